@@ -1,0 +1,42 @@
+"""The link between long work and whoever waits for it: progress, Cancel and live traces."""
+
+from __future__ import annotations
+
+import copy
+import threading
+from collections.abc import Callable
+
+from algorithms.errors import Cancelled
+from algorithms.traces import Journal
+
+
+class Monitor:
+    """Work calls `report` or `check` at least every 50 ms. Any thread may call `cancel`."""
+
+    def __init__(self, on_progress: Callable[[str, float], None] | None = None) -> None:
+        self.journal = Journal()
+        self._on_progress = on_progress
+        self._cancelled = threading.Event()
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    @property
+    def cancelled(self) -> bool:
+        return self._cancelled.is_set()
+
+    def check(self) -> None:
+        if self.cancelled:
+            raise Cancelled
+
+    def report(self, stage: str, fraction: float) -> None:
+        """Say what is being done and how much of it is over, from 0 to 1."""
+        self.check()
+        if self._on_progress:
+            self._on_progress(stage, fraction)
+
+    def quiet(self) -> Monitor:
+        """For inner work, such as one fold's fit: it shares Cancel, but shows no progress or traces."""
+        inner = copy.copy(self)
+        inner.journal, inner._on_progress = Journal(recording=False), None
+        return inner
