@@ -1,0 +1,59 @@
+"""Building columns from arrays, for readers and generators."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from workbench.data.dataset import Column, Role
+
+# Above this, float64 no longer holds every whole number.
+EXACT_INTEGERS = 2**53
+
+
+def number_column(name: str, values: ArrayLike, unit: str = "", role: Role = Role.feature) -> Column:
+    """A float64 array is not copied. Whole numbers too long for a float keep their digits as text."""
+    given = np.asarray(values)
+    too_long = (
+        given.dtype.kind in "iu" and given.size and max(int(given.max()), -int(given.min())) > EXACT_INTEGERS
+    )
+    spelling = text_column(name, map(str, given.tolist())) if too_long else None
+    return Column(name, given.astype(np.float64, copy=False), unit=unit, role=role, spelling=spelling)
+
+
+def number_columns(names: Sequence[str], matrix: ArrayLike, units: Sequence[str] = ()) -> list[Column]:
+    """Features that are views of one rows × names block, so that `Dataset.matrix` need not copy."""
+    block = np.asarray(matrix, dtype=np.float64)
+    units = units or [""] * len(names)
+    return [Column(name, values, unit=unit) for name, values, unit in zip(names, block.T, units, strict=True)]
+
+
+def text_column(name: str, cells: Iterable[str | None], role: Role = Role.ignored) -> Column:
+    """None and the empty string are gaps."""
+    seen: dict[str, int] = {}
+    codes = np.fromiter((seen.setdefault(cell, len(seen)) if cell else -1 for cell in cells), np.int32)
+    return Column(name, codes, tuple(seen), role=role)
+
+
+def coded_column(name: str, codes: ArrayLike, levels: Iterable[str], role: Role = Role.ignored) -> Column:
+    """Codes count into `levels`, with -1 for a gap. Equal levels become one, and an empty one a gap."""
+    merged = text_column(name, [*levels, None], role)
+    return replace(merged, values=merged.values[np.asarray(codes, dtype=np.int32)])
+
+
+def unique_names(names: Iterable[str]) -> list[str]:
+    """Names a nameless column by its place, and numbers repeated names: U, U_2, U_3."""
+    wanted = [name or f"column {place}" for place, name in enumerate(names, 1)]
+    taken, counts, result = set(wanted), dict[str, int](), []
+    for name in wanted:
+        unique = name
+        while name in counts and unique in taken:
+            counts[name] += 1
+            unique = f"{name}_{counts[name]}"
+        counts.setdefault(name, 1)
+        taken.add(unique)
+        result.append(unique)
+    return result

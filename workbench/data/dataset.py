@@ -1,0 +1,251 @@
+"""A table in memory: immutable columns with units and roles, and where they came from."""
+
+from __future__ import annotations
+
+import copy
+import difflib
+import math
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from algorithms.errors import InputError
+from workbench.data.options import ReadOptions
+
+Codes = NDArray[np.int32]
+Rows = slice | Sequence[int] | NDArray[np.integer[Any]] | NDArray[np.bool_]
+
+
+class Role(StrEnum):
+    feature = "feature"
+    label = "label"
+    target = "target"
+    group = "group"
+    identifier = "identifier"
+    ignored = "ignored"
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The four figures cover finite values. They are NaN for text, and where there are too few values."""
+
+    missing: int
+    distinct: int
+    min: float = math.nan
+    max: float = math.nan
+    mean: float = math.nan
+    sd: float = math.nan
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Numbers as float64 with NaN for a gap, or text as int32 codes into `levels` with -1 for a gap."""
+
+    name: str
+    values: NDArray[Any]
+    levels: Sequence[str] | None = None
+    unit: str = ""
+    role: Role = Role.feature
+    logarithm: bool = False
+    # The cells as text, where the numbers alone would not give them back: 007, or 19 digits.
+    spelling: Column | None = None
+    _cache: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def numeric(self) -> bool:
+        return self.levels is None
+
+    @property
+    def heading(self) -> str:
+        return f"{self.name} [{self.unit}]" if self.unit else self.name
+
+    def used_as(self, role: Role, *, logarithm: bool = False) -> Column:
+        """The same cells in another role. Whatever was already computed from them is kept."""
+        other = copy.copy(self)
+        vars(other).update(role=role, logarithm=logarithm)
+        return other
+
+    def take(self, rows: Rows) -> Column:
+        spelling = self.spelling.take(rows) if self.spelling else None
+        return replace(self, values=self.values[rows], spelling=spelling)
+
+    def gaps(self) -> NDArray[np.bool_]:
+        return np.isnan(self.values) if self.levels is None else self.values < 0
+
+    def text(self, rows: Rows = slice(None)) -> list[str]:
+        """The cells as the user would recognise them, empty for a gap."""
+        if self.spelling:
+            return self.spelling.text(rows)
+        cells, levels = self.values[rows].tolist(), self.levels
+        if levels is None:
+            return [number_text(cell) for cell in cells]
+        return [levels[code] if code >= 0 else "" for code in cells]
+
+    def coded(self) -> tuple[Codes, tuple[str, ...]]:
+        """Codes (-1 for a gap) into the values that occur, in natural order, for use as label or group."""
+        if self.spelling:
+            return self.spelling.coded()
+        if "coded" not in self._cache:
+            coded = (
+                _code_numbers(self.values) if self.levels is None else _code_text(self.values, self.levels)
+            )
+            self._cache["coded"] = coded
+        return self._cache["coded"]  # type: ignore[no-any-return]
+
+    @property
+    def summary(self) -> Summary:
+        if "summary" not in self._cache:
+            summarise = _summarise_numbers if self.numeric else _summarise_text
+            self._cache["summary"] = summarise(self.values)
+        return self._cache["summary"]  # type: ignore[no-any-return]
+
+
+@dataclass(frozen=True)
+class Source:
+    """`path` is None for pasted or generated data. `table` is empty where the file holds only one."""
+
+    path: Path | None
+    name: str
+    sha256: str = ""
+    table: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    name: str
+    columns: tuple[Column, ...]
+    sources: tuple[Source, ...] = ()
+    # Every table that the file offers, named as `ReadOptions.table` takes them.
+    tables: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    # Real ambiguities for which a guess was made. They open the import preview.
+    doubts: tuple[str, ...] = ()
+    # Neighbouring rows are alike, so validation must hold out contiguous blocks.
+    ordered: bool = False
+    # A file per class: the row counts say nothing about the real class rates.
+    rates_unknown: bool = False
+    read_as: ReadOptions = field(default_factory=ReadOptions)
+    # Rows that the user excluded, and rows of classes left out.
+    excluded: NDArray[np.bool_] | None = None
+
+    @property
+    def rows(self) -> int:
+        return len(self.columns[0].values) if self.columns else 0
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+    def column(self, name: str) -> Column:
+        """The column of this name, which may be given with its unit as the file has it."""
+        for column in self.columns:
+            if column.name == name:
+                return column
+        for column in self.columns:
+            if column.unit and _squeezed(name) == _squeezed(column.heading):
+                return column
+        raise InputError(f"{self.name} has no column “{name}”. {suggestion(name, self.names)}")
+
+    def having(self, role: Role) -> tuple[Column, ...]:
+        return tuple(column for column in self.columns if column.role == role)
+
+    def matrix(self, names: Iterable[str]) -> NDArray[np.float64]:
+        """Rows × names, raw (no logarithms) and read-only: a view wherever the columns lie evenly spaced."""
+        by_name = {column.name: column for column in self.columns}
+        columns = [by_name.get(name) or self.column(name) for name in names]
+        for column in columns:
+            if not column.numeric:
+                raise InputError(f"Column “{column.name}” of {self.name} holds text, not numbers.")
+        matrix = _view([column.values for column in columns])
+        if matrix is None:
+            matrix = np.empty((self.rows, len(columns)), order="F")
+            for index, column in enumerate(columns):
+                matrix[:, index] = column.values
+        matrix.flags.writeable = False
+        return matrix
+
+
+def number_text(value: float) -> str:
+    """The shortest text that reads back as this number: 1, not 1.0. Empty for NaN."""
+    return repr(value).removesuffix(".0") if value == value else ""
+
+
+def natural_key(text: str) -> tuple[Any, ...]:
+    """Sorts numbers by value, and B2 before B10."""
+    if re.fullmatch(r"[+-]?\d{1,300}(\.\d*)?([eE][+-]?\d{1,3})?", text):
+        return (0, float(text), text)
+    parts = re.split(r"(\d{1,300})", text.casefold())
+    return (1, [int(part) if index % 2 else part for index, part in enumerate(parts)], text)
+
+
+def listed(names: Sequence[str], most: int = 8) -> str:
+    """Names for a message, cut short where there are many."""
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
+
+
+def suggestion(wrong: str, names: Sequence[str]) -> str:
+    folded = {name.casefold(): name for name in names}
+    near = [f"“{folded[name]}”" for name in difflib.get_close_matches(wrong.casefold(), folded)]
+    return f"Did you mean {' or '.join(near)}?" if near else f"It has: {listed(names, 20)}."
+
+
+def _squeezed(heading: str) -> str:
+    return re.sub(r"[\s()\[\]/,]", "", heading)
+
+
+def _view(arrays: list[NDArray[np.float64]]) -> NDArray[np.float64] | None:
+    if not arrays:
+        return None
+    first = arrays[0]
+    if len(arrays) == 1:
+        return first[:, None]
+    steps = {after.ctypes.data - before.ctypes.data for before, after in pairwise(arrays)}
+    together = all(array.base is first.base and array.strides == first.strides for array in arrays)
+    if first.base is None or not together or len(steps) > 1 or min(steps) <= 0:
+        return None
+    return np.lib.stride_tricks.as_strided(first, (len(first), len(arrays)), (first.strides[0], steps.pop()))
+
+
+def _code_numbers(values: NDArray[np.float64]) -> tuple[Codes, tuple[str, ...]]:
+    distinct = np.unique(values)
+    distinct = distinct[~np.isnan(distinct)] + 0.0
+    codes = np.searchsorted(distinct, values).astype(np.int32)
+    codes[codes == len(distinct)] = -1
+    return codes, tuple(number_text(value) for value in distinct.tolist())
+
+
+def _code_text(codes: Codes, levels: Sequence[str]) -> tuple[Codes, tuple[str, ...]]:
+    used = np.flatnonzero(np.bincount(codes + 1)[1:]).tolist()
+    names = tuple(sorted({levels[code] for code in used}, key=natural_key))
+    place = {name: index for index, name in enumerate(names)}
+    recode = np.full(len(levels) + 1, -1, np.int32)
+    recode[used] = [place[levels[code]] for code in used]
+    return recode[codes], names
+
+
+def _summarise_text(codes: Codes) -> Summary:
+    counts = np.bincount(codes + 1, minlength=1)
+    return Summary(missing=int(counts[0]), distinct=int(np.count_nonzero(counts[1:])))
+
+
+def _summarise_numbers(values: NDArray[np.float64]) -> Summary:
+    missing = int(np.count_nonzero(np.isnan(values)))
+    finite = values[np.isfinite(values)]
+    if not len(finite):
+        return Summary(missing, distinct=0)
+    finite.sort()
+    distinct = 1 + int(np.count_nonzero(finite[1:] != finite[:-1]))
+    low, high = float(finite[0]), float(finite[-1])
+    # A power of two scales exactly, and keeps the squares of huge or tiny values in range.
+    scale = math.ldexp(0.5, math.frexp(max(-low, high))[1])
+    finite /= scale
+    sd = float(finite.std(ddof=1)) * scale if len(finite) > 1 else math.nan
+    return Summary(missing, distinct, low, high, float(finite.mean()) * scale, sd)

@@ -1,0 +1,38 @@
+"""The sizes past which a file is refused, quickly and before memory runs out."""
+
+from __future__ import annotations
+
+import psutil
+
+from algorithms.errors import InputError
+
+MAX_LINE_BYTES = 4_000_000
+MAX_COLUMNS = 50_000
+MAX_CLASSES = 200
+MAX_TABLES = 1_000
+# Fitting needs room beside the data.
+_HEADROOM = 2
+
+
+def check_memory(needed: int, what: str) -> None:
+    """Refuse to hold `needed` bytes for `what`, such as a file's name, unless they fit with room to work."""
+    free = psutil.virtual_memory().available
+    if needed * _HEADROOM > free:
+        raise InputError(
+            f"{what} needs about {needed * _HEADROOM / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is free. "
+            "Open a part of it, or use `quadric fit` and `quadric apply`, which read it piece by piece."
+        )
+
+
+def check_columns(columns: int, what: str) -> None:
+    if columns > MAX_COLUMNS:
+        raise InputError(
+            f"{what} has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. "
+            "Quadric expects one part to a row and one quantity to a column."
+        )
+
+
+def check_size(rows: int, columns: int, what: str) -> None:
+    """Refuse a table of this shape if it is too wide or would not fit in memory."""
+    check_columns(columns, what)
+    check_memory(8 * rows * columns, what)
