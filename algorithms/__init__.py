@@ -1,0 +1,10 @@
+"""Bayesian and linear decision rules on arrays. No Qt, no files, no pandas."""
+
+from algorithms.api import fit
+from algorithms.errors import InputError
+from algorithms.features import Feature
+from algorithms.linear.roots import normal_threshold
+from algorithms.policy import Reason
+from algorithms.rule import Rule
+
+__all__ = ["Feature", "InputError", "Reason", "Rule", "fit", "normal_threshold"]

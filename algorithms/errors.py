@@ -1,8 +1,12 @@
-"""The two exceptions that callers are expected to handle."""
+"""The exceptions that callers are expected to handle."""
 
 
 class InputError(ValueError):
     """Bad input. The message names the place, the cause and, where there is one, the remedy."""
+
+
+class Unlearnable(InputError):
+    """These rows cannot give a rule. In a fold of a tiny sample that is no fault of the user's."""
 
 
 class Cancelled(Exception):

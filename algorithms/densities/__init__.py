@@ -1,0 +1,1 @@
+"""Class densities: normal, robust, mixtures and Parzen windows."""

@@ -1,0 +1,32 @@
+"""A smooth, proper score for choosing between rules. Counts of rare faults are too noisy for that."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from algorithms.arrays import Floats, Ints
+
+FULL_SAY = 50  # rows
+
+
+def tuning_weights(counts: Ints) -> Floats:
+    """Class weights for tuning that must not depend on costs: each class has an equal say, once it has the rows."""
+    say = np.minimum(counts, FULL_SAY)
+    weights: Floats = say / say.sum()
+    return weights
+
+
+def brier_losses(log_densities: Floats, y: Ints, weights: Floats) -> Floats:
+    """Σ_k (q_k − [k = y])² for each row, where q_k ∝ weights_k × density_k.
+
+    `log_densities` is classes × rows, after any leading axes. A row with no density at all scores as a guess.
+    """
+    with np.errstate(invalid="ignore"):
+        shares = np.exp(log_densities - log_densities.max(axis=-2, keepdims=True))
+        shares *= weights[:, None]
+        shares /= shares.sum(axis=-2, keepdims=True)
+    if np.isnan(shares[..., 0, :]).any():
+        shares = np.where(np.isnan(shares), (weights / weights.sum())[:, None], shares)
+    shares -= np.arange(len(weights))[:, None] == y
+    losses: Floats = np.einsum("...ki,...ki->...i", shares, shares)
+    return losses

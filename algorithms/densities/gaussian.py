@@ -1,0 +1,93 @@
+"""The normal log-density, for the plug-in rules, mixtures, the novelty guard, generators and plots."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import scipy
+
+from algorithms.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Normals:
+    """Several normal densities. With one for each class, this is the model of a quadric rule."""
+
+    centres: Floats  # densities × features
+    # Lower-triangular W with WᵀW = Σ⁻¹: densities × features × features. For diagonal Σ, densities × features.
+    factors: Floats
+
+    @staticmethod
+    def of(centres: Floats, covariances: Floats) -> Normals:
+        """From positive-definite covariances, or from rows of variances."""
+        if covariances.ndim == 2:
+            return Normals(centres, 1 / np.sqrt(covariances))
+        factors = [whitening(covariance) for covariance in covariances]
+        if any(factor is None for factor in factors):
+            raise np.linalg.LinAlgError("a covariance is not positive definite")
+        return Normals(centres, np.array(factors))
+
+    def __len__(self) -> int:
+        return len(self.centres)
+
+    def __getitem__(self, which: slice | Ints) -> Normals:
+        return Normals(self.centres[which], self.factors[which])
+
+    @property
+    def is_diagonal(self) -> bool:
+        return self.factors.ndim == 2
+
+    @property
+    def size(self) -> int:
+        count, n = self.centres.shape
+        return int(count * (n + (n if self.is_diagonal else n * (n + 1) // 2)))
+
+    @cached_property
+    def log_peaks(self) -> Floats:
+        """The log-density at each centre: ln|W| − (n/2) ln 2π."""
+        diagonals = self.factors if self.is_diagonal else self.factors.diagonal(axis1=1, axis2=2)
+        peaks: Floats = np.log(diagonals).sum(axis=1) - 0.5 * self.centres.shape[1] * math.log(2 * math.pi)
+        return peaks
+
+    @cached_property
+    def roots(self) -> Floats:
+        """Lower-triangular L with LLᵀ = Σ, for drawing samples and ellipses."""
+        if self.is_diagonal:
+            return np.eye(self.centres.shape[1]) / self.factors[:, None, :]
+        return np.array([scipy.linalg.lapack.dtrtri(factor, lower=1)[0] for factor in self.factors])
+
+    def squared_distance(self, j: int, points: Floats) -> Floats:
+        """|W (x − μ)|² to density j. Subtracting first keeps the digits that expanding the square would lose."""
+        offsets = points - self.centres[j, :, None]
+        if self.is_diagonal:
+            offsets *= self.factors[j, :, None]
+        else:
+            offsets = self.factors[j] @ offsets
+        squares: Floats = np.einsum("ij,ij->j", offsets, offsets)
+        return squares
+
+    def squared_distances(self, points: Floats) -> Floats:
+        if len(self) > 1:
+            points = np.ascontiguousarray(points)  # one transposition makes every pass over it faster
+        distances = np.empty((len(self), points.shape[1]))
+        for j in range(len(self)):
+            distances[j] = self.squared_distance(j, points)
+        return distances
+
+    def log_densities(self, points: Floats) -> Floats:
+        densities = self.squared_distances(points)
+        densities *= -0.5
+        densities += self.log_peaks[:, None]
+        return densities
+
+
+def whitening(covariance: Floats) -> Floats | None:
+    """The inverse Cholesky factor, or None if there is none. Cholesky's accuracy does not depend on units."""
+    root, failed = scipy.linalg.lapack.dpotrf(covariance, lower=1)
+    if failed:
+        return None
+    factor: Floats = scipy.linalg.lapack.dtrtri(root, lower=1, overwrite_c=1)[0]
+    return factor

@@ -1,0 +1,130 @@
+"""Regularised discriminant analysis: between one spread for each class and one for all."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta
+
+from algorithms.arrays import Floats
+from algorithms.assess.folds import make_folds
+from algorithms.assess.scoring import brier_losses, tuning_weights
+from algorithms.blocks import parallel_map
+from algorithms.densities.covariance import RIDGE, correlation_of, pooled_variances
+from algorithms.densities.gaussian import Normals
+from algorithms.densities.plugin import NormalOptions, fit_lda, fit_qda, linear_discriminant
+from algorithms.fits import Context, Fit
+from algorithms.models import Model
+from algorithms.moments import Moments
+from algorithms.monitor import Monitor
+from algorithms.phrases import percent
+from algorithms.sample import Sample
+from algorithms.traces import Chart
+
+POOLINGS = (0.0, 0.1, 0.3, 0.6, 0.85, 1.0)
+SHRINKAGES = (0.0, 0.002, 0.01, 0.04, 0.12, 0.3, 0.6, 1.0)
+TUNING_ROWS = 12_000
+LEAST_VARIANCE = 1e-4  # of the pooled one, for a feature that is constant in one class
+SEARCH = Chart("Regularisation search", "shrinkage toward the diagonal", "held-out Brier score")
+
+
+class RegularizedOptions(NormalOptions, frozen=True):
+    pooling: Annotated[
+        Annotated[float, Meta(ge=0, le=1)] | None,
+        Meta(
+            title="Pooling",
+            description="0 gives each class its own spread and a curved boundary; 1 gives all the same "
+            "spread and a straight one.",
+        ),
+    ] = None
+    shrinkage: Annotated[
+        Annotated[float, Meta(ge=0, le=1)] | None,
+        Meta(title="Shrinkage", description="0 trusts the correlations between features; 1 ignores them."),
+    ] = None
+
+
+def fit_rda(sample: Sample, options: RegularizedOptions, context: Context) -> Fit:
+    pooling, shrinkage = options.pooling, options.shrinkage
+    if pooling is None or shrinkage is None:
+        poolings = POOLINGS if pooling is None else (pooling,)
+        shrinkages = SHRINKAGES if shrinkage is None else (shrinkage,)
+        pooling, shrinkage = _tune(sample, poolings, shrinkages, context.monitor)
+    chosen = {"pooling": pooling, "shrinkage": shrinkage}
+    summary = f"Pooling {percent(pooling)}, shrinkage {percent(shrinkage)}."
+    if shrinkage == 0 and pooling in (0, 1):
+        plain = (fit_lda if pooling else fit_qda)(sample, options, context)
+        return Fit(plain.model, notes=plain.notes, summary=summary, chosen=chosen)
+    return Fit(regularized(sample.moments, pooling, shrinkage, options.unbiased), summary=summary, chosen=chosen)
+
+
+def regularized(moments: Moments, pooling: float, shrinkage: float, unbiased: bool = True) -> Model:
+    """Σ_k(λ) = (1−λ) Σ_k + λ Σ, and then (1−γ) Σ_k(λ) + γ diag Σ_k(λ)."""
+    blends = _blends(moments, pooling, unbiased)
+    shrinkage = max(shrinkage, RIDGE)
+    blends *= (1 - shrinkage) + shrinkage * np.eye(blends.shape[1])
+    normals = Normals.of(moments.means, blends)
+    return linear_discriminant(moments, normals.factors[0]) if pooling == 1 else normals
+
+
+def grid_log_densities(moments: Moments, points: Floats, pooling: float, shrinkages: Sequence[float]) -> Floats:
+    """`regularized` for every shrinkage at once: shrinkages × classes × rows.
+
+    On the correlation scale shrinking only moves eigenvalues, so one decomposition serves them all.
+    """
+    amounts = np.maximum(shrinkages, RIDGE)[:, None]
+    densities = np.full((len(shrinkages), len(moments.counts), points.shape[1]), -np.inf)
+    blends = _blends(moments, pooling, unbiased=True)
+    for index, blend in enumerate(blends):
+        sigmas = np.sqrt(blend.diagonal())
+        eigenvalues, axes = np.linalg.eigh(correlation_of(blend))
+        spreads = (1 - amounts) * np.maximum(eigenvalues, 0) + amounts
+        log_volumes = 0.5 * np.log(spreads).sum(axis=1, keepdims=True) + np.log(sigmas).sum()
+        for k in range(len(moments.counts)) if len(blends) == 1 else [index]:
+            if moments.counts[k]:
+                along = (axes.T / sigmas) @ (points - moments.means[k, :, None])
+                densities[:, k] = (-0.5 / spreads) @ (along * along) - log_volumes
+    return densities
+
+
+def _blends(moments: Moments, pooling: float, unbiased: bool) -> Floats:
+    """A covariance for each class, with positive variances; just one when all is pooled."""
+    pooled = moments.pooled(unbiased)
+    variances = pooled_variances(moments, unbiased)
+    steady = pooled.diagonal() <= 0
+    np.fill_diagonal(pooled, variances)
+    if pooling == 1:
+        return pooled[None]
+    shares = np.where(moments.counts > 1, pooling, 1.0)[:, None, None]
+    blends: Floats = (1 - shares) * moments.covariances(unbiased) + shares * pooled
+    own = np.einsum("kii->ki", blends)
+    np.maximum(own, np.where(steady, 1, LEAST_VARIANCE) * variances, out=own)
+    return blends
+
+
+def _tune(
+    sample: Sample, poolings: Sequence[float], shrinkages: Sequence[float], monitor: Monitor
+) -> tuple[float, float]:
+    """The amounts with the best held-out score. Costs play no part, so changing them needs no refit."""
+    sample = sample.thinned(max(TUNING_ROWS // len(sample.classes), 4 * len(sample.features)))
+    weights = tuning_weights(sample.counts)
+    row_weights = (weights / sample.counts)[sample.y]
+    splits = list(make_folds(sample, 5).splits(sample))
+
+    def score(pooling: float) -> Floats:
+        total = np.zeros(len(shrinkages))
+        for training, held_out in splits:
+            monitor.check()
+            densities = grid_log_densities(training.moments, sample.points(held_out), pooling, shrinkages)
+            total += brier_losses(densities, sample.y[held_out], weights) @ row_weights[held_out]
+        for shrinkage, value in zip(shrinkages, total, strict=True):
+            monitor.journal.point(SEARCH, f"pooling {percent(pooling)}", shrinkage, value)
+        return total
+
+    scores = np.array(parallel_map(score, poolings))
+    # Scores that differ by rounding, or are all but perfect, go to the plainer rule in any units.
+    near_best = np.argwhere(scores <= scores.min() * (1 + 1e-4) + 1e-6)
+    row, column = near_best[-1]
+    monitor.journal.choose(SEARCH, f"pooling {percent(poolings[row])}", shrinkages[column])
+    return poolings[row], shrinkages[column]

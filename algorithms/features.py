@@ -1,0 +1,105 @@
+"""A rule's inputs, and the checks on arrays that come from callers."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from algorithms.arrays import Floats, Ints
+from algorithms.blocks import points_of
+from algorithms.errors import InputError
+
+MOST_CLASSES = 200
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: str
+    unit: str = ""
+    logarithm: bool = False  # the rule works on ln(value); zero or less then counts as missing
+
+
+def as_matrix(X: ArrayLike, features: Sequence[Feature] | None = None) -> Floats:
+    """Rows × features. A vector is one feature, or one row for a rule of several. A table is matched by name."""
+    table: Any = X
+    if features is not None and {feature.name for feature in features} <= set(getattr(X, "columns", ())):
+        table = table[[feature.name for feature in features]]
+    try:
+        matrix = np.asarray(table)
+        if matrix.dtype.kind == "c":
+            raise TypeError("it holds complex numbers")
+        if matrix.dtype not in (np.float64, np.float32):
+            matrix = matrix.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"X must be a table of real numbers: {error}.") from None
+    if matrix.ndim == 1:
+        matrix = matrix[None] if features is not None and len(features) > 1 else matrix[:, None]
+    if matrix.ndim != 2 or not matrix.shape[1]:
+        raise InputError(f"X must be rows × features, but its shape is {matrix.shape}.")
+    if features is not None and matrix.shape[1] != len(features):
+        raise InputError(f"X has {matrix.shape[1]} columns, but the rule takes {len(features)}.")
+    return matrix
+
+
+def features_of(X: ArrayLike, count: int) -> tuple[Feature, ...]:
+    """Named after a table's columns, or x1, x2 and so on."""
+    return tuple(Feature(str(name)) for name in getattr(X, "columns", [f"x{j + 1}" for j in range(count)]))
+
+
+def feature_points(X: Floats, rows: slice | Ints, features: Sequence[Feature], columns: Sequence[int]) -> Floats:
+    """A block as a model sees it: features × rows, with logarithms taken."""
+    points = points_of(X, rows, columns)
+    logged = [index for index, j in enumerate(columns) if features[j].logarithm]
+    if logged:
+        points = points.copy()
+        points[logged] = np.log(np.where(points[logged] > 0, points[logged], np.nan))
+    return points
+
+
+def coded_labels(y: ArrayLike) -> tuple[Ints, tuple[Hashable, ...]]:
+    """A class index for each row, −1 where the label is None or NaN, and the classes in sorted order."""
+    labels = np.asarray(y)
+    if labels.ndim == 2 and labels.shape[1] == 1:
+        labels = labels[:, 0]
+    if labels.ndim != 1:
+        raise InputError(f"y must hold one label for each row, but its shape is {labels.shape}.")
+    codes = np.full(len(labels), -1, np.int16)
+    if labels.dtype == object:
+        # NaN is unequal to itself, and pandas' NA compares to NA.
+        known = {
+            label
+            for label in set(labels)
+            if label is not None and isinstance(same := label == label, bool | np.bool_) and same
+        }
+        classes = _few(sorted(known, key=lambda label: (isinstance(label, str), label)))
+        index = {label: k for k, label in enumerate(classes)}
+        return np.array([index.get(label, -1) for label in labels], np.int16), classes
+    # Comparing with a few classes is far faster than sorting, so find them in a part and check the rest.
+    found = np.unique(labels[:: max(len(labels) // 1000, 1)])
+    while True:
+        found = found[found == found]
+        classes = _few(found.tolist())
+        codes[:] = -1
+        for k, label in enumerate(found):
+            codes += (labels == label) * np.int16(k + 1)
+        rest = labels[codes < 0]
+        if not (rest == rest).any():
+            return codes, classes
+        found = np.union1d(found, rest)
+
+
+def check_class_count(count: int, label: str = "The label") -> None:
+    if count > MOST_CLASSES:
+        raise InputError(
+            f"{label} has over {MOST_CLASSES} different values, too many to be classes. "
+            "For a numeric target use regression, or make a label from its limits."
+        )
+
+
+def _few(classes: list[Hashable]) -> tuple[Hashable, ...]:
+    check_class_count(len(classes))
+    return tuple(classes)

@@ -1,0 +1,185 @@
+"""Limits on one feature or on one projection."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from typing import Annotated, Literal
+
+import numpy as np
+from msgspec import Meta
+
+from algorithms.arrays import Floats
+from algorithms.assess.scoring import brier_losses, tuning_weights
+from algorithms.blocks import row_blocks
+from algorithms.densities.covariance import class_normals, pooled_variances
+from algorithms.densities.gaussian import Normals
+from algorithms.densities.plugin import NormalOptions, Standardize
+from algorithms.errors import InputError, Unlearnable
+from algorithms.fits import Context, Fit
+from algorithms.linear.line import Direction, Intervals, Line
+from algorithms.linear.projection import canonical_axes, centre_axes
+from algorithms.linear.roots import normal_mass
+from algorithms.models import Mixtures
+from algorithms.phrases import counted, listed
+from algorithms.sample import Sample
+
+MOST_KERNELS = 200  # per class; beyond that, neighbouring rows share one
+Cut = Literal["normal", "equal-variance", "midpoint", "kernel"]
+PLAIN = Direction(np.zeros(1), np.ones(1))
+
+
+class ThresholdOptions(NormalOptions, frozen=True):
+    direction: Annotated[
+        Literal["feature", "fisher", "centres"],
+        Meta(
+            title="Direction",
+            description="What to put limits on: one feature, Fisher's best-separating combination of them "
+            "all, or the line between the class centres.",
+        ),
+    ] = "feature"
+    feature: Annotated[
+        str | None,
+        Meta(
+            title="Feature",
+            description="The feature to put limits on. Left to itself, the one that separates best.",
+            extra={"feature": True, "when": {"direction": ["feature"]}},
+        ),
+    ] = None
+    cut: Annotated[
+        Cut,
+        Meta(
+            title="Cut",
+            description="Where the limits go: where the weighted normal curves cross; the same with one "
+            "spread for all classes; midway between the centres, whatever the costs; or where smoothed "
+            "histograms cross.",
+        ),
+    ] = "normal"
+    limits: Annotated[
+        tuple[float, ...],
+        Meta(title="Limits", description="Your own limits, in the file's units, instead of the cut."),
+    ] = ()
+    winners: Annotated[
+        tuple[str, ...],
+        Meta(
+            title="Winners",
+            description="With your own limits: the class for each interval, from low to high. Left empty, "
+            "each goes to the class that is most at home there.",
+        ),
+    ] = ()
+    standardize: Annotated[Standardize, Meta(extra={"when": {"direction": ["centres"]}})] = True
+
+    def needs(self, features: tuple[str, ...]) -> list[int]:
+        if self.direction != "feature" or self.feature is None:
+            return super().needs(features)
+        if self.feature in features:
+            return [features.index(self.feature)]
+        if self.feature.isdecimal() and int(self.feature) < len(features):
+            return [int(self.feature)]
+        raise InputError(f"There is no feature '{self.feature}'. The features are {listed(features, 12)}.")
+
+
+def fit_threshold(sample: Sample, options: ThresholdOptions, context: Context) -> Fit:
+    columns, chosen, direction = None, {}, PLAIN
+    if options.direction == "feature":
+        if options.limits and len(sample.features) > 1:
+            raise InputError("Say which feature the limits are for, with the option feature=NAME.")
+        columns = (int(feature_scores(sample).argmin()),)
+        along = sample.select(columns)
+        chosen = {"feature": along.features[0]}
+    else:
+        axes = canonical_axes(sample) if options.direction == "fisher" else centre_axes(sample, options.standardize)
+        direction = axes.direction(0)
+        along = projected(sample, direction)
+    densities, notes = line_densities(along, options.cut, options.unbiased)
+    intervals = None
+    if options.limits or options.winners:
+        intervals = _given_intervals(along, options)
+    elif options.cut == "midpoint":
+        intervals = _midpoints(along.moments.means[:, 0])
+    return Fit(Line(direction, densities, intervals), columns, notes, chosen=chosen)
+
+
+def projected(sample: Sample, direction: Direction) -> Sample:
+    """The sample with t as its one feature."""
+    blocks = row_blocks(len(sample), len(sample.features))
+    t = np.concatenate([direction(sample.points(block)) for block in blocks])
+    return sample.with_values(t[:, None], ("the projection",))
+
+
+def feature_scores(sample: Sample) -> Floats:
+    """How badly each feature separates the classes on its own, with one limit or two. Lower is better."""
+    if len(sample.features) == 1:
+        return np.zeros(1)
+    normals, _ = class_normals(sample.diagonal_moments, sample.classes, sample.features)
+    few = sample.thinned(max(4000 // len(sample.classes), 50))
+    weights = tuning_weights(few.counts)
+    row_weights = (weights / few.counts)[few.y]
+    scores = np.empty(len(sample.features))
+    for j, values in enumerate(few.points()):
+        densities = Normals(normals.centres[:, [j]], normals.factors[:, [j]]).log_densities(values[None])
+        scores[j] = brier_losses(densities, few.y, weights) @ row_weights
+    # Among perfect features, prefer the one whose classes lie farthest apart.
+    return scores + 1e-6 * pooled_variances(sample.diagonal_moments) / sample.diagonal_moments.total()
+
+
+def line_densities(along: Sample, cut: Cut, unbiased: bool = True) -> tuple[Normals | Mixtures, tuple[str, ...]]:
+    """The classes' densities for a sample of one feature, and notes on any repair."""
+    moments = along.diagonal_moments
+    if cut in ("equal-variance", "midpoint"):
+        variances = np.tile(pooled_variances(moments, unbiased), (len(along.classes), 1))
+        return Normals.of(moments.means, variances), ()
+    normals, notes = class_normals(moments, along.classes, along.features, unbiased)
+    if cut == "normal":
+        return normals, notes
+    kernels = [
+        _kernels(along.points(along.rows_of(k))[0], 1 / normals.factors[k, 0]) for k in range(len(along.classes))
+    ]
+    centres, widths, weights = (np.concatenate(part) for part in zip(*kernels, strict=True))
+    counts = tuple(len(own) for own, _, _ in kernels)
+    return Mixtures(Normals(centres[:, None], 1 / widths[:, None]), weights, counts), notes
+
+
+def _kernels(values: Floats, sigma: float) -> tuple[Floats, Floats, Floats]:
+    """Centres, widths and weights of a kernel estimate, with Silverman's width."""
+    low, middle, high = np.quantile(values, [0.25, 0.5, 0.75])
+    width = 0.9 * min(sigma, (high - low) / 1.349 or sigma) * len(values) ** -0.2
+    centres, counts = np.unique(values, return_counts=True)
+    cells = np.arange(len(centres))
+    while cells[-1] >= MOST_KERNELS:
+        positions = np.round((centres - middle) / (width / 2))
+        cells = np.concatenate([[0], np.cumsum(positions[1:] != positions[:-1])])
+        width *= 1.25 if cells[-1] >= MOST_KERNELS else 1
+    sizes = np.bincount(cells, counts)
+    merged = middle + np.bincount(cells, counts * (centres - middle)) / sizes
+    return merged, np.full(len(sizes), width), sizes / len(values)
+
+
+def _midpoints(centres: Floats) -> Intervals:
+    distinct = np.unique(centres)
+    owners = [np.flatnonzero(centres == centre) for centre in distinct]
+    winners = tuple(int(own[0]) if len(own) == 1 else None for own in owners)
+    return Intervals(tuple(((distinct[1:] + distinct[:-1]) / 2).tolist()), winners)
+
+
+def _given_intervals(along: Sample, options: ThresholdOptions) -> Intervals:
+    limits = tuple(sorted(options.limits))
+    if options.winners:
+        if len(options.winners) != len(limits) + 1:
+            raise InputError(
+                f"With {counted(len(limits), 'limit')} there are {len(limits) + 1} intervals, "
+                f"but winners names {len(options.winners)}."
+            )
+        if unknown := [name for name in options.winners if name not in along.classes]:
+            raise Unlearnable(f"winners names {listed(unknown)}, but the classes are {listed(along.classes, 12)}.")
+        return Intervals(limits, tuple(along.classes.index(name) for name in options.winners))
+    normals, _ = class_normals(along.diagonal_moments, along.classes, along.features)
+    centres, factors = normals.centres[:, 0], normals.factors[:, 0]
+    cells = np.searchsorted(limits, along.points()[0])
+    winners = []
+    for cell, (low, high) in enumerate(itertools.pairwise([-math.inf, *limits, math.inf])):
+        shares = np.bincount(along.y[cells == cell], minlength=len(centres)) / along.counts
+        masses = [normal_mass((low - c) * f, (high - c) * f) for c, f in zip(centres, factors, strict=True)]
+        nearness = -abs(np.clip(centres, low, high) - centres) * factors
+        winners.append(int(np.lexsort(np.array([nearness, masses, shares]))[-1]))
+    return Intervals(limits, tuple(winners))

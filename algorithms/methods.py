@@ -1,0 +1,93 @@
+"""The one table of methods. The window's forms, the command line and the manual all follow it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from algorithms.densities import plugin, regularized
+from algorithms.errors import InputError
+from algorithms.fits import Context, Fit
+from algorithms.linear import threshold
+from algorithms.options import Options, parse
+from algorithms.sample import Sample
+from algorithms.training import Learner
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    title: str
+    summary: str
+    options: type[Options]
+
+
+@dataclass(frozen=True)
+class Classifier(Method):
+    fit: Callable[[Sample, Any, Context], Fit]
+    from_moments: bool = False  # needs only moments and a few rows, so it can be fitted to a stream
+    follows_costs: bool = False  # must be fitted again when priors or costs change
+
+    def learner(self, options: Mapping[str, object]) -> Learner:
+        return Learner(self.name, self.fit, parse(self.options, options, self.name))
+
+
+_TABLE: tuple[Method, ...] = (
+    Classifier(
+        "threshold",
+        "Limits on one measurement",
+        "One or two limits on a single feature, or on one combination of them.",
+        threshold.ThresholdOptions,
+        threshold.fit_threshold,
+    ),
+    Classifier(
+        "nearest-mean",
+        "Nearest mean",
+        "Each row goes to the nearest class centre. The simplest rule, for very few rows.",
+        plugin.NearestMeanOptions,
+        plugin.fit_nearest_mean,
+        from_moments=True,
+    ),
+    Classifier(
+        "naive",
+        "Naive Bayes",
+        "Each class has its own spread in each feature; correlations are ignored.",
+        plugin.NormalOptions,
+        plugin.fit_naive,
+        from_moments=True,
+    ),
+    Classifier(
+        "lda",
+        "Linear discriminant",
+        "Straight boundaries, for classes that differ in position but not in spread.",
+        plugin.NormalOptions,
+        plugin.fit_lda,
+        from_moments=True,
+    ),
+    Classifier(
+        "qda",
+        "Quadratic discriminant",
+        "Curved boundaries: a wide class can wrap a tight one, as faults wrap good parts.",
+        plugin.NormalOptions,
+        plugin.fit_qda,
+        from_moments=True,
+    ),
+    Classifier(
+        "rda",
+        "Regularised discriminant",
+        "Between the linear and the quadratic rule, tuned to what the rows can support.",
+        regularized.RegularizedOptions,
+        regularized.fit_rda,
+        from_moments=True,
+    ),
+)
+
+METHODS = {method.name: method for method in _TABLE}
+DEFAULT_CLASSIFIER = "rda"
+
+
+def method_named(name: str) -> Method:
+    if name not in METHODS:
+        raise InputError(f"There is no method '{name}'. The methods are {', '.join(METHODS)}.")
+    return METHODS[name]

@@ -1,0 +1,112 @@
+"""Counts, means and scatter of several classes, found in one pass and mergeable across row blocks."""
+
+from __future__ import annotations
+
+import functools
+from dataclasses import dataclass
+
+import numpy as np
+
+from algorithms.arrays import Floats, Ints
+from algorithms.blocks import parallel_map, points_of, row_blocks
+from algorithms.monitor import Monitor
+
+BLOCKS_PER_TASK = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Moments:
+    counts: Ints  # classes
+    means: Floats  # classes × features
+    scatter: Floats  # Σ (x−μ)(x−μ)ᵀ: classes × features × features, or only its diagonals
+
+    @property
+    def is_diagonal(self) -> bool:
+        return self.scatter.ndim == 2
+
+    def diagonal(self) -> Moments:
+        if self.is_diagonal:
+            return self
+        return Moments(self.counts, self.means, self.scatter.diagonal(axis1=1, axis2=2))
+
+    def __add__(self, other: Moments) -> Moments:
+        # S = S₁ + S₂ + δδᵀ n₁n₂/n adds only positive terms, so a large offset costs no digits.
+        counts = self.counts + other.counts
+        share = other.counts / np.maximum(counts, 1)
+        with np.errstate(invalid="ignore", over="ignore"):
+            step = other.means - self.means
+            between = _outer(step * np.sqrt(self.counts * share)[:, None], self.is_diagonal)
+            return Moments(counts, self.means + share[:, None] * step, self.scatter + other.scatter + between)
+
+    def of_classes(self, classes: slice | Ints) -> Moments:
+        return Moments(self.counts[classes], self.means[classes], self.scatter[classes])
+
+    def of_columns(self, columns: list[int]) -> Moments:
+        scatter = self.scatter[:, columns]
+        return Moments(self.counts, self.means[:, columns], scatter if self.is_diagonal else scatter[:, :, columns])
+
+    def covariances(self, unbiased: bool = True) -> Floats:
+        divisors = np.maximum(self.counts - unbiased, 1)
+        return self.scatter / divisors.reshape(-1, *[1] * (self.scatter.ndim - 1))
+
+    @property
+    def pooled_freedom(self) -> int:
+        return int(self.counts.sum()) - int(np.count_nonzero(self.counts))
+
+    def pooled(self, unbiased: bool = True) -> Floats:
+        total: Floats = self.scatter.sum(axis=0)
+        return total / max(self.pooled_freedom if unbiased else int(self.counts.sum()), 1)
+
+    @functools.cached_property
+    def centre(self) -> Floats:
+        """The mean of all rows; exact for a constant column."""
+        origin: Floats = self.means[self.counts.argmax()]
+        centre: Floats = origin + self.counts @ (self.means - origin) / self.counts.sum()
+        return centre
+
+    def total(self) -> Floats:
+        """The covariance of all rows, whatever their class."""
+        spread = (self.means - self.centre) * np.sqrt(self.counts)[:, None]
+        between = (spread * spread).sum(axis=0) if self.is_diagonal else spread.T @ spread
+        total: Floats = self.scatter.sum(axis=0) + between
+        return total / max(int(self.counts.sum()) - 1, 1)
+
+
+def moments_of(
+    X: Floats, codes: Ints, classes: int, *, diagonal: bool = False, monitor: Monitor | None = None
+) -> Moments:
+    """A row with a gap makes its class's moments non-finite, which is the cheap way to find gaps."""
+    blocks = row_blocks(len(X), X.shape[1], least=256 * classes if diagonal else max(256, X.shape[1] * 2) * classes)
+    tasks = [blocks[start : start + BLOCKS_PER_TASK] for start in range(0, len(blocks), BLOCKS_PER_TASK)]
+    parts = parallel_map(lambda task: _accumulate(X, codes, classes, diagonal, task), tasks or [[]], monitor)
+    return functools.reduce(Moments.__add__, parts)
+
+
+def _accumulate(X: Floats, codes: Ints, classes: int, diagonal: bool, blocks: list[slice]) -> Moments:
+    # Each class is measured from its first row: offsets cancel, and a constant column gives exactly zero.
+    n = X.shape[1]
+    counts = np.zeros(classes, np.int64)
+    origins, sums = np.zeros((2, classes, n))
+    products = np.zeros((classes, n) if diagonal else (classes, n, n))
+    with np.errstate(invalid="ignore", over="ignore"):
+        for block in blocks:
+            sizes = np.bincount(codes[block], minlength=classes)
+            points = points_of(X, codes[block].argsort(kind="stable") + block.start)
+            ones = np.ones(points.shape[1])
+            end = 0
+            for k, size in enumerate(sizes.tolist()):
+                if size:
+                    own = points[:, end : (end := end + size)]
+                    if not counts[k]:
+                        origins[k] = own[:, 0]
+                    own -= origins[k, :, None]
+                    sums[k] += own @ ones[:size]
+                    products[k] += np.einsum("ij,ij->i", own, own) if diagonal else own @ own.T
+            counts += sizes
+        divisors = np.maximum(counts, 1)[:, None]
+        products -= _outer(sums / np.sqrt(divisors), diagonal)
+        return Moments(counts, origins + sums / divisors, products)
+
+
+def _outer(vectors: Floats, diagonal: bool) -> Floats:
+    return vectors * vectors if diagonal else vectors[:, :, None] * vectors[:, None, :]

@@ -1,0 +1,22 @@
+"""Small pieces of English for notes and messages."""
+
+from collections.abc import Sequence
+
+
+def listed(names: Sequence[str], most: int = 5, joint: str = "and") -> str:
+    """'A', 'A and B', 'A, B and C', or the first few and how many more."""
+    shown = [*names[: most - 1], f"{len(names) - most + 1} more"] if len(names) > most else list(names)
+    return f"{', '.join(shown[:-1])} {joint} {shown[-1]}" if len(shown) > 1 else "".join(shown)
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def percent(share: float) -> str:
+    """About two digits, and never 0% or 100% for a share that is not."""
+    if 0.99 < share < 1:
+        return f"{min(100 * share, 99.99):.2f}%"
+    if 0 < share < 1e-6:
+        return "under 0.0001%"
+    return f"{100 * share:.{2 if share < 0.1 else 3}g}%"

@@ -1,0 +1,146 @@
+"""The Bayes decision layer: from class densities, priors and losses to a decision, or to none and why."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+
+from algorithms.arrays import Bools, Floats, Ints
+
+NO_DECISION = -1
+TIE = 1e-10  # expected losses within this ratio of each other differ only by rounding
+
+
+class Reason(IntEnum):
+    """Why a row has no decision. Where several hold, the lowest number is given."""
+
+    NONE = 0
+    MISSING = 1
+    NO_DENSITY = 2
+    TIE = 3
+    NOVEL = 4
+    DOUBT = 5
+
+    @property
+    def text(self) -> str:
+        return (
+            "",
+            "missing value",
+            "outside every class",
+            "tie between classes",
+            "unlike the training rows",
+            "too doubtful",
+        )[self]
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """All that a fit says about some rows. Any policy can decide from it without a refit."""
+
+    log_densities: Floats  # classes × rows, up to a constant per row
+    missing: Bools  # rows
+    untypical: Bools  # classes × rows: the novelty guard would stop this decision
+    candidates: Bools | None = None  # classes × rows: what fixed limits decide, whatever the costs
+
+    def of_rows(self, rows: slice | Ints) -> Evidence:
+        candidates = None if self.candidates is None else self.candidates[:, rows]
+        return Evidence(self.log_densities[:, rows], self.missing[rows], self.untypical[:, rows], candidates)
+
+
+@dataclass(frozen=True, eq=False)
+class Decisions:
+    choices: Ints  # a class index per row, or NO_DECISION
+    reasons: Ints  # a Reason per row; it is kept where the policy's fallback class steps in
+    posteriors: Floats  # classes × rows; NaN where a value is missing or every density is zero
+
+
+@dataclass(frozen=True, eq=False)
+class Policy:
+    priors: Floats  # classes
+    losses: Floats  # true class × decided class
+    reject_cost: float | None = None
+    fallback: int | None = None  # the class for rows that would get no decision
+    novelty: bool = True
+
+    @cached_property
+    def worst_losses(self) -> Floats:
+        worst: Floats = self.losses.max(axis=1)
+        return worst
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Cost × prior, where a class's cost is the mean extra loss of misjudging it."""
+        classes = len(self.priors)
+        costs: Floats = (self.losses.sum(axis=1) - classes * self.losses.diagonal()) / (classes - 1)
+        return self.priors * costs
+
+    @property
+    def is_weighted_maximum(self) -> bool:
+        """Whether the loss depends on the true class alone, so that the largest weight × density wins."""
+        return bool(((self.losses == self.worst_losses[:, None]) | np.eye(len(self.priors), dtype=bool)).all())
+
+    @cached_property
+    def charges(self) -> Floats:
+        """The losses with a last column for no decision, which NO_DECISION indexes. It is never free."""
+        undecided = self.worst_losses if self.reject_cost is None else np.full(len(self.priors), self.reject_cost)
+        return np.column_stack([self.losses, undecided])
+
+    def posteriors(self, log_densities: Floats) -> Floats:
+        with np.errstate(invalid="ignore"):
+            joint = np.add(log_densities, np.log(self.priors)[:, None], order="C")
+            joint -= joint.max(axis=0)
+            np.exp(joint, out=joint)
+            joint /= joint.sum(axis=0)
+        return joint
+
+    def decide(self, evidence: Evidence) -> Decisions:
+        def untypical(choices: Ints) -> Bools:
+            return np.take_along_axis(evidence.untypical, choices[None], axis=0).ravel()
+
+        return self.decide_from(evidence.log_densities, evidence.missing, untypical, evidence.candidates)
+
+    def decide_from(
+        self,
+        log_densities: Floats,
+        missing: Bools,
+        untypical: Callable[[Ints], Bools],
+        candidates: Bools | None = None,
+    ) -> Decisions:
+        """a(x) = argmin_s Σ_y λ_ys P(y | x). `untypical` is asked only about the class that each row gets."""
+        posteriors = self.posteriors(log_densities)
+        expected = self.losses.T @ posteriors
+        choices, tied = self.choose(self.cheapest(expected) if candidates is None else candidates)
+        reasons = np.zeros(len(choices), np.int8)
+        if self.reject_cost is not None:
+            reasons[np.take_along_axis(expected, choices[None], axis=0)[0] > self.reject_cost] = Reason.DOUBT
+        if self.novelty:
+            reasons[untypical(choices)] = Reason.NOVEL
+        reasons[tied] = Reason.TIE
+        reasons[np.isnan(posteriors[0])] = Reason.NO_DENSITY
+        if missing.any():
+            reasons[missing] = Reason.MISSING
+            posteriors[:, missing] = math.nan
+        choices[reasons != 0] = NO_DECISION if self.fallback is None else self.fallback
+        return Decisions(choices, reasons, posteriors)
+
+    @staticmethod
+    def cheapest(expected: Floats) -> Bools:
+        cheapest: Bools = expected <= expected.min(axis=0) * (1 + TIE)
+        return cheapest
+
+    def choose(self, candidates: Bools) -> tuple[Ints, Bools]:
+        """Among each row's candidates, the class that is costliest to miss; and where that leaves a tie."""
+        indices = np.arange(len(candidates), dtype=np.int16)[:, None]
+        several = np.flatnonzero(candidates.sum(axis=0, dtype=np.int16) != 1)
+        choices: Ints = (candidates * indices).sum(axis=0, dtype=np.int16)
+        tied = np.zeros(len(choices), bool)
+        if len(several):
+            stakes = np.where(candidates[:, several], self.worst_losses[:, None], -1.0)
+            choices[several] = stakes.argmax(axis=0)
+            tied[several] = (stakes == stakes.max(axis=0)).sum(axis=0) > 1
+        return choices, tied

@@ -1,0 +1,134 @@
+"""The one immutable object that plots, figures, the command line and exports all evaluate."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from algorithms.arrays import Bools, Floats
+from algorithms.blocks import parallel_map, row_blocks
+from algorithms.features import Feature, as_matrix, feature_points
+from algorithms.guard import Guard
+from algorithms.linear.line import Line
+from algorithms.models import Model
+from algorithms.monitor import Monitor
+from algorithms.policy import Decisions, Evidence, Policy
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """The part of a rule that is learnt from rows, and knows nothing of priors or costs.
+
+    Its methods take a block of `points` with a row for each of `columns`, logarithms already taken.
+    """
+
+    columns: tuple[int, ...]  # the features that it reads
+    model: Model
+    guard: Guard
+
+    @np.errstate(invalid="ignore", over="ignore")
+    def evidence(self, points: Floats) -> Evidence:
+        points = np.ascontiguousarray(points)
+        densities, missing = self.log_densities(points)
+        untypical = np.array([self.guard.untypical_of(k, points) for k in range(len(densities))])
+        return Evidence(densities, missing, untypical, self._candidates(points))
+
+    @np.errstate(invalid="ignore", over="ignore")
+    def decide(self, points: Floats, policy: Policy) -> Decisions:
+        densities, missing = self.log_densities(points)
+        return policy.decide_from(
+            densities,
+            missing,
+            lambda choices: self.guard.untypical(points, choices),
+            self._candidates(points),
+        )
+
+    @np.errstate(invalid="ignore", over="ignore")
+    def log_densities(self, points: Floats) -> tuple[Floats, Bools]:
+        """Also which rows have a gap. Their densities are NaN, and the model never sees them."""
+        missing = np.zeros(points.shape[1], bool)
+        if not np.isfinite(np.ones(len(points)) @ points).all():  # a sum is the fastest way to look
+            missing[:] = ~np.isfinite(points).all(axis=0)
+            points = np.where(missing, self.guard.normals.centres[0, :, None], points)
+        densities = self.model.log_densities(points)
+        if missing.any():
+            densities[:, missing] = np.nan
+        return densities, missing
+
+    def _candidates(self, points: Floats) -> Bools | None:
+        return self.model.candidates(points) if isinstance(self.model, Line) else None
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """X has a column for each of `features`, in the file's own units. Any thread may use a rule."""
+
+    method: str
+    classes: tuple[Hashable, ...]
+    features: tuple[Feature, ...]
+    fitted: Scorer
+    policy: Policy
+    notes: tuple[str, ...] = ()
+    summary: str = ""
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        """`fitted`, with the limits of a threshold worked out for this policy."""
+        model = self.fitted.model
+        return replace(self.fitted, model=model.settled(self.policy)) if isinstance(model, Line) else self.fitted
+
+    @property
+    def used_features(self) -> tuple[Feature, ...]:
+        return tuple(self.features[j] for j in self.fitted.columns)
+
+    def narrowed(self) -> Rule:
+        """The same rule, taking only the columns that it reads."""
+        columns = tuple(range(len(self.fitted.columns)))
+        return replace(self, features=self.used_features, fitted=replace(self.fitted, columns=columns))
+
+    def predict(self, X: ArrayLike) -> NDArray[np.object_]:
+        """A class for each row, or None for no decision."""
+        labels = np.fromiter([*self.classes, None], dtype=object)
+        return labels[self.decide(X).choices]
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """Posteriors, rows × classes; NaN for a row with a gap or with no density."""
+        return self._per_class(X, lambda points: self.policy.posteriors(self.scorer.log_densities(points)[0]))
+
+    def membership(self, X: ArrayLike) -> Floats:
+        """How typical each row is of each class, from 0 to 1. Rows × classes, which need not sum to one."""
+        return self._per_class(X, np.errstate(invalid="ignore", over="ignore")(self.fitted.guard.memberships))
+
+    def decide(self, X: ArrayLike, monitor: Monitor | None = None) -> Decisions:
+        matrix, scorer = as_matrix(X, self.features), self.scorer
+        rows = len(matrix)
+        whole = Decisions(np.empty(rows, np.int16), np.empty(rows, np.int8), np.empty((len(self.classes), rows)))
+
+        def fill(block: slice, points: Floats) -> None:
+            part = scorer.decide(points, self.policy)
+            whole.choices[block], whole.reasons[block] = part.choices, part.reasons
+            whole.posteriors[:, block] = part.posteriors
+
+        self._each_block(matrix, fill, monitor)
+        return whole
+
+    def _per_class(self, X: ArrayLike, values: Callable[[Floats], Floats]) -> Floats:
+        matrix = as_matrix(X, self.features)
+        whole = np.empty((len(self.classes), len(matrix)))
+        self._each_block(matrix, lambda block, points: np.copyto(whole[:, block], values(points)))
+        return whole.T
+
+    def _each_block(self, X: Floats, work: Callable[[slice, Floats], Any], monitor: Monitor | None = None) -> None:
+        blocks = scoring_blocks(len(X), self.fitted, len(self.classes))
+        columns = self.fitted.columns
+        parallel_map(lambda block: work(block, feature_points(X, block, self.features, columns)), blocks, monitor)
+
+
+def scoring_blocks(rows: int, scorer: Scorer, classes: int) -> list[slice]:
+    """Blocks that fit the cache and, for a large model, take only milliseconds each."""
+    return row_blocks(rows, max(len(scorer.columns), classes, scorer.model.size // 200))

@@ -1,0 +1,141 @@
+"""Labelled rows to learn from."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from algorithms.arrays import Bools, Floats, Ints
+from algorithms.blocks import points_of, row_blocks
+from algorithms.moments import Moments, moments_of
+from algorithms.monitor import Monitor
+
+WIDE = 64  # with more features than this, a full covariance is found only for those who ask
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """A selection of rows and columns, which copies nothing until `X` is read.
+
+    It may hold gaps (NaN); `training.train` leaves those rows out before a method sees them.
+    """
+
+    source: Floats  # rows × columns
+    y: Ints  # a class index for each row of the sample, in int16
+    classes: tuple[str, ...]
+    features: tuple[str, ...]
+    groups: Ints | None = None  # rows that share a code, such as a batch, are never split across folds
+    ordered: bool = False  # neighbouring rows are alike, so folds are contiguous
+    rows: Ints | None = None  # into `source`; None is all of them
+    columns: tuple[int, ...] | None = None
+    # Merged from parts. They may cover more rows than the sample holds, as when a file is streamed.
+    known_moments: Moments | None = None
+    monitor: Monitor | None = field(default=None, repr=False)  # lets the pass over the rows be cancelled
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @cached_property
+    def X(self) -> Floats:
+        """Rows × features. Never write to it."""
+        if self.rows is None and self.columns is None:
+            return self.source
+        copy = np.empty((len(self.features), len(self)))
+        for block in row_blocks(len(self), self.source.shape[1]):
+            copy[:, block] = self.points(block)
+        return copy.T
+
+    def points(self, rows: slice | Ints = slice(None)) -> Floats:
+        """Features × rows in float64, without making `X`. Never write to it."""
+        return points_of(self.source, rows if self.rows is None else self.rows[rows], self.columns)
+
+    @cached_property
+    def counts(self) -> Ints:
+        return np.bincount(self.y, minlength=len(self.classes))
+
+    @cached_property
+    def moments(self) -> Moments:
+        return self.known_moments or moments_of(self.X, self.y, len(self.classes), monitor=self.monitor)
+
+    @cached_property
+    def diagonal_moments(self) -> Moments:
+        if len(self.features) <= WIDE or self._moments_at_hand:
+            return self.moments.diagonal()
+        return moments_of(self.X, self.y, len(self.classes), diagonal=True, monitor=self.monitor)
+
+    @property
+    def _moments_at_hand(self) -> Moments | None:
+        moments: Moments | None = self.__dict__.get("moments", self.known_moments)
+        return moments
+
+    def rows_of(self, k: int, most: int | None = None) -> Ints:
+        """The rows of class k or, if there are over `most`, that many spread through the file."""
+        rows = np.flatnonzero(self.y == k)
+        if most is None or len(rows) <= most:
+            return rows
+        # One row from each stretch, at random: a fixed stride could lock on to a period in the data.
+        edges = np.arange(most + 1) * len(rows) // most
+        return rows[np.random.default_rng(0).integers(edges[:-1], edges[1:])]
+
+    def take(self, rows: Ints, moments: Moments | None = None) -> Sample:
+        return replace(
+            self,
+            y=self.y[rows],
+            groups=None if self.groups is None else self.groups[rows],
+            rows=rows if self.rows is None else self.rows[rows],
+            known_moments=moments,
+        )
+
+    def thinned(self, per_class: int) -> Sample:
+        """At most so many rows of each class, so that rare classes stay whole. The shares change."""
+        if self.counts.max() <= per_class:
+            return self
+        return self.take(np.sort(np.concatenate([self.rows_of(k, per_class) for k in range(len(self.classes))])))
+
+    def select(self, columns: Sequence[int]) -> Sample:
+        chosen = list(columns)
+        if chosen == list(range(len(self.features))):
+            return self
+        moments = self._moments_at_hand
+        return replace(
+            self,
+            features=tuple(self.features[j] for j in chosen),
+            columns=tuple(chosen if self.columns is None else (self.columns[j] for j in chosen)),
+            known_moments=moments and moments.of_columns(chosen),
+        )
+
+    def with_values(self, X: Floats, features: tuple[str, ...] | None = None) -> Sample:
+        """The same rows under other measurements, such as a projection or a warp."""
+        return Sample(X, self.y, self.classes, features or self.features, self.groups, self.ordered)
+
+    def of_present_classes(self) -> tuple[Sample, Ints]:
+        """Without the classes that have no row, and the old index of each class that is left."""
+        present = np.flatnonzero(self.counts)
+        if len(present) == len(self.classes):
+            return self, present
+        moments = self._moments_at_hand
+        compact = replace(
+            self,
+            y=(np.cumsum(self.counts > 0) - 1).astype(np.int16)[self.y],
+            classes=tuple(self.classes[k] for k in present),
+            known_moments=moments and moments.of_classes(present),
+        )
+        return compact, present
+
+    @cached_property
+    def complete(self) -> Bools:
+        """Which rows have no gap."""
+        complete = np.ones(len(self), bool)
+        if not np.isfinite(self.diagonal_moments.means).all():
+            for block in row_blocks(len(self), self.source.shape[1]):
+                complete[block] = np.isfinite(self.points(block)).all(axis=0)
+        return complete
+
+    @cached_property
+    def appearance(self) -> Ints:
+        """Each class's rank by its first row: an order for seeds and ties that no renaming changes."""
+        first_rows = [int((self.y == k).argmax()) for k in range(len(self.classes))]
+        return np.argsort(first_rows, kind="stable").argsort().astype(np.int16)

@@ -1,0 +1,93 @@
+"""From rows to a rule: what every classifier needs before and after its own fit."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from algorithms.arrays import Ints
+from algorithms.errors import InputError, Unlearnable
+from algorithms.features import Feature, check_class_count
+from algorithms.fits import Context, Fit
+from algorithms.guard import fit_guard
+from algorithms.options import Options
+from algorithms.phrases import counted, listed
+from algorithms.policy import Policy
+from algorithms.rule import Rule, Scorer
+from algorithms.sample import Sample
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    method: str
+    scorer: Scorer
+    fit: Fit  # its columns and outliers index the sample that was given to `train`
+
+    def rule(self, classes: tuple[Hashable, ...], features: tuple[Feature, ...], policy: Policy) -> Rule:
+        return Rule(self.method, classes, features, self.scorer, policy, self.fit.notes, self.fit.summary)
+
+
+@dataclass(frozen=True)
+class Learner:
+    """A method with its options set."""
+
+    method: str
+    fit: Callable[[Sample, Any, Context], Fit]
+    options: Options
+
+    def train(self, sample: Sample, context: Context) -> Trained:
+        """Leave out rows with gaps and constant features, fit, and add the guard. Every class needs a row."""
+        check_classes(sample.classes)
+        columns = self.options.needs(sample.features)
+        sample, kept_rows, notes = _without_gaps(sample.select(columns))
+        varying = _varying(sample)
+        if len(varying) < len(columns):
+            steady = listed([name for j, name in enumerate(sample.features) if j not in varying])
+            notes.append(f"Left out {steady}: the same in every row.")
+        sample, columns = sample.select(varying), [columns[j] for j in varying]
+        fit = self.fit(sample, self.options, context)
+        if fit.columns is not None:
+            sample, columns = sample.select(fit.columns), [columns[j] for j in fit.columns]
+        outliers = fit.outliers
+        if outliers is not None and len(outliers):
+            sample = sample.take(np.delete(np.arange(len(sample)), outliers))
+            outliers = outliers if kept_rows is None else kept_rows[outliers]
+        fit = replace(fit, columns=tuple(columns), notes=(*notes, *fit.notes), outliers=outliers)
+        return Trained(self.method, Scorer(tuple(columns), fit.model, fit_guard(sample)), fit)
+
+
+def check_classes(classes: tuple[str, ...], label: str = "The label") -> None:
+    check_class_count(len(classes), label)
+    if len(classes) < 2:
+        found = f"only one class, {classes[0]}" if classes else "no values"
+        raise Unlearnable(f"{label} has {found}. A rule needs rows of at least two classes to tell apart.")
+
+
+def _without_gaps(sample: Sample) -> tuple[Sample, Ints | None, list[str]]:
+    if np.isfinite(sample.diagonal_moments.means).all() and sample.counts.all():
+        return sample, None, []
+    kept = np.flatnonzero(sample.complete)
+    whole = sample.take(kept)
+    if not whole.counts.all():
+        k = int(whole.counts.argmin())
+        gaps = (~np.isfinite(sample.points(sample.rows_of(k, 1000)))).sum(axis=1)
+        culprits = listed([name for name, count in zip(sample.features, gaps, strict=True) if count == gaps.max()])
+        raise Unlearnable(f"Every row of {sample.classes[k]} has a gap, most often in {culprits}. Leave that out.")
+    lost = zip(sample.classes, sample.counts - whole.counts, sample.counts, strict=True)
+    shares = listed([f"{count:,} of {total:,} {name}" for name, count, total in lost if count], 12)
+    return whole, kept, [f"Left out {counted(len(sample) - len(kept), 'training row')} with gaps: {shares}."]
+
+
+def _varying(sample: Sample) -> list[int]:
+    with np.errstate(invalid="ignore", over="ignore"):
+        variances = sample.diagonal_moments.total()
+    if not np.isfinite(variances).all():
+        huge = listed([sample.features[j] for j in np.flatnonzero(~np.isfinite(variances))])
+        raise InputError(f"The values of {huge} are too large to square. Keep them under 1e150.")
+    varying: list[int] = np.flatnonzero(variances > 0).tolist()
+    if not varying:
+        raise Unlearnable(f"Nothing to learn from: {listed(sample.features)} never changes from row to row.")
+    return varying

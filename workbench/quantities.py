@@ -1,0 +1,80 @@
+"""Numbers as an engineer reads and types them: in the file's own units, with SI prefixes."""
+
+from __future__ import annotations
+
+import math
+import re
+from dataclasses import dataclass
+
+from algorithms.errors import InputError
+
+_PREFIXES = dict(zip("afpnµm kMGT", range(-18, 13, 3), strict=True))
+_PREFIXED_UNITS = frozenset("A C eV F g H Hz J lx m N Ohm ohm Ω Pa S s T V VA W Wb Wh Ah L l mol rad".split())  # noqa: SIM905
+_NUMBER = re.compile(r"\s*([-+]?(?:\d+\.?\d*|\.\d+))(?:[eE]([-+]?\d+))?\s*(.*?)\s*")
+
+
+@dataclass(frozen=True)
+class Scale:
+    """A way to show one column: its values times 10^−exponent, in `unit`."""
+
+    exponent: int
+    unit: str
+
+    @staticmethod
+    def of(magnitude: float, unit: str) -> Scale:
+        """The prefix that puts `magnitude` between 1 and 1000. Units such as °C, % and dB never take one."""
+        given, base = _split_prefix(unit)
+        if base not in _PREFIXED_UNITS or not 0 < abs(magnitude) < math.inf:
+            return Scale(0, unit)
+        wanted = 3 * math.floor((math.log10(abs(magnitude)) + 1e-9) / 3) + given
+        if base == "s":
+            wanted = min(wanted, max(given, 0))  # nobody reads kiloseconds
+        prefix = next((symbol.strip() for symbol, power in _PREFIXES.items() if power == wanted), None)
+        return Scale(0, unit) if prefix is None else Scale(wanted - given, prefix + base)
+
+    @property
+    def factor(self) -> float:
+        return float(f"1e{-self.exponent}")
+
+    def number(self, value: float, resolution: float | None = None) -> str:
+        """With four digits, or with enough to resolve `resolution`, which is in the file's units."""
+        shown, digits = value * self.factor, 4
+        if resolution and value and math.isfinite(value):
+            digits = min(max(math.floor(math.log10(abs(value))) - math.floor(math.log10(resolution)) + 1, 3), 15)
+        if 1000 <= abs(shown) < 1e15 and (abs(shown) < 1e7 or digits > math.log10(abs(shown))):
+            digits = max(digits, math.floor(math.log10(abs(shown))) + 1)
+        return f"{shown:.{digits}g}".replace("-", "−", shown < 0)
+
+    def text(self, value: float, resolution: float | None = None) -> str:
+        return f"{self.number(value, resolution)} {self.unit}".rstrip()
+
+    def parse(self, typed: str) -> float:
+        """A value in the file's units. A bare number is in this scale; '2395 MHz' and '2395 M' name their own."""
+        match = _NUMBER.fullmatch(typed.replace("−", "-").replace(",", "."))
+        exponent = match and self._exponent_of(re.sub("^[uμ](?=.|$)", "µ", match[3]))
+        if match is None or exponent is None:
+            raise InputError(f"'{typed}' is not a number{f' in {self.unit}' if self.unit else ''}.")
+        # Shifting the decimal exponent keeps 2.395 GHz exactly equal to the file's 2.395e9.
+        value = float(f"{match[1]}e{int(match[2] or 0) + exponent}")
+        if not math.isfinite(value):
+            raise InputError(f"'{typed}' is too large.")
+        return value
+
+    def _exponent_of(self, unit: str) -> int | None:
+        shown, base = _split_prefix(self.unit)
+        if unit in ("", self.unit):
+            return self.exponent
+        power = _PREFIXES.get(unit.removesuffix(base) or " ")
+        return None if power is None else self.exponent - shown + power
+
+
+def quantity(value: float, unit: str = "", resolution: float | None = None) -> str:
+    """Such as '4.7 pF'."""
+    return Scale.of(value, unit).text(value, resolution)
+
+
+def _split_prefix(unit: str) -> tuple[int, str]:
+    prefix = re.sub("[uμ]", "µ", unit[:1])
+    if unit not in _PREFIXED_UNITS and unit[1:] in _PREFIXED_UNITS and prefix in _PREFIXES:
+        return _PREFIXES[prefix], unit[1:]
+    return 0, unit
