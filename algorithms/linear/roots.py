@@ -33,7 +33,7 @@ def normal_threshold(
         raise InputError("Means must be finite, sigmas above zero, and weights zero or more.")
     roots, winners = _crossings(classes, 0, 1) if len(classes) == 2 else _envelope(classes)
     risk = math.fsum(
-        weight * normal_mass((low - mean) / sigma, (high - mean) / sigma)
+        weight * normal_mass(low, high, mean, sigma)
         for (low, high), winner in zip(itertools.pairwise([-math.inf, *roots, math.inf]), winners, strict=True)
         for k, (mean, sigma, weight) in enumerate(classes)
         if k != winner
@@ -42,8 +42,11 @@ def normal_threshold(
     return NormalThreshold(tuple(roots), tuple(None if k in twins else k for k in winners), risk)
 
 
-def normal_mass(low: float, high: float) -> float:
-    """Φ(high) − Φ(low), taken from the nearer tail so that tiny masses keep their digits."""
+def normal_mass(low: float, high: float, mean: float, sigma: float) -> float:
+    """The share of N(mean, sigma²) between low and high, taken so that tiny masses keep their digits."""
+    width, low, high = (high - low) / sigma, (low - mean) / sigma, (high - mean) / sigma
+    if width < 1e-6:
+        return width * math.exp(-(low + high) * (low + high) / 8) / math.sqrt(2 * math.pi)
     if low < 0 < high:
         return 0.5 * (math.erf(high / math.sqrt(2)) - math.erf(low / math.sqrt(2)))
     if high <= 0:

@@ -179,7 +179,7 @@ def _given_intervals(along: Sample, options: ThresholdOptions) -> Intervals:
     winners = []
     for cell, (low, high) in enumerate(itertools.pairwise([-math.inf, *limits, math.inf])):
         shares = np.bincount(along.y[cells == cell], minlength=len(centres)) / along.counts
-        masses = [normal_mass((low - c) * f, (high - c) * f) for c, f in zip(centres, factors, strict=True)]
+        masses = [normal_mass(low, high, c, 1 / f) for c, f in zip(centres, factors, strict=True)]
         nearness = -abs(np.clip(centres, low, high) - centres) * factors
         winners.append(int(np.lexsort(np.array([nearness, masses, shares]))[-1]))
     return Intervals(limits, tuple(winners))
