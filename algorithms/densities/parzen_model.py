@@ -1,0 +1,138 @@
+"""The fitted form of Parzen windows: a kernel on every stored row."""
+
+from __future__ import annotations
+
+import itertools
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import scipy
+
+from algorithms.arrays import Floats, Ints
+from algorithms.blocks import row_blocks
+from algorithms.models import log_sum_exp
+
+Kernel = Literal["gaussian", "exponential", "epanechnikov", "quartic", "triangular", "rectangular"]
+Distance = Literal["euclidean", "city-block"]
+
+EDGE = 1 - 1e-9  # of a bounded window: a row on its rim is outside in any units, whatever the rounding
+FAINT = 1e-280  # a sum of kernels below this may have lost digits to underflow
+TILE_ROWS = 2048  # stored rows that meet a block of queries at once
+
+
+@dataclass(frozen=True, eq=False)
+class Parzen:
+    """ln p_k(x) = ln Σ_i w_i K(ρ(z, z_i) / h_k) − n ln h_k over the rows of class k, where z = factor (x − centre)."""
+
+    centre: Floats  # features
+    factor: Floats  # a multiplier for each feature, or a matrix, features × features
+    rows: Floats  # z_i, stored rows × features: those of class 0, then those of class 1, and so on
+    weights: Floats  # per stored row, above zero
+    counts: tuple[int, ...]  # stored rows per class
+    widths: Floats  # h_k, per class
+    kernel: Kernel = "gaussian"
+    distance: Distance = "euclidean"
+    neighbours: int = 0  # if not 0, each h_k is raised to the distance of the next stored row after so many
+
+    @property
+    def size(self) -> int:
+        return self.centre.size + self.factor.size + self.rows.size + self.weights.size + self.widths.size
+
+    @cached_property
+    def spans(self) -> list[slice]:
+        """Where each class lies in `rows`."""
+        return [slice(*ends) for ends in itertools.pairwise([0, *itertools.accumulate(self.counts)])]
+
+    def scaled(self, points: Floats) -> Floats:
+        """z, as rows × features."""
+        offsets = points.T - self.centre
+        return np.ascontiguousarray(offsets * self.factor if self.factor.ndim == 1 else offsets @ self.factor.T)
+
+    def log_densities(self, points: Floats) -> Floats:
+        z = self.scaled(points)
+        if (self.kernel, self.distance, self.neighbours) != ("gaussian", "euclidean", 0):
+            return self._in_logs(z)
+        sums = np.array([self._gaussian_sums(k, z) for k in range(len(self.counts))])
+        densities: Floats = np.log(np.maximum(sums, FAINT)) - z.shape[1] * np.log(self.widths)[:, None]
+        if len(far := np.flatnonzero(~(sums > FAINT).all(axis=0))):
+            densities[:, far] = self._in_logs(z[far])
+        return densities
+
+    def distances(self, z: Floats) -> Floats:
+        """ρ: rows of z × stored rows."""
+        metric: Literal["euclidean", "cityblock"] = "euclidean" if self.distance == "euclidean" else "cityblock"
+        distances: Floats = scipy.spatial.distance.cdist(z, self.rows, metric)
+        return distances
+
+    def log_densities_at(self, distances: Floats) -> Floats:
+        """From `distances`, in which an infinite entry leaves that stored row out."""
+        widths = self.widths[:, None]
+        if self.neighbours:
+            widths = np.maximum(widths, np.partition(distances, self.neighbours, axis=1)[:, self.neighbours])
+        densities = np.empty((len(self.counts), len(distances)))
+        for k, span in enumerate(self.spans):
+            terms = log_kernel(self.kernel, distances[:, span] / widths[k, :, None])
+            terms += self._log_weights[span]
+            densities[k] = log_sum_exp(terms.T)
+        densities -= self.rows.shape[1] * np.log(widths)
+        return densities
+
+    @property
+    def owners(self) -> Ints:
+        return np.repeat(np.arange(len(self.counts)), self.counts)
+
+    @cached_property
+    def _log_weights(self) -> Floats:
+        return np.log(self.weights)
+
+    def _in_logs(self, z: Floats) -> Floats:
+        densities = np.empty((len(self.counts), len(z)))
+        for block in row_blocks(len(z), len(self.rows), least=4):
+            densities[:, block] = self.log_densities_at(self.distances(z[block]))
+        return densities
+
+    @cached_property
+    def _tiles(self) -> list[tuple[Floats, list[Floats]]]:
+        """For each class its mean row, and tiles of (u_i, ln w_i − ½|u_i|², 1), where u_i = (z_i − mean) / h."""
+        tiles = []
+        for span, width in zip(self.spans, self.widths, strict=True):
+            mean = self.rows[span].mean(axis=0)
+            u = (self.rows[span] - mean) / width
+            whole = np.vstack([u.T, self._log_weights[span] - 0.5 * (u * u).sum(axis=1), np.ones(len(u))])
+            tiles.append((mean, [part.copy() for part in np.array_split(whole, -(-len(u) // TILE_ROWS), axis=1)]))
+        return tiles
+
+    def _gaussian_sums(self, k: int, z: Floats) -> Floats:
+        """−½|u − u_i|² = u·u_i − ½|u_i|² − ½|u|², so one matrix product gives every exponent."""
+        mean, tiles = self._tiles[k]
+        u = (z - mean) / self.widths[k]
+        queries = np.column_stack([u, np.ones(len(u)), -0.5 * (u * u).sum(axis=1)])
+        sums = np.zeros(len(z))
+        for tile in tiles:
+            ones = np.ones(tile.shape[1])
+            for block in row_blocks(len(z), tile.shape[1], least=4):
+                terms = queries[block] @ tile
+                sums[block] += np.exp(terms, out=terms) @ ones
+        return sums
+
+
+def log_kernel(kernel: Kernel, u: Floats) -> Floats:
+    """ln K(u), with K(0) = 1. It may overwrite `u`."""
+    if kernel == "gaussian":
+        u *= u
+        u *= -0.5
+        return u
+    if kernel == "exponential":
+        return np.negative(u, out=u)
+    inside = u < EDGE
+    logs = np.full(u.shape, -np.inf)
+    near = u[inside]
+    if kernel == "rectangular":
+        logs[inside] = 0
+    elif kernel == "triangular":
+        logs[inside] = np.log1p(-near)
+    else:
+        logs[inside] = np.log1p(-near * near) * (2 if kernel == "quartic" else 1)
+    return logs
