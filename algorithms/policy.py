@@ -58,6 +58,10 @@ class Decisions:
     reasons: Ints  # a Reason per row; it is kept where the policy's fallback class steps in
     posteriors: Floats  # classes × rows; NaN where a value is missing or every density is zero
 
+    def put(self, rows: slice, part: Decisions) -> None:
+        """Fill in one block of rows, while the whole is being made."""
+        self.choices[rows], self.reasons[rows], self.posteriors[:, rows] = part.choices, part.reasons, part.posteriors
+
 
 @dataclass(frozen=True, eq=False)
 class Policy:

@@ -110,9 +110,7 @@ class Rule:
         whole = Decisions(np.empty(rows, np.int16), np.empty(rows, np.int8), np.empty((len(self.classes), rows)))
 
         def fill(block: slice, points: Floats) -> None:
-            part = scorer.decide(points, self.policy)
-            whole.choices[block], whole.reasons[block] = part.choices, part.reasons
-            whole.posteriors[:, block] = part.posteriors
+            whole.put(block, scorer.decide(points, self.policy))
 
         self._each_block(matrix, fill, monitor)
         return whole

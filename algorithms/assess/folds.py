@@ -16,8 +16,8 @@ from algorithms.sample import Sample
 
 @dataclass(frozen=True, eq=False)
 class Folds:
-    kind: Literal["stratified", "grouped", "contiguous"]
-    of_row: Ints
+    kind: Literal["stratified", "grouped", "contiguous", "time"]
+    of_row: Ints  # in time order, −1 for the first period, which only trains
     count: int
 
     def splits(self, sample: Sample) -> Iterator[tuple[Sample, Ints]]:
@@ -27,13 +27,14 @@ class Folds:
             others = [part for index, part in enumerate(parts) if index != fold]
             moments = functools.reduce(Moments.__add__, others) if others else None
             held_out = self.of_row == fold
-            yield sample.take(np.flatnonzero(~held_out), moments), np.flatnonzero(held_out)
+            training = self.of_row < fold if self.kind == "time" else ~held_out
+            yield sample.take(np.flatnonzero(training), moments), np.flatnonzero(held_out)
 
     def _moments(self, sample: Sample) -> list[Moments]:
         """One pass over the rows then serves every fold. Not worth it if the moments outweigh the rows."""
         classes = len(sample.classes)
         cells = self.count * classes
-        if self.count > 20 or cells * len(sample.features) > len(sample):
+        if self.kind == "time" or self.count > 20 or cells * len(sample.features) > len(sample):
             return []
         codes = (self.of_row * classes + sample.y).astype(np.int16)
         moments = moments_of(sample.X, codes, cells, monitor=sample.monitor)
@@ -41,22 +42,67 @@ class Folds:
 
 
 def make_folds(sample: Sample, count: int, seed: int = 0) -> Folds:
-    """Whole groups if there are groups, stretches of each class if the rows are ordered, else stratified."""
-    if sample.groups is not None and (sample.groups != sample.groups[0]).any():
+    """Whole groups if there are groups, stretches of each class if the rows are ordered, else stratified.
+
+    If every class lies in one group, holding out a group would hold out a class, so stretches serve instead.
+    """
+    if sample.groups is not None and len(confined_classes(sample)) < np.count_nonzero(sample.counts):
         return _grouped(sample, sample.groups, count)
+    if sample.ordered or (sample.groups is not None and (sample.groups != sample.groups[0]).any()):
+        return contiguous_folds(sample, count)
+    return stratified_folds(sample, count, seed)
+
+
+def confined_classes(sample: Sample) -> list[int]:
+    """The classes whose rows all lie in one group."""
+    if sample.groups is None:
+        return []
+    a_group = np.zeros(len(sample.classes), sample.groups.dtype)
+    a_group[sample.y] = sample.groups
+    confined = sample.counts > 0
+    confined[sample.y[a_group[sample.y] != sample.groups]] = False
+    classes: list[int] = np.flatnonzero(confined).tolist()
+    return classes
+
+
+def stratified_folds(sample: Sample, count: int, seed: int = 0) -> Folds:
     count = min(count, len(sample))
-    of_row = np.empty(len(sample), np.int32)
-    if sample.ordered:
-        count = min(count, max(int(sample.counts.max()), 2))
-        for k in range(len(sample.classes)):
-            rows = sample.rows_of(k)
-            of_row[rows] = np.arange(len(rows)) * count // max(len(rows), 1)
-        if of_row.any():
-            return Folds("contiguous", of_row, count)
     shuffled = np.random.default_rng(seed).permutation(len(sample))
     by_class = shuffled[sample.appearance[sample.y[shuffled]].argsort(kind="stable")]
+    of_row = np.empty(len(sample), np.int32)
     of_row[by_class] = np.arange(len(sample), dtype=np.int32) % count
     return Folds("stratified", of_row, count)
+
+
+def contiguous_folds(sample: Sample, count: int) -> Folds:
+    count = min(count, int(sample.counts.max()))
+    return Folds("contiguous", stretches(sample.y, count), count) if count > 1 else stratified_folds(sample, 2)
+
+
+def stretches(y: Ints, count: int) -> Ints:
+    """Each row's place, from 0 to count − 1, along the rows of its own class."""
+    of_row = np.empty(len(y), np.int32)
+    for k in np.flatnonzero(np.bincount(y)):
+        rows = np.flatnonzero(y == k)
+        of_row[rows] = np.arange(len(rows)) * count // len(rows)
+    return of_row
+
+
+def time_folds(sample: Sample, count: int) -> Folds:
+    """count + 1 periods in the order of the file. A group goes whole to the period in which it starts."""
+    starts: Ints = np.arange(len(sample))
+    if sample.groups is not None and (sample.groups != sample.groups[0]).any():
+        starts = _first_rows(sample.groups)[sample.groups]
+    is_start = np.bincount(starts) > 0
+    units = int(is_start.sum())
+    periods = min(count + 1, units)
+    return Folds("time", ((np.cumsum(is_start) - 1) * periods // units - 1)[starts], periods - 1)
+
+
+def _first_rows(groups: Ints) -> Ints:
+    first_rows = np.full(int(groups.max()) + 1, len(groups))
+    np.minimum.at(first_rows, groups, np.arange(len(groups)))
+    return first_rows
 
 
 def _grouped(sample: Sample, groups: Ints, count: int) -> Folds:
@@ -64,12 +110,10 @@ def _grouped(sample: Sample, groups: Ints, count: int) -> Folds:
     classes, codes = len(sample.classes), int(groups.max()) + 1
     table = np.bincount(groups.astype(np.int64) * classes + sample.appearance[sample.y], minlength=codes * classes)
     table = table.reshape(codes, classes)
-    first_rows = np.full(codes, len(sample))
-    first_rows[groups[::-1]] = np.arange(len(sample))[::-1]
     present = np.flatnonzero(table.any(axis=1))
     shares = table[present] / np.maximum(table.sum(axis=0), 1)
     # Sorted by the class that they matter most to and by how much, and dealt back and forth.
-    order = np.lexsort((first_rows[present], -shares.max(axis=1), shares.argmax(axis=1)))
+    order = np.lexsort((_first_rows(groups)[present], -shares.max(axis=1), shares.argmax(axis=1)))
     count = min(count, len(present))
     rounds, seats = np.divmod(np.arange(len(present)), count)
     of_group = np.zeros(codes, np.int32)

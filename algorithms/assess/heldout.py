@@ -1,0 +1,101 @@
+"""What rules said about labelled rows. It holds no priors or costs, so any policy can be judged from it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from algorithms.arrays import Ints
+from algorithms.assess.intervals import Clusters, clusters_of
+from algorithms.blocks import parallel_map, row_blocks
+from algorithms.monitor import Monitor
+from algorithms.policy import Decisions, Evidence, Policy
+from algorithms.rule import Scorer, scoring_blocks
+from algorithms.sample import Sample
+
+Kind = Literal["stratified", "grouped", "contiguous", "time", "loo", "test", "training"]
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    evidence: Evidence
+    rows: Ints  # of the sample, increasing; all of them unless the first only served for training
+    y: Ints
+    classes: tuple[str, ...]
+    groups: Ints | None
+    ordered: bool  # neighbouring rows are alike
+    kind: Kind
+    description: str  # such as "5 folds by Batch"
+    notes: tuple[str, ...] = ()  # what limits the trust in this validation
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @cached_property
+    def counts(self) -> Ints:
+        return np.bincount(self.y, minlength=len(self.classes))
+
+    @cached_property
+    def clusters(self) -> Clusters:
+        return clusters_of(self.y, self.groups, self.ordered, self.evidence.log_densities)
+
+    def of_rows(self, kept: Ints) -> HeldOut:
+        groups = None if self.groups is None else self.groups[kept]
+        return replace(self, evidence=self.evidence.of_rows(kept), rows=self.rows[kept], y=self.y[kept], groups=groups)
+
+    def decide(self, policy: Policy, monitor: Monitor | None = None) -> Decisions:
+        rows = len(self)
+        whole = Decisions(np.empty(rows, np.int16), np.empty(rows, np.int8), np.empty((len(self.classes), rows)))
+
+        def fill(block: slice) -> None:
+            whole.put(block, policy.decide(self.evidence.of_rows(block)))
+
+        parallel_map(fill, row_blocks(rows, len(self.classes)), monitor)
+        return whole
+
+
+class Ledger:
+    """Collects the evidence on a sample's rows from the rules of several folds."""
+
+    def __init__(self, sample: Sample, monitor: Monitor) -> None:
+        self._sample, self._monitor = sample, monitor
+        shape = (len(sample.classes), len(sample))
+        self.log_densities = np.empty(shape)
+        self._missing = np.zeros(len(sample), bool)
+        self._untypical, self._candidates = np.ones((2, *shape), bool)
+        self._has_fixed_limits = False
+
+    def score(self, rows: Ints, scorer: Scorer, classes: Ints) -> None:
+        """Ask `scorer`, which knows only `classes`, about these rows."""
+        features = self._sample.select(scorer.columns)
+
+        def fill(block: slice) -> None:
+            self._enter(rows[block], scorer.evidence(features.points(rows[block])), classes)
+
+        parallel_map(fill, scoring_blocks(len(rows), scorer, len(classes)), self._monitor)
+
+    def guess(self, rows: Ints, columns: list[int], classes: Ints) -> None:
+        """With nothing learnt, `classes` are all alike, and only priors and costs decide."""
+        shape = (len(classes), len(rows))
+        missing = ~self._sample.take(rows).select(columns).complete
+        self._enter(rows, Evidence(np.where(missing, np.nan, np.zeros(shape)), missing, np.zeros(shape, bool)), classes)
+
+    def evidence(self) -> Evidence:
+        candidates = self._candidates if self._has_fixed_limits else None
+        return Evidence(self.log_densities, self._missing, self._untypical, candidates)
+
+    def _enter(self, rows: Ints, part: Evidence, classes: Ints) -> None:
+        self._missing[rows] = part.missing
+        if len(classes) < len(self.log_densities):
+            # A class that this fold never saw has no density in it.
+            self.log_densities[:, rows] = -np.inf
+            self._candidates[np.ix_(np.delete(np.arange(len(self._candidates)), classes), rows)] = False
+        for index, k in enumerate(classes):
+            self.log_densities[k][rows] = part.log_densities[index]
+            self._untypical[k][rows] = part.untypical[index]
+            if part.candidates is not None:
+                self._candidates[k][rows] = part.candidates[index]
+                self._has_fixed_limits = True

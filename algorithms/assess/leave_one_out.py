@@ -1,0 +1,114 @@
+"""Leave-one-out without refitting, for the methods that allow it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from algorithms.arrays import Floats, Ints
+from algorithms.assess.heldout import Ledger
+from algorithms.blocks import parallel_map, row_blocks
+from algorithms.densities.covariance import MOST_INFLATION, sound_factor
+from algorithms.densities.gaussian import Normals
+from algorithms.densities.plugin import NormalOptions
+from algorithms.fits import Context
+from algorithms.guard import CALIBRATION_ROWS, Guard
+from algorithms.moments import Moments
+from algorithms.sample import Sample
+from algorithms.training import Learner
+
+SUSPECTS = 3  # per class
+
+# Points and their classes in; log-densities out, NaN for a row without which the covariance would need repair.
+Downdate = Callable[[Floats, Ints], Floats]
+
+
+def closed_form(ledger: Ledger, sample: Sample, learner: Learner, context: Context) -> Ints:
+    """Enter all that is known without refitting, and return the rows that need a refit."""
+    everyone = np.arange(len(sample))
+    prepare = {"lda": _pooled_downdate, "qda": _own_downdate}.get(learner.method)
+    complete = np.flatnonzero(sample.complete)
+    whole = sample if len(complete) == len(sample) else sample.take(complete)
+    if prepare is None or not isinstance(learner.options, NormalOptions) or not whole.counts.all():
+        return everyone
+    scorer = learner.train(whole, context).scorer
+    whole = whole.select(scorer.columns)
+    downdate = prepare(whole.moments, learner.options.unbiased)
+    if downdate is None:
+        return everyone
+    ledger.score(everyone, scorer, np.arange(len(sample.classes)))
+
+    def fill(block: slice) -> Ints:
+        with np.errstate(invalid="ignore", divide="ignore"):
+            densities = downdate(np.ascontiguousarray(whole.points(block)), whole.y[block])
+        ledger.log_densities[:, complete[block]] = densities
+        return complete[block][~np.isfinite(densities).all(axis=0)]
+
+    unsound = parallel_map(fill, row_blocks(len(whole), max(len(whole.features), len(whole.classes))), context.monitor)
+    return np.unique(np.concatenate([*unsound, complete[_suspects(whole, scorer.guard)]]))
+
+
+def _own_downdate(moments: Moments, unbiased: bool) -> Downdate | None:
+    """Without x, its class's scatter is S − c ddᵀ, where d = x − μ and c = ℓ/(ℓ−1); x then lies at c d."""
+    n = moments.means.shape[1]
+    factors = [sound_factor(scatter) for scatter in moments.scatter]
+    if moments.counts.min() <= n or any(factor is None for factor in factors):
+        return None
+    normals, divisors = Normals(moments.means, np.array(factors)), moments.counts - unbiased
+    least = np.array([_least_kept(*pair) for pair in zip(moments.scatter, normals.factors, strict=True)])
+
+    def downdate(points: Floats, y: Ints) -> Floats:
+        squares, own = normals.squared_distances(points), (y, np.arange(len(y)))
+        densities: Floats = (normals.log_peaks + n / 2 * np.log(divisors))[:, None] - divisors[:, None] / 2 * squares
+        c, divisor = (moments.counts / (moments.counts - 1))[y], divisors[y] - 1
+        kept = 1 - c * squares[own]  # the share of the determinant that is left
+        kept[kept < least[y]] = np.nan
+        distances = divisor * c * c * squares[own] / kept
+        densities[own] = normals.log_peaks[y] + (n * np.log(divisor) - np.log(kept) - distances) / 2
+        return densities
+
+    return downdate
+
+
+def _pooled_downdate(moments: Moments, unbiased: bool) -> Downdate | None:
+    """The same change to the pooled scatter. By Sherman and Morrison, |u|² becomes |u|² + c (u·d)² / (1 − c |d|²)."""
+    scatter = moments.scatter.sum(axis=0)
+    factor = sound_factor(scatter)
+    if factor is None or moments.pooled_freedom < len(scatter):
+        return None
+    centres = factor @ (moments.means - moments.centre).T
+    least = _least_kept(scatter, factor)
+    divisor = (moments.pooled_freedom if unbiased else int(moments.counts.sum())) - 1
+
+    def downdate(points: Floats, y: Ints) -> Floats:
+        whitened = factor @ (points - moments.centre[:, None])
+        d, c = whitened - centres[:, y], (moments.counts / (moments.counts - 1))[y]
+        kept = 1 - c * np.einsum("ij,ij->j", d, d)
+        kept[~(kept >= least)] = np.nan
+        densities = np.empty((centres.shape[1], len(y)))
+        for k, centre in enumerate(centres.T):
+            u = whitened - centre[:, None]
+            distances = np.einsum("ij,ij->j", u, u) + c * np.einsum("ij,ij->j", u, d) ** 2 / kept
+            densities[k] = -divisor / 2 * distances * np.where(y == k, c * c, 1)
+        return densities
+
+    return downdate
+
+
+def _least_kept(scatter: Floats, factor: Floats) -> float:
+    """No variance inflation grows by more than 1 / kept, so above this share the matrix stays sound."""
+    return max(float(((factor * factor).sum(axis=0) * scatter.diagonal()).max()) / MOST_INFLATION, 1e-6)
+
+
+def _suspects(sample: Sample, guard: Guard) -> Ints:
+    """A small class's guard is stretched to take in its wildest rows, so only a refit shows if it would stop them."""
+    suspects: list[Ints] = [np.empty(0, np.intp)]
+    for k in np.flatnonzero(sample.counts <= CALIBRATION_ROWS):
+        rows = sample.rows_of(int(k))
+        points = sample.points(rows)
+        offsets = abs(points - points.mean(axis=1, keepdims=True))
+        farthest = (offsets / (guard.highs[k] - guard.lows[k])[:, None]).max(axis=0)
+        for remoteness in (guard.normals.squared_distance(int(k), points), farthest):
+            suspects.append(rows[remoteness.argsort()[-SUSPECTS:]])
+    return np.concatenate(suspects)

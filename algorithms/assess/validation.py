@@ -1,0 +1,183 @@
+"""Judging a method on rows that it has not seen. All of its tuning is repeated inside each fold."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Annotated, Literal
+
+import numpy as np
+from msgspec import Meta
+
+from algorithms.arrays import Ints
+from algorithms.assess.folds import Folds, confined_classes, contiguous_folds, make_folds, stratified_folds, time_folds
+from algorithms.assess.heldout import HeldOut, Kind, Ledger
+from algorithms.assess.leave_one_out import closed_form
+from algorithms.errors import InputError, Unlearnable
+from algorithms.fits import Context
+from algorithms.monitor import Monitor
+from algorithms.options import Options
+from algorithms.phrases import counted, listed
+from algorithms.policy import Policy
+from algorithms.rule import Scorer
+from algorithms.sample import Sample
+from algorithms.training import Learner, check_classes
+
+MOST_REFITS = 1000
+
+
+class Validation(Options, frozen=True):
+    scheme: Annotated[
+        Literal["auto", "random", "contiguous", "time", "loo"],
+        Meta(
+            title="Validation",
+            description="Which rows to hold out in turn. auto: whole batches if there is a group column, stretches "
+            "if the rows are a recording, else random rows. time: train on the past and test on what follows. "
+            "loo: one row at a time.",
+        ),
+    ] = "auto"
+    folds: Annotated[
+        int,
+        Meta(
+            ge=2,
+            le=100,
+            title="Folds",
+            description="How many parts are held out in turn.",
+            extra={"when": {"scheme": ["auto", "random", "contiguous", "time"]}},
+        ),
+    ] = 5
+    seed: Annotated[
+        int,
+        Meta(
+            ge=0,
+            title="Seed",
+            description="Another seed deals random rows into other folds.",
+            extra={"when": {"scheme": ["auto", "random"]}},
+        ),
+    ] = 0
+
+    def divide(self, sample: Sample) -> Folds:
+        """For leave-one-out, which has no folds to share, those of `auto`."""
+        if self.scheme == "random":
+            return stratified_folds(sample, self.folds, self.seed)
+        if self.scheme == "contiguous":
+            return contiguous_folds(sample, self.folds)
+        return time_folds(sample, self.folds) if self.scheme == "time" else make_folds(sample, self.folds, self.seed)
+
+
+USUAL = Validation()
+
+
+def hold_out(
+    sample: Sample, learner: Learner, context: Context, validation: Validation = USUAL, group_name: str = "group"
+) -> HeldOut:
+    """The policy's priors are the same in every fold. Progress goes to the context's monitor."""
+    check_classes(sample.of_present_classes()[0].classes)
+    if validation.scheme == "loo":
+        return _leave_one_out(sample, learner, context, group_name)
+    return hold_out_folds(sample, learner, context, validation.divide(sample), group_name)
+
+
+def hold_out_folds(
+    sample: Sample, learner: Learner, context: Context, folds: Folds, group_name: str = "group"
+) -> HeldOut:
+    manner = {"grouped": f" by {group_name}", "contiguous": " in stretches", "time": " in time order"}.get(
+        folds.kind, ""
+    )
+    ledger, faults = Ledger(sample, context.monitor), []
+    for index, (training, rows) in enumerate(folds.splits(sample)):
+        context.monitor.report(f"Validating{manner}, fold {index + 1} of {folds.count}", index / folds.count)
+        faults += _judge_fold(ledger, training, rows, learner, context)
+    description = counted(folds.count, "fold" if manner else "random fold") + manner
+    notes = (*_scheme_notes(sample, folds.kind, group_name), *dict.fromkeys(faults))
+    held_out = _held_out(ledger, sample, folds.kind, description, notes)
+    return held_out.of_rows(np.flatnonzero(folds.of_row >= 0)) if folds.kind == "time" else held_out
+
+
+def judged_on(
+    scorer: Scorer, sample: Sample, kind: Literal["test", "training"], monitor: Monitor | None = None
+) -> HeldOut:
+    """A finished rule on labelled rows. The sample has the rule's classes and features, but may lack rows of some."""
+    if not len(sample):
+        raise InputError("There is no row with a known class to judge the rule on.")
+    ledger = Ledger(sample, monitor or Monitor())
+    ledger.score(np.arange(len(sample)), scorer, np.arange(len(sample.classes)))
+    return _held_out(ledger, sample, kind, "a separate test set" if kind == "test" else "the training rows")
+
+
+def _leave_one_out(sample: Sample, learner: Learner, context: Context, group_name: str) -> HeldOut:
+    ledger, faults = Ledger(sample, context.monitor), []
+    context.monitor.report("Validating, one row at a time", 0)
+    left = closed_form(ledger, sample, learner, replace(context, monitor=context.monitor.quiet()))
+    if len(left) > MOST_REFITS:
+        raise InputError(
+            f"Leave-one-out would fit {learner.method} {len(left):,} times here, and the limit is {MOST_REFITS:,}. "
+            "Use folds instead: with so many rows they give much the same figure."
+        )
+    for index, row in enumerate(left):
+        context.monitor.report(f"Validating, row {index + 1:,} of {len(left):,}", index / len(left))
+        training = sample.take(np.delete(np.arange(len(sample)), row))
+        faults += _judge_fold(ledger, training, np.array([row]), learner, context)
+    notes = (*_scheme_notes(sample, "loo", group_name), *dict.fromkeys(faults))
+    return _held_out(ledger, sample, "loo", "leave-one-out", notes)
+
+
+def _judge_fold(ledger: Ledger, training: Sample, rows: Ints, learner: Learner, context: Context) -> list[str]:
+    """Train, and enter the evidence on `rows`. It returns notes on what the fold could not learn."""
+    scorer, known = train_on_part(training, learner, context)
+    if scorer:
+        ledger.score(rows, scorer, known)
+    else:
+        ledger.guess(rows, learner.options.needs(training.features), known)
+    if not scorer and len(known) > 1:
+        return ["Some folds gave no rule, so priors and costs alone decided their rows."]
+    unseen = [name for k, name in enumerate(training.classes) if k not in known]
+    return [f"Some folds had no {name} to learn from, so they could not recognise it." for name in unseen]
+
+
+def train_on_part(training: Sample, learner: Learner, context: Context) -> tuple[Scorer | None, Ints]:
+    """Rows that may lack classes. It gives a scorer, if they allow one, and the classes that it knows."""
+    usable = training.select(learner.options.needs(training.features))
+    if not np.isfinite(usable.diagonal_moments.means).all() and usable.complete.any():
+        training = training.take(np.flatnonzero(usable.complete))
+    present, known = training.of_present_classes()
+    if len(known) < 2:
+        return None, known
+    try:
+        return learner.train(present, Context(_among(context.policy, known), context.monitor.quiet())).scorer, known
+    except Unlearnable:
+        return None, known
+
+
+def _among(policy: Policy, classes: Ints) -> Policy:
+    if len(classes) == len(policy.priors):
+        return policy
+    priors, kept = policy.priors[classes], classes.tolist()
+    fallback = kept.index(policy.fallback) if policy.fallback in kept else None
+    return replace(policy, priors=priors / priors.sum(), losses=policy.losses[np.ix_(kept, kept)], fallback=fallback)
+
+
+def _scheme_notes(sample: Sample, kind: Kind, group_name: str) -> list[str]:
+    if sample.groups is None or kind == "time" or not (sample.groups != sample.groups[0]).any():
+        return []
+    confined = [sample.classes[k] for k in confined_classes(sample)]
+    if len(confined) == np.count_nonzero(sample.counts):
+        return [
+            f"Each class comes from a single {group_name}, so a difference between classes cannot be told from a "
+            f"change of {group_name}. The figure may not hold for a new one: measure each class again."
+        ]
+    if kind != "grouped":
+        return [f"Rows of one {group_name} were both trained on and held out, so the figure may flatter the rule."]
+    if confined:
+        return [
+            f"{listed(confined)} {'comes' if len(confined) == 1 else 'each come'} from a single {group_name}. "
+            "Nothing shows that the rule would recognise them in another, so those rows count as missed."
+        ]
+    return []
+
+
+def _held_out(ledger: Ledger, sample: Sample, kind: Kind, description: str, notes: tuple[str, ...] = ()) -> HeldOut:
+    groups, ordered = sample.groups, sample.ordered or kind in ("contiguous", "time")
+    if groups is not None and len(confined_classes(sample)) == np.count_nonzero(sample.counts):
+        groups = None  # with one for each class, they say nothing of how groups differ
+    rows = np.arange(len(sample))
+    return HeldOut(ledger.evidence(), rows, sample.y, sample.classes, groups, ordered, kind, description, notes)
