@@ -5,6 +5,7 @@ from algorithms.errors import InputError
 from algorithms.features import Feature
 from algorithms.linear.roots import normal_threshold
 from algorithms.policy import Reason
+from algorithms.regression.rule import Regression
 from algorithms.rule import Rule
 
-__all__ = ["Feature", "InputError", "Reason", "Rule", "fit", "normal_threshold"]
+__all__ = ["Feature", "InputError", "Reason", "Regression", "Rule", "fit", "normal_threshold"]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from algorithms.arrays import Floats
 from algorithms.errors import InputError
 from algorithms.features import Feature, as_matrix, coded_labels, feature_points, features_of
 from algorithms.fits import Context
-from algorithms.methods import Classifier, method_named
+from algorithms.methods import Classifier, Regressor, method_named
 from algorithms.monitor import Monitor
 from algorithms.sample import Sample
 from algorithms.stakes import Stakes
@@ -32,6 +33,7 @@ def fit(
     novelty: bool = True,
     groups: ArrayLike | None = None,
     features: Sequence[str | Feature] | None = None,
+    target: str | Feature = "y",
     monitor: Monitor | None = None,
     **options: object,
 ) -> Any:
@@ -39,12 +41,18 @@ def fit(
 
     `costs` are those of misjudging a true class, and `losses` is keyed by (true, decided). `undecided` names a
     class for rows that would get no decision. Rows that share a value of `groups` are never split in tuning.
-    Other keywords are the method's own options.
+    `target` names a numeric y. Other keywords are the method's own options.
     """
     chosen = method_named(method)
     matrix = as_matrix(X)
     described = _described(X, matrix, features)
     monitor = monitor or Monitor().quiet()
+    if isinstance(chosen, Regressor):
+        if priors or costs or losses or reject_cost is not None or undecided is not None:
+            raise InputError(f"{method} predicts a number, so it takes no priors, costs or classes.")
+        measured = Feature(target) if isinstance(target, str) else target
+        regression = chosen.learner(options).train(matrix, y, described, measured, monitor)
+        return regression if novelty else replace(regression, novelty=False)
     assert isinstance(chosen, Classifier)
     by_true_class: dict[str, dict[str, float]] = {}
     for (true, decided), loss in (losses or {}).items():

@@ -11,6 +11,9 @@ from algorithms.errors import InputError
 from algorithms.fits import Context, Fit
 from algorithms.linear import threshold
 from algorithms.options import Options, parse
+from algorithms.regression import least_squares
+from algorithms.regression.design import TermOptions
+from algorithms.regression.training import FitRegression, RegressionLearner
 from algorithms.sample import Sample
 from algorithms.training import Learner
 
@@ -31,6 +34,16 @@ class Classifier(Method):
 
     def learner(self, options: Mapping[str, object]) -> Learner:
         return Learner(self.name, self.fit, parse(self.options, options, self.name))
+
+
+@dataclass(frozen=True)
+class Regressor(Method):
+    options: type[TermOptions]
+    fit: FitRegression
+    from_factor: bool = False  # needs only a triangular factor, so it can be fitted to a stream
+
+    def learner(self, options: Mapping[str, object]) -> RegressionLearner:
+        return RegressionLearner(self.name, self.fit, parse(self.options, options, self.name))
 
 
 _TABLE: tuple[Method, ...] = (
@@ -81,10 +94,19 @@ _TABLE: tuple[Method, ...] = (
         regularized.fit_rda,
         from_moments=True,
     ),
+    Regressor(
+        "least-squares",
+        "Least squares",
+        "The line, plane or polynomial that lies closest to all the rows, with standard errors.",
+        TermOptions,
+        least_squares.fit_least_squares,
+        from_factor=True,
+    ),
 )
 
 METHODS = {method.name: method for method in _TABLE}
 DEFAULT_CLASSIFIER = "rda"
+DEFAULT_REGRESSOR = "least-squares"
 
 
 def method_named(name: str) -> Method:

@@ -1,0 +1,104 @@
+"""Which terms a regression has, and their values on rows."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta
+
+from algorithms.arrays import Floats
+from algorithms.errors import InputError
+from algorithms.options import Options
+from algorithms.regression.polynomial import Polynomial, Term, term_values
+from algorithms.regression.readings import Extent
+
+MOST_TERMS = 2000
+MOST_DEGREE = 15
+
+
+class TermOptions(Options, frozen=True):
+    degree: Annotated[
+        int,
+        Meta(
+            title="Degree",
+            description="1 fits a straight line or a plane, 2 adds squares, 3 adds cubes, and so on.",
+            ge=1,
+            le=MOST_DEGREE,
+        ),
+    ] = 1
+    products: Annotated[
+        bool,
+        Meta(
+            title="Products",
+            description="Also multiply different features, for when the effect of one depends on another.",
+            extra={"when": {"degree": list(range(2, MOST_DEGREE + 1))}},
+        ),
+    ] = True
+    intercept: Annotated[
+        bool,
+        Meta(title="Intercept", description="Fit a constant term. Without it, inputs of zero predict zero."),
+    ] = True
+
+    @property
+    def follows_drift(self) -> bool:
+        """Whether the fit describes the latest rows, and not all of them alike."""
+        return False
+
+    def terms(self, features: int) -> tuple[Term, ...]:
+        count = math.comb(features + self.degree, features) - 1 if self.products else features * self.degree
+        if count > MOST_TERMS:
+            remedy = "Use fewer features" + (", a lower degree or no products" if self.degree > 1 else "")
+            raise InputError(
+                f"{features:,} features at degree {self.degree} make {count:,} terms, "
+                f"and the most is {MOST_TERMS:,}. {remedy}."
+            )
+        degrees = range(1, self.degree + 1)
+        if not self.products:
+            return tuple((j,) * degree for degree in degrees for j in range(features))
+        return tuple(term for d in degrees for term in itertools.combinations_with_replacement(range(features), d))
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """The columns of the least-squares problem: the constant if there is one, the terms, and last the target.
+
+    The target counts as one more feature, centred and scaled like the others.
+    """
+
+    terms: tuple[Term, ...]
+    intercept: bool
+    extent: Extent
+
+    @staticmethod
+    def of(options: TermOptions, extent: Extent) -> Design:
+        return Design(options.terms(len(extent.lows) - 1), options.intercept, extent)
+
+    @cached_property
+    def scaling(self) -> tuple[Floats, Floats]:
+        return self.extent.scaling(self.intercept)
+
+    @cached_property
+    def columns(self) -> tuple[Term, ...]:
+        return (*[()] * self.intercept, *self.terms, (len(self.extent.lows) - 1,))
+
+    def values(self, points: Floats) -> Floats:
+        """Columns × rows, from `Readings.points`, which it overwrites."""
+        centre, scale = self.scaling
+        points -= centre[:, None]
+        points /= scale[:, None]
+        return term_values(points, self.columns)
+
+    def polynomial(self, weights: Floats, kept: Sequence[int] | None = None) -> Polynomial:
+        """From weights on the columns before the target, or on those that are `kept`."""
+        centre, scale = self.scaling
+        terms = self.terms if kept is None else tuple(self.columns[index] for index in kept[self.intercept :])
+        with np.errstate(over="ignore"):
+            weights = weights * scale[-1]
+        offset = float(weights[0] + centre[-1]) if self.intercept else 0.0
+        return Polynomial(centre[:-1], scale[:-1], terms, weights[self.intercept :], offset)

@@ -1,0 +1,117 @@
+"""Rows with a numeric target, and what one pass over them shows: their range and their gaps."""
+
+from __future__ import annotations
+
+import functools
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from algorithms.arrays import Floats, Ints
+from algorithms.blocks import parallel_map, row_blocks
+from algorithms.errors import InputError
+from algorithms.features import Feature, as_matrix, feature_points
+from algorithms.monitor import Monitor
+
+
+@dataclass(frozen=True, eq=False)
+class Extent:
+    """Each vector has an entry for every feature, and a last one for the target."""
+
+    lows: Floats  # over the complete rows
+    highs: Floats
+    gaps: Ints
+    rows: int  # complete ones
+    skipped: int
+
+    def __add__(self, other: Extent) -> Extent:
+        lows, highs = np.minimum(self.lows, other.lows), np.maximum(self.highs, other.highs)
+        return Extent(lows, highs, self.gaps + other.gaps, self.rows + other.rows, self.skipped + other.skipped)
+
+    def scaling(self, intercept: bool) -> tuple[Floats, Floats]:
+        """A centre and a scale that bring each column within ±1. Without an intercept, zero has to stay zero."""
+        if not self.rows:
+            return np.zeros(len(self.lows)), np.ones(len(self.lows))
+        centre = self.lows / 2 + self.highs / 2 if intercept else np.zeros(len(self.lows))
+        scale = np.maximum(self.highs - centre, centre - self.lows)
+        scale[scale == 0] = 1
+        return centre, scale
+
+    def idle(self, intercept: bool) -> list[int]:
+        """The columns that say nothing. Without an intercept, a constant other than zero stands in for one."""
+        steady = self.lows == self.highs
+        idle: list[int] = np.flatnonzero(steady if intercept else steady & (self.lows == 0)).tolist()
+        return idle
+
+
+@dataclass(frozen=True, eq=False)
+class Readings:
+    """A selection of rows, in the file's own units. It copies nothing."""
+
+    X: Floats
+    y: Floats
+    features: tuple[Feature, ...]
+    target: Feature
+    rows: Ints | None = None  # None is all of them
+
+    @staticmethod
+    def of(X: ArrayLike, y: ArrayLike, features: tuple[Feature, ...], target: Feature) -> Readings:
+        matrix = as_matrix(X)
+        try:
+            values = as_matrix(y, (target,))[:, 0]
+        except InputError:
+            raise InputError(f"The target {target.name} must be one real number for each row.") from None
+        if len(values) != len(matrix):
+            raise InputError(f"X has {len(matrix)} rows, but {target.name} has {len(values)}.")
+        return Readings(matrix, values, features, target)
+
+    def __len__(self) -> int:
+        return len(self.y if self.rows is None else self.rows)
+
+    def take(self, rows: Ints) -> Readings:
+        return replace(self, rows=rows if self.rows is None else self.rows[rows])
+
+    def inputs(self, block: slice) -> Floats:
+        """Features × rows, logarithms taken. Never write to it."""
+        return feature_points(self.X, self._source(block), self.features, range(len(self.features)))
+
+    def targets(self, block: slice) -> Floats:
+        values: Floats = feature_points(self.y[:, None], self._source(block), (self.target,), (0,))[0]
+        return values
+
+    def points(self, block: slice) -> Floats:
+        """A new array of the inputs, with the target as its last row."""
+        targets = self.targets(block)
+        points = np.empty((len(self.features) + 1, len(targets)))
+        points[:-1], points[-1] = self.inputs(block), targets
+        return points
+
+    def without_gaps(self, monitor: Monitor) -> tuple[Readings, Extent]:
+        blocks = row_blocks(len(self), len(self.features)) or [slice(0, 0)]
+        parts = parallel_map(self._survey, blocks, monitor)
+        extent = functools.reduce(Extent.__add__, (extent for extent, _ in parts))
+        if not extent.skipped:
+            return self, extent
+        complete = np.ones(len(self), bool)
+        complete[np.concatenate([holed for _, holed in parts])] = False
+        return self.take(np.flatnonzero(complete)), extent
+
+    def _survey(self, block: slice) -> tuple[Extent, Ints]:
+        points = self.points(block)
+        lows, highs = _bounds(points)
+        gaps, holed = np.zeros(len(points), np.int64), np.empty(0, np.intp)
+        if not (np.isfinite(lows).all() and np.isfinite(highs).all()):
+            missing = ~np.isfinite(points)
+            gaps, holed = missing.sum(axis=1), np.flatnonzero(missing.any(axis=0))
+            points = np.delete(points, holed, axis=1)
+            lows, highs = _bounds(points)
+        return Extent(lows, highs, gaps, points.shape[1], len(holed)), holed + block.start
+
+    def _source(self, block: slice) -> slice | Ints:
+        return block if self.rows is None else self.rows[block]
+
+
+def _bounds(points: Floats) -> tuple[Floats, Floats]:
+    return points.min(axis=1, initial=math.inf), points.max(axis=1, initial=-math.inf)

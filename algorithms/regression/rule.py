@@ -1,0 +1,116 @@
+"""A fitted regression: the one immutable object that plots, figures and exports evaluate."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from algorithms.arrays import Floats, Ints
+from algorithms.blocks import parallel_map, row_blocks
+from algorithms.features import Feature, as_matrix, feature_points
+from algorithms.monitor import Monitor
+from algorithms.policy import Reason
+from algorithms.regression.naming import coefficient_unit, term_name
+from algorithms.regression.polynomial import Polynomial, Term
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    values: Floats  # NaN for no prediction
+    reasons: Ints  # a Reason per row: NONE, MISSING or NOVEL
+
+
+@dataclass(frozen=True, eq=False)
+class Regression:
+    """X has a column for each of `features`, in the file's own units. Any thread may use it.
+
+    If the target asks for a logarithm, the model, its coefficients and its residuals are those of ln(target);
+    predictions are still of the target itself.
+    """
+
+    method: str
+    features: tuple[Feature, ...]
+    target: Feature
+    columns: tuple[int, ...]  # the features that the model reads
+    model: Polynomial
+    lows: Floats  # the range guard, for each of `columns`, after any logarithm
+    highs: Floats
+    intercept: bool
+    standard_errors: Floats  # for each of `terms`; NaN where the method or the rows give none
+    residual_sd: float  # on the training rows, as is R²; NaN where there is none
+    r_squared: float
+    novelty: bool = True
+    notes: tuple[str, ...] = ()
+    summary: str = ""
+
+    @property
+    def used_features(self) -> tuple[Feature, ...]:
+        return tuple(self.features[j] for j in self.columns)
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        """Such as '1', 'T' and 'T²'."""
+        features = self.used_features
+        return tuple(term_name(term, features) for term in self._multiplied_out[0])
+
+    @property
+    def coefficients(self) -> Floats:
+        """Of `terms`, in the file's own units. They are for reading: `model` keeps more digits."""
+        return self._multiplied_out[1]
+
+    @property
+    def coefficient_units(self) -> tuple[str, ...]:
+        features = self.used_features
+        return tuple(coefficient_unit(term, features, self.target) for term in self._multiplied_out[0])
+
+    @cached_property
+    def _multiplied_out(self) -> tuple[tuple[Term, ...], Floats]:
+        terms, matrix = self.model.multiplied_out(self.intercept)
+        with np.errstate(invalid="ignore", over="ignore"):
+            return terms, matrix @ np.append(self.model.offset, self.model.weights)
+
+    def narrowed(self) -> Regression:
+        """The same rule, taking only the columns that it reads."""
+        return replace(self, features=self.used_features, columns=tuple(range(len(self.columns))))
+
+    def replayed(self, model: Polynomial) -> Regression:
+        """As it stood in a frame of its fit. A frame's model takes all of `features`."""
+        errors = np.full(len(model.multiplied_out(self.intercept)[0]), math.nan)
+        reach = np.full(len(model.columns), math.inf)
+        early = replace(self, columns=model.columns, model=model.narrowed(), lows=-reach, highs=reach)
+        return replace(early, standard_errors=errors, residual_sd=math.nan, r_squared=math.nan)
+
+    def predict(self, X: ArrayLike) -> Floats:
+        """A number for each row, or NaN for no prediction."""
+        return self.decide(X).values
+
+    def decide(self, X: ArrayLike, monitor: Monitor | None = None) -> Predictions:
+        matrix = as_matrix(X, self.features)
+        whole = Predictions(np.empty(len(matrix)), np.empty(len(matrix), np.int8))
+
+        def fill(block: slice) -> None:
+            part = self.decide_points(feature_points(matrix, block, self.features, self.columns))
+            whole.values[block], whole.reasons[block] = part.values, part.reasons
+
+        parallel_map(fill, row_blocks(len(matrix), len(self.model.terms)), monitor)
+        return whole
+
+    @np.errstate(invalid="ignore", over="ignore")
+    def decide_points(self, points: Floats) -> Predictions:
+        """For a block with a row for each of `columns`, logarithms already taken."""
+        points = np.ascontiguousarray(points)
+        values = self.model.predict(points)
+        if self.target.logarithm:
+            np.exp(values, out=values)
+        novel = ~np.isfinite(values)
+        if self.novelty:
+            novel |= ((points < self.lows[:, None]) | (points > self.highs[:, None])).any(axis=0)
+        reasons = np.zeros(len(values), np.int8)
+        reasons[novel] = Reason.NOVEL
+        reasons[~np.isfinite(points).all(axis=0)] = Reason.MISSING
+        values[reasons != 0] = math.nan
+        return Predictions(values, reasons)

@@ -1,0 +1,139 @@
+"""From a triangular factor to weights and their standard errors, with repairs for terms that cannot be told apart."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import scipy
+
+from algorithms.arrays import Floats
+from algorithms.features import Feature
+from algorithms.monitor import Monitor
+from algorithms.phrases import counted, listed
+from algorithms.regression.design import Design
+from algorithms.regression.factor import Factor, triangle_of
+from algorithms.regression.naming import term_name
+from algorithms.regression.polynomial import Polynomial
+
+DEPENDENT = 1e-7  # a term with less than this share of its spread to itself follows from those before it
+ENTANGLED = 1e-3  # with less than this it still counts, but its coefficient means little
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    model: Polynomial  # of all the features
+    residual_sd: float
+    r_squared: float
+    error_root: Floats | None = None  # its product with its transpose is the covariance of (offset, *weights)
+    notes: tuple[str, ...] = ()
+    summary: str = ""
+
+
+def solve(factor: Factor, features: Sequence[Feature], monitor: Monitor, forgetting: float = 1.0) -> Solution:
+    """With `forgetting`, the factor is that of rows weighted by its powers."""
+    design, triangle = factor.design, factor.triangle
+    first, rows = int(design.intercept), design.extent.rows
+    spreads = _lengths(triangle[first:], axis=0)
+    kept = independent_columns(factor, monitor)
+    dropped = _dropped(design, kept)
+    if dropped and len(kept) >= rows:
+        return _shrunk(factor, spreads)
+    if len(kept) < len(triangle) - 1:
+        triangle = triangle_of(triangle[:, [*kept, -1]])
+    inverse = scipy.linalg.lapack.dtrtri(triangle[:-1, :-1])[0]
+    weights = scipy.linalg.lapack.dtrtrs(triangle[:-1, :-1], triangle[:-1, -1])[0]
+    # Weighted rows count for Σλⁱ, and their estimates vary by Σλ²ⁱ / Σλⁱ of what the factor suggests.
+    weight = rows if forgetting == 1 else (1 - forgetting**rows) / (1 - forgetting)
+    variation = (1 + forgetting**rows) / (1 + forgetting)
+    freedom, residual = weight - variation * len(kept), abs(float(triangle[-1, -1]))
+    sd = float(design.scaling[1][-1]) * residual / math.sqrt(freedom) if freedom > 0 else math.nan
+    root = np.zeros((len(kept) + 1 - first, len(kept)))
+    root[1 - first :] = inverse * (sd * math.sqrt(variation))
+    inflation = _lengths(inverse, axis=1) * spreads[kept]
+    entangled = [kept[index] for index in np.flatnonzero(inflation > 1 / ENTANGLED)]
+    notes = _notes(design, features, dropped, entangled)
+    return Solution(design.polynomial(weights, kept), sd, explained(residual, spreads[-1]), root, notes)
+
+
+def explained(residual: float, spread: float) -> float:
+    """R², from the lengths of the residuals and of the target about its mean, or without an intercept about zero."""
+    return 1 - float(residual / spread) ** 2 if spread else math.nan
+
+
+def independent_columns(factor: Factor, monitor: Monitor) -> list[int]:
+    """Of the columns before the target, those that do not follow from earlier ones."""
+    design, triangle = factor.design, factor.triangle[:-1, :-1]
+    first = int(design.intercept)
+    # A reading far from zero is rounded coarsely beside its own range, and the rounding is no information.
+    centre, scale = design.scaling
+    rounding = (4 * np.finfo(float).eps * abs(centre) / scale)[[term[-1] for term in design.terms]]
+    least = np.zeros(len(triangle))
+    least[first:] = (DEPENDENT + rounding) * _lengths(triangle[first:, first:], axis=0)
+    least[first:] += 1e-14 * math.sqrt(design.extent.rows)
+    if (abs(triangle.diagonal()) > least).all():
+        return list(range(len(triangle)))
+    # Past a dependent column the diagonal says nothing, so orthogonalise afresh, twice over for accuracy.
+    kept: list[int] = []
+    axes = np.empty_like(triangle)
+    for index, column in enumerate(triangle.T):
+        monitor.check()
+        known = axes[: len(kept)]
+        for _ in range(2):
+            column = column - (known @ column) @ known
+        if (length := math.sqrt(column @ column)) > least[index]:
+            axes[len(kept)] = column / length
+            kept.append(index)
+    return kept
+
+
+def _dropped(design: Design, kept: list[int]) -> list[int]:
+    """Besides the terms of idle features, which have a note of their own."""
+    if len(kept) == len(design.columns) - 1:
+        return []
+    idle, others = set(design.extent.idle(design.intercept)), set(range(len(design.columns) - 1)) - set(kept)
+    return sorted(index for index in others if idle.isdisjoint(design.columns[index]))
+
+
+def _notes(design: Design, features: Sequence[Feature], dropped: list[int], entangled: list[int]) -> tuple[str, ...]:
+    notes = []
+    if dropped:
+        names = listed([term_name(design.columns[index], features) for index in dropped])
+        notes.append(f"Left out {names}: {'it follows' if len(dropped) == 1 else 'they follow'} from the other terms.")
+    # The powers of one feature always resemble each other, which is no news.
+    if len(alike := [design.columns[index] for index in entangled if len(design.columns[index]) == 1]) > 1:
+        names = listed([term_name(term, features) for term in alike])
+        notes.append(f"{names} nearly repeat one another: trust the predictions, but not each coefficient.")
+    return tuple(notes)
+
+
+def _shrunk(factor: Factor, spreads: Floats) -> Solution:
+    """Ridge regression on standardised terms, with the penalty under which the targets are most likely."""
+    design, triangle = factor.design, factor.triangle
+    first, rows = int(design.intercept), design.extent.rows
+    varying = first + np.flatnonzero(spreads[first:-1] > DEPENDENT * spreads[first:-1].max())
+    axes, strengths, turns = np.linalg.svd(triangle[first:rows, varying] / spreads[varying], full_matrices=False)
+    along = axes.T @ triangle[first:rows, -1]
+    penalties = np.geomspace(1e-8, 1e3, 45)[:, None] * np.mean(strengths**2)
+    variances = strengths**2 + penalties
+    deviances = len(along) * np.log((along**2 / variances).sum(axis=1)) + np.log(variances).sum(axis=1)
+    # Of penalties that the rows cannot tell apart, the lightest.
+    best = int(np.argmax(deviances <= deviances.min() + 1e-6))
+    weights = np.zeros(len(triangle) - 1)
+    weights[varying] = (strengths * along / variances[best]) @ turns / spreads[varying]
+    if first:
+        weights[0] = (triangle[0, -1] - triangle[0, :-1] @ weights) / triangle[0, 0]
+    residual = float(np.linalg.norm(triangle @ np.append(weights, -1)))
+    kept = [*range(first), *varying.tolist()]
+    note = (
+        f"{counted(rows, 'row')} cannot fix {len(kept)} coefficients, "
+        "so they are shrunk toward zero and have no standard errors."
+    )
+    return Solution(design.polynomial(weights[kept], kept), math.nan, explained(residual, spreads[-1]), notes=(note,))
+
+
+def _lengths(matrix: Floats, axis: int) -> Floats:
+    lengths: Floats = np.sqrt(np.einsum("ij,ij->i" if axis else "ij,ij->j", matrix, matrix))
+    return lengths

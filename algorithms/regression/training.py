@@ -1,0 +1,112 @@
+"""From rows to a regression: what every method needs before and after its own fit."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from algorithms.errors import Unlearnable
+from algorithms.features import Feature
+from algorithms.monitor import Monitor
+from algorithms.phrases import counted, listed
+from algorithms.regression.design import Design, TermOptions
+from algorithms.regression.factor import Factor
+from algorithms.regression.readings import Readings
+from algorithms.regression.rule import Regression
+from algorithms.regression.solution import Solution, solve
+
+REACH = 20  # the guard lets a feature go this many times its training range beyond either end
+
+FitRegression = Callable[[Readings, Design, Any, Monitor], Solution]
+
+
+@dataclass(frozen=True)
+class RegressionLearner:
+    """A method with its options set."""
+
+    method: str
+    fit: FitRegression
+    options: TermOptions
+
+    def train(
+        self, X: ArrayLike, y: ArrayLike, features: tuple[Feature, ...], target: Feature, monitor: Monitor
+    ) -> Regression:
+        """Leave out rows with gaps and constant features, fit, and add the guard."""
+        return self.train_on(Readings.of(X, y, features, target), monitor)
+
+    def train_on(self, readings: Readings, monitor: Monitor) -> Regression:
+        complete, design = self.prepare(readings, monitor)
+        solution = self.fit(complete, design, self.options, monitor)
+        return _finished(self.method, solution, design, readings.features, readings.target)
+
+    def prepare(self, readings: Readings, monitor: Monitor) -> tuple[Readings, Design]:
+        """The complete rows and their design, if there is anything to learn from them."""
+        complete, extent = readings.without_gaps(monitor)
+        design = Design.of(self.options, extent)
+        _check(design, readings.features, readings.target)
+        return complete, design
+
+    def from_factor(
+        self, factor: Factor, features: tuple[Feature, ...], target: Feature, monitor: Monitor
+    ) -> Regression:
+        """Least squares for rows that are no longer at hand, such as the sum of the factors of a file's chunks."""
+        _check(factor.design, features, target)
+        return _finished(self.method, solve(factor, features, monitor), factor.design, features, target)
+
+
+def _check(design: Design, features: tuple[Feature, ...], target: Feature) -> None:
+    extent = design.extent
+    if extent.rows < 2:
+        cause = f" The rest have gaps, {_culprits(design, features, target)}." if extent.skipped else ""
+        raise Unlearnable(f"A regression needs at least two complete rows, and there are {extent.rows}.{cause}")
+    idle = extent.idle(design.intercept)
+    if len(features) in idle:
+        raise Unlearnable(f"Nothing to predict: {target.name} is the same in every row.")
+    if len(idle) == len(features):
+        names = listed([feature.name for feature in features])
+        raise Unlearnable(f"Nothing to learn from: {names} never changes from row to row.")
+
+
+def _culprits(design: Design, features: tuple[Feature, ...], target: Feature) -> str:
+    gaps, columns = design.extent.gaps, (*features, target)
+    return f"most often in {listed([columns[j].name for j in np.flatnonzero(gaps == gaps.max())])}"
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _finished(
+    method: str, solution: Solution, design: Design, features: tuple[Feature, ...], target: Feature
+) -> Regression:
+    extent, columns, model = design.extent, solution.model.columns, solution.model.narrowed()
+    if not columns:
+        raise Unlearnable("Nothing to learn from: the features change only in their last digit.")
+    notes = []
+    if extent.skipped:
+        share = f"{extent.skipped:,} of {counted(extent.rows + extent.skipped, 'training row')}"
+        notes.append(f"Left out {share} with gaps, {_culprits(design, features, target)}.")
+    if idle := extent.idle(design.intercept):
+        notes.append(f"Left out {listed([features[j].name for j in idle])}: the same in every row.")
+    terms, matrix = model.multiplied_out(design.intercept)
+    errors = np.full(len(terms), math.nan)
+    if solution.error_root is not None:
+        errors = np.hypot.reduce(matrix @ solution.error_root, axis=1)
+    reach = (2 * REACH + 1) * model.scale
+    return Regression(
+        method,
+        features,
+        target,
+        columns,
+        model,
+        model.centre - reach,
+        model.centre + reach,
+        design.intercept,
+        errors,
+        solution.residual_sd,
+        solution.r_squared,
+        notes=(*notes, *solution.notes),
+        summary=solution.summary,
+    )
