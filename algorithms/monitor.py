@@ -15,6 +15,7 @@ class Monitor:
 
     def __init__(self, on_progress: Callable[[str, float], None] | None = None) -> None:
         self.journal = Journal()
+        self.progress: tuple[str, float] | None = None  # the last report
         self._on_progress = on_progress
         self._cancelled = threading.Event()
 
@@ -32,6 +33,7 @@ class Monitor:
     def report(self, stage: str, fraction: float) -> None:
         """Say what is being done and how much of it is over, from 0 to 1."""
         self.check()
+        self.progress = (stage, fraction)
         if self._on_progress:
             self._on_progress(stage, fraction)
 
