@@ -1,0 +1,244 @@
+"""The one table of generators, in teaching order. The dialog, the command line and the manual follow it."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from algorithms.errors import InputError
+from algorithms.options import Options, parse
+from algorithms.synthetic import custom, geometries, plant, shapes, stand
+from algorithms.synthetic.plant import Plant
+from algorithms.synthetic.truth import Truth
+
+
+@dataclass(frozen=True)
+class Generator:
+    name: str
+    title: str
+    family: str
+    summary: str  # what to look for
+    rows: int  # by default
+    options: type[Options]
+    build: Callable[[Any], Truth | Plant]
+
+    def truth(self, options: Mapping[str, object] | None = None) -> Truth | Plant:
+        """Options may be values or text. The same ones give the same object, which remembers its Monte Carlo rows."""
+        return _built(self, parse(self.options, options or {}, self.name))
+
+
+@functools.lru_cache(maxsize=4)
+def _built(generator: Generator, options: Options) -> Truth | Plant:
+    return generator.build(options)
+
+
+_TABLE = (
+    Generator(
+        "stand",
+        "Test stand",
+        "Lab jobs",
+        "Rare faults lie on both sides of f_res; only three measurements matter, and six drift from batch to batch.",
+        5000,
+        stand.StandOptions,
+        stand.stand,
+    ),
+    Generator(
+        "one-root",
+        "One limit",
+        "One measurement",
+        "Equal spreads give one limit, which moves toward the rarer or cheaper class.",
+        1000,
+        geometries.OneRootOptions,
+        geometries.one_root,
+    ),
+    Generator(
+        "two-roots",
+        "Two limits",
+        "One measurement",
+        "The wide class wins both tails; raise its prior and the limits close in, meet and vanish.",
+        1000,
+        geometries.TwoRootsOptions,
+        geometries.voltage,
+    ),
+    Generator(
+        "no-root",
+        "No limit",
+        "One measurement",
+        "The wide class wins everywhere, so measuring changes nothing until its prior or cost falls.",
+        1000,
+        geometries.NoRootOptions,
+        geometries.voltage,
+    ),
+    Generator(
+        "spherical",
+        "Round clouds",
+        "Normal classes",
+        "The boundary is the straight line midway between the centres, so the nearest mean is enough.",
+        600,
+        geometries.SphericalOptions,
+        geometries.spherical,
+    ),
+    Generator(
+        "correlated",
+        "Correlated features",
+        "Normal classes",
+        "x2 says nothing alone, yet the best line leans on it; rules that ignore correlation lose.",
+        600,
+        geometries.CorrelatedOptions,
+        geometries.correlated,
+    ),
+    Generator(
+        "unequal-priors",
+        "Unequal priors",
+        "Normal classes",
+        "The boundary stays straight and moves toward the rare class.",
+        1000,
+        geometries.UnequalPriorsOptions,
+        geometries.unequal_priors,
+    ),
+    Generator(
+        "unequal-covariances",
+        "Unequal covariances",
+        "Normal classes",
+        "The wide class wraps the tight one, and the boundary closes into an ellipse.",
+        800,
+        geometries.UnequalCovariancesOptions,
+        geometries.unequal_covariances,
+    ),
+    Generator(
+        "many-classes",
+        "Many classes",
+        "Normal classes",
+        "Each class has its own ellipse, and the regions meet along pieces of quadrics.",
+        1200,
+        geometries.ManyClassesOptions,
+        geometries.many_classes,
+    ),
+    Generator(
+        "normal",
+        "Your own normal classes",
+        "Normal classes",
+        "Type the centres, covariances and priors, and see which boundary they give.",
+        600,
+        custom.CustomOptions,
+        custom.custom,
+    ),
+    Generator(
+        "mixture",
+        "Clusters",
+        "Other shapes",
+        "Each class is several clusters, which a mixture finds and a single normal blurs.",
+        1000,
+        shapes.MixtureOptions,
+        shapes.mixture,
+    ),
+    Generator(
+        "xor",
+        "XOR",
+        "Other shapes",
+        "The classes share a centre, so no straight line helps, and neither feature does alone.",
+        800,
+        shapes.XorOptions,
+        shapes.xor,
+    ),
+    Generator(
+        "rings",
+        "Rings",
+        "Other shapes",
+        "One class encircles the other, and the boundary is a circle between them.",
+        1000,
+        shapes.RingsOptions,
+        shapes.rings,
+    ),
+    Generator(
+        "moons",
+        "Moons",
+        "Other shapes",
+        "No quadric follows the S between two crescents; mixtures and Parzen windows do.",
+        1000,
+        shapes.MoonsOptions,
+        shapes.moons,
+    ),
+    Generator(
+        "separable",
+        "Separable with a margin",
+        "Other shapes",
+        "The perceptron stops with no errors, and sooner as the margin widens.",
+        200,
+        shapes.SeparableOptions,
+        shapes.separable,
+    ),
+    Generator(
+        "not-separable",
+        "Not separable",
+        "Other shapes",
+        "A few strays keep the perceptron from settling, so it keeps the best line that it saw.",
+        200,
+        shapes.NotSeparableOptions,
+        shapes.not_separable,
+    ),
+    Generator(
+        "contaminated",
+        "Wild readings",
+        "Hard cases",
+        "A few wild readings inflate the plain covariances; the robust rule sets them aside.",
+        400,
+        shapes.ContaminatedOptions,
+        shapes.contaminated,
+    ),
+    Generator(
+        "skewed",
+        "Skewed features",
+        "Hard cases",
+        "Long tails mislead the normal rules; on the logarithms the boundary is straight.",
+        600,
+        geometries.SkewedOptions,
+        geometries.skewed,
+    ),
+    Generator(
+        "collinear",
+        "Collinear features",
+        "Hard cases",
+        "Sensors that repeat x1 add nothing, and make the covariance nearly singular.",
+        60,
+        geometries.CollinearOptions,
+        geometries.collinear,
+    ),
+    Generator(
+        "wide",
+        "More features than rows",
+        "Hard cases",
+        "The rows cannot support a full covariance, so the simplest rules win.",
+        60,
+        geometries.WideOptions,
+        geometries.spherical,
+    ),
+    Generator(
+        "noise",
+        "Pure noise",
+        "Hard cases",
+        "The classes are the same: a gap in the plot is chance, and the held-out error says so.",
+        30,
+        geometries.NoiseOptions,
+        geometries.noise,
+    ),
+    Generator(
+        "plant",
+        "Drifting plant",
+        "Regression",
+        "One weight wears down, one swings and one jumps; tracking follows them, and one fit to all rows cannot.",
+        2000,
+        plant.PlantOptions,
+        plant.plant,
+    ),
+)
+
+GENERATORS = {generator.name: generator for generator in _TABLE}
+
+
+def generator_named(name: str) -> Generator:
+    if name not in GENERATORS:
+        raise InputError(f"There is no generator '{name}'. The generators are {', '.join(GENERATORS)}.")
+    return GENERATORS[name]
