@@ -1,0 +1,149 @@
+"""Columns that are still in the file, and how stored values become numbers or text."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+from workbench.data.columns import EXACT_INTEGERS
+from workbench.data.dataset import Role, number_text
+from workbench.data.hdf5.tree import Entry
+from workbench.data.units import bare_unit, split_unit
+
+
+class Cells(NamedTuple):
+    """Numbers; or text, as codes into levels with -1 for a gap; or numbers and how they are spelled."""
+
+    numbers: NDArray[Any] | None = None
+    codes: NDArray[Any] | None = None
+    levels: Sequence[str] = ()
+
+    def text(self) -> list[str]:
+        if self.codes is not None:
+            return [self.levels[code] if code >= 0 else "" for code in self.codes.tolist()]
+        return [number_text(float(number)) for number in np.asarray(self.numbers).tolist()]
+
+    def without(self, gaps: NDArray[np.bool_] | None) -> Cells:
+        if gaps is None or not gaps.any():
+            return self
+        numbers = None if self.numbers is None else np.where(gaps, np.nan, self.numbers)
+        return Cells(numbers, None if self.codes is None else np.where(gaps, -1, self.codes), self.levels)
+
+
+Decode = Callable[[NDArray[Any]], Cells]
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    read: Callable[[int, int], Cells]
+    unit: str = ""
+    role: Role | None = None
+    logarithm: bool = False
+
+    def is_numeric(self) -> bool:
+        return self.read(0, 1).numbers is not None
+
+    def titled(self, heading: str, unit: str = "") -> Field:
+        """A unit in the heading, as in `U [mV]`, counts where the file states no other."""
+        name, inside = split_unit(heading)
+        stated = bare_unit(unit) or self.unit
+        return replace(self, name=heading if stated and stated != inside else name, unit=stated or inside)
+
+
+class Kind(Enum):
+    vector = auto()
+    matrix = auto()
+    # Three axes or more: a row for each step along the first.
+    cube = auto()
+    # Columns that have names of their own.
+    records = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """The columns that one dataset, or one pandas frame, can give to a table. None is read until asked for."""
+
+    entry: Entry
+    kind: Kind
+    rows: int
+    width: int
+    fields: Callable[[], list[Field]]
+    is_text: bool = False
+    # The names of its columns, where the file gives them.
+    names: tuple[str, ...] = ()
+    # The same matrix with rows and columns exchanged.
+    turn: Callable[[], Piece] | None = None
+    turned: bool = False
+    # The netCDF dimension that the rows run along.
+    dimension: str = ""
+    # The group that it stands for, being all that the group holds.
+    alias: str = ""
+    doubt: str = ""
+
+    @property
+    def key(self) -> str:
+        """Its name among its neighbours."""
+        return self.alias or self.entry.name
+
+    def sample(self, rows: int = 10_000) -> Cells:
+        return self.fields()[0].read(0, min(rows, self.rows))
+
+    def renamed(self, rename: Callable[[int, str], str]) -> Piece:
+        """`rename` is given each column's place, from 1, and its name."""
+        return replace(
+            self, fields=lambda: [replace(f, name=rename(at, f.name)) for at, f in enumerate(self.fields(), 1)]
+        )
+
+    def with_fields(self, fields: list[Field], **changes: Any) -> Piece:
+        return replace(self, fields=lambda: list(fields), width=len(fields), **changes)
+
+
+def text_cells(cells: Iterable[Any], spell: Callable[[Any], str] = str) -> Cells:
+    seen: dict[Any, int] = {}
+    codes = np.array([seen.setdefault(cell, len(seen)) for cell in cells], np.int32)
+    return Cells(None, codes, [spell(cell) for cell in seen])
+
+
+def named_cells(values: NDArray[Any], names: Mapping[Any, str]) -> Cells:
+    """Text for numbers that stand for names. A number with no name is spelled as a number."""
+    distinct, codes = np.unique(values, return_inverse=True)
+    return Cells(None, codes, [names.get(value, number_text(float(value))) for value in distinct.tolist()])
+
+
+def number_cells(values: NDArray[Any]) -> Cells:
+    if values.dtype.kind == "b":
+        return Cells(values, (values != 0).astype(np.int32), ("False", "True"))
+    long = values.dtype.kind in "iu" and values.itemsize == 8
+    if long and max(int(values.max()), -int(values.min())) > EXACT_INTEGERS:
+        return text_cells(values.tolist())._replace(numbers=values)
+    return Cells(values)
+
+
+def fixed_text_cells(values: NDArray[Any], spell: Callable[[Any], str]) -> Cells:
+    if values.dtype.kind != "S" or values.itemsize > 8:
+        return text_cells(values.tolist(), spell)
+    # Short labels sort several times faster as integers.
+    distinct, codes = np.unique(values.astype("S8").view(np.uint64), return_inverse=True)
+    return Cells(None, codes, [spell(cell) for cell in distinct.view("S8").tolist()])
+
+
+def is_text(dtype: np.dtype[Any]) -> bool:
+    return bool(h5py.check_string_dtype(dtype) or h5py.check_enum_dtype(dtype))
+
+
+def decoder(entry: Entry, dtype: np.dtype[Any]) -> Decode | None:
+    """None for values that make no column, such as references and ragged arrays."""
+    spell = entry.opened.text
+    if h5py.check_string_dtype(dtype):
+        return lambda values: fixed_text_cells(values, spell)
+    if members := h5py.check_enum_dtype(dtype):
+        names = {value: spell(name) for name, value in members.items()}
+        return lambda values: named_cells(values, names)
+    return number_cells if dtype.kind in "biuf" else None

@@ -1,0 +1,105 @@
+"""Recognising the label among a table's pieces, and giving its classes their names."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from workbench.data.dataset import Role
+from workbench.data.hdf5 import matlab, words
+from workbench.data.hdf5.datasets import listed_in
+from workbench.data.hdf5.fields import Cells, Field, Kind, Piece, named_cells
+from workbench.data.limits import MAX_CLASSES
+
+_CLASS_ATTRIBUTES = ("classes", "class_names", "classnames", "target_names", "label_names", "categories")
+_ROWS_AT_A_TIME = 2**20
+
+
+def is_named_label(piece: Piece, *, beside_matrix: bool = True) -> bool:
+    names = (piece.key, piece.entry.name, *(piece.names if piece.kind is Kind.vector else ()))
+    return any(words.is_label(name) or (beside_matrix and words.is_response(name)) for name in names)
+
+
+def is_discrete(piece: Piece) -> bool:
+    """Few values, and some of them repeat: otherwise they are readings, or a list of names."""
+    if piece.kind is not Kind.vector or piece.width != 1:
+        return False
+    cells = piece.sample()
+    values = np.asarray(cells.numbers if cells.codes is None else cells.codes, float)
+    values = values[~np.isnan(values)]
+    distinct = np.unique(values)
+    return len(distinct) <= min(MAX_CLASSES, len(values) - 1) and bool(np.all(distinct % 1 == 0))
+
+
+def from_one_hot(piece: Piece) -> Piece:
+    """A label stored as a column of 0 and 1 for each class, as the number of that column. Else unchanged."""
+    if piece.kind is not Kind.matrix or piece.is_text or not is_named_label(piece):
+        return piece
+    upright = piece.turn() if piece.turn and piece.width > piece.rows else piece
+    if upright.width > MAX_CLASSES:
+        return piece
+    columns, first = upright.fields(), int(bool(matlab.class_of(piece.entry)))
+
+    def read(start: int, stop: int) -> Cells:
+        marks = np.array([column.read(start, stop).numbers for column in columns])
+        clear = ((marks == 1).sum(axis=0) == 1) & ((marks == 0).sum(axis=0) == len(columns) - 1)
+        places = marks.argmax(axis=0)
+        spelled = Cells(places + first, places, upright.names) if upright.names else Cells(places + first)
+        return spelled.without(~clear)
+
+    vector = upright.with_fields([Field(piece.key, read)], kind=Kind.vector, names=(), turn=None)
+    return vector if np.isnan(np.asarray(vector.sample().numbers, float)).mean() < 0.1 else piece
+
+
+def with_label(pieces: Sequence[Piece], lists: Sequence[Piece], *, chosen: bool) -> tuple[list[Piece], bool]:
+    """Marks the label or the target, if there is one. A lone vector `chosen` to go with a matrix is one."""
+    vectors = [piece for piece in pieces if piece.kind is Kind.vector and piece.width == 1]
+    beside_matrix = any(piece.kind is not Kind.vector or piece.key == "X" for piece in pieces)
+    named = [piece for piece in vectors if is_named_label(piece, beside_matrix=beside_matrix)]
+    if chosen and beside_matrix and len(vectors) == 1:
+        named = vectors
+    labels = [piece for piece in named if is_discrete(piece)]
+    targets = [piece for piece in named if beside_matrix and words.is_response(piece.key)]
+    if len(pieces) == 1 or not (labels or targets):
+        # Among named columns the caller finds the label.
+        return list(pieces), any(words.is_label(n) for p in pieces if p.kind is Kind.records for n in p.names)
+    found = min(labels or targets, key=lambda piece: not words.is_response(piece.key))
+    field = found.fields()[0]
+    if labels and field.is_numeric():
+        field = _with_class_names(field, found, lists)
+    marked = found.with_fields([replace(field, role=Role.target if not labels and field.is_numeric() else Role.label)])
+    others = [piece for piece in pieces if piece is not found]
+    after_matrices = [place for place, piece in enumerate(others, 1) if piece.kind is not Kind.vector]
+    others.insert(max(after_matrices, default=pieces.index(found)), marked)
+    return others, True
+
+
+def _with_class_names(field: Field, piece: Piece, lists: Sequence[Piece]) -> Field:
+    counts = (len(piece.entry.attribute(name)) for name in _CLASS_ATTRIBUTES)
+    names = listed_in(piece.entry, _CLASS_ATTRIBUTES, count) if (count := max(counts)) > 1 else []
+    legends = [other for other in lists if words.lists_classes(other.key) and other.rows <= MAX_CLASSES]
+    if not names and len(legends) == 1:
+        names = legends[0].sample().text()
+    if not names:
+        return field
+
+    @cache
+    def legend() -> dict[float, str]:
+        """Codes count from 0, or from 1 as in MATLAB. If neither fits, the names are not theirs."""
+        codes: set[float] = set()
+        for start in range(0, piece.rows, _ROWS_AT_A_TIME):
+            found = np.unique(np.asarray(field.read(start, min(start + _ROWS_AT_A_TIME, piece.rows)).numbers))
+            codes.update(found[found == found][: len(names) + 1].tolist())
+        bases = (1, 0) if matlab.class_of(piece.entry) else (0, 1)
+        fitting = (dict(enumerate(names, base)) for base in bases if codes <= {*range(base, base + len(names))})
+        return {float(code): name for code, name in next(fitting, {}).items()}
+
+    def read(start: int, stop: int) -> Cells:
+        cells = field.read(start, stop)
+        numbers = np.asarray(cells.numbers)
+        return named_cells(numbers, legend())._replace(numbers=numbers) if legend() else cells
+
+    return replace(field, read=read)

@@ -1,0 +1,122 @@
+"""What passes between the caller and the process that reads the file."""
+
+from __future__ import annotations
+
+from typing import IO, Any
+
+import msgspec
+from numpy.typing import NDArray
+
+from workbench.data.dataset import Role
+from workbench.data.options import ReadOptions
+
+
+class Message(msgspec.Struct, frozen=True, tag=True, tag_field="message"):
+    pass
+
+
+class Request(Message, frozen=True):
+    # As the system spells it, which need not be valid text.
+    path: bytes
+    options: ReadOptions
+    # Seconds that one step of reading may take before the file counts as damaged.
+    patience: float
+
+
+class Read(Request, frozen=True):
+    """Answered by a Header and then its Blocks, none of which crosses a multiple of `rows`, unless that is 0."""
+
+    rows: int
+
+
+class List(Request, frozen=True):
+    """Answered by a Listing of `options.table`."""
+
+
+class Peek(Request, frozen=True):
+    """Answered by a Preview of `options.table`."""
+
+
+class Ready(Message, frozen=True):
+    """The worker's first word, which tells a faulty installation from a faulty file."""
+
+
+class Heading(Message, frozen=True):
+    name: str
+    unit: str
+    numeric: bool
+    role: Role | None
+    logarithm: bool
+
+
+class Header(Message, frozen=True):
+    rows: int
+    headings: tuple[Heading, ...]
+    table: str
+    tables: tuple[str, ...]
+    transposed: bool | None
+    notes: tuple[str, ...]
+    doubts: tuple[str, ...]
+    ordered: bool
+    rates_unknown: bool
+
+
+class Block(Message, frozen=True):
+    """Followed by each numeric column's float64 values, then int32 codes for each column in `levels`."""
+
+    rows: int
+    levels: dict[int, list[str]]
+
+
+class Node(Message, frozen=True):
+    """One line of the tree browser. `path` is what `children`, `preview` and `ReadOptions.table` take."""
+
+    name: str
+    path: str
+    expandable: bool = False
+    shape: tuple[int, ...] | None = None
+    type: str = ""
+    unit: str = ""
+    # Why it cannot be read, as for a broken link.
+    problem: str = ""
+
+
+class Listing(Message, frozen=True):
+    nodes: tuple[Node, ...]
+
+
+class Preview(Message, frozen=True):
+    """The top left corner, as text, of a table of `rows` × `columns`; or why there is no table."""
+
+    headings: tuple[str, ...] = ()
+    cells: tuple[tuple[str, ...], ...] = ()
+    rows: int = 0
+    columns: int = 0
+    problem: str = ""
+
+
+class Refusal(Message, frozen=True):
+    """May come in place of any answer. It has `tables` if the remedy is to choose one."""
+
+    reason: str
+    tables: tuple[str, ...] = ()
+
+
+_DECODER = msgspec.msgpack.Decoder(Read | List | Peek | Ready | Header | Block | Listing | Preview | Refusal)
+
+
+def send(stream: IO[bytes], message: Message, *arrays: NDArray[Any]) -> None:
+    encoded = msgspec.msgpack.encode(message)
+    stream.write(len(encoded).to_bytes(8) + encoded)
+    for array in arrays:
+        stream.write(array.data)
+    stream.flush()
+
+
+def receive(stream: IO[bytes]) -> Message:
+    size = int.from_bytes(stream.read(8))
+    encoded = stream.read(size)
+    if not size or len(encoded) < size:
+        raise EOFError
+    message: Message = _DECODER.decode(encoded)
+    return message

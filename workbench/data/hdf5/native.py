@@ -1,0 +1,49 @@
+"""Reading back what `writer` wrote. To any other program it is a plain dataset per column."""
+
+from __future__ import annotations
+
+from workbench.data.dataset import Role
+from workbench.data.hdf5.datasets import stored_field
+from workbench.data.hdf5.fields import Cells, Field, Kind, Piece, decoder
+from workbench.data.hdf5.stored import Stored, check_storage
+from workbench.data.hdf5.tables import Part, Table
+from workbench.data.hdf5.tree import Entry
+from workbench.data.hdf5.writer import FORMAT, SPELLINGS
+
+
+def is_native(group: Entry) -> bool:
+    return group.is_group and group.text("format") == FORMAT
+
+
+def native_table(group: Entry) -> Table | None:
+    """None if another program has since added to it, or changed it, so that it must be searched."""
+    members = [group.child(link) for link in group.links() if link != SPELLINGS]
+    if not all(entry.is_dataset and entry.has("role") for entry in members):
+        return None
+    shapes = {entry.item.shape for entry in members}
+    if len(shapes) != 1 or len(shape := shapes.pop()) != 1 or not shape[0]:
+        return None
+    piece = Piece(group, Kind.records, shape[0], len(members), lambda: [_column(group, e) for e in members])
+    ordered, rates_unknown = (bool(group.attribute(name).any()) for name in ("ordered", "rates_unknown"))
+    labelled = any(entry.text("role") == Role.label for entry in members)
+    part = Part(group.name, (piece,), labelled)
+    return Table(group.path.strip("/") or "/", (part,), ordered=ordered, rates_unknown=rates_unknown)
+
+
+def _cells(entry: Entry) -> Field:
+    check_storage(entry)
+    decode = decoder(entry, entry.item.dtype)
+    if not decode:
+        raise ValueError(f"{entry.path} holds neither numbers nor text")
+    return stored_field(Stored(entry), entry.name, decode)
+
+
+def _column(group: Entry, entry: Entry) -> Field:
+    values = _cells(entry)
+    spelling = _cells(group.need(SPELLINGS).need(entry.name)) if entry.has("spelled") else None
+
+    def read(start: int, stop: int) -> Cells:
+        cells = values.read(start, stop)
+        return spelling.read(start, stop)._replace(numbers=cells.numbers) if spelling else cells
+
+    return Field(entry.text("long_name"), read, entry.text("units"), Role(entry.text("role")), entry.has("logarithm"))

@@ -1,0 +1,181 @@
+"""Walking the tree for everything that could be the user's table."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from algorithms.errors import InputError
+from workbench.data.dataset import listed
+from workbench.data.hdf5 import frames, joining, labels, layouts, matlab, native, words
+from workbench.data.hdf5.fields import Kind, Piece
+from workbench.data.hdf5.tables import Part, Table, stacked
+from workbench.data.hdf5.tree import UNREADABLE, Entry, cause, check_count, check_depth
+from workbench.data.limits import MAX_CLASSES
+
+# A table's standing: offered only, found by its shape, named by NeXus as data, and as the default data.
+OFFERED, FOUND, NEXUS_DATA, NEXUS_DEFAULT = -1, 0, 1, 2
+
+
+@dataclass
+class Found:
+    """What a group holds. If that is one piece and nothing else, the group may be only its wrapping."""
+
+    tables: list[Table] = field(default_factory=list)
+    only: Piece | None = None
+
+
+class Search:
+    def __init__(self, transposed: bool | None) -> None:
+        self.transposed = transposed
+        # By path, why something was left out.
+        self.problems: dict[str, str] = {}
+        # Stacks that can be asked for by name, though nothing suggests that they are classes.
+        self.stacks: list[Table] = []
+        self.cubes: list[Piece] = []
+        self._seen: dict[object, str] = {}
+        self._objects = 0
+
+    def tables(self, group: Entry) -> list[Table]:
+        """Largest first. A table that several links lead to is listed once."""
+        tables = sorted(self._visit(group, 0, default=True).tables, key=lambda t: (-t.standing, -t.rows * t.width))
+        distinct: dict[object, Table] = {}
+        for table in tables:
+            distinct.setdefault((len(table.parts), frozenset(p.entry.identity for p in table.pieces)), table)
+        return list(distinct.values())
+
+    def pieces(self, members: Sequence[Entry]) -> list[Piece]:
+        found = []
+        for entry in members:
+            try:
+                piece = layouts.piece_of(entry)
+            except InputError as error:
+                self.problems[entry.path] = str(error).rstrip(".")
+            except (*UNREADABLE, IndexError, AttributeError) as error:
+                self.problems[entry.path] = f"it is damaged, or of a type that cannot be read ({cause(error)})"
+            else:
+                found += [piece] if piece else []
+        return found
+
+    def _visit(self, group: Entry, depth: int, *, default: bool) -> Found:
+        check_depth(depth)
+        if first := self._seen.get(group.identity):
+            if group.path.startswith(first.rstrip("/") + "/"):
+                self.problems[group.path] = f"it is a link back to {first}"
+            return Found()
+        self._seen[group.identity] = group.path
+        if native.is_native(group) and (table := native.native_table(group)):
+            return Found([table])
+        pieces, inner = self._contents(group)
+        below = {}
+        for entry in inner:
+            found = self._visit(entry, depth + 1, default=default and group.text("default") == entry.name)
+            if found.only:
+                pieces.append(replace(found.only, alias=entry.name))
+            elif found.tables:
+                below[entry.name] = found.tables
+        self.cubes += [piece for piece in pieces if piece.kind is Kind.cube and not piece.alias]
+        tables = self._tables(group, _signal_last(group, pieces), below)
+        if group.text("NX_class") == "NXdata":
+            return Found([replace(table, standing=NEXUS_DEFAULT if default else NEXUS_DATA) for table in tables])
+        return Found(tables, pieces[0] if len(pieces) == 1 and not below and not pieces[0].dimension else None)
+
+    def _contents(self, group: Entry) -> tuple[list[Piece], list[Entry]]:
+        """The pieces that lie directly in a group, and the members to look into."""
+        if matlab.is_struct_array(group):
+            members = [group.child(link) for link in group.links()]
+            pieces = self.pieces(members)
+            inner = layouts.members(group) if len(pieces) < len(members) else []
+        else:
+            members = layouts.members(group)
+            pieces = self.pieces(members)
+            taken = {piece.entry.path for piece in pieces}
+            inner = [e for e in members if e.path not in taken and e.path not in self.problems and _is_open(e)]
+        self._objects += len(members)
+        check_count(self._objects)
+        return pieces, inner
+
+    def _tables(self, group: Entry, pieces: list[Piece], below: dict[str, list[Table]]) -> list[Table]:
+        parts = joining.parts_of(pieces, self.transposed)
+        own = [Table(_name(group, part, parts), (part,)) for part in parts]
+        own = _adopt_label(own, below)
+        neighbours = [table.parts[0] for table in own if len(table.pieces) == 1]
+        for key, tables in below.items():
+            main = [table for table in tables if not is_slight(table)]
+            if len(main) == 1 == len(main[0].parts):
+                neighbours.append(replace(main[0].parts[0], key=key))
+        tables = own + [table for tables in below.values() for table in tables]
+        return tables if group.element is not None else self._with_stack(group, neighbours, tables)
+
+    def _with_stack(self, group: Entry, neighbours: list[Part], tables: list[Table]) -> list[Table]:
+        """Neighbours with the same columns may be one class each."""
+        families: dict[object, list[Part]] = {}
+        for part in neighbours:
+            if part.rows > 1 and not all(piece.is_text or piece.dimension for piece in part.pieces):
+                families.setdefault(part.form, []).append(part)
+        family = max(families.values(), key=lambda f: (len(f) > 1, sum(p.rows * p.width for p in f)), default=[])
+        if not 2 <= len(family) <= MAX_CLASSES:
+            return tables
+        keys = [part.key for part in family]
+        stack = stacked(f"{group.path.strip('/')}/*".lstrip("/"), family)
+        verdicts = any(map(words.is_verdict, keys)) and not family[0].labelled
+        doubtful = family[0].labelled or family[0].width == 1 or words.are_numbered(keys)
+        if not verdicts and (doubtful or any(map(words.split_of, keys)) or any(t.standing > FOUND for t in tables)):
+            self.stacks.append(stack)
+            return tables
+        said = f"{listed(keys)} have the same columns, and were stacked with their names as the class."
+        stack = replace(stack, notes=(said,)) if all(map(words.is_verdict, keys))
+            else replace(stack, doubts=(f"{said} Is that right?",))
+        members = set(stack.pieces)
+        return [stack, *(replace(t, standing=OFFERED) if members & set(t.pieces) else t for t in tables)]
+
+
+def is_slight(table: Table) -> bool:
+    """One column or one row is more often a setting or an axis than the data."""
+    return table.width == 1 or table.rows == 1
+
+
+def _is_open(entry: Entry) -> bool:
+    """Whether to look inside. PyTables keeps its indexes in hidden groups."""
+    if entry.is_dataset:
+        return matlab.class_of(entry) == "cell" and layouts.has_members(entry)
+    return entry.is_group and not frames.is_frame(entry) and entry.text("CLASS") != "TINDEX"
+
+
+def _signal_last(group: Entry, pieces: list[Piece]) -> list[Piece]:
+    """NeXus names a plot's axes, which belong before its signal."""
+    axes = group.texts("axes")
+    return sorted(pieces, key=lambda piece: piece.key not in axes)
+
+
+def _name(group: Entry, part: Part, parts: list[Part]) -> str:
+    folder, paths = group.path.strip("/"), [piece.entry.path.strip("/") for piece in part.pieces]
+    if len(paths) == 1:
+        return paths[0]
+    if folder and sum(len(other.pieces) > 1 for other in parts) == 1:
+        return folder
+    own = part.key if sum(other.key == part.key for other in parts) == 1 else ""
+    if not own and not part.pieces[0].dimension and len(paths) <= 3:
+        return "+".join(paths)
+    own = own or f"{part.pieces[0].dimension or part.pieces[0].key} and {len(paths) - 1} more"
+    return f"{folder}/{own}".lstrip("/")
+
+
+def _adopt_label(own: list[Table], below: dict[str, list[Table]]) -> list[Table]:
+    """A label that lies alone beside a group belongs to the one table of its length in that group."""
+    for table in own:
+        [label, *others] = table.pieces
+        if others or label.kind is not Kind.vector or not labels.is_named_label(label):
+            continue
+        fitting = [
+            (tables, inner)
+            for tables in below.values()
+            for inner in tables
+            if len(inner.parts) == 1 and inner.rows == label.rows and not inner.parts[0].labelled
+        ]
+        if len(fitting) == 1:
+            [(tables, inner)] = fitting
+            part = joining.side_by_side([*inner.pieces, label], [])
+            tables[tables.index(inner)] = replace(inner, name=f"{inner.name}+{table.name}", parts=(part,))
+            return [other for other in own if other is not table]
+    return own
