@@ -167,7 +167,7 @@ def _combine(run: list[Piece], lists: Sequence[Piece]) -> list[Part]:
     if alike and not vectors:
         apart = apart + matrices
     classes = [piece for piece in run if words.is_verdict(piece.key)]
-    if not has_label and len(classes) > 1 and (classes == run or classes == matrices):
+    if not has_label and len(classes) > 1 and classes in (run, matrices):
         apart = apart + classes
     groups = [[piece] for piece in run if piece in apart] + [[piece for piece in run if piece not in apart]]
     return [side_by_side(group, lists) for group in groups if group]

@@ -124,8 +124,8 @@ class Search:
             self.stacks.append(stack)
             return tables
         said = f"{listed(keys)} have the same columns, and were stacked with their names as the class."
-        stack = replace(stack, notes=(said,)) if all(map(words.is_verdict, keys))
-            else replace(stack, doubts=(f"{said} Is that right?",))
+        sure = all(map(words.is_verdict, keys))
+        stack = replace(stack, notes=(said,)) if sure else replace(stack, doubts=(f"{said} Is that right?",))
         members = set(stack.pieces)
         return [stack, *(replace(t, standing=OFFERED) if members & set(t.pieces) else t for t in tables)]
 
