@@ -1,0 +1,155 @@
+"""From a rule to the structs of the rule file."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Hashable, Sequence
+from typing import Any, cast
+
+import numpy as np
+
+from algorithms.arrays import Floats
+from algorithms.densities.gaussian import Normals
+from algorithms.densities.parzen_model import Parzen
+from algorithms.linear.line import Line
+from algorithms.models import Linear, Mixtures, Model
+from algorithms.policy import NO_DECISION, Reason
+from algorithms.rule import Rule
+from algorithms.warps import Asinh, Knots, Warp, Warped
+from workbench.export import document, forms
+from workbench.export.words import rule_in_words
+
+
+def packed(rule: Rule, provenance: document.Provenance, check_rows: Floats) -> document.Document:
+    """`rule` reads all of its features."""
+    labels = [_label(name) for name in rule.classes]
+    policy, guard = rule.policy, rule.fitted.guard
+    return document.Classifier(
+        format=document.FORMAT,
+        version=document.VERSION,
+        in_words=rule_in_words(rule),
+        method=rule.method,
+        summary=rule.summary,
+        notes=rule.notes,
+        features=[document.Feature(feature.name, feature.unit, bool(feature.logarithm)) for feature in rule.features],
+        classes=labels,
+        policy=document.Policy(
+            priors=policy.priors.tolist(),
+            losses=policy.losses.tolist(),
+            reject_cost=None if policy.reject_cost is None else float(policy.reject_cost),
+            fallback=None if policy.fallback is None else labels[policy.fallback],
+            novelty=bool(policy.novelty),
+        ),
+        model=_model(rule.scorer.model, labels),
+        guard=[
+            document.Region(**normal, limit=limit, lows=lows, highs=highs)
+            for normal, limit, lows, highs in zip(
+                _normals(guard.normals), guard.limits.tolist(), guard.lows.tolist(), guard.highs.tolist(), strict=True
+            )
+        ],
+        provenance=provenance,
+        checks=decision_checks(rule, check_rows),
+    )
+
+
+def decision_checks(rule: Rule, rows: Floats) -> list[document.DecisionCheck]:
+    decisions = rule.decide(rows)
+    return [
+        document.DecisionCheck(
+            values=_with_gaps(row),
+            decision=None if choice == NO_DECISION else _label(rule.classes[choice]),
+            reason=cast(document.ReasonName, Reason(reason).name.lower()) if reason else None,
+            posteriors=None if np.isnan(posteriors[0]) else posteriors.tolist(),
+        )
+        for row, choice, reason, posteriors in zip(
+            rows, decisions.choices, decisions.reasons, decisions.posteriors.T, strict=True
+        )
+    ]
+
+
+def _with_gaps(values: Floats) -> list[float | None]:
+    return [value if math.isfinite(value) else None for value in values.tolist()]
+
+
+def _label(name: Hashable) -> forms.Label:
+    """Text, a number or a truth value stays what it is. Anything else is known by its text."""
+    plain = name.item() if isinstance(name, np.generic) else name
+    is_json = type(plain) in (str, int, bool) or (type(plain) is float and math.isfinite(plain))
+    return cast(forms.Label, plain) if is_json else str(plain)
+
+
+def _model(model: Model, labels: list[forms.Label]) -> forms.Model:
+    match model:
+        case Linear():
+            return forms.Linear(model.centre.tolist(), model.weights.tolist(), model.offsets.tolist())
+        case Normals() | Mixtures():
+            return _densities(model)
+        case Line():
+            return _line(model, labels, with_intervals=True)
+        case Parzen():
+            return _parzen(model)
+        case Warped(warps, inner):
+            # Behind a warp only a line's densities decide.
+            form = _line(inner, labels, with_intervals=False) if isinstance(inner, Line) else _model(inner, labels)
+            return forms.Warped([_warp(warp) for warp in warps], form)
+    raise TypeError(f"the rule file has no form for {type(model).__name__}")
+
+
+def _normals(normals: Normals) -> list[dict[str, Any]]:
+    """The fields of `forms.Normal` for each density."""
+    return [
+        {
+            "centre": centre.tolist(),
+            "diagonal": (factor if normals.is_diagonal else factor.diagonal()).tolist(),
+            "below": [] if normals.is_diagonal else [factor[i, :i].tolist() for i in range(1, len(factor))],
+        }
+        for centre, factor in zip(normals.centres, normals.factors, strict=True)
+    ]
+
+
+def _densities(model: Normals | Mixtures) -> forms.Normals | forms.Mixtures:
+    if isinstance(model, Normals):
+        return forms.Normals([forms.Normal(**normal) for normal in _normals(model)])
+    components = [
+        forms.Component(**normal, weight=weight)
+        for normal, weight in zip(_normals(model.components), model.weights.tolist(), strict=True)
+    ]
+    return forms.Mixtures([[part for part in components[own] if part.weight] for own in _spans(model.counts)])
+
+
+def _line(line: Line, labels: list[forms.Label], with_intervals: bool) -> forms.Line:
+    intervals = None
+    if with_intervals and line.intervals:
+        winners = [None if k is None else labels[k] for k in line.intervals.winners]
+        intervals = forms.Intervals([float(limit) for limit in line.intervals.limits], winners)
+    centre, weights = line.direction.centre.tolist(), line.direction.weights.tolist()
+    return forms.Line(intervals=intervals, centre=centre, weights=weights, densities=_densities(line.densities))
+
+
+def _parzen(model: Parzen) -> forms.Parzen:
+    return forms.Parzen(
+        kernel=model.kernel,
+        distance=model.distance,
+        neighbours=int(model.neighbours),
+        centre=model.centre.tolist(),
+        scales=model.factor.tolist() if model.factor.ndim == 1 else [],
+        factor=model.factor.tolist() if model.factor.ndim == 2 else [],
+        classes=[
+            forms.Windows(width, model.weights[own].tolist(), model.rows[own].tolist())
+            for width, own in zip(model.widths.tolist(), model.spans, strict=True)
+        ],
+    )
+
+
+def _warp(warp: Warp | None) -> forms.Asinh | forms.Knots | None:
+    match warp:
+        case Asinh(centre, scale):
+            return forms.Asinh(float(centre), float(scale))
+        case Knots(xs, ys):
+            return forms.Knots(xs.tolist(), ys.tolist())
+    return None
+
+
+def _spans(counts: Sequence[int]) -> list[slice]:
+    return [slice(*ends) for ends in itertools.pairwise([0, *itertools.accumulate(counts)])]

@@ -1,0 +1,197 @@
+"""From the structs of the rule file to a rule, checking what their types cannot: lengths, order and names.
+
+`at` is the place in the file, spelled as msgspec spells it, so that all complaints read alike.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence, Sized
+from dataclasses import dataclass
+
+import numpy as np
+from msgspec import ValidationError
+
+from algorithms.arrays import Floats
+from algorithms.densities.gaussian import Normals
+from algorithms.densities.parzen_model import Parzen
+from algorithms.features import Feature
+from algorithms.guard import Guard
+from algorithms.linear.line import Direction, Intervals, Line
+from algorithms.models import Linear, Mixtures, Model
+from algorithms.phrases import counted
+from algorithms.policy import Policy
+from algorithms.rule import Rule, Scorer
+from algorithms.warps import Asinh, Knots, Warp, Warped
+from workbench.export import document, forms
+
+MOST_WARPS = 8  # one inside another
+
+
+def unpacked(file: document.Document) -> tuple[Rule, Floats]:
+    """The rule and its check rows. A fault raises msgspec's ValidationError."""
+    features = tuple(Feature(feature.name, feature.unit, feature.logarithm) for feature in file.features)
+    _check_distinct([feature.name for feature in features], "$.features")
+    _check_distinct(file.classes, "$.classes")
+    reader = _Reader(len(features), file.classes)
+    scorer = Scorer(tuple(range(len(features))), reader.model(file.model, "$.model"), reader.guard(file.guard))
+    policy = reader.policy(file.policy)
+    rule = Rule(file.method, tuple(file.classes), features, scorer, policy, file.notes, file.summary)
+    rows = [reader.vector(check.values, f"$.checks[{i}].values") for i, check in enumerate(file.checks)]
+    return rule, np.array(rows).reshape(-1, len(features))
+
+
+@dataclass(frozen=True)
+class _Reader:
+    """Reads parts that are sized by the features and the classes."""
+
+    features: int
+    labels: list[forms.Label]
+
+    def vector(self, values: Sequence[float | None], at: str) -> Floats:
+        _check_length(values, self.features, "feature", at)
+        return np.array(values, float)
+
+    def matrix(self, rows: list[list[float]], at: str) -> Floats:
+        return np.array([self.vector(row, f"{at}[{i}]") for i, row in enumerate(rows)])
+
+    def check_classes(self, entries: Sized, at: str) -> None:
+        _check_length(entries, len(self.labels), "class", at)
+
+    def index(self, label: forms.Label | None, at: str) -> int | None:
+        _require(label is None or label in self.labels, f"{label!r} is not one of the classes", at)
+        return None if label is None else self.labels.index(label)
+
+    def policy(self, policy: document.Policy) -> Policy:
+        self.check_classes(policy.priors, "$.policy.priors")
+        _check_shares(policy.priors, "$.policy.priors")
+        self.check_classes(policy.losses, "$.policy.losses")
+        for k, row in enumerate(policy.losses):
+            self.check_classes(row, f"$.policy.losses[{k}]")
+            _require(row[k] == min(row), "The right decision costs more than a wrong one", f"$.policy.losses[{k}]")
+        fallback = self.index(policy.fallback, "$.policy.fallback")
+        return Policy(np.array(policy.priors), np.array(policy.losses), policy.reject_cost, fallback, policy.novelty)
+
+    def guard(self, regions: list[document.Region]) -> Guard:
+        self.check_classes(regions, "$.guard")
+        places = {f"$.guard[{k}]": region for k, region in enumerate(regions)}
+        lows = np.array([self.vector(region.lows, f"{at}.lows") for at, region in places.items()])
+        highs = np.array([self.vector(region.highs, f"{at}.highs") for at, region in places.items()])
+        for at, low, high in zip(places, lows, highs, strict=True):
+            _require(bool((low <= high).all()), "One of the lows lies above its high", at)
+        return Guard(self.normals(list(places.items())), np.array([region.limit for region in regions]), lows, highs)
+
+    def model(self, form: forms.Model, at: str, warps: int = 0) -> Model:
+        match form:
+            case forms.Linear():
+                self.check_classes(form.weights, f"{at}.weights")
+                self.check_classes(form.offsets, f"{at}.offsets")
+                centre, weights = self.vector(form.centre, f"{at}.centre"), self.matrix(form.weights, f"{at}.weights")
+                return Linear(centre, weights, np.array(form.offsets))
+            case forms.Normals() | forms.Mixtures():
+                return self.densities(form, at)
+            case forms.Line():
+                wanted = "A line has intervals, unless it lies inside a warped model"
+                _require((form.intervals is None) == (warps > 0), wanted, at)
+                return self.line(form, at)
+            case forms.Parzen():
+                return self.parzen(form, at)
+            case forms.Warped():
+                _require(warps < MOST_WARPS, f"Warps lie more than {MOST_WARPS} deep", "$.model")
+                _check_length(form.warps, self.features, "feature", f"{at}.warps")
+                maps = tuple(_warp(warp, f"{at}.warps[{j}]") for j, warp in enumerate(form.warps))
+                return Warped(maps, self.model(form.inner, f"{at}.inner", warps + 1))
+
+    def densities(self, form: forms.Normals | forms.Mixtures, at: str) -> Normals | Mixtures:
+        at += ".classes"
+        self.check_classes(form.classes, at)
+        if isinstance(form, forms.Normals):
+            return self.normals([(f"{at}[{k}]", normal) for k, normal in enumerate(form.classes)])
+        for k, own in enumerate(form.classes):
+            _check_shares([part.weight for part in own], f"{at}[{k}]")
+        parts = [(f"{at}[{k}][{i}]", part) for k, own in enumerate(form.classes) for i, part in enumerate(own)]
+        weights = np.array([part.weight for _, part in parts])
+        return Mixtures(self.normals(parts), weights, tuple(map(len, form.classes)))
+
+    def normals(self, places: Sequence[tuple[str, forms.Normal]]) -> Normals:
+        centres = np.array([self.vector(normal.centre, f"{at}.centre") for at, normal in places])
+        diagonals = np.array([self.vector(normal.diagonal, f"{at}.diagonal") for at, normal in places])
+        if not any(normal.below for _, normal in places):
+            return Normals(centres, diagonals)
+        for at, normal in places:
+            is_triangle = [len(row) for row in normal.below] == list(range(1, self.features))
+            _require(is_triangle, f"Expected rows of 1, 2 and so on up to {self.features - 1} numbers", f"{at}.below")
+        factors = diagonals[:, :, None] * np.eye(self.features)
+        for factor, (_, normal) in zip(factors, places, strict=True):
+            for i, row in enumerate(normal.below, 1):
+                factor[i, :i] = row
+        return Normals(centres, factors)
+
+    def line(self, form: forms.Line, at: str) -> Line:
+        direction = Direction(self.vector(form.centre, f"{at}.centre"), self.vector(form.weights, f"{at}.weights"))
+        densities = _Reader(1, self.labels).densities(form.densities, f"{at}.densities")
+        intervals = self.intervals(form.intervals, f"{at}.intervals") if form.intervals else None
+        return Line(direction, densities, intervals)
+
+    def intervals(self, form: forms.Intervals, at: str) -> Intervals:
+        _require(form.limits == sorted(form.limits), "Expected limits from low to high", f"{at}.limits")
+        _check_length(form.winners, len(form.limits) + 1, "interval", f"{at}.winners")
+        winners = tuple(self.index(label, f"{at}.winners[{i}]") for i, label in enumerate(form.winners))
+        return Intervals(tuple(form.limits), winners)
+
+    def parzen(self, form: forms.Parzen, at: str) -> Parzen:
+        _require(bool(form.scales) != bool(form.factor), "Expected either scales or a factor", at)
+        _check_length(
+            form.scales or form.factor, self.features, "feature", f"{at}.{'scales' if form.scales else 'factor'}"
+        )
+        self.check_classes(form.classes, f"{at}.classes")
+        for k, own in enumerate(form.classes):
+            _check_length(own.rows, len(own.weights), "weight", f"{at}.classes[{k}].rows")
+        counts = tuple(len(own.rows) for own in form.classes)
+        _require(form.neighbours < sum(counts), "Expected fewer neighbours than rows", f"{at}.neighbours")
+        return Parzen(
+            centre=self.vector(form.centre, f"{at}.centre"),
+            factor=np.array(form.scales) if form.scales else self.matrix(form.factor, f"{at}.factor"),
+            rows=np.concatenate(
+                [self.matrix(own.rows, f"{at}.classes[{k}].rows") for k, own in enumerate(form.classes)]
+            ),
+            weights=np.concatenate([own.weights for own in form.classes]),
+            counts=counts,
+            widths=np.array([own.width for own in form.classes]),
+            kernel=form.kernel,
+            distance=form.distance,
+            neighbours=form.neighbours,
+        )
+
+
+def _warp(form: forms.Asinh | forms.Knots | None, at: str) -> Warp | None:
+    match form:
+        case forms.Asinh(centre, scale):
+            return Asinh(centre, scale)
+        case forms.Knots(xs, ys):
+            _check_length(ys, len(xs), "knot", f"{at}.ys")
+            _require(xs == sorted(set(xs)) and ys == sorted(set(ys)), "Expected knots that rise in both xs and ys", at)
+            return Knots(np.array(xs), np.array(ys))
+    return None
+
+
+def _check_length(entries: Sized, wanted: int, noun: str, at: str) -> None:
+    if len(entries) != wanted:
+        expected = counted(wanted, "entry", "entries")
+        raise ValidationError(f"Expected {expected}, one for each {noun}, got {len(entries)} - at `{at}`")
+
+
+def _check_shares(shares: list[float], at: str) -> None:
+    _require(math.isclose(sum(shares), 1, rel_tol=1e-6), f"Expected shares that add up to 1, got {sum(shares):g}", at)
+
+
+def _check_distinct(names: Sequence[forms.Label], at: str) -> None:
+    seen: set[forms.Label] = set()
+    for name in names:
+        _require(name not in seen, f"{name!r} is named twice", at)
+        seen.add(name)
+
+
+def _require(holds: bool, complaint: str, at: str) -> None:
+    if not holds:
+        raise ValidationError(f"{complaint} - at `{at}`")

@@ -1,0 +1,196 @@
+"""A rule in a test engineer's sentence."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from algorithms.arrays import Floats
+from algorithms.densities.gaussian import Normals
+from algorithms.densities.parzen_model import Parzen
+from algorithms.features import Feature
+from algorithms.linear.line import Direction, Intervals, Line
+from algorithms.models import Linear, Mixtures, Model
+from algorithms.phrases import counted, listed
+from algorithms.rule import Rule
+from algorithms.warps import Warped
+from workbench.quantities import quantity
+
+MOST_TERMS = 4  # in a formula
+MOST_LIMITS = 8
+_READING = Direction(np.zeros(1), np.ones(1))
+_LARGEST_LOG = 700  # whose exponential is still a number
+
+
+def rule_in_words(rule: Rule) -> str:
+    """Such as 'PASS when 2.395 GHz < f_res < 2.405 GHz, otherwise FAIL'. Quick enough to follow a drag."""
+    cut = _as_cut(rule)
+    sentence = _cut_in_words(rule, *cut) if cut else _described(rule)
+    if rule.policy.fallback is not None:
+        doubt = "" if rule.policy.reject_cost is None else "is too doubtful or "
+        return f"{sentence}; {rule.classes[rule.policy.fallback]} when a row {doubt}cannot be judged"
+    return sentence if rule.policy.reject_cost is None else f"{sentence}; no decision when too doubtful"
+
+
+def _as_cut(rule: Rule) -> tuple[Direction, Intervals] | None:
+    """The rule as intervals along one direction, if it is exactly that."""
+    model = rule.scorer.model
+    single = len(rule.fitted.columns) == 1
+    if single and isinstance(model, Normals | Mixtures):
+        model = Line(_READING, model).settled(rule.policy)
+    if isinstance(model, Line) and model.intervals:
+        direction, intervals = model.direction, model.intervals
+    elif isinstance(model, Linear) and len(rule.classes) == 2:
+        direction, intervals = _hyperplane(model, rule.policy.weights)
+    else:
+        return None
+    if single and not direction.is_plain and direction.weights[0]:
+        centre, weight = direction.centre[0], direction.weights[0]
+        order = 1 if weight > 0 else -1
+        limits = tuple(float(centre + limit / weight) for limit in intervals.limits)
+        return _READING, Intervals(limits[::order], intervals.winners[::order])
+    return direction, intervals
+
+
+def _hyperplane(model: Linear, stakes: Floats) -> tuple[Direction, Intervals]:
+    """The second class wins where its score, with the log of its cost × prior, is the larger."""
+    direction = Direction(model.centre, model.weights[1] - model.weights[0])
+    with np.errstate(divide="ignore"):
+        heads = model.offsets + np.log(stakes)
+    limit = float(heads[0] - heads[1])
+    if math.isfinite(limit) and direction.weights.any():
+        return direction, Intervals((limit,), (0, 1))
+    return direction, Intervals((), (int(limit < 0) if limit else None,))
+
+
+def _cut_in_words(rule: Rule, direction: Direction, intervals: Intervals) -> str:
+    features = rule.used_features
+    spreads, reaches = _along(rule, direction)
+    if not rule.policy.novelty:
+        reaches[:] = (
+            (-_LARGEST_LOG, _LARGEST_LOG) if direction.is_plain and features[0].logarithm else (-np.inf, np.inf)
+        )
+    limits, winners = _within_reach(intervals, reaches)
+    names = {k: "no decision" if k is None else str(rule.classes[k]) for k in winners}
+    if not limits:
+        return "Never a decision: the classes tie" if winners[0] is None else f"Always {names[winners[0]]}"
+    resolution = min([spreads.min(), *(high - low for low, high in itertools.pairwise(limits))]) / 10
+    if direction.is_plain:
+        subject, meaning = features[0].name, ""
+        shown = [_reading(limit, features[0], resolution) for limit in limits]
+    else:
+        subject, meaning = "score", f", where score {_score(rule, direction, resolution)}"
+        shown = [_number(limit, "", resolution) for limit in limits]
+    if len(limits) > MOST_LIMITS:
+        return f"{listed(list(names.values()), joint='or')}, by {len(limits)} limits on {subject}{meaning}"
+    # What is left over goes to the class with the most intervals, or else to the rarest.
+    rest = max(names, key=lambda k: (winners.count(k), 0 if k is None else -rule.policy.priors[k]))
+    conditions = [f"{subject} < {shown[0]}"]
+    conditions += [f"{low} < {subject} < {high}" for low, high in itertools.pairwise(shown)]
+    conditions += [f"{subject} > {shown[-1]}"]
+    clauses = [
+        f"{name} when {' or '.join(where for where, winner in zip(conditions, winners, strict=True) if winner == k)}"
+        for k, name in names.items()
+        if k != rest
+    ]
+    return f"{', '.join(clauses)}, otherwise {names[rest]}{meaning}"
+
+
+def _along(rule: Rule, direction: Direction) -> tuple[Floats, Floats]:
+    """Each class's spread along the direction, and from where to where the guard lets its rows through."""
+    guard, weights = rule.fitted.guard, direction.weights
+    normals = guard.normals
+    # The variance is wᵀΣw = |W⁻ᵀw|².
+    spreads = np.linalg.norm(weights / normals.factors if normals.is_diagonal else weights @ normals.roots, axis=1)
+    middles, radii = direction(normals.centres.T), spreads * np.sqrt(guard.limits)
+    corners = (np.array([guard.lows, guard.highs]) - direction.centre) * weights
+    lows = np.maximum(middles - radii, corners.min(axis=0).sum(axis=1))
+    highs = np.minimum(middles + radii, corners.max(axis=0).sum(axis=1))
+    return spreads, np.column_stack([lows, highs])
+
+
+def _within_reach(intervals: Intervals, reaches: Floats) -> tuple[list[float], list[int | None]]:
+    """Without the limits that change no decision, such as a second root that no row could get to."""
+    spans = itertools.pairwise([-math.inf, *intervals.limits, math.inf])
+    cells = [(low, high, winner) for (low, high), winner in zip(spans, intervals.winners, strict=True) if low < high]
+
+    def matters(outer: int, neighbour: int) -> bool:
+        low, high, winner = cells[outer]
+        rivals = [k for k in (winner, cells[neighbour][2]) if k is not None]
+        return any(reaches[k, 0] < high and low < reaches[k, 1] for k in rivals)
+
+    for outer, neighbour in ((0, 1), (-1, -2)):
+        while len(cells) > 1 and not matters(outer, neighbour):
+            del cells[outer]
+    merged = [next(run) for _, run in itertools.groupby(cells, key=lambda cell: cell[2])]
+    return [low for low, _, _ in merged[1:]], [winner for _, _, winner in merged]
+
+
+def _reading(value: float, feature: Feature, resolution: float) -> str:
+    """A value as the model sees it, in the feature's own unit."""
+    if feature.logarithm:
+        value = math.exp(min(max(value, -_LARGEST_LOG), _LARGEST_LOG))
+        resolution *= value
+    return _number(value, feature.unit, resolution)
+
+
+def _number(value: float, unit: str, resolution: float) -> str:
+    """A round number, such as a typed limit, keeps all of its digits."""
+    is_round = math.isclose(value, float(f"{value:.7g}"), rel_tol=1e-14)
+    return quantity(value, unit, min(resolution, abs(value) * 1e-6) if is_round else resolution)
+
+
+def _score(rule: Rule, direction: Direction, resolution: float) -> str:
+    """Each term is a difference over a span in the same unit, so that the sum has no unit."""
+    features, guard = rule.used_features, rule.fitted.guard
+    if np.count_nonzero(direction.weights) > MOST_TERMS:
+        return f"is a weighted sum of {listed([feature.name for feature in features], 4)}"
+    extents = np.maximum(guard.highs - direction.centre, direction.centre - guard.lows).max(axis=0)
+    terms = []
+    for feature, centre, weight, extent in zip(features, direction.centre, direction.weights, extents, strict=True):
+        if weight:
+            terms.append((weight, _term(feature, float(centre), float(abs(weight)), extent, resolution / MOST_TERMS)))
+    return f"= {_signed_sum(terms)}"
+
+
+def _term(feature: Feature, centre: float, weight: float, extent: float, resolution: float) -> str:
+    """weight × (feature − centre), right to `resolution` for values within `extent` of the centre."""
+    step = resolution / weight
+    if feature.logarithm:
+        return f"{quantity(weight, '', resolution / extent)} × ln({feature.name} / {_reading(centre, feature, step)})"
+    span = quantity(1 / weight, feature.unit, step / extent / weight)
+    if abs(centre) < step / 2:
+        return f"{feature.name} / {span}"
+    return f"({feature.name} {'−' if centre > 0 else '+'} {quantity(abs(centre), feature.unit, step)}) / {span}"
+
+
+def _signed_sum(terms: Sequence[tuple[float, str]]) -> str:
+    text = " ".join(f"{'−' if sign < 0 else '+'} {term}" for sign, term in terms)
+    return text[2:] if text.startswith("+") else "−" + text[2:]
+
+
+def _described(rule: Rule) -> str:
+    classes = listed([str(name) for name in rule.classes], joint="or")
+    if len(rule.classes) > 5:
+        classes = f"One of {len(rule.classes)} classes"
+    features = listed([feature.name for feature in rule.used_features], 4)
+    return f"{classes} from {features}, by {_form_in_words(rule.scorer.model)}"
+
+
+def _form_in_words(model: Model) -> str:
+    match model:
+        case Linear():
+            return "a weighted sum for each class (straight boundaries)"
+        case Normals():
+            return "each class's own centre and spread (curved boundaries)"
+        case Mixtures():
+            return f"{counted(len(model.weights), 'cluster')} of typical rows"
+        case Parzen():
+            return f"nearness to {counted(len(model.rows), 'stored row')}"
+        case Warped():
+            inner = _form_in_words(model.inner).partition(" (")[0]
+            return inner if isinstance(model.inner, Warped) else f"{inner}, on scales that tame skew and long tails"
+    return "each class's spread along one direction"
