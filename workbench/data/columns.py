@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -12,14 +13,13 @@ from workbench.data.dataset import Column, Role
 
 # Above this, float64 no longer holds every whole number.
 EXACT_INTEGERS = 2**53
+_FORMULA = re.compile(r"'*(?:[=@\t\r]|[+-](?!$|[\d.]+(?:[eE][+-]?\d+)?$))")
 
 
 def number_column(name: str, values: ArrayLike, unit: str = "", role: Role = Role.feature) -> Column:
     """A float64 array is not copied. Whole numbers too long for a float keep their digits as text."""
     given = np.asarray(values)
-    too_long = (
-        given.dtype.kind in "iu" and given.size and max(int(given.max()), -int(given.min())) > EXACT_INTEGERS
-    )
+    too_long = given.dtype.kind in "iu" and given.size and max(int(given.max()), -int(given.min())) > EXACT_INTEGERS
     spelling = text_column(name, map(str, given.tolist())) if too_long else None
     return Column(name, given.astype(np.float64, copy=False), unit=unit, role=role, spelling=spelling)
 
@@ -57,3 +57,12 @@ def unique_names(names: Iterable[str]) -> list[str]:
         taken.add(unique)
         result.append(unique)
     return result
+
+
+def guarded(text: str) -> str:
+    """With a leading apostrophe if a spreadsheet would run it as a formula."""
+    return "'" + text if _FORMULA.match(text) else text
+
+
+def unguarded(text: str) -> str:
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text

@@ -17,6 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from algorithms.errors import InputError
+from algorithms.phrases import listed
 from workbench.data.options import ReadOptions
 
 Codes = NDArray[np.int32]
@@ -93,9 +94,7 @@ class Column:
         if self.spelling:
             return self.spelling.coded()
         if "coded" not in self._cache:
-            coded = (
-                _code_numbers(self.values) if self.levels is None else _code_text(self.values, self.levels)
-            )
+            coded = _code_numbers(self.values) if self.levels is None else _code_text(self.values, self.levels)
             self._cache["coded"] = coded
         return self._cache["coded"]  # type: ignore[no-any-return]
 
@@ -183,12 +182,6 @@ def natural_key(text: str) -> tuple[Any, ...]:
         return (0, float(text), text)
     parts = re.split(r"(\d{1,300})", text.casefold())
     return (1, [int(part) if index % 2 else part for index, part in enumerate(parts)], text)
-
-
-def listed(names: Sequence[str], most: int = 8) -> str:
-    """Names for a message, cut short where there are many."""
-    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + rest
 
 
 def suggestion(wrong: str, names: Sequence[str]) -> str:

@@ -8,8 +8,11 @@ import msgspec
 import numpy as np
 
 from algorithms.errors import InputError
+from algorithms.phrases import listed
+from workbench.data.classes import mergeable_classes as mergeable_classes
+from workbench.data.classes import renamed_classes, tidied
 from workbench.data.columns import coded_column, unique_names
-from workbench.data.dataset import Column, Dataset, Role, listed, number_text, suggestion
+from workbench.data.dataset import Column, Dataset, Role, number_text, suggestion
 from workbench.data.limits import MAX_CLASSES
 
 _OUTCOMES = (Role.label, Role.target)
@@ -50,9 +53,7 @@ class Edits(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         return msgspec.structs.replace(self, roles=roles)
 
     def with_limit_label(self, label: LimitLabel | None) -> Edits:
-        stale = {made.label_name for made in (self.limit_label, label) if made} | {
-            label.column if label else ""
-        }
+        stale = {made.label_name for made in (self.limit_label, label) if made} | {label.column if label else ""}
         roles = tuple(pair for pair in self.roles if pair[0] not in stale and pair[1] not in _OUTCOMES)
         return msgspec.structs.replace(self, limit_label=label, roles=roles, merged=(), left_out=())
 
@@ -66,21 +67,6 @@ def edited(raw: Dataset, edits: Edits) -> Dataset:
     return _with_excluded(dataset, edits)
 
 
-def mergeable_classes(column: Column) -> list[tuple[str, ...]]:
-    """Sets of classes that differ only in case or spacing, the commonest spelling first."""
-    codes, levels = column.coded()
-    counts = np.bincount(codes + 1, minlength=len(levels) + 1)[1:]
-    alike: dict[str, list[str]] = {}
-    for code in np.argsort(-counts, kind="stable").tolist():
-        alike.setdefault("".join(levels[code].casefold().split()), []).append(levels[code])
-    return [tuple(spellings) for spellings in alike.values() if len(spellings) > 1]
-
-
-def renamed_classes(column: Column, names: dict[str, str]) -> Column:
-    codes, levels = column.coded()
-    return coded_column(column.name, codes, (names.get(level, level) for level in levels), column.role)
-
-
 def _with_roles(dataset: Dataset, roles: tuple[tuple[str, Role], ...]) -> Dataset:
     columns = {column.name: column for column in dataset.columns}
     for name, role in roles:
@@ -91,7 +77,11 @@ def _with_roles(dataset: Dataset, roles: tuple[tuple[str, Role], ...]) -> Datase
         if rivals:
             columns |= {key: old.used_as(Role.ignored) for key, old in columns.items() if old.role in rivals}
         columns[column.name] = column.used_as(role)
-    return replace(dataset, columns=tuple(columns.values()))
+    notes = list(dataset.notes)
+    for column in dataset.columns:
+        if columns[column.name].role == Role.label != column.role:
+            columns[column.name] = tidied(columns[column.name], notes)
+    return replace(dataset, columns=tuple(columns.values()), notes=tuple(notes))
 
 
 def _check_role(column: Column, role: Role, where: str) -> None:
@@ -117,7 +107,7 @@ def _with_limit_label(dataset: Dataset, label: LimitLabel) -> Dataset:
         )
     codes = np.where(np.isnan(values), -1, (values < low) | (values > high))
     name = unique_names([*dataset.names, label.label_name])[-1]
-    made = coded_column(name, codes, (label.inside, label.outside))
+    made = coded_column(name, codes, (label.inside, label.outside), Role.label)
     dataset = replace(dataset, columns=(*dataset.columns, made), rates_unknown=False)
     return _with_roles(dataset, ((source.name, Role.ignored), (name, Role.label)))
 
@@ -126,9 +116,7 @@ def _with_logarithms(dataset: Dataset, names: tuple[str, ...]) -> Dataset:
     changed = {}
     for column in map(dataset.column, names):
         if not column.summary.max > 0:
-            raise InputError(
-                f"Column “{column.name}” of {dataset.name} has no positive number, so no logarithm."
-            )
+            raise InputError(f"Column “{column.name}” of {dataset.name} has no positive number, so no logarithm.")
         changed[column.name] = column.used_as(column.role, logarithm=True)
     return _with_columns(dataset, changed)
 

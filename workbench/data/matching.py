@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from algorithms.errors import InputError
-from workbench.data.dataset import Column, Dataset, listed, suggestion
+from algorithms.phrases import listed
+from workbench.data.dataset import Column, Dataset, suggestion
 from workbench.data.units import Conversion, conversion
 
 
@@ -18,35 +19,34 @@ def matched(dataset: Dataset, features: Sequence[tuple[str, str]]) -> tuple[NDAr
     """The rows × features matrix for (name, unit) pairs, and notes on what was converted or assumed."""
     columns = _find(dataset, [name for name, _ in features])
     matrix, notes = dataset.matrix(column.name for column in columns), []
-    changes, unstated = dict[int, Conversion](), []
-    for index, (column, (name, unit)) in enumerate(zip(columns, features, strict=True)):
+    changes = []
+    for column, (name, unit) in zip(columns, features, strict=True):
         if column.name != name:
             notes.append(f"Column “{column.name}” was taken for “{name}”.")
-        if unit and not column.unit:
-            unstated.append(f"{name} in {unit}")
-        elif column.unit and not unit:
-            notes.append(
-                f"{name} is in {column.unit} here, and the rule has no unit for it: used as it stands."
-            )
-        elif not (change := _conversion(dataset, column, unit)).identity:
-            changes[index] = change
-            notes.append(f"{name} was converted from {column.unit} to {unit}.")
-    if unstated:
-        notes.append(f"{dataset.name} does not give every unit. Assumed: {listed(unstated)}.")
-    if changes:
+        changes.append(unit_change(dataset, column, unit, notes))
+    if not all(change.identity for change in changes):
         matrix = matrix.copy(order="F")
-        for index, change in changes.items():
+        for index, change in enumerate(changes):
             matrix[:, index] = change(matrix[:, index])
     return matrix, notes
 
 
-def _conversion(dataset: Dataset, column: Column, unit: str) -> Conversion:
-    try:
-        return conversion(column.unit, unit)
-    except InputError:
-        raise InputError(
-            f"Column “{column.name}” of {dataset.name} is in {column.unit}, which cannot be converted to {unit}."
-        ) from None
+def unit_change(dataset: Dataset, column: Column, unit: str, notes: list[str]) -> Conversion:
+    """What takes the column to `unit`. A conversion, or a unit that one side does not state, adds a note."""
+    where = f"{column.name} in {dataset.name}"
+    if column.unit and unit:
+        try:
+            change = conversion(column.unit, unit)
+        except InputError:
+            raise InputError(f"{where} is in {column.unit}, which cannot be converted to {unit}.") from None
+        if not change.identity:
+            notes.append(f"{where} was converted from {column.unit} to {unit}.")
+        return change
+    if unit:
+        notes.append(f"{where} has no unit, and was taken to be in {unit}.")
+    elif column.unit:
+        notes.append(f"{where} is in {column.unit}, where no unit was expected. It was used as it stands.")
+    return Conversion()
 
 
 def _find(dataset: Dataset, names: Sequence[str]) -> list[Column]:

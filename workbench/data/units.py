@@ -40,10 +40,8 @@ def _unit(base: str, scale: float | str = 1, zero: str = "0", power: int = 1) ->
     return _Unit(frozenset({(base, power)} if base else ()), Fraction(scale), Fraction(zero))
 
 
-_PREFIXED = {
-    symbol: _unit(symbol)
-    for symbol in ["m", "g", "s", "A", "K", "V", "W", "F", "H", "Ω", "S", "Hz", "N", "Pa", "J", "C", "T", "Wb", "mol", "rad", "eV", "lx", "lm", "cd", "VA", "var", "Gy", "Sv", "Bq"]
-} | {
+_BASES = "m g s A K V W F H Ω S Hz N Pa J C T Wb mol rad eV lx lm cd VA var Gy Sv Bq"
+_PREFIXED = {symbol: _unit(symbol) for symbol in _BASES.split()} | {
     "L": _unit("m", "1/1000", power=3),
     "l": _unit("m", "1/1000", power=3),
     "bar": _unit("Pa", 100_000),
@@ -75,7 +73,24 @@ _PLAIN = {
     "mmHg": _unit("Pa", "133.322387415"),
 } | {
     symbol: _unit(symbol)
-    for symbol in ("rpm", "dB", "dBm", "dBc", "dBV", "dBA", "px", "counts", "%RH", "a.u.")
+    for symbol in (
+        "rpm",
+        "dB",
+        "dBm",
+        "dBc",
+        "dBV",
+        "dBA",
+        "px",
+        "counts",
+        "bits",
+        "cells",
+        "cycles",
+        "mph",
+        "LSB",
+        "pH",
+        "%RH",
+        "a.u.",
+    )
 }
 _WORDS = {
     word: symbol
@@ -107,6 +122,8 @@ _WORDS = {
 }
 
 _BRACKETED = re.compile(r"(.*?\S)[\s_]*(?:\[([^\[\]]*)\]|\(((?:[^()]|\([^()]*\))*)\))")
+# In round brackets: (left), (max), (Ch 1).
+_REMARK = re.compile(r"[A-Za-z]{4,}\d*|[A-Za-z]{2,} \w+|[Cc][Hh]\d+|raw|avg|max|rms|top|old|new|[A-Z]", re.ASCII)
 _AFTER_MARK = re.compile(r"(\s*/\s*|,\s+|\s+in\s+)")
 
 
@@ -143,13 +160,15 @@ def is_unit(text: str) -> bool:
 def split_unit(heading: str) -> tuple[str, str]:
     """`U [mV]`, `T (°C)`, `time/s` and `Temp, °C` as name and unit. The unit is empty if there is none."""
     heading = heading.strip()
+    if heading[:1] + heading[-1:] == "<>" and (inner := _split_at_mark(heading[1:-1]))[1]:
+        return f"<{inner[0]}>", inner[1]
     if len(heading) > 300:
         return heading, ""
     if match := _BRACKETED.fullmatch(heading):
         name, square, round_ = match.groups()
         unit = (round_ if square is None else square).strip()
         spaced = heading[len(name)] in " _"
-        if is_unit(unit) or (_could_be_unit(unit) and (spaced or square is not None)):
+        if is_unit(unit) or (_could_be_unit(unit) and (square is not None or (spaced and not _REMARK.fullmatch(unit)))):
             return name, bare_unit(unit)
         inner_name, inner_unit = _split_at_mark(name)
         return (inner_name + heading[len(name) :], inner_unit) if inner_unit else (heading, "")
@@ -166,17 +185,15 @@ def bare_unit(cell: str) -> str:
 
 def _could_be_unit(text: str) -> bool:
     """Not an index as in x[0], nor a remark as in (S/N: 2002)."""
-    return (
-        0 < len(text) <= 16
-        and not re.fullmatch(r"[\d\s.,]+", text)
-        and not re.search(r"[:=]|\s.*\s.*\s", text)
-    )
+    return 0 < len(text) <= 16 and not re.fullmatch(r"[\d\s.,]+", text) and not re.search(r"[:=]|\s.*\s.*\s", text)
 
 
 def _split_at_mark(heading: str) -> tuple[str, str]:
     for mark in _AFTER_MARK.finditer(heading):
         name, unit = heading[: mark.start()], heading[mark.end() :]
         # S/N is a serial number and A/F a ratio, but I/mA and P/W are a current and a power.
+        if mark[0] == "/" and is_unit(unit) and is_unit(last := name.rpartition(" ")[2]) and last != name:
+            return name.removesuffix(last).strip(), f"{last}/{unit}"
         if name and is_unit(unit) and heading.upper() not in ("S/N", "P/N", "P/F", "N/A", "A/F", "L/S"):
             return name, unit
     return heading, ""

@@ -1,0 +1,63 @@
+"""Collecting parsed blocks into columns, with the numbers in one block of memory."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from workbench.data.columns import unique_names
+from workbench.data.dataset import Column, number_text
+from workbench.data.fields import Field
+from workbench.data.findings import Findings
+from workbench.data.limits import check_memory
+from workbench.data.parsing import Part
+from workbench.data.texts import Texts, joined
+
+
+class Assembly:
+    def __init__(self, fields: Sequence[Field], where: str) -> None:
+        self.rows, self.findings = 0, Findings()
+        self._fields, self._where = fields, where
+        numeric = [index for index, field in enumerate(fields) if field.style]
+        self._places = {index: place for place, index in enumerate(numeric)}
+        self._block = np.empty((len(numeric), 0))
+        self._parts: list[tuple[slice, dict[int, Texts]]] = []
+
+    def add(self, part: Part, progress: float) -> None:
+        """`progress` is the share of all rows that has now come, from which the room needed is judged."""
+        self.findings.merge(part.findings)
+        if not part.rows:
+            return
+        rows = slice(self.rows, self.rows + part.rows)
+        if rows.stop > self._block.shape[1]:
+            self._grow(rows.stop if progress >= 1 else int(1.1 * rows.stop / max(progress, 1e-6)))
+        for index, values in part.numbers.items():
+            self._block[self._places[index], rows] = values
+        self._parts.append((rows, part.texts))
+        self.rows = rows.stop
+
+    def _grow(self, rows: int) -> None:
+        check_memory(8 * rows * len(self._fields), self._where)
+        # Pages that are never written take no memory, so room to spare costs nothing.
+        block = np.empty((len(self._places), rows))
+        block[:, : self.rows] = self._block[:, : self.rows]
+        self._block = block
+
+    def columns(self) -> list[Column]:
+        names = unique_names(field.name for field in self._fields)
+        return [self._column(index, name) for index, name in enumerate(names)]
+
+    def _column(self, index: int, name: str) -> Column:
+        field = self._fields[index]
+        if not field.style:
+            return Column(name, *joined([texts[index] for _, texts in self._parts]), unit=field.unit)
+        values, spelling = self._block[self._places[index], : self.rows], None
+        if any(index in texts for _, texts in self._parts):
+            pieces = [texts.get(index) or _spelled_out(values[rows].tolist()) for rows, texts in self._parts]
+            spelling = Column(name, *joined(pieces))
+        return Column(name, values, unit=field.unit, spelling=spelling)
+
+
+def _spelled_out(values: list[float]) -> Texts:
+    return Texts.of(np.arange(len(values)), [number_text(value) for value in values])

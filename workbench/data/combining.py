@@ -1,0 +1,177 @@
+"""Several files as one data set: stacked, or with one class to a file."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from algorithms.errors import InputError
+from algorithms.monitor import Monitor
+from algorithms.phrases import listed
+from workbench.data.columns import coded_column, unique_names
+from workbench.data.dataset import Column, Dataset, Role
+from workbench.data.limits import check_size
+from workbench.data.matching import unit_change
+from workbench.data.roles import with_proposed_roles
+from workbench.data.texts import Texts, joined
+from workbench.data.vocabulary import Hint, hint
+
+Combine = Literal["auto", "stack", "classes"]
+
+
+def combined(parts: Sequence[Dataset], combine: Combine, monitor: Monitor) -> Dataset:
+    """`parts` are files as read, before any roles are proposed."""
+    notes = [f"{part.name}: {note}" for part in parts for note in part.notes]
+    columns = _stacked(parts, notes, monitor)
+    dataset = Dataset(
+        listed([part.name for part in parts], 3),
+        tuple(columns),
+        sources=tuple(source for part in parts for source in part.sources),
+        notes=tuple(notes),
+        doubts=tuple(f"{part.name}: {doubt}" for part in parts for doubt in part.doubts),
+        read_as=parts[0].read_as,
+    )
+    paths = [part.sources[0].path or Path(part.name) for part in parts]
+    files = np.repeat(np.arange(len(parts), dtype=np.int32), [part.rows for part in parts])
+    file_name, class_name = unique_names([*dataset.names, "file", "class"])[-2:]
+    file_column = coded_column(file_name, files, _file_names(paths), Role.identifier)
+    stacked = with_proposed_roles(replace(dataset, columns=(file_column, *columns)), monitor)
+    labels = [label for label in stacked.having(Role.label) if _is_real_label(label)]
+    if combine == "stack" or (combine == "auto" and (labels or len(set(_class_names(paths))) < 2)):
+        one_each = bool(labels) and (_classes_by_file(labels[0], files).sum(axis=0) == 1).all()
+        return _validated(replace(stacked, rates_unknown=bool(one_each)), file_name, files)
+    # A label inside the files would give the answer away as a feature.
+    old = {label.name for label in labels}
+    label = coded_column(class_name, files, _class_names(paths), Role.label)
+    columns = [column.used_as(Role.identifier) if column.name in old else column for column in columns]
+    columns = [column.used_as(Role.feature) if column.role == Role.label else column for column in columns]
+    dataset = with_proposed_roles(replace(dataset, columns=(file_column, *columns, label), rates_unknown=True), monitor)
+    columns = [column.used_as(Role.ignored) if column.name in old else column for column in dataset.columns]
+    return _validated(replace(dataset, columns=tuple(columns)), file_name, files)
+
+
+def _is_real_label(label: Column) -> bool:
+    """Not merely a last column of small whole numbers, or a remark, that the files happen to have."""
+    return hint(label.name) != Hint.NONE or label.name.startswith("column ") or not label.numeric
+
+
+def _classes_by_file(label: Column, files: NDArray[np.int32]) -> NDArray[np.bool_]:
+    codes, levels = label.coded()
+    occurs = np.zeros((len(levels) + 1, int(files[-1]) + 1), bool)
+    occurs[codes, files] = True
+    return occurs[:-1]
+
+
+def _validated(dataset: Dataset, file_name: str, files: NDArray[np.int32]) -> Dataset:
+    """The file is the group only if every class spans several: else a held-out file would take its class along."""
+    labels = dataset.having(Role.label)
+    if dataset.having(Role.group) or not labels:
+        return dataset
+    if not (_classes_by_file(labels[0], files).sum(axis=1) > 1).all():
+        return replace(dataset, ordered=True)
+    columns = (column.used_as(Role.group) if column.name == file_name else column for column in dataset.columns)
+    return replace(dataset, columns=tuple(columns))
+
+
+def _file_names(paths: Sequence[Path]) -> list[str]:
+    names = [path.name for path in paths]
+    return unique_names(
+        names if len(set(names)) == len(names) else [f"{path.parent.name}/{path.name}" for path in paths]
+    )
+
+
+def _class_names(paths: Sequence[Path]) -> list[str]:
+    """PASS_1 and PASS_2 are one class. Files sorted into folders take the folders' names."""
+    stems = [Path(path.name.removesuffix(".gz")).stem for path in paths]
+    folders = [path.absolute().parent.name for path in paths]
+    unnumbered = [re.sub(r"^[\d\s_.-]+(?=\D)|[\s_.(-]*\d[\d\s_.()-]*$", "", stem) or stem for stem in stems]
+    if len(set(unnumbered)) > 1:
+        return _without_common_words(unnumbered)
+    return folders if len(set(folders)) > 1 else stems
+
+
+def _without_common_words(names: Sequence[str]) -> list[str]:
+    prefix = re.sub(r"[^\s_-]*$", "", os.path.commonprefix(names))
+    return [name.removeprefix(prefix) or name for name in names]
+
+
+def _stacked(parts: Sequence[Dataset], notes: list[str], monitor: Monitor) -> list[Column]:
+    """Columns are matched by name and take the first unit given. One that a file lacks has gaps there."""
+    by_name = [{column.name: column for column in part.columns} for part in parts]
+    names = list(dict.fromkeys(name for part in parts for name in part.names))
+    _check_shared(parts, by_name)
+    for part, own in zip(parts, by_name, strict=True):
+        if lacking := [name for name in names if name not in own]:
+            notes.append(f"{part.name} lacks {listed(lacking)}, so its rows have gaps there.")
+    rows = sum(part.rows for part in parts)
+    check_size(rows, len(names), listed([part.name for part in parts], 3))
+    pieces = {name: [own.get(name) for own in by_name] for name in names}
+    numeric = [name for name in names if _is_numeric(pieces[name])]
+    block = dict(zip(numeric, np.empty((len(numeric), rows)), strict=True))
+    columns = []
+    for name in names:
+        monitor.check()
+        columns.append(_column(pieces[name], parts, block.get(name), notes))
+    return columns
+
+
+def _check_shared(parts: Sequence[Dataset], by_name: Sequence[dict[str, Column]]) -> None:
+    shared = {name for name, column in by_name[0].items() if column.numeric}
+    for part, own in zip(parts, by_name, strict=True):
+        if not (shared := shared & own.keys()):
+            raise InputError(
+                f"{part.name} has no column of numbers in common with the files before it. "
+                f"It has {listed(part.names)}, and {parts[0].name} has {listed(parts[0].names)}."
+            )
+        if len(own) != len(by_name[0]) and part.read_as.header_line == 0:
+            raise InputError(
+                f"{part.name} has {len(own)} columns and {parts[0].name} has {len(by_name[0])}. "
+                "Without names they cannot be matched."
+            )
+
+
+def _is_numeric(pieces: Sequence[Column | None]) -> bool:
+    """A file in which the column is all gaps or all overloads does not make it text."""
+    present = [piece for piece in pieces if piece]
+    numbers = sum(piece.summary.distinct for piece in present if piece.numeric)
+    words = sum(piece.summary.distinct for piece in present if not piece.numeric)
+    return all(piece.numeric for piece in present) or numbers > 4 * words
+
+
+def _column(
+    pieces: Sequence[Column | None], parts: Sequence[Dataset], values: NDArray[np.float64] | None, notes: list[str]
+) -> Column:
+    present = [piece for piece in pieces if piece]
+    first, unit = present[0], next((piece.unit for piece in present if piece.unit), "")
+    text = None
+    if values is None or any(piece.spelling for piece in present):
+        text = Column(
+            first.name, *joined([_texts(piece, part.rows) for piece, part in zip(pieces, parts, strict=True)])
+        )
+    if values is None:
+        assert text is not None
+        return replace(text, unit=unit, role=first.role)
+    start = 0
+    for piece, part in zip(pieces, parts, strict=True):
+        stretch = values[start : (start := start + part.rows)]
+        stretch[:] = np.nan
+        if piece and piece.numeric:
+            stretch[:] = unit_change(part, piece, unit, notes)(piece.values)
+        elif piece and piece.summary.distinct:
+            notes.append(f"{part.name} has only words in {piece.name}, which were read as missing.")
+    return Column(first.name, values, unit=unit, role=first.role, spelling=text)
+
+
+def _texts(piece: Column | None, rows: int) -> Texts:
+    if piece is None:
+        return Texts.of(np.full(rows, -1), [])
+    piece = piece.spelling or piece
+    codes, levels = piece.coded() if piece.levels is None else (piece.values, piece.levels)
+    return Texts.of(codes, list(levels))

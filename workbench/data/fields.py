@@ -1,0 +1,165 @@
+"""Deciding from a sample of a text table how each of its columns is to be read."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from algorithms.errors import InputError
+from algorithms.phrases import listed
+from workbench.data.cells import DATE, EMPTY, GAP, NUMBER, QUANTITY, WORD, kind
+from workbench.data.numbers import (
+    Marks,
+    NumberStyle,
+    commonest,
+    lost_decimal_mark,
+    normalised,
+    regrouped,
+    split_quantity,
+)
+from workbench.data.options import ReadOptions
+from workbench.data.vocabulary import hint
+
+_THOUSANDS = {"none": "", "": "", "space": " ", " ": " ", ",": ",", ".": ".", "'": "'"}
+_LOSES_DIGITS = re.compile(r"0\d+|[+-]?\d{16,}")
+
+
+@dataclass(frozen=True)
+class Field:
+    """One column of the file. Without a `style` it is text."""
+
+    name: str
+    unit: str
+    style: NumberStyle | None = None
+    # Its cells are kept as text beside their values.
+    spelled: bool = False
+    # Nearly every cell differs, as serials and timestamps do.
+    varied: bool = False
+    empty: bool = False
+    damaged: bool = False
+
+
+@dataclass(frozen=True)
+class Fields:
+    fields: tuple[Field, ...]
+    decimal: str
+    doubts: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class _Sample:
+    cells: Sequence[str]
+    numbers: Sequence[str]
+    numeric: bool
+    marks: Marks
+    unit: str
+
+    @classmethod
+    def of(cls, cells: Sequence[str], missing: Sequence[str]) -> _Sample:
+        by_kind: dict[str, list[str]] = {letter: [] for letter in (NUMBER, QUANTITY, DATE, WORD, GAP, EMPTY)}
+        for cell in cells:
+            by_kind[GAP if cell.strip() in missing else kind(cell)].append(cell)
+        numbers = [normalised(cell) for cell in by_kind[NUMBER]]
+        others, unit = by_kind[WORD] + by_kind[DATE], ""
+        if len(by_kind[QUANTITY]) > len(numbers):
+            numbers, unit, misfits = _quantities(by_kind[QUANTITY], numbers)
+            others += misfits
+        else:
+            others += by_kind[QUANTITY]
+        # Many different numbers beside a word or two are readings and overloads, however often the word comes.
+        numeric = bool(numbers) and (len(numbers) >= len(others) or len(set(numbers)) > 4 * len(set(others)))
+        return cls(cells, numbers, numeric, Marks.of(numbers if numeric else []), unit)
+
+
+def _quantities(cells: Sequence[str], plain: list[str]) -> tuple[list[str], str, list[str]]:
+    """The numbers and the unit of cells such as 4.7 mV, unless they are codes such as 1A, 1B and 2F."""
+    split = [quantity for cell in cells if (quantity := split_quantity(normalised(cell)))]
+    unit = commonest(Counter(unit for _, unit in split))
+    style = NumberStyle(unit=unit)
+    if split and all(style.parse("1" + other) is not None for other in {unit for _, unit in split}):
+        return plain + [number for number, _ in split], unit, []
+    return plain, "", list(cells)
+
+
+def plan_fields(
+    names: Sequence[tuple[str, str]], columns: Sequence[Sequence[str]], options: ReadOptions, separator: str
+) -> Fields:
+    """`names` holds each column's name and unit, and `columns` a sample of its cells."""
+    _check(options, separator)
+    samples = [_Sample.of(cells, options.missing or ()) for cells in columns]
+    proven = commonest(sum((sample.marks.decimals for sample in samples), Counter[str]()))
+    decimal = options.decimal or {".": ",", ",": "."}.get(options.thousands or "") or proven
+    settled = bool(decimal)
+    if not settled:
+        commas = any("," in sample.marks.unsettled for sample in samples)
+        decimal = "," if commas and separator != "," else "."
+    damaged = options.thousands is None and any(lost_decimal_mark(regrouped(sample.numbers)) for sample in samples)
+    fields, unsure = [], {}
+    for place, ((name, unit), sample) in enumerate(zip(names, samples, strict=True), 1):
+        field = _field(name, unit, sample, decimal, options)
+        if damaged and regrouped(sample.numbers):
+            field = replace(field, style=None, spelled=False, damaged=True)
+        elif field.style and _is_unsure(sample, field.style, settled, options, separator):
+            unsure[name or f"column {place}"] = (sample.marks.unsettled, field.style)
+        fields.append(field)
+    return Fields(tuple(fields), decimal, (*_damage_doubt(fields, samples), *_mark_doubt(unsure)))
+
+
+def _check(options: ReadOptions, separator: str) -> None:
+    if options.decimal not in (None, ".", ","):
+        raise InputError(f"The decimal mark must be a point or a comma, not “{options.decimal}”.")
+    if options.thousands not in (None, *_THOUSANDS):
+        raise InputError(f"The thousands mark must be none, space or one of , . ' and not “{options.thousands}”.")
+    if options.decimal and options.decimal == options.thousands:
+        raise InputError(f"“{options.decimal}” cannot be both the decimal mark and the thousands mark.")
+
+
+def _field(name: str, unit: str, sample: _Sample, decimal: str, options: ReadOptions) -> Field:
+    varied = len(set(sample.cells)) > max(100, len(sample.cells) / 2)
+    if not sample.numeric:
+        return Field(name, unit, varied=varied, empty=all(kind(cell) in (EMPTY, GAP) for cell in sample.cells))
+    style = sample.marks.style(commonest(sample.marks.decimals) or decimal, sample.unit)
+    if options.thousands is not None:
+        style = replace(style, thousands=_THOUSANDS[options.thousands])
+    spelled = hint(name, unit).names_things or any(map(_LOSES_DIGITS.fullmatch, sample.numbers))
+    return Field(name, sample.unit or unit, style, spelled, varied)
+
+
+def _is_unsure(sample: _Sample, style: NumberStyle, settled: bool, options: ReadOptions, separator: str) -> bool:
+    """Whether the column holds a 1,234 or 1.234 that could as well be read the other way."""
+    marks = sample.marks
+    if not marks.unsettled or marks.decimals or marks.groups or options.decimal or options.thousands is not None:
+        return False
+    if style.decimal not in marks.unsettled:
+        return not (settled and separator == ",")
+    if settled:
+        return False
+    # 987 beside 1.234 is how a German spreadsheet writes whole numbers.
+    whole = any(len(cell.lstrip("-")) == 3 and cell.lstrip("-").isdigit() for cell in sample.numbers)
+    return style.decimal == "," or (whole and separator != ",")
+
+
+def _mark_doubt(unsure: dict[str, tuple[str, NumberStyle]]) -> list[str]:
+    if not unsure:
+        return []
+    cell, style = next(iter(unsure.values()))
+    fraction, whole = cell.replace(",", "."), re.sub("[.,]", "", cell)
+    taken, other = (fraction, whole) if style.decimal in cell else (whole, fraction)
+    return [
+        f"{cell} in {listed(list(unsure))} was read as {taken}, but could mean {other}. "
+        "If it does, set the decimal mark and the thousands mark."
+    ]
+
+
+def _damage_doubt(fields: Sequence[Field], samples: Sequence[_Sample]) -> list[str]:
+    damaged = [index for index, field in enumerate(fields) if field.damaged]
+    if not damaged:
+        return []
+    names = [fields[index].name or f"column {index + 1}" for index in damaged]
+    examples = list(dict.fromkeys(regrouped(samples[damaged[0]].numbers)))[:2]
+    return [
+        f"{listed(names)} hold{'s' * (len(names) == 1)} values such as {listed(examples)}: the decimal point "
+        "appears to have been lost in a spreadsheet, so they were not read as numbers. Export the file again."
+    ]

@@ -1,0 +1,69 @@
+"""What was wrong with a file's lines, gathered while reading and put into words afterwards."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from algorithms.phrases import counted
+
+
+@dataclass
+class Tally:
+    """How often something happened, and where first."""
+
+    count: int = 0
+    line: int = 0
+    text: str = ""
+
+    def add(self, line: int, text: str, count: int = 1) -> None:
+        if not self.count:
+            self.line, self.text = line, text
+        self.count += count
+
+    def merge(self, later: Tally) -> None:
+        self.add(later.line, later.text, later.count)
+
+    def __str__(self) -> str:
+        return f"{'first ' * (self.count > 1)}line {self.line}: “{excerpt(self.text)}”"
+
+
+@dataclass
+class Findings:
+    skipped: Tally = field(default_factory=Tally)
+    ragged: Tally = field(default_factory=Tally)
+    footer: Tally = field(default_factory=Tally)
+    strays: dict[int, Tally] = field(default_factory=dict)
+
+    def stray(self, index: int) -> Tally:
+        return self.strays.setdefault(index, Tally())
+
+    def merge(self, later: Findings) -> None:
+        self.skipped.merge(later.skipped)
+        self.ragged.merge(later.ragged)
+        self.footer.merge(later.footer)
+        for index, tally in later.strays.items():
+            self.stray(index).merge(tally)
+
+    def notes(self, names: Sequence[str]) -> list[str]:
+        """`names` has a name for each field, empty for those not worth a note."""
+        notes = [
+            f"{names[index]} has {counted(tally.count, 'cell')} with no number, read as missing ({tally})."
+            for index, tally in sorted(self.strays.items())
+            if names[index]
+        ]
+        if len(notes) > 10:
+            notes[9:] = [f"{len(notes) - 9} more columns have cells with no number, read as missing."]
+        sayings = (
+            (self.ragged, "The readings of {} with too few or too many cells were read as missing"),
+            (self.skipped, "Left out {} of other text among the rows"),
+            (self.footer, "Left out {} of totals, remarks or incomplete data at the edge of the table"),
+        )
+        return notes + [
+            f"{text.format(counted(tally.count, 'line'))} ({tally})." for tally, text in sayings if tally.count
+        ]
+
+
+def excerpt(text: str) -> str:
+    shown = " ".join("".join(letter if letter.isprintable() else " " for letter in text[:200]).split())
+    return shown if len(shown) <= 40 else shown[:39] + "…"

@@ -1,0 +1,209 @@
+"""Finding the names and units above a table's rows."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from workbench.data.cells import DATE, EMPTY, NUMBER, QUANTITY, SPACES, WORD, Splitter, kind, numbers_in
+from workbench.data.columns import unguarded, unique_names
+from workbench.data.numbers import NumberStyle
+from workbench.data.rows import Line, Template
+from workbench.data.units import bare_unit, is_unit, split_unit
+
+MAX_HEADER_LINES = 12
+_RULE = re.compile(r"[\s#%|+,;:]*[-=_*~─]{2}[-=_*~─\s|+,;:]*")
+_UNITS_CAPTION = re.compile(r"units?|einheit(?:en)?|unités?|uom", re.IGNORECASE)
+_AXIS_UNITS = re.compile(r"\W*(horizontal|vertical|x|y)[ _]?units?(?:[ _]label)?\b[\s:=,;]*(.*)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Header:
+    names: Line | None = None
+    units: Line | None = None
+    # The line above the names, which may say which channel each "mean" belongs to.
+    groups: Line | None = None
+
+
+def header_cells(line: Line | None, template: Template, splitter: Splitter) -> list[str]:
+    """A heading line's cells, without a comment mark, and lined up with the columns."""
+    if line is None:
+        return []
+    text, width = line.text, len(template.kinds)
+    if splitter.is_comment(text) and not re.match(r"\s*[#%]\s*[,;\t|]|%\w", text):
+        text = re.sub(r"^\s*(?:#[A-Z](?= )|[#%!/;]+)", lambda mark: " " * len(mark[0]), text)
+    cells = splitter.split(text)
+    if splitter.separator == SPACES:
+        cells = _spaced_names(text, line.text, width) or cells
+    if len(cells) == width - 1 and template.kinds[-1] != EMPTY:
+        # One name for a date and a time, or none for the row names that R writes.
+        if DATE * 2 in template.kinds:
+            cells.insert(template.kinds.index(DATE * 2) + 1, "")
+        elif template.kinds[0] == WORD and (line.text.startswith('"') or template.kinds[-1] != WORD):
+            cells.insert(0, "")
+    return [unguarded(unicodedata.normalize("NFC", " ".join(cell.split()))) for cell in cells]
+
+
+def _spaced_names(text: str, with_mark: str, width: int) -> list[str] | None:
+    readings = (
+        re.findall(r"\S+(?: ?[\[(][^\])]*[\])])?", text) if not re.match(r"\s*[\[(]", text) else text.split(),
+        re.split(r"\s{2,}|\t", text.strip()),
+        with_mark.split() if re.match(r"\s*# {2}", with_mark) else [],
+    )
+    return next((cells for cells in readings if len(cells) == width and '"' not in text), None)
+
+
+def find_header(above: Sequence[Line], template: Template, splitter: Splitter) -> Header:
+    """Choose among the lines just above the rows."""
+    block = _heading_block(above, template, splitter)
+    cells = [_over_data(header_cells(line, template, splitter), template) for line in block]
+    scores = [_name_score(row) for row in cells]
+    units = next((i for i in range(len(block) - 1, 0, -1) if _are_units(cells[i], 0.5) and max(scores[:i])), None)
+    choices = [i for i in range(len(block) if units is None else units) if scores[i] or units == i + 1]
+    needed = 0.5 * len(template.kinds.replace(EMPTY, ""))
+    choices = [i for i in choices if sum(map(bool, cells[i])) >= needed]
+    if not choices:
+        return Header()
+    names = max(choices, key=lambda i: (scores[i], i))
+    if names and _are_captions(cells[names - 1], cells[names]):
+        names -= 1 if _are_units(cells[names], 0) else 0
+    if units is None:
+        beside = [(i, 0.0) for i in range(names + 1, len(block))] + [(names - 1, 0.8)] * (names > 0)
+        units = next((i for i, share in beside if _are_units(cells[i], share)), None)
+    groups = block[names - 1] if names and units != names - 1 else None
+    return Header(block[names], None if units is None else block[units], groups)
+
+
+def _heading_block(above: Sequence[Line], template: Template, splitter: Splitter) -> list[Line]:
+    """The lines of about the table's width, back to an empty or ruled line above the nearest words."""
+    block, worded = list[Line](), False
+    for line in reversed(above[-MAX_HEADER_LINES:]):
+        cells = header_cells(line, template, splitter)
+        exact = splitter.separator == SPACES
+        fitting = len(cells) == len(template.kinds) if exact else len(cells) > template.least / 2
+        if worded and (not fitting or _RULE.fullmatch(line.text) or line.last + 1 < block[0].number):
+            break
+        if fitting and not _RULE.fullmatch(line.text):
+            block.insert(0, line)
+            worded = worded or (sum(kind(cell) == WORD for cell in cells) > 1 and not _are_units(cells, 0.5))
+        elif numbers_in(line.pattern) or (exact and splitter.is_comment(line.text) and not _RULE.fullmatch(line.text)):
+            break
+    return block
+
+
+def _over_data(cells: list[str], template: Template) -> list[str]:
+    first = len(template.kinds) - len(template.kinds.lstrip(EMPTY))
+    return cells[first : len(template.kinds.rstrip(EMPTY))]
+
+
+def _name_score(cells: Sequence[str]) -> float:
+    kinds = Counter(kind(cell) for cell in set(cells))
+    words = len(set(cells)) - kinds[NUMBER] - kinds[DATE] - kinds[EMPTY]
+    return words + kinds[NUMBER] / 2 if words else 0
+
+
+def _are_units(cells: Sequence[str], share: float) -> bool:
+    """Whether more than `share` of the filled cells are units."""
+    filled = [cell for cell in cells if cell not in ("", "-", "#")]
+    if filled and _UNITS_CAPTION.fullmatch(filled[0].rstrip(":")) and any(map(is_unit, filled[1:])):
+        return True
+    known = sum(is_unit(cell) or bare_unit(cell) != cell for cell in filled)
+    return known > share * len(filled) and sum(kind(cell) == NUMBER and cell != "1" for cell in filled) == 0
+
+
+def _are_captions(upper: Sequence[str], lower: Sequence[str]) -> bool:
+    """Whether the upper line is as complete as the lower and much wordier: names over unfamiliar units."""
+    return _name_score(upper) >= _name_score(lower) > 2 and len("".join(upper)) > 1.5 * len("".join(lower))
+
+
+def names_are_numbers(rows: Sequence[Line], template: Template, splitter: Splitter) -> bool:
+    """Whether the first of these rows is a header after all: channels 1, 2, 3, or wavelengths."""
+    if len(rows) < 3:
+        return False
+    first, *others = (_numbers(line, template, splitter) for line in rows[:30])
+    pairs = list(zip(template.kinds, rows[0].pattern, strict=False))
+    worded = sum(usual in (NUMBER, DATE) and cell in (WORD, QUANTITY) for usual, cell in pairs)
+    if worded >= max(len(first), 1):
+        return True
+    if not _ascending(first):
+        return False
+    unlike = all(value.is_integer() for value in first) and not any(
+        all(value.is_integer() for value in row) for row in others
+    )
+    alone = not any(map(_ascending, others))
+    counting = len(first) > 1 and first[0] in (0, 1) and first[-1] - first[0] == len(first) - 1
+    if worded or rows[0].pattern[0] == EMPTY != template.kinds[0]:
+        return unlike or counting or (alone and len(first) > 3)
+    return (counting and unlike and len(others) > 4) or (alone and len(first) > 9)
+
+
+def _numbers(line: Line, template: Template, splitter: Splitter) -> list[float]:
+    cells = zip(template.kinds, splitter.split(line.text), strict=False)
+    values = (NumberStyle().parse(cell.replace(",", ".")) for usual, cell in cells if usual == NUMBER)
+    return [value for value in values if value is not None]
+
+
+def _ascending(values: Sequence[float]) -> bool:
+    """Or, for a spectrum, descending."""
+    rising = all(before < after for before, after in pairwise(values))
+    return rising or (len(values) > 9 and all(before > after for before, after in pairwise(values)))
+
+
+def names_and_units(
+    header: Header, context: Sequence[Line], template: Template, splitter: Splitter
+) -> list[tuple[str, str]]:
+    """For each column; the name is empty if it has none. `context` is the preamble and the first rows."""
+    width = len(template.kinds)
+    headings, stated, groups = (
+        (header_cells(line, template, splitter) + [""] * width)[:width]
+        for line in (header.names, header.units, header.groups)
+    )
+    headings = _with_groups(headings, groups)
+    split = [split_unit(heading) for heading in headings]
+    units_by_name: dict[str, set[str]] = {}
+    for name, unit in split:
+        units_by_name.setdefault(name, set()).add(unit)
+    names, units = [], []
+    for heading, (name, unit), cell in zip(headings, split, stated, strict=True):
+        cell = "" if _UNITS_CAPTION.fullmatch(cell.rstrip(":")) else bare_unit(cell)
+        # U [V] and U [mV] need their units to tell them apart.
+        whole = len(units_by_name[name]) > 1 or (cell and cell != unit)
+        names.append(heading if whole else name)
+        units.append(cell or unit)
+    if not header.units:
+        hints = _unit_hints(context, names, template, splitter)
+        units = [unit or hints.get(index, "") for index, unit in enumerate(units)]
+    named = iter(unique_names(name for name in names if name))
+    return [(next(named) if name else "", unit) for name, unit in zip(names, units, strict=True)]
+
+
+def _with_groups(headings: list[str], groups: list[str]) -> list[str]:
+    if sum(map(bool, groups)) < 2:
+        return headings
+    counts, group, result = Counter(headings), "", []
+    for heading, above in zip(headings, groups, strict=True):
+        group = above or group
+        result.append(f"{group} {heading}".strip() if heading and counts[heading] > 1 else heading or above)
+    return result
+
+
+def _unit_hints(
+    context: Sequence[Line], names: Sequence[str], template: Template, splitter: Splitter
+) -> dict[int, str]:
+    """Units stated among the settings: "Column 1: energy eV", or "Vertical Units, V"."""
+    measured = [index for index, usual in enumerate(template.kinds) if usual == NUMBER]
+    hints = {}
+    for line in context:
+        if axis := _AXIS_UNITS.match(line.text):
+            stated = [cell.strip() for cell in splitter.split(axis[2]) if is_unit(cell.strip())]
+            columns = measured[:1] if axis[1].lower() in ("x", "horizontal") else measured[1:]
+            if len(stated) == len(columns):
+                hints |= dict(zip(columns, stated, strict=True))
+        elif column := re.match(r"\W*col\w*\W*\d+\W+(.+?) +(\S+)\s*$", line.text[:200], re.IGNORECASE):
+            if column[1] in names and is_unit(bare_unit(column[2])):
+                hints[names.index(column[1])] = bare_unit(column[2])
+    return hints

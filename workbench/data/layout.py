@@ -1,0 +1,245 @@
+"""Finding the tables in a file from its structure: blocks of like rows, with names above them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from algorithms.errors import InputError
+from algorithms.monitor import Monitor
+from algorithms.phrases import listed
+from workbench.data.cells import COMMENT, EMPTY, WORD, Splitter, numbers_in
+from workbench.data.columns import unique_names
+from workbench.data.header import MAX_HEADER_LINES, Header, find_header, header_cells, names_are_numbers
+from workbench.data.limits import MAX_TABLES
+from workbench.data.options import Ambiguous, ReadOptions
+from workbench.data.rows import Fit, Line, Template, is_names, trimmed_end, trimmed_start
+
+ALL = "all"
+END = 2**62
+_MAX_DEPTH = 4
+_MAX_PREAMBLE = 300
+
+
+@dataclass(frozen=True)
+class Table:
+    """`spans` are the first and last lines of each stretch of rows. `lines` is a sample of the rows."""
+
+    name: str
+    template: Template
+    header: Header
+    spans: tuple[tuple[int, int], ...]
+    lines: Sequence[Line]
+    preamble: Sequence[Line] = ()
+
+    @property
+    def rows(self) -> int:
+        return sum(line.rows for line in self.lines)
+
+    @property
+    def weight(self) -> float:
+        """Its count of numbers, marked down where it looks like a list of settings."""
+        settings = self.template.kinds.lstrip(EMPTY).startswith(WORD) and self.template.numbers == 1
+        return self.rows * self.template.numbers * (1 if self.header.names else 0.02 if settings else 0.3)
+
+    @property
+    def substantial(self) -> bool:
+        if self.header.names:
+            return self.rows >= (3 if self.template.numbers > 1 else 20)
+        return self.rows >= 20 and self.template.numbers > 1
+
+
+def find_tables(lines: Sequence[Line], splitter: Splitter, monitor: Monitor) -> list[Table]:
+    """In the file's order. Where several have the same names, a last one called `all` joins them."""
+    found = sorted(_tables_in(lines, splitter, _MAX_DEPTH, monitor), key=lambda table: table.spans)
+    if not found:
+        return []
+    parts = _continued(found)
+    best = max(parts, key=lambda table: table.weight)
+    tables = [table for table in parts if table is best or table.substantial or _same_names(table, best)]
+    names = unique_names(_title(table, splitter) or f"table {place}" for place, table in enumerate(tables, 1))
+    alike = [table for table in tables if _same_names(table, best)]
+    tables = [replace(table, name=name) for table, name in zip(tables, names, strict=True)][:MAX_TABLES]
+    return [*tables, replace(_joined(alike), name=ALL)] if len(alike) > 1 else tables
+
+
+def choose(tables: Sequence[Table], wanted: str | None, where: str) -> Table:
+    """The table asked for, or the one beside which all others are small."""
+    names = [table.name for table in tables]
+    if wanted:
+        for table in tables:
+            if wanted in (table.name, table.name.casefold()):
+                return table
+        raise InputError(f"{where} has no table “{wanted}”. It has: {listed(names, 20)}.")
+    best = max(tables, key=lambda table: table.weight)
+    if all(table is best or (table.rows <= 30 and 5 * table.weight <= best.weight) for table in tables):
+        return best
+    described = [f"{table.name} ({table.rows:,} rows)" for table in tables if table.name != ALL]
+    together = f", or “{ALL}” for those with the same columns together" if ALL in names else ""
+    raise Ambiguous(f"{where} holds {len(described)} tables, {listed(described)}: choose one{together}.", names)
+
+
+def adjusted(table: Table | None, lines: Sequence[Line], options: ReadOptions, splitter: Splitter) -> Table | None:
+    """The table with the lines that the user has given in place of those found."""
+    header = table.header if table else Header()
+    by_number = {line.number: line for line in lines}
+    heading = max(options.header_line or 0, options.units_line or 0)
+    first = options.first_line or _first_line(table, options, heading, lines)
+    last = options.last_line or (table.spans[-1][1] if table and table.spans[-1][1] >= first else END)
+    rows = [line for line in lines if first <= line.number <= last]
+    if not (template := Template.of(rows)):
+        return None
+    above = [line for line in lines if line.number < first]
+    if not table or first != table.spans[0][0]:
+        kept = header.names and header.names.number < first <= (table.spans[-1][1] if table else 0)
+        header = header if kept else find_header(above, template, splitter)
+    if options.header_line is not None and by_number.get(options.header_line) is not header.names:
+        below = [line for line in above if line.number >= options.header_line > 0]
+        header = Header(by_number.get(options.header_line), find_header(below, template, splitter).units)
+    if options.units_line is not None:
+        header = replace(header, units=by_number.get(options.units_line))
+    if header.units and (header.units is header.names or header.units.number >= first):
+        header = replace(header, units=None)
+    spans = table.spans if table and (first, last) == (table.spans[0][0], table.spans[-1][1]) else ((first, last),)
+    return _table(table.name if table else "", template, header, spans, rows, above, splitter)
+
+
+def _first_line(table: Table | None, options: ReadOptions, heading: int, lines: Sequence[Line]) -> int:
+    if table is None or heading >= table.spans[0][0]:
+        return heading + 1
+    # What was taken for a heading is a row if the user says that it is none, or that the names are higher up.
+    names = table.header.names
+    if names and options.header_line is not None and options.header_line < names.number:
+        rows = (line for line in lines if line.number >= names.number and line.number > heading)
+        return next((line.number for line in rows if numbers_in(line.pattern)), table.spans[0][0])
+    return table.spans[0][0]
+
+
+def _tables_in(lines: Sequence[Line], splitter: Splitter, depth: int, monitor: Monitor) -> Iterator[Table]:
+    """The tables that share the commonest template, then those in the gaps between them."""
+    template = Template.of(lines) if depth else None
+    if template is None:
+        return
+    done = 0
+    for start, end in _stretches(lines, template, splitter):
+        monitor.check()
+        table = _table_at(lines[done:start], lines[start:end], splitter)
+        if table is None or (len(table.lines) < 3 and not table.header.names and end < len(lines) - 3):
+            continue
+        top = (table.header.names or table.lines[0]).number
+        yield from _tables_in([line for line in lines[done:end] if line.number < top], splitter, depth - 1, monitor)
+        yield table
+        done = start + sum(line.number <= table.lines[-1].number for line in lines[start:end])
+    if done:
+        yield from _tables_in(lines[done:], splitter, depth - 1, monitor)
+
+
+def _stretches(lines: Sequence[Line], template: Template, splitter: Splitter) -> Iterator[tuple[int, int]]:
+    """Runs of lines from a row to the next line that could be a header."""
+    start: int | None = None
+    for index, line in enumerate(lines):
+        fit = template.fit(line.pattern)
+        if start is not None and _heads_table(lines, index, template, splitter):
+            yield start, index
+            start = None
+        elif start is None and fit in (Fit.ROW, Fit.SHORT, Fit.LONG) and numbers_in(line.pattern):
+            start = index
+    if start is not None:
+        yield start, len(lines)
+
+
+def _heads_table(lines: Sequence[Line], index: int, template: Template, splitter: Splitter) -> bool:
+    line = lines[index]
+    if line.pattern == COMMENT:
+        # Comments part two tables only where the rows change their width.
+        after = lines[index + 1 : index + 4]
+        return len(after) == 3 and all(
+            numbers_in(row.pattern) and template.fit(row.pattern) != Fit.ROW for row in after
+        )
+    if not is_names(line, template, splitter):
+        return False
+    following = next((row.pattern for row in lines[index + 1 : index + 6] if numbers_in(row.pattern)), None)
+    filled = len(line.pattern.replace(EMPTY, ""))
+    return following is not None and filled >= 0.6 * len(following.replace(EMPTY, ""))
+
+
+def _table_at(above: Sequence[Line], run: Sequence[Line], splitter: Splitter) -> Table | None:
+    template = Template.of(run)
+    if template is None:
+        return None
+    start = trimmed_start(run, template, splitter)
+    above, run = [*above, *run[:start]], run[start:]
+    header = find_header(above, template, splitter)
+    complete = header.names and header.names.pattern.count(WORD) >= template.numbers
+    if not complete and names_are_numbers(run, template, splitter):
+        header, above, run = Header(run[0]), [*above, run[0]], run[1:]
+    template = template.widened(len(header_cells(header.names, template, splitter)))
+    if not (run := run[: trimmed_end(run, template, splitter)]):
+        return None
+    first = _first_row(above, header, template, run[0]).number
+    return _table("", template, header, ((first, run[-1].last),), run, above, splitter)
+
+
+def _first_row(above: Sequence[Line], header: Header, template: Template, first: Line) -> Line:
+    """Rows without a single reading are rows too, if they stand between the header and the others."""
+    heading = max((line.number for line in (header.names, header.units) if line), default=0)
+    for line in reversed(above):
+        sound = template.fit(line.pattern) == Fit.ROW and not numbers_in(line.pattern)
+        if line.number <= heading or not sound or len(line.pattern.replace(EMPTY, "")) < (1 if heading else 2):
+            break
+        first = line
+    return first
+
+
+def _table(
+    name: str,
+    template: Template,
+    header: Header,
+    spans: tuple[tuple[int, int], ...],
+    rows: Sequence[Line],
+    above: Sequence[Line],
+    splitter: Splitter,
+) -> Table:
+    template = template.widened(len(header_cells(header.names, template, splitter)))
+    top = header.names.number if header.names else spans[0][0]
+    preamble = [line for line in above[-_MAX_PREAMBLE - MAX_HEADER_LINES :] if line.number < top]
+    return Table(name, template, header, spans, rows, preamble)
+
+
+def _same_names(one: Table, other: Table) -> bool:
+    first, second = one.header, other.header
+    if not (first.names and second.names):
+        return False
+    same_units = (first.units and first.units.text) == (second.units and second.units.text)
+    return first.names.text == second.names.text and same_units
+
+
+def _continued(tables: Sequence[Table]) -> list[Table]:
+    """Join a table to the one before where it only repeats the header, as page breaks and appended runs do."""
+    groups = [[tables[0]]]
+    for table in tables[1:]:
+        first = groups[-1][0]
+        known = {line.text for line in first.preamble}
+        untitled = all(line.text in known or re.match(r"\W*(page|seite)\b", line.text, re.I) for line in table.preamble)
+        headless = not table.header.names and table.template == first.template
+        if (_same_names(first, table) and untitled) or (headless and first.substantial):
+            groups[-1].append(table)
+        else:
+            groups.append([table])
+    return [_joined(group) for group in groups]
+
+
+def _joined(tables: Sequence[Table]) -> Table:
+    spans = tuple(span for table in tables for span in table.spans)
+    return replace(tables[0], spans=spans, lines=[line for table in tables for line in table.lines])
+
+
+def _title(table: Table, splitter: Splitter) -> str:
+    """The first cell of the line above the table, if that is a short caption."""
+    if not table.preamble:
+        return ""
+    line = table.preamble[-1]
+    cells = [line.text] if splitter.separator == " " else splitter.split(line.text)
+    title = next((cell for cell in cells if cell.strip()), "").strip(" \t#%*<>[]=-:")
+    return title if len(title) <= 40 and re.search(r"[^\W\d]", title) and title != ALL else ""

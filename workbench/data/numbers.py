@@ -1,0 +1,147 @@
+"""Numbers as people and instruments spell them: decimal marks, digit groups, units and missing values."""
+
+from __future__ import annotations
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+
+from algorithms.errors import InputError
+from workbench.data.units import conversion, is_unit
+
+_MISSING_WORDS = "na n/a n.a. n.a nan -nan +nan nan% null none nil missing nd n.d. k.a. <na> ? - -- --- ---- – — . *"
+MISSING = frozenset(
+    spelling
+    for word in [*_MISSING_WORDS.split(), "#n/a", "#nv", "1.#qnan", "-1.#ind", "1.#ind"]
+    for spelling in (word, word.upper(), word.title(), word.replace("nan", "NaN"))
+)
+# Among words, NA or None may well be a class.
+MISSING_IN_TEXT = frozenset({"?", "#N/A", "nan", "NaN"})
+
+_EXPONENT = r"(?:[eEdD][+-]\d{1,4}|[eE]\d{1,4})?"
+_PLAIN = re.compile(rf"[+-]?(?:\d+(?:([.,])\d*)?|([.,])\d+){_EXPONENT}(?<!,)", re.ASCII)
+_GROUPED = re.compile(r"[+-]?\d{1,3}(?:,\d\d(?=,))*([.,' ])\d{3}(?:\1\d{3})*(?:(?!\1)([.,])\d+)?", re.ASCII)
+_EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}", re.ASCII)
+_WITH_UNIT = re.compile(r"(.*\d) ?([^\d\s.,+-]\S{0,11})")
+_INFINITE = re.compile(r"[+-]?(?:inf|infinity|∞|1\.#inf)", re.IGNORECASE)
+_OTHER = {".": ",", ",": "."}
+_LOOKALIKES = str.maketrans({"−": "-", "–": "-", "’": "'"})
+
+
+def normalised(cell: str) -> str:
+    """Plain digits, signs and spaces in place of their typographic forms."""
+    cell = cell if cell.isascii() else unicodedata.normalize("NFKC", cell).translate(_LOOKALIKES)
+    cell = cell.strip()
+    # Some meters keep a fixed place for the sign.
+    return cell[0] + cell[1:].lstrip() if cell[:2] in ("+ ", "- ") else cell
+
+
+def is_number(cell: str) -> bool:
+    """Whether a normalised cell is a number under either decimal mark."""
+    return bool(_PLAIN.fullmatch(cell) or _GROUPED.fullmatch(cell) or _INFINITE.fullmatch(cell))
+
+
+def split_quantity(cell: str) -> tuple[str, str] | None:
+    """`4.7 mV` as number and unit."""
+    match = _WITH_UNIT.fullmatch(cell) if len(cell) < 50 else None
+    return (match[1], match[2]) if match and is_number(match[1]) and is_unit(match[2]) else None
+
+
+@dataclass(frozen=True)
+class NumberStyle:
+    """How one column writes its numbers. `unit` is set if the cells carry it."""
+
+    decimal: str = "."
+    thousands: str = ""
+    unit: str = ""
+
+    def parse(self, cell: str) -> float | None:
+        """None for anything but a number, and for a 1,234 that this style does not settle."""
+        cell = normalised(cell)
+        if (either := _EITHER.fullmatch(cell)) and either[1] != self.decimal:
+            return float(cell.replace(either[1], "")) if either[1] == self.thousands else None
+        if _PLAIN.fullmatch(cell):
+            return float(cell.replace(",", ".").lower().replace("d", "e"))
+        if (grouped := _GROUPED.fullmatch(cell)) and (grouped[2] or grouped[1] != self.decimal):
+            whole, _, fraction = cell.rpartition(grouped[2]) if grouped[2] else (cell, "", "")
+            return float(re.sub(r"[.,' ]", "", whole) + "." + fraction)
+        if _INFINITE.fullmatch(cell):
+            return -math.inf if cell[0] == "-" else math.inf
+        return self._parse_quantity(cell) if self.unit else None
+
+    def _parse_quantity(self, cell: str) -> float | None:
+        quantity = split_quantity(cell)
+        if not quantity or not (change := _change(quantity[1], self.unit)):
+            return None
+        number = self.parse(quantity[0])
+        return None if number is None else number * change[0] + change[1]
+
+
+@lru_cache(maxsize=256)
+def _change(from_unit: str, to_unit: str) -> tuple[float, float] | None:
+    try:
+        change = conversion(from_unit, to_unit)
+    except InputError:
+        return None
+    return change.scale, change.offset
+
+
+@dataclass(frozen=True)
+class Marks:
+    """What a column's numbers show: the decimal and group marks they prove, and an unsettled 1,234."""
+
+    decimals: Counter[str]
+    groups: Counter[str]
+    unsettled: str
+
+    @classmethod
+    def of(cls, numbers: Sequence[str]) -> Marks:
+        decimals, groups, unsettled = Counter[str](), Counter[str](), ""
+        for cell in numbers:
+            if _EITHER.fullmatch(cell):
+                unsettled = unsettled or cell
+            elif plain := _PLAIN.fullmatch(cell):
+                decimals.update(plain[1] or plain[2] or "")
+            elif grouped := _GROUPED.fullmatch(cell):
+                groups[grouped[1]] += 1
+                decimals.update(grouped[2] or _OTHER.get(grouped[1], ""))
+        return cls(decimals, groups, unsettled)
+
+    def style(self, decimal: str, unit: str = "") -> NumberStyle:
+        """The style under this decimal mark. The other mark groups digits unless it is a decimal mark too."""
+        other = _OTHER[decimal]
+        if self.groups:
+            return NumberStyle(decimal, commonest(self.groups), unit)
+        grouping = other in self.unsettled and not self.decimals[other]
+        return NumberStyle(decimal, other if grouping else "", unit)
+
+
+def commonest(counts: Counter[str]) -> str:
+    return counts.most_common(1)[0][0] if counts else ""
+
+
+def regrouped(numbers: Sequence[str]) -> list[str]:
+    """The cells like 50.026.184, with several groups and no decimals."""
+    return [cell for cell in numbers if re.fullmatch(r"-?[1-9]\d{0,2}([.,])\d{3}(?:\1\d{3})+", cell)]
+
+
+def lost_decimal_mark(cells: Sequence[str]) -> bool:
+    """Whether a spreadsheet took the decimal mark of these `regrouped` cells for a thousands mark.
+
+    It drops the mark, so where trailing zeros were not written, none ends in 0 and a steady reading
+    jumps tenfold.
+    """
+    if any(cell.endswith("0") for cell in cells):
+        return False
+    steps = [abs(after - before) for before, after in pairwise(_magnitude(cell) for cell in cells)]
+    steady = sum(abs(step - round(step)) < 0.02 for step in steps) >= 0.8 * len(steps)
+    return len(set(cells)) >= 60 or (steady and any(step > 0.9 for step in steps))
+
+
+def _magnitude(cell: str) -> float:
+    return math.log10(float(re.sub(r"\D", "", cell)))

@@ -1,0 +1,218 @@
+"""Proposing what each column is for, from its name and its values."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from algorithms.monitor import Monitor
+from algorithms.phrases import counted, listed
+from workbench.data.cells import DATE, NUMBER, kind, spread
+from workbench.data.classes import VERDICTS, class_key, tidied
+from workbench.data.dataset import Column, Dataset, Role
+from workbench.data.limits import MAX_CLASSES
+from workbench.data.units import is_unit
+from workbench.data.vocabulary import Hint, hint, mentions_time
+
+NO_LABEL = (
+    "No column looks like a label. Give one the role of label, make a label from a column's limits, "
+    "or open one file for each class together."
+)
+_MARKED = (Role.label, Role.target, Role.group, Role.identifier)
+_SAMPLE_ROWS = 5_000
+# Without a telling name, a label has at most this many classes.
+_FEW_NUMBERS, _FEW_WORDS = 12, 50
+# Shorter runs of evenly spaced numbers are as likely the settings of an experiment.
+_COUNTER_ROWS = 30
+
+
+@dataclass(frozen=True)
+class _Look:
+    """What a column looks like. A sample answers where it can, since every column is asked."""
+
+    column: Column
+    place: int
+
+    @cached_property
+    def hint(self) -> Hint:
+        return hint(self.column.name, self.column.unit)
+
+    @cached_property
+    def gaps(self) -> int:
+        return int(np.count_nonzero(self.column.gaps()))
+
+    @property
+    def present(self) -> int:
+        return len(self.column.values) - self.gaps
+
+    @cached_property
+    def sample(self) -> NDArray[Any]:
+        values = self.column.values[~self.column.gaps()] if self.gaps else self.column.values
+        return values[:: max(1, len(values) // _SAMPLE_ROWS)]
+
+    @cached_property
+    def whole(self) -> bool:
+        return not self.column.numeric or bool((self.sample == np.round(self.sample)).all())
+
+    @cached_property
+    def distinct(self) -> int:
+        """Exact up to the limit on classes, and a lower bound beyond."""
+        sampled = len(np.unique(self.sample))
+        return sampled if sampled > MAX_CLASSES else (self.column.spelling or self.column).summary.distinct
+
+    @cached_property
+    def dated(self) -> bool:
+        cells = [] if self.column.numeric else [self.column.levels[code] for code in spread(self.sample, 20)]
+        return 2 * sum(kind(cell) == DATE for cell in cells) > len(cells)
+
+    @cached_property
+    def rising(self) -> bool:
+        steps = np.diff(self.sample)
+        return self.column.numeric and len(steps) > 1 and bool(np.mean(steps >= 0) > 0.98 and np.mean(steps > 0) > 0.5)
+
+    def has_classes(self, most: int) -> bool:
+        repeats = 2 * self.distinct <= self.present or (not self.column.numeric and self.distinct < self.present)
+        return self.whole and 2 <= self.distinct <= most and repeats and not self.dated
+
+
+def with_proposed_roles(dataset: Dataset, monitor: Monitor | None = None) -> Dataset:
+    """Columns already marked as label, target, group or identifier keep their roles."""
+    monitor, notes = monitor or Monitor(), list(dataset.notes)
+    looks = [_Look(column, place) for place, column in enumerate(dataset.columns)]
+    roles = {look.place: look.column.role for look in looks if look.column.role in _MARKED}
+    if not {Role.label, Role.target} & set(roles.values()):
+        if label := _label([look for look in looks if look.place not in roles], len(looks)):
+            roles[label.place] = Role.label
+        else:
+            notes.append(NO_LABEL)
+    if Role.group not in roles.values() and (group := _group([look for look in looks if look.place not in roles])):
+        roles[group.place] = Role.group
+    for look in looks:
+        monitor.check()
+        if look.place not in roles:
+            roles[look.place] = _role(look, len(looks))
+    for look in _sparse([look for look in looks if roles[look.place] == Role.feature], notes):
+        roles[look.place] = Role.ignored
+    columns = [look.column.used_as(roles[look.place], logarithm=look.column.logarithm) for look in looks]
+    columns = [tidied(column, notes) if column.role == Role.label else column for column in columns]
+    return replace(dataset, columns=tuple(columns), notes=tuple(notes))
+
+
+def _label(looks: Sequence[_Look], width: int) -> _Look | None:
+    scored = [(score, look.place) for look in looks if (score := _label_score(look, width))]
+    if not scored or not any(look.column.numeric and look.place != max(scored)[1] for look in looks):
+        return None
+    return next(look for look in looks if look.place == max(scored)[1])
+
+
+def _label_score(look: _Look, width: int) -> int:
+    """0 if it cannot be the label. Among equals, the last column wins."""
+    column, last = look.column, look.place == width - 1
+    if look.hint not in (Hint.LABEL, Hint.MAYBE_LABEL, Hint.NONE) or is_unit(column.unit):
+        return 0
+    if column.numeric and look.hint == Hint.NONE and 0 < look.place < width - 1:
+        return 0
+    verdicts = not column.numeric and look.distinct <= 6 and _has_verdicts(column)
+    if look.hint == Hint.LABEL and look.whole and 1 <= look.distinct <= MAX_CLASSES and not look.dated:
+        if look.distinct == 1:
+            return 5 if verdicts or last else 1
+        if not column.numeric or look.has_classes(MAX_CLASSES) or look.distinct == 2:
+            return 8 + verdicts
+    if 2 * look.present < len(column.values) or not look.has_classes(_FEW_NUMBERS if column.numeric else _FEW_WORDS):
+        return 5 if verdicts and last and not look.gaps else 0
+    if verdicts or look.hint == Hint.MAYBE_LABEL:
+        return 5 + verdicts + (look.hint == Hint.MAYBE_LABEL)
+    if not column.numeric:
+        return 0 if all(map(is_unit, column.coded()[1])) and not last and _lower_case(column) else 3 + last
+    # Without names, a first column in sorted blocks is the class, as in many published sets.
+    return 2 if last else int(column.name == "column 1" and bool((np.diff(look.sample) >= 0).all()))
+
+
+def _lower_case(column: Column) -> bool:
+    return any(not level.isupper() for level in column.coded()[1])
+
+
+def _has_verdicts(column: Column) -> bool:
+    return any(class_key(level) in VERDICTS - {"true", "false", "yes", "no"} for level in column.coded()[1])
+
+
+def _group(looks: Sequence[_Look]) -> _Look | None:
+    batches = (look for look in looks if look.hint == Hint.BATCH and look.whole)
+    return next((look for look in batches if 2 <= look.distinct < 0.8 * len(look.sample)), None)
+
+
+def _role(look: _Look, width: int) -> Role:
+    if not look.present:
+        return Role.ignored
+    if not look.column.numeric:
+        return _text_role(look)
+    if look.hint == Hint.TIME or (look.rising and mentions_time(look.column.name)):
+        return Role.identifier
+    if look.hint == Hint.SERIAL and (look.whole or _is_counter(look, width)):
+        return Role.identifier
+    if look.hint in (Hint.BATCH, Hint.SETTING) and look.whole:
+        return Role.ignored
+    # A second verdict, or a bin number, would give the answer away.
+    if look.hint in (Hint.LABEL, Hint.MAYBE_LABEL) and look.has_classes(_FEW_WORDS) and len(look.column.name) > 1:
+        return Role.ignored
+    return Role.identifier if _is_counter(look, width) else Role.feature
+
+
+def _text_role(look: _Look) -> Role:
+    if look.dated or look.hint in (Hint.SERIAL, Hint.TIME):
+        return Role.identifier if look.distinct > 1 or look.dated or look.present == 1 else Role.ignored
+    unique = look.distinct >= 0.9 * len(look.sample) and 2 * look.present > len(look.column.values)
+    worded = kind(look.column.levels[look.sample[0]]) != NUMBER
+    return Role.identifier if unique and worded and look.hint != Hint.SETTING else Role.ignored
+
+
+def _is_counter(look: _Look, width: int) -> bool:
+    """Row numbers, clocks and long serials, whatever they are called."""
+    column, sample = look.column, look.sample
+    if look.whole and column.spelling and look.distinct == len(sample) and not column.unit:
+        return look.rising or float(sample.min()) > 1e15
+    if width < 3 or len(sample) < _COUNTER_ROWS or not look.rising:
+        return False
+    if column.unit in ("s", "ms", "sec", "second") and look.place == 0:
+        return True
+    steps = np.diff(sample)
+    even = bool(np.mean(np.isclose(steps, np.median(steps), rtol=0.01, atol=0)) > 0.9)
+    unix_time = any(1e9 * unit < sample[0] and sample[-1] < 4e9 * unit for unit in (1, 1e3, 1e6, 1e9))
+    counts = look.whole and (even or (look.place == 0 and bool((steps > 0).all())))
+    return not is_unit(column.unit) and (counts or (even and look.place == 0) or (unix_time and look.place < 2))
+
+
+def _sparse(features: Sequence[_Look], notes: list[str]) -> list[_Look]:
+    """The features to leave out, emptiest first, so that most rows are complete."""
+    gappy = sorted((look for look in features if look.gaps), key=lambda look: look.gaps)
+    if not gappy:
+        return []
+    rows = len(gappy[0].column.values)
+    lacking, left_out = np.zeros(rows, bool), []
+    for look in gappy:
+        wider = lacking | look.column.gaps()
+        bearable = 0.2 if look.gaps > max(2, rows / 20) else 0.5
+        if (
+            np.count_nonzero(wider) > bearable * rows
+            and len(left_out) < len(features) - 1
+            and _has_rival(look, features)
+        ):
+            left_out.append(look)
+        else:
+            lacking = wider
+    if left_out:
+        names = [look.column.name for look in sorted(left_out, key=lambda look: look.place)]
+        notes.append(f"Not proposed as features, since too many rows would be lost to their gaps: {listed(names)}.")
+    if count := int(np.count_nonzero(lacking)):
+        notes.append(f"The proposed features have gaps in {count:,} of {counted(rows, 'row')}.")
+    return left_out
+
+
+def _has_rival(look: _Look, features: Sequence[_Look]) -> bool:
+    """Whether leaving it out could save any rows at all."""
+    return any(other.gaps < look.gaps for other in features)

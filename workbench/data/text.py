@@ -1,0 +1,150 @@
+"""Reading a text table, whole or in chunks: survey it, plan its fields, then parse blocks on threads."""
+
+from __future__ import annotations
+
+import os
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from algorithms.errors import InputError
+from algorithms.monitor import Monitor
+from workbench.data.assembly import Assembly
+from workbench.data.cells import numbers_in, spread
+from workbench.data.dataset import Dataset
+from workbench.data.findings import Findings
+from workbench.data.options import ReadOptions
+from workbench.data.parsing import LayoutChanges, Part
+from workbench.data.plan import Plan, Sheet, make_plan
+from workbench.data.rows import surveyed, trimmed_end
+from workbench.data.source import Block
+
+_THREADS = min(os.cpu_count() or 1, 4)
+_FOOTER_LINES = 200
+
+
+@dataclass(frozen=True)
+class _Parsed:
+    part: Part
+    progress: float
+    last_line: int
+
+
+def read_text(sheets: Sequence[Sheet], options: ReadOptions, monitor: Monitor) -> Dataset:
+    plan = make_plan(sheets, options, monitor)
+    try:
+        return _read(plan, monitor)
+    except LayoutChanges:
+        return _read(make_plan(sheets, options, monitor, whole=True), monitor)
+
+
+def text_chunks(sheets: Sequence[Sheet], options: ReadOptions, rows: int, monitor: Monitor) -> Iterator[Dataset]:
+    """Chunks of `rows` rows or a block more. Each carries the notes on all lines read so far."""
+    plan, findings = make_plan(sheets, options, monitor).for_chunks(), Findings()
+    assembly, last_line = Assembly(plan.fields, plan.name), 0
+    for parsed in _resuming(plan, sheets, options, monitor):
+        if assembly.rows >= rows and parsed.part.rows:
+            yield plan.dataset(assembly.columns(), findings, last_line, whole=False)
+            assembly = Assembly(plan.fields, plan.name)
+        findings.merge(parsed.part.findings)
+        assembly.add(parsed.part, (assembly.rows + parsed.part.rows) / (rows + parsed.part.rows))
+        last_line = parsed.last_line or last_line
+    _check_rows(assembly, plan)
+    yield plan.dataset(assembly.columns(), findings, last_line, whole=False)
+
+
+def _resuming(plan: Plan, sheets: Sequence[Sheet], options: ReadOptions, monitor: Monitor) -> Iterator[_Parsed]:
+    """The rows handed out cannot be taken back, so a late change of layout may only move the table's end."""
+    done = 0
+    try:
+        for parsed in _parsed(plan, monitor):
+            yield parsed
+            done = parsed.last_line or done
+    except LayoutChanges:
+        better = make_plan(sheets, options, monitor, whole=True)
+        if better.spans[0][0] != plan.spans[0][0]:
+            raise InputError(f"{plan.name} holds several tables. Name one: {', '.join(better.tables)}.") from None
+        spans = tuple((max(first, done + 1), last) for first, last in better.spans if last > done)
+        yield from _parsed(replace(plan, spans=spans, parser=replace(plan.parser, surveyed=True)), monitor)
+
+
+def _read(plan: Plan, monitor: Monitor, *, revise: bool = True) -> Dataset:
+    assembly, last_line = Assembly(plan.fields, plan.name), 0
+    for parsed in _parsed(plan, monitor):
+        assembly.add(parsed.part, parsed.progress)
+        last_line = parsed.last_line or last_line
+    _check_rows(assembly, plan)
+    columns = assembly.columns()
+    # A column that began with gaps or overloads shows only now that it holds numbers.
+    late = {
+        index: column.text(spread(np.flatnonzero(~column.gaps()), 500))
+        for index, column in enumerate(columns)
+        if revise and not column.numeric
+    }
+    if revised := plan.revised(late):
+        del assembly, columns
+        return _read(revised, monitor, revise=False)
+    return plan.dataset(columns, assembly.findings, last_line, whole=True)
+
+
+def _check_rows(assembly: Assembly, plan: Plan) -> None:
+    if not assembly.rows:
+        raise InputError(f"{plan.name} has no rows of data from line {plan.spans[0][0]} on.")
+
+
+def _parsed(plan: Plan, monitor: Monitor) -> Iterator[_Parsed]:
+    """In order, with only a few blocks in hand at a time."""
+    waiting: deque[Future[_Parsed]] = deque()
+    with ThreadPoolExecutor(_THREADS) as pool:
+        for block in plan.source.blocks():
+            monitor.report(f"Reading {plan.name}", block.progress)
+            if not plan.spans or block.first > plan.spans[-1][1]:
+                break
+            waiting.append(pool.submit(_parse, plan, block, monitor))
+            if len(waiting) > _THREADS:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+
+
+def _parse(plan: Plan, block: Block, monitor: Monitor) -> _Parsed:
+    monitor.check()
+    spans, findings = plan.spans, Findings()
+    if block.final and plan.open_ended:
+        spans = (*spans[:-1], (spans[-1][0], _last_row(plan, block, findings, monitor)))
+    data, lines = _within(block, spans)
+    part = plan.parser.parse(data, lines, monitor) if len(lines) else Part(0)
+    part.findings.merge(findings)
+    return _Parsed(part, 1 if block.final else block.progress, int(lines[-1]) if len(lines) else 0)
+
+
+def _last_row(plan: Plan, block: Block, findings: Findings, monitor: Monitor) -> int:
+    """The line before the footer, if there is one."""
+    count = min(block.count, _FOOTER_LINES)
+    tail = [line.decode() for line in block.data.rsplit(b"\n", count + 1)[-count - 1 : -1]]
+    lines = list(surveyed(enumerate(tail, block.first + block.count - count), plan.parser.splitter, monitor))
+    end = trimmed_end(lines, plan.parser.template, plan.parser.splitter)
+    footer = [line for line in lines[end:] if numbers_in(line.pattern)]
+    if (lines and not end) or len(footer) >= 20:
+        raise LayoutChanges
+    for line in footer:
+        findings.footer.add(line.number, line.text)
+    return lines[end - 1].last if lines else block.first + block.count
+
+
+def _within(block: Block, spans: Sequence[tuple[int, int]]) -> tuple[bytes, NDArray[np.int64]]:
+    """The block's lines that lie in the spans, and their numbers."""
+    end = block.first + block.count
+    ranges = [(max(first, block.first), min(last + 1, end)) for first, last in spans if first < end]
+    ranges = [(start, stop) for start, stop in ranges if start < stop]
+    numbers = np.concatenate([np.arange(0), *(np.arange(start, stop) for start, stop in ranges)])
+    if len(numbers) == block.count:
+        return block.data, numbers
+    starts = np.append(0, np.flatnonzero(np.frombuffer(block.data, np.uint8) == ord("\n")) + 1)
+    return b"".join(
+        block.data[starts[start - block.first] : starts[stop - block.first]] for start, stop in ranges
+    ), numbers
