@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from algorithms.densities import plugin, regularized
+from algorithms.densities import mixture, parzen, plugin, regularized
 from algorithms.errors import InputError
 from algorithms.fits import Context, Fit
 from algorithms.linear import threshold
@@ -93,6 +93,27 @@ _TABLE: tuple[Method, ...] = (
         regularized.RegularizedOptions,
         regularized.fit_rda,
         from_moments=True,
+    ),
+    Classifier(
+        "mixture",
+        "Mixture of normals",
+        "Each class is one or more clusters, as when parts can fail in several ways.",
+        mixture.MixtureOptions,
+        mixture.fit_mixtures,
+    ),
+    Classifier(
+        "rbf",
+        "Radial basis network",
+        "A mixture whose clusters lie along the axes. It needs fewer rows for each cluster.",
+        mixture.RbfOptions,
+        mixture.fit_rbf,
+    ),
+    Classifier(
+        "parzen",
+        "Parzen windows",
+        "Each row is judged by the training rows near it. Any shape of class, given enough rows.",
+        parzen.ParzenOptions,
+        parzen.fit_parzen,
     ),
     Regressor(
         "least-squares",

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import itertools
+import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
 import scipy
 
-from algorithms.arrays import Floats, Ints
+from algorithms.arrays import Floats
 from algorithms.blocks import row_blocks
+from algorithms.lazy import lazy
 from algorithms.models import log_sum_exp
 
 Kernel = Literal["gaussian", "exponential", "epanechnikov", "quartic", "triangular", "rectangular"]
@@ -40,18 +41,13 @@ class Parzen:
     def size(self) -> int:
         return self.centre.size + self.factor.size + self.rows.size + self.weights.size + self.widths.size
 
-    @cached_property
+    @lazy
     def spans(self) -> list[slice]:
         """Where each class lies in `rows`."""
         return [slice(*ends) for ends in itertools.pairwise([0, *itertools.accumulate(self.counts)])]
 
-    def scaled(self, points: Floats) -> Floats:
-        """z, as rows × features."""
-        offsets = points.T - self.centre
-        return np.ascontiguousarray(offsets * self.factor if self.factor.ndim == 1 else offsets @ self.factor.T)
-
     def log_densities(self, points: Floats) -> Floats:
-        z = self.scaled(points)
+        z = scaled(points, self.centre, self.factor)
         if (self.kernel, self.distance, self.neighbours) != ("gaussian", "euclidean", 0):
             return self._in_logs(z)
         sums = np.array([self._gaussian_sums(k, z) for k in range(len(self.counts))])
@@ -79,11 +75,7 @@ class Parzen:
         densities -= self.rows.shape[1] * np.log(widths)
         return densities
 
-    @property
-    def owners(self) -> Ints:
-        return np.repeat(np.arange(len(self.counts)), self.counts)
-
-    @cached_property
+    @lazy
     def _log_weights(self) -> Floats:
         return np.log(self.weights)
 
@@ -93,7 +85,7 @@ class Parzen:
             densities[:, block] = self.log_densities_at(self.distances(z[block]))
         return densities
 
-    @cached_property
+    @lazy
     def _tiles(self) -> list[tuple[Floats, list[Floats]]]:
         """For each class its mean row, and tiles of (u_i, ln w_i − ½|u_i|², 1), where u_i = (z_i − mean) / h."""
         tiles = []
@@ -118,6 +110,12 @@ class Parzen:
         return sums
 
 
+def scaled(points: Floats, centre: Floats, factor: Floats) -> Floats:
+    """Features × rows in; z out, as rows × features."""
+    offsets = points.T - centre
+    return np.ascontiguousarray(offsets * factor if factor.ndim == 1 else offsets @ factor.T)
+
+
 def log_kernel(kernel: Kernel, u: Floats) -> Floats:
     """ln K(u), with K(0) = 1. It may overwrite `u`."""
     if kernel == "gaussian":
@@ -136,3 +134,16 @@ def log_kernel(kernel: Kernel, u: Floats) -> Floats:
     else:
         logs[inside] = np.log1p(-near * near) * (2 if kernel == "quartic" else 1)
     return logs
+
+
+def kernel_spread(kernel: Kernel, distance: Distance, n: int) -> float:
+    """The standard deviation along one of n features of a window of width 1."""
+    mean_square = {  # of the radius u, whose density is u^(n−1) K(u)
+        "gaussian": n,
+        "exponential": n * (n + 1),
+        "epanechnikov": n / (n + 4),
+        "quartic": n / (n + 6),
+        "triangular": n * (n + 1) / ((n + 2) * (n + 3)),
+        "rectangular": n / (n + 2),
+    }[kernel]
+    return math.sqrt(mean_square / (n if distance == "euclidean" else n * (n + 1) / 2))
