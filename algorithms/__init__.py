@@ -1,6 +1,7 @@
 """Bayesian and linear decision rules on arrays. No Qt, no files, no pandas."""
 
 from algorithms.api import fit
+from algorithms.densities.mixture import fit_mixture
 from algorithms.errors import InputError
 from algorithms.features import Feature
 from algorithms.linear.roots import normal_threshold
@@ -8,4 +9,4 @@ from algorithms.policy import Reason
 from algorithms.regression.rule import Regression
 from algorithms.rule import Rule
 
-__all__ = ["Feature", "InputError", "Reason", "Regression", "Rule", "fit", "normal_threshold"]
+__all__ = ["Feature", "InputError", "Reason", "Regression", "Rule", "fit", "fit_mixture", "normal_threshold"]

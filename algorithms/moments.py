@@ -9,6 +9,7 @@ import numpy as np
 
 from algorithms.arrays import Floats, Ints
 from algorithms.blocks import parallel_map, points_of, row_blocks
+from algorithms.lazy import lazy
 from algorithms.monitor import Monitor
 
 BLOCKS_PER_TASK = 8
@@ -57,7 +58,7 @@ class Moments:
         total: Floats = self.scatter.sum(axis=0)
         return total / max(self.pooled_freedom if unbiased else int(self.counts.sum()), 1)
 
-    @functools.cached_property
+    @lazy
     def centre(self) -> Floats:
         """The mean of all rows; exact for a constant column."""
         origin: Floats = self.means[self.counts.argmax()]

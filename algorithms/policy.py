@@ -6,11 +6,11 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property
 
 import numpy as np
 
 from algorithms.arrays import Bools, Floats, Ints
+from algorithms.lazy import lazy
 
 NO_DECISION = -1
 TIE = 1e-10  # expected losses within this ratio of each other differ only by rounding
@@ -71,12 +71,12 @@ class Policy:
     fallback: int | None = None  # the class for rows that would get no decision
     novelty: bool = True
 
-    @cached_property
+    @lazy
     def worst_losses(self) -> Floats:
         worst: Floats = self.losses.max(axis=1)
         return worst
 
-    @cached_property
+    @lazy
     def weights(self) -> Floats:
         """Cost × prior, where a class's cost is the mean extra loss of misjudging it."""
         classes = len(self.priors)
@@ -88,7 +88,7 @@ class Policy:
         """Whether the loss depends on the true class alone, so that the largest weight × density wins."""
         return bool(((self.losses == self.worst_losses[:, None]) | np.eye(len(self.priors), dtype=bool)).all())
 
-    @cached_property
+    @lazy
     def charges(self) -> Floats:
         """The losses with a last column for no decision, which NO_DECISION indexes. It is never free."""
         undecided = self.worst_losses if self.reject_cost is None else np.full(len(self.priors), self.reject_cost)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from algorithms.arrays import Bools, Floats
 from algorithms.blocks import parallel_map, row_blocks
 from algorithms.features import Feature, as_matrix, feature_points
 from algorithms.guard import Guard
+from algorithms.lazy import lazy
 from algorithms.linear.line import Line
 from algorithms.models import Model
 from algorithms.monitor import Monitor
@@ -76,7 +76,7 @@ class Rule:
     notes: tuple[str, ...] = ()
     summary: str = ""
 
-    @cached_property
+    @lazy
     def scorer(self) -> Scorer:
         """`fitted`, with the limits of a threshold worked out for this policy."""
         model = self.fitted.model

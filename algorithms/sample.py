@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 
 from algorithms.arrays import Bools, Floats, Ints
 from algorithms.blocks import points_of, row_blocks
+from algorithms.lazy import lazy
 from algorithms.moments import Moments, moments_of
 from algorithms.monitor import Monitor
 
@@ -38,7 +38,7 @@ class Sample:
     def __len__(self) -> int:
         return len(self.y)
 
-    @cached_property
+    @lazy
     def X(self) -> Floats:
         """Rows × features. Never write to it."""
         if self.rows is None and self.columns is None:
@@ -52,15 +52,15 @@ class Sample:
         """Features × rows in float64, without making `X`. Never write to it."""
         return points_of(self.source, rows if self.rows is None else self.rows[rows], self.columns)
 
-    @cached_property
+    @lazy
     def counts(self) -> Ints:
         return np.bincount(self.y, minlength=len(self.classes))
 
-    @cached_property
+    @lazy
     def moments(self) -> Moments:
         return self.known_moments or moments_of(self.X, self.y, len(self.classes), monitor=self.monitor)
 
-    @cached_property
+    @lazy
     def diagonal_moments(self) -> Moments:
         if len(self.features) <= WIDE or self._moments_at_hand:
             return self.moments.diagonal()
@@ -125,7 +125,7 @@ class Sample:
         )
         return compact, present
 
-    @cached_property
+    @lazy
     def complete(self) -> Bools:
         """Which rows have no gap."""
         complete = np.ones(len(self), bool)
@@ -134,7 +134,7 @@ class Sample:
                 complete[block] = np.isfinite(self.points(block)).all(axis=0)
         return complete
 
-    @cached_property
+    @lazy
     def appearance(self) -> Ints:
         """Each class's rank by its first row: an order for seeds and ties that no renaming changes."""
         first_rows = [int((self.y == k).argmax()) for k in range(len(self.classes))]

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import scipy
 
 from algorithms.arrays import Floats, Ints
+from algorithms.lazy import lazy
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +25,8 @@ class Normals:
         """From positive-definite covariances, or from rows of variances."""
         if covariances.ndim == 2:
             return Normals(centres, 1 / np.sqrt(covariances))
+        if len(covariances) > 2 * covariances.shape[1]:  # many small ones are faster in one call
+            return Normals(centres, np.linalg.inv(np.linalg.cholesky(covariances)) * np.tri(covariances.shape[1]))
         factors = [whitening(covariance) for covariance in covariances]
         if any(factor is None for factor in factors):
             raise np.linalg.LinAlgError("a covariance is not positive definite")
@@ -45,27 +47,35 @@ class Normals:
         count, n = self.centres.shape
         return int(count * (n + (n if self.is_diagonal else n * (n + 1) // 2)))
 
-    @cached_property
+    @lazy
     def log_peaks(self) -> Floats:
         """The log-density at each centre: ln|W| − (n/2) ln 2π."""
         diagonals = self.factors if self.is_diagonal else self.factors.diagonal(axis1=1, axis2=2)
         peaks: Floats = np.log(diagonals).sum(axis=1) - 0.5 * self.centres.shape[1] * math.log(2 * math.pi)
         return peaks
 
-    @cached_property
+    @lazy
     def roots(self) -> Floats:
         """Lower-triangular L with LLᵀ = Σ, for drawing samples and ellipses."""
         if self.is_diagonal:
             return np.eye(self.centres.shape[1]) / self.factors[:, None, :]
         return np.array([scipy.linalg.lapack.dtrtri(factor, lower=1)[0] for factor in self.factors])
 
-    def squared_distance(self, j: int, points: Floats) -> Floats:
-        """|W (x − μ)|² to density j. Subtracting first keeps the digits that expanding the square would lose."""
+    @property
+    def sigmas(self) -> Floats:
+        """Each feature's standard deviation: densities × features."""
+        return 1 / self.factors if self.is_diagonal else np.sqrt(np.vecdot(self.roots, self.roots))
+
+    def whitened(self, j: int, points: Floats) -> Floats:
+        """W (x − μ) for density j. Subtracting first keeps the digits that expanding the square would lose."""
         offsets = points - self.centres[j, :, None]
         if self.is_diagonal:
-            offsets *= self.factors[j, :, None]
-        else:
-            offsets = self.factors[j] @ offsets
+            return np.multiply(offsets, self.factors[j, :, None], out=offsets)
+        whitened: Floats = self.factors[j] @ offsets
+        return whitened
+
+    def squared_distance(self, j: int, points: Floats) -> Floats:
+        offsets = self.whitened(j, points)
         squares: Floats = np.einsum("ij,ij->j", offsets, offsets)
         return squares
 

@@ -1,0 +1,1 @@
+"""Expectation–maximisation for a mixture of normal densities over the rows of one class."""

@@ -1,0 +1,156 @@
+"""The four forms of a component's covariance.
+
+A normal log-density is linear in the terms 1, z and zzᵀ of a row, and the M step needs only weighted sums of the same
+terms. So each step is two matrix products, for all components of all starts at once. Expanding the square is safe here
+because z is whitened. Arrays have one row for each component, start after start.
+"""
+
+from __future__ import annotations
+
+import functools
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Literal
+
+import numpy as np
+
+from algorithms.arrays import Floats
+from algorithms.densities.gaussian import Normals
+
+FormName = Literal["full", "shared", "diagonal", "spherical"]
+MOST_EXPANDED = 24  # features; with more, the products of all pairs take too much room
+
+
+class Form(ABC):
+    is_diagonal = False
+
+    def __init__(self, n: int, squares: int, least_rows: int = 4) -> None:
+        self.n = n
+        self.width = 1 + n + squares  # terms for each row
+        self.least_rows = least_rows  # a component on fewer is an accident of the sample
+
+    @abstractmethod
+    def parameters(self, k: int) -> int:
+        """How many free numbers the covariances of k components have."""
+
+    @abstractmethod
+    def covariances(self, weights: Floats, centres: Floats, squares: Floats, second_moment: Floats) -> Floats:
+        """From each component's mean square terms, or from the mean of zzᵀ over all rows. Weights are starts × k."""
+
+    def terms(self, z: Floats) -> Floats:
+        """Terms × rows."""
+        terms = np.empty((self.width, z.shape[1]))
+        terms[0], terms[1 : 1 + self.n] = 1, z
+        return terms
+
+    def sums(self, shares: Floats, terms: Floats) -> Floats:
+        return shares @ terms.T
+
+    def scorer(self, weights: Floats, normals: Normals, second_moment: Floats) -> Callable[[Floats], Floats]:
+        """The function from terms to ln w_j N(z; μ_j, Σ_j) = ln w_j N(0; μ_j, Σ_j) + zᵀΣ⁻¹μ − ½ zᵀΣ⁻¹z."""
+        factors, centres = normals.factors, normals.centres
+        precisions = factors * factors if self.is_diagonal else factors.mT @ factors
+        slopes = precisions * centres if self.is_diagonal else np.matvec(precisions, centres)
+        coefficients = np.empty((len(normals), self.width))
+        coefficients[:, 0] = np.log(weights.ravel()) + normals.log_peaks - 0.5 * np.vecdot(slopes, centres)
+        coefficients[:, 1 : 1 + self.n] = slopes
+        self._add_squares(coefficients, precisions, second_moment)
+        return functools.partial(np.matmul, coefficients)
+
+    @abstractmethod
+    def _add_squares(self, coefficients: Floats, precisions: Floats, second_moment: Floats) -> None:
+        """Put −½ zᵀΣ⁻¹z into the coefficients."""
+
+
+class Full(Form):
+    def __init__(self, n: int) -> None:
+        super().__init__(n, n * (n + 1) // 2, least_rows=2 * (n + 1))
+        self._pairs = np.nonzero(np.tri(n))
+        self._places = np.empty((n, n), np.intp)
+        self._places[self._pairs] = self._places.T[self._pairs] = np.arange(len(self._pairs[0]))
+        self._halves = np.where(np.equal(*self._pairs), -0.5, -1.0)
+
+    def parameters(self, k: int) -> int:
+        return k * len(self._halves)
+
+    def covariances(self, weights: Floats, centres: Floats, squares: Floats, second_moment: Floats) -> Floats:
+        return squares.take(self._places, axis=1) - centres[:, :, None] * centres[:, None, :]
+
+    def terms(self, z: Floats) -> Floats:
+        terms = super().terms(z)
+        end = 1 + self.n
+        for i in range(1, 1 + self.n):
+            np.multiply(terms[i], terms[1 : 1 + i], out=terms[end : (end := end + i)])
+        return terms
+
+    def _add_squares(self, coefficients: Floats, precisions: Floats, second_moment: Floats) -> None:
+        coefficients[:, 1 + self.n :] = precisions[:, self._pairs[0], self._pairs[1]] * self._halves
+
+
+class WideFull(Full):
+    """The same sums, component by component, from z itself."""
+
+    def terms(self, z: Floats) -> Floats:
+        return z
+
+    def sums(self, shares: Floats, terms: Floats) -> Floats:
+        weighted = (terms * root for root in np.sqrt(shares))
+        return np.column_stack([shares.sum(axis=1), shares @ terms.T, [(z @ z.T)[self._pairs] for z in weighted]])
+
+    def scorer(self, weights: Floats, normals: Normals, second_moment: Floats) -> Callable[[Floats], Floats]:
+        return lambda z: normals.log_densities(z) + np.log(weights.reshape(-1, 1))
+
+
+class Shared(Form):
+    def __init__(self, n: int) -> None:
+        super().__init__(n, 0)
+
+    def parameters(self, k: int) -> int:
+        return self.n * (self.n + 1) // 2
+
+    def covariances(self, weights: Floats, centres: Floats, squares: Floats, second_moment: Floats) -> Floats:
+        """One for each start."""
+        spread = centres.reshape(*weights.shape, -1) * np.sqrt(weights)[:, :, None]
+        return second_moment - spread.mT @ spread
+
+    def _add_squares(self, coefficients: Floats, precisions: Floats, second_moment: Floats) -> None:
+        # The square is the same for every component, so its mean over the rows gives the same total likelihood.
+        coefficients[:, 0] -= 0.5 * precisions.reshape(len(precisions), -1) @ second_moment.ravel()
+
+
+class Diagonal(Form):
+    is_diagonal = True
+
+    def __init__(self, n: int) -> None:
+        super().__init__(n, n)
+
+    def parameters(self, k: int) -> int:
+        return k * self.n
+
+    def covariances(self, weights: Floats, centres: Floats, squares: Floats, second_moment: Floats) -> Floats:
+        return squares - centres * centres
+
+    def terms(self, z: Floats) -> Floats:
+        terms = super().terms(z)
+        np.square(terms[1 : 1 + self.n], out=terms[1 + self.n :])
+        return terms
+
+    def _add_squares(self, coefficients: Floats, precisions: Floats, second_moment: Floats) -> None:
+        coefficients[:, 1 + self.n :] = -0.5 * precisions
+
+
+class Spherical(Diagonal):
+    """Round on the class's standardised features, so that units do not matter."""
+
+    def parameters(self, k: int) -> int:
+        return k
+
+    def covariances(self, weights: Floats, centres: Floats, squares: Floats, second_moment: Floats) -> Floats:
+        variances: Floats = super().covariances(weights, centres, squares, second_moment).mean(axis=1, keepdims=True)
+        return variances.repeat(self.n, axis=1)
+
+
+def form_named(name: FormName, n: int) -> Form:
+    if name == "full":
+        return Full(n) if n <= MOST_EXPANDED else WideFull(n)
+    return Shared(n) if name == "shared" else Diagonal(n) if name == "diagonal" else Spherical(n)

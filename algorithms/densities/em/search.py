@@ -1,0 +1,228 @@
+"""The search for one class's mixture: starts race for each number of components, and BIC picks among the winners."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from algorithms.arrays import Floats, Ints
+from algorithms.densities.em.forms import Form
+from algorithms.densities.em.starts import Seeder
+from algorithms.densities.em.steps import Cloud, Runs
+from algorithms.models import Mixtures
+from algorithms.traces import Chart
+
+Algorithm = Literal["em", "stochastic", "growth"]
+
+MOST_COMPONENTS = 12  # that BIC may choose
+PATIENCE = 2  # larger counts that are tried after the best so far
+HEAT = 12  # steps after which the slower half of the starts drops out
+FINALISTS = 3
+RACE_STEPS = 200
+RACE_TOLERANCE = 1e-5
+DRAWN_STEPS = 40  # of stochastic EM, before plain EM takes each start to its summit
+NARROW = 0.25  # of the class's standard deviation
+SPIKE = 10  # times as many rows on one reading as on those beside it
+POLISH_WORK = 2e9  # rows × terms × components × steps
+
+GAIN = "log-likelihood per row, above one normal"
+RACES = Chart("Best start by component count", "EM step", GAIN)
+BIC = Chart("BIC by component count", "components", "BIC, above one normal (lower is better)")
+
+
+@dataclass(frozen=True)
+class Plan:
+    components: int | None
+    algorithm: Algorithm
+    starts: int | None
+    steps: int
+    tolerance: float
+    seed: int
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    runs: Runs
+    winner: int
+
+    @property
+    def sums(self) -> Floats:
+        sums: Floats = self.runs.sums[self.winner]
+        return sums
+
+    @property
+    def components(self) -> int:
+        return len(self.sums)
+
+    @property
+    def log_likelihood(self) -> float:
+        """Per row, on the whitened features."""
+        return float(self.runs.log_likelihoods[self.winner])
+
+    @property
+    def steps(self) -> int:
+        return len(self.runs.paths[self.winner])
+
+    @property
+    def bic(self) -> float:
+        cloud = self.runs.cloud
+        return bic_of(cloud.form, self.components, cloud.rows, cloud.rows * self.log_likelihood)
+
+    def mixture(self) -> Mixtures:
+        return self.runs.cloud.mixture(self.sums)
+
+    @property
+    def gain(self) -> float:
+        """Of the last step, per row."""
+        return float(abs(self.runs.gains[self.winner]))
+
+
+def bic_of(form: Form, k: int, rows: int, log_likelihood: float) -> float:
+    parameters = k - 1 + k * form.n + form.parameters(k)
+    return parameters * math.log(rows) - 2 * log_likelihood
+
+
+def most_components(form: Form, rows: int) -> int:
+    spare = rows if form.is_diagonal else rows - form.n
+    return max(min(rows // form.least_rows, spare // 2), 1)
+
+
+class Search:
+    def __init__(self, cloud: Cloud, plan: Plan, name: str, progress: Callable[[float], None]) -> None:
+        self.cloud, self.plan, self.name, self._progress = cloud, plan, name, progress
+        self._seeder = Seeder(cloud, np.random.default_rng(plan.seed))
+        self._journal = cloud.monitor.journal
+        # As many starts as a fixed amount of work pays for.
+        self._starts = plan.starts or int(np.clip(2e6 / (cloud.rows * (cloud.form.width + 30)), 4, 40))
+        self.single = Outcome(Runs(cloud, cloud.sums(np.ones((1, 1, cloud.rows)))), 0)
+        self.single.runs.step(np.arange(1))
+
+    def best(self) -> Outcome:
+        """The outcome with the components asked for, or the most that do not collapse, or the lowest BIC."""
+        asked = self.plan.components
+        most = min(asked or MOST_COMPONENTS, most_components(self.cloud.form, self.cloud.rows))
+        if asked and self.plan.algorithm != "growth" and (direct := self._finish(self._race(most, None))):
+            return direct
+        outcomes = self._sweep(most)
+        outcomes.sort(key=lambda outcome: -outcome.components if asked else outcome.bic)
+        best = next(filter(None, map(self._finish, outcomes)))
+        if not asked:
+            self._journal.choose(BIC, self.name, best.components)
+        return best
+
+    def _sweep(self, most: int) -> list[Outcome]:
+        outcomes = [self.single]
+        self._journal.point(BIC, self.name, 1, 0)
+        for k in range(2, most + 1):
+            if not self.plan.components and k > min(outcomes, key=lambda outcome: outcome.bic).components + PATIENCE:
+                break
+            self._progress(1 - 0.7 ** (k - 2))
+            if outcome := self._race(k, outcomes[-1] if outcomes[-1].components == k - 1 else None):
+                outcomes.append(outcome)
+                self._journal.point(BIC, self.name, k, outcome.bic - self.single.bic)
+        return outcomes
+
+    def _first_shares(self, k: int, smaller: Outcome | None) -> Floats:
+        """Fresh partitions, and starts grown from the best mixture with one component fewer."""
+        seeder, count = self._seeder, self._starts
+        shares, log_densities = seeder.explained_by((smaller or self.single).mixture())
+        if smaller is None:
+            pockets, splits = count // 4, 0
+            shares = seeder.partitions(k - 1, pockets) if pockets else shares
+        elif self.plan.algorithm == "growth":
+            pockets, splits = count // 2, count - count // 2
+        else:
+            pockets, splits = count // 4, min(count // 3, k - 1)
+        kinds = []
+        if fresh := count - pockets - splits:
+            kinds.append(seeder.partitions(k, fresh))
+        if splits:
+            kinds.append(seeder.splits(shares, splits))
+        if pockets:
+            kinds.append(seeder.pockets(shares, log_densities, pockets))
+        return np.concatenate(kinds)
+
+    def _race(self, k: int, smaller: Outcome | None) -> Outcome | None:
+        """None if every start collapses."""
+        if k == 1:
+            return self.single
+        runs = Runs(self.cloud, self.cloud.sums(self._first_shares(k, smaller)))
+        waiting: Ints = np.arange(len(runs.sums))
+        if self.plan.algorithm == "stochastic":
+            for _ in range(min(DRAWN_STEPS, self.plan.steps // 2)):
+                if len(waiting := np.sort(runs.ranked(waiting))):
+                    runs.step(waiting, self._seeder.rng)
+        tolerance, limit = max(self.plan.tolerance, RACE_TOLERANCE), min(self.plan.steps, RACE_STEPS)
+        # The leaders may owe their pace to a collapse, so those that dropped out get another turn.
+        while len(field := runs.ranked(waiting)):
+            while len(field) > FINALISTS:
+                self._climb(runs, field, tolerance, limit, HEAT)
+                field = runs.ranked(field)[: max(len(field) // 2, FINALISTS)]
+            self._climb(runs, field, tolerance, limit, limit)
+            if outcome := self._first_sound(runs, field):
+                return outcome
+        return None
+
+    def _finish(self, outcome: Outcome | None) -> Outcome | None:
+        """Take the winner to the full tolerance, or the next best if it collapses on the way."""
+        if outcome is None or outcome is self.single:
+            return outcome
+        runs = outcome.runs
+        for start in runs.ranked(np.arange(len(runs.sums)))[:, None]:
+            self._climb(runs, start, self.plan.tolerance, self.plan.steps, self.plan.steps)
+            if finished := self._first_sound(runs, start):
+                return finished
+        return None
+
+    def _first_sound(self, runs: Runs, field: Ints) -> Outcome | None:
+        for start in runs.ranked(field).tolist():
+            if not self._rests_on_a_spike(self.cloud.mixture(runs.sums[start])):
+                return Outcome(runs, start)
+            runs.disqualify(start)
+        return None
+
+    def _rests_on_a_spike(self, mixture: Mixtures) -> bool:
+        """Whether most of a component is one repeated reading, with a stray row or two to keep it from collapsing.
+
+        Coarse rounding repeats readings too, but then the readings beside that one are common as well.
+        """
+        narrow = mixture.components.sigmas < NARROW * self.cloud.whole.sigmas
+        if not narrow.any():
+            return False
+        shares, points = self._seeder.explained_by(mixture)[0], self.cloud.points(slice(None))
+        for j in np.flatnonzero(narrow.any(axis=0)):
+            self.cloud.monitor.check()
+            _, readings, counts = np.unique(points[j], return_inverse=True, return_counts=True)
+            beside = np.maximum(np.r_[0, counts[:-1]], np.r_[counts[1:], 0])
+            for spike in np.flatnonzero(counts >= SPIKE * beside):
+                if (narrow[:, j] & (shares @ (readings == spike) > shares.sum(axis=1) / 2)).any():
+                    return True
+        return False
+
+    def _climb(self, runs: Runs, field: Ints, tolerance: float, limit: int, steps: int) -> None:
+        """At most so many more steps, and `limit` in all."""
+        taken = max((len(runs.paths[start]) for start in field), default=limit)
+        for step in range(taken, min(taken + steps, limit)):
+            if not len(field := runs.rising(field, tolerance)):
+                return
+            runs.step(field)
+            if self._journal.recording and step + 1 == max(map(len, runs.paths)):
+                gain = runs.log_likelihoods.max() - self.single.log_likelihood
+                if math.isfinite(gain):
+                    self._journal.point(RACES, f"{self.name}, {runs.sums.shape[1]} components", step, gain)
+
+
+def polished(found: Outcome, cloud: Cloud, plan: Plan, progress: Callable[[float], None]) -> Outcome | None:
+    """Carry on from a mixture found on some rows, on all of them, with bounded work. None if it collapses."""
+    runs, only = Runs(cloud, found.sums[None] * (cloud.rows / found.runs.cloud.rows)), np.arange(1)
+    steps = min(max(int(POLISH_WORK / (cloud.rows * (cloud.form.width + 30) * found.components)), 5), plan.steps)
+    for step in range(steps):
+        progress(step / steps)
+        runs.step(only)
+        if not len(runs.rising(only, plan.tolerance)):
+            break
+    return Outcome(runs, 0) if len(runs.ranked(only)) else None

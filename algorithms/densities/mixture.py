@@ -1,0 +1,172 @@
+"""Each class as a mixture of normal densities, fitted by EM. With diagonal ones it is a radial basis network."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta
+from numpy.typing import ArrayLike
+
+from algorithms.arrays import Floats
+from algorithms.blocks import parallel_map, row_blocks, single_threaded_blas
+from algorithms.densities.covariance import class_normals
+from algorithms.densities.em.forms import Form, FormName, form_named
+from algorithms.densities.em.replay import ClassFit, joined, record_frames, record_starts
+from algorithms.densities.em.search import Algorithm, Plan, Search, bic_of, most_components, polished
+from algorithms.densities.em.steps import Cloud
+from algorithms.densities.gaussian import Normals
+from algorithms.densities.unlabelled import one_class
+from algorithms.fits import Context, Fit
+from algorithms.models import Mixtures
+from algorithms.monitor import Monitor
+from algorithms.options import Options, parse
+from algorithms.phrases import counted, listed
+from algorithms.sample import Sample
+
+SEARCH_ROWS = 3000  # per class; the mixture found on them is polished on all
+
+
+class RbfOptions(Options, frozen=True):
+    components: Annotated[
+        Annotated[int, Meta(ge=1, le=50)] | None,
+        Meta(title="Components", description="Clusters in each class. Left automatic, BIC chooses for each class."),
+    ] = None
+    algorithm: Annotated[
+        Algorithm,
+        Meta(
+            title="Algorithm",
+            description="em climbs from several starts. stochastic first draws each row's cluster at random, which "
+            "can shake it out of a poor start. growth adds one cluster at a time.",
+        ),
+    ] = "em"
+    starts: Annotated[
+        Annotated[int, Meta(ge=1, le=200)] | None,
+        Meta(title="Starts", description="More starts take longer, and are surer to find the best fit."),
+    ] = None
+    steps: Annotated[
+        int, Meta(ge=1, le=100_000, title="Step limit", description="The most EM steps that one start may take.")
+    ] = 1000
+    tolerance: Annotated[
+        float,
+        Meta(ge=0, le=1, title="Tolerance", description="Stop when a step adds less log-likelihood per row than this."),
+    ] = 1e-8
+    seed: Annotated[int, Meta(ge=0, title="Seed", description="The same seed gives the same starts.")] = 0
+
+
+class MixtureOptions(RbfOptions, frozen=True):
+    covariance: Annotated[
+        FormName,
+        Meta(
+            title="Cluster shape",
+            description="full: any ellipse. shared: one ellipse for all clusters of a class. diagonal: ellipses along "
+            "the axes. spherical: round, on standardised features. The simpler shapes need fewer rows.",
+        ),
+    ] = "full"
+
+
+@dataclass(frozen=True, eq=False)
+class FittedMixture:
+    """Components in order of weight, heaviest first."""
+
+    weights: Floats
+    means: Floats  # components × features
+    covariances: Floats  # components × features × features
+    log_likelihood: float  # of all the rows, in natural logarithms
+    bic: float  # lower is better
+    summary: str
+    notes: tuple[str, ...]
+
+
+def quick_options(components: int, covariance: FormName = "full") -> MixtureOptions:
+    """A rough fit in milliseconds, for use inside folds."""
+    return MixtureOptions(components=components, covariance=covariance, starts=4, steps=40, tolerance=3e-4)
+
+
+def fit_mixtures(sample: Sample, options: MixtureOptions, context: Context) -> Fit:
+    return _fit(sample, options, options.covariance, context.monitor)
+
+
+def fit_rbf(sample: Sample, options: RbfOptions, context: Context) -> Fit:
+    return _fit(sample, options, "diagonal", context.monitor)
+
+
+def fit_mixture(
+    X: ArrayLike, components: int | None = None, *, monitor: Monitor | None = None, **options: object
+) -> FittedMixture:
+    """A mixture for rows without labels. BIC chooses `components` if it is None. Options are those of `mixture`."""
+    chosen = parse(MixtureOptions, {"components": components, **options}, "fit_mixture")
+    sample, monitor = one_class(X), monitor or Monitor().quiet()
+    fit = _fit(sample, chosen, chosen.covariance, monitor)
+    model = fit.model
+    assert isinstance(model, Mixtures)
+    blocks = row_blocks(len(sample), len(sample.features))
+    total = float(sum(parallel_map(lambda block: model.log_densities(sample.points(block)).sum(), blocks, monitor)))
+    form = form_named(chosen.covariance, len(sample.features))
+    order = np.argsort(-model.weights, kind="stable")
+    normals = model.components[order]
+    return FittedMixture(
+        model.weights[order], normals.centres, normals.roots @ normals.roots.mT, total,
+        bic_of(form, len(order), len(sample), total), fit.summary, fit.notes,
+    )  # fmt: skip
+
+
+def _fit(sample: Sample, options: RbfOptions, covariance: FormName, monitor: Monitor) -> Fit:
+    plan = Plan(options.components, options.algorithm, options.starts, options.steps, options.tolerance, options.seed)
+    form = form_named(covariance, len(sample.features))
+    moments = sample.diagonal_moments if form.is_diagonal else sample.moments
+    wholes, notes = class_normals(moments, sample.classes, sample.features, unbiased=False)
+    fits = []
+    with single_threaded_blas():
+        for k in range(len(sample.classes)):
+            fits.append(_fit_class(sample, k, wholes[k : k + 1], form, plan, monitor))
+            if monitor.journal.recording:
+                record_starts(monitor.journal, fits[-1], len(sample.classes))
+        model = joined([fit.mixture for fit in fits])
+        if monitor.journal.recording:
+            record_frames(monitor.journal, fits, model.size)
+    for name, rows, count in zip(sample.classes, sample.counts.tolist(), model.counts, strict=True):
+        if count < (plan.components or 1):
+            few = most_components(form, rows) == count
+            cause = f"it has only {counted(rows, 'row')}" if few else "more collapse on a few rows or repeated readings"
+            notes += (f"{name} gets {counted(count, 'component')}, not {plan.components}: {cause}.",)
+    return Fit(model, notes=notes, summary=_summary(fits, plan))
+
+
+def _fit_class(sample: Sample, k: int, whole: Normals, form: Form, plan: Plan, monitor: Monitor) -> ClassFit:
+    name, count = sample.classes[k], int(sample.counts[k])
+
+    def progress(stage: str, start: float, length: float) -> Callable[[float], None]:
+        return lambda done: monitor.report(f"{stage} of {name}", (k + start + length * done) / len(sample.classes))
+
+    searching = progress("Finding the clusters", 0, 0.7)
+    searching(0)
+    plain = ClassFit(name, Mixtures(whole, np.ones(1), (1,)))
+    if plan.components == 1 or most_components(form, count) < 2:
+        return plain
+    some = sample.rows_of(k, max(SEARCH_ROWS, 10 * form.least_rows * (plan.components or 4)))
+    points = sample.points(some)
+    cloud = Cloud(lambda block: points[:, block], len(some), whole, form, monitor)
+    search = Search(cloud, plan, name, searching)
+    final = found = search.best()
+    if found.components == 1:
+        return plain
+    if len(some) < count:
+        rows = sample.rows_of(k)
+        cloud = replace(cloud, points=lambda block: sample.points(rows[block]), rows=count)
+        final = polished(found, cloud, plan, progress("Refining the clusters", 0.7, 0.3)) or found
+    return ClassFit(name, final.mixture(), found, search.single.log_likelihood, final)
+
+
+def _summary(fits: list[ClassFit], plan: Plan) -> str:
+    counts = listed([f"{len(fit.mixture.weights)} for {fit.name}" for fit in fits], 12)
+    chosen = f"Components{'' if plan.components else ', chosen by BIC'}: {counts}."
+    finals = {fit.name: fit.final for fit in fits if fit.final}
+    if not finals:
+        return chosen
+    if rising := [name for name, final in finals.items() if final.gain > plan.tolerance]:
+        return f"{chosen} EM reached its step limit for {listed(rising)}, with the log-likelihood still rising."
+    steps = counted(max(fit.found.steps for fit in fits if fit.found), "step")
+    return f"{chosen} EM stopped within {steps}, when the log-likelihood no longer rose."
