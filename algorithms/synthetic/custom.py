@@ -18,7 +18,7 @@ from algorithms.synthetic.truth import Truth, plain_truth
 
 MOST_CLASSES, MOST_FEATURES = 26, 20
 LARGEST = 1e60  # and its inverse the smallest, so that no squared distance overflows
-FINEST = 1e-12  # a spread below this share of the values, or of the other features' part in it, is lost in rounding
+FINEST = 1e-12  # a smaller share of a number is lost in rounding
 
 
 class CustomOptions(Options, frozen=True):
@@ -78,7 +78,8 @@ def _covariance(text: str, centres: Floats, place: str) -> Floats:
     variances = matrix.diagonal()
     if variances.min() <= 0:
         raise InputError(f"{place}: a variance must be above zero, not {variances.min():g}.")
-    for i, j in np.argwhere(matrix != matrix.T):
+    if (matrix != matrix.T).any():
+        i, j = np.argwhere(matrix != matrix.T)[0]
         raise InputError(
             f"{place}: the matrix must be symmetric, but row {i + 1} has {matrix[i, j]:g} in column {j + 1} "
             f"and row {j + 1} has {matrix[j, i]:g} in column {i + 1}."
@@ -89,15 +90,16 @@ def _covariance(text: str, centres: Floats, place: str) -> Floats:
             f"{place}: no cloud has this matrix, as it is not positive definite. "
             "Make the numbers off the diagonal smaller."
         )
-    for j in np.flatnonzero(np.sqrt(variances) < FINEST * np.abs(centres).max(axis=0)):
-        raise InputError(f"{place}: the spread of x{j + 1} is so small beside its centres that rounding would lose it.")
+    lost = np.sqrt(variances) < FINEST * np.abs(centres).max(axis=0)
+    if lost.any():
+        raise InputError(f"{place}: beside its centres, the spread of x{lost.argmax() + 1} would be lost in rounding.")
     return matrix
 
 
 def _matrix(rows: list[list[float]], features: int, place: str) -> Floats:
     lengths = [len(row) for row in rows]
     if lengths in ([1], [features]):
-        return np.eye(features) * np.array(rows[0])
+        return np.diag(np.broadcast_to(rows[0], features))
     if lengths == [features] * features:
         return np.array(rows)
     forms = f", {features} variances, or {features} rows of {features} with slashes between" if features > 1 else ""

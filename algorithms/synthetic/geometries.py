@@ -97,7 +97,7 @@ def correlated(options: CorrelatedOptions) -> Truth:
     """The centres differ in x1 alone, and yet the best rule needs x2."""
     covariance = [[1, options.correlation], [options.correlation, 1]]
     shift = options.distance * math.sqrt(1 - options.correlation**2)
-    return plain_truth(NormalClasses.of([[0, 0], [shift, 0]], [covariance] * 2), 2, EVEN)
+    return plain_truth(NormalClasses.of([[0.0, 0.0], [shift, 0.0]], [covariance] * 2), 2, EVEN)
 
 
 class UnequalPriorsOptions(Options, frozen=True):
@@ -120,7 +120,7 @@ class UnequalCovariancesOptions(Options, frozen=True):
 
 def unequal_covariances(options: UnequalCovariancesOptions) -> Truth:
     narrow, wide = np.array([[1, 0.5], [0.5, 1]]), options.spread**2 * np.array([[1, -0.3], [-0.3, 1]])
-    return plain_truth(NormalClasses.of([[0, 0], [options.shift, 0]], [narrow, wide]), 2, EVEN)
+    return plain_truth(NormalClasses.of([[0.0, 0.0], [options.shift, 0.0]], [narrow, wide]), 2, EVEN)
 
 
 class ManyClassesOptions(Options, frozen=True):

@@ -37,6 +37,11 @@ def choices_of(policy: Policy) -> Floats:
     return policy.losses if policy.reject_cost is None or policy.fallback is not None else policy.charges
 
 
+def unavoidable_risk(policy: Policy) -> float:
+    """What the right decisions cost. The policy's weights cover only the loss above that."""
+    return float(policy.priors @ policy.losses.diagonal())
+
+
 @dataclass(frozen=True, eq=False)
 class NormalClasses(Mixtures):
     """Each class is one normal density, or a mixture of them."""
@@ -86,7 +91,7 @@ class NormalClasses(Mixtures):
     def essence(self) -> tuple[NormalClasses, int]:
         normals = self.components
         if self.distance is not None:
-            return NormalClasses.of([[0], [self.distance]], [[1], [1]]), 1
+            return NormalClasses.of([[0.0], [self.distance]], [[1], [1]]), 1
         if not normals.is_diagonal:
             return self, normals.centres.shape[1]
         # An independent feature that is the same in every component cancels from every posterior.
@@ -104,7 +109,7 @@ class NormalClasses(Mixtures):
             return None
         means, sigmas = line.components.centres.ravel(), 1 / line.components.factors.ravel()
         avoidable = normal_threshold(means.tolist(), sigmas.tolist(), policy.weights.tolist()).risk
-        return avoidable + float(policy.priors @ policy.losses.diagonal())
+        return avoidable + unavoidable_risk(policy)
 
 
 @dataclass(frozen=True, eq=False)

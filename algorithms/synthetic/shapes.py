@@ -71,7 +71,7 @@ def _arc(radius: float, angle: float, sigma: float) -> Floats:
     """Centres along an arc, so close that their blobs merge. As a mixture, the band has an exact density."""
     beads = max(math.ceil(radius * angle / (BEAD_SPACING * sigma)), 8)
     angles = (np.arange(beads) + 0.5) * angle / beads
-    return radius * np.column_stack([np.cos(angles), np.sin(angles)])
+    return np.column_stack([radius * np.cos(angles), radius * np.sin(angles)])
 
 
 class SeparableOptions(Options, frozen=True):
