@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from algorithms.densities import mixture, parzen, plugin, regularized
+from algorithms.densities import mixture, parzen, plugin, regularized, robust
 from algorithms.errors import InputError
 from algorithms.fits import Context, Fit
 from algorithms.linear import threshold
@@ -93,6 +93,13 @@ _TABLE: tuple[Method, ...] = (
         regularized.RegularizedOptions,
         regularized.fit_rda,
         from_moments=True,
+    ),
+    Classifier(
+        "robust",
+        "Robust discriminant",
+        "The quadratic or linear rule, fitted without each class's outliers, which it lists.",
+        robust.RobustOptions,
+        robust.fit_robust,
     ),
     Classifier(
         "mixture",

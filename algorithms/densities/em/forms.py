@@ -74,6 +74,9 @@ class Full(Form):
         return k * len(self._halves)
 
     def covariances(self, weights: Floats, centres: Floats, squares: Floats, second_moment: Floats) -> Floats:
+        return self.covariances_of(centres, squares)
+
+    def covariances_of(self, centres: Floats, squares: Floats) -> Floats:
         return squares.take(self._places, axis=1) - centres[:, :, None] * centres[:, None, :]
 
     def terms(self, z: Floats) -> Floats:
@@ -150,7 +153,11 @@ class Spherical(Diagonal):
         return variances.repeat(self.n, axis=1)
 
 
+def full_form(n: int) -> Full:
+    return Full(n) if n <= MOST_EXPANDED else WideFull(n)
+
+
 def form_named(name: FormName, n: int) -> Form:
     if name == "full":
-        return Full(n) if n <= MOST_EXPANDED else WideFull(n)
+        return full_form(n)
     return Shared(n) if name == "shared" else Diagonal(n) if name == "diagonal" else Spherical(n)

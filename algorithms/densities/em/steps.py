@@ -171,8 +171,9 @@ class Runs:
 
     def ranked(self, which: Ints) -> Ints:
         """Best first, without those that have collapsed."""
-        which = which[~np.isnan(self.gains[which])]
-        return which.take(np.argsort(-self.log_likelihoods[which], kind="stable"))
+        sound = which[~np.isnan(self.gains[which])]
+        ranked: Ints = sound[np.argsort(-self.log_likelihoods[sound], kind="stable")]
+        return ranked
 
     def disqualify(self, start: int) -> None:
         self.log_likelihoods[start], self.gains[start] = -np.inf, np.nan
