@@ -124,8 +124,7 @@ def _place(option: str, k: int) -> str:
 
 
 def _numbers(text: str, place: str) -> list[float]:
-    """Spaces or commas separate the numbers. Where both do, as in 0,5 1,5, the commas are likely decimal."""
-    if re.search(r"\d,\d", text) and re.search(r"\d,?\s+[-−+.\d]", text):
+    if re.search(r"\d,\d", text) and "." not in text:  # 1,5 could be one number or two
         raise InputError(f"{place}: write decimals with a point, as in 0.5, and put a space between numbers.")
     return [_number(word, place) for word in re.findall(r"[^\s,()\[\]]+", text)]
 

@@ -161,7 +161,7 @@ class SkewedOptions(Options, frozen=True):
     distance: Distance = 3.0
     skew: Annotated[
         float, Meta(title="Skew", description="The standard deviation of each feature's logarithm.", ge=0.01, le=3)
-    ] = 0.8
+    ] = 0.6
 
 
 def skewed(options: SkewedOptions) -> Truth:

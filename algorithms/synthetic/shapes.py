@@ -98,10 +98,10 @@ class ContaminatedOptions(Options, frozen=True):
     distance: Distance = 3.0
     share: Annotated[
         float, Meta(title="Wild share", description="ε, the share of rows that are wild readings.", ge=0.001, le=0.45)
-    ] = 0.1
+    ] = 0.03
     reach: Annotated[
         float, Meta(title="Reach", description="The wild readings' sigma over the sound ones'.", ge=1, le=1000)
-    ] = 10.0
+    ] = 20.0
 
 
 def contaminated(options: ContaminatedOptions) -> Truth:

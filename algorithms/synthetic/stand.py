@@ -22,7 +22,7 @@ class Measurement(NamedTuple):
     shifts: tuple[float, float] = (0, 0)  # of the two kinds of fault
 
 
-STEADY, DRIFTING = 0.14, 0.98
+STEADY, DRIFTING = 0.14, 0.978
 LEAKAGE = 2
 MEASUREMENTS = (
     Measurement(Feature("C_par", "F"), 4.7e-12, 0.108e-12, STEADY, (0.26e-12, 0.26e-12)),

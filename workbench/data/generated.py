@@ -15,7 +15,7 @@ from workbench.data.columns import coded_column, number_column, number_columns
 from workbench.data.dataset import Column, Dataset, Role, Source
 from workbench.data.limits import check_size
 
-MAX_ROWS = 10_000_000
+MAX_ROWS, MAX_VALUES = 10_000_000, 200_000_000
 FIRST_SERIAL, FIRST_BATCH = 100_001, 101
 OTHER_COLUMNS = 4  # room for the label, serials, batches and the work of drawing them
 
@@ -51,8 +51,9 @@ def generate(recipe: Recipe, monitor: Monitor | None = None) -> Dataset:
     """The same recipe always gives the same rows."""
     generator, truth = generator_named(recipe.name), truth_of(recipe)
     rows = generator.rows if recipe.rows is None else recipe.rows
-    if not 1 <= rows <= MAX_ROWS:
-        raise InputError(f"{recipe.name}: the number of rows must be from 1 to {MAX_ROWS:,}, not {rows:,}.")
+    most = min(MAX_ROWS, MAX_VALUES // len(truth.features))
+    if not 1 <= rows <= most:
+        raise InputError(f"{recipe.name}: the number of rows must be from 1 to {most:,}, not {rows:,}.")
     if recipe.seed < 0:
         raise InputError(f"{recipe.name}: the seed must be zero or more, not {recipe.seed}.")
     check_size(rows, len(truth.features) + OTHER_COLUMNS, f"{recipe.name} with {rows:,} rows")
