@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from algorithms.errors import InputError
-from workbench.data.dataset import listed
+from algorithms.phrases import counted, listed
 from workbench.data.hdf5 import frames, joining, labels, layouts
 from workbench.data.hdf5.fields import Piece
 from workbench.data.hdf5.search import OFFERED, Search, is_slight
@@ -108,12 +108,12 @@ def _outstanding(group: Entry, tables: list[Table], search: Search) -> Table:
         raise InputError(" ".join([f"{where} holds no table.", *_problems(search), *hint]))
     best, *rivals = (table for table in tables if table.standing == tables[0].standing)
     rivals = [table for table in rivals if not _outweighs(best, table)]
-    labelled = [table for table in (best, *rivals) if table.parts[0].labelled]
+    labelled = [table for table in (best, *rivals) if table.parts[0].labelled and not _dwarfs(best, table)]
     if not rivals:
         return best
     if len(labelled) == 1 and not any(_are_alike(labelled[0], t) for t in (best, *rivals) if t is not labelled[0]):
         return labelled[0]
-    sizes = [f"{table.name} ({table.rows:,} rows)" for table in tables]
+    sizes = [f"{table.name} ({counted(table.rows, 'row')})" for table in tables]
     where = group.opened.path.name + ("" if group.path == "/" else f", in {group.path},")
     advice = f" To stack those with the same columns, choose {search.stacks[-1].name}" if search.stacks else ""
     raise Ambiguous(f"{where} holds {len(tables):,} tables: {listed(sizes, 12)}. Choose one.{advice}", _names(tables))
@@ -121,12 +121,15 @@ def _outstanding(group: Entry, tables: list[Table], search: Search) -> Table:
 
 def _are_alike(one: Table, other: Table) -> bool:
     """As a training set and its test set are, though the second may lack the label."""
-    return abs(one.width - other.width) <= (one.parts[0].labelled != other.parts[0].labelled)
+    return one.width - one.parts[0].labelled == other.width - other.parts[0].labelled
+
+
+def _dwarfs(table: Table, other: Table) -> bool:
+    return table.rows * table.width >= _DWARFING * other.rows * other.width
 
 
 def _outweighs(table: Table, other: Table) -> bool:
-    dwarfs = table.rows * table.width >= _DWARFING * other.rows * other.width
-    return dwarfs and not _are_alike(table, other) and table.parts[0].labelled >= other.parts[0].labelled
+    return _dwarfs(table, other) and not _are_alike(table, other) and table.parts[0].labelled >= other.parts[0].labelled
 
 
 def _trails(root: Entry, name: str) -> list[list[Entry]]:

@@ -15,7 +15,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workbench.data.hdf5 import netcdf
-from workbench.data.hdf5.fields import Cells, Decode, Field, Kind, Piece, decoder, is_text, text_cells
+from workbench.data.hdf5.fields import (
+    Cells,
+    Decode,
+    Field,
+    Kind,
+    Piece,
+    Verbatim,
+    decoder,
+    is_text,
+    number_cells,
+    text_cells,
+)
 from workbench.data.hdf5.stored import Stored, check_storage
 from workbench.data.hdf5.tree import Entry
 
@@ -68,7 +79,8 @@ def stored_field(stored: Stored, name: str, decode: Decode, cell: int = 0, pick:
         cells = decode(pick(stored.read(start, stop)[:, cell]))
         return cells if blanks is None else cells.without(blanks[:, cell])
 
-    return Field(name, read)
+    extent = stored.extent(cell, pick) if decode is number_cells else None
+    return Field(name, Verbatim(read, extent) if extent else read)
 
 
 def listed_in(entry: Entry, attributes: Sequence[str], count: int) -> list[str]:

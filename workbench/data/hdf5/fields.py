@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from workbench.data.columns import EXACT_INTEGERS
 from workbench.data.dataset import Role, number_text
+from workbench.data.hdf5.messages import Extent
 from workbench.data.hdf5.tree import Entry
 from workbench.data.units import bare_unit, split_unit
 
@@ -40,12 +41,27 @@ Decode = Callable[[NDArray[Any]], Cells]
 
 
 @dataclass(frozen=True)
+class Verbatim:
+    """Reads numbers just as they lie in the file. Whatever wraps it to change them hides the extent."""
+
+    read: Callable[[int, int], Cells]
+    extent: Extent
+
+    def __call__(self, start: int, stop: int) -> Cells:
+        return self.read(start, stop)
+
+
+@dataclass(frozen=True)
 class Field:
     name: str
     read: Callable[[int, int], Cells]
     unit: str = ""
     role: Role | None = None
     logarithm: bool = False
+
+    @property
+    def extent(self) -> Extent | None:
+        return self.read.extent if isinstance(self.read, Verbatim) else None
 
     def is_numeric(self) -> bool:
         return self.read(0, 1).numbers is not None

@@ -78,7 +78,8 @@ def _field(stored: Stored, name: str, kind: str, gap: str, cell: int = 0, leaf: 
         return cells._replace(levels=["" if level == gap else level for level in cells.levels])
 
     unit = "s" if time and time[1] == "timedelta" else ""
-    return replace(stored_field(stored, name, decode, cell, pick), unit=unit)
+    as_stored = plain is number_cells and not time
+    return replace(stored_field(stored, name, number_cells if as_stored else decode, cell, pick), unit=unit)
 
 
 def _short(moment: str) -> str:

@@ -113,7 +113,7 @@ class _Clues:
         # Classes differ in their number of rows, and blocks of features in their number of columns.
         self.family_turned = None
         if len(heights) == 1 < len(widths):
-            self.family_turned = min(heights) < min(widths)
+            self.family_turned = min(heights) <= min(widths) or all(words.is_verdict(m.key) for m in matrices)
         elif len(widths) == 1 < len(heights):
             self.family_turned = False
 

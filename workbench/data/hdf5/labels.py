@@ -16,6 +16,7 @@ from workbench.data.limits import MAX_CLASSES
 
 _CLASS_ATTRIBUTES = ("classes", "class_names", "classnames", "target_names", "label_names", "categories")
 _ROWS_AT_A_TIME = 2**20
+_FEW_CLASSES = 20
 
 
 def is_named_label(piece: Piece, *, beside_matrix: bool = True) -> bool:
@@ -31,7 +32,9 @@ def is_discrete(piece: Piece) -> bool:
     values = np.asarray(cells.numbers if cells.codes is None else cells.codes, float)
     values = values[~np.isnan(values)]
     distinct = np.unique(values)
-    return len(distinct) <= min(MAX_CLASSES, len(values) - 1) and bool(np.all(distinct % 1 == 0))
+    return len(distinct) <= min(MAX_CLASSES, len(values) - 1, max(_FEW_CLASSES, len(values) // 5)) and bool(
+        np.all(distinct % 1 == 0)
+    )
 
 
 def from_one_hot(piece: Piece) -> Piece:

@@ -41,12 +41,23 @@ class Ready(Message, frozen=True):
     """The worker's first word, which tells a faulty installation from a faulty file."""
 
 
+class Extent(Message, frozen=True):
+    """Where a column of plain numbers lies in the file: `within` each row, for rows from `offset`."""
+
+    offset: int
+    row_bytes: int
+    within: int
+    dtype: str
+
+
 class Heading(Message, frozen=True):
     name: str
     unit: str
     numeric: bool
     role: Role | None
     logarithm: bool
+    # If given, the caller reads the column itself, which is several times faster than the pipe.
+    extent: Extent | None
 
 
 class Header(Message, frozen=True):
@@ -62,7 +73,7 @@ class Header(Message, frozen=True):
 
 
 class Block(Message, frozen=True):
-    """Followed by each numeric column's float64 values, then int32 codes for each column in `levels`."""
+    """Followed by float64 for each numeric column with no extent, then int32 codes for each in `levels`."""
 
     rows: int
     levels: dict[int, list[str]]

@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from algorithms.errors import InputError
 from algorithms.monitor import Monitor
 from workbench.data.dataset import Column, Dataset, Role, number_text
 from workbench.data.hdf5.messages import Block, Header, List, Listing, Node, Peek, Preview, Read
@@ -46,7 +47,7 @@ def hdf5_chunks(
     with asking(Read(_address(path), options, PATIENCE_SECONDS, rows), path.name, monitor) as worker:
         header = worker.answer(Header)
         for start in range(0, header.rows, rows or header.rows):
-            chunk = _Chunk(header, min(rows or header.rows, header.rows - start))
+            chunk = _Chunk(path, header, start, min(rows or header.rows, header.rows - start))
             while chunk.filled < chunk.rows:
                 monitor.report(f"Reading {path.name}", (start + chunk.filled) / header.rows)
                 chunk.add_block(worker)
@@ -98,7 +99,8 @@ class _Text:
 class _Chunk:
     """Receives numbers straight into the one array that the columns will share."""
 
-    def __init__(self, header: Header, rows: int) -> None:
+    def __init__(self, path: Path, header: Header, first_row: int, rows: int) -> None:
+        self.path, self.first_row = path, first_row
         self.headings, self.rows, self.filled = header.headings, rows, 0
         places = [place for place, heading in enumerate(header.headings) if heading.numeric]
         # With the label last, the features lie evenly spaced and their matrix is a view.
@@ -109,15 +111,32 @@ class _Chunk:
     def add_block(self, worker: Worker) -> None:
         block = worker.answer(Block)
         span = slice(self.filled, self.filled + block.rows)
-        for values in self.numbers.values():
-            worker.fill(values[span])
+        for place, values in self.numbers.items():
+            if not self.headings[place].extent:
+                worker.fill(values[span])
         for place, levels in block.levels.items():
             if place not in self.texts:
                 self.texts[place] = _Text(self.rows)
             text = self.texts[place]
             worker.fill(text.codes[span])
             text.codes[span] = text.code([*levels, ""])[text.codes[span]]
+        self._read_extents(span)
         self.filled = span.stop
+
+    def _read_extents(self, span: slice) -> None:
+        """Columns that share the file's rows take their values from one reading of them."""
+        rows, offset, band = span.stop - span.start, None, b""
+        with self.path.open("rb") as file:
+            for place, values in self.numbers.items():
+                if extent := self.headings[place].extent:
+                    if extent.offset != offset:
+                        offset = extent.offset
+                        file.seek(offset + (self.first_row + span.start) * extent.row_bytes)
+                        band = file.read(rows * extent.row_bytes)
+                    if len(band) < rows * extent.row_bytes:
+                        raise InputError(f"Cannot read {self.path.name}: it ends before its data does.")
+                    with np.errstate(invalid="ignore", over="ignore"):
+                        values[span] = np.ndarray(rows, extent.dtype, band, extent.within, (extent.row_bytes,))
 
     def columns(self) -> tuple[Column, ...]:
         return tuple(map(self._column, range(len(self.headings))))

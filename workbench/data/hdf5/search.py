@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from algorithms.errors import InputError
-from workbench.data.dataset import listed
+from algorithms.phrases import listed
 from workbench.data.hdf5 import frames, joining, labels, layouts, matlab, native, words
 from workbench.data.hdf5.fields import Kind, Piece
 from workbench.data.hdf5.tables import Part, Table, stacked

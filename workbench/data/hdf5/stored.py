@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 
 from algorithms.errors import InputError
 from workbench.data import limits
+from workbench.data.hdf5.messages import Extent
 from workbench.data.hdf5.tree import UNREADABLE, Entry, cause
 
 # A dataset with less than this share of its chunks written has a size that cannot be meant.
@@ -89,6 +91,36 @@ class Stored:
             places = np.ix_(*(np.arange(span.start, span.stop) // size for span, size in spans))
             self._blanks = (start, stop, self._as_rows(~self._written[places]))
         return self._blanks[2]
+
+    def extent(self, cell: int, pick: Callable[[NDArray[Any]], NDArray[Any]]) -> Extent | None:
+        """Where the part of a cell that `pick` takes lies in the file, if it is a plain number there."""
+        if self._contiguous is None:
+            return None
+        offset, element = self._contiguous
+        part = pick(element)
+        # Longer integers may need their digits kept.
+        if not (part.dtype.kind == "f" or (part.dtype.kind in "iu" and part.itemsize <= 4)):
+            return None
+        within, size = part.ctypes.data - element.ctypes.data, element.itemsize
+        if math.prod(self.shape[: self.axis]) == 1:
+            return Extent(offset, self.width * size, cell * size + within, part.dtype.str)
+        if math.prod(self.shape[self.axis + 1 :]) == 1:
+            return Extent(offset + cell * self.rows * size, size, within, part.dtype.str)
+        return None
+
+    @cached_property
+    def _contiguous(self) -> tuple[int, NDArray[Any]] | None:
+        """The offset and a model element, if the values lie in this very file as they would in memory."""
+        dataset, dtype = self.entry.item, self.entry.item.dtype
+        offset = dataset.id.get_offset()
+        if offset is None or dtype.hasobject or dtype.shape or dataset.file.filename != str(self.entry.opened.path):
+            return None
+        whole = dataset.id.get_storage_size() == dataset.size * dtype.itemsize
+        return (
+            (offset, np.zeros(1, dtype))
+            if whole and dataset.id.get_type() == h5py.h5t.py_create(dtype, logical=True)
+            else None
+        )
 
     @cached_property
     def _chunks(self) -> tuple[int, ...]:

@@ -18,7 +18,7 @@ from workbench.data import limits
 from workbench.data.columns import unique_names
 from workbench.data.hdf5 import browser
 from workbench.data.hdf5.choice import choose
-from workbench.data.hdf5.fields import Field
+from workbench.data.hdf5.fields import Cells, Field
 from workbench.data.hdf5.messages import (
     Block,
     Header,
@@ -32,6 +32,7 @@ from workbench.data.hdf5.messages import (
     receive,
     send,
 )
+from workbench.data.hdf5.tables import Table
 from workbench.data.hdf5.tree import Entry, Opened, TooLarge, cause
 from workbench.data.hdf5.watchdog import Watchdog
 from workbench.data.options import Ambiguous
@@ -90,52 +91,46 @@ def _replies(request: Request, watchdog: Watchdog) -> Iterator[Reply]:
 
 def _table(root: Entry, request: Read) -> Generator[Reply, None, Reply]:
     table, tables = choose(root, request.options)
-    limits.check_size(min(request.rows or table.rows, table.rows), table.width, f"the table {table.name}")
+    chunk = min(request.rows or table.rows, table.rows)
+    limits.check_size(chunk, table.width, f"the table {table.name}")
     parts = table.fields()
-    numeric = [field.is_numeric() for field in parts[0]]
-    names = unique_names(field.name for field in parts[0])
-    headings = tuple(
-        Heading(name, field.unit, is_numeric, field.role, field.logarithm)
-        for name, field, is_numeric in zip(names, parts[0], numeric, strict=True)
-    )
-    reply: Reply = (
-        Header(
-            table.rows,
-            headings,
-            table.name,
-            tables,
-            table.transposed,
-            table.notes,
-            table.doubts,
-            table.ordered,
-            table.rates_unknown,
-        ),
-    )
-    step, done = max(_BLOCK_CELLS // len(names), _FEWEST_BLOCK_ROWS), 0
-    chunk = request.rows or table.rows
+    header = _header(table, parts[0], tables)
+    piped = [place for place, heading in enumerate(header.headings) if not heading.extent]
+    numeric = sum(header.headings[place].numeric for place in piped)
+    step = max(_BLOCK_CELLS // max(len(piped), table.width // 4, 1), _FEWEST_BLOCK_ROWS)
+    reply: Reply = (header,)
+    done = 0
     for part, fields in zip(table.parts, parts, strict=True):
         start = 0
         while start < part.rows:
             stop = min(start + step, part.rows, start + chunk - (done + start) % chunk)
             yield reply
-            reply, start = _block(fields, sum(numeric), start, stop), stop
+            reply = _block({place: fields[place].read(start, stop) for place in piped}, numeric, stop - start)
+            start = stop
         done += part.rows
         fields.clear()  # Lets go of what this part has read ahead.
     return reply
 
 
-def _block(fields: list[Field], numeric: int, start: int, stop: int) -> Reply:
-    numbers = np.empty((numeric, stop - start))
-    rows, levels, codes = iter(numbers), {}, []
-    for place, field in enumerate(fields):
-        cells = field.read(start, stop)
-        if cells.numbers is not None:
-            next(rows)[:] = cells.numbers
-        if cells.codes is not None:
-            levels[place] = list(cells.levels)
-            codes.append(np.ascontiguousarray(cells.codes, np.int32))
-    arrays: list[NDArray[Any]] = [numbers.ravel(), *codes]
-    return (Block(stop - start, levels), *arrays)
+def _header(table: Table, fields: list[Field], tables: tuple[str, ...]) -> Header:
+    whole = len(table.parts) == 1
+    headings = tuple(
+        Heading(name, f.unit, f.is_numeric(), f.role, f.logarithm, f.extent if whole else None)
+        for name, f in zip(unique_names(field.name for field in fields), fields, strict=True)
+    )
+    about = (table.notes, table.doubts, table.ordered, table.rates_unknown)
+    return Header(table.rows, headings, table.name, tables, table.transposed, *about)
+
+
+def _block(columns: dict[int, Cells], numeric: int, rows: int) -> Reply:
+    numbers = np.empty((numeric, rows))
+    given = (cells.numbers for cells in columns.values() if cells.numbers is not None)
+    for line, values in zip(numbers, given, strict=True):
+        line[:] = values
+    texts = {place: cells for place, cells in columns.items() if cells.codes is not None}
+    arrays: list[NDArray[Any]] = [numbers.ravel()]
+    arrays += [np.ascontiguousarray(cells.codes, np.int32) for cells in texts.values()]
+    return (Block(rows, {place: list(cells.levels) for place, cells in texts.items()}), *arrays)
 
 
 if __name__ == "__main__":
