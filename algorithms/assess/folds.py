@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from algorithms.arrays import Ints
+from algorithms.arrays import Bools, Ints
 from algorithms.moments import Moments, moments_of
 from algorithms.sample import Sample
 
@@ -26,9 +26,12 @@ class Folds:
         for fold in range(self.count):
             others = [part for index, part in enumerate(parts) if index != fold]
             moments = functools.reduce(Moments.__add__, others) if others else None
-            held_out = self.of_row == fold
-            training = self.of_row < fold if self.kind == "time" else ~held_out
-            yield sample.take(np.flatnonzero(training), moments), np.flatnonzero(held_out)
+            yield sample.take(np.flatnonzero(self.trains(fold)), moments), np.flatnonzero(self.of_row == fold)
+
+    def trains(self, fold: int) -> Bools:
+        """Which rows that fold's rule learns from."""
+        training: Bools = self.of_row < fold if self.kind == "time" else self.of_row != fold
+        return training
 
     def _moments(self, sample: Sample) -> list[Moments]:
         """One pass over the rows then serves every fold. Not worth it if the moments outweigh the rows."""
@@ -46,11 +49,20 @@ def make_folds(sample: Sample, count: int, seed: int = 0) -> Folds:
 
     If every class lies in one group, holding out a group would hold out a class, so stretches serve instead.
     """
-    if sample.groups is not None and len(confined_classes(sample)) < np.count_nonzero(sample.counts):
+    if sample.groups is not None and has_spread_groups(sample):
         return _grouped(sample, sample.groups, count)
-    if sample.ordered or (sample.groups is not None and (sample.groups != sample.groups[0]).any()):
+    if sample.ordered or has_several_groups(sample):
         return contiguous_folds(sample, count)
     return stratified_folds(sample, count, seed)
+
+
+def has_several_groups(sample: Sample) -> bool:
+    return sample.groups is not None and bool((sample.groups != sample.groups[0]).any())
+
+
+def has_spread_groups(sample: Sample) -> bool:
+    """Whether some class occurs in two groups. If none does, nothing shows how groups differ."""
+    return sample.groups is not None and len(confined_classes(sample)) < int(np.count_nonzero(sample.counts))
 
 
 def confined_classes(sample: Sample) -> list[int]:
@@ -91,7 +103,7 @@ def stretches(y: Ints, count: int) -> Ints:
 def time_folds(sample: Sample, count: int) -> Folds:
     """count + 1 periods in the order of the file. A group goes whole to the period in which it starts."""
     starts: Ints = np.arange(len(sample))
-    if sample.groups is not None and (sample.groups != sample.groups[0]).any():
+    if sample.groups is not None and has_several_groups(sample):
         starts = _first_rows(sample.groups)[sample.groups]
     is_start = np.bincount(starts) > 0
     units = int(is_start.sum())
@@ -120,3 +132,13 @@ def _grouped(sample: Sample, groups: Ints, count: int) -> Folds:
     back = (rounds % 2 == 1) & (len(present) >= 4 * count)  # with few groups, a turn would pair up a class's own
     of_group[present[order]] = np.where(back, count - 1 - seats, seats)
     return Folds("grouped", of_group[groups], count)
+
+
+def bounded_rows(sample: Sample, most: int) -> Ints:
+    """At most about `most` rows. Only the largest classes are thinned: risk is weighted by priors, not by counts."""
+    if len(sample) <= most:
+        return np.arange(len(sample))
+    counts = np.sort(sample.counts)
+    caps = (most - (np.cumsum(counts) - counts)) // np.arange(len(counts), 0, -1)
+    cap = max(int(caps[np.argmax(caps < counts)]), 1)
+    return np.sort(np.concatenate([sample.rows_of(k, cap) for k in range(len(counts))]))

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from algorithms.arrays import Ints
+from algorithms.assess.folds import has_spread_groups
 from algorithms.assess.intervals import Clusters, clusters_of
 from algorithms.blocks import parallel_map, row_blocks
+from algorithms.lazy import lazy
 from algorithms.monitor import Monitor
 from algorithms.policy import Decisions, Evidence, Policy
 from algorithms.rule import Scorer, scoring_blocks
@@ -34,17 +35,24 @@ class HeldOut:
     def __len__(self) -> int:
         return len(self.y)
 
-    @cached_property
+    @lazy
     def counts(self) -> Ints:
         return np.bincount(self.y, minlength=len(self.classes))
 
-    @cached_property
+    @lazy
     def clusters(self) -> Clusters:
         return clusters_of(self.y, self.groups, self.ordered, self.evidence.log_densities)
 
     def of_rows(self, kept: Ints) -> HeldOut:
         groups = None if self.groups is None else self.groups[kept]
         return replace(self, evidence=self.evidence.of_rows(kept), rows=self.rows[kept], y=self.y[kept], groups=groups)
+
+    def within(self, rows: Ints, total: int) -> HeldOut:
+        """For a sample that was only these `rows` of a larger one, of `total` rows."""
+        if len(rows) == total:
+            return self
+        description = f"{self.description}, on {len(rows):,} of {total:,} rows"
+        return replace(self, rows=rows[self.rows], description=description)
 
     def decide(self, policy: Policy, monitor: Monitor | None = None) -> Decisions:
         rows = len(self)
@@ -61,33 +69,40 @@ class Ledger:
     """Collects the evidence on a sample's rows from the rules of several folds."""
 
     def __init__(self, sample: Sample, monitor: Monitor) -> None:
-        self._sample, self._monitor = sample, monitor
+        self.sample, self._monitor = sample, monitor
         shape = (len(sample.classes), len(sample))
         self.log_densities = np.empty(shape)
         self._missing = np.zeros(len(sample), bool)
         self._untypical, self._candidates = np.ones((2, *shape), bool)
         self._has_fixed_limits = False
 
-    def score(self, rows: Ints, scorer: Scorer, classes: Ints) -> None:
-        """Ask `scorer`, which knows only `classes`, about these rows."""
-        features = self._sample.select(scorer.columns)
+    def enter(self, rows: Ints, scorer: Scorer | None, classes: Ints) -> None:
+        """Ask `scorer`, which knows only `classes`, about these rows. Without one, those classes are all alike."""
+        if scorer is None:
+            shape = (len(classes), len(rows))
+            missing = ~self.sample.take(rows).complete
+            self._put(
+                rows, Evidence(np.where(missing, np.nan, np.zeros(shape)), missing, np.zeros(shape, bool)), classes
+            )
+            return
+        features = self.sample.select(scorer.columns)
 
         def fill(block: slice) -> None:
-            self._enter(rows[block], scorer.evidence(features.points(rows[block])), classes)
+            self._put(rows[block], scorer.evidence(features.points(rows[block])), classes)
 
         parallel_map(fill, scoring_blocks(len(rows), scorer, len(classes)), self._monitor)
 
-    def guess(self, rows: Ints, columns: list[int], classes: Ints) -> None:
-        """With nothing learnt, `classes` are all alike, and only priors and costs decide."""
-        shape = (len(classes), len(rows))
-        missing = ~self._sample.take(rows).select(columns).complete
-        self._enter(rows, Evidence(np.where(missing, np.nan, np.zeros(shape)), missing, np.zeros(shape, bool)), classes)
-
-    def evidence(self) -> Evidence:
+    def held_out(self, kind: Kind, description: str, notes: tuple[str, ...] = ()) -> HeldOut:
+        sample = self.sample
         candidates = self._candidates if self._has_fixed_limits else None
-        return Evidence(self.log_densities, self._missing, self._untypical, candidates)
+        evidence = Evidence(self.log_densities, self._missing, self._untypical, candidates)
+        groups = sample.groups if has_spread_groups(sample) else None
+        ordered = sample.ordered or kind in ("contiguous", "time")
+        return HeldOut(
+            evidence, np.arange(len(sample)), sample.y, sample.classes, groups, ordered, kind, description, notes
+        )
 
-    def _enter(self, rows: Ints, part: Evidence, classes: Ints) -> None:
+    def _put(self, rows: Ints, part: Evidence, classes: Ints) -> None:
         self._missing[rows] = part.missing
         if len(classes) < len(self.log_densities):
             # A class that this fold never saw has no density in it.

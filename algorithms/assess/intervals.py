@@ -9,6 +9,7 @@ import scipy
 
 from algorithms.arrays import Floats, Ints
 from algorithms.assess.folds import stretches
+from algorithms.assess.scoring import normal_scores
 
 TAIL = 0.025
 MOST_CLUSTERS = 512  # more groups than this are pooled: unions of independent groups are still independent
@@ -56,10 +57,9 @@ def _likeness(log_densities: Floats, k: int, groups: Ints) -> float:
     with np.errstate(invalid="ignore"):
         margins = log_densities[k] - np.delete(log_densities, k, axis=0).max(axis=0)
     known = ~np.isnan(margins)
-    _, places, ties = np.unique(margins[known], return_inverse=True, return_counts=True)
-    if len(ties) < 2:
+    scores = normal_scores(margins[known])
+    if not scores.any():
         return 0.0
-    scores = scipy.special.ndtri((np.cumsum(ties) - ties / 2) / len(places))[places]
     scores -= scores.mean()
     sizes, sums = np.bincount(groups[known]), np.bincount(groups[known], scores)
     pairs, squares = int(sizes @ (sizes - 1)), scores @ scores

@@ -9,44 +9,63 @@ import numpy as np
 from algorithms.arrays import Floats, Ints
 from algorithms.assess.heldout import Ledger
 from algorithms.blocks import parallel_map, row_blocks
+from algorithms.densities import parzen
 from algorithms.densities.covariance import MOST_INFLATION, sound_factor
 from algorithms.densities.gaussian import Normals
+from algorithms.densities.parzen import ParzenOptions
 from algorithms.densities.plugin import NormalOptions
 from algorithms.fits import Context
 from algorithms.guard import CALIBRATION_ROWS, Guard
 from algorithms.moments import Moments
+from algorithms.monitor import Monitor
 from algorithms.sample import Sample
 from algorithms.training import Learner
 
-SUSPECTS = 3  # per class
+SUSPECTS = 3  # per class, by each of two measures
+MOST_WINDOWS = 20_000  # Parzen's time grows as the square of the rows
 
 # Points and their classes in; log-densities out, NaN for a row without which the covariance would need repair.
 Downdate = Callable[[Floats, Ints], Floats]
 
 
-def closed_form(ledger: Ledger, sample: Sample, learner: Learner, context: Context) -> Ints:
-    """Enter all that is known without refitting, and return the rows that need a refit."""
+def closed_form(ledger: Ledger, learner: Learner, context: Context) -> tuple[Ints, list[str]]:
+    """Enter all that is known without refitting. It returns the rows that still need a refit, and any notes."""
+    sample, options = ledger.sample, learner.options
     everyone = np.arange(len(sample))
-    prepare = {"lda": _pooled_downdate, "qda": _own_downdate}.get(learner.method)
+    if learner.method not in _DOWNDATES and not (isinstance(options, ParzenOptions) and len(sample) <= MOST_WINDOWS):
+        return everyone, []
     complete = np.flatnonzero(sample.complete)
     whole = sample if len(complete) == len(sample) else sample.take(complete)
-    if prepare is None or not isinstance(learner.options, NormalOptions) or not whole.counts.all():
-        return everyone
+    if not whole.counts.all() or len(whole) < 3:
+        return everyone, []
     scorer = learner.train(whole, context).scorer
     whole = whole.select(scorer.columns)
-    downdate = prepare(whole.moments, learner.options.unbiased)
-    if downdate is None:
-        return everyone
-    ledger.score(everyone, scorer, np.arange(len(sample.classes)))
+    # This is already right for the rows with gaps, which it was not trained on.
+    ledger.enter(everyone, scorer, np.arange(len(sample.classes)))
+    notes = []
+    if isinstance(options, ParzenOptions):
+        ledger.log_densities[:, complete] = parzen.leave_one_out(whole, options, context.monitor)
+        unsound = complete[whole.counts[whole.y] == 1]
+        if (options.neighbours if options.window == "variable" else options.width) is None:
+            notes = ["The window's size was chosen once, on all rows, so the figure may flatter the rule a little."]
+    else:
+        assert isinstance(options, NormalOptions)
+        downdate = _DOWNDATES[learner.method](whole.moments, options.unbiased)
+        if downdate is None:
+            return everyone, []
+        unsound = _enter_downdated(ledger, whole, complete, downdate, context.monitor)
+    return np.union1d(unsound, complete[_suspects(whole, scorer.guard)]), notes
 
+
+def _enter_downdated(ledger: Ledger, whole: Sample, rows: Ints, downdate: Downdate, monitor: Monitor) -> Ints:
     def fill(block: slice) -> Ints:
         with np.errstate(invalid="ignore", divide="ignore"):
             densities = downdate(np.ascontiguousarray(whole.points(block)), whole.y[block])
-        ledger.log_densities[:, complete[block]] = densities
-        return complete[block][~np.isfinite(densities).all(axis=0)]
+        ledger.log_densities[:, rows[block]] = densities
+        return rows[block][~np.isfinite(densities).all(axis=0)]
 
-    unsound = parallel_map(fill, row_blocks(len(whole), max(len(whole.features), len(whole.classes))), context.monitor)
-    return np.unique(np.concatenate([*unsound, complete[_suspects(whole, scorer.guard)]]))
+    blocks = row_blocks(len(whole), max(len(whole.features), len(whole.classes)))
+    return np.concatenate(parallel_map(fill, blocks, monitor))
 
 
 def _own_downdate(moments: Moments, unbiased: bool) -> Downdate | None:
@@ -96,6 +115,9 @@ def _pooled_downdate(moments: Moments, unbiased: bool) -> Downdate | None:
     return downdate
 
 
+_DOWNDATES = {"lda": _pooled_downdate, "qda": _own_downdate}
+
+
 def _least_kept(scatter: Floats, factor: Floats) -> float:
     """No variance inflation grows by more than 1 / kept, so above this share the matrix stays sound."""
     return max(float(((factor * factor).sum(axis=0) * scatter.diagonal()).max()) / MOST_INFLATION, 1e-6)
@@ -104,11 +126,12 @@ def _least_kept(scatter: Floats, factor: Floats) -> float:
 def _suspects(sample: Sample, guard: Guard) -> Ints:
     """A small class's guard is stretched to take in its wildest rows, so only a refit shows if it would stop them."""
     suspects: list[Ints] = [np.empty(0, np.intp)]
+    most = SUSPECTS if len(sample.classes) <= 50 else 1
     for k in np.flatnonzero(sample.counts <= CALIBRATION_ROWS):
         rows = sample.rows_of(int(k))
         points = sample.points(rows)
         offsets = abs(points - points.mean(axis=1, keepdims=True))
         farthest = (offsets / (guard.highs[k] - guard.lows[k])[:, None]).max(axis=0)
         for remoteness in (guard.normals.squared_distance(int(k), points), farthest):
-            suspects.append(rows[remoteness.argsort()[-SUSPECTS:]])
+            suspects.append(rows[remoteness.argsort()[-most:]])
     return np.concatenate(suspects)

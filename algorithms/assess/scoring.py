@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+import scipy
 
 from algorithms.arrays import Floats, Ints
 
@@ -30,3 +31,10 @@ def brier_losses(log_densities: Floats, y: Ints, weights: Floats) -> Floats:
     shares -= np.arange(len(weights))[:, None] == y
     losses: Floats = np.einsum("...ki,...ki->...i", shares, shares)
     return losses
+
+
+def normal_scores(values: Floats) -> Floats:
+    """Each value's rank, as a quantile of the standard normal. Equal values share one."""
+    _, places, ties = np.unique(values, return_inverse=True, return_counts=True)
+    scores: Floats = scipy.special.ndtri((np.cumsum(ties) - ties / 2) / len(values))[places]
+    return scores

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Literal
 
@@ -9,7 +10,16 @@ import numpy as np
 from msgspec import Meta
 
 from algorithms.arrays import Ints
-from algorithms.assess.folds import Folds, confined_classes, contiguous_folds, make_folds, stratified_folds, time_folds
+from algorithms.assess.folds import (
+    Folds,
+    confined_classes,
+    contiguous_folds,
+    has_several_groups,
+    has_spread_groups,
+    make_folds,
+    stratified_folds,
+    time_folds,
+)
 from algorithms.assess.heldout import HeldOut, Kind, Ledger
 from algorithms.assess.leave_one_out import closed_form
 from algorithms.errors import InputError, Unlearnable
@@ -80,16 +90,20 @@ def hold_out(
 def hold_out_folds(
     sample: Sample, learner: Learner, context: Context, folds: Folds, group_name: str = "group"
 ) -> HeldOut:
-    manner = {"grouped": f" by {group_name}", "contiguous": " in stretches", "time": " in time order"}.get(
-        folds.kind, ""
-    )
     ledger, faults = Ledger(sample, context.monitor), []
     for index, (training, rows) in enumerate(folds.splits(sample)):
-        context.monitor.report(f"Validating{manner}, fold {index + 1} of {folds.count}", index / folds.count)
+        stage = f"Validating{_manner(folds, group_name)}, fold {index + 1} of {folds.count}"
+        context.monitor.report(stage, index / folds.count)
         faults += _judge_fold(ledger, training, rows, learner, context)
+    return gathered(ledger, folds, group_name, faults)
+
+
+def gathered(ledger: Ledger, folds: Folds, group_name: str, faults: Sequence[str] = ()) -> HeldOut:
+    """Once every fold has been entered."""
+    manner = _manner(folds, group_name)
     description = counted(folds.count, "fold" if manner else "random fold") + manner
-    notes = (*_scheme_notes(sample, folds.kind, group_name), *dict.fromkeys(faults))
-    held_out = _held_out(ledger, sample, folds.kind, description, notes)
+    notes = (*_scheme_notes(ledger.sample, folds.kind, group_name), *dict.fromkeys(faults))
+    held_out = ledger.held_out(folds.kind, description, notes)
     return held_out.of_rows(np.flatnonzero(folds.of_row >= 0)) if folds.kind == "time" else held_out
 
 
@@ -100,14 +114,14 @@ def judged_on(
     if not len(sample):
         raise InputError("There is no row with a known class to judge the rule on.")
     ledger = Ledger(sample, monitor or Monitor())
-    ledger.score(np.arange(len(sample)), scorer, np.arange(len(sample.classes)))
-    return _held_out(ledger, sample, kind, "a separate test set" if kind == "test" else "the training rows")
+    ledger.enter(np.arange(len(sample)), scorer, np.arange(len(sample.classes)))
+    return ledger.held_out(kind, "a separate test set" if kind == "test" else "the training rows")
 
 
 def _leave_one_out(sample: Sample, learner: Learner, context: Context, group_name: str) -> HeldOut:
-    ledger, faults = Ledger(sample, context.monitor), []
+    ledger = Ledger(sample, context.monitor)
     context.monitor.report("Validating, one row at a time", 0)
-    left = closed_form(ledger, sample, learner, replace(context, monitor=context.monitor.quiet()))
+    left, faults = closed_form(ledger, learner, replace(context, monitor=context.monitor.quiet()))
     if len(left) > MOST_REFITS:
         raise InputError(
             f"Leave-one-out would fit {learner.method} {len(left):,} times here, and the limit is {MOST_REFITS:,}. "
@@ -118,16 +132,13 @@ def _leave_one_out(sample: Sample, learner: Learner, context: Context, group_nam
         training = sample.take(np.delete(np.arange(len(sample)), row))
         faults += _judge_fold(ledger, training, np.array([row]), learner, context)
     notes = (*_scheme_notes(sample, "loo", group_name), *dict.fromkeys(faults))
-    return _held_out(ledger, sample, "loo", "leave-one-out", notes)
+    return ledger.held_out("loo", "leave-one-out", notes)
 
 
 def _judge_fold(ledger: Ledger, training: Sample, rows: Ints, learner: Learner, context: Context) -> list[str]:
     """Train, and enter the evidence on `rows`. It returns notes on what the fold could not learn."""
     scorer, known = train_on_part(training, learner, context)
-    if scorer:
-        ledger.score(rows, scorer, known)
-    else:
-        ledger.guess(rows, learner.options.needs(training.features), known)
+    ledger.enter(rows, scorer, known)
     if not scorer and len(known) > 1:
         return ["Some folds gave no rule, so priors and costs alone decided their rows."]
     unseen = [name for k, name in enumerate(training.classes) if k not in known]
@@ -157,17 +168,16 @@ def _among(policy: Policy, classes: Ints) -> Policy:
 
 
 def _scheme_notes(sample: Sample, kind: Kind, group_name: str) -> list[str]:
-    if sample.groups is None or kind == "time" or not (sample.groups != sample.groups[0]).any():
+    if kind == "time" or not has_several_groups(sample):
         return []
-    confined = [sample.classes[k] for k in confined_classes(sample)]
-    if len(confined) == np.count_nonzero(sample.counts):
+    if not has_spread_groups(sample):
         return [
             f"Each class comes from a single {group_name}, so a difference between classes cannot be told from a "
             f"change of {group_name}. The figure may not hold for a new one: measure each class again."
         ]
     if kind != "grouped":
         return [f"Rows of one {group_name} were both trained on and held out, so the figure may flatter the rule."]
-    if confined:
+    if confined := [sample.classes[k] for k in confined_classes(sample)]:
         return [
             f"{listed(confined)} {'comes' if len(confined) == 1 else 'each come'} from a single {group_name}. "
             "Nothing shows that the rule would recognise them in another, so those rows count as missed."
@@ -175,9 +185,6 @@ def _scheme_notes(sample: Sample, kind: Kind, group_name: str) -> list[str]:
     return []
 
 
-def _held_out(ledger: Ledger, sample: Sample, kind: Kind, description: str, notes: tuple[str, ...] = ()) -> HeldOut:
-    groups, ordered = sample.groups, sample.ordered or kind in ("contiguous", "time")
-    if groups is not None and len(confined_classes(sample)) == np.count_nonzero(sample.counts):
-        groups = None  # with one for each class, they say nothing of how groups differ
-    rows = np.arange(len(sample))
-    return HeldOut(ledger.evidence(), rows, sample.y, sample.classes, groups, ordered, kind, description, notes)
+def _manner(folds: Folds, group_name: str) -> str:
+    manners = {"grouped": f" by {group_name}", "contiguous": " in stretches", "time": " in time order"}
+    return manners.get(folds.kind, "")

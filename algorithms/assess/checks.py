@@ -1,0 +1,165 @@
+"""Plain words on traps in the data. They hold whatever the costs, so they are found once."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+import scipy
+
+from algorithms.arrays import Floats, Ints
+from algorithms.assess.folds import bounded_rows
+from algorithms.blocks import parallel_map, row_blocks
+from algorithms.densities.gaussian import Normals
+from algorithms.linear.line import Line
+from algorithms.monitor import Monitor
+from algorithms.phrases import counted, listed, percent
+from algorithms.sample import Sample
+from algorithms.training import Trained
+
+FEW_ROWS = 10
+CHECKED_ROWS = 4000
+CHECKED_VALUES = 1_000_000
+HASHED_VALUES = 25_000_000
+CHANCE_DISTANCE = 2  # sigmas between two classes of pure noise, at which they look separate
+BEYOND_CHANCE = math.log(1e6)
+NORMAL_METHODS = ("nearest-mean", "naive", "lda", "qda", "rda")
+LEAST_MISFIT = 0.1  # between the distribution functions; an exponential is 0.16 from its normal, a uniform 0.06
+
+
+def data_notes(sample: Sample, monitor: Monitor | None = None) -> tuple[str, ...]:
+    """What holds for any method."""
+    sample = sample.of_present_classes()[0]
+    if len(sample.classes) < 2:
+        return ()
+    return (*_giveaways(sample, monitor), *_false_separation(sample), *_few_rows(sample), *_conflicts(sample, monitor))
+
+
+def shape_notes(sample: Sample, trained: Trained, monitor: Monitor | None = None) -> tuple[str, ...]:
+    """Classes that are clearly not normal in a feature that a normal rule reads."""
+    model = trained.scorer.model
+    few = _few(sample.select(trained.scorer.columns))
+    names, points = few.features, few.points()
+    if isinstance(model, Line) and isinstance(model.densities, Normals) and model.intervals is None:
+        with np.errstate(invalid="ignore"):
+            names, points = names if len(names) == 1 else ("the projection",), model.direction(points)[None]
+    elif trained.method not in NORMAL_METHODS:
+        return ()
+    members = [few.rows_of(k) for k in range(len(few.classes))]
+    misfits = parallel_map(lambda values: [_misfit(values[rows]) for rows in members], list(points), monitor)
+    found = [(*misfit, names[j], few.classes[k]) for j, row in enumerate(misfits) for k, misfit in enumerate(row)]
+    excess, shape, feature, name = max(found)
+    if excess <= 0:
+        return ()
+    more = sorted({other for excess, _, other, _ in found if excess > 0} - {feature}, key=names.index)
+    also = f" Classes are not normal in {listed(more, 4)} either." if more else ""
+    return (f"Class {name} is clearly not normal: it {shape} in {feature}.{also} A mixture or auto may do better.",)
+
+
+def _few(sample: Sample) -> Sample:
+    return sample.take(bounded_rows(sample, min(CHECKED_ROWS, max(CHECKED_VALUES // len(sample.features), 200))))
+
+
+def _misfit(values: Floats) -> tuple[float, str]:
+    """How far Kolmogorov's distance from the normal exceeds what is harmless or due to chance, and in what way."""
+    values = values[np.isfinite(values)]
+    levels, ties = np.unique(values, return_counts=True)
+    if len(values) < 3 * FEW_ROWS or len(levels) < 3:
+        return 0.0, ""
+    z = (levels - levels[0]) / (levels[-1] - levels[0])
+    z -= ties @ z / len(values)
+    z /= math.sqrt(ties @ z**2 / len(values))
+    # Taken at the middle of each step, so that a coarse resolution is no fault.
+    distance = abs((np.cumsum(ties) - ties / 2) / len(values) - scipy.special.ndtr(z)).max()
+    low, middle, high = z[np.searchsorted(np.cumsum(ties), np.array([0.1, 0.5, 0.9]) * len(values))]
+    if ties @ z**4 / len(values) < 2.5:
+        shape = "falls into separate clumps"
+    else:
+        shape = "is skewed" if abs(high + low - 2 * middle) > 0.3 * (high - low) else "has outliers or heavy tails"
+    return float(distance) - LEAST_MISFIT - 1 / math.sqrt(len(values)), shape
+
+
+def _few_rows(sample: Sample) -> list[str]:
+    counts = sample.counts.tolist()
+    few = [
+        f"{counted(count, 'row')} of {name}"
+        for name, count in zip(sample.classes, counts, strict=True)
+        if count < FEW_ROWS
+    ]
+    return [f"Only {listed(few)}: too few to learn a class well, or to tell how often it is missed."] if few else []
+
+
+def _false_separation(sample: Sample) -> list[str]:
+    """Between two classes of noise, Mahalanobis' D² averages n (1/ℓ₁ + 1/ℓ₂) f / (f − n − 1), with f = ℓ − K."""
+    n, freedom = len(sample.features), len(sample) - len(sample.classes)
+    chance = n * (1 / np.sort(sample.counts)[-2:]).sum() * max(freedom / max(freedom - n - 1, 1), 1)
+    if n < 3 or chance < CHANCE_DISTANCE**2:
+        return []
+    return [
+        f"With so few rows for {n:,} features, even pure noise looks well separated along fitted axes. "
+        "Much of the separation in the plot is not real: go by the held-out figure."
+    ]
+
+
+def _giveaways(sample: Sample, monitor: Monitor | None) -> list[str]:
+    few = _few(sample)
+    orders = math.lgamma(len(few) + 1) - sum(math.lgamma(count + 1) for count in few.counts.tolist())
+    surprise = orders - math.log(len(few.features)) - BEYOND_CHANCE
+    found = parallel_map(lambda values: _gives_away(values, few.y, few.counts, surprise), list(few.points()), monitor)
+    names = [name for name, gives_away in zip(few.features, found, strict=True) if gives_away]
+    if not names:
+        return []
+    verb, them = ("gives", "it") if len(names) == 1 else ("each give", "them")
+    return [
+        f"{listed(names)} {verb} the label away without any other feature. If the label was set from {them}, or "
+        f"the other way round, ignore {them}."
+    ]
+
+
+def _gives_away(values: Floats, y: Ints, counts: Ints, surprise: float) -> bool:
+    """Whether a few limits, or a short list of codes, sort the classes all but perfectly. A gap is one more value."""
+    classes = len(counts)
+    levels, places = np.unique(np.where(np.isfinite(values), values, np.inf), return_inverse=True)
+    table = np.bincount(places * classes + y, minlength=len(levels) * classes).reshape(-1, classes)
+    winners = (table / counts).argmax(axis=1)
+    strays = np.bincount(y[winners[places] != y], minlength=classes)
+    changes = int(np.count_nonzero(np.diff(winners)))
+    if (strays > counts // 100).any() or (changes > 2 * (classes - 1) and len(levels) > len(y) / 20):
+        return False
+    # Each change of class could have fallen anywhere, and the rest must be too neat for chance.
+    return changes * math.log(len(y) * (classes - 1)) < surprise
+
+
+def _conflicts(sample: Sample, monitor: Monitor | None) -> list[str]:
+    """Identical rows with different labels. However they are decided, all but the largest party are wrong."""
+    total = len(sample)
+    if total * len(sample.features) > HASHED_VALUES:
+        sample = sample.take(bounded_rows(sample, HASHED_VALUES // len(sample.features)))
+    blocks = row_blocks(len(sample), len(sample.features))
+    hashes = np.concatenate(parallel_map(lambda block: _hashes(sample.points(block)), blocks, monitor))
+    # With the class in the last byte, one sort brings together equal rows, and among them equal labels.
+    keys = np.sort(((hashes << 8) | sample.y.astype(np.uint64))[hashes != 0])
+    is_new_row = np.diff(keys >> 8, prepend=np.uint64(2**63)) != 0
+    party_starts = np.flatnonzero(np.diff(keys, prepend=~keys[:1]))
+    if len(party_starts) == np.count_nonzero(is_new_row):
+        return []
+    parties = np.diff(party_starts, append=len(keys))
+    firsts = np.flatnonzero(is_new_row[party_starts])
+    sizes, largest = np.add.reduceat(parties, firsts), np.maximum.reduceat(parties, firsts)
+    involved, floor = int(sizes[sizes > largest].sum()), int((sizes - largest).sum())
+    return [
+        f"{'At least ' if len(sample) < total else ''}{involved:,} rows have the same readings as a row of another "
+        f"class, so any rule gets at least {counted(floor, 'row')} wrong ({percent(floor / total)})."
+    ]
+
+
+def _hashes(points: Floats) -> Ints:
+    """56 bits for each row, so that a million rows collide less than once in 100,000 files; 0 for a row with a gap."""
+    hashes = np.ones(points.shape[1], np.uint64)
+    for values in points:
+        hashes ^= (values + 0.0).view(np.uint64)  # adding zero turns −0 into 0
+        for multiplier in (0xFF51AFD7ED558CCD, 0xC4CEB9FE1A85EC53):
+            hashes ^= hashes >> 33
+            hashes *= multiplier
+    kept: Ints = (hashes >> 8) * np.isfinite(points).all(axis=0)
+    return kept

@@ -1,0 +1,97 @@
+"""Forward selection: add the feature that helps most, and see how the held-out risk falls."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from algorithms.arrays import Floats
+from algorithms.assess.folds import bounded_rows
+from algorithms.assess.heldout import HeldOut, Ledger
+from algorithms.assess.metrics import Interval, assess
+from algorithms.assess.ranking import Trial
+from algorithms.assess.scoring import brier_losses
+from algorithms.assess.validation import USUAL, Validation, gathered, train_on_part
+from algorithms.fits import Context
+from algorithms.monitor import Monitor
+from algorithms.policy import Policy
+from algorithms.sample import Sample
+from algorithms.training import Learner, check_classes
+
+MOST_STEPS = 12
+MOST_CANDIDATES = 40
+MOST_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class SelectionPoint:
+    columns: tuple[int, ...]  # the last is the one that this step adds
+    risk: float
+    risk_interval: Interval
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    order: tuple[int, ...]  # columns, as chosen on all rows
+    held_out: tuple[HeldOut, ...]  # with 1, 2, … features, which each fold chose for itself
+
+    def points(self, policy: Policy) -> tuple[SelectionPoint, ...]:
+        figures = [assess(held_out, policy) for held_out in self.held_out]
+        return tuple(
+            SelectionPoint(self.order[:count], found.risk, found.risk_interval)
+            for count, found in enumerate(figures, 1)
+        )
+
+    def suggested(self, policy: Policy) -> tuple[int, ...]:
+        """The fewest features whose cost-weighted Brier score is within a standard error of the best."""
+        first, weights = self.held_out[0], _class_weights(policy)
+        losses = np.array([brier_losses(each.evidence.log_densities, first.y, weights) for each in self.held_out])
+        row_weights = (weights / np.maximum(first.counts, 1))[first.y]
+        excess = (losses - losses[(losses @ row_weights).argmin()]) * row_weights
+        near_best = excess.sum(axis=1) <= excess.std(axis=1) * np.sqrt(len(first)) + 1e-6
+        return self.order[: int(near_best.argmax()) + 1]
+
+
+def forward_selection(
+    sample: Sample, learner: Learner, context: Context, validation: Validation = USUAL, group_name: str = "group"
+) -> Selection:
+    """The order comes from quick normal rules, for the costs in force. The risks are those of `learner`."""
+    check_classes(sample.of_present_classes()[0].classes)
+    columns, rows = learner.options.needs(sample.features), bounded_rows(sample, MOST_ROWS)
+    few, monitor = sample.take(rows).select(columns), context.monitor
+    weights, folds = _class_weights(context.policy), validation.divide(few)
+    monitor.report("Choosing features", 0)
+    order = _forward_order(few, weights, monitor)
+    ledgers = [Ledger(few, monitor) for _ in order]
+    for fold, (training, held_out) in enumerate(folds.splits(few)):
+        monitor.report(f"Choosing features, fold {fold + 1} of {folds.count}", (fold + 1) / (folds.count + 1))
+        own_order = _forward_order(training, weights, monitor)
+        for count, ledger in enumerate(ledgers, 1):
+            monitor.check()
+            scorer, known = train_on_part(training.select(own_order[:count]), learner, context)
+            scorer = scorer and replace(scorer, columns=tuple(own_order[j] for j in scorer.columns))
+            ledger.enter(held_out, scorer, known)
+    curve = tuple(gathered(ledger, folds, group_name).within(rows, len(sample)) for ledger in ledgers)
+    return Selection(tuple(columns[j] for j in order), curve)
+
+
+def _class_weights(policy: Policy) -> Floats:
+    """Cost × prior. A class that costs nothing keeps a trace, so that shares stay defined."""
+    weights: Floats = np.maximum(policy.weights / policy.weights.sum(), 1e-9)
+    return weights
+
+
+def _forward_order(sample: Sample, weights: Floats, monitor: Monitor) -> list[int]:
+    trial = Trial.of(sample, monitor, weights)
+    singles = np.argsort(-trial.merits(np.arange(len(sample.features))[:, None]), kind="stable")
+    if len(singles) <= 2:
+        return [int(j) for j in singles]
+    # Two features may be useless apart, so the search starts from the best pair.
+    pairs = trial.promising_pairs(singles)
+    order: list[int] = pairs[trial.merits(pairs).argmax()].tolist()
+    candidates = list(dict.fromkeys([*singles[:MOST_CANDIDATES].tolist(), *pairs.ravel().tolist()]))
+    while len(order) < min(MOST_STEPS, len(singles)):
+        subsets = np.array([[*order, j] for j in candidates if j not in order])
+        order = subsets[trial.merits(subsets).argmax()].tolist()
+    return order
