@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,6 +14,7 @@ from numpy.typing import NDArray
 from algorithms.errors import InputError
 from algorithms.monitor import Monitor
 from algorithms.phrases import listed
+from workbench.data.classes import VERDICTS, class_key
 from workbench.data.columns import coded_column, unique_names
 from workbench.data.dataset import Column, Dataset, Role
 from workbench.data.limits import check_size
@@ -43,7 +43,8 @@ def combined(parts: Sequence[Dataset], combine: Combine, monitor: Monitor) -> Da
     file_name, class_name = unique_names([*dataset.names, "file", "class"])[-2:]
     file_column = coded_column(file_name, files, _file_names(paths), Role.identifier)
     stacked = with_proposed_roles(replace(dataset, columns=(file_column, *columns)), monitor)
-    labels = [label for label in stacked.having(Role.label) if _is_real_label(label)]
+    verdicts = all(class_key(name) in VERDICTS for name in _class_names(paths))
+    labels = [label for label in stacked.having(Role.label) if _is_real_label(label, verdicts)]
     if combine == "stack" or (combine == "auto" and (labels or len(set(_class_names(paths))) < 2)):
         one_each = bool(labels) and (_classes_by_file(labels[0], files).sum(axis=0) == 1).all()
         return _validated(replace(stacked, rates_unknown=bool(one_each)), file_name, files)
@@ -57,8 +58,10 @@ def combined(parts: Sequence[Dataset], combine: Combine, monitor: Monitor) -> Da
     return _validated(replace(dataset, columns=tuple(columns)), file_name, files)
 
 
-def _is_real_label(label: Column) -> bool:
-    """Not merely a last column of small whole numbers, or a remark, that the files happen to have."""
+def _is_real_label(label: Column, verdicts: bool) -> bool:
+    """Not merely a column of few values that the files happen to have. `verdicts`: they are named PASS and so on."""
+    if verdicts:
+        return hint(label.name) == Hint.LABEL
     return hint(label.name) != Hint.NONE or label.name.startswith("column ") or not label.numeric
 
 
@@ -98,7 +101,8 @@ def _class_names(paths: Sequence[Path]) -> list[str]:
 
 
 def _without_common_words(names: Sequence[str]) -> list[str]:
-    prefix = re.sub(r"[^\s_-]*$", "", os.path.commonprefix(names))
+    starts = [names[0][: mark.end()] for mark in re.finditer(r"[\s_-]", names[0])]
+    prefix = max((start for start in starts if all(name.startswith(start) for name in names)), default="")
     return [name.removeprefix(prefix) or name for name in names]
 
 

@@ -65,7 +65,8 @@ class Column:
 
     @property
     def heading(self) -> str:
-        return f"{self.name} [{self.unit}]" if self.unit else self.name
+        stated = not self.unit or self.name.endswith((f"[{self.unit}]", f"({self.unit})"))
+        return self.name if stated else f"{self.name} [{self.unit}]"
 
     def used_as(self, role: Role, *, logarithm: bool = False) -> Column:
         """The same cells in another role. Whatever was already computed from them is kept."""
@@ -130,6 +131,8 @@ class Dataset:
     ordered: bool = False
     # A file per class: the row counts say nothing about the real class rates.
     rates_unknown: bool = False
+    # The file states every role, so none is to be proposed.
+    roles_saved: bool = False
     read_as: ReadOptions = field(default_factory=ReadOptions)
     # Rows that the user excluded, and rows of classes left out.
     excluded: NDArray[np.bool_] | None = None

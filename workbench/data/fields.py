@@ -39,6 +39,8 @@ class Field:
     varied: bool = False
     empty: bool = False
     damaged: bool = False
+    # The words for a missing value that the sample shows.
+    markers: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,7 @@ class _Sample:
     numeric: bool
     marks: Marks
     unit: str
+    markers: frozenset[str]
 
     @classmethod
     def of(cls, cells: Sequence[str], missing: Sequence[str]) -> _Sample:
@@ -70,7 +73,9 @@ class _Sample:
             others += by_kind[QUANTITY]
         # Many different numbers beside a word or two are readings and overloads, however often the word comes.
         numeric = bool(numbers) and (len(numbers) >= len(others) or len(set(numbers)) > 4 * len(set(others)))
-        return cls(cells, numbers, numeric, Marks.of(numbers if numeric else []), unit)
+        return cls(
+            cells, numbers, numeric, Marks.of(numbers if numeric else []), unit, frozenset(map(str.strip, by_kind[GAP]))
+        )
 
 
 def _quantities(cells: Sequence[str], plain: list[str]) -> tuple[list[str], str, list[str]]:
@@ -87,7 +92,7 @@ def plan_fields(
     names: Sequence[tuple[str, str]], columns: Sequence[Sequence[str]], options: ReadOptions, separator: str
 ) -> Fields:
     """`names` holds each column's name and unit, and `columns` a sample of its cells."""
-    _check(options, separator)
+    _check(options)
     samples = [_Sample.of(cells, options.missing or ()) for cells in columns]
     proven = commonest(sum((sample.marks.decimals for sample in samples), Counter[str]()))
     decimal = options.decimal or {".": ",", ",": "."}.get(options.thousands or "") or proven
@@ -107,7 +112,7 @@ def plan_fields(
     return Fields(tuple(fields), decimal, (*_damage_doubt(fields, samples), *_mark_doubt(unsure)))
 
 
-def _check(options: ReadOptions, separator: str) -> None:
+def _check(options: ReadOptions) -> None:
     if options.decimal not in (None, ".", ","):
         raise InputError(f"The decimal mark must be a point or a comma, not “{options.decimal}”.")
     if options.thousands not in (None, *_THOUSANDS):
@@ -124,7 +129,7 @@ def _field(name: str, unit: str, sample: _Sample, decimal: str, options: ReadOpt
     if options.thousands is not None:
         style = replace(style, thousands=_THOUSANDS[options.thousands])
     spelled = hint(name, unit).names_things or any(map(_LOSES_DIGITS.fullmatch, sample.numbers))
-    return Field(name, sample.unit or unit, style, spelled, varied)
+    return Field(name, sample.unit or unit, style, spelled, varied, markers=sample.markers)
 
 
 def _is_unsure(sample: _Sample, style: NumberStyle, settled: bool, options: ReadOptions, separator: str) -> bool:

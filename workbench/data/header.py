@@ -14,10 +14,12 @@ from workbench.data.columns import unguarded, unique_names
 from workbench.data.numbers import NumberStyle
 from workbench.data.rows import Line, Template
 from workbench.data.units import bare_unit, is_unit, split_unit
+from workbench.data.vocabulary import hint
 
 MAX_HEADER_LINES = 12
 _RULE = re.compile(r"[\s#%|+,;:]*[-=_*~─]{2}[-=_*~─\s|+,;:]*")
 _UNITS_CAPTION = re.compile(r"units?|einheit(?:en)?|unités?|uom", re.IGNORECASE)
+_COLUMN_UNIT = re.compile(r"\W*col\w*\W*\d+\W+(.+?) +(\S+)\s*$", re.IGNORECASE)
 _AXIS_UNITS = re.compile(r"\W*(horizontal|vertical|x|y)[ _]?units?(?:[ _]label)?\b[\s:=,;]*(.*)", re.IGNORECASE)
 
 
@@ -43,7 +45,7 @@ def header_cells(line: Line | None, template: Template, splitter: Splitter) -> l
         # One name for a date and a time, or none for the row names that R writes.
         if DATE * 2 in template.kinds:
             cells.insert(template.kinds.index(DATE * 2) + 1, "")
-        elif template.kinds[0] == WORD and (line.text.startswith('"') or template.kinds[-1] != WORD):
+        elif line.text.startswith('"') or template.kinds[0] == WORD != template.kinds[-1]:
             cells.insert(0, "")
     return [unguarded(unicodedata.normalize("NFC", " ".join(cell.split()))) for cell in cells]
 
@@ -62,7 +64,14 @@ def find_header(above: Sequence[Line], template: Template, splitter: Splitter) -
     block = _heading_block(above, template, splitter)
     cells = [_over_data(header_cells(line, template, splitter), template) for line in block]
     scores = [_name_score(row) for row in cells]
-    units = next((i for i in range(len(block) - 1, 0, -1) if _are_units(cells[i], 0.5) and max(scores[:i])), None)
+    units = next(
+        (
+            i
+            for i in range(len(block) - 1, 0, -1)
+            if _are_units(cells[i], 0.5) and WORD in "".join(line.pattern for line in block[:i])
+        ),
+        None,
+    )
     choices = [i for i in range(len(block) if units is None else units) if scores[i] or units == i + 1]
     needed = 0.5 * len(template.kinds.replace(EMPTY, ""))
     choices = [i for i in choices if sum(map(bool, cells[i])) >= needed]
@@ -84,7 +93,7 @@ def _heading_block(above: Sequence[Line], template: Template, splitter: Splitter
     for line in reversed(above[-MAX_HEADER_LINES:]):
         cells = header_cells(line, template, splitter)
         exact = splitter.separator == SPACES
-        fitting = len(cells) == len(template.kinds) if exact else len(cells) > template.least / 2
+        fitting = len(cells) == len(template.kinds) if exact else len(cells) > 0.7 * template.least
         if worded and (not fitting or _RULE.fullmatch(line.text) or line.last + 1 < block[0].number):
             break
         if fitting and not _RULE.fullmatch(line.text):
@@ -103,7 +112,7 @@ def _over_data(cells: list[str], template: Template) -> list[str]:
 def _name_score(cells: Sequence[str]) -> float:
     kinds = Counter(kind(cell) for cell in set(cells))
     words = len(set(cells)) - kinds[NUMBER] - kinds[DATE] - kinds[EMPTY]
-    return words + kinds[NUMBER] / 2 if words else 0
+    return words + kinds[NUMBER] / 2 if words >= max(kinds[NUMBER], 1) else 0
 
 
 def _are_units(cells: Sequence[str], share: float) -> bool:
@@ -111,6 +120,8 @@ def _are_units(cells: Sequence[str], share: float) -> bool:
     filled = [cell for cell in cells if cell not in ("", "-", "#")]
     if filled and _UNITS_CAPTION.fullmatch(filled[0].rstrip(":")) and any(map(is_unit, filled[1:])):
         return True
+    if not filled:
+        return "-" in cells
     known = sum(is_unit(cell) or bare_unit(cell) != cell for cell in filled)
     return known > share * len(filled) and sum(kind(cell) == NUMBER and cell != "1" for cell in filled) == 0
 
@@ -136,7 +147,8 @@ def names_are_numbers(rows: Sequence[Line], template: Template, splitter: Splitt
     )
     alone = not any(map(_ascending, others))
     counting = len(first) > 1 and first[0] in (0, 1) and first[-1] - first[0] == len(first) - 1
-    if worded or rows[0].pattern[0] == EMPTY != template.kinds[0]:
+    captioned = any(hint(cell).names_things for cell in splitter.split(rows[0].text) if not re.search(r"\d", cell))
+    if worded or captioned or rows[0].pattern[0] == EMPTY != template.kinds[0]:
         return unlike or counting or (alone and len(first) > 3)
     return (counting and unlike and len(others) > 4) or (alone and len(first) > 9)
 
@@ -203,7 +215,7 @@ def _unit_hints(
             columns = measured[:1] if axis[1].lower() in ("x", "horizontal") else measured[1:]
             if len(stated) == len(columns):
                 hints |= dict(zip(columns, stated, strict=True))
-        elif column := re.match(r"\W*col\w*\W*\d+\W+(.+?) +(\S+)\s*$", line.text[:200], re.IGNORECASE):
-            if column[1] in names and is_unit(bare_unit(column[2])):
-                hints[names.index(column[1])] = bare_unit(column[2])
+        column = _COLUMN_UNIT.match(line.text[:200])
+        if column and column[1] in names and is_unit(bare_unit(column[2])):
+            hints[names.index(column[1])] = bare_unit(column[2])
     return hints

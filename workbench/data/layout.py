@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from algorithms.errors import InputError
 from algorithms.monitor import Monitor
 from algorithms.phrases import listed
-from workbench.data.cells import COMMENT, EMPTY, WORD, Splitter, numbers_in
+from workbench.data.cells import COMMENT, EMPTY, NUMBER, WORD, Splitter, numbers_in
 from workbench.data.columns import unique_names
 from workbench.data.header import MAX_HEADER_LINES, Header, find_header, header_cells, names_are_numbers
 from workbench.data.limits import MAX_TABLES
@@ -88,7 +88,7 @@ def adjusted(table: Table | None, lines: Sequence[Line], options: ReadOptions, s
     first = options.first_line or _first_line(table, options, heading, lines)
     last = options.last_line or (table.spans[-1][1] if table and table.spans[-1][1] >= first else END)
     rows = [line for line in lines if first <= line.number <= last]
-    if not (template := Template.of(rows)):
+    if not (template := Template.of(rows, splitter)):
         return None
     above = [line for line in lines if line.number < first]
     if not table or first != table.spans[0][0]:
@@ -118,7 +118,7 @@ def _first_line(table: Table | None, options: ReadOptions, heading: int, lines: 
 
 def _tables_in(lines: Sequence[Line], splitter: Splitter, depth: int, monitor: Monitor) -> Iterator[Table]:
     """The tables that share the commonest template, then those in the gaps between them."""
-    template = Template.of(lines) if depth else None
+    template = Template.of(lines, splitter) if depth else None
     if template is None:
         return
     done = 0
@@ -139,12 +139,12 @@ def _stretches(lines: Sequence[Line], template: Template, splitter: Splitter) ->
     """Runs of lines from a row to the next line that could be a header."""
     start: int | None = None
     for index, line in enumerate(lines):
-        fit = template.fit(line.pattern)
+        fit = template.fit(line, splitter)
         if start is not None and _heads_table(lines, index, template, splitter):
             yield start, index
             start = None
-        elif start is None and fit in (Fit.ROW, Fit.SHORT, Fit.LONG) and numbers_in(line.pattern):
-            start = index
+        elif start is None and fit in (Fit.ROW, Fit.SHORT, Fit.LONG):
+            start = index if numbers_in(line.pattern) or (index and template.is_failed_row(line, splitter)) else None
     if start is not None:
         yield start, len(lines)
 
@@ -155,37 +155,48 @@ def _heads_table(lines: Sequence[Line], index: int, template: Template, splitter
         # Comments part two tables only where the rows change their width.
         after = lines[index + 1 : index + 4]
         return len(after) == 3 and all(
-            numbers_in(row.pattern) and template.fit(row.pattern) != Fit.ROW for row in after
+            numbers_in(row.pattern) and template.fit(row, splitter) != Fit.ROW for row in after
         )
     if not is_names(line, template, splitter):
         return False
     following = next((row.pattern for row in lines[index + 1 : index + 6] if numbers_in(row.pattern)), None)
     filled = len(line.pattern.replace(EMPTY, ""))
+    if filled == 1 and line.number == lines[index - 1].last + 1 and numbers_in(lines[index - 1].pattern):
+        return False
     return following is not None and filled >= 0.6 * len(following.replace(EMPTY, ""))
 
 
 def _table_at(above: Sequence[Line], run: Sequence[Line], splitter: Splitter) -> Table | None:
-    template = Template.of(run)
+    template = Template.of(run, splitter)
     if template is None:
         return None
     start = trimmed_start(run, template, splitter)
     above, run = [*above, *run[:start]], run[start:]
     header = find_header(above, template, splitter)
+    if header.names and _ends_settings(header.names, above, run):
+        header = Header()
     complete = header.names and header.names.pattern.count(WORD) >= template.numbers
     if not complete and names_are_numbers(run, template, splitter):
         header, above, run = Header(run[0]), [*above, run[0]], run[1:]
     template = template.widened(len(header_cells(header.names, template, splitter)))
     if not (run := run[: trimmed_end(run, template, splitter)]):
         return None
-    first = _first_row(above, header, template, run[0]).number
+    first = _first_row(above, header, template, run[0], splitter).number
     return _table("", template, header, ((first, run[-1].last),), run, above, splitter)
 
 
-def _first_row(above: Sequence[Line], header: Header, template: Template, first: Line) -> Line:
+def _ends_settings(line: Line, above: Sequence[Line], rows: Sequence[Line]) -> bool:
+    """Whether this is the last of a list such as "Gain,5" and "Mode,fast", set off from the rows below."""
+    if len(above) < 2 or line is not above[-1] or not rows or len(line.pattern) != 2:
+        return False
+    return above[-2].pattern == WORD + NUMBER and above[-2].last + 1 == line.number < rows[0].number - 1
+
+
+def _first_row(above: Sequence[Line], header: Header, template: Template, first: Line, splitter: Splitter) -> Line:
     """Rows without a single reading are rows too, if they stand between the header and the others."""
     heading = max((line.number for line in (header.names, header.units) if line), default=0)
     for line in reversed(above):
-        sound = template.fit(line.pattern) == Fit.ROW and not numbers_in(line.pattern)
+        sound = template.fit(line, splitter) == Fit.ROW and not numbers_in(line.pattern)
         if line.number <= heading or not sound or len(line.pattern.replace(EMPTY, "")) < (1 if heading else 2):
             break
         first = line
@@ -222,7 +233,7 @@ def _continued(tables: Sequence[Table]) -> list[Table]:
         first = groups[-1][0]
         known = {line.text for line in first.preamble}
         untitled = all(line.text in known or re.match(r"\W*(page|seite)\b", line.text, re.I) for line in table.preamble)
-        headless = not table.header.names and table.template == first.template
+        headless = not table.header.names and table.template.kinds == first.template.kinds
         if (_same_names(first, table) and untitled) or (headless and first.substantial):
             groups[-1].append(table)
         else:

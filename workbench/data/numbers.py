@@ -27,6 +27,7 @@ _EXPONENT = r"(?:[eEdD][+-]\d{1,4}|[eE]\d{1,4})?"
 _PLAIN = re.compile(rf"[+-]?(?:\d+(?:([.,])\d*)?|([.,])\d+){_EXPONENT}(?<!,)", re.ASCII)
 _GROUPED = re.compile(r"[+-]?\d{1,3}(?:,\d\d(?=,))*([.,' ])\d{3}(?:\1\d{3})*(?:(?!\1)([.,])\d+)?", re.ASCII)
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}", re.ASCII)
+_UNGROUPED = {mark: re.compile(rf"[+-]?\d+(?:[{mark}]\d+)?(?:[eE][+-]?\d+)?", re.ASCII) for mark in ".,"}
 _WITH_UNIT = re.compile(r"(.*\d) ?([^\d\s.,+-]\S{0,11})")
 _INFINITE = re.compile(r"[+-]?(?:inf|infinity|∞|1\.#inf)", re.IGNORECASE)
 _OTHER = {".": ",", ",": "."}
@@ -73,6 +74,17 @@ class NumberStyle:
         if _INFINITE.fullmatch(cell):
             return -math.inf if cell[0] == "-" else math.inf
         return self._parse_quantity(cell) if self.unit else None
+
+    def parse_all(self, cells: Sequence[str]) -> tuple[list[float], list[int]]:
+        """Each cell's value, NaN where it has none, and the places of those."""
+        values, words = [], []
+        is_plain = _UNGROUPED[self.decimal].fullmatch
+        for place, cell in enumerate(cells):
+            value = float(cell.replace(",", ".")) if is_plain(cell) else self.parse(cell)
+            if value is None:
+                words.append(place)
+            values.append(math.nan if value is None else value)
+        return values, words
 
     def _parse_quantity(self, cell: str) -> float | None:
         quantity = split_quantity(cell)

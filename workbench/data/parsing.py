@@ -15,12 +15,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from algorithms.monitor import Monitor
-from workbench.data.cells import COMMENT, EMPTY, GAP, NUMBER, SPACES, WORD, Splitter, numbers_in
+from workbench.data.cells import COMMENT, EMPTY, NUMBER, SPACES, WORD, Splitter
 from workbench.data.columns import EXACT_INTEGERS
 from workbench.data.fields import Field
 from workbench.data.findings import Findings
 from workbench.data.numbers import MISSING, MISSING_IN_TEXT, NumberStyle
-from workbench.data.rows import Fit, Line, Template, is_names
+from workbench.data.rows import Fit, Line, Template
 from workbench.data.texts import Texts, cleaned
 
 _COMMENT_LINE = re.compile(rb"\n *(?:[#%!]|//)")
@@ -57,19 +57,18 @@ class Parser:
     def parse(self, data: bytes, lines: NDArray[np.int64], monitor: Monitor) -> Part:
         """`lines` holds the number in the file of each line of `data`."""
         findings = Findings()
-        frame = self._frame(data)
-        if frame is None or len(frame) != len(lines) or not self._is_sound(frame, data):
+        columns = self._columns(data, len(lines))
+        if not columns or not self._is_sound(columns, data):
             data, lines = self._mended(data, lines, findings, monitor)
-            frame = self._frame(data)
-        if frame is None or len(frame) != len(lines):
+            columns = self._columns(data, len(lines))
+        if not columns and len(lines):
+            # Stray quotes misled pandas. Quoted afresh, each cell can be read only one way.
             data = b"".join(self._rewritten(self.splitter.split(line)) for line in data.decode().split("\n")[:-1])
-            frame = self._frame(data)
+            columns = self._columns(data, len(lines))
         part = Part(len(lines), findings=findings)
-        for index in range(len(self.fields) if frame is not None else 0):
-            assert frame is not None
+        for index in range(len(self.fields) if len(lines) else 0):
             monitor.check()
-            cells = frame[index] if index < frame.shape[1] else pd.Series([None] * len(frame), dtype=object)
-            self._convert(index, cells, lines, part)
+            self._convert(index, columns[index] if index < len(columns) else np.full(len(lines), None), lines, part)
         return part
 
     @cached_property
@@ -82,50 +81,50 @@ class Parser:
     def _markers(self) -> frozenset[str]:
         return MISSING if self.missing is None else frozenset(self.missing)
 
-    def _frame(self, data: bytes) -> pd.DataFrame | None:
-        direct = set(self._direct)
-        # Not as categories: pandas would make 7 of 007.
-        as_text: dict[Any, Any] = {index: object for index in range(len(self.fields)) if index not in direct}
-        separator = self.splitter.separator
-        try:
-            return pd.read_csv(
-                io.BytesIO(data),
-                sep=r"\s+" if separator == SPACES else separator,
-                decimal=self.decimal,
-                header=None,
-                dtype=as_text,
-                keep_default_na=False,
-                na_values=dict.fromkeys(direct, self._gap_words),
-                skipinitialspace=True,
-                skip_blank_lines=False,
-                low_memory=False,
-            )
-        except (ValueError, OverflowError):
-            return None
-
     @cached_property
-    def _gap_words(self) -> list[str]:
-        # A short list is quick. Rarer markers come back as words and are told then.
-        return ["", *(self._markers & {"NA", "NaN", "nan", "NAN", "N/A", "n/a", "?", "-", "#N/A"})]
+    def _settings(self) -> dict[str, Any]:
+        # Markers that the sample did not show come back as words, and are told then.
+        seen = ["", *{marker for field in self.fields for marker in field.markers} & self._markers]
+        direct = dict.fromkeys(self._direct, seen)
+        text = [index for index in range(len(self.fields)) if index not in direct]
+        return {
+            "sep": r"\s+" if self.splitter.separator == SPACES else self.splitter.separator,
+            "decimal": self.decimal,
+            "header": None,
+            # Not as categories: pandas would make 7 of 007.
+            "dtype": dict.fromkeys(text, object),
+            "keep_default_na": False,
+            "na_values": direct | {index: [""] for index in text} if len(seen) > 1 else seen,
+            "skip_blank_lines": False,
+            "low_memory": False,
+        }
 
-    def _is_sound(self, frame: pd.DataFrame, data: bytes) -> bool:
+    def _columns(self, data: bytes, rows: int) -> list[NDArray[Any]]:
+        """Empty unless pandas finds just that many rows."""
+        padded = f"{self.splitter.separator} ".encode() in data[:10_000] or (b'"' in data and b' "' in data)
+        try:
+            frame = pd.read_csv(io.BytesIO(data), skipinitialspace=padded, **self._settings)
+        except (ValueError, OverflowError):
+            return []
+        return [cells.to_numpy() for _, cells in frame.items()] if len(frame) == rows else []
+
+    def _is_sound(self, columns: list[NDArray[Any]], data: bytes) -> bool:
         """A quick test that every line was a row. It may give a false alarm."""
-        width, least = len(self.fields), self.template.least
-        if frame.shape[1] < least or any(_filled(frame[extra]).any() for extra in frame.columns[width:]):
+        if len(columns) < self.template.least or not all(pd.isna(extra).all() for extra in columns[len(self.fields) :]):
             return False
-        types = frame.dtypes.tolist()
-        direct = [index for index in self._direct if index < len(types)]
-        worded = [index for index in direct if types[index].kind not in "fiu"]
-        if not direct or 2 * len(worded) > len(direct) or direct[0] in worded:
+        direct = [columns[index] for index in self._direct if index < len(columns)]
+        numeric = [cells for cells in direct if cells.dtype.kind in "fiu"]
+        if 2 * len(numeric) <= len(direct) or numeric[0] is not direct[0]:
             return False
         if any(mark in data for mark in b"#%!/") and _COMMENT_LINE.search(b"\n" + data):
             return False
-        if frame[direct[0]].hasnans and frame[direct].isna().all(axis=1).any():
+        unread = np.flatnonzero(np.isnan(numeric[0]))
+        if len(unread) and np.all([np.isnan(cells[unread]) for cells in numeric], axis=0).any():
             return False
-        if _filled(frame[least - 1]).all():
+        if not pd.isna(columns[self.template.least - 1]).any():
             return True
         separator = self.splitter.separator
-        return separator != SPACES and data.count(separator.encode()) == len(frame) * (frame.shape[1] - 1)
+        return separator != SPACES and data.count(separator.encode()) == len(numeric[0]) * (len(columns) - 1)
 
     def _mended(
         self, data: bytes, numbers: NDArray[np.int64], findings: Findings, monitor: Monitor
@@ -137,13 +136,13 @@ class Parser:
             pattern = self.splitter.pattern(text)
             if not pattern.strip(EMPTY) or pattern == COMMENT or text in self.headings:
                 continue
-            fit = self.template.fit(pattern)
-            if fit == Fit.ROW and not self._is_remark(pattern):
+            line = Line(number, text, pattern, number)
+            fit = self.template.fit(line, self.splitter)
+            if fit == Fit.ROW and not self._is_remark(line):
                 foreign, row = 0, self._padded(text, pattern)
             else:
                 foreign += 1
-                line = Line(number, text, pattern, number)
-                if not self.surveyed and (foreign >= _FOREIGN_ROWS or is_names(line, self.template, self.splitter)):
+                if not self.surveyed and (foreign >= _FOREIGN_ROWS or _heads_table(line, fit)):
                     raise LayoutChanges
                 row = self._repaired(line, fit, findings)
             if row:
@@ -151,8 +150,9 @@ class Parser:
                 kept.append(number)
         return b"".join(rows), np.array(kept, np.int64)
 
-    def _is_remark(self, pattern: str) -> bool:
-        return pattern.rstrip(EMPTY) == WORD and self.template.kinds[0] != WORD and len(self.fields) > 1
+    def _is_remark(self, line: Line) -> bool:
+        lone_word = line.pattern.rstrip(EMPTY) == WORD and self.template.kinds[0] != WORD and len(self.fields) > 1
+        return lone_word and not self.template.is_failed_row(line, self.splitter)
 
     def _padded(self, text: str, pattern: str) -> bytes:
         separator, lacking = self.splitter.separator, len(self.fields) - len(pattern)
@@ -169,9 +169,9 @@ class Parser:
         cells = self.splitter.split(line.text)
         complete = self.template.least <= len(line.pattern) and len(line.pattern.rstrip(EMPTY)) <= len(self.fields)
         filled = 2 * len(line.pattern.replace(EMPTY, "")) > len(self.template.kinds.replace(EMPTY, ""))
-        if complete and filled and (len(self.fields) > 1 or not numbers_in(line.pattern)):
+        if complete and filled:
             return self._rewritten(cells)
-        if fit in (Fit.SHORT, Fit.LONG) or (filled and NUMBER in line.pattern and GAP not in line.pattern[:1]):
+        if fit in (Fit.SHORT, Fit.LONG) or (filled and NUMBER in line.pattern):
             findings.ragged.add(line.number, line.text)
             first = self.fields[0]
             return self._rewritten(cells[:1] if first.spelled or not first.style else [])
@@ -181,13 +181,12 @@ class Parser:
     def _rewritten(self, cells: list[str]) -> bytes:
         return self.splitter.join((cells + [""] * len(self.fields))[: len(self.fields)]).encode() + b"\n"
 
-    def _convert(self, index: int, cells: pd.Series[Any], lines: NDArray[np.int64], part: Part) -> None:
+    def _convert(self, index: int, cells: NDArray[Any], lines: NDArray[np.int64], part: Part) -> None:
         field = self.fields[index]
         if field.style and cells.dtype.kind in "fiu":
-            whole = cells.to_numpy()
-            part.numbers[index] = values = whole.astype(np.float64, copy=False)
-            if whole.dtype.kind != "f" and np.abs(values).max() > EXACT_INTEGERS:
-                part.texts[index] = Texts.of(np.arange(len(whole)), list(map(str, whole.tolist())))
+            part.numbers[index] = values = cells.astype(np.float64, copy=False)
+            if cells.dtype.kind != "f" and np.abs(values).max() > EXACT_INTEGERS:
+                part.texts[index] = Texts.of(np.arange(len(cells)), list(map(str, cells.tolist())))
             return
         codes, levels = _factorised(cells, field.varied)
         if field.style is None:
@@ -197,30 +196,21 @@ class Parser:
             part.numbers[index] = np.append(np.array(levels, np.float64), math.nan)[codes]
         else:
             levels = cleaned(levels)
-            values, strays = self._values(levels, field.style)
-            part.numbers[index] = values[codes]
-            if len(rows := np.flatnonzero(strays[codes])):
+            values, words = field.style.parse_all(levels)
+            part.numbers[index] = np.append(values, math.nan)[codes]
+            strays = [code for code in words if levels[code] and levels[code] not in self._markers]
+            if len(rows := np.flatnonzero(np.isin(codes, strays))):
                 part.findings.stray(index).add(int(lines[rows[0]]), levels[codes[rows[0]]], len(rows))
             if field.spelled:
                 part.texts[index] = Texts.of(codes, levels, self._markers)
 
-    def _values(self, levels: list[str], style: NumberStyle) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
-        """Each level's value and whether it is a stray word, with a gap at the end for the code -1."""
-        values, strays = np.full(len(levels) + 1, math.nan), np.zeros(len(levels) + 1, bool)
-        for code, level in enumerate(levels):
-            if (value := style.parse(level)) is not None:
-                values[code] = value
-            elif level and level not in self._markers:
-                strays[code] = True
-        return values, strays
+
+def _heads_table(line: Line, fit: Fit) -> bool:
+    return fit == Fit.NAMES and line.pattern.count(WORD) > 1
 
 
-def _filled(cells: pd.Series[Any]) -> pd.Series[bool]:
-    return cells.notna() if cells.dtype.kind in "fiub" else cells.notna() & (cells != "")
-
-
-def _factorised(cells: pd.Series[Any], varied: bool) -> tuple[NDArray[np.integer[Any]], list[str]]:
-    if varied and not cells.hasnans:
-        return np.arange(len(cells)), list(map(str, cells.tolist()))
-    codes, levels = pd.factorize(cells)
-    return codes, list(map(str, levels.tolist()))
+def _factorised(cells: NDArray[Any], varied: bool) -> tuple[NDArray[np.integer[Any]], list[str]]:
+    if varied and set(map(type, levels := cells.tolist())) == {str}:
+        return np.arange(len(cells)), levels
+    codes, distinct = pd.factorize(cells)
+    return codes, list(map(str, distinct.tolist()))

@@ -118,13 +118,14 @@ def make_plan(sheets: Sequence[Sheet], options: ReadOptions, monitor: Monitor, *
         shown = [entry[0] for entry in offered if options.table or not entry[1].hidden] or [
             entry[0] for entry in offered
         ]
-        table = _at_line(shown, options) or choose(shown, options.table, found.source.name)
+        table = _at_line(shown, options) if len({entry[1].name for entry in offered}) == 1 else None
+        table = table or choose(shown, options.table, found.source.name)
         _, _, found, turned = next(entry for entry in offered if entry[0] is table)
     lines = ReadOptions() if turned else options
     plan = _plan(found, found.table(table, lines), options, lines, names)
     if not turned:
         return plan
-    doubt = f"Each line of {plan.name} was read as one quantity, and each column as one part. If that is wrong, turn off Transposed."
+    doubt = "Each line was read as one quantity, and each column as one part. If that is wrong, turn off Transposed."
     read_as = msgspec.structs.replace(options, table=plan.read_as.table, transposed=True)
     return replace(plan, read_as=read_as, doubts=plan.doubts + (() if options.transposed else (doubt,)))
 
@@ -145,12 +146,11 @@ def _table_name(sheet: Sheet, table: Table, count: int) -> str:
 
 
 def _at_line(tables: Sequence[Table], options: ReadOptions) -> Table | None:
-    """In a text file, a line given by the user tells which table is meant."""
+    """Within one sheet, a line given by the user tells which table is meant."""
     line = options.first_line or options.header_line
-    if not line or options.table or options.transposed or len({table.spans[0] for table in tables}) < 2:
+    if not line or options.table or options.transposed:
         return None
-    ordered = all(one.spans[0] < other.spans[0] for one, other in zip(tables, tables[1:-1], strict=False))
-    return next((table for table in tables if line <= table.spans[-1][1]), tables[-1]) if ordered else None
+    return next((table for table in tables if line <= table.spans[-1][1]), tables[-1])
 
 
 def _plan(found: Survey, table: Table, options: ReadOptions, lines: ReadOptions, names: tuple[str, ...]) -> Plan:
@@ -184,7 +184,7 @@ def _plan(found: Survey, table: Table, options: ReadOptions, lines: ReadOptions,
 
 def _sample(found: Survey, table: Table) -> list[Sequence[str]]:
     width = len(table.template.kinds)
-    sound = [line for line in table.lines if table.template.fit(line.pattern) == Fit.ROW] or table.lines
+    sound = [line for line in table.lines if table.template.fit(line, found.splitter) == Fit.ROW] or table.lines
     rows = [found.splitter.split(line.text) for line in spread(sound, max(40, _SAMPLE_CELLS // width))]
     return list(zip(*((row + [""] * width)[:width] for row in rows), strict=True))
 
@@ -228,12 +228,12 @@ def _margins(found: Survey, table: Table) -> list[Line]:
 
 def _header_doubts(found: Survey, table: Table, fields: Sequence[Field], options: ReadOptions) -> tuple[str, ...]:
     """Names that do not line up with the data may sit over the wrong columns."""
-    above = table.header.names or (table.preamble[-1] if table.preamble else None)
+    above = table.header.names or next((line for line in table.preamble[::-1] if NUMBER not in line.pattern), None)
     if above is None or options.header_line is not None:
         return ()
     names = len(header_cells(above, table.template, found.splitter))
     cells = len(table.template.kinds.rstrip(EMPTY))
-    if 1 < names < cells and NUMBER not in above.pattern and _commas_clash(found, table):
+    if 1 < names < cells <= 2 * names and NUMBER not in above.pattern and _commas_clash(found, table):
         raise InputError(
             f"{found.source.name}, line {table.spans[0][0]}: {cells} cells stand under {names} names. The comma seems "
             "to be both the separator and the decimal mark. Export the file again with semicolons or decimal points."
@@ -247,4 +247,4 @@ def _commas_clash(found: Survey, table: Table) -> bool:
     pointed = any(
         re.search(r"(?:^|,)\s*[+-]?\d*\.\d+(?:[eE][+-]?\d+)?\s*(?:,|$)", line.text) for line in table.lines[:50]
     )
-    return found.splitter.separator == "," and not pointed and found.splitter.pattern(table.lines[0].text) != "#"
+    return found.splitter.separator == "," and not pointed

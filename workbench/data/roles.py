@@ -84,7 +84,7 @@ def with_proposed_roles(dataset: Dataset, monitor: Monitor | None = None) -> Dat
     """Columns already marked as label, target, group or identifier keep their roles."""
     monitor, notes = monitor or Monitor(), list(dataset.notes)
     looks = [_Look(column, place) for place, column in enumerate(dataset.columns)]
-    roles = {look.place: look.column.role for look in looks if look.column.role in _MARKED}
+    roles = {look.place: look.column.role for look in looks if dataset.roles_saved or look.column.role in _MARKED}
     if not {Role.label, Role.target} & set(roles.values()):
         if label := _label([look for look in looks if look.place not in roles], len(looks)):
             roles[label.place] = Role.label
@@ -96,7 +96,8 @@ def with_proposed_roles(dataset: Dataset, monitor: Monitor | None = None) -> Dat
         monitor.check()
         if look.place not in roles:
             roles[look.place] = _role(look, len(looks))
-    for look in _sparse([look for look in looks if roles[look.place] == Role.feature], notes):
+    features = [look for look in looks if roles[look.place] == Role.feature and not dataset.roles_saved]
+    for look in _sparse(features, notes):
         roles[look.place] = Role.ignored
     columns = [look.column.used_as(roles[look.place], logarithm=look.column.logarithm) for look in looks]
     columns = [tidied(column, notes) if column.role == Role.label else column for column in columns]
@@ -142,8 +143,10 @@ def _has_verdicts(column: Column) -> bool:
 
 
 def _group(looks: Sequence[_Look]) -> _Look | None:
-    batches = (look for look in looks if look.hint == Hint.BATCH and look.whole)
-    return next((look for look in batches if 2 <= look.distinct < 0.8 * len(look.sample)), None)
+    batches = (look for look in looks if look.hint == Hint.BATCH)
+    return next(
+        (look for look in batches if 2 <= look.distinct < (0.8 if look.whole else 0.1) * len(look.sample)), None
+    )
 
 
 def _role(look: _Look, width: int) -> Role:
@@ -153,7 +156,7 @@ def _role(look: _Look, width: int) -> Role:
         return _text_role(look)
     if look.hint == Hint.TIME or (look.rising and mentions_time(look.column.name)):
         return Role.identifier
-    if look.hint == Hint.SERIAL and (look.whole or _is_counter(look, width)):
+    if look.hint == Hint.SERIAL and (look.whole or look.rising):
         return Role.identifier
     if look.hint in (Hint.BATCH, Hint.SETTING) and look.whole:
         return Role.ignored
@@ -176,6 +179,8 @@ def _is_counter(look: _Look, width: int) -> bool:
     column, sample = look.column, look.sample
     if look.whole and column.spelling and look.distinct == len(sample) and not column.unit:
         return look.rising or float(sample.min()) > 1e15
+    if look.place == 0 and width > 2 and len(sample) >= 8 and sample[0] in (0, 1) and (np.diff(sample) == 1).all():
+        return not is_unit(column.unit)
     if width < 3 or len(sample) < _COUNTER_ROWS or not look.rising:
         return False
     if column.unit in ("s", "ms", "sec", "second") and look.place == 0:

@@ -5,16 +5,20 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property, lru_cache
-from itertools import zip_longest
 
 from algorithms.monitor import Monitor
-from workbench.data.cells import COMMENT, DATE, EMPTY, GAP, NUMBER, QUANTITY, WORD, Splitter, numbers_in
+from workbench.data.cells import COMMENT, DATE, EMPTY, GAP, NUMBER, QUANTITY, WORD, Splitter, numbers_in, spread
 
 # Beyond this many lines of one pattern in a row, the rest are only counted.
 _KEPT_LINES = 2_000
+_FAULT = re.compile(
+    r"[+-]?(?:over\w*|under\w*|ovl?d?|ovfl?|ol|o\.l|open|short|err(?:or)?|fail(?:ed)?|fault|time ?out|invalid|no ?data"
+    r"|out of range|oor|skip(?:ped)?|abort(?:ed)?|n/?a|nan)[ .!]?\d*|#\S{2,}|[<>] ?[-+\d.,eE]+|\*+|\?+",
+    re.IGNORECASE,
+)
 _SUMMARY = re.compile(
     r"(?:grand |sub)?totals?|sum(?:me)?|gesamt|mean|average|avg|mittel(?:wert)?|median|min(?:imum)?|max(?:imum)?"
     r"|range|count|anzahl|sd|sigma|st(?:an)?d(?:ard)?[ ._]*(?:dev(?:iation)?|abw\w*)?|variance|cpk?|yield|nominal"
@@ -69,9 +73,11 @@ class Template:
 
     kinds: str
     least: int
+    # Words that a text column repeats, such as FAIL, each with the column's place.
+    classes: frozenset[tuple[int, str]] = frozenset()
 
     @classmethod
-    def of(cls, lines: Sequence[Line]) -> Template | None:
+    def of(cls, lines: Sequence[Line], splitter: Splitter) -> Template | None:
         """For the width that holds the most numbers. None if there are no numbers."""
         patterns, numbers, rows = Counter[str](), Counter[int](), Counter[int]()
         for line in lines:
@@ -87,17 +93,42 @@ class Template:
             if numbers_in(pattern) and not _clashes(kinds, pattern):
                 rows[len(pattern)] += count
         widths = [width, *(cells for cells, count in rows.items() if count >= max(2, rows.total() / 20))]
-        return cls(kinds.ljust(max(widths), EMPTY), min(*widths, len(kinds.rstrip(EMPTY))))
+        sound = [line for line in spread(lines, 300) if numbers_in(line.pattern) and not _clashes(kinds, line.pattern)]
+        classes = _classes(sound, kinds, splitter) if WORD in kinds else frozenset()
+        return cls(kinds.ljust(max(widths), EMPTY), min(*widths, len(kinds.rstrip(EMPTY))), classes)
 
     @cached_property
     def numbers(self) -> int:
         return numbers_in(self.kinds)
 
     def widened(self, width: int) -> Template:
-        return Template(self.kinds.ljust(width, EMPTY), self.least)
+        return replace(self, kinds=self.kinds.ljust(width, EMPTY))
 
-    def fit(self, pattern: str) -> Fit:
-        return _fit(self, pattern)
+    def fit(self, line: Line, splitter: Splitter) -> Fit:
+        fit = _fit(self.kinds, self.least, line.pattern)
+        return Fit.ROW if fit in (Fit.NAMES, Fit.OTHER) and self.is_failed_row(line, splitter) else fit
+
+    def is_failed_row(self, line: Line, splitter: Splitter) -> bool:
+        """Whether a line without readings is a row all the same: it has a class, or says OVER for each reading."""
+        if line.pattern == COMMENT or not self.least <= len(line.pattern) <= len(self.kinds) + 1:
+            return False
+        cells = [cell.strip() for cell in splitter.split(line.text)]
+        pairs = zip(self.kinds, cells, strict=False)
+        readings = [cell for usual, cell in pairs if usual in (NUMBER, QUANTITY) and cell]
+        # The first reading may be a counter, which works when nothing else does.
+        failed = readings[1:] if len(readings) > 1 and line.pattern[0] == NUMBER else readings
+        return not self.classes.isdisjoint(enumerate(cells)) or (bool(failed) and all(map(_FAULT.fullmatch, failed)))
+
+
+def _classes(rows: Sequence[Line], kinds: str, splitter: Splitter) -> frozenset[tuple[int, str]]:
+    words = Counter(
+        (place, cell.strip())
+        for row in rows
+        for place, (usual, cell) in enumerate(zip(kinds, splitter.split(row.text), strict=False))
+        if usual == WORD and cell.strip()
+    )
+    # A line that names its numbers, such as "Time,400,410", repeats with each table. A class is commoner.
+    return frozenset(word for word, count in words.items() if word[0] or count > max(2, len(rows) / 20))
 
 
 def _usual_kinds(patterns: Sequence[tuple[str, int]]) -> str:
@@ -122,30 +153,25 @@ def _clashes(kinds: str, pattern: str) -> int:
 
 
 @lru_cache(maxsize=4096)
-def _fit(template: Template, pattern: str) -> Fit:
+def _fit(kinds: str, least: int, pattern: str) -> Fit:
     if pattern == COMMENT:
         return Fit.OTHER
-    pairs = list(zip(template.kinds, pattern, strict=False))
-    clashes = _clashes(template.kinds, pattern)
+    pairs = list(zip(kinds, pattern, strict=False))
+    clashes = _clashes(kinds, pattern)
     agree = sum(usual in (NUMBER, QUANTITY, DATE) and cell in (usual, NUMBER) for usual, cell in pairs)
-    dated = (DATE, DATE) in pairs
-    if clashes > agree and not dated:
-        return Fit.NAMES if clashes >= min(2, template.numbers) else Fit.OTHER
-    if len(pattern.rstrip(EMPTY)) > len(template.kinds):
+    if clashes > agree and (DATE, DATE) not in pairs:
+        return Fit.NAMES if clashes >= min(2, numbers_in(kinds)) else Fit.OTHER
+    if len(pattern.rstrip(EMPTY)) > len(kinds):
         return Fit.LONG if agree else Fit.OTHER
-    if len(pattern) < template.least:
+    if len(pattern) < least:
         return Fit.SHORT if agree and not clashes else Fit.OTHER
     return Fit.ROW
 
 
 def is_names(line: Line, template: Template, splitter: Splitter) -> bool:
-    """Whether this line could head a table. A row of ERR, ERR, ERR could not."""
-    if line.pattern == COMMENT or (template.fit(line.pattern) != Fit.NAMES and numbers_in(line.pattern)):
-        return False
-    pairs = zip_longest(template.kinds, splitter.split(line.text), fillvalue="")
-    words = [cell.strip() for usual, cell in pairs if usual != WORD and cell.strip()]
-    repeated = len(words) > 1 and len(set(words)) == 1
-    return not repeated and template.fit(line.pattern) != Fit.ROW and WORD in line.pattern
+    """Whether this line could head a table."""
+    fit = template.fit(line, splitter)
+    return WORD in line.pattern and (fit == Fit.NAMES or (fit == Fit.OTHER and not numbers_in(line.pattern)))
 
 
 def trimmed_start(lines: Sequence[Line], template: Template, splitter: Splitter) -> int:
@@ -175,22 +201,25 @@ def _is_thin(pattern: str, template: Template) -> bool:
 
 
 def _is_margin(lines: Sequence[Line], index: int, template: Template, splitter: Splitter) -> bool:
-    line = lines[index]
-    pattern, fit = line.pattern, template.fit(line.pattern)
+    line, fit = lines[index], template.fit(lines[index], splitter)
+    pattern = line.pattern
     lead = len(pattern) - len(pattern.lstrip(EMPTY))
-    if fit == Fit.LONG or (fit == Fit.SHORT and index < len(lines) - 1 and lead == 0 and pattern[0] != WORD):
+    if fit == Fit.LONG or (fit == Fit.SHORT and index < len(lines) - 1 and pattern[0] not in (WORD, EMPTY)):
         return bool(_clashes(template.kinds, pattern)) or len(pattern) > 2 * len(template.kinds)
-    if fit != Fit.ROW or (len(pattern.replace(EMPTY, "")) == 1 and pattern[lead] in (WORD, DATE)):
-        return True
-    if pattern[lead] != WORD:
-        return False
+    if fit != Fit.ROW or pattern[lead] != WORD:
+        return fit != Fit.ROW
     if word := _summary_word(line.text, splitter):
         # A class may be called Nominal or Max, but then it has more rows than one.
-        return sum(word in other.text for other in lines[:: max(1, len(lines) // 2000)] if other is not line) < 1
-    unfilled = any(
-        usual in (WORD, DATE) and cell == EMPTY for usual, cell in zip(template.kinds, pattern, strict=False)
-    )
-    return template.kinds[lead] in (NUMBER, DATE) and (unfilled or _is_thin(pattern, template))
+        return not any(other.text.lstrip(' "').startswith(word) for other in spread(lines, 2000) if other is not line)
+    if template.is_failed_row(line, splitter):
+        return False
+    if template.kinds[lead] in (NUMBER, DATE):
+        pairs = zip(template.kinds, pattern, strict=False)
+        return _is_thin(pattern, template) or any(usual in (WORD, DATE) and cell == EMPTY for usual, cell in pairs)
+    # A lone word is a remark, unless it is spelled like its neighbour's: the serial of a part that was not measured.
+    neighbour = lines[index - 1] if index else lines[min(1, len(lines) - 1)]
+    letters = [re.sub(r"\d+", "0", splitter.split(row.text)[0]) for row in (line, neighbour)]
+    return len(pattern.replace(EMPTY, "")) == 1 and letters[0] != letters[1]
 
 
 def _summary_word(text: str, splitter: Splitter) -> str:

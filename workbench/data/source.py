@@ -22,7 +22,7 @@ from algorithms.errors import InputError
 from workbench.data.limits import MAX_LINE_BYTES
 from workbench.data.options import ENCODINGS
 
-BLOCK_BYTES = 2_000_000
+BLOCK_BYTES = 3_000_000
 # Stands for a line break inside a quoted cell, so that every row is one line.
 SOFT_BREAK = "\x1e"
 _MAX_CELL_LINES = 50
@@ -154,7 +154,7 @@ def _detect(piece: bytes, name: str) -> str | None:
     # Digits say nothing about the encoding, and thousands of them drown the few letters that do.
     sample = piece if wide else b"\n".join(line for line in piece.splitlines() if not line.isascii())
     found = chardet.detect(
-        sample if wide else sample.replace(b"\0", b""),
+        sample if wide or piece.startswith(codecs.BOM_UTF8) else _NOISE.sub(b"", sample),
         include_encodings=[*ENCODINGS, "utf-8-sig", "utf-16-le", "utf-16-be", "utf-32"],
         max_bytes=50_000,
     )["encoding"]
@@ -202,8 +202,17 @@ def _joined_cells(data: bytes) -> bytes:
     lines = data.split(b"\n")
     while len(odd) >= 2:
         end, start = odd.pop(), odd[-1]
-        if end - start < _MAX_CELL_LINES and _OPENS_QUOTE.search(lines[start]) and _CLOSES_QUOTE.match(lines[end]):
+        if end - start < _MAX_CELL_LINES and _is_one_row(lines, start, end):
             joined = SOFT_BREAK.encode().join(lines[start : end + 1])
             lines[start : end + 1] = [joined] + [b""] * (end - start)
             odd.pop()
     return b"\n".join(lines)
+
+
+def _is_one_row(lines: list[bytes], start: int, end: int) -> bool:
+    """Two stray quotes must not swallow the whole rows between them."""
+    if not (_OPENS_QUOTE.search(lines[start]) and _CLOSES_QUOTE.match(lines[end])):
+        return False
+    opening, closing = (len(re.findall(rb"[,;\t|]", lines[index])) for index in (start, end))
+    neighbours = {len(re.findall(rb"[,;\t|]", lines[index])) for index in (start - 1, end + 1)}
+    return not (opening == closing > 0 and opening in neighbours)

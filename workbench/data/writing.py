@@ -32,7 +32,7 @@ def save(dataset: Dataset, path: Path | str, monitor: Monitor | None = None) -> 
         if path.suffix.lower() in HDF5_SUFFIXES:
             from workbench.data.hdf5 import write_hdf5
 
-            write_hdf5(dataset, scratch)
+            write_hdf5(dataset, scratch, monitor)
         else:
             with scratch.open("wb") as stream:
                 write_csv(stream, dataset.columns, header=True, monitor=monitor)
