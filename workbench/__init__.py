@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
     from numpy.typing import ArrayLike
 
+    from algorithms.regression.rule import Regression
     from algorithms.rule import Rule
 
 __all__ = ["load_rule", "save_rule"]
@@ -22,7 +23,7 @@ def load_rule(path: str | PathLike[str]) -> Any:
     return read_rule(Path(path)).rule
 
 
-def save_rule(rule: Rule, path: str | PathLike[str], rows: ArrayLike | None = None) -> None:
+def save_rule(rule: Rule | Regression, path: str | PathLike[str], rows: ArrayLike | None = None) -> None:
     """Write a rule file, which keeps only the features that the rule uses. Check rows come from `rows`, if given."""
     from workbench.export.rule_file import stored, write_rule
 

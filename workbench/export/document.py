@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
-from workbench.export.forms import Label, Model, Normal, Part, Positive
+from workbench.export.forms import Label, Model, Normal, Part, Polynomial, Positive
 
 FORMAT: Literal["quadric-rule"] = "quadric-rule"
 VERSION: Literal[1] = 1
@@ -17,7 +17,7 @@ ReasonName = Literal["missing", "no_density", "tie", "novel", "doubt"]
 
 
 class Feature(Part, frozen=True):
-    """One input, in the unit of the file that the rule was learnt from."""
+    """A measured quantity, in the unit of the file that the rule was learnt from."""
 
     name: str
     unit: str
@@ -57,13 +57,48 @@ class Region(Normal, frozen=True, kw_only=True):
     highs: list[float]
 
 
-class DecisionCheck(Part, frozen=True):
+class Check(Part, frozen=True):
+    values: list[float | None]
+
+
+class DecisionCheck(Check, frozen=True):
     """A row, with null for a missing value, and what the rule gives for it."""
 
-    values: list[float | None]
     decision: Label | None
     reason: ReasonName | None
     posteriors: list[float] | None
+
+
+class Range(Part, frozen=True):
+    """Where a regression may be trusted."""
+
+    lows: list[float]
+    highs: list[float]
+
+
+class Coefficient(Part, frozen=True):
+    """One term of a regression, multiplied out into the file's own units."""
+
+    term: str
+    value: float | None
+    unit: str
+    standard_error: float | None
+
+
+class Statistics(Part, frozen=True):
+    """A regression as a report would give it. None of it bears on a prediction."""
+
+    intercept: bool
+    coefficients: list[Coefficient]
+    residual_sd: float | None
+    r_squared: float | None
+
+
+class PredictionCheck(Check, frozen=True):
+    """A row, with null for a missing value, and what the regression gives for it."""
+
+    prediction: float | None
+    reason: ReasonName | None
 
 
 class Envelope(msgspec.Struct, frozen=True):
@@ -94,7 +129,19 @@ class Classifier(Head, frozen=True, kw_only=True, tag="classifier"):
     checks: list[DecisionCheck]
 
 
-Document = Classifier
+class Regression(Head, frozen=True, kw_only=True, tag="regression"):
+    """A rule that gives each row a number, or no prediction and a reason."""
+
+    target: Feature
+    model: Polynomial
+    novelty: bool
+    guard: Range
+    statistics: Statistics
+    provenance: Provenance = Provenance()
+    checks: list[PredictionCheck]
+
+
+Document = Classifier | Regression
 
 
 def schema() -> dict[str, Any]:

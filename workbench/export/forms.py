@@ -116,3 +116,13 @@ class Warped(Form, frozen=True, tag="warped"):
 
 
 Model = Linear | Normals | Mixtures | Line | Parzen | Warped
+
+
+class Polynomial(Form, frozen=True, tag="polynomial"):
+    """A weighted sum of products of centred and scaled features. A term lists its features, counted from 0."""
+
+    centre: list[float]
+    scale: list[Positive]
+    terms: list[Annotated[list[Count], Meta(min_length=1, max_length=15)]]
+    weights: list[float]
+    offset: float

@@ -12,27 +12,37 @@ import numpy as np
 from algorithms.arrays import Floats
 from algorithms.densities.gaussian import Normals
 from algorithms.densities.parzen_model import Parzen
+from algorithms.features import Feature
 from algorithms.linear.line import Line
 from algorithms.models import Linear, Mixtures, Model
 from algorithms.policy import NO_DECISION, Reason
+from algorithms.regression.rule import Regression
 from algorithms.rule import Rule
 from algorithms.warps import Asinh, Knots, Warp, Warped
 from workbench.export import document, forms
 from workbench.export.words import rule_in_words
 
 
-def packed(rule: Rule, provenance: document.Provenance, check_rows: Floats) -> document.Document:
+def packed(rule: Rule | Regression, provenance: document.Provenance, check_rows: Floats) -> document.Document:
     """`rule` reads all of its features."""
+    head: dict[str, Any] = {
+        "format": document.FORMAT,
+        "version": document.VERSION,
+        "in_words": rule_in_words(rule),
+        "method": rule.method,
+        "summary": rule.summary,
+        "notes": rule.notes,
+        "features": [_feature(feature) for feature in rule.features],
+        "provenance": provenance,
+    }
+    return _classifier(rule, head, check_rows) if isinstance(rule, Rule) else _regression(rule, head, check_rows)
+
+
+def _classifier(rule: Rule, head: dict[str, Any], check_rows: Floats) -> document.Classifier:
     labels = [_label(name) for name in rule.classes]
     policy, guard = rule.policy, rule.fitted.guard
     return document.Classifier(
-        format=document.FORMAT,
-        version=document.VERSION,
-        in_words=rule_in_words(rule),
-        method=rule.method,
-        summary=rule.summary,
-        notes=rule.notes,
-        features=[document.Feature(feature.name, feature.unit, bool(feature.logarithm)) for feature in rule.features],
+        **head,
         classes=labels,
         policy=document.Policy(
             priors=policy.priors.tolist(),
@@ -48,8 +58,29 @@ def packed(rule: Rule, provenance: document.Provenance, check_rows: Floats) -> d
                 _normals(guard.normals), guard.limits.tolist(), guard.lows.tolist(), guard.highs.tolist(), strict=True
             )
         ],
-        provenance=provenance,
         checks=decision_checks(rule, check_rows),
+    )
+
+
+def _regression(rule: Regression, head: dict[str, Any], check_rows: Floats) -> document.Regression:
+    model, terms = rule.model, [list(term) for term in rule.model.terms]
+    table = zip(
+        rule.terms, _with_gaps(rule.coefficients), rule.coefficient_units, _with_gaps(rule.standard_errors), strict=True
+    )
+    return document.Regression(
+        **head,
+        target=_feature(rule.target),
+        model=forms.Polynomial(
+            model.centre.tolist(), model.scale.tolist(), terms, model.weights.tolist(), float(model.offset)
+        ),
+        novelty=bool(rule.novelty),
+        guard=document.Range(rule.lows.tolist(), rule.highs.tolist()),
+        statistics=document.Statistics(
+            bool(rule.intercept),
+            [document.Coefficient(*row) for row in table],
+            *_with_gaps(np.array([rule.residual_sd, rule.r_squared])),
+        ),
+        checks=prediction_checks(rule, check_rows),
     )
 
 
@@ -59,13 +90,29 @@ def decision_checks(rule: Rule, rows: Floats) -> list[document.DecisionCheck]:
         document.DecisionCheck(
             values=_with_gaps(row),
             decision=None if choice == NO_DECISION else _label(rule.classes[choice]),
-            reason=cast(document.ReasonName, Reason(reason).name.lower()) if reason else None,
+            reason=_reason(reason),
             posteriors=None if np.isnan(posteriors[0]) else posteriors.tolist(),
         )
         for row, choice, reason, posteriors in zip(
             rows, decisions.choices, decisions.reasons, decisions.posteriors.T, strict=True
         )
     ]
+
+
+def prediction_checks(rule: Regression, rows: Floats) -> list[document.PredictionCheck]:
+    predictions = rule.decide(rows)
+    return [
+        document.PredictionCheck(_with_gaps(row), value, _reason(reason))
+        for row, value, reason in zip(rows, _with_gaps(predictions.values), predictions.reasons, strict=True)
+    ]
+
+
+def _feature(feature: Feature) -> document.Feature:
+    return document.Feature(str(feature.name), feature.unit, bool(feature.logarithm))
+
+
+def _reason(code: int) -> document.ReasonName | None:
+    return cast(document.ReasonName, Reason(code).name.lower()) if code else None
 
 
 def _with_gaps(values: Floats) -> list[float | None]:

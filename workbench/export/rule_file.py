@@ -14,11 +14,12 @@ from numpy.typing import ArrayLike
 from algorithms.arrays import Floats
 from algorithms.errors import InputError
 from algorithms.features import as_matrix
+from algorithms.regression.rule import Regression
 from algorithms.rule import Rule
 from workbench import atomic
-from workbench.export import check_rows, json_text
-from workbench.export.document import FORMAT, VERSION, DecisionCheck, Document, Envelope, Provenance, Source
-from workbench.export.packing import decision_checks, packed
+from workbench.export import checks, json_text
+from workbench.export.document import FORMAT, VERSION, Document, Envelope, Provenance, Source
+from workbench.export.packing import packed
 from workbench.export.unpacking import unpacked
 
 __all__ = [
@@ -40,7 +41,7 @@ _MARK = re.compile(rb'"format"\s*:\s*"%b"' % FORMAT.encode())
 
 @dataclass(frozen=True, eq=False)
 class StoredRule:
-    rule: Rule  # reads all of its features
+    rule: Rule | Regression  # reads all of its features
     provenance: Provenance
     check_rows: Floats  # rows × features in the file's units; NaN is a gap
 
@@ -49,13 +50,12 @@ class StoredRule:
         return packed(self.rule, self.provenance, self.check_rows)
 
 
-def stored(rule: Rule, provenance: Provenance | None = None, rows: ArrayLike | None = None) -> StoredRule:
+def stored(rule: Rule | Regression, provenance: Provenance | None = None, rows: ArrayLike | None = None) -> StoredRule:
     """The rule on only the features that it reads. `rows` has a raw column for each of `rule.features`."""
-    narrow, candidates = rule.narrowed(), None
-    if rows is not None:
-        matrix = as_matrix(rows, rule.features)
-        candidates = matrix[:: len(matrix) // check_rows.MOST_CANDIDATES + 1][:, list(rule.fitted.columns)]
-    return StoredRule(narrow, provenance or Provenance(), check_rows.check_rows(narrow, candidates))
+    matrix = np.empty((0, len(rule.features))) if rows is None else as_matrix(rows, rule.features)
+    columns = list(rule.fitted.columns if isinstance(rule, Rule) else rule.columns)
+    few, narrow = matrix[:: len(matrix) // checks.MOST_CANDIDATES + 1, columns], rule.narrowed()
+    return StoredRule(narrow, provenance or Provenance(), checks.telling_rows(narrow, few))
 
 
 def encode(stored: StoredRule) -> bytes:
@@ -78,13 +78,15 @@ def decode(content: bytes, name: str) -> StoredRule:
         raise InputError(f"{name} is not a rule file, or is damaged: {_syntax_fault(error, content)}.") from None
     except (UnicodeDecodeError, RecursionError):
         raise InputError(f"{name} is not a rule file: it is not plain JSON in UTF-8.") from None
-    for number, (saved, found) in enumerate(zip(file.checks, decision_checks(rule, rows), strict=True), 1):
-        if not _agree(saved, found):
-            raise InputError(
-                f"{name} was changed after it was saved: its rule no longer gives what check row {number} says. "
-                'Export it again or, if the change is meant, set "checks" to [].'
-            )
-    return StoredRule(rule, file.provenance, rows)
+    if not file.checks:
+        return stored(rule, file.provenance)
+    loaded = StoredRule(rule, file.provenance, rows)
+    if failed := checks.failures(file, loaded.document):
+        raise InputError(
+            f"{name} was changed after it was saved: its rule no longer gives what check row {failed[0] + 1} says. "
+            'Export it again or, if the change is meant, set "checks" to [].'
+        )
+    return loaded
 
 
 def write_rule(stored: StoredRule, path: Path) -> None:
@@ -152,9 +154,3 @@ def _syntax_fault(error: msgspec.DecodeError, content: bytes) -> str:
         return "it ends too soon"
     line = content.count(b"\n", 0, int(match[2])) + 1
     return f"{match[1]} in line {line}"
-
-
-def _agree(saved: DecisionCheck, found: DecisionCheck) -> bool:
-    ours, theirs = found.posteriors or [], saved.posteriors or []
-    same_outcome = (saved.decision, saved.reason, len(theirs)) == (found.decision, found.reason, len(ours))
-    return same_outcome and np.allclose(ours, theirs, rtol=0, atol=check_rows.TOLERANCE)

@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Sequence, Sized
 from dataclasses import dataclass
 
@@ -21,24 +22,59 @@ from algorithms.linear.line import Direction, Intervals, Line
 from algorithms.models import Linear, Mixtures, Model
 from algorithms.phrases import counted
 from algorithms.policy import Policy
+from algorithms.regression.polynomial import Polynomial
+from algorithms.regression.rule import Regression
 from algorithms.rule import Rule, Scorer
 from algorithms.warps import Asinh, Knots, Warp, Warped
 from workbench.export import document, forms
 
 MOST_WARPS = 8  # one inside another
+MOST_PRODUCTS = 200_000  # when a polynomial is multiplied out; the largest that can be fitted has 126,000
 
 
-def unpacked(file: document.Document) -> tuple[Rule, Floats]:
+def unpacked(file: document.Document) -> tuple[Rule | Regression, Floats]:
     """The rule and its check rows. A fault raises msgspec's ValidationError."""
-    features = tuple(Feature(feature.name, feature.unit, feature.logarithm) for feature in file.features)
-    _check_distinct([feature.name for feature in features], "$.features")
-    _check_distinct(file.classes, "$.classes")
-    reader = _Reader(len(features), file.classes)
-    scorer = Scorer(tuple(range(len(features))), reader.model(file.model, "$.model"), reader.guard(file.guard))
-    policy = reader.policy(file.policy)
-    rule = Rule(file.method, tuple(file.classes), features, scorer, policy, file.notes, file.summary)
+    _check_distinct([feature.name for feature in file.features], "$.features")
+    features = tuple(map(_feature, file.features))
+    rule = _classifier(file, features) if isinstance(file, document.Classifier) else _regression(file, features)
+    reader = _Reader(len(features))
     rows = [reader.vector(check.values, f"$.checks[{i}].values") for i, check in enumerate(file.checks)]
     return rule, np.array(rows).reshape(-1, len(features))
+
+
+def _classifier(file: document.Classifier, features: tuple[Feature, ...]) -> Rule:
+    _check_distinct(file.classes, "$.classes")
+    reader = _Reader(len(features), tuple(file.classes))
+    scorer = Scorer(tuple(range(len(features))), reader.model(file.model, "$.model"), reader.guard(file.guard))
+    return Rule(file.method, reader.labels, features, scorer, reader.policy(file.policy), file.notes, file.summary)
+
+
+def _regression(file: document.Regression, features: tuple[Feature, ...]) -> Regression:
+    reader, statistics = _Reader(len(features)), file.statistics
+    lows, highs = reader.box(file.guard, "$.guard")
+    residual_sd, r_squared = np.array([statistics.residual_sd, statistics.r_squared], float).tolist()
+    rule = Regression(
+        method=file.method,
+        features=features,
+        target=_feature(file.target),
+        columns=tuple(range(len(features))),
+        model=reader.polynomial(file.model, "$.model"),
+        lows=lows,
+        highs=highs,
+        intercept=statistics.intercept,
+        standard_errors=np.array([row.standard_error for row in statistics.coefficients], float),
+        residual_sd=residual_sd,
+        r_squared=r_squared,
+        novelty=file.novelty,
+        notes=file.notes,
+        summary=file.summary,
+    )
+    _check_length(statistics.coefficients, len(rule.terms), "multiplied-out term", "$.statistics.coefficients")
+    return rule
+
+
+def _feature(feature: document.Feature) -> Feature:
+    return Feature(feature.name, feature.unit, feature.logarithm)
 
 
 @dataclass(frozen=True)
@@ -46,7 +82,7 @@ class _Reader:
     """Reads parts that are sized by the features and the classes."""
 
     features: int
-    labels: list[forms.Label]
+    labels: tuple[forms.Label, ...] = ()
 
     def vector(self, values: Sequence[float | None], at: str) -> Floats:
         _check_length(values, self.features, "feature", at)
@@ -75,11 +111,23 @@ class _Reader:
     def guard(self, regions: list[document.Region]) -> Guard:
         self.check_classes(regions, "$.guard")
         places = {f"$.guard[{k}]": region for k, region in enumerate(regions)}
-        lows = np.array([self.vector(region.lows, f"{at}.lows") for at, region in places.items()])
-        highs = np.array([self.vector(region.highs, f"{at}.highs") for at, region in places.items()])
-        for at, low, high in zip(places, lows, highs, strict=True):
-            _require(bool((low <= high).all()), "One of the lows lies above its high", at)
+        lows, highs = np.stack([self.box(region, at) for at, region in places.items()], axis=1)
         return Guard(self.normals(list(places.items())), np.array([region.limit for region in regions]), lows, highs)
+
+    def box(self, box: document.Region | document.Range, at: str) -> tuple[Floats, Floats]:
+        lows, highs = self.vector(box.lows, f"{at}.lows"), self.vector(box.highs, f"{at}.highs")
+        _require(bool((lows <= highs).all()), "One of the lows lies above its high", at)
+        return lows, highs
+
+    def polynomial(self, form: forms.Polynomial, at: str) -> Polynomial:
+        _check_length(form.weights, len(form.terms), "term", f"{at}.weights")
+        wanted = f"Expected features from 0 to {self.features - 1}, in rising order"
+        for i, term in enumerate(form.terms):
+            _require(term == sorted(term) and term[-1] < self.features, wanted, f"{at}.terms[{i}]")
+        products = sum(math.prod(power + 1 for power in Counter(term).values()) for term in form.terms)
+        _require(products <= MOST_PRODUCTS, "There are too many terms of a high degree", f"{at}.terms")
+        centre, scale = self.vector(form.centre, f"{at}.centre"), self.vector(form.scale, f"{at}.scale")
+        return Polynomial(centre, scale, tuple(map(tuple, form.terms)), np.array(form.weights), form.offset)
 
     def model(self, form: forms.Model, at: str, warps: int = 0) -> Model:
         match form:

@@ -4,29 +4,28 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
 from algorithms.arrays import Floats
 from algorithms.densities.gaussian import Normals
 from algorithms.densities.parzen_model import Parzen
-from algorithms.features import Feature
 from algorithms.linear.line import Direction, Intervals, Line
 from algorithms.models import Linear, Mixtures, Model
 from algorithms.phrases import counted, listed
+from algorithms.regression.rule import Regression
 from algorithms.rule import Rule
 from algorithms.warps import Warped
-from workbench.quantities import quantity
+from workbench.export import formulas
 
-MOST_TERMS = 4  # in a formula
 MOST_LIMITS = 8
 _READING = Direction(np.zeros(1), np.ones(1))
-_LARGEST_LOG = 700  # whose exponential is still a number
 
 
-def rule_in_words(rule: Rule) -> str:
+def rule_in_words(rule: Rule | Regression) -> str:
     """Such as 'PASS when 2.395 GHz < f_res < 2.405 GHz, otherwise FAIL'. Quick enough to follow a drag."""
+    if isinstance(rule, Regression):
+        return formulas.regression(rule)
     cut = _as_cut(rule)
     sentence = _cut_in_words(rule, *cut) if cut else _described(rule)
     if rule.policy.fallback is not None:
@@ -70,9 +69,8 @@ def _cut_in_words(rule: Rule, direction: Direction, intervals: Intervals) -> str
     features = rule.used_features
     spreads, reaches = _along(rule, direction)
     if not rule.policy.novelty:
-        reaches[:] = (
-            (-_LARGEST_LOG, _LARGEST_LOG) if direction.is_plain and features[0].logarithm else (-np.inf, np.inf)
-        )
+        farthest = formulas.LARGEST_LOG if direction.is_plain and features[0].logarithm else math.inf
+        reaches[:] = -farthest, farthest
     limits, winners = _within_reach(intervals, reaches)
     names = {k: "no decision" if k is None else str(rule.classes[k]) for k in winners}
     if not limits:
@@ -80,10 +78,10 @@ def _cut_in_words(rule: Rule, direction: Direction, intervals: Intervals) -> str
     resolution = min([spreads.min(), *(high - low for low, high in itertools.pairwise(limits))]) / 10
     if direction.is_plain:
         subject, meaning = features[0].name, ""
-        shown = [_reading(limit, features[0], resolution) for limit in limits]
+        shown = [formulas.reading(limit, features[0], resolution) for limit in limits]
     else:
-        subject, meaning = "score", f", where score {_score(rule, direction, resolution)}"
-        shown = [_number(limit, "", resolution) for limit in limits]
+        subject, meaning = "score", f", where score {formulas.score(rule, direction, resolution)}"
+        shown = [formulas.number(limit, "", resolution) for limit in limits]
     if len(limits) > MOST_LIMITS:
         return f"{listed(list(names.values()), joint='or')}, by {len(limits)} limits on {subject}{meaning}"
     # What is left over goes to the class with the most intervals, or else to the rarest.
@@ -127,49 +125,6 @@ def _within_reach(intervals: Intervals, reaches: Floats) -> tuple[list[float], l
             del cells[outer]
     merged = [next(run) for _, run in itertools.groupby(cells, key=lambda cell: cell[2])]
     return [low for low, _, _ in merged[1:]], [winner for _, _, winner in merged]
-
-
-def _reading(value: float, feature: Feature, resolution: float) -> str:
-    """A value as the model sees it, in the feature's own unit."""
-    if feature.logarithm:
-        value = math.exp(min(max(value, -_LARGEST_LOG), _LARGEST_LOG))
-        resolution *= value
-    return _number(value, feature.unit, resolution)
-
-
-def _number(value: float, unit: str, resolution: float) -> str:
-    """A round number, such as a typed limit, keeps all of its digits."""
-    is_round = math.isclose(value, float(f"{value:.7g}"), rel_tol=1e-14)
-    return quantity(value, unit, min(resolution, abs(value) * 1e-6) if is_round else resolution)
-
-
-def _score(rule: Rule, direction: Direction, resolution: float) -> str:
-    """Each term is a difference over a span in the same unit, so that the sum has no unit."""
-    features, guard = rule.used_features, rule.fitted.guard
-    if np.count_nonzero(direction.weights) > MOST_TERMS:
-        return f"is a weighted sum of {listed([feature.name for feature in features], 4)}"
-    extents = np.maximum(guard.highs - direction.centre, direction.centre - guard.lows).max(axis=0)
-    terms = []
-    for feature, centre, weight, extent in zip(features, direction.centre, direction.weights, extents, strict=True):
-        if weight:
-            terms.append((weight, _term(feature, float(centre), float(abs(weight)), extent, resolution / MOST_TERMS)))
-    return f"= {_signed_sum(terms)}"
-
-
-def _term(feature: Feature, centre: float, weight: float, extent: float, resolution: float) -> str:
-    """weight × (feature − centre), right to `resolution` for values within `extent` of the centre."""
-    step = resolution / weight
-    if feature.logarithm:
-        return f"{quantity(weight, '', resolution / extent)} × ln({feature.name} / {_reading(centre, feature, step)})"
-    span = quantity(1 / weight, feature.unit, step / extent / weight)
-    if abs(centre) < step / 2:
-        return f"{feature.name} / {span}"
-    return f"({feature.name} {'−' if centre > 0 else '+'} {quantity(abs(centre), feature.unit, step)}) / {span}"
-
-
-def _signed_sum(terms: Sequence[tuple[float, str]]) -> str:
-    text = " ".join(f"{'−' if sign < 0 else '+'} {term}" for sign, term in terms)
-    return text[2:] if text.startswith("+") else "−" + text[2:]
 
 
 def _described(rule: Rule) -> str:

@@ -1,0 +1,103 @@
+"""Numbers and short formulas for a sentence, with as many digits as it takes to work the rule out from them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from algorithms.features import Feature
+from algorithms.linear.line import Direction
+from algorithms.phrases import listed
+from algorithms.regression.naming import term_name
+from algorithms.regression.rule import Regression
+from algorithms.rule import Rule
+from workbench.quantities import quantity
+
+MOST_TERMS = 4  # besides a constant
+LARGEST_LOG = 700  # whose exponential is still a number
+_MOST_DIGITS = 12
+
+
+def reading(value: float, feature: Feature, resolution: float) -> str:
+    """A value as the model sees it, in the feature's own unit."""
+    if feature.logarithm:
+        value = math.exp(min(max(value, -LARGEST_LOG), LARGEST_LOG))
+        resolution *= value
+    return number(value, feature.unit, resolution)
+
+
+def number(value: float, unit: str, resolution: float) -> str:
+    """A round number, such as a typed limit, keeps all of its digits."""
+    if abs(value) < resolution * 1e-9:  # rounding's way to say zero
+        return quantity(0.0, unit)
+    is_round = math.isclose(value, float(f"{value:.7g}"), rel_tol=1e-14)
+    return quantity(value, unit, min(resolution, abs(value) * 1e-7) if is_round else resolution)
+
+
+def score(rule: Rule, direction: Direction, resolution: float) -> str:
+    """What follows the word 'score'. Each term is a difference over a span in the same unit, so has no unit."""
+    features, guard = rule.used_features, rule.fitted.guard
+    if np.count_nonzero(direction.weights) > MOST_TERMS:
+        return f"is a weighted sum of {_names(features)}"
+    extents = np.maximum(guard.highs - direction.centre, direction.centre - guard.lows).max(axis=0)
+    parts = zip(features, direction.centre.tolist(), direction.weights.tolist(), extents.tolist(), strict=True)
+    return "= " + _signed_sum(
+        [
+            (weight, _term(feature, centre, abs(weight), extent, resolution / MOST_TERMS))
+            for feature, centre, weight, extent in parts
+            if weight
+        ]
+    )
+
+
+def regression(rule: Regression) -> str:
+    """Such as 'R = 100 Ohm + 0.39 Ohm/°C × T'."""
+    target, model = term_name((0,), [rule.target]), rule.model
+    if len(model.terms) <= MOST_TERMS and (formula := _polynomial(rule)):
+        return f"{target} = {formula}"
+    degree = max(map(len, model.terms), default=1)
+    shape = "a straight-line fit" if degree == 1 else f"a polynomial of degree {degree}"
+    return f"{target} from {_names(rule.used_features)}, by {shape}"
+
+
+@np.errstate(invalid="ignore", over="ignore")
+def _polynomial(rule: Regression) -> str | None:
+    """None if the terms cancel so finely that no reader could use them."""
+    model = rule.model
+    span = float(abs(model.weights).sum()) or abs(model.offset) or 1
+    resolution = min(max(span * 1e-6, rule.residual_sd / 10), span * 1e-3)
+    largest = abs(model.centre) + model.scale
+    sizes = np.array([largest[list(term)].prod() for term in model.multiplied_out(rule.intercept)[0]])
+    reaches = abs(rule.coefficients) * sizes
+    if not (reaches < resolution * 10**_MOST_DIGITS).all():
+        return None
+    factors = ["" if rule.intercept and i == 0 else f" × {name}" for i, name in enumerate(rule.terms)]
+    parts = zip(rule.coefficients.tolist(), rule.coefficient_units, sizes.tolist(), factors, strict=True)
+    terms = [
+        (value, quantity(abs(value), unit, resolution / size) + factor)
+        for value, unit, size, factor in parts
+        if abs(value) * size > resolution / 100
+    ]
+    return _signed_sum(terms) if terms else "0"
+
+
+def _term(feature: Feature, centre: float, weight: float, extent: float, resolution: float) -> str:
+    """weight × (feature − centre), right to `resolution` for values within `extent` of the centre."""
+    step = resolution / weight
+    if feature.logarithm:
+        return f"{quantity(weight, '', resolution / extent)} × ln({feature.name} / {reading(centre, feature, step)})"
+    span = quantity(1 / weight, feature.unit, step / extent / weight)
+    if abs(centre) < step / 2:
+        return f"{feature.name} / {span}"
+    return f"({feature.name} {'−' if centre > 0 else '+'} {quantity(abs(centre), feature.unit, step)}) / {span}"
+
+
+def _signed_sum(terms: Sequence[tuple[float, str]]) -> str:
+    text = " ".join(f"{'−' if sign < 0 else '+'} {term}" for sign, term in terms)
+    return text[2:] if text.startswith("+") else "−" + text[2:]
+
+
+def _names(features: Sequence[Feature]) -> str:
+    return listed([feature.name for feature in features], 4)
