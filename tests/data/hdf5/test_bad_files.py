@@ -81,6 +81,20 @@ def test_damage_inside_the_data_names_the_place(saved, read):
         read(path)
 
 
+def test_a_damaged_column_is_never_dropped_in_silence(saved, read):
+    path = saved({"a": X[:, 0], "b": X[:, 1], "g/c": X[:, 0], "g/d": X[:, 1]})
+    with h5py.File(path) as file:
+        header = h5py.h5o.get_info(file["g/d"].id).addr
+    content = bytearray(path.read_bytes())
+    content[header] = 99
+    path.write_bytes(content)
+    dataset = read(path)
+    assert "may lack columns" in dataset.doubts[0]
+    assert dataset.notes[0].startswith("/g/d was left out: it is damaged")
+    with pytest.raises(InputError, match=r"no “d” in /.*/g/d was left out"):
+        read(path, "d")
+
+
 def test_missing_empty_and_other_files(tmp_path, read):
     (tmp_path / "text").write_text("a,b\n" * 5000)
     (tmp_path / "empty").touch()

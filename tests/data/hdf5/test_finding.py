@@ -174,7 +174,7 @@ def test_stacked_units_are_converted_or_refused(read, cells):
 
 def test_runs_are_stacked_only_on_request_and_keep_their_own_labels(read):
     runs = {f"run{n}/{name}": values for n in (1, 2) for name, values in {"X": X, "y": Y}.items()}
-    with pytest.raises(Ambiguous, match=r"run1 \(6 rows\) and run2 \(6 rows\).*choose \*"):
+    with pytest.raises(Ambiguous, match=r"run1 \(6 rows\) and run2 \(6 rows\).*choose “\*”"):
         read(runs)
     for table in ("*", "run1+run2"):
         dataset = read(runs, table)

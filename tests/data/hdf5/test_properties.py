@@ -9,10 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from algorithms.errors import InputError
+from workbench.data import reading
 from workbench.data.columns import number_column, text_column
 from workbench.data.dataset import Column, Dataset, Role
 from workbench.data.hdf5 import hdf5_chunks, is_hdf5, read_hdf5, write_hdf5
 from workbench.data.options import GUESS
+from workbench.data.writing import save
 
 TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=80)
 LAYOUTS = ["matrix", "transposed", "columns", "records", "dataset per class", "group per class"]
@@ -108,6 +110,13 @@ def test_a_saved_data_set_comes_back_identical(tmp_path, data, rows, ordered, ra
 
     assert list(map(described, back.columns)) == list(map(described, given))
     assert (back.ordered, back.rates_unknown, back.notes, back.doubts) == (ordered, rates_unknown, (), ())
+
+
+def test_saved_roles_are_not_proposed_afresh(tmp_path):
+    roles = {"serial": Role.feature, "U": Role.ignored, "result": Role.ignored, "side": Role.label}
+    columns = tuple(number_column(name, np.arange(40) % 2, role=role) for name, role in roles.items())
+    save(Dataset("d", columns), tmp_path / "saved.h5")
+    assert {column.name: column.role for column in reading.read(tmp_path / "saved.h5").columns} == roles
 
 
 def test_text_that_hdf5_cannot_hold_is_refused_rather_than_cut(tmp_path):

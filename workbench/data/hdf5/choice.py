@@ -12,7 +12,7 @@ from workbench.data.hdf5.fields import Piece
 from workbench.data.hdf5.search import OFFERED, Search, is_slight
 from workbench.data.hdf5.stored import shape_text
 from workbench.data.hdf5.tables import Table, stacked
-from workbench.data.hdf5.tree import UNREADABLE, Entry, TooLarge
+from workbench.data.hdf5.tree import UNREADABLE, Entry, TooLarge, cause
 from workbench.data.limits import MAX_TABLES
 from workbench.data.options import Ambiguous, ReadOptions
 
@@ -28,13 +28,15 @@ def choose(root: Entry, options: ReadOptions) -> tuple[Table, tuple[str, ...]]:
     search = Search(options.transposed)
     try:
         tables = _candidates(search, root)
-    except (TooLarge, *UNREADABLE):
+    except (TooLarge, *UNREADABLE) as error:
         # What cannot be searched may still be read by its path.
         if not options.table:
             raise
         tables = []
+        if not isinstance(error, TooLarge):
+            search.problems["Part of the file"] = f"it is damaged ({cause(error)})"
     if options.table:
-        table = _by_name(root, options.table, tables + search.stacks) or by_paths(root, options)
+        table = _by_name(root, options.table, tables + search.stacks) or _by_paths_or_why_not(root, options, search)
     else:
         table = _outstanding(root, tables, search)
         if others := [other.name for other in tables if other is not table and other.standing != OFFERED]:
@@ -44,6 +46,8 @@ def choose(root: Entry, options: ReadOptions) -> tuple[Table, tuple[str, ...]]:
     notes = [*table.notes, *_problems(search)]
     notes += [f"Left out, having three axes or more: {listed(cubes)}."] if cubes else []
     doubts = [*table.doubts, *[piece.doubt for piece in table.pieces if piece.doubt][:1]]
+    if not options.table and any("damaged" in reason for reason in search.problems.values()):
+        doubts.append("Part of the file could not be read, so this table may lack columns or classes.")
     return replace(table, notes=tuple(notes), doubts=tuple(doubts)), _names(tables)
 
 
@@ -72,6 +76,17 @@ def by_paths(root: Entry, options: ReadOptions) -> Table:
         return stacked(name, parts)
     beside = [piece for c in contents for piece in (c.pieces if isinstance(c, Table) else [upright[c]])]
     return Table(name, (joining.side_by_side(beside, lists, chosen=True),))
+
+
+def _by_paths_or_why_not(root: Entry, options: ReadOptions, search: Search) -> Table:
+    """A name may be unknown only because the search could not read that table."""
+    try:
+        return by_paths(root, options)
+    except Ambiguous:
+        raise
+    except InputError as error:
+        unsaid = [problem for problem in _problems(search) if problem.partition(": ")[2] not in str(error)]
+        raise InputError(" ".join([str(error), *unsaid])) from error
 
 
 def _candidates(search: Search, group: Entry) -> list[Table]:
@@ -115,7 +130,7 @@ def _outstanding(group: Entry, tables: list[Table], search: Search) -> Table:
         return labelled[0]
     sizes = [f"{table.name} ({counted(table.rows, 'row')})" for table in tables]
     where = group.opened.path.name + ("" if group.path == "/" else f", in {group.path},")
-    advice = f" To stack those with the same columns, choose {search.stacks[-1].name}" if search.stacks else ""
+    advice = f" To stack those with the same columns, choose “{search.stacks[-1].name}”." if search.stacks else ""
     raise Ambiguous(f"{where} holds {len(tables):,} tables: {listed(sizes, 12)}. Choose one.{advice}", _names(tables))
 
 

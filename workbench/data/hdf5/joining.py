@@ -162,13 +162,13 @@ def _combine(run: list[Piece], lists: Sequence[Piece]) -> list[Part]:
     # Images and the like are features only if a label says so and there are no others.
     if not (has_label and len(cubes) == 1 and not matrices and not records and len(vectors) == 1):
         run = [piece for piece in run if piece.kind is not Kind.cube]
-    apart = records if len(records) > 1 or not has_label else []
+    apart = set(records if len(records) > 1 or not has_label else ())
     alike = len(matrices) > 1 and len({piece.width for piece in matrices}) == 1
     if alike and not vectors:
-        apart = apart + matrices
+        apart.update(matrices)
     classes = [piece for piece in run if words.is_verdict(piece.key)]
     if not has_label and len(classes) > 1 and classes in (run, matrices):
-        apart = apart + classes
+        apart.update(classes)
     groups = [[piece] for piece in run if piece in apart] + [[piece for piece in run if piece not in apart]]
     return [side_by_side(group, lists) for group in groups if group]
 

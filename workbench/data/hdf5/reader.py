@@ -44,6 +44,7 @@ def hdf5_chunks(
 ) -> Iterator[Dataset]:
     """The same table, `rows` rows at a time (0 for all). Each chunk has its own levels for text."""
     monitor = monitor or Monitor()
+    monitor.report(f"Searching {path.name}", 0)
     with asking(Read(_address(path), options, PATIENCE_SECONDS, rows), path.name, monitor) as worker:
         header = worker.answer(Header)
         for start in range(0, header.rows, rows or header.rows):
@@ -59,6 +60,7 @@ def hdf5_chunks(
                 doubts=header.doubts,
                 ordered=header.ordered,
                 rates_unknown=header.rates_unknown,
+                roles_saved=all(heading.role for heading in header.headings),
                 read_as=msgspec.structs.replace(options, table=header.table, transposed=header.transposed),
             )
 

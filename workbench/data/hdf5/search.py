@@ -92,7 +92,8 @@ class Search:
             taken = {piece.entry.path for piece in pieces}
             inner = [e for e in members if e.path not in taken and e.path not in self.problems and _is_open(e)]
         self._objects += len(members)
-        check_count(self._objects)
+        # Counting ahead brings the refusal sooner.
+        check_count(self._objects + sum(len(e.item) for e in inner if e.is_group and e.element is None))
         return pieces, inner
 
     def _tables(self, group: Entry, pieces: list[Piece], below: dict[str, list[Table]]) -> list[Table]:
