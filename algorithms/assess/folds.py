@@ -11,6 +11,7 @@ import numpy as np
 
 from algorithms.arrays import Bools, Ints
 from algorithms.moments import Moments, moments_of
+from algorithms.phrases import counted
 from algorithms.sample import Sample
 
 
@@ -27,6 +28,15 @@ class Folds:
             others = [part for index, part in enumerate(parts) if index != fold]
             moments = functools.reduce(Moments.__add__, others) if others else None
             yield sample.take(np.flatnonzero(self.trains(fold)), moments), np.flatnonzero(self.of_row == fold)
+
+    def manner(self, group_name: str) -> str:
+        """To follow "Validating" or "5 folds"."""
+        manners = {"grouped": f" by {group_name}", "contiguous": " in stretches", "time": " in time order"}
+        return manners.get(self.kind, "")
+
+    def description(self, group_name: str) -> str:
+        manner = self.manner(group_name)
+        return counted(self.count, "fold" if manner else "random fold") + manner
 
     def trains(self, fold: int) -> Bools:
         """Which rows that fold's rule learns from."""
