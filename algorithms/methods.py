@@ -9,9 +9,9 @@ from typing import Any
 from algorithms.densities import mixture, parzen, plugin, regularized, robust
 from algorithms.errors import InputError
 from algorithms.fits import Context, Fit
-from algorithms.linear import threshold
+from algorithms.linear import perceptron, threshold, widrow
 from algorithms.options import Options, parse
-from algorithms.regression import least_squares
+from algorithms.regression import adaptive, least_squares
 from algorithms.regression.design import TermOptions
 from algorithms.regression.training import FitRegression, RegressionLearner
 from algorithms.sample import Sample
@@ -122,6 +122,20 @@ _TABLE: tuple[Method, ...] = (
         parzen.ParzenOptions,
         parzen.fit_parzen,
     ),
+    Classifier(
+        "perceptron",
+        "Perceptron",
+        "A flat boundary, corrected at each mistake. It says whether one can part the classes at all.",
+        perceptron.PerceptronOptions,
+        perceptron.fit_perceptron,
+    ),
+    Classifier(
+        "widrow",
+        "Widrow's summator",
+        "A flat boundary, nudged by every row toward the least squared error.",
+        widrow.WidrowOptions,
+        widrow.fit_widrow,
+    ),
     Regressor(
         "least-squares",
         "Least squares",
@@ -129,6 +143,20 @@ _TABLE: tuple[Method, ...] = (
         TermOptions,
         least_squares.fit_least_squares,
         from_factor=True,
+    ),
+    Regressor(
+        "rls",
+        "Recursive least squares",
+        "Least squares, one row at a time. With forgetting it follows a plant that drifts.",
+        adaptive.RlsOptions,
+        adaptive.fit_rls,
+    ),
+    Regressor(
+        "lms",
+        "Least mean squares",
+        "Widrow's rule: each row nudges the weights. The cheapest way to follow a drift, and the slowest to settle.",
+        adaptive.LmsOptions,
+        adaptive.fit_lms,
     ),
 )
 

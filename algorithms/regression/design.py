@@ -6,7 +6,6 @@ import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Annotated
 
 import numpy as np
@@ -14,6 +13,7 @@ from msgspec import Meta
 
 from algorithms.arrays import Floats
 from algorithms.errors import InputError
+from algorithms.lazy import lazy
 from algorithms.options import Options
 from algorithms.regression.polynomial import Polynomial, Term, term_values
 from algorithms.regression.readings import Extent
@@ -50,6 +50,11 @@ class TermOptions(Options, frozen=True):
         """Whether the fit describes the latest rows, and not all of them alike."""
         return False
 
+    @property
+    def is_least_squares(self) -> bool:
+        """Whether the fit ends at the batch answer."""
+        return not self.follows_drift
+
     def terms(self, features: int) -> tuple[Term, ...]:
         count = math.comb(features + self.degree, features) - 1 if self.products else features * self.degree
         if count > MOST_TERMS:
@@ -79,11 +84,11 @@ class Design:
     def of(options: TermOptions, extent: Extent) -> Design:
         return Design(options.terms(len(extent.lows) - 1), options.intercept, extent)
 
-    @cached_property
+    @lazy
     def scaling(self) -> tuple[Floats, Floats]:
         return self.extent.scaling(self.intercept)
 
-    @cached_property
+    @lazy
     def columns(self) -> tuple[Term, ...]:
         return (*[()] * self.intercept, *self.terms, (len(self.extent.lows) - 1,))
 
@@ -93,6 +98,13 @@ class Design:
         points -= centre[:, None]
         points /= scale[:, None]
         return term_values(points, self.columns)
+
+    def weights_of(self, model: Polynomial) -> Floats:
+        """The reverse of `polynomial`, with zeros for the terms that the model lacks."""
+        centre, scale = self.scaling
+        found = dict(zip(model.terms, model.weights.tolist(), strict=True)) | {(): model.offset - centre[-1]}
+        weights: Floats = np.array([found.get(term, 0.0) for term in self.columns[:-1]]) / scale[-1]
+        return weights
 
     def polynomial(self, weights: Floats, kept: Sequence[int] | None = None) -> Polynomial:
         """From weights on the columns before the target, or on those that are `kept`."""

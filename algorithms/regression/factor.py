@@ -2,25 +2,29 @@
 
 from __future__ import annotations
 
-import functools
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy
 
 from algorithms.arrays import Floats
-from algorithms.blocks import parallel_map, row_blocks
+from algorithms.blocks import parallel_map, row_blocks, single_threaded_blas
 from algorithms.monitor import Monitor
 from algorithms.regression.design import Design, TermOptions
 from algorithms.regression.polynomial import substituted
 from algorithms.regression.readings import Readings
 
-BLOCKS_PER_TASK = 8
+MOST_INFLATION = 1e3  # of a weight's variance by the other terms; AᵀA loses that factor in accuracy
+LEAST_RESIDUAL = 1e-5  # as a share of the target's squares, which AᵀA finds by subtraction
+HELD_VALUES = 1_000_000
+CALL_WORK = 100_000_000  # rows × columns² in one call
 
 
 @dataclass(frozen=True, eq=False)
 class Factor:
-    """R with RᵀR = AᵀA, where A holds the design's columns. AᵀA is never formed: it has half the digits."""
+    """R with RᵀR = AᵀA, where A holds the design's columns."""
 
     design: Design
     triangle: Floats
@@ -33,7 +37,13 @@ class Factor:
 
     def __add__(self, other: Factor) -> Factor:
         design = replace(self.design, extent=self.design.extent + other.design.extent)
-        return Factor(design, triangle_of(np.vstack([self._rescaled(design), other._rescaled(design)])))
+        return Factor(design, _by_reflections([self._rescaled(design), other._rescaled(design)], len(self.triangle)))
+
+    def of_columns(self, kept: list[int], monitor: Monitor) -> Floats:
+        """The triangle for some of the columns, in their order."""
+        if kept == list(range(len(kept))):
+            return self.triangle[: len(kept), : len(kept)]
+        return _by_reflections([self.triangle[:, kept]], len(kept), monitor)
 
     def _rescaled(self, wider: Design) -> Floats:
         """The wider design's columns are combinations of these, with weights no larger than one."""
@@ -49,25 +59,49 @@ class Factor:
 
 def factor_of(complete: Readings, design: Design, monitor: Monitor) -> Factor:
     width = len(design.columns)
-    blocks = row_blocks(len(complete), width, least=4 * width)
-
-    def reduced(task: list[slice]) -> Floats:
-        return merged([triangle_of(design.values(complete.points(block)).T) for block in task], width)
-
-    tasks = [blocks[start : start + BLOCKS_PER_TASK] for start in range(0, len(blocks), BLOCKS_PER_TASK)]
-    return Factor(design, merged(parallel_map(reduced, tasks, monitor), width))
+    if len(complete) > 2 * width and (triangle := _by_products(complete, design, monitor)) is not None:
+        return Factor(design, triangle)
+    blocks = (design.values(complete.points(block)).T for block in row_blocks(len(complete), width))
+    return Factor(design, _by_reflections(blocks, width, monitor))
 
 
-def merged(triangles: list[Floats], width: int) -> Floats:
-    if not triangles:
-        return np.zeros((width, width))
-    return functools.reduce(lambda first, second: triangle_of(np.vstack([first, second])), triangles)
+def _by_products(complete: Readings, design: Design, monitor: Monitor) -> Floats | None:
+    """The Cholesky factor of AᵀA, which is several times quicker, but only where it costs next to no digits."""
+    width = len(design.columns)
+    blocks = row_blocks(len(complete), width)
+
+    def products(block: slice) -> Floats:
+        values = design.values(complete.points(block))
+        return values @ values.T
+
+    total, at_once = np.zeros((width, width)), max(HELD_VALUES // width**2, 2)
+    for start in range(0, len(blocks), at_once):
+        for part in parallel_map(products, blocks[start : start + at_once], monitor):
+            total += part
+    with calm_blas(width):
+        try:
+            triangle: Floats = np.linalg.cholesky(total, upper=True)
+        except np.linalg.LinAlgError:
+            return None
+        inverse = scipy.linalg.lapack.dtrtri(triangle[:-1, :-1])[0]
+    inflation = np.einsum("ij,ij->i", inverse, inverse) * total.diagonal()[:-1]
+    sound = inflation.max() < MOST_INFLATION and triangle[-1, -1] ** 2 > LEAST_RESIDUAL * total[-1, -1]
+    return triangle if sound else None
 
 
-def triangle_of(matrix: Floats) -> Floats:
-    """The square R of a QR factorisation. It may overwrite `matrix`."""
-    rows, width = matrix.shape
-    packed = scipy.linalg.lapack.dgeqrt(min(32, rows, width), matrix, overwrite_a=1)[0]
-    triangle = np.zeros((width, width))
-    triangle[:rows] = np.triu(packed[:width])
+def _by_reflections(blocks: Iterable[Floats], width: int, monitor: Monitor | None = None) -> Floats:
+    """Householder's QR, taking in a few rows at a time, since LAPACK holds the interpreter while it works."""
+    triangle: Floats = np.zeros((width, width), order="F")
+    step, panel = max(CALL_WORK // width**2, 16), min(width, 4 if width < 64 else 16)
+    with calm_blas(width):
+        for block in blocks:
+            for start in range(0, len(block), step):
+                if monitor:
+                    monitor.check()
+                triangle = scipy.linalg.lapack.dtpqrt(0, panel, triangle, block[start : start + step], overwrite_a=1)[0]
     return triangle
+
+
+def calm_blas(width: int) -> AbstractContextManager[None]:
+    """Waking BLAS's threads for each of many small steps can cost a hundred times the work."""
+    return single_threaded_blas() if width > 12 else nullcontext()

@@ -5,11 +5,11 @@ from __future__ import annotations
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from algorithms.arrays import Floats
+from algorithms.lazy import lazy
 
 Term = tuple[int, ...]  # the features that are multiplied, in order: (0, 0, 2) is u₀² u₂, and () is the constant
 
@@ -33,7 +33,7 @@ class Polynomial:
     def size(self) -> int:
         return 2 * len(self.centre) + len(self.terms) + 1
 
-    @cached_property
+    @lazy
     def columns(self) -> tuple[int, ...]:
         """The features that some term reads."""
         return tuple(sorted(set(itertools.chain.from_iterable(self.terms))))

@@ -15,6 +15,8 @@ from algorithms.errors import InputError
 from algorithms.features import Feature, as_matrix, feature_points
 from algorithms.monitor import Monitor
 
+FOLD = 64  # rows
+
 
 @dataclass(frozen=True, eq=False)
 class Extent:
@@ -75,11 +77,20 @@ class Readings:
 
     def inputs(self, block: slice) -> Floats:
         """Features × rows, logarithms taken. Never write to it."""
-        return feature_points(self.X, self._source(block), self.features, range(len(self.features)))
+        return feature_points(self.X, self.source(block), self.features, range(len(self.features)))
 
     def targets(self, block: slice) -> Floats:
-        values: Floats = feature_points(self.y[:, None], self._source(block), (self.target,), (0,))[0]
+        values: Floats = feature_points(self.y[:, None], self.source(block), (self.target,), (0,))[0]
         return values
+
+    def measured(self) -> Floats:
+        """The target as it was read, with no logarithm."""
+        return self.y[self.source(slice(None))].astype(np.float64, copy=False)
+
+    def places_of(self, part: Readings) -> Ints:
+        """Where the rows of a part lie among these. Both must be in the order of the file."""
+        rows = np.arange(len(part)) if part.rows is None else part.rows
+        return rows if self.rows is None else np.searchsorted(self.rows, rows)
 
     def points(self, block: slice) -> Floats:
         """A new array of the inputs, with the target as its last row."""
@@ -89,7 +100,7 @@ class Readings:
         return points
 
     def without_gaps(self, monitor: Monitor) -> tuple[Readings, Extent]:
-        blocks = row_blocks(len(self), len(self.features)) or [slice(0, 0)]
+        blocks = row_blocks(len(self), len(self.features) // 2) or [slice(0, 0)]
         parts = parallel_map(self._survey, blocks, monitor)
         extent = functools.reduce(Extent.__add__, (extent for extent, _ in parts))
         if not extent.skipped:
@@ -99,19 +110,27 @@ class Readings:
         return self.take(np.flatnonzero(complete)), extent
 
     def _survey(self, block: slice) -> tuple[Extent, Ints]:
-        points = self.points(block)
-        lows, highs = _bounds(points)
-        gaps, holed = np.zeros(len(points), np.int64), np.empty(0, np.intp)
-        if not (np.isfinite(lows).all() and np.isfinite(highs).all()):
+        bounds = np.concatenate([_bounds(self.inputs(block)), _bounds(self.targets(block)[None])], axis=1)
+        gaps, holed = np.zeros(bounds.shape[1], np.int64), np.empty(0, np.intp)
+        if not np.isfinite(bounds).all():
+            points = self.points(block)
             missing = ~np.isfinite(points)
             gaps, holed = missing.sum(axis=1), np.flatnonzero(missing.any(axis=0))
-            points = np.delete(points, holed, axis=1)
-            lows, highs = _bounds(points)
-        return Extent(lows, highs, gaps, points.shape[1], len(holed)), holed + block.start
+            bounds = _bounds(np.delete(points, holed, axis=1))
+        rows = block.stop - block.start - len(holed)
+        return Extent(bounds[0], bounds[1], gaps, rows, len(holed)), holed + block.start
 
-    def _source(self, block: slice) -> slice | Ints:
+    def source(self, block: slice) -> slice | Ints:
         return block if self.rows is None else self.rows[block]
 
 
-def _bounds(points: Floats) -> tuple[Floats, Floats]:
-    return points.min(axis=1, initial=math.inf), points.max(axis=1, initial=-math.inf)
+def _bounds(points: Floats) -> Floats:
+    """Each feature's least and greatest value, as 2 × features."""
+    n, rows = points.shape
+    if rows > 4 * FOLD and 1 < n < FOLD and points.T.flags.c_contiguous:
+        # NumPy is slow down the columns of a narrow table, so lay many rows side by side first.
+        whole = rows - rows % FOLD
+        wide = points.T[:whole].reshape(-1, FOLD * n)
+        rest = points.T[whole:].ravel()
+        points = np.ascontiguousarray(np.concatenate([wide.min(axis=0), wide.max(axis=0), rest]).reshape(-1, n).T)
+    return np.array([points.min(axis=1, initial=math.inf), points.max(axis=1, initial=-math.inf)])

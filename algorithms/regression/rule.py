@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +11,7 @@ from numpy.typing import ArrayLike
 from algorithms.arrays import Floats, Ints
 from algorithms.blocks import parallel_map, row_blocks
 from algorithms.features import Feature, as_matrix, feature_points
+from algorithms.lazy import lazy
 from algorithms.monitor import Monitor
 from algorithms.policy import Reason
 from algorithms.regression.naming import coefficient_unit, term_name
@@ -67,7 +67,7 @@ class Regression:
         features = self.used_features
         return tuple(coefficient_unit(term, features, self.target) for term in self._multiplied_out[0])
 
-    @cached_property
+    @lazy
     def _multiplied_out(self) -> tuple[tuple[Term, ...], Floats]:
         terms, matrix = self.model.multiplied_out(self.intercept)
         with np.errstate(invalid="ignore", over="ignore"):

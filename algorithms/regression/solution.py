@@ -14,7 +14,7 @@ from algorithms.features import Feature
 from algorithms.monitor import Monitor
 from algorithms.phrases import counted, listed
 from algorithms.regression.design import Design
-from algorithms.regression.factor import Factor, triangle_of
+from algorithms.regression.factor import Factor, calm_blas
 from algorithms.regression.naming import term_name
 from algorithms.regression.polynomial import Polynomial
 
@@ -30,6 +30,8 @@ class Solution:
     error_root: Floats | None = None  # its product with its transpose is the covariance of (offset, *weights)
     notes: tuple[str, ...] = ()
     summary: str = ""
+    repaired: bool = False  # some terms could not be told apart
+    errors_ahead: Floats | None = None  # of each row, before it was learnt from
 
 
 def solve(factor: Factor, features: Sequence[Feature], monitor: Monitor, forgetting: float = 1.0) -> Solution:
@@ -39,12 +41,12 @@ def solve(factor: Factor, features: Sequence[Feature], monitor: Monitor, forgett
     spreads = _lengths(triangle[first:], axis=0)
     kept = independent_columns(factor, monitor)
     dropped = _dropped(design, kept)
-    if dropped and len(kept) >= rows:
-        return _shrunk(factor, spreads)
-    if len(kept) < len(triangle) - 1:
-        triangle = triangle_of(triangle[:, [*kept, -1]])
-    inverse = scipy.linalg.lapack.dtrtri(triangle[:-1, :-1])[0]
-    weights = scipy.linalg.lapack.dtrtrs(triangle[:-1, :-1], triangle[:-1, -1])[0]
+    if dropped and len(kept) >= rows > first:
+        return _shrunk(factor, spreads, kept)
+    triangle = factor.of_columns([*kept, len(triangle) - 1], monitor)
+    with calm_blas(len(kept)):
+        inverse = scipy.linalg.lapack.dtrtri(triangle[:-1, :-1])[0]
+    weights = scipy.linalg.blas.dtrsv(triangle[:-1, :-1], triangle[:-1, -1])
     # Weighted rows count for Σλⁱ, and their estimates vary by Σλ²ⁱ / Σλⁱ of what the factor suggests.
     weight = rows if forgetting == 1 else (1 - forgetting**rows) / (1 - forgetting)
     variation = (1 + forgetting**rows) / (1 + forgetting)
@@ -55,10 +57,12 @@ def solve(factor: Factor, features: Sequence[Feature], monitor: Monitor, forgett
     inflation = _lengths(inverse, axis=1) * spreads[kept]
     entangled = [kept[index] for index in np.flatnonzero(inflation > 1 / ENTANGLED)]
     notes = _notes(design, features, dropped, entangled)
-    return Solution(design.polynomial(weights, kept), sd, explained(residual, spreads[-1]), root, notes)
+    return Solution(
+        design.polynomial(weights, kept), sd, _explained(residual, spreads[-1]), root, notes, repaired=bool(dropped)
+    )
 
 
-def explained(residual: float, spread: float) -> float:
+def _explained(residual: float, spread: float) -> float:
     """R², from the lengths of the residuals and of the target about its mean, or without an intercept about zero."""
     return 1 - float(residual / spread) ** 2 if spread else math.nan
 
@@ -73,8 +77,10 @@ def independent_columns(factor: Factor, monitor: Monitor) -> list[int]:
     least = np.zeros(len(triangle))
     least[first:] = (DEPENDENT + rounding) * _lengths(triangle[first:, first:], axis=0)
     least[first:] += 1e-14 * math.sqrt(design.extent.rows)
-    if (abs(triangle.diagonal()) > least).all():
-        return list(range(len(triangle)))
+    # A column of zeros, as an idle feature gives, disturbs no other.
+    live = np.flatnonzero(triangle.any(axis=0))
+    if (abs(triangle.diagonal()) > least)[live].all():
+        return [int(index) for index in live]
     # Past a dependent column the diagonal says nothing, so orthogonalise afresh, twice over for accuracy.
     kept: list[int] = []
     axes = np.empty_like(triangle)
@@ -109,16 +115,19 @@ def _notes(design: Design, features: Sequence[Feature], dropped: list[int], enta
     return tuple(notes)
 
 
-def _shrunk(factor: Factor, spreads: Floats) -> Solution:
+def _shrunk(factor: Factor, spreads: Floats, independent: list[int]) -> Solution:
     """Ridge regression on standardised terms, with the penalty under which the targets are most likely."""
     design, triangle = factor.design, factor.triangle
     first, rows = int(design.intercept), design.extent.rows
     varying = first + np.flatnonzero(spreads[first:-1] > DEPENDENT * spreads[first:-1].max())
-    axes, strengths, turns = np.linalg.svd(triangle[first:rows, varying] / spreads[varying], full_matrices=False)
-    along = axes.T @ triangle[first:rows, -1]
+    spanned = np.linalg.qr(triangle[first:, independent[first:]])[0].T @ triangle[first:]
+    axes, strengths, turns = np.linalg.svd(spanned[:, varying] / spreads[varying], full_matrices=False)
+    along = axes.T @ spanned[:, -1]
     penalties = np.geomspace(1e-8, 1e3, 45)[:, None] * np.mean(strengths**2)
     variances = strengths**2 + penalties
-    deviances = len(along) * np.log((along**2 / variances).sum(axis=1)) + np.log(variances).sum(axis=1)
+    deviances = len(along) * np.log((along**2 / variances).sum(axis=1) + np.finfo(float).tiny) + np.log(variances).sum(
+        axis=1
+    )
     # Of penalties that the rows cannot tell apart, the lightest.
     best = int(np.argmax(deviances <= deviances.min() + 1e-6))
     weights = np.zeros(len(triangle) - 1)
@@ -131,7 +140,8 @@ def _shrunk(factor: Factor, spreads: Floats) -> Solution:
         f"{counted(rows, 'row')} cannot fix {len(kept)} coefficients, "
         "so they are shrunk toward zero and have no standard errors."
     )
-    return Solution(design.polynomial(weights[kept], kept), math.nan, explained(residual, spreads[-1]), notes=(note,))
+    model = design.polynomial(weights[kept], kept)
+    return Solution(model, math.nan, _explained(residual, spreads[-1]), notes=(note,), repaired=True)
 
 
 def _lengths(matrix: Floats, axis: int) -> Floats:

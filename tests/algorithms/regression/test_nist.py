@@ -18,7 +18,7 @@ def certified(shared, name):
     return values[:, :-1], values[:, -1], {"degree": degree, "intercept": intercept}, answer
 
 
-@pytest.mark.parametrize("method", ["least-squares"])
+@pytest.mark.parametrize("method", ["least-squares", "rls"])
 @pytest.mark.parametrize(("name", "digits"), DIGITS.items())
 def test_certified_values(shared, method, name, digits):
     X, y, options, answer = certified(shared, name)

@@ -1,0 +1,197 @@
+"""Rosenblatt's perceptron, with Gallant's pocket and a verdict on whether the classes can be parted at all."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+import numpy as np
+from msgspec import Meta
+
+from algorithms.arrays import Floats
+from algorithms.fits import Context, Fit
+from algorithms.linear.hyperplane import HyperplaneOptions, Lesson
+from algorithms.linear.separability import Verdict, separability
+from algorithms.monitor import Monitor
+from algorithms.phrases import counted
+from algorithms.sample import Sample
+from algorithms.traces import Chart
+
+MISTAKES = Chart("Mistakes per pass", "pass", "rows misjudged")
+MARGIN = Chart("Margin per pass", "pass", "margin of the worst row, in standard deviations")
+
+# Work is counted in rows × weights.
+CALL_WORK = 10_000_000
+FIRST_WORK = 20_000_000  # before asking whether the classes are separable
+FIRST_PASSES = (5, 50)
+LAST_WORK = 500_000_000  # once they are known to be
+PASS_WORK = 50_000  # what a pass costs however few its rows, unless many share a call
+FRAMES_IN_PASS = (24, 8, 4)  # for the first passes, where the most happens
+
+
+class PerceptronOptions(HyperplaneOptions, frozen=True):
+    update: Annotated[
+        Literal["online", "batch"],
+        Meta(
+            title="Update",
+            description="online: correct the weights at each misjudged row. batch: add up the corrections of a "
+            "whole pass first.",
+        ),
+    ] = "online"
+    passes: Annotated[
+        Annotated[int, Meta(ge=1, le=10_000_000)] | None,
+        Meta(
+            title="Passes",
+            description="The most times to go through the rows. Left to itself, it ends without a mistake whenever "
+            "the classes are separable.",
+        ),
+    ] = None
+    pocket: Annotated[
+        bool,
+        Meta(title="Pocket", description="Keep the weights that misjudged fewest rows, and not simply the last."),
+    ] = True
+    verdict: Annotated[
+        bool,
+        Meta(
+            title="Settle separability",
+            description="If mistakes remain, find out by a linear programme whether any hyperplane avoids them.",
+        ),
+    ] = True
+
+
+@dataclass(frozen=True, eq=False)
+class _Candidate:
+    weights: Floats
+    mistakes: int
+    margin: float  # the least (z_i, a) / |a|; negative if a row is misjudged
+    origin: str
+
+    def beats(self, other: _Candidate) -> bool:
+        if self.mistakes or other.mistakes:
+            return self.mistakes < other.mistakes
+        return self.margin > other.margin * (1 + 1e-6)
+
+
+def fit_perceptron(sample: Sample, options: PerceptronOptions, context: Context) -> Fit:
+    lesson, monitor = Lesson.of(sample, options.shuffle, context.monitor), context.monitor
+    run = _Run(lesson, options, monitor)
+    run.learn(options.passes or int(np.clip(FIRST_WORK // run.pass_work, *FIRST_PASSES)))
+    verdict = Verdict(True if run.converged or (run.best and not run.best.mistakes) else None)
+    if verdict.separable is None and options.verdict:
+        monitor.report("Settling whether the classes are separable", 0)
+        verdict = separability(lesson, run.average(), monitor)
+    if verdict.separable and options.passes is None:
+        run.learn(LAST_WORK // (run.pass_work if options.update == "online" else max(run.pass_work, PASS_WORK)))
+        if verdict.weights is not None and not run.converged:
+            run.best = run.judged(verdict.weights, "the linear programme's plane")
+    model = lesson.fitted(run.best.weights if run.best else run.weights, options.cut, monitor)
+    summary = _summary(run, verdict)
+    monitor.journal.frame(MISTAKES, run.passes, "The finished rule", model)
+    return Fit(model, summary=summary)
+
+
+def _summary(run: _Run, verdict: Verdict) -> str:
+    work = f"{counted(run.corrections, 'correction')} in {counted(run.passes, 'pass', 'passes')}"
+    if run.converged:
+        outcome = f"Separable: no mistake is left after {work}."
+    elif verdict.separable:
+        outcome = f"Separable, but {work} were not enough."
+    elif verdict.separable is None:
+        outcome = f"Stopped after {work}. Whether the classes are separable was not settled."
+    else:
+        outcome = f"Not separable: a linear programme shows that no linear rule gets every row right. Made {work}."
+    if run.best is None:
+        return outcome
+    merit = f"a margin of {run.best.margin:.2g} standard deviations"
+    return f"{outcome} Kept {run.best.origin}, with {counted(run.best.mistakes, 'mistake') if run.best.mistakes else merit}."
+
+
+class _Run:
+    """Weights start at zero, so Novikoff's bound holds for the corrections."""
+
+    def __init__(self, lesson: Lesson, options: PerceptronOptions, monitor: Monitor) -> None:
+        from algorithms.linear import loops
+
+        self._lesson, self._options, self._monitor = lesson, options, monitor
+        self._loop, self._rows = loops.corrections, loops.as_rows(lesson.rows)
+        self.weights, self._dated, *self._scratch = np.zeros((4, lesson.outputs, len(lesson.centre) + 1))
+        self.passes, self.corrections, self.converged = 0, 0, False
+        self.pass_work = len(lesson.y) * self.weights.size
+        # The pocket starts with a plane that takes no learning, so that it never ends with a worse one.
+        self.best = self.judged(self._between_centres(), "the plane between the centres") if options.pocket else None
+
+    def _between_centres(self) -> Floats:
+        lesson = self._lesson
+        centres = (lesson.sample.diagonal_moments.means - lesson.centre)[lesson.sample.appearance.argsort()]
+        centres *= lesson.gain
+        weights = np.column_stack([centres, -0.5 * (centres * centres).sum(axis=1)])
+        weights[abs(weights) < 1e-9] = 0  # centres that coincide must not point wherever rounding takes them
+        return weights if len(weights) > 2 else weights[1:] - weights[:1]
+
+    def average(self) -> Floats:
+        """Of the weights over all visits. Where classes overlap, it is far steadier than the last."""
+        return self.weights - self._dated / (self.passes * len(self._rows))
+
+    def learn(self, most_passes: int) -> None:
+        rows, online = len(self._rows), self._options.update == "online"
+        while self.passes < most_passes and not self.converged:
+            self._monitor.report(f"Learning, pass {self.passes + 1:,}", self.passes / most_passes)
+            # Late passes change little, so they are looked at ever more rarely.
+            first, count = self.passes, min(max(self.passes // 25, 1), most_passes - self.passes)
+            mistakes, last = self._online(first, count) if online else self._batch(first, count)
+            self.corrections += mistakes
+            clean = max(last // rows + 1, first)
+            self.converged, self.passes = clean < first + count, min(clean + 1, first + count)
+            self._take_stock(0 if self.converged else mistakes / count)
+
+    def _online(self, first: int, count: int) -> tuple[int, int]:
+        rows, journal = len(self._rows), self._monitor.journal
+        if not journal.recording or first >= len(FRAMES_IN_PASS):
+            return self._visit(self.weights, self.weights, self._dated, first * rows, (first + count) * rows)[:2]
+        mistakes, last, start = 0, -1, first * rows
+        stops = start + np.unique(np.geomspace(1, rows, FRAMES_IN_PASS[first]).round().astype(int))
+        for stop in stops.tolist():
+            more, latest, _ = self._visit(self.weights, self.weights, self._dated, start, stop)
+            mistakes, last, start = mistakes + more, max(last, latest), stop
+            if more and stop % rows:
+                caption = f"Pass {first + 1}, row {stop % rows:,}"
+                journal.frame(MISTAKES, stop / rows, caption, self._lesson.plain(self.weights))
+        return mistakes, last
+
+    def _batch(self, first: int, count: int) -> tuple[int, int]:
+        rows, mistakes, last = len(self._rows), 0, -1
+        for start in range(first * rows, (first + count) * rows, rows):
+            more, latest, _ = self._visit(self.weights.copy(), self.weights, self._dated, start, start + rows)
+            mistakes, last = mistakes + more, max(last, latest)
+        return mistakes, last
+
+    def _visit(self, judge: Floats, weights: Floats, dated: Floats, start: int, stop: int) -> tuple[int, int, float]:
+        lesson, longest = self._lesson, max(CALL_WORK // max(judge.size, 16), 1)
+        mistakes, last, least = 0, -1, np.inf
+        for begin in range(start, stop, longest):
+            self._monitor.check()
+            end = min(begin + longest, stop)
+            part = self._loop(self._rows, lesson.y, lesson.centre, lesson.gain, judge, weights, dated, begin, end)
+            mistakes, last, least = mistakes + part[0], max(last, part[1]), min(least, part[2])
+        return mistakes, last, least
+
+    def judged(self, weights: Floats, origin: str) -> _Candidate:
+        weights = np.array(weights, order="C")
+        mistakes, _, least = self._visit(weights, self._scratch[0], self._scratch[1], 0, len(self._rows))
+        return _Candidate(weights, mistakes, least / (float(np.linalg.norm(weights)) or 1), origin)
+
+    def _take_stock(self, corrections: float) -> None:
+        journal = self._monitor.journal
+        if not (self.best or journal.recording):
+            return
+        latest = self.judged(self.weights, f"the weights of pass {self.passes:,}")
+        journal.point(MISTAKES, "corrected during the pass", self.passes, corrections)
+        journal.point(MISTAKES, "after the pass", self.passes, latest.mistakes)
+        journal.point(MARGIN, "after the pass", self.passes, latest.margin)
+        if self.best:
+            for candidate in (latest, self.judged(self.average(), f"the average weights up to pass {self.passes:,}")):
+                if candidate.beats(self.best):
+                    self.best = candidate
+            journal.point(MISTAKES, "in the pocket", self.passes, self.best.mistakes)
+        if journal.recording:
+            journal.frame(MISTAKES, self.passes, f"After pass {self.passes:,}", self._lesson.plain(self.weights))

@@ -1,0 +1,71 @@
+"""Widrow's adaptive summator as a classifier: it learns to answer +1 for a class and −1 for the rest."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta
+
+from algorithms.arrays import Floats
+from algorithms.blocks import row_blocks
+from algorithms.densities.covariance import RIDGE
+from algorithms.fits import Context, Fit
+from algorithms.linear.hyperplane import HyperplaneOptions, Lesson
+from algorithms.linear.paths import MOST_PATHS, Paths
+from algorithms.linear.summator import Normalized, Step, Summator
+from algorithms.sample import Sample
+
+
+class WidrowOptions(HyperplaneOptions, frozen=True):
+    step: Step = None
+    normalized: Normalized = False
+    passes: Annotated[
+        Annotated[int, Meta(ge=1, le=100_000)] | None,
+        Meta(
+            title="Passes",
+            description="How many times to go through the rows. Left to itself, until the error settles.",
+        ),
+    ] = None
+
+
+def fit_widrow(sample: Sample, options: WidrowOptions, context: Context) -> Fit:
+    lesson, monitor = Lesson.of(sample, options.shuffle, context.monitor), context.monitor
+    summator = Summator(lesson.centre, lesson.gain, lesson.outputs, True, options.step, options.normalized)
+    owners = np.arange(len(sample.classes))[-lesson.outputs :, None]
+    # The paths are those of the last summator, and so say which class it answers for.
+    shown = sample.classes[int(sample.appearance.argmax())]
+    names = [f"{name} for {shown}" for name in sample.features[:MOST_PATHS]]
+    paths = Paths(monitor, names, _least_squares(lesson) if monitor.journal.recording else None)
+    blocks = row_blocks(len(sample), summator.weights.size // 8)
+
+    def targets(rows: slice) -> Floats:
+        return np.where(lesson.y[rows] == owners, 1.0, -1.0)
+
+    def one_pass() -> float:
+        for stretch in paths.stretches(len(sample), blocks[0].stop):
+            error = summator.learn(lesson.rows[stretch], targets(stretch))
+            if paths.due:
+                with np.errstate(over="ignore", invalid="ignore"):
+                    paths.add(error, summator.weights[-1], lambda: lesson.plain(summator.weights))
+            summator.check(error, paths.seen)
+        total = 0.0
+        for block in blocks:
+            monitor.check()
+            total += summator.measure(lesson.rows[block], targets(block)) * (block.stop - block.start)
+        return total / len(sample)
+
+    _, summary = summator.descend(one_pass, len(sample), options.passes)
+    model = lesson.fitted(summator.weights, options.cut, monitor)
+    paths.finish(model)
+    return Fit(model, notes=summator.notes, summary=summary)
+
+
+def _least_squares(lesson: Lesson) -> tuple[float, Floats]:
+    """The least mean squared error of all the summators, and the last one's weights that give it."""
+    moments, rows = lesson.sample.moments.of_classes(lesson.sample.appearance.argsort()), len(lesson.y)
+    shares = (moments.counts / rows)[-lesson.outputs :]
+    products = 2 * shares[:, None] * (moments.means[-lesson.outputs :] - lesson.centre) * lesson.gain
+    correlations = moments.total() * lesson.gain * lesson.gain[:, None] * ((rows - 1) / rows)
+    weights = np.linalg.solve(correlations + RIDGE * np.eye(len(correlations)), products.T).T
+    return float(np.mean(4 * shares * (1 - shares) - (weights * products).sum(axis=1))), weights[-1]

@@ -1,0 +1,247 @@
+"""Judging a regression on rows that it has not seen, against always predicting the mean."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import scipy
+
+from algorithms.arrays import Floats, Ints
+from algorithms.assess.folds import Folds, stretches
+from algorithms.assess.intervals import STRETCHES, TAIL
+from algorithms.assess.validation import MOST_REFITS, USUAL, Validation
+from algorithms.blocks import row_blocks
+from algorithms.errors import InputError, Unlearnable
+from algorithms.features import feature_points
+from algorithms.monitor import Monitor
+from algorithms.phrases import counted
+from algorithms.regression.factor import factor_of
+from algorithms.regression.readings import Readings
+from algorithms.regression.rule import Regression
+from algorithms.regression.solution import independent_columns, solve
+from algorithms.regression.training import RegressionLearner
+from algorithms.sample import Sample
+
+PIVOTAL = 0.99  # a row with more leverage than this is refitted: the formula would divide by nearly nothing
+
+
+@dataclass(frozen=True, eq=False)
+class Accuracy:
+    """In the target's own units. The figures cover the rows that got a prediction, and are NaN if none did."""
+
+    rows: Ints  # of the readings, increasing: those that were held out and have a target
+    measured: Floats
+    predicted: Floats  # NaN for no prediction
+    unpredicted: int
+    rmse: float
+    rmse_interval: tuple[float, float]  # 95%
+    mean_rmse: float  # of always predicting the mean of the training rows
+    bias: float  # the mean of predicted − measured
+    description: str  # such as "5 folds by Batch"
+    notes: tuple[str, ...] = ()
+
+    @property
+    def r_squared(self) -> float:
+        """Negative if the mean predicts better."""
+        return 1 - (self.rmse / self.mean_rmse) ** 2 if self.mean_rmse else math.nan
+
+
+def hold_out(
+    readings: Readings,
+    learner: RegressionLearner,
+    monitor: Monitor,
+    validation: Validation = USUAL,
+    *,
+    groups: Ints | None = None,
+    ordered: bool = False,
+    group_name: str = "group",
+) -> Accuracy:
+    """`groups` holds a code for each row, and `ordered` says that neighbouring rows are alike."""
+    learner.prepare(readings, monitor)
+    rows = _with_target(readings)
+    known = readings if len(rows) == len(readings) else readings.take(rows)
+    groups = groups[rows] if groups is not None and np.ptp(groups[rows]) else None
+    # Folds are dealt as for a classifier's rows, all of one class.
+    sample = Sample(np.empty((len(rows), 0)), np.zeros(len(rows), np.int16), ("",), (), groups, ordered)
+    if learner.options.follows_drift and validation.scheme in ("auto", "time"):
+        kind, description = "time", "one step ahead"
+        judged, predicted, means = _one_step_ahead(known, learner, monitor, validation)
+    elif validation.scheme == "loo":
+        kind, description = "loo", "leave-one-out"
+        judged, predicted, means = _leave_one_out(known, learner, monitor)
+    else:
+        folds = validation.divide(sample)
+        kind, description = folds.kind, folds.description(group_name)
+        judged, predicted, means = _by_folds(known, learner, monitor, folds, folds.manner(group_name))
+    clusters = None if groups is None else groups[judged]
+    if groups is None and (ordered or kind in ("contiguous", "time")):
+        clusters = stretches(sample.y[judged], STRETCHES)
+    accuracy = _accuracy(
+        rows[judged], known.measured()[judged], predicted[judged], means[judged], clusters, description
+    )
+    if groups is not None and kind in ("stratified", "contiguous", "loo"):
+        split = f"Rows of one {group_name} were both trained on and held out, so the figure may flatter the rule."
+        return replace(accuracy, notes=(*accuracy.notes, split))
+    return accuracy
+
+
+def judged_on(
+    rule: Regression,
+    readings: Readings,
+    kind: Literal["test", "training"],
+    monitor: Monitor,
+    *,
+    groups: Ints | None = None,
+    mean: float | None = None,
+) -> Accuracy:
+    """A finished rule on rows that have its features. `mean` is the training target's; by default, these rows' own."""
+    rows = _with_target(readings)
+    if not len(rows):
+        raise InputError(f"There is no row with a value of {rule.target.name} to judge the rule on.")
+    known = readings.take(rows)
+    measured = known.measured()
+    means = np.full(len(rows), measured.mean() if mean is None else mean)
+    description = "a separate test set" if kind == "test" else "the training rows"
+    clusters = None if groups is None else groups[rows]
+    return _accuracy(rows, measured, _predictions(rule, known, monitor), means, clusters, description)
+
+
+def _with_target(readings: Readings) -> Ints:
+    return np.flatnonzero(np.isfinite(readings.targets(slice(None))))
+
+
+def _predictions(rule: Regression, readings: Readings, monitor: Monitor) -> Floats:
+    values = np.empty(len(readings))
+    for block in row_blocks(len(readings), len(rule.model.terms)):
+        monitor.check()
+        points = feature_points(readings.X, readings.source(block), rule.features, rule.columns)
+        values[block] = rule.decide_points(points).values
+    return values
+
+
+def _refitted(readings: Readings, training: Ints, tested: Ints, learner: RegressionLearner, monitor: Monitor) -> Floats:
+    try:
+        rule = learner.train_on(readings.take(training), monitor.quiet())
+    except Unlearnable:
+        return np.full(len(tested), readings.take(training).measured().mean())
+    return _predictions(rule, readings.take(tested), monitor)
+
+
+def _by_folds(
+    readings: Readings, learner: RegressionLearner, monitor: Monitor, folds: Folds, manner: str
+) -> tuple[Ints, Floats, Floats]:
+    """The rows that were held out and, for every row, its prediction and the mean of what was trained on."""
+    measured = readings.measured()
+    predicted, means = np.full((2, len(readings)), math.nan)
+    for fold in range(folds.count):
+        monitor.report(f"Validating{manner}, fold {fold + 1} of {folds.count}", fold / folds.count)
+        training, tested = np.flatnonzero(folds.trains(fold)), np.flatnonzero(folds.of_row == fold)
+        predicted[tested] = _refitted(readings, training, tested, learner, monitor)
+        means[tested] = measured[training].mean()
+    return np.flatnonzero(folds.of_row >= 0), predicted, means
+
+
+def _one_step_ahead(
+    readings: Readings, learner: RegressionLearner, monitor: Monitor, validation: Validation
+) -> tuple[Ints, Floats, Floats]:
+    """Each row is predicted from those before it. As with folds in time order, the first period only trains."""
+    monitor.report("Validating, one step ahead", 0)
+    complete, design = learner.prepare(readings, monitor)
+    errors = learner.fit(complete, design, learner.options, monitor.quiet()).errors_ahead
+    assert errors is not None
+    measured = readings.measured()
+    means = measured[0] + np.append(0, np.cumsum(measured - measured[0])[:-1] / np.arange(1, len(measured)))
+    first = max(len(readings) // (validation.folds + 1), 1)
+    return np.arange(first, len(readings)), _from_errors(readings, complete, errors), means
+
+
+def _leave_one_out(readings: Readings, learner: RegressionLearner, monitor: Monitor) -> tuple[Ints, Floats, Floats]:
+    monitor.report("Validating, one row at a time", 0)
+    everyone: Ints = np.arange(len(readings))
+    measured = readings.measured()
+    predicted, left = np.full(len(readings), math.nan), everyone
+    if learner.options.is_least_squares:
+        predicted, left = _by_leverage(readings, learner, monitor)
+    if len(left) > MOST_REFITS:
+        raise InputError(
+            f"Leave-one-out would fit {learner.method} {len(left):,} times here, and the limit is {MOST_REFITS:,}. "
+            "Use folds instead."
+        )
+    for index, row in enumerate(left):
+        monitor.report(f"Validating, row {index + 1:,} of {len(left):,}", index / len(left))
+        predicted[row] = _refitted(readings, np.delete(everyone, row), everyone[[row]], learner, monitor)[0]
+    mean = measured.mean()
+    return everyone, predicted, mean - (measured - mean) / (len(measured) - 1)
+
+
+def _by_leverage(readings: Readings, learner: RegressionLearner, monitor: Monitor) -> tuple[Floats, Ints]:
+    """Without row i, its residual grows by 1 / (1 − h_i). It also returns the rows that need a refit after all."""
+    complete, design = learner.prepare(readings, monitor)
+    factor = factor_of(complete, design, monitor)
+    kept = independent_columns(factor, monitor)
+    errors = np.full(len(complete), math.nan)
+    if len(kept) < len(complete):
+        model, root = solve(factor, readings.features, monitor).model, factor.of_columns(kept, monitor)
+        for block in row_blocks(len(complete), len(design.columns)):
+            monitor.check()
+            axes = scipy.linalg.solve_triangular(root, design.values(complete.points(block))[kept], trans="T")
+            leverages = np.einsum("ij,ij->j", axes, axes)
+            residuals = complete.targets(block) - model.predict(complete.inputs(block))
+            errors[block] = residuals / np.where(leverages < PIVOTAL, 1 - leverages, math.nan)
+    return _from_errors(readings, complete, errors), readings.places_of(complete)[np.isnan(errors)]
+
+
+def _from_errors(readings: Readings, complete: Readings, errors: Floats) -> Floats:
+    """A prediction for each of the readings, from the model's errors on those that are complete."""
+    fitted = complete.targets(slice(None)) - errors
+    predicted = np.full(len(readings), math.nan)
+    with np.errstate(over="ignore"):
+        predicted[readings.places_of(complete)] = np.exp(fitted) if readings.target.logarithm else fitted
+    return predicted
+
+
+def _accuracy(
+    rows: Ints, measured: Floats, predicted: Floats, means: Floats, clusters: Ints | None, description: str
+) -> Accuracy:
+    given = np.isfinite(predicted)
+    missed, notes = len(rows) - int(given.sum()), []
+    if missed:
+        notes.append(
+            f"{missed:,} of {counted(len(rows), 'row')} got no prediction, for a gap or a value far out of range. "
+            "The figures leave them out."
+        )
+    rmse, mean_rmse, bias, interval = math.nan, math.nan, math.nan, (math.nan, math.nan)
+    if given.any():
+        errors = (predicted - measured)[given]
+        rmse, mean_rmse, bias = _rms(errors), _rms((means - measured)[given]), float(errors.mean())
+        low, high = _bounds((errors / (rmse or 1)) ** 2, None if clusters is None else clusters[given])
+        interval = (rmse * low, rmse * high)
+    if rmse >= mean_rmse:
+        notes.append("The rule predicts no better than the mean of the training rows does.")
+    return Accuracy(rows, measured, predicted, missed, rmse, interval, mean_rmse, bias, description, tuple(notes))
+
+
+def _rms(errors: Floats) -> float:
+    largest = float(abs(errors).max())
+    return largest * math.sqrt(np.mean((errors / largest) ** 2)) if largest else 0.0
+
+
+def _bounds(squares: Floats, clusters: Ints | None) -> tuple[float, float]:
+    """On the RMSE, as multiples of it, from squared errors whose mean is one.
+
+    Their mean is taken to follow χ², with the degrees of freedom that match its variance (Satterthwaite).
+    Heavy tails and clusters that err together lower them; nothing raises them above those of normal errors.
+    """
+    rows, units = len(squares), len(squares)
+    variance = max(float(squares.var()), 2) / rows
+    if clusters is not None and (count := int(np.count_nonzero(np.bincount(clusters)))) > 1:
+        sums = np.bincount(clusters, squares - squares.mean())
+        variance, units = max(variance, float(sums @ sums) / rows**2 * count / (count - 1)), count
+    if units > 2:  # the variance is itself a guess, from so many independent parts
+        variance *= float(scipy.special.stdtrit(units - 1, TAIL) / scipy.special.ndtri(TAIL)) ** 2
+    freedom = max(2 / variance, 1)
+    low, high = np.sqrt(freedom / scipy.special.chdtri(freedom, [TAIL, 1 - TAIL])).tolist()
+    return low, high
