@@ -34,3 +34,38 @@ def shared():
             pytest.fail(f"CI needs the reference data in {SHARED}")
         pytest.skip(f"the reference data is not in {SHARED}")
     return SHARED
+
+
+@pytest.fixture
+def desktop(qapp, tmp_path, monkeypatch):
+    """A styled application whose settings, logs and recovery files live in a fresh folder."""
+    from workbench.app import prepare
+
+    monkeypatch.setenv("QUADRIC_HOME", str(tmp_path / "home"))
+    prepare(qapp)
+    return qapp
+
+
+@pytest.fixture
+def hub(desktop):
+    """A session without the window. What it refused is in `hub.refusals`."""
+    from workbench.ui.hub import Hub
+
+    hub = Hub()
+    hub.refusals = []
+    hub.refused.connect(hub.refusals.append)
+    yield hub
+    hub.close()
+
+
+@pytest.fixture
+def window(desktop, qtbot):
+    from workbench.ui.window import Window
+
+    window = Window()
+    qtbot.addWidget(
+        window, before_close_func=lambda window: window.session.load(type(window.session.snapshot.document)())
+    )
+    window.resize(1366, 768)
+    window.show()
+    return window

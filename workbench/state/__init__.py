@@ -1,0 +1,1 @@
+"""Everything that the window shows, and the commands that change it. No Qt."""

@@ -1,0 +1,1 @@
+"""The window. It reads snapshots of the state and sends it commands."""

@@ -1,0 +1,42 @@
+"""Driving the window's parts from tests."""
+
+import time
+
+from PySide6.QtCore import QCoreApplication, QEvent
+from PySide6.QtWidgets import QApplication
+
+from algorithms.monitor import Monitor
+from workbench.data.generated import Recipe
+from workbench.state.document import Entry
+from workbench.state.origin import Origin
+
+
+def spin():
+    QApplication.processEvents()
+    QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    time.sleep(0.002)  # unlike Qt's own waits, this lets the workers have the interpreter
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        spin()
+
+
+def settle(hub):
+    """Wait until nothing is running and everything is drawn, and return the snapshot."""
+    for _ in range(3):
+        wait_until(lambda: hub.at_rest)
+        spin()
+    wait_until(lambda: hub.at_rest)
+    return hub.session.snapshot
+
+
+def entry_of(origin, **fields):
+    dataset = origin.load(Monitor())
+    return Entry(dataset.name, dataset, origin, **fields)
+
+
+def generated(name, rows=None, **fields):
+    return entry_of(Origin(recipe=Recipe(name, rows)), **fields)

@@ -1,0 +1,195 @@
+"""Keeps the rule in step with the document, redoing only what a change has outdated."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from algorithms.errors import InputError
+from algorithms.methods import METHODS, Classifier
+from algorithms.monitor import Monitor
+from algorithms.stakes import Stakes
+from algorithms.traces import Journal
+from workbench.data.dataset import Dataset
+from workbench.data.edits import Edits, edited
+from workbench.state import analysis
+from workbench.state.analysis import Fitted, Outcome
+from workbench.state.document import Document, Entry, NamedRule, Settings
+from workbench.state.jobs import Jobs
+from workbench.state.problem import Problem, problem_for, problem_of
+from workbench.state.snapshot import Phase
+
+FIRST_LOOK = Settings(method="qda")  # shown at once while a search runs
+SETTLING_TIME = 0.25  # s; a cost that is being dragged should not start a search at every step
+
+
+@dataclass(frozen=True)
+class Request:
+    """What an analysis depends on. The lower fields outdate less."""
+
+    raw: Dataset
+    edits: Edits
+    applied: NamedRule | None
+    settings: Settings
+    test: tuple[Dataset, Edits] | None
+
+    @staticmethod
+    def of(entry: Entry, test: Entry | None) -> Request:
+        if entry.applied:
+            return Request(entry.raw, entry.edits, entry.applied, Settings(), None)
+        return Request(entry.raw, entry.edits, None, entry.settings, (test.raw, test.edits) if test else None)
+
+    def same_problem(self, other: Request) -> bool:
+        return (self.raw, self.edits, self.applied) == (other.raw, other.edits, other.applied)
+
+    def same_fit(self, other: Request, problem: Problem) -> bool:
+        method = analysis.method_of(self.settings, problem)
+        searches = isinstance(method, Classifier) and method.follows_costs
+        return (
+            method is analysis.method_of(other.settings, problem)
+            and self.settings.options.get(method.name, {}) == other.settings.options.get(method.name, {})
+            and (not searches or self.settings.stakes == other.settings.stakes)
+        )
+
+    def same_validation(self, other: Request) -> bool:
+        return (self.settings.validation, self.test) == (other.settings.validation, other.test)
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far the analysis of one data set has come."""
+
+    request: Request
+    phase: Phase
+    journal: Journal
+    problem: Problem | None = None
+    fitted: Fitted | None = None
+    outcome: Outcome | None = None
+    failure: str = ""
+
+
+class Refitter:
+    """Call from the owner's thread. It remembers each data set's last analysis, so going back is instant."""
+
+    def __init__(self, jobs: Jobs, changed: Callable[[], None]) -> None:
+        self._jobs, self._changed = jobs, changed
+        self._known: dict[int, Progress] = {}
+        self._key: int | None = None
+        self._stakes = Stakes()
+
+    @property
+    def progress(self) -> Progress | None:
+        return None if self._key is None else self._known[self._key]
+
+    def outcome_of(self, entry: Entry) -> Outcome | None:
+        """The data set's own rule, if it was finished under its present settings."""
+        known = self._known.get(entry.key)
+        if known and known.phase == Phase.DONE and known.request.same_problem(Request.of(entry, None)):
+            return known.outcome if known.request.settings == entry.settings and not entry.applied else None
+        return None
+
+    def follow(self, document: Document, *, resume: bool = False) -> None:
+        entry = document.active
+        self._known = {key: known for key, known in self._known.items() if document.entry(key)}
+        switched, self._key = self._key != document.active_key, document.active_key
+        if switched:
+            self._jobs.drop("analysis")
+            self._jobs.drop("decision")
+        if entry is None:
+            return
+        request, old = Request.of(entry, document.test), self._known.get(entry.key)
+        self._stakes = entry.settings.stakes
+        interrupted = old is not None and old.phase != Phase.DONE and (switched or resume)
+        if old and request == old.request and not interrupted and not switched:
+            return
+        if not (old and old.problem and request.same_problem(old.request)):
+            self._jobs.drop("decision")
+            self._start(Progress(request, Phase.FITTING, Journal()))
+            return
+        same_fit = request.same_fit(old.request, old.problem)
+        if same_fit and request.same_validation(old.request) and not interrupted and old.phase != Phase.FAILED:
+            self._known[entry.key] = replace(old, request=request)
+        elif same_fit and old.fitted and old.phase != Phase.FITTING:
+            self._start(replace(old, request=request, phase=Phase.VALIDATING, failure=""))
+        else:
+            only_costs = request.settings.but(stakes=old.request.settings.stakes) == old.request.settings
+            self._start(replace(old, request=request, phase=Phase.FITTING, failure=""), SETTLING_TIME * only_costs)
+        self._decide()
+
+    def _start(self, start: Progress, delay: float = 0.0) -> None:
+        stage = "Fitting" if start.phase == Phase.FITTING else "Validating"
+        monitor = self._jobs.start(
+            "analysis",
+            lambda monitor: self._analyse(start, monitor),
+            lambda changes: self._update(**changes),
+            failed=lambda error: self._halt(Phase.FAILED, str(error)),
+            stopped=lambda: self._halt(Phase.STOPPED, ""),
+            stage=stage,
+            delay=delay,
+        )
+        assert self._key is not None
+        self._known[self._key] = replace(start, journal=monitor.journal) if start.phase == Phase.FITTING else start
+
+    def _analyse(self, start: Progress, monitor: Monitor) -> dict[str, Any]:
+        """On a worker. It publishes each step as it ends, and returns the last."""
+        request, problem, fitted, settings = start.request, start.problem, start.fitted, start.request.settings
+
+        def publish(**changes: Any) -> None:
+            self._jobs.publish(monitor, lambda: self._update(**changes))
+
+        def shown(fitted: Fitted) -> dict[str, Any]:
+            return {"fitted": fitted, "outcome": analysis.decide(fitted, settings.stakes, monitor)}
+
+        if problem is None:
+            dataset = edited(request.raw, request.edits)
+            problem = problem_for(request.applied.stored.rule, dataset) if request.applied else problem_of(dataset)
+            _ = problem.ranks, problem.sample.counts, [column.summary for column in dataset.columns]
+            publish(problem=problem)
+        if request.applied:
+            return shown(analysis.applied(request.applied, problem, monitor)) | {"phase": Phase.DONE}
+        if start.phase == Phase.FITTING:
+            method = analysis.method_of(settings, problem)
+            if fitted is None and isinstance(method, Classifier) and method.follows_costs:
+                publish(**shown(analysis.fit(problem, FIRST_LOOK.but(stakes=settings.stakes), monitor.quiet())))
+            monitor.report(f"Fitting: {METHODS[method.name].title}", 0)
+            fitted = analysis.fit(problem, settings, monitor)
+        assert fitted is not None
+        fitted = replace(fitted, held_out=None, held_out_rows=None)
+        publish(**shown(fitted), phase=Phase.VALIDATING)
+        test = edited(*request.test) if request.test else None
+        return shown(analysis.validate(fitted, settings, monitor, test)) | {"phase": Phase.DONE}
+
+    def _halt(self, phase: Phase, failure: str) -> None:
+        """A rule that does not answer to the settings on screen must not stay there."""
+        assert self.progress is not None
+        stale = {"fitted": None, "outcome": None} if self.progress.phase == Phase.FITTING else {}
+        self._update(phase=phase, failure=failure, **stale)
+
+    def _update(self, **changes: Any) -> None:
+        assert self._key is not None
+        if "fitted" in changes:
+            self._jobs.drop("decision")
+        self._known[self._key] = replace(self._known[self._key], **changes)
+        if "fitted" in changes:
+            self._decide()
+        self._changed()
+
+    def _decide(self) -> None:
+        """Bring the outcome up to the stakes, from the scores that are already there."""
+        progress, stakes = self.progress, self._stakes
+        if not (progress and progress.fitted and progress.outcome):
+            return
+        if progress.outcome.stakes != stakes or self._jobs.running("decision"):
+            fitted = progress.fitted
+            self._jobs.start(
+                "decision",
+                lambda monitor: analysis.decide(fitted, stakes, monitor),
+                lambda outcome: self._update(outcome=outcome),
+                failed=self._refused,
+                queue=True,
+            )
+
+    def _refused(self, error: InputError) -> None:
+        self._jobs.drop("analysis")
+        self._update(phase=Phase.FAILED, failure=str(error), fitted=None, outcome=None)

@@ -1,0 +1,179 @@
+"""The one mutable thing: it holds the current snapshot, and takes the commands that change it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from algorithms.arrays import Ints
+from algorithms.errors import InputError
+from algorithms.traces import Frame
+from workbench.data.edits import Edits, edited
+from workbench.data.matching import matched
+from workbench.state import analysis
+from workbench.state.analysis import Outcome
+from workbench.state.document import Document, Entry, NamedRule, Settings
+from workbench.state.history import History
+from workbench.state.jobs import Jobs, Post
+from workbench.state.refitting import Refitter
+from workbench.state.snapshot import NO_ROWS, Phase, Snapshot
+
+
+class Session:
+    """Call from one thread, the one that `post` delivers to.
+
+    A command that makes no sense changes nothing, and its cause goes to `on_refusal`.
+    """
+
+    def __init__(self, post: Post, on_change: Callable[[], None], on_refusal: Callable[[str], None]) -> None:
+        self.snapshot = Snapshot()
+        self.refuse = on_refusal
+        self.jobs = Jobs(post, lambda error: on_refusal(str(error)))
+        self._on_change = on_change
+        self._refitter = Refitter(self.jobs, self._show_progress)
+        self._saved = self.snapshot.document
+
+    def change(self, name: str, document: Document, *, continuing: bool = False) -> None:
+        """One step for Undo. With `continuing`, as in a drag, it extends the last step if that has this name."""
+        history, before = self.snapshot.history, self.snapshot.document
+        if not (continuing and history.past and history.past[-1].name == name and not history.future):
+            history = history.after(name, before, document)
+        self._adopt(document, history)
+
+    def undo(self) -> None:
+        if self.snapshot.history.past:
+            history, document = self.snapshot.history.undone(self.snapshot.document)
+            self._adopt(document, history)
+
+    def redo(self) -> None:
+        if self.snapshot.history.future:
+            history, document = self.snapshot.history.redone(self.snapshot.document)
+            self._adopt(document, history)
+
+    def load(self, document: Document, project: Path | None = None, *, saved: bool = True) -> None:
+        """Start afresh, from a project file or from nothing."""
+        self._saved = document if saved else Document()
+        self.snapshot = replace(self.snapshot, project=project)
+        self._adopt(document, History())
+
+    def mark_saved(self, document: Document, project: Path) -> None:
+        self._saved = document
+        self.snapshot = replace(self.snapshot, project=project)
+        self._adopt(self.snapshot.document, self.snapshot.history)
+
+    def activate(self, key: int) -> None:
+        self._adopt(replace(self.snapshot.document, active_key=key), self.snapshot.history)
+
+    def resume(self) -> None:
+        """Go on after Cancel."""
+        self._refitter.follow(self.snapshot.document, resume=True)
+        self._show_progress()
+
+    def put(self, name: str, entry: Entry, *, continuing: bool = False) -> None:
+        """Add a data set, or replace the one with this key."""
+        self.change(name, self.snapshot.document.with_entry(entry), continuing=continuing)
+
+    def edit(self, name: str, edits: Edits) -> None:
+        """Change roles, classes or rows of the active data set."""
+        entry = self.snapshot.entry
+        if entry and edits != entry.edits and self._accepts(lambda: edited(entry.raw, edits)):
+            self.put(name, replace(entry, edits=edits))
+
+    def exclude(self, rows: Ints, excluded: bool = True) -> None:
+        if entry := self.snapshot.entry:
+            mask = np.zeros(entry.raw.rows, bool)
+            mask[list(entry.edits.excluded)] = True
+            mask[rows] = excluded
+            edits = msgspec.structs.replace(entry.edits, excluded=tuple(np.flatnonzero(mask).tolist()))
+            self.edit("Exclude rows" if excluded else "Restore rows", edits)
+
+    def configure(self, name: str, settings: Settings, *, continuing: bool = False) -> None:
+        """Change how the active data set's rule is fitted. That ends the use of a finished rule on it."""
+        entry, problem = self.snapshot.entry, self.snapshot.problem
+
+        def check() -> None:
+            analysis.validation_of(settings)
+            if problem and entry and not entry.applied:
+                analysis.learner_of(settings, problem)
+                if len(problem.classes) > 1:
+                    analysis.policy_of(settings.stakes, problem)
+
+        if entry and (settings != entry.settings or entry.applied) and self._accepts(check):
+            self.put(name, replace(entry, settings=settings, applied=None), continuing=continuing)
+
+    def apply(self, rule: NamedRule | None) -> None:
+        """Use a finished rule on the active data set or, with None, fit one to it again."""
+        entry = self.snapshot.entry
+        if entry and rule is not entry.applied and (rule is None or self._accepts(lambda: check_fits(rule, entry))):
+            self.put("Apply rule" if rule else "Fit a rule", replace(entry, applied=rule))
+
+    def finished_rules(self) -> list[tuple[Entry, Outcome]]:
+        """Those of the other data sets, which could be applied to the active one."""
+        others = [entry for entry in self.snapshot.document.entries if entry is not self.snapshot.entry]
+        return [(entry, outcome) for entry in others if (outcome := self._refitter.outcome_of(entry))]
+
+    def select(self, rows: Ints) -> None:
+        """Rows of the data set, increasing."""
+        self._show(replace(self.snapshot, selection=rows))
+
+    def replay(self, frame: Frame | None) -> None:
+        self._show(replace(self.snapshot, frame=frame))
+
+    def _accepts(self, check: Callable[[], object]) -> bool:
+        try:
+            check()
+        except InputError as error:
+            self.refuse(str(error))
+            self._show(replace(self.snapshot))  # so that the forms show what still holds
+            return False
+        return True
+
+    def _adopt(self, document: Document, history: History) -> None:
+        old = self.snapshot
+        same_rows = old.entry is not None and document.active is not None and old.entry.raw is document.active.raw
+        worth_saving = old.project is not None or any(_has_work(entry) for entry in document.entries)
+        self.snapshot = replace(
+            old,
+            document=document,
+            history=history,
+            unsaved=worth_saving and not document.same_work(self._saved),
+            selection=old.selection if same_rows else NO_ROWS,
+        )
+        self._refitter.follow(document)
+        self._show_progress()
+
+    def _show_progress(self) -> None:
+        now, old = self._refitter.progress, self.snapshot
+        if now is None:
+            self._show(replace(old, phase=Phase.DONE, failure="", problem=None, outcome=None, frame=None))
+            return
+        self._show(
+            replace(
+                old,
+                phase=now.phase,
+                failure=now.failure,
+                problem=now.problem,
+                outcome=now.outcome,
+                journal=now.journal,
+                frame=old.frame if now.journal is old.journal else None,
+            )
+        )
+
+    def _show(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self._on_change()
+
+
+def check_fits(rule: NamedRule, entry: Entry) -> None:
+    """Raise unless the data set has the rule's features, in units that convert."""
+    first_row = replace(entry.raw, name=entry.name, columns=tuple(c.take(slice(1)) for c in entry.raw.columns))
+    matched(first_row, [(feature.name, feature.unit) for feature in rule.stored.rule.features])
+
+
+def _has_work(entry: Entry) -> bool:
+    """A file that was only opened, or a sample, can simply be opened again."""
+    return entry.edits != Edits() or entry.settings != Settings() or entry.origin.pasted is not None

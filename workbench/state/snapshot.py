@@ -1,0 +1,83 @@
+"""All that the docks may read, as one immutable value."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from pathlib import Path
+
+import numpy as np
+
+from algorithms.arrays import Ints
+from algorithms.policy import Policy
+from algorithms.rule import Rule
+from algorithms.synthetic import Plant, Truth
+from algorithms.traces import Frame, Journal
+from workbench.data.generated import truth_of
+from workbench.state.analysis import Outcome
+from workbench.state.document import Document, Entry, Settings
+from workbench.state.history import History
+from workbench.state.problem import Problem
+
+NO_ROWS = np.empty(0, int)
+
+
+class Phase(Enum):
+    FITTING = auto()  # any outcome on show is a first look, or belongs to earlier settings
+    VALIDATING = auto()  # the rule is final, and its figures are on their way
+    DONE = auto()
+    STOPPED = auto()  # by Cancel
+    FAILED = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    document: Document = field(default_factory=Document)
+    history: History = field(default_factory=History)
+    project: Path | None = None
+    unsaved: bool = False  # closing would lose work
+    phase: Phase = Phase.DONE
+    failure: str = ""
+    problem: Problem | None = None  # of the active data set; None until it has been worked out
+    outcome: Outcome | None = None  # always of `problem`
+    journal: Journal = field(default_factory=Journal)  # grows while the phase is FITTING
+    selection: Ints = field(default_factory=lambda: NO_ROWS)  # rows of the data set, increasing
+    frame: Frame | None = None  # a step of the fit to show instead of the rule
+
+    @property
+    def entry(self) -> Entry | None:
+        return self.document.active
+
+    @property
+    def settings(self) -> Settings:
+        return self.entry.settings if self.entry else Settings()
+
+    @property
+    def busy(self) -> bool:
+        return self.phase in (Phase.FITTING, Phase.VALIDATING)
+
+    @property
+    def classifier(self) -> Rule | None:
+        return self.outcome.rule if self.outcome and isinstance(self.outcome.rule, Rule) else None
+
+    @property
+    def policy(self) -> Policy | None:
+        return self.classifier.policy if self.classifier else None
+
+    @property
+    def final(self) -> Outcome | None:
+        """The outcome, once it answers to the settings on screen. Only this may be exported."""
+        current = self.outcome is not None and not self.busy and self.outcome.stakes == self.settings.stakes
+        return self.outcome if current else None
+
+    @property
+    def truth(self) -> Truth | Plant | None:
+        """What the rows were generated from, while the features and classes are still the generator's."""
+        if not (self.entry and self.entry.origin.recipe and self.problem):
+            return None
+        truth, edits = truth_of(self.entry.origin.recipe), self.entry.edits
+        if self.problem.features != truth.features or edits.merged or edits.limit_label:
+            return None
+        if isinstance(truth, Plant):
+            return truth if self.problem.target == truth.target else None
+        return truth if self.problem.label and self.problem.classes == truth.classes else None

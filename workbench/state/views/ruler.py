@@ -1,0 +1,95 @@
+"""Between a plot's coordinates and the user's units.
+
+Plots work near 0 and 1 whatever the units, because Qt's transforms fail at 1e-12 and lose digits at 1e9.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from algorithms.arrays import Floats
+from algorithms.features import Feature
+from workbench.quantities import Scale
+
+
+@dataclass(frozen=True)
+class Ruler:
+    """A value, as the rule sees it (after any logarithm), is `origin + position × span`."""
+
+    feature: Feature
+    origin: float = 0.0
+    span: float = 1.0
+    whole: bool = False  # ticks only at whole numbers, as for rows and passes
+
+    @staticmethod
+    def between(feature: Feature, low: float, high: float, whole: bool = False) -> Ruler:
+        if not high > low:
+            half = abs(low) / 100 or 1.0
+            low, high = low - half, low + half
+        return Ruler(feature, float(low), float(high - low), whole)
+
+    @staticmethod
+    def over(feature: Feature, values: Floats, whole: bool = False) -> Ruler:
+        """With the values between positions 0 and 1, but for wild ones that would squash all the rest."""
+        values = values[np.isfinite(values)]
+        if not len(values):
+            return Ruler(feature)
+        low, high = np.quantile(values[:: len(values) // 20_000 + 1], [0.005, 0.995])
+        reach = 4 * (high - low) or math.inf
+        values = values[(values >= low - reach) & (values <= high + reach)]
+        return Ruler.between(feature, values.min(), values.max(), whole)
+
+    def position(self, value: Any) -> Any:
+        return (value - self.origin) / self.span
+
+    def value(self, position: Any) -> Any:
+        return self.origin + position * self.span
+
+    def reading(self, value: Any) -> Any:
+        """In the file's own units."""
+        return np.exp(np.minimum(value, 700)) if self.feature.logarithm else value
+
+    def scale(self, low: float = 0.0, high: float = 1.0) -> Scale:
+        """The SI prefix for the stretch between two positions."""
+        ends = [self.value(low), self.value(high)]
+        magnitude = self.reading(sum(ends) / 2) if self.feature.logarithm else max(map(abs, ends))
+        return Scale.of(magnitude, self.feature.unit)
+
+    def text(self, value: float) -> str:
+        """To a thousandth of the range, such as '2.3951 GHz'."""
+        reading = float(self.reading(value))
+        return self.scale().text(reading, (reading if self.feature.logarithm else 1) * self.span / 1000)
+
+    def parse(self, typed: str) -> float:
+        """The inverse of `text`. NaN where there is no logarithm."""
+        reading = self.scale().parse(typed)
+        return reading if not self.feature.logarithm else math.log(reading) if reading > 0 else math.nan
+
+    def ticks(self, low: float, high: float, most: int) -> list[tuple[float, str]]:
+        """Positions and labels of at most about `most` round readings between two positions."""
+        first, last = (float(self.reading(self.value(end))) for end in (low, high))
+        scale = self.scale(low, high)
+        if self.feature.logarithm and last > 8 * first > 0:
+            return [(self.position(math.log(r)), scale.number(r)) for r in _round_ratios(first, last, most)]
+        if not (last - first > 1e-14 * abs(last) and math.isfinite(last - first)):
+            return []
+        rough = max((last - first) / most, float(self.whole))
+        power = 10.0 ** math.floor(math.log10(rough))
+        step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
+        readings = [step * count for count in range(math.ceil(first / step), math.floor(last / step) + 1)]
+        if self.feature.logarithm:
+            return [(self.position(math.log(r)), scale.number(r, step)) for r in readings if r > 0]
+        return [(self.position(r), scale.number(r, step)) for r in readings]
+
+
+def _round_ratios(first: float, last: float, most: int) -> list[float]:
+    decades = range(math.floor(math.log10(first)), math.ceil(math.log10(last)) + 1)
+    for factors in ((1, 2, 5), (1, 3), (1,)):
+        readings = [r for power in decades for factor in factors if first <= (r := factor * 10.0**power) <= last]
+        if len(readings) <= most:
+            break
+    return readings[:: math.ceil(len(readings) / most) or 1]

@@ -1,0 +1,170 @@
+"""A rule's figures in a test engineer's words, for Result, the report and the command line alike."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from algorithms.arrays import Ints
+from algorithms.assess.heldout import HeldOut
+from algorithms.assess.metrics import Assessment, Interval
+from algorithms.phrases import counted, listed, percent
+from algorithms.policy import Decisions, Policy, Reason
+from algorithms.regression.rule import Predictions, Regression
+from algorithms.regression.validation import Accuracy
+from algorithms.rule import Rule
+from workbench.quantities import Scale
+from workbench.state.analysis import Outcome
+
+MOST_NAMED = 4  # classes in one sentence
+
+
+@dataclass(frozen=True)
+class Figures:
+    headline: str  # "Costs 105 per 1,000 rows"
+    basis: str  # its interval, and the rows that it was judged on
+    lines: tuple[str, ...]
+    assumptions: str = ""  # the priors and costs behind the headline
+
+
+def figures_of(outcome: Outcome) -> Figures | None:
+    """None until the rule has been judged."""
+    rule, held_out = outcome.rule, outcome.fitted.held_out
+    if isinstance(rule, Rule) and isinstance(held_out, HeldOut) and outcome.assessment:
+        return _class_figures(held_out, outcome.assessment, rule.policy)
+    if isinstance(rule, Regression) and isinstance(held_out, Accuracy):
+        return _target_figures(held_out, rule)
+    return None
+
+
+def counts_errors(policy: Policy) -> bool:
+    """Whether the risk is simply the share of rows not judged rightly."""
+    return bool((policy.charges == 1 - np.eye(*policy.charges.shape)).all())
+
+
+def risk_number(risk: float, policy: Policy) -> str:
+    """'3.1%', or '105' for a cost per 1,000 rows."""
+    return percent(min(risk, 1)) if counts_errors(policy) else _rounded(1000 * risk)
+
+
+def risk_text(risk: float, policy: Policy) -> str:
+    return risk_number(risk, policy) + (" wrong" if counts_errors(policy) else " per 1,000")
+
+
+def risk_axis(policy: Policy) -> tuple[str, str, float]:
+    """The name and unit of a plotted risk, and what to multiply the risk by."""
+    return ("Wrong", "%", 100.0) if counts_errors(policy) else ("Cost per 1,000 rows", "", 1000.0)
+
+
+def fault_class(policy: Policy) -> int:
+    """The class that the user is on the look-out for: the costliest to miss, and then the rarest."""
+    return int(np.lexsort((policy.priors, -policy.worst_losses))[0])
+
+
+def misses_text(classes: tuple[str, ...], confusion: Ints, policy: Policy) -> str:
+    """'misses 12 of 87 FAIL; 3.1% false alarms', from a confusion matrix."""
+    totals = confusion.sum(axis=1)
+    missed = totals - confusion.diagonal()
+    if len(classes) > 2:
+        return f"misjudges {missed.sum():,} of {totals.sum():,}"
+    k = fault_class(policy)
+    alarms = percent(missed[1 - k] / max(totals[1 - k], 1))
+    return f"misses {missed[k]:,} of {totals[k]:,} {classes[k]}; {alarms} false alarms"
+
+
+def decision_counts(rule: Rule | Regression, decisions: Decisions | Predictions) -> str:
+    """What a rule made of rows whose truth is not known."""
+    if isinstance(rule, Rule) and isinstance(decisions, Decisions):
+        counts = np.bincount(decisions.choices + 1, minlength=len(rule.classes) + 1).tolist()
+        parts = [f"{count:,} {name}" for name, count in zip(rule.classes, counts[1:], strict=True) if count]
+        return listed(parts + [f"{counts[0]:,} with no decision"] * bool(counts[0]), 12)
+    missing = int(np.count_nonzero(decisions.reasons))
+    return counted(len(decisions.reasons) - missing, "prediction") + f"; {missing:,} with none" * bool(missing)
+
+
+def stakes_text(classes: tuple[str, ...], policy: Policy) -> str:
+    order = np.argsort(policy.priors, kind="stable").tolist()
+    if len(classes) > 2 and np.ptp(policy.priors) < 1e-12:
+        priors = "equally common classes"
+    else:
+        shown = [fault_class(policy)] if len(classes) == 2 else order
+        priors = listed([f"{percent(policy.priors[k])} {classes[k]}" for k in shown], MOST_NAMED)
+    if not policy.is_weighted_maximum or policy.losses.diagonal().any():
+        costs = "the loss matrix"
+    elif np.ptp(policy.worst_losses) == 0:
+        costs = "that all mistakes cost the same"
+    else:
+        dearest = np.argsort(-policy.worst_losses, kind="stable").tolist()
+        each = [f"{classes[k]} costs {_rounded(policy.worst_losses[k])}" for k in dearest]
+        costs = f"that a misjudged {listed(each, MOST_NAMED)}"
+    reject = "" if policy.reject_cost is None else f"; no decision costs {_rounded(policy.reject_cost)}"
+    return f"Assumes {priors}, and {costs}{reject}."
+
+
+def _class_figures(held_out: HeldOut, assessment: Assessment, policy: Policy) -> Figures:
+    classes, risk = held_out.classes, risk_number(assessment.risk, policy)
+    undecided = " or undecided" if assessment.undecided else ""
+    headline = f"{risk} wrong{undecided}" if counts_errors(policy) else f"Costs {risk} per 1,000 rows"
+    low, high = (risk_number(end, policy) for end in assessment.risk_interval)
+    lines = _miss_lines(classes, assessment, policy)
+    if assessment.reasons:
+        causes = listed([f"{count:,} {_cause(reason)}" for reason, count in assessment.reasons.items()])
+        treated = "No decision" if policy.fallback is None else f"Treated as {classes[policy.fallback]}"
+        lines.append(f"{treated}: {causes}.")
+    lines.append(
+        f"With no rule (always {classes[assessment.constant]}): {risk_text(assessment.constant_risk, policy)}."
+    )
+    basis = f"95% interval {low} to {high}, {_judged(held_out.kind, held_out.description)}."
+    return Figures(headline, basis, tuple(lines), stakes_text(classes, policy))
+
+
+def _miss_lines(classes: tuple[str, ...], assessment: Assessment, policy: Policy) -> list[str]:
+    misses = assessment.misses
+
+    def missing(k: int) -> str:
+        own = misses[k]
+        return f"Misses {own.count:,} of {own.rows:,} {classes[k]}: {percent(own.rate or 0)} {_between(own.interval)}."
+
+    if len(classes) > 2:
+        worst = sorted((k for k in range(len(classes)) if misses[k].count), key=lambda k: -(misses[k].rate or 0))
+        return [missing(k) for k in worst[:2]]
+    k = fault_class(policy)
+    good = misses[1 - k]
+    alarms = f"{percent(good.rate or 0)} false alarms: {good.count:,} of {good.rows:,} {classes[1 - k]}."
+    return [missing(k)] * bool(misses[k].rows) + [alarms] * bool(good.rows)
+
+
+def _target_figures(accuracy: Accuracy, rule: Regression) -> Figures:
+    if math.isnan(accuracy.rmse):
+        return Figures("No row got a prediction", f"Judged on {accuracy.description}.", ())
+    scale = Scale.of(accuracy.rmse, rule.target.unit)
+    rmse, low, high, plain = (
+        scale.text(value, value / 100) for value in (accuracy.rmse, *accuracy.rmse_interval, accuracy.mean_rmse)
+    )
+    kind = "training" if accuracy.description == "the training rows" else ""
+    lines = [f"With no rule (always the mean): {plain}."]
+    if math.isfinite(accuracy.r_squared):
+        unexplained = max(1 - accuracy.r_squared, 1e-12)
+        lines.insert(0, f"R² = {accuracy.r_squared:.{max(3, 1 - math.floor(math.log10(unexplained)))}f}.")
+    basis = f"95% interval {low} to {high}, {_judged(kind, accuracy.description)}."
+    return Figures(f"Off by {rmse} (RMS)", basis, tuple(lines))
+
+
+def _judged(kind: str, description: str) -> str:
+    if kind == "training":
+        return "judged on the training rows, which flatters the rule"
+    return f"on held-out rows ({description})"
+
+
+def _cause(reason: Reason) -> str:
+    return {Reason.MISSING: "with a missing value", Reason.TIE: "tied"}.get(reason, reason.text)
+
+
+def _between(interval: Interval) -> str:
+    return f"({percent(interval[0])} to {percent(interval[1])})"
+
+
+def _rounded(value: float) -> str:
+    return f"{value:,.0f}" if 100 <= value < 1e12 else f"{value:.3g}"

@@ -1,0 +1,1 @@
+"""One module for each dock. They never import each other."""

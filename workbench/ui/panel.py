@@ -1,0 +1,109 @@
+"""What fills a dock."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import ClassVar, TypeVar
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from algorithms.errors import InputError
+from algorithms.monitor import Monitor
+from workbench.state.snapshot import Phase, Snapshot
+from workbench.ui import theme
+from workbench.ui.hub import Hub
+from workbench.ui.plots.pictures import show_menu
+from workbench.ui.plots.plot import Plot
+
+T = TypeVar("T")
+
+
+class Panel(QWidget):
+    """It reads `snapshot` and sends commands to `session`. A hidden panel does no work."""
+
+    title: ClassVar[str]
+
+    def __init__(self, hub: Hub) -> None:
+        super().__init__()
+        self.hub, self.session = hub, hub.session
+        self._shown: tuple[object, ...] | None = None
+        self.setProperty("surface", True)
+        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+        hub.changed.connect(self.refresh)
+
+    @classmethod
+    def suits(cls, snapshot: Snapshot) -> bool:
+        """A dock with several panels shows the first that suits."""
+        return True
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.session.snapshot
+
+    def watched(self, snapshot: Snapshot) -> tuple[object, ...]:
+        """What the panel depends on. It is shown afresh when one of these is another object."""
+        return (snapshot,)
+
+    def present(self, snapshot: Snapshot) -> None:
+        raise NotImplementedError
+
+    def refresh(self) -> None:
+        if self.isVisible() and self.suits(self.snapshot):
+            watched = (theme.current(), *self.watched(self.snapshot))
+            if self._shown is None or any(now is not then for now, then in zip(watched, self._shown, strict=True)):
+                self._shown = watched
+                self.present(self.snapshot)
+        else:
+            self._shown = None  # nor may it keep a closed data set alive
+
+    def present_again(self) -> None:
+        """After a change to one of the panel's own controls."""
+        self._shown = None
+        self.refresh()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.refresh()
+
+
+class PlotPanel(Panel):
+    """A panel around one plot."""
+
+    def __init__(self, hub: Hub) -> None:
+        super().__init__(hub)
+        self.plot = Plot(self.title)
+        self.plot.menu_wanted.connect(self._show_menu)
+
+    def compute(
+        self, work: Callable[[Monitor], T], draw: Callable[[T], None], *, queue: bool = False, stage: str = ""
+    ) -> None:
+        """Work out a picture off the GUI thread. The old one stays until the new one is ready."""
+        self.session.jobs.start(
+            self, work, draw, failed=self._cannot_draw, stopped=self._stopped, queue=queue, stage=stage
+        )
+
+    def say(self, message: str) -> None:
+        """Words in place of the picture."""
+        self.session.jobs.drop(self)
+        self.plot.show_message(message)
+
+    def _cannot_draw(self, error: InputError) -> None:
+        self.say(str(error))
+
+    def _stopped(self) -> None:
+        self.say("Stopped.")
+
+    def _show_menu(self, place: QPoint) -> None:
+        show_menu(self.plot, self.session.jobs, place)
+
+
+def why_no_rule(snapshot: Snapshot) -> str:
+    """For a dock that has nothing to show without one."""
+    if snapshot.entry is None:
+        return "Open a data file first."
+    if snapshot.busy:
+        return "The rule is being fitted…"
+    if snapshot.phase == Phase.STOPPED:
+        return "The fit was stopped. Resume it in Result."
+    return "There is no rule. Result says why."

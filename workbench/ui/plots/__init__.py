@@ -1,0 +1,1 @@
+"""The plot widget and what is drawn in it."""

@@ -1,0 +1,98 @@
+"""A plot's caption and legend. They stand above the data, never on it, and go into every saved picture."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pyqtgraph as pg
+from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
+from PySide6.QtCore import QPointF, QRect, QRectF, Qt
+from PySide6.QtGui import QBrush, QColor, QFontMetrics, QPainter, QPen
+from PySide6.QtWidgets import QApplication
+
+from workbench.ui import theme
+from workbench.ui.widgets import one_line, tip
+
+MOST_LEGEND_LINES = 2
+SIGN_WIDTH, GAP = 16, 10
+
+
+@dataclass(frozen=True)
+class Key:
+    """A legend entry. `sign` is a marker's name, or 'line', 'dashed', 'ring', 'area' or 'hatch'."""
+
+    text: str
+    colour: QColor
+    sign: str = "line"
+
+
+def paint_sign(painter: QPainter, key: Key, centre: QPointF) -> None:
+    painter.save()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.translate(centre)
+    if key.sign in ("line", "dashed"):
+        painter.setPen(QPen(key.colour, 2, Qt.PenStyle.DotLine if key.sign == "dashed" else Qt.PenStyle.SolidLine))
+        painter.drawLine(-6, 0, 6, 0)
+    elif key.sign == "ring":
+        painter.setPen(QPen(key.colour, 1.2))
+        painter.drawEllipse(QPointF(), 4.5, 4.5)
+    elif key.sign in ("area", "hatch"):
+        pattern = Qt.BrushStyle.BDiagPattern if key.sign == "hatch" else Qt.BrushStyle.SolidPattern
+        painter.fillRect(QRectF(-6, -5, 12, 10), QBrush(key.colour, pattern))
+    else:
+        painter.scale(9, 9)
+        painter.fillPath(Symbols[key.sign], key.colour)
+    painter.restore()
+
+
+class Header(pg.GraphicsWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.caption = ""
+        self._keys: Sequence[Key] = ()
+        self._placed: list[tuple[Key, QPointF]] = []
+        self._caption_height = 0
+        self.setMinimumWidth(0)
+
+    def set_content(self, caption: str, keys: Sequence[Key]) -> None:
+        self.caption, self._keys = caption, keys
+        self.setToolTip(tip("\n".join(one_line(key.text) for key in keys[:60])))
+        self._arrange()
+
+    def resizeEvent(self, event: Any) -> None:
+        self._arrange()
+
+    def _arrange(self) -> None:
+        metrics, width = QFontMetrics(QApplication.font()), int(self.width())
+        bounds = metrics.boundingRect(QRect(0, 0, max(width, 50), 0), Qt.TextFlag.TextWordWrap, self.caption)
+        self._caption_height = min(bounds.height(), 4 * metrics.lineSpacing()) + 2 if self.caption else 0
+        self._placed, x, line = [], 0, 0
+        for index, key in enumerate(self._keys):
+            text = one_line(key.text, 28)
+            needed = SIGN_WIDTH + metrics.horizontalAdvance(text) + GAP
+            last_line, more = line + 1 == MOST_LEGEND_LINES, index + 1 < len(self._keys)
+            if last_line and x + needed + more * 60 > width + GAP:
+                self._placed.append((Key(f"{len(self._keys) - index} more", key.colour, ""), QPointF(x, line)))
+                break
+            if x and x + needed > width + GAP:
+                x, line = 0, line + 1
+            self._placed.append((Key(text, key.colour, key.sign), QPointF(x, line)))
+            x += needed
+        height = self._caption_height + (line + 1) * metrics.height() * bool(self._keys) + 4
+        if height != self.maximumHeight():
+            self.setFixedHeight(height)
+        self.update()
+
+    def paint(self, painter: QPainter, *_: Any) -> None:
+        colours, metrics = theme.current(), QFontMetrics(QApplication.font())
+        painter.setFont(QApplication.font())
+        painter.setPen(QColor(colours.text))
+        painter.drawText(QRectF(0, 0, self.width(), self._caption_height), Qt.TextFlag.TextWordWrap, self.caption)
+        painter.setPen(QColor(colours.muted))
+        for key, place in self._placed:
+            top = self._caption_height + place.y() * metrics.height()
+            if key.sign:
+                paint_sign(painter, key, QPointF(place.x() + 6, top + metrics.height() / 2))
+            painter.drawText(QPointF(place.x() + SIGN_WIDTH * bool(key.sign), top + metrics.ascent()), key.text)

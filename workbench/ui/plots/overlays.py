@@ -1,0 +1,104 @@
+"""Things drawn in pixels at places given in plot coordinates: the grid, and labels that never overlap."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pyqtgraph as pg
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
+from PySide6.QtWidgets import QApplication
+
+from workbench.ui import theme
+from workbench.ui.plots.axis import RulerAxis
+from workbench.ui.widgets import one_line
+
+
+class Overlay(pg.GraphicsObject):
+    """A child of the view box itself, so it is painted in pixels and ignores the mouse."""
+
+    def __init__(self, view: pg.ViewBox, depth: float) -> None:
+        super().__init__()
+        self._view = view
+        self.setParentItem(view)
+        self.setZValue(depth)
+        self.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
+
+    def boundingRect(self) -> QRectF:
+        return QRectF(self._view.rect())
+
+    def pixel(self, x: float, y: float) -> QPointF:
+        (left, right), (bottom, top) = self._view.viewRange()
+        size = self._view.rect()
+        return QPointF((x - left) / (right - left) * size.width(), (top - y) / (top - bottom) * size.height())
+
+
+class Grid(Overlay):
+    def __init__(self, view: pg.ViewBox, bottom: RulerAxis, left: RulerAxis) -> None:
+        super().__init__(view, -1000)
+        self._bottom, self._left = bottom, left
+
+    def paint(self, painter: QPainter, *_: Any) -> None:
+        size = self.boundingRect()
+        xs = [round(self.pixel(x, 0).x()) for x in self._bottom.positions]
+        ys = [round(self.pixel(0, y).y()) for y in self._left.positions]
+        painter.setPen(QPen(QColor(theme.current().grid), 1))
+        painter.drawLines([QLineF(x, 0, x, size.height()) for x in xs] + [QLineF(0, y, size.width(), y) for y in ys])
+
+
+@dataclass(frozen=True)
+class Tag:
+    text: str
+    x: float
+    y: float
+    colour: QColor
+    line: int | None = None  # stands on this line of text from the top, instead of at y
+    until: float | None = None  # is centred on what shows of the stretch from x to here, if it fits there
+
+
+class Tags(Overlay):
+    """Earlier tags have the right of way. One that finds no free place nearby is left out."""
+
+    def __init__(self, view: pg.ViewBox) -> None:
+        super().__init__(view, 1000)
+        self.tags: Sequence[Tag] = ()
+
+    def set_tags(self, tags: Sequence[Tag]) -> None:
+        self.tags = tags
+        self.update()
+
+    def paint(self, painter: QPainter, *_: Any) -> None:
+        painter.setFont(QApplication.font())
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        taken: list[QRectF] = []
+        for tag in self.tags:
+            text = one_line(tag.text, 28)
+            place = next((box for box in self._places(tag, text) if not any(map(box.intersects, taken))), None)
+            if place is not None:
+                taken.append(place)
+                painter.setPen(Qt.PenStyle.NoPen)
+                painter.setBrush(theme.faded(theme.current().surface, 0.85 * (tag.until is None)))
+                painter.drawRoundedRect(place, 3, 3)
+                painter.setPen(tag.colour)
+                painter.drawText(place, Qt.AlignmentFlag.AlignCenter, text)
+
+    def _places(self, tag: Tag, text: str) -> list[QRectF]:
+        metrics, bounds = QFontMetricsF(QApplication.font()), self.boundingRect()
+        width, height = metrics.horizontalAdvance(text) + 6, metrics.height()
+        anchor = self.pixel(tag.x, tag.y)
+        x = anchor.x()
+        if tag.until is not None:
+            left, right = max(x, 0), min(self.pixel(tag.until, 0).x(), bounds.width())
+            if right - left < width - 4:
+                return []
+            x = (left + right) / 2
+        if tag.line is None:
+            tops = [anchor.y() - height - 5, anchor.y() + 5]
+        else:
+            tops = [3 + (tag.line + step) * (height + 3) for step in range(1 if tag.until is not None else 3)]
+        if not bounds.contains(x, anchor.y() if tag.line is None else 1):
+            return []
+        left = min(max(x - width / 2, 0), bounds.width() - width)
+        return [QRectF(left, top, width, height) for top in tops if 0 <= top <= bounds.height() - height]

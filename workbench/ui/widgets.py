@@ -1,0 +1,237 @@
+"""Small widgets made one way. Whatever text they are given stays text: Qt never takes it for markup."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QAction, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QCheckBox,
+    QComboBox,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QLineEdit,
+    QMenu,
+    QScrollArea,
+    QSizePolicy,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+W = TypeVar("W", bound=QWidget)
+Part = QWidget | QLayout | None  # None is a stretch
+
+
+def tip(text: str) -> str:
+    """For tooltips, which Qt reads as markup whenever they look like it. This also makes them wrap."""
+    return f"<qt>{html.escape(text).replace(chr(10), '<br>')}</qt>" if text else ""
+
+
+def one_line(text: str, most: int = 60) -> str:
+    flat = " ".join(text.split())
+    return flat if len(flat) <= most else f"{flat[: most * 2 // 3]}…{flat[len(flat) - most // 3 + 1 :]}"
+
+
+def caption(text: str) -> str:
+    """For buttons and menus, where & marks a shortcut."""
+    return one_line(text).replace("&", "&&")
+
+
+def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
+    """`role` is 'muted', 'heading' or 'warning'."""
+    widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    widget.setProperty("role", role)
+    return widget
+
+
+def explained(widget: W, help: str) -> W:
+    """With a tooltip in plain words, which screen readers get too."""
+    widget.setProperty("help", help)
+    widget.setToolTip(tip(help))
+    widget.setAccessibleDescription(help)
+    return widget
+
+
+def check_box(text: str, help: str, clicked: Callable[[bool], object]) -> QCheckBox:
+    widget = explained(QCheckBox(text), help)
+    widget.clicked.connect(lambda: clicked(widget.isChecked()))
+    return widget
+
+
+def button(text: str, help: str, clicked: Callable[[], object] | None = None, style: str = "") -> QToolButton:
+    """`style` is 'primary' or 'quiet'."""
+    widget = explained(QToolButton(), help)
+    widget.setText(text)
+    if style:
+        widget.setProperty(style, True)
+    if clicked:
+        widget.clicked.connect(lambda: clicked())
+    return widget
+
+
+def enable(control: QWidget | QAction, obstacle: str) -> None:
+    """Disable a control if there is an obstacle, which its tooltip then gives instead of its help."""
+    control.setEnabled(not obstacle)
+    control.setToolTip(tip(obstacle or control.property("help") or ""))
+
+
+def add_action(menu: QMenu, text: str, help: str, run: Callable[[], object], obstacle: str = "") -> QAction:
+    action = menu.addAction(text)
+    action.setProperty("help", help)
+    action.triggered.connect(lambda: run())
+    menu.setToolTipsVisible(True)
+    enable(action, obstacle)
+    return action
+
+
+def popup_menu(parent: QWidget) -> QMenu:
+    """A menu for one use, which deletes itself."""
+    menu = QMenu(parent)
+    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    return menu
+
+
+def row(*parts: Part, margin: int = 0, spacing: int = 6) -> QBoxLayout:
+    return _filled(QHBoxLayout(), parts, margin, spacing)
+
+
+def column(*parts: Part, margin: int = 0, spacing: int = 6) -> QBoxLayout:
+    return _filled(QVBoxLayout(), parts, margin, spacing)
+
+
+def boxed(layout: QLayout) -> QWidget:
+    widget = QWidget()
+    widget.setLayout(layout)
+    return widget
+
+
+def scrolling(layout: QLayout) -> QScrollArea:
+    content = boxed(layout)
+    content.setProperty("surface", True)
+    area = QScrollArea(widgetResizable=True)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setWidget(content)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    return area
+
+
+def clear(layout: QLayout) -> None:
+    while item := layout.takeAt(0):
+        if widget := item.widget():
+            widget.hide()
+            widget.deleteLater()
+        elif inner := item.layout():
+            clear(inner)
+
+
+def _filled(layout: QBoxLayout, parts: Iterable[Part], margin: int, spacing: int) -> QBoxLayout:
+    layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setSpacing(spacing)
+    for part in parts:
+        if part is None:
+            layout.addStretch(1)
+        elif isinstance(part, QLayout):
+            layout.addLayout(part)
+        else:
+            layout.addWidget(part)
+    return layout
+
+
+class Choice(QComboBox):
+    """A drop-down list of (value, title). `chosen` fires only for what the user does."""
+
+    chosen = Signal(object)
+
+    def __init__(self, help: str, items: Sequence[tuple[Any, str]] = ()) -> None:
+        super().__init__(maxVisibleItems=20)
+        explained(self, help)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.setMinimumWidth(56)
+        self._items: list[tuple[Any, str]] = []
+        self.offer(items)
+        self.activated.connect(self._activate)
+
+    @property
+    def value(self) -> Any:
+        return self._items[self.currentIndex()][0] if self._items else None
+
+    def offer(self, items: Sequence[tuple[Any, str]]) -> None:
+        """Replace the list. The choice stays if it is still there."""
+        if list(items) != self._items:
+            before, self._items = self.value, list(items)
+            self.clear()
+            self.addItems([one_line(title, 40) for _, title in items])
+            self.show_value(before)
+
+    def show_value(self, value: Any) -> None:
+        self.setCurrentIndex(next((i for i, item in enumerate(self._items) if item[0] == value), 0))
+
+    def choose(self, value: Any) -> None:
+        """As if the user had."""
+        self.show_value(value)
+        self.chosen.emit(self.value)
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
+        super().showPopup()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # scrolling past a list must not refit the rule
+
+    def _activate(self) -> None:
+        self.chosen.emit(self.value)
+
+
+class Field(QLineEdit):
+    """A line of text. `entered` fires when the user has changed it and is done."""
+
+    entered = Signal(str)
+
+    def __init__(self, help: str, placeholder: str = "") -> None:
+        super().__init__(placeholderText=placeholder)
+        explained(self, help)
+        self.setMinimumWidth(48)
+        self._shown = ""
+        self.editingFinished.connect(self._finish)
+
+    def show_text(self, text: str) -> None:
+        """Leaves alone what the user is still typing."""
+        self._shown = text
+        if not self.isModified() and text != self.text():
+            self.setText(text)
+            self.setCursorPosition(0)
+
+    def _finish(self) -> None:
+        if self.isModified():
+            typed = self.text().strip()
+            self.setText(self._shown)  # what stays if the entry is refused
+            self.entered.emit(typed)
+
+
+class ElidedLabel(QLabel):
+    """One line that shortens itself to fit, with the whole text as its tooltip."""
+
+    def __init__(self, text: str = "", role: str = "") -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
+        self.setProperty("role", role)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        self.setText(text)
+
+    def setText(self, text: str) -> None:
+        super().setText(" ".join(text.split()))
+        self.setToolTip(tip(text))
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(24, super().minimumSizeHint().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        shown = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), self.alignment(), shown)
