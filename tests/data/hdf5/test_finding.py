@@ -114,6 +114,31 @@ def test_columns_in_a_group_take_the_label_beside_it(read):
     assert (dataset.names, label(dataset)) == (("ch2", "ch10", "result"), WORDS)
 
 
+def test_names_and_labels_are_fetched_from_other_groups(read):
+    legends = {"meta/feature_names": ["a", "b"], "meta/class_names": ["ok", "брак"]}
+    dataset = read({"data/X": X, "data/y": Y} | legends)
+    assert (dataset.names, label(dataset)) == (("a", "b", "y"), WORDS)
+    columns = {"readings/a": X[:, 0], "readings/b": X[:, 1]}
+    dataset = read(columns | {"parts/label": ENCODED, "parts/serial": list("uvwxyz")})
+    assert (dataset.names, label(dataset)) == (("a", "b", "label", "serial"), WORDS)
+    assert read(columns | {"known/a": Y, "known/b": Y, "known/label": Y}, "known").names == ("a", "b", "label")
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "labelled"),
+    [
+        ("Werkstoff", np.arange(30) % 3, True),
+        ("batch", np.arange(30) % 3, False),
+        ("serial", [f"S{n}" for n in range(30)], False),
+    ],
+)
+def test_any_vector_about_the_parts_shows_which_way_up(read, name, values, labelled):
+    dataset = read({"spectra": np.ones((30, 100)), "wavelength": np.arange(100.0), name: values}, "spectra+" + name)
+    assert (dataset.rows, len(dataset.columns)) == (30, 101)
+    found = read({"spectra": np.ones((30, 100)), "wavelength": np.arange(100.0), name: values})
+    assert (found.rows, found.doubts, bool(found.having(Role.label))) == (30, (), labelled)
+
+
 def test_nested_records_are_flattened(read, cells):
     dtype = [("id", ">u8"), ("at", [("x", "f4"), ("y", ">i2")]), ("v", "f8", (2,)), ("z", "c16"), ("ok", "?")]
     records = np.array([(2**63 + 1, (1, 2), (3, 4), 5 + 6j, True), (7, (8, 9), (10, 11), 12j, False)], dtype)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import posixpath
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -41,6 +43,7 @@ def choose(root: Entry, options: ReadOptions) -> tuple[Table, tuple[str, ...]]:
         table = _outstanding(root, tables, search)
         if others := [other.name for other in tables if other is not table and other.standing != OFFERED]:
             table = replace(table, notes=(*table.notes, f"Read {table.name}. The file also holds {listed(others)}."))
+    table = _with_legends(table, search.legends)
     used = {piece.entry.path for piece in table.pieces}
     cubes = [cube.entry.path for cube in search.cubes if cube.entry.path not in used]
     notes = [*table.notes, *_problems(search)]
@@ -87,6 +90,17 @@ def _by_paths_or_why_not(root: Entry, options: ReadOptions, search: Search) -> T
     except InputError as error:
         unsaid = [problem for problem in _problems(search) if problem.partition(": ")[2] not in str(error)]
         raise InputError(" ".join([str(error), *unsaid])) from error
+
+
+def _with_legends(table: Table, legends: list[Piece]) -> Table:
+    """Takes names from lists in other groups, where the file has only one list of each name."""
+    folders = {posixpath.dirname(piece.entry.path) for piece in table.pieces}
+    counts = Counter(piece.key for piece in legends)
+    distant = [p for p in legends if counts[p.key] == 1 and posixpath.dirname(p.entry.path) not in folders]
+    if not distant:
+        return table
+    named = (replace(part, pieces=joining.side_by_side(part.pieces, distant).pieces) for part in table.parts)
+    return replace(table, parts=tuple(named))
 
 
 def _candidates(search: Search, group: Entry) -> list[Table]:

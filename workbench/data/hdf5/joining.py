@@ -11,10 +11,12 @@ from workbench.data import limits
 from workbench.data.hdf5 import labels, netcdf, words
 from workbench.data.hdf5.fields import Field, Kind, Piece
 from workbench.data.hdf5.tables import Part
+from workbench.data.vocabulary import Hint, hint
 
 # With nothing else to go by, a matrix is taken to be transposed if it has so few rows, and so many more columns.
 _FEW_ROWS = 50
 _FAR_WIDER = 3
+_FEWEST_PARTS = 20
 
 
 def parts_of(pieces: Sequence[Piece], transposed: bool | None) -> list[Part]:
@@ -47,9 +49,9 @@ def _without_split(piece: Piece) -> Piece:
     )
 
 
-def _numbered(piece: Piece, *, alone: bool) -> Piece:
+def _numbered(piece: Piece) -> Piece:
     """Columns that nothing names are called as in a text file, so that a rule fits any such matrix."""
-    if piece.kind is not Kind.matrix or piece.names or not (alone or words.is_anonymous(piece.entry.name)):
+    if piece.kind is not Kind.matrix or piece.names or piece.dimension:
         return piece
     stems = (piece.entry.name, words.without_split(piece.entry.name))
     return piece.renamed(lambda at, name: f"column {at}" if name in (f"{stem}_{at}" for stem in stems) else name)
@@ -61,7 +63,7 @@ def side_by_side(pieces: Sequence[Piece], lists: Sequence[Piece], *, chosen: boo
         raise InputError(f"these cannot stand side by side, since their rows differ: {lengths}.")
     marked, labelled = labels.with_label([_named(piece, lists) for piece in pieces], lists, chosen=chosen)
     if sum(piece.kind is Kind.matrix for piece in marked) == 1:
-        marked = [_numbered(piece, alone=len(marked) - labelled == 1) for piece in marked]
+        marked = [*map(_numbered, marked)]
     return Part(pieces[0].key if len(pieces) == 1 else "", tuple(marked), labelled)
 
 
@@ -70,7 +72,7 @@ def name_lists(pieces: Sequence[Piece]) -> list[Piece]:
     matrices = [piece for piece in pieces if piece.kind is Kind.matrix]
     sides = {side for piece in matrices for side in (piece.rows, piece.width)}
     texts = [p for p in pieces if p.kind is Kind.vector and p.is_text and p.rows <= limits.MAX_COLUMNS]
-    texts = [piece for piece in texts if not piece.dimension]
+    texts = [piece for piece in texts if not piece.dimension and not _names_parts(piece)]
     # The length of the table: that of a label, or else of the longest thing here.
     lengths = {p.rows for p in pieces if labels.is_named_label(p) and labels.is_discrete(p)}
     lengths = lengths or {max([*sides, *(piece.rows for piece in pieces)], default=0)}
@@ -80,11 +82,17 @@ def name_lists(pieces: Sequence[Piece]) -> list[Piece]:
             return True
         fits = piece.rows in sides or words.lists_classes(piece.key)
         about_columns = bool(matrices) and words.lists_columns(piece.key) and _is_width(piece, matrices)
-        if not (about_columns or (fits and piece.rows not in lengths)):
+        if not (words.is_legend(piece.key) or about_columns or (fits and piece.rows not in lengths)):
             return False
         return len(set(piece.sample(piece.rows).text())) == piece.rows
 
     return [piece for piece in texts if is_list(piece)]
+
+
+def _names_parts(piece: Piece) -> bool:
+    return hint(piece.key, "") is Hint.SERIAL and not (
+        words.lists_columns(piece.key) or words.lists_units(piece.key) or words.lists_classes(piece.key)
+    )
 
 
 def _is_width(piece: Piece, matrices: Sequence[Piece]) -> bool:
@@ -93,20 +101,24 @@ def _is_width(piece: Piece, matrices: Sequence[Piece]) -> bool:
 
 
 def oriented(pieces: Sequence[Piece], lists: Sequence[Piece], transposed: bool | None) -> list[Piece]:
-    vectors = [piece for piece in pieces if piece.kind in (Kind.vector, Kind.records)]
-    label_rows = {piece.rows for piece in vectors if labels.is_named_label(piece)}
-    matrices = [piece for piece in pieces if piece.turn]
-    clues = _Clues(
-        label_rows, {p.rows for p in lists if not words.lists_classes(p.key) or p.key == "labels"}, vectors, matrices
-    )
+    if not any(piece.turn for piece in pieces):
+        return list(pieces)
+    clues = _Clues(pieces, lists)
     return [clues.orient(piece, transposed) for piece in pieces]
 
 
 class _Clues:
     """What a matrix's neighbours say about which of its axes runs over the parts."""
 
-    def __init__(self, label_rows: set[int], list_rows: set[int], vectors: list[Piece], matrices: list[Piece]) -> None:
-        self.label_rows, self.list_rows = label_rows, list_rows
+    def __init__(self, pieces: Sequence[Piece], lists: Sequence[Piece]) -> None:
+        vectors = [piece for piece in pieces if piece.kind in (Kind.vector, Kind.records)]
+        matrices = [piece for piece in pieces if piece.turn]
+        sides = {side for piece in matrices for side in (piece.rows, piece.width)}
+        self.label_rows = {piece.rows for piece in vectors if labels.is_named_label(piece)}
+        self.list_rows = {p.rows for p in lists if not words.lists_classes(p.key) or p.key == "labels"}
+        # Serial numbers and codes describe parts, though a few codes may be the gains of channels.
+        fitting = [piece for piece in vectors if piece.rows in sides and piece.rows >= _FEWEST_PARTS]
+        self.part_rows = {piece.rows for piece in fitting if _names_parts(piece) or labels.is_discrete(piece)}
         self.vector_rows = {piece.rows for piece in vectors}
         self.dimensions = [piece.dimension for piece in vectors if piece.dimension]
         heights, widths = {piece.rows for piece in matrices}, {piece.width for piece in matrices}
@@ -144,6 +156,7 @@ class _Clues:
             piece.rows in self.label_rows,
             bool(piece.names) or piece.width in self.list_rows,
             self.dimensions.count(piece.dimension),
+            piece.rows in self.part_rows,
             piece.rows in self.vector_rows and piece.rows >= piece.width,
         )
 
@@ -162,7 +175,7 @@ def _combine(run: list[Piece], lists: Sequence[Piece]) -> list[Part]:
     # Images and the like are features only if a label says so and there are no others.
     if not (has_label and len(cubes) == 1 and not matrices and not records and len(vectors) == 1):
         run = [piece for piece in run if piece.kind is not Kind.cube]
-    apart = set(records if len(records) > 1 or not has_label else ())
+    apart = set(records if len(records) > 1 or (matrices and not has_label) else ())
     alike = len(matrices) > 1 and len({piece.width for piece in matrices}) == 1
     if alike and not vectors:
         apart.update(matrices)

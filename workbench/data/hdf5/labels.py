@@ -13,6 +13,7 @@ from workbench.data.hdf5 import matlab, words
 from workbench.data.hdf5.datasets import listed_in
 from workbench.data.hdf5.fields import Cells, Field, Kind, Piece, named_cells
 from workbench.data.limits import MAX_CLASSES
+from workbench.data.vocabulary import Hint, hint
 
 _CLASS_ATTRIBUTES = ("classes", "class_names", "classnames", "target_names", "label_names", "categories")
 _ROWS_AT_A_TIME = 2**20
@@ -58,11 +59,11 @@ def from_one_hot(piece: Piece) -> Piece:
 
 
 def with_label(pieces: Sequence[Piece], lists: Sequence[Piece], *, chosen: bool) -> tuple[list[Piece], bool]:
-    """Marks the label or the target, if there is one. A lone vector `chosen` to go with a matrix is one."""
+    """Marks the label or the target, if there is one. The user may have `chosen` a vector to be it."""
     vectors = [piece for piece in pieces if piece.kind is Kind.vector and piece.width == 1]
     beside_matrix = any(piece.kind is not Kind.vector or piece.key == "X" for piece in pieces)
     named = [piece for piece in vectors if is_named_label(piece, beside_matrix=beside_matrix)]
-    if chosen and beside_matrix and len(vectors) == 1:
+    if beside_matrix and len(vectors) == 1 and (chosen or _may_be_label(vectors[0], pieces)):
         named = vectors
     labels = [piece for piece in named if is_discrete(piece)]
     targets = [piece for piece in named if beside_matrix and words.is_response(piece.key)]
@@ -78,6 +79,18 @@ def with_label(pieces: Sequence[Piece], lists: Sequence[Piece], *, chosen: bool)
     after_matrices = [place for place, piece in enumerate(others, 1) if piece.kind is not Kind.vector]
     others.insert(max(after_matrices, default=pieces.index(found)), marked)
     return others, True
+
+
+def _may_be_label(vector: Piece, pieces: Sequence[Piece]) -> bool:
+    """The only vector beside a matrix is its label in any language, unless it is plainly something else."""
+    if vector.dimension or any(piece.kind is Kind.records for piece in pieces) or vector.fields()[0].unit:
+        return False
+    return hint(vector.key, "") in (Hint.NONE, Hint.MAYBE_LABEL, Hint.LABEL) and not _is_constant(vector)
+
+
+def _is_constant(vector: Piece) -> bool:
+    last = vector.fields()[0].read(vector.rows - 1, vector.rows)
+    return len({*vector.sample().text(), *last.text()}) == 1
 
 
 def _with_class_names(field: Field, piece: Piece, lists: Sequence[Piece]) -> Field:

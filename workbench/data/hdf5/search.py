@@ -33,6 +33,8 @@ class Search:
         # Stacks that can be asked for by name, though nothing suggests that they are classes.
         self.stacks: list[Table] = []
         self.cubes: list[Piece] = []
+        # Lists such as feature_names, which may lie anywhere in the file.
+        self.legends: list[Piece] = []
         self._seen: dict[object, str] = {}
         self._objects = 0
 
@@ -74,6 +76,7 @@ class Search:
                 pieces.append(replace(found.only, alias=entry.name))
             elif found.tables:
                 below[entry.name] = found.tables
+        self.legends += [p for p in pieces if p.is_text and not p.alias and words.is_legend(p.key)]
         self.cubes += [piece for piece in pieces if piece.kind is Kind.cube and not piece.alias]
         tables = self._tables(group, _signal_last(group, pieces), below)
         if group.text("NX_class") == "NXdata":
@@ -99,7 +102,7 @@ class Search:
     def _tables(self, group: Entry, pieces: list[Piece], below: dict[str, list[Table]]) -> list[Table]:
         parts = joining.parts_of(pieces, self.transposed)
         own = [Table(_name(group, part, parts), (part,)) for part in parts]
-        own = _adopt_label(own, below)
+        _adopt_label(own, below)
         neighbours = [table.parts[0] for table in own if len(table.pieces) == 1]
         for key, tables in below.items():
             main = [table for table in tables if not is_slight(table)]
@@ -125,7 +128,8 @@ class Search:
             self.stacks.append(stack)
             return tables
         said = f"{listed(keys)} have the same columns, and were stacked with their names as the class."
-        sure = all(map(words.is_verdict, keys))
+        # Many short vectors in a class may be its parts rather than its columns.
+        sure = all(map(words.is_verdict, keys)) and len(family[0].pieces) <= max(family[0].rows, 3)
         stack = replace(stack, notes=(said,)) if sure else replace(stack, doubts=(f"{said} Is that right?",))
         members = set(stack.pieces)
         return [stack, *(replace(t, standing=OFFERED) if members & set(t.pieces) else t for t in tables)]
@@ -162,21 +166,24 @@ def _name(group: Entry, part: Part, parts: list[Part]) -> str:
     return f"{folder}/{own}".lstrip("/")
 
 
-def _adopt_label(own: list[Table], below: dict[str, list[Table]]) -> list[Table]:
-    """A label that lies alone beside a group belongs to the one table of its length in that group."""
-    for table in own:
-        [label, *others] = table.pieces
-        if others or label.kind is not Kind.vector or not labels.is_named_label(label):
-            continue
-        fitting = [
-            (tables, inner)
-            for tables in below.values()
-            for inner in tables
-            if len(inner.parts) == 1 and inner.rows == label.rows and not inner.parts[0].labelled
-        ]
-        if len(fitting) == 1:
-            [(tables, inner)] = fitting
-            part = joining.side_by_side([*inner.pieces, label], [])
-            tables[tables.index(inner)] = replace(inner, name=f"{inner.name}+{table.name}", parts=(part,))
-            return [other for other in own if other is not table]
-    return own
+def _adopt_label(own: list[Table], below: dict[str, list[Table]]) -> None:
+    """Joins a label, and the vectors beside it, to the one other table of that length in a nearby group."""
+    plain = [(home, table) for home in (own, *below.values()) for table in home if len(table.parts) == 1]
+    donors = [(home, table) for home, table in plain if _is_label_and_vectors(table)]
+    if len(donors) != 1:
+        return
+    [(home, donor)] = donors
+    fitting = [(other, table) for other, table in plain if table.rows == donor.rows and other is not home]
+    if len(fitting) != 1:
+        return
+    [(other, table)] = fitting
+    # The same columns without the label are a set to be judged, not more features.
+    if not table.parts[0].labelled and not {p.key for p in table.pieces} & {p.key for p in donor.pieces}:
+        part = joining.side_by_side([*table.pieces, *donor.pieces], [])
+        other[other.index(table)] = replace(table, name=f"{table.name}+{donor.name}", parts=(part,))
+        home.remove(donor)
+
+
+def _is_label_and_vectors(table: Table) -> bool:
+    labelled = any(labels.is_named_label(piece, beside_matrix=table.width == 1) for piece in table.pieces)
+    return labelled and all(piece.kind is Kind.vector for piece in table.pieces)

@@ -58,6 +58,11 @@ def lists_columns(name: str) -> bool:
     return bool(re.search(r"col|feat|head|chan|var|field|name", name.casefold())) and not lists_classes(name)
 
 
+def is_legend(name: str) -> bool:
+    """A name that can only mean a list of the columns, or of the classes."""
+    return bool(re.fullmatch(r"(feature|column|channel|class|label|target)_?names|columns", name.casefold()))
+
+
 def lists_units(name: str) -> bool:
     return bool({"unit", "units"} & set(words(name)))
 
