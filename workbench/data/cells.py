@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from statistics import median
 from typing import TypeVar
 
 from algorithms.errors import InputError
@@ -86,7 +87,8 @@ class Splitter:
         return self.separator.join('"' + cell.replace('"', '""') + '"' for cell in cells)
 
     def is_comment(self, line: str) -> bool:
-        return bool(match := _COMMENT.match(line)) and match is not None and match[0][-1] != self.separator
+        match = _COMMENT.match(line)
+        return match is not None and match[0][-1] != self.separator
 
     def pattern(self, line: str) -> str:
         if self.is_comment(line):
@@ -163,7 +165,9 @@ def _one_column_of_decimal_commas(lines: Sequence[str]) -> bool:
 
 def _spans(lines: Sequence[str]) -> tuple[tuple[int, int], ...]:
     plain = Splitter(SPACES)
-    rows = [(line, len(pattern)) for line in lines if numbers_in(pattern := plain.pattern(line))]
+    patterns = [(line, pattern) for line in lines if numbers_in(pattern := plain.pattern(line))]
+    usual_numbers = median(numbers_in(pattern) for _, pattern in patterns) if patterns else 0
+    rows = [(line, len(pattern)) for line, pattern in patterns if 2 * numbers_in(pattern) > usual_numbers]
     if len(rows) < 3:
         return ()
     widths = Counter(width for _, width in rows)

@@ -43,7 +43,7 @@ def tidied(column: Column, notes: list[str], settled: dict[str, list[str]] | Non
     """
     if column.numeric and not column.spelling:
         return column
-    names = {}
+    names: dict[str, str] = {}
     for key, counts in _alike(column).items():
         used = [] if settled is None else settled.setdefault(key, [])
         usual = used[0] if used else next(iter(counts))

@@ -94,8 +94,8 @@ def _class_names(paths: Sequence[Path]) -> list[str]:
     """PASS_1 and PASS_2 are one class. Files sorted into folders take the folders' names."""
     stems = [Path(path.name.removesuffix(".gz")).stem for path in paths]
     folders = [path.absolute().parent.name for path in paths]
-    unnumbered = [re.sub(r"^[\d\s_.-]+(?=\D)|[\s_.(-]*\d[\d\s_.()-]*$", "", stem) or stem for stem in stems]
-    if len(set(unnumbered)) > 1:
+    unnumbered = [re.sub(r"^[\d\s_.-]+(?=\D)|[\s_.(-]*\d[\d\s_.()-]*$", "", stem) for stem in stems]
+    if len(set(unnumbered)) > 1 and all(unnumbered):
         return _without_common_words(unnumbered)
     return folders if len(set(folders)) > 1 else stems
 

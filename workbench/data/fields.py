@@ -10,7 +10,9 @@ from dataclasses import dataclass, replace
 from algorithms.errors import InputError
 from algorithms.phrases import listed
 from workbench.data.cells import DATE, EMPTY, GAP, NUMBER, QUANTITY, WORD, kind
+from workbench.data.classes import VERDICTS, class_key
 from workbench.data.numbers import (
+    FAULT,
     Marks,
     NumberStyle,
     commonest,
@@ -23,7 +25,7 @@ from workbench.data.options import ReadOptions
 from workbench.data.vocabulary import hint
 
 _THOUSANDS = {"none": "", "": "", "space": " ", " ": " ", ",": ",", ".": ".", "'": "'"}
-_LOSES_DIGITS = re.compile(r"0\d+|[+-]?\d{16,}")
+_LOSES_DIGITS = re.compile(r"0\d+|\d{16,}")
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,7 @@ class Field:
     spelled: bool = False
     # Nearly every cell differs, as serials and timestamps do.
     varied: bool = False
+    # The sample shows nothing but gaps and failed readings.
     empty: bool = False
     damaged: bool = False
     # The words for a missing value that the sample shows.
@@ -124,11 +127,13 @@ def _check(options: ReadOptions) -> None:
 def _field(name: str, unit: str, sample: _Sample, decimal: str, options: ReadOptions) -> Field:
     varied = len(set(sample.cells)) > max(100, len(sample.cells) / 2)
     if not sample.numeric:
-        return Field(name, unit, varied=varied, empty=all(kind(cell) in (EMPTY, GAP) for cell in sample.cells))
+        unread = (kind(cell) in (EMPTY, GAP) or FAULT.fullmatch(cell.strip()) for cell in sample.cells)
+        return Field(name, unit, varied=varied, empty=all(unread) and class_key(sample.cells[0]) not in VERDICTS)
     style = sample.marks.style(commonest(sample.marks.decimals) or decimal, sample.unit)
     if options.thousands is not None:
         style = replace(style, thousands=_THOUSANDS[options.thousands])
-    spelled = hint(name, unit).names_things or any(map(_LOSES_DIGITS.fullmatch, sample.numbers))
+    codes = all(map(str.isdigit, sample.numbers)) and any(map(_LOSES_DIGITS.fullmatch, sample.numbers))
+    spelled = codes or hint(name, unit).names_things
     return Field(name, sample.unit or unit, style, spelled, varied, markers=sample.markers)
 
 

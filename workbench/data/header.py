@@ -36,11 +36,13 @@ def header_cells(line: Line | None, template: Template, splitter: Splitter) -> l
     if line is None:
         return []
     text, width = line.text, len(template.kinds)
-    if splitter.is_comment(text) and not re.match(r"\s*[#%]\s*[,;\t|]|%\w", text):
+    # A first cell of # or % is a name or a unit where the line would otherwise be a cell short.
+    own_cell = len(text.split()) == width if splitter.separator == SPACES else re.match(r"\s*[#%]\s*[,;\t|]", text)
+    if splitter.is_comment(text) and not (own_cell and text.split()[0][:2].rstrip(",;|") in "#%") and text[:3] != "%RH":
         text = re.sub(r"^\s*(?:#[A-Z](?= )|[#%!/;]+)", lambda mark: " " * len(mark[0]), text)
     cells = splitter.split(text)
     if splitter.separator == SPACES:
-        cells = _spaced_names(text, line.text, width) or cells
+        cells = _spaced_names(text, width) or cells
     if len(cells) == width - 1 and template.kinds[-1] != EMPTY:
         # One name for a date and a time, or none for the row names that R writes.
         if DATE * 2 in template.kinds:
@@ -50,11 +52,10 @@ def header_cells(line: Line | None, template: Template, splitter: Splitter) -> l
     return [unguarded(unicodedata.normalize("NFC", " ".join(cell.split()))) for cell in cells]
 
 
-def _spaced_names(text: str, with_mark: str, width: int) -> list[str] | None:
+def _spaced_names(text: str, width: int) -> list[str] | None:
     readings = (
         re.findall(r"\S+(?: ?[\[(][^\])]*[\])])?", text) if not re.match(r"\s*[\[(]", text) else text.split(),
         re.split(r"\s{2,}|\t", text.strip()),
-        with_mark.split() if re.match(r"\s*# {2}", with_mark) else [],
     )
     return next((cells for cells in readings if len(cells) == width and '"' not in text), None)
 
@@ -208,7 +209,7 @@ def _unit_hints(
 ) -> dict[int, str]:
     """Units stated among the settings: "Column 1: energy eV", or "Vertical Units, V"."""
     measured = [index for index, usual in enumerate(template.kinds) if usual == NUMBER]
-    hints = {}
+    hints: dict[int, str] = {}
     for line in context:
         if axis := _AXIS_UNITS.match(line.text):
             stated = [cell.strip() for cell in splitter.split(axis[2]) if is_unit(cell.strip())]

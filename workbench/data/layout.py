@@ -231,14 +231,22 @@ def _continued(tables: Sequence[Table]) -> list[Table]:
     groups = [[tables[0]]]
     for table in tables[1:]:
         first = groups[-1][0]
-        known = {line.text for line in first.preamble}
-        untitled = all(line.text in known or re.match(r"\W*(page|seite)\b", line.text, re.I) for line in table.preamble)
+        untitled = _is_untitled(table, first, groups[-1][-1].spans[-1][1])
         headless = not table.header.names and table.template.kinds == first.template.kinds
         if (_same_names(first, table) and untitled) or (headless and first.substantial):
             groups[-1].append(table)
         else:
             groups.append([table])
     return [_joined(group) for group in groups]
+
+
+def _is_untitled(table: Table, first: Table, after: int) -> bool:
+    """Whether nothing new stands above it, but for page numbers and the footer of the rows that end at `after`."""
+    footer = sum(line.number == after + place for place, line in enumerate(table.preamble, 1))
+    set_off = table.header.names and table.header.names.number > after + footer + 1
+    known = {line.text for line in first.preamble}
+    titles = table.preamble[footer if set_off else 0 :]
+    return all(line.text in known or re.match(r"(?i)\W*(page|seite)\b", line.text) for line in titles)
 
 
 def _joined(tables: Sequence[Table]) -> Table:

@@ -22,6 +22,12 @@ MISSING = frozenset(
 )
 # Among words, NA or None may well be a class.
 MISSING_IN_TEXT = frozenset({"?", "#N/A", "nan", "NaN"})
+# What instruments and spreadsheets write where a reading failed.
+FAULT = re.compile(
+    r"[+-]?(?:over\w*|under\w*|ovl?d?|ovfl?|ol|o\.l|open|short|err(?:or)?|fail(?:ed)?|fault|time ?out|invalid|no ?data"
+    r"|out of range|oor|skip(?:ped)?|abort(?:ed)?|n/?a|nan)[ .!]?\d*|#\S{2,}|[<>] ?[-+\d.,eE]+|\*+|\?+",
+    re.IGNORECASE,
+)
 
 _EXPONENT = r"(?:[eEdD][+-]\d{1,4}|[eE]\d{1,4})?"
 _PLAIN = re.compile(rf"[+-]?(?:\d+(?:([.,])\d*)?|([.,])\d+){_EXPONENT}(?<!,)", re.ASCII)

@@ -196,8 +196,8 @@ class Parser:
             part.numbers[index] = np.append(np.array(levels, np.float64), math.nan)[codes]
         else:
             levels = cleaned(levels)
-            values, words = field.style.parse_all(levels)
-            part.numbers[index] = np.append(values, math.nan)[codes]
+            parsed, words = field.style.parse_all(levels)
+            part.numbers[index] = np.append(parsed, math.nan)[codes]
             strays = [code for code in words if levels[code] and levels[code] not in self._markers]
             if len(rows := np.flatnonzero(np.isin(codes, strays))):
                 part.findings.stray(index).add(int(lines[rows[0]]), levels[codes[rows[0]]], len(rows))

@@ -62,7 +62,7 @@ def read_many(
         raise InputError("No file was given.")
     if len(files) == 1:
         return read(files[0], options, monitor)
-    parts = []
+    parts: list[Dataset] = []
     for path in files:
         monitor.report(f"Reading {path.name}", len(parts) / len(files))
         parts.append(_read(path, options, monitor.quiet()))

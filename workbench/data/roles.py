@@ -67,7 +67,8 @@ class _Look:
 
     @cached_property
     def dated(self) -> bool:
-        cells = [] if self.column.numeric else [self.column.levels[code] for code in spread(self.sample, 20)]
+        levels = self.column.levels
+        cells = [] if levels is None else [levels[code] for code in spread(self.sample.tolist(), 20)]
         return 2 * sum(kind(cell) == DATE for cell in cells) > len(cells)
 
     @cached_property
@@ -170,7 +171,8 @@ def _text_role(look: _Look) -> Role:
     if look.dated or look.hint in (Hint.SERIAL, Hint.TIME):
         return Role.identifier if look.distinct > 1 or look.dated or look.present == 1 else Role.ignored
     unique = look.distinct >= 0.9 * len(look.sample) and 2 * look.present > len(look.column.values)
-    worded = kind(look.column.levels[look.sample[0]]) != NUMBER
+    # Not numbers that were too damaged to read.
+    worded = kind(look.column.text([0])[0]) != NUMBER
     return Role.identifier if unique and worded and look.hint != Hint.SETTING else Role.ignored
 
 
@@ -198,7 +200,7 @@ def _sparse(features: Sequence[_Look], notes: list[str]) -> list[_Look]:
     if not gappy:
         return []
     rows = len(gappy[0].column.values)
-    lacking, left_out = np.zeros(rows, bool), []
+    lacking, left_out = np.zeros(rows, bool), list[_Look]()
     for look in gappy:
         wider = lacking | look.column.gaps()
         bearable = 0.2 if look.gaps > max(2, rows / 20) else 0.5

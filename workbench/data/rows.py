@@ -11,14 +11,10 @@ from functools import cached_property, lru_cache
 
 from algorithms.monitor import Monitor
 from workbench.data.cells import COMMENT, DATE, EMPTY, GAP, NUMBER, QUANTITY, WORD, Splitter, numbers_in, spread
+from workbench.data.numbers import FAULT
 
 # Beyond this many lines of one pattern in a row, the rest are only counted.
 _KEPT_LINES = 2_000
-_FAULT = re.compile(
-    r"[+-]?(?:over\w*|under\w*|ovl?d?|ovfl?|ol|o\.l|open|short|err(?:or)?|fail(?:ed)?|fault|time ?out|invalid|no ?data"
-    r"|out of range|oor|skip(?:ped)?|abort(?:ed)?|n/?a|nan)[ .!]?\d*|#\S{2,}|[<>] ?[-+\d.,eE]+|\*+|\?+",
-    re.IGNORECASE,
-)
 _SUMMARY = re.compile(
     r"(?:grand |sub)?totals?|sum(?:me)?|gesamt|mean|average|avg|mittel(?:wert)?|median|min(?:imum)?|max(?:imum)?"
     r"|range|count|anzahl|sd|sigma|st(?:an)?d(?:ard)?[ ._]*(?:dev(?:iation)?|abw\w*)?|variance|cpk?|yield|nominal"
@@ -117,7 +113,7 @@ class Template:
         readings = [cell for usual, cell in pairs if usual in (NUMBER, QUANTITY) and cell]
         # The first reading may be a counter, which works when nothing else does.
         failed = readings[1:] if len(readings) > 1 and line.pattern[0] == NUMBER else readings
-        return not self.classes.isdisjoint(enumerate(cells)) or (bool(failed) and all(map(_FAULT.fullmatch, failed)))
+        return not self.classes.isdisjoint(enumerate(cells)) or (bool(failed) and all(map(FAULT.fullmatch, failed)))
 
 
 def _classes(rows: Sequence[Line], kinds: str, splitter: Splitter) -> frozenset[tuple[int, str]]:

@@ -23,14 +23,15 @@ _NEEDS_QUOTES = re.compile(r'[\t"]')
 
 
 def read_sheets(path: Path, monitor: Monitor) -> list[Sheet]:
-    sheets = []
+    sheets: list[Sheet] = []
     try:
-        _check_size(path, monitor)
+        # calamine knows the merged cells of every format but ODS.
+        merges = "content.xml" not in _checked_members(path, monitor)
         with path.open("rb") as file, calamine.CalamineWorkbook.from_filelike(file) as book:
             for about in book.sheets_metadata:
                 if about.typ == calamine.SheetTypeEnum.WorkSheet:
                     monitor.report(f"Reading {path.name}", len(sheets) / len(book.sheet_names))
-                    text = _as_text(book.get_sheet_by_name(about.name), path.name, monitor)
+                    text = _as_text(book.get_sheet_by_name(about.name, load_merged_cells=merges), path.name, monitor)
                     hidden = about.visible != calamine.SheetVisibleEnum.Visible
                     sheets.append(Sheet(about.name, TextSource(path.name, text, "utf-8"), hidden))
     except calamine.PasswordError as error:
@@ -42,10 +43,10 @@ def read_sheets(path: Path, monitor: Monitor) -> list[Sheet]:
     return sheets
 
 
-def _check_size(path: Path, monitor: Monitor) -> None:
+def _checked_members(path: Path, monitor: Monitor) -> list[str]:
     """A sheet is loaded as one rectangle, so a stray cell in a far corner can ask for any amount of memory."""
     if not zipfile.is_zipfile(path):
-        return
+        return []
     with zipfile.ZipFile(path) as archive:
         check_memory(2 * sum(item.file_size for item in archive.infolist()), path.name)
         for name in archive.namelist():
@@ -60,6 +61,7 @@ def _check_size(path: Path, monitor: Monitor) -> None:
                         letters += 1
             if letters == 3:
                 check_memory(rows * 16_384 * _BYTES_A_CELL, f"{path.name}, with cells as far out as row {rows:,},")
+        return archive.namelist()
 
 
 def _as_text(sheet: calamine.CalamineSheet, name: str, monitor: Monitor) -> bytes:
@@ -69,8 +71,8 @@ def _as_text(sheet: calamine.CalamineSheet, name: str, monitor: Monitor) -> byte
     first_column = sheet.start[1] if sheet.start else 0
     merged: dict[int, list[int]] = {}
     for (top, left), (bottom, _) in _merged_ranges(sheet):
-        for row in range(top + 1, min(bottom, sheet.end[0]) + 1):
-            merged.setdefault(row, []).append(left - first_column)
+        for number in range(top + 1, min(bottom, sheet.end[0]) + 1):
+            merged.setdefault(number, []).append(left - first_column)
     lines, above = [], list[str]()
     for number, row in enumerate(sheet.iter_rows(preserve_errors=True)):
         monitor.check()

@@ -114,7 +114,8 @@ class TextSource:
         content = self._content
         try:
             with ExitStack() as stack:
-                raw = stack.enter_context(io.BytesIO(content) if isinstance(content, bytes) else content.open("rb"))
+                raw: IO[bytes] = io.BytesIO(content) if isinstance(content, bytes) else content.open("rb")
+                stack.enter_context(raw)
                 magic, size = raw.read(8), raw.seek(0, io.SEEK_END)
                 raw.seek(0)
                 yield stack.enter_context(self._unpacked(raw, magic)), raw, size

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from algorithms.errors import InputError
 from algorithms.monitor import Monitor
 from workbench.data.assembly import Assembly
-from workbench.data.cells import numbers_in, spread
-from workbench.data.dataset import Dataset
+from workbench.data.cells import numbers_in
+from workbench.data.dataset import Column, Dataset
 from workbench.data.findings import Findings
 from workbench.data.options import ReadOptions
 from workbench.data.parsing import LayoutChanges, Part
@@ -80,15 +80,16 @@ def _read(plan: Plan, monitor: Monitor, *, revise: bool = True) -> Dataset:
     _check_rows(assembly, plan)
     columns = assembly.columns()
     # A column that began with gaps or overloads shows only now that it holds numbers.
-    late = {
-        index: column.text(spread(np.flatnonzero(~column.gaps()), 500))
-        for index, column in enumerate(columns)
-        if revise and not column.numeric
-    }
+    late = {index: _some_cells(column) for index, column in enumerate(columns) if revise and not column.numeric}
     if revised := plan.revised(late):
         del assembly, columns
         return _read(revised, monitor, revise=False)
     return plan.dataset(columns, assembly.findings, last_line, whole=True)
+
+
+def _some_cells(column: Column) -> list[str]:
+    filled = np.flatnonzero(~column.gaps())
+    return column.text(filled[:: 1 + len(filled) // 500])
 
 
 def _check_rows(assembly: Assembly, plan: Plan) -> None:

@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+
+from workbench.data.columns import number_column, text_column
+from workbench.data.dataset import Dataset, Role
+from workbench.data.roles import NO_LABEL, with_proposed_roles
+
+ROWS = 120
+NOISE = np.random.default_rng(0).normal(size=(3, ROWS))
+COUNT = np.arange(ROWS)
+SHUFFLED = np.random.default_rng(0).permutation(ROWS)
+VERDICT = text_column("Result", ["PASS", "PASS", "FAIL"] * 40)
+
+
+def proposed(*columns):
+    dataset = with_proposed_roles(Dataset("made", columns))
+    return [column.role for column in dataset.columns], dataset.notes
+
+
+@pytest.mark.parametrize(
+    ("name", "unit", "values", "role"),
+    [
+        ("Serial No.", "", SHUFFLED, Role.identifier),
+        ("S/N", "", SHUFFLED, Role.identifier),
+        ("PartID", "", SHUFFLED, Role.identifier),
+        ("Zeit", "s", COUNT / 10, Role.identifier),
+        ("whatever", "", COUNT + 500, Role.identifier),
+        ("logged", "", 1.7e9 + np.cumsum(np.abs(NOISE[0])), Role.identifier),
+        ("Lot #", "", COUNT // 20, Role.group),
+        ("Charge", "", COUNT // 20, Role.group),
+        ("Station", "", COUNT % 3, Role.ignored),
+        ("Soft bin", "", COUNT % 3, Role.ignored),
+        ("unused", "", COUNT * np.nan, Role.ignored),
+        ("Charge", "mC", COUNT // 20, Role.feature),
+        ("Id", "mA", SHUFFLED, Role.feature),
+        ("S/N", "dB", NOISE[0], Role.feature),
+        ("Rise time", "ns", NOISE[0], Role.feature),
+        ("Refractive index", "", NOISE[0], Role.feature),
+        ("Dew point", "", SHUFFLED, Role.feature),
+        ("Cell count", "", SHUFFLED, Role.feature),
+        ("y", "", COUNT % 4, Role.feature),
+    ],
+)
+def test_role_of_a_numeric_column(name, unit, values, role):
+    roles, _ = proposed(number_column(name, values, unit), number_column("U", NOISE[1]), VERDICT)
+    assert roles == [role, Role.feature, Role.label]
+
+
+def test_a_last_column_of_few_whole_values_is_the_label():
+    feature = number_column("U", NOISE[0])
+    assert proposed(feature, number_column("k", COUNT % 3)) == ([Role.feature, Role.label], ())
+    for last in (number_column("k", COUNT % 3, "V"), number_column("k", SHUFFLED), number_column("Result", NOISE[1])):
+        assert proposed(feature, last) == ([Role.feature] * 2, (NO_LABEL,))
+
+
+def test_a_verdict_beats_other_text_wherever_it_stands():
+    others = text_column("Operator", "ab" * 60), text_column("colour", "xyz" * 40)
+    roles, _ = proposed(text_column("Q", ["ok", "nok"] * 60), number_column("U", NOISE[0]), *others)
+    assert roles == [Role.label, Role.feature, Role.ignored, Role.ignored]
+
+
+def test_sparse_columns_are_left_out_and_gaps_counted():
+    sparse, gappy = np.where(COUNT % 2, NOISE[0], np.nan), np.where(COUNT % 40, NOISE[1], np.nan)
+    roles, notes = proposed(
+        number_column("a", sparse), number_column("b", gappy), number_column("c", NOISE[2]), VERDICT
+    )
+    assert roles == [Role.ignored, Role.feature, Role.feature, Role.label]
+    assert notes[0].endswith("gaps: a.")
+    assert "3 of 120 rows" in notes[1]
