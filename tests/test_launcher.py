@@ -153,9 +153,7 @@ def test_a_python_without_venv_is_told_what_to_install(tmp_path, monkeypatch, ca
     ("as_root", "answer", "installs"),
     [(True, None, True), (False, None, False), (False, "\n", True), (True, "n\n", False), (False, "", False)],
 )
-def test_system_packages_need_consent_or_an_unattended_root(
-    tmp_path, monkeypatch, capfd, as_root, answer, installs
-):
+def test_system_packages_need_consent_or_an_unattended_root(tmp_path, monkeypatch, capfd, as_root, answer, installs):
     for name, script in {"apt-get": 'echo "apt-get was told $*"', "sudo": '"$@"'}.items():
         (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
         (tmp_path / name).chmod(0o755)
