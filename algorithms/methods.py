@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from algorithms.assess.auto import search
 from algorithms.densities import mixture, parzen, plugin, regularized, robust
 from algorithms.errors import InputError
 from algorithms.fits import Context, Fit
@@ -47,6 +48,14 @@ class Regressor(Method):
 
 
 _TABLE: tuple[Method, ...] = (
+    Classifier(
+        "auto",
+        "Automatic",
+        "Tries the methods and the features on held-out rows, and keeps the simplest rule that suits your costs.",
+        search.AutoOptions,
+        search.fit_auto,
+        follows_costs=True,
+    ),
     Classifier(
         "threshold",
         "Limits on one measurement",
@@ -161,7 +170,7 @@ _TABLE: tuple[Method, ...] = (
 )
 
 METHODS = {method.name: method for method in _TABLE}
-DEFAULT_CLASSIFIER = "rda"
+DEFAULT_CLASSIFIER = "auto"
 DEFAULT_REGRESSOR = "least-squares"
 
 

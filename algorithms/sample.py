@@ -139,3 +139,10 @@ class Sample:
         """Each class's rank by its first row: an order for seeds and ties that no renaming changes."""
         first_rows = [int((self.y == k).argmax()) for k in range(len(self.classes))]
         return np.argsort(first_rows, kind="stable").argsort().astype(np.int16)
+
+
+def fair_share(counts: Ints, total: int) -> int:
+    """The most rows that any class may have, if all together have `total`. Small classes stay whole."""
+    ordered = np.sort(counts)
+    shares = (total - (np.cumsum(ordered) - ordered)) // np.arange(len(ordered), 0, -1)
+    return int(shares.max())

@@ -11,7 +11,7 @@ import numpy as np
 from msgspec import Meta
 
 from algorithms.arrays import Floats, Ints
-from algorithms.assess.folds import make_folds
+from algorithms.assess.folds import has_several_groups, has_spread_groups, make_folds
 from algorithms.assess.scoring import brier_losses, tuning_weights
 from algorithms.blocks import parallel_map, row_blocks
 from algorithms.densities.parzen_model import Distance, Kernel, Parzen, kernel_spread
@@ -21,7 +21,7 @@ from algorithms.models import Model
 from algorithms.monitor import Monitor
 from algorithms.options import Options
 from algorithms.phrases import counted, percent
-from algorithms.sample import Sample
+from algorithms.sample import Sample, fair_share
 from algorithms.traces import Chart
 from algorithms.warps import Warped
 
@@ -137,7 +137,10 @@ def fit_parzen(sample: Sample, options: ParzenOptions, context: Context) -> Fit:
     return fit_in_space(sample, space_of(sample, options.scaling), options, context.monitor)
 
 
-def fit_in_space(sample: Sample, space: Space, options: ParzenOptions, monitor: Monitor) -> Fit:
+def fit_in_space(
+    sample: Sample, space: Space, options: ParzenOptions, monitor: Monitor, weights: Floats | None = None
+) -> Fit:
+    """`weights` give each class its say in the choice of width."""
     quota = len(sample) if options.keep_all else _quota(sample.counts)
     members = [sample.rows_of(k) for k in range(len(sample.classes))]
     windows = _windows(sample, members, space, options, quota, monitor)
@@ -154,13 +157,13 @@ def fit_in_space(sample: Sample, space: Space, options: ParzenOptions, monitor: 
                 kept[k], probes[k] = members[k][~out], members[k][out]
         trial = _windows(sample, kept, space, options, quota, monitor)
         test = _Probes.of(sample, probes, space, len(trial.rows))
-        setting = _tune(trial, test, monitor)
+        setting = _tune(trial, test, monitor, weights)
         unmerged = [_spread(rows, quota * ROWS_PER_CENTRE // 4) for rows in kept]
         whole = _windows(sample, unmerged, space, options, len(sample), monitor)
         notes.append(_merging_note(len(sample), len(windows.rows), test, (whole, trial), setting, monitor))
         setting = min(setting, len(windows.rows) - 1) if options.window == "variable" else setting
     elif len(settings) > 1:
-        setting = _tune(windows, _Probes.of(sample, members, space, len(windows.rows)), monitor)
+        setting = _tune(windows, _Probes.of(sample, members, space, len(windows.rows)), monitor, weights)
     if options.window == "variable":
         if setting < (options.neighbours or 0):
             notes.append(f"There are too few rows for {options.neighbours:,} neighbours; {setting:,} are used.")
@@ -199,9 +202,9 @@ class _Probes:
 
     @staticmethod
     def of(sample: Sample, members: Sequence[Ints], space: Space, stored: int) -> _Probes:
-        share = _share(np.array([len(rows) for rows in members]), max(TUNING_PAIRS // stored, LEAST_PROBES))
+        share = fair_share(np.array([len(rows) for rows in members]), max(TUNING_PAIRS // stored, LEAST_PROBES))
         rows = np.concatenate([_spread(own, share) for own in members])
-        return _Probes(space(sample.points(rows)), sample.y[rows], rows, mate_codes(sample))
+        return _Probes(space(sample.points(rows)), sample.y[rows], rows, _mate_codes(sample))
 
     def log_densities(self, windows: Windows, settings: Sequence[float], monitor: Monitor) -> Floats:
         """Settings × classes × probes, from one pass over the distances."""
@@ -224,20 +227,21 @@ class _Probes:
         return densities
 
 
-def mate_codes(sample: Sample) -> Ints:
+def _mate_codes(sample: Sample) -> Ints:
     """Rows that share a code may not vouch for each other: those of a batch, or of a stretch of time."""
-    if sample.groups is not None and np.ptp(sample.groups):
+    if sample.groups is not None and has_spread_groups(sample):
         return sample.groups
-    return make_folds(sample, 10).of_row if sample.ordered else np.arange(len(sample))
+    in_stretches = sample.ordered or has_several_groups(sample)
+    return make_folds(sample, 10).of_row if in_stretches else np.arange(len(sample))
 
 
-def _tune(windows: Windows, probes: _Probes, monitor: Monitor) -> float:
+def _tune(windows: Windows, probes: _Probes, monitor: Monitor, weights: Floats | None = None) -> float:
     settings = windows.settings()
     if len(settings) == 1:
         return settings[0]
     densities = probes.log_densities(windows, settings, monitor)
     counts = np.bincount(probes.y)
-    weights = tuning_weights(counts)
+    weights = tuning_weights(counts) if weights is None else weights
     losses = brier_losses(densities, probes.y, weights)
     losses[~np.isfinite(densities).any(axis=1)] = 2  # no decision is as bad as a wrong one
     scores = losses @ (weights / counts)[probes.y]
@@ -285,14 +289,7 @@ def _windows(
 
 def _quota(counts: Ints) -> int:
     total = int(counts.sum())
-    return total if total <= WHOLE_ROWS else max(_share(counts, MERGED_ROWS), 50)
-
-
-def _share(counts: Ints, total: int) -> int:
-    """The most rows that any class may have, if all together have `total`. Small classes stay whole."""
-    ordered = np.sort(counts)
-    shares = (total - (np.cumsum(ordered) - ordered)) // np.arange(len(ordered), 0, -1)
-    return int(shares.max())
+    return total if total <= WHOLE_ROWS else max(fair_share(counts, MERGED_ROWS), 50)
 
 
 def _spread(rows: Ints, most: int) -> Ints:

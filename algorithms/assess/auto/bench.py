@@ -1,0 +1,127 @@
+"""The rows, folds and score on which every candidate is tried."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from algorithms.arrays import Bools, Floats, Ints
+from algorithms.assess.folds import Folds, make_folds
+from algorithms.assess.scoring import brier_losses
+from algorithms.fits import Context
+from algorithms.lazy import lazy
+from algorithms.monitor import Monitor
+from algorithms.sample import Sample, fair_share
+
+MOST_ROWS = 4000
+MOST_OF_A_CLASS = 2000
+LEAST_OF_A_CLASS = 30
+FEW_ROWS = 0  # fewer get ten folds, since a fifth of them would be missed
+ROWS_PER_ODDS = 100  # a class thinned to ℓ rows can show odds of up to ℓ / this against the others
+LEAST_WEIGHT = 1e-6
+NEGLIGIBLE = 0.01  # of a score
+PERFECT = 1e-4  # of the score of a constant decision
+
+
+@dataclass(frozen=True, eq=False)
+class Bench:
+    """A score is the Brier score of the posteriors, in a world where each class is as common as cost × prior.
+
+    There the best decision is the likeliest class, so the score is sharpest where the user's boundary lies.
+    """
+
+    sample: Sample
+    weights: Floats  # per class; they sum to one
+    folds: Folds
+    judged: Bools  # rows whose class has rows outside their fold, so that a rule can know it
+    monitor: Monitor
+
+    @staticmethod
+    def of(whole: Sample, context: Context) -> Bench:
+        """Large classes are thinned, and rare ones stay whole."""
+        quota = min(max(fair_share(whole.counts, MOST_ROWS), LEAST_OF_A_CLASS), MOST_OF_A_CLASS)
+        few = whole.thinned(quota)
+        sample = few.with_values(few.points().T)
+        weights = context.policy.weights
+        weights = np.maximum(weights / (weights.sum() or 1), LEAST_WEIGHT)
+        resolved = (weights.sum() - weights) * quota / min(ROWS_PER_ODDS, quota)
+        weights = np.where(whole.counts > quota, np.minimum(weights, resolved), weights)
+        folds = make_folds(sample, 10 if len(sample) < FEW_ROWS else 5)
+        table = np.zeros((len(weights), folds.count), np.int64)
+        np.add.at(table, (sample.y, folds.of_row), 1)
+        judged = table[sample.y, folds.of_row] < sample.counts[sample.y]
+        return Bench(sample, weights / weights.sum(), folds, judged, context.monitor)
+
+    def within(self, rows: Bools) -> Bench:
+        return replace(self, judged=self.judged & rows)
+
+    @property
+    def can_judge(self) -> bool:
+        return len(np.unique(self.sample.y[self.judged])) > 1
+
+    @lazy
+    def batches(self) -> Ints | None:
+        groups = self.sample.groups
+        return (
+            np.unique(groups, return_inverse=True)[1] if groups is not None and self.folds.kind == "grouped" else None
+        )
+
+    @lazy
+    def _shares(self) -> Floats:
+        """Each row's part in a score."""
+        y = self.sample.y
+        counts = np.bincount(y[self.judged], minlength=len(self.weights))
+        weights: Floats = (self.weights / np.maximum(counts, 1))[y] * self.judged
+        return weights / float(self.guess @ weights)
+
+    @lazy
+    def guess(self) -> Floats:
+        """The losses of a rule that reads nothing."""
+        return brier_losses(np.zeros((len(self.weights), len(self.sample))), self.sample.y, self.weights)
+
+    def losses(self, parts: Iterable[tuple[Ints, Floats]]) -> Floats:
+        """Settings × rows, from each fold's held-out rows and their log-densities (settings × classes × rows)."""
+        found = []
+        for rows, densities in parts:
+            self.monitor.check()
+            found.append((rows, brier_losses(densities, self.sample.y[rows], self.weights)))
+        losses = np.zeros((len(found[0][1]), len(self.sample)))
+        for rows, part in found:
+            losses[:, rows] = part
+        return losses
+
+    def scores(self, losses: Floats) -> Floats:
+        """1 is a constant decision and 0 is perfect. All that is nearly perfect ties, whatever the rounding."""
+        scores: Floats = np.maximum(losses @ self._shares, PERFECT)
+        return scores
+
+    def score(self, losses: Floats) -> float:
+        return float(self.scores(losses))
+
+    def best(self, losses: Floats) -> int:
+        """The first of the settings with the lowest score."""
+        scores = self.scores(losses)
+        return int((scores <= scores.min() * (1 + 1e-5)).argmax())
+
+    def rivals(self, losses: Floats, best: Floats, errors: float) -> bool:
+        """Whether `losses` fall behind `best` by no more than a trifle, or than so many standard errors."""
+        gap, error = self._gap(losses, best)
+        return gap <= max(errors * error, self._trifle(best))
+
+    def matches(self, losses: Floats, best: Floats) -> bool:
+        """Whether the rows show that `losses` are as good, rather than fail to show that they are worse."""
+        return sum(self._gap(losses, best)) <= self._trifle(best)
+
+    def _trifle(self, losses: Floats) -> float:
+        return NEGLIGIBLE * self.score(losses) + PERFECT
+
+    def _gap(self, losses: Floats, best: Floats) -> tuple[float, float]:
+        """The difference in score and its standard error, in which a batch counts as one observation."""
+        gaps, y = (losses - best) * self._shares, self.sample.y
+        means = np.bincount(y, gaps) / np.maximum(np.bincount(y, self.judged), 1)
+        strays = (gaps - means[y]) * self.judged
+        by_batch = strays if self.batches is None else np.bincount(self.batches, strays)
+        return float(gaps.sum()), math.sqrt(max(strays @ strays, by_batch @ by_batch))

@@ -1,0 +1,94 @@
+"""A rule that has been tried on the bench, and the normal rules as candidates."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from enum import IntEnum
+
+import numpy as np
+
+from algorithms.arrays import Floats
+from algorithms.assess.auto.bench import Bench
+from algorithms.assess.auto.views import View
+from algorithms.densities.regularized import POOLINGS, SHRINKAGES, RegularizedOptions, fit_rda, grid_log_densities
+from algorithms.fits import Context, Fit
+from algorithms.linear.threshold import ThresholdOptions, fit_threshold
+from algorithms.sample import Sample
+from algorithms.warps import Warped, warped
+
+WARPED_CELLS = 1_000_000  # rows × features that a final fit warps
+CURVED_WORK = 3e6  # classes × features³, beyond which only straight boundaries are tried
+
+
+class Family(IntEnum):
+    """From the simplest to explain and to ship."""
+
+    LIMITS = 0
+    LINEAR = 1
+    QUADRATIC = 2
+    MIXTURE = 3
+    WINDOWS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    family: Family
+    view: View
+    losses: Floats  # held out, for each row of the bench
+    fit: Callable[[Sample, Context], Fit]  # on all rows of the view's columns; `chosen` names the method
+
+    @property
+    def complexity(self) -> tuple[int, int, int]:
+        return self.family, len(self.view.columns), ("plain", "unskewed", "ranks").index(self.view.scale)
+
+
+def limits(view: View, losses: Floats, *, curved: bool) -> Candidate:
+    def fit(sample: Sample, context: Context) -> Fit:
+        options = ThresholdOptions(cut="normal" if curved else "equal-variance")
+        found = fit_threshold(sample, options, context)
+        return replace(found, chosen={"method": "threshold", **found.chosen, "cut": options.cut})
+
+    return Candidate(Family.LIMITS, view, losses, fit)
+
+
+def normal_rules(bench: Bench, view: View) -> list[Candidate]:
+    """The best straight rule and the best curved one, over all amounts of regularisation."""
+    n = len(view.columns)
+    shrinkages = SHRINKAGES[::-1] if n > 1 else (0.0,)
+    curved = POOLINGS[-2::-1] if len(bench.weights) * n**3 <= CURVED_WORK else ()
+    found = []
+    for family, poolings in ((Family.LINEAR, (1.0,)), (Family.QUADRATIC, curved)):
+        if poolings:
+            losses = np.concatenate([_grid_losses(bench, view, pooling, shrinkages) for pooling in poolings])
+            best = bench.best(losses)
+            pooling, shrinkage = poolings[best // len(shrinkages)], shrinkages[best % len(shrinkages)]
+            found.append(Candidate(family, view, losses[best], in_view(view, _regularized(pooling, shrinkage))))
+    return found
+
+
+def _grid_losses(bench: Bench, view: View, pooling: float, shrinkages: tuple[float, ...]) -> Floats:
+    return bench.losses(
+        (split.rows, grid_log_densities(split.training.moments, split.points, pooling, shrinkages))
+        for split in view.splits
+    )
+
+
+def _regularized(pooling: float, shrinkage: float) -> Callable[[Sample, Context], Fit]:
+    def fit(sample: Sample, context: Context) -> Fit:
+        found = fit_rda(sample, RegularizedOptions(pooling=pooling, shrinkage=shrinkage), context)
+        plain = {(1, 0): "lda", (0, 0): "qda", (0, 1): "naive"}.get((pooling, shrinkage), "rda")
+        return replace(found, chosen={"method": plain, **(found.chosen if plain == "rda" else {})})
+
+    return fit
+
+
+def in_view(view: View, fit: Callable[[Sample, Context], Fit]) -> Callable[[Sample, Context], Fit]:
+    """The same fit on warped features."""
+
+    def warped_fit(sample: Sample, context: Context) -> Fit:
+        few = sample.thinned(max(WARPED_CELLS // (len(sample.features) * len(sample.classes)), 2000))
+        found = fit(few.with_values(warped(few.points(), view.warps).T), context)
+        return replace(found, model=Warped(view.warps, found.model))
+
+    return warped_fit if any(view.warps) else fit

@@ -1,0 +1,105 @@
+"""Forward selection from moments alone. Each step adds the feature that says most, given those before it."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from algorithms.arrays import Floats, Ints
+from algorithms.densities.covariance import pooled_variances
+from algorithms.moments import Moments
+from algorithms.sample import Sample
+
+BORROWED_ROWS = 10  # the pooled covariance counts for this many rows of each class
+RIDGE = 0.002  # of each pooled variance, so that a copy of a chosen feature has nothing to add
+
+
+@dataclass(frozen=True, eq=False)
+class Path:
+    order: list[int]
+    supported: int  # how many of the first steps gained more than chance would
+    means: Floats  # classes × steps; infinite for a class with no rows
+    roots: Floats  # Cholesky factors of the covariances in that order: one for each class, or one for all
+
+    @staticmethod
+    def of(moments: Moments, design_effects: Floats, steps: int, *, curved: bool) -> Path:
+        """A feature's gain is ℓ ln(its variance left over all rows) − Σ_k ℓ_k ln(its variance left in class k).
+
+        That is a likelihood ratio: for a useless feature it follows χ² times its design effect.
+        If `curved`, classes have their own spreads, so two-sided faults count.
+        """
+        counts, rows = moments.counts, int(moments.counts.sum())
+        pooled = moments.pooled(unbiased=False)
+        ridge = np.diag((1 + RIDGE) * pooled_variances(moments, unbiased=False) - pooled.diagonal())
+        own, sizes = pooled[None], np.array([rows])
+        if curved:
+            own, sizes = (moments.scatter + BORROWED_ROWS * pooled) / (counts + BORROWED_ROWS)[:, None, None], counts
+        offsets = moments.means - moments.centre
+        total = (np.tensordot(sizes, own, 1) + (offsets.T * counts) @ offsets) / rows
+        # A step adds a mean to each class and, if curved, a variance and a slope on each earlier feature.
+        freedoms = max(np.count_nonzero(counts) - 1, 1) * (np.arange(2, steps + 2) if curved else np.ones(steps))
+        luck = math.log(len(pooled) + 1)  # the best of so many useless features
+        bars = freedoms + 2 * np.sqrt(freedoms * luck) + 2 * luck  # Laurent and Massart's bound on χ²
+        covariances = np.concatenate([own, total[None]]) + ridge
+        order, gains, roots = _pivoted(covariances, np.append(-sizes, rows), np.outer(bars, design_effects))
+        means = np.where(counts[:, None] > 0, moments.means[:, order], np.inf)
+        return Path(order, int(np.cumprod(gains > 0).sum()), means, roots[:-1])
+
+    def log_densities(self, points: Floats, sizes: list[int]) -> Floats:
+        """Sizes × classes × rows. A density is a chain of conditional ones, so one pass serves every size."""
+        known = np.isfinite(self.means[:, 0])
+        sigmas = self.roots.diagonal(axis1=1, axis2=2)
+        offsets = points[self.order] - np.where(known[:, None], self.means, self.means[known][0])[:, :, None]
+        z = np.linalg.inv(self.roots / sigmas[:, :, None]) @ (offsets / sigmas[:, :, None])
+        terms = -0.5 * z * z - np.log(sigmas)[:, :, None]
+        densities: Floats = (np.arange(len(self.order)) < np.array(sizes)[:, None]) @ terms
+        densities[~known] = -np.inf
+        return densities.swapaxes(0, 1)
+
+
+def _pivoted(covariances: Floats, sizes: Floats, bars: Floats) -> tuple[list[int], Floats, Floats]:
+    """Cholesky's method on all the matrices at once, taking next the column that clears its bar by most."""
+    left = covariances.diagonal(axis1=1, axis2=2).copy()
+    columns = np.zeros((len(covariances), *bars.shape))
+    order: list[int] = []
+    cleared = np.empty(len(bars))
+    for step, bar in enumerate(bars):
+        gains = sizes @ np.log(left) - bar
+        gains[order] = -np.inf
+        order.append(j := int(gains.argmax()))
+        cleared[step] = gains[j]
+        column = covariances[:, j] - np.vecmat(columns[:, :step, j], columns[:, :step])
+        columns[:, step] = column = column / np.sqrt(left[:, j, None])
+        left -= column * column
+        left[:, order] = 1
+    return order, cleared, np.tril(columns[:, :, order].mT)
+
+
+def design_effects(sample: Sample, batches: Ints | None) -> Floats:
+    """How many times further each feature's class means stray by chance than those of independent rows would.
+
+    A feature that drifts from batch to batch seems to tell the class whenever faults cluster in batches.
+    """
+    if batches is None:
+        return np.ones(len(sample.features))
+    moments, classes = sample.diagonal_moments, len(sample.classes)
+    table = np.bincount(batches * classes + sample.y, minlength=(batches.max() + 1) * classes).reshape(-1, classes)
+    sizes, shares = table.sum(axis=1), sample.counts / len(sample)
+    clustering = ((table - np.outer(sizes, shares)) ** 2 / shares).sum() / (len(sample) * (classes - 1))
+    z = (sample.X - moments.means[sample.y]) / np.sqrt(pooled_variances(moments))
+    products = np.array([np.sum(np.bincount(batches, values) ** 2) - values @ values for values in z.T])
+    likeness = np.clip(products / max(sizes @ (sizes - 1), 1), 0, 1)  # the correlation of two rows of a batch
+    effects: Floats = 1 + likeness * max(clustering - 1, 0)
+    return effects
+
+
+def relevance(moments: Moments, weights: Floats) -> Floats:
+    """Each feature's gain on its own, from diagonal moments."""
+    shares = weights * (moments.counts > 0)
+    shares /= shares.sum()
+    own = (moments.scatter + BORROWED_ROWS * pooled_variances(moments)) / (moments.counts + BORROWED_ROWS)[:, None]
+    offsets = moments.means - moments.centre
+    gains: Floats = np.log(shares @ (own + (offsets - shares @ offsets) ** 2)) - shares @ np.log(own)
+    return np.maximum(gains, 0)

@@ -1,0 +1,123 @@
+"""Parzen windows as a candidate. They cost rows², so they run heats on a few rows, and only the winner a final."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import scipy
+
+from algorithms.arrays import Bools, Floats, Ints
+from algorithms.assess.auto.bench import Bench
+from algorithms.assess.auto.candidates import Candidate, Family
+from algorithms.assess.auto.stepwise import relevance
+from algorithms.assess.auto.views import Split, View
+from algorithms.blocks import row_blocks
+from algorithms.densities.covariance import pooled_variances
+from algorithms.densities.parzen import ParzenOptions, fit_in_space
+from algorithms.densities.parzen_model import Distance
+from algorithms.densities.parzen_space import Space, symmetric_whitening
+from algorithms.fits import Context, Fit
+from algorithms.sample import Sample, fair_share
+
+HEAT_ROWS = 700
+LEAST_HEAT_ROWS = 15  # per class
+WITHIN_REACH = 1.5  # times the best score so far: windows gain more than other rules from more rows
+MOST_WHITENED = 100  # features
+WHITENING_SHRINKAGE = 0.3
+WIDEST = 2.0
+WIDTHS = 12  # each √2 narrower than the last
+
+
+@dataclass(frozen=True)
+class Metric:
+    """Gaussian windows go with the straight line and exponential ones with city blocks: both are products."""
+
+    scaling: Literal["standardised", "weighted", "whitened"]
+    distance: Distance
+
+    def space(self, sample: Sample, weights: Floats) -> Space:
+        moments = sample.diagonal_moments
+        variances = pooled_variances(moments)
+        if self.scaling == "whitened":
+            pooled = sample.moments.pooled()
+            np.fill_diagonal(pooled, variances)
+            return Space(moments.centre, symmetric_whitening(pooled, WHITENING_SHRINKAGE))
+        factor = 1 / np.sqrt(np.where(moments.total() > 0, moments.total(), variances))
+        if self.scaling == "weighted":
+            says = np.sqrt(1e-4 - np.expm1(-relevance(moments, weights)))
+            factor *= says / says.mean()
+        return Space(moments.centre, factor)
+
+
+USUAL = Metric("standardised", "city-block")
+OTHERS = (Metric("weighted", "city-block"), Metric("whitened", "city-block"), Metric("standardised", "euclidean"))
+
+
+def windows(bench: Bench, views: Sequence[View], leader: Candidate) -> list[Candidate]:
+    """The best view under the usual metric, and then the best metric in that view. Nothing if it lags far behind."""
+    sample = bench.sample
+    quota = max(fair_share(sample.counts, HEAT_ROWS), LEAST_HEAT_ROWS)
+    entered = np.zeros(len(sample), bool)
+    entered[np.concatenate([sample.rows_of(k, quota) for k in range(len(sample.classes))])] = True
+    heat = bench.within(entered)
+
+    by_view = np.array([_losses(heat, view, USUAL, entered) for view in views])
+    view = views[best := heat.best(by_view)]
+    n = len(view.columns)
+    metrics = [metric for metric in OTHERS if n > 1 and (metric.scaling != "whitened" or n <= MOST_WHITENED)]
+    by_metric = np.array([by_view[best], *(_losses(heat, view, metric, entered) for metric in metrics)])
+    metric, losses = [USUAL, *metrics][best := heat.best(by_metric)], by_metric[best]
+    if not entered.all():
+        if heat.score(losses) > WITHIN_REACH * heat.score(leader.losses):
+            return []
+        losses = _losses(bench, view, metric, np.ones(len(sample), bool))
+
+    def fit(whole: Sample, context: Context) -> Fit:
+        space = replace(metric.space(view.sample, bench.weights), warps=view.warps if any(view.warps) else None)
+        kernel: Literal["gaussian", "exponential"] = "gaussian" if metric.distance == "euclidean" else "exponential"
+        options = ParzenOptions(kernel=kernel, distance=metric.distance)
+        found = fit_in_space(whole, space, options, context.monitor, bench.weights)
+        settings = {"kernel": kernel, "distance": metric.distance, "metric": metric.scaling}
+        return replace(found, chosen={"method": "parzen", **settings, **found.chosen})
+
+    return [Candidate(Family.WINDOWS, view, losses, fit)]
+
+
+def _losses(bench: Bench, view: View, metric: Metric, entered: Bools) -> Floats:
+    """At the best width."""
+
+    def judge(split: Split) -> tuple[Ints, Floats]:
+        space = metric.space(split.training, bench.weights)
+        stored = np.flatnonzero(np.delete(entered, split.rows))
+        asked = entered[split.rows]
+        z, y = space(split.training.points(stored)), split.training.y[stored]
+        return split.rows[asked], _ladder(bench, space(split.points[:, asked]), z, y, metric.distance)
+
+    losses = bench.losses(map(judge, view.splits))
+    best: Floats = losses[bench.best(losses)]
+    return best
+
+
+def _ladder(bench: Bench, queries: Floats, z: Floats, y: Ints, distance: Distance) -> Floats:
+    """Widths × classes × queries. Squaring a kernel narrows it, so two exponentials serve all the widths."""
+    classes = len(bench.weights)
+    members = (np.eye(classes)[y] / np.maximum(np.bincount(y, minlength=classes), 1)).astype(np.float32)
+    sums = np.zeros((WIDTHS, len(queries), classes), np.float32)
+    for block in row_blocks(len(queries) if len(z) else 0, len(z), least=16):
+        bench.monitor.check()
+        if distance == "euclidean":
+            exponents = scipy.spatial.distance.cdist(queries[block], z, "sqeuclidean") / (2 * WIDEST**2)
+        else:
+            exponents = scipy.spatial.distance.cdist(queries[block], z, "cityblock") / WIDEST
+        # From the nearest row, whose kernel then stays at 1 however narrow the window.
+        falls = np.maximum(exponents.min(axis=1, keepdims=True) - exponents, -80).astype(np.float32)
+        ladders = [np.exp(falls)] if distance == "euclidean" else [np.exp(falls), np.exp(falls * 2**0.5)]
+        for step in range(WIDTHS):
+            kernels = ladders[step % len(ladders)]
+            sums[step, block] = kernels @ members
+            kernels *= kernels
+    with np.errstate(divide="ignore"):
+        return np.log(sums.mT.astype(np.float64))
