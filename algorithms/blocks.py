@@ -24,6 +24,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 BLOCK_VALUES = 80_000  # 640 kB, which stays in a core's own cache
+SHORT_RUN = 64
 CORES = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 16)
 
 _pool = ThreadPoolExecutor(max(CORES - 1, 1), thread_name_prefix="blocks")
@@ -49,6 +50,11 @@ def points_of(X: Floats, rows: slice | Ints = slice(None), columns: Sequence[int
     if columns is not None and list(columns) != list(range(X.shape[1])):
         points = points[list(columns)]
     return points.astype(np.float64, copy=False)
+
+
+def along_rows(points: Floats) -> Floats:
+    """Laid out for several passes. NumPy is slow over short runs, so a few features are made one vector each."""
+    return points if len(points) > SHORT_RUN or points.strides[1] == points.itemsize else np.ascontiguousarray(points)
 
 
 def parallel_map(work: Callable[[T], R], items: Sequence[T], monitor: Monitor | None = None) -> list[R]:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+import functools
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,7 +27,7 @@ class Feature:
 def as_matrix(X: ArrayLike, features: Sequence[Feature] | None = None) -> Floats:
     """Rows × features. A vector is one feature, or one row for a rule of several. A table is matched by name."""
     table: Any = X
-    if features is not None and {feature.name for feature in features} <= set(getattr(X, "columns", ())):
+    if features is not None and hasattr(X, "columns") and {feature.name for feature in features} <= set(table.columns):
         table = table[[feature.name for feature in features]]
     try:
         matrix = np.asarray(table)
@@ -47,17 +48,33 @@ def as_matrix(X: ArrayLike, features: Sequence[Feature] | None = None) -> Floats
 
 def features_of(X: ArrayLike, count: int) -> tuple[Feature, ...]:
     """Named after a table's columns, or x1, x2 and so on."""
-    return tuple(Feature(str(name)) for name in getattr(X, "columns", [f"x{j + 1}" for j in range(count)]))
+    names = getattr(X, "columns", None)
+    return _numbered_features(count) if names is None else tuple(Feature(str(name)) for name in names)
+
+
+@functools.lru_cache(maxsize=4)
+def _numbered_features(count: int) -> tuple[Feature, ...]:
+    return tuple(Feature(f"x{j + 1}") for j in range(count))
 
 
 def feature_points(X: Floats, rows: slice | Ints, features: Sequence[Feature], columns: Sequence[int]) -> Floats:
     """A block as a model sees it: features × rows, with logarithms taken."""
-    points = points_of(X, rows, columns)
+    return point_reader(X, features, columns)(rows)
+
+
+def point_reader(X: Floats, features: Sequence[Feature], columns: Sequence[int]) -> Callable[[slice | Ints], Floats]:
+    """`feature_points` for many blocks, going through the features only once."""
     logged = [index for index, j in enumerate(columns) if features[j].logarithm]
-    if logged:
-        points = points.copy()
-        points[logged] = np.log(np.where(points[logged] > 0, points[logged], np.nan))
-    return points
+    chosen = None if list(columns) == list(range(X.shape[1])) else columns
+
+    def read(rows: slice | Ints) -> Floats:
+        points = points_of(X, rows, chosen)
+        if logged:
+            points = points.copy()
+            points[logged] = np.log(np.where(points[logged] > 0, points[logged], np.nan))
+        return points
+
+    return read
 
 
 def coded_labels(y: ArrayLike) -> tuple[Ints, tuple[Hashable, ...]]:

@@ -10,6 +10,9 @@ import numpy as np
 
 from algorithms.arrays import Floats, Ints
 from algorithms.densities.gaussian import Normals
+from algorithms.lazy import lazy
+
+MOST_CANCELLED = 1e3  # terms of this size leave a score right to about 1e-13
 
 
 class Model(Protocol):
@@ -30,9 +33,19 @@ class Linear:
     offsets: Floats  # classes
 
     def log_densities(self, points: Floats) -> Floats:
-        scores = self.weights @ (points - self.centre[:, None])
-        scores += self.offsets[:, None]
-        return scores
+        offsets = self._plain_offsets
+        if offsets is None:
+            points, offsets = points - self.centre[:, None], self.offsets
+        # BLAS is twice as fast when both matrices are laid out the same way.
+        by_row = points.strides[0] < points.strides[1]
+        scores = (points.T @ self.weights.T.copy()).T if by_row else self.weights @ points
+        return np.add(scores, offsets[:, None], order="C")
+
+    @lazy
+    def _plain_offsets(self) -> Floats | None:
+        """b_k − w_k · centre, which saves a pass over the rows, unless it would cost digits that matter."""
+        is_safe = (np.abs(self.weights) @ np.abs(self.centre)).max() < MOST_CANCELLED
+        return self.offsets - self.weights @ self.centre if is_safe else None
 
     @property
     def size(self) -> int:

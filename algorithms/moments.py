@@ -87,22 +87,26 @@ def _accumulate(X: Floats, codes: Ints, classes: int, diagonal: bool, blocks: li
     # Each class is measured from its first row: offsets cancel, and a constant column gives exactly zero.
     n = X.shape[1]
     counts = np.zeros(classes, np.int64)
-    origins, sums = np.zeros((2, classes, n))
+    origins = np.zeros((classes, n), order="F" if X.strides[0] < X.strides[1] else "C")  # laid out as X is
+    sums = np.zeros((classes, n))
     products = np.zeros((classes, n) if diagonal else (classes, n, n))
     with np.errstate(invalid="ignore", over="ignore"):
         for block in blocks:
-            sizes = np.bincount(codes[block], minlength=classes)
-            points = points_of(X, codes[block].argsort(kind="stable") + block.start)
-            ones = np.ones(points.shape[1])
-            end = 0
-            for k, size in enumerate(sizes.tolist()):
+            rows, own_codes = X[block], codes[block]
+            order, sizes = own_codes.argsort(kind="stable"), np.bincount(own_codes, minlength=classes)
+            ends = sizes.cumsum()
+            if not counts.all():
+                new = (counts == 0) & (sizes > 0)
+                origins[new] = rows[order[(ends - sizes)[new]]]
+            # Subtracting before sorting reads the memory in order, which is much the faster way.
+            offsets = points_of(origins, own_codes).T
+            points = points_of(np.subtract(rows, offsets, out=offsets), order)
+            ones = np.ones(len(order))
+            for k, (end, size) in enumerate(zip(ends.tolist(), sizes.tolist(), strict=True)):
                 if size:
-                    own = points[:, end : (end := end + size)]
-                    if not counts[k]:
-                        origins[k] = own[:, 0]
-                    own -= origins[k, :, None]
+                    own = points[:, end - size : end]
                     sums[k] += own @ ones[:size]
-                    products[k] += np.einsum("ij,ij->i", own, own) if diagonal else own @ own.T
+                    products[k] += np.square(own, out=own) @ ones[:size] if diagonal else own @ own.T
             counts += sizes
         divisors = np.maximum(counts, 1)[:, None]
         products -= _outer(sums / np.sqrt(divisors), diagonal)

@@ -11,11 +11,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from algorithms.arrays import Bools, Floats
 from algorithms.blocks import parallel_map, row_blocks
-from algorithms.features import Feature, as_matrix, feature_points
+from algorithms.densities.gaussian import Normals
+from algorithms.features import Feature, as_matrix, point_reader
 from algorithms.guard import Guard
 from algorithms.lazy import lazy
 from algorithms.linear.line import Line
-from algorithms.models import Model
+from algorithms.models import Linear, Model
 from algorithms.monitor import Monitor
 from algorithms.policy import Decisions, Evidence, Policy
 
@@ -50,8 +51,12 @@ class Scorer:
 
     @np.errstate(invalid="ignore", over="ignore")
     def log_densities(self, points: Floats) -> tuple[Floats, Bools]:
-        """Also which rows have a gap. Their densities are NaN, and the model never sees them."""
+        """Also which rows have a gap. Their densities are NaN, and only a model that is plain algebra sees them."""
         missing = np.zeros(points.shape[1], bool)
+        if isinstance(self.model, Linear | Normals):
+            densities = self.model.log_densities(points)
+            if np.isfinite(densities[0].sum()):  # any gap would show here
+                return densities, missing
         if not np.isfinite(np.ones(len(points)) @ points).all():  # a sum is the fastest way to look
             missing[:] = ~np.isfinite(points).all(axis=0)
             points = np.where(missing, self.guard.normals.centres[0, :, None], points)
@@ -94,7 +99,10 @@ class Rule:
     def predict(self, X: ArrayLike) -> NDArray[np.object_]:
         """A class for each row, or None for no decision."""
         labels = np.fromiter([*self.classes, None], dtype=object)
-        return labels[self.decide(X).choices]
+        matrix, scorer = as_matrix(X, self.features), self.scorer
+        choices = np.empty(len(matrix), np.int16)
+        self._each_block(matrix, lambda block, x: np.copyto(choices[block], scorer.decide(x, self.policy).choices))
+        return labels.take(choices)
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """Posteriors, rows × classes; NaN for a row with a gap or with no density."""
@@ -123,8 +131,8 @@ class Rule:
 
     def _each_block(self, X: Floats, work: Callable[[slice, Floats], Any], monitor: Monitor | None = None) -> None:
         blocks = scoring_blocks(len(X), self.fitted, len(self.classes))
-        columns = self.fitted.columns
-        parallel_map(lambda block: work(block, feature_points(X, block, self.features, columns)), blocks, monitor)
+        read = point_reader(X, self.features, self.fitted.columns)
+        parallel_map(lambda block: work(block, read(block)), blocks, monitor)
 
 
 def scoring_blocks(rows: int, scorer: Scorer, classes: int) -> list[slice]:

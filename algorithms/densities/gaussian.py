@@ -9,7 +9,10 @@ import numpy as np
 import scipy
 
 from algorithms.arrays import Floats, Ints
+from algorithms.blocks import along_rows
 from algorithms.lazy import lazy
+
+BAND = 64  # rows of a large factor that are multiplied at once, so as to skip most of its zeros
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,11 +51,16 @@ class Normals:
         return int(count * (n + (n if self.is_diagonal else n * (n + 1) // 2)))
 
     @lazy
+    def log_determinants(self) -> Floats:
+        """ln|W|, which is −½ ln|Σ|."""
+        diagonals = self.factors if self.is_diagonal else self.factors.diagonal(axis1=1, axis2=2)
+        logarithms: Floats = np.log(diagonals).sum(axis=1)
+        return logarithms
+
+    @lazy
     def log_peaks(self) -> Floats:
         """The log-density at each centre: ln|W| − (n/2) ln 2π."""
-        diagonals = self.factors if self.is_diagonal else self.factors.diagonal(axis1=1, axis2=2)
-        peaks: Floats = np.log(diagonals).sum(axis=1) - 0.5 * self.centres.shape[1] * math.log(2 * math.pi)
-        return peaks
+        return self.log_determinants - 0.5 * self.centres.shape[1] * math.log(2 * math.pi)
 
     @lazy
     def roots(self) -> Floats:
@@ -60,6 +68,13 @@ class Normals:
         if self.is_diagonal:
             return np.eye(self.centres.shape[1]) / self.factors[:, None, :]
         return np.array([scipy.linalg.lapack.dtrtri(factor, lower=1)[0] for factor in self.factors])
+
+    @property
+    def covariances(self) -> Floats:
+        """Densities × features × features, whatever the form."""
+        if self.is_diagonal:
+            return np.eye(self.centres.shape[1]) * self.sigmas[:, None, :] ** 2
+        return self.roots @ self.roots.mT
 
     @property
     def sigmas(self) -> Floats:
@@ -71,17 +86,25 @@ class Normals:
         offsets = points - self.centres[j, :, None]
         if self.is_diagonal:
             return np.multiply(offsets, self.factors[j, :, None], out=offsets)
-        whitened: Floats = self.factors[j] @ offsets
+        factor, whitened = self.factors[j], np.empty(offsets.shape)
+        for start in range(0, len(factor), BAND):
+            end = start + BAND
+            np.matmul(factor[start:end, :end], offsets[:end], out=whitened[start:end])
         return whitened
 
     def squared_distance(self, j: int, points: Floats) -> Floats:
-        offsets = self.whitened(j, points)
-        squares: Floats = np.einsum("ij,ij->j", offsets, offsets)
+        squares: Floats
+        if self.is_diagonal:
+            offsets = points - self.centres[j, :, None]
+            squares = np.square(self.factors[j]) @ np.square(offsets, out=offsets)
+        else:
+            offsets = self.whitened(j, points)
+            squares = np.einsum("ij,ij->j", offsets, offsets)
         return squares
 
     def squared_distances(self, points: Floats) -> Floats:
         if len(self) > 1:
-            points = np.ascontiguousarray(points)  # one transposition makes every pass over it faster
+            points = along_rows(points)
         distances = np.empty((len(self), points.shape[1]))
         for j in range(len(self)):
             distances[j] = self.squared_distance(j, points)

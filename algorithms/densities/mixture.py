@@ -86,11 +86,11 @@ def quick_options(components: int, covariance: FormName = "full") -> MixtureOpti
 
 
 def fit_mixtures(sample: Sample, options: MixtureOptions, context: Context) -> Fit:
-    return _fit(sample, options, options.covariance, context.monitor)
+    return _fit(sample, options, options.covariance, context.monitor)[0]
 
 
 def fit_rbf(sample: Sample, options: RbfOptions, context: Context) -> Fit:
-    return _fit(sample, options, "diagonal", context.monitor)
+    return _fit(sample, options, "diagonal", context.monitor)[0]
 
 
 def fit_mixture(
@@ -99,21 +99,25 @@ def fit_mixture(
     """A mixture for rows without labels. BIC chooses `components` if it is None. Options are those of `mixture`."""
     chosen = parse(MixtureOptions, {"components": components, **options}, "fit_mixture")
     sample, monitor = one_class(X), monitor or Monitor().quiet()
-    fit = _fit(sample, chosen, chosen.covariance, monitor)
-    model = fit.model
-    assert isinstance(model, Mixtures)
-    blocks = row_blocks(len(sample), len(sample.features))
-    total = float(sum(parallel_map(lambda block: model.log_densities(sample.points(block)).sum(), blocks, monitor)))
+    fit, (only,) = _fit(sample, chosen, chosen.covariance, monitor)
+    model, total = only.mixture, _log_likelihood(only, sample, monitor)
     form = form_named(chosen.covariance, len(sample.features))
     order = np.argsort(-model.weights, kind="stable")
     normals = model.components[order]
     return FittedMixture(
-        model.weights[order], normals.centres, normals.roots @ normals.roots.mT, total,
+        model.weights[order], normals.centres, normals.covariances, total,
         bic_of(form, len(order), len(sample), total), fit.summary, fit.notes,
     )  # fmt: skip
 
 
-def _fit(sample: Sample, options: RbfOptions, covariance: FormName, monitor: Monitor) -> Fit:
+def _log_likelihood(fit: ClassFit, sample: Sample, monitor: Monitor) -> float:
+    if fit.final and fit.final.runs.cloud.rows == len(sample):
+        return len(sample) * (fit.final.log_likelihood + float(fit.final.runs.cloud.whole.log_determinants[0]))
+    blocks = row_blocks(len(sample), len(sample.features))
+    return float(sum(parallel_map(lambda rows: fit.mixture.log_densities(sample.points(rows)).sum(), blocks, monitor)))
+
+
+def _fit(sample: Sample, options: RbfOptions, covariance: FormName, monitor: Monitor) -> tuple[Fit, list[ClassFit]]:
     plan = Plan(options.components, options.algorithm, options.starts, options.steps, options.tolerance, options.seed)
     form = form_named(covariance, len(sample.features))
     moments = sample.diagonal_moments if form.is_diagonal else sample.moments
@@ -132,7 +136,7 @@ def _fit(sample: Sample, options: RbfOptions, covariance: FormName, monitor: Mon
             few = most_components(form, rows) == count
             cause = f"it has only {counted(rows, 'row')}" if few else "more collapse on a few rows or repeated readings"
             notes += (f"{name} gets {counted(count, 'component')}, not {plan.components}: {cause}.",)
-    return Fit(model, notes=notes, summary=_summary(fits, plan))
+    return Fit(model, notes=notes, summary=_summary(fits, plan)), fits
 
 
 def _fit_class(sample: Sample, k: int, whole: Normals, form: Form, plan: Plan, monitor: Monitor) -> ClassFit:
@@ -157,7 +161,7 @@ def _fit_class(sample: Sample, k: int, whole: Normals, form: Form, plan: Plan, m
         rows = sample.rows_of(k)
         cloud = replace(cloud, points=lambda block: sample.points(rows[block]), rows=count)
         final = polished(found, cloud, plan, progress("Refining the clusters", 0.7, 0.3)) or found
-    return ClassFit(name, final.mixture(), found, search.single.log_likelihood, final)
+    return ClassFit(name, final.mixture, found, search.single.log_likelihood, final)
 
 
 def _summary(fits: list[ClassFit], plan: Plan) -> str:

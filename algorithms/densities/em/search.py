@@ -13,6 +13,7 @@ from algorithms.arrays import Floats, Ints
 from algorithms.densities.em.forms import Form
 from algorithms.densities.em.starts import Seeder
 from algorithms.densities.em.steps import Cloud, Runs
+from algorithms.lazy import lazy
 from algorithms.models import Mixtures
 from algorithms.traces import Chart
 
@@ -72,7 +73,9 @@ class Outcome:
         cloud = self.runs.cloud
         return bic_of(cloud.form, self.components, cloud.rows, cloud.rows * self.log_likelihood)
 
+    @lazy
     def mixture(self) -> Mixtures:
+        """As it stood when first asked for."""
         return self.runs.cloud.mixture(self.sums)
 
     @property
@@ -129,10 +132,12 @@ class Search:
     def _first_shares(self, k: int, smaller: Outcome | None) -> Floats:
         """Fresh partitions, and starts grown from the best mixture with one component fewer."""
         seeder, count = self._seeder, self._starts
-        shares, log_densities = seeder.explained_by((smaller or self.single).mixture())
+        if smaller is None and count < 4:
+            return seeder.partitions(k, count)
+        shares, log_densities = seeder.explained_by((smaller or self.single).mixture)
         if smaller is None:
             pockets, splits = count // 4, 0
-            shares = seeder.partitions(k - 1, pockets) if pockets else shares
+            shares = seeder.partitions(k - 1, pockets)
         elif self.plan.algorithm == "growth":
             pockets, splits = count // 2, count - count // 2
         else:
@@ -169,7 +174,7 @@ class Search:
 
     def _finish(self, outcome: Outcome | None) -> Outcome | None:
         """Take the winner to the full tolerance, or the next best if it collapses on the way."""
-        if outcome is None or outcome is self.single:
+        if outcome is None or outcome is self.single or outcome.gain <= self.plan.tolerance:
             return outcome
         runs = outcome.runs
         for start in runs.ranked(np.arange(len(runs.sums)))[:, None]:
@@ -180,8 +185,9 @@ class Search:
 
     def _first_sound(self, runs: Runs, field: Ints) -> Outcome | None:
         for start in runs.ranked(field).tolist():
-            if not self._rests_on_a_spike(self.cloud.mixture(runs.sums[start])):
-                return Outcome(runs, start)
+            outcome = Outcome(runs, start)
+            if not self._rests_on_a_spike(outcome.mixture):
+                return outcome
             runs.disqualify(start)
         return None
 
@@ -191,10 +197,14 @@ class Search:
         Coarse rounding repeats readings too, but then the readings beside that one are common as well.
         """
         narrow = mixture.components.sigmas < NARROW * self.cloud.whole.sigmas
-        if not narrow.any():
+        points = self.cloud.points(slice(None))
+        columns = np.flatnonzero(narrow.any(axis=0))
+        ordered = np.sort(points[columns], axis=1)
+        columns = columns[(ordered[:, SPIKE - 1 :] == ordered[:, : 1 - SPIKE]).any(axis=1)]
+        if not len(columns):
             return False
-        shares, points = self._seeder.explained_by(mixture)[0], self.cloud.points(slice(None))
-        for j in np.flatnonzero(narrow.any(axis=0)):
+        shares = self._seeder.explained_by(mixture)[0]
+        for j in columns:
             self.cloud.monitor.check()
             _, readings, counts = np.unique(points[j], return_inverse=True, return_counts=True)
             beside = np.maximum(np.r_[0, counts[:-1]], np.r_[counts[1:], 0])

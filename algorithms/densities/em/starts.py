@@ -9,12 +9,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from algorithms.arrays import Floats
+from algorithms.arrays import Floats, Ints
 from algorithms.densities.em.steps import Cloud, to_shares
 from algorithms.lazy import lazy
 from algorithms.models import Mixtures
 
 TIE = 1e-7  # squared distances between standardised rows that differ by less are equal
+PICKS = 6
 POCKET_TRIALS = 96
 POCKET_SHARE = 0.03
 
@@ -25,13 +26,19 @@ class Seeder:
     rng: np.random.Generator
 
     def partitions(self, k: int, count: int) -> Floats:
-        """Each row goes to the nearest of k centres, picked as in k-means++. Every other start then recentres them."""
-        rows = self.cloud.rows
-        distances = np.empty((count, k, rows))
-        odds = np.ones((count, rows))
-        for j in range(k):
-            distances[:, j] = self._distances(self._z.T[self._draw(odds)])
-            odds = np.minimum(odds, distances[:, j]) if j else distances[:, 0]
+        """Each row goes to the nearest of k centres, picked as in k-means++.
+
+        Every other start takes the best of several picks and then recentres. The rest stay rough, for variety.
+        """
+        distances = np.empty((count, k, self.cloud.rows))
+        odds = distances[:, 0] = self._distances(self._z.T[self.rng.integers(self.cloud.rows, size=count)])
+        for j in range(1, k):
+            picks = self._distances(self._z.T[self._draw(odds, PICKS)])
+            totals = np.minimum(picks, odds[:, None]).sum(axis=2)
+            best = (totals <= totals.min(axis=1, keepdims=True) + TIE).argmax(axis=1)
+            best[1::2] = 0
+            distances[:, j] = picks[np.arange(count), best]
+            odds = np.minimum(odds, distances[:, j])
         shares = _nearest(distances)
         for _ in range(2):
             centres = (shares[::2] @ self._z.T) / np.maximum(shares[::2].sum(axis=2, keepdims=True), 1)
@@ -96,10 +103,10 @@ class Seeder:
         distances += np.vecdot(centres, centres)[..., None]
         return np.maximum(distances, 0, out=distances)
 
-    def _draw(self, odds: Floats) -> list[int]:
-        """A row for each start, with a chance in proportion to its odds."""
-        running = odds.cumsum(axis=1)
-        rows: list[int] = (running >= self.rng.random((len(odds), 1)) * running[:, -1:]).argmax(axis=1).tolist()
+    def _draw(self, odds: Floats, count: int) -> Ints:
+        """So many rows for each start, each with a chance in proportion to its odds."""
+        running = odds.cumsum(axis=1)[:, None]
+        rows: Ints = (running >= self.rng.random((len(odds), count, 1)) * running[:, :, -1:]).argmax(axis=2)
         return rows
 
 
