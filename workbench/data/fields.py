@@ -127,14 +127,17 @@ def _check(options: ReadOptions) -> None:
 def _field(name: str, unit: str, sample: _Sample, decimal: str, options: ReadOptions) -> Field:
     varied = len(set(sample.cells)) > max(100, len(sample.cells) / 2)
     if not sample.numeric:
-        unread = (kind(cell) in (EMPTY, GAP) or FAULT.fullmatch(cell.strip()) for cell in sample.cells)
-        return Field(name, unit, varied=varied, empty=all(unread) and class_key(sample.cells[0]) not in VERDICTS)
+        return Field(name, unit, varied=varied, empty=all(map(_is_unread, sample.cells)))
     style = sample.marks.style(commonest(sample.marks.decimals) or decimal, sample.unit)
     if options.thousands is not None:
         style = replace(style, thousands=_THOUSANDS[options.thousands])
     codes = all(map(str.isdigit, sample.numbers)) and any(map(_LOSES_DIGITS.fullmatch, sample.numbers))
     spelled = codes or hint(name, unit).names_things
     return Field(name, sample.unit or unit, style, spelled, varied, markers=sample.markers)
+
+
+def _is_unread(cell: str) -> bool:
+    return kind(cell) in (EMPTY, GAP) or (bool(FAULT.fullmatch(cell.strip())) and class_key(cell) not in VERDICTS)
 
 
 def _is_unsure(sample: _Sample, style: NumberStyle, settled: bool, options: ReadOptions, separator: str) -> bool:

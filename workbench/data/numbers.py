@@ -7,9 +7,13 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
 
 from algorithms.errors import InputError
 from workbench.data.units import conversion, is_unit
@@ -33,7 +37,7 @@ _EXPONENT = r"(?:[eEdD][+-]\d{1,4}|[eE]\d{1,4})?"
 _PLAIN = re.compile(rf"[+-]?(?:\d+(?:([.,])\d*)?|([.,])\d+){_EXPONENT}(?<!,)", re.ASCII)
 _GROUPED = re.compile(r"[+-]?\d{1,3}(?:,\d\d(?=,))*([.,' ])\d{3}(?:\1\d{3})*(?:(?!\1)([.,])\d+)?", re.ASCII)
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}", re.ASCII)
-_UNGROUPED = {mark: re.compile(rf"[+-]?\d+(?:[{mark}]\d+)?(?:[eE][+-]?\d+)?", re.ASCII) for mark in ".,"}
+_ALPHABETS = {mark: np.isin(np.arange(256), list(f"0123456789+-eE\n{mark}".encode())) for mark in ".,"}
 _WITH_UNIT = re.compile(r"(.*\d) ?([^\d\s.,+-]\S{0,11})")
 _INFINITE = re.compile(r"[+-]?(?:inf|infinity|∞|1\.#inf)", re.IGNORECASE)
 _OTHER = {".": ",", ",": "."}
@@ -81,16 +85,23 @@ class NumberStyle:
             return -math.inf if cell[0] == "-" else math.inf
         return self._parse_quantity(cell) if self.unit else None
 
-    def parse_all(self, cells: Sequence[str]) -> tuple[list[float], list[int]]:
-        """Each cell's value, NaN where it has none, and the places of those."""
-        values, words = [], []
-        is_plain = _UNGROUPED[self.decimal].fullmatch
-        for place, cell in enumerate(cells):
-            value = float(cell.replace(",", ".")) if is_plain(cell) else self.parse(cell)
-            if value is None:
-                words.append(place)
-            values.append(math.nan if value is None else value)
-        return values, words
+    def parse_all(self, cells: Sequence[str]) -> tuple[NDArray[np.float64], list[int]]:
+        """Each cell's value, NaN where it has none, and the places of those. Plain cells are converted in bulk."""
+        together = "\n".join(cells)
+        plain = together.replace(",", ".").split("\n")
+        odd: Sequence[int] = range(len(cells))
+        values = np.empty(len(cells))
+        if len(plain) == len(cells):
+            content = np.frombuffer(together.encode(), np.uint8)
+            foreign = np.flatnonzero(~_ALPHABETS[self.decimal][content])
+            unusual = np.unique(np.searchsorted(np.flatnonzero(content == ord("\n")), foreign)).tolist()
+            for place in unusual:
+                plain[place] = "0"
+            with suppress(ValueError):
+                values, odd = np.array(plain, np.float64), unusual
+        parsed = [self.parse(cells[place]) for place in odd]
+        values[list(odd)] = [math.nan if value is None else value for value in parsed]
+        return values, [place for place, value in zip(odd, parsed, strict=True) if value is None]
 
     def _parse_quantity(self, cell: str) -> float | None:
         quantity = split_quantity(cell)

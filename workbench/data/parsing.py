@@ -192,13 +192,13 @@ class Parser:
         if field.style is None:
             gaps = MISSING_IN_TEXT if self.missing is None else self._markers
             part.texts[index] = Texts.of(codes, cleaned(levels), gaps)
-        elif _PLAIN_INTEGERS.fullmatch("\n".join([*levels, ""])):
+        elif field.spelled and _PLAIN_INTEGERS.fullmatch("\n".join([*levels, ""])):
             part.numbers[index] = np.append(np.array(levels, np.float64), math.nan)[codes]
         else:
-            levels = cleaned(levels)
+            levels = cleaned(levels) if field.spelled else levels
             parsed, words = field.style.parse_all(levels)
             part.numbers[index] = np.append(parsed, math.nan)[codes]
-            strays = [code for code in words if levels[code] and levels[code] not in self._markers]
+            strays = [code for code in words if (word := levels[code].strip()) and word not in self._markers]
             if len(rows := np.flatnonzero(np.isin(codes, strays))):
                 part.findings.stray(index).add(int(lines[rows[0]]), levels[codes[rows[0]]], len(rows))
             if field.spelled:
@@ -210,7 +210,7 @@ def _heads_table(line: Line, fit: Fit) -> bool:
 
 
 def _factorised(cells: NDArray[Any], varied: bool) -> tuple[NDArray[np.integer[Any]], list[str]]:
-    if varied and set(map(type, levels := cells.tolist())) == {str}:
-        return np.arange(len(cells)), levels
+    if varied and pd.api.types.infer_dtype(cells, skipna=False) == "string":
+        return np.arange(len(cells)), cells.tolist()
     codes, distinct = pd.factorize(cells)
     return codes, list(map(str, distinct.tolist()))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import unicodedata
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
@@ -17,7 +16,7 @@ from workbench.data.source import SOFT_BREAK
 
 _STRINGS = np.dtypes.StringDType()
 _STEP = 50_000
-_UNTIDY = re.compile(rf"[ \t]\n|\n[ \t']|{SOFT_BREAK}")
+_UNTIDY = (" \n", "\n ", "\t", "'", SOFT_BREAK)
 
 
 class PackedLevels(Sequence[str]):
@@ -62,7 +61,7 @@ class Texts:
 def cleaned(cells: list[str]) -> list[str]:
     """Without padding or a formula guard, and with each accent written one way."""
     together = "\n".join(["", *cells, ""])
-    if together.isascii() and not _UNTIDY.search(together):
+    if together.isascii() and not any(sign in together for sign in _UNTIDY):
         return cells
     return [unguarded(unicodedata.normalize("NFC", cell).replace(SOFT_BREAK, "\n").strip()) for cell in cells]
 
