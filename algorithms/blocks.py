@@ -24,6 +24,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 BLOCK_VALUES = 80_000  # 640 kB, which stays in a core's own cache
+UFUNC_BUFFER = 512  # NumPy copies vectors shorter than its buffer when it broadcasts, which can double the time
 SHORT_RUN = 64
 CORES = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 16)
 
@@ -67,7 +68,9 @@ def parallel_map(work: Callable[[T], R], items: Sequence[T], monitor: Monitor | 
     tickets = itertools.count()
     failures: list[BaseException] = []
 
+    @np.errstate()  # which puts the buffer's size back
     def drain() -> None:
+        np.setbufsize(UFUNC_BUFFER)
         try:
             while not failures and (index := next(tickets)) < len(items):
                 if monitor:

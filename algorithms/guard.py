@@ -9,6 +9,7 @@ import numpy as np
 import scipy
 
 from algorithms.arrays import Bools, Floats, Ints
+from algorithms.blocks import along_rows, points_of
 from algorithms.densities.covariance import pooled_variances
 from algorithms.densities.gaussian import Normals
 from algorithms.moments import Moments
@@ -43,7 +44,7 @@ class Guard:
         untypical = np.zeros(len(choices), bool)
         for k in np.flatnonzero(np.bincount(choices)):
             rows = np.flatnonzero(choices == k)
-            untypical[rows] = self.untypical_of(int(k), points[:, rows])
+            untypical[rows] = self.untypical_of(int(k), along_rows(points_of(points.T, rows)))
         return untypical
 
     def memberships(self, points: Floats) -> Floats:
@@ -56,7 +57,7 @@ def fit_guard(sample: Sample) -> Guard:
     n = len(sample.features)
     moments = sample.diagonal_moments if n > WIDE else sample.moments
     counts, means = moments.counts, moments.means
-    members = [np.ascontiguousarray(sample.points(sample.rows_of(k, CALIBRATION_ROWS))) for k in range(len(counts))]
+    members = [along_rows(sample.points(sample.rows_of(k, CALIBRATION_ROWS))) for k in range(len(counts))]
     lows = np.array([points.min(axis=1) for points in members])
     highs = np.array([points.max(axis=1) for points in members])
     normals, sigmas = _steadied_normals(moments, highs.max(axis=0) - lows.min(axis=0))

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from algorithms.arrays import Bools, Floats
-from algorithms.blocks import parallel_map, row_blocks
+from algorithms.blocks import along_rows, parallel_map, row_blocks
 from algorithms.densities.gaussian import Normals
 from algorithms.features import Feature, as_matrix, point_reader
 from algorithms.guard import Guard
@@ -34,7 +34,7 @@ class Scorer:
 
     @np.errstate(invalid="ignore", over="ignore")
     def evidence(self, points: Floats) -> Evidence:
-        points = np.ascontiguousarray(points)
+        points = along_rows(points)
         densities, missing = self.log_densities(points)
         untypical = np.array([self.guard.untypical_of(k, points) for k in range(len(densities))])
         return Evidence(densities, missing, untypical, self._candidates(points))

@@ -72,9 +72,7 @@ class Normals:
     @property
     def covariances(self) -> Floats:
         """Densities × features × features, whatever the form."""
-        if self.is_diagonal:
-            return np.eye(self.centres.shape[1]) * self.sigmas[:, None, :] ** 2
-        return self.roots @ self.roots.mT
+        return np.square(self.roots) if self.is_diagonal else self.roots @ self.roots.mT
 
     @property
     def sigmas(self) -> Floats:
@@ -95,7 +93,7 @@ class Normals:
     def squared_distance(self, j: int, points: Floats) -> Floats:
         squares: Floats
         if self.is_diagonal:
-            offsets = points - self.centres[j, :, None]
+            offsets: Floats = points - self.centres[j, :, None]
             squares = np.square(self.factors[j]) @ np.square(offsets, out=offsets)
         else:
             offsets = self.whitened(j, points)
