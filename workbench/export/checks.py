@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 
 from algorithms.arrays import Bools, Floats, Ints
@@ -12,6 +10,7 @@ from algorithms.policy import Reason
 from algorithms.regression.rule import Regression
 from algorithms.rule import Rule
 from workbench.export import document
+from workbench.export.packing import decision_checks, prediction_checks
 
 MOST_CANDIDATES = 400
 MOST_CLASSES = 12  # that get rows of their own
@@ -21,6 +20,7 @@ _BEYOND = np.array([[0.1], [1], [10]])  # in widths of the guard
 _UNDECIDED = (Reason.DOUBT, Reason.NOVEL, Reason.NO_DENSITY, Reason.MISSING)
 
 
+@np.errstate(all="ignore")
 def telling_rows(rule: Rule | Regression, rows: Floats) -> Floats:
     """Rows that span what the rule can say, then one for each reason to say nothing.
 
@@ -61,22 +61,25 @@ def tolerance(file: document.Document) -> float:
     return _TOLERANCE * (max(values) - min(values) + _TOLERANCE * max(map(abs, values)))
 
 
-def failures(saved: document.Document, found: document.Document) -> list[int]:
-    """The check rows on which two copies of a rule differ."""
-    slack = tolerance(saved)
-    failed = []
-    for i, (theirs, ours) in enumerate(zip(_outcomes(saved), _outcomes(found), strict=True)):
-        close = (math.isclose(a, b, rel_tol=0, abs_tol=slack) for a, b in zip(theirs[1], ours[1], strict=True))
-        if theirs[0] != ours[0] or len(theirs[1]) != len(ours[1]) or not all(close):
-            failed.append(i)
-    return failed
+def failures(file: document.Document, rule: Rule | Regression, rows: Floats) -> list[int]:
+    """The file's checks that the rule does not pass. `rows` are their values."""
+    found = decision_checks(rule, rows) if isinstance(rule, Rule) else prediction_checks(rule, rows)
+    slack = tolerance(file)
+
+    def agree(saved: document.Check, fresh: document.Check) -> bool:
+        (verdict, numbers), (new_verdict, new_numbers) = _outcome(saved), _outcome(fresh)
+        close = (abs(old - new) <= slack for old, new in zip(numbers, new_numbers, strict=True))
+        return verdict == new_verdict and len(numbers) == len(new_numbers) and all(close)
+
+    return [i for i, pair in enumerate(zip(file.checks, found, strict=True)) if not agree(*pair)]
 
 
-def _outcomes(file: document.Document) -> list[tuple[object, list[float]]]:
-    """For each check row, what must be equal and what must be close."""
-    if isinstance(file, document.Classifier):
-        return [((check.decision, check.reason), check.posteriors or []) for check in file.checks]
-    return [(check.reason, [] if check.prediction is None else [check.prediction]) for check in file.checks]
+def _outcome(check: document.Check) -> tuple[object, list[float]]:
+    """What must be equal, and what must be close."""
+    if isinstance(check, document.DecisionCheck):
+        return (check.decision, check.reason), check.posteriors or []
+    assert isinstance(check, document.PredictionCheck)
+    return check.reason, [] if check.prediction is None else [check.prediction]
 
 
 def _ranked(rows: Ints, values: Floats, quantiles: tuple[float, ...]) -> list[int]:
@@ -91,10 +94,8 @@ def _made_up(rule: Rule | Regression) -> tuple[Floats, Floats]:
         guard = rule.fitted.guard
         lows, highs, normals = guard.lows.min(axis=0), guard.highs.max(axis=0), guard.normals
         draws = random.standard_normal((max(200 // len(normals), 4), len(rule.features)))
-        clouds = [
-            centre + (draws / factor if normals.is_diagonal else np.linalg.solve(factor, draws.T).T)
-            for centre, factor in zip(normals.centres, normals.factors, strict=True)
-        ]
+        offsets = draws / normals.factors[:, None] if normals.is_diagonal else draws @ normals.roots.mT
+        clouds = list(normals.centres[:, None] + offsets)
     else:
         lows, highs = rule.lows, rule.highs
         reach = np.minimum(rule.model.scale, (highs - lows) / 2)
@@ -104,7 +105,6 @@ def _made_up(rule: Rule | Regression) -> tuple[Floats, Floats]:
     return _as_readings(rule, np.concatenate(clouds), spreads), _as_readings(rule, unusual, spreads)
 
 
-@np.errstate(over="ignore", divide="ignore", invalid="ignore")
 def _as_readings(rule: Rule | Regression, rows: Floats, spreads: Floats) -> Floats:
     """Rounded to a thousandth of the spread or so, which is easier to type into another tool."""
     readings = np.empty_like(rows)
@@ -115,7 +115,6 @@ def _as_readings(rule: Rule | Regression, rows: Floats, spreads: Floats) -> Floa
     return readings
 
 
-@np.errstate(invalid="ignore", over="ignore")
 def _steady(rule: Rule | Regression, rows: Floats) -> Bools:
     """Rows whose outcome no rounding can tip. Only those make a fair check on another machine."""
 

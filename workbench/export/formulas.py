@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from algorithms.features import Feature
 from algorithms.linear.line import Direction
 from algorithms.phrases import listed
-from algorithms.regression.naming import term_name
+from algorithms.regression.naming import coefficient_unit, term_name
+from algorithms.regression.polynomial import Term
 from algorithms.regression.rule import Regression
 from algorithms.rule import Rule
-from workbench.quantities import quantity
+from workbench.quantities import Scale, quantity
 
 MOST_TERMS = 4  # besides a constant
 LARGEST_LOG = 700  # whose exponential is still a number
@@ -33,7 +35,7 @@ def number(value: float, unit: str, resolution: float) -> str:
     if abs(value) < resolution * 1e-9:  # rounding's way to say zero
         return quantity(0.0, unit)
     is_round = math.isclose(value, float(f"{value:.7g}"), rel_tol=1e-14)
-    return quantity(value, unit, min(resolution, abs(value) * 1e-7) if is_round else resolution)
+    return _quantity(value, unit, min(resolution, abs(value) * 1e-7) if is_round else resolution)
 
 
 def score(rule: Rule, direction: Direction, resolution: float) -> str:
@@ -62,36 +64,57 @@ def regression(rule: Regression) -> str:
     return f"{target} from {_names(rule.used_features)}, by {shape}"
 
 
-@np.errstate(invalid="ignore", over="ignore")
 def _polynomial(rule: Regression) -> str | None:
     """None if the terms cancel so finely that no reader could use them."""
     model = rule.model
     span = float(abs(model.weights).sum()) or abs(model.offset) or 1
     resolution = min(max(span * 1e-6, rule.residual_sd / 10), span * 1e-3)
     largest = abs(model.centre) + model.scale
-    sizes = np.array([largest[list(term)].prod() for term in model.multiplied_out(rule.intercept)[0]])
-    reaches = abs(rule.coefficients) * sizes
+    terms = model.multiplied_out(rule.intercept)[0]
+    reaches = abs(rule.coefficients) * [largest[list(term)].prod() for term in terms]
     if not (reaches < resolution * 10**_MOST_DIGITS).all():
         return None
-    factors = ["" if rule.intercept and i == 0 else f" × {name}" for i, name in enumerate(rule.terms)]
-    parts = zip(rule.coefficients.tolist(), rule.coefficient_units, sizes.tolist(), factors, strict=True)
-    terms = [
-        (value, quantity(abs(value), unit, resolution / size) + factor)
-        for value, unit, size, factor in parts
-        if abs(value) * size > resolution / 100
+    parts = [
+        (value, _product(rule, term, abs(value), resolution / reach))
+        for term, value, reach in zip(terms, rule.coefficients.tolist(), reaches.tolist(), strict=True)
+        if reach > resolution / 100
     ]
-    return _signed_sum(terms) if terms else "0"
+    return _signed_sum(parts) if parts else "0"
+
+
+def _product(rule: Regression, term: Term, coefficient: float, precision: float) -> str:
+    """Such as '3 dB/pF × C_par', with the prefixes that suit the spread of the target and of each feature."""
+    features = list(rule.used_features)
+    target, scale = _prefixed(rule.target, float(abs(rule.model.weights).sum()))
+    if not term:
+        return _quantity(coefficient, coefficient_unit(term, features, rule.target), coefficient * precision)
+    coefficient *= scale
+    for j in term:
+        features[j], scale = _prefixed(rule.used_features[j], float(rule.model.scale[j]))
+        coefficient /= scale
+    factor = _quantity(coefficient, coefficient_unit(term, features, target), coefficient * precision)
+    return f"{factor.replace(' 1/', '/', 1)} × {term_name(term, features)}"
+
+
+def _prefixed(feature: Feature, spread: float) -> tuple[Feature, float]:
+    """The feature in a handier unit, and what its values are multiplied by."""
+    scale = Scale.of(spread, "" if feature.logarithm else feature.unit)
+    return replace(feature, unit=scale.unit), scale.factor
 
 
 def _term(feature: Feature, centre: float, weight: float, extent: float, resolution: float) -> str:
     """weight × (feature − centre), right to `resolution` for values within `extent` of the centre."""
     step = resolution / weight
     if feature.logarithm:
-        return f"{quantity(weight, '', resolution / extent)} × ln({feature.name} / {reading(centre, feature, step)})"
-    span = quantity(1 / weight, feature.unit, step / extent / weight)
+        return f"{_quantity(weight, '', resolution / extent)} × ln({feature.name} / {reading(centre, feature, step)})"
+    span = _quantity(1 / weight, feature.unit, step / extent / weight)
     if abs(centre) < step / 2:
         return f"{feature.name} / {span}"
-    return f"({feature.name} {'−' if centre > 0 else '+'} {quantity(abs(centre), feature.unit, step)}) / {span}"
+    return f"({feature.name} {'−' if centre > 0 else '+'} {_quantity(abs(centre), feature.unit, step)}) / {span}"
+
+
+def _quantity(value: float, unit: str, resolution: float) -> str:
+    return quantity(value, unit, resolution if 0 < resolution < math.inf else None)
 
 
 def _signed_sum(terms: Sequence[tuple[float, str]]) -> str:

@@ -23,6 +23,7 @@ from workbench.export import document, forms
 from workbench.export.words import rule_in_words
 
 
+@np.errstate(all="ignore")  # a coefficient that overflows is written as null
 def packed(rule: Rule | Regression, provenance: document.Provenance, check_rows: Floats) -> document.Document:
     """`rule` reads all of its features."""
     head: dict[str, Any] = {

@@ -80,13 +80,12 @@ def decode(content: bytes, name: str) -> StoredRule:
         raise InputError(f"{name} is not a rule file: it is not plain JSON in UTF-8.") from None
     if not file.checks:
         return stored(rule, file.provenance)
-    loaded = StoredRule(rule, file.provenance, rows)
-    if failed := checks.failures(file, loaded.document):
+    if failed := checks.failures(file, rule, rows):
         raise InputError(
             f"{name} was changed after it was saved: its rule no longer gives what check row {failed[0] + 1} says. "
             'Export it again or, if the change is meant, set "checks" to [].'
         )
-    return loaded
+    return StoredRule(rule, file.provenance, rows)
 
 
 def write_rule(stored: StoredRule, path: Path) -> None:
@@ -151,6 +150,6 @@ def _syntax_fault(error: msgspec.DecodeError, content: bytes) -> str:
     """msgspec counts bytes, but an editor shows lines."""
     match = re.fullmatch(r"JSON is malformed: (.*) \(byte (\d+)\)", str(error))
     if not match:
-        return "it ends too soon"
+        return "it is not in UTF-8" if "UTF-8" in str(error) else "it ends too soon"
     line = content.count(b"\n", 0, int(match[2])) + 1
     return f"{match[1]} in line {line}"

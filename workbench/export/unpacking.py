@@ -32,6 +32,7 @@ MOST_WARPS = 8  # one inside another
 MOST_PRODUCTS = 200_000  # when a polynomial is multiplied out; the largest that can be fitted has 126,000
 
 
+@np.errstate(all="ignore")
 def unpacked(file: document.Document) -> tuple[Rule | Regression, Floats]:
     """The rule and its check rows. A fault raises msgspec's ValidationError."""
     _check_distinct([feature.name for feature in file.features], "$.features")

@@ -22,11 +22,12 @@ MOST_LIMITS = 8
 _READING = Direction(np.zeros(1), np.ones(1))
 
 
+@np.errstate(all="ignore")
 def rule_in_words(rule: Rule | Regression) -> str:
     """Such as 'PASS when 2.395 GHz < f_res < 2.405 GHz, otherwise FAIL'. Quick enough to follow a drag."""
     if isinstance(rule, Regression):
         return formulas.regression(rule)
-    cut = _as_cut(rule)
+    cut = _as_cut(rule, rule.scorer.model)
     sentence = _cut_in_words(rule, *cut) if cut else _described(rule)
     if rule.policy.fallback is not None:
         doubt = "" if rule.policy.reject_cost is None else "is too doubtful or "
@@ -34,10 +35,11 @@ def rule_in_words(rule: Rule | Regression) -> str:
     return sentence if rule.policy.reject_cost is None else f"{sentence}; no decision when too doubtful"
 
 
-def _as_cut(rule: Rule) -> tuple[Direction, Intervals] | None:
+def _as_cut(rule: Rule, model: Model) -> tuple[Direction, Intervals] | None:
     """The rule as intervals along one direction, if it is exactly that."""
-    model = rule.scorer.model
     single = len(rule.fitted.columns) == 1
+    if single and isinstance(model, Warped):
+        return _unwarped(rule, model)
     if single and isinstance(model, Normals | Mixtures):
         model = Line(_READING, model).settled(rule.policy)
     if isinstance(model, Line) and model.intervals:
@@ -54,11 +56,19 @@ def _as_cut(rule: Rule) -> tuple[Direction, Intervals] | None:
     return direction, intervals
 
 
+def _unwarped(rule: Rule, model: Warped) -> tuple[Direction, Intervals] | None:
+    """A warp of the only feature keeps the order of the limits, so they can be mapped back through it."""
+    cut = None if isinstance(model.inner, Line) else _as_cut(rule, model.inner)
+    (warp,) = model.warps
+    if cut is None or warp is None:
+        return cut
+    return _READING, Intervals(tuple(warp.invert(np.array(cut[1].limits)).tolist()), cut[1].winners)
+
+
 def _hyperplane(model: Linear, stakes: Floats) -> tuple[Direction, Intervals]:
     """The second class wins where its score, with the log of its cost × prior, is the larger."""
     direction = Direction(model.centre, model.weights[1] - model.weights[0])
-    with np.errstate(divide="ignore"):
-        heads = model.offsets + np.log(stakes)
+    heads = model.offsets + np.log(stakes)
     limit = float(heads[0] - heads[1])
     if math.isfinite(limit) and direction.weights.any():
         return direction, Intervals((limit,), (0, 1))
@@ -85,7 +95,7 @@ def _cut_in_words(rule: Rule, direction: Direction, intervals: Intervals) -> str
     if len(limits) > MOST_LIMITS:
         return f"{listed(list(names.values()), joint='or')}, by {len(limits)} limits on {subject}{meaning}"
     # What is left over goes to the class with the most intervals, or else to the rarest.
-    rest = max(names, key=lambda k: (winners.count(k), 0 if k is None else -rule.policy.priors[k]))
+    rest = max(reversed(names), key=lambda k: (winners.count(k), 0 if k is None else -rule.policy.priors[k]))
     conditions = [f"{subject} < {shown[0]}"]
     conditions += [f"{low} < {subject} < {high}" for low, high in itertools.pairwise(shown)]
     conditions += [f"{subject} > {shown[-1]}"]

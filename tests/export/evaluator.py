@@ -1,0 +1,170 @@
+"""A rule file's evaluator that follows docs/rule-file.md step by step, and knows nothing else of the product."""
+
+import json
+import math
+
+
+def load(text):
+    def refuse(constant):
+        raise ValueError(f"{constant} is not strict JSON")
+
+    rule = json.loads(text, parse_constant=refuse)
+    assert (rule["format"], rule["version"]) == ("quadric-rule", 1)
+    return rule
+
+
+def evaluate(rule, values):
+    """(decision, reason, posteriors) or (prediction, reason)."""
+    x = read(rule["features"], values)
+    return classify(rule, x) if rule["kind"] == "classifier" else regress(rule, x)
+
+
+def read(features, values):
+    x = []
+    for feature, value in zip(features, values, strict=True):
+        logarithm = feature.get("logarithm", False)
+        if value is None or not math.isfinite(value) or (logarithm and value <= 0):
+            return None
+        x.append(math.log(value) if logarithm else value)
+    return x
+
+
+def classify(rule, x):
+    policy, classes, model = rule["policy"], rule["classes"], rule["model"]
+    fallback, losses, indices = policy["fallback"], policy["losses"], range(len(classes))
+    if x is None:
+        return fallback, "missing", None
+    a = [g + math.log(prior) for g, prior in zip(scores(model, x), policy["priors"], strict=True)]
+    if any(map(math.isnan, a)) or math.isinf(max(a)):
+        return fallback, "no_density", None
+    shares = [math.exp(value - max(a)) for value in a]
+    posteriors = [share / sum(shares) for share in shares]
+    expected = [sum(losses[y][s] * posteriors[y] for y in indices) for s in indices]
+    if model.get("intervals"):
+        candidates = {classes.index(winner) for winner in winners(model, x) if winner is not None}
+    else:
+        candidates = {s for s in indices if expected[s] <= (1 + 1e-10) * min(expected)}
+    ranked = sorted((max(losses[s]), s) for s in candidates)
+    if not ranked or (len(ranked) > 1 and ranked[-1][0] == ranked[-2][0]):
+        return fallback, "tie", posteriors
+    choice = ranked[-1][1]
+    region = rule["guard"][choice]
+    if policy["novelty"] and not (within(region, x) and squared_distance(region, x) <= region["limit"]):
+        return fallback, "novel", posteriors
+    if policy["reject_cost"] is not None and expected[choice] > policy["reject_cost"]:
+        return fallback, "doubt", posteriors
+    return classes[choice], None, posteriors
+
+
+def within(box, x):
+    return all(box["lows"][j] <= value <= box["highs"][j] for j, value in enumerate(x))
+
+
+def weighted(weights, x, centre):
+    return sum(weight * (x[j] - centre[j]) for j, weight in enumerate(weights))
+
+
+def squared_distance(normal, x):
+    total = 0
+    for i, value in enumerate(x):
+        z = normal["diagonal"][i] * (value - normal["centre"][i])
+        if i and normal.get("below"):
+            z += weighted(normal["below"][i - 1], x, normal["centre"])
+        total += z * z
+    return total
+
+
+def log_normal(normal, x):
+    peak = sum(map(math.log, normal["diagonal"])) - len(x) / 2 * math.log(2 * math.pi)
+    return peak - squared_distance(normal, x) / 2
+
+
+def lse(terms):
+    largest = max(terms)
+    return largest if largest == -math.inf else largest + math.log(sum(math.exp(term - largest) for term in terms))
+
+
+def scores(model, x):
+    match model["form"]:
+        case "linear":
+            return [weighted(row, x, model["centre"]) + model["offsets"][k] for k, row in enumerate(model["weights"])]
+        case "normals":
+            return [log_normal(normal, x) for normal in model["classes"]]
+        case "mixtures":
+            return [lse([math.log(part["weight"]) + log_normal(part, x) for part in own]) for own in model["classes"]]
+        case "line":
+            return scores(model["densities"], [weighted(model["weights"], x, model["centre"])])
+        case "parzen":
+            return parzen(model, x)
+        case "warped":
+            return scores(model["inner"], [warp(entry, x[j]) for j, entry in enumerate(model["warps"])])
+    raise ValueError(f"the manual has no form {model['form']}")
+
+
+def winners(line, x):
+    normals = line["densities"]["classes"]
+    if line["densities"]["form"] == "mixtures":
+        normals = [part for own in normals for part in own]
+    epsilon = 1e-10 / max(normal["diagonal"][0] for normal in normals)
+    t, intervals = weighted(line["weights"], x, line["centre"]), line["intervals"]
+    p = sum(limit < t - epsilon for limit in intervals["limits"])
+    q = sum(limit <= t + epsilon for limit in intervals["limits"])
+    return intervals["winners"][p], intervals["winners"][q]
+
+
+def parzen(model, x):
+    if model.get("scales"):
+        z = [scale * (x[j] - model["centre"][j]) for j, scale in enumerate(model["scales"])]
+    else:
+        z = [weighted(row, x, model["centre"]) for row in model["factor"]]
+
+    def rho(row):
+        gaps = [abs(z[j] - value) for j, value in enumerate(row)]
+        return math.sqrt(sum(gap * gap for gap in gaps)) if model["distance"] == "euclidean" else sum(gaps)
+
+    distances = [[rho(row) for row in own["rows"]] for own in model["classes"]]
+    least = sorted(d for own in distances for d in own)[model["neighbours"]] if model["neighbours"] else 0
+    result = []
+    for own, found in zip(model["classes"], distances, strict=True):
+        h = max(own["width"], least)
+        terms = [math.log(own["weights"][i]) + log_kernel(model["kernel"], d / h) for i, d in enumerate(found)]
+        result.append(lse(terms) - len(x) * math.log(h))
+    return result
+
+
+def log_kernel(kernel, u):
+    if kernel in ("gaussian", "exponential"):
+        return -u * u / 2 if kernel == "gaussian" else -u
+    if not u < 1 - 1e-9:
+        return -math.inf
+    heights = {"epanechnikov": 1 - u * u, "quartic": (1 - u * u) ** 2, "triangular": 1 - u, "rectangular": 1}
+    return math.log(heights[kernel])
+
+
+def warp(entry, v):
+    if entry is None:
+        return v
+    if entry["form"] == "asinh":
+        return math.asinh((v - entry["centre"]) / entry["scale"])
+    xs, ys = entry["xs"], entry["ys"]
+    for i in range(len(xs) - 1):
+        if xs[i] <= v <= xs[i + 1]:
+            return ys[i] + (v - xs[i]) * ((ys[i + 1] - ys[i]) / (xs[i + 1] - xs[i]))
+    end = 0 if v < xs[0] else -1
+    return ys[end] + (v - xs[end]) * ((ys[-1] - ys[0]) / (xs[-1] - xs[0]))
+
+
+def regress(rule, x):
+    if x is None:
+        return None, "missing"
+    if rule["novelty"] and not within(rule["guard"], x):
+        return None, "novel"
+    model = rule["model"]
+    u = [(value - model["centre"][j]) / model["scale"][j] for j, value in enumerate(x)]
+    v = sum(model["weights"][t] * math.prod(u[j] for j in term) for t, term in enumerate(model["terms"]))
+    v += model["offset"]
+    try:
+        prediction = math.exp(v) if rule["target"].get("logarithm") else v
+    except OverflowError:
+        return None, "novel"
+    return (prediction, None) if math.isfinite(prediction) else (None, "novel")

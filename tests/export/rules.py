@@ -1,0 +1,121 @@
+"""Rules of every method and every form, learnt from a small test stand with columns at 1e-12 and 1e9."""
+
+import functools
+from dataclasses import replace
+
+import numpy as np
+
+import algorithms
+from algorithms import Feature
+from algorithms.linear.line import Intervals
+from algorithms.methods import METHODS, Classifier
+from algorithms.warps import Asinh, Knots, Warped, warped
+
+FEATURES = (Feature("C_par", "F"), Feature("f_res", "Hz"), Feature("I_leak", "A", logarithm=True))
+CLASSES = np.array(["PASS", "FAIL", "REWORK"])
+
+
+def readings(standard):
+    """Three columns of about unit spread, in the stand's own units."""
+    c, f, i = standard.T
+    return np.column_stack([4.7e-12 + 1e-13 * c, 2.4e9 + 2e6 * f, 5e-9 * np.exp(0.3 * i)])
+
+
+def stand(classes=3, rows=60):
+    rng = np.random.default_rng(1)
+    y = np.resize([0, 1, 0, classes - 1], rows)
+    centres, spreads = np.array([[0, 0, 0], [1.5, 0.3, 2], [-2, 2, 0]]), np.array([[1, 1, 1], [1, 4, 2], [1, 1, 1]])
+    standard = (rng.normal(size=(rows, 3)) * spreads[y] + centres[y]) @ [[1, 0.3, 0], [0, 1, 0.2], [0, 0, 1]]
+    return readings(standard), CLASSES[y]
+
+
+def queries(rule, count):
+    """Rows for the features that the rule uses: ordinary, far out, and with every sort of gap and overload."""
+    rng = np.random.default_rng(2)
+    rows = readings(rng.normal(size=(count, 3)) * rng.choice([1, 2, 4, 20], (count, 1)))
+    for i, value in enumerate(np.repeat([np.nan, np.inf, -np.inf, 9.9e37, 1e200, 0, -1e-9], 3)):
+        rows[i, i % 3] = value
+    return rows[:, [FEATURES.index(feature) for feature in rule.used_features]]
+
+
+def fitted(method, classes=3, rows=60, **options):
+    X, y = stand(classes, rows)
+    if isinstance(METHODS[method], Classifier):
+        return algorithms.fit(method, X, y, features=FEATURES, **{"costs": {"FAIL": 5}, **options})
+    gain = 19.5 + 3e12 * (X[:, 0] - 4.7e-12) - ((X[:, 1] - 2.4e9) / 2e7) ** 2 + 0.2 * np.log(X[:, 2] / 5e-9)
+    return algorithms.fit(method, X, gain, features=FEATURES, **{"target": Feature("Gain", "dB"), **options})
+
+
+def with_model(rule, model):
+    return replace(rule, fitted=replace(rule.fitted, model=model))
+
+
+def with_intervals(limits, winners, **options):
+    rule = fitted("threshold", feature="f_res", **options)
+    return with_model(rule, replace(rule.fitted.model, intervals=Intervals(limits, winners)))
+
+
+def behind_warps(method, twice=False, rows=60, **options):
+    """The method fitted to warped features, in a rule that takes the raw ones."""
+    X, y = stand(rows=rows)
+    first = (Asinh(4.7e-12, 2e-13), Knots(2.4e9 + np.array([-9e6, -1e6, 0, 3e6]), np.array([-2, -1, 0.5, 1])), None)
+    second = (Knots(np.array([-1, 0.2, 1]), np.array([-2.0, 0, 1])), None, Asinh(-19.0, 0.5))
+    points = warped(np.array([X[:, 0], X[:, 1], np.log(X[:, 2])]), first)
+    inner = algorithms.fit(method, (warped(points, second) if twice else points).T, y, **options).fitted.model
+    return with_model(fitted("qda"), Warped(first, Warped(second, inner) if twice else inner))
+
+
+def twins():
+    """Two classes with the very same rows."""
+    X, _ = stand()
+    return algorithms.fit("qda", np.r_[X, X], np.repeat(["A", "B"], len(X)), features=FEATURES)
+
+
+def labelled(labels):
+    X, y = stand(len(labels))
+    codes = (y[:, None] == CLASSES).argmax(axis=1)
+    return algorithms.fit("threshold", X, np.array(labels)[codes], features=FEATURES, undecided=labels[0])
+
+
+_VARIANTS = {
+    "two limits": lambda: fitted("threshold", 2, feature="f_res", costs={"FAIL": 1.5}),
+    "limits on a logarithm": lambda: fitted("threshold", 2, feature="I_leak", reject_cost=0.4),
+    "kernel cut": lambda: fitted("threshold", direction="fisher", cut="kernel"),
+    "midpoints": lambda: fitted("threshold", direction="centres", cut="midpoint", novelty=False),
+    "no limit": lambda: with_intervals((), (1,)),
+    "no limit, but doubt": lambda: with_intervals((), (1,), reject_cost=0.6, novelty=False),
+    "no limit, all tied": lambda: with_intervals((), (None,)),
+    "a tied interval": lambda: with_intervals((2.398e9, 2.401e9), (0, None, 1)),
+    "twin classes": twins,
+    "no guard": lambda: fitted("lda", 2, novelty=False),
+    "diagonal, no guard": lambda: fitted("naive", novelty=False),
+    "reject and fallback": lambda: fitted("qda", reject_cost=0.3, undecided="FAIL"),
+    "loss matrix": lambda: fitted(
+        "qda", priors={"FAIL": 0.02}, losses={("FAIL", "REWORK"): 0.5, ("PASS", "PASS"): 0.1}
+    ),
+    "integer classes": lambda: labelled([0, 7, -1]),
+    "truth values": lambda: labelled([False, True]),
+    "full mixture": lambda: fitted("mixture", rows=400, components=2, covariance="full", starts=1),
+    "diagonal mixture": lambda: fitted("rbf", rows=400, components=2, starts=1),
+    "exponential": lambda: fitted("parzen", kernel="exponential", distance="city-block", scaling="ranks"),
+    "epanechnikov": lambda: fitted("parzen", kernel="epanechnikov", scaling="whitened"),
+    "quartic": lambda: fitted("parzen", kernel="quartic", window="variable", neighbours=5),
+    "triangular": lambda: fitted("parzen", kernel="triangular", distance="city-block", novelty=False),
+    "rectangular": lambda: fitted("parzen", 2, kernel="rectangular", window="variable", neighbours=6, costs={}),
+    "warped linear": lambda: behind_warps("lda"),
+    "warped normals": lambda: behind_warps("naive"),
+    "warped mixtures": lambda: behind_warps("mixture", rows=400, components=2, starts=1),
+    "warped line": lambda: behind_warps("threshold", direction="fisher", cut="midpoint"),
+    "warped parzen": lambda: behind_warps("parzen"),
+    "warped twice": lambda: behind_warps("qda", twice=True),
+    "cubic": lambda: fitted("least-squares", degree=3),
+    "through zero": lambda: fitted("least-squares", intercept=False, novelty=False),
+    "logged target": lambda: fitted("least-squares", degree=2, target=Feature("Gain", "dB", True), novelty=False),
+}
+VARIANTS = list(_VARIANTS)
+
+
+@functools.cache
+def rule_named(name):
+    """A method with its defaults, or one of VARIANTS."""
+    return _VARIANTS[name]() if name in _VARIANTS else fitted(name)

@@ -1,0 +1,106 @@
+"""Ways to run a stored rule. Each gives (choices, reason texts, numbers), with a row of numbers for each row."""
+
+import os
+import runpy
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+
+from algorithms import Reason, Rule
+from tests.export import evaluator
+from workbench.export.code import write_code
+from workbench.export.rule_file import decode, encode
+
+GCC = ["gcc", "-std=c99", "-Wall", "-Wextra", "-Werror", "-pedantic"]
+DRIVER = """
+#include <stdio.h>
+#include "stand_rule.h"
+int main(void)
+{
+    double values[STAND_RULE_FEATURES];
+    while (fread(values, sizeof values, 1, stdin)) {
+#ifdef CLASSIFIER
+        stand_rule_result result = stand_rule_decide(values);
+        printf("%s;%d", stand_rule_reason_texts[result.reason], result.decision);
+        for (int k = 0; k < STAND_RULE_CLASSES; k++)
+            printf(";%.17g", result.posteriors[k]);
+#else
+        stand_rule_result result = stand_rule_predict(values);
+        printf("%s;-1;%.17g", stand_rule_reason_texts[result.reason], result.prediction);
+#endif
+        printf("\\n");
+    }
+    return stand_rule_self_test();
+}
+"""
+
+
+def by_product(rule, rows):
+    found = rule.decide(rows)
+    reasons = [Reason(reason).text for reason in found.reasons]
+    if isinstance(rule, Rule):
+        return found.choices.tolist(), reasons, found.posteriors.T
+    return [-1] * len(rows), reasons, found.values[:, None]
+
+
+def by_reloading(kept, rows, folder):
+    return by_product(decode(encode(kept), "rule.json").rule, rows)
+
+
+def by_the_manual(kept, rows, folder):
+    file = evaluator.load(encode(kept))
+    texts = {reason.name.lower(): reason.text for reason in Reason}
+    results = [evaluator.evaluate(file, row) for row in rows.tolist()]
+    return _tabled(kept.rule, [(first, texts.get(reason), *rest) for first, reason, *rest in results])
+
+
+def by_python(kept, rows, folder):
+    module = python_module(kept, folder)
+    assert module["self_test"]() == 0
+    if not isinstance(kept.rule, Rule):
+        return _tabled(kept.rule, [module["predict"](row) for row in rows.tolist()])
+    results = [module["decide"](row) for row in rows.tolist()]
+    return _tabled(kept.rule, [(*rest, shares and [shares[k] for k in kept.rule.classes]) for *rest, shares in results])
+
+
+def by_c(kept, rows, folder):
+    write_code(kept, "c", folder, "stand")
+    program = compiled(folder, DRIVER, *["-DCLASSIFIER"] * isinstance(kept.rule, Rule))
+    output = subprocess.run([program], input=rows.tobytes(), capture_output=True, check=True).stdout
+    lines = [line.split(";") for line in output.decode().splitlines()]
+    return [int(line[1]) for line in lines], [line[0] for line in lines], np.array([line[2:] for line in lines], float)
+
+
+def python_module(kept, folder):
+    (path,) = write_code(kept, "python", folder, "stand")
+    return runpy.run_path(str(path))
+
+
+def compiled(folder, main, *flags):
+    """A program from `main` and every C file in the folder."""
+    if not shutil.which("gcc"):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("gcc is not installed")
+    (folder / "main.c").write_text(main)
+    command = [*GCC, *flags, *map(str, folder.glob("*.c")), "-o", str(folder / "program"), "-lm"]
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0, done.stderr
+    return folder / "program"
+
+
+def assert_agree(found, expected):
+    assert found[1] == expected[1]
+    assert found[0] == expected[0]
+    np.testing.assert_allclose(found[2], expected[2], rtol=1e-9 if expected[2].shape[1] == 1 else 0, atol=1e-9)
+
+
+def _tabled(rule, results):
+    reasons = [result[1] or "" for result in results]
+    if not isinstance(rule, Rule):
+        return [-1] * len(results), reasons, np.array([result[:1] for result in results], float)
+    choices = [-1 if result[0] is None else rule.classes.index(result[0]) for result in results]
+    return choices, reasons, np.array([result[2] or [np.nan] * len(rule.classes) for result in results])
+
+
+RUNNERS = [by_reloading, by_the_manual, by_python, by_c]
