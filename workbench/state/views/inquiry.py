@@ -1,0 +1,68 @@
+"""Slow work for a view, whose answer is kept until the question changes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Generic, TypeVar
+
+from algorithms.errors import InputError
+from algorithms.monitor import Monitor
+from workbench.state.jobs import Jobs
+
+T = TypeVar("T")
+
+
+class Inquiry(Generic[T]):
+    """Call from the thread that owns the jobs. The work yields ever fuller answers, and each calls `changed`."""
+
+    def __init__(self, jobs: Jobs, changed: Callable[[], None]) -> None:
+        self._jobs, self._changed = jobs, changed
+        self._question: object = None
+        self.answer: T | None = None
+        self.failure = ""
+        self.stopped = False  # by Cancel; only `forget` or another question starts it again
+
+    @property
+    def running(self) -> bool:
+        return self._jobs.running(self)
+
+    def ask(self, question: object, work: Callable[[Monitor], Iterable[T]], stage: str, delay: float = 0.0) -> None:
+        if question == self._question:
+            return
+
+        def run(monitor: Monitor) -> None:
+            for answer in work(monitor):
+                self._jobs.publish(monitor, partial(self._receive, answer))
+
+        self.forget()
+        self._question = question
+        self._jobs.start(
+            self, run, lambda _: self._changed(), failed=self._fail, stopped=self._halt, stage=stage, delay=delay
+        )
+
+    def stop(self) -> None:
+        if self.running:
+            self._jobs.drop(self)
+            self._halt()
+
+    def pause(self) -> None:
+        """Nobody is looking. Unfinished work is done when it is next asked for."""
+        if self.running:
+            self.forget()
+
+    def forget(self) -> None:
+        self._jobs.drop(self)
+        self._question, self.answer, self.failure, self.stopped = None, None, "", False
+
+    def _receive(self, answer: T) -> None:
+        self.answer = answer
+        self._changed()
+
+    def _fail(self, error: InputError) -> None:
+        self.failure = str(error)
+        self._changed()
+
+    def _halt(self) -> None:
+        self.stopped = True
+        self._changed()

@@ -1,0 +1,237 @@
+"""The traces of the present fit and of pinned ones, or the learning curve."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from weakref import WeakKeyDictionary
+
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, QTimer
+from PySide6.QtGui import QHideEvent
+
+from algorithms.assess.learning import LearningCurve, learning_curve
+from algorithms.fits import Context
+from algorithms.monitor import Monitor
+from algorithms.traces import Chart, Journal
+from algorithms.training import Learner
+from workbench.data.dataset import Dataset
+from workbench.data.edits import Edits
+from workbench.state import analysis
+from workbench.state.snapshot import Phase, Snapshot
+from workbench.state.views.graph import Graph
+from workbench.state.views.inquiry import Inquiry
+from workbench.state.views.runs import LEARNING, Run, charts_of, learning_graph, trace_graph
+from workbench.state.views.true_paths import true_paths
+from workbench.ui import theme
+from workbench.ui.docks.convergence.player import Player
+from workbench.ui.hub import Hub
+from workbench.ui.panel import PlotPanel, why_no_rule
+from workbench.ui.plots.graph import position, show_graph
+from workbench.ui.plots.overlays import Tag
+from workbench.ui.widgets import Choice, button, column, enable, row
+
+POLLING_TIME = 200  # ms
+MOST_PINS = 7
+
+
+class ConvergencePanel(PlotPanel):
+    title = "Convergence"
+
+    def __init__(self, hub: Hub) -> None:
+        super().__init__(hub)
+        self.graph: Graph | None = None
+        self._chart: Chart | None = None  # of the traces on show
+        self._wanted = ""  # the chart that the user last chose
+        self._journal: Journal | None = None
+        self._drawn: tuple[object, ...] = ()
+        self._cursor: list[pg.InfiniteLine] = []
+        self._labels: list[Tag] = []
+        # Runs can only be compared on the same rows, so each data set and each state of its edits has its own.
+        self._pins: WeakKeyDictionary[Dataset, dict[Edits, list[Run]]] = WeakKeyDictionary()
+        self._learning = Inquiry[LearningCurve](self.session.jobs, self.present_again)
+        self._poll = QTimer(self, singleShot=True, interval=POLLING_TIME)
+        self._poll.timeout.connect(self.present_again)
+        self.charts = Choice("What to plot.")
+        self.charts.chosen.connect(self._choose)
+        self.player = Player()
+        self.player.sought.connect(self.session.replay)
+        self.resume = button("Resume", "Work out the learning curve after all.", self._resume, "quiet")
+        self.pin = button("Pin", "Keep this run on the chart, to compare with other settings.", self._pin, "quiet")
+        self.unpin = button("Unpin all", "Take the pinned runs off the chart.", self._unpin, "quiet")
+        self.plot.view.clicked.connect(self._seek)
+        controls = row(self.charts, self.player, self.resume, self.pin, self.unpin, spacing=2)
+        controls.setStretchFactor(self.player, 1)
+        controls.setContentsMargins(8, 2, 6, 0)
+        self.setLayout(column(controls, self.plot, spacing=2))
+
+    def refresh(self) -> None:
+        if self.snapshot.journal is not self._journal:
+            self._journal = self.snapshot.journal
+            self._learning.forget()
+        super().refresh()
+
+    def watched(self, snapshot: Snapshot) -> tuple[object, ...]:
+        return snapshot.journal, snapshot.phase, snapshot.problem, snapshot.outcome, snapshot.frame
+
+    def present(self, snapshot: Snapshot) -> None:
+        fitting = snapshot.phase == Phase.FITTING
+        if fitting:
+            self._poll.start()
+        self.player.show_frames(() if fitting else snapshot.journal.frames(), snapshot.frame)
+        drawn = (theme.current(), snapshot.journal, snapshot.phase, snapshot.outcome)
+        if drawn != self._drawn:  # a step of the replay only moves the cursor
+            self._drawn = drawn
+            self._show_runs(snapshot)
+        self._show_cursor()
+
+    def present_again(self) -> None:
+        self._drawn = ()
+        super().present_again()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        """A replay must not outlast its controls."""
+        self._learning.pause()
+        self._shown, self._drawn = None, ()
+        self.player.pause()
+        if self.snapshot.frame:
+            self.session.replay(None)
+
+    def say(self, message: str) -> None:
+        self.graph = self._chart = None
+        super().say(message)
+
+    def _show_runs(self, snapshot: Snapshot) -> None:
+        own, pins = self._own_run(), self._pinned()
+        runs = list(({run.learner: run for run in pins} | ({own.learner: own} if own else {})).values())
+        self._offer_charts(own, runs)
+        title = self.charts.value
+        traced = title in charts_of(runs)
+        if traced:
+            self._learning.pause()
+            self._show_traces(runs, title)
+        elif title == LEARNING and own and snapshot.policy:
+            self._show_learning(own, runs)
+        elif snapshot.entry and snapshot.entry.applied:
+            self.say("This rule was fitted elsewhere, so there are no steps to show.")
+        elif not (snapshot.busy and snapshot.outcome and self.graph):
+            self.say(snapshot.failure or why_no_rule(snapshot))
+        self.resume.setVisible(self._learning.stopped and not traced)
+        self.unpin.setVisible(bool(pins))
+        enable(self.pin, self._why_not_pin())
+
+    def _own_run(self) -> Run | None:
+        snapshot = self.snapshot
+        if not (snapshot.problem and snapshot.entry) or snapshot.entry.applied:
+            return None
+        learner = analysis.learner_of(snapshot.settings, snapshot.problem)
+        failed = snapshot.phase == Phase.FAILED and snapshot.outcome is None
+        return Run(learner, snapshot.journal.curves(), failed, self._learning.answer)
+
+    def _pinned(self) -> list[Run]:
+        entry = self.snapshot.entry
+        return self._pins.get(entry.raw, {}).get(entry.edits, []) if entry and not entry.applied else []
+
+    def _offer_charts(self, own: Run | None, runs: list[Run]) -> None:
+        """Unless the user chose another, the chart that can be replayed comes first."""
+        if own and not own.curves and self.snapshot.phase == Phase.FITTING and self.graph and self.snapshot.outcome:
+            return  # it is too soon to tell what this fit will have
+        learning = [LEARNING] * bool(own and isinstance(own.learner, Learner))
+        own_titles = [*charts_of([own] if own else []), *learning]
+        titles = list(dict.fromkeys([*own_titles, *charts_of(runs)]))
+        replayed = [frame.chart.title for frame in self.snapshot.journal.frames()[:1]]
+        self.charts.offer([(title, title) for title in titles])
+        self.charts.show_value(next((title for title in (self._wanted, *replayed) if title in titles), None))
+        self.charts.setVisible(bool(titles))
+
+    def _show_traces(self, runs: list[Run], title: str) -> None:
+        snapshot, problem = self.snapshot, self.snapshot.problem
+        assert problem is not None
+        self.session.jobs.drop(self)
+        truths = true_paths(snapshot, [curve for run in runs for curve in run.curves])
+        graph = trace_graph(runs, title, dict(zip(problem.classes, problem.ranks, strict=True)), truths)
+        self._draw(replace(graph, caption=_verdict(snapshot)), charts_of(runs)[title])
+
+    def _show_learning(self, own: Run, runs: list[Run]) -> None:
+        snapshot, learner = self.snapshot, own.learner
+        problem, policy, validation = snapshot.problem, snapshot.policy, analysis.validation_of(snapshot.settings)
+        assert problem and policy and isinstance(learner, Learner)
+
+        def work(monitor: Monitor) -> Iterator[LearningCurve]:
+            yield learning_curve(problem.sample, learner, Context(policy, monitor), validation, problem.group_name)
+
+        if not snapshot.busy:  # the rule's own figures come first
+            self._learning.ask(validation, work, LEARNING)
+        if self._learning.answer:
+            verdict = _verdict(snapshot) or "Fitted in one step. The curve shows whether more rows would help."
+
+            def draw(graph: Graph) -> None:
+                self._draw(replace(graph, caption=f"{verdict} {graph.caption}".strip()), None)
+
+            self.compute(lambda _: learning_graph(runs, policy), draw, queue=True)
+        elif self._learning.stopped or self._learning.failure:
+            self.say(self._learning.failure or "The learning curve was stopped.")
+        else:
+            self.say("Working out the learning curve…")
+
+    def _draw(self, graph: Graph, chart: Chart | None) -> None:
+        self.graph, self._chart = graph, chart
+        show_graph(self.plot, graph)
+        self._labels = list(self.plot.tags.tags)
+
+    def _on_replayed_axis(self) -> bool:
+        frames = self.player.frames
+        return bool(frames and self._chart and frames[0].chart.x_label == self._chart.x_label)
+
+    def _show_cursor(self) -> None:
+        self.plot.remove(self._cursor)
+        self._cursor, frame, tags = [], self.snapshot.frame, []
+        if frame and self.graph:
+            x, colours = self.plot.view.viewRect().center().x(), theme.current()
+            if self._on_replayed_axis():
+                x = max(0.0, position(self.plot, frame.step, 1)[0])
+                self._cursor = [self.plot.add(pg.InfiniteLine(x, pen=pg.mkPen(colours.text, width=1)), 40)]
+            tags = [Tag(frame.caption, x, 0, theme.faded(colours.text, 1), line=0)]
+        self.plot.tags.set_tags([*tags, *self._labels] if self.graph else [])
+
+    def _seek(self, place: QPointF) -> None:
+        if self._on_replayed_axis():
+            ruler = self.plot.bottom.ruler
+            self.player.go_to(ruler.reading(ruler.value(place.x())))
+
+    def _choose(self, title: str) -> None:
+        self._wanted = title
+        self.present_again()
+
+    def _resume(self) -> None:
+        self._learning.forget()
+        self.present_again()
+
+    def _why_not_pin(self) -> str:
+        own, pins = self._own_run(), self._pinned()
+        if self.snapshot.phase == Phase.FITTING or not (own and (own.curves or own.learning)):
+            return "There is no finished run to pin yet."
+        same = [run for run in pins if run.learner == own.learner]
+        if same and (same[0].learning or not own.learning):
+            return "This run is pinned. Change the method or an option to add another."
+        return f"At most {MOST_PINS} runs can be pinned." if len(pins) - len(same) >= MOST_PINS else ""
+
+    def _pin(self) -> None:
+        own, entry = self._own_run(), self.snapshot.entry
+        if own and entry and not self._why_not_pin():
+            runs = {run.learner: run for run in (*self._pinned(), own)}
+            self._pins.setdefault(entry.raw, {})[entry.edits] = list(runs.values())
+            self._choose(self.charts.value)
+
+    def _unpin(self) -> None:
+        self._pinned().clear()
+        self.present_again()
+
+
+def _verdict(snapshot: Snapshot) -> str:
+    """Why the fit stopped."""
+    if snapshot.phase == Phase.FITTING:
+        return "Fitting…"
+    if snapshot.outcome:
+        return snapshot.outcome.rule.summary
+    return snapshot.failure or "Stopped by Cancel."
