@@ -109,7 +109,7 @@ class Lesson:
             return slice(None), np.ones(len(self.y))
         recoded = Sample(self.rows, self.y, self.sample.classes, self.sample.features)
         rows = np.concatenate([recoded.rows_of(k, most) for k in range(classes)])
-        return rows, np.maximum(recoded.counts / most, 1)[self.y[rows]]
+        return rows, np.maximum(self.sample.counts[self.sample.appearance.argsort()] / most, 1)[self.y[rows]]
 
     def _gap(self, weights: Floats, monitor: Monitor) -> float | None:
         """For two classes the score midway between them, and for more zero; None if some row is on the wrong side."""

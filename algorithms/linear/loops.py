@@ -16,6 +16,7 @@ _compiled = numba.njit(nogil=True, cache=True, error_model="numpy", fastmath={"r
 
 ROUNDING = 1e-12  # of inputs that lie within ±1
 LEAST_MEMORY = 0.01  # of what has been known on average about a direction
+TILE = 32  # rows
 ON_BOUNDARY = 1e-9  # a smaller lead, on standardised features, is a tie
 
 
@@ -56,28 +57,29 @@ def givens(rows: Floats, upper: Floats, known: Floats, totals: Floats, seen: int
     `upper` is U above its unit diagonal and `known` is D. The last column is the target, and the rotations leave Δ
     in it. Forgetting stops at a floor: otherwise an idle input would let D decay until noise threw the weights about.
     """
-    n = np.uint64(len(known))
-    one = np.uint64(1)
-    for i in range(len(rows)):
-        if forgetting < 1:
-            share = LEAST_MEMORY / (seen + i + 1)
-            for j in range(n - one):
-                totals[j] += known[j]
-                known[j] = max(forgetting * known[j], share * totals[j])
-            known[n - one] *= forgetting
-        weight = 1.0
+    # Unsigned indices spare a check for negative ones. Rows go through each column a few at a time: their
+    # rotations do not wait for one another, as those along one row do.
+    n, one = np.uint64(len(known)), np.uint64(1)
+    weights = np.ones(len(rows))
+    for start in range(0, len(rows), TILE):
         for j in range(n):
-            x = rows[i, j]
-            if abs(x) > ROUNDING or j == n - one:
-                before = known[j]
-                known[j] = before + weight * x * x
-                inverse = 1 / known[j]
-                keep, take = before * inverse, weight * x * inverse
-                weight *= keep
-                for k in range(j + one, n):
-                    old, other = upper[j, k], rows[i, k]
-                    upper[j, k] = keep * old + take * other
-                    rows[i, k] = other - x * old
+            d, total = known[j], totals[j]
+            floor, least = (LEAST_MEMORY, ROUNDING) if j + one < n else (0.0, 0.0)  # the target needs neither
+            for i in range(np.uint64(start), np.uint64(min(start + TILE, len(rows)))):
+                if forgetting < 1:
+                    total += d
+                    d = max(forgetting * d, floor * total / (seen + i + 1))
+                x = rows[i, j]
+                if abs(x) > least:
+                    before, d = d, d + weights[i] * x * x
+                    inverse = 1 / d
+                    keep, take = before * inverse, weights[i] * x * inverse
+                    weights[i] *= keep
+                    for k in range(j + one, n):
+                        old, other = upper[j, k], rows[i, k]
+                        upper[j, k] = keep * old + take * other
+                        rows[i, k] = other - x * old
+            known[j], totals[j] = d, total
 
 
 @_compiled

@@ -23,8 +23,8 @@ MARGIN = Chart("Margin per pass", "pass", "margin of the worst row, in standard 
 # Work is counted in rows × weights.
 CALL_WORK = 10_000_000
 FIRST_WORK = 20_000_000  # before asking whether the classes are separable
-FIRST_PASSES = (5, 50)
-LAST_WORK = 500_000_000  # once they are known to be
+FIRST_PASSES = (5, 50)  # least and most
+LAST_WORK = 500_000_000  # unless they are known not to be
 PASS_WORK = 50_000  # what a pass costs however few its rows, unless many share a call
 FRAMES_IN_PASS = (24, 8, 4)  # for the first passes, where the most happens
 
@@ -76,11 +76,11 @@ def fit_perceptron(sample: Sample, options: PerceptronOptions, context: Context)
     lesson, monitor = Lesson.of(sample, options.shuffle, context.monitor), context.monitor
     run = _Run(lesson, options, monitor)
     run.learn(options.passes or int(np.clip(FIRST_WORK // run.pass_work, *FIRST_PASSES)))
-    verdict = Verdict(True if run.converged or (run.best and not run.best.mistakes) else None)
+    verdict = Verdict(True if run.parted else None)
     if verdict.separable is None and options.verdict:
         monitor.report("Settling whether the classes are separable", 0)
         verdict = separability(lesson, run.average(), monitor)
-    if verdict.separable and options.passes is None:
+    if verdict.separable is not False and options.passes is None:
         run.learn(LAST_WORK // (run.pass_work if options.update == "online" else max(run.pass_work, PASS_WORK)))
         if verdict.weights is not None and not run.converged:
             run.best = run.judged(verdict.weights, "the linear programme's plane")
@@ -94,7 +94,7 @@ def _summary(run: _Run, verdict: Verdict) -> str:
     work = f"{counted(run.corrections, 'correction')} in {counted(run.passes, 'pass', 'passes')}"
     if run.converged:
         outcome = f"Separable: no mistake is left after {work}."
-    elif verdict.separable:
+    elif verdict.separable or run.parted:
         outcome = f"Separable, but {work} were not enough."
     elif verdict.separable is None:
         outcome = f"Stopped after {work}. Whether the classes are separable was not settled."
@@ -103,7 +103,9 @@ def _summary(run: _Run, verdict: Verdict) -> str:
     if run.best is None:
         return outcome
     merit = f"a margin of {run.best.margin:.2g} standard deviations"
-    return f"{outcome} Kept {run.best.origin}, with {counted(run.best.mistakes, 'mistake') if run.best.mistakes else merit}."
+    if run.best.mistakes:
+        merit = counted(run.best.mistakes, "mistake")
+    return f"{outcome} Kept {run.best.origin}, with {merit}."
 
 
 class _Run:
@@ -127,6 +129,11 @@ class _Run:
         weights = np.column_stack([centres, -0.5 * (centres * centres).sum(axis=1)])
         weights[abs(weights) < 1e-9] = 0  # centres that coincide must not point wherever rounding takes them
         return weights if len(weights) > 2 else weights[1:] - weights[:1]
+
+    @property
+    def parted(self) -> bool:
+        """Whether some weights have been seen to make no mistake."""
+        return self.converged or (self.best is not None and not self.best.mistakes)
 
     def average(self) -> Floats:
         """Of the weights over all visits. Where classes overlap, it is far steadier than the last."""

@@ -18,7 +18,7 @@ from algorithms.blocks import parallel_map, row_blocks, single_threaded_blas
 from algorithms.linear.hyperplane import Lesson
 from algorithms.monitor import Monitor
 
-MOST_WEIGHTS = 1500
+MOST_WEIGHTS = 2000
 LEAST_MARGIN = 1e-9  # in standard deviations; a narrower gap is rounding
 SLACK = 0.01  # the margin found may fall short of the widest by this share
 BATCH = 500  # rows that are taken up in one round

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Meta
 
 from algorithms.arrays import Floats
-from algorithms.blocks import row_blocks
+from algorithms.blocks import row_blocks, single_threaded_blas
 from algorithms.densities.covariance import RIDGE
 from algorithms.fits import Context, Fit
 from algorithms.linear.hyperplane import HyperplaneOptions, Lesson
@@ -67,5 +67,6 @@ def _least_squares(lesson: Lesson) -> tuple[float, Floats]:
     shares = (moments.counts / rows)[-lesson.outputs :]
     products = 2 * shares[:, None] * (moments.means[-lesson.outputs :] - lesson.centre) * lesson.gain
     correlations = moments.total() * lesson.gain * lesson.gain[:, None] * ((rows - 1) / rows)
-    weights = np.linalg.solve(correlations + RIDGE * np.eye(len(correlations)), products.T).T
+    with single_threaded_blas():
+        weights = np.linalg.solve(correlations + RIDGE * np.eye(len(correlations)), products.T).T
     return float(np.mean(4 * shares * (1 - shares) - (weights * products).sum(axis=1))), weights[-1]

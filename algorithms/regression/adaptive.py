@@ -27,7 +27,7 @@ NOTHING_KNOWN = 1e-30  # the start of Q's diagonal: far too small to bias the an
 CALL_WORK = 20_000_000  # rows × columns² in one call
 SCALING_VALUES = 16_000  # LMS needs only a rough mean and spread of each term
 NEAR_ENOUGH = 1.001  # times the least squared error
-FAR_OFF = 1.21
+FAR_OFF = 1.05
 
 
 class RlsOptions(TermOptions, frozen=True):
@@ -102,7 +102,7 @@ def fit_lms(readings: Readings, design: Design, options: LmsOptions, monitor: Mo
         if tracer.batch.repaired:
             notes += ("Some terms follow from the others, so they share their weight: trust only the predictions.",)
         elif error > FAR_OFF * least + 1e-6 * variance:
-            notes += ("The error is still well above that of least squares. Try rls, more passes or another step.",)
+            notes += ("The error is still above that of least squares. Try rls, more passes or another step.",)
     model, unit = design.polynomial(run.weights(), run.kept), float(design.scaling[1][-1])
     tracer.paths.finish(model)
     ahead = run.errors * unit if options.follows_drift else None
@@ -161,8 +161,8 @@ class _LmsRun:
         means = values.sum(axis=1) * (design.intercept / len(some))
         values -= means[:, None]
         variances = np.einsum("ij,ij->i", values, values) / len(some)
-        # A feature that moves only in rows that were not looked at still has to be given a spread.
-        gains = 1 / np.sqrt(np.where(variances > 1e-20, variances, 1 / len(some)))
+        # One row at the end of its range gives a feature this much spread, even if that row was not looked at.
+        gains = 1 / np.sqrt(np.maximum(variances, 1 / rows))
         if idle := set(design.extent.idle(design.intercept)):
             gains[[not idle.isdisjoint(term) for term in design.terms]] = 0
         return means, gains

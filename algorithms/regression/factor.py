@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
@@ -59,8 +60,9 @@ class Factor:
 
 def factor_of(complete: Readings, design: Design, monitor: Monitor) -> Factor:
     width = len(design.columns)
-    if len(complete) > 2 * width and (triangle := _by_products(complete, design, monitor)) is not None:
-        return Factor(design, triangle)
+    with calm_blas(width):
+        if len(complete) > 2 * width and (triangle := _by_products(complete, design, monitor)) is not None:
+            return Factor(design, triangle)
     blocks = (design.values(complete.points(block)).T for block in row_blocks(len(complete), width))
     return Factor(design, _by_reflections(blocks, width, monitor))
 
@@ -78,12 +80,11 @@ def _by_products(complete: Readings, design: Design, monitor: Monitor) -> Floats
     for start in range(0, len(blocks), at_once):
         for part in parallel_map(products, blocks[start : start + at_once], monitor):
             total += part
-    with calm_blas(width):
-        try:
-            triangle: Floats = np.linalg.cholesky(total, upper=True)
-        except np.linalg.LinAlgError:
-            return None
-        inverse = scipy.linalg.lapack.dtrtri(triangle[:-1, :-1])[0]
+    try:
+        triangle: Floats = np.linalg.cholesky(total, upper=True)
+    except np.linalg.LinAlgError:
+        return None
+    inverse = scipy.linalg.lapack.dtrtri(triangle[:-1, :-1])[0]
     inflation = np.einsum("ij,ij->i", inverse, inverse) * total.diagonal()[:-1]
     sound = inflation.max() < MOST_INFLATION and triangle[-1, -1] ** 2 > LEAST_RESIDUAL * total[-1, -1]
     return triangle if sound else None
@@ -104,4 +105,5 @@ def _by_reflections(blocks: Iterable[Floats], width: int, monitor: Monitor | Non
 
 def calm_blas(width: int) -> AbstractContextManager[None]:
     """Waking BLAS's threads for each of many small steps can cost a hundred times the work."""
+    importlib.import_module("scipy.linalg")  # its BLAS can be limited only once it is loaded
     return single_threaded_blas() if width > 12 else nullcontext()

@@ -36,6 +36,11 @@ class Solution:
 
 def solve(factor: Factor, features: Sequence[Feature], monitor: Monitor, forgetting: float = 1.0) -> Solution:
     """With `forgetting`, the factor is that of rows weighted by its powers."""
+    with calm_blas(len(factor.triangle)):
+        return _solve(factor, features, monitor, forgetting)
+
+
+def _solve(factor: Factor, features: Sequence[Feature], monitor: Monitor, forgetting: float) -> Solution:
     design, triangle = factor.design, factor.triangle
     first, rows = int(design.intercept), design.extent.rows
     spreads = _lengths(triangle[first:], axis=0)
@@ -44,8 +49,7 @@ def solve(factor: Factor, features: Sequence[Feature], monitor: Monitor, forgett
     if dropped and len(kept) >= rows > first:
         return _shrunk(factor, spreads, kept)
     triangle = factor.of_columns([*kept, len(triangle) - 1], monitor)
-    with calm_blas(len(kept)):
-        inverse = scipy.linalg.lapack.dtrtri(triangle[:-1, :-1])[0]
+    inverse = scipy.linalg.lapack.dtrtri(triangle[:-1, :-1])[0]
     weights = scipy.linalg.blas.dtrsv(triangle[:-1, :-1], triangle[:-1, -1])
     # Weighted rows count for Σλⁱ, and their estimates vary by Σλ²ⁱ / Σλⁱ of what the factor suggests.
     weight = rows if forgetting == 1 else (1 - forgetting**rows) / (1 - forgetting)
@@ -92,6 +96,8 @@ def independent_columns(factor: Factor, monitor: Monitor) -> list[int]:
         if (length := math.sqrt(column @ column)) > least[index]:
             axes[len(kept)] = column / length
             kept.append(index)
+        if len(kept) == design.extent.rows:
+            break
     return kept
 
 

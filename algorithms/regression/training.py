@@ -15,7 +15,7 @@ from algorithms.features import Feature
 from algorithms.monitor import Monitor
 from algorithms.phrases import counted, listed
 from algorithms.regression.design import Design, TermOptions
-from algorithms.regression.factor import Factor
+from algorithms.regression.factor import Factor, calm_blas
 from algorithms.regression.readings import Readings
 from algorithms.regression.rule import Regression
 from algorithms.regression.solution import Solution, solve
@@ -41,8 +41,9 @@ class RegressionLearner:
 
     def train_on(self, readings: Readings, monitor: Monitor) -> Regression:
         complete, design = self.prepare(readings, monitor)
-        solution = self.fit(complete, design, self.options, monitor)
-        return _finished(self.method, solution, design, readings.features, readings.target)
+        with calm_blas(len(design.columns)):
+            solution = self.fit(complete, design, self.options, monitor)
+            return _finished(self.method, solution, design, readings.features, readings.target)
 
     def prepare(self, readings: Readings, monitor: Monitor) -> tuple[Readings, Design]:
         """The complete rows and their design, if there is anything to learn from them."""

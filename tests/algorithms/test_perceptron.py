@@ -94,7 +94,9 @@ def test_one_wrong_label_among_many_rows_is_found():
     assert algorithms.fit("perceptron", X, y).summary.startswith("Not separable")
 
 
-@pytest.mark.parametrize(("name", "separates"), [("sonar", True), ("wine", True), ("breast_cancer", True), ("iris", False)])
+@pytest.mark.parametrize(
+    ("name", "separates"), [("sonar", True), ("wine", True), ("breast_cancer", True), ("iris", False)]
+)
 def test_the_known_verdicts_on_real_data(shared, name, separates):
     X, y, _ = table(shared, f"{name}.csv")
     rule = algorithms.fit("perceptron", X, y)

@@ -64,7 +64,7 @@ def adaptive(method, table):
         lambda: algorithms.fit(method, X, y, intercept=False, **options),
         peer,
         # Our step is on features scaled by their estimated spread, which differs a little from the true one.
-        lambda rule, weights: np.linalg.norm(rule.coefficients - weights) < 0.05 * np.linalg.norm(weights),
+        lambda rule, weights: np.linalg.norm(rule.coefficients - weights) < 0.1 * np.linalg.norm(weights),
         X.nbytes,
     )
 

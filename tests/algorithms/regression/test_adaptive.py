@@ -76,7 +76,7 @@ def test_the_default_step_survives_far_rows():
 
 def test_a_crawling_step_is_owned_up_to():
     rule = algorithms.fit("lms", *plant(), step=1e-5, passes=3)
-    assert "well above that of least squares" in rule.notes[0]
+    assert "still above that of least squares" in rule.notes[0]
 
 
 def test_slow_right_and_divergent_steps_all_leave_traces():
