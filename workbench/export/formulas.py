@@ -60,7 +60,7 @@ def regression(rule: Regression) -> str:
     if len(model.terms) <= MOST_TERMS and (formula := _polynomial(rule)):
         return f"{target} = {formula}"
     degree = max(map(len, model.terms), default=1)
-    shape = "a straight-line fit" if degree == 1 else f"a polynomial of degree {degree}"
+    shape = "a linear fit" if degree == 1 else f"a polynomial of degree {degree}"
     return f"{target} from {_names(rule.used_features)}, by {shape}"
 
 
