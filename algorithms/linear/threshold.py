@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import itertools
 import math
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 import numpy as np
@@ -19,8 +19,7 @@ from algorithms.errors import InputError, Unlearnable
 from algorithms.fits import Context, Fit
 from algorithms.linear.line import Direction, Intervals, Line
 from algorithms.linear.projection import canonical_axes, centre_axes
-from algorithms.linear.roots import normal_mass
-from algorithms.models import Mixtures
+from algorithms.models import Mixtures, Model
 from algorithms.phrases import counted, listed
 from algorithms.sample import Sample
 
@@ -94,9 +93,9 @@ def fit_threshold(sample: Sample, options: ThresholdOptions, context: Context) -
     densities, notes = line_densities(along, options.cut, options.unbiased)
     intervals = None
     if options.limits or options.winners:
-        intervals = _given_intervals(along, options)
+        intervals = _given_intervals(along, options, densities)
     elif options.cut == "midpoint":
-        intervals = _midpoints(along.moments.means[:, 0])
+        intervals = midpoints(along.moments.means[:, 0])
     return Fit(Line(direction, densities, intervals), columns, notes, chosen=chosen)
 
 
@@ -123,7 +122,9 @@ def feature_scores(sample: Sample) -> Floats:
     return scores + 1e-6 * pooled_variances(sample.diagonal_moments) / sample.diagonal_moments.total()
 
 
-def line_densities(along: Sample, cut: Cut, unbiased: bool = True) -> tuple[Normals | Mixtures, tuple[str, ...]]:
+def line_densities(
+    along: Sample, cut: Cut, unbiased: bool = True, narrowing: float = 1.0
+) -> tuple[Normals | Mixtures, tuple[str, ...]]:
     """The classes' densities for a sample of one feature, and notes on any repair."""
     moments = along.diagonal_moments
     if cut in ("equal-variance", "midpoint"):
@@ -133,17 +134,18 @@ def line_densities(along: Sample, cut: Cut, unbiased: bool = True) -> tuple[Norm
     if cut == "normal":
         return normals, notes
     kernels = [
-        _kernels(along.points(along.rows_of(k))[0], 1 / normals.factors[k, 0]) for k in range(len(along.classes))
+        _kernels(along.points(along.rows_of(k))[0], 1 / normals.factors[k, 0], narrowing)
+        for k in range(len(along.classes))
     ]
     centres, widths, weights = (np.concatenate(part) for part in zip(*kernels, strict=True))
     counts = tuple(len(own) for own, _, _ in kernels)
     return Mixtures(Normals(centres[:, None], 1 / widths[:, None]), weights, counts), notes
 
 
-def _kernels(values: Floats, sigma: float) -> tuple[Floats, Floats, Floats]:
-    """Centres, widths and weights of a kernel estimate, with Silverman's width."""
+def _kernels(values: Floats, sigma: float, narrowing: float) -> tuple[Floats, Floats, Floats]:
+    """Centres, widths and weights of a kernel estimate, with Silverman's width times `narrowing`."""
     low, middle, high = np.quantile(values, [0.25, 0.5, 0.75])
-    width = 0.9 * min(sigma, (high - low) / 1.349 or sigma) * len(values) ** -0.2
+    width = narrowing * 0.9 * min(sigma, (high - low) / 1.349 or sigma) * len(values) ** -0.2
     centres, counts = np.unique(values, return_counts=True)
     cells = np.arange(len(centres))
     while cells[-1] >= MOST_KERNELS:
@@ -155,15 +157,19 @@ def _kernels(values: Floats, sigma: float) -> tuple[Floats, Floats, Floats]:
     return merged, np.full(len(sizes), width), sizes / len(values)
 
 
-def _midpoints(centres: Floats) -> Intervals:
+def midpoints(centres: Floats) -> Intervals:
     distinct = np.unique(centres)
     owners = [np.flatnonzero(centres == centre) for centre in distinct]
     winners = tuple(int(own[0]) if len(own) == 1 else None for own in owners)
     return Intervals(tuple(((distinct[1:] + distinct[:-1]) / 2).tolist()), winners)
 
 
-def _given_intervals(along: Sample, options: ThresholdOptions) -> Intervals:
+def _given_intervals(along: Sample, options: ThresholdOptions, densities: Model) -> Intervals:
     limits = tuple(sorted(options.limits))
+    if along.features[0] in along.logged:
+        if limits and limits[0] <= 0:
+            raise InputError(f"{along.features[0]} is used as a logarithm, so its limits must be above zero.")
+        limits = tuple(map(math.log, limits))
     if options.winners:
         if len(options.winners) != len(limits) + 1:
             raise InputError(
@@ -173,13 +179,17 @@ def _given_intervals(along: Sample, options: ThresholdOptions) -> Intervals:
         if unknown := [name for name in options.winners if name not in along.classes]:
             raise Unlearnable(f"winners names {listed(unknown)}, but the classes are {listed(along.classes, 12)}.")
         return Intervals(limits, tuple(along.classes.index(name) for name in options.winners))
-    normals, _ = class_normals(along.diagonal_moments, along.classes, along.features)
-    centres, factors = normals.centres[:, 0], normals.factors[:, 0]
-    cells = np.searchsorted(limits, along.points()[0])
-    winners = []
-    for cell, (low, high) in enumerate(itertools.pairwise([-math.inf, *limits, math.inf])):
-        shares = np.bincount(along.y[cells == cell], minlength=len(centres)) / along.counts
-        masses = [normal_mass(low, high, c, 1 / f) for c, f in zip(centres, factors, strict=True)]
-        nearness = -abs(np.clip(centres, low, high) - centres) * factors
-        winners.append(int(np.lexsort(np.array([nearness, masses, shares]))[-1]))
-    return Intervals(limits, tuple(winners))
+    values = along.points()[0]
+    ordered = [np.sort(values[along.y == k]) for k in range(len(along.classes))]
+    return Intervals(limits, likeliest_winners(limits, ordered, densities))
+
+
+def likeliest_winners(limits: Sequence[float], ordered: Sequence[Floats], densities: Model) -> tuple[int, ...]:
+    """For each interval, the class with the largest share of its rows there; without rows, the densest.
+
+    `ordered` holds each class's values, sorted.
+    """
+    shares = np.array([np.diff([0, *np.searchsorted(own, limits), len(own)]) / max(len(own), 1) for own in ordered])
+    ends = np.array([limits[0], *limits, limits[-1]] if limits else [0.0, 0.0])
+    inside = densities.log_densities(((ends[1:] + ends[:-1]) / 2)[None])
+    return tuple(np.lexsort(np.array([inside.T, shares.T]))[:, -1].tolist())

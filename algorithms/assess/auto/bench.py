@@ -19,7 +19,8 @@ from algorithms.sample import Sample, fair_share
 MOST_ROWS = 4000
 MOST_OF_A_CLASS = 2000
 LEAST_OF_A_CLASS = 30
-FEW_ROWS = 0  # fewer get ten folds, since a fifth of them would be missed
+FOLDS = 5
+FEW_ROWS = 600  # fewer are dealt into folds twice, to steady the scores
 ROWS_PER_ODDS = 100  # a class thinned to ℓ rows can show odds of up to ℓ / this against the others
 LEAST_WEIGHT = 1e-6
 NEGLIGIBLE = 0.01  # of a score
@@ -35,7 +36,7 @@ class Bench:
 
     sample: Sample
     weights: Floats  # per class; they sum to one
-    folds: Folds
+    deals: tuple[Folds, ...]
     judged: Bools  # rows whose class has rows outside their fold, so that a rule can know it
     monitor: Monitor
 
@@ -45,15 +46,23 @@ class Bench:
         quota = min(max(fair_share(whole.counts, MOST_ROWS), LEAST_OF_A_CLASS), MOST_OF_A_CLASS)
         few = whole.thinned(quota)
         sample = few.with_values(few.points().T)
+        if sample.groups is not None:
+            sample = replace(sample, groups=np.unique(sample.groups, return_inverse=True)[1])
         weights = context.policy.weights
         weights = np.maximum(weights / (weights.sum() or 1), LEAST_WEIGHT)
         resolved = (weights.sum() - weights) * quota / min(ROWS_PER_ODDS, quota)
         weights = np.where(whole.counts > quota, np.minimum(weights, resolved), weights)
-        folds = make_folds(sample, 10 if len(sample) < FEW_ROWS else 5)
+        folds = make_folds(sample, FOLDS)
+        again = folds.kind == "stratified" and len(sample) < FEW_ROWS
+        deals = (folds, make_folds(sample, FOLDS, seed=1)) if again else (folds,)
         table = np.zeros((len(weights), folds.count), np.int64)
         np.add.at(table, (sample.y, folds.of_row), 1)
         judged = table[sample.y, folds.of_row] < sample.counts[sample.y]
-        return Bench(sample, weights / weights.sum(), folds, judged, context.monitor)
+        return Bench(sample, weights / weights.sum(), deals, judged, context.monitor)
+
+    def splits(self, sample: Sample) -> list[tuple[Sample, Ints]]:
+        """For the bench's rows under any measurements: what each fold trains on, and the rows that it holds out."""
+        return [pair for folds in self.deals for pair in folds.splits(sample)]
 
     def within(self, rows: Bools) -> Bench:
         return replace(self, judged=self.judged & rows)
@@ -62,12 +71,9 @@ class Bench:
     def can_judge(self) -> bool:
         return len(np.unique(self.sample.y[self.judged])) > 1
 
-    @lazy
-    def batches(self) -> Ints | None:
-        groups = self.sample.groups
-        return (
-            np.unique(groups, return_inverse=True)[1] if groups is not None and self.folds.kind == "grouped" else None
-        )
+    @property
+    def grouped(self) -> bool:
+        return self.deals[0].kind == "grouped"
 
     @lazy
     def _shares(self) -> Floats:
@@ -90,7 +96,7 @@ class Bench:
             found.append((rows, brier_losses(densities, self.sample.y[rows], self.weights)))
         losses = np.zeros((len(found[0][1]), len(self.sample)))
         for rows, part in found:
-            losses[:, rows] = part
+            losses[:, rows] += part / len(self.deals)
         return losses
 
     def scores(self, losses: Floats) -> Floats:
@@ -120,8 +126,8 @@ class Bench:
 
     def _gap(self, losses: Floats, best: Floats) -> tuple[float, float]:
         """The difference in score and its standard error, in which a batch counts as one observation."""
-        gaps, y = (losses - best) * self._shares, self.sample.y
+        gaps, y, groups = (losses - best) * self._shares, self.sample.y, self.sample.groups
         means = np.bincount(y, gaps) / np.maximum(np.bincount(y, self.judged), 1)
         strays = (gaps - means[y]) * self.judged
-        by_batch = strays if self.batches is None else np.bincount(self.batches, strays)
+        by_batch = np.bincount(groups, strays) if self.grouped and groups is not None else strays
         return float(gaps.sum()), math.sqrt(max(strays @ strays, by_batch @ by_batch))

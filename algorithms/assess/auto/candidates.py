@@ -10,14 +10,19 @@ import numpy as np
 
 from algorithms.arrays import Floats
 from algorithms.assess.auto.bench import Bench
-from algorithms.assess.auto.views import View
+from algorithms.assess.auto.views import Split, View
 from algorithms.densities.regularized import POOLINGS, SHRINKAGES, RegularizedOptions, fit_rda, grid_log_densities
 from algorithms.fits import Context, Fit
-from algorithms.linear.threshold import ThresholdOptions, fit_threshold
+from algorithms.linear.line import Line
+from algorithms.linear.threshold import PLAIN, ThresholdOptions, fit_threshold, line_densities
 from algorithms.sample import Sample
 from algorithms.warps import Warped, warped
 
+HISTOGRAM_ROWS = 100_000  # per class
 WARPED_CELLS = 1_000_000  # rows × features that a final fit warps
+PLAIN_METHODS = {(1.0, 0.0): "lda", (0.0, 0.0): "qda", (0.0, 1.0): "naive"}  # by pooling and shrinkage
+NARROWINGS = (1.0, 0.3, 0.1)  # of the usual width of a smoothed histogram
+FINE_GRID_CELLS = 100_000  # classes × rows, beyond which fewer amounts of regularisation are tried
 CURVED_WORK = 3e6  # classes × features³, beyond which only straight boundaries are tried
 
 
@@ -25,10 +30,11 @@ class Family(IntEnum):
     """From the simplest to explain and to ship."""
 
     LIMITS = 0
-    LINEAR = 1
-    QUADRATIC = 2
-    MIXTURE = 3
-    WINDOWS = 4
+    SHAPED_LIMITS = 1
+    LINEAR = 2
+    QUADRATIC = 3
+    MIXTURE = 4
+    WINDOWS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,11 +58,34 @@ def limits(view: View, losses: Floats, *, curved: bool) -> Candidate:
     return Candidate(Family.LIMITS, view, losses, fit)
 
 
+def shaped_limits(bench: Bench, view: View) -> Candidate:
+    """Limits from smoothed histograms, for a feature far from normal, such as one that the label was cut from."""
+
+    def densities(split: Split) -> Floats:
+        present, known = split.training.of_present_classes()
+        found = np.full((len(NARROWINGS), len(bench.weights), len(split.rows)), -np.inf)
+        for index, narrowing in enumerate(NARROWINGS):
+            found[index, known] = line_densities(present, "kernel", narrowing=narrowing)[0].log_densities(split.points)
+        return found
+
+    losses = bench.losses((split.rows, densities(split)) for split in view.splits)
+    best = bench.best(losses)
+
+    def fit(sample: Sample, context: Context) -> Fit:
+        model, notes = line_densities(sample.thinned(HISTOGRAM_ROWS), "kernel", narrowing=NARROWINGS[best])
+        chosen = {"method": "threshold", "feature": sample.features[0], "cut": "kernel"}
+        return Fit(Line(PLAIN, model), notes=notes, chosen=chosen)
+
+    return Candidate(Family.SHAPED_LIMITS, view, losses[best], fit)
+
+
 def normal_rules(bench: Bench, view: View) -> list[Candidate]:
     """The best straight rule and the best curved one, over all amounts of regularisation."""
     n = len(view.columns)
     shrinkages = SHRINKAGES[::-1] if n > 1 else (0.0,)
     curved = POOLINGS[-2::-1] if len(bench.weights) * n**3 <= CURVED_WORK else ()
+    if len(bench.weights) * len(bench.sample) > FINE_GRID_CELLS:
+        shrinkages, curved = shrinkages[1::2] or shrinkages, curved[1::2]
     found = []
     for family, poolings in ((Family.LINEAR, (1.0,)), (Family.QUADRATIC, curved)):
         if poolings:
@@ -77,7 +106,7 @@ def _grid_losses(bench: Bench, view: View, pooling: float, shrinkages: tuple[flo
 def _regularized(pooling: float, shrinkage: float) -> Callable[[Sample, Context], Fit]:
     def fit(sample: Sample, context: Context) -> Fit:
         found = fit_rda(sample, RegularizedOptions(pooling=pooling, shrinkage=shrinkage), context)
-        plain = {(1, 0): "lda", (0, 0): "qda", (0, 1): "naive"}.get((pooling, shrinkage), "rda")
+        plain = PLAIN_METHODS.get((pooling, shrinkage), "rda")
         return replace(found, chosen={"method": plain, **(found.chosen if plain == "rda" else {})})
 
     return fit

@@ -10,7 +10,7 @@ from msgspec import Meta
 
 from algorithms.arrays import Floats
 from algorithms.assess.auto.bench import Bench
-from algorithms.assess.auto.candidates import Candidate, Family, limits, normal_rules
+from algorithms.assess.auto.candidates import Candidate, Family, limits, normal_rules, shaped_limits
 from algorithms.assess.auto.clusters import mixtures
 from algorithms.assess.auto.stepwise import Path, design_effects
 from algorithms.assess.auto.views import View, whole_views
@@ -28,6 +28,7 @@ MOST_STEPS = 32
 REFUTED = 2.0  # standard errors
 # By how many standard errors a simpler rule may trail the best.
 LEEWAY = 0.25
+LEEWAY_AGAINST_WINDOWS = 0.6
 LEEWAY_OF_LIMITS = 1.0
 BY_FEATURES = Chart("Choice of features", "features", "held-out score (1 is a constant decision)")
 
@@ -54,15 +55,26 @@ def fit_auto(sample: Sample, options: AutoOptions, context: Context) -> Fit:
         return replace(fit_lda(sample, NormalOptions(), inner), summary=UNJUDGED, chosen={"method": "lda"})
     with single_threaded_blas():
         candidates = _candidates(bench, options, inner)
+        winner = _winner(bench, candidates)
+        record(bench, candidates, winner)
+        context.monitor.report("Fitting the chosen rule", 0.9)
+        fit = winner.fit(sample.select(winner.view.columns), inner)
+    return replace(fit, columns=winner.view.columns, summary=explained(bench, candidates, winner, fit))
+
+
+def _winner(bench: Bench, candidates: list[Candidate]) -> Candidate:
     best = _best(bench, candidates)
-    near = [c for c in candidates if bench.rivals(c.losses, best.losses, LEEWAY if c.family else LEEWAY_OF_LIMITS)]
-    simplest = min(candidate.complexity for candidate in near)
-    winner = _best(bench, [candidate for candidate in near if candidate.complexity == simplest])
-    record(bench, candidates, winner)
-    context.monitor.report("Fitting the chosen rule", 0.9)
-    fit = winner.fit(sample.select(winner.view.columns), inner)
-    summary = explained(bench, candidates, winner, fit)
-    return replace(fit, columns=winner.view.columns, summary=summary)
+    leeway = LEEWAY_AGAINST_WINDOWS if best.family == Family.WINDOWS else LEEWAY
+    if not bench.rivals(bench.guess, best.losses, LEEWAY_OF_LIMITS):
+        candidates = [
+            candidate
+            for candidate in candidates
+            if bench.rivals(
+                candidate.losses, best.losses, leeway if candidate.family >= Family.LINEAR else LEEWAY_OF_LIMITS
+            )
+        ]
+    simplest = min(candidate.complexity for candidate in candidates)
+    return _best(bench, [candidate for candidate in candidates if candidate.complexity == simplest])
 
 
 def _candidates(bench: Bench, options: AutoOptions, context: Context) -> list[Candidate]:
@@ -78,28 +90,35 @@ def _candidates(bench: Bench, options: AutoOptions, context: Context) -> list[Ca
         if options.rules == "linear":
             return [candidate for candidate in candidates if candidate.family <= Family.LINEAR]
     bench.monitor.report("Looking for clusters", 0.6)
-    smooth = [candidate for candidate in candidates if candidate.view.scale != "ranks" and candidate.family]
-    leader = _best(bench, smooth)
-    # Clusters are the harder to find, the more features there are.
-    near = [candidate for candidate in smooth if bench.rivals(candidate.losses, leader.losses, REFUTED)]
-    fewest = min(len(candidate.view.columns) for candidate in near)
-    candidates += mixtures(bench, _best(bench, [c for c in near if len(c.view.columns) == fewest]).view, context)
+    candidates += mixtures(bench, _view_for_clusters(bench, candidates), context)
+    if any(len(view.columns) == 1 for view in views):
+        candidates.append(shaped_limits(bench, _best(bench, [c for c in candidates if not c.family]).view))
     if options.rules == "any":
         bench.monitor.report("Trying Parzen windows", 0.7)
         candidates += windows(bench, views, _best(bench, candidates))
     return candidates
 
 
+def _view_for_clusters(bench: Bench, candidates: list[Candidate]) -> View:
+    """As few features as the scores allow: each one makes clusters harder to find. Ranks would flatten them."""
+    smooth = [candidate for candidate in candidates if candidate.view.scale != "ranks" and candidate.family]
+    leader = _best(bench, smooth)
+    near = [candidate for candidate in smooth if bench.rivals(candidate.losses, leader.losses, REFUTED)]
+    fewest = min(len(candidate.view.columns) for candidate in near)
+    return _best(bench, [candidate for candidate in near if len(candidate.view.columns) == fewest]).view
+
+
 def _narrowed(bench: Bench, whole: View) -> tuple[list[View], list[Candidate]]:
     """The view of the best few features, unless that is all of them; and limits on the best one."""
     n = len(whole.columns)
     steps = min(n, MOST_STEPS)
-    effects = design_effects(whole.sample, bench.batches)
+    effects = [design_effects(sample) if bench.grouped else np.ones(n) for sample in whole.samples]
     singles, picks = [], []
     for curved in (False, True):
-        bench.monitor.check()
-        samples = [*(split.training for split in whole.splits), whole.sample]
-        paths = [Path.of(sample.moments, effects, steps, curved=curved) for sample in samples]
+        paths = []
+        for sample, effect in zip(whole.samples, effects, strict=True):
+            bench.monitor.check()
+            paths.append(Path.of(sample.moments, effect, steps, curved=curved))
         supported = max(paths[-1].supported, 1)
         sizes = sorted({size for size in SIZES if size < steps} | {supported, steps})
         curve = bench.losses(
@@ -110,12 +129,12 @@ def _narrowed(bench: Bench, whole: View) -> tuple[list[View], list[Candidate]]:
         for size, score in zip(sizes, bench.scores(curve), strict=True):
             bench.monitor.journal.point(BY_FEATURES, name, size, score)
         if whole.scale == "plain":
-            singles.append(limits(whole.first(1, paths), curve[0], curved=curved))
+            singles.append(limits(whole.keeping(path.order[:1] for path in paths), curve[0], curved=curved))
         pick = _enough(bench, curve, sizes.index(supported))
         bench.monitor.journal.choose(BY_FEATURES, name, sizes[pick])
         picks.append((curve[pick], sizes[pick], paths))
     _, size, paths = picks[bench.best(np.array([losses for losses, _, _ in picks]))]
-    return [whole.first(size, paths)] if size < n else [], singles
+    return [whole.keeping(path.order[:size] for path in paths)] if size < n else [], singles
 
 
 def _enough(bench: Bench, curve: Floats, supported: int) -> int:

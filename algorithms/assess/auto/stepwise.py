@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from algorithms.arrays import Floats, Ints
+from algorithms.arrays import Floats
 from algorithms.densities.covariance import pooled_variances
 from algorithms.moments import Moments
 from algorithms.sample import Sample
@@ -39,11 +39,15 @@ class Path:
         offsets = moments.means - moments.centre
         total = (np.tensordot(sizes, own, 1) + (offsets.T * counts) @ offsets) / rows
         # A step adds a mean to each class and, if curved, a variance and a slope on each earlier feature.
-        freedoms = max(np.count_nonzero(counts) - 1, 1) * (np.arange(2, steps + 2) if curved else np.ones(steps))
-        luck = math.log(len(pooled) + 1)  # the best of so many useless features
-        bars = freedoms + 2 * np.sqrt(freedoms * luck) + 2 * luck  # Laurent and Massart's bound on χ²
-        covariances = np.concatenate([own, total[None]]) + ridge
-        order, gains, roots = _pivoted(covariances, np.append(-sizes, rows), np.outer(bars, design_effects))
+        others = max(int(np.count_nonzero(counts)) - 1, 1)
+        freedoms = others * (np.arange(2.0, steps + 2) if curved else np.ones(steps))
+        bars = np.outer(_bar(freedoms, len(pooled)), design_effects)
+        covariances, sizes = np.concatenate([own, total[None]]) + ridge, np.append(-sizes, rows)
+        pair_bars = _bar(np.array(5.0 * others), len(pooled) ** 2 // 2) * np.maximum.outer(
+            design_effects, design_effects
+        )
+        promises = _pair_gains(covariances, sizes) - pair_bars if curved else None
+        order, gains, roots = _pivoted(covariances, sizes, bars, promises)
         means = np.where(counts[:, None] > 0, moments.means[:, order], np.inf)
         return Path(order, int(np.cumprod(gains > 0).sum()), means, roots[:-1])
 
@@ -59,8 +63,28 @@ class Path:
         return densities.swapaxes(0, 1)
 
 
-def _pivoted(covariances: Floats, sizes: Floats, bars: Floats) -> tuple[list[int], Floats, Floats]:
-    """Cholesky's method on all the matrices at once, taking next the column that clears its bar by most."""
+def _bar(freedoms: Floats, rivals: int) -> Floats:
+    """What the luckiest of so many χ² values seldom reaches, by Laurent and Massart's bound."""
+    luck = math.log(rivals + 1)
+    bars: Floats = freedoms + 2 * np.sqrt(freedoms * luck) + 2 * luck
+    return bars
+
+
+def _pair_gains(covariances: Floats, sizes: Floats) -> Floats:
+    """The gain of each two features from their correlation alone, as when a fault breaks a relation between them."""
+    variances = covariances.diagonal(axis1=1, axis2=2)
+    free = 1 - covariances**2 / (variances[:, :, None] * variances[:, None, :])
+    np.einsum("kii->ki", free)[:] = 1
+    return np.tensordot(sizes, np.log(free), 1)
+
+
+def _pivoted(
+    covariances: Floats, sizes: Floats, bars: Floats, promises: Floats | None
+) -> tuple[list[int], Floats, Floats]:
+    """Cholesky's method on all the matrices at once, taking next the column that clears its bar by most.
+
+    If none does, it takes one of a pair that promises to. It gives the order, the margins and the factors.
+    """
     left = covariances.diagonal(axis1=1, axis2=2).copy()
     columns = np.zeros((len(covariances), *bars.shape))
     order: list[int] = []
@@ -68,8 +92,16 @@ def _pivoted(covariances: Floats, sizes: Floats, bars: Floats) -> tuple[list[int
     for step, bar in enumerate(bars):
         gains = sizes @ np.log(left) - bar
         gains[order] = -np.inf
-        order.append(j := int(gains.argmax()))
+        j = int(gains.argmax())
         cleared[step] = gains[j]
+        if promises is not None and gains[j] <= 0:
+            promises[order] = promises[:, order] = -np.inf
+            pair = divmod(int(promises.argmax()), len(gains))
+            if promises[pair] > 0:
+                j, cleared[step] = max(pair, key=gains.__getitem__), promises[pair]
+            else:
+                promises = None
+        order.append(j)
         column = covariances[:, j] - np.vecmat(columns[:, :step, j], columns[:, :step])
         columns[:, step] = column = column / np.sqrt(left[:, j, None])
         left -= column * column
@@ -77,16 +109,15 @@ def _pivoted(covariances: Floats, sizes: Floats, bars: Floats) -> tuple[list[int
     return order, cleared, np.tril(columns[:, :, order].mT)
 
 
-def design_effects(sample: Sample, batches: Ints | None) -> Floats:
+def design_effects(sample: Sample) -> Floats:
     """How many times further each feature's class means stray by chance than those of independent rows would.
 
     A feature that drifts from batch to batch seems to tell the class whenever faults cluster in batches.
     """
-    if batches is None:
-        return np.ones(len(sample.features))
-    moments, classes = sample.diagonal_moments, len(sample.classes)
+    moments, classes, batches = sample.diagonal_moments, len(sample.classes), sample.groups
+    assert batches is not None
     table = np.bincount(batches * classes + sample.y, minlength=(batches.max() + 1) * classes).reshape(-1, classes)
-    sizes, shares = table.sum(axis=1), sample.counts / len(sample)
+    sizes, shares = table.sum(axis=1), np.maximum(sample.counts, 1) / len(sample)
     clustering = ((table - np.outer(sizes, shares)) ** 2 / shares).sum() / (len(sample) * (classes - 1))
     z = (sample.X - moments.means[sample.y]) / np.sqrt(pooled_variances(moments))
     products = np.array([np.sum(np.bincount(batches, values) ** 2) - values @ values for values in z.T])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from algorithms.arrays import Floats, Ints
 from algorithms.assess.auto.bench import Bench
-from algorithms.assess.auto.stepwise import Path, relevance
+from algorithms.assess.auto.stepwise import relevance
 from algorithms.densities.parzen_space import rank_warp
 from algorithms.sample import Sample, fair_share
 from algorithms.warps import Asinh, Warp, warped
@@ -33,6 +33,8 @@ class Split:
     points: Floats  # those rows
 
     def select(self, columns: list[int]) -> Split:
+        if len(columns) == len(self.points):
+            return self
         return Split(self.training.select(columns), self.rows, self.points[columns])
 
 
@@ -50,12 +52,17 @@ class View:
     def of(bench: Bench, scale: Scale, columns: list[int], warps: tuple[Warp | None, ...]) -> View:
         sample = bench.sample.select(columns)
         sample = sample.with_values(warped(sample.points(), warps).T)
-        splits = tuple(Split(training, rows, sample.points(rows)) for training, rows in bench.folds.splits(sample))
+        splits = tuple(Split(training, rows, sample.points(rows)) for training, rows in bench.splits(sample))
         return View(scale, tuple(columns), warps, sample, splits)
 
-    def first(self, count: int, paths: list[Path]) -> View:
-        """The leading features of each fold's path, and of the last, which is the whole bench's."""
-        *of_folds, kept = (sorted(path.order[:count]) for path in paths)
+    @property
+    def samples(self) -> list[Sample]:
+        """What each fold learns from and, last, what the final rule is chosen on."""
+        return [*(split.training for split in self.splits), self.sample]
+
+    def keeping(self, picks: Iterable[Iterable[int]]) -> View:
+        """Only some features: a list of them for each of `samples`."""
+        *of_folds, kept = map(sorted, picks)
         return replace(
             self,
             columns=tuple(self.columns[j] for j in kept),
@@ -66,21 +73,27 @@ class View:
 
 
 def whole_views(bench: Bench) -> Iterator[View]:
-    columns = _screened(bench)
-    yield View.of(bench, "plain", columns, (None,) * len(columns))
-    sample = bench.sample.select(columns)
+    picks = _screened(bench)
+    columns = np.unique(picks)
+    sample = bench.sample.select(columns.tolist())
+
+    def view(scale: Scale, warps: tuple[Warp | None, ...]) -> View:
+        return View.of(bench, scale, columns.tolist(), warps).keeping(np.searchsorted(columns, picks).tolist())
+
+    yield view("plain", (None,) * len(columns))
     if any(warps := unskewing(sample, bench)):
-        yield View.of(bench, "unskewed", columns, warps)
-    yield View.of(bench, "ranks", columns, tuple(rank_warp(row) if np.ptp(row) else None for row in sample.points()))
+        yield view("unskewed", warps)
+    yield view("ranks", tuple(rank_warp(row) if np.ptp(row) else None for row in sample.points()))
 
 
-def _screened(bench: Bench) -> list[int]:
-    sample = bench.sample
-    most = math.isqrt(COVARIANCE_CELLS // len(sample.classes))
-    if len(sample.features) <= most:
-        return list(range(len(sample.features)))
-    gains = relevance(sample.diagonal_moments, bench.weights)
-    return sorted(np.argsort(-gains, kind="stable")[:most].tolist())
+def _screened(bench: Bench) -> Ints:
+    """For each fold and for the whole bench, as many features as covariances have room for."""
+    n, most = len(bench.sample.features), math.isqrt(COVARIANCE_CELLS // len(bench.weights))
+    if n <= most:
+        return np.tile(np.arange(n), (sum(folds.count for folds in bench.deals) + 1, 1))
+    samples = [*(training for training, _ in bench.splits(bench.sample)), bench.sample]
+    gains = np.array([relevance(sample.diagonal_moments, bench.weights) for sample in samples])
+    return np.argsort(-gains, kind="stable")[:, :most]
 
 
 def unskewing(sample: Sample, bench: Bench) -> tuple[Asinh | None, ...]:

@@ -13,6 +13,7 @@ from algorithms.traces import Chart
 SCALES = {"plain": "on the readings", "unskewed": "on unskewed readings", "ranks": "on ranks"}
 FAMILIES = {
     Family.LIMITS: "limits on one feature",
+    Family.SHAPED_LIMITS: "limits from smoothed histograms",
     Family.LINEAR: "a straight boundary",
     Family.QUADRATIC: "a curved boundary",
     Family.MIXTURE: "a mixture of clusters",
@@ -48,7 +49,7 @@ def explained(bench: Bench, candidates: Sequence[Candidate], winner: Candidate, 
 
 
 def _reason(bench: Bench, candidates: Sequence[Candidate], winner: Candidate) -> str:
-    where = "on held-out batches" if bench.folds.kind == "grouped" else "on held-out rows"
+    where = "on held-out batches" if bench.grouped else "on held-out rows"
     if bench.rivals(bench.guess, winner.losses, CLEARLY):
         return f"{where} no rule did clearly better than a constant decision, so do not rely on it"
     simpler = [candidate for candidate in candidates if candidate.family < winner.family]
