@@ -53,9 +53,14 @@ def points_of(X: Floats, rows: slice | Ints = slice(None), columns: Sequence[int
     return points.astype(np.float64, copy=False)
 
 
+def is_by_column(matrix: Floats) -> bool:
+    """Whether the values of a column lie closer together in memory than those of a row."""
+    return matrix.strides[0] < matrix.strides[1]
+
+
 def along_rows(points: Floats) -> Floats:
     """Laid out for several passes. NumPy is slow over short runs, so a few features are made one vector each."""
-    return points if len(points) > SHORT_RUN or points.strides[1] == points.itemsize else np.ascontiguousarray(points)
+    return np.ascontiguousarray(points) if len(points) <= SHORT_RUN and is_by_column(points) else points
 
 
 def parallel_map(work: Callable[[T], R], items: Sequence[T], monitor: Monitor | None = None) -> list[R]:

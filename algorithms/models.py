@@ -9,6 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from algorithms.arrays import Floats, Ints
+from algorithms.blocks import is_by_column
 from algorithms.densities.gaussian import Normals
 from algorithms.lazy import lazy
 
@@ -37,8 +38,7 @@ class Linear:
         if offsets is None:
             points, offsets = points - self.centre[:, None], self.offsets
         # BLAS is twice as fast when both matrices are laid out the same way.
-        by_row = points.strides[0] < points.strides[1]
-        scores = (points.T @ self.weights.T.copy()).T if by_row else self.weights @ points
+        scores = (points.T @ self.weights.T.copy()).T if is_by_column(points) else self.weights @ points
         return np.add(scores, offsets[:, None], order="C")
 
     @lazy

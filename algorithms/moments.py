@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from algorithms.arrays import Floats, Ints
-from algorithms.blocks import parallel_map, points_of, row_blocks
+from algorithms.blocks import is_by_column, parallel_map, points_of, row_blocks
 from algorithms.lazy import lazy
 from algorithms.monitor import Monitor
 
@@ -77,40 +78,58 @@ def moments_of(
     X: Floats, codes: Ints, classes: int, *, diagonal: bool = False, monitor: Monitor | None = None
 ) -> Moments:
     """A row with a gap makes its class's moments non-finite, which is the cheap way to find gaps."""
-    blocks = row_blocks(len(X), X.shape[1], least=256 * classes if diagonal else max(256, X.shape[1] * 2) * classes)
+    return moments_over(lambda block: X[block].T, X.shape[1], codes, classes, diagonal, monitor)
+
+
+def moments_over(
+    points: Callable[[slice], Floats], n: int, codes: Ints, classes: int, diagonal: bool, monitor: Monitor | None
+) -> Moments:
+    """The same for rows that are read a block at a time, as features × rows."""
+
+    def accumulate(blocks: list[slice]) -> Moments:
+        sums = _Sums(classes, n, diagonal)
+        with np.errstate(invalid="ignore", over="ignore"):
+            for block in blocks:
+                if monitor:
+                    monitor.check()
+                sums.add(points(block).T, codes[block])
+            return sums.moments()
+
+    blocks = row_blocks(len(codes), n, least=classes * (256 if diagonal else max(256, 2 * n)))
     tasks = [blocks[start : start + BLOCKS_PER_TASK] for start in range(0, len(blocks), BLOCKS_PER_TASK)]
-    parts = parallel_map(lambda task: _accumulate(X, codes, classes, diagonal, task), tasks or [[]], monitor)
-    return functools.reduce(Moments.__add__, parts)
+    return functools.reduce(Moments.__add__, parallel_map(accumulate, tasks or [[]]))
 
 
-def _accumulate(X: Floats, codes: Ints, classes: int, diagonal: bool, blocks: list[slice]) -> Moments:
-    # Each class is measured from its first row: offsets cancel, and a constant column gives exactly zero.
-    n = X.shape[1]
-    counts = np.zeros(classes, np.int64)
-    origins = np.zeros((classes, n), order="F" if X.strides[0] < X.strides[1] else "C")  # laid out as X is
-    sums = np.zeros((classes, n))
-    products = np.zeros((classes, n) if diagonal else (classes, n, n))
-    with np.errstate(invalid="ignore", over="ignore"):
-        for block in blocks:
-            rows, own_codes = X[block], codes[block]
-            order, sizes = own_codes.argsort(kind="stable"), np.bincount(own_codes, minlength=classes)
-            ends = sizes.cumsum()
-            if not counts.all():
-                new = (counts == 0) & (sizes > 0)
-                origins[new] = rows[order[(ends - sizes)[new]]]
-            # Subtracting before sorting reads the memory in order, which is much the faster way.
-            offsets = points_of(origins, own_codes).T
-            points = points_of(np.subtract(rows, offsets, out=offsets), order)
-            ones = np.ones(len(order))
-            for k, (end, size) in enumerate(zip(ends.tolist(), sizes.tolist(), strict=True)):
-                if size:
-                    own = points[:, end - size : end]
-                    sums[k] += own @ ones[:size]
-                    products[k] += np.square(own, out=own) @ ones[:size] if diagonal else own @ own.T
-            counts += sizes
-        divisors = np.maximum(counts, 1)[:, None]
-        products -= _outer(sums / np.sqrt(divisors), diagonal)
-        return Moments(counts, origins + sums / divisors, products)
+class _Sums:
+    """Each class is measured from its first row: offsets cancel, and a constant column gives exactly zero."""
+
+    def __init__(self, classes: int, n: int, diagonal: bool) -> None:
+        self.diagonal = diagonal
+        self.counts = np.zeros(classes, np.int64)
+        self.origins, self.sums = np.zeros((2, classes, n))
+        self.products = np.zeros((classes, n) if diagonal else (classes, n, n))
+
+    def add(self, rows: Floats, codes: Ints) -> None:
+        order, sizes = codes.argsort(kind="stable"), np.bincount(codes, minlength=len(self.counts))
+        ends = sizes.cumsum()
+        if not self.counts.all():
+            new = (self.counts == 0) & (sizes > 0)
+            self.origins[new] = rows[order[(ends - sizes)[new]]]
+        # Subtracting before sorting, in the rows' own layout, reads the memory in order, which is much the faster.
+        offsets = points_of(np.asfortranarray(self.origins) if is_by_column(rows) else self.origins, codes).T
+        points = points_of(np.subtract(rows, offsets, out=offsets), order)
+        ones = np.ones(len(order))
+        for k, (end, size) in enumerate(zip(ends.tolist(), sizes.tolist(), strict=True)):
+            if size:
+                own = points[:, end - size : end]
+                self.sums[k] += own @ ones[:size]
+                self.products[k] += np.square(own, out=own) @ ones[:size] if self.diagonal else own @ own.T
+        self.counts += sizes
+
+    def moments(self) -> Moments:
+        divisors = np.maximum(self.counts, 1)[:, None]
+        self.products -= _outer(self.sums / np.sqrt(divisors), self.diagonal)
+        return Moments(self.counts, self.origins + self.sums / divisors, self.products)
 
 
 def _outer(vectors: Floats, diagonal: bool) -> Floats:

@@ -10,7 +10,7 @@ import numpy as np
 from algorithms.arrays import Bools, Floats, Ints
 from algorithms.blocks import points_of, row_blocks
 from algorithms.lazy import lazy
-from algorithms.moments import Moments, moments_of
+from algorithms.moments import Moments, moments_over
 from algorithms.monitor import Monitor
 
 WIDE = 64  # with more features than this, a full covariance is found only for those who ask
@@ -34,6 +34,7 @@ class Sample:
     # Merged from parts. They may cover more rows than the sample holds, as when a file is streamed.
     known_moments: Moments | None = None
     monitor: Monitor | None = field(default=None, repr=False)  # lets the pass over the rows be cancelled
+    logged: frozenset[str] = frozenset()  # features whose values here are logarithms of the readings
 
     def __len__(self) -> int:
         return len(self.y)
@@ -58,13 +59,17 @@ class Sample:
 
     @lazy
     def moments(self) -> Moments:
-        return self.known_moments or moments_of(self.X, self.y, len(self.classes), monitor=self.monitor)
+        return self.known_moments or self.moments_by(self.y, len(self.classes))
 
     @lazy
     def diagonal_moments(self) -> Moments:
         if len(self.features) <= WIDE or self._moments_at_hand:
             return self.moments.diagonal()
-        return moments_of(self.X, self.y, len(self.classes), diagonal=True, monitor=self.monitor)
+        return self.moments_by(self.y, len(self.classes), diagonal=True)
+
+    def moments_by(self, codes: Ints, count: int, diagonal: bool = False) -> Moments:
+        """Of any division of the rows into `count` parts, without making `X`."""
+        return moments_over(self.points, len(self.features), codes, count, diagonal, self.monitor)
 
     @property
     def _moments_at_hand(self) -> Moments | None:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from algorithms.arrays import Ints
+from algorithms.blocks import single_threaded_blas
 from algorithms.errors import InputError, Unlearnable
 from algorithms.features import Feature, check_class_count
 from algorithms.fits import Context, Fit
@@ -17,7 +19,7 @@ from algorithms.options import Options
 from algorithms.phrases import counted, listed
 from algorithms.policy import Policy
 from algorithms.rule import Rule, Scorer
-from algorithms.sample import Sample
+from algorithms.sample import WIDE, Sample
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +42,11 @@ class Learner:
 
     def train(self, sample: Sample, context: Context) -> Trained:
         """Leave out rows with gaps and constant features, fit, and add the guard. Every class needs a row."""
+        # On wide rows the threads of NumPy's BLAS and of SciPy's take turns, and each set spins while the other works.
+        with single_threaded_blas() if len(sample.features) > WIDE else nullcontext():
+            return self._train(sample, context)
+
+    def _train(self, sample: Sample, context: Context) -> Trained:
         check_classes(sample.classes)
         columns = self.options.needs(sample.features)
         sample, kept_rows, notes = _without_gaps(sample.select(columns))

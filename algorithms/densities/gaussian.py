@@ -60,7 +60,8 @@ class Normals:
     @lazy
     def log_peaks(self) -> Floats:
         """The log-density at each centre: ln|W| − (n/2) ln 2π."""
-        return self.log_determinants - 0.5 * self.centres.shape[1] * math.log(2 * math.pi)
+        peaks: Floats = self.log_determinants - 0.5 * self.centres.shape[1] * math.log(2 * math.pi)
+        return peaks
 
     @lazy
     def roots(self) -> Floats:
@@ -72,7 +73,8 @@ class Normals:
     @property
     def covariances(self) -> Floats:
         """Densities × features × features, whatever the form."""
-        return np.square(self.roots) if self.is_diagonal else self.roots @ self.roots.mT
+        roots = self.roots
+        return roots * roots if self.is_diagonal else roots @ roots.mT
 
     @property
     def sigmas(self) -> Floats:
@@ -91,13 +93,12 @@ class Normals:
         return whitened
 
     def squared_distance(self, j: int, points: Floats) -> Floats:
-        squares: Floats
         if self.is_diagonal:
-            offsets: Floats = points - self.centres[j, :, None]
-            squares = np.square(self.factors[j]) @ np.square(offsets, out=offsets)
+            offsets = points - self.centres[j, :, None]
+            squares: Floats = np.square(self.factors[j]) @ np.square(offsets, out=offsets)
         else:
-            offsets = self.whitened(j, points)
-            squares = np.einsum("ij,ij->j", offsets, offsets)
+            whitened = self.whitened(j, points)
+            squares = np.einsum("ij,ij->j", whitened, whitened)
         return squares
 
     def squared_distances(self, points: Floats) -> Floats:

@@ -1,0 +1,67 @@
+"""The fast paths, for each layout of the rows in memory, against the plain formulas."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import algorithms
+from algorithms import Reason
+from algorithms.densities.gaussian import Normals
+from algorithms.models import Linear
+from algorithms.sample import Sample
+
+LAYOUTS = {
+    "by row": np.ascontiguousarray,
+    "by column": np.asfortranarray,
+    "float32": np.float32,
+    "strided": lambda X: np.repeat(X, 2, axis=1)[:, ::2],
+    "reversed": lambda X: X[::-1].copy()[::-1],
+}
+every_layout = pytest.mark.parametrize("layout", LAYOUTS.values(), ids=LAYOUTS)
+
+
+@every_layout
+@pytest.mark.parametrize("n", [9, 70])
+def test_moments_of_some_rows(layout, n):
+    rng = np.random.default_rng(0)
+    rows = 1_000_000 // n
+    X = layout(rng.normal(1e4, 1, (rows, n)))
+    X[:, 0] = 0.1
+    y = np.where(np.arange(rows) > 0.9 * rows, 2, rng.integers(2, size=rows)).astype(np.int16)  # one class comes late
+    whole = Sample(X, y, ("A", "B", "C"), tuple(map(str, range(n))))
+    for chosen, sample in ((slice(None), whole), (slice(1, None), whole.take(np.arange(1, rows)))):
+        members = [X[chosen][y[chosen] == k].astype(float) for k in range(3)]
+        variances = sample.diagonal_moments.covariances()
+        np.testing.assert_allclose(variances, [own.var(axis=0, ddof=1) for own in members], atol=1e-10)
+        np.testing.assert_allclose(sample.moments.means, [own.mean(axis=0) for own in members], rtol=1e-10)
+        np.testing.assert_allclose(sample.moments.covariances(), [np.cov(own.T) for own in members], atol=1e-10)
+        assert not variances[:, 0].any()
+
+
+@pytest.mark.parametrize(("count", "n"), [(2, 3), (20, 3), (2, 150)])
+def test_normal_densities(count, n):
+    rng = np.random.default_rng(0)
+    roots, centres, X = rng.normal(size=(count, n, 2 * n)), rng.normal(size=(count, n)), rng.normal(size=(7, n))
+    expected = [stats.multivariate_normal(c, root @ root.T).logpdf(X) for c, root in zip(centres, roots, strict=True)]
+    normals = Normals.of(centres, roots @ roots.mT)
+    np.testing.assert_allclose(normals.log_densities(X.T), expected)
+    np.testing.assert_allclose(normals.covariances, roots @ roots.mT, atol=1e-9)
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("offset", [0, 100, 1e4, 1e12])
+def test_a_linear_rule_keeps_its_digits_at_any_offset(offset, order):
+    rng = np.random.default_rng(0)
+    steps, weights = rng.integers(-9, 9, (3, 50)), rng.normal(size=(2, 3))
+    scores = Linear(np.full(3, offset), weights, np.ones(2)).log_densities(np.array(steps + offset, float, order=order))
+    np.testing.assert_allclose(scores, weights @ steps + 1, rtol=0, atol=1e-12)
+
+
+@every_layout
+@pytest.mark.parametrize("method", ["lda", "qda", "naive"])
+@pytest.mark.parametrize("gap", [np.nan, np.inf])
+def test_a_gap_shows_even_in_a_feature_without_weight(layout, method, gap):
+    X = np.array([[x + shift, z] for shift in (0, 9) for x in (-1, 1) for z in (-1, 1)], float)
+    rule = algorithms.fit(method, X, list("AAAABBBB"))
+    X[3, 1] = gap
+    assert list(rule.decide(layout(X)).reasons) == [0, 0, 0, Reason.MISSING, 0, 0, 0, 0]
