@@ -22,6 +22,7 @@ FINALISTS = 10
 MOST_STEPS = 100
 REWEIGHTING = 0.975  # the share of a normal class that each refit keeps
 ORDINARY = 0.999  # the share of a normal class that is not called an outlier
+WILD = 7  # robust sigmas in one feature; skew alone often reaches five
 FARTHEST = 1e6  # robust sigmas; a row beyond is drawn in, so that its square leaves digits for the others
 RIDGE = 1e-9  # of a robust variance: lets a subset that lies on a plane be inverted
 TIE = 1e-7
@@ -80,7 +81,7 @@ def fit_screen(points: Floats, coverage: float, monitor: Monitor) -> Screen:
     if not has_enough_rows(rows, n):
         # A median deviation is worth about 37% of as many rows of a standard deviation.
         sigmas = float(scipy.special.stdtrit(1 + 0.37 * rows, 1 - (1 - ORDINARY) / (2 * n)))
-        return Screen(scale, None, sigmas**2)
+        return Screen(scale, None, max(sigmas, WILD) ** 2)
     z = scale.standardised(points)
     # The tightest half would shrink onto a repeated reading, and make outliers of all the rest.
     padding = np.diag(np.where(scale.coarse, 0.5, RIDGE))

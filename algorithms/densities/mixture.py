@@ -93,6 +93,7 @@ def fit_rbf(sample: Sample, options: RbfOptions, context: Context) -> Fit:
     return _fit(sample, options, "diagonal", context.monitor)[0]
 
 
+@single_threaded_blas()
 def fit_mixture(
     X: ArrayLike, components: int | None = None, *, monitor: Monitor | None = None, **options: object
 ) -> FittedMixture:
@@ -117,20 +118,20 @@ def _log_likelihood(fit: ClassFit, sample: Sample, monitor: Monitor) -> float:
     return float(sum(parallel_map(lambda rows: fit.mixture.log_densities(sample.points(rows)).sum(), blocks, monitor)))
 
 
+@single_threaded_blas()
 def _fit(sample: Sample, options: RbfOptions, covariance: FormName, monitor: Monitor) -> tuple[Fit, list[ClassFit]]:
     plan = Plan(options.components, options.algorithm, options.starts, options.steps, options.tolerance, options.seed)
     form = form_named(covariance, len(sample.features))
     moments = sample.diagonal_moments if form.is_diagonal else sample.moments
     wholes, notes = class_normals(moments, sample.classes, sample.features, unbiased=False)
     fits = []
-    with single_threaded_blas():
-        for k in range(len(sample.classes)):
-            fits.append(_fit_class(sample, k, wholes[k : k + 1], form, plan, monitor))
-            if monitor.journal.recording:
-                record_starts(monitor.journal, fits[-1], len(sample.classes))
-        model = joined([fit.mixture for fit in fits])
+    for k in range(len(sample.classes)):
+        fits.append(_fit_class(sample, k, wholes[k : k + 1], form, plan, monitor))
         if monitor.journal.recording:
-            record_frames(monitor.journal, fits, model.size)
+            record_starts(monitor.journal, fits[-1], len(sample.classes))
+    model = joined([fit.mixture for fit in fits])
+    if monitor.journal.recording:
+        record_frames(monitor.journal, fits, model.size)
     for name, rows, count in zip(sample.classes, sample.counts.tolist(), model.counts, strict=True):
         if count < (plan.components or 1):
             few = most_components(form, rows) == count

@@ -15,7 +15,6 @@ from algorithms.densities.mcd import ORDINARY, fit_screen, has_enough_rows, trim
 from algorithms.densities.plugin import NormalOptions, fit_lda, fit_qda
 from algorithms.densities.unlabelled import one_class
 from algorithms.fits import Context, Fit
-from algorithms.moments import moments_of
 from algorithms.monitor import Monitor
 from algorithms.options import Options, parse
 from algorithms.phrases import counted, listed
@@ -23,6 +22,7 @@ from algorithms.sample import Sample
 
 SEARCH_ROWS = 25_000  # per class; every row is then judged by what they show
 SEARCH_VALUES = 500_000  # fewer rows are searched when there are many features
+MANY = 0.25  # of a class; more outliers than this are seldom mere bad readings
 LEAST_ROWS = 5  # with fewer, none can be told from the rest
 
 
@@ -73,6 +73,8 @@ def fit_robust(sample: Sample, options: RobustOptions, context: Context) -> Fit:
         shares = listed([f"{count:,} of {total:,} {name}" for name, count, total in lost if count], 12)
         summary = f"Fitted to {len(sound):,} of {len(sample):,} rows."
         notes += (f"Set aside {counted(int(outlying.sum()), 'outlier')}, far from the rest of the class: {shares}.",)
+    if gutted := [sample.classes[k] for k in np.flatnonzero(sound.counts < (1 - MANY) * sample.counts)]:
+        notes += (f"So many rows of {listed(gutted)} lie apart that they may be a kind of their own: try mixture.",)
     varying = sound.diagonal_moments.total() > 0
     if varying.any() and not varying.all():
         steady = listed([sample.features[j] for j in np.flatnonzero(~varying)])
@@ -82,13 +84,13 @@ def fit_robust(sample: Sample, options: RobustOptions, context: Context) -> Fit:
     return Fit(fit.model, tuple(columns), notes + fit.notes, summary, outliers=np.flatnonzero(outlying))
 
 
+@single_threaded_blas()
 def _screened(sample: Sample, coverage: float, monitor: Monitor) -> tuple[Bools, list[Ints]]:
     """Which rows are outliers, and each class's subset of least determinant."""
     outlying, subsets = np.zeros(len(sample), bool), []
-    with single_threaded_blas():
-        for k, name in enumerate(sample.classes):
-            monitor.report(f"Looking for outliers in {name}", k / len(sample.classes))
-            subsets.append(_screen_class(sample, k, coverage, outlying, monitor))
+    for k, name in enumerate(sample.classes):
+        monitor.report(f"Looking for outliers in {name}", k / len(sample.classes))
+        subsets.append(_screen_class(sample, k, coverage, outlying, monitor))
     return outlying, subsets
 
 
@@ -109,7 +111,7 @@ def _without(sample: Sample, outlying: Bools) -> Sample:
     """The other rows, with their spread made up for the tails of a normal class that went with the outliers."""
     classes = len(sample.classes)
     codes = np.where(outlying, np.int16(classes), sample.y)
-    moments = moments_of(sample.X, codes, classes + 1, monitor=sample.monitor).of_classes(slice(classes))
+    moments = sample.moments_by(codes, classes + 1).of_classes(slice(classes))
     moments = replace(moments, scatter=moments.scatter / trimming_loss(len(sample.features), ORDINARY))
     return sample.take(np.flatnonzero(~outlying), moments)
 

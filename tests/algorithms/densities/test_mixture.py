@@ -1,7 +1,5 @@
 """Mixtures against mclust's best maxima, a textbook EM step, and rows that invite a collapse."""
 
-import json
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -14,6 +12,7 @@ from algorithms.densities.em.replay import STARTS
 from algorithms.densities.em.search import BIC
 from algorithms.errors import Cancelled
 from algorithms.monitor import Monitor
+from tests import references
 
 ALGORITHMS = ["em", "stochastic", "growth"]
 FORMS = ["full", "shared", "diagonal", "spherical"]
@@ -38,8 +37,8 @@ def log_joint(mixture, X):
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 @pytest.mark.parametrize("name", ["faithful_k2", "faithful_k3", "iris_k3"])
 def test_the_best_known_maximum_is_reached(shared, name, algorithm):
-    best = json.loads((shared / "reference/expected.json").read_text())["mixtures"][name]
-    X = np.loadtxt(shared / "reference" / best["file"], delimiter=",", skiprows=1, usecols=range(len(best["means"][0])))
+    best = references.expected(shared)["mixtures"][name]
+    X = references.table(shared, best["file"])[0]
     order = np.argsort(best["weights"])[::-1]
     for seed in range(3):
         found = fit_mixture(X, best["k"], algorithm=algorithm, seed=seed)

@@ -1,7 +1,6 @@
 """The minimum covariance determinant against robustbase, brute force and known contamination."""
 
 import itertools
-import json
 
 import numpy as np
 import pytest
@@ -14,6 +13,7 @@ from algorithms import robust_covariance
 from algorithms.errors import Cancelled
 from algorithms.models import Linear
 from algorithms.monitor import Monitor
+from tests import references
 
 
 def log_determinant(X):
@@ -27,8 +27,8 @@ def two_classes(rng, rows, n=4):
 
 
 def test_hbk(shared):
-    expected = json.loads((shared / "reference/expected.json").read_text())["mcd"]
-    found = robust_covariance(np.loadtxt(shared / "reference/hbk.csv", delimiter=",", skiprows=1))
+    expected = references.expected(shared)["mcd"]
+    found = robust_covariance(references.table(shared, "hbk.csv")[0])
     assert list(found.outliers + 1) == expected["outlier_rows"]
     assert list(found.subset + 1) == expected["best_subset"]
     np.testing.assert_allclose(found.centre, expected["center"])
@@ -93,7 +93,8 @@ def test_rows_off_an_exact_line_are_the_outliers():
     X[:30] += rng.normal(size=(30, 2))
     assert list(robust_covariance(X).outliers) == list(range(30))
     rule = algorithms.fit("robust", np.r_[X, rng.normal(9, 1, (50, 2))], ["A"] * 100 + ["B"] * 50)
-    assert "A lies on a line in x1 and x2" in rule.notes[1]
+    assert rule.notes[1].startswith("So many rows of A lie apart")
+    assert "A lies on a line in x1 and x2" in rule.notes[2]
 
 
 @pytest.mark.parametrize("column", ["flag", "clipped", "rounded"])
