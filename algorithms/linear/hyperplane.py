@@ -20,6 +20,7 @@ from algorithms.sample import Sample
 
 CALIBRATION_SCORES = 60_000  # classes × rows
 NEWTON_STEPS = 30
+WEAK_SLOPE = 0.1  # log-odds per standard deviation of a score that says next to nothing
 
 
 class HyperplaneOptions(Options, frozen=True):
@@ -89,16 +90,18 @@ class Lesson:
     def fitted(self, weights: Floats, cut: str, monitor: Monitor) -> Line | Linear:
         """Posteriors are a softmax of slope × score + shift. Scores that make no mistake still make none."""
         classes, sample = len(self.sample.classes), self.sample
+        weights = without_rounding(weights)
         rows, say = self._calibration_rows()
         scores, y = self.scores(weights, rows), self.y[rows]
         slope, spread = _normal_slope(scores, y)
+        unit = max(abs(slope), WEAK_SLOPE / spread)
         shifts: Floats = np.zeros(classes)
         if not _leads(scores, y) or (gap := self._gap(weights, monitor)) is None:
-            slope, shifts = _logistic(scores, y, say, slope, monitor)
+            slope, shifts = _logistic(scores, y, say, slope, unit, monitor)
         elif classes == 2:
             shifts[1] = -slope * gap
         if cut == "plain" and len(sample.classes) > 2:
-            slope, shifts = abs(slope) or 1.0, np.zeros(classes)
+            slope, shifts = max(slope, WEAK_SLOPE / spread), np.zeros(classes)
         return self._model(weights, slope, shifts, spread, fixed=cut == "plain")
 
     def _calibration_rows(self) -> tuple[slice | Ints, Floats]:
@@ -141,6 +144,11 @@ class Lesson:
         return Line(direction, densities, Intervals((plane,), (0, 1)) if fixed else None)
 
 
+def without_rounding(weights: Floats) -> Floats:
+    """Terms that cancel must leave zero, and not point wherever rounding takes them."""
+    return np.where(abs(weights) < 1e-12 * max(abs(weights).max(), 1), 0.0, weights)
+
+
 def _is_packed(rows: Floats) -> bool:
     return rows.flags.c_contiguous and rows.dtype == np.float64
 
@@ -164,9 +172,11 @@ def _normal_slope(scores: Floats, y: Ints) -> tuple[float, float]:
     return lead / variance, variance**0.5
 
 
-def _logistic(scores: Floats, y: Ints, say: Floats, slope: float, monitor: Monitor) -> tuple[float, Floats]:
+def _logistic(
+    scores: Floats, y: Ints, say: Floats, slope: float, unit: float, monitor: Monitor
+) -> tuple[float, Floats]:
     """The most likely slope and shifts, by Newton's method. A weak pull toward the start keeps them finite."""
-    classes, unit = len(scores), abs(slope) or 1.0
+    classes = len(scores)
     scores = (scores - scores.sum(axis=0) / classes) * unit
     totals = np.bincount(y, say)
     wanted = np.append(totals, scores[y, np.arange(len(y))] @ say)

@@ -10,7 +10,7 @@ from msgspec import Meta
 
 from algorithms.arrays import Floats
 from algorithms.fits import Context, Fit
-from algorithms.linear.hyperplane import HyperplaneOptions, Lesson
+from algorithms.linear.hyperplane import HyperplaneOptions, Lesson, without_rounding
 from algorithms.linear.separability import Verdict, separability
 from algorithms.monitor import Monitor
 from algorithms.phrases import counted
@@ -127,7 +127,6 @@ class _Run:
         centres = (lesson.sample.diagonal_moments.means - lesson.centre)[lesson.sample.appearance.argsort()]
         centres *= lesson.gain
         weights = np.column_stack([centres, -0.5 * (centres * centres).sum(axis=1)])
-        weights[abs(weights) < 1e-9] = 0  # centres that coincide must not point wherever rounding takes them
         return weights if len(weights) > 2 else weights[1:] - weights[:1]
 
     @property
@@ -183,7 +182,7 @@ class _Run:
         return mistakes, last, least
 
     def judged(self, weights: Floats, origin: str) -> _Candidate:
-        weights = np.array(weights, order="C")
+        weights = without_rounding(weights)
         mistakes, _, least = self._visit(weights, self._scratch[0], self._scratch[1], 0, len(self._rows))
         return _Candidate(weights, mistakes, least / (float(np.linalg.norm(weights)) or 1), origin)
 

@@ -29,6 +29,14 @@ Step = Annotated[
         "2 divided by the number of weights it diverges. Left to itself, it starts safe and shrinks between passes.",
     ),
 ]
+Passes = Annotated[
+    Annotated[int, Meta(ge=1, le=100_000)] | None,
+    Meta(
+        title="Passes",
+        description="How many times to go through the rows. A single pass in the file's order follows a drift. "
+        "Left to itself, until the error settles.",
+    ),
+]
 Normalized = Annotated[
     bool,
     Meta(

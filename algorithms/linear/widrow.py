@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Annotated
-
 import numpy as np
-from msgspec import Meta
 
 from algorithms.arrays import Floats
 from algorithms.blocks import row_blocks, single_threaded_blas
@@ -13,20 +10,14 @@ from algorithms.densities.covariance import RIDGE
 from algorithms.fits import Context, Fit
 from algorithms.linear.hyperplane import HyperplaneOptions, Lesson
 from algorithms.linear.paths import MOST_PATHS, Paths
-from algorithms.linear.summator import Normalized, Step, Summator
+from algorithms.linear.summator import Normalized, Passes, Step, Summator
 from algorithms.sample import Sample
 
 
 class WidrowOptions(HyperplaneOptions, frozen=True):
     step: Step = None
     normalized: Normalized = False
-    passes: Annotated[
-        Annotated[int, Meta(ge=1, le=100_000)] | None,
-        Meta(
-            title="Passes",
-            description="How many times to go through the rows. Left to itself, until the error settles.",
-        ),
-    ] = None
+    passes: Passes = None
 
 
 def fit_widrow(sample: Sample, options: WidrowOptions, context: Context) -> Fit:

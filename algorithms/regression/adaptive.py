@@ -13,7 +13,7 @@ from msgspec import Meta
 from algorithms.arrays import Floats
 from algorithms.blocks import BLOCK_VALUES
 from algorithms.linear.paths import MOST_PATHS, Paths
-from algorithms.linear.summator import Normalized, Step, Summator
+from algorithms.linear.summator import Normalized, Passes, Step, Summator
 from algorithms.monitor import Monitor
 from algorithms.phrases import counted
 from algorithms.regression.design import Design, TermOptions
@@ -50,14 +50,7 @@ class RlsOptions(TermOptions, frozen=True):
 class LmsOptions(TermOptions, frozen=True):
     step: Step = None
     normalized: Normalized = False
-    passes: Annotated[
-        Annotated[int, Meta(ge=1, le=100_000)] | None,
-        Meta(
-            title="Passes",
-            description="How many times to go through the rows. Choose 1 to follow a drift. Left to itself, until "
-            "the error settles.",
-        ),
-    ] = None
+    passes: Passes = None
 
     @property
     def follows_drift(self) -> bool:

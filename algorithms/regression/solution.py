@@ -45,6 +45,8 @@ def _solve(factor: Factor, features: Sequence[Feature], monitor: Monitor, forget
     first, rows = int(design.intercept), design.extent.rows
     spreads = _lengths(triangle[first:], axis=0)
     kept = independent_columns(factor, monitor)
+    if not kept:  # with no intercept, rows of zeros say nothing
+        return Solution(design.polynomial(np.empty(0), kept), math.nan, math.nan)
     dropped = _dropped(design, kept)
     if dropped and len(kept) >= rows > first:
         return _shrunk(factor, spreads, kept)

@@ -142,3 +142,10 @@ def test_cancel_stops_an_endless_run(method):
     with pytest.raises(Cancelled):
         algorithms.fit(method, *overlapping(), passes=100_000, monitor=monitor)
     assert monitor.journal.frames()
+
+
+@pytest.mark.parametrize("cut", ["fitted", "plain"])
+def test_a_useless_feature_decides_alike_in_any_units(cut):
+    x, y = np.array([0, 0, 0, 0, 1, 1, 1, 0, 1]), [2, 2, 0, 1, 2, 2, 2, 2, 0]
+    for values in (x, 11.3 - 3.7 * x):
+        assert list(algorithms.fit("perceptron", values, y, cut=cut).predict(values)) == [2] * 9

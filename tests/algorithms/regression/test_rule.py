@@ -193,3 +193,11 @@ def test_the_learning_curve_closes_on_the_noise():
     training, held_out = monitor.journal.curves()
     assert training.points[0][1] < held_out.points[0][1]
     assert [training.points[-1][1], held_out.points[-1][1]] == pytest.approx([0.1, 0.1], rel=0.1)
+
+
+def test_the_learning_curve_survives_rows_of_zeros():
+    x, monitor = np.r_[np.zeros(50), 1, 2], Monitor()
+    assert algorithms.fit("least-squares", x, 3 * x, intercept=False, monitor=monitor).coefficients == pytest.approx(
+        [3]
+    )
+    assert np.isfinite([curve.points for curve in monitor.journal.curves()]).all()
