@@ -18,7 +18,7 @@ from algorithms.sample import WIDE, Sample
 CALIBRATION_ROWS = 4000  # per class
 BORROWED_ROWS = 3  # the pooled variances count for this many rows of each class
 RARITY = 1500  # aim to stop one ordinary row in this many, even if tails fall off only as the cube
-LIGHT_TAIL, HEAVY_TAIL = 0.22, 0.45  # powers γ for a class that looks normal, and at most; see `_tails`
+LIGHT_TAIL, HEAVY_TAIL = 0.2, 0.45  # powers γ for a class that looks normal, and at most; see `_tails`
 ROWS_TO_JUDGE_A_TAIL = 300
 
 
@@ -110,5 +110,5 @@ def _tails(farthest: Floats, rows: Ints) -> tuple[Floats, Floats]:
     outrun = np.log(np.minimum(np.maximum(farthest / normal, 0.5), 3))
     own_say = rows / (rows + ROWS_TO_JUDGE_A_TAIL)
     outrun = own_say * outrun + (1 - own_say) / n * outrun.sum(axis=1, keepdims=True)
-    powers = np.minimum(LIGHT_TAIL + 1.5 * outrun, HEAVY_TAIL)
+    powers = np.minimum(LIGHT_TAIL + outrun, HEAVY_TAIL)
     return np.maximum(normal * np.exp(outrun), 3), (RARITY * n / rows) ** powers

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from algorithms.assess.folds import bounded_rows
 from algorithms.assess.heldout import HeldOut
 from algorithms.assess.validation import USUAL, Validation, hold_out_folds
+from algorithms.blocks import single_threaded_blas
 from algorithms.errors import InputError
 from algorithms.fits import Context
 from algorithms.methods import METHODS, Classifier
@@ -80,6 +81,7 @@ def side_by_side(
             yield replace(entry, held_out=held_out, size=size, seconds=seconds)
 
 
+@single_threaded_blas()
 def _timed_fit(sample: Sample, learner: Learner, context: Context) -> tuple[int, float]:
     afresh = replace(sample, known_moments=None)  # no method is spared the work that another has done
     start = time.perf_counter()

@@ -63,8 +63,9 @@ def operating_curve(held_out: HeldOut, policy: Policy, k: int, monitor: Monitor 
         return OperatingCurve((only,), only)
     sweep = _Sweep.of(held_out, policy, k, monitor)
     own, others = _spaced(sweep.entries[held_out.y == k]), _spaced(sweep.entries[held_out.y != k])
+    doubts = [] if policy.reject_cost is None else [_spaced(sweep.breaks[0])]
     # Both sides of each of the class's own breaks, since those are the corners of the curve.
-    marks = np.concatenate([[0, np.inf], own * (1 - NARROWEST), own, others])
+    marks = np.concatenate([[0, np.inf], own * (1 - NARROWEST), own, others, *doubts])
     costs = np.unique([cost, *sweep.costs_above(marks)])
     points = sweep.points(costs)
     return OperatingCurve(points, points[int(np.searchsorted(costs, cost))])
@@ -122,10 +123,13 @@ class _Sweep:
     k: int
     breaks: Floats  # 2 × rows: the costs above which the second and the third stage hold
     stages: Ints  # 3 × rows: the decision in each
+    monitor: Monitor | None
 
     @staticmethod
     def of(held_out: HeldOut, policy: Policy, k: int, monitor: Monitor | None) -> _Sweep:
-        sweep = _Sweep(held_out.y, policy, k, np.empty((2, len(held_out))), np.empty((3, len(held_out)), np.int16))
+        sweep = _Sweep(
+            held_out.y, policy, k, np.empty((2, len(held_out))), np.empty((3, len(held_out)), np.int16), monitor
+        )
 
         def fill(block: slice) -> None:
             sweep.breaks[:, block], sweep.stages[:, block] = _stages(held_out.evidence.of_rows(block), policy, k)
@@ -155,7 +159,7 @@ class _Sweep:
             return tally
 
         blocks = row_blocks(len(self.y), 1, least=max(shape[0] * shape[1] ** 2, 100_000))
-        confusions = np.sum(parallel_map(changes, blocks), axis=0).cumsum(axis=0)
+        confusions = np.sum(parallel_map(changes, blocks, self.monitor), axis=0).cumsum(axis=0)
         return tuple(_point(confusions[index], self.policy, self.k, cost) for index, cost in enumerate(costs.tolist()))
 
 
@@ -169,7 +173,7 @@ def _stages(evidence: Evidence, policy: Policy, k: int) -> tuple[Floats, Ints]:
     rivals, tied = policy.choose(policy.cheapest(expected))
     least, unknown = expected.min(axis=0), evidence.missing | np.isnan(share)
     reject_cost = math.inf if policy.reject_cost is None else policy.reject_cost
-    to_doubt, to_own = np.nan_to_num([(reject_cost - least) / share, (own - least) / share], nan=np.inf)
+    to_doubt, to_own = np.nan_to_num([(reject_cost - least) / share, (own - least) / share], nan=np.inf, posinf=np.inf)
     rival_stopped, own_stopped = tied | unknown, (own > reject_cost) | unknown
     if policy.novelty:
         rival_stopped |= np.take_along_axis(evidence.untypical, rivals[None], axis=0)[0]
@@ -207,7 +211,7 @@ def _point(confusion: Ints, policy: Policy, k: int, cost: float) -> OperatingPoi
 
 def _spaced(values: Floats) -> Floats:
     """All of a few values; of many, some at even ranks and more toward both ends, where rare events are."""
-    values = np.sort(values)
+    values = np.sort(values[np.isfinite(values)])
     if len(values) <= 2 * STEPS:
         return values
     ends = np.geomspace(1, len(values) / 8, STEPS // 2).astype(int) - 1

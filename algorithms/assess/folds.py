@@ -21,13 +21,13 @@ class Folds:
     of_row: Ints  # in time order, −1 for the first period, which only trains
     count: int
 
-    def splits(self, sample: Sample) -> Iterator[tuple[Sample, Ints]]:
-        """For each fold, the sample to train on and the rows held out."""
-        parts = self._moments(sample)
+    def splits(self, sample: Sample, usable: Bools | bool = True) -> Iterator[tuple[Sample, Ints]]:
+        """For each fold, the sample to train on and the rows held out. Only `usable` rows are trained on."""
+        parts = self._moments(sample, usable)
         for fold in range(self.count):
             others = [part for index, part in enumerate(parts) if index != fold]
             moments = functools.reduce(Moments.__add__, others) if others else None
-            yield sample.take(np.flatnonzero(self.trains(fold)), moments), np.flatnonzero(self.of_row == fold)
+            yield sample.take(np.flatnonzero(self.trains(fold) & usable), moments), np.flatnonzero(self.of_row == fold)
 
     def manner(self, group_name: str) -> str:
         """To follow "Validating" or "5 folds"."""
@@ -43,14 +43,14 @@ class Folds:
         training: Bools = self.of_row < fold if self.kind == "time" else self.of_row != fold
         return training
 
-    def _moments(self, sample: Sample) -> list[Moments]:
+    def _moments(self, sample: Sample, usable: Bools | bool) -> list[Moments]:
         """One pass over the rows then serves every fold. Not worth it if the moments outweigh the rows."""
         classes = len(sample.classes)
         cells = self.count * classes
         if self.kind == "time" or self.count > 20 or cells * len(sample.features) > len(sample):
             return []
-        codes = (self.of_row * classes + sample.y).astype(np.int16)
-        moments = moments_of(sample.X, codes, cells, monitor=sample.monitor)
+        codes = np.where(usable, self.of_row * classes + sample.y, cells).astype(np.int16)
+        moments = moments_of(sample.X, codes, cells + 1, monitor=sample.monitor)
         return [moments.of_classes(slice(start, start + classes)) for start in range(0, cells, classes)]
 
 

@@ -83,12 +83,12 @@ def share_bounds(means: Floats, rows: Floats, squares: Floats | None = None) -> 
     return np.array([np.minimum(bounds[0], means), np.maximum(bounds[1], means)])
 
 
-def class_bounds(clusters: Clusters, sums: Floats, squares: Floats | None = None) -> Floats:
-    """`share_bounds` for each class, from sums of its rows' values (clusters × classes)."""
+def class_bounds(clusters: Clusters, sums: Floats, squares: Floats | None = None, inflation: float = 1) -> Floats:
+    """`share_bounds` for each class, from sums of its rows' values (clusters × classes) and a factor on variances."""
     rows = clusters.sizes.sum(axis=0)
     means = sums.sum(axis=0) / np.maximum(rows, 1)
     squares = means if squares is None else squares
-    bounds = share_bounds(means, rows.astype(float), squares)
+    bounds = share_bounds(means, rows / inflation, squares)
     if clusters.cells is None:
         return bounds
     count = np.count_nonzero(clusters.sizes, axis=0)
@@ -97,13 +97,14 @@ def class_bounds(clusters: Clusters, sums: Floats, squares: Floats | None = None
     spread = rows * (squares - means * means)
     between = (_residuals(clusters, sums) ** 2).sum(axis=0) * count / freedom
     observed = np.maximum(between / np.where(spread > 1e-9, spread, np.inf), 1)
-    # Korn and Graubard's allowance for having seen few clusters. One cluster can only speak for itself.
-    caution = np.where(count > 1, (scipy.special.stdtrit(freedom, TAIL) / scipy.special.ndtri(TAIL)) ** 2, 1)
+    # Korn and Graubard's allowance for having seen few clusters. One alone counts as one row.
+    caution = np.where(count > 1, (scipy.special.stdtrit(freedom, TAIL) / scipy.special.ndtri(TAIL)) ** 2, np.inf)
     least = rows / (1 + clusters.companions)  # if each group were one row
     say = FEW_MISTAKES / (FEW_MISTAKES + rows * np.minimum(means, 1 - means))
     for _ in range(4):
         implied = 1 + say * clusters.companions * _bunching(clusters.likeness, bounds)
-        bounds = share_bounds(means, np.maximum(rows / np.maximum(observed, implied) / caution, least), squares)
+        effective = np.maximum(rows / np.maximum(observed, implied) / caution, least)
+        bounds = share_bounds(means, effective / inflation, squares)
     return bounds
 
 

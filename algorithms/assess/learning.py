@@ -11,6 +11,7 @@ from algorithms.assess.folds import Folds, bounded_rows
 from algorithms.assess.heldout import HeldOut, Ledger
 from algorithms.assess.metrics import Interval, assess
 from algorithms.assess.validation import USUAL, Validation, gathered, train_on_part
+from algorithms.blocks import single_threaded_blas
 from algorithms.fits import Context
 from algorithms.policy import Policy
 from algorithms.sample import Sample
@@ -47,6 +48,7 @@ class LearningCurve:
         return tuple(points)
 
 
+@single_threaded_blas()
 def learning_curve(
     sample: Sample, learner: Learner, context: Context, validation: Validation = USUAL, group_name: str = "group"
 ) -> LearningCurve:

@@ -57,15 +57,15 @@ def assess(held_out: HeldOut, policy: Policy, monitor: Monitor | None = None) ->
     missed = np.flatnonzero(decisions.choices != held_out.y)
     y, choices = held_out.y[missed], decisions.choices[missed]
     confusion = _confusion(y, choices, counts)
-    miss_counts = clusters.sums(missed, y)
-    miss_bounds = class_bounds(clusters, miss_counts)
-    losses = clusters.sums(missed, y, policy.charges[y, choices])
-    losses += (clusters.sizes - miss_counts) * policy.losses.diagonal()
-    priors = priors_among(counts, policy)
-    risk = risk_of(confusion, policy)
-    below, above = _risk_margins(clusters, losses, confusion, priors, policy)
+    priors, risk = priors_among(counts, policy), risk_of(confusion, policy)
     constant_risks = priors @ policy.losses
     constant = int(np.argmax(constant_risks <= constant_risks.min() * (1 + TIE)))
+    inflation = _inflation(held_out, risk, float(constant_risks[constant]))
+    miss_counts = clusters.sums(missed, y)
+    miss_bounds = class_bounds(clusters, miss_counts, inflation=inflation)
+    losses = clusters.sums(missed, y, policy.charges[y, choices])
+    losses += (clusters.sizes - miss_counts) * policy.losses.diagonal()
+    below, above = _risk_margins(clusters, losses, confusion, policy, inflation)
     wrong = counts - confusion.diagonal() - confusion[:, -1]
     reasons = np.bincount(decisions.reasons[decisions.reasons != 0])
     return Assessment(
@@ -99,6 +99,13 @@ def risk_of(confusion: Ints, policy: Policy) -> float:
     return float(priors_among(counts, policy) @ ((confusion * policy.charges).sum(axis=1) / np.maximum(counts, 1)))
 
 
+def _inflation(held_out: HeldOut, risk: float, constant_risk: float) -> float:
+    """Folds train on one another, so their luck is shared. The nearer to chance, the more: it doubles the variance."""
+    if held_out.kind in ("test", "training", "time"):
+        return 1.0
+    return 2.0 if risk >= constant_risk else 1 + (risk / constant_risk) ** 2
+
+
 def _confusion(y: Ints, choices: Ints, counts: Ints) -> Ints:
     """From the missed rows alone."""
     classes = len(counts)
@@ -108,14 +115,14 @@ def _confusion(y: Ints, choices: Ints, counts: Ints) -> Ints:
     return confusion
 
 
-def _risk_margins(clusters: Clusters, losses: Floats, confusion: Ints, priors: Floats, policy: Policy) -> list[float]:
+def _risk_margins(clusters: Clusters, losses: Floats, confusion: Ints, policy: Policy, inflation: float) -> list[float]:
     """Each class's losses (clusters × classes) are scaled to run from 0 to 1, bounded, and scaled back."""
     floors, spans = policy.charges.min(axis=1), np.ptp(policy.charges, axis=1)
     units = np.where(spans > 0, spans, 1)
     scaled = (policy.charges - floors[:, None]) / units[:, None]
     shares = confusion / np.maximum(confusion.sum(axis=1, keepdims=True), 1)
     sums = np.clip((losses - clusters.sizes * floors) / units, 0, clusters.sizes)
-    bounds = class_bounds(clusters, sums, (shares * scaled * scaled).sum(axis=1))
-    margins = abs(bounds - (shares * scaled).sum(axis=1)) * spans * priors
+    bounds = class_bounds(clusters, sums, (shares * scaled * scaled).sum(axis=1), inflation)
+    margins = abs(bounds - (shares * scaled).sum(axis=1)) * spans * priors_among(confusion.sum(axis=1), policy)
     both: list[float] = combined_margins(clusters, sums, margins).tolist()
     return both

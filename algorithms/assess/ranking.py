@@ -22,7 +22,7 @@ from algorithms.sample import Sample
 
 ROWS = 3000
 VALUES = 600_000  # rows × features, which leaves fewer rows for very wide data
-BORROWED_ROWS = 3  # the pooled covariance counts for this many rows of each class
+BORROWED_ROWS = 3  # the pooled covariance counts for this many rows of each class, per feature
 LEAST_VARIANCE = 1e-4  # of the total
 SCREENED = 400_000  # pairs of features × pairs of classes
 SHORTLIST = 24
@@ -70,8 +70,7 @@ class Trial:
         sample, present = sample.of_present_classes()
         rows = min(ROWS, max(VALUES // len(sample.features), 200))
         few = sample.thinned(max(rows // len(present), 20))
-        values = np.array([_standardized(column) for column in few.points()])
-        ranks = np.array(parallel_map(normal_scores, list(values), monitor))
+        values, ranks = np.stack(parallel_map(_scalings, list(few.points()), monitor), axis=1)
         weights = tuning_weights(few.counts) if weights is None else weights[present] / weights[present].sum()
         return Trial((few.with_values(values.T), few.with_values(ranks.T)), make_folds(few, 5).of_row, weights, monitor)
 
@@ -99,7 +98,7 @@ class Trial:
         points = few.X.T[subsets]  # subsets × features × rows
         folds, classes = int(self.of_row.max()) + 1, len(few.classes)
         counts, means, scatter = _fold_moments(points, self.of_row * classes + few.y, folds, classes)
-        factors = np.linalg.inv(np.linalg.cholesky(_steadied(scatter, counts)))
+        factors = np.linalg.inv(np.linalg.cholesky(_steadied(scatter, counts, subsets.shape[1])))
         log_peaks = np.where(counts > 0, np.log(np.einsum("...ii->...i", factors)).sum(axis=-1), -np.inf)
         row_weights = (self.weights / few.counts)[few.y]
         scores = np.zeros(len(subsets))
@@ -112,17 +111,16 @@ class Trial:
         return scores
 
 
-def _standardized(values: Floats) -> Floats:
-    """Gaps are filled from other rows, whatever their class, so a feature loses merit as it loses readings."""
+def _scalings(values: Floats) -> tuple[Floats, Floats]:
+    """Standardised, and by rank. Gaps are filled from any other rows, so a feature loses merit with its readings."""
     known = np.isfinite(values)
+    if not known.any():
+        return np.zeros(len(values)), np.zeros(len(values))
     if not known.all():
-        values = np.where(
-            known, values, np.random.default_rng(0).choice(values[known], len(values)) if known.any() else 0
-        )
-    values = values - values[0]
-    values /= abs(values).max() or 1
-    standardized: Floats = (values - values.mean()) / (values.std() or 1)
-    return standardized
+        values = np.where(known, values, np.random.default_rng(0).choice(values[known], len(values)))
+    offsets = values - np.partition(values, len(values) // 2)[len(values) // 2]
+    offsets /= abs(offsets).max() or 1
+    return (offsets - offsets.mean()) / (offsets.std() or 1), normal_scores(values)
 
 
 def _fold_moments(points: Floats, cells: Ints, folds: int, classes: int) -> tuple[Ints, Floats, Floats]:
@@ -140,18 +138,18 @@ def _fold_moments(points: Floats, cells: Ints, folds: int, classes: int) -> tupl
     return counts, means, products - means[..., None] * sums[..., None, :]
 
 
-def _steadied(scatter: Floats, counts: Ints) -> Floats:
-    """Covariances (… × classes × n × n) that lean on the pooled one as far as a class is short of rows."""
+def _steadied(scatter: Floats, counts: Ints, used: int) -> Floats:
+    """Covariances (… × classes × n × n) that lean on the pooled one as far as rows are short for `used` features."""
     n, freedom = scatter.shape[-1], np.maximum(counts - 1, 0)[..., None, None]
     pooled = scatter.sum(axis=-3, keepdims=True) / np.maximum(freedom.sum(axis=-3, keepdims=True), 1)
-    borrowed = BORROWED_ROWS * n
+    borrowed = BORROWED_ROWS * used
     covariances: Floats = (scatter + borrowed * pooled) / (freedom + borrowed) + LEAST_VARIANCE * np.eye(n)
     return covariances
 
 
 def _pair_overlaps(moments: Moments, first: Ints, second: Ints, weights: Floats) -> Floats:
     """Bhattacharyya's bound on the error in each plane: Σ √(w_k w_l) exp(−δᵀΣ⁻¹δ/8) (|Σ_k||Σ_l|)^¼ / |Σ|^½."""
-    covariances = _steadied(moments.scatter, moments.counts)
+    covariances = _steadied(moments.scatter, moments.counts, 2)
     xx, xy, yy = covariances[:, first, first], covariances[:, first, second], covariances[:, second, second]
     volumes = (xx * yy - xy * xy) ** 0.25 * np.sqrt(weights)[:, None]
     overlaps = np.zeros(len(first))

@@ -13,6 +13,7 @@ from algorithms.assess.metrics import Interval, assess
 from algorithms.assess.ranking import Trial
 from algorithms.assess.scoring import brier_losses
 from algorithms.assess.validation import USUAL, Validation, gathered, train_on_part
+from algorithms.blocks import single_threaded_blas
 from algorithms.fits import Context
 from algorithms.monitor import Monitor
 from algorithms.policy import Policy
@@ -22,6 +23,7 @@ from algorithms.training import Learner, check_classes
 MOST_STEPS = 12
 MOST_CANDIDATES = 40
 MOST_ROWS = 20_000
+NEAR = 0.05
 
 
 @dataclass(frozen=True)
@@ -44,15 +46,17 @@ class Selection:
         )
 
     def suggested(self, policy: Policy) -> tuple[int, ...]:
-        """The fewest features whose cost-weighted Brier score is within a standard error of the best."""
+        """The fewest features whose cost-weighted Brier score is near the best, or within a standard error of it."""
         first, weights = self.held_out[0], _class_weights(policy)
         losses = np.array([brier_losses(each.evidence.log_densities, first.y, weights) for each in self.held_out])
         row_weights = (weights / np.maximum(first.counts, 1))[first.y]
-        excess = (losses - losses[(losses @ row_weights).argmin()]) * row_weights
-        near_best = excess.sum(axis=1) <= excess.std(axis=1) * np.sqrt(len(first)) + 1e-6
+        scores = losses @ row_weights
+        errors = ((losses - losses[scores.argmin()]) * row_weights).std(axis=1) * np.sqrt(len(first))
+        near_best = scores - scores.min() <= np.maximum(errors, NEAR * scores.min()) + 1e-6
         return self.order[: int(near_best.argmax()) + 1]
 
 
+@single_threaded_blas()
 def forward_selection(
     sample: Sample, learner: Learner, context: Context, validation: Validation = USUAL, group_name: str = "group"
 ) -> Selection:

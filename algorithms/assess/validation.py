@@ -22,11 +22,12 @@ from algorithms.assess.folds import (
 )
 from algorithms.assess.heldout import HeldOut, Kind, Ledger
 from algorithms.assess.leave_one_out import closed_form
+from algorithms.blocks import single_threaded_blas
 from algorithms.errors import InputError, Unlearnable
 from algorithms.fits import Context
 from algorithms.monitor import Monitor
 from algorithms.options import Options
-from algorithms.phrases import counted, listed
+from algorithms.phrases import listed
 from algorithms.policy import Policy
 from algorithms.rule import Scorer
 from algorithms.sample import Sample
@@ -65,6 +66,10 @@ class Validation(Options, frozen=True):
         ),
     ] = 0
 
+    def __post_init__(self) -> None:
+        if self.folds < 2:
+            raise InputError(f"Validation needs at least 2 folds, not {self.folds}.")
+
     def divide(self, sample: Sample) -> Folds:
         """For leave-one-out, which has no folds to share, those of `auto`."""
         if self.scheme == "random":
@@ -87,12 +92,14 @@ def hold_out(
     return hold_out_folds(sample, learner, context, validation.divide(sample), group_name)
 
 
+@single_threaded_blas()  # on many small fits, its threads mostly wait for one another
 def hold_out_folds(
     sample: Sample, learner: Learner, context: Context, folds: Folds, group_name: str = "group"
 ) -> HeldOut:
     ledger, faults = Ledger(sample, context.monitor), []
-    for index, (training, rows) in enumerate(folds.splits(sample)):
-        stage = f"Validating{_manner(folds, group_name)}, fold {index + 1} of {folds.count}"
+    complete = sample.select(learner.options.needs(sample.features)).complete
+    for index, (training, rows) in enumerate(folds.splits(sample, complete)):
+        stage = f"Validating{folds.manner(group_name)}, fold {index + 1} of {folds.count}"
         context.monitor.report(stage, index / folds.count)
         faults += _judge_fold(ledger, training, rows, learner, context)
     return gathered(ledger, folds, group_name, faults)
@@ -100,10 +107,8 @@ def hold_out_folds(
 
 def gathered(ledger: Ledger, folds: Folds, group_name: str, faults: Sequence[str] = ()) -> HeldOut:
     """Once every fold has been entered."""
-    manner = _manner(folds, group_name)
-    description = counted(folds.count, "fold" if manner else "random fold") + manner
     notes = (*_scheme_notes(ledger.sample, folds.kind, group_name), *dict.fromkeys(faults))
-    held_out = ledger.held_out(folds.kind, description, notes)
+    held_out = ledger.held_out(folds.kind, folds.description(group_name), notes)
     return held_out.of_rows(np.flatnonzero(folds.of_row >= 0)) if folds.kind == "time" else held_out
 
 
@@ -118,6 +123,7 @@ def judged_on(
     return ledger.held_out(kind, "a separate test set" if kind == "test" else "the training rows")
 
 
+@single_threaded_blas()
 def _leave_one_out(sample: Sample, learner: Learner, context: Context, group_name: str) -> HeldOut:
     ledger = Ledger(sample, context.monitor)
     context.monitor.report("Validating, one row at a time", 0)
@@ -183,8 +189,3 @@ def _scheme_notes(sample: Sample, kind: Kind, group_name: str) -> list[str]:
             "Nothing shows that the rule would recognise them in another, so those rows count as missed."
         ]
     return []
-
-
-def _manner(folds: Folds, group_name: str) -> str:
-    manners = {"grouped": f" by {group_name}", "contiguous": " in stretches", "time": " in time order"}
-    return manners.get(folds.kind, "")

@@ -9,6 +9,14 @@ from algorithms.monitor import Monitor
 from algorithms.sample import Sample
 from algorithms.stakes import Stakes
 
+STAKES = [
+    {},
+    {"costs": {"B": 50}, "priors": {"B": 0.01}},
+    {"costs": {"C": 3}, "reject_cost": 0.3},
+    {"costs": {"A": 2}, "reject_cost": 0.2, "undecided": "B"},
+    {"losses": {"A": {"B": 4, "A": 0.1}, "C": {"A": 0.5}}, "undecided": "C", "novelty": False},
+]
+
 
 def sample_of(X, labels, groups=None, features=None, ordered=False):
     X = np.asarray(X, float).reshape(len(labels), -1)

@@ -54,7 +54,7 @@ def covered(kind, seed):
     held_out, policy = validated(sample, problem.method, **problem.stakes)
     figures = assess(held_out, policy)
     scorer = learner_of(problem.method).train(sample, context_of(sample)).scorer
-    truth = assess(judged_on(scorer, problem.draw(rng, [8000] * len(problem.counts), 4000), "test"), policy)
+    truth = assess(judged_on(scorer, problem.draw(rng, [10_000] * len(problem.counts), 4000), "test"), policy)
     low, high = figures.risk_interval
     misses = [m.interval[0] <= t.rate <= m.interval[1] for m, t in zip(figures.misses, truth.misses, strict=True)]
     return low <= truth.risk <= high, np.mean(misses), (high - low) / figures.constant_risk
@@ -65,7 +65,7 @@ def test_intervals_cover_the_truth_without_being_vacuous(kind):
     risk, misses, width = np.mean([covered(kind, seed) for seed in range(40)], axis=0)
     assert risk >= 0.9
     assert misses >= 0.9
-    assert width < (0.2 if kind == "plain" else 0.7)
+    assert width < (0.25 if kind == "plain" else 0.7)
 
 
 @pytest.mark.parametrize("method", ["lda", "qda", "rda", "threshold"])
