@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Meta
 
 from algorithms.arrays import Floats, Ints
-from algorithms.blocks import parallel_map, row_blocks
+from algorithms.blocks import parallel_map, row_blocks, single_threaded_blas
 from algorithms.densities.covariance import GAP_IN_SIGMAS
 from algorithms.densities.gaussian import Normals
 from algorithms.linear.line import Direction, Intervals, Line
@@ -87,6 +87,7 @@ class Lesson:
         """The hyperplanes as they stand, for a frame of the replay. Its posteriors are not fitted."""
         return self._model(weights, 1.0, np.zeros(len(self.sample.classes)), 1.0, fixed=True)
 
+    @single_threaded_blas()  # waking threads for each small step costs far more than the step
     def fitted(self, weights: Floats, cut: str, monitor: Monitor) -> Line | Linear:
         """Posteriors are a softmax of slope × score + shift. Scores that make no mistake still make none."""
         classes, sample = len(self.sample.classes), self.sample
@@ -138,7 +139,8 @@ class Lesson:
         direction = Direction(self.centre, sign * linear.weights[1] / length)
         plane, rise, sigma = -sign * float(linear.offsets[1]) / length, slope * length, spread / length
         # Two normals of one spread have a log-ratio that is linear in t, as the softmax has.
-        middle = plane - (shifts[1] - shifts[0]) / rise if abs(rise * sigma) > 1e-6 else 0.0
+        # A score that says nothing gives both classes one density, and no cut for rounding to place.
+        middle, rise = (plane - (shifts[1] - shifts[0]) / rise, rise) if abs(rise * sigma) > 1e-6 else (0.0, 0.0)
         centres = middle + np.array([[-0.5], [0.5]]) * rise * sigma**2
         densities = Normals(centres, np.full((2, 1), 1 / sigma))
         return Line(direction, densities, Intervals((plane,), (0, 1)) if fixed else None)

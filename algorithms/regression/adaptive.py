@@ -156,7 +156,7 @@ class _LmsRun:
         variances = np.einsum("ij,ij->i", values, values) / len(some)
         # One row at the end of its range gives a feature this much spread, even if that row was not looked at.
         gains = 1 / np.sqrt(np.maximum(variances, 1 / rows))
-        if idle := set(design.extent.idle(design.intercept)):
+        if idle := set(design.idle):
             gains[[not idle.isdisjoint(term) for term in design.terms]] = 0
         return means, gains
 

@@ -86,7 +86,20 @@ class Design:
 
     @lazy
     def scaling(self) -> tuple[Floats, Floats]:
-        return self.extent.scaling(self.intercept)
+        """A centre and a scale that bring each feature within ±1. Without an intercept, zero has to stay zero."""
+        lows, highs = self.extent.lows, self.extent.highs
+        if not self.extent.rows:
+            return np.zeros(len(lows)), np.ones(len(lows))
+        centre = lows / 2 + highs / 2 if self.intercept else np.zeros(len(lows))
+        scale = np.maximum(highs - centre, centre - lows)
+        scale[scale == 0] = 1
+        return centre, scale
+
+    @lazy
+    def idle(self) -> list[int]:
+        """The features that say nothing. Without an intercept, a constant other than zero stands in for one."""
+        bounds = enumerate(zip(self.extent.lows.tolist(), self.extent.highs.tolist(), strict=True))
+        return [j for j, (low, high) in bounds if low == high and (self.intercept or not low)]
 
     @lazy
     def columns(self) -> tuple[Term, ...]:

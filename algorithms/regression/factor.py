@@ -19,6 +19,7 @@ from algorithms.regression.readings import Readings
 
 MOST_INFLATION = 1e3  # of a weight's variance by the other terms; AᵀA loses that factor in accuracy
 LEAST_RESIDUAL = 1e-5  # as a share of the target's squares, which AᵀA finds by subtraction
+NARROW = 12  # columns; BLAS does such work on one thread anyway
 HELD_VALUES = 1_000_000
 CALL_WORK = 100_000_000  # rows × columns² in one call
 
@@ -52,7 +53,7 @@ class Factor:
             return self.triangle
         (centre, scale), (new_centre, new_scale) = self.design.scaling, wider.scaling
         slope = scale / new_scale
-        slope[self.design.extent.idle(wider.intercept)] = 0
+        slope[self.design.idle] = 0
         terms, matrix = substituted(wider.columns, slope, (centre - new_centre) / new_scale)
         place = {term: index for index, term in enumerate(terms)}
         return self.triangle @ matrix[[place[term] for term in wider.columns]]
@@ -105,5 +106,7 @@ def _by_reflections(blocks: Iterable[Floats], width: int, monitor: Monitor | Non
 
 def calm_blas(width: int) -> AbstractContextManager[None]:
     """Waking BLAS's threads for each of many small steps can cost a hundred times the work."""
+    if width <= NARROW:
+        return nullcontext()
     importlib.import_module("scipy.linalg")  # its BLAS can be limited only once it is loaded
-    return single_threaded_blas() if width > 12 else nullcontext()
+    return single_threaded_blas()

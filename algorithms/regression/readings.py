@@ -16,6 +16,7 @@ from algorithms.features import Feature, as_matrix, feature_points
 from algorithms.monitor import Monitor
 
 FOLD = 64  # rows
+FEW_ROWS = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,21 +32,6 @@ class Extent:
     def __add__(self, other: Extent) -> Extent:
         lows, highs = np.minimum(self.lows, other.lows), np.maximum(self.highs, other.highs)
         return Extent(lows, highs, self.gaps + other.gaps, self.rows + other.rows, self.skipped + other.skipped)
-
-    def scaling(self, intercept: bool) -> tuple[Floats, Floats]:
-        """A centre and a scale that bring each column within ±1. Without an intercept, zero has to stay zero."""
-        if not self.rows:
-            return np.zeros(len(self.lows)), np.ones(len(self.lows))
-        centre = self.lows / 2 + self.highs / 2 if intercept else np.zeros(len(self.lows))
-        scale = np.maximum(self.highs - centre, centre - self.lows)
-        scale[scale == 0] = 1
-        return centre, scale
-
-    def idle(self, intercept: bool) -> list[int]:
-        """The columns that say nothing. Without an intercept, a constant other than zero stands in for one."""
-        steady = self.lows == self.highs
-        idle: list[int] = np.flatnonzero(steady if intercept else steady & (self.lows == 0)).tolist()
-        return idle
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +96,7 @@ class Readings:
         return self.take(np.flatnonzero(complete)), extent
 
     def _survey(self, block: slice) -> tuple[Extent, Ints]:
-        bounds = np.concatenate([_bounds(self.inputs(block)), _bounds(self.targets(block)[None])], axis=1)
+        bounds = self._bounds(block)
         gaps, holed = np.zeros(bounds.shape[1], np.int64), np.empty(0, np.intp)
         if not np.isfinite(bounds).all():
             points = self.points(block)
@@ -120,6 +106,11 @@ class Readings:
         rows = block.stop - block.start - len(holed)
         return Extent(bounds[0], bounds[1], gaps, rows, len(holed)), holed + block.start
 
+    def _bounds(self, block: slice) -> Floats:
+        if block.stop - block.start <= FEW_ROWS:  # one copy is then cheaper than two passes
+            return _bounds(self.points(block))
+        return np.concatenate([_bounds(self.inputs(block)), _bounds(self.targets(block)[None])], axis=1)
+
     def source(self, block: slice) -> slice | Ints:
         return block if self.rows is None else self.rows[block]
 
@@ -127,7 +118,7 @@ class Readings:
 def _bounds(points: Floats) -> Floats:
     """Each feature's least and greatest value, as 2 × features."""
     n, rows = points.shape
-    if rows > 4 * FOLD and 1 < n < FOLD and points.T.flags.c_contiguous:
+    if rows > FEW_ROWS and 1 < n < FOLD and points.T.flags.c_contiguous:
         # NumPy is slow down the columns of a narrow table, so lay many rows side by side first.
         whole = rows - rows % FOLD
         wide = points.T[:whole].reshape(-1, FOLD * n)

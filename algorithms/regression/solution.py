@@ -61,7 +61,7 @@ def _solve(factor: Factor, features: Sequence[Feature], monitor: Monitor, forget
     root = np.zeros((len(kept) + 1 - first, len(kept)))
     root[1 - first :] = inverse * (sd * math.sqrt(variation))
     inflation = _lengths(inverse, axis=1) * spreads[kept]
-    entangled = [kept[index] for index in np.flatnonzero(inflation > 1 / ENTANGLED)]
+    entangled = [index for index, own in zip(kept, inflation.tolist(), strict=True) if own > 1 / ENTANGLED]
     notes = _notes(design, features, dropped, entangled)
     return Solution(
         design.polynomial(weights, kept), sd, _explained(residual, spreads[-1]), root, notes, repaired=bool(dropped)
@@ -79,14 +79,14 @@ def independent_columns(factor: Factor, monitor: Monitor) -> list[int]:
     first = int(design.intercept)
     # A reading far from zero is rounded coarsely beside its own range, and the rounding is no information.
     centre, scale = design.scaling
-    rounding = (4 * np.finfo(float).eps * abs(centre) / scale)[[term[-1] for term in design.terms]]
+    rounding = (4 * math.ulp(1) * abs(centre) / scale).take([term[-1] for term in design.terms])
     least = np.zeros(len(triangle))
-    least[first:] = (DEPENDENT + rounding) * _lengths(triangle[first:, first:], axis=0)
-    least[first:] += 1e-14 * math.sqrt(design.extent.rows)
+    noise = 1e-14 * math.sqrt(design.extent.rows)
+    least[first:] = (DEPENDENT + rounding) * _lengths(triangle[first:, first:], axis=0) + noise
     # A column of zeros, as an idle feature gives, disturbs no other.
-    live = np.flatnonzero(triangle.any(axis=0))
-    if (abs(triangle.diagonal()) > least)[live].all():
-        return [int(index) for index in live]
+    sound = abs(triangle.diagonal()) > least
+    if sound.all() or not triangle[:, ~sound].any():
+        return [index for index, is_sound in enumerate(sound.tolist()) if is_sound]
     # Past a dependent column the diagonal says nothing, so orthogonalise afresh, twice over for accuracy.
     kept: list[int] = []
     axes = np.empty_like(triangle)
@@ -107,7 +107,7 @@ def _dropped(design: Design, kept: list[int]) -> list[int]:
     """Besides the terms of idle features, which have a note of their own."""
     if len(kept) == len(design.columns) - 1:
         return []
-    idle, others = set(design.extent.idle(design.intercept)), set(range(len(design.columns) - 1)) - set(kept)
+    idle, others = set(design.idle), set(range(len(design.columns) - 1)) - set(kept)
     return sorted(index for index in others if idle.isdisjoint(design.columns[index]))
 
 

@@ -65,7 +65,7 @@ def _check(design: Design, features: tuple[Feature, ...], target: Feature) -> No
     if extent.rows < 2:
         cause = f" The rest have gaps, {_culprits(design, features, target)}." if extent.skipped else ""
         raise Unlearnable(f"A regression needs at least two complete rows, and there are {extent.rows}.{cause}")
-    idle = extent.idle(design.intercept)
+    idle = design.idle
     if len(features) in idle:
         raise Unlearnable(f"Nothing to predict: {target.name} is the same in every row.")
     if len(idle) == len(features):
@@ -89,7 +89,7 @@ def _finished(
     if extent.skipped:
         share = f"{extent.skipped:,} of {counted(extent.rows + extent.skipped, 'training row')}"
         notes.append(f"Left out {share} with gaps, {_culprits(design, features, target)}.")
-    if idle := extent.idle(design.intercept):
+    if idle := design.idle:
         notes.append(f"Left out {listed([features[j].name for j in idle])}: the same in every row.")
     terms, matrix = model.multiplied_out(design.intercept)
     errors = np.full(len(terms), math.nan)
