@@ -63,6 +63,13 @@ LAYOUTS = {
         ["i", "U", "V", "Note"],
     ),
     "blank line after each": ("i,U,V\r\r\n" + rows("{i},{u},{v}\r\r"), ["i", "U", "V"]),
+    "unfamiliar units": ("i,Field,Torque\n,Oe,ft-lb\n" + rows("{i},{u},{v}"), ["i", "Field [Oe]", "Torque [ft-lb]"]),
+    "declared one to a line": (
+        "Sig1\ti\nSig2\tT (°C)\nSig3\tFlow (mW)\nStartOfData\n" + rows("{i}\t{u}\t{v}"),
+        ["i", "T [°C]", "Flow [mW]"],
+    ),
+    "extra tabs": ("Number\t\tU\tV\n" + rows("{i}\t{u}\t{v}"), ["Number", "U", "V"]),
+    "whole lines quoted": ('"i,U,V"\n' + rows('"{i},{u},{v}"'), ["i", "U", "V"]),
     "on its side": (
         f"SN,{','.join('abcdefgh')}\nU [V],{','.join(map(str, U))}\nI [A],{','.join(map(str, V))}\n",
         ["SN", "U [V]", "I [A]"],
@@ -87,6 +94,19 @@ def test_a_part_without_readings_is_still_a_row(failed, place):
     dataset = read_pasted("\n".join(["SN,U,V,Result", *lines]))
     assert dataset.names == ("SN", "U", "V", "Result")
     np.testing.assert_array_equal(dataset.column("U").values, np.insert(U, place, np.nan))
+
+
+@pytest.mark.parametrize(
+    ("above", "form", "expected"),
+    [
+        ("TraceName,U,I\nSize,8,8\nVUnit,V,A\nRate,1E6,1E6\nHUnit,s,s\n\n", ",{u},{v}", ["U [V]", "I [A]"]),
+        ("Span;5;Hz\nGain;2;\nx-Unit;Hz;\nDetector;RMS;\nValues;8;\n", "{u};{v};", ["column 1 [Hz]", "column 2"]),
+    ],
+)
+def test_settings_as_wide_as_the_rows(above, form, expected):
+    dataset = read_pasted(above + rows(form, 5))
+    assert headings(dataset)[-2:] == expected
+    assert dataset.matrix(dataset.names[-2:]).T.tolist() == [U * 5, V * 5]
 
 
 def test_a_blank_cell_between_aligned_columns_shifts_nothing():

@@ -96,7 +96,7 @@ class Splitter:
         return "".join(map(_kind_of_shape, self.split(line.translate(_ZEROS))))
 
     def _split_spaces(self, line: str) -> list[str]:
-        cells = [_unquoted(cell) for cell in _SPACED_CELL.findall(line)] if '"' in line else line.split()
+        cells = [unquoted(cell) for cell in _SPACED_CELL.findall(line)] if '"' in line else line.split()
         if not self.spans or len(cells) == len(self.spans) or not cells:
             return cells
         return self._split_aligned(line) or cells
@@ -112,7 +112,7 @@ class Splitter:
         return cells
 
 
-def _unquoted(cell: str) -> str:
+def unquoted(cell: str) -> str:
     return cell[1:-1].replace('""', '"') if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell
 
 

@@ -13,6 +13,7 @@ from workbench.data.cells import DATE, EMPTY, GAP, NUMBER, QUANTITY, WORD, kind
 from workbench.data.classes import VERDICTS, class_key
 from workbench.data.numbers import (
     FAULT,
+    PREFIXED,
     Marks,
     NumberStyle,
     commonest,
@@ -22,6 +23,7 @@ from workbench.data.numbers import (
     split_quantity,
 )
 from workbench.data.options import ReadOptions
+from workbench.data.units import is_unit
 from workbench.data.vocabulary import hint
 
 _THOUSANDS = {"none": "", "": "", "space": " ", " ": " ", ",": ",", ".": ".", "'": "'"}
@@ -85,6 +87,8 @@ def _quantities(cells: Sequence[str], plain: list[str]) -> tuple[list[str], str,
     """The numbers and the unit of cells such as 4.7 mV, unless they are codes such as 1A, 1B and 2F."""
     split = [quantity for cell in cells if (quantity := split_quantity(normalised(cell)))]
     unit = commonest(Counter(unit for _, unit in split))
+    if not all(is_unit(other) for _, other in split):
+        unit = PREFIXED
     style = NumberStyle(unit=unit)
     if split and all(style.parse("1" + other) is not None for other in {unit for _, unit in split}):
         return plain + [number for number, _ in split], unit, []
@@ -103,7 +107,7 @@ def plan_fields(
     if not settled:
         commas = any("," in sample.marks.unsettled for sample in samples)
         decimal = "," if commas and separator != "," else "."
-    damaged = options.thousands is None and any(lost_decimal_mark(regrouped(sample.numbers)) for sample in samples)
+    damaged = options.thousands is None and any(map(_is_damaged, samples))
     fields, unsure = [], {}
     for place, ((name, unit), sample) in enumerate(zip(names, samples, strict=True), 1):
         field = _field(name, unit, sample, decimal, options)
@@ -133,7 +137,13 @@ def _field(name: str, unit: str, sample: _Sample, decimal: str, options: ReadOpt
         style = replace(style, thousands=_THOUSANDS[options.thousands])
     codes = all(map(str.isdigit, sample.numbers)) and any(map(_LOSES_DIGITS.fullmatch, sample.numbers))
     spelled = codes or hint(name, unit).names_things
-    return Field(name, sample.unit or unit, style, spelled, varied, markers=sample.markers)
+    return Field(
+        name, unit if sample.unit in ("", PREFIXED) else sample.unit, style, spelled, varied, markers=sample.markers
+    )
+
+
+def _is_damaged(sample: _Sample) -> bool:
+    return bool(sample.marks.groups) and lost_decimal_mark(regrouped(sample.numbers))
 
 
 def _is_unread(cell: str) -> bool:

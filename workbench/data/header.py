@@ -1,4 +1,4 @@
-"""Finding the names and units above a table's rows."""
+"""Finding the lines of names and units above a table's rows."""
 
 from __future__ import annotations
 
@@ -10,17 +10,16 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from workbench.data.cells import DATE, EMPTY, NUMBER, QUANTITY, SPACES, WORD, Splitter, kind, numbers_in
-from workbench.data.columns import unguarded, unique_names
+from workbench.data.columns import unguarded
 from workbench.data.numbers import NumberStyle
 from workbench.data.rows import Line, Template
-from workbench.data.units import bare_unit, is_unit, split_unit
+from workbench.data.units import bare_unit, is_unit
 from workbench.data.vocabulary import hint
 
 MAX_HEADER_LINES = 12
 _RULE = re.compile(r"[\s#%|+,;:]*[-=_*~─]{2}[-=_*~─\s|+,;:]*")
-_UNITS_CAPTION = re.compile(r"units?|einheit(?:en)?|unités?|uom", re.IGNORECASE)
-_COLUMN_UNIT = re.compile(r"\W*col\w*\W*\d+\W+(.+?) +(\S+)\s*$", re.IGNORECASE)
-_AXIS_UNITS = re.compile(r"\W*(horizontal|vertical|x|y)[ _]?units?(?:[ _]label)?\b[\s:=,;]*(.*)", re.IGNORECASE)
+_NAMES_CAPTION = re.compile(r"(?:trace|channel|signal|ch)?[ _]?names?:?", re.IGNORECASE)
+UNITS_CAPTION = re.compile(r"v?units?|einheit(?:en)?|unités?|uom", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -41,8 +40,12 @@ def header_cells(line: Line | None, template: Template, splitter: Splitter) -> l
     if splitter.is_comment(text) and not (own_cell and text.split()[0][:2].rstrip(",;|") in "#%") and text[:3] != "%RH":
         text = re.sub(r"^\s*(?:#[A-Z](?= )|[#%!/;]+)", lambda mark: " " * len(mark[0]), text)
     cells = splitter.split(text)
-    if splitter.separator == SPACES:
+    if splitter.separator == SPACES or (splitter.separator == "\t" and len(cells) == 1):
         cells = _spaced_names(text, width) or cells
+    elif splitter.separator == "\t" and len(cells) > width and EMPTY not in template.kinds:
+        # Extra tabs line short names up with long numbers.
+        filled = [cell for cell in cells if cell.strip()]
+        cells = filled if len(filled) == width else cells
     if len(cells) == width - 1 and template.kinds[-1] != EMPTY:
         # One name for a date and a time, or none for the row names that R writes.
         if DATE * 2 in template.kinds:
@@ -62,25 +65,24 @@ def _spaced_names(text: str, width: int) -> list[str] | None:
 
 def find_header(above: Sequence[Line], template: Template, splitter: Splitter) -> Header:
     """Choose among the lines just above the rows."""
+    if template.kinds[0] == EMPTY and (captioned := _captioned(above, template, splitter)):
+        return captioned
     block = _heading_block(above, template, splitter)
     cells = [_over_data(header_cells(line, template, splitter), template) for line in block]
     scores = [_name_score(row) for row in cells]
-    units = next(
-        (
-            i
-            for i in range(len(block) - 1, 0, -1)
-            if _are_units(cells[i], 0.5) and WORD in "".join(line.pattern for line in block[:i])
-        ),
-        None,
-    )
+    first_worded = next((i for i, line in enumerate(block) if WORD in line.pattern), len(block))
+    units = next((i for i in range(len(block) - 1, first_worded, -1) if _are_units(cells[i], 0.5)), None)
+    if units is not None and max(scores[units + 1 :], default=0) > max(scores[:units]):
+        # They were one setting among others, and the real names come after them.
+        units = None
     choices = [i for i in range(len(block) if units is None else units) if scores[i] or units == i + 1]
     needed = 0.5 * len(template.kinds.replace(EMPTY, ""))
     choices = [i for i in choices if sum(map(bool, cells[i])) >= needed]
     if not choices:
         return Header()
     names = max(choices, key=lambda i: (scores[i], i))
-    if names and _are_captions(cells[names - 1], cells[names]):
-        names -= 1 if _are_units(cells[names], 0) else 0
+    if names and scores[names - 1] >= scores[names] > 2 and _may_be_units(cells[names], cells[names - 1]):
+        names -= 1
     if units is None:
         beside = [(i, 0.0) for i in range(names + 1, len(block))] + [(names - 1, 0.8)] * (names > 0)
         units = next((i for i, share in beside if _are_units(cells[i], share)), None)
@@ -119,7 +121,7 @@ def _name_score(cells: Sequence[str]) -> float:
 def _are_units(cells: Sequence[str], share: float) -> bool:
     """Whether more than `share` of the filled cells are units."""
     filled = [cell for cell in cells if cell not in ("", "-", "#")]
-    if filled and _UNITS_CAPTION.fullmatch(filled[0].rstrip(":")) and any(map(is_unit, filled[1:])):
+    if filled and UNITS_CAPTION.fullmatch(filled[0].rstrip(":")) and any(map(is_unit, filled[1:])):
         return True
     if not filled:
         return "-" in cells
@@ -127,9 +129,20 @@ def _are_units(cells: Sequence[str], share: float) -> bool:
     return known > share * len(filled) and sum(kind(cell) == NUMBER and cell != "1" for cell in filled) == 0
 
 
-def _are_captions(upper: Sequence[str], lower: Sequence[str]) -> bool:
-    """Whether the upper line is as complete as the lower and much wordier: names over unfamiliar units."""
-    return _name_score(upper) >= _name_score(lower) > 2 and len("".join(upper)) > 1.5 * len("".join(lower))
+def _may_be_units(cells: Sequence[str], above: Sequence[str]) -> bool:
+    """Whether these are units of which only some are familiar. A lone letter is as likely a name."""
+    known = [cell for cell in cells if is_unit(cell)]
+    wordier = len("".join(above)) > 1.5 * len("".join(cells))
+    return bool(known) and (wordier or sum(len(cell) > 1 for cell in known) > len(cells) / 4)
+
+
+def _captioned(above: Sequence[Line], template: Template, splitter: Splitter) -> Header | None:
+    """Where the rows leave the first column empty, it may say what each line above holds: Name, Unit."""
+    lines = [line for line in above[-50:] if len(line.pattern) >= template.least]
+    captions = [(splitter.split(line.text)[0].strip(), line) for line in reversed(lines)]
+    names = next((line for caption, line in captions if _NAMES_CAPTION.fullmatch(caption)), None)
+    units = next((line for caption, line in captions if UNITS_CAPTION.fullmatch(caption)), None)
+    return Header(names, units) if names and units else None
 
 
 def names_are_numbers(rows: Sequence[Line], template: Template, splitter: Splitter) -> bool:
@@ -164,59 +177,3 @@ def _ascending(values: Sequence[float]) -> bool:
     """Or, for a spectrum, descending."""
     rising = all(before < after for before, after in pairwise(values))
     return rising or (len(values) > 9 and all(before > after for before, after in pairwise(values)))
-
-
-def names_and_units(
-    header: Header, context: Sequence[Line], template: Template, splitter: Splitter
-) -> list[tuple[str, str]]:
-    """For each column; the name is empty if it has none. `context` is the preamble and the first rows."""
-    width = len(template.kinds)
-    headings, stated, groups = (
-        (header_cells(line, template, splitter) + [""] * width)[:width]
-        for line in (header.names, header.units, header.groups)
-    )
-    headings = _with_groups(headings, groups)
-    split = [split_unit(heading) for heading in headings]
-    units_by_name: dict[str, set[str]] = {}
-    for name, unit in split:
-        units_by_name.setdefault(name, set()).add(unit)
-    names, units = [], []
-    for heading, (name, unit), cell in zip(headings, split, stated, strict=True):
-        cell = "" if _UNITS_CAPTION.fullmatch(cell.rstrip(":")) else bare_unit(cell)
-        # U [V] and U [mV] need their units to tell them apart.
-        whole = len(units_by_name[name]) > 1 or (cell and cell != unit)
-        names.append(heading if whole else name)
-        units.append(cell or unit)
-    if not header.units:
-        hints = _unit_hints(context, names, template, splitter)
-        units = [unit or hints.get(index, "") for index, unit in enumerate(units)]
-    named = iter(unique_names(name for name in names if name))
-    return [(next(named) if name else "", unit) for name, unit in zip(names, units, strict=True)]
-
-
-def _with_groups(headings: list[str], groups: list[str]) -> list[str]:
-    if sum(map(bool, groups)) < 2:
-        return headings
-    counts, group, result = Counter(headings), "", []
-    for heading, above in zip(headings, groups, strict=True):
-        group = above or group
-        result.append(f"{group} {heading}".strip() if heading and counts[heading] > 1 else heading or above)
-    return result
-
-
-def _unit_hints(
-    context: Sequence[Line], names: Sequence[str], template: Template, splitter: Splitter
-) -> dict[int, str]:
-    """Units stated among the settings: "Column 1: energy eV", or "Vertical Units, V"."""
-    measured = [index for index, usual in enumerate(template.kinds) if usual == NUMBER]
-    hints: dict[int, str] = {}
-    for line in context:
-        if axis := _AXIS_UNITS.match(line.text):
-            stated = [cell.strip() for cell in splitter.split(axis[2]) if is_unit(cell.strip())]
-            columns = measured[:1] if axis[1].lower() in ("x", "horizontal") else measured[1:]
-            if len(stated) == len(columns):
-                hints |= dict(zip(columns, stated, strict=True))
-        column = _COLUMN_UNIT.match(line.text[:200])
-        if column and column[1] in names and is_unit(bare_unit(column[2])):
-            hints[names.index(column[1])] = bare_unit(column[2])
-    return hints

@@ -40,13 +40,16 @@ class Table:
     @property
     def weight(self) -> float:
         """Its count of numbers, marked down where it looks like a list of settings."""
-        settings = self.template.kinds.lstrip(EMPTY).startswith(WORD) and self.template.numbers == 1
-        return self.rows * self.template.numbers * (1 if self.header.names else 0.02 if settings else 0.3)
+        return self.rows * self.template.numbers * (1 if self.header.names else 0.3) * (0.2 if self._settings else 1)
+
+    @property
+    def _settings(self) -> bool:
+        return self.template.kinds.lstrip(EMPTY).startswith(WORD) and self.template.numbers == 1
 
     @property
     def substantial(self) -> bool:
         if self.header.names:
-            return self.rows >= (3 if self.template.numbers > 1 else 20)
+            return self.rows >= (3 if self.template.numbers > 1 else 100 if self._settings else 20)
         return self.rows >= 20 and self.template.numbers > 1
 
 
@@ -127,6 +130,9 @@ def _tables_in(lines: Sequence[Line], splitter: Splitter, depth: int, monitor: M
         table = _table_at(lines[done:start], lines[start:end], splitter)
         if table is None or (len(table.lines) < 3 and not table.header.names and end < len(lines) - 3):
             continue
+        # Settings that happen to have the rows' width. They are searched below, with the rest of the gap.
+        if table.template.kinds[0] == WORD != template.kinds[0] and end < len(lines):
+            continue
         top = (table.header.names or table.lines[0]).number
         yield from _tables_in([line for line in lines[done:end] if line.number < top], splitter, depth - 1, monitor)
         yield table
@@ -173,8 +179,9 @@ def _table_at(above: Sequence[Line], run: Sequence[Line], splitter: Splitter) ->
     start = trimmed_start(run, template, splitter)
     above, run = [*above, *run[:start]], run[start:]
     header = find_header(above, template, splitter)
-    if header.names and _ends_settings(header.names, above, run):
-        header = Header()
+    if _ends_settings(header, above, run, template):
+        start = run[0].pattern.startswith(WORD)
+        header, above, run = Header(), [*above, *run[:start]], run[start:]
     complete = header.names and header.names.pattern.count(WORD) >= template.numbers
     if not complete and names_are_numbers(run, template, splitter):
         header, above, run = Header(run[0]), [*above, run[0]], run[1:]
@@ -185,11 +192,18 @@ def _table_at(above: Sequence[Line], run: Sequence[Line], splitter: Splitter) ->
     return _table("", template, header, ((first, run[-1].last),), run, above, splitter)
 
 
-def _ends_settings(line: Line, above: Sequence[Line], rows: Sequence[Line]) -> bool:
-    """Whether this is the last of a list such as "Gain,5" and "Mode,fast", set off from the rows below."""
-    if len(above) < 2 or line is not above[-1] or not rows or len(line.pattern) != 2:
+def _ends_settings(header: Header, above: Sequence[Line], rows: Sequence[Line], template: Template) -> bool:
+    """Whether what looks like two names is one more setting: "Mode,fast" after "Gain,5".
+
+    It is so if an empty line follows, or another setting such as "Points,401".
+    """
+    line = header.names
+    if len(above) < 2 or line is not above[-1] or not rows or len(line.pattern.rstrip(EMPTY)) != 2:
         return False
-    return above[-2].pattern == WORD + NUMBER and above[-2].last + 1 == line.number < rows[0].number - 1
+    settings = [row for row in above[-8:] if row.pattern.startswith(WORD + NUMBER)]
+    if rows[0].pattern.startswith(WORD + NUMBER) and template.kinds.startswith(NUMBER):
+        return len(settings) > 1
+    return bool(settings) and settings[-1].last + 1 == line.number < rows[0].number - 1
 
 
 def _first_row(above: Sequence[Line], header: Header, template: Template, first: Line, splitter: Splitter) -> Line:

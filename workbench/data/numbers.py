@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from algorithms.errors import InputError
-from workbench.data.units import conversion, is_unit
+from workbench.data.units import conversion, is_unit, prefix_scale
 
 _MISSING_WORDS = "na n/a n.a. n.a nan -nan +nan nan% null none nil missing nd n.d. k.a. <na> ? - -- --- ---- – — . *"
 MISSING = frozenset(
@@ -40,6 +40,8 @@ _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}", re.ASCII)
 _ALPHABETS = {mark: np.isin(np.arange(256), list(f"0123456789+-eE\n{mark}".encode())) for mark in ".,"}
 _WITH_UNIT = re.compile(r"(.*\d) ?([^\d\s.,+-]\S{0,11})")
 _INFINITE = re.compile(r"[+-]?(?:inf|infinity|∞|1\.#inf)", re.IGNORECASE)
+# The unit of cells such as 4.7k and 10n, which have a prefix and no unit.
+PREFIXED = "1"
 _OTHER = {".": ",", ",": "."}
 _LOOKALIKES = str.maketrans({"−": "-", "–": "-", "’": "'"})
 
@@ -60,7 +62,11 @@ def is_number(cell: str) -> bool:
 def split_quantity(cell: str) -> tuple[str, str] | None:
     """`4.7 mV` as number and unit."""
     match = _WITH_UNIT.fullmatch(cell) if len(cell) < 50 else None
-    return (match[1], match[2]) if match and is_number(match[1]) and is_unit(match[2]) else None
+    return (
+        (match[1], match[2])
+        if match and is_number(match[1]) and (is_unit(match[2]) or prefix_scale(match[2]))
+        else None
+    )
 
 
 @dataclass(frozen=True)
@@ -113,6 +119,8 @@ class NumberStyle:
 
 @lru_cache(maxsize=256)
 def _change(from_unit: str, to_unit: str) -> tuple[float, float] | None:
+    if to_unit == PREFIXED:
+        return (scale, 0) if (scale := prefix_scale(from_unit)) else None
     try:
         change = conversion(from_unit, to_unit)
     except InputError:
@@ -135,7 +143,8 @@ class Marks:
             if _EITHER.fullmatch(cell):
                 unsettled = unsettled or cell
             elif plain := _PLAIN.fullmatch(cell):
-                decimals.update(plain[1] or plain[2] or "")
+                if mark := plain[1] or plain[2]:
+                    decimals[mark] += 1
             elif grouped := _GROUPED.fullmatch(cell):
                 groups[grouped[1]] += 1
                 decimals.update(grouped[2] or _OTHER.get(grouped[1], ""))

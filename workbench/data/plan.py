@@ -15,17 +15,18 @@ from workbench.data.cells import EMPTY, NUMBER, numbers_in, separator_name, spre
 from workbench.data.dataset import Column, Dataset
 from workbench.data.fields import Field, plan_fields
 from workbench.data.findings import Findings, excerpt
-from workbench.data.header import header_cells, names_and_units
+from workbench.data.header import header_cells
+from workbench.data.headings import names_and_units
 from workbench.data.layout import END, Table, choose
 from workbench.data.numbers import NumberStyle
 from workbench.data.options import ReadOptions
 from workbench.data.parsing import Parser
+from workbench.data.rewriting import looks_transposed, transposed, unwrapped
 from workbench.data.rows import Fit, Line
 from workbench.data.source import TextSource
 from workbench.data.survey import Survey, survey
-from workbench.data.transposing import looks_transposed, transposed
 
-_SAMPLE_CELLS = 8_000
+_SAMPLE_CELLS = 5_000
 
 
 @dataclass(frozen=True)
@@ -133,6 +134,8 @@ def make_plan(sheets: Sequence[Sheet], options: ReadOptions, monitor: Monitor, *
 def _oriented(source: TextSource, options: ReadOptions, monitor: Monitor, whole: bool) -> tuple[Survey, bool]:
     """The survey of a source whose lines are rows, and whether it had to be turned for that."""
     found = survey(source, options, monitor, whole=whole)
+    if plain := unwrapped(found):
+        found = survey(plain, options, monitor, whole=whole)
     if not (looks_transposed(found) if options.transposed is None else options.transposed):
         return found, False
     swapped = ReadOptions(separator=separator_name(found.splitter.separator))
@@ -155,7 +158,9 @@ def _at_line(tables: Sequence[Table], options: ReadOptions) -> Table | None:
 
 def _plan(found: Survey, table: Table, options: ReadOptions, lines: ReadOptions, names: tuple[str, ...]) -> Plan:
     splitter, template, header = found.splitter, table.template, table.header
-    headings = names_and_units(header, [*table.preamble, *table.lines[:30]], template, splitter)
+    # Some scopes write their settings beside the first rows.
+    context = [line for line in found.lines if line.number < table.spans[0][0] + 30][-1000:]
+    headings = names_and_units(header, context, template, splitter)
     fields = plan_fields(headings, _sample(found, table), options, splitter.separator)
     spans = table.spans
     if not found.whole:
@@ -185,7 +190,7 @@ def _plan(found: Survey, table: Table, options: ReadOptions, lines: ReadOptions,
 def _sample(found: Survey, table: Table) -> list[Sequence[str]]:
     width = len(table.template.kinds)
     sound = [line for line in table.lines if table.template.fit(line, found.splitter) == Fit.ROW] or table.lines
-    rows = [found.splitter.split(line.text) for line in spread(sound, max(40, _SAMPLE_CELLS // width))]
+    rows = [found.splitter.split(line.text) for line in spread(sound, max(20, _SAMPLE_CELLS // width))]
     return list(zip(*((row + [""] * width)[:width] for row in rows), strict=True))
 
 
@@ -196,7 +201,7 @@ def _spare(found: Survey, table: Table, fields: Sequence[Field]) -> frozenset[in
     widest = max(len(line.pattern) for line in table.lines)
     if named and named[-1] < widest:
         used += named
-    return frozenset(index for index in range(len(fields)) if not min(used) <= index <= max(used))
+    return frozenset(range(len(fields))) - frozenset(range(min(used), max(used) + 1))
 
 
 def _notes(found: Survey, table: Table, names: Sequence[str]) -> tuple[str, ...]:

@@ -77,7 +77,7 @@ class _Look:
         return self.column.numeric and len(steps) > 1 and bool(np.mean(steps >= 0) > 0.98 and np.mean(steps > 0) > 0.5)
 
     def has_classes(self, most: int) -> bool:
-        repeats = 2 * self.distinct <= self.present or (not self.column.numeric and self.distinct < self.present)
+        repeats = 2 * self.distinct <= self.present or (not self.column.numeric and self.distinct < self.present <= 12)
         return self.whole and 2 <= self.distinct <= most and repeats and not self.dated
 
 
@@ -183,8 +183,10 @@ def _is_counter(look: _Look, width: int) -> bool:
         return look.rising or float(sample.min()) > 1e15
     if look.place == 0 and width > 2 and len(sample) >= 8 and sample[0] in (0, 1) and (np.diff(sample) == 1).all():
         return not is_unit(column.unit)
-    if width < 3 or len(sample) < _COUNTER_ROWS or not look.rising:
+    if width < 3 or len(sample) < _COUNTER_ROWS:
         return False
+    if not look.rising:
+        return column.name == "column 1" and look.whole and look.distinct > 0.9 * len(sample) and sample.min() >= 1000
     if column.unit in ("s", "ms", "sec", "second") and look.place == 0:
         return True
     steps = np.diff(sample)

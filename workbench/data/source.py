@@ -22,7 +22,7 @@ from algorithms.errors import InputError
 from workbench.data.limits import MAX_LINE_BYTES
 from workbench.data.options import ENCODINGS
 
-BLOCK_BYTES = 3_000_000
+BLOCK_BYTES = 2_000_000
 # Stands for a line break inside a quoted cell, so that every row is one line.
 SOFT_BREAK = "\x1e"
 _MAX_CELL_LINES = 50
@@ -79,7 +79,7 @@ class TextSource:
         with self._open() as (stream, raw, size):
             piece = stream.read(BLOCK_BYTES)
             while True:
-                following = stream.read(BLOCK_BYTES)
+                progress, following = min(raw.tell() / max(size, 1), 1), stream.read(BLOCK_BYTES)
                 # A footer is easier to tell when it does not straddle two blocks.
                 if len(following) < BLOCK_BYTES // 8:
                     piece, following = piece + following, b""
@@ -87,7 +87,7 @@ class TextSource:
                 if self.encoding and not (piece.isascii() and self._passes_ascii(decoder)):
                     decoder = decoder or codecs.getincrementaldecoder(self.encoding)("replace")
                     piece = self._decode(decoder, piece, not following)
-                yield piece, min(raw.tell() / max(size, 1), 1), not following
+                yield piece, progress, not following
                 if not following:
                     return
                 piece = following
@@ -168,14 +168,21 @@ def _cut(data: bytes, final: bool) -> tuple[bytes, bytes]:
     """Whole lines with plain line ends, and the rest."""
     held = b"\r" if data.endswith(b"\r") and not final else b""
     if b"\r" in data:
-        data = data.removesuffix(held)
-        data = b"\n".join(data.splitlines()) + (b"\n" if data.endswith((b"\r", b"\n")) else b"")
+        data = _plain_line_ends(data.removesuffix(held))
     if any(byte in data for byte in b"\x00\x0c\x1a\x1b\xef"):
         data = _NOISE.sub(b"", data)
     if final:
         return (data if data.endswith(b"\n") or not data else data + b"\n"), b""
     end = _outside_quotes(data, data.rfind(b"\n") + 1)
     return data[:end], data[end:] + held
+
+
+def _plain_line_ends(data: bytes) -> bytes:
+    array = np.frombuffer(data, np.uint8)
+    if (array.take(np.flatnonzero(array == ord("\r")) + 1, mode="clip") == ord("\n")).all():
+        # Several times quicker than looking for the pair.
+        return data.replace(b"\r", b"")
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
 def _outside_quotes(data: bytes, end: int) -> int:

@@ -16,7 +16,6 @@ from workbench.data.source import SOFT_BREAK
 
 _STRINGS = np.dtypes.StringDType()
 _STEP = 50_000
-_UNTIDY = (" \n", "\n ", "\t", "'", SOFT_BREAK)
 
 
 class PackedLevels(Sequence[str]):
@@ -61,7 +60,8 @@ class Texts:
 def cleaned(cells: list[str]) -> list[str]:
     """Without padding or a formula guard, and with each accent written one way."""
     together = "\n".join(["", *cells, ""])
-    if together.isascii() and not any(sign in together for sign in _UNTIDY):
+    padded = " " in together and (" \n" in together or "\n " in together)
+    if together.isascii() and not padded and not any(sign in together for sign in f"\t'{SOFT_BREAK}"):
         return cells
     return [unguarded(unicodedata.normalize("NFC", cell).replace(SOFT_BREAK, "\n").strip()) for cell in cells]
 
@@ -69,25 +69,26 @@ def cleaned(cells: list[str]) -> list[str]:
 def joined(pieces: Sequence[Texts]) -> tuple[Codes, Sequence[str]]:
     """The codes and the distinct levels of the whole column."""
     starts = np.cumsum([0, *(len(piece.levels) for piece in pieces)]).tolist()
-    levels = np.empty(starts[-1], _STRINGS)
+    hashes = np.concatenate([piece.hashes for piece in pieces])
+    hashes.sort()
+    repeats = bool((hashes[1:] == hashes[:-1]).any())
+    del hashes
+    levels, shifted = np.empty(starts[-1], _STRINGS), []
     for start, piece in zip(starts, pieces, strict=False):
         levels[start : start + len(piece.levels)] = piece.levels
-    recode, levels = _distinct(levels, np.concatenate([piece.hashes for piece in pieces]))
-    codes = [
-        recode[np.where(piece.codes < 0, -1, piece.codes + start)] for start, piece in zip(starts, pieces, strict=False)
-    ]
-    return np.concatenate(codes), tuple(levels.tolist()) if len(levels) <= _STEP else PackedLevels(levels)
+        shifted.append(np.where(piece.codes < 0, -1, piece.codes + start))
+    codes = np.concatenate(shifted)
+    if repeats:
+        recode, levels = _distinct(levels, np.concatenate([piece.hashes for piece in pieces]))
+        codes = recode[codes]
+    return codes, tuple(levels.tolist()) if len(levels) <= _STEP else PackedLevels(levels)
 
 
 def _distinct(levels: NDArray[Any], hashes: NDArray[np.int64]) -> tuple[Codes, NDArray[Any]]:
     """Each level's place among the distinct ones, with -1 appended, and those. Hashes sort faster than text."""
-    own = first = np.arange(len(levels))
-    ordered = np.sort(hashes)
-    if (ordered[1:] == ordered[:-1]).any():
-        _, places, inverse = np.unique(hashes, return_index=True, return_inverse=True)
-        first = places[inverse]
-        for start in range(0, len(levels), _STEP):
-            rows = slice(start, start + _STEP)
-            first[rows] = np.where(levels[rows] == levels[first[rows]], first[rows], own[rows])
-        levels = levels[first == own]
-    return np.append(((first == own).cumsum() - 1)[first], -1).astype(np.int32), levels
+    _, places, inverse = np.unique(hashes, return_index=True, return_inverse=True)
+    own, first = np.arange(len(levels)), places[inverse]
+    for start in range(0, len(levels), _STEP):
+        rows = slice(start, start + _STEP)
+        first[rows] = np.where(levels[rows] == levels[first[rows]], first[rows], own[rows])
+    return np.append(((first == own).cumsum() - 1)[first], -1).astype(np.int32), levels[first == own]

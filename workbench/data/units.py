@@ -7,6 +7,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -71,27 +72,13 @@ _PLAIN = {
     "psi": _unit("Pa", "6894.757293168361"),
     "atm": _unit("Pa", 101_325),
     "mmHg": _unit("Pa", "133.322387415"),
-} | {
-    symbol: _unit(symbol)
-    for symbol in (
-        "rpm",
-        "dB",
-        "dBm",
-        "dBc",
-        "dBV",
-        "dBA",
-        "px",
-        "counts",
-        "bits",
-        "cells",
-        "cycles",
-        "mph",
-        "LSB",
-        "pH",
-        "%RH",
-        "a.u.",
-    )
 }
+# Known to be units, though each converts only to itself.
+_OTHERS = (
+    "rpm rps rev dB dBm dBc dBV dBA dBFS dBi dBuV dBμV px counts cts cps bits cells cycles mph LSB pH %RH a.u. arb. "
+    "Oe emu Gs sccm slm lpm gpm cfm psig psia ksi oz hp cP NTU Vrms Arms Vpp Vac με uE ustrain mM μM uM nM wt% vol%"
+)
+_PLAIN |= {symbol: _unit(symbol) for symbol in _OTHERS.split()}
 _WORDS = {
     word: symbol
     for symbol, words in {
@@ -115,6 +102,7 @@ _WORDS = {
         "°F": "degf deg_f fahrenheit °f",
         "°": "deg degree degrees grad",
         "%": "percent pct",
+        "a.u.": "au arb arb.units arb.u.",
         "rpm": "rpm",
         "dB": "db",
     }.items()
@@ -152,9 +140,15 @@ def conversion(from_unit: str, to_unit: str) -> Conversion:
     return Conversion(float(scale), float(source.zero * scale - target.zero))
 
 
+@lru_cache(maxsize=1024)
 def is_unit(text: str) -> bool:
     """Whether this is a unit that can be converted."""
     return text != "1" and _parse(text) is not None
+
+
+def prefix_scale(text: str) -> float | None:
+    """The factor of a prefix that stands alone, as in 4.7k. None for anything else."""
+    return 10.0 ** _PREFIXES[text] if text in ("p", "n", "u", "μ", "m", "k", "M", "G") else None
 
 
 def split_unit(heading: str) -> tuple[str, str]:
@@ -168,8 +162,11 @@ def split_unit(heading: str) -> tuple[str, str]:
         name, square, round_ = match.groups()
         unit = (round_ if square is None else square).strip()
         spaced = heading[len(name)] in " _"
-        if is_unit(unit) or (_could_be_unit(unit) and (square is not None or (spaced and not _REMARK.fullmatch(unit)))):
-            return name, bare_unit(unit)
+        # V(in) is the voltage at a node.
+        if (is_unit(unit) and (spaced or unit != "in" or len(name) > 1)) or (
+            _could_be_unit(unit) and (square is not None or (spaced and not _REMARK.fullmatch(unit)))
+        ):
+            return name.rstrip("/, ") or name, bare_unit(unit)
         inner_name, inner_unit = _split_at_mark(name)
         return (inner_name + heading[len(name) :], inner_unit) if inner_unit else (heading, "")
     return _split_at_mark(heading)
@@ -214,8 +211,8 @@ def _parse(text: str, beside: str = "") -> _Unit | None:
         return simple
     powers, scale = dict[str, int](), Fraction(1)
     for place, part in enumerate(text.split("/")):
-        for factor in re.split(r"[.·⋅* ]", part.strip("() ")):
-            match = re.fullmatch(r"(.+?)(?:\^?(-?[1-4]))?", factor)
+        for factor in re.split(r"[.·⋅* ]|-(?!\d)", part.strip("() ")):
+            match = re.fullmatch(r"(.+?)(?:\^?(-[1-4]|[2-4]))?", factor)
             if not match or not (unit := _simple(match[1])):
                 return None
             power = int(match[2] or 1) * (-1 if place else 1)
@@ -226,7 +223,7 @@ def _parse(text: str, beside: str = "") -> _Unit | None:
 
 
 def _simple(text: str) -> _Unit | None:
-    symbol = _WORDS.get(text.lower(), text)
+    symbol = _WORDS.get(text.lower().replace(" ", ""), text)
     if unit := _PLAIN.get(symbol) or _PREFIXED.get(symbol):
         return unit
     for prefix, exponent in (_PREFIXES | _PREFIX_WORDS).items():

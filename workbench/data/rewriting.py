@@ -1,8 +1,8 @@
-"""Tables that lie on their side, with one quantity to a line."""
+"""Tables that must be rewritten before they can be read: on their side, or with whole lines in quotes."""
 
 from __future__ import annotations
 
-from workbench.data.cells import EMPTY, NUMBER, WORD
+from workbench.data.cells import EMPTY, NUMBER, WORD, unquoted
 from workbench.data.limits import check_columns
 from workbench.data.options import ReadOptions
 from workbench.data.source import TextSource
@@ -42,3 +42,12 @@ def transposed(found: Survey, options: ReadOptions) -> TextSource:
     width = max(map(len, rows), default=0)
     swapped = zip(*(row + [""] * (width - len(row)) for row in rows), strict=True)
     return TextSource(source.name, "\n".join(map(splitter.join, swapped)).encode(), "utf-8")
+
+
+def unwrapped(found: Survey) -> TextSource | None:
+    """Without the quotes that a spreadsheet puts round each line when it has opened a CSV file as one column."""
+    wrapped = sum(line.text[0] == line.text[-1] == '"' and len(line.pattern) == 1 for line in found.lines)
+    if found.tables or 2 * wrapped <= len(found.lines):
+        return None
+    lines = (line for block in found.source.blocks() for line in block.lines())
+    return TextSource(found.source.name, "\n".join(map(unquoted, lines)).encode(), "utf-8")
