@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from algorithms.arrays import Floats
 from algorithms.errors import InputError
-from algorithms.features import Feature, as_matrix, coded_labels, feature_points, features_of
+from algorithms.features import Feature, as_matrix, coded_labels, feature_points, features_of, logged_names
 from algorithms.fits import Context
 from algorithms.methods import Classifier, Regressor, method_named
 from algorithms.monitor import Monitor
@@ -85,9 +85,9 @@ def labelled_sample(
             raise InputError(f"X has {len(X)} rows, but {name} has {len(values)}.")
     names = tuple(map(str, classes))
     check_classes(names, "y")
-    if any(feature.logarithm for feature in features):
+    if logged := logged_names(features):
         X = feature_points(X, slice(None), features, range(len(features))).T
-    sample = Sample(X, codes, names, tuple(feature.name for feature in features), group_codes, monitor=monitor)
+    sample = Sample(X, codes, names, tuple(f.name for f in features), group_codes, monitor=monitor, logged=logged)
     return (sample.take(np.flatnonzero(codes >= 0)) if codes.min() < 0 else sample), classes
 
 

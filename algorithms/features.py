@@ -57,6 +57,10 @@ def _numbered_features(count: int) -> tuple[Feature, ...]:
     return tuple(Feature(f"x{j + 1}") for j in range(count))
 
 
+def logged_names(features: Sequence[Feature]) -> frozenset[str]:
+    return frozenset(feature.name for feature in features if feature.logarithm)
+
+
 def feature_points(X: Floats, rows: slice | Ints, features: Sequence[Feature], columns: Sequence[int]) -> Floats:
     """A block as a model sees it: features × rows, with logarithms taken."""
     return point_reader(X, features, columns)(rows)

@@ -73,6 +73,11 @@ def quantity(value: float, unit: str = "", resolution: float | None = None) -> s
     return Scale.of(value, unit).text(value, resolution)
 
 
+def plain_number(typed: str) -> float:
+    """With a decimal point or comma."""
+    return Scale(0, "").parse(typed)
+
+
 def _split_prefix(unit: str) -> tuple[int, str]:
     prefix = re.sub("[uμ]", "µ", unit[:1])
     if unit not in _PREFIXED_UNITS and unit[1:] in _PREFIXED_UNITS and prefix in _PREFIXES:

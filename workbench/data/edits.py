@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import msgspec
@@ -51,6 +52,14 @@ class Edits(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         if role in _OUTCOMES:
             return msgspec.structs.replace(self, roles=roles, merged=(), left_out=())
         return msgspec.structs.replace(self, roles=roles)
+
+    def with_merged(self, classes: Sequence[str], into: str) -> Edits:
+        """`classes` are named as they are now, after any earlier merging, and include `into` if it is one."""
+        earlier = {old: into if now in classes else now for old, now in self.merged}
+        made = {now for _, now in self.merged}
+        merged = {name: into for name in classes if name not in made} | earlier
+        left_out = tuple(name for name in self.left_out if name not in classes)
+        return msgspec.structs.replace(self, merged=tuple(merged.items()), left_out=left_out)
 
     def with_limit_label(self, label: LimitLabel | None) -> Edits:
         stale = {made.label_name for made in (self.limit_label, label) if made} | {label.column if label else ""}

@@ -9,7 +9,7 @@ import numpy as np
 
 from algorithms.arrays import Floats, Ints
 from algorithms.errors import InputError
-from algorithms.features import Feature, check_class_count, feature_points
+from algorithms.features import Feature, check_class_count, feature_points, logged_names
 from algorithms.lazy import lazy
 from algorithms.phrases import counted, listed
 from algorithms.regression.readings import Readings
@@ -60,10 +60,10 @@ class Problem:
         order = sorted(counts, key=lambda name: (name.casefold() not in _GOOD, -counts[name]))
         return tuple(order.index(name) for name in self.classes)
 
-    @lazy
-    def complete(self) -> Sample:
-        """The rows without gaps, for the plots. It keeps every class, though one may be left without rows."""
-        return self.sample if self.sample.complete.all() else self.sample.take(np.flatnonzero(self.sample.complete))
+    @property
+    def listing_order(self) -> list[int]:
+        """Of two classes the good one comes first; more stand by name."""
+        return [1, 0] if self.ranks == (1, 0) else list(range(len(self.classes)))
 
     def own_stakes(self, stakes: Stakes) -> Stakes:
         """Without what was said about classes that are no longer there."""
@@ -137,12 +137,13 @@ def _feature(column: Column) -> Feature:
 
 def _unlabelled(dataset: Dataset, features: tuple[Feature, ...], matrix: Floats) -> Problem:
     source = matrix
-    if any(feature.logarithm for feature in features):
+    if logged_names(features):
         source = feature_points(matrix, slice(None), features, range(len(features))).T
     # Rows without a group form one of their own.
     groups = next((column.coded()[0] + 1 for column in dataset.having(Role.group)), None)
     names = tuple(feature.name for feature in features)
-    sample = Sample(source, np.zeros(dataset.rows, np.int16), UNLABELLED, names, groups, dataset.ordered)
+    y = np.zeros(dataset.rows, np.int16)
+    sample = Sample(source, y, UNLABELLED, names, groups, dataset.ordered, logged=logged_names(features))
     if dataset.excluded is not None:
         sample = sample.take(np.flatnonzero(~dataset.excluded))
     return Problem(dataset, features, matrix, sample)

@@ -9,12 +9,13 @@ from pathlib import Path
 import numpy as np
 
 from algorithms.arrays import Ints
+from algorithms.methods import Classifier, Regressor
 from algorithms.policy import Policy
 from algorithms.rule import Rule
 from algorithms.synthetic import Plant, Truth
 from algorithms.traces import Frame, Journal
 from workbench.data.generated import truth_of
-from workbench.state.analysis import Outcome
+from workbench.state.analysis import Outcome, method_of
 from workbench.state.document import Document, Entry, Settings
 from workbench.state.history import History
 from workbench.state.problem import Problem
@@ -53,6 +54,11 @@ class Snapshot:
         return self.entry.settings if self.entry else Settings()
 
     @property
+    def method(self) -> Classifier | Regressor | None:
+        """The one that is chosen for fitting, even while a finished rule is applied instead."""
+        return method_of(self.settings, self.problem) if self.problem else None
+
+    @property
     def busy(self) -> bool:
         return self.phase in (Phase.FITTING, Phase.VALIDATING)
 
@@ -81,3 +87,14 @@ class Snapshot:
         if isinstance(truth, Plant):
             return truth if self.problem.target == truth.target else None
         return truth if self.problem.label and self.problem.classes == truth.classes else None
+
+
+def why_no_rule(snapshot: Snapshot) -> str:
+    """For a dock or a command that needs one."""
+    if snapshot.entry is None:
+        return "Open a data file first."
+    if snapshot.busy:
+        return "The rule is being fitted…"
+    if snapshot.phase == Phase.STOPPED:
+        return "The fit was stopped. Resume it in Result."
+    return "There is no rule. Result says why."

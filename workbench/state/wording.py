@@ -19,6 +19,7 @@ from workbench.quantities import Scale
 from workbench.state.analysis import Outcome
 
 MOST_NAMED = 4  # classes in one sentence
+MOST_IN_MATRIX = 12
 
 
 @dataclass(frozen=True)
@@ -168,3 +169,18 @@ def _between(interval: Interval) -> str:
 
 def _rounded(value: float) -> str:
     return f"{value:,.0f}" if 100 <= value < 1e12 else f"{value:.3g}"
+
+
+def confusion_rows(classes: tuple[str, ...], confusion: Ints) -> tuple[list[list[str]], bool]:
+    """A table with its heading, and whether it is the whole matrix: too many classes give the commonest mix-ups."""
+    names = [*classes, "no decision"] if confusion[:, -1].any() else list(classes)
+    if len(classes) > MOST_IN_MATRIX:
+        wrong = confusion[:, : len(names)] * (1 - np.eye(len(classes), len(names), dtype=int))
+        cells = [divmod(cell, len(names)) for cell in np.argsort(-wrong, axis=None, kind="stable")[:10].tolist()]
+        mix_ups = [[classes[i], names[j], f"{wrong[i, j]:,}"] for i, j in cells if wrong[i, j]]
+        return [["True", "Decided", "Rows"], *mix_ups], False
+    short = len(classes) > 4
+    heading = ["↓ true" if short else "True ↓  decided →", *classes] + ["none"] * (len(names) > len(classes))
+    counts = confusion[:, : len(names)].tolist()
+    body = [[name] + [f"{n:,}" if n or not short else "·" for n in row] for name, row in zip(classes, counts, strict=True)]
+    return [heading, *body], True

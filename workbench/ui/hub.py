@@ -11,7 +11,8 @@ from workbench.state.session import Session
 
 class Hub(QObject):
     changed = Signal()  # the snapshot, or the theme
-    refused = Signal(str)
+    refused = Signal(str)  # for the banner
+    told = Signal(str)  # good news, for the status bar
     # A dock asks for something that belongs to the window, by the name of its action.
     wanted = Signal(str)
     _posted = Signal(object)

@@ -96,14 +96,3 @@ class PlotPanel(Panel):
 
     def _show_menu(self, place: QPoint) -> None:
         show_menu(self.plot, self.session.jobs, place)
-
-
-def why_no_rule(snapshot: Snapshot) -> str:
-    """For a dock that has nothing to show without one."""
-    if snapshot.entry is None:
-        return "Open a data file first."
-    if snapshot.busy:
-        return "The rule is being fitted…"
-    if snapshot.phase == Phase.STOPPED:
-        return "The fit was stopped. Resume it in Result."
-    return "There is no rule. Result says why."

@@ -27,6 +27,7 @@ class Theme:
     accent: str
     on_accent: str
     selection: str
+    truth: str  # what a generator knows
     warning: str
     warning_surface: str
     classes: tuple[str, ...]  # Okabe and Ito's colours, then Paul Tol's: told apart by colour-blind readers too
@@ -57,14 +58,14 @@ class Theme:
 LIGHT = Theme(
     "light", window="#eceff3", surface="#ffffff", raised="#f5f7f9", line="#d0d6de", grid="#edf0f3",
     text="#1c2430", muted="#5c6776", accent="#0b66b2", on_accent="#ffffff", selection="#cfe4f7",
-    warning="#8a4b00", warning_surface="#fff4df",
+    truth="#b58cf0", warning="#8a4b00", warning_surface="#fff4df",
     classes=("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9",
              "#332288", "#999933", "#882255", "#44aa99", "#555555", "#aa4499"),
 )  # fmt: skip
 DARK = Theme(
     "dark", window="#14181e", surface="#1e232b", raised="#282f39", line="#3b4452", grid="#272d37",
     text="#e4e8ee", muted="#9ba6b5", accent="#5cb0f5", on_accent="#0c1620", selection="#274a6b",
-    warning="#f5c170", warning_surface="#382e1c",
+    truth="#a878f0", warning="#f5c170", warning_surface="#382e1c",
     classes=("#4aa8e8", "#f58536", "#26c296", "#e294c0", "#f0c23c", "#a5dcf7",
              "#9888f0", "#bbcc44", "#e0607e", "#70d5c4", "#bbbbbb", "#d070c8"),
 )  # fmt: skip

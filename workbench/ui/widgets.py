@@ -105,6 +105,13 @@ def column(*parts: Part, margin: int = 0, spacing: int = 6) -> QBoxLayout:
     return _filled(QVBoxLayout(), parts, margin, spacing)
 
 
+def controls(*parts: Part) -> QBoxLayout:
+    """The row of controls above or below a plot."""
+    layout = row(*parts, spacing=4)
+    layout.setContentsMargins(8, 2, 8, 3)
+    return layout
+
+
 def boxed(layout: QLayout) -> QWidget:
     widget = QWidget()
     widget.setLayout(layout)
@@ -232,6 +239,6 @@ class ElidedLabel(QLabel):
         return QSize(24, super().minimumSizeHint().height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        shown = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+        shown = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.contentsRect().width())
         with QPainter(self) as painter:
-            painter.drawText(self.rect(), self.alignment(), shown)
+            painter.drawText(self.contentsRect(), self.alignment(), shown)

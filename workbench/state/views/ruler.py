@@ -64,6 +64,12 @@ class Ruler:
         reading = float(self.reading(value))
         return self.scale().text(reading, (reading if self.feature.logarithm else 1) * self.span / 1000)
 
+    def exact_text(self, value: float) -> str:
+        """As `text`, but with all the digits of a value that was typed."""
+        reading = float(self.reading(value))
+        typed = math.isclose(float(f"{reading:.11g}"), reading, rel_tol=1e-14)
+        return self.scale().text(reading, abs(reading) * 1e-10) if typed else self.text(value)
+
     def parse(self, typed: str) -> float:
         """The inverse of `text`. NaN where there is no logarithm."""
         reading = self.scale().parse(typed)

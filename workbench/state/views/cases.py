@@ -1,0 +1,35 @@
+"""The case of a threshold in words: two limits, one, or none."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from algorithms.linear.line import Intervals
+from workbench.state.views.ruler import Ruler
+
+REACH = 0.04  # a limit this far beyond the ends of the ruler is still in the picture
+
+
+def in_range(ruler: Ruler, limit: float) -> bool:
+    return bool(-REACH <= ruler.position(limit) <= 1 + REACH)
+
+
+def case_in_words(intervals: Intervals, names: Sequence[str], ruler: Ruler, explain: bool) -> str:
+    """With `explain` the limits are where the curves cross, and the sentence says why they do."""
+    winners = ["no decision" if k is None else names[k] for k in intervals.winners]
+    limits = intervals.limits
+    if not limits:
+        why = " Its curve is higher everywhere, so measuring changes nothing."
+        return f"No limit: always {winners[0]}.{why * (explain and intervals.winners[0] is not None)}"
+    if len(limits) == 1:
+        return f"One limit: {winners[0]} below it, {winners[1]} above."
+    if len(limits) > 2 or winners[0] != winners[2]:
+        count = "Two" if len(limits) == 2 else len(limits)
+        return f"{count} limits." + " Each stretch goes to the class whose curve is highest there." * explain
+    outer, inner, _ = winners
+    low, high = (in_range(ruler, limit) for limit in limits)
+    if low != high:
+        below, above, far = (outer, inner, limits[1]) if low else (inner, outer, limits[0])
+        return f"Two limits, one far off: {below} below, {above} above. Past {ruler.text(far)}, {outer} wins again."
+    why = f"{outer} is more spread out, so it wins on both sides." if explain else f"{outer} on both sides."
+    return f"Two limits{'' if low else ', both far off'}: {inner} between them. {why}"

@@ -1,0 +1,118 @@
+"""Rows on a plane. Small classes are drawn row by row; large ones are binned afresh for each view."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from algorithms.arrays import Bools, Floats, Ints
+from algorithms.blocks import row_blocks
+from algorithms.features import Feature
+from algorithms.monitor import Monitor
+from workbench.state.problem import Problem, dataset_rows
+from workbench.state.views.ruler import Ruler
+
+MOST_MARKERS = 12_000
+ROW_NUMBER = Feature("Row")
+
+Pixels = NDArray[np.uint8]  # height × width × RGBA, bottom row first
+Colour = tuple[int, int, int]
+
+
+class Box(NamedTuple):
+    """In ruler positions."""
+
+    left: float
+    bottom: float
+    width: float
+    height: float
+
+
+@dataclass(frozen=True, eq=False)
+class Cloud:
+    x: Ruler
+    y: Ruler
+    places: Floats  # 2 × rows, in ruler positions
+    rows: Ints  # of the data set, increasing
+    classes: Ints  # of each row
+    counts: Ints  # of each class
+    binned: Bools  # of each class
+
+    @staticmethod
+    def of(x: Ruler, y: Ruler, xs: Floats, ys: Floats, rows: Ints, classes: Ints, class_count: int) -> Cloud:
+        """From values. Rows with a gap in either are left out."""
+        places = np.empty((2, len(rows)), np.float32)
+        for block in row_blocks(len(rows), 1):
+            places[:, block] = np.clip([x.position(xs[block]), y.position(ys[block])], -1e4, 1e4)
+        if not (known := np.isfinite(xs) & np.isfinite(ys)).all():
+            places, rows, classes = places[:, known], rows[known], classes[known]
+        counts = np.bincount(classes, minlength=class_count)
+        drawn = [counts[counts <= count].sum() for count in counts]
+        return Cloud(x, y, places, rows, classes, counts, np.array(drawn) > MOST_MARKERS)
+
+    def find(self, rows: Ints, most: int) -> Ints:
+        """Where some of these rows of the data set are in the cloud."""
+        rows = rows[:: len(rows) // most + 1]
+        found = np.searchsorted(self.rows, rows)
+        inside = found < len(self.rows)
+        hits: Ints = found[inside][self.rows[found[inside]] == rows[inside]]
+        return hits
+
+    def within(self, box: Box) -> Ints:
+        """Indices into the cloud."""
+        xs, ys = self.places
+        near = np.flatnonzero((xs >= box.left) & (xs <= box.left + box.width))
+        inside: Ints = near[(ys[near] >= box.bottom) & (ys[near] <= box.bottom + box.height)]
+        return inside
+
+    def nearest(self, box: Box) -> int | None:
+        """The index of the row nearest to the middle of a small box, favouring the rows that are drawn on top."""
+        near = self.within(box)
+        if not len(near):
+            return None
+        xs, ys = self.places[:, near]
+        distances = np.hypot((xs - box.left) / box.width - 0.5, (ys - box.bottom) / box.height - 0.5)
+        return int(near[(distances + 0.2 * self.counts[self.classes[near]] / len(self.rows)).argmin()])
+
+    def image(self, box: Box, width: int, height: int, colours: Sequence[Colour], monitor: Monitor) -> Pixels:
+        """The binned classes. A cell takes the colour of its last row, and is denser the more rows it holds."""
+        cells = (width + 2) * (height + 2)  # a border takes all that is out of view
+        counts, owners = np.zeros(cells, np.int64), np.zeros(cells, np.int16)
+        origin = np.array([[box.left], [box.bottom]], np.float32)
+        scale = np.array([[width / box.width], [height / box.height]], np.float32)
+        for block in row_blocks(len(self.rows), 1, least=200_000):
+            monitor.check()
+            across, up = (self.places[:, block] - origin) * scale + 1
+            cell = up.clip(0, height + 1).astype(np.int32) * (width + 2) + across.clip(0, width + 1).astype(np.int32)
+            cell *= self.binned[self.classes[block]]
+            counts += np.bincount(cell, minlength=cells)
+            owners[cell] = self.classes[block]
+        shown, owner = (values.reshape(height + 2, width + 2)[1:-1, 1:-1] for values in (counts, owners))
+        pixels = np.array([(*colour, 0) for colour in colours], np.uint8)[owner]
+        depth = np.log(np.maximum(shown, 1), dtype=np.float32) / np.log(max(int(shown.max()), 4))
+        pixels[..., 3] = (shown > 0) * (95 + 160 * depth)
+        return pixels
+
+
+def values_of(problem: Problem, column: int | None) -> Floats:
+    """One feature on the rows that count, as the rule sees it. None gives the row numbers."""
+    sample = problem.sample
+    if column is None:
+        return dataset_rows(sample, np.arange(len(sample))) + 1.0
+    return sample.source[:, column] if sample.rows is None else sample.source[:, column][sample.rows]
+
+
+def problem_cloud(problem: Problem, x: Feature, xs: Floats, y: Feature, ys: Floats, like: Cloud | None = None) -> Cloud:
+    """From values for each row that counts, on rulers of its own or on those of another cloud."""
+    sample = problem.sample
+    rulers = (like.x, like.y) if like else (Ruler.over(x, xs, x is ROW_NUMBER), Ruler.over(y, ys, y is ROW_NUMBER))
+    return Cloud.of(*rulers, xs, ys, dataset_rows(sample, np.arange(len(sample))), sample.y, len(sample.classes))
+
+
+def feature_cloud(problem: Problem, x: int | None, y: int | None) -> Cloud:
+    across, up = (ROW_NUMBER if column is None else problem.features[column] for column in (x, y))
+    return problem_cloud(problem, across, values_of(problem, x), up, values_of(problem, y))

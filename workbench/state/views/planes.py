@@ -1,0 +1,50 @@
+"""Which features to look at, when the user has not said."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from algorithms.arrays import Floats
+from algorithms.assess.ranking import best_pair
+from algorithms.errors import InputError
+from algorithms.monitor import Monitor
+from algorithms.sample import Sample
+from workbench.state.problem import Problem
+from workbench.state.views.ruler import Ruler
+
+MEAN_ROWS = 20_000
+Pair = tuple[int, int | None]  # with only one feature, the other axis is the row number
+
+
+def usable(problem: Problem, columns: Sequence[int]) -> tuple[Sample, list[int]]:
+    """The complete rows of those columns that vary, without empty classes; and which columns they are."""
+    sample = problem.sample.select(columns)
+    if not sample.complete.all():
+        sample = sample.take(np.flatnonzero(sample.complete))
+    sample = sample.of_present_classes()[0]
+    varying = np.flatnonzero(sample.diagonal_moments.total() > 0).tolist() if len(sample) > 1 else []
+    if not varying:
+        raise InputError("There is nothing to draw: no feature varies over the rows without gaps.")
+    return sample.select(varying), [columns[j] for j in varying]
+
+
+def telling_pair(problem: Problem, columns: Sequence[int], monitor: Monitor) -> Pair:
+    """The two of `columns` that separate the classes best. A lone one is paired with another feature."""
+    pair = list(columns[:2])
+    if len(columns) > 2 and problem.label:
+        sample, varying = usable(problem, columns)
+        if len(sample.classes) > 1:
+            pair = [varying[j] for j in best_pair(sample, monitor)]
+    if len(pair) == 1 and len(others := [j for j in range(len(problem.features)) if j != pair[0]]):
+        pair.append(others[0] if len(others) == 1 else telling_pair(problem, others, monitor)[0])
+    return pair[0], pair[1] if len(pair) > 1 else None
+
+
+def centres_and_rulers(problem: Problem) -> tuple[Floats, list[Ruler]]:
+    """Each feature's mean, and a ruler by which to read and type its values."""
+    rows = np.arange(0, len(problem.sample), len(problem.sample) // MEAN_ROWS + 1)
+    finite = [values[np.isfinite(values)] for values in problem.sample.points(rows)]
+    rulers = [Ruler.over(feature, values) for feature, values in zip(problem.features, finite, strict=True)]
+    return np.array([values.mean() if len(values) else 0.0 for values in finite]), rulers

@@ -1,0 +1,175 @@
+"""The classes along one line: histograms, densities, and what any limits on it would cost."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from algorithms.arrays import Floats, Ints
+from algorithms.blocks import row_blocks
+from algorithms.densities.gaussian import Normals
+from algorithms.errors import InputError
+from algorithms.features import Feature
+from algorithms.linear.line import Direction, Intervals, Line
+from algorithms.linear.projection import canonical_axes, centre_axes
+from algorithms.linear.threshold import PLAIN, Cut, line_densities
+from algorithms.models import Mixtures, Model
+from algorithms.monitor import Monitor
+from algorithms.policy import Policy
+from algorithms.rule import Scorer
+from algorithms.sample import Sample
+from workbench.state.problem import Problem
+from workbench.state.views.cloud import values_of
+from workbench.state.views.planes import usable
+from workbench.state.views.ruler import Ruler
+
+Combination = Literal["fisher", "centres"]
+COMBINATIONS: dict[Combination, str] = {"fisher": "Best combination (Fisher)", "centres": "Line between the centres"}
+MOST_BARS = 70
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """It holds no priors or costs. Classes are numbered as in `classes`."""
+
+    ruler: Ruler
+    classes: Ints  # those of the problem that appear here
+    values: Floats  # for each row that counts
+    ordered: tuple[Floats, ...]  # each class's finite values, sorted
+    bars: tuple[tuple[Floats, Floats], ...]  # each class's edges, and its density between them
+    densities: Normals | Mixtures | None  # None for rows without classes
+    grid: Floats
+    curves: Floats  # classes × grid
+
+    def policy(self, whole: Policy) -> Policy:
+        """For the classes that appear here."""
+        if len(self.classes) == len(whole.priors):
+            return whole
+        priors = whole.priors[self.classes]
+        return Policy(priors / priors.sum(), whole.losses[np.ix_(self.classes, self.classes)])
+
+    def best_intervals(self, policy: Policy) -> Intervals:
+        assert self.densities is not None
+        intervals = Line(PLAIN, self.densities).settled(policy).intervals
+        assert intervals is not None
+        return intervals
+
+    @np.errstate(invalid="ignore", divide="ignore")
+    def true_limits(self, truth: Model, policy: Policy) -> tuple[float, ...]:
+        """Where the Bayes decision changes, for known densities of this one feature."""
+        t = self.ruler.value(np.linspace(-0.1, 1.1, 4000))
+        expected = policy.losses.T @ policy.posteriors(truth.log_densities(t[None]))
+        known = ~np.isnan(expected[0])
+        t, winners = t[known], expected[:, known].argmin(axis=0)
+        return tuple(((t[1:] + t[:-1]) / 2)[winners[1:] != winners[:-1]].tolist())
+
+    def confusion(self, intervals: Intervals, policy: Policy) -> Ints:
+        """True class × decided class, and no decision. It takes no longer for a million rows than for ten."""
+        count = len(self.classes)
+        confusion, choices = np.zeros((count, count + 1), np.int64), intervals.choices
+        # A reading on a limit goes to the neighbour that is costlier to miss.
+        neighbours = np.arange(count)[:, None, None] == np.array([choices[:-1], choices[1:]])
+        on_limit, tied = policy.choose(neighbours.any(axis=1))
+        cells = np.insert(choices, np.arange(1, len(choices)), np.where(tied, -1, on_limit))
+        for k, values in enumerate(self.ordered):
+            sides = [np.searchsorted(values, intervals.limits, side) for side in ("left", "right")]
+            ends = np.maximum.accumulate(np.column_stack(sides).ravel())
+            np.add.at(confusion[k], cells, np.diff([0, *ends, len(values)]))
+        return confusion
+
+
+def along_feature(problem: Problem, column: int, cut: Cut) -> Profile:
+    return _profile(problem, problem.features[column], values_of(problem, column), cut)
+
+
+def along_combination(problem: Problem, combination: Combination, cut: Cut, monitor: Monitor) -> Profile:
+    sample, columns = usable(problem, range(len(problem.features)))
+    if len(sample.classes) < 2:
+        raise InputError("This direction needs rows of two classes. Choose a feature.")
+    direction = (canonical_axes(sample) if combination == "fisher" else centre_axes(sample)).direction(0)
+    values = _projected(problem, columns, direction, monitor)
+    return _profile(problem, Feature(COMBINATIONS[combination]), values, cut)
+
+
+def along_rule(problem: Problem, scorer: Scorer, monitor: Monitor) -> Profile:
+    line = scorer.model
+    assert isinstance(line, Line)
+    feature = problem.features[scorer.columns[0]] if line.direction.is_plain else Feature("The rule's score")
+    return _profile(problem, feature, _projected(problem, list(scorer.columns), line.direction, monitor), line)
+
+
+@np.errstate(invalid="ignore", over="ignore")
+def _projected(problem: Problem, columns: list[int], direction: Direction, monitor: Monitor) -> Floats:
+    sample, values = problem.sample.select(columns), np.empty(len(problem.sample))
+    for block in row_blocks(len(sample), len(problem.features)):
+        monitor.check()
+        values[block] = direction(sample.points(block))
+    return values
+
+
+def _profile(problem: Problem, feature: Feature, values: Floats, source: Cut | Line) -> Profile:
+    sample, known = problem.sample, np.isfinite(values)
+    if not known.any():
+        raise InputError(f"There is nothing to draw: {feature.name} has no value in any row.")
+    along = Sample(values[known, None], sample.y[known], sample.classes, (feature.name,))
+    densities: Normals | Mixtures | None = None
+    classes: Ints
+    if isinstance(source, Line):
+        classes, densities = np.arange(len(problem.classes)), source.densities
+    else:
+        along, classes = along.of_present_classes()
+        if len(classes) > 1 and along.diagonal_moments.total()[0] > 0:
+            densities = line_densities(along, source)[0]
+    ordered = tuple(np.sort(along.source[along.y == k, 0]) for k in range(len(along.classes)))
+    ruler = _with_tails(Ruler.over(feature, values), densities)
+    grid = _grid(ruler, densities)
+    curves = np.empty((0, len(grid))) if densities is None else np.exp(densities.log_densities(grid[None]))
+    return Profile(
+        ruler,
+        classes,
+        values,
+        ordered,
+        tuple(_bars(own, ruler) for own in ordered),
+        densities,
+        grid,
+        curves,
+    )
+
+
+def _with_tails(ruler: Ruler, densities: Normals | Mixtures | None) -> Ruler:
+    """Wide enough to show the curves come down, since that is where a second limit hides."""
+    if not isinstance(densities, Normals):
+        return ruler
+    centres, reach = densities.centres[:, 0], 2.8 / densities.factors[:, 0]
+    low, high = np.clip(ruler.position(np.array([(centres - reach).min(), (centres + reach).max()])), -0.5, 1.5)
+    return Ruler.between(ruler.feature, ruler.value(min(low, 0)), ruler.value(max(high, 1)))
+
+
+def _grid(ruler: Ruler, densities: Normals | Mixtures | None) -> Floats:
+    """Fine in view, coarse around it, and fine again on any peak too narrow for that."""
+    parts = [ruler.value(np.r_[np.linspace(-2, -0.1, 60), np.linspace(-0.1, 1.1, 330), np.linspace(1.1, 3, 60)])]
+    if densities is not None:
+        normals = densities if isinstance(densities, Normals) else densities.components
+        sigmas = 1 / normals.factors.ravel()
+        for j in np.flatnonzero(sigmas < ruler.span / (60 if normals is densities else 250))[:40]:
+            parts.append(normals.centres[j, 0] + sigmas[j] * np.linspace(-5, 5, 41))
+    return np.unique(np.concatenate(parts))
+
+
+def _bars(ordered: Floats, ruler: Ruler) -> tuple[Floats, Floats]:
+    shown = ordered[slice(*np.searchsorted(ordered, [ruler.value(-0.01), ruler.value(1.01)]))]
+    if not len(shown):
+        return np.array([ruler.origin]), np.empty(0)
+    spread = float(shown[-1] - shown[0])
+    width = spread / min(max(1.6 * math.sqrt(len(shown)), 4), MOST_BARS) or ruler.span / MOST_BARS
+    start = shown[0] - width / 2
+    # Readings that come in steps get whole steps to a bar, or the bars would alternate.
+    steps = np.diff(shown[:: len(shown) // 5000 + 1])
+    if np.count_nonzero(steps) < 0.7 * len(steps):
+        step = float(steps[steps > 0].min(initial=spread)) or width
+        width, start = step * math.ceil(width / step), shown[0] - step / 2
+    edges = start + width * np.arange(math.floor((shown[-1] - start) / width) + 2)
+    return edges, np.diff(np.searchsorted(shown, edges)) / (len(ordered) * width)

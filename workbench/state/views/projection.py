@@ -1,0 +1,74 @@
+"""The rows on two features, or on two axes that mix the features."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from algorithms.arrays import Floats
+from algorithms.blocks import parallel_map, row_blocks
+from algorithms.errors import InputError
+from algorithms.features import Feature
+from algorithms.linear.projection import canonical_axes, centre_axes, principal_axes
+from algorithms.monitor import Monitor
+from algorithms.phrases import percent
+from workbench.state.problem import Problem
+from workbench.state.views.cloud import Cloud, feature_cloud, problem_cloud
+from workbench.state.views.ellipses import Plane
+from workbench.state.views.planes import Pair, usable
+
+Mixing = Literal["canonical", "centres", "principal"]
+MOST_LOADINGS = 4
+
+_AXES = {"canonical": canonical_axes, "centres": centre_axes, "principal": principal_axes}
+_NAMES = {
+    "canonical": ("Best separation", "Next best"),
+    "centres": ("Along the class centres", "Across them"),
+    "principal": ("Widest spread", "Next widest"),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    cloud: Cloud
+    plane: Plane | None  # None where one axis is the row number
+    pair: Pair | None = None
+    # Where a rise of one standard deviation in a feature moves a row, for the features that matter most.
+    loadings: tuple[tuple[str, Floats], ...] = ()
+
+
+def on_features(problem: Problem, pair: Pair) -> Projection:
+    x, y = pair
+    plane = None if y is None else Plane.of_features(len(problem.features), x, y)
+    return Projection(feature_cloud(problem, x, y), plane, pair)
+
+
+def on_mixed_axes(problem: Problem, columns: tuple[int, ...], mixing: Mixing, monitor: Monitor) -> Projection:
+    sample, varying = usable(problem, columns)
+    if len(varying) < 2:
+        raise InputError("These axes need two features that vary. Choose “Two features”.")
+    if len(sample.classes) < 2:
+        mixing = "principal"
+    axes = _AXES[mixing](sample)
+    centre, weights = np.zeros(len(problem.features)), np.zeros((2, len(problem.features)))
+    centre[varying], weights[:, varying] = axes.centre, axes.weights[:2]
+    rows, values = problem.sample.select(varying), np.empty((2, len(problem.sample)))
+
+    @np.errstate(invalid="ignore", over="ignore")
+    def project(block: slice) -> None:
+        values[:, block] = axes.weights[:2] @ (rows.points(block) - axes.centre[:, None])
+
+    parallel_map(project, row_blocks(len(rows), len(problem.features)), monitor)
+    names = list(_NAMES[mixing])
+    if mixing == "principal" or len(sample.classes) > 2:
+        names = [f"{name}, {percent(share)}" for name, share in zip(names, axes.shares, strict=False)]
+    elif mixing == "canonical":
+        names[1] = "Greatest difference in spread"
+    cloud = problem_cloud(problem, Feature(names[0]), values[0], Feature(names[1]), values[1])
+    moves = axes.weights[:2] * np.sqrt(sample.diagonal_moments.total())
+    lengths = np.hypot(moves[0] / cloud.x.span, moves[1] / cloud.y.span)
+    strongest = [j for j in np.argsort(-lengths)[:MOST_LOADINGS] if lengths[j] > lengths.max() / 4]
+    loadings = tuple((sample.features[j], moves[:, j] * 0.3 / lengths.max()) for j in strongest)
+    return Projection(cloud, Plane(centre, weights), None, loadings)

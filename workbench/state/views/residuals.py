@@ -1,0 +1,71 @@
+"""A regression beside the rows that it was fitted to."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from algorithms.arrays import Floats
+from algorithms.errors import InputError
+from algorithms.features import Feature
+from algorithms.monitor import Monitor
+from algorithms.regression.rule import Regression
+from workbench.quantities import Scale
+from workbench.state.problem import Problem
+from workbench.state.views.cloud import ROW_NUMBER, Cloud, problem_cloud, values_of
+
+FITTED, ROW = -1, -2  # what residuals can be drawn against, besides a feature's column
+MOST_TERMS = 400
+
+
+def fitted_cloud(rule: Regression, problem: Problem, frame_of: Cloud | None, monitor: Monitor) -> Cloud:
+    """Against the measured values or, without any, against the row number."""
+    fitted = _fitted(rule, problem, monitor)
+    if problem.targets is None:
+        return _cloud(problem, ROW_NUMBER, values_of(problem, None), _named(rule, "fitted"), fitted, frame_of)
+    measured = _as_modelled(rule, problem, problem.targets)
+    return _cloud(problem, _named(rule, "measured"), measured, _named(rule, "fitted"), fitted, frame_of)
+
+
+def residual_cloud(rule: Regression, problem: Problem, against: int, frame_of: Cloud | None, monitor: Monitor) -> Cloud:
+    if problem.targets is None:
+        raise InputError(f"{problem.dataset.name} has no column {rule.target.name} to compare the predictions with.")
+    fitted = _fitted(rule, problem, monitor)
+    residuals = _as_modelled(rule, problem, problem.targets) - fitted
+    residual = Feature("Residual of the logarithm") if rule.target.logarithm else Feature("Residual", rule.target.unit)
+    if against == FITTED:
+        return _cloud(problem, _named(rule, "fitted"), fitted, residual, residuals, frame_of)
+    x, column = (ROW_NUMBER, None) if against == ROW else (problem.features[against], against)
+    return _cloud(problem, x, values_of(problem, column), residual, residuals, frame_of)
+
+
+def coefficient_rows(rule: Regression) -> list[list[str]]:
+    """A table with its heading. Each coefficient has the digits that its standard error can back."""
+    rows = [["Term", "Coefficient", "Standard error", "Unit"]]
+    plain = Scale(0, "")
+    entries = zip(rule.terms, rule.coefficients.tolist(), rule.standard_errors.tolist(), rule.coefficient_units, strict=True)
+    for term, value, error, unit in list(entries)[:MOST_TERMS]:
+        known = 0 < error < math.inf
+        shown = plain.number(value, error / 10 if known else abs(value) * 1e-6)
+        rows.append(["offset" if term == "1" else term, shown, f"± {error:.2g}" if known else "", unit])
+    return rows + [[f"{len(rule.terms) - MOST_TERMS:,} more", "", "", ""]] * (len(rule.terms) > MOST_TERMS)
+
+
+def _named(rule: Regression, kind: str) -> Feature:
+    return replace(rule.target, name=f"{rule.target.name}, {kind}")
+
+
+def _fitted(rule: Regression, problem: Problem, monitor: Monitor) -> Floats:
+    return _as_modelled(rule, problem, rule.decide(problem.matrix, monitor).values)
+
+
+def _as_modelled(rule: Regression, problem: Problem, targets: Floats) -> Floats:
+    values = targets if problem.sample.rows is None else targets[problem.sample.rows]
+    return np.log(np.where(values > 0, values, np.nan)) if rule.target.logarithm else values
+
+
+def _cloud(problem: Problem, x: Feature, xs: Floats, y: Feature, ys: Floats, frame_of: Cloud | None) -> Cloud:
+    same_axes = frame_of is not None and (frame_of.x.feature, frame_of.y.feature) == (x, y)
+    return problem_cloud(problem, x, xs, y, ys, frame_of if same_axes else None)

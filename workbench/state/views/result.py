@@ -1,0 +1,37 @@
+"""Lines for Result that take work of their own."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from algorithms.rule import Rule
+from algorithms.synthetic import Plant, Truth
+from workbench.quantities import quantity
+from workbench.state.analysis import Outcome
+from workbench.state.wording import decision_counts, risk_text
+
+CONTROL_ROWS = 20_000
+MOST_WORK = 2e8  # control rows × numbers in the model
+
+
+@dataclass(frozen=True)
+class Extras:
+    lines: tuple[str, ...] = ()
+
+
+def extras_of(outcome: Outcome, truth: Truth | Plant | None) -> Extras:
+    rule, lines = outcome.rule, []
+    if outcome.fitted.applied and outcome.fitted.held_out is None:
+        lines.append(f"On {outcome.problem.dataset.name}: {decision_counts(rule, outcome.decisions)}.")
+    if isinstance(truth, Plant):
+        lines.append(f"The noise alone is {quantity(truth.noise_floor, truth.target.unit)}: no rule can do better.")
+    elif isinstance(truth, Truth) and isinstance(rule, Rule):
+        policy = rule.policy
+        control = truth.control(int(min(CONTROL_ROWS, MOST_WORK / rule.fitted.model.size)), seed=1)
+        least = truth.bayes_risk(policy).value
+        own = least + control.excess_risk(rule.decide(control.points.T).choices, policy).value
+        lines.append(
+            f"By the generator's own densities: {risk_text(own, policy)}. "
+            f"The best possible (Bayes) rule: {risk_text(least, policy)}."
+        )
+    return Extras(tuple(lines))

@@ -1,0 +1,79 @@
+"""Which line the Threshold dock shows, and the limits on it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from algorithms.assess.ranking import rank_features
+from algorithms.linear.line import Intervals, Line
+from algorithms.linear.threshold import Cut, midpoints
+from algorithms.monitor import Monitor
+from algorithms.policy import Policy
+from algorithms.rule import Rule, Scorer
+from algorithms.synthetic import Plant, Truth
+from workbench.state.problem import Problem
+from workbench.state.views.planes import usable
+from workbench.state.views.profile import COMBINATIONS, Profile, along_combination, along_feature, along_rule
+
+Along = tuple[str, str]  # ("feature", its name), ("combination", its name) or RULE
+RULE: Along = ("rule", "")
+
+
+@dataclass(frozen=True)
+class Wish:
+    problem: Problem
+    along: Along | None  # None is the feature that separates best
+    cut: Cut
+    scorer: Scorer | None  # along the rule
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    wish: Wish
+    along: Along
+    profile: Profile
+    policy: Policy | None  # for the profile's classes; None if there is nothing to cut
+    found: Intervals | None  # by the cut, or by the rule
+    best: Intervals | None  # where the curves cross
+    true: tuple[float, ...] = ()
+
+
+def lines_on_offer(problem: Problem, rule: Rule | None) -> list[tuple[Along, str]]:
+    offered: list[tuple[Along, str]] = [(("feature", name), name) for name in problem.sample.features]
+    if problem.label and len(offered) > 1:
+        offered += [(("combination", name), title) for name, title in COMBINATIONS.items()]
+    if rule and isinstance(line := rule.fitted.model, Line):
+        offered.insert(0, (RULE, f"The rule: {rule.used_features[0].name}" if line.direction.is_plain else "The rule"))
+    return offered
+
+
+def scene_of(
+    wish: Wish, known: Scene | None, rule: Rule | None, truth: Truth | Plant | None, monitor: Monitor
+) -> Scene:
+    along, profile = (known.along, known.profile) if known else _profile(wish, monitor)
+    if rule is None or profile.densities is None:
+        return Scene(wish, along, profile, None, None, None)
+    policy = profile.policy(rule.policy)
+    found = best = profile.best_intervals(policy)
+    if along == RULE and isinstance(line := rule.scorer.model, Line) and line.intervals:
+        found = line.intervals
+    elif wish.cut == "midpoint":
+        found = midpoints(np.array([own.mean() for own in profile.ordered]))
+    on_its_feature = isinstance(truth, Truth) and (profile.ruler.feature,) == truth.features
+    true = profile.true_limits(truth, rule.policy) if isinstance(truth, Truth) and on_its_feature else ()
+    return Scene(wish, along, profile, policy, found, best, true)
+
+
+def _profile(wish: Wish, monitor: Monitor) -> tuple[Along, Profile]:
+    problem, names = wish.problem, wish.problem.sample.features
+    if wish.scorer:
+        return RULE, along_rule(problem, wish.scorer, monitor)
+    if wish.along and wish.along[0] == "combination":
+        return wish.along, along_combination(problem, wish.along[1], wish.cut, monitor)  # type: ignore[arg-type]
+    column = names.index(wish.along[1]) if wish.along else 0
+    if wish.along is None and problem.label and len(names) > 1:
+        sample, columns = usable(problem, range(len(names)))
+        column = columns[rank_features(sample, monitor)[0].column if len(sample.classes) > 1 else 0]
+    return ("feature", names[column]), along_feature(problem, column, wish.cut)

@@ -1,0 +1,68 @@
+"""The window's commands, each declared once for the menus, the tool bar, the keyboard and the docks."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMenu, QWidget
+
+from workbench.state.snapshot import Snapshot, why_no_rule
+from workbench.ui.widgets import enable
+
+Obstacle = Callable[[Snapshot], str]
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    text: str
+    help: str
+    run: Callable[[], object]
+    shortcut: str | QKeySequence.StandardKey = ""
+    obstacle: Obstacle | None = None  # why it cannot be done now
+
+
+def needs_data(snapshot: Snapshot) -> str:
+    return "" if snapshot.entry else "Open a data file first."
+
+
+def needs_rule(snapshot: Snapshot) -> str:
+    """For a command whose dialog can wait for a fit that is under way."""
+    return "" if snapshot.outcome or snapshot.busy else why_no_rule(snapshot)
+
+
+def needs_final_rule(snapshot: Snapshot) -> str:
+    return "" if snapshot.final else why_no_rule(snapshot)
+
+
+class Actions(dict[str, QAction]):
+    def __init__(self, window: QWidget) -> None:
+        super().__init__()
+        self._window = window
+        self._obstacles: dict[str, Obstacle] = {}
+
+    def declare(self, commands: Iterable[Command]) -> None:
+        for command in commands:
+            action = self[command.name] = QAction(command.text, self._window)
+            action.setProperty("help", command.help)
+            action.triggered.connect(lambda _=False, run=command.run: run())
+            if isinstance(command.shortcut, str):
+                action.setShortcut(QKeySequence(command.shortcut))
+            else:
+                action.setShortcuts(command.shortcut)
+            enable(action, "")
+            self._window.addAction(action)
+            if command.obstacle:
+                self._obstacles[command.name] = command.obstacle
+
+    def fill(self, menu: QMenu, names: str) -> None:
+        """`names` are separated by spaces, with | for a line."""
+        menu.setToolTipsVisible(True)
+        for name in names.split():
+            menu.addSeparator() if name == "|" else menu.addAction(self[name])
+
+    def follow(self, snapshot: Snapshot) -> None:
+        for name, obstacle in self._obstacles.items():
+            enable(self[name], obstacle(snapshot))

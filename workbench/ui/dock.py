@@ -1,0 +1,58 @@
+"""A dock, which shows whichever of its panels suits the data."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from PySide6.QtWidgets import QDockWidget, QStackedWidget
+
+from workbench.ui.hub import Hub
+from workbench.ui.panel import Panel
+
+
+class Dock(QDockWidget):
+    """It is named after its last panel, which must suit any snapshot. The others are built when first needed."""
+
+    def __init__(self, hub: Hub, kinds: Sequence[type[Panel]]) -> None:
+        super().__init__(kinds[-1].title)
+        self._hub, self._kinds = hub, kinds
+        self._stack = QStackedWidget()
+        self._panels: dict[type[Panel], Panel] = {}
+        self.setObjectName(kinds[-1].title)
+        self.setFeatures(self.DockWidgetFeature.DockWidgetClosable | self.DockWidgetFeature.DockWidgetMovable)
+        self.setWidget(self._stack)
+        self._in_front = False
+        self.visibilityChanged.connect(self._come_or_go)
+        hub.changed.connect(self._choose)
+
+    @property
+    def panel(self) -> Panel:
+        snapshot = self._hub.session.snapshot
+        shown = self._stack.currentWidget()
+        if snapshot.problem is None and isinstance(shown, Panel):
+            return shown
+        kind = next(kind for kind in self._kinds if kind.suits(snapshot))
+        if kind not in self._panels:
+            self._panels[kind] = kind(self._hub)
+            self._stack.addWidget(self._panels[kind])
+        return self._panels[kind]
+
+    def bring_up(self) -> None:
+        self.show()
+        self.raise_()
+        self._come_or_go(True)
+        self.panel.setFocus()
+        self.panel.focusNextChild()
+
+    def _come_or_go(self, visible: bool) -> None:
+        # Behind another tab Qt still calls a dock visible, and its panel would go on working.
+        self._in_front = visible
+        self._choose()
+
+    def _choose(self) -> None:
+        if self._in_front:
+            panel = self.panel
+            self._stack.setCurrentWidget(panel)
+            self.setWindowTitle(panel.title)
+        if shown := self._stack.currentWidget():
+            shown.setVisible(self._in_front)

@@ -1,0 +1,197 @@
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtGui import QColor
+
+from algorithms.arrays import Floats, Ints
+from algorithms.monitor import Monitor
+from algorithms.phrases import listed
+from algorithms.policy import Decisions
+from algorithms.rule import Rule
+from algorithms.synthetic import Truth
+from workbench.state.analysis import Outcome
+from workbench.state.problem import Problem
+from workbench.state.snapshot import NO_ROWS, Snapshot, why_no_rule
+from workbench.state.views.cloud import Cloud, feature_cloud
+from workbench.state.views.ellipses import Plane, model_ellipses
+from workbench.state.views.planes import Pair, centres_and_rulers, telling_pair
+from workbench.state.views.regions import Regions, Slice, regions, true_boundary
+from workbench.state.views.ruler import Ruler
+from workbench.ui import theme
+from workbench.ui.docks.regions.slice_dialog import SliceDialog
+from workbench.ui.hub import Hub
+from workbench.ui.plots.cloud_panel import CloudPanel, class_keys, legend_order, picture, rgb
+from workbench.ui.plots.ellipses import draw_ellipses
+from workbench.ui.plots.header import Key
+from workbench.ui.plots.pair_choice import PairChoice
+from workbench.ui.widgets import button, column, controls, enable, one_line
+
+MOST_REPLAYED_ROWS = 50_000  # are judged again at each step of a replay
+
+
+@dataclass(frozen=True)
+class Wish:
+    problem: Problem
+    columns: tuple[int, ...]
+    pair: tuple[int | None, int | None]
+
+
+@dataclass(frozen=True, eq=False)
+class Ground:
+    """What stays while costs change or the view moves."""
+
+    wish: Wish
+    pair: Pair
+    cloud: Cloud
+    centres: Floats
+    rulers: list[Ruler]
+
+    @staticmethod
+    def of(wish: Wish, monitor: Monitor) -> Ground:
+        x, y = wish.pair
+        pair = telling_pair(wish.problem, wish.columns, monitor) if x is None else (x, y)
+        return Ground(wish, pair, feature_cloud(wish.problem, *pair), *centres_and_rulers(wish.problem))
+
+    @property
+    def hidden(self) -> list[int]:
+        return [j for j in self.wish.columns if j not in self.pair]
+
+
+class RegionsPanel(CloudPanel):
+    title = "Decision regions"
+
+    def __init__(self, hub: Hub) -> None:
+        super().__init__(hub)
+        self.pair = PairChoice()
+        self.slice = button("Slice…", "Choose the values at which the other features are held.", self._ask, "quiet")
+        self.painted: Rule | None = None  # the rule that the picture shows
+        self._ground: Ground | None = None
+        self._held: dict[str, float] = {}
+        self.pair.changed.connect(self.present_again)
+        self.plot.moved.connect(self._paint)
+        self.setLayout(column(controls(self.pair, None, self.slice), self.plot, spacing=2))
+
+    def watched(self, snapshot: Snapshot) -> tuple[object, ...]:
+        return (snapshot.outcome, snapshot.frame) if snapshot.outcome else (snapshot.phase, snapshot.entry)
+
+    def present(self, snapshot: Snapshot) -> None:
+        rule, problem = snapshot.classifier, snapshot.problem
+        if rule is None or problem is None or not len(problem.sample):
+            if not (snapshot.busy and self.cloud):
+                self.say(why_no_rule(snapshot) if rule is None else "There is no row to draw.")
+            return
+        wish = Wish(problem, rule.fitted.columns, self.pair.wanted(problem))
+        if self._ground and self._ground.wish == wish:
+            self._lay(self._ground)
+        else:
+            self.compute(lambda monitor: Ground.of(wish, monitor), self._lay)
+
+    def say(self, message: str) -> None:
+        self._ground = self.painted = None
+        self.session.jobs.drop((self, "regions"))
+        self.session.jobs.drop((self, "rings"))
+        super().say(message)
+
+    def _lay(self, ground: Ground) -> None:
+        self.session.jobs.drop(self)
+        if self._ground is None or self._ground.wish.problem.features != ground.wish.problem.features:
+            self._held = {}
+        self._ground = ground
+        self.pair.show_pair(ground.wish.problem, ground.pair)
+        enable(self.slice, "" if ground.hidden else "The plane holds every feature that the rule uses.")
+        self.show_cloud(ground.cloud, ground.wish.problem)
+        self._paint()
+        self._ring_errors()
+
+    def _current(self) -> tuple[Ground, Outcome, Rule] | None:
+        """With the rule as it stood in the replayed step, if there is one."""
+        ground, snapshot, rule = self._ground, self.snapshot, self.snapshot.classifier
+        if not (ground and rule and snapshot.outcome and ground.wish.problem is snapshot.problem):
+            return None
+        if snapshot.frame:
+            rule = replace(rule, fitted=replace(rule.fitted, model=snapshot.frame.model))  # type: ignore[arg-type]
+        return ground, snapshot.outcome, rule
+
+    def _through(self, ground: Ground) -> Floats:
+        names = ground.wish.problem.sample.features
+        return np.array([self._held.get(name, centre) for name, centre in zip(names, ground.centres, strict=True)])
+
+    def _paint(self) -> None:
+        if (current := self._current()) is None:
+            return
+        ground, _, rule = current
+        plane = Slice(ground.cloud.x, ground.cloud.y, ground.pair, self._through(ground))
+        box, size, truth = self.box, self.pixels, self.snapshot.truth
+        colours, hatch = [rgb(key.colour) for key in class_keys(ground.wish.problem)], QColor(theme.current().muted)
+
+        def work(monitor: Monitor) -> tuple[Regions, Floats | None]:
+            true = true_boundary(truth, rule.policy, plane, box, size) if isinstance(truth, Truth) else None
+            return regions(rule.scorer, rule.policy, plane, box, size, colours, rgb(hatch), monitor), true
+
+        self.session.jobs.start((self, "regions"), work, lambda found: self._draw(ground, rule, *found), queue=True)
+
+    def _draw(self, ground: Ground, rule: Rule, found: Regions, true: Floats | None) -> None:
+        if ground is not self._ground:
+            return
+        colours, problem, frame = theme.current(), ground.wish.problem, self.snapshot.frame
+        ink, truth_ink = QColor(colours.text), QColor(colours.truth)
+        items = [self.plot.add(picture(found.pixels, found.box), -10), self._outline(found.boundary, ink, 1.6, 19)]
+        keys = legend_order(class_keys(problem), problem)
+        keys += [Key("misjudged", theme.faded(ink, 0.7), "ring")] * bool(problem.label)
+        keys += [Key("no decision", QColor(colours.muted), "hatch")] * found.has_undecided
+        if true is not None:
+            items.append(self._outline(true, truth_ink, 2.6, 18))
+            keys.append(Key("true boundary", truth_ink))
+        x, y = ground.pair
+        if frame and y is not None:
+            plane = Plane.of_features(len(problem.features), x, y)
+            ellipses = model_ellipses(rule.fitted.model, rule.fitted.columns, plane)
+            items += draw_ellipses(self.plot, ellipses or [], problem)
+        self.layer("regions", items)
+        self.plot.describe(frame.caption if frame else self._slice_in_words(ground), keys)
+        self.painted = rule
+
+    def _outline(self, segments: Floats, colour: QColor, width: float, depth: float) -> pg.PlotCurveItem:
+        pen = pg.mkPen(colour, width=width)
+        return self.plot.add(pg.PlotCurveItem(*segments, connect="pairs", pen=pen, antialias=True), depth)
+
+    def _slice_in_words(self, ground: Ground) -> str:
+        through, hidden = self._through(ground), ground.hidden
+        if len(hidden) > 2 and not self._held:
+            return f"A slice, with the other {len(hidden)} features at their means."
+        hidden = sorted(hidden, key=lambda j: ground.rulers[j].feature.name not in self._held)
+        held = [f"{one_line(ground.rulers[j].feature.name, 20)} = {ground.rulers[j].text(through[j])}" for j in hidden]
+        return f"A slice through {listed(held, 3)}." if held else ""
+
+    def _ring_errors(self) -> None:
+        if (current := self._current()) is None:
+            return
+        ground, outcome, rule = current
+        problem, cloud = ground.wish.problem, ground.cloud
+
+        def work(monitor: Monitor) -> Ints:
+            if not problem.label or (rule is not outcome.rule and len(cloud.rows) > MOST_REPLAYED_ROWS):
+                return NO_ROWS
+            decisions = outcome.decisions if rule is outcome.rule else rule.decide(problem.matrix, monitor)
+            assert isinstance(decisions, Decisions)
+            wrong: Ints = cloud.rows[decisions.choices[cloud.rows] != cloud.classes]
+            return wrong
+
+        def draw(rows: Ints) -> None:
+            if ground is self._ground:
+                self.ring("errors", rows, theme.faded(theme.current().text, 0.6 if len(rows) < 100 else 0.35))
+
+        self.session.jobs.start((self, "rings"), work, draw, queue=True)
+
+    def _ask(self) -> None:
+        if ground := self._ground:
+            through = self._through(ground)
+            SliceDialog(self, [(ground.rulers[j], float(through[j])) for j in ground.hidden], self._hold).open()
+
+    def _hold(self, name: str, value: float | None) -> None:
+        self._held = {other: held for other, held in self._held.items() if other != name}
+        self._held |= {} if value is None else {name: value}
+        self._paint()

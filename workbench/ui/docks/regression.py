@@ -1,0 +1,134 @@
+"""For a numeric target: fitted against measured, the residuals, and the coefficients."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtGui import QColor
+
+from algorithms.monitor import Monitor
+from algorithms.regression.rule import Regression
+from workbench.state.problem import Problem
+from workbench.state.snapshot import Snapshot, why_no_rule
+from workbench.state.views.cloud import Cloud
+from workbench.state.views.residuals import FITTED, ROW, coefficient_rows, fitted_cloud, residual_cloud
+from workbench.ui import theme
+from workbench.ui.hub import Hub
+from workbench.ui.panel import Panel
+from workbench.ui.plots.cloud_panel import CloudPanel
+from workbench.ui.plots.header import Key
+from workbench.ui.rich_text import RichText, paragraph, table
+from workbench.ui.widgets import Choice, column, controls
+
+
+def _regression(snapshot: Snapshot) -> Regression | None:
+    """As it stood in the replayed step, if there is one."""
+    rule = snapshot.outcome.rule if snapshot.outcome else None
+    if not isinstance(rule, Regression):
+        return None
+    return rule.replayed(snapshot.frame.model) if snapshot.frame else rule  # type: ignore[arg-type]
+
+
+def _has_target(snapshot: Snapshot) -> bool:
+    applied = snapshot.entry.applied if snapshot.entry else None
+    if applied:
+        return isinstance(applied.stored.rule, Regression)
+    return snapshot.problem is not None and snapshot.problem.target is not None
+
+
+class _RegressionCloud(CloudPanel):
+    @classmethod
+    def suits(cls, snapshot: Snapshot) -> bool:
+        return _has_target(snapshot)
+
+    def watched(self, snapshot: Snapshot) -> tuple[object, ...]:
+        return (snapshot.outcome.rule, snapshot.frame) if snapshot.outcome else (snapshot.phase, snapshot.entry)
+
+    def present(self, snapshot: Snapshot) -> None:
+        rule, problem = _regression(snapshot), snapshot.problem
+        if rule and problem and len(problem.sample):
+            # A replay keeps the axes of the finished rule, so that the points can be seen to move.
+            self._compute(rule, problem, self.cloud if snapshot.frame else None)
+        elif not (snapshot.busy and self.cloud):
+            self.say(why_no_rule(snapshot) if rule is None else "There is no row to draw.")
+
+    def _compute(self, rule: Regression, problem: Problem, frame_of: Cloud | None) -> None:
+        raise NotImplementedError
+
+    def _caption(self, usual: str) -> str:
+        return self.snapshot.frame.caption if self.snapshot.frame else usual
+
+
+class FittedPanel(_RegressionCloud):
+    title = "Fitted against measured"
+
+    def __init__(self, hub: Hub) -> None:
+        super().__init__(hub)
+        self.setLayout(column(self.plot))
+
+    def _compute(self, rule: Regression, problem: Problem, frame_of: Cloud | None) -> None:
+        def draw(cloud: Cloud) -> None:
+            ink = theme.faded(theme.current().text, 0.7)
+            self.show_cloud(cloud, problem)
+            ends = cloud.x.value(np.array([-3.0, 4.0]))
+            if problem.target:
+                self.plot.curve("", ends, ends, ink, 1.2)
+            self.plot.describe(self._caption(""), [Key("a perfect fit", ink)] * bool(problem.target))
+
+        self.compute(lambda monitor: fitted_cloud(rule, problem, frame_of, monitor), draw, queue=frame_of is not None)
+
+
+class ResidualsPanel(_RegressionCloud):
+    title = "Residuals"
+
+    def __init__(self, hub: Hub) -> None:
+        super().__init__(hub)
+        self.against = Choice("What to draw the residuals against. Any pattern is something that the rule misses.")
+        self.against.chosen.connect(self.present_again)
+        self.setLayout(column(controls(self.against, None), self.plot, spacing=2))
+
+    def _compute(self, rule: Regression, problem: Problem, frame_of: Cloud | None) -> None:
+        features = [(j, f"against {feature.name}") for j, feature in enumerate(problem.features)]
+        self.against.offer([(FITTED, "against the fitted value"), (ROW, "against the row number"), *features])
+        against = self.against.value
+
+        def work(monitor: Monitor) -> Cloud:
+            return residual_cloud(rule, problem, against, frame_of, monitor)
+
+        def draw(cloud: Cloud) -> None:
+            ink, ends = QColor(theme.current().text), cloud.x.value(np.array([-3.0, 4.0]))
+            self.show_cloud(cloud, problem)
+            self.plot.curve("", ends, [0, 0], theme.faded(ink, 0.7), 1.2)
+            spread = [2 * rule.residual_sd, -2 * rule.residual_sd] if math.isfinite(rule.residual_sd) else []
+            for level in spread:
+                self.plot.curve("", ends, [level, level], theme.faded(ink, 0.5), 1, dashed=True)
+            keys = [Key("±2σ", theme.faded(ink, 0.7), "dashed")] * bool(spread)
+            self.plot.describe(self._caption("Measured minus fitted: a good fit leaves no pattern."), keys)
+
+        self.compute(work, draw, queue=frame_of is not None)
+
+
+class CoefficientsPanel(Panel):
+    title = "Coefficients"
+
+    def __init__(self, hub: Hub) -> None:
+        super().__init__(hub)
+        self.text = RichText("The coefficients, with their standard errors.")
+        self.setLayout(column(self.text))
+
+    @classmethod
+    def suits(cls, snapshot: Snapshot) -> bool:
+        return _has_target(snapshot)
+
+    def watched(self, snapshot: Snapshot) -> tuple[object, ...]:
+        return snapshot.outcome or snapshot.phase, snapshot.frame
+
+    def present(self, snapshot: Snapshot) -> None:
+        if rule := _regression(snapshot):
+            hint = "A coefficient within twice its standard error of zero may well be zero."
+            hints = paragraph(hint, "muted") * bool(np.isfinite(rule.standard_errors).any())
+            self.text.show_html(table(coefficient_rows(rule), left=(0, 3)) + hints)
+        else:
+            self.text.show_html(paragraph(why_no_rule(snapshot), "muted"))

@@ -1,0 +1,63 @@
+"""The full loss matrix: a cost for each true class and each decision."""
+
+from __future__ import annotations
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QTableWidget, QTableWidgetItem, QWidget
+
+from algorithms.arrays import Floats
+from algorithms.errors import InputError
+from workbench.quantities import plain_number
+from workbench.state.analysis import policy_of
+from workbench.state.problem import Problem
+from workbench.state.session import Session
+from workbench.ui.widgets import column, label, one_line
+
+
+class LossDialog(QDialog):
+    def __init__(self, parent: QWidget, session: Session, problem: Problem, losses: Floats) -> None:
+        super().__init__(parent)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle("Loss matrix")
+        self._session, self._problem = session, problem
+        count, names = len(problem.classes), [one_line(name, 16) for name in problem.classes]
+        self.table = QTableWidget(count, count)
+        self.table.setHorizontalHeaderLabels([f"→ {name}" for name in names])
+        self.table.setVerticalHeaderLabels([f"true {name}" for name in names])
+        self.table.setTabKeyNavigation(False)
+        for (true, decided), loss in np.ndenumerate(losses):
+            item = QTableWidgetItem(f"{loss:.6g}")
+            item.setTextAlignment(Qt.AlignmentFlag.AlignCenter)
+            self.table.setItem(true, decided, item)
+        self.table.resizeColumnsToContents()
+        self.fault = label(role="warning", wrap=True)
+        self.fault.hide()
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        hint = label("What it costs to make each decision (across) on a row of each true class (down).", wrap=True)
+        self.setLayout(column(hint, self.table, self.fault, buttons, margin=12, spacing=8))
+        across, down = self.table.horizontalHeader(), self.table.verticalHeader()
+        self.resize(min(max(across.length() + down.sizeHint().width() + 40, 380), 1100), min(down.length() + 150, 660))
+
+    def accept(self) -> None:
+        classes, costs, losses = self._problem.classes, {}, {}
+        try:
+            for i, true in enumerate(classes):
+                cells = [self.table.item(i, j) for j in range(len(classes))]
+                entered = {name: plain_number(cell.text()) for name, cell in zip(classes, cells, strict=True) if cell}
+                # Stored as the class's usual cost and the exceptions to it, which keeps a command line short.
+                mistakes = [loss for name, loss in entered.items() if name != true]
+                usual = max(mistakes, key=mistakes.count)
+                costs |= {true: usual} if usual != 1 else {}
+                if odd := {name: loss for name, loss in entered.items() if loss != (name != true) * usual}:
+                    losses[true] = odd
+            settings = self._session.snapshot.settings.with_stakes(costs=costs, losses=losses)
+            policy_of(settings.stakes, self._problem)
+        except InputError as error:
+            self.fault.setText(str(error))
+            self.fault.show()
+            return
+        self._session.configure("Change losses", settings)
+        super().accept()

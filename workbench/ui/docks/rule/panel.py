@@ -1,0 +1,153 @@
+from __future__ import annotations
+
+from contextlib import suppress
+
+from PySide6.QtWidgets import QFormLayout
+
+from algorithms.errors import InputError
+from algorithms.methods import METHODS
+from algorithms.policy import Policy
+from workbench.quantities import plain_number
+from workbench.state.analysis import learner_of, policy_of, validation_of
+from workbench.state.document import NamedRule
+from workbench.state.problem import Problem
+from workbench.state.provenance import stored_rule
+from workbench.state.snapshot import Snapshot
+from workbench.ui.docks.rule.loss_dialog import LossDialog
+from workbench.ui.docks.rule.stakes_table import StakesTable
+from workbench.ui.hub import Hub
+from workbench.ui.option_form import OptionForm
+from workbench.ui.panel import Panel
+from workbench.ui.widgets import Choice, Field, boxed, button, check_box, column, enable, label, row, scrolling
+
+FINISHED = "A finished rule keeps its own settings. Choose a method to fit a new one."
+
+
+class RulePanel(Panel):
+    title = "Rule"
+
+    def __init__(self, hub: Hub) -> None:
+        super().__init__(hub)
+        self.method = Choice("How to make the rule; or a finished rule, from a file or another data set, to apply here.")
+        self.summary = label(role="muted", wrap=True)
+        self.stakes = StakesTable(self.session)
+        self.options, self.validation = OptionForm(), OptionForm()
+        self.losses = button("Loss matrix…", "Give each kind of mistake a cost of its own.", self._edit_losses, "quiet")
+        self.reject_cost = Field(
+            "What it costs to make no decision, as for a retest. The rule then declines wherever any decision "
+            "is expected to cost more.",
+            "never decline",
+        )
+        self.undecided = Choice("What becomes of a row that the rule cannot judge: none, or a class of your choice.")
+        self.novelty = check_box(
+            "Stop rows unlike any seen",
+            "The novelty guard. A row far from all the training rows gets no decision, however sure the rule is.",
+            lambda checked: self._set_stakes("Change novelty guard", novelty=checked),
+        )
+        doubt = QFormLayout(verticalSpacing=4, horizontalSpacing=8)
+        doubt.setContentsMargins(0, 0, 0, 0)
+        doubt.addRow(label("Cost of no decision"), self.reject_cost)
+        doubt.addRow(label("Undecided rows"), self.undecided)
+        self._class_part = boxed(column(self.stakes, row(None, self.losses), doubt, spacing=2))
+        self._option_part = boxed(column(label("Options", "heading"), self.options, spacing=3))
+        self._judging_part = boxed(column(label("Held-out figure", "heading"), self.validation, spacing=3))
+        parts = (self.method, self.summary, self._class_part, self.novelty, self._option_part, self._judging_part)
+        layout = column(*parts, None)
+        layout.setContentsMargins(8, 2, 8, 8)
+        self.setLayout(column(scrolling(layout)))
+        self.setMinimumWidth(260)
+        self.method.chosen.connect(self._choose_method)
+        self.options.edited.connect(self._set_option)
+        self.validation.edited.connect(self._set_validation)
+        self.reject_cost.entered.connect(self._set_reject_cost)
+        self.undecided.chosen.connect(lambda name: self._set_stakes("Change undecided rows", undecided=name))
+
+    def present(self, snapshot: Snapshot) -> None:
+        entry, problem, method = snapshot.entry, snapshot.problem, snapshot.method
+        if not (entry and problem and method):
+            return
+        learnable = bool(problem.label or problem.target) and not entry.applied
+        self._show_methods(snapshot)
+        self.summary.setText(FINISHED if entry.applied else method.summary if learnable else "There is no label yet.")
+        self._option_part.hide()
+        with suppress(InputError):  # Result says what is wrong with them
+            options, outcome = learner_of(entry.settings, problem).options, snapshot.final
+            found = outcome.fitted.fit.chosen if outcome and outcome.fitted.fit else None
+            self.options.show_options(options, problem.sample.features, found)
+            self._option_part.setVisible(learnable and bool(self.options.editors))
+        self._judging_part.setVisible(learnable)
+        self.validation.show_options(validation_of(entry.settings))
+        test = snapshot.document.test
+        enable(self.validation, f"The test set {test.name} judges the rule instead." if test else "")
+        policy = self._policy(snapshot, problem)
+        self._class_part.setVisible(policy is not None)
+        self.novelty.setVisible(learnable or policy is not None)
+        self.novelty.setChecked(policy.novelty if policy else entry.settings.stakes.novelty)
+        for part in (self._class_part, self.novelty):
+            enable(part, FINISHED if entry.applied else "")
+        if policy:
+            self.stakes.show_policy(problem, policy, set(() if entry.applied else entry.settings.stakes.priors))
+            self.reject_cost.show_text("" if policy.reject_cost is None else f"{policy.reject_cost:.4g}")
+            self.undecided.offer([(None, "get no decision")] + [(name, f"count as {name}") for name in problem.classes])
+            self.undecided.show_value(None if policy.fallback is None else problem.classes[policy.fallback])
+
+    def _show_methods(self, snapshot: Snapshot) -> None:
+        """Values are a method's name, the key of another data set, or a finished rule."""
+        entry, method = snapshot.entry, snapshot.method
+        assert entry and method
+        items: list[tuple[object, str]] = [
+            (name, other.title) for name, other in METHODS.items() if type(other) is type(method)
+        ]
+        items += [(other.key, f"Apply the rule of {other.name}") for other, _ in self.session.finished_rules()]
+        finished = dict.fromkeys(rule for rule in (*snapshot.document.rules, entry.applied) if rule)
+        self.method.offer(items + [(rule, f"Finished rule: {rule.name}") for rule in finished])
+        self.method.show_value(entry.applied or method.name)
+
+    def _policy(self, snapshot: Snapshot, problem: Problem) -> Policy | None:
+        if snapshot.entry and snapshot.entry.applied:
+            return getattr(snapshot.entry.applied.stored.rule, "policy", None)
+        if len(problem.classes) < 2:
+            return None
+        try:
+            return policy_of(snapshot.settings.stakes, problem)
+        except InputError:  # they no longer suit the classes, and must stay open to correction
+            return policy_of(type(snapshot.settings.stakes)(), problem)
+
+    def _choose_method(self, choice: str | int | NamedRule) -> None:
+        if isinstance(choice, str):
+            self.session.configure("Change method", self.snapshot.settings.but(method=choice))
+        elif isinstance(choice, NamedRule):
+            self.session.apply(choice)
+        else:
+            for entry, outcome in self.session.finished_rules():
+                if entry.key == choice:
+                    self.session.apply(NamedRule(entry.name, stored_rule(outcome, entry)))
+
+    def _set_option(self, name: str, value: object) -> None:
+        settings, method = self.snapshot.settings, self.snapshot.method
+        if method:
+            options = _with(settings.options.get(method.name, {}), name, value)
+            self.session.configure("Change option", settings.with_method(method.name, options))
+
+    def _set_validation(self, name: str, value: object) -> None:
+        settings = self.snapshot.settings
+        self.session.configure("Change validation", settings.but(validation=_with(settings.validation, name, value)))
+
+    def _set_reject_cost(self, typed: str) -> None:
+        try:
+            self._set_stakes("Change cost of no decision", reject_cost=plain_number(typed) if typed else None)
+        except InputError as error:
+            self.session.refuse(str(error))
+
+    def _set_stakes(self, name: str, **changes: object) -> None:
+        self.session.configure(name, self.snapshot.settings.with_stakes(**changes))
+
+    def _edit_losses(self) -> None:
+        problem = self.snapshot.problem
+        if problem and (policy := self._policy(self.snapshot, problem)):
+            LossDialog(self, self.session, problem, policy.losses).open()
+
+
+def _with(values: dict[str, object], name: str, value: object) -> dict[str, object]:
+    """None takes the entry out, which brings back the default."""
+    return {other: old for other, old in values.items() if other != name} | ({} if value is None else {name: value})

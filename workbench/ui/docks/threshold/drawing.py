@@ -1,0 +1,119 @@
+"""The picture of a threshold: weighted curves over histograms, who wins where, and what is lost."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QBrush, QColor, QPen
+from PySide6.QtWidgets import QGraphicsPathItem, QGraphicsRectItem
+
+from algorithms.arrays import Floats
+from algorithms.features import Feature
+from algorithms.linear.line import Intervals
+from workbench.state.views.profile import Profile
+from workbench.state.views.ruler import Ruler
+from workbench.ui import theme
+from workbench.ui.plots.header import Key
+from workbench.ui.plots.overlays import Tag
+from workbench.ui.plots.plot import Plot
+
+TOP = 0.78  # of the highest curve; the names of the winners and the limits stand above it
+DWARFED = 8  # a curve this many times lower than another needs the square-root scale to be seen
+FAR = 50  # ruler lengths
+
+
+@dataclass(frozen=True, eq=False)
+class Drawing:
+    """A profile under the weights (cost × prior) of its classes."""
+
+    plot: Plot
+    profile: Profile
+    keys: Sequence[Key]  # of the profile's classes
+    bar_keys: Sequence[Key]
+    weights: Floats
+
+    @property
+    def _peaks(self) -> Floats:
+        curves, bars = self.profile.curves, self.profile.bars
+        if len(curves):
+            return np.array(self.weights * curves.max(axis=1))
+        return np.array(self._bar_weights * [heights.max(initial=0) for _, heights in bars])
+
+    @property
+    def _bar_weights(self) -> Floats:
+        return self.weights if len(self.profile.bars) == len(self.weights) else np.array([self.weights.sum()])
+
+    @property
+    def _is_rooted(self) -> bool:
+        return bool(self._peaks.max() > DWARFED * self._peaks.min())
+
+    def height(self, weighted: Floats) -> Floats:
+        """Any increasing scale keeps the crossings where they are."""
+        share = np.minimum(weighted / (self._peaks.max() or 1), 4)
+        return TOP * (np.sqrt(share) if self._is_rooted else share)
+
+    def draw_classes(self) -> None:
+        name = "Density × prior × cost" if len(self.profile.curves) else "Share of rows"
+        self.plot.begin(
+            self.profile.ruler, Ruler(Feature(name + " (√)" * self._is_rooted), 0.036, 0.96), y_numbers=False
+        )
+        for key, (edges, heights), weight in zip(self.bar_keys, self.profile.bars, self._bar_weights, strict=True):
+            tops = np.minimum(self.height(heights * weight), 0.84)
+            self._area(np.repeat(edges, 2), np.r_[0, np.repeat(tops, 2), 0], theme.faded(key.colour, 0.22), 1)
+        for key, curve, weight in zip(self.keys, self.profile.curves, self.weights, strict=False):
+            self.plot.curve(key.text, self.profile.grid, self.height(curve * weight), key.colour, 2)
+
+    def draw_intervals(self, intervals: Intervals) -> list[Any]:
+        """Everything that follows the limits but the lines themselves. It returns the items."""
+        ruler, colours = self.profile.ruler, theme.current()
+        ends = np.clip(ruler.position(np.array([-np.inf, *intervals.limits, np.inf])), -FAR, FAR).tolist()
+        items: list[Any] = []
+        tags = []
+        for (left, right), winner in zip(itertools.pairwise(ends), intervals.winners, strict=True):
+            key = Key("no decision", QColor(colours.muted)) if winner is None else self.keys[winner]
+            items += [
+                self._band(left, right, 0, 2, key.colour, 0.05),
+                self._band(left, right, 0.925, 2, key.colour, 0.2),
+            ]
+            tags.append(Tag(key.text, left, 0, QColor(colours.text), line=0, until=right))
+        tags += [
+            Tag(ruler.text(limit), position, 0, QColor(colours.text), line=1)
+            for limit, position in zip(intervals.limits, ends[1:-1], strict=True)
+        ]
+        self.plot.tags.set_tags(tags)
+        return items + self._losses(intervals)
+
+    def _losses(self, intervals: Intervals) -> list[Any]:
+        """Under each class's curve, wherever another class wins. The area is the risk."""
+        grid, limits = self.profile.grid, np.clip(intervals.limits, *self.profile.grid[[0, -1]])
+        places = np.searchsorted(grid, limits)
+        # Each limit stands twice, once for either side, so that the areas end upright.
+        xs = np.insert(grid, np.repeat(places, 2), np.repeat(limits, 2))
+        cells = np.searchsorted(places + 2 * np.arange(len(places)), np.arange(len(xs)))
+        winners = intervals.choices[cells]
+        items = []
+        for k, curve in enumerate(self.profile.curves):
+            lost = self.height(np.interp(xs, grid, curve) * self.weights[k]) * (winners != k)
+            fill = theme.faded(self.keys[k].colour, 0.55 if len(self.keys) < 4 else 0.2)
+            items.append(self._area(np.r_[xs[0], xs, xs[-1]], np.r_[0, lost, 0], fill, 3))
+        return items
+
+    def _area(self, xs: Floats, heights: Floats, colour: QColor, depth: float) -> Any:
+        path = pg.arrayToQPath(self.profile.ruler.position(xs), self.plot.left.ruler.position(heights))
+        item = QGraphicsPathItem(path)
+        item.setPen(QPen(Qt.PenStyle.NoPen))
+        item.setBrush(QBrush(colour))
+        return self.plot.add(item, depth)
+
+    def _band(self, left: float, right: float, bottom: float, top: float, colour: QColor, opacity: float) -> Any:
+        low, high = self.plot.left.ruler.position(np.array([bottom, top]))
+        item = QGraphicsRectItem(QRectF(left, low, right - left, high - low))
+        item.setPen(QPen(Qt.PenStyle.NoPen))
+        item.setBrush(QBrush(theme.faded(colour, opacity)))
+        return self.plot.add(item, -5)

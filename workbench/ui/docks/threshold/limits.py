@@ -1,0 +1,93 @@
+"""The limits as things to handle: lines to drag and fields to type in."""
+
+from __future__ import annotations
+
+import math
+
+import pyqtgraph as pg
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QWidget
+
+from algorithms.errors import InputError
+from algorithms.linear.line import Intervals
+from workbench.state.views.ruler import Ruler
+from workbench.ui import theme
+from workbench.ui.plots.plot import Plot
+from workbench.ui.widgets import Field, row
+
+HELP = (
+    "Type a limit, or drag its line. Between semicolons you can type more limits than there are now; "
+    "an empty field removes one."
+)
+MOST_FIELDS = 2  # more limits share one field
+
+
+class Limits(QWidget):
+    moved = Signal(object)  # Intervals
+    refused = Signal(str)
+
+    def __init__(self, plot: Plot) -> None:
+        super().__init__()
+        self.lines: list[pg.InfiniteLine] = []
+        self.fields = [Field(HELP, "limit") for _ in range(MOST_FIELDS)]
+        self._plot = plot
+        self._intervals = Intervals((), (None,))
+        for index, field in enumerate(self.fields):
+            field.setMaximumWidth(220)
+            field.entered.connect(lambda typed, index=index: self._type(index, typed))
+        self.setLayout(row(*self.fields, spacing=4))
+
+    @property
+    def _ruler(self) -> Ruler:
+        return self._plot.bottom.ruler
+
+    def draw(self, intervals: Intervals) -> None:
+        """New lines, for a plot that was just cleared or for another number of limits."""
+        self._plot.remove(self.lines)
+        colours = theme.current()
+        pen, hover = pg.mkPen(colours.text, width=1.5), pg.mkPen(colours.accent, width=3)
+        self.lines = []
+        for index in range(len(intervals.limits)):
+            line = self._plot.add(pg.InfiniteLine(movable=True, pen=pen, hoverPen=hover, span=(0, 0.915)), 40)
+            line.addMarker("<|>", 0.55, 7)
+            line.setCursor(Qt.CursorShape.SizeHorCursor)
+            line.sigDragged.connect(lambda line, index=index: self._drag(index, line.value()))
+            self.lines.append(line)
+        self.show_limits(intervals)
+
+    def show_limits(self, intervals: Intervals) -> None:
+        if len(intervals.limits) != len(self.lines):
+            self.draw(intervals)
+            return
+        self._intervals = intervals
+        for line, limit in zip(self.lines, intervals.limits, strict=True):
+            line.setValue(min(max(self._ruler.position(limit), -1e3), 1e3))
+        for field, limits in zip(self.fields, self._groups(), strict=False):
+            field.show_text("; ".join(self._ruler.exact_text(limit) for limit in limits))
+        self.fields[1].setVisible(len(self._groups()) > 1)
+
+    def _groups(self) -> list[tuple[float, ...]]:
+        limits = self._intervals.limits
+        return [(limit,) for limit in limits] if len(limits) == MOST_FIELDS else [limits]
+
+    def _drag(self, index: int, position: float) -> None:
+        """To a value as round as it reads, and never past a neighbour."""
+        limits = [-math.inf, *self._intervals.limits, math.inf]
+        value = self._ruler.parse(self._ruler.text(self._ruler.value(position)))
+        if limits[index] < value < limits[index + 2]:
+            limits[index + 1] = value
+        self.moved.emit(Intervals(tuple(limits[1:-1]), self._intervals.winners))
+
+    def _type(self, index: int, typed: str) -> None:
+        groups = self._groups()
+        try:
+            groups[index] = tuple(self._ruler.parse(part) for part in typed.split(";") if part.strip())
+        except InputError as error:
+            self.refused.emit(str(error))
+            return
+        limits = tuple(sorted({limit for group in groups for limit in group}))
+        if any(map(math.isnan, limits)):
+            self.refused.emit(f"{self._ruler.feature.name} is used as a logarithm, so a limit must be above zero.")
+        else:
+            same = len(limits) == len(self._intervals.limits)
+            self.moved.emit(Intervals(limits, self._intervals.winners if same else ()))

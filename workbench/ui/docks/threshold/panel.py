@@ -1,0 +1,194 @@
+from __future__ import annotations
+
+import numpy as np
+from PySide6.QtGui import QColor
+
+from algorithms.assess.metrics import risk_of
+from algorithms.linear.line import Intervals, Line
+from algorithms.linear.threshold import likeliest_winners
+from algorithms.policy import Policy
+from workbench.state.snapshot import Snapshot
+from workbench.state.views.cases import case_in_words
+from workbench.state.views.threshold import RULE, Along, Scene, Wish, lines_on_offer, scene_of
+from workbench.state.wording import misses_text, risk_number, risk_text
+from workbench.ui import theme
+from workbench.ui.docks.threshold.drawing import Drawing
+from workbench.ui.docks.threshold.limits import Limits
+from workbench.ui.hub import Hub
+from workbench.ui.panel import PlotPanel
+from workbench.ui.plots.cloud_panel import class_keys, legend_order, row_keys
+from workbench.ui.plots.header import Key
+from workbench.ui.widgets import Choice, button, column, controls, enable, label, one_line
+
+CUTS = (
+    ("normal", "Normal curves"),
+    ("equal-variance", "Equal spreads"),
+    ("kernel", "Smoothed rows"),
+    ("midpoint", "Midway"),
+)
+CUT_HELP = (
+    "Where the limits go: where the weighted normal curves cross; the same with one spread for all classes; "
+    "where smoothed histograms cross; or midway between the centres, whatever the costs."
+)
+MOST_TICKS = 500
+
+
+class ThresholdPanel(PlotPanel):
+    title = "Threshold"
+
+    def __init__(self, hub: Hub) -> None:
+        super().__init__(hub)
+        self.along = Choice("What to put limits on: one feature, or one combination of them all.")
+        self.cut = Choice(CUT_HELP, CUTS)
+        self.limits = Limits(self.plot)
+        self.readout = label(role="muted", wrap=True)
+        self.reset = button("Reset", "Put the limits back where they were found.", self._reset, "quiet")
+        self.use = button("Use as rule", "Make these limits the rule.", self._use_as_rule)
+        self.scene: Scene | None = None
+        self._along: Along | None = None
+        self._by_hand: Intervals | None = None
+        self._drawing: Drawing | None = None
+        self._marks: list[object] = []
+        self.plot.view.setMouseEnabled(y=False)
+        self.along.chosen.connect(self._choose)
+        self.cut.chosen.connect(lambda: self._choose(self.along.value))
+        self.limits.moved.connect(self._move)
+        self.limits.refused.connect(self.session.refuse)
+        above, below = controls(self.along, self.cut, None), controls(self.limits, None, self.reset, self.use)
+        self.setLayout(column(above, self.plot, controls(self.readout), below, spacing=0))
+
+    @property
+    def intervals(self) -> Intervals | None:
+        """The limits on show."""
+        return self._by_hand or (self.scene.found if self.scene else None)
+
+    def watched(self, snapshot: Snapshot) -> tuple[object, ...]:
+        return snapshot.problem, snapshot.classifier or snapshot.busy, snapshot.selection
+
+    def present(self, snapshot: Snapshot) -> None:
+        problem, rule = snapshot.problem, snapshot.classifier
+        if problem is None or not problem.features or not len(problem.sample):
+            if problem is not None or not snapshot.busy:
+                self.say("There is no feature, or no row, to draw.")
+            return
+        if rule is None and snapshot.busy and problem.label:
+            return
+        offered = lines_on_offer(problem, rule)
+        along = self._along if self._along in dict(offered) else RULE if RULE in dict(offered) else None
+        self.along.offer(offered)
+        enable(self.cut, "The rule's own cut is chosen in the Rule dock." if along == RULE else "")
+        wish = Wish(problem, along, self.cut.value, rule.fitted if rule and along == RULE else None)
+        known = self.scene if self.scene and self.scene.wish == wish else None
+        truth = snapshot.truth
+        self.compute(lambda monitor: scene_of(wish, known, rule, truth, monitor), self._draw, queue=known is not None)
+
+    def say(self, message: str) -> None:
+        self.scene = self._drawing = self._by_hand = None
+        self._show_intervals()
+        super().say(message)
+
+    def _choose(self, along: Along) -> None:
+        self._along, self._by_hand = along, None
+        self.present_again()
+
+    def _reset(self) -> None:
+        self._by_hand = None
+        self._show_intervals()
+
+    def _move(self, intervals: Intervals) -> None:
+        if self.scene and (profile := self.scene.profile).densities is not None:
+            winners = intervals.winners or likeliest_winners(intervals.limits, profile.ordered, profile.densities)
+            self._by_hand = Intervals(intervals.limits, winners)
+            self._show_intervals()
+
+    def _draw(self, scene: Scene) -> None:
+        problem, profile, old = scene.wish.problem, scene.profile, self.scene
+        if not (old and old.profile.ruler == profile.ruler and old.wish.problem.classes == problem.classes):
+            self._by_hand = None
+        self.scene = scene
+        self.along.show_value(scene.along)
+        keys = [class_keys(problem)[k] for k in profile.classes] if problem.label or scene.policy else []
+        weights = scene.policy.weights if scene.policy else np.array([len(own) for own in profile.ordered], float)
+        self._drawing = Drawing(self.plot, profile, keys, keys if problem.label else row_keys(problem), weights)
+        self._drawing.draw_classes()
+        for limit in scene.true:
+            self.plot.curve("", [limit, limit], [0, 0.925], QColor(theme.current().truth), 2.4)
+        self._draw_selection(scene)
+        self.limits.draw(self.intervals or Intervals((), (None,)))
+        self._show_intervals()
+
+    def _draw_selection(self, scene: Scene) -> None:
+        rows, sample = self.snapshot.selection, scene.wish.problem.sample
+        if scene.wish.problem is self.snapshot.problem and len(rows):
+            rows = rows[:: len(rows) // MOST_TICKS + 1]
+            chosen = rows if sample.rows is None else np.flatnonzero(np.isin(sample.rows, rows))
+            values = scene.profile.values[chosen]
+            ink = QColor(theme.current().text)
+            self.plot.curve("", np.repeat(values, 2), np.tile([0, 0.06], len(values)), ink, 1.5, connect="pairs")
+
+    def _show_intervals(self) -> None:
+        scene, intervals = self.scene, self.intervals
+        self.plot.remove(self._marks)
+        for part in (self.limits, self.readout, self.reset, self.use):
+            part.setVisible(intervals is not None)
+        if not (scene and self._drawing):
+            return
+        problem, keys = scene.wish.problem, list(self._drawing.keys)
+        if intervals is None or scene.policy is None:
+            self.plot.describe("Limits need rows of two classes that vary along this line.", keys)
+            return
+        self._marks = self._drawing.draw_intervals(intervals)
+        self.limits.show_limits(intervals)
+        names, colours = tuple(key.text for key in keys), theme.current()
+        case = case_in_words(
+            intervals, [one_line(name, 24) for name in names], scene.profile.ruler, intervals == scene.best
+        )
+        legend = [*legend_order(keys, problem), Key("cost of errors", theme.faded(colours.muted, 0.6), "area")]
+        self.plot.describe(case, legend + [Key("true limit", QColor(colours.truth))] * bool(scene.true))
+        self.readout.setText(self._figures(scene, scene.policy, intervals, names) if problem.label else "")
+        enable(self.reset, "" if self._by_hand else "The limits have not been moved.")
+        enable(self.use, self._obstacle(scene, intervals))
+
+    def _figures(self, scene: Scene, policy: Policy, intervals: Intervals, names: tuple[str, ...]) -> str:
+        confusion = scene.profile.confusion(intervals, policy)
+        risk = risk_text(risk_of(confusion, policy), policy)
+        if scene.best and intervals != scene.best:
+            least = risk_of(scene.profile.confusion(scene.best, policy), policy)
+            risk += f" ({risk_number(least, policy)} at the crossings)"
+        misses = misses_text(tuple(one_line(name, 24) for name in names), confusion, policy)
+        return f"On these rows: {misses}; {risk}."
+
+    def _options(self, scene: Scene) -> dict[str, object] | None:
+        """Those of `threshold` that give this line, if any do."""
+        kind, name = scene.along
+        if kind != "rule":
+            return {"feature" if kind == "feature" else "direction": name, "cut": scene.wish.cut}
+        rule, settings = self.snapshot.classifier, self.snapshot.settings
+        own = settings.options.get("threshold", {}) if rule and rule.method == "threshold" else None
+        line = scene.wish.scorer.model if scene.wish.scorer else None
+        if isinstance(line, Line) and line.direction.is_plain:
+            return {"feature": scene.profile.ruler.feature.name, "cut": (own or {}).get("cut", "normal")}
+        return own if self.snapshot.entry and not self.snapshot.entry.applied else None
+
+    def _obstacle(self, scene: Scene, intervals: Intervals) -> str:
+        if scene.along == RULE and not self._by_hand:
+            return "These limits are the rule already."
+        if self._options(scene) is None:
+            return "This score belongs to another method. Choose a feature or a combination to set limits on."
+        if not scene.wish.problem.label or None in intervals.winners:
+            return "Limits need labelled rows, and a class for every stretch."
+        return ""
+
+    def _use_as_rule(self) -> None:
+        scene, by_hand = self.scene, self._by_hand
+        if scene is None or (options := self._options(scene)) is None:
+            return
+        if by_hand:
+            ruler, names = scene.profile.ruler, [scene.wish.problem.classes[k] for k in scene.profile.classes]
+            options = options | {
+                "limits": [float(f"{ruler.reading(limit):.15g}") for limit in by_hand.limits],
+                "winners": [names[k] for k in by_hand.winners if k is not None],
+            }
+        self._along = self._by_hand = None
+        self.session.configure("Use limits as rule", self.snapshot.settings.with_method("threshold", options))
+        self.present_again()

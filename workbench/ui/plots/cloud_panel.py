@@ -1,0 +1,198 @@
+"""A panel that shows rows as points: with hovering, selection, and rings around the rows that matter."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QObject, QPointF, QRectF
+from PySide6.QtGui import QColor, QHelpEvent
+from PySide6.QtWidgets import QToolTip
+
+from algorithms.arrays import Ints
+from workbench.data.columns import coded_column, number_column
+from workbench.data.dataset import Column, Role
+from workbench.state.problem import Problem
+from workbench.state.snapshot import NO_ROWS
+from workbench.state.views.cloud import Box, Cloud, Colour, Pixels
+from workbench.ui import theme
+from workbench.ui.hub import Hub
+from workbench.ui.panel import PlotPanel
+from workbench.ui.plots.header import Key
+from workbench.ui.widgets import tip
+
+MOST_RINGS = 1500
+BIN = 2  # pixels
+REACH = 7  # pixels from the pointer within which a row is found
+
+
+def rgb(colour: QColor) -> Colour:
+    return colour.red(), colour.green(), colour.blue()
+
+
+def class_keys(problem: Problem) -> list[Key]:
+    """One for each class, in the problem's order."""
+    colours = theme.current()
+    return [
+        Key(name, colours.colour(rank), theme.marker(rank))
+        for name, rank in zip(problem.classes, problem.ranks, strict=True)
+    ]
+
+
+def row_keys(problem: Problem) -> list[Key]:
+    """How the rows are drawn: by class or, without a label, all alike."""
+    colours = theme.current()
+    plain = QColor(colours.muted) if problem.classes else colours.colour(0)
+    return class_keys(problem) if problem.label else [Key("rows", plain, "o")]
+
+
+def legend_order(keys: list[Key], problem: Problem) -> list[Key]:
+    return [keys[k] for k in problem.listing_order] if len(keys) == len(problem.classes) else keys
+
+
+def picture(pixels: Pixels, box: Box) -> pg.ImageItem:
+    return pg.ImageItem(pixels, axisOrder="row-major", autoLevels=False, levels=None, rect=QRectF(*box))
+
+
+class CloudPanel(PlotPanel):
+    def __init__(self, hub: Hub) -> None:
+        super().__init__(hub)
+        self.cloud: Cloud | None = None
+        self._problem: Problem | None = None
+        self._theme = theme.current()
+        self._size = 6.0
+        self._layers: dict[str, list[Any]] = {}
+        self._selection = NO_ROWS
+        self.plot.moved.connect(self._rebin)
+        self.plot.view.boxed.connect(self._select_box)
+        self.plot.view.clicked.connect(self._select_at)
+        self.plot.viewport().installEventFilter(self)
+        hub.changed.connect(self._show_selection)
+
+    @property
+    def box(self) -> Box:
+        (left, right), (bottom, top) = self.plot.view.viewRange()
+        return Box(left, bottom, right - left, top - bottom)
+
+    @property
+    def pixels(self) -> tuple[int, int]:
+        return max(int(self.plot.view.width()), 8), max(int(self.plot.view.height()), 8)
+
+    def show_cloud(self, cloud: Cloud, problem: Problem) -> None:
+        """Does nothing if it is there already, so the layers above it can change quickly."""
+        if cloud is self.cloud and self._theme is theme.current():
+            return
+        self.cloud, self._problem, self._theme, self._layers = cloud, problem, theme.current(), {}
+        self.plot.begin(cloud.x, cloud.y)
+        self.plot.numbers = lambda: _numbers(cloud, problem)
+        self._size = float(np.interp(np.log10(len(cloud.rows) + 1), [1.5, 3.7], [8.5, 4.5]))
+        for k, key in enumerate(row_keys(problem)):
+            if not cloud.binned[k]:
+                share = cloud.counts[k] / max(cloud.counts.max(), 1)
+                opacity = float(np.interp(np.log10(cloud.counts[k] + 1), [2, 3.7], [0.85, 0.35]))
+                self.plot.add(
+                    pg.ScatterPlotItem(
+                        *cloud.places[:, cloud.classes == k],
+                        pen=None,
+                        brush=theme.faded(key.colour, opacity),
+                        symbol=key.sign,
+                        size=self._size + (key.sign != "o") + 1.5 * (share < 0.2),
+                    ),
+                    11 - share,
+                )
+        self._selection = NO_ROWS
+        self._show_selection()
+        self._rebin()
+
+    def layer(self, name: str, items: list[Any]) -> None:
+        """Items that have been added to the plot, in place of the last ones of this name."""
+        self.plot.remove(self._layers.get(name, ()))
+        self._layers[name] = items
+
+    def ring(self, name: str, rows: Ints, colour: QColor, symbol: str = "o", width: float = 1.0) -> None:
+        """Mark rows of the data set."""
+        items = []
+        if self.cloud and len(found := self.cloud.find(rows, MOST_RINGS)):
+            pen, size = pg.mkPen(colour, width=width), self._size + 4 + width
+            rings = pg.ScatterPlotItem(*self.cloud.places[:, found], pen=pen, brush=None, symbol=symbol, size=size)
+            items.append(self.plot.add(rings, 12 + 10 * width))
+        self.layer(name, items)
+
+    def say(self, message: str) -> None:
+        self.cloud = self._problem = None
+        self.session.jobs.drop((self, "bins"))
+        super().say(message)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() != QEvent.Type.ToolTip or not isinstance(event, QHelpEvent):
+            return False
+        index = self._index_at(self.plot.view.mapSceneToView(self.plot.mapToScene(event.pos())))
+        if index is not None:
+            QToolTip.showText(event.globalPos(), tip(self.describe_row(index)), self.plot)
+        return index is not None
+
+    def describe_row(self, index: int) -> str:
+        cloud, problem = self.cloud, self._problem
+        assert cloud and problem
+        row = int(cloud.rows[index])
+        named = [*problem.dataset.having(Role.identifier)[:2], *problem.dataset.having(Role.group)]
+        lines = [f"Row {row + 1:,}"] + [
+            f"{column.name}: {column.text([row])[0]}" for column in (*named, problem.label) if column
+        ]
+        for ruler, position in zip((cloud.x, cloud.y), cloud.places[:, index].tolist(), strict=True):
+            lines += [f"{ruler.feature.name}: {ruler.text(ruler.value(position))}"] * (not ruler.whole)
+        return "\n".join(lines)
+
+    def _index_at(self, place: QPointF) -> int | None:
+        box, (width, height) = self.box, self.pixels
+        across, up = REACH * box.width / width, REACH * box.height / height
+        return self.cloud.nearest(Box(place.x() - across, place.y() - up, 2 * across, 2 * up)) if self.cloud else None
+
+    def _is_current(self) -> bool:
+        return self._problem is not None and self._problem is self.snapshot.problem
+
+    def _select_at(self, place: QPointF) -> None:
+        if self.cloud and self._is_current():
+            index = self._index_at(place)
+            self.session.select(NO_ROWS if index is None else self.cloud.rows[[index]])
+
+    def _select_box(self, area: QRectF) -> None:
+        if self.cloud and self._is_current():
+            inside = self.cloud.within(Box(area.x(), area.y(), area.width(), area.height()))
+            self.session.select(self.cloud.rows[inside])
+
+    def _show_selection(self) -> None:
+        if self.cloud and not self._is_current() and not (self.isVisible() and self.suits(self.snapshot)):
+            self.say("")  # a hidden panel must not keep a closed data set alive
+        elif self.snapshot.selection is not self._selection:
+            self._selection = self.snapshot.selection
+            self.ring("selection", self._selection, QColor(theme.current().text), "s", 1.6)
+
+    def _rebin(self) -> None:
+        cloud, box, (width, height) = self.cloud, self.box, self.pixels
+        if not (cloud and self._problem and cloud.binned.any()):
+            return
+        colours = [rgb(key.colour) for key in row_keys(self._problem)]
+
+        def draw(pixels: Pixels) -> None:
+            if cloud is self.cloud:
+                self.layer("bins", [self.plot.add(picture(pixels, box), 5)])
+
+        self.session.jobs.start(
+            (self, "bins"),
+            lambda monitor: cloud.image(box, width // BIN, height // BIN, colours, monitor),
+            draw,
+            queue=True,
+        )
+
+
+def _numbers(cloud: Cloud, problem: Problem) -> list[Column]:
+    columns = [number_column("row", cloud.rows + 1)]
+    for ruler, positions in zip((cloud.x, cloud.y), cloud.places, strict=True):
+        if ruler.feature in problem.features:  # the readings themselves, not what single precision left of them
+            values = problem.matrix[:, problem.features.index(ruler.feature)][cloud.rows]
+        else:
+            values = ruler.reading(ruler.value(positions.astype(float)))
+        columns += [number_column(ruler.feature.name, values, ruler.feature.unit)] * (not ruler.whole)
+    return columns + [coded_column(label.name, cloud.classes, problem.classes) for label in [problem.label] if label]

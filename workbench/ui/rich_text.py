@@ -1,0 +1,73 @@
+"""Formatted text. It is put together only from these pieces, each of which escapes what it is given."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Sequence
+from html import escape
+
+from PySide6.QtCore import QUrl, Signal
+from PySide6.QtWidgets import QTextBrowser
+
+from workbench.ui import theme
+from workbench.ui.widgets import one_line
+
+_SHEET = """
+p {{ margin: 0 0 4px 0; }}
+.words {{ font-weight: 600; margin-bottom: 8px; }}
+.headline {{ font-size: x-large; font-weight: 600; color: {accent}; margin-bottom: 0; }}
+.muted {{ color: {muted}; margin-bottom: 6px; }}
+.heading {{ color: {muted}; font-weight: 600; margin-top: 8px; margin-bottom: 2px; }}
+.note {{ color: {warning}; background-color: {warning_surface}; padding: 4px 6px; }}
+a {{ color: {accent}; text-decoration: none; }}
+table {{ margin-top: 3px; margin-bottom: 5px; border-collapse: collapse; }}
+th {{ color: {muted}; font-weight: normal; padding: 2px 5px; border-bottom: 1px solid {line}; }}
+td {{ padding: 2px 5px; }}
+.tight td, .tight th {{ padding: 1px 2px; font-size: small; }}
+.right {{ background-color: {selection}; }}
+"""
+
+
+def paragraph(text: str, style: str = "", *links: tuple[str, str]) -> str:
+    """`links` are (name, text), and follow the text. `RichText.followed` gives the name."""
+    anchors = "".join(f' <a href="{escape(name)}">{escape(title)}</a>' for name, title in links)
+    return f'<p class="{style}">{escape(one_line(text, 1200))}{anchors}</p>' if text or links else ""
+
+
+def note(text: str) -> str:
+    return f'<table width="100%" style="margin: 0 0 3px 0"><tr><td class="note">{escape(one_line(text, 900))}</td></tr></table>'
+
+
+def table(rows: Sequence[Sequence[str]], left: Container[int] = (0,), diagonal: bool = False) -> str:
+    """The first row is the heading. With `diagonal`, the cells where a row meets its own column are marked."""
+    lines = []
+    for i, cells in enumerate(rows):
+        tag = "td" if i else "th"
+        lines.append("<tr>")
+        for j, cell in enumerate(cells):
+            style = ' class="right"' * (diagonal and i == j > 0)
+            lines.append(f'<{tag} align="{"left" if j in left else "right"}"{style}>{escape(one_line(cell, 40))}</{tag}>')
+        lines.append("</tr>")
+    return f'<table width="100%" class="{"tight" * (len(rows[0]) > 6)}">{"".join(lines)}</table>'
+
+
+class RichText(QTextBrowser):
+    followed = Signal(str)
+
+    def __init__(self, name: str) -> None:
+        super().__init__(openLinks=False)
+        self.setAccessibleName(name)
+        self.setAcceptDrops(False)
+        self.document().setDocumentMargin(8)
+        self.anchorClicked.connect(self._follow)
+        self._shown: tuple[str, theme.Theme] | None = None
+
+    def show_html(self, pieces: str) -> None:
+        """Keeps the place that the reader has scrolled to."""
+        if self._shown != (pieces, theme.current()):
+            self._shown, place = (pieces, theme.current()), self.verticalScrollBar().value()
+            self.document().setDefaultStyleSheet(_SHEET.format_map(vars(theme.current())))
+            self.setHtml(pieces)
+            self.verticalScrollBar().setValue(place)
+
+    def _follow(self, link: QUrl) -> None:
+        self.followed.emit(link.toString())

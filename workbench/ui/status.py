@@ -1,0 +1,84 @@
+"""The window's two voices: a banner for what went wrong, and a status bar for what is going on."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar
+
+from algorithms.phrases import counted
+from workbench.ui.hub import Hub
+from workbench.ui.widgets import ElidedLabel, boxed, button, label, one_line, row
+
+POLL = 80  # ms
+NOTICE = 8000  # ms
+
+
+class Banner(QFrame):
+    """It stays until it is dismissed or the next command succeeds, and never blocks."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("banner")
+        self.message = label(wrap=True)
+        self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        layout = row(self.message, button("Dismiss", "Hide this message.", self.hide, "quiet"))
+        layout.setContentsMargins(16, 5, 12, 11)
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+        self.hide()
+
+    def say(self, text: str) -> None:
+        self.message.setText(one_line(text, 900))
+        self.show()
+
+
+class StatusBar(QStatusBar):
+    def __init__(self, hub: Hub) -> None:
+        super().__init__(sizeGripEnabled=False)
+        self._session = hub.session
+        self._notice = ""
+        self.text = ElidedLabel(role="muted")
+        self.bar = QProgressBar(textVisible=False)
+        self.bar.setFixedWidth(160)
+        self.cancel = button("Cancel", "Stop what is running (Esc).", hub.session.jobs.cancel, "quiet")
+        for widget in (self.bar, self.cancel):
+            policy = widget.sizePolicy()
+            policy.setRetainSizeWhenHidden(True)
+            widget.setSizePolicy(policy)
+        layout = row(self.text, self.bar, self.cancel, spacing=10)
+        layout.setContentsMargins(6, 0, 4, 0)
+        self.addWidget(boxed(layout), 1)
+        self._expiry = QTimer(self, singleShot=True, interval=NOTICE)
+        self._poll = QTimer(self, interval=POLL)
+        self._poll.timeout.connect(self._show)
+        self._poll.start()
+        self._show()
+
+    def tell(self, notice: str) -> None:
+        """Good news, such as a file saved."""
+        self._notice = notice
+        self._expiry.start()
+        self._show()
+
+    def _show(self) -> None:
+        progress = self._session.jobs.progress
+        self.bar.setVisible(progress is not None)
+        self.cancel.setVisible(progress is not None)
+        if progress:
+            stage, fraction = progress
+            self.bar.setMaximum(100 if fraction else 0)
+            self.bar.setValue(int(100 * (fraction or 0)))
+        text = f"{stage}…" if progress else self._notice if self._expiry.isActive() else self._summary()
+        if text != self.text.text():
+            self.text.setText(text)
+
+    def _summary(self) -> str:
+        snapshot = self._session.snapshot
+        if not (problem := snapshot.problem):
+            return ""
+        parts = [counted(problem.dataset.rows, "row"), counted(len(problem.features), "feature")]
+        if left_out := problem.dataset.rows - len(problem.sample):
+            parts.append(f"{left_out:,} left out")
+        if len(snapshot.selection):
+            parts.append(f"{len(snapshot.selection):,} selected")
+        return " · ".join(parts)
