@@ -72,12 +72,21 @@ class FittedMixture:
     """Components in order of weight, heaviest first."""
 
     weights: Floats
-    means: Floats  # components × features
-    covariances: Floats  # components × features × features
+    components: Normals
     log_likelihood: float  # of all the rows, in natural logarithms
     bic: float  # lower is better
     summary: str
     notes: tuple[str, ...]
+
+    @property
+    def means(self) -> Floats:
+        """Components × features."""
+        return self.components.centres
+
+    @property
+    def covariances(self) -> Floats:
+        """Components × features × features."""
+        return self.components.covariances
 
 
 def quick_options(components: int, covariance: FormName = "full") -> MixtureOptions:
@@ -104,11 +113,8 @@ def fit_mixture(
     model, total = only.mixture, _log_likelihood(only, sample, monitor)
     form = form_named(chosen.covariance, len(sample.features))
     order = np.argsort(-model.weights, kind="stable")
-    normals = model.components[order]
-    return FittedMixture(
-        model.weights[order], normals.centres, normals.covariances, total,
-        bic_of(form, len(order), len(sample), total), fit.summary, fit.notes,
-    )  # fmt: skip
+    bic = bic_of(form, len(order), len(sample), total)
+    return FittedMixture(model.weights[order], model.components[order], total, bic, fit.summary, fit.notes)
 
 
 def _log_likelihood(fit: ClassFit, sample: Sample, monitor: Monitor) -> float:
@@ -152,7 +158,7 @@ def _fit_class(sample: Sample, k: int, whole: Normals, form: Form, plan: Plan, m
     if plan.components == 1 or most_components(form, count) < 2:
         return plain
     some = sample.rows_of(k, max(SEARCH_ROWS, 10 * form.least_rows * (plan.components or 4)))
-    points = sample.points(some)
+    points = sample.points(slice(None) if len(some) == len(sample) else some)
     cloud = Cloud(lambda block: points[:, block], len(some), whole, form, monitor)
     search = Search(cloud, plan, name, searching)
     final = found = search.best()
@@ -162,7 +168,8 @@ def _fit_class(sample: Sample, k: int, whole: Normals, form: Form, plan: Plan, m
         rows = sample.rows_of(k)
         cloud = replace(cloud, points=lambda block: sample.points(rows[block]), rows=count)
         final = polished(found, cloud, plan, progress("Refining the clusters", 0.7, 0.3)) or found
-    return ClassFit(name, final.mixture, found, search.single.log_likelihood, final)
+    baseline = search.single.log_likelihood if monitor.journal.recording else 0.0
+    return ClassFit(name, final.mixture, found, baseline, final)
 
 
 def _summary(fits: list[ClassFit], plan: Plan) -> str:

@@ -48,14 +48,16 @@ class Form(ABC):
 
     def scorer(self, weights: Floats, normals: Normals, second_moment: Floats) -> Callable[[Floats], Floats]:
         """The function from terms to ln w_j N(z; μ_j, Σ_j) = ln w_j N(0; μ_j, Σ_j) + zᵀΣ⁻¹μ − ½ zᵀΣ⁻¹z."""
-        factors, centres = normals.factors, normals.centres
-        precisions = factors * factors if self.is_diagonal else factors.mT @ factors
+        precisions, centres = self._precisions(normals.factors, len(weights)), normals.centres
         slopes = precisions * centres if self.is_diagonal else np.matvec(precisions, centres)
         coefficients = np.empty((len(normals), self.width))
         coefficients[:, 0] = np.log(weights.ravel()) + normals.log_peaks - 0.5 * np.vecdot(slopes, centres)
         coefficients[:, 1 : 1 + self.n] = slopes
         self._add_squares(coefficients, precisions, second_moment)
         return functools.partial(np.matmul, coefficients)
+
+    def _precisions(self, factors: Floats, starts: int) -> Floats:
+        return factors * factors if self.is_diagonal else factors.mT @ factors
 
     @abstractmethod
     def _add_squares(self, coefficients: Floats, precisions: Floats, second_moment: Floats) -> None:
@@ -91,17 +93,17 @@ class Full(Form):
 
 
 class WideFull(Full):
-    """The same sums, component by component, from z itself."""
+    """The same sums, component by component, from the terms 1 and z alone."""
 
     def terms(self, z: Floats) -> Floats:
-        return z
+        return np.vstack([np.ones(z.shape[1]), z])
 
     def sums(self, shares: Floats, terms: Floats) -> Floats:
-        weighted = (terms * root for root in np.sqrt(shares))
-        return np.column_stack([shares.sum(axis=1), shares @ terms.T, [(z @ z.T)[self._pairs] for z in weighted]])
+        weighted = (terms[1:] * root for root in np.sqrt(shares))
+        return np.column_stack([shares @ terms.T, [(z @ z.T)[self._pairs] for z in weighted]])
 
     def scorer(self, weights: Floats, normals: Normals, second_moment: Floats) -> Callable[[Floats], Floats]:
-        return lambda z: normals.log_densities(z) + np.log(weights.reshape(-1, 1))
+        return lambda terms: normals.log_densities(terms[1:]) + np.log(weights.reshape(-1, 1))
 
 
 class Shared(Form):
@@ -115,6 +117,10 @@ class Shared(Form):
         """One for each start."""
         spread = centres.reshape(*weights.shape, -1) * np.sqrt(weights)[:, :, None]
         return second_moment - spread.mT @ spread
+
+    def _precisions(self, factors: Floats, starts: int) -> Floats:
+        k = len(factors) // starts
+        return super()._precisions(factors[::k], starts).repeat(k, axis=0)
 
     def _add_squares(self, coefficients: Floats, precisions: Floats, second_moment: Floats) -> None:
         # The square is the same for every component, so its mean over the rows gives the same total likelihood.

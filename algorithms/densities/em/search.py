@@ -101,8 +101,13 @@ class Search:
         self._journal = cloud.monitor.journal
         # As many starts as a fixed amount of work pays for.
         self._starts = plan.starts or int(np.clip(2e6 / (cloud.rows * (cloud.form.width + 30)), 4, 40))
-        self.single = Outcome(Runs(cloud, cloud.sums(np.ones((1, 1, cloud.rows)))), 0)
-        self.single.runs.step(np.arange(1))
+
+    @lazy
+    def single(self) -> Outcome:
+        """One component."""
+        runs = Runs(self.cloud, self.cloud.sums(np.ones((1, 1, self.cloud.rows))))
+        runs.step(np.arange(1))
+        return Outcome(runs, 0)
 
     def best(self) -> Outcome:
         """The outcome with the components asked for, or the most that do not collapse, or the lowest BIC."""
@@ -174,7 +179,7 @@ class Search:
 
     def _finish(self, outcome: Outcome | None) -> Outcome | None:
         """Take the winner to the full tolerance, or the next best if it collapses on the way."""
-        if outcome is None or outcome is self.single or outcome.gain <= self.plan.tolerance:
+        if outcome is None or outcome.components == 1 or outcome.gain <= self.plan.tolerance:
             return outcome
         runs = outcome.runs
         for start in runs.ranked(np.arange(len(runs.sums)))[:, None]:

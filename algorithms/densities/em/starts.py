@@ -89,6 +89,8 @@ class Seeder:
     @lazy
     def _z(self) -> Floats:
         whole = self.cloud.whole
+        if whole.is_diagonal:
+            return self.cloud.whitened(slice(None))
         return np.multiply(self._points - whole.centres.T, 1 / whole.sigmas.T, order="C")
 
     @lazy

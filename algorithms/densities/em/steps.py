@@ -17,6 +17,7 @@ from algorithms.monitor import Monitor
 
 FLOOR = 1e-12  # of a component's mean |z|²: the least variance that its sums resolve
 FLAT = 0.02  # a whitened variance under this means that the class's own spread there was borrowed
+TASKS = 16  # fixed, so that the rounding is the same on any number of cores
 KEPT_TERMS = 3_000_000  # up to this many, the terms are worked out once
 
 
@@ -30,20 +31,35 @@ class Cloud:
     form: Form
     monitor: Monitor
 
-    def whitened(self, block: slice) -> Floats:
-        return self.whole.whitened(0, self.points(block))
-
     def terms(self, block: slice) -> Floats:
-        if self.rows * self.form.width <= KEPT_TERMS:
-            return self._all_terms[:, block]
-        return self.form.terms(self.whitened(block))
+        return self._new_terms(block) if self._kept_terms is None else self._kept_terms[:, block]
+
+    def whitened(self, block: slice) -> Floats:
+        if self._kept_terms is None:
+            return self.whole.whitened(0, self.points(block))
+        return self._kept_terms[1 : 1 + self.form.n, block]
 
     @lazy
-    def _all_terms(self) -> Floats:
-        return self.form.terms(self.whitened(slice(None)))
+    def _kept_terms(self) -> Floats | None:
+        return self._new_terms(slice(None)) if self.rows * self.form.width <= KEPT_TERMS else None
 
-    def blocks(self, components: int) -> list[slice]:
-        return row_blocks(self.rows, max(components, self.form.width // 2))
+    def _new_terms(self, block: slice) -> Floats:
+        return self.form.terms(self.whole.whitened(0, self.points(block)))
+
+    def total(self, part: Callable[[slice, Floats], Floats], components: int) -> Floats:
+        """The sum of `part(block, terms)` over all rows. Each task keeps a running sum, since parts can be large."""
+        blocks = row_blocks(self.rows, max(components, self.form.width // 2))
+        _ = self._kept_terms  # or each thread would work them out
+
+        def running(task: list[slice]) -> Floats:
+            total = part(task[0], self.terms(task[0]))
+            for block in task[1:]:
+                self.monitor.check()
+                total += part(block, self.terms(block))
+            return total
+
+        totals = parallel_map(running, [blocks[i::TASKS] for i in range(min(TASKS, len(blocks)))], self.monitor)
+        return sum(totals[1:], totals[0])
 
     @lazy
     def second_moment(self) -> Floats:
@@ -73,8 +89,8 @@ class Cloud:
     def sums(self, shares: Floats) -> Floats:
         """From each component's share of each row: starts × components × rows."""
         flat = shares.reshape(-1, self.rows)
-        parts = parallel_map(lambda block: self.form.sums(flat[:, block], self.terms(block)), self.blocks(len(flat)))
-        return sum(parts[1:], parts[0]).reshape(*shares.shape[:2], -1)
+        sums = self.total(lambda block, terms: self.form.sums(flat[:, block], terms), len(flat))
+        return sums.reshape(*shares.shape[:2], -1)
 
     def mixture(self, sums: Floats) -> Mixtures:
         """One start's mixture, in the file's units."""
@@ -113,16 +129,16 @@ def expect(
     score = cloud.form.scorer(weights, normals, cloud.second_moment)
     chances = None if draws is None else draws.random((len(weights), 1, cloud.rows))
 
-    def part(block: slice) -> tuple[Floats, Floats]:
-        terms = cloud.terms(block)
+    def part(block: slice, terms: Floats) -> Floats:
         shares = score(terms).reshape(*weights.shape, -1)
         log_likelihoods = to_shares(shares).sum(axis=1)
         if chances is not None:
             shares = np.diff(shares.cumsum(axis=1) > chances[:, :, block], axis=1, prepend=0.0)
-        return cloud.form.sums(shares.reshape(weights.size, -1), terms), log_likelihoods
+        sums = cloud.form.sums(shares.reshape(weights.size, -1), terms)
+        return np.concatenate([log_likelihoods, sums.ravel()])
 
-    sums, log_likelihoods = zip(*parallel_map(part, cloud.blocks(weights.size), cloud.monitor), strict=True)
-    return sum(sums[1:], sums[0]).reshape(*weights.shape, -1), np.add.reduce(log_likelihoods) / cloud.rows
+    totals, starts = cloud.total(part, weights.size), len(weights)
+    return totals[starts:].reshape(*weights.shape, -1), totals[:starts] / cloud.rows
 
 
 def to_shares(scores: Floats) -> Floats:
