@@ -1,13 +1,55 @@
-"""A choice among the views."""
+"""The choice among the views. Each is made when it is first wanted."""
 
 from __future__ import annotations
 
+from PySide6.QtWidgets import QStackedWidget
+
 from workbench.state.snapshot import Snapshot
-from workbench.ui.panel import PlotPanel, why_no_rule
+from workbench.ui.docks.compare.curves import CalibrationView, CostView, RejectView, RocView
+from workbench.ui.docks.compare.measurements import RankingView, SelectionView
+from workbench.ui.docks.compare.methods import MethodsView, SweepView
+from workbench.ui.docks.compare.view import View
+from workbench.ui.hub import Hub
+from workbench.ui.panel import Panel
+from workbench.ui.widgets import Choice, column, enable, explained, row
+
+VIEWS: tuple[type[View], ...] = (
+    MethodsView, RocView, CostView, RejectView, CalibrationView, SweepView, RankingView, SelectionView,
+)  # fmt: skip
 
 
-class ComparePanel(PlotPanel):
+class ComparePanel(Panel):
     title = "Compare"
 
+    def __init__(self, hub: Hub) -> None:
+        super().__init__(hub)
+        self.views = Choice("What to compare.")
+        self.views.chosen.connect(self.present_again)
+        self._made: dict[type[View], View] = {}
+        self._stack = QStackedWidget()
+        self._bar = row(self.views, spacing=4)
+        self._bar.setContentsMargins(8, 2, 6, 0)
+        self.setLayout(column(self._bar, self._stack, spacing=2))
+
+    @property
+    def view(self) -> View:
+        """The one on show."""
+        kind: type[View] = self.views.value
+        if kind not in self._made:
+            self._made[kind] = made = kind(self.hub)
+            self._bar.addWidget(made.controls, 1)
+            self._stack.addWidget(made)
+        return self._made[kind]
+
+    def watched(self, snapshot: Snapshot) -> tuple[object, ...]:
+        return (snapshot.problem,)
+
     def present(self, snapshot: Snapshot) -> None:
-        self.say(why_no_rule(snapshot))
+        numeric = bool(snapshot.problem.target) if snapshot.problem else self.views.count() == 1
+        self.views.offer([(kind, kind.title) for kind in VIEWS if kind.for_targets or not numeric])
+        view = self.view
+        explained(self.views, f"What to compare.\n{view.title}: {view.help}")
+        enable(self.views, "The other views need classes, and these rows have a numeric target." * numeric)
+        for each in self._made.values():
+            each.controls.setVisible(each is view)
+        self._stack.setCurrentWidget(view)

@@ -26,7 +26,8 @@ from workbench.state.views.true_paths import true_paths
 from workbench.ui import theme
 from workbench.ui.docks.convergence.player import Player
 from workbench.ui.hub import Hub
-from workbench.ui.panel import PlotPanel, why_no_rule
+from workbench.state.snapshot import why_no_rule
+from workbench.ui.panel import PlotPanel
 from workbench.ui.plots.graph import position, show_graph
 from workbench.ui.plots.overlays import Tag
 from workbench.ui.widgets import Choice, button, column, enable, row

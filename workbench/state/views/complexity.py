@@ -1,0 +1,73 @@
+"""Risk against how much a rule has to go on: more features, or more flexible densities."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from algorithms.assess.compare import Entry
+from algorithms.assess.metrics import Assessment, assess
+from algorithms.assess.selection import Selection, SelectionPoint
+from algorithms.errors import InputError
+from algorithms.features import Feature
+from algorithms.phrases import counted
+from algorithms.policy import Policy
+from workbench.state.views.graph import Graph, Label, Legend, Series, risk_feature, spanning
+from workbench.state.views.naming import AnyLearner
+from workbench.state.views.route import Route, Stop
+from workbench.state.wording import risk_number, risk_text
+
+Judged = Assessment | SelectionPoint
+
+
+def sweep_route(entries: Sequence[Entry], policy: Policy, present: AnyLearner | None) -> Route[Entry]:
+    judged = [(entry, assess(entry.held_out, policy), entry.held_out) for entry in entries if entry.held_out]
+    if not judged:
+        raise InputError(entries[0].error)
+    judged.sort(key=lambda each: each[0].size)
+    factor = risk_feature(policy)[1]
+    stops = [
+        Stop(entry.size, factor * found.risk, f"{entry.title}: {_figures(found, policy)}.", entry)
+        for entry, found, _ in judged
+    ]
+    labels = [Label(stop.value.title.replace("A window on every row", "Parzen"), stop.x, stop.y) for stop in stops]
+    axis = Feature("Numbers that the rule stores", logarithm=True)
+    caption = "From one normal for each class to a window on every row. Click a point to use it."
+    graph = _graph(axis, [found for _, found, _ in judged], policy, labels, judged[0][2].description, caption)
+    own = (present.method, present.options) if present else None
+    index = next((i for i, stop in enumerate(stops) if (stop.value.method, stop.value.options) == own), None)
+    return Route(graph, tuple(stops), index)
+
+
+def selection_route(
+    selection: Selection, names: Sequence[str], policy: Policy, method: str, count: int | None
+) -> Route[tuple[str, ...]]:
+    """It stands at `count` features, or else at the suggested number."""
+    points, factor, suggested = selection.points(policy), risk_feature(policy)[1], len(selection.suggested(policy))
+    stops = []
+    for point in points:
+        chosen = tuple(names[j] for j in point.columns)
+        lead = counted(len(chosen), "feature") + ", as suggested" * (len(chosen) == suggested)
+        stops.append(Stop(len(chosen), factor * point.risk, f"{lead}: {_figures(point, policy)}.", chosen))
+    labels = [Label("+" * (stop.x > 1) + stop.value[-1], stop.x, stop.y) for stop in stops]
+    axis = Feature(f"Features used by {method}")
+    graph = _graph(axis, points, policy, labels, selection.held_out[0].description, "")
+    return Route(graph, tuple(stops), min(count or suggested, len(stops)) - 1)
+
+
+def _figures(judged: Judged, policy: Policy) -> str:
+    low, high = (risk_number(end, policy) for end in judged.risk_interval)
+    return f"{risk_text(judged.risk, policy)} ({low} to {high})"
+
+
+def _graph(
+    axis: Feature, judged: Sequence[Judged], policy: Policy, labels: list[Label], basis: str, caption: str
+) -> Graph:
+    feature, factor = risk_feature(policy)
+    xs, ys = [label.x for label in labels], np.array([label.y for label in labels])
+    bounds = factor * np.array([each.risk_interval for each in judged])
+    series = (Series("held-out rows", xs, ys, 0, "linked", bounds),)
+    y = spanning(feature, [0, 1.15 * ys, bounds[ys.argmin()]])
+    legend = (Legend(basis, 0), Legend("95% interval", 0, "broad"))
+    return Graph(spanning(axis, [xs]), y, series, legend, tuple(labels), caption)

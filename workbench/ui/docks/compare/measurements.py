@@ -1,0 +1,114 @@
+"""Which measurements are worth taking: each alone, and the best few together."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from algorithms.assess.selection import Selection, forward_selection
+from algorithms.errors import InputError
+from algorithms.fits import Context
+from algorithms.methods import METHODS, Classifier
+from algorithms.monitor import Monitor
+from algorithms.phrases import listed
+from algorithms.training import Learner
+from workbench.data.dataset import Role
+from workbench.state import analysis
+from workbench.state.document import Entry, Settings
+from workbench.state.problem import Problem
+from workbench.state.snapshot import Snapshot
+from workbench.state.views.complexity import selection_route
+from workbench.state.views.ranks import feature_ranks
+from workbench.state.views.route import Route
+from workbench.ui.docks.compare.route_view import RouteView
+from workbench.ui.docks.compare.table import TableView
+from workbench.ui.hub import Hub
+from workbench.ui.widgets import button, enable, explained
+
+STAND_IN = Settings(method="rda")  # for methods too slow to be fitted to every set of features in every fold
+OPTIMISTIC = "Result now flatters the rule, since its rows chose the features. This curve allows for the choice."
+
+
+class RankingView(TableView):
+    title = "Single features"
+    help = "How well each feature tells the classes apart by itself, and on which side the rarest class lies."
+
+    def show_view(self, problem: Problem) -> None:
+        if not problem.label:
+            raise InputError("These rows have no label to rank the features by.")
+        problem.check_learnable()
+        self.inquiry.ask(problem, lambda monitor: [feature_ranks(problem, monitor)], "Ranking the features")
+        self.show_bars(self.answer("Ranking the features…"))
+
+
+class SelectionView(RouteView):
+    title = "Best features"
+    help = "The best one, two, three… features together. Choose a number, and use just those."
+
+    def __init__(self, hub: Hub) -> None:
+        super().__init__(hub)
+        self._count: int | None = None  # as the user chose it
+        self._narrowed: Entry | None = None  # as the last click on `use` left it
+        self.use = button("Use these", "", self._use, "primary")
+        self.bar.addWidget(self.use)
+
+    def subject(self, snapshot: Snapshot) -> Problem | None:
+        """The curve outlasts its own use, so that another point can still be chosen."""
+        return self.problem if self._in_use() else snapshot.problem
+
+    def forget(self) -> None:
+        self._count = self._narrowed = None
+        super().forget()
+
+    def say(self, message: str) -> None:
+        enable(self.use, "No features have been chosen yet.")
+        super().say(message)
+
+    def show_view(self, problem: Problem) -> None:
+        policy, settings, names = self.policy(problem), self.snapshot.settings, problem.sample.features
+        if len(names) == 1:
+            raise InputError(f"{names[0]} is the only feature, so there is nothing to choose.")
+        method, validation = analysis.method_of(settings, problem), analysis.validation_of(settings)
+        quick = isinstance(method, Classifier) and method.from_moments
+        learner = analysis.learner_of(settings if quick else STAND_IN, problem)
+        assert isinstance(learner, Learner)
+
+        def work(monitor: Monitor) -> Iterator[Selection]:
+            yield forward_selection(problem.sample, learner, Context(policy, monitor), validation, problem.group_name)
+
+        self.inquiry.ask((learner, validation), work, "Choosing features")
+        selection, count = self.answer("Choosing features…"), self._count
+        warning = OPTIMISTIC * (self._in_use() and self.snapshot.document.test is None)
+
+        def route(_: Monitor) -> Route[tuple[str, ...]]:
+            found = selection_route(selection, names, policy, METHODS[learner.method].title, count)
+            return replace(found, graph=replace(found.graph, caption=warning))
+
+        self.trace(route)
+
+    def show_stop(self, index: int | None) -> None:
+        super().show_stop(index)
+        chosen, problem = self._chosen(), self.snapshot.problem
+        self.use.setText(f"Use these {len(chosen)}" if len(chosen) > 1 else "Use this one")
+        explained(self.use, f"Keep {listed(chosen, 12)}, and ignore the other features. Undo brings them back.")
+        enable(self.use, "These are in use." * bool(problem and set(chosen) == set(problem.sample.features)))
+
+    def pick(self, value: tuple[str, ...], continuing: bool) -> None:
+        self._count = len(value)
+        self.session.jobs.drop(self)
+
+    def _chosen(self) -> tuple[str, ...]:
+        return self.route.stops[self.index].value if self.route and self.index is not None else ()
+
+    def _in_use(self) -> bool:
+        entry, narrowed = self.snapshot.entry, self._narrowed
+        return bool(entry and narrowed and entry.raw is narrowed.raw and entry.edits is narrowed.edits)
+
+    def _use(self) -> None:
+        entry, chosen = self.snapshot.entry, self._chosen()
+        if entry and self.problem and chosen:
+            edits = entry.edits
+            for name in self.problem.sample.features:
+                edits = edits.with_role(name, Role.feature if name in chosen else Role.ignored)
+            self._count, self._narrowed = len(chosen), replace(entry, edits=edits)
+            self.session.edit("Use the best features", edits)

@@ -1,0 +1,113 @@
+"""Other methods on the same folds: all of them in a table, or those from one normal to Parzen windows in a row."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import accumulate
+
+from algorithms.assess.compare import Entry, sweep
+from algorithms.assess.validation import Validation
+from algorithms.fits import Context
+from algorithms.monitor import Monitor
+from algorithms.stakes import Stakes
+from algorithms.synthetic import Truth
+from workbench.state import analysis
+from workbench.state.problem import Problem
+from workbench.state.refitting import SETTLING_TIME
+from workbench.state.snapshot import Phase
+from workbench.state.views.complexity import sweep_route
+from workbench.state.views.naming import AnyLearner
+from workbench.state.views.standings import Trial, contenders, follows_costs, standings, trials
+from workbench.ui.dialogs.study import NO_TRUTH, StudyDialog
+from workbench.ui.docks.compare.route_view import RouteView
+from workbench.ui.docks.compare.table import TableView
+from workbench.ui.hub import Hub
+from workbench.ui.widgets import button, enable
+
+MOST_TRIED = 4
+
+
+class MethodsView(TableView):
+    title = "Methods"
+    help = "Every method on the same held-out rows. Click one to use it."
+    for_targets = True
+
+    def __init__(self, hub: Hub) -> None:
+        super().__init__(hub)
+        self._done: dict[AnyLearner, Trial] = {}
+        self._tried: list[AnyLearner] = []  # with options of the user's own
+        self._validation, self._stakes = Validation(), Stakes()  # what `_done` was found under
+        self.study = button("Study…", "Measure methods against the truth, on fresh samples.", self._study, "quiet")
+        self.bar.addWidget(self.study)
+        self.table.chosen.connect(lambda learner: self.adopt(learner.method, learner.options))
+
+    def forget(self) -> None:
+        self._done, self._tried = {}, []
+        super().forget()
+
+    def show_view(self, problem: Problem) -> None:
+        enable(self.study, "" if isinstance(self.snapshot.truth, Truth) else NO_TRUTH)
+        present = self.learner(problem)
+        policy = None if problem.target and present else self.policy(problem)
+        self._keep_what_holds()
+        learners = self._listed(contenders(problem), present)
+        validation, missing = self._validation, [learner for learner in learners if learner not in self._done]
+
+        def work(monitor: Monitor) -> Iterator[list[Trial]]:
+            return accumulate([trial] for trial in trials(problem, missing, policy, validation, monitor))
+
+        # The rule's own figures come first, and work that Cancel stopped is not started again by a change of cost.
+        if missing and not (self.inquiry.running or self.inquiry.stopped or self.inquiry.failure or self.snapshot.busy):
+            self.inquiry.forget()
+            self.inquiry.ask(missing, work, "Comparing", SETTLING_TIME * bool(self._done))
+        if self.inquiry.failure:
+            self.say(self.inquiry.failure)
+            return
+        done = dict(self._done)
+        self.compute(lambda _: standings(problem, learners, done, present, policy), self.show_bars, queue=True)
+
+    def _keep_what_holds(self) -> None:
+        """Other folds outdate every trial, and other costs those of the methods that search by them."""
+        settings = self.snapshot.settings
+        self._done |= {trial.learner: trial for trial in self.inquiry.answer or ()}
+        validation = analysis.validation_of(settings)
+        if validation != self._validation:
+            self._done = {}
+            self.inquiry.forget()
+        elif settings.stakes != self._stakes:
+            self._done = {learner: trial for learner, trial in self._done.items() if not follows_costs(learner)}
+            self.inquiry.answer = None
+            self.inquiry.pause()
+        self._validation, self._stakes = validation, settings.stakes
+
+    def _listed(self, usual: list[AnyLearner], present: AnyLearner | None) -> list[AnyLearner]:
+        """Limits set by hand are left out: whoever set them saw every row, so no fold would be unseen."""
+        outcome = self.snapshot.outcome if self.snapshot.phase == Phase.DONE else None
+        by_hand = bool(getattr(present and present.options, "limits", None))
+        if outcome and present and present not in (*usual, *self._tried) and not by_hand:
+            self._tried = [*self._tried, present][-MOST_TRIED:]
+        order = [learner.method for learner in usual]
+        return sorted((*usual, *self._tried), key=lambda learner: order.index(learner.method))
+
+    def _study(self) -> None:
+        StudyDialog(self.hub, self).show()
+
+
+class SweepView(RouteView):
+    title = "Normal to Parzen"
+    help = "Whether more flexible densities pay: one normal for each class, mixtures, and a window on every row."
+
+    def show_view(self, problem: Problem) -> None:
+        policy, present = self.policy(problem), self.learner(problem)
+        validation = analysis.validation_of(self.snapshot.settings)
+
+        def work(monitor: Monitor) -> Iterator[list[Entry]]:
+            entries = sweep(problem.sample, Context(policy, monitor), validation, problem.group_name)
+            return accumulate([entry] for entry in entries)
+
+        self.inquiry.ask(validation, work, "Comparing")
+        entries = self.answer("Trying ever more flexible rules…")
+        self.trace(lambda _: sweep_route(entries, policy, present))
+
+    def pick(self, value: Entry, continuing: bool) -> None:
+        self.adopt(value.method, value.options, continuing=continuing)

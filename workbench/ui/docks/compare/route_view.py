@@ -1,0 +1,134 @@
+"""A view with a point that moves along a curve, by mouse or by keyboard."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QHideEvent, QKeyEvent, QMouseEvent
+
+from algorithms.arrays import Floats
+from algorithms.monitor import Monitor
+from workbench.state.views.route import Route
+from workbench.ui import theme
+from workbench.ui.docks.compare.view import View
+from workbench.ui.hub import Hub
+from workbench.ui.plots.graph import keys_of, position, show_graph
+
+REACH = 12  # pixels from the curve, within which a press takes the point and does not pan
+_STEPS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_PageDown: -10, Qt.Key.Key_PageUp: 10}
+
+
+class RouteView(View):
+    def __init__(self, hub: Hub) -> None:
+        super().__init__(hub)
+        self.route: Route[Any] | None = None
+        self.index: int | None = None
+        self.dragging = False
+        self._moved = False  # in this drag
+        self._places = np.empty((0, 2))
+        self._handle = pg.ScatterPlotItem()
+        self.plot.setAccessibleDescription("Drag the point, or move it with Left, Right, Page Up and Page Down.")
+        self.plot.viewport().setMouseTracking(True)
+        self.plot.viewport().installEventFilter(self)
+        self.plot.installEventFilter(self)
+
+    def pick(self, value: Any, continuing: bool) -> None:
+        """The user has moved the point to the stop with this value."""
+        raise NotImplementedError
+
+    def trace(self, work: Callable[[Monitor], Route[Any]]) -> None:
+        """The curve holds still under a drag, and one for settings that have since changed is never shown."""
+        settings = self.snapshot.settings
+
+        def draw(route: Route[Any]) -> None:
+            if not self.dragging and settings is self.snapshot.settings:
+                self._draw(route)
+
+        if not self.dragging:
+            self.compute(work, draw, queue=True)
+
+    def say(self, message: str) -> None:
+        self.route, self.index, self.dragging = None, None, False
+        super().say(message)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.dragging = False
+        super().hideEvent(event)
+
+    def show_stop(self, index: int | None) -> None:
+        assert self.route is not None
+        self.index = index
+        self._handle.setData(pos=self._places[:0] if index is None else self._places[[index]])
+        caption = "" if index is None else self.route.stops[index].caption
+        self.plot.describe("\n".join(filter(None, (caption, self.route.graph.caption))), keys_of(self.route.graph))
+
+    def pixels(self) -> Floats:
+        """Stops × (x, y), in the plot's viewport."""
+        matrix = self.plot.view.childGroup.sceneTransform() * self.plot.viewportTransform()
+        pixels: Floats = self._places * [matrix.m11(), matrix.m22()] + [matrix.dx(), matrix.dy()]
+        return pixels
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QMouseEvent) and watched is not self.plot:
+            return self._movable() and self._follow(event)
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress and not event.modifiers():
+            return self._movable() and self._step(event)
+        return False
+
+    def _movable(self) -> bool:
+        entry = self.snapshot.entry
+        return bool(self.route and len(self.route.stops) > 1 and entry and not entry.applied)
+
+    def _draw(self, route: Route[Any]) -> None:
+        colours = theme.current()
+        show_graph(self.plot, route.graph)
+        self.route = route
+        self._places = np.reshape([position(self.plot, stop.x, stop.y) for stop in route.stops], (-1, 2))
+        pen, brush = pg.mkPen(colours.text, width=2), theme.faded(colours.surface, 0.5)
+        self._handle = self.plot.add(pg.ScatterPlotItem(size=14, pen=pen, brush=brush), 50)
+        self.show_stop(route.present)
+
+    def _step(self, event: QKeyEvent) -> bool:
+        if step := _STEPS.get(Qt.Key(event.key()), 0):
+            wanted = 0 if self.index is None else self.index + step
+            self._move(min(max(wanted, 0), len(self._places) - 1), event.isAutoRepeat())
+        return bool(step)
+
+    def _follow(self, event: QMouseEvent) -> bool:
+        kind, offsets = event.type(), self.pixels() - (event.position().x(), event.position().y())
+        if kind == QEvent.Type.MouseButtonRelease:
+            dragged, self.dragging = self.dragging, False
+            if dragged:
+                self.present_again()
+            return dragged
+        distances = np.hypot(*offsets.T)
+        nearest = int(distances.argmin())
+        if not self.dragging:
+            near = _distance_to_line(offsets) <= REACH
+            self.plot.viewport().setCursor(Qt.CursorShape.PointingHandCursor if near else Qt.CursorShape.ArrowCursor)
+            if not (near and kind == QEvent.Type.MouseButtonPress and event.button() == Qt.MouseButton.LeftButton):
+                return False
+            self.dragging, self._moved = True, False
+            self.plot.setFocus()
+            if self.index is not None and distances[self.index] <= min(REACH, distances[nearest] + REACH / 2):
+                return True  # taking hold of the point does not move it
+        self._moved |= self._move(nearest, self._moved)
+        return True
+
+    def _move(self, index: int, continuing: bool) -> bool:
+        if self.route is None or index == self.index:
+            return False
+        self.show_stop(index)
+        self.pick(self.route.stops[index].value, continuing)
+        return True
+
+
+def _distance_to_line(corners: Floats) -> float:
+    """From the origin to the line through these points."""
+    starts, steps = corners[:-1], np.diff(corners, axis=0)
+    shares = -(starts * steps).sum(axis=1) / np.maximum((steps * steps).sum(axis=1), 1e-9)
+    return float(np.hypot(*(starts + shares.clip(0, 1)[:, None] * steps).T).min())

@@ -1,0 +1,137 @@
+"""What the views of Compare have in common."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+from PySide6.QtGui import QHideEvent
+
+from algorithms.assess.heldout import HeldOut
+from algorithms.errors import InputError
+from algorithms.methods import METHODS
+from algorithms.options import Options
+from algorithms.policy import Policy
+from workbench.state import analysis
+from workbench.state.problem import Problem
+from workbench.state.snapshot import Phase, Snapshot
+from workbench.state.views.inquiry import Inquiry
+from workbench.state.views.naming import AnyLearner, own_options
+from workbench.state.wording import fault_class
+from workbench.ui.hub import Hub
+from workbench.state.snapshot import why_no_rule
+from workbench.ui.panel import PlotPanel
+from workbench.ui.widgets import Choice, boxed, button, column, row
+
+
+class View(PlotPanel):
+    """Its `controls` stand beside the choice of view. Its slow work goes through `inquiry`, and stops when hidden."""
+
+    help: ClassVar[str]
+    for_targets: ClassVar[bool] = False
+
+    def __init__(self, hub: Hub) -> None:
+        super().__init__(hub)
+        self.problem: Problem | None = None
+        self.inquiry = Inquiry[Any](self.session.jobs, self.present_again)
+        self.resume = button("Resume", "Go on with the work that was cancelled.", self._resume, "quiet")
+        self.resume.hide()
+        self.bar = row(None, self.resume, spacing=4)
+        self.controls = boxed(self.bar)
+        self.body = column(self.plot, spacing=2)
+        self.setLayout(self.body)
+
+    def subject(self, snapshot: Snapshot) -> Problem | None:
+        return snapshot.problem
+
+    def forget(self) -> None:
+        """Drop all that was known of another problem."""
+        self.inquiry.forget()
+        self.say("")
+
+    def show_view(self, problem: Problem) -> None:
+        """It may raise an `InputError`, to say why there is nothing to show."""
+        raise NotImplementedError
+
+    def refresh(self) -> None:
+        if (problem := self.subject(self.snapshot)) is not self.problem:
+            self.problem = problem
+            self.forget()
+        super().refresh()
+
+    def watched(self, snapshot: Snapshot) -> tuple[object, ...]:
+        return snapshot.entry, snapshot.problem, snapshot.outcome, snapshot.phase
+
+    def present(self, snapshot: Snapshot) -> None:
+        try:
+            if self.problem is None:
+                raise InputError(why_no_rule(snapshot))
+            self.show_view(self.problem)
+        except InputError as obstacle:
+            self.say(str(obstacle))
+        self.resume.setVisible(self.inquiry.stopped)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._shown = None
+        self.inquiry.pause()
+
+    def answer(self, waiting: str) -> Any:
+        """What the inquiry has found so far."""
+        if self.inquiry.answer is None:
+            raise InputError(self.inquiry.failure or ("Stopped." if self.inquiry.stopped else waiting))
+        return self.inquiry.answer
+
+    def learner(self, problem: Problem) -> AnyLearner | None:
+        """That of the present rule, unless it was fitted elsewhere."""
+        entry = self.snapshot.entry
+        return analysis.learner_of(entry.settings, problem) if entry and not entry.applied else None
+
+    def policy(self, problem: Problem) -> Policy:
+        """For rules that are yet to be fitted, so there need be no rule now."""
+        if self.learner(problem) is None:
+            raise InputError("A finished rule is applied to these rows. Fit a rule to them to compare it with others.")
+        problem.check_learnable()
+        return analysis.policy_of(self.snapshot.settings.stakes, problem)
+
+    def evidence(self) -> tuple[HeldOut, Policy] | None:
+        """That of the present rule. None while it is on its way, when the last picture should stay."""
+        snapshot, outcome = self.snapshot, self.snapshot.outcome
+        if outcome and snapshot.policy and isinstance(held_out := outcome.fitted.held_out, HeldOut):
+            return (held_out, snapshot.policy) if outcome.assessment else None
+        if snapshot.busy and not self.plot.message:
+            return None
+        if snapshot.phase == Phase.DONE and outcome:
+            raise InputError("These rows have no label to judge the rule by.")
+        raise InputError(snapshot.failure or why_no_rule(snapshot))
+
+    def adopt(self, method: str, options: Options, *, continuing: bool = False) -> None:
+        settings = self.snapshot.settings.with_method(method, own_options(options))
+        self.session.configure(f"Use {METHODS[method].title}", settings, continuing=continuing)
+
+    def _resume(self) -> None:
+        self.inquiry.forget()
+        self.present_again()
+
+
+class ClassChoice(Choice):
+    """The class that the user is on the look-out for, until they choose another."""
+
+    def __init__(self) -> None:
+        super().__init__("The class to set against all the others.")
+        self.setMaximumWidth(110)
+        self._wanted = ""
+        self.chosen.connect(self._keep)
+
+    def show_classes(self, classes: tuple[str, ...], policy: Policy) -> int:
+        """Returns the index of the chosen one."""
+        if self._wanted not in classes:
+            self._wanted = ""
+        self.offer([(name, name) for name in classes])
+        self.show_value(self._wanted or classes[fault_class(policy)])
+        return classes.index(self.value)
+
+    def hold(self) -> None:
+        """Stay on this class, even if a lower cost makes another one the costliest."""
+        self._keep(self.value)
+
+    def _keep(self, name: str) -> None:
+        self._wanted = name
