@@ -24,7 +24,7 @@ HASHED_VALUES = 25_000_000
 CHANCE_DISTANCE = 2  # sigmas between two classes of pure noise, at which they look separate
 BEYOND_CHANCE = math.log(1e6)
 NORMAL_METHODS = ("nearest-mean", "naive", "lda", "qda", "rda")
-LEAST_MISFIT = 0.1  # between the distribution functions; an exponential is 0.16 from its normal, a uniform 0.06
+LEAST_MISFIT = 0.05  # between the distribution functions; an exponential is 0.16 from its normal, a uniform 0.06
 
 
 def data_notes(sample: Sample, monitor: Monitor | None = None) -> tuple[str, ...]:
@@ -46,7 +46,8 @@ def shape_notes(sample: Sample, trained: Trained, monitor: Monitor | None = None
     elif trained.method not in NORMAL_METHODS:
         return ()
     members = [few.rows_of(k) for k in range(len(few.classes))]
-    misfits = parallel_map(lambda values: [_misfit(values[rows]) for rows in members], list(points), monitor)
+    groups = few.groups if few.groups is not None else np.arange(len(few))
+    misfits = parallel_map(lambda values: [_misfit(values[own], groups[own]) for own in members], list(points), monitor)
     found = [(*misfit, names[j], few.classes[k]) for j, row in enumerate(misfits) for k, misfit in enumerate(row)]
     excess, shape, feature, name = max(found)
     if excess <= 0:
@@ -60,10 +61,10 @@ def _few(sample: Sample) -> Sample:
     return sample.take(bounded_rows(sample, min(CHECKED_ROWS, max(CHECKED_VALUES // len(sample.features), 200))))
 
 
-def _misfit(values: Floats) -> tuple[float, str]:
+def _misfit(values: Floats, groups: Ints) -> tuple[float, str]:
     """How far Kolmogorov's distance from the normal exceeds what is harmless or due to chance, and in what way."""
-    values = values[np.isfinite(values)]
-    levels, ties = np.unique(values, return_counts=True)
+    values, groups = values[np.isfinite(values)], groups[np.isfinite(values)]
+    levels, places, ties = np.unique(values, return_inverse=True, return_counts=True)
     if len(values) < 3 * FEW_ROWS or len(levels) < 3:
         return 0.0, ""
     z = (levels - levels[0]) / (levels[-1] - levels[0])
@@ -76,7 +77,9 @@ def _misfit(values: Floats) -> tuple[float, str]:
         shape = "falls into separate clumps"
     else:
         shape = "is skewed" if abs(high + low - 2 * middle) > 0.3 * (high - low) else "has outliers or heavy tails"
-    return float(distance) - LEAST_MISFIT - 1 / math.sqrt(len(values)), shape
+    # A feature that drifts from batch to batch is only as well sampled as the batches are.
+    independent = len(values) / max(float((np.bincount(groups, z[places]) ** 2).sum()) / len(values), 1)
+    return float(distance) - LEAST_MISFIT - 1 / math.sqrt(independent), shape
 
 
 def _few_rows(sample: Sample) -> list[str]:

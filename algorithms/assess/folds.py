@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from algorithms.arrays import Bools, Ints
-from algorithms.moments import Moments, moments_of
+from algorithms.moments import Moments
 from algorithms.phrases import counted
 from algorithms.sample import Sample
 
@@ -50,7 +50,7 @@ class Folds:
         if self.kind == "time" or self.count > 20 or cells * len(sample.features) > len(sample):
             return []
         codes = np.where(usable, self.of_row * classes + sample.y, cells).astype(np.int16)
-        moments = moments_of(sample.X, codes, cells + 1, monitor=sample.monitor)
+        moments = sample.moments_by(codes, cells + 1)
         return [moments.of_classes(slice(start, start + classes)) for start in range(0, cells, classes)]
 
 

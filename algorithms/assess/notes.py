@@ -11,6 +11,7 @@ from algorithms.policy import TIE, Policy, Reason
 
 HARDLY_ANY = 0.05  # of the rows of the other classes
 MANY_UNDECIDED = 0.02
+FAULT_NAMES = ("fail", "fault", "bad", "defect", "reject", "scrap", "nok", "ng")
 
 
 def result_notes(held_out: HeldOut, assessment: Assessment, policy: Policy) -> tuple[str, ...]:
@@ -40,8 +41,9 @@ def _one_sided(classes: tuple[str, ...], assessment: Assessment, policy: Policy)
         return []
     missed = f"{rows - caught:,} of {rows:,} {listed([classes[s] for s in others])}"
     nearly = "nearly " if elsewhere else ""
-    # The usual class is the one that passes, unless misjudging it is the costly mistake.
-    if policy.priors[k] > 0.5 and policy.worst_losses[k] <= np.delete(policy.worst_losses, k).max():
+    # The usual class is the one that passes, unless misjudging it is the costly mistake or its name says otherwise.
+    is_usual = policy.priors[k] > 0.5 and policy.worst_losses[k] <= np.delete(policy.worst_losses, k).max()
+    if is_usual and not classes[k].casefold().startswith(FAULT_NAMES):
         return [f"The rule passes {nearly}everything as {classes[k]}: it misses {missed}."]
     return [f"The rule calls {nearly}everything {classes[k]}: it misses {missed}."]
 
