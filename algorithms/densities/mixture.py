@@ -143,7 +143,9 @@ def _fit(sample: Sample, options: RbfOptions, covariance: FormName, monitor: Mon
             few = most_components(form, rows) == count
             cause = f"it has only {counted(rows, 'row')}" if few else "more collapse on a few rows or repeated readings"
             notes += (f"{name} gets {counted(count, 'component')}, not {plan.components}: {cause}.",)
-    return Fit(model, notes=notes, summary=_summary(fits, plan)), fits
+    searched = _search_rows(form, plan)
+    summary = _summary(fits, plan, searched if searched < sample.counts.max() else None)
+    return Fit(model, notes=notes, summary=summary), fits
 
 
 def _fit_class(sample: Sample, k: int, whole: Normals, form: Form, plan: Plan, monitor: Monitor) -> ClassFit:
@@ -157,7 +159,7 @@ def _fit_class(sample: Sample, k: int, whole: Normals, form: Form, plan: Plan, m
     plain = ClassFit(name, Mixtures(whole, np.ones(1), (1,)))
     if plan.components == 1 or most_components(form, count) < 2:
         return plain
-    some = sample.rows_of(k, max(SEARCH_ROWS, 10 * form.least_rows * (plan.components or 4)))
+    some = sample.rows_of(k, _search_rows(form, plan))
     points = sample.points(slice(None) if len(some) == len(sample) else some)
     cloud = Cloud(lambda block: points[:, block], len(some), whole, form, monitor)
     search = Search(cloud, plan, name, searching)
@@ -172,9 +174,15 @@ def _fit_class(sample: Sample, k: int, whole: Normals, form: Form, plan: Plan, m
     return ClassFit(name, final.mixture, found, baseline, final)
 
 
-def _summary(fits: list[ClassFit], plan: Plan) -> str:
+def _search_rows(form: Form, plan: Plan) -> int:
+    return max(SEARCH_ROWS, 10 * form.least_rows * (plan.components or 4))
+
+
+def _summary(fits: list[ClassFit], plan: Plan, searched: int | None) -> str:
+    """`searched` is the most rows of a class that the search saw, if some class has more."""
     counts = listed([f"{len(fit.mixture.weights)} for {fit.name}" for fit in fits], 12)
-    chosen = f"Components{'' if plan.components else ', chosen by BIC'}: {counts}."
+    manner = ", chosen by BIC" + (f" on up to {searched:,} rows of each class" if searched else "")
+    chosen = f"Components{'' if plan.components else manner}: {counts}."
     finals = {fit.name: fit.final for fit in fits if fit.final}
     if not finals:
         return chosen

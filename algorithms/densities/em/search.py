@@ -28,7 +28,10 @@ RACE_TOLERANCE = 1e-5
 DRAWN_STEPS = 40  # of stochastic EM, before plain EM takes each start to its summit
 NARROW = 0.25  # of the class's standard deviation
 SPIKE = 10  # times as many rows on one reading as on those beside it
-POLISH_WORK = 2e9  # rows × terms × components × steps
+# Work is counted in rows × terms × components × steps.
+STARTS_WORK = 2e6  # one step of one component, in all the starts
+RACE_WORK = 5e8  # for each start
+POLISH_WORK = 2e9
 
 GAIN = "log-likelihood per row, above one normal"
 RACES = Chart("Best start by component count", "EM step", GAIN)
@@ -94,13 +97,20 @@ def most_components(form: Form, rows: int) -> int:
     return max(min(rows // form.least_rows, spare // 2), 1)
 
 
+def _step_work(cloud: Cloud) -> int:
+    return cloud.rows * (cloud.form.width + 30)  # the exponential costs about as much as 30 terms
+
+
+def _steps_within(work: float, cloud: Cloud, k: int) -> int:
+    return max(int(work / (k * _step_work(cloud))), 5)
+
+
 class Search:
     def __init__(self, cloud: Cloud, plan: Plan, name: str, progress: Callable[[float], None]) -> None:
         self.cloud, self.plan, self.name, self._progress = cloud, plan, name, progress
         self._seeder = Seeder(cloud, np.random.default_rng(plan.seed))
         self._journal = cloud.monitor.journal
-        # As many starts as a fixed amount of work pays for.
-        self._starts = plan.starts or int(np.clip(2e6 / (cloud.rows * (cloud.form.width + 30)), 4, 40))
+        self._starts = plan.starts or min(max(int(STARTS_WORK / _step_work(cloud)), 4), 40)
 
     @lazy
     def single(self) -> Outcome:
@@ -166,7 +176,8 @@ class Search:
             for _ in range(min(DRAWN_STEPS, self.plan.steps // 2)):
                 if len(waiting := np.sort(runs.ranked(waiting))):
                     runs.step(waiting, self._seeder.rng)
-        tolerance, limit = max(self.plan.tolerance, RACE_TOLERANCE), min(self.plan.steps, RACE_STEPS)
+        tolerance = max(self.plan.tolerance, RACE_TOLERANCE)
+        limit = min(self.plan.steps, RACE_STEPS, max(_steps_within(RACE_WORK, self.cloud, k), HEAT))
         # The leaders may owe their pace to a collapse, so those that dropped out get another turn.
         while len(field := runs.ranked(waiting)):
             while len(field) > FINALISTS:
@@ -181,9 +192,9 @@ class Search:
         """Take the winner to the full tolerance, or the next best if it collapses on the way."""
         if outcome is None or outcome.components == 1 or outcome.gain <= self.plan.tolerance:
             return outcome
-        runs = outcome.runs
+        runs, steps = outcome.runs, _steps_within(POLISH_WORK, self.cloud, outcome.components)
         for start in runs.ranked(np.arange(len(runs.sums)))[:, None]:
-            self._climb(runs, start, self.plan.tolerance, self.plan.steps, self.plan.steps)
+            self._climb(runs, start, self.plan.tolerance, self.plan.steps, steps)
             if finished := self._first_sound(runs, start):
                 return finished
         return None
@@ -234,7 +245,7 @@ class Search:
 def polished(found: Outcome, cloud: Cloud, plan: Plan, progress: Callable[[float], None]) -> Outcome | None:
     """Carry on from a mixture found on some rows, on all of them, with bounded work. None if it collapses."""
     runs, only = Runs(cloud, found.sums[None] * (cloud.rows / found.runs.cloud.rows)), np.arange(1)
-    steps = min(max(int(POLISH_WORK / (cloud.rows * (cloud.form.width + 30) * found.components)), 5), plan.steps)
+    steps = min(_steps_within(POLISH_WORK, cloud, found.components), plan.steps)
     for step in range(steps):
         progress(step / steps)
         runs.step(only)
