@@ -44,10 +44,20 @@ def test_numbers(cells, values):
 
 def test_an_unsettled_comma_is_asked_about():
     cells = ["1,234", "12,500", "987"]
-    assert "1,234 in x was read as 1.234, but could mean 1234" in table(cells).doubts[0]
+    assert "1,234 in x was read as 1234, but could mean 1.234" in table(cells).doubts[0]
     for options, values in [({"thousands": ","}, [1234, 12500, 987]), ({"decimal": ","}, [1.234, 12.5, 987])]:
         dataset = table(cells, **options)
         assert (dataset.columns[0].values.tolist(), dataset.doubts) == (values, ())
+
+
+@pytest.mark.parametrize("cell", ["1.018", "1,018"])
+@pytest.mark.parametrize("place", [3, 2501, 59_001])
+def test_one_thousands_mark_among_whole_numbers_is_never_misread_in_silence(cell, place):
+    cells = [str(900 + 7 * index % 99) for index in range(place + 9)]
+    cells[place] = cell
+    dataset = table(cells)
+    assert any(cell in remark for remark in dataset.doubts + dataset.notes)
+    assert dataset.columns[0].values[place] == 1018 or place > 50_000
 
 
 def test_given_markers_replace_the_usual_ones():

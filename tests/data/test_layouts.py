@@ -43,6 +43,10 @@ LAYOUTS = {
         + rows("part-{i:<6} {u:>8} {v:>11}"),
         ["Sample ID", "Temp [C]", "Load [kN]"],
     ),
+    "a constant filled up into the units": (
+        "i,U,V,Site\n,V,A,Ulm\n" + rows("{i},{u},{v},Ulm"),
+        ["i", "U [V]", "V [A]", "Site [Ulm]"],
+    ),
     "markdown": ("| id | U | V |\n|---|--:|--:|\n" + rows("| {i} | {u} | {v} |"), ["id", "U", "V"]),
     "row names from R": ('"U","V"\n' + rows('"{i}",{u},{v}'), ["column 1", "U", "V"]),
     "numbered by pandas": (",0,1\n" + rows("{i},{u},{v}"), ["column 1", "0", "1"]),
@@ -142,6 +146,12 @@ def test_a_second_table_is_never_merged_into_the_first(written, small_blocks, ti
         assert raised.value.tables == ("Before", "After")
     for table in raised.value.tables:
         assert read(path, ReadOptions(table=table)).column("U").values.tolist() == U * times
+
+
+def test_thousands_of_small_tables_are_still_told_apart():
+    with pytest.raises(Ambiguous) as raised:
+        read_pasted("".join(f"t{index}\na{index},b\n1,2\n3,4\n5,6\n" for index in range(2000)))
+    assert len(raised.value.tables) == limits.MAX_TABLES
 
 
 def test_sections_with_the_same_names_can_be_read_together():

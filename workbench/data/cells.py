@@ -25,6 +25,7 @@ SPACES = " "
 # Stands for "one column": no text file separates with it.
 NO_SEPARATOR = "\x1f"
 
+_GOLDEN = 0.6180339887
 _ZEROS = str.maketrans("123456789", "0" * 9)
 _DAY = r"0{1,4}([-./])0{1,2}\1(?:0{1,4})\.?|00?[-. ]+[^\W\d]{3,9}[-., ]+00(?:00)?|[^\W\d]{3,9}\.? 00?,? 0000"
 _CLOCK = r"0{1,4}:00(?::00)?(?:[.,:]0+)? ?(?:[AaPp][Mm])? ?(?:Z|[A-Z]{3,4})? ?(?:[+-]00:?(?:00)?)?"
@@ -62,8 +63,10 @@ def numbers_in(pattern: str) -> int:
 
 
 def spread(items: Sequence[T], most: int) -> Sequence[T]:
-    """At most `most` items, evenly spaced."""
-    return items[:: max(1, -(-len(items) // most))]
+    """At most `most` items from all over, at uneven steps so as not to keep time with a repeating pattern."""
+    if len(items) <= most:
+        return items
+    return [items[int((index + index * _GOLDEN % 1) * len(items) / most)] for index in range(most)]
 
 
 @dataclass(frozen=True)

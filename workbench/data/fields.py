@@ -52,6 +52,8 @@ class Field:
 class Fields:
     fields: tuple[Field, ...]
     decimal: str
+    # False if the sample holds only whole numbers, so that the decimal mark is a mere default.
+    marked: bool
     doubts: tuple[str, ...]
 
 
@@ -63,6 +65,11 @@ class _Sample:
     marks: Marks
     unit: str
     markers: frozenset[str]
+
+    @property
+    def has_hundreds(self) -> bool:
+        """Beside many a 987, 1.018 is more likely a thousand and eighteen."""
+        return 4 * sum(bool(re.fullmatch(r"-?[1-9]\d\d", cell)) for cell in self.numbers) > len(self.numbers)
 
     @classmethod
     def of(cls, cells: Sequence[str], missing: Sequence[str]) -> _Sample:
@@ -104,9 +111,7 @@ def plan_fields(
     proven = commonest(sum((sample.marks.decimals for sample in samples), Counter[str]()))
     decimal = options.decimal or {".": ",", ",": "."}.get(options.thousands or "") or proven
     settled = bool(decimal)
-    if not settled:
-        commas = any("," in sample.marks.unsettled for sample in samples)
-        decimal = "," if commas and separator != "," else "."
+    decimal = decimal or _likely_decimal(samples, separator)
     damaged = options.thousands is None and any(map(_is_damaged, samples))
     fields, unsure = [], {}
     for place, ((name, unit), sample) in enumerate(zip(names, samples, strict=True), 1):
@@ -116,7 +121,22 @@ def plan_fields(
         elif field.style and _is_unsure(sample, field.style, settled, options, separator):
             unsure[name or f"column {place}"] = (sample.marks.unsettled, field.style)
         fields.append(field)
-    return Fields(tuple(fields), decimal, (*_damage_doubt(fields, samples), *_mark_doubt(unsure)))
+    return Fields(
+        tuple(fields),
+        decimal,
+        settled or any(sample.marks.unsettled for sample in samples),
+        (*_damage_doubt(fields, samples), *_mark_doubt(unsure)),
+    )
+
+
+def _likely_decimal(samples: Sequence[_Sample], separator: str) -> str:
+    """For a file that does not prove its decimal mark."""
+    sample = next((sample for sample in samples if sample.marks.unsettled), None)
+    if sample is None:
+        return "."
+    if "," in sample.marks.unsettled:
+        return "." if separator == "," or sample.has_hundreds else ","
+    return "," if sample.has_hundreds else "."
 
 
 def _check(options: ReadOptions) -> None:
@@ -136,7 +156,8 @@ def _field(name: str, unit: str, sample: _Sample, decimal: str, options: ReadOpt
     if options.thousands is not None:
         style = replace(style, thousands=_THOUSANDS[options.thousands])
     codes = all(map(str.isdigit, sample.numbers)) and any(map(_LOSES_DIGITS.fullmatch, sample.numbers))
-    spelled = codes or hint(name, unit).names_things
+    named = hint(name, unit).names_things and not any("," in cell for cell in sample.numbers) and not style.thousands
+    spelled = (codes or named) and not is_unit(sample.unit or unit)
     return Field(
         name, unit if sample.unit in ("", PREFIXED) else sample.unit, style, spelled, varied, markers=sample.markers
     )
@@ -157,11 +178,7 @@ def _is_unsure(sample: _Sample, style: NumberStyle, settled: bool, options: Read
         return False
     if style.decimal not in marks.unsettled:
         return not (settled and separator == ",")
-    if settled:
-        return False
-    # 987 beside 1.234 is how a German spreadsheet writes whole numbers.
-    whole = any(len(cell.lstrip("-")) == 3 and cell.lstrip("-").isdigit() for cell in sample.numbers)
-    return style.decimal == "," or (whole and separator != ",")
+    return not settled and style.decimal == ","
 
 
 def _mark_doubt(unsure: dict[str, tuple[str, NumberStyle]]) -> list[str]:

@@ -33,6 +33,8 @@ class Findings:
     skipped: Tally = field(default_factory=Tally)
     ragged: Tally = field(default_factory=Tally)
     footer: Tally = field(default_factory=Tally)
+    # A 1.018 far down a file of whole numbers.
+    unsettled: Tally = field(default_factory=Tally)
     strays: dict[int, Tally] = field(default_factory=dict)
 
     def stray(self, index: int) -> Tally:
@@ -42,8 +44,14 @@ class Findings:
         self.skipped.merge(later.skipped)
         self.ragged.merge(later.ragged)
         self.footer.merge(later.footer)
+        self.unsettled.merge(later.unsettled)
         for index, tally in later.strays.items():
             self.stray(index).merge(tally)
+
+    def doubts(self) -> tuple[str, ...]:
+        line, text = self.unsettled.line, self.unsettled.text
+        doubt = f"{text} in line {line} was read as a fraction. If its point marks thousands, set the thousands mark."
+        return (doubt,) if self.unsettled.count else ()
 
     def notes(self, names: Sequence[str]) -> list[str]:
         """`names` has a name for each field, empty for those not worth a note."""

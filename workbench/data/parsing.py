@@ -53,6 +53,7 @@ class Parser:
     missing: tuple[str, ...] | None
     headings: frozenset[str]
     surveyed: bool
+    marked: bool
 
     def parse(self, data: bytes, lines: NDArray[np.int64], monitor: Monitor) -> Part:
         """`lines` holds the number in the file of each line of `data`."""
@@ -187,6 +188,8 @@ class Parser:
             part.numbers[index] = values = cells.astype(np.float64, copy=False)
             if cells.dtype.kind != "f" and np.abs(values).max() > EXACT_INTEGERS:
                 part.texts[index] = Texts.of(np.arange(len(cells)), list(map(str, cells.tolist())))
+            if not self.marked and (row := _first_like_thousands(values)) is not None:
+                part.findings.unsettled.add(int(lines[row]), f"{values[row]:.3f}")
             return
         codes, levels = _factorised(cells, field.varied)
         if field.style is None:
@@ -203,6 +206,14 @@ class Parser:
                 part.findings.stray(index).add(int(lines[rows[0]]), levels[codes[rows[0]]], len(rows))
             if field.spelled:
                 part.texts[index] = Texts.of(codes, levels, self._markers)
+
+
+def _first_like_thousands(values: NDArray[np.float64]) -> int | None:
+    """The first row with a fraction, if all of them look like 1.018."""
+    rows = np.flatnonzero(values > np.floor(values))
+    sizes = np.abs(values[rows])
+    alike = ((sizes > 1) & (sizes < 1000) & (sizes == sizes.round(3))).all() and (sizes != sizes.round(2)).any()
+    return int(rows[0]) if alike else None
 
 
 def _heads_table(line: Line, fit: Fit) -> bool:

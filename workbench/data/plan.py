@@ -17,25 +17,16 @@ from workbench.data.fields import Field, plan_fields
 from workbench.data.findings import Findings, excerpt
 from workbench.data.header import header_cells
 from workbench.data.headings import names_and_units
-from workbench.data.layout import END, Table, choose
+from workbench.data.layout import END, Table
 from workbench.data.numbers import NumberStyle
+from workbench.data.offers import Sheet, chosen
 from workbench.data.options import ReadOptions
 from workbench.data.parsing import Parser
-from workbench.data.rewriting import looks_transposed, transposed, unwrapped
 from workbench.data.rows import Fit, Line
 from workbench.data.source import TextSource
-from workbench.data.survey import Survey, survey
+from workbench.data.survey import Survey
 
 _SAMPLE_CELLS = 5_000
-
-
-@dataclass(frozen=True)
-class Sheet:
-    """A text file is a single sheet with no name."""
-
-    name: str
-    source: TextSource
-    hidden: bool = False
 
 
 @dataclass(frozen=True)
@@ -86,12 +77,11 @@ class Plan:
             for index, column in enumerate(columns)
             if index not in self.spare or (whole and not column.gaps().all())
         ]
-        kinds = self.parser.template.kinds
+        # Nameless, nearly empty columns hold settings beside the data, not readings with strays among them.
         noted = [
-            column.name if field.name or usual != EMPTY else ""
-            for column, field, usual in zip(columns, self.fields, kinds, strict=True)
+            column.name if not field.empty and (field.name or usual != EMPTY) else ""
+            for column, field, usual in zip(columns, self.fields, self.parser.template.kinds, strict=True)
         ]
-        noted = ["" if field.empty else name for name, field in zip(noted, self.fields, strict=True)]
         notes = [*self.notes, *findings.notes(noted)]
         encoding = self.source.encoding or "utf-8"
         if line := self.source.undecodable_line:
@@ -100,28 +90,17 @@ class Plan:
         if not read_as.transposed:
             read_as = msgspec.structs.replace(read_as, encoding=encoding, last_line=last_line)
         return Dataset(
-            self.name, tuple(kept), tables=self.tables, notes=tuple(notes), doubts=self.doubts, read_as=read_as
+            self.name,
+            tuple(kept),
+            tables=self.tables,
+            notes=tuple(notes),
+            doubts=self.doubts + findings.doubts(),
+            read_as=read_as,
         )
 
 
 def make_plan(sheets: Sequence[Sheet], options: ReadOptions, monitor: Monitor, *, whole: bool = False) -> Plan:
-    surveys = [
-        _oriented(sheet.source, options, monitor, whole or bool(options.table and not sheet.name)) for sheet in sheets
-    ]
-    offered = [
-        (replace(table, name=_table_name(sheet, table, len(found.tables))), sheet, found, turned)
-        for sheet, (found, turned) in zip(sheets, surveys, strict=True)
-        for table in found.tables
-    ]
-    names = tuple(entry[0].name for entry in offered)
-    table, (found, turned) = None, surveys[0]
-    if offered:
-        shown = [entry[0] for entry in offered if options.table or not entry[1].hidden] or [
-            entry[0] for entry in offered
-        ]
-        table = _at_line(shown, options) if len({entry[1].name for entry in offered}) == 1 else None
-        table = table or choose(shown, options.table, found.source.name)
-        _, _, found, turned = next(entry for entry in offered if entry[0] is table)
+    (table, _, found, turned), names = chosen(sheets, options, monitor, whole)
     lines = ReadOptions() if turned else options
     plan = _plan(found, found.table(table, lines), options, lines, names)
     if not turned:
@@ -129,31 +108,6 @@ def make_plan(sheets: Sequence[Sheet], options: ReadOptions, monitor: Monitor, *
     doubt = "Each line was read as one quantity, and each column as one part. If that is wrong, turn off Transposed."
     read_as = msgspec.structs.replace(options, table=plan.read_as.table, transposed=True)
     return replace(plan, read_as=read_as, doubts=plan.doubts + (() if options.transposed else (doubt,)))
-
-
-def _oriented(source: TextSource, options: ReadOptions, monitor: Monitor, whole: bool) -> tuple[Survey, bool]:
-    """The survey of a source whose lines are rows, and whether it had to be turned for that."""
-    found = survey(source, options, monitor, whole=whole)
-    if plain := unwrapped(found):
-        found = survey(plain, options, monitor, whole=whole)
-    if not (looks_transposed(found) if options.transposed is None else options.transposed):
-        return found, False
-    swapped = ReadOptions(separator=separator_name(found.splitter.separator))
-    return survey(transposed(found, options), swapped, monitor, whole=True), True
-
-
-def _table_name(sheet: Sheet, table: Table, count: int) -> str:
-    if not sheet.name:
-        return table.name
-    return sheet.name if count == 1 else f"{sheet.name}: {table.name}"
-
-
-def _at_line(tables: Sequence[Table], options: ReadOptions) -> Table | None:
-    """Within one sheet, a line given by the user tells which table is meant."""
-    line = options.first_line or options.header_line
-    if not line or options.table or options.transposed:
-        return None
-    return next((table for table in tables if line <= table.spans[-1][1]), tables[-1])
 
 
 def _plan(found: Survey, table: Table, options: ReadOptions, lines: ReadOptions, names: tuple[str, ...]) -> Plan:
@@ -167,7 +121,9 @@ def _plan(found: Survey, table: Table, options: ReadOptions, lines: ReadOptions,
         spans = (*spans[:-1], (spans[-1][0], lines.last_line or END))
     repeated = frozenset(line.text for line in (header.names, header.units) if line)
     surveyed = found.whole or lines.last_line is not None
-    parser = Parser(splitter, template, fields.fields, fields.decimal, options.missing, repeated, surveyed)
+    parser = Parser(
+        splitter, template, fields.fields, fields.decimal, options.missing, repeated, surveyed, fields.marked
+    )
     thousands = next((field.style.thousands for field in fields.fields if field.style and field.style.thousands), "")
     read_as = msgspec.structs.replace(
         options,
@@ -181,7 +137,10 @@ def _plan(found: Survey, table: Table, options: ReadOptions, lines: ReadOptions,
         transposed=False,
     )
     doubts = fields.doubts + _header_doubts(found, table, fields.fields, options)
-    notes = _notes(found, table, names) if lines.first_line is None and lines.last_line is None else ()
+    margins = _margins(found, table) if lines.first_line is None and lines.last_line is None else []
+    notes = _notes(table, names, margins)
+    if len(margins) > max(table.rows, 20):
+        doubts += (f"More lines of numbers were left out ({len(margins):,}) than were read. Check the data lines.",)
     return Plan(
         found.source, parser, spans, _spare(found, table, fields.fields), options, read_as, names, notes, doubts
     )
@@ -190,8 +149,17 @@ def _plan(found: Survey, table: Table, options: ReadOptions, lines: ReadOptions,
 def _sample(found: Survey, table: Table) -> list[Sequence[str]]:
     width = len(table.template.kinds)
     sound = [line for line in table.lines if table.template.fit(line, found.splitter) == Fit.ROW] or table.lines
-    rows = [found.splitter.split(line.text) for line in spread(sound, max(20, _SAMPLE_CELLS // width))]
-    return list(zip(*((row + [""] * width)[:width] for row in rows), strict=True))
+    rows = [found.splitter.split(line.text) for line in spread(sound, max(20, 8 * _SAMPLE_CELLS // width))]
+    columns = zip(*((row + [""] * width)[:width] for row in rows), strict=True)
+    return [_telling(cells, max(20, _SAMPLE_CELLS // width)) for cells in columns]
+
+
+def _telling(cells: Sequence[str], count: int) -> Sequence[str]:
+    """About `count` of the cells. Among whole numbers, the rare 1,018 must not be missed."""
+    some = spread(cells, count)
+    if len(some) == len(cells) or not all(map(str.isdigit, some)):
+        return some
+    return [*some, *(cell for cell in cells if not cell.isdigit())]
 
 
 def _spare(found: Survey, table: Table, fields: Sequence[Field]) -> frozenset[int]:
@@ -204,14 +172,14 @@ def _spare(found: Survey, table: Table, fields: Sequence[Field]) -> frozenset[in
     return frozenset(range(len(fields))) - frozenset(range(min(used), max(used) + 1))
 
 
-def _notes(found: Survey, table: Table, names: Sequence[str]) -> tuple[str, ...]:
+def _notes(table: Table, names: Sequence[str], margins: Sequence[Line]) -> tuple[str, ...]:
     notes = []
     if others := [name for name in names if name != table.name]:
         notes.append(f"Read the table “{table.name}”. The file also offers {listed(others)}.")
     if len(table.spans) > 1:
         notes.append(f"The table comes in {counted(len(table.spans), 'part')}, which were joined.")
     findings = Findings()
-    for line in _margins(found, table):
+    for line in margins:
         findings.footer.add(line.number, line.text)
     return (*notes, *findings.notes([]))
 

@@ -25,7 +25,7 @@ from workbench.data.sentinels import without_sentinels
 from workbench.data.source import SOFT_BREAK, TextSource
 
 if TYPE_CHECKING:
-    from workbench.data.plan import Sheet
+    from workbench.data.offers import Sheet
 
 
 class _Format(Enum):
@@ -41,7 +41,7 @@ def read(path: Path | str, options: ReadOptions = GUESS, monitor: Monitor | None
 
 
 def read_pasted(text: str, options: ReadOptions = GUESS, monitor: Monitor | None = None) -> Dataset:
-    from workbench.data.plan import Sheet
+    from workbench.data.offers import Sheet
     from workbench.data.text import read_text
 
     monitor, content, name = monitor or Monitor(), text.encode(errors="replace"), "The pasted text"
@@ -96,7 +96,7 @@ def read_chunks(
 
 
 def raw_lines(path: Path | str, options: ReadOptions = GUESS, count: int = 200) -> list[str]:
-    """The first lines of a text file or of the chosen sheet, numbered as the options count them. None for HDF5."""
+    """The first lines of a text file or of the chosen sheet, numbered as the options count them. HDF5 has none."""
     path = Path(path)
     if (kind := _format(path)) == _Format.HDF5:
         return []
@@ -149,7 +149,7 @@ def _sheets(path: Path, kind: _Format, options: ReadOptions, monitor: Monitor) -
         from workbench.data.sheets import read_sheets
 
         return read_sheets(path, monitor)
-    from workbench.data.plan import Sheet
+    from workbench.data.offers import Sheet
 
     return [Sheet("", TextSource(path.name, path, options.encoding))]
 

@@ -12,9 +12,10 @@ from functools import cached_property, lru_cache
 from algorithms.monitor import Monitor
 from workbench.data.cells import COMMENT, DATE, EMPTY, GAP, NUMBER, QUANTITY, WORD, Splitter, numbers_in, spread
 from workbench.data.numbers import FAULT
+from workbench.data.units import bare_unit, is_unit
 
 # Beyond this many lines of one pattern in a row, the rest are only counted.
-_KEPT_LINES = 2_000
+_KEPT_LINES = 20_000
 _SUMMARY = re.compile(
     r"(?:grand |sub)?totals?|sum(?:me)?|gesamt|mean|average|avg|mittel(?:wert)?|median|min(?:imum)?|max(?:imum)?"
     r"|range|count|anzahl|sd|sigma|st(?:an)?d(?:ard)?[ ._]*(?:dev(?:iation)?|abw\w*)?|variance|cpk?|yield|nominal"
@@ -111,6 +112,8 @@ class Template:
         cells = [cell.strip() for cell in splitter.split(line.text)]
         pairs = zip(self.kinds, cells, strict=False)
         readings = [cell for usual, cell in pairs if usual in (NUMBER, QUANTITY) and cell]
+        if 2 * sum(is_unit(bare_unit(cell)) for cell in readings) > len(readings):
+            return False
         # The first reading may be a counter, which works when nothing else does.
         failed = readings[1:] if len(readings) > 1 and line.pattern[0] == NUMBER else readings
         return not self.classes.isdisjoint(enumerate(cells)) or (bool(failed) and all(map(FAULT.fullmatch, failed)))

@@ -46,9 +46,9 @@ def without_sentinels(dataset: Dataset, missing: Sequence[str] | None, monitor: 
 
 
 def _cleared(column: Column, given: list[float] | None, found: dict[float, dict[str, int]]) -> Column:
-    if given is None and hint(column.name, column.unit).names_things:
-        given = []
-    while (value := _sentinel(column.values, given)) is not None:
+    # Part number 9999 is a part like any other.
+    nines = frozenset() if hint(column.name, column.unit).names_things else _NINES
+    while (value := _sentinel(column.values, given, nines)) is not None:
         cells = column.values == value
         found.setdefault(value, {})[column.name] = int(np.count_nonzero(cells))
         values = column.values if column.values.flags.writeable else column.values.copy()
@@ -59,12 +59,10 @@ def _cleared(column: Column, given: list[float] | None, found: dict[float, dict[
     return column
 
 
-def _sentinel(values: NDArray[np.float64], given: list[float] | None) -> float | None:
+def _sentinel(values: NDArray[np.float64], given: list[float] | None, nines: frozenset[float]) -> float | None:
     low, high = float(np.fmin.reduce(values, initial=math.nan)), float(np.fmax.reduce(values, initial=math.nan))
     for value in (low, high):
-        if math.isinf(value) or (
-            given is None and (_is_overload(value) or (value in _NINES and _apart(values, value)))
-        ):
+        if math.isinf(value) or (given is None and (_is_overload(value) or (value in nines and _apart(values, value)))):
             return value
     return next((value for value in given or () if low <= value <= high and (values == value).any()), None)
 

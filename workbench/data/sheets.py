@@ -15,7 +15,7 @@ import psutil
 from algorithms.errors import InputError
 from algorithms.monitor import Monitor
 from workbench.data.limits import check_memory
-from workbench.data.plan import Sheet
+from workbench.data.offers import Sheet
 from workbench.data.source import TextSource
 
 # A workbook gets this long, and a second more for every so many of its bytes: far slower than any sound file.

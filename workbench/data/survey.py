@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 from algorithms.errors import InputError
 from algorithms.monitor import Monitor
@@ -65,8 +64,10 @@ def survey(source: TextSource, options: ReadOptions, monitor: Monitor, *, whole:
         asked = max(options.first_line or 0, options.header_line or 0, options.units_line or 0)
         if len(found.tables) == 1 and found.tables[0].spans[-1][1] > len(head) - 4 and 2 * asked < len(head):
             return found
-    sample = list(chain.from_iterable(spread(block.lines(), 2000) for block in _watched(source, monitor)))
-    numbered = (pair for block in _watched(source, monitor) for pair in enumerate(block.lines(), block.first))
+    sample = [line for block in _watched(source, monitor) for line in spread(block.lines(), 2000)]
+    numbered = (
+        pair for block in _watched(source, monitor) for pair in enumerate(block.lines(), block.first) if pair[1]
+    )
     return _survey(source, sample, numbered, options, monitor, whole=True)
 
 
@@ -80,7 +81,8 @@ def _head(block: Block) -> list[str]:
 def _watched(source: TextSource, monitor: Monitor) -> Iterator[Block]:
     for block in source.blocks():
         monitor.report(f"Looking through {source.name}", block.progress)
-        yield block
+        if not block.data.isspace():
+            yield block
 
 
 def _survey(
