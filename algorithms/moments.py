@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from algorithms.arrays import Floats, Ints
-from algorithms.blocks import is_by_column, parallel_map, points_of, row_blocks
+from algorithms.blocks import is_by_column, parallel_map, row_blocks
 from algorithms.lazy import lazy
 from algorithms.monitor import Monitor
 
-BLOCKS_PER_TASK = 8
+BLOCKS_PER_TASK = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +95,8 @@ def moments_over(
                 sums.add(points(block).T, codes[block])
             return sums.moments()
 
-    blocks = row_blocks(len(codes), n, least=classes * (256 if diagonal else max(256, 2 * n)))
+    # Blocks of twice the usual size, since each is split among the classes.
+    blocks = row_blocks(len(codes), n // 2, least=classes * (256 if diagonal else max(256, 2 * n)))
     tasks = [blocks[start : start + BLOCKS_PER_TASK] for start in range(0, len(blocks), BLOCKS_PER_TASK)]
     return functools.reduce(Moments.__add__, parallel_map(accumulate, tasks or [[]]))
 
@@ -115,16 +116,23 @@ class _Sums:
         if not self.counts.all():
             new = (self.counts == 0) & (sizes > 0)
             self.origins[new] = rows[order[(ends - sizes)[new]]]
-        # Subtracting before sorting, in the rows' own layout, reads the memory in order, which is much the faster.
-        offsets = points_of(np.asfortranarray(self.origins) if is_by_column(rows) else self.origins, codes).T
-        points = points_of(np.subtract(rows, offsets, out=offsets), order)
-        ones = np.ones(len(order))
-        for k, (end, size) in enumerate(zip(ends.tolist(), sizes.tolist(), strict=True)):
-            if size:
-                own = points[:, end - size : end]
-                self.sums[k] += own @ ones[:size]
-                self.products[k] += np.square(own, out=own) @ ones[:size] if self.diagonal else own @ own.T
+        spans = {k: slice(ends[k] - sizes[k], ends[k]) for k in np.flatnonzero(sizes).tolist()}
+        points, ones = self._offsets(rows, codes, order, spans), np.ones(len(order))
+        for k, span in spans.items():
+            own = points[:, span]
+            self.sums[k] += own @ ones[span]
+            self.products[k] += np.square(own, out=own) @ ones[span] if self.diagonal else own @ own.T
         self.counts += sizes
+
+    def _offsets(self, rows: Floats, codes: Ints, order: Ints, spans: dict[int, slice]) -> Floats:
+        """x − origin, as features × rows in `order`. Each layout has its own way to read memory in long runs."""
+        if not is_by_column(rows):
+            offsets = self.origins.take(codes, axis=0)
+            return np.subtract(rows, offsets, out=offsets).take(order, axis=0).T
+        points = rows.T.take(order, axis=1).astype(np.float64, copy=False)
+        for k, span in spans.items():
+            points[:, span] -= self.origins[k, :, None]
+        return points
 
     def moments(self) -> Moments:
         divisors = np.maximum(self.counts, 1)[:, None]

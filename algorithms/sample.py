@@ -13,6 +13,7 @@ from algorithms.lazy import lazy
 from algorithms.moments import Moments, moments_over
 from algorithms.monitor import Monitor
 
+FEW_CLASSES = 16  # up to this many, a pass over the labels for each is faster than `bincount`
 WIDE = 64  # with more features than this, a full covariance is found only for those who ask
 
 
@@ -55,7 +56,9 @@ class Sample:
 
     @lazy
     def counts(self) -> Ints:
-        return np.bincount(self.y, minlength=len(self.classes))
+        if len(self) < 1000 * len(self.classes) or len(self.classes) > FEW_CLASSES:
+            return np.bincount(self.y, minlength=len(self.classes))
+        return np.array([np.count_nonzero(self.y == k) for k in range(len(self.classes))])
 
     @lazy
     def moments(self) -> Moments:
