@@ -3,7 +3,7 @@ import pytest
 
 from algorithms.errors import InputError
 from workbench.data.dataset import Role
-from workbench.data.reading import read_many
+from workbench.data.reading import read_many, read_start
 
 BODY = "1.5,7.25\n2.5,6.5\n0.5,9.75\n"
 LABELLED = "U,V,Result\n1.5,7.25,PASS\n2.5,6.5,FAIL\n0.5,9.75,PASS\n"
@@ -52,3 +52,10 @@ def test_labelled_files_are_stacked(written):
 def test_files_that_do_not_go_together(written, header, message):
     with pytest.raises(InputError, match=message):
         read_many([written("U [V],V\n" + BODY, "a.csv"), written(f"{header}\n{BODY}", "b.csv")])
+
+
+def test_a_preview_reads_only_the_start_of_each_file(written, small_blocks):
+    paths = [written("U,V\n" + BODY * 2000, name) for name in ("PASS.csv", "FAIL.csv")]
+    dataset = read_start(paths, rows=4)
+    assert dataset.column("class").text() == ["PASS"] * 4 + ["FAIL"] * 4
+    assert dataset.read_as.last_line is None

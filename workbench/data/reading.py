@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import stat
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from enum import Enum, auto
@@ -13,6 +13,8 @@ from itertools import islice
 from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING
+
+import msgspec
 
 from algorithms.errors import InputError
 from algorithms.monitor import Monitor
@@ -55,17 +57,45 @@ def read_many(
     paths: Sequence[Path | str], options: ReadOptions = GUESS, combine: Combine = "auto", monitor: Monitor | None = None
 ) -> Dataset:
     """Several files as one data set. "auto" stacks files that have a label, and else makes each a class."""
-    monitor = monitor or Monitor()
+    return _combined(paths, combine, monitor or Monitor(), lambda path, inner: _read(path, options, inner))
+
+
+def read_start(
+    paths: Sequence[Path | str],
+    options: ReadOptions = GUESS,
+    combine: Combine = "auto",
+    rows: int = 1_000,
+    monitor: Monitor | None = None,
+) -> Dataset:
+    """As `read_many`, for a preview: at most `rows` rows of each file, and no SHA-256."""
+
+    def start(path: Path, inner: Monitor) -> Dataset:
+        # Dropping the iterator stops the reading.
+        chunk = next(_chunks(path, options, rows, inner))
+        columns = tuple(column.take(slice(rows)) for column in chunk.columns)
+        source = Source(path, path.name, table=chunk.read_as.table or "")
+        read_as = (
+            chunk.read_as if chunk.rows < rows else msgspec.structs.replace(chunk.read_as, last_line=options.last_line)
+        )
+        chunk = replace(chunk, name=path.name, columns=columns, sources=(source,), read_as=read_as)
+        return without_sentinels(chunk, options.missing, inner)
+
+    return _combined(paths, combine, monitor or Monitor(), start)
+
+
+def _combined(
+    paths: Sequence[Path | str], combine: Combine, monitor: Monitor, reader: Callable[[Path, Monitor], Dataset]
+) -> Dataset:
     # The same rows twice would be both learned from and held out.
     files = list({Path(path).resolve(): Path(path) for path in paths}.values())
     if not files:
         raise InputError("No file was given.")
     if len(files) == 1:
-        return read(files[0], options, monitor)
+        return with_proposed_roles(reader(files[0], monitor), monitor)
     parts: list[Dataset] = []
     for path in files:
         monitor.report(f"Reading {path.name}", len(parts) / len(files))
-        parts.append(_read(path, options, monitor.quiet()))
+        parts.append(reader(path, monitor.quiet()))
     return combined(parts, combine, monitor)
 
 

@@ -22,7 +22,7 @@ from algorithms.errors import InputError
 from workbench.data.limits import MAX_LINE_BYTES
 from workbench.data.options import ENCODINGS
 
-BLOCK_BYTES = 2_000_000
+BLOCK_BYTES = 3_500_000
 # Stands for a line break inside a quoted cell, so that every row is one line.
 SOFT_BREAK = "\x1e"
 _MAX_CELL_LINES = 50

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import operator
 import unicodedata
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any, overload
 
 import numpy as np
@@ -14,35 +16,42 @@ from workbench.data.columns import unguarded
 from workbench.data.dataset import Codes
 from workbench.data.source import SOFT_BREAK
 
-_STRINGS = np.dtypes.StringDType()
-_STEP = 50_000
+# Fewer levels than this are kept as plain strings.
+_MANY = 50_000
+Places = NDArray[np.integer[Any]]
 
 
 class PackedLevels(Sequence[str]):
-    def __init__(self, array: NDArray[Any]) -> None:
-        self._array = array
+    """Stretches of one long string."""
+
+    def __init__(self, text: str, starts: Places, stops: Places) -> None:
+        self._text, self._starts, self._stops = text, starts, stops
 
     def __len__(self) -> int:
-        return len(self._array)
+        return len(self._starts)
 
     @overload
     def __getitem__(self, index: int) -> str: ...
     @overload
-    def __getitem__(self, index: slice) -> Sequence[str]: ...
-    def __getitem__(self, index: int | slice) -> str | Sequence[str]:
-        return PackedLevels(self._array[index]) if isinstance(index, slice) else str(self._array[index])
+    def __getitem__(self, index: slice | Places) -> PackedLevels: ...
+    def __getitem__(self, index: int | slice | Places) -> str | PackedLevels:
+        if isinstance(index, slice | np.ndarray):
+            return PackedLevels(self._text, self._starts[index], self._stops[index])
+        return self._text[self._starts.item(index) : self._stops.item(index)]
 
     def __iter__(self) -> Iterator[str]:
-        for start in range(0, len(self), _STEP):
-            yield from self._array[start : start + _STEP].tolist()
+        for first in range(0, len(self), _MANY):
+            starts, stops = (places[first : first + _MANY].tolist() for places in (self._starts, self._stops))
+            yield from map(self._text.__getitem__, map(slice, starts, stops))
 
 
 @dataclass(frozen=True)
 class Texts:
-    """A stretch of a text column. Its levels may repeat."""
+    """A stretch of a text column. Its levels, which may repeat, stand end to end in `text`."""
 
     codes: Codes
-    levels: NDArray[Any]
+    text: str
+    lengths: Codes
     hashes: NDArray[np.int64]
 
     @classmethod
@@ -54,7 +63,9 @@ class Texts:
             codes = np.append(np.where(kept, kept.cumsum() - 1, -1), -1)[codes]
             levels = [level for level in levels if level not in gaps]
         hashes = np.fromiter(map(hash, levels), np.int64, len(levels))
-        return cls(codes.astype(np.int32), np.array(levels, _STRINGS), hashes)
+        return cls(
+            codes.astype(np.int32), "".join(levels), np.fromiter(map(len, levels), np.int32, len(levels)), hashes
+        )
 
 
 def cleaned(cells: list[str]) -> list[str]:
@@ -68,27 +79,25 @@ def cleaned(cells: list[str]) -> list[str]:
 
 def joined(pieces: Sequence[Texts]) -> tuple[Codes, Sequence[str]]:
     """The codes and the distinct levels of the whole column."""
-    starts = np.cumsum([0, *(len(piece.levels) for piece in pieces)]).tolist()
-    hashes = np.concatenate([piece.hashes for piece in pieces])
-    hashes.sort()
-    repeats = bool((hashes[1:] == hashes[:-1]).any())
-    del hashes
-    levels, shifted = np.empty(starts[-1], _STRINGS), []
-    for start, piece in zip(starts, pieces, strict=False):
-        levels[start : start + len(piece.levels)] = piece.levels
-        shifted.append(np.where(piece.codes < 0, -1, piece.codes + start))
-    codes = np.concatenate(shifted)
-    if repeats:
+    firsts = accumulate((len(piece.lengths) for piece in pieces), initial=0)
+    codes = np.concatenate(
+        [np.where(piece.codes < 0, -1, piece.codes + first) for piece, first in zip(pieces, firsts, strict=False)]
+    )
+    edges = np.concatenate([[0], *(piece.lengths for piece in pieces)]).cumsum()
+    levels = PackedLevels("".join(piece.text for piece in pieces), edges[:-1], edges[1:])
+    ordered = np.concatenate([piece.hashes for piece in pieces])
+    ordered.sort()
+    if (ordered[1:] == ordered[:-1]).any():
         recode, levels = _distinct(levels, np.concatenate([piece.hashes for piece in pieces]))
         codes = recode[codes]
-    return codes, tuple(levels.tolist()) if len(levels) <= _STEP else PackedLevels(levels)
+    return codes, tuple(levels) if len(levels) < _MANY else levels
 
 
-def _distinct(levels: NDArray[Any], hashes: NDArray[np.int64]) -> tuple[Codes, NDArray[Any]]:
+def _distinct(levels: PackedLevels, hashes: NDArray[np.int64]) -> tuple[Codes, PackedLevels]:
     """Each level's place among the distinct ones, with -1 appended, and those. Hashes sort faster than text."""
     _, places, inverse = np.unique(hashes, return_index=True, return_inverse=True)
     own, first = np.arange(len(levels)), places[inverse]
-    for start in range(0, len(levels), _STEP):
-        rows = slice(start, start + _STEP)
-        first[rows] = np.where(levels[rows] == levels[first[rows]], first[rows], own[rows])
-    return np.append(((first == own).cumsum() - 1)[first], -1).astype(np.int32), levels[first == own]
+    repeats = np.flatnonzero(first != own)
+    collisions = repeats[np.fromiter(map(operator.ne, levels[repeats], levels[first[repeats]]), bool)]
+    first[collisions] = collisions
+    return np.append(((first == own).cumsum() - 1)[first], -1).astype(np.int32), levels[np.flatnonzero(first == own)]
