@@ -182,5 +182,7 @@ def confusion_rows(classes: tuple[str, ...], confusion: Ints) -> tuple[list[list
     short = len(classes) > 4
     heading = ["↓ true" if short else "True ↓  decided →", *classes] + ["none"] * (len(names) > len(classes))
     counts = confusion[:, : len(names)].tolist()
-    body = [[name] + [f"{n:,}" if n or not short else "·" for n in row] for name, row in zip(classes, counts, strict=True)]
+    body = [
+        [name] + [f"{n:,}" if n or not short else "·" for n in row] for name, row in zip(classes, counts, strict=True)
+    ]
     return [heading, *body], True

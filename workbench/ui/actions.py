@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 from workbench.state.snapshot import Snapshot, why_no_rule
 from workbench.ui.widgets import enable
 
+DATA_SET_MENU = "rename duplicate remove | reload preview | test-set"
 Obstacle = Callable[[Snapshot], str]
 
 
@@ -22,6 +23,7 @@ class Command:
     run: Callable[[], object]
     shortcut: str | QKeySequence.StandardKey = ""
     obstacle: Obstacle | None = None  # why it cannot be done now
+    checked: Callable[[Snapshot], bool] | None = None
 
 
 def needs_data(snapshot: Snapshot) -> str:
@@ -38,14 +40,13 @@ def needs_final_rule(snapshot: Snapshot) -> str:
 
 
 class Actions(dict[str, QAction]):
-    def __init__(self, window: QWidget) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._window = window
-        self._obstacles: dict[str, Obstacle] = {}
+        self._commands: list[Command] = []
 
-    def declare(self, commands: Iterable[Command]) -> None:
+    def declare(self, window: QWidget, commands: Iterable[Command]) -> None:
         for command in commands:
-            action = self[command.name] = QAction(command.text, self._window)
+            action = self[command.name] = QAction(command.text, window)
             action.setProperty("help", command.help)
             action.triggered.connect(lambda _=False, run=command.run: run())
             if isinstance(command.shortcut, str):
@@ -53,9 +54,9 @@ class Actions(dict[str, QAction]):
             else:
                 action.setShortcuts(command.shortcut)
             enable(action, "")
-            self._window.addAction(action)
-            if command.obstacle:
-                self._obstacles[command.name] = command.obstacle
+            window.addAction(action)
+            action.setCheckable(command.checked is not None)
+            self._commands.append(command)
 
     def fill(self, menu: QMenu, names: str) -> None:
         """`names` are separated by spaces, with | for a line."""
@@ -64,5 +65,8 @@ class Actions(dict[str, QAction]):
             menu.addSeparator() if name == "|" else menu.addAction(self[name])
 
     def follow(self, snapshot: Snapshot) -> None:
-        for name, obstacle in self._obstacles.items():
-            enable(self[name], obstacle(snapshot))
+        for command in self._commands:
+            if command.obstacle:
+                enable(self[command.name], command.obstacle(snapshot))
+            if command.checked:
+                self[command.name].setChecked(command.checked(snapshot))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -60,3 +61,8 @@ def _dialog(parent: QWidget, title: str, then: Callable[[list[Path]], object]) -
 
     dialog.accepted.connect(accept)
     return dialog
+
+
+def file_stem(name: str) -> str:
+    """A data set's name as the start of a file's."""
+    return re.sub(r"[^\w-]+", "-", re.sub(r"\.\w{1,5}$", "", name)).strip("-")[:60] or "data"

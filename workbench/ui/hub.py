@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
+from algorithms.monitor import Monitor
 from workbench.state.session import Session
+from workbench.ui.actions import Actions
 
 
 class Hub(QObject):
@@ -19,6 +22,7 @@ class Hub(QObject):
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
+        self.actions = Actions()
         self._closed = False
         self._redraw = QTimer(self, singleShot=True, interval=0)
         self._redraw.timeout.connect(self.changed)
@@ -29,6 +33,10 @@ class Hub(QObject):
     def at_rest(self) -> bool:
         """No work is under way, and all that it brought has been shown."""
         return self.session.jobs.idle and not self._redraw.isActive()
+
+    def save(self, path: Path, write: Callable[[Monitor], object]) -> None:
+        """Write a file in the background, and say so when it is done."""
+        self.session.jobs.start(path, write, lambda _: self.told.emit(f"Saved {path}"), stage=f"Saving {path.name}")
 
     def close(self) -> None:
         self._closed = True

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 
 from algorithms.errors import InputError
 from algorithms.monitor import Monitor
-from workbench.state.snapshot import Phase, Snapshot
+from workbench.state.snapshot import Snapshot
 from workbench.ui import theme
 from workbench.ui.hub import Hub
 from workbench.ui.plots.pictures import show_menu
@@ -95,4 +95,4 @@ class PlotPanel(Panel):
         self.say("Stopped.")
 
     def _show_menu(self, place: QPoint) -> None:
-        show_menu(self.plot, self.session.jobs, place)
+        show_menu(self.plot, self.hub, place)

@@ -34,7 +34,8 @@ def paragraph(text: str, style: str = "", *links: tuple[str, str]) -> str:
 
 
 def note(text: str) -> str:
-    return f'<table width="100%" style="margin: 0 0 3px 0"><tr><td class="note">{escape(one_line(text, 900))}</td></tr></table>'
+    cell = f'<td class="note">{escape(one_line(text, 900))}</td>'
+    return f'<table width="100%" style="margin: 0 0 3px 0"><tr>{cell}</tr></table>'
 
 
 def table(rows: Sequence[Sequence[str]], left: Container[int] = (0,), diagonal: bool = False) -> str:
@@ -45,7 +46,9 @@ def table(rows: Sequence[Sequence[str]], left: Container[int] = (0,), diagonal: 
         lines.append("<tr>")
         for j, cell in enumerate(cells):
             style = ' class="right"' * (diagonal and i == j > 0)
-            lines.append(f'<{tag} align="{"left" if j in left else "right"}"{style}>{escape(one_line(cell, 40))}</{tag}>')
+            lines.append(
+                f'<{tag} align="{"left" if j in left else "right"}"{style}>{escape(one_line(cell, 40))}</{tag}>'
+            )
         lines.append("</tr>")
     return f'<table width="100%" class="{"tight" * (len(rows[0]) > 6)}">{"".join(lines)}</table>'
 

@@ -31,7 +31,9 @@ class StartPage(QWidget):
         self._recent_list = column()
         lists = QGridLayout()
         lists.setHorizontalSpacing(24)
-        for index, (title, items) in enumerate((("Recent files", self._recent_list), ("Samples", column(*self.samples)))):
+        for index, (title, items) in enumerate(
+            (("Recent files", self._recent_list), ("Samples", column(*self.samples)))
+        ):
             lists.addLayout(column(label(title, "heading"), items, None), 0, index)
             lists.setColumnStretch(index, 1)
         page = boxed(column(None, self._masthead(), self._drop_target(), lists, None, spacing=18))
@@ -43,8 +45,10 @@ class StartPage(QWidget):
     def show_recent(self, paths: Sequence[Path]) -> None:
         clear(self._recent_list)
         self.recent = [_card(p.name, str(p.parent), partial(self.file_chosen.emit, p)) for p in paths[:MOST_RECENT]]
-        for card in self.recent or [label("The files that you open will be listed here.", "muted")]:
+        for card in self.recent:
             self._recent_list.addWidget(card)
+        if not paths:
+            self._recent_list.addWidget(label("The files that you open will be listed here.", "muted"))
 
     def _masthead(self) -> QWidget:
         icon = QLabel()

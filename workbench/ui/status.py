@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import weakref
+
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar
 
 from algorithms.phrases import counted
+from workbench.state.document import Document
 from workbench.ui.hub import Hub
 from workbench.ui.widgets import ElidedLabel, boxed, button, label, one_line, row
 
@@ -19,6 +22,7 @@ class Banner(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self.setObjectName("banner")
+        self._about: weakref.ref[Document] | None = None
         self.message = label(wrap=True)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         layout = row(self.message, button("Dismiss", "Hide this message.", self.hide, "quiet"))
@@ -27,7 +31,12 @@ class Banner(QFrame):
         self.setLayout(layout)
         self.hide()
 
-    def say(self, text: str) -> None:
+    def expire(self, document: Document) -> None:
+        if self._about is not None and self._about() is not document:
+            self.hide()
+
+    def say(self, text: str, document: Document) -> None:
+        self._about = weakref.ref(document)
         self.message.setText(one_line(text, 900))
         self.show()
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabWidget
 
 from workbench.ui.dock import Dock
@@ -47,6 +48,22 @@ class Workspace(QMainWindow):
     def layout_state(self) -> bytes:
         return bytes(self.saveState().data())
 
+    def dock_actions(self) -> list[QAction]:
+        """For the View menu: each brings up a dock and puts the keyboard there."""
+        actions = []
+        for number, (title, dock) in enumerate(self.docks.items(), 1):
+            action = QAction(title, self)
+            action.setShortcut(f"Ctrl+{number}")
+            action.triggered.connect(dock.bring_up)
+            actions.append(action)
+        return actions
+
+    def show_errors(self) -> None:
+        dock = self.docks[RowsPanel.title]
+        dock.bring_up()
+        assert isinstance(dock.panel, RowsPanel)
+        dock.panel.filter.choose("held-out")
+
     def restore_layout(self, state: bytes) -> None:
         self.reset_layout()
         if state and self.restoreState(QByteArray(state)) and all(dock.isHidden() for dock in self.docks.values()):
@@ -74,7 +91,7 @@ class Workspace(QMainWindow):
             dock.show()
         convergence.raise_()
         width, height = self.width(), self.height()
-        left, right = int(max(0.15 * width, 232)), int(max(0.2 * width, 300))
+        left, right = int(max(0.15 * width, 244)), int(max(0.2 * width, 300))
         middle = (width - left - right - 30) // 2
         self.resizeDocks([data, projection, regions, rule], [left, middle, middle, right], ACROSS)
         plots = [int(height * 0.47), int(height * 0.53)]

@@ -45,7 +45,9 @@ def coefficient_rows(rule: Regression) -> list[list[str]]:
     """A table with its heading. Each coefficient has the digits that its standard error can back."""
     rows = [["Term", "Coefficient", "Standard error", "Unit"]]
     plain = Scale(0, "")
-    entries = zip(rule.terms, rule.coefficients.tolist(), rule.standard_errors.tolist(), rule.coefficient_units, strict=True)
+    entries = zip(
+        rule.terms, rule.coefficients.tolist(), rule.standard_errors.tolist(), rule.coefficient_units, strict=True
+    )
     for term, value, error, unit in list(entries)[:MOST_TERMS]:
         known = 0 < error < math.inf
         shown = plain.number(value, error / 10 if known else abs(value) * 1e-6)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import msgspec
-
 from algorithms.methods import METHODS, Classifier
 from algorithms.phrases import listed
 from workbench.data.classes import mergeable_classes

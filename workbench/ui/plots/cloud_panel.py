@@ -90,7 +90,7 @@ class CloudPanel(PlotPanel):
         for k, key in enumerate(row_keys(problem)):
             if not cloud.binned[k]:
                 share = cloud.counts[k] / max(cloud.counts.max(), 1)
-                opacity = float(np.interp(np.log10(cloud.counts[k] + 1), [2, 3.7], [0.85, 0.35]))
+                opacity = float(np.interp(np.log10(cloud.counts[k] + 1), [2, 3.7], [0.85, 0.22]))
                 self.plot.add(
                     pg.ScatterPlotItem(
                         *cloud.places[:, cloud.classes == k],

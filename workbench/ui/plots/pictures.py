@@ -12,8 +12,8 @@ from PySide6.QtWidgets import QApplication
 from workbench import atomic
 from workbench.data.dataset import Dataset
 from workbench.data.writing import save
-from workbench.state.jobs import Jobs
 from workbench.ui.file_dialogs import ask_save_path
+from workbench.ui.hub import Hub
 from workbench.ui.plots.plot import Plot
 from workbench.ui.widgets import add_action, popup_menu
 
@@ -47,19 +47,14 @@ def as_svg(plot: Plot) -> bytes:
     return bytes(buffer.data().data())
 
 
-def show_menu(plot: Plot, jobs: Jobs, place: QPoint) -> None:
+def show_menu(plot: Plot, hub: Hub, place: QPoint) -> None:
     def save_picture(path: Path) -> None:
         content = as_svg(plot) if path.suffix.lower() == ".svg" else as_png(plot)
-        jobs.start(path, lambda _: atomic.write_bytes(path, content), lambda _: None, stage=f"Saving {path.name}")
+        hub.save(path, lambda _: atomic.write_bytes(path, content))
 
     def save_numbers(path: Path) -> None:
         numbers = plot.numbers
-        jobs.start(
-            path,
-            lambda monitor: save(Dataset(plot.name, tuple(numbers())), path, monitor),
-            lambda _: None,
-            stage=f"Saving {path.name}",
-        )
+        hub.save(path, lambda monitor: save(Dataset(plot.name, tuple(numbers())), path, monitor))
 
     menu, stem = popup_menu(plot), plot.name.lower().replace(" ", "-")
     empty = "There is no plot yet." if plot.message else ""

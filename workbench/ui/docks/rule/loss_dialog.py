@@ -42,7 +42,7 @@ class LossDialog(QDialog):
         self.resize(min(max(across.length() + down.sizeHint().width() + 40, 380), 1100), min(down.length() + 150, 660))
 
     def accept(self) -> None:
-        classes, costs, losses = self._problem.classes, {}, {}
+        classes, costs, losses = self._problem.classes, dict[str, float](), {}
         try:
             for i, true in enumerate(classes):
                 cells = [self.table.item(i, j) for j in range(len(classes))]

@@ -28,7 +28,9 @@ class RulePanel(Panel):
 
     def __init__(self, hub: Hub) -> None:
         super().__init__(hub)
-        self.method = Choice("How to make the rule; or a finished rule, from a file or another data set, to apply here.")
+        self.method = Choice(
+            "How to make the rule; or a finished rule, from a file or another data set, to apply here."
+        )
         self.summary = label(role="muted", wrap=True)
         self.stakes = StakesTable(self.session)
         self.options, self.validation = OptionForm(), OptionForm()

@@ -21,7 +21,9 @@ PRIOR_HELP = (
     "How common this class is where the rule will be used, in per cent (its prior). "
     "Left empty, it is the class's share of the rows."
 )
-COST_HELP = "What it costs to misjudge a row of this class, such as 50 for a fault that escapes against 1 for a false alarm."
+COST_HELP = (
+    "What it costs to misjudge a row of this class, such as 50 for a fault that escapes against 1 for a false alarm."
+)
 MOST_SLIDERS = 6  # classes
 STEPS = 25  # of a slider, to a factor of ten
 
@@ -82,7 +84,7 @@ class StakesTable(QWidget):
         if (problem.classes, problem.ranks) != self._rows:
             self._build(problem)
         for k, name in enumerate(problem.classes):
-            prior, mistakes = float(policy.priors[k]), [loss for j, loss in enumerate(policy.losses[k]) if j != k]
+            prior, mistakes = float(policy.priors[k]), [loss for j, loss in enumerate(policy.losses[k].tolist()) if j != k]
             share, uniform = f"{100 * prior:.4g}%", min(mistakes) == max(mistakes)
             self.priors[name].show_amount(share * (name in given_priors), share, prior / max(1 - prior, 1e-9))
             self.costs[name].show_amount(f"{mistakes[0]:.4g}" * uniform, "varies", max(mistakes))

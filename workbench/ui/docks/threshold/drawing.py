@@ -59,7 +59,7 @@ class Drawing:
         return TOP * (np.sqrt(share) if self._is_rooted else share)
 
     def draw_classes(self) -> None:
-        name = "Density × prior × cost" if len(self.profile.curves) else "Share of rows"
+        name = "Weighted density" if len(self.profile.curves) else "Share of rows"
         self.plot.begin(
             self.profile.ruler, Ruler(Feature(name + " (√)" * self._is_rooted), 0.036, 0.96), y_numbers=False
         )

@@ -1,0 +1,106 @@
+"""What opening a file does to the document."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import msgspec
+
+from algorithms.errors import InputError
+from algorithms.phrases import listed
+from workbench.data.columns import number_columns
+from workbench.data.dataset import Dataset
+from workbench.data.edits import Edits, edited
+from workbench.export.rule_file import is_rule_file, read_rule
+from workbench.state.document import Document, Entry, NamedRule
+from workbench.state.origin import Origin
+from workbench.state.session import check_fits
+
+PROJECT_SUFFIX = ".quadric"
+
+_EDIT_NAMES = {
+    "limit_label": "the label made from limits",
+    "roles": "the roles that you set",
+    "logarithms": "the logarithms",
+    "merged": "the merged classes",
+    "left_out": "the classes left out",
+    "excluded": "the excluded rows",
+}
+
+
+@dataclass(frozen=True)
+class Sorted:
+    projects: list[Path]
+    rules: list[tuple[Path, NamedRule]]
+    data: list[Path]
+
+
+def sorted_files(paths: Sequence[Path]) -> Sorted:
+    """It reads the rule files, so call it on a worker."""
+    files = Sorted([], [], [])
+    for path in paths:
+        if path.suffix.lower() == PROJECT_SUFFIX:
+            files.projects.append(path)
+        elif path.suffix.lower() == ".json" or is_rule_file(path):
+            files.rules.append((path, NamedRule(path.name, read_rule(path))))
+        else:
+            files.data.append(path)
+    if files.projects and len(paths) > 1:
+        raise InputError(f"{files.projects[0].name} is a project, which takes the whole window. Open it by itself.")
+    return files
+
+
+def with_rule(document: Document, rule: NamedRule) -> Document:
+    """Applied to the active data set or, if there is none, to the rule's own check rows."""
+    entry = document.active
+    if entry is None or _only_shows_a_rule(entry):
+        features = rule.stored.rule.features
+        columns = number_columns([f.name for f in features], rule.stored.check_rows, [f.unit for f in features])
+        name = f"Check rows of {rule.name}"
+        entry = Entry(
+            name, Dataset(name, tuple(columns), notes=("Open a data file to apply the rule to it.",)), Origin()
+        )
+    check_fits(rule, entry)
+    return replace(document.with_entry(replace(entry, applied=rule)), rules=(*document.rules, rule))
+
+
+def with_data(document: Document, entry: Entry) -> Document:
+    """A rule file that was in use goes on being used, where the new data set has its features."""
+    before = document.active
+    if before and before.applied in document.rules and before.applied:
+        with suppress(InputError):
+            check_fits(before.applied, entry)
+            entry = replace(entry, applied=before.applied)
+            document = document.without(before.key) if _only_shows_a_rule(before) else document
+    return document.with_entry(entry)
+
+
+def reloaded(entry: Entry, dataset: Dataset) -> tuple[Entry, str]:
+    """With the edits that still make sense, and a sentence on any that do not."""
+    edits, lost = Edits(), []
+    for field, name in _EDIT_NAMES.items():
+        value = getattr(entry.edits, field)
+        trial = msgspec.structs.replace(edits, **{field: value})
+        try:
+            edited(dataset, trial)
+        except InputError:
+            lost.append(name)
+        else:
+            moved = field == "excluded" and value and not _same_rows(entry.raw, dataset, list(value))
+            edits, lost = (edits, [*lost, name]) if moved else (trial, lost)
+    sentence = f"{entry.name} has changed, so {listed(lost)} no longer apply. Undo brings back the old rows."
+    return replace(entry, raw=dataset, edits=edits), sentence * bool(lost)
+
+
+def _only_shows_a_rule(entry: Entry) -> bool:
+    return entry.applied is not None and entry.origin == Origin() and not entry.raw.sources
+
+
+def _same_rows(old: Dataset, new: Dataset, rows: list[int]) -> bool:
+    """Rows are excluded by number, which must not come to mean other parts."""
+    some = rows[:: len(rows) // 200 + 1]
+    shared = [name for name in old.names if name in new.names][:50]
+    return bool(shared) and all(old.column(name).text(some) == new.column(name).text(some) for name in shared)

@@ -1,0 +1,145 @@
+"""Which rows the table shows, in what order, and what the rule says of each."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from algorithms.arrays import Bools, Floats, Ints
+from algorithms.phrases import percent
+from algorithms.policy import NO_DECISION, Decisions, Reason
+from algorithms.regression.rule import Regression
+from algorithms.rule import Rule
+from workbench.data.dataset import Column, Role
+from workbench.quantities import Scale
+from workbench.state.analysis import Outcome
+from workbench.state.problem import Problem, dataset_rows
+from workbench.state.wording import fault_class
+
+MOST_SORTED_NAMES = 50_000
+FILTERS = {
+    "all": "All rows",
+    "errors": "Misjudged",
+    "missed": "Missed faults",
+    "held-out": "Misjudged when held out",
+    "undecided": "No decision",
+    "outliers": "Outliers",
+    "selected": "Selected",
+    "excluded": "Excluded",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """A column of the table."""
+
+    heading: str
+    text: Callable[[int], str]  # of a row of the data set
+    keys: Callable[[], Floats | Ints]  # to sort by; may be slow
+    numeric: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    problem: Problem
+    fields: tuple[Field, ...]
+    rows: Ints  # of the data set, in the order shown
+    wrong: Bools  # for each row of the data set
+    decision_field: int | None
+
+
+def table_of(
+    problem: Problem, outcome: Outcome | None, wanted: str, selection: Ints, sort: tuple[str, bool] | None
+) -> Table:
+    """`sort` is a field's heading, and whether to start with the largest."""
+    dataset = problem.dataset
+    names = dataset.having(Role.identifier)
+    answers = [column for column in dataset.columns if column is problem.label or column.role == Role.target]
+    numbers = Field("Row", lambda row: f"{row + 1:,}", lambda: np.arange(dataset.rows))
+    first = [numbers, *map(_field, (*names[:1], *answers))]
+    rest = [_field(column) for column in dataset.columns if column not in (*names[:1], *answers)]
+    fields = (*first, *(_rule_fields(outcome) if outcome else ()), *rest)
+    truth, choices = _truth(problem), _choices(outcome)
+    wrong = (truth >= 0) & (choices != truth) if choices is not None else np.zeros(dataset.rows, bool)
+    rows = selection if wanted == "selected" else _filtered(problem, outcome, wanted, truth, wrong)
+    for field in [field for field in fields if sort and field.heading == sort[0]][:1]:
+        keys = field.keys()[rows].astype(float)
+        rows = rows[np.argsort(-keys if sort and sort[1] else keys, kind="stable")]
+    return Table(problem, fields, rows, wrong, len(first) if outcome else None)
+
+
+def _filtered(problem: Problem, outcome: Outcome | None, wanted: str, truth: Ints, wrong: Bools) -> Ints:
+    excluded = problem.dataset.excluded
+    if wanted == "all":
+        return np.arange(problem.dataset.rows)
+    if wanted == "excluded" and excluded is not None:
+        return np.flatnonzero(excluded)
+    if outcome is None or wanted == "excluded":
+        return np.empty(0, int)
+    if wanted == "outliers":
+        return np.sort(outcome.fitted.outliers)
+    if wanted == "undecided":
+        return np.flatnonzero(outcome.decisions.reasons)
+    if wanted == "held-out":
+        rows, assessment = outcome.fitted.held_out_rows, outcome.assessment
+        return np.empty(0, int) if rows is None or not assessment else rows[assessment.decisions.choices != truth[rows]]
+    if wanted == "missed" and isinstance(outcome.rule, Rule):
+        return np.flatnonzero(wrong & (truth == fault_class(outcome.rule.policy)))
+    return np.flatnonzero(wrong)
+
+
+def _truth(problem: Problem) -> Ints:
+    """Each row's class, or −1 where it has none or does not count."""
+    truth = np.full(problem.dataset.rows, -1, np.int16)
+    if problem.label:
+        truth[dataset_rows(problem.sample, np.arange(len(problem.sample)))] = problem.sample.y
+    return truth
+
+
+def _choices(outcome: Outcome | None) -> Ints | None:
+    return outcome.decisions.choices if outcome and isinstance(outcome.decisions, Decisions) else None
+
+
+def _rule_fields(outcome: Outcome) -> list[Field]:
+    rule, found, classes = outcome.rule, outcome.decisions, outcome.problem.classes
+    reasons = found.reasons
+    why = [Field("Why none", lambda row: Reason(reasons[row]).text, lambda: reasons, False)] * bool(reasons.any())
+    if not isinstance(found, Decisions):
+        assert isinstance(rule, Regression)
+        return [_field(Column("Prediction", found.values, unit=rule.target.unit), 6), *why]
+    choices, posteriors = found.choices, found.posteriors
+
+    def decision(row: int) -> str:
+        return "none" if choices[row] == NO_DECISION else classes[choices[row]]
+
+    def share(value: float) -> str:
+        return "" if np.isnan(value) else "<0.01%" if value < 1e-4 else percent(value)
+
+    if len(classes) == 2 and isinstance(rule, Rule):
+        k = fault_class(rule.policy)
+        sureness = Field(f"P({classes[k]})", lambda row: share(posteriors[k, row]), lambda: posteriors[k])
+    else:
+        sureness = Field("P(likeliest)", lambda row: share(posteriors[:, row].max()), lambda: posteriors.max(axis=0))
+    return [Field("Decision", decision, lambda: choices, False), sureness, *why]
+
+
+def _field(column: Column, digits: int = 9) -> Field:
+    if not column.numeric or column.role in (Role.identifier, Role.group, Role.label):
+        keys = (lambda: column.values) if column.numeric else (lambda: _text_order(column))
+        return Field(column.heading, lambda row: column.text([row])[0], keys, False)
+    summary = column.summary
+    scale = Scale.of(max(-summary.min, summary.max), column.unit)
+
+    def text(row: int) -> str:
+        value = float(column.values[row])
+        return "" if np.isnan(value) else f"{value * scale.factor:.{digits}g}"
+
+    return Field(f"{column.name} [{scale.unit}]" if scale.unit else column.name, text, lambda: column.values)
+
+
+def _text_order(column: Column) -> Floats:
+    """By name; or, for a column with as many values as a serial number has, as they first appear."""
+    codes = column.coded()[0] if column.summary.distinct <= MOST_SORTED_NAMES else column.values
+    return np.where(codes < 0, np.nan, codes)

@@ -1,0 +1,51 @@
+"""The choice between the light theme, the dark one, and whichever the desktop has."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from PySide6.QtCore import QObject, QSettings, Qt
+from PySide6.QtWidgets import QApplication
+
+from workbench.ui import theme
+from workbench.ui.actions import Command
+from workbench.ui.hub import Hub
+
+CHOICES = {"system": "Theme of the &desktop", "light": "&Light theme", "dark": "Dar&k theme"}
+
+
+def chosen() -> str:
+    return str(QSettings().value("theme", "system"))
+
+
+def chosen_theme() -> theme.Theme:
+    dark_desktop = QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    return theme.THEMES.get(chosen(), theme.DARK if dark_desktop else theme.LIGHT)
+
+
+class Appearance(QObject):
+    def __init__(self, hub: Hub) -> None:
+        super().__init__(hub)
+        self._hub = hub
+        QApplication.styleHints().colorSchemeChanged.connect(self._apply)
+        theme.apply(chosen_theme())
+
+    def commands(self) -> list[Command]:
+        return [
+            Command(
+                f"theme-{name}",
+                text,
+                "The colours of the window and its plots.",
+                partial(self.choose, name),
+                checked=lambda _, name=name: chosen() == name,  # type: ignore[misc]
+            )
+            for name, text in CHOICES.items()
+        ]
+
+    def choose(self, name: str) -> None:
+        QSettings().setValue("theme", name)
+        self._apply()
+
+    def _apply(self) -> None:
+        theme.apply(chosen_theme())
+        self._hub.changed.emit()

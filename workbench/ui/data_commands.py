@@ -1,0 +1,167 @@
+"""Commands on the active data set."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QInputDialog, QWidget
+
+from algorithms.errors import InputError
+from algorithms.monitor import Monitor
+from workbench import atomic
+from workbench.data.edits import edited
+from workbench.state.snapshot import Snapshot
+from workbench.ui.actions import Command, needs_data, needs_final_rule
+from workbench.ui.file_dialogs import ask_save_path, file_stem
+from workbench.ui.hub import Hub
+
+
+class DataCommands:
+    def __init__(self, hub: Hub, window: QWidget) -> None:
+        self._hub, self._session, self._window = hub, hub.session, window
+
+    def commands(self) -> list[Command]:
+        return [
+            Command("rename", "Re&name…", "Give the data set another name.", self._ask_name, "F2", needs_data),
+            Command(
+                "duplicate",
+                "&Duplicate",
+                "Copy the data set, to try other settings beside these.",
+                self._duplicate,
+                "Ctrl+D",
+                needs_data,
+            ),
+            Command(
+                "remove", "Re&move", "Close the data set. Its file is not touched.", self._remove, "Ctrl+W", needs_data
+            ),
+            Command(
+                "test-set",
+                "Use as the &test set",
+                "Judge the rules of the other data sets on this one.",
+                self._toggle_test,
+                "",
+                _needs_another,
+                _is_test_set,
+            ),
+            Command(
+                "label-from-limits",
+                "Make a &label from limits…",
+                "Make classes from a numeric column.",
+                self._label_from_limits,
+                "",
+                needs_data,
+            ),
+            Command(
+                "save-data",
+                "Save &data as…",
+                "Save the rows that count, as CSV or HDF5.",
+                self._ask_data_path,
+                "",
+                needs_data,
+            ),
+            Command(
+                "save-decisions",
+                "Save de&cisions…",
+                "Save the rule's decision for every row, as CSV.",
+                self._ask_decisions_path,
+                "",
+                needs_final_rule,
+            ),
+        ]
+
+    def rename(self, name: str) -> None:
+        entry, document = self._session.snapshot.entry, self._session.snapshot.document
+        if not entry or not name.strip() or name.strip() == entry.name:
+            return
+        if name.strip() in [other.name for other in document.entries]:
+            self._session.refuse(f"There is already a data set called {name.strip()}.")
+        else:
+            self._session.put("Rename", replace(entry, name=name.strip()))
+
+    def save_data(self, path: Path) -> None:
+        from workbench.data.writing import save
+
+        def work(monitor: Monitor) -> None:
+            assert entry is not None
+            self._check_not_a_source(path)
+            dataset = edited(entry.raw, entry.edits)
+            if dataset.excluded is not None:
+                columns = tuple(column.take(~dataset.excluded) for column in dataset.columns)
+                dataset = replace(dataset, columns=columns, excluded=None)
+            save(dataset, path, monitor)
+
+        if entry := self._session.snapshot.entry:
+            self._hub.save(path, work)
+
+    def save_decisions(self, path: Path) -> None:
+        from workbench.state.applying import write_decisions
+
+        def work(monitor: Monitor) -> None:
+            assert outcome is not None
+            self._check_not_a_source(path)
+            with atomic.replacing(path) as scratch, scratch.open("wb") as stream:
+                write_decisions(outcome.rule.narrowed(), [outcome.problem.dataset], stream, monitor)
+
+        if outcome := self._session.snapshot.final:
+            self._hub.save(path, work)
+
+    def _check_not_a_source(self, path: Path) -> None:
+        sources = [Path(name) for entry in self._session.snapshot.document.entries for name in entry.origin.paths]
+        if path.resolve() in [source.resolve() for source in sources]:
+            raise InputError(
+                f"{path.name} is an open data file, and what else it holds would be lost. Use another name."
+            )
+
+    def _ask_name(self) -> None:
+        if entry := self._session.snapshot.entry:
+            dialog = QInputDialog(self._window)
+            dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            dialog.setWindowTitle("Rename")
+            dialog.setLabelText("Name of the data set")
+            dialog.setTextValue(entry.name)
+            dialog.textValueSelected.connect(self.rename)
+            dialog.open()
+
+    def _duplicate(self) -> None:
+        if entry := self._session.snapshot.entry:
+            self._session.put("Duplicate", entry.copy(entry.name))
+
+    def _remove(self) -> None:
+        if entry := self._session.snapshot.entry:
+            self._session.change(f"Remove {entry.name}", self._session.snapshot.document.without(entry.key))
+
+    def _toggle_test(self) -> None:
+        """Marking one goes back to the data set that it is to judge."""
+        document = self._session.snapshot.document
+        if document.test_key == document.active_key:
+            self._session.change("Unmark the test set", replace(document, test_key=None))
+        else:
+            judged = [entry.key for entry in document.entries if entry.key != document.active_key][-1]
+            self._session.change(
+                "Mark the test set", replace(document, test_key=document.active_key, active_key=judged)
+            )
+
+    def _label_from_limits(self) -> None:
+        from workbench.ui.dialogs.limit_label import LimitLabelDialog
+
+        LimitLabelDialog(self._hub, self._window).open()
+
+    def _ask_data_path(self) -> None:
+        if entry := self._session.snapshot.entry:
+            ask_save_path(self._window, f"{file_stem(entry.name)}-data.csv", self.save_data, (".h5",))
+
+    def _ask_decisions_path(self) -> None:
+        if entry := self._session.snapshot.entry:
+            ask_save_path(self._window, f"{file_stem(entry.name)}-decisions.csv", self.save_decisions)
+
+
+def _is_test_set(snapshot: Snapshot) -> bool:
+    return snapshot.entry is not None and snapshot.entry.key == snapshot.document.test_key
+
+
+def _needs_another(snapshot: Snapshot) -> str:
+    document = snapshot.document
+    possible = len(document.entries) > 1 or _is_test_set(snapshot)
+    return "" if possible else "Open the training data and the test data first, one after the other."

@@ -1,0 +1,125 @@
+"""The list of columns, each with its spread and its role."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+
+import msgspec
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent, QResizeEvent
+from PySide6.QtWidgets import QMenu, QTreeWidgetItem
+
+from algorithms.phrases import counted
+from workbench.data.dataset import Column, Dataset, Role
+from workbench.quantities import Scale, quantity
+from workbench.ui import theme
+from workbench.ui.docks.data.lists import Line, Listing
+from workbench.ui.hub import Hub
+from workbench.ui.widgets import add_action, one_line
+
+ROLES = {
+    Role.feature: ("&Feature", "A measurement that the rule may use."),
+    Role.label: ("&Label", "The class of each row: what the rule is to decide."),
+    Role.target: ("&Target", "A number that the rule is to predict, by regression."),
+    Role.group: (
+        "&Group",
+        "A batch, lot or unit. Its rows are held out together, so that drift cannot flatter the rule.",
+    ),
+    Role.identifier: ("&Identifier", "Names a row. It is copied beside the decisions, and never learnt from."),
+    Role.ignored: ("Ig&nored", "Not used at all."),
+}
+ROLE_CELL = 2
+
+
+class ColumnList(Listing):
+    def __init__(self, hub: Hub) -> None:
+        super().__init__(hub.session, "Columns", 3)
+        self._hub = hub
+        self._columns: tuple[Column, ...] = ()
+        self.setSelectionMode(self.SelectionMode.ExtendedSelection)
+        self.itemClicked.connect(self._click)
+
+    def show_dataset(self, dataset: Dataset) -> None:
+        self._columns = dataset.columns
+        self._list()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if event.size().width() != event.oldSize().width():
+            self._list()
+
+    def _list(self) -> None:
+        """Where the names need the room, the spread gives way to the unit alone."""
+        widths = [self.fontMetrics().horizontalAdvance(column.name[:40]) for column in self._columns]
+        others = self.fontMetrics().horizontalAdvance("±0.43 Ohm identifier ▾") + 24
+        roomy = max(widths, default=0) + others <= self.viewport().width()
+        self.show_lines([_line(column, roomy) for column in self._columns])
+
+    def fill_menu(self, menu: QMenu, chosen: list[int]) -> None:
+        columns = [self._columns[index] for index in chosen]
+        words = "" if all(column.numeric for column in columns) else "This needs a column of numbers."
+        several = "Only one column can have this role." * (len(columns) > 1)
+        obstacles = {Role.feature: words, Role.label: several, Role.target: words or several, Role.group: several}
+        for role, (text, help) in ROLES.items():
+            action = add_action(menu, text, help, partial(self.set_role, columns, role), obstacles.get(role, ""))
+            action.setCheckable(True)
+            action.setChecked(all(column.role == role for column in columns))
+        menu.addSeparator()
+        logged = all(column.logarithm for column in columns)
+        help = "For a skewed quantity, such as a leakage current. The exported rule takes the logarithm itself."
+        action = add_action(menu, "Use the l&ogarithm", help, partial(self.set_logarithm, columns, not logged), words)
+        action.setCheckable(True)
+        action.setChecked(logged)
+        help = "Call the rows inside this column's limits one class, and the rest another."
+        add_action(menu, "&Make a label from limits…", help, partial(self._label_from, columns[0]), words or several)
+
+    def set_role(self, columns: list[Column], role: Role) -> None:
+        if entry := self.session.snapshot.entry:
+            edits = entry.edits
+            for column in columns:
+                edits = edits.with_role(column.name, role) if column.role != role else edits
+            self.session.edit("Change role", edits)
+
+    def set_logarithm(self, columns: list[Column], wanted: bool) -> None:
+        if entry := self.session.snapshot.entry:
+            names = [column.name for column in columns]
+            logarithms = [name for name in entry.edits.logarithms if name not in names] + names * wanted
+            self.session.edit("Change logarithm", msgspec.structs.replace(entry.edits, logarithms=tuple(logarithms)))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
+            self.show_menu()
+        else:
+            super().keyPressEvent(event)
+
+    def _click(self, item: QTreeWidgetItem, cell: int) -> None:
+        if cell == ROLE_CELL:
+            self.show_menu(self.viewport().mapToGlobal(self.visualRect(self.indexFromItem(item, cell)).bottomLeft()))
+
+    def _label_from(self, column: Column) -> None:
+        from workbench.ui.dialogs.limit_label import LimitLabelDialog
+
+        LimitLabelDialog(self._hub, self, column.name).open()
+
+
+def _line(column: Column, roomy: bool) -> Line:
+    colours, summary = theme.current(), column.summary
+    about = [column.heading, ROLES[column.role][1]]
+    measured = (
+        column.numeric and column.role in (Role.feature, Role.target, Role.ignored) and math.isfinite(summary.max)
+    )
+    if measured:
+        scale, sd = Scale.of(max(-summary.min, summary.max), column.unit), summary.sd if summary.sd > 0 else 0.0
+        low, high, mean = (scale.text(value, sd / 100) for value in (summary.min, summary.max, summary.mean))
+        about += [f"From {low} to {high}", f"Mean {mean}, standard deviation {scale.text(sd)}"]
+        spread = f"±{quantity(float(f'{sd:.2g}'), column.unit)}" if sd else "constant"
+        spread = one_line(spread if roomy else column.unit, 14)
+    else:
+        spread = f"{summary.distinct:,}" if column.role in (Role.label, Role.group) else ""
+    about += [counted(summary.distinct, "different value"), counted(summary.missing, "gap")]
+    used = column.role not in (Role.ignored, Role.identifier)
+    role_colour = colours.accent if used and column.role != Role.feature else colours.text if used else colours.muted
+    cells = (f"ln {column.name}" if column.logarithm else column.name, spread, f"{column.role} ▾")
+    spread_colour = colours.warning if summary.missing else colours.muted
+    return Line(cells, "\n".join(about), (colours.text if used else colours.muted, spread_colour, role_colour))

@@ -1,0 +1,43 @@
+"""The list of open data sets."""
+
+from __future__ import annotations
+
+from PySide6.QtWidgets import QMenu
+
+from algorithms.phrases import counted
+from workbench.state.document import Document
+from workbench.ui import theme
+from workbench.ui.actions import DATA_SET_MENU
+from workbench.ui.docks.data.lists import Line, Listing
+from workbench.ui.hub import Hub
+
+
+class SetList(Listing):
+    def __init__(self, hub: Hub) -> None:
+        super().__init__(hub.session, "Data sets", 2, most_lines=4)
+        self._hub = hub
+        self._keys: list[int] = []
+        self.itemSelectionChanged.connect(self._activate)
+
+    def show_document(self, document: Document) -> None:
+        colours, lines = theme.current(), []
+        for entry in document.entries:
+            is_test = entry.key == document.test_key
+            about = [entry.name, *entry.origin.paths[:8], counted(entry.raw.rows, "row")]
+            about += ["The test set: it judges the rules of the other data sets."] * is_test
+            cells = (entry.name, "test set" if is_test else f"{entry.raw.rows:,}")
+            lines.append(Line(cells, "\n".join(about), (colours.text, colours.accent if is_test else colours.muted)))
+        self._keys = [entry.key for entry in document.entries]
+        self.blockSignals(True)
+        self.show_lines(lines)
+        if document.active_key in self._keys:
+            self.setCurrentItem(self.item(self._keys.index(document.active_key)))
+        self.blockSignals(False)
+
+    def fill_menu(self, menu: QMenu, chosen: list[int]) -> None:
+        self._hub.actions.fill(menu, DATA_SET_MENU)
+
+    def _activate(self) -> None:
+        for index in self.chosen:
+            if self.session.snapshot.document.entry(self._keys[index]):
+                self.session.activate(self._keys[index])

@@ -1,0 +1,143 @@
+from __future__ import annotations
+
+import numpy as np
+from PySide6.QtCore import QItemSelectionModel, Qt
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QHeaderView, QTableView
+
+from algorithms.phrases import counted
+from workbench.state.snapshot import NO_ROWS, Snapshot
+from workbench.state.views.rows import FILTERS, Table, table_of
+from workbench.ui.docks.rows.model import RowsModel
+from workbench.ui.hub import Hub
+from workbench.ui.panel import Panel
+from workbench.ui.widgets import Choice, ElidedLabel, button, column, controls, enable, one_line
+
+FILTER_HELP = (
+    "Which rows to list. The decisions shown are the finished rule's. “Misjudged when held out” lists the rows "
+    "behind the figures in Result."
+)
+MEASURED_COLUMNS = 40  # are fitted to their text; the rest get a usual width
+
+
+class SelectionBlindHeader(QHeaderView):
+    """To paint a heading Qt asks whether its whole column is selected, which visits every row."""
+
+    def setSelectionModel(self, model: QItemSelectionModel) -> None:
+        super().setSelectionModel(QItemSelectionModel(model.model(), self))
+
+
+class RowsPanel(Panel):
+    title = "Rows"
+
+    def __init__(self, hub: Hub) -> None:
+        super().__init__(hub)
+        self.filter = Choice(FILTER_HELP, list(FILTERS.items()))
+        self.count = ElidedLabel(role="muted")
+        self.exclude = button("Exclude", "Fit without the selected rows (Delete).", lambda: self._exclude(True))
+        self.restore = button("Restore", "Bring the selected rows back.", lambda: self._exclude(False))
+        self.model, self.view = RowsModel(self), QTableView(showGrid=False, wordWrap=False)
+        self._sort: tuple[str, bool] | None = None
+        self._basis: tuple[object, ...] = ()
+        self._own_selection = NO_ROWS
+        self._set_up_view()
+        self.filter.chosen.connect(self.present_again)
+        QShortcut(
+            QKeySequence.StandardKey.Delete, self.view, self.exclude.click, context=Qt.ShortcutContext.WidgetShortcut
+        )
+        self.setLayout(column(controls(self.filter, self.count, self.exclude, self.restore), self.view, spacing=2))
+
+    def watched(self, snapshot: Snapshot) -> tuple[object, ...]:
+        return snapshot.problem, snapshot.outcome, snapshot.selection
+
+    def present(self, snapshot: Snapshot) -> None:
+        problem, outcome, selection = snapshot.problem, snapshot.outcome, snapshot.selection
+        self._show_selection(snapshot)
+        if problem is None:
+            if not snapshot.busy:
+                self._show(None)
+            return
+        wanted, sort = self.filter.value, self._sort
+        # Clicking in a list of the selected rows must not shrink that list.
+        listed = id(selection) if wanted == "selected" and selection is not self._own_selection else None
+        basis = (id(problem), id(outcome), wanted, sort)
+        if basis != self._basis or listed:
+            self._basis = basis
+            same_rows = self.model.table is not None and self.model.table.problem is problem
+            self.session.jobs.start(
+                self, lambda _: table_of(problem, outcome, wanted, selection, sort), self._show, queue=same_rows
+            )
+
+    def hideEvent(self, event: object) -> None:
+        self.session.jobs.drop(self)
+        self._basis = ()
+        self._show(None)
+
+    def _set_up_view(self) -> None:
+        view = self.view
+        view.setModel(self.model)
+        view.setAccessibleName("Rows")
+        view.setTabKeyNavigation(False)
+        view.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        view.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        view.verticalHeader().hide()
+        view.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        view.verticalHeader().setDefaultSectionSize(view.fontMetrics().height() + 6)
+        header = SelectionBlindHeader(Qt.Orientation.Horizontal, view)
+        view.setHorizontalHeader(header)
+        header.setSectionsClickable(True)
+        header.setSortIndicatorShown(True)
+        header.setSortIndicatorClearable(True)
+        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        header.sectionPressed.disconnect()  # or a click would also select the whole column
+        header.sectionEntered.disconnect()
+        header.sortIndicatorChanged.connect(self._sort_by)
+        view.selectionModel().selectionChanged.connect(self._select)
+
+    def _show(self, table: Table | None) -> None:
+        old = self.model.table
+        if not (old and table and np.array_equal(old.rows, table.rows)):
+            self.view.selectionModel().reset()
+        if self.model.show_table(table) and table:
+            self._fit_columns(table)
+        self.view.viewport().update()
+        self.count.setText(counted(len(table.rows), "row") if table else "")
+        self._show_selection(self.snapshot)
+
+    def _fit_columns(self, table: Table) -> None:
+        measure, last = self.view.fontMetrics().horizontalAdvance, table.problem.dataset.rows - 1
+        for place, field in enumerate(table.fields[:MEASURED_COLUMNS]):
+            cells = [measure(one_line(field.text(row), 30)) + 14 for row in {0, last // 3, last // 2, last}]
+            self.view.setColumnWidth(place, max(measure(one_line(field.heading, 30)) + 24, *cells))
+
+    def _sort_by(self, place: int, order: Qt.SortOrder) -> None:
+        fields = self.model.table.fields if self.model.table else ()
+        self._sort = (
+            (fields[place].heading, order == Qt.SortOrder.DescendingOrder) if 0 <= place < len(fields) else None
+        )
+        self.present_again()
+
+    def _select(self) -> None:
+        table = self.model.table
+        if table and table.problem is self.snapshot.problem:
+            chosen = np.zeros(table.problem.dataset.rows, bool)
+            for span in self.view.selectionModel().selection().toList():
+                chosen[table.rows[span.top() : span.bottom() + 1]] = True
+            self._own_selection = np.flatnonzero(chosen)
+            self.session.select(self._own_selection)
+
+    def _show_selection(self, snapshot: Snapshot) -> None:
+        rows, table = snapshot.selection, self.model.table
+        if rows is not self.model.selection and rows is not self._own_selection:
+            self.view.selectionModel().reset()
+            if table and len(rows) and len(places := np.flatnonzero(table.rows == rows[0])):
+                self.view.scrollTo(self.model.index(int(places[0]), 0))
+        self.model.selection = rows
+        self.view.viewport().update()
+        excluded = snapshot.problem.dataset.excluded if snapshot.problem else None
+        out = 0 if excluded is None else int(excluded[rows].sum())
+        enable(self.exclude, "" if len(rows) > out else "Select some rows first, here or in a plot. Ctrl+A takes all.")
+        enable(self.restore, "" if out else "Select some excluded rows first.")
+
+    def _exclude(self, excluded: bool) -> None:
+        self.session.exclude(self.snapshot.selection, excluded)

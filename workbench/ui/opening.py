@@ -1,0 +1,139 @@
+"""From files, the clipboard or a generator to data sets in the session, asking only where there is real doubt."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QSettings
+from PySide6.QtWidgets import QApplication, QWidget
+
+from algorithms.errors import InputError
+from workbench.data.dataset import Dataset
+from workbench.data.options import Ambiguous
+from workbench.state.document import Entry, NamedRule
+from workbench.state.opening import Sorted, reloaded, sorted_files, with_data, with_rule
+from workbench.state.origin import Origin
+from workbench.ui.file_dialogs import ask_open_paths, remember_folder
+from workbench.ui.hub import Hub
+
+MOST_RECENT = 10
+
+
+def recent_files() -> list[Path]:
+    names = QSettings().value("recent", [], list)
+    return [Path(name) for name in names] if isinstance(names, list) else []
+
+
+def remember_file(path: Path) -> None:
+    paths = dict.fromkeys([path.absolute(), *recent_files()])
+    QSettings().setValue("recent", [str(path) for path in paths][:MOST_RECENT])
+    remember_folder(path.absolute().parent)
+
+
+class Opener:
+    def __init__(self, hub: Hub, window: QWidget, open_project: Callable[[Path], None]) -> None:
+        self._hub, self._session, self._window = hub, hub.session, window
+        self._open_project = open_project
+
+    def ask(self) -> None:
+        ask_open_paths(self._window, "Open data, a rule or a project", self.open_paths)
+
+    def open_paths(self, paths: Sequence[Path]) -> None:
+        """Data files that come together make one data set. A rule among them is applied to it."""
+        self._session.jobs.start(tuple(paths), lambda _: sorted_files(paths), self._open_sorted, stage="Opening")
+
+    def paste(self) -> None:
+        content = QApplication.clipboard().mimeData()
+        if content and (files := [Path(url.toLocalFile()) for url in content.urls() if url.isLocalFile()]):
+            self.open_paths(files)
+        elif content and content.text().strip():
+            self.open(Origin(pasted=content.text()))
+        else:
+            self._session.refuse("The clipboard holds no table. Copy some cells or lines first.")
+
+    def generate(self) -> None:
+        from workbench.ui.dialogs.generate import GenerateDialog
+
+        entry = self._session.snapshot.entry
+        GenerateDialog(self._hub, self._window, self.open, entry.origin.recipe if entry else None).open()
+
+    def open(self, origin: Origin, rules: Sequence[NamedRule] = ()) -> None:
+        self._read(origin, partial(self._add, rules))
+
+    def reload(self) -> None:
+        if entry := self._session.snapshot.entry:
+            self._read(entry.origin, partial(self._replace, entry.key))
+
+    def preview(self) -> None:
+        """The import preview for the active data set, to correct a guess."""
+        if entry := self._session.snapshot.entry:
+            self._ask_how(entry.origin, partial(self._replace, entry.key))
+
+    def preview_new(self) -> None:
+        def show(paths: list[Path]) -> None:
+            self._ask_how(Origin(paths=tuple(map(str, paths))), partial(self._add, ()))
+
+        ask_open_paths(self._window, "Open with the import preview", show)
+
+    def _open_sorted(self, files: Sorted) -> None:
+        for path in files.projects:
+            self._open_project(path)
+        for path, _ in files.rules:
+            remember_file(path)
+        rules = [rule for _, rule in files.rules]
+        if files.data:
+            self.open(Origin(paths=tuple(str(path.absolute()) for path in files.data)), rules)
+        else:
+            self._add_rules(rules)
+
+    def _read(self, origin: Origin, then: Callable[[Origin, Dataset], None]) -> None:
+        def done(dataset: Dataset) -> None:
+            if dataset.doubts:
+                self._ask_how(origin, then)
+            else:
+                then(origin, dataset)
+
+        def failed(error: InputError) -> None:
+            if isinstance(error, Ambiguous):
+                self._ask_how(origin, then, str(error))
+            else:
+                self._session.refuse(str(error))
+
+        stage = f"{'Generating' if origin.recipe else 'Reading'} {origin.title}"
+        self._session.jobs.start(("read", origin.paths), origin.load, done, failed=failed, stage=stage)
+
+    def _ask_how(self, origin: Origin, then: Callable[[Origin, Dataset], None], reason: str = "") -> None:
+        from workbench.ui.dialogs.importing import ImportDialog
+
+        ImportDialog(self._hub, self._window, origin, then, reason).open()
+
+    def _add(self, rules: Sequence[NamedRule], origin: Origin, dataset: Dataset) -> None:
+        if len(origin.paths) == 1:
+            remember_file(Path(origin.paths[0]))
+        entry = Entry(dataset.name, dataset, origin)
+        self._session.change(f"Open {dataset.name}", with_data(self._session.snapshot.document, entry))
+        self._add_rules(rules)
+        now = self._session.snapshot.entry
+        if dataset.rates_unknown and now and not now.applied:
+            from workbench.ui.dialogs.rates import RatesDialog
+
+            RatesDialog(self._hub, self._window).open()
+
+    def _add_rules(self, rules: Sequence[NamedRule]) -> None:
+        for rule in rules:
+            try:
+                self._session.change(f"Open {rule.name}", with_rule(self._session.snapshot.document, rule))
+            except InputError as error:
+                self._session.refuse(f"{rule.name} cannot be applied. {error}")
+
+    def _replace(self, key: int, origin: Origin, dataset: Dataset) -> None:
+        if entry := self._session.snapshot.document.entry(key):
+            fresh, lost = reloaded(replace(entry, origin=origin), dataset)
+            self._session.put(f"Reload {entry.name}", fresh)
+            if lost:
+                self._session.refuse(lost)
+            else:
+                self._hub.told.emit(f"Read {entry.name} again.")

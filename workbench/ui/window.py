@@ -1,0 +1,248 @@
+"""The main window: menus and tool bar around the start page or the docks."""
+
+from __future__ import annotations
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QByteArray, QSettings, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
+from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget, QToolBar
+
+from algorithms.synthetic import Truth
+from workbench.state.origin import Origin
+from workbench.state.snapshot import NO_ROWS, Snapshot
+from workbench.ui.actions import DATA_SET_MENU, Command, needs_data, needs_rule
+from workbench.ui.appearance import Appearance
+from workbench.ui.data_commands import DataCommands
+from workbench.ui.hub import Hub
+from workbench.ui.opening import Opener, recent_files
+from workbench.ui.start_page import StartPage
+from workbench.ui.status import Banner, StatusBar
+from workbench.ui.widgets import add_action, boxed, caption, column, one_line
+
+if TYPE_CHECKING:
+    from workbench.ui.workspace import Workspace
+
+Key = QKeySequence.StandardKey
+MENUS = {
+    "&File": "open open-preview generate paste | export save-decisions save-data | quit",
+    "&Edit": "undo redo | deselect",
+    "&Data": f"{DATA_SET_MENU} | label-from-limits study",
+    "&View": "theme-system theme-light theme-dark | reset-layout |",
+}
+TOOLS = {"open": "Open", "generate": "Generate", "export": "Export rule"}
+
+
+class Window(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.hub = Hub(self)
+        self.session, self.actions_by_name = self.hub.session, self.hub.actions
+        self.opener = Opener(self.hub, self, lambda path: None)
+        self.data_commands, self.appearance = DataCommands(self.hub, self), Appearance(self.hub)
+        self.start_page, self.banner, self.status = StartPage(), Banner(), StatusBar(self.hub)
+        self._workspace: Workspace | None = None
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.start_page)
+        self.setCentralWidget(boxed(column(self.banner, self._pages, spacing=0)))
+        self.setStatusBar(self.status)
+        self.setAcceptDrops(True)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+        self._menus = self._build_menus()
+        self._connect()
+        self._restore_geometry()
+        self._present()
+
+    @property
+    def workspace(self) -> Workspace:
+        """Built on first use, since the plots' libraries would double the time to start."""
+        if self._workspace is None:
+            from workbench.ui.workspace import Workspace
+
+            self._workspace = workspace = Workspace(self.hub)
+            self._pages.addWidget(workspace)
+            workspace.resize(self._pages.size())
+            workspace.restore_layout(_stored("layout"))
+            self._menus["&View"].addActions(workspace.dock_actions())
+        return self._workspace
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.setDropAction(Qt.DropAction.CopyAction)  # a move would let the file manager delete the file
+        event.accept()
+        self.opener.open_paths([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        settings = QSettings()
+        settings.setValue("geometry", self.saveGeometry())
+        if self._workspace:
+            settings.setValue("layout", QByteArray(self._workspace.layout_state))
+        settings.sync()
+        self.hub.close()
+
+    def _commands(self) -> list[Command]:
+        opener, session = self.opener, self.session
+        return [
+            Command(
+                "open",
+                "&Open…",
+                "Open data, a rule or a project. Several files make one data set.",
+                opener.ask,
+                Key.Open,
+            ),
+            Command(
+                "open-preview",
+                "Open &with preview…",
+                "Open a file and say how to read it.",
+                opener.preview_new,
+                "Ctrl+Shift+O",
+            ),
+            Command("generate", "&Generate data…", "Make data whose best rule is known.", opener.generate, "Ctrl+G"),
+            Command("paste", "&Paste a table", "Read the table on the clipboard.", opener.paste, Key.Paste),
+            Command(
+                "reload", "&Reload", "Read the file again, and keep your settings.", opener.reload, "F5", _needs_file
+            ),
+            Command(
+                "preview",
+                "&Import preview…",
+                "See how the file was read, and correct it.",
+                opener.preview,
+                "Ctrl+I",
+                _needs_text,
+            ),
+            Command(
+                "export", "&Export rule…", "Save the rule as JSON, C or Python.", self._export, "Ctrl+E", needs_rule
+            ),
+            Command(
+                "study",
+                "&Study…",
+                "See how near each method comes to the best rule as rows are added.",
+                self._study,
+                "",
+                _needs_truth,
+            ),
+            Command("quit", "&Quit", "Close Quadric.", self.close, "Ctrl+Q"),
+            Command("undo", "&Undo", "Take back the last change.", session.undo, Key.Undo, _needs_past),
+            Command("redo", "&Redo", "Make that change again.", session.redo, Key.Redo, _needs_future),
+            Command(
+                "deselect",
+                "&Cancel, or select nothing",
+                "Stop what is running; or clear the selection.",
+                self._escape,
+                "Esc",
+            ),
+            Command(
+                "reset-layout",
+                "&Reset layout",
+                "Put every dock back.",
+                lambda: self.workspace.reset_layout(),
+                "",
+                needs_data,
+            ),
+            Command("stakes", "Priors and costs", "", lambda: self.workspace.docks["Rule"].bring_up()),
+            Command("show-errors", "Misjudged rows", "", lambda: self.workspace.show_errors()),
+            *self.data_commands.commands(),
+            *self.appearance.commands(),
+        ]
+
+    def _build_menus(self) -> dict[str, QMenu]:
+        actions = self.actions_by_name
+        actions.declare(self, self._commands())
+        menus = {title: self.menuBar().addMenu(title) for title in MENUS}
+        for title, names in MENUS.items():
+            actions.fill(menus[title], names)
+        recent = QMenu("Open &recent", self)
+        recent.aboutToShow.connect(partial(self._list_recent, recent))
+        menus["&File"].insertMenu(actions["open-preview"], recent)
+        tools = QToolBar("Tools", self, movable=False)
+        self.addToolBar(tools)
+        for name, text in TOOLS.items():
+            actions[name].setIconText(text)
+            tools.addAction(actions[name])
+        tools.widgetForAction(actions["export"]).setProperty("primary", True)
+        return menus
+
+    def _connect(self) -> None:
+        self.hub.changed.connect(self._present)
+        self.hub.refused.connect(self._refuse)
+        self.hub.told.connect(self.status.tell)
+        for source in (self.hub, self.start_page):
+            source.wanted.connect(lambda name: self.actions_by_name[name].trigger())
+        self.start_page.file_chosen.connect(lambda path: self.opener.open_paths([path]))
+        self.start_page.sample_chosen.connect(lambda recipe: self.opener.open(Origin(recipe=recipe)))
+
+    def _restore_geometry(self) -> None:
+        if not self.restoreGeometry(QByteArray(_stored("geometry"))):
+            screen = self.screen().availableGeometry()
+            self.resize(min(screen.width(), 1720), min(screen.height(), 1000))
+
+    def _present(self) -> None:
+        snapshot, actions = self.session.snapshot, self.actions_by_name
+        actions.follow(snapshot)
+        for name, steps in (("undo", snapshot.history.past), ("redo", snapshot.history.future)):
+            actions[name].setText(f"&{name.title()}" + (f": {caption(steps[-1].name)}" if steps else ""))
+        self.banner.expire(snapshot.document)
+        page = self.workspace if snapshot.entry else self.start_page
+        if page is self.start_page:
+            self.start_page.show_recent(recent_files())
+        self._pages.setCurrentWidget(page)
+        name = snapshot.project.name if snapshot.project else snapshot.entry.name if snapshot.entry else ""
+        self.setWindowTitle(
+            f"{'• ' * snapshot.unsaved}{one_line(name).replace('[*]', '')} – Quadric" if name else "Quadric"
+        )
+
+    def _refuse(self, message: str) -> None:
+        self.banner.say(message, self.session.snapshot.document)
+
+    def _list_recent(self, menu: QMenu) -> None:
+        menu.clear()
+        for path in recent_files():
+            add_action(menu, caption(path.name), str(path), partial(self.opener.open_paths, [path]))
+        if menu.isEmpty():
+            menu.addAction("None yet").setEnabled(False)
+
+    def _escape(self) -> None:
+        if self.session.jobs.progress:
+            self.session.jobs.cancel()
+        else:
+            self.banner.hide()
+            self.session.select(NO_ROWS)
+
+    def _export(self) -> None:
+        from workbench.ui.dialogs.export import ExportDialog
+
+        ExportDialog(self.hub, self).open()
+
+    def _study(self) -> None:
+        from workbench.ui.dialogs.study import StudyDialog
+
+        StudyDialog(self.hub, self).open()
+
+
+def _stored(name: str) -> bytes:
+    value = QSettings().value(name)
+    return bytes(value.data()) if isinstance(value, QByteArray) else b""
+
+
+def _needs_file(snapshot: Snapshot) -> str:
+    return "" if snapshot.entry and snapshot.entry.origin.paths else "Only a data set from a file can be read again."
+
+
+def _needs_text(snapshot: Snapshot) -> str:
+    return "" if snapshot.entry and snapshot.entry.origin.is_read else "This is for data from a file or the clipboard."
+
+
+def _needs_truth(snapshot: Snapshot) -> str:
+    return "" if isinstance(snapshot.truth, Truth) else "A study needs generated classes, with all their features."
+
+
+def _needs_past(snapshot: Snapshot) -> str:
+    return "" if snapshot.history.past else "Nothing has been changed."
+
+
+def _needs_future(snapshot: Snapshot) -> str:
+    return "" if snapshot.history.future else "Nothing has been undone."
