@@ -1,0 +1,94 @@
+"""A finished rule as the files that would be saved, and as a preview of them."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from algorithms.rule import Rule
+from workbench.export import code
+from workbench.export.rule_file import encode, write_rule
+from workbench.state.analysis import Outcome
+from workbench.state.document import Entry
+from workbench.state.provenance import stored_rule
+
+Format = Literal["json", "c", "python"]
+MOST_LINES, MOST_LINE_LENGTH = 600, 240
+
+
+@dataclass(frozen=True)
+class Output:
+    name: str
+    text: str
+    size: int  # bytes
+    preview: str
+    shortened: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Export:
+    """Its methods are slow for a large rule, so call them on a worker."""
+
+    outcome: Outcome
+    entry: Entry
+    format: Format
+
+    @property
+    def stem(self) -> str:
+        """From the data set's name, without its ending and without what some system forbids in a file's name."""
+        plain = re.sub(r"\.[A-Za-z]\w{0,5}(\.gz)?\b", "", self.entry.name)
+        words = "_".join(re.findall(r"[\w-]+", plain))
+        return f"{words[:60]}_rule".lstrip("_-")
+
+    def outputs(self) -> list[Output]:
+        stored = stored_rule(self.outcome, self.entry)
+        if self.format == "json":
+            return [_output(f"{self.stem}.json", encode(stored).decode())]
+        return [_output(name, text) for name, text in code.generate(stored, self.format, self.stem).items()]
+
+    def in_the_way(self, folder: Path) -> list[str]:
+        """The files that writing code into `folder` would replace."""
+        return [output.name for output in self.outputs() if _is_taken(folder / output.name)]
+
+    def write(self, place: Path) -> list[Path]:
+        """`place` is the file for JSON, and the folder for code."""
+        stored = stored_rule(self.outcome, self.entry)
+        if self.format == "json":
+            write_rule(stored, place)
+            return [place]
+        return code.write_code(stored, self.format, place, self.stem)
+
+
+def guard_in_words(outcome: Outcome) -> tuple[bool, str]:
+    """Whether the novelty guard is on, and what that means in use."""
+    rule, given = outcome.rule, "prediction"
+    if isinstance(rule, Rule):
+        on, given, fallback = rule.policy.novelty, "decision", rule.policy.fallback
+    else:
+        on, fallback = rule.novelty, None
+    fate = f"gets no {given}" if fallback is None else f"is treated as {outcome.problem.classes[fallback]}"
+    if on:
+        return True, f"Novelty guard on: a row far from all the training rows {fate}."
+    return False, f"Novelty guard off: even a row far from all the training rows gets a {given}."
+
+
+def size_text(size: int) -> str:
+    return f"{size / 1e6:.1f} MB" if size >= 1e6 else f"{max(size / 1e3, 0.1):.1f} kB"
+
+
+def _output(name: str, text: str) -> Output:
+    lines = text.split("\n", MOST_LINES)
+    shown = [line if len(line) <= MOST_LINE_LENGTH else f"{line[:MOST_LINE_LENGTH]}…" for line in lines[:MOST_LINES]]
+    if rest := "".join(lines[MOST_LINES:]).count("\n"):
+        shown.append(f"… and {rest:,} more lines")
+    preview = "\n".join(shown)
+    return Output(name, text, len(text.encode()), preview, preview.rstrip("\n") != text.rstrip("\n"))
+
+
+def _is_taken(path: Path) -> bool:
+    try:
+        return path.exists()
+    except OSError:
+        return False  # the write then fails, and says why

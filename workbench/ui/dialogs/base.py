@@ -1,0 +1,116 @@
+"""What the dialogs share: jobs that end with them, a row of buttons, and a place for what is wrong."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QSizeF, Qt, QTimer
+from PySide6.QtGui import QFont, QFontDatabase, QKeyEvent
+from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QFrame, QPushButton, QWidget
+
+from algorithms.monitor import Monitor
+from workbench.ui.hub import Hub
+from workbench.ui.rich_text import RichText
+from workbench.ui.widgets import Part, column, explained, label, one_line
+
+T = TypeVar("T")
+MARGIN = 14
+
+
+class Dialog(QDialog):
+    """Enter, or the main button, calls `confirm`. `verb` and `help` are that button's."""
+
+    def __init__(self, hub: Hub, parent: QWidget | None, title: str, verb: str, help: str) -> None:
+        super().__init__(parent)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle(title)
+        self.hub, self.session = hub, hub.session
+        self.closed = False
+        self.fault = label(role="warning", wrap=True)
+        self.fault.hide()
+        self.ok = push_button(verb, help, self._confirm)
+        self.cancel = push_button("Cancel", "Close this and change nothing (Esc).", self.reject)
+        self.buttons = QDialogButtonBox()
+        self.buttons.addButton(self.ok, QDialogButtonBox.ButtonRole.AcceptRole)
+        self.buttons.addButton(self.cancel, QDialogButtonBox.ButtonRole.RejectRole)
+        self.ok.setDefault(True)
+        self._entry = QTimer(self, singleShot=True, interval=0)
+        self._channels = channels = set[Hashable]()
+
+        def drop_jobs() -> None:
+            while channels:
+                hub.session.jobs.drop(channels.pop())
+
+        self.finished.connect(drop_jobs)
+        self.destroyed.connect(drop_jobs)
+
+    def confirm(self) -> None:
+        raise NotImplementedError
+
+    def start(self, name: str, work: Callable[[Monitor], T], done: Callable[[T], None], **how: Any) -> Monitor:
+        """As `Jobs.start`. Bad input is shown in the dialog, unless `failed` says otherwise."""
+        self._channels.add((id(self), name))
+        how.setdefault("failed", lambda error: self.complain(str(error)))
+        return self.session.jobs.start((id(self), name), work, done, **how)
+
+    def drop(self, name: str) -> None:
+        self.session.jobs.drop((id(self), name))
+
+    def running(self, name: str) -> bool:
+        return self.session.jobs.running((id(self), name))
+
+    def complain(self, text: str) -> None:
+        self.fault.setText(one_line(text, 400))
+        self.fault.setVisible(bool(text))
+
+    def note_entry(self) -> None:
+        """The Enter that ends an entry in a field shows its effect. Only the next one confirms."""
+        self._entry.start()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if not (event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self._entry.isActive()):
+            super().keyPressEvent(event)
+
+    def done(self, result: int) -> None:
+        self.closed = True
+        super().done(result)
+
+    def _confirm(self) -> None:
+        self.ok.setFocus()  # ends an entry, which a click alone does not on macOS
+        if self.ok.isEnabled() and not self.closed:
+            self.confirm()
+
+
+class Words(RichText):
+    """As tall as its text, up to a limit beyond which it scrolls."""
+
+    def __init__(self, name: str, most_height: int) -> None:
+        super().__init__(name)
+        self._most_height = most_height
+        self.document().setDocumentMargin(10)
+        self.document().documentLayout().documentSizeChanged.connect(self._fit)
+
+    def _fit(self, size: QSizeF) -> None:
+        self.setFixedHeight(min(int(size.height()) + 2, self._most_height))
+
+
+def push_button(text: str, help: str, clicked: Callable[[], object]) -> QPushButton:
+    widget = explained(QPushButton(text, autoDefault=False), help)
+    widget.setMinimumWidth(76)
+    widget.clicked.connect(lambda: clicked())
+    return widget
+
+
+def card(*parts: Part, margin: int = 4, spacing: int = 4) -> QFrame:
+    """A light panel on the dialog's darker ground, as a dock is in the window."""
+    frame = QFrame()
+    frame.setProperty("surface", True)
+    frame.setLayout(column(*parts, margin=margin, spacing=spacing))
+    return frame
+
+
+def code_font() -> QFont:
+    font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
+    font.setPointSizeF(QApplication.font().pointSizeF())
+    return font

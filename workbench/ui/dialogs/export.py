@@ -1,0 +1,198 @@
+"""Taking the rule out: as a rule file, as C or as Python."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QButtonGroup, QMessageBox, QPlainTextEdit, QTabBar, QWidget
+
+from algorithms.errors import InputError
+from algorithms.phrases import listed
+from workbench.state.snapshot import Snapshot, why_no_rule
+from workbench.state.views.exporting import Export, Format, Output, guard_in_words, size_text
+from workbench.state.wording import figures_of
+from workbench.ui.dialogs.base import MARGIN, Dialog, Words, card, code_font, push_button
+from workbench.ui.file_dialogs import ask_folder, ask_save_path
+from workbench.ui.hub import Hub
+from workbench.ui.rich_text import note, paragraph
+from workbench.ui.widgets import ElidedLabel, button, caption, column, enable, explained, row
+
+FORMATS: dict[Format, tuple[str, str]] = {
+    "json": ("&JSON", "The rule file: Quadric opens it again, and any language can read it."),
+    "c": ("&C99", "A header and a source file, with no allocation and only libm."),
+    "python": ("&Python", "One file that needs no library."),
+}
+WAITING = "The rule is still being fitted and judged. It can be saved once it is final."
+SAVING_NEXT = "The rule is still being fitted and judged. Saving goes on as soon as it is final."
+
+
+class ExportDialog(Dialog):
+    """It follows the session, and only ever saves the final rule."""
+
+    def __init__(self, hub: Hub, parent: QWidget | None = None) -> None:
+        super().__init__(hub, parent, "Export rule", "Save…", "Choose where to save the rule (Enter).")
+        self._format: Format = "json"
+        self._export: Export | None = None
+        self._outputs: list[Output] = []
+        self._wanted = False  # Save was pressed before the rule was final
+        self.words = Words("The rule and its figures", 200)
+        self.formats = {name: button(*FORMATS[name]) for name in FORMATS}
+        group = QButtonGroup(self)
+        for name, choice in self.formats.items():
+            choice.setCheckable(True)
+            choice.setChecked(name == self._format)
+            choice.setMinimumWidth(72)
+            choice.toggled.connect(lambda on, name=name: on and self._choose(name))
+            group.addButton(choice)
+        self._about, self.remark = ElidedLabel(FORMATS[self._format][1], "muted"), ElidedLabel(role="muted")
+        self.files = explained(QTabBar(expanding=False), "The files that will be saved.")
+        self.files.currentChanged.connect(self._show_output)
+        self.preview = explained(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "What will be saved.")
+        self.preview.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+        self.preview.setFrameShape(QPlainTextEdit.Shape.NoFrame)
+        self.preview.setFont(code_font())
+        self.preview.setCornerWidget(QWidget())
+        self.copy = push_button("Copy", "Copy the whole of the file on show.", self._copy)
+        self.copy_command = push_button(
+            "Copy as command line", "Copy the “quadric fit” call that makes this rule again.", self._copy_command
+        )
+        self._lay_out()
+        hub.changed.connect(self._follow)
+        self._follow()
+
+    def confirm(self) -> None:
+        export = self._export
+        self._wanted = export is None
+        self.complain("")
+        if export is None:
+            self._follow()
+        elif export.format == "json":
+            ask_save_path(self, f"{export.stem}.json", lambda path: self._write(export, path))
+        else:
+            ask_folder(self, "Folder for the code", lambda folder: self._check_folder(export, folder))
+
+    def _lay_out(self) -> None:
+        formats = row(row(*self.formats.values(), spacing=4), self._about, spacing=10)
+        foot = row(self.copy, self.copy_command, self.remark, self.buttons, spacing=8)
+        output = card(self.files, self.preview)
+        self.setLayout(column(self.words, formats, output, self.fault, foot, margin=MARGIN, spacing=10))
+        self.resize(860, 640)
+        self.ok.setFocus()
+
+    def _choose(self, format: Format) -> None:
+        self._format, self._export = format, None
+        self._about.setText(FORMATS[format][1])
+        self._follow()
+
+    def _follow(self) -> None:
+        if self.closed:
+            return
+        snapshot = self.session.snapshot
+        final, entry = snapshot.final, snapshot.entry
+        self._wanted &= snapshot.busy or final is not None
+        self.words.show_html(self._in_words(snapshot))
+        if not (final and entry):
+            self._export = None
+            self.drop("preview")
+            self._show_outputs([], "Waiting for the rule…" if snapshot.busy else "")
+        elif not (self._export and self._export.outcome is final and self._export.entry is entry):
+            export = self._export = Export(final, entry, self._format)
+            self._show_outputs([], "Writing the preview…")
+            self.start("preview", lambda _: export.outputs(), self._show_outputs, failed=self._cannot_preview)
+        obstacle = "" if final else why_no_rule(snapshot)
+        enable(self.copy_command, obstacle)
+        enable(self.ok, "" if snapshot.busy else obstacle)
+        if self._wanted and final:
+            self.confirm()
+
+    def _in_words(self, snapshot: Snapshot) -> str:
+        outcome = snapshot.final
+        if outcome is None:
+            waiting = SAVING_NEXT if self._wanted else WAITING
+            return paragraph(waiting, "words") if snapshot.busy else note(snapshot.failure or why_no_rule(snapshot))
+        pieces = [paragraph(outcome.words, "words")]
+        if figures := figures_of(outcome):
+            basis = f"{figures.basis} {figures.assumptions}"
+            pieces += [paragraph(figures.headline, "headline"), paragraph(basis, "muted")]
+        elif not outcome.fitted.applied:
+            pieces.append(note("The rule has not been judged on held-out rows, so the file will hold no figures."))
+        guarded, guard = guard_in_words(outcome)
+        return "".join([*pieces, paragraph(guard) if guarded else note(guard)])
+
+    def _cannot_preview(self, error: InputError) -> None:
+        self._show_outputs([], str(error))
+
+    def _show_outputs(self, outputs: list[Output], instead: str = "") -> None:
+        self._outputs = []
+        while self.files.count():
+            self.files.removeTab(0)
+        for output in outputs:
+            self.files.addTab(caption(f"{output.name} · {size_text(output.size)}"))
+        self._outputs = outputs
+        self.preview.setPlaceholderText(instead)
+        self._show_output()
+
+    def _show_output(self) -> None:
+        output = self._outputs[self.files.currentIndex()] if self._outputs else None
+        self.preview.setPlainText(output.preview if output else "")
+        self.remark.setText("The preview is shortened." if output and output.shortened else "")
+        enable(self.copy, "" if output else "There is nothing to copy yet.")
+
+    def _copy(self) -> None:
+        output = self._outputs[self.files.currentIndex()]
+        self._put_on_clipboard(output.text, output.name)
+
+    def _copy_command(self) -> None:
+        from workbench.state.command_line import fit_command
+
+        document = self.session.snapshot.document
+        if entry := document.active:
+            self.start(
+                "command",
+                lambda _: fit_command(entry, document.test),
+                lambda command: self._put_on_clipboard(command, "the command line"),
+            )
+
+    def _put_on_clipboard(self, text: str, what: str) -> None:
+        QApplication.clipboard().setText(text)
+        self.complain("")
+        self.remark.setText(f"Copied {what}.")
+
+    def _check_folder(self, export: Export, folder: Path) -> None:
+        def go_on(taken: list[str]) -> None:
+            if taken:
+                self._ask_to_replace(export, folder, taken)
+            else:
+                self._write(export, folder)
+
+        self.start("folder", lambda _: export.in_the_way(folder), go_on)
+
+    def _ask_to_replace(self, export: Export, folder: Path, taken: list[str]) -> None:
+        box = QMessageBox(self)
+        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        box.setWindowTitle("Replace files")
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.setText(f"{folder} already has {listed(taken)}.")
+        replace = box.addButton("Replace", QMessageBox.ButtonRole.DestructiveRole)
+        replace.clicked.connect(lambda: self._write(export, folder))
+        box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
+        box.open()
+
+    def _write(self, export: Export, place: Path) -> None:
+        """The job outlives the dialog: a write that has begun must be reported, however it ends."""
+
+        def written(paths: list[Path]) -> None:
+            self.hub.told.emit(f"Saved {listed([path.name for path in paths])} in {paths[0].parent}.")
+            if not self.closed:
+                self.accept()
+
+        def failed(error: InputError) -> None:
+            if self.closed:
+                self.session.refuse(str(error))
+            else:
+                self.remark.setText("")
+                self.complain(str(error))
+
+        self.remark.setText("Saving…")
+        self.session.jobs.start(("export", place), lambda _: export.write(place), written, failed=failed, queue=True)
