@@ -1,4 +1,4 @@
-"""Short names for a method with its options set."""
+"""Short names for a method with its options set, and for a class."""
 
 from __future__ import annotations
 
@@ -33,6 +33,11 @@ def distinct_names(learners: Sequence[AnyLearner]) -> list[str]:
         phrases = option_phrases(learner.options, differing or list(own_options(learner.options)))
         names.append(", ".join([learner.method, *phrases]))
     return names
+
+
+def class_phrase(name: str) -> str:
+    """For use in a sentence, where a bare '1' or 'B' would not read as a class."""
+    return name if len(name) > 1 and name[0].isalpha() else f"class {name}"
 
 
 def _phrase(name: str, value: object) -> str:

@@ -6,6 +6,7 @@ from algorithms.assess.ranking import rank_features
 from algorithms.monitor import Monitor
 from workbench.state.problem import Problem
 from workbench.state.views.bars import BarRow, Bars
+from workbench.state.views.naming import class_phrase
 
 _SIDES = {
     "high": ("high", "reads higher than the rest, so one limit serves"),
@@ -19,11 +20,11 @@ LEAST_MERIT = 0.005  # below this the side is only chance
 def feature_ranks(problem: Problem, monitor: Monitor) -> Bars:
     sample, rows = problem.sample, []
     counts, firsts = sample.counts.tolist(), sample.appearance.tolist()
-    rarest = sample.classes[min(range(len(counts)), key=lambda k: (not counts[k], counts[k], -firsts[k]))]
+    rarest = class_phrase(sample.classes[min(range(len(counts)), key=lambda k: (not counts[k], counts[k], -firsts[k]))])
     for ranked in rank_features(sample, monitor):
         name, (side, meaning) = sample.features[ranked.column], _SIDES[ranked.side]
         telling = ranked.merit >= LEAST_MERIT
-        help = f"{name}\n{rarest} {meaning}." if telling else f"{name}\nAlone, it says next to nothing."
+        help = f"{name}: {rarest} {meaning}." if telling else f"Alone, {name} says next to nothing."
         cells = (name, f"{ranked.merit:.0%}", "", side * telling)
         order = (-ranked.merit, -ranked.merit, list(_SIDES).index(ranked.side) if telling else len(_SIDES))
         rows.append(BarRow(cells, help, ranked.merit, order=order))

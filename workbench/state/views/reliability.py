@@ -15,6 +15,7 @@ from algorithms.monitor import Monitor
 from algorithms.phrases import counted
 from algorithms.policy import Policy
 from workbench.state.views.graph import Graph, Legend, Series
+from workbench.state.views.naming import class_phrase
 from workbench.state.views.ruler import Ruler
 
 REACH = math.log(20_000)  # the log-odds at either end
@@ -38,7 +39,7 @@ class ChanceRuler(Ruler):
 
 
 def calibration_graph(held_out: HeldOut, policy: Policy, k: int, colour: int, monitor: Monitor) -> Graph:
-    bins, name = calibration(held_out, policy, k, monitor), held_out.classes[k]
+    bins, name = calibration(held_out, policy, k, monitor), class_phrase(held_out.classes[k])
     if not bins:
         raise InputError("No row has a posterior, so there is nothing to check.")
     predicted, observed, low, high = 100 * np.array([(b.predicted, b.observed, *b.interval) for b in bins]).T

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -18,6 +19,9 @@ from workbench.state.views.naming import AnyLearner, distinct_names
 LEARNING = "Learning curve"
 MOST_NAMED = 8  # curves with a legend entry each
 MOST_DOTTED = 25  # points
+BRIEF_CAPTION, BRIEF_AXIS = 130, 20  # letters
+LUCKY_SHARE = 0.03
+HEADROOM = 0.06  # for the rings and names at the top and bottom
 UNEVEN = 20  # where one run is this many times longer than another, the axis turns logarithmic
 
 
@@ -42,12 +46,13 @@ def trace_graph(runs: Sequence[Run], title: str, ranks: Mapping[str, int], truth
     names, drawn = _run_names(runs), [index for index, run in enumerate(runs) if run.on(title)]
     # A run that blew up leaves the picture, instead of flattening the others.
     sound = [runs[index] for index in drawn if not runs[index].failed] or runs
-    framed = [_points(curve) for curve in (*own_truths, *(curve for run in sound for curve in run.on(title)))]
+    framed = [_framed(curve) for curve in (*own_truths, *(curve for run in sound for curve in run.on(title)))]
     every = [np.concatenate([_points(curve)[0] for curve in runs[index].on(title)]) for index in drawn]
     ends = [xs.max() for xs in every]
     uneven = min(xs.min() for xs in every) > 0 and max(ends) > UNEVEN * min(ends)
     x = spanning(_feature(chart.x_label, chart.log_x or uneven), every)
-    y = spanning(_feature(chart.y_label, chart.log_y), (ys for _, ys in framed))
+    y = spanning(_feature(chart.y_label, chart.log_y), framed)
+    y = replace(y, origin=y.origin - HEADROOM * y.span / 3, span=y.span * (1 + 4 * HEADROOM / 3))
     if len(runs) == 1:
         return _in_detail(Graph(x, y, ()), runs[0].on(title), ranks, own_truths)
     return _overlaid(Graph(x, y, ()), [(names[index], index, runs[index].on(title)) for index in drawn], own_truths)
@@ -70,6 +75,18 @@ def learning_graph(runs: Sequence[Run], policy: Policy) -> Graph:
     y = spanning(feature, [0, *(1.15 * np.asarray(each.ys) for each in series)])
     legend = legend_of(series) if len(runs) == 1 else (*legend_of(series[::2]), Legend("training rows", None, "dashed"))
     return Graph(x, y, tuple(series), legend, caption=caption)
+
+
+def in_brief(graph: Graph) -> Graph:
+    """With the caption's first sentences, and the upright axis without the aside in its name."""
+    first, *others = re.split(r"(?<=\.) (?=[A-Z])", graph.caption)
+    for sentence in others:
+        if len(first) + len(sentence) > BRIEF_CAPTION:
+            break
+        first += f" {sentence}"
+    name = graph.y.feature.name
+    feature = replace(graph.y.feature, name=re.split(r", | \(", name)[0] if len(name) > BRIEF_AXIS else name)
+    return replace(graph, y=replace(graph.y, feature=feature), caption=first)
 
 
 def _run_names(runs: Sequence[Run]) -> list[str]:
@@ -111,7 +128,7 @@ def _overlaid(frame: Graph, runs: list[tuple[str, int, list[Curve]]], truths: li
         own = [curve for curve in curves if not curve.reference]
         for curve in own:
             outdone = curve.chosen is None and any(other.chosen is not None for other in own)
-            series += _path(f"{name}: {curve.name}", curve, colour, outdone, dotted=not outdone)
+            series += _path(f"{name}: {curve.name}", curve, colour, outdone, dotted=len(own) == 1)
     labels = [Label(curve.name, *curve.points[-1]) for curve in paths if 1 < len(paths) <= MOST_NAMED]
     return replace(frame, series=tuple(series), legend=tuple(dict.fromkeys(legend)), labels=tuple(labels))
 
@@ -130,9 +147,17 @@ def _path(name: str, curve: Curve, colour: int, outdone: bool, dotted: bool) -> 
     return [path, Series("", [curve.chosen], [np.interp(curve.chosen, xs, ys)], colour, "ring")]
 
 
-def _points(curve: Curve) -> Floats:
-    """2 × points, from left to right, which is not always the order that a search takes."""
-    return np.array(sorted(curve.points, key=lambda point: point[0])).T
+def _points(curve: Curve) -> tuple[Floats, Floats]:
+    """From left to right, which is not always the order that a search takes."""
+    xs, ys = np.array(sorted(curve.points, key=lambda point: point[0])).T
+    return xs, ys
+
+
+def _framed(curve: Curve) -> Floats:
+    """The values to make room for. On a logarithmic axis, a row that was nearly right by luck would take most of it."""
+    ys = _points(curve)[1]
+    lucky = curve.chart.log_y and len(ys) > MOST_DOTTED
+    return np.maximum(ys, min(np.quantile(ys, LUCKY_SHARE), ys[-1])) if lucky else ys
 
 
 def _feature(label: str, logarithm: bool) -> Feature:

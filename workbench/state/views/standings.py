@@ -25,7 +25,9 @@ from workbench.state.views.bars import BarRow, Bars
 from workbench.state.views.naming import AnyLearner, option_phrases, own_options
 from workbench.state.wording import counts_errors, risk_number
 
-WIDEST = 4  # times the best risk; worse ones run off the end, so that the good ones can be told apart
+WIDEST = (
+    1.5  # times the middle method's upper bound; worse ones run off the end, so that the good ones can be told apart
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,14 +53,13 @@ def follows_costs(learner: AnyLearner) -> bool:
 def trials(
     problem: Problem, learners: Sequence[AnyLearner], policy: Policy | None, validation: Validation, monitor: Monitor
 ) -> Iterator[Trial]:
-    """Searches come last, since they take longest."""
     problem.check_learnable()
     for index, regressor in enumerate(learners):
         if isinstance(regressor, RegressionLearner):
             monitor.report(f"Comparing: {_title(regressor)}, {index + 1} of {len(learners)}", index / len(learners))
             yield _regression_trial(problem, regressor, validation, monitor.quiet())
     if policy:
-        queue = sorted((learner for learner in learners if isinstance(learner, Learner)), key=follows_costs)
+        queue = [learner for learner in learners if isinstance(learner, Learner)]
         named = [(_title(learner), learner) for learner in queue]
         entries = side_by_side(problem.sample, named, Context(policy, monitor), validation, problem.group_name)
         for learner, entry in zip(queue, entries, strict=True):
@@ -75,8 +76,9 @@ def standings(
     """Slow, since it judges all the evidence under the policy."""
     evidence = {learner: found for learner in learners if learner in done and (found := done[learner].evidence)}
     risks = {learner: risk for learner, found in evidence.items() if math.isfinite((risk := _risk(found, policy))[0])}
-    least, (_, highest) = min(risks.values(), default=(0.0, (0.0, 1.0)))
-    reach = min(max((high for _, (_, high) in risks.values()), default=1), max(WIDEST * least, 2 * highest)) or 1.0
+    least = min((risk for risk, _ in risks.values()), default=0.0)
+    highs = sorted(high for _, (_, high) in risks.values()) or [1.0]
+    reach = min(highs[-1], WIDEST * highs[len(highs) // 2]) or 1.0
     scale = Scale.of(least, problem.target.unit if problem.target else "")
     basis = next((found.description for found in evidence.values()), "")
 
@@ -98,7 +100,7 @@ def standings(
             (low / reach, high / reach),
             order=(risk, risk, trial.size, trial.seconds),
             present=learner == present,
-            best=risk == least,
+            best=number(risk) == number(least),
             subject=learner,
         )
 

@@ -43,7 +43,7 @@ def study_graph(study: Study, policy: Policy) -> Graph:
     x = spanning(Feature("Training rows", logarithm=True), [sizes])
     ends = x.reading(x.value(np.arange(2)))
     series.append(Series("Bayes risk", ends, [factor * study.bayes.value] * 2, None, "dashed"))
-    y = spanning(feature, [0, *(1.05 * np.asarray(each.ys) for each in series)])
+    y = spanning(feature, [0.9 * factor * study.bayes.value, *(1.05 * np.asarray(each.ys) for each in series)])
     repeats = max(int(curve.repeats.max()) for curve in study.curves)
     caption = (
         f"No rule can beat the Bayes risk: {risk_text(study.bayes.value, policy)}. "

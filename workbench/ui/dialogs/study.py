@@ -53,7 +53,7 @@ class StudyDialog(QDialog):
         self.form = OptionForm()
         self.form.edited.connect(self._edit)
         self.plot = Plot("Study")
-        self.plot.menu_wanted.connect(lambda place: show_menu(self.plot, hub.session.jobs, place))
+        self.plot.menu_wanted.connect(lambda place: show_menu(self.plot, hub, place))
         self.notes, self._stage = label(role="warning", wrap=True), ElidedLabel(role="muted")
         self._progress = QProgressBar(textVisible=False, maximum=1000)
         self._progress.setFixedWidth(140)

@@ -7,8 +7,10 @@ from itertools import accumulate
 
 from algorithms.assess.compare import Entry, sweep
 from algorithms.assess.validation import Validation
+from algorithms.errors import InputError
 from algorithms.fits import Context
 from algorithms.monitor import Monitor
+from algorithms.policy import Policy
 from algorithms.stakes import Stakes
 from algorithms.synthetic import Truth
 from workbench.state import analysis
@@ -37,6 +39,7 @@ class MethodsView(TableView):
         self._done: dict[AnyLearner, Trial] = {}
         self._tried: list[AnyLearner] = []  # with options of the user's own
         self._validation, self._stakes = Validation(), Stakes()  # what `_done` was found under
+        self._searching = False
         self.study = button("Study…", "Measure methods against the truth, on fresh samples.", self._study, "quiet")
         self.bar.addWidget(self.study)
         self.table.chosen.connect(lambda learner: self.adopt(learner.method, learner.options))
@@ -51,20 +54,24 @@ class MethodsView(TableView):
         policy = None if problem.target and present else self.policy(problem)
         self._keep_what_holds()
         learners = self._listed(contenders(problem), present)
-        validation, missing = self._validation, [learner for learner in learners if learner not in self._done]
-
-        def work(monitor: Monitor) -> Iterator[list[Trial]]:
-            return accumulate([trial] for trial in trials(problem, missing, policy, validation, monitor))
-
-        # The rule's own figures come first, and work that Cancel stopped is not started again by a change of cost.
-        if missing and not (self.inquiry.running or self.inquiry.stopped or self.inquiry.failure or self.snapshot.busy):
-            self.inquiry.forget()
-            self.inquiry.ask(missing, work, "Comparing", SETTLING_TIME * bool(self._done))
         if self.inquiry.failure:
-            self.say(self.inquiry.failure)
-            return
+            raise InputError(self.inquiry.failure)
+        if not (self.inquiry.running or self.inquiry.stopped or self.snapshot.busy):  # the rule's own figures first
+            self._try(problem, [learner for learner in learners if learner not in self._done], policy)
         done = dict(self._done)
         self.compute(lambda _: standings(problem, learners, done, present, policy), self.show_bars, queue=True)
+
+    def _try(self, problem: Problem, missing: list[AnyLearner], policy: Policy | None) -> None:
+        """Searches come last and by themselves, so that a change of cost interrupts nothing else."""
+        steady, validation = [learner for learner in missing if not follows_costs(learner)], self._validation
+
+        def work(monitor: Monitor) -> Iterator[list[Trial]]:
+            return accumulate([trial] for trial in trials(problem, steady or missing, policy, validation, monitor))
+
+        if missing:
+            self._searching = not steady
+            self.inquiry.forget()
+            self.inquiry.ask(missing, work, "Comparing", SETTLING_TIME * self._searching)
 
     def _keep_what_holds(self) -> None:
         """Other folds outdate every trial, and other costs those of the methods that search by them."""
@@ -76,8 +83,8 @@ class MethodsView(TableView):
             self.inquiry.forget()
         elif settings.stakes != self._stakes:
             self._done = {learner: trial for learner, trial in self._done.items() if not follows_costs(learner)}
-            self.inquiry.answer = None
-            self.inquiry.pause()
+            if self._searching:
+                self.inquiry.forget()
         self._validation, self._stakes = validation, settings.stakes
 
     def _listed(self, usual: list[AnyLearner], present: AnyLearner | None) -> list[AnyLearner]:

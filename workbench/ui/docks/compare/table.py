@@ -111,7 +111,9 @@ class BarTable(QTableView):
     chosen = Signal(object)  # a row's subject, by a click or Enter
 
     def __init__(self, name: str) -> None:
-        super().__init__(showGrid=False, wordWrap=False, tabKeyNavigation=False, accessibleName=name)
+        super().__init__(showGrid=False, wordWrap=False)
+        self.setAccessibleName(name)
+        self.setTabKeyNavigation(False)
         self.content = BarModel(self)
         self.setModel(self.content)
         self.setItemDelegateForColumn(BAR, BarDelegate(self))

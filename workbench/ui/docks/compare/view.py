@@ -13,12 +13,11 @@ from algorithms.options import Options
 from algorithms.policy import Policy
 from workbench.state import analysis
 from workbench.state.problem import Problem
-from workbench.state.snapshot import Phase, Snapshot
+from workbench.state.snapshot import Phase, Snapshot, why_no_rule
 from workbench.state.views.inquiry import Inquiry
 from workbench.state.views.naming import AnyLearner, own_options
 from workbench.state.wording import fault_class
 from workbench.ui.hub import Hub
-from workbench.state.snapshot import why_no_rule
 from workbench.ui.panel import PlotPanel
 from workbench.ui.widgets import Choice, boxed, button, column, row
 

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QTimer
-from PySide6.QtGui import QHideEvent
+from PySide6.QtGui import QHideEvent, QResizeEvent
 
 from algorithms.assess.learning import LearningCurve, learning_curve
 from algorithms.fits import Context
@@ -18,22 +18,22 @@ from algorithms.training import Learner
 from workbench.data.dataset import Dataset
 from workbench.data.edits import Edits
 from workbench.state import analysis
-from workbench.state.snapshot import Phase, Snapshot
+from workbench.state.snapshot import Phase, Snapshot, why_no_rule
 from workbench.state.views.graph import Graph
 from workbench.state.views.inquiry import Inquiry
-from workbench.state.views.runs import LEARNING, Run, charts_of, learning_graph, trace_graph
+from workbench.state.views.runs import LEARNING, Run, charts_of, in_brief, learning_graph, trace_graph
 from workbench.state.views.true_paths import true_paths
 from workbench.ui import theme
 from workbench.ui.docks.convergence.player import Player
 from workbench.ui.hub import Hub
-from workbench.state.snapshot import why_no_rule
 from workbench.ui.panel import PlotPanel
 from workbench.ui.plots.graph import position, show_graph
 from workbench.ui.plots.overlays import Tag
-from workbench.ui.widgets import Choice, button, column, enable, row
+from workbench.ui.widgets import Choice, button, column, enable, row, tip
 
 POLLING_TIME = 200  # ms
 MOST_PINS = 7
+ROOMY = 400  # pixels; in a lower dock the words are cut short, and a tooltip has them whole
 
 
 class ConvergencePanel(PlotPanel):
@@ -61,10 +61,9 @@ class ConvergencePanel(PlotPanel):
         self.pin = button("Pin", "Keep this run on the chart, to compare with other settings.", self._pin, "quiet")
         self.unpin = button("Unpin all", "Take the pinned runs off the chart.", self._unpin, "quiet")
         self.plot.view.clicked.connect(self._seek)
-        controls = row(self.charts, self.player, self.resume, self.pin, self.unpin, spacing=2)
-        controls.setStretchFactor(self.player, 1)
+        controls = row(self.charts, None, self.resume, self.pin, self.unpin, spacing=2)
         controls.setContentsMargins(8, 2, 6, 0)
-        self.setLayout(column(controls, self.plot, spacing=2))
+        self.setLayout(column(controls, self.plot, self.player, spacing=0))
 
     def refresh(self) -> None:
         if self.snapshot.journal is not self._journal:
@@ -80,6 +79,8 @@ class ConvergencePanel(PlotPanel):
         if fitting:
             self._poll.start()
         self.player.show_frames(() if fitting else snapshot.journal.frames(), snapshot.frame)
+        if not fitting:
+            self.player.setVisible(bool(self.player.frames))
         drawn = (theme.current(), snapshot.journal, snapshot.phase, snapshot.outcome)
         if drawn != self._drawn:  # a step of the replay only moves the cursor
             self._drawn = drawn
@@ -98,6 +99,10 @@ class ConvergencePanel(PlotPanel):
         if self.snapshot.frame:
             self.session.replay(None)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if (event.size().height() < ROOMY) != (event.oldSize().height() < ROOMY):
+            self.present_again()
+
     def say(self, message: str) -> None:
         self.graph = self._chart = None
         super().say(message)
@@ -110,7 +115,7 @@ class ConvergencePanel(PlotPanel):
         traced = title in charts_of(runs)
         if traced:
             self._learning.pause()
-            self._show_traces(runs, title)
+            self._show_traces([own] if own and [run for run in runs if run.on(title)] == [own] else runs, title)
         elif title == LEARNING and own and snapshot.policy:
             self._show_learning(own, runs)
         elif snapshot.entry and snapshot.entry.applied:
@@ -164,7 +169,7 @@ class ConvergencePanel(PlotPanel):
         if not snapshot.busy:  # the rule's own figures come first
             self._learning.ask(validation, work, LEARNING)
         if self._learning.answer:
-            verdict = _verdict(snapshot) or "Fitted in one step. The curve shows whether more rows would help."
+            verdict = _verdict(snapshot) or "Fitted in one step. Would more rows help?"
 
             def draw(graph: Graph) -> None:
                 self._draw(replace(graph, caption=f"{verdict} {graph.caption}".strip()), None)
@@ -177,7 +182,9 @@ class ConvergencePanel(PlotPanel):
 
     def _draw(self, graph: Graph, chart: Chart | None) -> None:
         self.graph, self._chart = graph, chart
-        show_graph(self.plot, graph)
+        show_graph(self.plot, graph if self.height() >= ROOMY else in_brief(graph))
+        self.plot.left.setToolTip(tip(graph.y.feature.name))
+        self.plot.header.setToolTip(tip("\n".join([graph.caption, *(each.text for each in graph.legend)])))
         self._labels = list(self.plot.tags.tags)
 
     def _on_replayed_axis(self) -> bool:

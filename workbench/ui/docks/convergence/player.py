@@ -31,11 +31,11 @@ class Player(QWidget):
         super().__init__()
         self.frames: Sequence[Frame] = ()
         self.slider = explained(
-            QSlider(Qt.Orientation.Horizontal, maximum=0),
+            QSlider(Qt.Orientation.Horizontal),
             "Show a step of the fit in the other plots. The right end is the finished rule.",
         )
         self.slider.setAccessibleName("Step of the fit")
-        self.slider.setMinimumWidth(50)
+        self.slider.setMaximum(0)
         self.slider.valueChanged.connect(self._seek)
         self.slider.sliderPressed.connect(self.pause)
         self.back = button("Step back", "Show the step before.", lambda: self.step(-1), "quiet")
@@ -43,7 +43,8 @@ class Player(QWidget):
         self.on = button("Step on", "Show the next step.", lambda: self.step(1), "quiet")
         self._timer = QTimer(self)
         self._timer.timeout.connect(lambda: self.slider.setValue(self.slider.value() + 1))
-        self.setLayout(row(self.back, self.play, self.on, self.slider, spacing=0))
+        self.setLayout(row(self.back, self.play, self.on, self.slider, spacing=2))
+        self.setContentsMargins(6, 0, 12, 2)
         self._show_buttons()
 
     @property
@@ -91,7 +92,7 @@ class Player(QWidget):
             control.setIconSize(QSize(ICON_SIZE, ICON_SIZE))
             control.setIcon(_icon(control.text()))
         for part in (self.back, self.play, self.on, self.slider):
-            enable(part, "" if self.frames else "There are no steps to replay: only some methods learn step by step.")
+            enable(part, "" if self.frames else "The steps can be replayed once the fit has ended.")
 
 
 def _icon(name: str) -> QIcon:
@@ -104,6 +105,6 @@ def _icon(name: str) -> QIcon:
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(QColor(colour))
             for corners in _SHAPES[name]:
-                painter.drawPolygon(QPolygonF([4 * QPointF(*corner) for corner in corners]))
+                painter.drawPolygon(QPolygonF([QPointF(4 * x, 4 * y) for x, y in corners]))
         icon.addPixmap(pixmap, mode)
     return icon
