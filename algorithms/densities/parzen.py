@@ -204,7 +204,7 @@ class _Probes:
     def of(sample: Sample, members: Sequence[Ints], space: Space, stored: int) -> _Probes:
         share = fair_share(np.array([len(rows) for rows in members]), max(TUNING_PAIRS // stored, LEAST_PROBES))
         rows = np.concatenate([_spread(own, share) for own in members])
-        return _Probes(space(sample.points(rows)), sample.y[rows], rows, _mate_codes(sample))
+        return _Probes(space(sample.points(rows)), sample.y[rows], rows, mate_codes(sample))
 
     def log_densities(self, windows: Windows, settings: Sequence[float], monitor: Monitor) -> Floats:
         """Settings × classes × probes, from one pass over the distances."""
@@ -227,7 +227,7 @@ class _Probes:
         return densities
 
 
-def _mate_codes(sample: Sample) -> Ints:
+def mate_codes(sample: Sample) -> Ints:
     """Rows that share a code may not vouch for each other: those of a batch, or of a stretch of time."""
     if sample.groups is not None and has_spread_groups(sample):
         return sample.groups

@@ -20,9 +20,10 @@ MOST_ROWS = 4000
 MOST_OF_A_CLASS = 2000
 LEAST_OF_A_CLASS = 30
 FOLDS = 5
-FEW_ROWS = 600  # fewer are dealt into folds twice, to steady the scores
 ROWS_PER_ODDS = 100  # a class thinned to ℓ rows can show odds of up to ℓ / this against the others
 LEAST_WEIGHT = 1e-6
+LEEWAY = 0.25  # standard errors by which a simpler rule may trail the best
+CLEARLY = 2.0  # standard errors
 NEGLIGIBLE = 0.01  # of a score
 PERFECT = 1e-4  # of the score of a constant decision
 
@@ -36,7 +37,7 @@ class Bench:
 
     sample: Sample
     weights: Floats  # per class; they sum to one
-    deals: tuple[Folds, ...]
+    folds: Folds
     judged: Bools  # rows whose class has rows outside their fold, so that a rule can know it
     monitor: Monitor
 
@@ -53,16 +54,10 @@ class Bench:
         resolved = (weights.sum() - weights) * quota / min(ROWS_PER_ODDS, quota)
         weights = np.where(whole.counts > quota, np.minimum(weights, resolved), weights)
         folds = make_folds(sample, FOLDS)
-        again = folds.kind == "stratified" and len(sample) < FEW_ROWS
-        deals = (folds, make_folds(sample, FOLDS, seed=1)) if again else (folds,)
         table = np.zeros((len(weights), folds.count), np.int64)
         np.add.at(table, (sample.y, folds.of_row), 1)
         judged = table[sample.y, folds.of_row] < sample.counts[sample.y]
-        return Bench(sample, weights / weights.sum(), deals, judged, context.monitor)
-
-    def splits(self, sample: Sample) -> list[tuple[Sample, Ints]]:
-        """For the bench's rows under any measurements: what each fold trains on, and the rows that it holds out."""
-        return [pair for folds in self.deals for pair in folds.splits(sample)]
+        return Bench(sample, weights / weights.sum(), folds, judged, context.monitor)
 
     def within(self, rows: Bools) -> Bench:
         return replace(self, judged=self.judged & rows)
@@ -73,7 +68,7 @@ class Bench:
 
     @property
     def grouped(self) -> bool:
-        return self.deals[0].kind == "grouped"
+        return self.folds.kind == "grouped"
 
     @lazy
     def _shares(self) -> Floats:
@@ -96,7 +91,7 @@ class Bench:
             found.append((rows, brier_losses(densities, self.sample.y[rows], self.weights)))
         losses = np.zeros((len(found[0][1]), len(self.sample)))
         for rows, part in found:
-            losses[:, rows] += part / len(self.deals)
+            losses[:, rows] = part
         return losses
 
     def scores(self, losses: Floats) -> Floats:

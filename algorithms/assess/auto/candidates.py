@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from typing import get_args
 
 import numpy as np
 
 from algorithms.arrays import Floats
 from algorithms.assess.auto.bench import Bench
-from algorithms.assess.auto.views import Split, View
+from algorithms.assess.auto.views import Scale, Split, View
 from algorithms.densities.regularized import POOLINGS, SHRINKAGES, RegularizedOptions, fit_rda, grid_log_densities
 from algorithms.fits import Context, Fit
 from algorithms.linear.line import Line
@@ -43,10 +44,15 @@ class Candidate:
     view: View
     losses: Floats  # held out, for each row of the bench
     fit: Callable[[Sample, Context], Fit]  # on all rows of the view's columns; `chosen` names the method
+    clusters: int = 0  # beyond one for each class
 
     @property
     def complexity(self) -> tuple[int, int, int]:
-        return self.family, len(self.view.columns), ("plain", "unskewed", "ranks").index(self.view.scale)
+        """Limits come first and windows last. The rest go by how many numbers they hold, and then by their warps."""
+        n, classes = len(self.view.columns), len(self.view.sample.classes)
+        numbers = (classes + self.clusters) * (n * (n + 3) // 2 if self.family > Family.LINEAR else n)
+        tier = Family.LINEAR if Family.LINEAR <= self.family <= Family.MIXTURE else self.family
+        return tier, numbers, get_args(Scale).index(self.view.scale)
 
 
 def limits(view: View, losses: Floats, *, curved: bool) -> Candidate:
@@ -82,8 +88,8 @@ def shaped_limits(bench: Bench, view: View) -> Candidate:
 def normal_rules(bench: Bench, view: View) -> list[Candidate]:
     """The best straight rule and the best curved one, over all amounts of regularisation."""
     n = len(view.columns)
-    shrinkages = SHRINKAGES[::-1] if n > 1 else (0.0,)
-    curved = POOLINGS[-2::-1] if len(bench.weights) * n**3 <= CURVED_WORK else ()
+    shrinkages: tuple[float, ...] = SHRINKAGES[::-1] if n > 1 else (0.0,)
+    curved: tuple[float, ...] = POOLINGS[-2::-1] if len(bench.weights) * n**3 <= CURVED_WORK else ()
     if len(bench.weights) * len(bench.sample) > FINE_GRID_CELLS:
         shrinkages, curved = shrinkages[1::2] or shrinkages, curved[1::2]
     found = []

@@ -29,7 +29,7 @@ MOST_WORK = 60  # classes × features; beyond it, windows are the better way to 
 TRIAL_ROWS = 800  # per class
 FINAL_ROWS = 8000
 ROWS_PER_FEATURE = 6  # that a class needs before it is split
-FINAL_STARTS = 12
+STARTS = 10
 
 Plans = Sequence[MixtureOptions | None]  # for each class; None is one normal
 
@@ -51,14 +51,17 @@ def mixtures(bench: Bench, view: View, context: Context) -> list[Candidate]:
         return found
 
     def fit(whole: Sample, context: Context) -> Fit:
-        thorough = [plan and msgspec.structs.replace(plan, starts=FINAL_STARTS, tolerance=1e-5) for plan in plans]
+        thorough = [
+            plan and msgspec.structs.replace(plan, starts=2 * STARTS, steps=200, tolerance=1e-5) for plan in plans
+        ]
         found = _fitted(whole, thorough, FINAL_ROWS, context)
         assert isinstance(found.model, Mixtures)
         on_a_line = len(view.columns) == 1 and not any(view.warps)
         return replace(found, model=Line(PLAIN, found.model)) if on_a_line else found
 
     losses = bench.losses((split.rows, densities(split)) for split in view.splits)
-    return [Candidate(Family.MIXTURE, view, losses[0], in_view(view, fit))]
+    extra = sum((plan.components or 1) - 1 for plan in plans if plan)
+    return [Candidate(Family.MIXTURE, view, losses[0], in_view(view, fit), extra)]
 
 
 def _plan(own: Sample, context: Context) -> MixtureOptions | None:
@@ -68,7 +71,7 @@ def _plan(own: Sample, context: Context) -> MixtureOptions | None:
         return None
 
     def bic(count: int, form: FormName) -> float:
-        model = fit_mixtures(own, quick_options(count, form), context).model
+        model = fit_mixtures(own, _options(count, form), context).model
         assert isinstance(model, Mixtures)
         likelihood = float(model.log_densities(own.points()).sum())
         return bic_of(form_named(form, n), count, len(own), likelihood) if model.counts == (count,) else math.inf
@@ -80,8 +83,12 @@ def _plan(own: Sample, context: Context) -> MixtureOptions | None:
         forms = sorted((form for form in forms if values[form] < least), key=values.__getitem__)
         if not forms:
             break
-        best, least = quick_options(count, forms[0]), values[forms[0]]
+        best, least = _options(count, forms[0]), values[forms[0]]
     return best
+
+
+def _options(count: int, form: FormName) -> MixtureOptions:
+    return msgspec.structs.replace(quick_options(count, form), starts=STARTS)
 
 
 def _fitted(sample: Sample, plans: Plans, most_rows: int, context: Context) -> Fit:

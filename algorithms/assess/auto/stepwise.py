@@ -13,6 +13,7 @@ from algorithms.moments import Moments
 from algorithms.sample import Sample
 
 BORROWED_ROWS = 10  # the pooled covariance counts for this many rows of each class
+RESOLUTION = 1e-10  # of a variance: what is left below this is rounding
 RIDGE = 0.002  # of each pooled variance, so that a copy of a chosen feature has nothing to add
 
 
@@ -72,8 +73,8 @@ def _bar(freedoms: Floats, rivals: int) -> Floats:
 
 def _pair_gains(covariances: Floats, sizes: Floats) -> Floats:
     """The gain of each two features from their correlation alone, as when a fault breaks a relation between them."""
-    variances = covariances.diagonal(axis1=1, axis2=2)
-    free = 1 - covariances**2 / (variances[:, :, None] * variances[:, None, :])
+    sigmas = np.sqrt(covariances.diagonal(axis1=1, axis2=2))
+    free = np.maximum(1 - (covariances / sigmas[:, :, None] / sigmas[:, None, :]) ** 2, RESOLUTION)
     np.einsum("kii->ki", free)[:] = 1
     return np.tensordot(sizes, np.log(free), 1)
 
@@ -85,7 +86,7 @@ def _pivoted(
 
     If none does, it takes one of a pair that promises to. It gives the order, the margins and the factors.
     """
-    left = covariances.diagonal(axis1=1, axis2=2).copy()
+    left = whole = covariances.diagonal(axis1=1, axis2=2)
     columns = np.zeros((len(covariances), *bars.shape))
     order: list[int] = []
     cleared = np.empty(len(bars))
@@ -104,23 +105,26 @@ def _pivoted(
         order.append(j)
         column = covariances[:, j] - np.vecmat(columns[:, :step, j], columns[:, :step])
         columns[:, step] = column = column / np.sqrt(left[:, j, None])
-        left -= column * column
-        left[:, order] = 1
+        left = np.maximum(left - column * column, RESOLUTION * whole)
     return order, cleared, np.tril(columns[:, :, order].mT)
 
 
-def design_effects(sample: Sample) -> Floats:
+def design_effects(sample: Sample, grouped: bool) -> Floats:
     """How many times further each feature's class means stray by chance than those of independent rows would.
 
     A feature that drifts from batch to batch seems to tell the class whenever faults cluster in batches.
+    Without known batches, stretches of the file stand in for them.
     """
     moments, classes, batches = sample.diagonal_moments, len(sample.classes), sample.groups
-    assert batches is not None
+    if batches is None or not grouped:
+        batches = np.arange(len(sample)) // math.isqrt(len(sample))
     table = np.bincount(batches * classes + sample.y, minlength=(batches.max() + 1) * classes).reshape(-1, classes)
     sizes, shares = table.sum(axis=1), np.maximum(sample.counts, 1) / len(sample)
     clustering = ((table - np.outer(sizes, shares)) ** 2 / shares).sum() / (len(sample) * (classes - 1))
     z = (sample.X - moments.means[sample.y]) / np.sqrt(pooled_variances(moments))
-    products = np.array([np.sum(np.bincount(batches, values) ** 2) - values @ values for values in z.T])
+    order = batches.argsort(kind="stable")
+    sums = np.add.reduceat(z[order], (np.cumsum(sizes) - sizes)[sizes > 0])
+    products = (sums * sums).sum(axis=0) - (z * z).sum(axis=0)
     likeness = np.clip(products / max(sizes @ (sizes - 1), 1), 0, 1)  # the correlation of two rows of a batch
     effects: Floats = 1 + likeness * max(clustering - 1, 0)
     return effects

@@ -52,7 +52,7 @@ class View:
     def of(bench: Bench, scale: Scale, columns: list[int], warps: tuple[Warp | None, ...]) -> View:
         sample = bench.sample.select(columns)
         sample = sample.with_values(warped(sample.points(), warps).T)
-        splits = tuple(Split(training, rows, sample.points(rows)) for training, rows in bench.splits(sample))
+        splits = tuple(Split(training, rows, sample.points(rows)) for training, rows in bench.folds.splits(sample))
         return View(scale, tuple(columns), warps, sample, splits)
 
     @property
@@ -90,8 +90,8 @@ def _screened(bench: Bench) -> Ints:
     """For each fold and for the whole bench, as many features as covariances have room for."""
     n, most = len(bench.sample.features), math.isqrt(COVARIANCE_CELLS // len(bench.weights))
     if n <= most:
-        return np.tile(np.arange(n), (sum(folds.count for folds in bench.deals) + 1, 1))
-    samples = [*(training for training, _ in bench.splits(bench.sample)), bench.sample]
+        return np.tile(np.arange(n), (bench.folds.count + 1, 1))
+    samples = [*(training for training, _ in bench.folds.splits(bench.sample)), bench.sample]
     gains = np.array([relevance(sample.diagonal_moments, bench.weights) for sample in samples])
     return np.argsort(-gains, kind="stable")[:, :most]
 

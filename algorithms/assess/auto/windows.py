@@ -12,12 +12,12 @@ import scipy
 from algorithms.arrays import Bools, Floats, Ints
 from algorithms.assess.auto.bench import Bench
 from algorithms.assess.auto.candidates import Candidate, Family
-from algorithms.assess.auto.stepwise import relevance
+from algorithms.assess.auto.emphasis import emphasis
 from algorithms.assess.auto.views import Split, View
 from algorithms.blocks import row_blocks
 from algorithms.densities.covariance import pooled_variances
-from algorithms.densities.parzen import ParzenOptions, fit_in_space
-from algorithms.densities.parzen_model import Distance
+from algorithms.densities.parzen import ParzenOptions, fit_in_space, mate_codes
+from algorithms.densities.parzen_model import Distance, scaled
 from algorithms.densities.parzen_space import Space, symmetric_whitening
 from algorithms.fits import Context, Fit
 from algorithms.sample import Sample, fair_share
@@ -25,7 +25,8 @@ from algorithms.sample import Sample, fair_share
 HEAT_ROWS = 700
 LEAST_HEAT_ROWS = 15  # per class
 WITHIN_REACH = 1.5  # times the best score so far: windows gain more than other rules from more rows
-MOST_WHITENED = 100  # features
+WEIGHING_ROWS = 1500
+MOST_FEATURES = 100  # for any metric but the usual one
 WHITENING_SHRINKAGE = 0.3
 WIDEST = 2.0
 WIDTHS = 12  # each √2 narrower than the last
@@ -38,7 +39,7 @@ class Metric:
     scaling: Literal["standardised", "weighted", "whitened"]
     distance: Distance
 
-    def space(self, sample: Sample, weights: Floats) -> Space:
+    def space(self, sample: Sample, bench: Bench, most_rows: int) -> Space:
         moments = sample.diagonal_moments
         variances = pooled_variances(moments)
         if self.scaling == "whitened":
@@ -47,53 +48,70 @@ class Metric:
             return Space(moments.centre, symmetric_whitening(pooled, WHITENING_SHRINKAGE))
         factor = 1 / np.sqrt(np.where(moments.total() > 0, moments.total(), variances))
         if self.scaling == "weighted":
-            says = np.sqrt(1e-4 - np.expm1(-relevance(moments, weights)))
-            factor *= says / says.mean()
+            rows = np.flatnonzero(_entered(sample, most_rows))
+            z = scaled(sample.points(rows), moments.centre, factor)
+            factor *= emphasis(z, sample.y[rows], mate_codes(sample)[rows], bench.weights, bench.monitor)
         return Space(moments.centre, factor)
 
 
 USUAL = Metric("standardised", "city-block")
-OTHERS = (Metric("weighted", "city-block"), Metric("whitened", "city-block"), Metric("standardised", "euclidean"))
+WEIGHTED = Metric("weighted", "city-block")
+OTHERS = (WEIGHTED, Metric("whitened", "city-block"), Metric("standardised", "euclidean"))
 
 
 def windows(bench: Bench, views: Sequence[View], leader: Candidate) -> list[Candidate]:
-    """The best view under the usual metric, and then the best metric in that view. Nothing if it lags far behind."""
-    sample = bench.sample
-    quota = max(fair_share(sample.counts, HEAT_ROWS), LEAST_HEAT_ROWS)
-    entered = np.zeros(len(sample), bool)
-    entered[np.concatenate([sample.rows_of(k, quota) for k in range(len(sample.classes))])] = True
+    """The best view under the usual metric, and then the best metric for it. Nothing if it lags far behind."""
+    entered = _entered(bench.sample, HEAT_ROWS)
     heat = bench.within(entered)
-
-    by_view = np.array([_losses(heat, view, USUAL, entered) for view in views])
-    view = views[best := heat.best(by_view)]
-    n = len(view.columns)
-    metrics = [metric for metric in OTHERS if n > 1 and (metric.scaling != "whitened" or n <= MOST_WHITENED)]
-    by_metric = np.array([by_view[best], *(_losses(heat, view, metric, entered) for metric in metrics)])
-    metric, losses = [USUAL, *metrics][best := heat.best(by_metric)], by_metric[best]
+    trials = [(view, USUAL) for view in views]
+    found = [_losses(heat, view, metric, entered) for view, metric in trials]
+    scores = heat.scores(np.array(found))
+    view = views[heat.best(np.array(found))]
+    # Weights can play down a weak feature, so they may do better with more features than the usual metric.
+    wider = [
+        other
+        for other, score in zip(views, scores, strict=True)
+        if other.scale == view.scale and len(other.columns) > len(view.columns) and score < WITHIN_REACH * scores.min()
+    ]
+    for trial in [*((view, metric) for metric in OTHERS), *((other, WEIGHTED) for other in wider)]:
+        if 1 < len(trial[0].columns) <= MOST_FEATURES:
+            trials.append(trial)
+            found.append(_losses(heat, *trial, entered))
+    best = heat.best(np.array(found))
+    (view, metric), losses = trials[best], found[best]
     if not entered.all():
         if heat.score(losses) > WITHIN_REACH * heat.score(leader.losses):
             return []
-        losses = _losses(bench, view, metric, np.ones(len(sample), bool))
+        losses = _losses(bench, view, metric, np.ones(len(entered), bool))
 
     def fit(whole: Sample, context: Context) -> Fit:
-        space = replace(metric.space(view.sample, bench.weights), warps=view.warps if any(view.warps) else None)
+        space = metric.space(view.sample, bench, WEIGHING_ROWS)
+        space = replace(space, warps=view.warps if any(view.warps) else None)
         kernel: Literal["gaussian", "exponential"] = "gaussian" if metric.distance == "euclidean" else "exponential"
         options = ParzenOptions(kernel=kernel, distance=metric.distance)
-        found = fit_in_space(whole, space, options, context.monitor, bench.weights)
+        fitted = fit_in_space(whole, space, options, context.monitor, bench.weights)
         settings = {"kernel": kernel, "distance": metric.distance, "metric": metric.scaling}
-        return replace(found, chosen={"method": "parzen", **settings, **found.chosen})
+        return replace(fitted, chosen={"method": "parzen", **settings, **fitted.chosen})
 
     return [Candidate(Family.WINDOWS, view, losses, fit)]
+
+
+def _entered(sample: Sample, rows: int) -> Bools:
+    """About so many rows, with small classes whole."""
+    quota = max(fair_share(sample.counts, rows), LEAST_HEAT_ROWS)
+    entered = np.zeros(len(sample), bool)
+    entered[np.concatenate([sample.rows_of(k, quota) for k in range(len(sample.classes))])] = True
+    return entered
 
 
 def _losses(bench: Bench, view: View, metric: Metric, entered: Bools) -> Floats:
     """At the best width."""
 
     def judge(split: Split) -> tuple[Ints, Floats]:
-        space = metric.space(split.training, bench.weights)
-        stored = np.flatnonzero(np.delete(entered, split.rows))
-        asked = entered[split.rows]
-        z, y = space(split.training.points(stored)), split.training.y[stored]
+        training = split.training
+        space = metric.space(training, bench, HEAT_ROWS)
+        stored, asked = np.flatnonzero(np.delete(entered, split.rows)), entered[split.rows]
+        z, y = space(training.points(stored)), training.y[stored]
         return split.rows[asked], _ladder(bench, space(split.points[:, asked]), z, y, metric.distance)
 
     losses = bench.losses(map(judge, view.splits))

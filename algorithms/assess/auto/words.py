@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from algorithms.assess.auto.bench import Bench
+from algorithms.assess.auto.bench import CLEARLY, Bench
 from algorithms.assess.auto.candidates import Candidate, Family
 from algorithms.fits import Fit
 from algorithms.phrases import counted, listed, percent
@@ -22,7 +22,7 @@ FAMILIES = {
 UNJUDGED = "Chose a straight boundary on every feature: there are too few rows to try one rule against another."
 SCORE = "held-out score (1 is a constant decision)"
 BY_CANDIDATE = Chart("Rules tried", "candidate, from simple to flexible", SCORE)
-CLEARLY = 2.0  # standard errors
+BY_FEATURES = Chart("Choice of features", "features", SCORE)
 
 
 def record(bench: Bench, candidates: Sequence[Candidate], winner: Candidate) -> None:
@@ -52,15 +52,13 @@ def _reason(bench: Bench, candidates: Sequence[Candidate], winner: Candidate) ->
     where = "on held-out batches" if bench.grouped else "on held-out rows"
     if bench.rivals(bench.guess, winner.losses, CLEARLY):
         return f"{where} no rule did clearly better than a constant decision, so do not rely on it"
-    simpler = [candidate for candidate in candidates if candidate.family < winner.family]
-    if not simpler:
+    simpler = [c for c in candidates if c.family != winner.family and c.complexity < winner.complexity]
+    runner_up = min(simpler, key=lambda candidate: bench.score(candidate.losses), default=winner)
+    gain = round(1 - bench.score(winner.losses) / bench.score(runner_up.losses), 2)
+    if gain <= 0:
         return f"{where}, at these costs, nothing more elaborate did clearly better"
-    runner_up = min(simpler, key=lambda candidate: bench.score(candidate.losses))
-    gain = 1 - bench.score(winner.losses) / bench.score(runner_up.losses)
-    return (
-        f"{where}, at these costs, that scored {percent(round(gain, 2))} better than the best simpler rule, "
-        f"{FAMILIES[runner_up.family]}"
-    )
+    rule = FAMILIES[runner_up.family]
+    return f"{where}, at these costs, it scored {percent(min(gain, 0.99))} better than the best simpler rule, {rule}"
 
 
 def _dropped(bench: Bench, winner: Candidate) -> str:
