@@ -90,7 +90,7 @@ def test_layout(name):
     assert bool(dataset.doubts) == (name == "on its side")
 
 
-@pytest.mark.parametrize("failed", ["A,OPEN,SHORT,FAIL", "A,no contact,lifted,FAIL", "A,,,FAIL", "A,ERR,ERR,"])
+@pytest.mark.parametrize("failed", ["A,OPEN,SHORT,FAIL", "A,no contact,lifted,FAIL", "A,,,FAIL", "A,ERR,ERR,", "X9,,,"])
 @pytest.mark.parametrize("place", [0, 4, 8])
 def test_a_part_without_readings_is_still_a_row(failed, place):
     lines = rows("A{i},{u},{v},{r}").splitlines()

@@ -11,8 +11,10 @@ from workbench.data.dataset import Column, number_text
 from workbench.data.fields import Field
 from workbench.data.findings import Findings
 from workbench.data.limits import check_memory
+from workbench.data.numbers import MISSING
 from workbench.data.parsing import Part
 from workbench.data.texts import Texts, joined
+from workbench.data.vocabulary import hint
 
 
 class Assembly:
@@ -51,7 +53,11 @@ class Assembly:
     def _column(self, index: int, name: str) -> Column:
         field = self._fields[index]
         if not field.style:
-            return Column(name, *joined([texts[index] for _, texts in self._parts]), unit=field.unit)
+            codes, levels = joined([texts[index] for _, texts in self._parts])
+            if field.empty and MISSING.issuperset(levels) and not (levels and hint(name).names_things):
+                # A reading that no part has is still a reading: a rule that needs it gives no decision.
+                return Column(name, np.full(self.rows, np.nan), unit=field.unit)
+            return Column(name, codes, levels, field.unit)
         values, spelling = self._block[self._places[index], : self.rows], None
         if any(index in texts for _, texts in self._parts):
             pieces = [texts.get(index) or _spelled_out(values[rows].tolist()) for rows, texts in self._parts]

@@ -13,6 +13,7 @@ MAX_TABLES = 1_000
 MAX_SURVEY_LINES = 1_000_000
 # Fitting needs room beside the data.
 _HEADROOM = 2
+PIECEWISE = "Open a part of it, or use `quadric fit` and `quadric apply`, which read it piece by piece."
 
 
 def check_memory(needed: int, what: str) -> None:
@@ -21,7 +22,7 @@ def check_memory(needed: int, what: str) -> None:
     if needed * _HEADROOM > free:
         raise InputError(
             f"{what} needs about {needed * _HEADROOM / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is free. "
-            "Open a part of it, or use `quadric fit` and `quadric apply`, which read it piece by piece."
+            + PIECEWISE
         )
 
 

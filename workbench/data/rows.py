@@ -217,8 +217,8 @@ def _is_margin(lines: Sequence[Line], index: int, template: Template, splitter: 
         return _is_thin(pattern, template) or any(usual in (WORD, DATE) and cell == EMPTY for usual, cell in pairs)
     # A lone word is a remark, unless it is spelled like its neighbour's: the serial of a part that was not measured.
     neighbour = lines[index - 1] if index else lines[min(1, len(lines) - 1)]
-    letters = [re.sub(r"\d+", "0", splitter.split(row.text)[0]) for row in (line, neighbour)]
-    return len(pattern.replace(EMPTY, "")) == 1 and letters[0] != letters[1]
+    own, other = (re.sub(r"\w+", "a", splitter.split(row.text)[0].strip()) for row in (line, neighbour))
+    return len(pattern.replace(EMPTY, "")) == 1 and (own != other or abs(line.number - neighbour.last) > 1)
 
 
 def _summary_word(text: str, splitter: Splitter) -> str:
