@@ -1,0 +1,63 @@
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import IO
+
+from algorithms.monitor import Monitor
+from workbench.atomic import replacing
+from workbench.cli import console, files
+from workbench.cli.columns import column_names
+from workbench.cli.parser import Parser
+from workbench.data.dataset import Dataset, Role
+from workbench.export.rule_file import read_rule
+from workbench.state import spelling
+from workbench.state.applying import write_decisions
+from workbench.state.chunks import in_pieces
+
+
+def declare(parser: Parser) -> None:
+    parser.usage = "quadric apply RULE.json FILE [-o OUT.csv] [OPTIONS]"
+    add = parser.add_argument
+    add("rule", type=Path, metavar="RULE.json", help="a rule that `quadric fit` or the window saved")
+    add("file", type=Path, metavar="FILE", help="the rows to decide; columns are found by name, and units converted")
+    add("-o", "--output", type=Path, default="-", metavar="OUT.csv", help="by default, standard output")
+    add("--keep", type=spelling.names, action="extend", metavar="A,B", help="columns to copy, besides the identifiers")
+    files.declare_reading(parser, several=False)
+
+
+def run(given: argparse.Namespace, monitor: Monitor) -> None:
+    files.check_output(given.output, [given.rule, given.file])
+    rule, reading_notes = read_rule(given.rule).rule, list[str]()
+
+    def chunks() -> Iterator[Dataset]:
+        for chunk in in_pieces(given.file, files.read_options(given), monitor):
+            reading_notes[:] = [*files.doubts_of(chunk), *files.reading_notes(chunk)]
+            yield _keeping(files.checked(chunk, given), given.keep or [])
+
+    # Progress would be drawn in among the rows.
+    if given.output == files.STANDARD_OUTPUT and sys.stdout.isatty():
+        monitor = monitor.quiet()
+    with files.offering_tables(), _opened(given.output) as stream:
+        notes, counts = write_decisions(rule, chunks(), stream, monitor)
+    console.note([*reading_notes, *notes])
+    console.say(counts.text)
+
+
+def _keeping(chunk: Dataset, names: list[str]) -> Dataset:
+    kept = column_names(names, chunk)
+    return replace(chunk, columns=tuple(c.used_as(Role.identifier) if c.name in kept else c for c in chunk.columns))
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[IO[bytes]]:
+    if path == files.STANDARD_OUTPUT:
+        yield sys.stdout.buffer
+        console.flush()
+    else:
+        with replacing(path) as scratch, scratch.open("wb") as stream:
+            yield stream

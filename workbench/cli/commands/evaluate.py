@@ -1,0 +1,59 @@
+from __future__ import annotations
+
+import argparse
+from dataclasses import replace
+
+from algorithms.errors import InputError
+from algorithms.monitor import Monitor
+from algorithms.stakes import Stakes
+from workbench.cli import console, results, work
+from workbench.cli.columns import edits_of
+from workbench.cli.parser import Parser
+from workbench.data.edits import edited
+from workbench.export.rule_file import is_rule_file, read_rule
+from workbench.state import analysis
+from workbench.state.analysis import Outcome
+from workbench.state.document import NamedRule
+from workbench.state.problem import problem_for
+from workbench.state.spelling import flag
+
+_FOR_FITTING = (
+    *("target", "features", "ignore", "log", "method", "set", "cost", "loss", "prior", "reject_cost", "undecided"),
+    *("novelty", "folds", "validation", "seed", "test", "stream"),
+)
+
+
+def declare(parser: Parser) -> None:
+    parser.usage = "quadric evaluate [RULE.json] FILE... [OPTIONS] [--folds N|loo] [--json]"
+    parser.add_argument("--json", action="store_true", help="write JSON instead of sentences")
+    work.declare(parser, streams=True)
+
+
+def run(given: argparse.Namespace, monitor: Monitor) -> None:
+    is_saved = is_rule_file(given.files[0])
+    outcome = _of_saved_rule(given, monitor) if is_saved else work.analysed(given, monitor)[1]
+    if given.json:
+        console.show_json(results.facts(outcome))
+    else:
+        console.show(*results.lines(outcome))
+    console.note(outcome.notes)
+
+
+def _of_saved_rule(given: argparse.Namespace, monitor: Monitor) -> Outcome:
+    path, *paths = given.files
+    if not paths:
+        raise InputError(f"{path.name} is a rule. After it, give the data to judge it on.")
+    if unused := [flag(name) for name in _FOR_FITTING if getattr(given, name) is not None]:
+        raise InputError(f"{path.name} is a finished rule, so {unused[0]} does not apply to it.")
+    named = NamedRule(path.name, read_rule(path))
+    raw = work.read(given, work.origin_of(given, paths), monitor)
+    dataset = edited(raw, edits_of(given, raw))
+    label = given.label or named.stored.provenance.settings.get("label", "")
+    fitted = analysis.applied(named, problem_for(named.stored.rule, dataset, str(label)), monitor)
+    if fitted.held_out is None:
+        raise InputError(
+            f"{raw.name} does not say what is right for its rows, so the rule cannot be judged on it. "
+            "Name the column with --label, or use `quadric apply` to get the decisions."
+        )
+    outcome = analysis.decide(fitted, Stakes(), monitor)
+    return replace(outcome, notes=(*outcome.notes, *work.reading_notes(dataset)))

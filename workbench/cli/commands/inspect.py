@@ -1,0 +1,85 @@
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from algorithms.monitor import Monitor
+from algorithms.phrases import counted, listed
+from workbench.cli import console, files
+from workbench.cli.parser import Parser
+from workbench.data.dataset import Column, Dataset, Role
+from workbench.data.options import Ambiguous, ReadOptions
+from workbench.data.reading import read_many
+from workbench.state import spelling
+
+
+def declare(parser: Parser) -> None:
+    parser.usage = "quadric inspect FILE... [--table NAME] [--json] [OPTIONS]"
+    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="text, spreadsheet or HDF5 files")
+    parser.add_argument("--json", action="store_true", help="write JSON instead of a table")
+    files.declare_reading(parser, guesses=False)
+
+
+def run(given: argparse.Namespace, monitor: Monitor) -> None:
+    try:
+        dataset = read_many(given.files, files.read_options(given), given.combine, monitor)
+    except Ambiguous as choice:
+        # Finding that there are several tables is an answer, not a fault.
+        dataset = Dataset(listed([path.name for path in given.files]), (), tables=choice.tables, notes=(str(choice),))
+    doubts = files.doubts_of(dataset)
+    notes = [*doubts, *files.reading_notes(dataset)]
+    if dataset.columns and not (dataset.having(Role.label) or dataset.having(Role.target)):
+        notes.append(files.NO_LABEL_ADVICE)
+    if given.json:
+        console.show_json(_facts(dataset) | {"notes": notes, "doubts": doubts})
+    else:
+        console.show(*_lines(dataset))
+    console.note(notes)
+
+
+def _facts(dataset: Dataset) -> dict[str, Any]:
+    return {
+        "rows": dataset.rows,
+        "tables": dataset.tables,
+        "columns": [_column_facts(column) for column in dataset.columns],
+        "read_as": msgspec.to_builtins(dataset.read_as),
+    }
+
+
+def _column_facts(column: Column) -> dict[str, Any]:
+    summary = column.summary
+    facts = {"name": column.name, "unit": column.unit, "role": column.role, "missing": summary.missing}
+    facts |= {"distinct": summary.distinct}
+    if column.numeric:
+        facts |= {"min": summary.min, "max": summary.max, "mean": summary.mean, "sd": summary.sd}
+    return facts | ({"classes": _class_counts(column)} if column.role == Role.label else {})
+
+
+def _class_counts(label: Column) -> dict[str, int]:
+    codes, levels = label.coded()
+    return dict(zip(levels, np.bincount(codes + 1)[1:].tolist(), strict=True))
+
+
+def _lines(dataset: Dataset) -> list[str]:
+    tables = ["Tables:", *(f"  --table {spelling.quoted(name)}" for name in dataset.tables)]
+    if not dataset.columns:
+        return tables
+    heading = ["Column", "Unit", "Role", "Missing", "Min", "Mean", "Max"]
+    lines = [f"{dataset.name}: {counted(dataset.rows, 'row')}, {counted(len(dataset.columns), 'column')}", ""]
+    lines += [*console.table([heading, *map(_cells, dataset.columns)], left=3), ""]
+    for label in dataset.having(Role.label):
+        lines.append(f"Classes: {listed([f'{name} ({n:,})' for name, n in _class_counts(label).items()], 20)}")
+    read_as = [spelling.read_option(name, getattr(dataset.read_as, name)) for name in ReadOptions.__struct_fields__]
+    if any(read_as):
+        lines.append(f"Read as: {spelling.shell_line(word for words in read_as for word in words)}")
+    return lines + (tables if len(dataset.tables) > 1 else [])
+
+
+def _cells(column: Column) -> list[str]:
+    summary = column.summary
+    figures = [f"{value:.7g}" if value == value else "" for value in (summary.min, summary.mean, summary.max)]
+    return [column.name, column.unit, column.role, f"{summary.missing:,}", *figures]

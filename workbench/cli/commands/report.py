@@ -1,0 +1,30 @@
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from algorithms.errors import InputError
+from algorithms.monitor import Monitor
+from workbench.cli import console, files, work
+from workbench.cli.parser import Parser
+
+SUFFIXES = (".html", ".htm", ".pdf")
+
+
+def declare(parser: Parser) -> None:
+    parser.usage = "quadric report FILE... [OPTIONS] -o REPORT.html"
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="REPORT.html", help="or REPORT.pdf")
+    work.declare(parser, streams=False)
+
+
+def run(given: argparse.Namespace, monitor: Monitor) -> None:
+    path: Path = given.output
+    files.check_output(path, work.inputs(given))
+    if path.suffix.lower() not in SUFFIXES:
+        raise InputError(f"Cannot tell the format of {path.name}: end its name in .html or .pdf.")
+    entry, outcome = work.analysed(given, monitor)
+    console.note(outcome.notes)
+    from workbench import app
+
+    app.report(entry, outcome, path)
+    console.say(f"Wrote {path}.")

@@ -1,0 +1,160 @@
+"""Results go to standard output. Notes, errors and, on a terminal, progress go to standard error."""
+
+from __future__ import annotations
+
+import io
+import os
+import re
+import shutil
+import signal
+import sys
+import textwrap
+import threading
+import time
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from algorithms.monitor import Monitor
+
+REDRAW_SECONDS = 0.2
+BAR_WIDTH = 20
+TERM_WIDTH = 22  # of a glossary's first column
+# A terminal would obey these, and they may come from a file.
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+class _ProgressLine:
+    """One line that is redrawn in place, and wiped before anything else is written."""
+
+    def __init__(self) -> None:
+        self._width = 0
+        self._due = 0.0
+
+    def begin(self) -> None:
+        self._due = time.monotonic() + REDRAW_SECONDS
+
+    def draw(self, stage: str, fraction: float) -> None:
+        if time.monotonic() < self._due:
+            return
+        self.begin()
+        bar = ("#" * round(fraction * BAR_WIDTH)).ljust(BAR_WIDTH, ".")
+        line = f"[{bar}] {fraction:4.0%} {_one_line(stage)}"[: shutil.get_terminal_size().columns - 1]
+        print("\r" + line.ljust(self._width), end="", file=sys.stderr, flush=True)
+        self._width = _width(line)
+
+    def wipe(self) -> None:
+        if self._width:
+            print("\r" + " " * self._width + "\r", end="", file=sys.stderr, flush=True)
+            self._width = 0
+
+
+_progress = _ProgressLine()
+
+
+def use_utf8() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
+def show(*lines: str) -> None:
+    _progress.wipe()
+    print(_harmless("\n".join(lines)), flush=True)
+
+
+def show_json(value: object) -> None:
+    """Strict JSON: a number that is not finite becomes null."""
+    import msgspec
+
+    _progress.wipe()
+    print(msgspec.json.format(msgspec.json.encode(value)).decode(), flush=True)
+
+
+def say(message: str) -> None:
+    _progress.wipe()
+    if sys.stderr:  # print would fall back on standard output
+        print(_harmless(message), file=sys.stderr, flush=True)
+
+
+def note(notes: Iterable[str]) -> None:
+    for text in dict.fromkeys(notes):
+        say(f"Note: {text}")
+
+
+def complain(message: str) -> None:
+    say(f"quadric: {message}")
+
+
+def flush() -> None:
+    if sys.stdout:
+        sys.stdout.flush()
+
+
+def abandon_output() -> None:
+    """Otherwise Python tries the failed stream again as it exits, and prints a traceback."""
+    with suppress(OSError, AttributeError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+@contextmanager
+def watched() -> Iterator[Monitor]:
+    """A monitor that shows progress, and that Ctrl-C or `kill` cancels, so that worker threads stop too."""
+    from algorithms.monitor import Monitor
+    from algorithms.traces import Journal
+
+    monitor = Monitor(_progress.draw if sys.stderr and sys.stderr.isatty() else None)
+    monitor.journal = Journal(recording=False)
+    _progress.begin()
+
+    def stop(*_: object) -> None:
+        monitor.cancel()
+        raise KeyboardInterrupt
+
+    heeded = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    before = {number: signal.signal(number, stop) for number in heeded if signal.getsignal(number) != signal.SIG_IGN}
+    try:
+        yield monitor
+    finally:
+        _progress.wipe()
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def table(rows: Sequence[Sequence[str]], left: int = 1) -> list[str]:
+    """The first `left` columns are set flush left, and the others flush right."""
+    cells = [[_one_line(cell) for cell in row] for row in rows]
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+
+    def padded(cell: str, place: int) -> str:
+        room = " " * (widths[place] - _width(cell))
+        return cell + room if place < left else room + cell
+
+    return ["  ".join(padded(cell, place) for place, cell in enumerate(row)).rstrip() for row in cells]
+
+
+def glossary(entries: Iterable[tuple[str, str]], indent: int = 2) -> list[str]:
+    """Terms and their meanings, laid out like argparse's options."""
+    width, lines = max(shutil.get_terminal_size().columns - 2, 60), []
+    for term, meaning in entries:
+        head = " " * indent + term
+        if len(head) > TERM_WIDTH:
+            lines.append(head)
+            head = ""
+        margin = TERM_WIDTH + 2
+        lines += textwrap.wrap(meaning, width, initial_indent=head.ljust(margin), subsequent_indent=" " * margin)
+    return lines
+
+
+def _harmless(text: str) -> str:
+    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
+
+
+def _one_line(text: str) -> str:
+    return _harmless(re.sub(r"[\t\n]", " ", text))
+
+
+def _width(text: str) -> int:
+    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text if not unicodedata.combining(c))

@@ -1,0 +1,119 @@
+"""The options that say how to read files, and the care that is due to files read and written."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from algorithms.errors import InputError
+from algorithms.options import describe
+from workbench.cli.parser import Parser, plain_help
+from workbench.data.dataset import Dataset
+from workbench.data.options import Ambiguous, ReadOptions
+from workbench.data.roles import NO_LABEL
+from workbench.state import spelling
+from workbench.state.spelling import flag
+
+STANDARD_OUTPUT = Path("-")
+NO_LABEL_ADVICE = (
+    "No column looks like a label. Name one with --label, or a number to predict with --target; "
+    "make one with --limits; or give one file for each class."
+)
+_SHAPES: dict[str, dict[str, Any]] = {
+    "text": {"metavar": "TEXT"},
+    "integer": {"type": int, "metavar": "N"},
+    "texts": {"type": spelling.names, "action": "extend", "metavar": "A,B"},
+    "switch": {"action": argparse.BooleanOptionalAction},
+}
+# Words by which a doubt points to the option that settles it, besides that option's title.
+_CLUES = {"table": "is that right?", "header_line": " names ("}
+
+
+def declare_reading(parser: Parser, prefix: str = "", *, several: bool = True, guesses: bool = True) -> None:
+    """With a prefix they are the test set's, which the help mentions only once."""
+    group = parser.add_argument_group("reading (each is found from the file unless given)")
+    for option in describe(ReadOptions):
+        shape: dict[str, Any] = _SHAPES[option.kind] | ({"metavar": "NAME"} if option.name == "table" else {})
+        text = argparse.SUPPRESS if prefix else plain_help(option.help)
+        group.add_argument(flag(option.name, prefix), help=text, **shape)
+    if several:
+        text = "Several files are stacked, or each is one class. By default, files that have a label are stacked."
+        group.add_argument(
+            flag("combine", prefix),
+            choices=("auto", "stack", "classes"),
+            default="auto",
+            help=argparse.SUPPRESS if prefix else text,
+        )
+    if guesses and not prefix:
+        text = "Go on although a file could be read in another way. Without this, such a file is refused."
+        group.add_argument("--accept-guesses", action="store_true", help=text)
+
+
+def option(given: argparse.Namespace, name: str, prefix: str = "") -> Any:
+    return getattr(given, (prefix + name).replace("-", "_"))
+
+
+def read_options(given: argparse.Namespace, prefix: str = "") -> ReadOptions:
+    values = {name: option(given, name, prefix) for name in ReadOptions.__struct_fields__}
+    return msgspec.convert(values, ReadOptions)
+
+
+def reading_notes(dataset: Dataset) -> list[str]:
+    """The advice on getting a label is the window's: a command that needs one names its own options."""
+    return [note for note in dataset.notes if not note.endswith(NO_LABEL)]
+
+
+def doubts_of(dataset: Dataset, prefix: str = "") -> list[str]:
+    """Each with the options that settle it."""
+    return [doubt + _settling(doubt, dataset.read_as, prefix) for doubt in dataset.doubts]
+
+
+def checked(dataset: Dataset, given: argparse.Namespace, prefix: str = "") -> Dataset:
+    """Nobody may be watching, so a guess that could change the numbers stops the command."""
+    if dataset.doubts and not given.accept_guesses:
+        doubts = "".join(f"\n  {doubt}" for doubt in doubts_of(dataset, prefix))
+        raise InputError(
+            f"It is not certain how to read {dataset.name}.{doubts}\n"
+            "`quadric inspect` shows this reading, and --accept-guesses goes on with it."
+        )
+    return dataset
+
+
+@contextmanager
+def offering_tables(prefix: str = "") -> Iterator[None]:
+    try:
+        yield
+    except Ambiguous as error:
+        choices = "".join(f"\n  {flag('table', prefix)} {spelling.quoted(name)}" for name in error.tables)
+        raise InputError(f"{error}{choices}") from None
+
+
+def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
+    """Before the work, so that a slip costs neither time nor a file."""
+    if path == STANDARD_OUTPUT:
+        return
+    for source in inputs:
+        if os.path.exists(path) and os.path.exists(source) and path.samefile(source):  # noqa: PTH110
+            raise InputError(f"Cannot write {path}: it is an input of this command. Give -o another name.")
+    if not path.absolute().parent.is_dir():
+        raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
+
+
+def _settling(doubt: str, read_as: ReadOptions, prefix: str) -> str:
+    text = doubt.casefold()
+    fields = [
+        option.name
+        for option in describe(ReadOptions)
+        if option.title.casefold() in text or _CLUES.get(option.name, "\0") in text
+    ]
+    if not fields:
+        return ""
+    words = [word for name in fields for word in spelling.read_option(name, getattr(read_as, name), prefix)]
+    flags = " and ".join(flag(name, prefix) for name in fields)
+    return f" Settle it with {flags}" + (f"; this reading is {spelling.shell_line(words)}" if words else ".")

@@ -1,0 +1,61 @@
+"""A judged rule, as sentences and as JSON."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from algorithms.phrases import listed
+from algorithms.regression.rule import Regression
+from workbench.cli import console
+from workbench.data.dataset import Role
+from workbench.state.analysis import Outcome
+from workbench.state.provenance import held_out_figures
+from workbench.state.wording import confusion_rows, figures_of
+
+MOST_LISTED = 12
+
+
+def lines(outcome: Outcome) -> list[str]:
+    """Every guess about roles is shown, since no window shows it."""
+    rule, figures = outcome.rule, figures_of(outcome)
+    used = [f"ln {feature.name}" if feature.logarithm else feature.name for feature in rule.used_features]
+    offered = len(outcome.problem.features)
+    setup = [[role.capitalize(), name] for role, name in _roles(outcome).items()]
+    setup.append(["Features", listed(used, MOST_LISTED) + (f" (of {offered:,})" if len(used) < offered else "")])
+    setup.append(["Method", f"{rule.method}. {rule.summary}" if rule.summary else rule.method])
+    sections = [console.table(setup, left=2), [outcome.words]]
+    if isinstance(rule, Regression):
+        sections.append(_coefficients(rule))
+    if figures:
+        sections.append([f"{figures.headline}.", figures.basis, *figures.lines, *filter(None, [figures.assumptions])])
+    if outcome.assessment:
+        sections.append(console.table(confusion_rows(outcome.problem.classes, outcome.assessment.confusion)[0]))
+    return [line for section in sections for line in (*section, "")][:-1]
+
+
+def facts(outcome: Outcome) -> dict[str, Any]:
+    rule = outcome.rule
+    return held_out_figures(outcome) | {
+        "method": rule.method,
+        **_roles(outcome),
+        "features": [feature.name for feature in rule.used_features],
+        "rule": outcome.words,
+    }
+
+
+def _roles(outcome: Outcome) -> dict[str, str]:
+    problem = outcome.problem
+    named = {
+        "label": problem.label,
+        "target": problem.target,
+        "group": next(iter(problem.dataset.having(Role.group)), None),
+    }
+    return {role: column.name for role, column in named.items() if column}
+
+
+def _coefficients(rule: Regression) -> list[str]:
+    terms = zip(rule.terms, rule.coefficient_units, rule.coefficients, rule.standard_errors, strict=True)
+    rows = [
+        [term, unit, f"{value:.10g}", f"{error:.3g}" if error == error else ""] for term, unit, value, error in terms
+    ]
+    return console.table([["Term", "Unit", "Coefficient", "Standard error"], *rows], left=2)

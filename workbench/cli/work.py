@@ -1,0 +1,168 @@
+"""From a command's options to a judged rule, by the same steps as the window."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from algorithms.errors import InputError
+from algorithms.methods import DEFAULT_CLASSIFIER, DEFAULT_REGRESSOR, method_named
+from algorithms.monitor import Monitor
+from workbench.cli import files
+from workbench.cli.columns import declare_columns, edits_of, has_edits
+from workbench.cli.parser import Parser
+from workbench.cli.settings import declare_settings, settings_of
+from workbench.data.dataset import Dataset, Role
+from workbench.data.edits import Edits, edited
+from workbench.data.limits import PIECEWISE
+from workbench.data.matching import unit_change
+from workbench.data.options import GUESS
+from workbench.export.rule_file import is_rule_file
+from workbench.state import analysis
+from workbench.state.analysis import Outcome
+from workbench.state.command_line import TEST
+from workbench.state.document import Entry
+from workbench.state.origin import Origin
+from workbench.state.passing import start_of
+from workbench.state.problem import Problem, problem_of
+from workbench.state.streaming import STREAM_BYTES, analyse_stream, is_large, learns_from_stream
+
+
+def declare(parser: Parser, *, streams: bool) -> None:
+    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="text, spreadsheet or HDF5 files")
+    parser.add_argument(
+        "--test",
+        type=Path,
+        action="append",
+        metavar="FILE",
+        help="Judge the rule on this file instead of on folds. Every option for columns and reading has a twin "
+        "for it, such as --test-table.",
+    )
+    if streams:
+        parser.add_argument(
+            "--stream",
+            action=argparse.BooleanOptionalAction,
+            help="Read the files piece by piece, in bounded memory. This starts by itself for files that do not fit, "
+            f"and above {STREAM_BYTES // 10**6} MB for the methods that then still learn from every row.",
+        )
+    else:
+        parser.set_defaults(stream=False)
+    declare_columns(parser)
+    declare_settings(parser)
+    files.declare_reading(parser)
+    declare_columns(parser, TEST)
+    files.declare_reading(parser, TEST)
+
+
+def inputs(given: argparse.Namespace) -> list[Path]:
+    return [*given.files, *(given.test or ())]
+
+
+def origin_of(given: argparse.Namespace, paths: Sequence[Path], prefix: str = "") -> Origin:
+    for path in filter(is_rule_file, paths):
+        raise InputError(f"{path.name} is a rule, not data. `quadric apply` and `quadric evaluate` take it first.")
+    options, combine = files.read_options(given, prefix), files.option(given, "combine", prefix)
+    return Origin(paths=tuple(map(str, paths)), options=options, combine=combine)
+
+
+def read(given: argparse.Namespace, origin: Origin, monitor: Monitor, prefix: str = "") -> Dataset:
+    with files.offering_tables(prefix):
+        return files.checked(origin.load(monitor), given, prefix)
+
+
+def entry_of(given: argparse.Namespace, origin: Origin, raw: Dataset) -> Entry:
+    edits = edits_of(given, raw)
+    roles = edited(raw, Edits(limit_label=edits.limit_label, roles=edits.roles))
+    has_target = bool(roles.having(Role.target))
+    if not (has_target or roles.having(Role.label)):
+        raise InputError(f"{raw.name}: {_lone_classes(raw)}{files.NO_LABEL_ADVICE}")
+    return Entry(raw.name, raw, origin, edits, settings_of(given, has_target))
+
+
+def problem_in(entry: Entry) -> Problem:
+    """It refuses stakes for classes that are not there, which the window would set aside."""
+    problem = problem_of(edited(entry.raw, entry.edits))
+    problem.check_learnable()
+    if problem.label:
+        entry.settings.stakes.policy(problem.classes, problem.sample.counts)
+    return problem
+
+
+def analysed(given: argparse.Namespace, monitor: Monitor) -> tuple[Entry, Outcome]:
+    """The outcome's notes include those on reading."""
+    origin = origin_of(given, given.files)
+    raw = _whole(given, origin, monitor)
+    if raw is not None:
+        entry = entry_of(given, origin, raw)
+        problem = problem_in(entry)
+        test = test_set(given, entry, monitor)
+        outcome = analysis.analyse(problem, entry.settings, monitor, test)
+    else:
+        with files.offering_tables():
+            entry = entry_of(given, origin, files.checked(start_of(origin, monitor), given))
+        test = test_set(given, entry, monitor)
+        sample, outcome = analyse_stream(entry, monitor, test)
+        files.checked(sample, given)
+    return entry, replace(outcome, notes=(*outcome.notes, *reading_notes(outcome.problem.dataset, test)))
+
+
+def reading_notes(dataset: Dataset, test: Dataset | None = None) -> list[str]:
+    notes = [*files.doubts_of(dataset), *files.reading_notes(dataset)]
+    if test is None:
+        return notes
+    if test.excluded is None and test.read_as == dataset.read_as and _hashes(test) & _hashes(dataset):
+        notes.append("The test set holds the training rows, so the figures flatter the rule.")
+    return notes + [f"{test.name}: {note}" for note in (*files.doubts_of(test, TEST), *files.reading_notes(test))]
+
+
+def test_set(given: argparse.Namespace, entry: Entry, monitor: Monitor) -> Dataset | None:
+    if not given.test:
+        if has_edits(given, TEST) or files.read_options(given, TEST) != GUESS:
+            raise InputError("Options that begin with --test- go with --test FILE.")
+        return None
+    raw = read(given, origin_of(given, given.test, TEST), monitor, TEST)
+    return edited(raw, edits_of(given, raw, TEST)) if has_edits(given, TEST) else _carried_over(entry, raw)
+
+
+def _whole(given: argparse.Namespace, origin: Origin, monitor: Monitor) -> Dataset | None:
+    """None if the files are to be read piece by piece."""
+    if given.stream is not None:
+        return None if given.stream else read(given, origin, monitor)
+    method = method_named(given.method or (DEFAULT_REGRESSOR if given.target else DEFAULT_CLASSIFIER))
+    if learns_from_stream(method) and is_large(origin.paths):
+        return None
+    try:
+        return read(given, origin, monitor)
+    except InputError as error:
+        if PIECEWISE not in str(error):
+            raise
+    return None
+
+
+def _carried_over(entry: Entry, raw: Dataset) -> Dataset:
+    """With the training set's label and classes, as far as the test set has them."""
+    theirs = entry.edits
+    if theirs.limit_label:  # the limits are in the training set's unit
+        model = entry.raw.column(theirs.limit_label.column)
+        own, notes = raw.column(model.name), list(raw.notes)
+        converted = replace(
+            own, values=unit_change(raw, own, model.unit, notes)(raw.matrix([own.name])[:, 0]), unit=model.unit
+        )
+        raw = replace(raw, columns=tuple(converted if c is own else c for c in raw.columns), notes=tuple(notes))
+    labels = edited(entry.raw, Edits(limit_label=theirs.limit_label, roles=theirs.roles)).having(Role.label)
+    roles = tuple((label.name, Role.label) for label in labels if label.name in raw.names)
+    dataset = edited(raw, Edits(limit_label=theirs.limit_label, roles=roles))
+    levels = {level for label in dataset.having(Role.label) for level in label.coded()[1]}
+    # Classes that were left out are unknown to the rule, so the figures leave them out too.
+    return edited(dataset, Edits(merged=tuple(pair for pair in theirs.merged if pair[0] in levels)))
+
+
+def _lone_classes(raw: Dataset) -> str:
+    lone = [column for column in raw.columns if not column.numeric and column.summary.distinct == 1]
+    return f"{lone[-1].name} has only one class, {lone[-1].coded()[1][0]}. " if lone else ""
+
+
+def _hashes(dataset: Dataset) -> set[str]:
+    return {source.sha256 for source in dataset.sources}

@@ -1,0 +1,54 @@
+"""A bounded random sample of each class, drawn from rows that pass by only once."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+from numpy.typing import NDArray
+
+from algorithms.arrays import Floats, Ints
+from algorithms.features import MOST_CLASSES
+from algorithms.sample import fair_share
+
+SLACK = 1.25  # rows may pile up to this many times the limit before they are thinned
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    keys: Floats
+    y: Ints
+    values: Floats  # rows × columns
+    groups: NDArray[np.object_]  # by name, since a table of all the names could grow without bound
+
+    def take(self, rows: Ints) -> Rows:
+        return Rows(self.keys[rows], self.y[rows], self.values[rows], self.groups[rows])
+
+
+class Reservoir:
+    """Each row draws a random key, and each class keeps its lowest. Small classes stay whole.
+
+    The rows kept are in their first order, and do not depend on how they were cut into chunks.
+    """
+
+    def __init__(self, most: int) -> None:
+        self.counts = np.zeros(MOST_CLASSES, np.int64)  # of all the rows offered
+        self._most = most
+        self._random = np.random.default_rng(0)
+        self._bars = np.ones(MOST_CLASSES)  # no row with a higher key can be kept
+        self._parts: list[Rows] = []
+
+    def add(self, y: Ints, values: Floats, groups: NDArray[np.object_]) -> None:
+        self.counts += np.bincount(y, minlength=MOST_CLASSES)
+        keys = self._random.random(len(y))
+        self._parts.append(Rows(keys, y, values, groups).take(np.flatnonzero(keys < self._bars[y])))
+        if sum(len(part.y) for part in self._parts) > SLACK * self._most:
+            self._parts = [self.rows()]
+
+    def rows(self) -> Rows:
+        held = Rows(*(np.concatenate([getattr(part, field.name) for part in self._parts]) for field in fields(Rows)))
+        self._parts = [held]
+        share = fair_share(self.counts, self._most)
+        for k in np.flatnonzero(np.bincount(held.y) > share):
+            self._bars[k] = np.partition(held.keys[held.y == k], share)[share]
+        return held.take(np.flatnonzero(held.keys < self._bars[held.y]))
