@@ -2,6 +2,7 @@
 
     python main.py                    the window
     python main.py test [ARGUMENTS]   the tests; any arguments go to pytest
+    python main.py build              the double-click app, in dist/
     python main.py ARGUMENTS          the same as `quadric ARGUMENTS`
 
 Standard library only, in syntax that Python 3.6 can parse, so that an old Python is told that it is old.
@@ -29,6 +30,7 @@ PYTHON = VENV / ("Scripts/python.exe" if sys.platform == "win32" else "bin/pytho
 # Exists while pip works. A killed pip can leave half a package, which it later takes for a whole one.
 UNFINISHED = VENV / "quadric-unfinished"
 SYSTEM_READY = VENV / "quadric-system-ready"
+EXTRAS = ("test", "build")  # commands that need the tools of that name in pyproject.toml
 
 # What Qt's wheel loads from the system, and the Debian package that has it.
 QT_LIBRARIES = {
@@ -123,13 +125,13 @@ def recipe() -> bytes:
     return os.fsencode(ROOT) + b"\n" + (ROOT / "pyproject.toml").read_bytes()
 
 
-def stamp(testing: bool) -> Path:
-    return VENV / ("quadric-tests-installed" if testing else "quadric-installed")
+def stamp(extra: str) -> Path:
+    return VENV / (f"quadric-{extra}-installed" if extra else "quadric-installed")
 
 
-def is_installed(testing: bool) -> bool:
-    usable = PYTHON.exists() and stamp(testing).exists() and not UNFINISHED.exists()
-    return usable and stamp(testing).read_bytes() == recipe()
+def is_installed(extra: str) -> bool:
+    usable = PYTHON.exists() and stamp(extra).exists() and not UNFINISHED.exists()
+    return usable and stamp(extra).read_bytes() == recipe()
 
 
 def try_lock(descriptor: int) -> bool:
@@ -171,49 +173,50 @@ def create_environment() -> None:
             f"    sudo apt-get install python3.{sys.version_info.minor}-venv"
         )
     say(f"Creating a Python environment in {VENV}...")
-    for testing in (False, True):
-        stamp(testing).unlink(missing_ok=True)
+    for extra in ("", *EXTRAS):
+        stamp(extra).unlink(missing_ok=True)
     for folder in (PYTHON.parent, VENV / "lib"):
         shutil.rmtree(folder, ignore_errors=True)
     if run(sys.executable, "-I", "-m", "venv", VENV):
         raise SetupError(f"Could not create {VENV}: the cause is above.")
 
 
-def install(testing: bool) -> None:
-    wanted = recipe()
+def install(extra: str) -> None:
+    wanted, extras = recipe(), {extra}
     repair = ["--force-reinstall"] if UNFINISHED.exists() else []
     if not has_working_pip():
         create_environment()
     if repair:
         say("The last set-up was interrupted, so it starts again.")
-        testing = testing or UNFINISHED.read_text() == "test"
-    say(f"Installing Quadric's libraries{' and test tools' if testing else ''}. This takes a few minutes...")
-    UNFINISHED.write_text("test" if testing else "")
-    project = f"{ROOT}[test]" if testing else ROOT
+        extras.update(UNFINISHED.read_text().split(","))
+    names = ",".join(name for name in EXTRAS if name in extras)
+    say(f"Installing Quadric's libraries{f' and {extra} tools' if extra else ''}. This takes a few minutes...")
+    UNFINISHED.write_text(names)
+    project = f"{ROOT}[{names}]" if names else ROOT
     status = run(PYTHON, "-I", "-m", "pip", "install", "--disable-pip-version-check", *repair, "-e", project)
     # Status 1 is pip giving up in good order, say with no network: what worked before still does.
     if status == 0 or (status == 1 and not repair):
         UNFINISHED.unlink()
     if status:
         raise SetupError("The libraries could not be installed: the cause is above. Mend it and start again.")
-    for installed in {False, testing}:
+    for installed in {"", *extras}:
         stamp(installed).write_bytes(wanted)
     say("Quadric is set up.")
 
 
 def draws(arguments: list[str]) -> bool:
     """Whether Qt will be loaded. The other commands run on a server that has none of its libraries."""
-    return not arguments or arguments[0] in ("test", "report") or os.path.exists(arguments[0])  # noqa: PTH110
+    return not arguments or arguments[0] in (*EXTRAS, "report") or os.path.exists(arguments[0])  # noqa: PTH110
 
 
 def set_up(arguments: list[str]) -> None:
-    testing = arguments[:1] == ["test"]
-    if not is_installed(testing):
+    extra = arguments[0] if arguments and arguments[0] in EXTRAS else ""
+    if not is_installed(extra):
         with sole_installer():
-            if not is_installed(testing):
-                install(testing)
+            if not is_installed(extra):
+                install(extra)
     if draws(arguments):
-        prepare_system(testing)
+        prepare_system(testing=extra == "test")
 
 
 def hand_over(*arguments: str) -> None:
@@ -235,6 +238,9 @@ def main(arguments: list[str]) -> int:
         set_up(arguments)
         if arguments[:1] == ["test"]:
             run_tests(arguments[1:])
+        if arguments[:1] == ["build"]:
+            os.chdir(ROOT)
+            hand_over("PyInstaller", "--noconfirm", *arguments[1:], "resources/bundle/quadric.spec")
         hand_over("workbench", *arguments)
     except SetupError as error:
         say(str(error))
