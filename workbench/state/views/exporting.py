@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -34,13 +33,7 @@ class Export:
     outcome: Outcome
     entry: Entry
     format: Format
-
-    @property
-    def stem(self) -> str:
-        """From the data set's name, without its ending and without what some system forbids in a file's name."""
-        plain = re.sub(r"\.[A-Za-z]\w{0,5}(\.gz)?\b", "", self.entry.name)
-        words = "_".join(re.findall(r"[\w-]+", plain))
-        return f"{words[:60]}_rule".lstrip("_-")
+    stem: str  # of the files' names
 
     def outputs(self) -> list[Output]:
         stored = stored_rule(self.outcome, self.entry)

@@ -30,7 +30,7 @@ class Dialog(QDialog):
         self.fault = label(role="warning", wrap=True)
         self.fault.hide()
         self.ok = push_button(verb, help, self._confirm)
-        self.cancel = push_button("Cancel", "Close this and change nothing (Esc).", self.reject)
+        self.cancel = push_button("Cancel", "Close this and change nothing (Esc).", self.dismiss)
         self.buttons = QDialogButtonBox()
         self.buttons.addButton(self.ok, QDialogButtonBox.ButtonRole.AcceptRole)
         self.buttons.addButton(self.cancel, QDialogButtonBox.ButtonRole.RejectRole)
@@ -47,6 +47,9 @@ class Dialog(QDialog):
 
     def confirm(self) -> None:
         raise NotImplementedError
+
+    def dismiss(self) -> None:
+        self.reject()
 
     def start(self, name: str, work: Callable[[Monitor], T], done: Callable[[T], None], **how: Any) -> Monitor:
         """As `Jobs.start`. Bad input is shown in the dialog, unless `failed` says otherwise."""

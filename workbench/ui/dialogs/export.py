@@ -9,11 +9,12 @@ from PySide6.QtWidgets import QApplication, QButtonGroup, QMessageBox, QPlainTex
 
 from algorithms.errors import InputError
 from algorithms.phrases import listed
+from workbench.state.command_line import fit_command
 from workbench.state.snapshot import Snapshot, why_no_rule
 from workbench.state.views.exporting import Export, Format, Output, guard_in_words, size_text
 from workbench.state.wording import figures_of
 from workbench.ui.dialogs.base import MARGIN, Dialog, Words, card, code_font, push_button
-from workbench.ui.file_dialogs import ask_folder, ask_save_path
+from workbench.ui.file_dialogs import ask_folder, ask_save_path, file_stem
 from workbench.ui.hub import Hub
 from workbench.ui.rich_text import note, paragraph
 from workbench.ui.widgets import ElidedLabel, button, caption, column, enable, explained, row
@@ -97,7 +98,7 @@ class ExportDialog(Dialog):
             self.drop("preview")
             self._show_outputs([], "Waiting for the rule…" if snapshot.busy else "")
         elif not (self._export and self._export.outcome is final and self._export.entry is entry):
-            export = self._export = Export(final, entry, self._format)
+            export = self._export = Export(final, entry, self._format, f"{file_stem(entry.name)}-rule")
             self._show_outputs([], "Writing the preview…")
             self.start("preview", lambda _: export.outputs(), self._show_outputs, failed=self._cannot_preview)
         obstacle = "" if final else why_no_rule(snapshot)
@@ -144,8 +145,6 @@ class ExportDialog(Dialog):
         self._put_on_clipboard(output.text, output.name)
 
     def _copy_command(self) -> None:
-        from workbench.state.command_line import fit_command
-
         document = self.session.snapshot.document
         if entry := document.active:
             self.start(

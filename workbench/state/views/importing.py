@@ -1,0 +1,163 @@
+"""How an origin would be read, worked out from no more than the start of large files."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from algorithms.errors import InputError
+from algorithms.monitor import Monitor
+from algorithms.phrases import counted
+from workbench.data import hdf5
+from workbench.data.dataset import Column, Dataset
+from workbench.data.options import GUESS, Ambiguous, ReadOptions
+from workbench.data.reading import raw_lines, read_start
+from workbench.data.source import SOFT_BREAK, TextSource
+from workbench.state.origin import Origin
+
+READ_WHOLE = 3_000_000  # bytes; anything smaller is read at once, so that its preview is exact
+FIRST_ROWS = 2_000
+MOST_ROWS, MOST_COLUMNS, MOST_CELLS = 200, 400, 12_000
+LINES_OF_DATA, MOST_LINES, MOST_LINE_LENGTH = 1_000, 100_000, 400
+LINE_OPTIONS = ("header_line", "units_line", "first_line", "last_line")
+
+
+@dataclass(frozen=True)
+class Heading:
+    name: str
+    kind: str = ""  # "number in mV", "text"
+    role: str = ""
+    numeric: bool = True
+
+
+@dataclass(frozen=True)
+class Corner:
+    """The top left of a table, as text."""
+
+    headings: tuple[Heading, ...] = ()
+    columns: tuple[tuple[str, ...], ...] = ()
+    extent: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """Either a data set or a failure. The lines, and the choice of tables, are there in both cases."""
+
+    origin: Origin
+    dataset: Dataset | None = None
+    whole: bool = False
+    failure: str = ""
+    tables: tuple[str, ...] = ()
+    must_choose: bool = False
+    is_tree: bool = False  # HDF5
+    lines: tuple[str, ...] = ()
+    corner: Corner = Corner()
+
+    @property
+    def read_as(self) -> ReadOptions:
+        """Where reading failed, only what the user said is known."""
+        if self.dataset is None:
+            return self.origin.options
+        last_line = self.dataset.read_as.last_line if self.whole else self.origin.options.last_line
+        return msgspec.structs.replace(self.dataset.read_as, last_line=last_line)
+
+    def failed(self, error: InputError) -> Reading:
+        tables = error.tables if isinstance(error, Ambiguous) else ()
+        return replace(
+            self,
+            dataset=None,
+            whole=False,
+            failure=str(error),
+            tables=tables,
+            must_choose=bool(tables),
+            corner=Corner(),
+        )
+
+
+def reading_of(origin: Origin, monitor: Monitor) -> Reading:
+    reading = Reading(origin, is_tree=bool(origin.paths) and hdf5.is_hdf5(Path(origin.paths[0])))
+    try:
+        whole = _size(origin) <= READ_WHOLE
+        if whole or origin.pasted is not None:
+            dataset, whole = origin.load(monitor), True
+        else:
+            dataset = read_start(origin.paths, origin.options, origin.combine, FIRST_ROWS, monitor)
+        reading = replace(reading, dataset=dataset, whole=whole, tables=dataset.tables, corner=_corner(dataset, whole))
+    except InputError as error:
+        reading = reading.failed(error)
+    with suppress(InputError):  # the failure above has already said why
+        if not reading.is_tree:
+            reading = replace(reading, lines=_lines(origin, reading.read_as))
+        elif reading.failure and origin.options.table:
+            reading = replace(reading, corner=_node_corner(Path(origin.paths[0]), origin.options.table, monitor))
+    return reading
+
+
+def corrected(origin: Origin, **changes: Any) -> Origin:
+    """Line numbers belong to one table, so choosing another forgets them."""
+    if changes.get("table", origin.options.table) != origin.options.table:
+        changes = dict.fromkeys(LINE_OPTIONS) | changes
+    return msgspec.structs.replace(origin, options=msgspec.structs.replace(origin.options, **changes))
+
+
+def uncorrected(origin: Origin) -> Origin:
+    """Back to the guesses, for the same table."""
+    return msgspec.structs.replace(origin, options=msgspec.structs.replace(GUESS, table=origin.options.table))
+
+
+def line_part(number: int, read_as: ReadOptions) -> str:
+    """'names', 'units', 'data', or '' for a line that is left out."""
+    if number == read_as.header_line:
+        return "names"
+    if number == read_as.units_line:
+        return "units"
+    first, last = read_as.first_line, read_as.last_line
+    return "data" if read_as.transposed or (first and first <= number <= (last or number)) else ""
+
+
+def _size(origin: Origin) -> int:
+    try:
+        return sum(Path(path).stat().st_size for path in origin.paths)
+    except OSError:
+        return 0  # reading it says what is wrong
+
+
+def _lines(origin: Origin, read_as: ReadOptions) -> tuple[str, ...]:
+    count = min((read_as.first_line or 0) + LINES_OF_DATA, MOST_LINES)
+    if origin.pasted is None:
+        lines = raw_lines(origin.paths[0], msgspec.structs.replace(origin.options, table=read_as.table), count)
+    else:
+        source = TextSource(origin.title, origin.pasted.encode(errors="replace"), "utf-8")
+        lines = list(islice((line for block in source.blocks() for line in block.lines()), count))
+    return tuple(line[:MOST_LINE_LENGTH].replace(SOFT_BREAK, "↵").replace("\t", " → ") for line in lines)
+
+
+def _corner(dataset: Dataset, whole: bool) -> Corner:
+    columns = dataset.columns[:MOST_COLUMNS]
+    rows = slice(min(MOST_ROWS, MOST_CELLS // max(len(columns), 1)))
+    cells = tuple(tuple(column.text(rows)) for column in columns)
+    extent = _extent(dataset.rows, len(dataset.columns), len(columns))
+    return Corner(tuple(map(_heading, columns)), cells, extent if whole else f"From the first {extent}")
+
+
+def _heading(column: Column) -> Heading:
+    kind = "number" if column.numeric else "text"
+    return Heading(column.name, f"{kind} in {column.unit}" if column.unit else kind, column.role, column.numeric)
+
+
+def _node_corner(path: Path, inner: str, monitor: Monitor) -> Corner:
+    """What a node holds, even if it is nothing to make a rule from."""
+    found = hdf5.preview(path, inner, monitor)
+    if found.problem:
+        return Corner()
+    headings = tuple(Heading(name, numeric=False) for name in found.headings)
+    return Corner(headings, tuple(zip(*found.cells, strict=True)), _extent(found.rows, found.columns, len(headings)))
+
+
+def _extent(rows: int, columns: int, shown: int) -> str:
+    return f"{counted(rows, 'row')} × {counted(columns, 'column')}" + f" ({shown:,} shown)" * (shown < columns)

@@ -1,0 +1,49 @@
+"""One column's readings as a histogram, and how many of them any limits would let through."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from algorithms.arrays import Floats
+from workbench.data.dataset import Column, Dataset, Role
+from workbench.state.problem import problem_of
+from workbench.state.views.profile import along_feature
+from workbench.state.views.ruler import Ruler
+
+
+class Split(NamedTuple):
+    below: int
+    inside: int
+    above: int
+
+
+@dataclass(frozen=True, eq=False)
+class Spread:
+    ruler: Ruler
+    edges: Floats
+    counts: Floats  # between the edges
+    ordered: Floats  # every reading
+    gaps: int
+
+    def split(self, low: float | None, high: float | None) -> Split:
+        """A reading on a limit is inside. It takes no longer for a million rows than for ten."""
+        below = int(np.searchsorted(self.ordered, -math.inf if low is None else low, "left"))
+        end = int(np.searchsorted(self.ordered, math.inf if high is None else high, "right"))
+        return Split(below, end - below, len(self.ordered) - end)
+
+    def outline(self, low: float, high: float) -> tuple[Floats, Floats]:
+        """Around the bars, or the parts of them, that lie between two values."""
+        edges = self.edges.clip(low, high)
+        return np.repeat(edges, 2), np.r_[0, np.repeat(self.counts * (np.diff(edges) > 0), 2), 0]
+
+
+def spread_of(column: Column) -> Spread:
+    profile = along_feature(problem_of(Dataset(column.name, (column.used_as(Role.feature),))), 0, "normal")
+    edges, densities = profile.bars[0]
+    ordered = np.sort(column.values[~column.gaps()])
+    counts = np.round(densities * np.diff(edges) * len(profile.ordered[0]))
+    return Spread(profile.ruler, edges, counts, ordered, len(column.values) - len(ordered))
