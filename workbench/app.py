@@ -2,30 +2,52 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QSettings, QTimer
-from PySide6.QtGui import QIcon
+from PySide6.QtCore import QEvent, QSettings, QTimer, Signal
+from PySide6.QtGui import QFileOpenEvent, QIcon
 from PySide6.QtWidgets import QApplication
 
+from algorithms.traces import Journal
 from resources import FOLDER
+from workbench import atomic
 from workbench.folders import user_folder
+from workbench.state.analysis import Outcome
+from workbench.state.document import Document, Entry
+from workbench.state.snapshot import Snapshot
 from workbench.ui import theme
 from workbench.ui.appearance import chosen_theme
+from workbench.ui.failures import Failures
 from workbench.ui.upkeep import Collector, warm_up
 from workbench.ui.window import Window
 
 SWITCH_INTERVAL = 0.0005  # s; with Python's 5 ms a busy worker would delay each of a frame's many calls
 
 
+class Application(QApplication):
+    file_opened = Signal(Path)  # macOS sends a double-clicked file as an event, not as an argument
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent) and event.file():
+            self.file_opened.emit(Path(event.file()))
+            return True
+        return super().event(event)
+
+
 def run(paths: Sequence[Path]) -> int:
-    application = QApplication(sys.argv[:1])
+    application = Application(sys.argv[:1])
     prepare(application)
     window = Window()
+    failures = Failures(window)
+    failures.repeated.connect(window.status.tell)
+    failures.install()
+    application.file_opened.connect(lambda path: window.opener.open_paths([path]))
     window.show()
+    window.recovery.offer()
     if paths:
         window.opener.open_paths(paths)
     QTimer.singleShot(100, warm_up)
@@ -34,10 +56,27 @@ def run(paths: Sequence[Path]) -> int:
     collector.stop()
     # A worker may be deep in a library that cannot be interrupted. Settings are stored and every write is
     # atomic, so nothing is lost by not waiting for it.
+    atomic.remove_unfinished()
     for stream in (sys.stdout, sys.stderr):
         if stream:
             stream.flush()
     os._exit(status)
+
+
+def report(entry: Entry, outcome: Outcome, path: Path, journal: Journal | None = None) -> None:
+    """Write the report of a finished fit, as PDF if `path` ends so and else as HTML. It needs no display."""
+    from workbench.ui.reporting import write_report
+
+    if QApplication.instance() is None:
+        # Windows always has a desktop, and Qt's offscreen platform finds no fonts there.
+        prepare(QApplication(["quadric", "-platform", "windows" if sys.platform == "win32" else "offscreen"]))
+    document = Document((entry,), entry.key)
+    collector = Collector()
+    try:
+        write_report(Snapshot(document, problem=outcome.problem, outcome=outcome, journal=journal or Journal()), path)
+    finally:
+        collector.stop()
+        gc.enable()
 
 
 def prepare(application: QApplication) -> None:

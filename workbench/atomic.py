@@ -11,12 +11,15 @@ from pathlib import Path
 
 from algorithms.errors import InputError
 
+_unfinished: set[Path] = set()
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path beside `path`, which takes its place if the block ends without error."""
     target = path.resolve()
     scratch = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.part")
+    _unfinished.add(scratch)
     try:
         if target.exists() and not target.is_file():
             raise InputError(f"Cannot write {path}: it is a folder or a device, not a file.")
@@ -30,6 +33,14 @@ def replacing(path: Path) -> Iterator[Path]:
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
     finally:
+        with suppress(OSError):
+            scratch.unlink()
+        _unfinished.discard(scratch)
+
+
+def remove_unfinished() -> None:
+    """For a process that is about to end without waiting for its cancelled writers."""
+    for scratch in _unfinished.copy():
         with suppress(OSError):
             scratch.unlink()
 

@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
+from algorithms.errors import InputError
 from algorithms.monitor import Monitor
 from workbench.state.session import Session
 from workbench.ui.actions import Actions
+
+T = TypeVar("T")
 
 
 class Hub(QObject):
@@ -18,12 +23,14 @@ class Hub(QObject):
     told = Signal(str)  # good news, for the status bar
     # A dock asks for something that belongs to the window, by the name of its action.
     wanted = Signal(str)
+    write_ended = Signal(bool)  # whether the file was written
     _posted = Signal(object)
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.actions = Actions()
         self._closed = False
+        self._written: set[Path] = set()
         self._redraw = QTimer(self, singleShot=True, interval=0)
         self._redraw.timeout.connect(self.changed)
         self._posted.connect(self._run, Qt.ConnectionType.QueuedConnection)
@@ -34,9 +41,30 @@ class Hub(QObject):
         """No work is under way, and all that it brought has been shown."""
         return self.session.jobs.idle and not self._redraw.isActive()
 
-    def save(self, path: Path, write: Callable[[Monitor], object]) -> None:
-        """Write a file in the background, and say so when it is done."""
-        self.session.jobs.start(path, write, lambda _: self.told.emit(f"Saved {path}"), stage=f"Saving {path.name}")
+    @property
+    def writing(self) -> bool:
+        return any(map(self.session.jobs.running, self._written))
+
+    def save(
+        self,
+        path: Path,
+        write: Callable[[Monitor], T],
+        done: Callable[[T], None] | None = None,
+        failed: Callable[[InputError], None] | None = None,
+    ) -> None:
+        """Write a file in the background, and say how it went. The window does not close until then."""
+
+        def succeed(result: T) -> None:
+            done(result) if done else self.told.emit(f"Saved {path}")
+            self.write_ended.emit(True)
+
+        def fail(error: InputError) -> None:
+            failed(error) if failed else self.session.refuse(str(error))
+            self.write_ended.emit(False)
+
+        self._written.add(path)
+        stopped, stage = partial(self.write_ended.emit, False), f"Saving {path.name}"
+        self.session.jobs.start(path, write, succeed, failed=fail, stopped=stopped, stage=stage, queue=True)
 
     def close(self) -> None:
         self._closed = True

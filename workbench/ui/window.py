@@ -16,8 +16,12 @@ from workbench.state.snapshot import NO_ROWS, Snapshot
 from workbench.ui.actions import DATA_SET_MENU, Command, needs_data, needs_rule
 from workbench.ui.appearance import Appearance
 from workbench.ui.data_commands import DataCommands
+from workbench.ui.help_commands import HelpCommands
 from workbench.ui.hub import Hub
 from workbench.ui.opening import Opener, recent_files
+from workbench.ui.projects import Projects
+from workbench.ui.recovery import Recovery
+from workbench.ui.report_commands import ReportCommands
 from workbench.ui.start_page import StartPage
 from workbench.ui.status import Banner, StatusBar
 from workbench.ui.widgets import add_action, boxed, caption, column, one_line
@@ -27,12 +31,13 @@ if TYPE_CHECKING:
 
 Key = QKeySequence.StandardKey
 MENUS = {
-    "&File": "open open-preview generate paste | export save-decisions save-data | quit",
+    "&File": "new open open-preview generate paste | save save-as | export report save-decisions save-data | quit",
     "&Edit": "undo redo | deselect",
     "&Data": f"{DATA_SET_MENU} | label-from-limits study",
     "&View": "theme-system theme-light theme-dark | reset-layout |",
+    "&Help": "manual | about",
 }
-TOOLS = {"open": "Open", "generate": "Generate", "export": "Export rule"}
+TOOLS = {"open": "Open", "generate": "Generate", "export": "Export rule", "report": "Report"}
 
 
 class Window(QMainWindow):
@@ -40,8 +45,12 @@ class Window(QMainWindow):
         super().__init__()
         self.hub = Hub(self)
         self.session, self.actions_by_name = self.hub.session, self.hub.actions
-        self.opener = Opener(self.hub, self, lambda path: None)
+        self.projects = Projects(self.hub, self, lambda: self.workspace)
+        self.recovery = Recovery(self.hub, self, self.projects)
+        self.opener = Opener(self.hub, self, self.projects.open)
         self.data_commands, self.appearance = DataCommands(self.hub, self), Appearance(self.hub)
+        self.report_commands = ReportCommands(self.hub, self, lambda: [d.panel for d in self.workspace.docks.values()])
+        self.help_commands = HelpCommands(self.hub, self)
         self.start_page, self.banner, self.status = StartPage(), Banner(), StatusBar(self.hub)
         self._workspace: Workspace | None = None
         self._pages = QStackedWidget()
@@ -77,12 +86,17 @@ class Window(QMainWindow):
         self.opener.open_paths([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        event.ignore()  # first, so that a fault below cannot close the window on unsaved work
+        if not self.projects.may_close():
+            return
+        event.accept()
         settings = QSettings()
         settings.setValue("geometry", self.saveGeometry())
         if self._workspace:
             settings.setValue("layout", QByteArray(self._workspace.layout_state))
         settings.sync()
         self.hub.close()
+        self.recovery.close()
 
     def _commands(self) -> list[Command]:
         opener, session = self.opener, self.session
@@ -143,10 +157,13 @@ class Window(QMainWindow):
                 "",
                 needs_data,
             ),
-            Command("stakes", "Priors and costs", "", lambda: self.workspace.docks["Rule"].bring_up()),
+            Command("stakes", "Priors and costs", "", lambda: self.workspace.show_costs()),
             Command("show-errors", "Misjudged rows", "", lambda: self.workspace.show_errors()),
+            *self.projects.commands(),
             *self.data_commands.commands(),
             *self.appearance.commands(),
+            *self.report_commands.commands(),
+            *self.help_commands.commands(),
         ]
 
     def _build_menus(self) -> dict[str, QMenu]:

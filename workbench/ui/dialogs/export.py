@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
@@ -44,7 +45,7 @@ class ExportDialog(Dialog):
             choice.setCheckable(True)
             choice.setChecked(name == self._format)
             choice.setMinimumWidth(72)
-            choice.toggled.connect(lambda on, name=name: on and self._choose(name))
+            choice.toggled.connect(partial(self._choose, name))
             group.addButton(choice)
         self._about, self.remark = ElidedLabel(FORMATS[self._format][1], "muted"), ElidedLabel(role="muted")
         self.files = explained(QTabBar(expanding=False), "The files that will be saved.")
@@ -81,10 +82,11 @@ class ExportDialog(Dialog):
         self.resize(860, 640)
         self.ok.setFocus()
 
-    def _choose(self, format: Format) -> None:
-        self._format, self._export = format, None
-        self._about.setText(FORMATS[format][1])
-        self._follow()
+    def _choose(self, format: Format, checked: bool) -> None:
+        if checked:
+            self._format, self._export = format, None
+            self._about.setText(FORMATS[format][1])
+            self._follow()
 
     def _follow(self) -> None:
         if self.closed:
@@ -194,4 +196,4 @@ class ExportDialog(Dialog):
                 self.complain(str(error))
 
         self.remark.setText("Saving…")
-        self.session.jobs.start(("export", place), lambda _: export.write(place), written, failed=failed, queue=True)
+        self.hub.save(place, lambda _: export.write(place), written, failed)

@@ -1,0 +1,172 @@
+"""An HDF5 file of plain arrays and one JSON record, with a seal in the block that HDF5 leaves to its user.
+
+The HDF5 library crashes or loops on some damaged files, so it only writes. The seal says where the record lies
+and the record where each array does, which is all that reading takes.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import struct
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from io import BufferedIOBase
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from algorithms.errors import InputError
+from algorithms.monitor import Monitor
+from workbench import atomic
+from workbench.state.project.records import Array, Record
+
+VERSION = 1
+MARK = b"Quadric project\n"
+# The mark and the version come first in every version. Then the record's offset and length, and the CRC-32
+# of all that follows the seal.
+SEAL = struct.Struct("<16sIQQI")
+NUMBERS, CODES, ROWS, BYTES = "<f8", "<i4", "<i8", "u1"
+
+_USER_BLOCK = 512
+_BLOCK = 2**22  # bytes between two looks at Cancel
+R = TypeVar("R", bound=Record)
+
+
+class Damaged(Exception):
+    """The file contradicts itself."""
+
+
+class Writer:
+    def __init__(self, file: Any, monitor: Monitor) -> None:
+        self._file, self.monitor = file, monitor
+
+    def array(self, path: str, values: NDArray[Any], dtype: str) -> Array:
+        stored, step = self._file.create_dataset(path, (len(values),), dtype), _BLOCK // values.itemsize
+        for start in range(0, len(values), step):
+            self.monitor.check()
+            stored.write_direct(
+                np.ascontiguousarray(values[start : start + step]), dest_sel=np.s_[start : start + step]
+            )
+        return Array(path, stored.id.get_offset() if len(values) else 0, len(values))
+
+    def content(self, path: str, content: bytes) -> Array:
+        return self.array(path, np.frombuffer(content, BYTES), BYTES)
+
+
+class Reader:
+    def __init__(self, stream: BufferedIOBase, monitor: Monitor) -> None:
+        self._stream, self.monitor = stream, monitor
+        self._size = os.fstat(stream.fileno()).st_size
+
+    def fill(self, stored: Array, values: NDArray[Any]) -> None:
+        self._check(stored, values.dtype)
+        if stored.length != len(values):
+            raise Damaged(f"{stored.path} has the wrong length")
+        self._stream.seek(stored.offset)
+        step = _BLOCK // values.itemsize
+        for start in range(0, len(values), step):
+            self.monitor.check()
+            part = values[start : start + step]
+            if self._stream.readinto(part.data) < part.nbytes:
+                raise Damaged("it ends too soon")
+
+    def array(self, stored: Array, dtype: str) -> NDArray[Any]:
+        self._check(stored, np.dtype(dtype))
+        values = np.empty(stored.length, dtype)
+        self.fill(stored, values)
+        return values
+
+    def content(self, stored: Array) -> bytes:
+        return self.array(stored, BYTES).tobytes()
+
+    def _check(self, stored: Array, dtype: np.dtype[Any]) -> None:
+        if stored.offset + stored.length * dtype.itemsize > self._size:
+            raise Damaged("it ends too soon")
+
+
+def utf8(text: str) -> bytes:
+    """A name from the file system need not be valid text, and must come back all the same."""
+    return text.encode(errors="surrogatepass")
+
+
+def from_utf8(content: bytes) -> str:
+    return content.decode(errors="surrogatepass")
+
+
+def write(path: Path, fill: Callable[[Writer], Record], monitor: Monitor) -> None:
+    """`fill` writes the arrays and returns their record. On Cancel or a failure, the old file stays whole."""
+    with atomic.replacing(path) as scratch:
+        with _created(scratch) as file:
+            file.attrs.update(format="quadric-project", version=VERSION)
+            writer = Writer(file, monitor)
+            # The standard encoder, since msgspec's turns an infinity into null and refuses such names.
+            record = writer.content("contents", json.dumps(msgspec.to_builtins(fill(writer))).encode())
+        with scratch.open("rb+") as stream:
+            checksum = _checksum(stream, monitor)
+            stream.seek(0)
+            stream.write(SEAL.pack(MARK, VERSION, record.offset, record.length, checksum))
+            stream.flush()
+            os.fsync(stream.fileno())
+        monitor.check()  # the disk may have taken long
+
+
+@contextmanager
+def reading(path: Path, kind: type[R], monitor: Monitor) -> Iterator[tuple[R, Reader]]:
+    """Whatever is wrong with the file, here or within the block, becomes an InputError that names it."""
+    try:
+        if path.exists() and not path.is_file():
+            raise InputError("It is a folder or a device, not a file.")
+        with path.open("rb") as stream:
+            reader = Reader(stream, monitor)
+            yield msgspec.convert(json.loads(reader.content(_unsealed(stream, monitor))), kind), reader
+    except InputError as error:
+        raise InputError(f"Cannot open {path.name}. {error}") from error
+    except OSError as error:
+        raise InputError(f"Cannot open {path}: {error.strerror or error}.") from error
+    except (Damaged, msgspec.ValidationError, json.JSONDecodeError, UnicodeError, RecursionError) as error:
+        raise InputError(f"Cannot open {path.name}. It is damaged: {error}. Try another copy of it.") from error
+
+
+@contextmanager
+def _created(path: Path) -> Iterator[Any]:
+    """A Python stream does the writing, so that a full disk is a plain OSError and HDF5 can still close."""
+    import h5py
+
+    with path.open("rb+") as stream:
+        file = h5py.File(stream, "w", userblock_size=_USER_BLOCK)
+        try:
+            yield file
+        except BaseException:
+            with suppress(Exception):  # the first fault is the one to report
+                file.close()
+            raise
+        file.close()
+
+
+def _unsealed(stream: BufferedIOBase, monitor: Monitor) -> Array:
+    seal = stream.read(SEAL.size)
+    if not seal.startswith(MARK):
+        raise InputError("It is not a Quadric project. If it holds data, give it another ending, such as .h5 or .csv.")
+    _, version, offset, length, checksum = SEAL.unpack(seal.ljust(SEAL.size, b"\0"))
+    if version > VERSION:
+        raise InputError(
+            f"It is from a newer Quadric: it has version {version} of the project file, "
+            f"and this release reads up to version {VERSION}. Update Quadric to open it."
+        )
+    if not version or checksum != _checksum(stream, monitor):
+        raise Damaged("it was cut short or changed after it was saved")
+    return Array("contents", offset, length)
+
+
+def _checksum(stream: BufferedIOBase, monitor: Monitor) -> int:
+    stream.seek(SEAL.size)
+    checksum = 0
+    while block := stream.read(_BLOCK):
+        monitor.check()
+        checksum = zlib.crc32(block, checksum)
+    return checksum

@@ -1,0 +1,119 @@
+"""A data set's cells into a project, and out again."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from workbench.data.dataset import Column, Dataset, Role, Source
+from workbench.data.limits import check_size
+from workbench.data.options import ReadOptions
+from workbench.data.texts import PackedLevels
+from workbench.state.project import records
+from workbench.state.project.container import CODES, NUMBERS, ROWS, Damaged, Reader, Writer, from_utf8, utf8
+
+Advance = Callable[[], None]  # called for each column
+_PLAIN_FIELDS = ("name", "tables", "notes", "doubts", "ordered", "rates_unknown", "roles_saved")
+_LEVELS_AT_A_TIME = 20_000
+
+
+def put_table(writer: Writer, group: str, dataset: Dataset, advance: Advance = lambda: None) -> records.Table:
+    columns = []
+    for place, column in enumerate(dataset.columns):
+        advance()
+        columns.append(_put_column(writer, f"{group}/{place}", column))
+    mask = dataset.excluded
+    return records.Table(
+        rows=dataset.rows,
+        columns=tuple(columns),
+        sources=tuple(
+            records.Source(str(s.path) if s.path else None, s.name, s.sha256, s.table) for s in dataset.sources
+        ),
+        read_as=msgspec.convert(msgspec.to_builtins(dataset.read_as), records.ReadOptions),
+        excluded=None if mask is None else writer.array(f"{group}/excluded", np.flatnonzero(mask), ROWS),
+        **{name: getattr(dataset, name) for name in _PLAIN_FIELDS},
+    )
+
+
+def get_table(reader: Reader, table: records.Table, advance: Advance = lambda: None) -> Dataset:
+    check_size(table.rows, len(table.columns), table.name)
+    if len({column.name for column in table.columns}) != max(len(table.columns), 1):
+        raise Damaged(f"the columns of {table.name} have no names of their own")
+    # The features lie side by side in one block, so that a fit needs no copy of them.
+    numeric = sorted((c for c in table.columns if c.levels is None), key=lambda column: column.role != Role.feature)
+    rooms = dict(zip([c.name for c in numeric], np.empty((len(numeric), table.rows), NUMBERS), strict=True))
+    columns = []
+    for column in table.columns:
+        advance()
+        columns.append(_get_column(reader, column, rooms.get(column.name, np.empty(table.rows, CODES))))
+    mask = None
+    if table.excluded:
+        mask = np.zeros(table.rows, bool)
+        mask[get_rows(reader, table.excluded, table.rows)] = True
+    return Dataset(
+        columns=tuple(columns),
+        sources=tuple(Source(Path(s.path) if s.path else None, s.name, s.sha256, s.table) for s in table.sources),
+        read_as=msgspec.convert(msgspec.to_builtins(table.read_as), ReadOptions),
+        excluded=mask,
+        **{name: getattr(table, name) for name in _PLAIN_FIELDS},
+    )
+
+
+def get_rows(reader: Reader, stored: records.Array, count: int) -> NDArray[np.int64]:
+    rows = reader.array(stored, ROWS)
+    _check_range(rows, 0, count, stored)
+    return rows
+
+
+def _put_column(writer: Writer, group: str, column: Column) -> records.Column:
+    return records.Column(
+        column.name,
+        column.unit,
+        column.role.value,
+        column.logarithm,
+        writer.array(f"{group}/values", column.values, NUMBERS if column.numeric else CODES),
+        None if column.levels is None else _put_levels(writer, group, column.levels),
+        _put_column(writer, f"{group}/spelling", column.spelling) if column.spelling else None,
+    )
+
+
+def _get_column(reader: Reader, column: records.Column, values: NDArray[Any]) -> Column:
+    reader.fill(column.values, values)
+    levels = spelling = None
+    if column.levels:
+        levels = _get_levels(reader, column.levels)
+        _check_range(values, -1, len(levels), column.values)
+    if column.spelling:
+        spelling = _get_column(reader, column.spelling, np.empty(len(values), CODES))
+    return Column(column.name, values, levels, column.unit, Role(column.role), column.logarithm, spelling)
+
+
+def _put_levels(writer: Writer, group: str, levels: Sequence[str]) -> records.Levels:
+    text, lengths, rest = bytearray(), np.empty(len(levels), CODES), iter(levels)
+    for start in range(0, len(levels), _LEVELS_AT_A_TIME):
+        writer.monitor.check()
+        some = list(islice(rest, _LEVELS_AT_A_TIME))
+        text += utf8("".join(some))
+        lengths[start : start + len(some)] = list(map(len, some))
+    return records.Levels(
+        writer.content(f"{group}/level_text", bytes(text)), writer.array(f"{group}/level_lengths", lengths, CODES)
+    )
+
+
+def _get_levels(reader: Reader, stored: records.Levels) -> Sequence[str]:
+    text = from_utf8(reader.content(stored.text))
+    edges = np.append(0, reader.array(stored.lengths, CODES)).cumsum()
+    _check_range(edges, 0, len(text) + 1, stored.lengths)
+    levels = PackedLevels(text, edges[:-1], edges[1:])
+    return levels if len(levels) > _LEVELS_AT_A_TIME else tuple(levels)
+
+
+def _check_range(values: NDArray[Any], start: int, stop: int, stored: records.Array) -> None:
+    if len(values) and not start <= values.min() <= values.max() < stop:
+        raise Damaged(f"{stored.path} points to something that is not there")

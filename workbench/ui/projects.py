@@ -1,0 +1,190 @@
+"""Saving and opening projects, and never leaving work behind unasked."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from algorithms.monitor import Monitor
+from workbench.state.document import Document
+from workbench.state.opening import PROJECT_SUFFIX
+from workbench.state.project.files import read_project, write_project
+from workbench.state.project.saved_rules import SavedRules
+from workbench.state.project.work import Project
+from workbench.state.snapshot import Snapshot
+from workbench.ui.actions import Command, needs_data
+from workbench.ui.dialogs.question import Answer, Question, Role
+from workbench.ui.file_dialogs import ask_save_path, file_stem
+from workbench.ui.hub import Hub
+from workbench.ui.opening import remember_file
+from workbench.ui.widgets import one_line
+
+if TYPE_CHECKING:
+    from workbench.ui.workspace import Workspace
+
+Key = QKeySequence.StandardKey
+Step = Callable[[], object]
+
+
+class Projects:
+    def __init__(self, hub: Hub, window: QWidget, workspace: Callable[[], Workspace]) -> None:
+        self._hub, self._session, self._window, self._workspace = hub, hub.session, window, workspace
+        self._saved_rules = SavedRules(hub.session)
+        self._after_writing: Step | None = None
+        self._closing: Document | None = None
+        hub.changed.connect(self._saved_rules.follow)
+        hub.write_ended.connect(self._go_on)
+
+    def commands(self) -> list[Command]:
+        return [
+            Command("new", "&New", "Close every data set and start afresh.", self.new, Key.New, _needs_work),
+            Command(
+                "save",
+                "&Save project",
+                "Keep the data, settings, rules and layout in one file.",
+                self.save,
+                Key.Save,
+                _needs_work,
+            ),
+            Command(
+                "save-as",
+                "Save project &as…",
+                "Save the project under another name.",
+                self.ask_path,
+                "Ctrl+Shift+S",
+                _needs_work,
+            ),
+        ]
+
+    def new(self) -> None:
+        self.leave(lambda: self.show(Project(Document()), None))
+
+    def open(self, path: Path) -> None:
+        def show(project: Project) -> None:
+            remember_file(path)
+            self.show(project, path.absolute())
+
+        self.replace_with(partial(read_project, path), show, f"Opening {path.name}")
+
+    def save(self, then: Step | None = None) -> None:
+        if path := self._session.snapshot.project:
+            self.save_as(path, then)
+        else:
+            self.ask_path(then)
+
+    def ask_path(self, then: Step | None = None) -> None:
+        name = file_stem(_title(self._session.snapshot)) + PROJECT_SUFFIX
+        ask_save_path(self._window, name, lambda path: self._save_chosen(path, then))
+
+    def save_as(self, path: Path, then: Step | None = None) -> None:
+        """`then` follows only if the file was written."""
+        self._end_typing()
+        document, rules, layout = self._session.snapshot.document, self._saved_rules.to_save(), self._layout()
+
+        def saved(_: object) -> None:
+            self._session.mark_saved(document, path.absolute())
+            remember_file(path)
+            self._hub.told.emit(f"Saved {path}")
+
+        self._after_writing = then or self._after_writing
+        self._hub.save(path, lambda monitor: write_project(Project(document, rules(), layout), path, monitor), saved)
+
+    def draft(self) -> Project:
+        """The work as it stands, without the rules that fitting will give again."""
+        return Project(self._session.snapshot.document, self._saved_rules.unproven(), self._layout())
+
+    def leave(self, then: Step, given_up: Document | None = None) -> None:
+        """Take this step once every file is written and the work is saved or, as `given_up` is, given up."""
+        if self._free_to_leave(given_up):
+            then()
+        elif self._hub.writing:
+            self._after_writing = partial(self.leave, then, given_up)
+        else:
+            self._ask(then)
+
+    def may_close(self) -> bool:
+        """If not yet, the window is closed again when it may be."""
+
+        def close() -> None:
+            self._closing = self._session.snapshot.document
+            self._window.close()
+
+        if self._free_to_leave(self._closing):
+            return True
+        self.leave(close)
+        return False
+
+    def replace_with(self, read: Callable[[Monitor], Project], show: Callable[[Project], None], stage: str) -> None:
+        """The window keeps what it has until the reading has succeeded, and may be worked in meanwhile."""
+
+        def start() -> None:
+            given_up = self._session.snapshot.document
+            self._session.jobs.start(self, read, lambda new: self.leave(partial(show, new), given_up), stage=stage)
+
+        self.leave(start)
+
+    def show(self, project: Project, path: Path | None, *, saved: bool = True) -> None:
+        self._session.jobs.cancel()  # a file that is still being read belongs to the old work
+        self._saved_rules.expect(project)
+        self._session.load(project.document, path, saved=saved)
+        if project.document.entries and project.layout:
+            self._workspace().restore_layout(project.layout)
+
+    def _free_to_leave(self, given_up: Document | None) -> bool:
+        self._end_typing()
+        snapshot = self._session.snapshot
+        at_risk = snapshot.unsaved and not (given_up and given_up.same_work(snapshot.document))
+        return not (at_risk or self._hub.writing)
+
+    def _save_chosen(self, path: Path, then: Step | None) -> None:
+        """With another ending the file would not open as a project, and might replace a data file."""
+        if path.suffix.lower() != PROJECT_SUFFIX:
+            path = path.with_name(path.name + PROJECT_SUFFIX)
+            if path.exists():
+                self._session.refuse(f"Nothing was saved: there is already a {path.name}. To replace it, choose it.")
+                return
+        self.save_as(path, then)
+
+    def _ask(self, then: Step) -> None:
+        if any(question.isVisible() for question in self._window.findChildren(Question)):
+            return
+        snapshot = self._session.snapshot
+        answers = (
+            Answer("Save", "Save the project first.", Role.AcceptRole, lambda: self.save(partial(self.leave, then))),
+            Answer("Discard", "Lose the changes.", Role.DestructiveRole, partial(self.leave, then, snapshot.document)),
+            Answer("Cancel", "Go back to your work (Esc).", Role.RejectRole),
+        )
+        detail = (
+            "Otherwise the changes since you last saved it are lost."
+            if snapshot.project
+            else "A project keeps the data with your roles, exclusions, costs and rules. Otherwise those are lost."
+        )
+        Question(self._window, f"Save your work on {one_line(_title(snapshot), 48)}?", detail, answers).open()
+
+    def _go_on(self, written: bool) -> None:
+        if not written:
+            self._after_writing = None
+        elif self._after_writing and not self._hub.writing:
+            step, self._after_writing = self._after_writing, None
+            step()
+
+    def _layout(self) -> bytes:
+        return self._workspace().layout_state if self._session.snapshot.entry else b""
+
+    def _end_typing(self) -> None:
+        """A cost that is typed but not yet entered is part of the work."""
+        if isinstance(field := self._window.focusWidget(), QLineEdit) and field.isModified():
+            field.clearFocus()
+
+
+def _title(snapshot: Snapshot) -> str:
+    return snapshot.project.name if snapshot.project else snapshot.entry.name if snapshot.entry else "project"
+
+
+def _needs_work(snapshot: Snapshot) -> str:
+    return "" if snapshot.project else needs_data(snapshot)
