@@ -12,7 +12,7 @@ import numpy as np
 from algorithms.arrays import Bools, Ints
 from algorithms.moments import Moments
 from algorithms.phrases import counted
-from algorithms.sample import Sample
+from algorithms.sample import Sample, fair_share
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,7 +148,5 @@ def bounded_rows(sample: Sample, most: int) -> Ints:
     """At most about `most` rows. Only the largest classes are thinned: risk is weighted by priors, not by counts."""
     if len(sample) <= most:
         return np.arange(len(sample))
-    counts = np.sort(sample.counts)
-    caps = (most - (np.cumsum(counts) - counts)) // np.arange(len(counts), 0, -1)
-    cap = max(int(caps[np.argmax(caps < counts)]), 1)
-    return np.sort(np.concatenate([sample.rows_of(k, cap) for k in range(len(counts))]))
+    cap = max(fair_share(sample.counts, most), 1)
+    return np.sort(np.concatenate([sample.rows_of(k, cap) for k in range(len(sample.classes))]))

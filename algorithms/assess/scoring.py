@@ -17,10 +17,11 @@ def tuning_weights(counts: Ints) -> Floats:
     return weights
 
 
-def brier_losses(log_densities: Floats, y: Ints, weights: Floats) -> Floats:
+def brier_losses(log_densities: Floats, y: Ints, weights: Floats, regrets: Floats | None = None) -> Floats:
     """Σ_k (q_k − [k = y])² for each row, where q_k ∝ weights_k × density_k.
 
     `log_densities` is classes × rows, after any leading axes. A row with no density at all scores as a guess.
+    With `regrets` (true class × decision) the errors that are squared are those in each decision's expected loss.
     """
     with np.errstate(invalid="ignore"):
         shares = np.exp(log_densities - log_densities.max(axis=-2, keepdims=True))
@@ -29,6 +30,8 @@ def brier_losses(log_densities: Floats, y: Ints, weights: Floats) -> Floats:
     if np.isnan(shares[..., 0, :]).any():
         shares = np.where(np.isnan(shares), (weights / weights.sum())[:, None], shares)
     shares -= np.arange(len(weights))[:, None] == y
+    if regrets is not None:
+        shares = regrets.T @ shares
     losses: Floats = np.einsum("...ki,...ki->...i", shares, shares)
     return losses
 

@@ -20,7 +20,7 @@ Distance = Literal["euclidean", "city-block"]
 
 EDGE = 1 - 1e-9  # of a bounded window: a row on its rim is outside in any units, whatever the rounding
 FAINT = 1e-280  # a sum of kernels below this may have lost digits to underflow
-TILE_ROWS = 2048  # stored rows that meet a block of queries at once
+TILE_ROWS = 1024  # stored rows that meet a block of queries at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,27 +86,31 @@ class Parzen:
         return densities
 
     @lazy
-    def _tiles(self) -> list[tuple[Floats, list[Floats]]]:
-        """For each class its mean row, and tiles of (u_i, ln w_i − ½|u_i|², 1), where u_i = (z_i − mean) / h."""
+    def _tiles(self) -> list[tuple[Floats, float, list[Floats]]]:
+        """For each class, the mean and the unit in u = (z − mean) / unit, and tiles of (u_i, log₂ w_i − ½|u_i|², 1)."""
         tiles = []
-        for span, width in zip(self.spans, self.widths, strict=True):
-            mean = self.rows[span].mean(axis=0)
-            u = (self.rows[span] - mean) / width
-            whole = np.vstack([u.T, self._log_weights[span] - 0.5 * (u * u).sum(axis=1), np.ones(len(u))])
-            tiles.append((mean, [part.copy() for part in np.array_split(whole, -(-len(u) // TILE_ROWS), axis=1)]))
+        for span, width in zip(self.spans, self.widths.tolist(), strict=True):
+            rows, unit = self.rows[span], width * math.sqrt(math.log(2))  # powers of 2 are quicker than those of e
+            mean = rows.sum(axis=0) / len(rows)
+            u = (rows - mean) / unit
+            whole = np.ones((len(mean) + 2, len(u)))
+            whole[:-2], whole[-2] = u.T, np.log2(self.weights[span]) - 0.5 * np.vecdot(u, u)
+            parts = [whole[:, start : start + TILE_ROWS].copy() for start in range(0, len(u), TILE_ROWS)]
+            tiles.append((mean, unit, parts))
         return tiles
 
     def _gaussian_sums(self, k: int, z: Floats) -> Floats:
         """−½|u − u_i|² = u·u_i − ½|u_i|² − ½|u|², so one matrix product gives every exponent."""
-        mean, tiles = self._tiles[k]
-        u = (z - mean) / self.widths[k]
-        queries = np.column_stack([u, np.ones(len(u)), -0.5 * (u * u).sum(axis=1)])
+        mean, unit, tiles = self._tiles[k]
+        u = (z - mean) / unit
+        queries = np.ones((len(u), len(mean) + 2))
+        queries[:, :-2], queries[:, -1] = u, -0.5 * np.vecdot(u, u)
         sums = np.zeros(len(z))
         for tile in tiles:
             ones = np.ones(tile.shape[1])
             for block in row_blocks(len(z), tile.shape[1], least=4):
                 terms = queries[block] @ tile
-                sums[block] += np.exp(terms, out=terms) @ ones
+                sums[block] += np.exp2(terms, out=terms) @ ones
         return sums
 
 

@@ -14,6 +14,7 @@ from algorithms.assess.scoring import brier_losses
 from algorithms.fits import Context
 from algorithms.lazy import lazy
 from algorithms.monitor import Monitor
+from algorithms.policy import Policy
 from algorithms.sample import Sample, fair_share
 
 MOST_ROWS = 4000
@@ -37,6 +38,7 @@ class Bench:
 
     sample: Sample
     weights: Floats  # per class; they sum to one
+    regrets: Floats | None  # if some mistakes on a class cost more than others
     folds: Folds
     judged: Bools  # rows whose class has rows outside their fold, so that a rule can know it
     monitor: Monitor
@@ -57,7 +59,7 @@ class Bench:
         table = np.zeros((len(weights), folds.count), np.int64)
         np.add.at(table, (sample.y, folds.of_row), 1)
         judged = table[sample.y, folds.of_row] < sample.counts[sample.y]
-        return Bench(sample, weights / weights.sum(), folds, judged, context.monitor)
+        return Bench(sample, weights / weights.sum(), _regrets(context.policy), folds, judged, context.monitor)
 
     def within(self, rows: Bools) -> Bench:
         return replace(self, judged=self.judged & rows)
@@ -81,14 +83,14 @@ class Bench:
     @lazy
     def guess(self) -> Floats:
         """The losses of a rule that reads nothing."""
-        return brier_losses(np.zeros((len(self.weights), len(self.sample))), self.sample.y, self.weights)
+        return brier_losses(np.zeros((len(self.weights), len(self.sample))), self.sample.y, self.weights, self.regrets)
 
     def losses(self, parts: Iterable[tuple[Ints, Floats]]) -> Floats:
         """Settings × rows, from each fold's held-out rows and their log-densities (settings × classes × rows)."""
         found = []
         for rows, densities in parts:
             self.monitor.check()
-            found.append((rows, brier_losses(densities, self.sample.y[rows], self.weights)))
+            found.append((rows, brier_losses(densities, self.sample.y[rows], self.weights, self.regrets)))
         losses = np.zeros((len(found[0][1]), len(self.sample)))
         for rows, part in found:
             losses[:, rows] = part
@@ -126,3 +128,12 @@ class Bench:
         strays = (gaps - means[y]) * self.judged
         by_batch = np.bincount(groups, strays) if self.grouped and groups is not None else strays
         return float(gaps.sum()), math.sqrt(max(strays @ strays, by_batch @ by_batch))
+
+
+def _regrets(policy: Policy) -> Floats | None:
+    """How each true class tells the decisions apart, without its mean cost, which its weight already holds."""
+    if policy.is_weighted_maximum:
+        return None
+    costs = policy.weights / policy.priors
+    regrets: Floats = (policy.losses - policy.losses.mean(axis=1, keepdims=True)) / np.where(costs, costs, 1)[:, None]
+    return regrets

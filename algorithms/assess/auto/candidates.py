@@ -16,13 +16,14 @@ from algorithms.densities.regularized import POOLINGS, SHRINKAGES, RegularizedOp
 from algorithms.fits import Context, Fit
 from algorithms.linear.line import Line
 from algorithms.linear.threshold import PLAIN, ThresholdOptions, fit_threshold, line_densities
+from algorithms.models import Mixtures
 from algorithms.sample import Sample
 from algorithms.warps import Warped, warped
 
 HISTOGRAM_ROWS = 100_000  # per class
 WARPED_CELLS = 1_000_000  # rows × features that a final fit warps
 PLAIN_METHODS = {(1.0, 0.0): "lda", (0.0, 0.0): "qda", (0.0, 1.0): "naive"}  # by pooling and shrinkage
-NARROWINGS = (1.0, 0.3, 0.1)  # of the usual width of a smoothed histogram
+NARROWINGS = (1.0, 0.5, 0.2, 0.05)  # of the usual width of a smoothed histogram
 FINE_GRID_CELLS = 100_000  # classes × rows, beyond which fewer amounts of regularisation are tried
 CURVED_WORK = 3e6  # classes × features³, beyond which only straight boundaries are tried
 
@@ -71,18 +72,25 @@ def shaped_limits(bench: Bench, view: View) -> Candidate:
         present, known = split.training.of_present_classes()
         found = np.full((len(NARROWINGS), len(bench.weights), len(split.rows)), -np.inf)
         for index, narrowing in enumerate(NARROWINGS):
-            found[index, known] = line_densities(present, "kernel", narrowing=narrowing)[0].log_densities(split.points)
+            found[index, known] = _smoothed(present, narrowing).log_densities(split.points)
         return found
 
     losses = bench.losses((split.rows, densities(split)) for split in view.splits)
     best = bench.best(losses)
 
     def fit(sample: Sample, context: Context) -> Fit:
-        model, notes = line_densities(sample.thinned(HISTOGRAM_ROWS), "kernel", narrowing=NARROWINGS[best])
-        chosen = {"method": "threshold", "feature": sample.features[0], "cut": "kernel"}
-        return Fit(Line(PLAIN, model), notes=notes, chosen=chosen)
+        model = _smoothed(sample.thinned(HISTOGRAM_ROWS), NARROWINGS[best])
+        return Fit(Line(PLAIN, model), chosen={"method": "threshold", "feature": sample.features[0], "cut": "kernel"})
 
     return Candidate(Family.SHAPED_LIMITS, view, losses[best], fit)
+
+
+def _smoothed(sample: Sample, narrowing: float) -> Mixtures:
+    """All classes get one width, so that beyond the readings the nearest class wins and not the widest."""
+    model, _ = line_densities(sample, "kernel", narrowing=narrowing)
+    assert isinstance(model, Mixtures)
+    kernels = model.components
+    return replace(model, components=replace(kernels, factors=np.full_like(kernels.factors, kernels.factors.min())))
 
 
 def normal_rules(bench: Bench, view: View) -> list[Candidate]:

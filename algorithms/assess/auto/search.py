@@ -58,17 +58,16 @@ def fit_auto(sample: Sample, options: AutoOptions, context: Context) -> Fit:
 def _winner(bench: Bench, candidates: list[Candidate]) -> Candidate:
     """The simplest that rivals the best; the simplest of all, if even a constant decision does."""
     best = _best(bench, candidates)
-    leeway = LEEWAY_AGAINST.get(best.family, LEEWAY)
     if not bench.rivals(bench.guess, best.losses, LEEWAY_OF_LIMITS):
-        candidates = [
-            candidate
-            for candidate in candidates
-            if bench.rivals(
-                candidate.losses, best.losses, leeway if candidate.family >= Family.LINEAR else LEEWAY_OF_LIMITS
-            )
-        ]
+        candidates = [c for c in candidates if bench.rivals(c.losses, best.losses, _leeway(c, best))]
     simplest = min(candidate.complexity for candidate in candidates)
     return _best(bench, [candidate for candidate in candidates if candidate.complexity == simplest])
+
+
+def _leeway(candidate: Candidate, best: Candidate) -> float:
+    if candidate.family == Family.SHAPED_LIMITS and best.family == Family.WINDOWS and len(best.view.columns) == 1:
+        return CLEARLY  # all but the same rule, in a form that can be read
+    return LEEWAY_OF_LIMITS if candidate.family < Family.LINEAR else LEEWAY_AGAINST.get(best.family, LEEWAY)
 
 
 def _candidates(bench: Bench, options: AutoOptions, context: Context) -> list[Candidate]:

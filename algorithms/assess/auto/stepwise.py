@@ -95,12 +95,13 @@ def _pivoted(
         gains[order] = -np.inf
         j = int(gains.argmax())
         cleared[step] = gains[j]
-        if promises is not None and gains[j] <= 0:
+        # Promises take no account of features already chosen, so after the first step they are a last resort.
+        if promises is not None and (gains[j] <= 0 or not step):
             promises[order] = promises[:, order] = -np.inf
             pair = divmod(int(promises.argmax()), len(gains))
-            if promises[pair] > 0:
+            if promises[pair] > 2 * max(gains[j], 0):
                 j, cleared[step] = max(pair, key=gains.__getitem__), promises[pair]
-            else:
+            elif promises[pair] <= 0:
                 promises = None
         order.append(j)
         column = covariances[:, j] - np.vecmat(columns[:, :step, j], columns[:, :step])

@@ -1,0 +1,125 @@
+"""python -m tests.benchmarks.accuracy: how good the rules of `auto` are. Exits 1 if they fall short.
+
+It also offers the case that times `auto` against a random forest.
+"""
+
+import json
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+import algorithms
+from algorithms.api import labelled_sample
+from algorithms.assess.validation import hold_out
+from algorithms.features import features_of
+from algorithms.fits import Context
+from algorithms.methods import METHODS
+from algorithms.monitor import Monitor
+from algorithms.synthetic import GENERATORS
+from tests.benchmarks.harness import Case, Contest
+from tests.references import stand, table
+
+SHARED = Path(__file__).parents[3] / "shared"
+MOST_ERROR = 0.085
+MOST_RATIO = 1.3  # to the Bayes rule's cost
+STAND_BAYES_COST = 79  # per 1,000 parts
+STAND_SEEDS = range(1000, 1040)
+
+
+def errors_of(X, y, folds):
+    """The share of rows that are wrong or undecided, and the same with the novelty guard off."""
+    wrong = np.zeros(2)
+    for fold in np.unique(folds):
+        out = folds == fold
+        rule = algorithms.fit("auto", X[~out], y[~out])
+        unguarded = replace(rule, policy=replace(rule.policy, novelty=False))
+        wrong += [(each.predict(X[out]) != y[out]).sum() for each in (rule, unguarded)]
+    return wrong / len(y)
+
+
+def reference_folds(shared):
+    return json.loads((shared / "reference" / "folds.json").read_text())
+
+
+def reference_errors(shared, file):
+    X, y, _ = table(shared, file)
+    return errors_of(X, y, np.array(reference_folds(shared)[file]))
+
+
+def stand_cost(rule, shared):
+    """Per 1,000 parts of the next month. An undecided part is held."""
+    X, y, _, _ = stand(shared, "next-month.csv")
+    passed = rule.predict(X) == "PASS"
+    return 1000 * np.where(y == "FAIL", 50 * passed, ~passed).mean()
+
+
+def stand_ratio(seed):
+    """The true cost of the rule for a generated stand, over that of the Bayes rule."""
+    truth = GENERATORS["stand"].truth()
+    X, y, batches = truth.draw(5000, seed)
+    rule = algorithms.fit("auto", X, np.array(truth.classes)[y], costs={"FAIL": 50}, groups=batches, undecided="FAIL")
+    control = truth.control(20_000, 0)
+    excess = control.excess_risk(rule.decide(control.points.T).choices, rule.policy)
+    return 1 + excess.value / truth.bayes_risk(rule.policy).value
+
+
+def other_sets():
+    from sklearn import datasets
+
+    yield "digits", datasets.load_digits(return_X_y=True)
+    yield "5 of 20 features", datasets.make_classification(2000, 20, n_informative=5, random_state=0)
+    yield "4 classes", datasets.make_classification(2000, 50, n_informative=8, n_classes=4, random_state=0)
+    yield "nested spheres", datasets.make_hastie_10_2(2000, random_state=0)
+
+
+def cases():
+    if SHARED.is_dir():
+        yield Case("auto and its held-out figure, the stand file", 1, against_the_forest)
+
+
+def forest_decisions(X, y, folds):
+    from sklearn.ensemble import RandomForestClassifier
+    from sklearn.model_selection import PredefinedSplit, cross_val_predict
+
+    return cross_val_predict(RandomForestClassifier(random_state=0), X, y, cv=PredefinedSplit(folds))
+
+
+def against_the_forest():
+    X, y, _, batches = stand(SHARED)
+
+    def ours():
+        rule = algorithms.fit("auto", X, y, costs={"FAIL": 50}, groups=batches)
+        sample, _ = labelled_sample(X, y, features_of(X, X.shape[1]), batches)
+        held_out = hold_out(sample, METHODS["auto"].learner({}), Context(rule.policy, Monitor()))
+        return rule.policy.decide(held_out.evidence).choices == sample.classes.index("PASS")
+
+    def catches_as_many(passed, theirs):
+        return (passed & (y == "FAIL")).sum() <= ((theirs == "PASS") & (y == "FAIL")).sum()
+
+    return Contest(ours, lambda: forest_decisions(X, y, np.arange(len(y)) % 5), catches_as_many, X.nbytes)
+
+
+def main():
+    print(f"{'set':<22}{'error':>8}{'no guard':>10}{'forest':>8}")
+    errors = []
+    for file in reference_folds(SHARED):
+        errors.append(reference_errors(SHARED, file))
+        print(f"{file:<22}{errors[-1][0]:>8.1%}{errors[-1][1]:>10.1%}", flush=True)
+    mean = np.mean(errors, axis=0)
+    print(f"{'mean':<22}{mean[0]:>8.2%}{mean[1]:>10.2%}")
+    for name, (X, y) in other_sets():
+        folds = np.random.default_rng(0).permutation(len(y)) % 5
+        guarded, unguarded = errors_of(X, y, folds)
+        print(f"{name:<22}{guarded:>8.1%}{unguarded:>10.1%}{(forest_decisions(X, y, folds) != y).mean():>8.1%}")
+    X, y, _, batches = stand(SHARED)
+    cost = stand_cost(algorithms.fit("auto", X, y, costs={"FAIL": 50}, groups=batches), SHARED)
+    print(f"The stand file: {cost:.1f} per 1,000 parts, {cost / STAND_BAYES_COST:.2f} times the Bayes rule.")
+    ratios = [stand_ratio(seed) for seed in STAND_SEEDS]
+    print(f"{len(ratios)} generated stands: {np.mean(ratios):.2f} times on average, {max(ratios):.2f} at worst.")
+    return int(mean[0] > MOST_ERROR or max(cost / STAND_BAYES_COST, np.mean(ratios)) > MOST_RATIO)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
