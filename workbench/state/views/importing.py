@@ -14,8 +14,8 @@ from algorithms.errors import InputError
 from algorithms.monitor import Monitor
 from algorithms.phrases import counted
 from workbench.data import hdf5
-from workbench.data.dataset import Column, Dataset
-from workbench.data.options import GUESS, Ambiguous, ReadOptions
+from workbench.data.dataset import Column, Dataset, Role
+from workbench.data.options import Ambiguous, ReadOptions
 from workbench.data.reading import raw_lines, read_start
 from workbench.data.source import SOFT_BREAK, TextSource
 from workbench.state.origin import Origin
@@ -30,7 +30,7 @@ LINE_OPTIONS = ("header_line", "units_line", "first_line", "last_line")
 @dataclass(frozen=True)
 class Heading:
     name: str
-    kind: str = ""  # "number in mV", "text"
+    kind: str = ""  # "number [mV]", "text", "3 classes"
     role: str = ""
     numeric: bool = True
 
@@ -63,8 +63,10 @@ class Reading:
         """Where reading failed, only what the user said is known."""
         if self.dataset is None:
             return self.origin.options
-        last_line = self.dataset.read_as.last_line if self.whole else self.origin.options.last_line
-        return msgspec.structs.replace(self.dataset.read_as, last_line=last_line)
+        read_as = self.dataset.read_as
+        return (
+            read_as if read_as.transposed else msgspec.structs.replace(read_as, thousands=read_as.thousands or "none")
+        )
 
     def failed(self, error: InputError) -> Reading:
         tables = error.tables if isinstance(error, Ambiguous) else ()
@@ -82,9 +84,8 @@ class Reading:
 def reading_of(origin: Origin, monitor: Monitor) -> Reading:
     reading = Reading(origin, is_tree=bool(origin.paths) and hdf5.is_hdf5(Path(origin.paths[0])))
     try:
-        whole = _size(origin) <= READ_WHOLE
-        if whole or origin.pasted is not None:
-            dataset, whole = origin.load(monitor), True
+        if whole := _size(origin) <= READ_WHOLE:
+            dataset = origin.load(monitor)
         else:
             dataset = read_start(origin.paths, origin.options, origin.combine, FIRST_ROWS, monitor)
         reading = replace(reading, dataset=dataset, whole=whole, tables=dataset.tables, corner=_corner(dataset, whole))
@@ -105,11 +106,6 @@ def corrected(origin: Origin, **changes: Any) -> Origin:
     return msgspec.structs.replace(origin, options=msgspec.structs.replace(origin.options, **changes))
 
 
-def uncorrected(origin: Origin) -> Origin:
-    """Back to the guesses, for the same table."""
-    return msgspec.structs.replace(origin, options=msgspec.structs.replace(GUESS, table=origin.options.table))
-
-
 def line_part(number: int, read_as: ReadOptions) -> str:
     """'names', 'units', 'data', or '' for a line that is left out."""
     if number == read_as.header_line:
@@ -121,6 +117,7 @@ def line_part(number: int, read_as: ReadOptions) -> str:
 
 
 def _size(origin: Origin) -> int:
+    """On disk, so pasted text is always read whole."""
     try:
         return sum(Path(path).stat().st_size for path in origin.paths)
     except OSError:
@@ -146,8 +143,10 @@ def _corner(dataset: Dataset, whole: bool) -> Corner:
 
 
 def _heading(column: Column) -> Heading:
+    if column.role == Role.label:
+        return Heading(column.name, counted(column.summary.distinct, "class", "classes"), column.role, numeric=False)
     kind = "number" if column.numeric else "text"
-    return Heading(column.name, f"{kind} in {column.unit}" if column.unit else kind, column.role, column.numeric)
+    return Heading(column.name, f"{kind} [{column.unit}]" if column.unit else kind, column.role, column.numeric)
 
 
 def _node_corner(path: Path, inner: str, monitor: Monitor) -> Corner:

@@ -53,10 +53,7 @@ class GenerateDialog(Dialog):
         self._recipes = {name: Recipe(name) for name in GENERATORS} | {self.recipe.name: self.recipe}
         self._items: dict[str, QTreeWidgetItem] = {}
         self._glimpses: dict[str, tuple[Recipe, Glimpse]] = {}
-        self.generators = explained(
-            QTreeWidget(headerHidden=True, rootIsDecorated=False, itemsExpandable=False, indentation=8),
-            "The kinds of data on offer. Step through them with the arrow keys.",
-        )
+        self.generators = explained(QTreeWidget(), "The kinds of data on offer. Step through them with the arrow keys.")
         self._title, self._summary = label(role="heading"), label(wrap=True)
         self.options, self.draw = OptionForm(), OptionForm()
         self.options.edited.connect(partial(self._enter, self._with_option))
@@ -93,6 +90,10 @@ class GenerateDialog(Dialog):
         self.generators.setFocus()
 
     def _list_generators(self) -> None:
+        self.generators.setHeaderHidden(True)
+        self.generators.setRootIsDecorated(False)
+        self.generators.setItemsExpandable(False)
+        self.generators.setIndentation(8)
         families: dict[str, QTreeWidgetItem] = {}
         bold = self.font()
         bold.setBold(True)
@@ -114,9 +115,9 @@ class GenerateDialog(Dialog):
         """A family's heading passes the choice on, in the direction of the step."""
         if name := item.data(0, _NAME):
             self._change(self._recipes[name])
-        else:
-            above = self.generators.itemAbove(item) if before is item.child(0) else None
-            self.generators.setCurrentItem(above or item.child(0))
+        elif first := item.child(0):
+            above = self.generators.itemAbove(item) if before is first else None
+            self.generators.setCurrentItem(above or first)
 
     def _enter(self, changed: Callable[[str, Any], Recipe], name: str, value: object) -> None:
         if isinstance(value, str | None):

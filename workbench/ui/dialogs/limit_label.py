@@ -77,7 +77,8 @@ class LimitLabelDialog(Dialog):
         self._edit("Label from limits", self._label())
 
     def _lay_out(self) -> None:
-        form = QGridLayout(horizontalSpacing=8, verticalSpacing=6)
+        form = QGridLayout()
+        form.setSpacing(7)
         for line, (side, where) in enumerate(zip(SIDES, ("Inside", "Outside"), strict=True)):
             parts = label(f"{side} limit"), self.limits[line], self._units[line], label(f"{where} is")
             for place, part in enumerate((*parts, self.names[line], self.counts[line])):

@@ -36,7 +36,9 @@ class RatesDialog(Dialog):
         self._problem: Problem | None = None
         self.equal = push_button("Equal rates", "Take every class to be as common as any other.", self._use_equal)
         self.as_counted = push_button("Row counts", "The files do mirror real use.", self._use_counts)
-        self._grid = QGridLayout(horizontalSpacing=14, verticalSpacing=6)
+        self._grid = QGridLayout()
+        self._grid.setHorizontalSpacing(14)
+        self._grid.setVerticalSpacing(6)
         self._grid.setColumnStretch(0, 1)
         self._list = scrolling(column(self._grid, None, margin=10))
         self.hint = label(HOW, "muted", wrap=True)
@@ -72,13 +74,15 @@ class RatesDialog(Dialog):
         before: QWidget = self._list
         for line, k in enumerate(problem.listing_order, 1):
             name = problem.classes[k]
-            field = QLineEdit(rate_text(priors[name]) if name in priors else "", accessibleName=f"Rate of {name}")
+            field = QLineEdit(rate_text(priors[name]) if name in priors else "")
+            field.setAccessibleName(f"Rate of {name}")
             self.fields[name] = explained(field, HOW)
             field.setFixedWidth(140)
             field.textEdited.connect(self._update)
             recorded = label(f"{counted(counts[k], 'row')} ({rate_text(counts[k] / max(sum(counts), 1))})", "muted")
             for place, part in enumerate((ClassLabel(name, problem.ranks[k]), recorded, field)):
                 self._grid.addWidget(part, line, place)
+            field.show()  # now, or it could not take the focus
             self.setTabOrder(before, field)
             before = field
         if fields := list(self.fields.values()):

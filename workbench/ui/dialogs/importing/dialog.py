@@ -13,10 +13,10 @@ from algorithms.errors import InputError
 from algorithms.monitor import Monitor
 from algorithms.options import parse
 from workbench.data.dataset import Dataset
-from workbench.data.options import ReadOptions
+from workbench.data.options import GUESS, ReadOptions
 from workbench.state.command_line import read_arguments, shell_line
 from workbench.state.origin import Origin
-from workbench.state.views.importing import Reading, corrected, reading_of, uncorrected
+from workbench.state.views.importing import Reading, corrected, reading_of
 from workbench.ui.dialogs.base import MARGIN, Dialog, Words, card, code_font
 from workbench.ui.dialogs.importing.guesses import Guesses
 from workbench.ui.dialogs.importing.lines import LinesView
@@ -147,7 +147,7 @@ class ImportDialog(Dialog):
             self._correct(table=self._tables[self.tables.row(item)])
 
     def _reset(self) -> None:
-        self._change(uncorrected(self.origin))
+        self._change(msgspec.structs.replace(self.origin, options=GUESS))
 
     def _change(self, origin: Origin, reason_stands: bool = False) -> None:
         if origin != self.origin and not reason_stands:
@@ -161,17 +161,25 @@ class ImportDialog(Dialog):
 
     def _show_failure(self, error: InputError) -> None:
         """Of reading it all, which can meet what the start of the file did not have."""
-        if not self.running("preview"):
+        if self.running("preview"):
+            self.complain(str(error))
+        else:
             self._show(self.reading.failed(error))
         self._show_progress()
 
     def _show(self, reading: Reading) -> None:
-        self.reading = reading
+        before, self.reading = self.reading.origin.options, reading
         self._offer_tables(reading)
-        if reading.must_choose and self.origin.options.table is None:
+        now = reading.origin.options
+        if reading.must_choose and now.table is None:
             self._reason = reading.failure
             self._change(corrected(self.origin, table=reading.tables[0]), reason_stands=True)
-            return
+        elif reading.failure and now.table and (now.separator, now.encoding) != (before.separator, before.encoding):
+            self._correct(table=None)  # split or decoded otherwise, the file has other tables
+        else:
+            self._present(reading)
+
+    def _present(self, reading: Reading) -> None:
         self.lines.setVisible(not reading.is_tree)
         self.tree.setVisible(reading.is_tree)
         if reading.is_tree:
@@ -198,7 +206,9 @@ class ImportDialog(Dialog):
                 self.tables.setFixedHeight(int(height * min(len(self._tables), LISTED_TABLES + 0.5)) + 4)
             table = self.origin.options.table or reading.read_as.table
             self.tables.setCurrentRow(self._tables.index(table) if table in self._tables else -1)
-        self._choice.setVisible(len(self._tables) > 1 or (reading.is_tree and bool(self._tables)))
+        self._choice.setVisible(
+            len(self._tables) > 1 or (bool(self._tables) and (reading.is_tree or reading.must_choose))
+        )
         if reading.must_choose and not self.tree.hasFocus():
             self.tables.setFocus()
 
@@ -218,7 +228,7 @@ class ImportDialog(Dialog):
         self.combine.show_value(origin.combine)
         self.command.setText(options or "no options needed")
         enable(self.copy, "" if options else "The command line makes the same guesses, so it needs no options.")
-        enable(self.reset, "" if origin != uncorrected(origin) else "You have corrected nothing.")
+        enable(self.reset, "" if origin.options != GUESS else "You have corrected nothing.")
 
     def _show_progress(self) -> None:
         reading_all, previewing = self.running("read"), self.running("preview")

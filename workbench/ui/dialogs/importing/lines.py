@@ -53,7 +53,8 @@ class LinesView(QTableView):
     chosen = Signal(str, int)  # an option and its line
 
     def __init__(self) -> None:
-        super().__init__(showGrid=False, wordWrap=False, tabKeyNavigation=False)
+        super().__init__(showGrid=False, wordWrap=False)
+        self.setTabKeyNavigation(False)
         explained(self, "The lines as they are in the file; → is a tab. Right-click one to say what it is.")
         self.lines = LinesModel(self)
         self.setModel(self.lines)
@@ -104,7 +105,6 @@ class LinesView(QTableView):
             ("No line has names", "The columns are numbered instead.", "header_line", 0),
             ("No line has units", "Units may still stand in the names, as in U [mV].", "units_line", 0),
         ):
-            if text == "No line has names":
-                menu.addSeparator()
             add_action(menu, text, help, partial(self.chosen.emit, option, line))
+        menu.insertSeparator(menu.actions()[-2])
         menu.popup(self.viewport().mapToGlobal(place))

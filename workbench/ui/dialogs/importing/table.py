@@ -83,7 +83,8 @@ class Headings(QHeaderView):
 
 class CornerView(QTableView):
     def __init__(self) -> None:
-        super().__init__(showGrid=False, wordWrap=False, tabKeyNavigation=False, alternatingRowColors=True)
+        super().__init__(wordWrap=False)
+        self.setTabKeyNavigation(False)
         explained(self, f"The first rows as they will be read; {GAP} is a gap. Roles can be changed later, in Data.")
         self.table = CornerModel(self)
         self._headings = Headings(self.table)

@@ -24,7 +24,9 @@ class Tree(QTreeWidget):
     chosen = Signal(object)  # as `ReadOptions.table` takes it
 
     def __init__(self, dialog: Dialog) -> None:
-        super().__init__(uniformRowHeights=True, indentation=16)
+        super().__init__()
+        self.setUniformRowHeights(True)
+        self.setIndentation(16)
         explained(self, "Pick a data set or a group. With Ctrl or Shift, pick several to join them.")
         self._dialog = dialog
         self._path: Path | None = None
@@ -78,7 +80,7 @@ class Tree(QTreeWidget):
 
     def _add_node(self, parent: QTreeWidgetItem, node: Node) -> QTreeWidgetItem:
         shape = "" if node.shape is None else " × ".join(f"{length:,}" for length in node.shape) or "1"
-        kind = f"{node.type} in {node.unit}" if node.unit else node.type
+        kind = f"{node.type} [{node.unit}]" if node.unit else node.type
         item = self._items[node.path] = QTreeWidgetItem(parent, [one_line(node.name), shape, one_line(kind, 22)])
         item.setData(0, _PATH, node.path)
         item.setForeground(2, QColor(theme.current().muted))

@@ -1,0 +1,133 @@
+import json
+import runpy
+import shlex
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
+from shiboken6 import isValid
+
+from tests.driving import entry_of, generated, settle
+from workbench import load_rule
+from workbench.cli import main
+from workbench.state.document import Settings
+from workbench.state.origin import Origin
+from workbench.ui.dialogs.export import ExportDialog
+
+QDA = Settings(method="qda")
+
+
+@pytest.fixture
+def fitted(hub):
+    hub.session.put("Open", generated("moons", 200, settings=QDA))
+    return settle(hub)
+
+
+def answer(hub, dialog, place):
+    """Returns the name that was proposed."""
+    [asking] = [each for each in dialog.findChildren(QFileDialog) if each.isVisible()]
+    proposed = asking.selectedFiles()[0].rpartition("/")[2]
+    asking.findChild(type(asking.focusWidget()), "fileNameEdit").setText(str(place))
+    asking.accept()
+    settle(hub)
+    return proposed
+
+
+def save(hub, dialog, place):
+    QTest.keyClick(dialog, Qt.Key.Key_Return)
+    settle(hub)
+    return answer(hub, dialog, place)
+
+
+def test_enter_saves_the_json_that_is_previewed(hub, fitted, show, tmp_path):
+    told, path = [], tmp_path / "rule.json"
+    hub.told.connect(told.append)
+    dialog = show(ExportDialog)
+    preview, words = dialog.preview.toPlainText(), dialog.words.toPlainText()
+    assert fitted.outcome.words in words and "held-out" in words and "Novelty guard on" in words
+    assert save(hub, dialog, path) == "Moons-rule.json"
+    assert json.loads(path.read_bytes()) == json.loads(preview)
+    rows = fitted.problem.matrix
+    assert list(load_rule(path).predict(rows)) == list(fitted.classifier.predict(rows))
+    assert "rule.json" in told[0] and not isValid(dialog)
+
+
+@pytest.mark.parametrize(("format", "names"), [("c", ["moons_rule.h", "moons_rule.c"]), ("python", ["moons_rule.py"])])
+def test_code_goes_to_a_folder_as_it_is_copied(hub, fitted, show, tmp_path, format, names):
+    dialog, copied = show(ExportDialog), []
+    dialog.formats[format].click()
+    settle(hub)
+    for index in range(dialog.files.count()):
+        dialog.files.setCurrentIndex(index)
+        dialog.copy.click()
+        copied.append(QApplication.clipboard().text())
+    save(hub, dialog, tmp_path)
+    assert [(tmp_path / name).read_text(encoding="utf-8") for name in names] == copied
+
+
+@pytest.mark.parametrize("replaced", [False, True])
+def test_code_replaces_nothing_unasked(hub, fitted, show, tmp_path, replaced):
+    old = tmp_path / "moons_rule.c"
+    old.write_text("mine")
+    dialog = show(ExportDialog)
+    dialog.formats["c"].click()
+    save(hub, dialog, tmp_path)
+    box = dialog.findChild(QMessageBox)
+    assert "moons_rule.c" in box.text() and old.read_text() == "mine"
+    next(each for each in box.buttons() if (each.text() == "Replace") == replaced).click()
+    settle(hub)
+    assert (old.read_text() != "mine") == (tmp_path / "moons_rule.h").exists() == replaced
+
+
+def test_a_failed_write_says_why_and_can_be_tried_again(hub, fitted, show, tmp_path):
+    dialog = show(ExportDialog)
+    save(hub, dialog, tmp_path / "no such folder" / "rule.json")
+    assert dialog.isVisible() and "Cannot write" in dialog.fault.text() and "no such folder" in dialog.fault.text()
+    save(hub, dialog, tmp_path / "rule.json")
+    assert load_rule(tmp_path / "rule.json").method == "qda"
+
+
+def test_enter_during_a_fit_saves_the_final_rule(hub, fitted, show, tmp_path):
+    hub.session.configure("Method", Settings(method="lda").with_stakes(novelty=False))
+    dialog = show(ExportDialog, wait=False)
+    QTest.keyClick(dialog, Qt.Key.Key_Return)
+    assert "still being fitted" in dialog.words.toPlainText() and not dialog.findChild(QFileDialog)
+    settle(hub)
+    assert "Novelty guard off" in dialog.words.toPlainText()
+    answer(hub, dialog, tmp_path / "rule.json")
+    assert load_rule(tmp_path / "rule.json").method == "lda"
+
+
+def test_a_stopped_fit_leaves_nothing_to_save(hub, show):
+    hub.session.put("Open", generated("moons", 200, settings=QDA))
+    hub.session.jobs.cancel()
+    dialog = show(ExportDialog)
+    assert not dialog.ok.isEnabled() and "stopped" in dialog.ok.toolTip() and not dialog.preview.toPlainText()
+
+
+def test_a_huge_rule_is_shortened_only_in_the_preview(hub, show):
+    hub.session.put("Open", generated("moons", 900, settings=Settings().with_method("parzen", {"width": 0.2})))
+    dialog = show(ExportDialog)
+    assert "shortened" in dialog.remark.text()
+    dialog.copy.click()
+    whole = QApplication.clipboard().text()
+    assert json.loads(whole)["format"] == "quadric-rule" and len(whole) > len(dialog.preview.toPlainText())
+
+
+def test_the_copied_command_makes_the_same_rule_from_hostile_names(hub, show, hostile, tmp_path, monkeypatch):
+    path, names, classes = hostile
+    hub.session.put("Open", entry_of(Origin(paths=(str(path),)), settings=QDA.with_cost(classes[1], 7)))
+    dialog = show(ExportDialog)
+    assert all(text in dialog.words.toPlainText() for text in (*classes, names[0]))
+    dialog.copy_command.click()
+    settle(hub)
+    words = shlex.split(QApplication.clipboard().text())
+    monkeypatch.chdir(tmp_path)
+    assert main(words[1:]) == 0
+    made, shown = json.loads((tmp_path / words[-1]).read_bytes()), json.loads(dialog.preview.toPlainText())
+    assert (made["model"], made["policy"]) == (shown["model"], shown["policy"])
+    dialog.formats["python"].click()
+    save(hub, dialog, tmp_path)
+    [module] = tmp_path.glob("*.py")
+    assert set(runpy.run_path(str(module))["CLASSES"]) == set(classes)
