@@ -3,7 +3,7 @@
 import pytest
 from PySide6.QtCore import QPoint, Qt
 
-from tests.driving import generated, settle, spin
+from tests.driving import generated, settle, wait_until
 from workbench.state.document import Settings
 from workbench.state.wording import risk_number
 from workbench.ui.dialogs.study import StudyDialog
@@ -43,14 +43,14 @@ def test_drag_the_operating_point(window, qtbot):
     panel.views.choose(RocView)
     before, view = settle(window.hub), panel.view
     canvas, stops, start = view.plot.viewport(), view.route.stops, view.index
-    path = [QPoint(round(x), round(y)) for x, y in view.pixels()[start : (start + len(stops)) // 2 : 4]]
+    path = [QPoint(round(x), round(y)) for x, y in view.pixels()[start : (start + len(stops)) // 2 : 8]]
     qtbot.mousePress(canvas, LEFT, pos=path[0])
     assert window.session.snapshot.settings == before.settings
     costs = []
     for place in path[1:]:
         qtbot.mouseMove(canvas, place)
-        spin()
-        costs.append(window.session.snapshot.settings.stakes.costs["FAIL"])
+        costs.append(stops[view.index].value)
+        wait_until(lambda: window.session.snapshot.settings.stakes.costs == {"FAIL": costs[-1]}, 10)
     qtbot.mouseRelease(canvas, LEFT, pos=path[-1])
     after = settle(window.hub)
     assert costs == sorted(costs)

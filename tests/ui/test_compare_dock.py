@@ -8,8 +8,9 @@ import pytest
 from PySide6.QtCore import Qt
 
 from algorithms.methods import METHODS
-from tests.driving import generated, settle, wait_until
+from tests.driving import entry_of, generated, settle, wait_until
 from workbench.state.document import Document, NamedRule, Settings
+from workbench.state.origin import Origin
 from workbench.state.provenance import stored_rule
 from workbench.state.wording import risk_number
 from workbench.ui.docks.compare import ComparePanel
@@ -98,6 +99,19 @@ def test_methods_fill_in_one_by_one_and_cancel_keeps_them(panel, few_methods):
     settle(panel.hub)
     assert rows(view)["Naive Bayes"].value is not None
     assert (fits["lda"], fits["qda"]) == (before["lda"], before["qda"])
+
+
+def test_the_present_rule_does_not_wait_for_its_turn(panel, few_methods):
+    go = few_methods[1]
+    go.set()
+    panel.hide()
+    panel.session.put("Open", generated("unequal-covariances", 300, settings=Settings(method="naive")))
+    snapshot = settle(panel.hub)
+    go.clear()
+    panel.show()
+    wait_until(lambda: sum(row.value is not None for row in panel.view.table.content.rows) == 3, 20)
+    assert panel.view.inquiry.running
+    assert rows(panel.view)["Naive Bayes"].cells[1] == risk_number(snapshot.outcome.assessment.risk, snapshot.policy)
 
 
 def test_hiding_the_dock_stops_the_work(panel, few_methods):
@@ -226,6 +240,16 @@ def test_the_best_features_are_used_with_one_click_and_a_warning(panel, qtbot):
     qtbot.keyClick(view.plot, Qt.Key.Key_Right)
     view.use.click()
     assert len(settle(panel.hub).problem.features) == len(chosen) + 1
+
+
+def test_it_says_so_when_the_best_few_fall_short_of_all_the_features(panel):
+    rng = np.random.default_rng(0)
+    lines = [",".join([*map(str, rng.normal(0.4 * (i % 2), size=60)), "PF"[i % 2]]) for i in range(600)]
+    text = "\n".join([",".join([*(f"x{j}" for j in range(60)), "Result"]), *lines])
+    panel.views.choose(SelectionView)
+    panel.session.put("Open", entry_of(Origin(pasted=text), settings=Settings(method="lda")))
+    settle(panel.hub)
+    assert "given all 60 does better" in panel.view.plot.header.caption
 
 
 def test_a_closed_data_set_is_let_go(panel):

@@ -95,6 +95,23 @@ def test_it_is_never_empty(hub, panel, method):
     assert panel.plot.header.caption
 
 
+def test_it_opens_on_a_chart_with_more_than_one_step(hub, panel):
+    load(hub, "two-roots", "auto")
+    assert len({x for each in panel.graph.series for x in each.xs}) > 1
+
+
+def test_pins_wait_for_their_rows_to_come_back(hub, panel):
+    load(hub, "plant", "rls")
+    panel.pin.click()
+    hub.session.exclude(np.arange(5))
+    settle(hub)
+    assert not panel.unpin.isVisible()
+    hub.session.undo()
+    panel.refresh()
+    settle(hub)
+    assert panel.unpin.isVisible()
+
+
 def test_the_learning_curve_follows_a_cost_without_being_worked_out_again(hub, panel, monkeypatch):
     load(hub, "correlated", "lda")
     percentages = series(panel)["held-out rows"].ys

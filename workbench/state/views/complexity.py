@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from algorithms.assess.compare import Entry
+from algorithms.assess.heldout import HeldOut
 from algorithms.assess.metrics import Assessment, assess
 from algorithms.assess.selection import Selection, SelectionPoint
 from algorithms.errors import InputError
 from algorithms.features import Feature
 from algorithms.phrases import counted
 from algorithms.policy import Policy
-from workbench.state.views.graph import Graph, Label, Legend, Series, risk_feature, spanning
+from workbench.state.views.graph import Graph, Label, Legend, Series, legend_of, risk_feature, spanning
 from workbench.state.views.naming import AnyLearner
 from workbench.state.views.route import Route, Stop
 from workbench.state.wording import risk_number, risk_text
+
+LONGEST_NAME = 12
 
 Judged = Assessment | SelectionPoint
 
@@ -41,19 +45,32 @@ def sweep_route(entries: Sequence[Entry], policy: Policy, present: AnyLearner | 
 
 
 def selection_route(
-    selection: Selection, names: Sequence[str], policy: Policy, method: str, count: int | None
+    selection: Selection, names: Sequence[str], policy: Policy, method: str, count: int | None, whole: HeldOut | None
 ) -> Route[tuple[str, ...]]:
-    """It stands at `count` features, or else at the suggested number."""
+    """It stands at `count` features, or else at the suggested number. `whole` is of a rule that was offered all."""
     points, factor, suggested = selection.points(policy), risk_feature(policy)[1], len(selection.suggested(policy))
     stops = []
     for point in points:
         chosen = tuple(names[j] for j in point.columns)
         lead = counted(len(chosen), "feature") + ", as suggested" * (len(chosen) == suggested)
         stops.append(Stop(len(chosen), factor * point.risk, f"{lead}: {_figures(point, policy)}.", chosen))
-    labels = [Label("+" * (stop.x > 1) + stop.value[-1], stop.x, stop.y) for stop in stops]
+    labels = [Label("+" * (stop.x > 1) + _shortened(stop.value[-1]), stop.x, stop.y) for stop in stops]
     axis = Feature(f"Features used by {method}")
     graph = _graph(axis, points, policy, labels, selection.held_out[0].description, "")
+    if whole:
+        risk = assess(whole, policy).risk
+        level = Series(f"given all {len(names)}", [1, len(stops)], [factor * risk] * 2, None, "dashed")
+        better = risk < points[suggested - 1].risk_interval[0]
+        caption = f"The rule that was given all {len(names)} does better: {risk_text(risk, policy)}." * better
+        graph = replace(
+            graph, series=(level, *graph.series), legend=(*graph.legend, *legend_of([level])), caption=caption
+        )
     return Route(graph, tuple(stops), min(count or suggested, len(stops)) - 1)
+
+
+def _shortened(name: str) -> str:
+    """Names that are long tend to differ at their ends."""
+    return name if len(name) <= LONGEST_NAME else f"…{name[1 - LONGEST_NAME :]}"
 
 
 def _figures(judged: Judged, policy: Policy) -> str:

@@ -19,7 +19,7 @@ from workbench.state.views.naming import AnyLearner, distinct_names
 LEARNING = "Learning curve"
 MOST_NAMED = 8  # curves with a legend entry each
 MOST_DOTTED = 25  # points
-BRIEF_CAPTION, BRIEF_AXIS = 130, 20  # letters
+BRIEF_CAPTION, BRIEF_AXIS, LONGEST_LEGEND = 120, 20, 100  # letters
 LUCKY_SHARE = 0.03
 HEADROOM = 0.06  # for the rings and names at the top and bottom
 UNEVEN = 20  # where one run is this many times longer than another, the axis turns logarithmic
@@ -34,6 +34,10 @@ class Run:
 
     def on(self, title: str) -> list[Curve]:
         return [curve for curve in self.curves if curve.chart.title == title]
+
+    def has_course(self, title: str) -> bool:
+        """A search among one candidate has none."""
+        return len({x for curve in self.on(title) for x, _ in curve.points}) > 1
 
 
 def charts_of(runs: Sequence[Run]) -> dict[str, Chart]:
@@ -78,12 +82,14 @@ def learning_graph(runs: Sequence[Run], policy: Policy) -> Graph:
 
 
 def in_brief(graph: Graph) -> Graph:
-    """With the caption's first sentences, and the upright axis without the aside in its name."""
+    """With the caption's first sentences or clause, and the upright axis without the aside in its name."""
     first, *others = re.split(r"(?<=\.) (?=[A-Z])", graph.caption)
     for sentence in others:
-        if len(first) + len(sentence) > BRIEF_CAPTION:
+        if len(first) + len(sentence) >= BRIEF_CAPTION:
             break
         first += f" {sentence}"
+    if len(first) > BRIEF_CAPTION and ": " in first:
+        first = f"{first.partition(': ')[0]}."
     name = graph.y.feature.name
     feature = replace(graph.y.feature, name=re.split(r", | \(", name)[0] if len(name) > BRIEF_AXIS else name)
     return replace(graph, y=replace(graph.y, feature=feature), caption=first)
@@ -97,7 +103,8 @@ def _run_names(runs: Sequence[Run]) -> list[str]:
 def _in_detail(frame: Graph, curves: list[Curve], ranks: Mapping[str, int], truths: list[Curve]) -> Graph:
     """Many curves share a colour by what stands before the comma in their names, as in 'FAIL, start 3'."""
     paths = [curve for curve in curves if not curve.reference]
-    crowded = len(paths) > MOST_NAMED or all(curve.name.rpartition(", ")[0] in ranks for curve in paths)
+    wordy = len(paths) > MOST_NAMED or sum(len(curve.name) for curve in paths) > LONGEST_LEGEND
+    crowded = wordy or all(curve.name.rpartition(", ")[0] in ranks for curve in paths)
     families = {curve.name: curve.name.rpartition(", ")[0] * crowded or curve.name for curve in paths}
     order = list(dict.fromkeys(families.values()))
     colours = {name: ranks[name] if ranks.keys() >= set(order) else index for index, name in enumerate(order)}

@@ -18,8 +18,10 @@ from algorithms.monitor import Monitor
 from algorithms.policy import Policy
 from algorithms.regression.training import RegressionLearner
 from algorithms.regression.validation import Accuracy, hold_out
+from algorithms.rule import Rule
 from algorithms.training import Learner
 from workbench.quantities import Scale, quantity
+from workbench.state.analysis import Outcome
 from workbench.state.problem import Problem
 from workbench.state.views.bars import BarRow, Bars
 from workbench.state.views.naming import AnyLearner, option_phrases, own_options
@@ -35,7 +37,7 @@ class Trial:
     learner: AnyLearner
     evidence: HeldOut | Accuracy | None = None
     size: int = 0
-    seconds: float = 0.0
+    seconds: float | None = None
     error: str = ""  # why there is no evidence
 
 
@@ -66,6 +68,16 @@ def trials(
             yield Trial(learner, entry.held_out, entry.size, entry.seconds, entry.error)
 
 
+def with_present(done: Mapping[AnyLearner, Trial], outcome: Outcome | None) -> dict[AnyLearner, Trial]:
+    """The present rule need not wait for its turn if it has been judged on the same folds already."""
+    bases = {trial.evidence.description for trial in done.values() if trial.evidence}
+    if outcome and isinstance(outcome.rule, Rule) and (learner := outcome.fitted.learner):
+        evidence = outcome.fitted.held_out
+        if evidence and evidence.description in bases:
+            return {learner: Trial(learner, evidence, outcome.rule.scorer.model.size), **done}
+    return dict(done)
+
+
 def standings(
     problem: Problem,
     learners: Sequence[AnyLearner],
@@ -92,13 +104,13 @@ def standings(
             cells = (title, "", "", "", "")
             return BarRow(cells, f"{title}\n{cause}", remark=remark, present=learner == present, subject=learner)
         (risk, (low, high)), judged = risks[learner], evidence[learner].description
-        seconds = quantity(float(f"{max(trial.seconds, 0.001):.2g}"), "s")
+        seconds = "" if trial.seconds is None else quantity(float(f"{max(trial.seconds, 0.001):.2g}"), "s")
         return BarRow(
             (title, number(risk) + "*" * (judged != basis), "", f"{trial.size:,}", seconds),
             f"{title}\n{summary}\n95% interval {number(low)} to {number(high)}, judged on {judged}.",
             risk / reach,
             (low / reach, high / reach),
-            order=(risk, risk, trial.size, trial.seconds),
+            order=(risk, risk, trial.size, trial.seconds or 0),
             present=learner == present,
             best=number(risk) == number(least),
             subject=learner,
@@ -126,7 +138,7 @@ def _title(learner: AnyLearner) -> str:
 def _figure(policy: Policy | None, scale: Scale) -> tuple[str, str]:
     if policy is None:
         return "RMS", f"RMS error in {scale.unit}" if scale.unit else "RMS error"
-    return ("Wrong", "Share wrong") if counts_errors(policy) else ("Cost", "Cost per 1,000 rows")
+    return ("Wrong", "Share wrong or undecided") if counts_errors(policy) else ("Cost", "Cost per 1,000 rows")
 
 
 def _risk(evidence: HeldOut | Accuracy, policy: Policy | None) -> tuple[float, Interval]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
+from algorithms.assess.heldout import HeldOut
 from algorithms.assess.selection import Selection, forward_selection
 from algorithms.errors import InputError
 from algorithms.fits import Context
@@ -49,6 +50,7 @@ class SelectionView(RouteView):
         super().__init__(hub)
         self._count: int | None = None  # as the user chose it
         self._narrowed: Entry | None = None  # as the last click on `use` left it
+        self._whole: HeldOut | None = None  # of the last rule that was given every feature
         self.use = button("Use these", "", self._use, "primary")
         self.bar.addWidget(self.use)
 
@@ -57,7 +59,7 @@ class SelectionView(RouteView):
         return self.problem if self._in_use() else snapshot.problem
 
     def forget(self) -> None:
-        self._count = self._narrowed = None
+        self._count = self._narrowed = self._whole = None
         super().forget()
 
     def say(self, message: str) -> None:
@@ -77,12 +79,15 @@ class SelectionView(RouteView):
             yield forward_selection(problem.sample, learner, Context(policy, monitor), validation, problem.group_name)
 
         self.inquiry.ask((learner, validation), work, "Choosing features")
-        selection, count = self.answer("Choosing features…"), self._count
+        outcome = self.snapshot.final
+        if outcome and outcome.problem is problem and isinstance(held_out := outcome.fitted.held_out, HeldOut):
+            self._whole = None if held_out.kind in ("test", "training") else held_out
+        selection, count, whole = self.answer("Choosing features…"), self._count, self._whole
         warning = OPTIMISTIC * (self._in_use() and self.snapshot.document.test is None)
 
         def route(_: Monitor) -> Route[tuple[str, ...]]:
-            found = selection_route(selection, names, policy, METHODS[learner.method].title, count)
-            return replace(found, graph=replace(found.graph, caption=warning))
+            found = selection_route(selection, names, policy, METHODS[learner.method].title, count, whole)
+            return replace(found, graph=replace(found.graph, caption=warning or found.graph.caption))
 
         self.trace(route)
 

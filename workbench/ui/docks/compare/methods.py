@@ -19,7 +19,7 @@ from workbench.state.refitting import SETTLING_TIME
 from workbench.state.snapshot import Phase
 from workbench.state.views.complexity import sweep_route
 from workbench.state.views.naming import AnyLearner
-from workbench.state.views.standings import Trial, contenders, follows_costs, standings, trials
+from workbench.state.views.standings import Trial, contenders, follows_costs, standings, trials, with_present
 from workbench.ui.dialogs.study import NO_TRUTH, StudyDialog
 from workbench.ui.docks.compare.route_view import RouteView
 from workbench.ui.docks.compare.table import TableView
@@ -58,7 +58,7 @@ class MethodsView(TableView):
             raise InputError(self.inquiry.failure)
         if not (self.inquiry.running or self.inquiry.stopped or self.snapshot.busy):  # the rule's own figures first
             self._try(problem, [learner for learner in learners if learner not in self._done], policy)
-        done = dict(self._done)
+        done = with_present(self._done, self.snapshot.final)
         self.compute(lambda _: standings(problem, learners, done, present, policy), self.show_bars, queue=True)
 
     def _try(self, problem: Problem, missing: list[AnyLearner], policy: Policy | None) -> None:

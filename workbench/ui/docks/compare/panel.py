@@ -11,7 +11,7 @@ from workbench.ui.docks.compare.methods import MethodsView, SweepView
 from workbench.ui.docks.compare.view import View
 from workbench.ui.hub import Hub
 from workbench.ui.panel import Panel
-from workbench.ui.widgets import Choice, column, enable, explained, row
+from workbench.ui.widgets import Choice, column, controls, enable, explained
 
 VIEWS: tuple[type[View], ...] = (
     MethodsView, RocView, CostView, RejectView, CalibrationView, SweepView, RankingView, SelectionView,
@@ -27,9 +27,8 @@ class ComparePanel(Panel):
         self.views.chosen.connect(self.present_again)
         self._made: dict[type[View], View] = {}
         self._stack = QStackedWidget()
-        self._bar = row(self.views, spacing=4)
-        self._bar.setContentsMargins(8, 2, 6, 0)
-        self.setLayout(column(self._bar, self._stack, spacing=2))
+        self._bar = controls(self.views)
+        self.setLayout(column(self._bar, self._stack, spacing=0))
 
     @property
     def view(self) -> View:

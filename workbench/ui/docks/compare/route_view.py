@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QHideEvent, QKeyEvent, QMouseEvent
 
 from algorithms.arrays import Floats
@@ -19,6 +19,7 @@ from workbench.ui.hub import Hub
 from workbench.ui.plots.graph import keys_of, position, show_graph
 
 REACH = 12  # pixels from the curve, within which a press takes the point and does not pan
+PACE = 100  # ms; the point follows the mouse at once, and the other docks, which are slower, this often
 _STEPS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_PageDown: -10, Qt.Key.Key_PageUp: 10}
 
 
@@ -28,7 +29,10 @@ class RouteView(View):
         self.route: Route[Any] | None = None
         self.index: int | None = None
         self.dragging = False
-        self._moved = False  # in this drag
+        self._picked: int | None = None  # the stop that the session was last told of
+        self._continuing = False
+        self._pace = QTimer(self, singleShot=True, interval=PACE)
+        self._pace.timeout.connect(self._catch_up)
         self._places = np.empty((0, 2))
         self._handle = pg.ScatterPlotItem()
         self.plot.setAccessibleDescription("Drag the point, or move it with Left, Right, Page Up and Page Down.")
@@ -57,6 +61,7 @@ class RouteView(View):
 
     def hideEvent(self, event: QHideEvent) -> None:
         self.dragging = False
+        self._pace.stop()
         super().hideEvent(event)
 
     def show_stop(self, index: int | None) -> None:
@@ -94,8 +99,9 @@ class RouteView(View):
 
     def _step(self, event: QKeyEvent) -> bool:
         if step := _STEPS.get(Qt.Key(event.key()), 0):
-            wanted = 0 if self.index is None else self.index + step
-            self._move(min(max(wanted, 0), len(self._places) - 1), event.isAutoRepeat())
+            self._picked, self._continuing = self.index, event.isAutoRepeat()
+            self.show_stop(0 if self.index is None else min(max(self.index + step, 0), len(self._places) - 1))
+            self._catch_up()
         return bool(step)
 
     def _follow(self, event: QMouseEvent) -> bool:
@@ -103,6 +109,7 @@ class RouteView(View):
         if kind == QEvent.Type.MouseButtonRelease:
             dragged, self.dragging = self.dragging, False
             if dragged:
+                self._catch_up()
                 self.present_again()
             return dragged
         distances = np.hypot(*offsets.T)
@@ -112,19 +119,24 @@ class RouteView(View):
             self.plot.viewport().setCursor(Qt.CursorShape.PointingHandCursor if near else Qt.CursorShape.ArrowCursor)
             if not (near and kind == QEvent.Type.MouseButtonPress and event.button() == Qt.MouseButton.LeftButton):
                 return False
-            self.dragging, self._moved = True, False
+            self.dragging, self._picked, self._continuing = True, self.index, False
             self.plot.setFocus()
             if self.index is not None and distances[self.index] <= min(REACH, distances[nearest] + REACH / 2):
                 return True  # taking hold of the point does not move it
-        self._moved |= self._move(nearest, self._moved)
+        if nearest != self.index:
+            self.show_stop(nearest)
+            if not self._pace.isActive():
+                self._catch_up()
         return True
 
-    def _move(self, index: int, continuing: bool) -> bool:
-        if self.route is None or index == self.index:
-            return False
-        self.show_stop(index)
-        self.pick(self.route.stops[index].value, continuing)
-        return True
+    def _catch_up(self) -> None:
+        """Tell the session where the point is. A whole drag is one step for Undo."""
+        self._pace.stop()
+        if self.route and self.index is not None and self.index != self._picked:
+            self.pick(self.route.stops[self.index].value, self._continuing)
+            self._picked, self._continuing = self.index, True
+            if self.dragging:
+                self._pace.start()
 
 
 def _distance_to_line(corners: Floats) -> float:

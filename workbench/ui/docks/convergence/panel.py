@@ -29,7 +29,7 @@ from workbench.ui.hub import Hub
 from workbench.ui.panel import PlotPanel
 from workbench.ui.plots.graph import position, show_graph
 from workbench.ui.plots.overlays import Tag
-from workbench.ui.widgets import Choice, button, column, enable, row, tip
+from workbench.ui.widgets import Choice, button, column, controls, enable, tip
 
 POLLING_TIME = 200  # ms
 MOST_PINS = 7
@@ -61,9 +61,8 @@ class ConvergencePanel(PlotPanel):
         self.pin = button("Pin", "Keep this run on the chart, to compare with other settings.", self._pin, "quiet")
         self.unpin = button("Unpin all", "Take the pinned runs off the chart.", self._unpin, "quiet")
         self.plot.view.clicked.connect(self._seek)
-        controls = row(self.charts, None, self.resume, self.pin, self.unpin, spacing=2)
-        controls.setContentsMargins(8, 2, 6, 0)
-        self.setLayout(column(controls, self.plot, self.player, spacing=0))
+        bar = controls(self.charts, None, self.resume, self.pin, self.unpin)
+        self.setLayout(column(bar, self.plot, self.player, spacing=0))
 
     def refresh(self) -> None:
         if self.snapshot.journal is not self._journal:
@@ -136,18 +135,23 @@ class ConvergencePanel(PlotPanel):
 
     def _pinned(self) -> list[Run]:
         entry = self.snapshot.entry
-        return self._pins.get(entry.raw, {}).get(entry.edits, []) if entry and not entry.applied else []
+        if entry is None or entry.applied or self.snapshot.problem is None:
+            return []
+        return self._pins.get(entry.raw, {}).get(entry.edits, [])
 
     def _offer_charts(self, own: Run | None, runs: list[Run]) -> None:
-        """Unless the user chose another, the chart that can be replayed comes first."""
+        """It opens on the user's last choice, or else on a chart with a course to show: the replayed one if it can."""
         if own and not own.curves and self.snapshot.phase == Phase.FITTING and self.graph and self.snapshot.outcome:
             return  # it is too soon to tell what this fit will have
         learning = [LEARNING] * bool(own and isinstance(own.learner, Learner))
-        own_titles = [*charts_of([own] if own else []), *learning]
-        titles = list(dict.fromkeys([*own_titles, *charts_of(runs)]))
+        own_titles = list(charts_of([own] if own else []))
+        titles = list(dict.fromkeys([*own_titles, *learning, *charts_of(runs)]))
         replayed = [frame.chart.title for frame in self.snapshot.journal.frames()[:1]]
+        growing = self.snapshot.phase == Phase.FITTING or self.snapshot.outcome is None
+        telling = [title for title in (*replayed, *own_titles) if growing or (own and own.has_course(title))]
+        liked = (self._wanted, *telling, *learning)
         self.charts.offer([(title, title) for title in titles])
-        self.charts.show_value(next((title for title in (self._wanted, *replayed) if title in titles), None))
+        self.charts.show_value(next((title for title in liked if title in titles), None))
         self.charts.setVisible(bool(titles))
 
     def _show_traces(self, runs: list[Run], title: str) -> None:
@@ -199,7 +203,7 @@ class ConvergencePanel(PlotPanel):
             if self._on_replayed_axis():
                 x = max(0.0, position(self.plot, frame.step, 1)[0])
                 self._cursor = [self.plot.add(pg.InfiniteLine(x, pen=pg.mkPen(colours.text, width=1)), 40)]
-            tags = [Tag(frame.caption, x, 0, theme.faded(colours.text, 1), line=0)]
+            tags = [Tag(frame.caption, x, None, theme.faded(colours.text, 1))]
         self.plot.tags.set_tags([*tags, *self._labels] if self.graph else [])
 
     def _seek(self, place: QPointF) -> None:
