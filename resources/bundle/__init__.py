@@ -1,0 +1,1 @@
+"""The recipe of the double-click app, and what goes into it besides the product."""

@@ -1,0 +1,36 @@
+"""What the built app runs: the `quadric` command, one of its own reading processes, or its check."""
+
+import os
+import sys
+from pathlib import Path
+
+from workbench.folders import user_folder
+
+
+def main(arguments: list[str]) -> int:
+    if arguments == ["--hdf5-worker"]:
+        from workbench.data.hdf5 import worker
+
+        worker.serve()
+        return 0
+    if len(arguments) == 2 and arguments[0] == "--sheet-worker":
+        from workbench.data import sheet_worker
+
+        sheet_worker.serve(arguments[1])
+        return 0
+    # The app's own folder may be read-only.
+    os.environ.setdefault("NUMBA_CACHE_DIR", str(user_folder() / "compiled"))
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # on Windows, with no console
+            setattr(sys, name, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115
+    if len(arguments) == 2 and arguments[0] == "--check":
+        from resources.bundle.check import check
+
+        return check(Path(arguments[1]))
+    from workbench import cli
+
+    return cli.main(arguments)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,27 @@
+"""What a report says. Its sentences on the rule and its figures are those of Result."""
+
+from __future__ import annotations
+
+from datetime import datetime
+
+from workbench.export.report import PLOTS, Report, Section
+from workbench.state.report import data, rule
+from workbench.state.snapshot import Snapshot
+from workbench.version import version
+
+
+def report_of(snapshot: Snapshot) -> Report:
+    """Of a snapshot that has a final outcome. It may go through every row, so ask on a worker."""
+    entry, outcome, test = snapshot.entry, snapshot.final, snapshot.document.test
+    assert entry is not None and outcome is not None
+    judge = test if outcome.fitted.held_out is not None and not outcome.fitted.applied else None
+    sections = (
+        Section("Figures", rule.figures(outcome)),
+        Section("The rule", rule.description(outcome)),
+        Section(PLOTS, ()),
+        Section("The data", data.description(entry, outcome, judge)),
+        Section("What was left out", data.omissions(entry, outcome)),
+        Section("Settings", data.settings(entry, outcome, judge)),
+    )
+    byline = f"Made by Quadric {version()} on {datetime.now().astimezone():%Y-%m-%d at %H:%M (UTC%z)}"
+    return Report(entry.name, byline, rule.summary(outcome, snapshot), sections)

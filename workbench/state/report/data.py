@@ -1,0 +1,143 @@
+"""The report's parts on the data, on what was left out of it, and on the settings."""
+
+from __future__ import annotations
+
+import math
+from contextlib import suppress
+
+import msgspec
+
+from algorithms.errors import InputError
+from algorithms.options import Options, describe
+from algorithms.phrases import counted, listed
+from workbench.data.dataset import Column, Role, number_text
+from workbench.data.edits import LimitLabel
+from workbench.export.report import Facts, Part, Table, Text
+from workbench.export.rule_file import Source
+from workbench.state.analysis import Outcome, validation_of
+from workbench.state.command_line import fit_command
+from workbench.state.document import Entry
+from workbench.state.report.rule import source_facts, span
+
+MOST_LISTED = 200  # rows or columns in one sentence
+Entries = list[tuple[str, str | Text]]
+
+
+def description(entry: Entry, outcome: Outcome, test: Entry | None) -> list[Part]:
+    problem = outcome.problem
+    dataset, facts = problem.dataset, _origin("File", entry)
+    facts.append(("Size", f"{counted(dataset.rows, 'row')}, {counted(len(entry.raw.columns), 'column')}"))
+    if problem.label:
+        counts = [f"{count:,} {name}" for name, count in zip(problem.classes, problem.sample.counts, strict=True)]
+        facts.append(("Classes", listed(counts, MOST_LISTED)))
+    if made := entry.edits.limit_label:
+        facts.append(("Label", _limits_in_words(made, dataset.column(made.column).unit)))
+    if merged := [f"{old} into {new}" for old, new in entry.edits.merged if old != new]:
+        facts.append(("Merged", listed(merged, MOST_LISTED)))
+    used = {feature.name for feature in outcome.rule.used_features}
+    columns = [["Column", "Role", "Missing", "Lowest", "Highest"]]
+    columns += [_column(column, column.name in used) for column in dataset.columns]
+    return [
+        Facts(facts + (_origin("Test set", test) if test else [])),
+        *(Text(doubt, "note") for doubt in dataset.doubts),
+        *map(Text, dataset.notes),
+        Text("Columns", "subheading"),
+        Table(columns, (0, 1)),
+    ]
+
+
+def omissions(entry: Entry, outcome: Outcome) -> list[Part]:
+    problem, edits = outcome.problem, entry.edits
+    used = {feature.name for feature in outcome.rule.used_features}
+
+    def unused(role: Role) -> str:
+        return listed([column.name for column in problem.dataset.having(role) if column.name not in used], MOST_LISTED)
+
+    excluded = listed([str(row + 1) for row in edits.excluded[:MOST_LISTED]], MOST_LISTED)
+    more = f", and {len(edits.excluded) - MOST_LISTED:,} more" * (len(edits.excluded) > MOST_LISTED)
+    entries = [
+        ("Rows excluded", excluded and f"{counted(len(edits.excluded), 'row')}: no. {excluded}{more}"),
+        ("Classes left out", listed(edits.left_out, MOST_LISTED)),
+        ("By the fit", " ".join(note for note in outcome.notes if "left out" in note.casefold())),
+        ("Outliers set aside", counted(len(outcome.fitted.outliers), "row") * bool(len(outcome.fitted.outliers))),
+        ("Ignored columns", unused(Role.ignored)),
+        ("Features not read", unused(Role.feature)),
+    ]
+    count = Text(f"{len(problem.sample):,} of {counted(problem.dataset.rows, 'row')} went into the analysis.")
+    found = [(name, value) for name, value in entries if value]
+    return [count, Facts(found)] if found else [Text("Nothing: every row and every feature counts.")]
+
+
+def settings(entry: Entry, outcome: Outcome, test: Entry | None) -> list[Part]:
+    learner, parts = outcome.fitted.learner, list[Part]()
+    tested = outcome.fitted.held_out is not None and outcome.fitted.held_out_rows is None
+    groups = {
+        "Method": _options(learner.options) if learner else [],
+        "Validation": _options(validation_of(entry.settings)) if learner and not tested else [],
+        "Reading the file": _read_options(entry),
+    }
+    for title, entries in groups.items():
+        parts += [Text(title, "subheading"), Facts(entries)] if entries else []
+    if test or not tested:
+        with suppress(InputError):  # no command gives a finished rule, or one from pasted rows
+            parts += [
+                Text("To fit it again", "subheading"),
+                *(Text(line, "code") for line in fit_command(entry, test).split("\n")),
+            ]
+    return parts
+
+
+def _origin(title: str, entry: Entry) -> Entries:
+    if recipe := entry.origin.recipe:
+        options = "".join(f", {name} = {_value(value)}" for name, value in recipe.options.items())
+        return [(title, f"None: simulated by the generator {recipe.name}, with seed {recipe.seed}{options}")]
+    facts = Entries()
+    for source in entry.raw.sources:
+        name = f"{source.name}, table {source.table}" if source.table else source.name
+        facts += source_facts(title, Source(name, source.sha256))
+    return facts
+
+
+def _column(column: Column, is_read: bool) -> list[str]:
+    summary = column.summary
+    role = "feature, read by the rule" if is_read else str(column.role)
+    if math.isnan(summary.min) or column.role == Role.label:
+        ends = ["", ""]
+    elif column.role in (Role.group, Role.identifier):
+        ends = [number_text(summary.min), number_text(summary.max)]
+    else:
+        ends = span(summary.min, summary.max, column.unit)
+    return [column.heading, role, f"{summary.missing:,}", *ends]
+
+
+def _limits_in_words(label: LimitLabel, unit: str) -> str:
+    low, high = (None if end is None else f"{number_text(end)} {unit}".strip() for end in (label.low, label.high))
+    return f"{label.inside} when {' ≤ '.join(filter(None, (low, label.column, high)))}, otherwise {label.outside}"
+
+
+def _options(options: Options) -> Entries:
+    """Those that matter, given the others."""
+    return [
+        (option.title, _value(getattr(options, option.name)))
+        for option in describe(type(options))
+        if all(getattr(options, other) in values for other, values in option.when.items())
+    ]
+
+
+def _read_options(entry: Entry) -> Entries:
+    found = entry.raw.read_as
+    values = msgspec.structs.asdict(found)
+    return [(o.title, _value(values[o.name])) for o in describe(type(found)) if values[o.name] not in (None, (), "")]
+
+
+def _value(value: object) -> str:
+    match value:
+        case None:
+            return "automatic"
+        case bool():
+            return "on" if value else "off"
+        case float():
+            return number_text(value)
+        case tuple():
+            return "; ".join(map(_value, value)) or "none"
+    return str(value)

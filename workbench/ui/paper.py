@@ -1,0 +1,153 @@
+"""The docks' plots, drawn again for paper: by hidden twins, in the light theme, at one size."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from operator import attrgetter
+
+from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtWidgets import QApplication, QWidget
+
+from workbench.export.report import Picture
+from workbench.state.snapshot import NO_ROWS, Snapshot
+from workbench.state.views.threshold import RULE
+from workbench.ui import theme
+from workbench.ui.docks.compare import ComparePanel
+from workbench.ui.docks.compare.curves import CalibrationView, RocView
+from workbench.ui.docks.compare.route_view import RouteView
+from workbench.ui.docks.convergence import ConvergencePanel
+from workbench.ui.docks.projection import ProjectionPanel
+from workbench.ui.docks.regions import RegionsPanel
+from workbench.ui.docks.regression import FittedPanel, ResidualsPanel
+from workbench.ui.docks.threshold import ThresholdPanel
+from workbench.ui.hub import Hub
+from workbench.ui.panel import Panel, PlotPanel
+from workbench.ui.plots.pictures import as_png
+from workbench.ui.plots.plot import Plot
+
+SIZE = QSize(672, 372)  # two fit on an A4 page
+# Where each panel keeps what the user has chosen.
+CHOICES: dict[type[PlotPanel], tuple[str, ...]] = {
+    ProjectionPanel: ("_chosen_view", "pair._chosen"),
+    RegionsPanel: ("pair._chosen",),
+    ThresholdPanel: ("_along",),
+    ConvergencePanel: ("_wanted", "_pins"),
+    RocView: ("classes._wanted",),
+    CalibrationView: ("classes._wanted",),
+}
+
+
+@contextmanager
+def light() -> Iterator[None]:
+    """Never across a turn of the event loop, or the window itself would be drawn in these colours."""
+    application, before = QApplication.instance(), theme.current()
+    assert application is not None
+    application.setProperty("theme", theme.LIGHT.name)
+    try:
+        yield
+    finally:
+        application.setProperty("theme", before.name)
+
+
+class Studio(Hub):
+    """A session that stands still at one snapshot, whatever the user does meanwhile."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        super().__init__()
+        self.session.snapshot = replace(snapshot, selection=NO_ROWS, frame=None)
+        self._stage = QWidget(updatesEnabled=False)
+        self._stage.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+        self._stage.setAttribute(Qt.WidgetAttribute.WA_QuitOnClose, False)
+        self._stage.show()
+
+    def picture(self, kind: type[PlotPanel], original: PlotPanel | None) -> Generator[None, None, Picture | None]:
+        """It yields whenever the event loop should have a turn. None if the panel has nothing to show."""
+        with light():
+            twin = self._twin(kind, original)
+        try:
+            for step in (_show, _follow_slice, _follow_view):
+                yield
+                with light():
+                    step(twin, original)
+                while not self.at_rest:
+                    yield
+            if twin.plot.message:
+                return None
+            with light():
+                return Picture(twin.title, _caption(twin), as_png(twin.plot), SIZE.width(), SIZE.height())
+        finally:
+            twin.hide()
+
+    def close(self) -> None:
+        super().close()
+        self._stage.deleteLater()
+
+    def _twin(self, kind: type[PlotPanel], original: PlotPanel | None) -> PlotPanel:
+        twin = kind(self)
+        twin.setParent(self._stage)
+        twin.resize(SIZE * 2)
+        twin.plot.setFixedSize(SIZE)
+        twin.plot.blockSignals(True)  # a late change of layout would start a redraw outside `light`
+        if original:
+            for path in (path for base, paths in CHOICES.items() if issubclass(kind, base) for path in paths):
+                owner, _, name = path.rpartition(".")
+                setattr(getattr(twin, owner) if owner else twin, name, copy.copy(attrgetter(path)(original)))
+        if isinstance(twin, ThresholdPanel) and isinstance(original, ThresholdPanel):
+            twin.cut.show_value(original.cut.value)
+        return twin
+
+    def _run(self, action: Callable[[], None]) -> None:
+        with light():
+            action()
+
+
+def subjects(snapshot: Snapshot, panels: Sequence[Panel]) -> list[tuple[type[PlotPanel], PlotPanel | None]]:
+    """The kinds of plot for this snapshot, each with the one among the window's `panels` that it should follow."""
+    views = [panel.view for panel in panels if isinstance(panel, ComparePanel) and panel.views.value]
+    originals = {type(panel): panel for panel in (*panels, *views) if isinstance(panel, PlotPanel)}
+    kinds: list[type[PlotPanel]] = [FittedPanel, ResidualsPanel]
+    if snapshot.classifier:
+        curves = [type(view) for view in views if isinstance(view, RouteView | CalibrationView)]
+        kinds = [ThresholdPanel, RegionsPanel, ProjectionPanel, *(curves or [RocView])]
+    if panels or snapshot.journal.curves():
+        kinds.append(ConvergencePanel)
+    return [(kind, originals.get(kind)) for kind in kinds]
+
+
+def _show(twin: PlotPanel, original: PlotPanel | None) -> None:
+    twin.show()
+
+
+def _follow_slice(twin: PlotPanel, original: PlotPanel | None) -> None:
+    """These choices can be taken only once the twin has seen the features."""
+    if isinstance(twin, RegionsPanel) and isinstance(original, RegionsPanel):
+        twin._held = dict(original._held)
+    if isinstance(twin, ResidualsPanel) and isinstance(original, ResidualsPanel):
+        twin.against.choose(original.against.value)
+
+
+def _follow_view(twin: PlotPanel, original: PlotPanel | None) -> None:
+    plot = twin.plot
+    if original and _axes(original.plot) == _axes(plot):
+        plot.view.setRange(original.plot.view.viewRect(), padding=0)
+    QApplication.sendPostedEvents(plot.centralWidget, QEvent.Type.LayoutRequest)
+    plot.blockSignals(False)
+    plot.moved.emit()
+    plot.blockSignals(True)
+    for axis in (plot.bottom, plot.left):
+        axis.label.setDefaultTextColor(theme.LIGHT.text)
+
+
+def _axes(plot: Plot) -> object:
+    return plot.bottom.ruler, plot.left.ruler
+
+
+def _caption(twin: PlotPanel) -> str:
+    if isinstance(twin, ThresholdPanel) and twin.scene and twin.intervals:
+        if twin.scene.along == RULE:
+            return f"The rule's own limits. {twin.readout.text()}".strip()
+        return f"For comparison only: these limits are not the rule. {twin.readout.text()}".strip()
+    return ""
