@@ -36,6 +36,8 @@ from workbench.export.words import rule_in_words
 from workbench.state.document import NamedRule, Settings
 from workbench.state.problem import Problem, dataset_rows, problem_for
 
+RATES_UNKNOWN = "Each class came from its own file, so the row counts are not the real class rates. Set the priors."
+
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
@@ -160,7 +162,7 @@ def decide(fitted: Fitted, stakes: Stakes, monitor: Monitor | None = None) -> Ou
         assessment = assess(held_out, rule.policy, monitor)
         notes = result_notes(held_out, assessment, rule.policy)
     if problem.dataset.rates_unknown and not (stakes.priors or fitted.applied):
-        notes += ("Each class came from its own file, so the row counts are not the real class rates. Set the priors.",)
+        notes += (RATES_UNKNOWN,)
     every_note = (*notes, *fitted.notes, *rule.notes, *problem.notes)
     return Outcome(fitted, rule, stakes, rule_in_words(rule), assessment, tuple(dict.fromkeys(every_note)))
 

@@ -83,7 +83,9 @@ class Problem:
     def check_learnable(self) -> None:
         name = self.dataset.name
         if not self.label and not self.target:
-            lone = [c for c in self.dataset.columns if not c.numeric and c.summary.distinct == 1][-1:]
+            lone = [
+                c for c in self.dataset.columns if not c.numeric and (c.summary.distinct, c.summary.missing) == (1, 0)
+            ][-1:]
             causes = [f"{column.name} has only one class, {column.coded()[1][0]}. " for column in lone]
             raise InputError(f"{name}: {''.join(causes)}{NO_LABEL}")
         if not self.features:

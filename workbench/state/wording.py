@@ -64,6 +64,11 @@ def fault_class(policy: Policy) -> int:
     return int(np.lexsort((policy.priors, -policy.worst_losses))[0])
 
 
+def after_count(name: str) -> str:
+    """A class's name where it follows a number: '12 of 87 FAIL', but '2 of 48 in class 4'."""
+    return name if name[:1].isalpha() and len(name) > 1 else f"in class {name}"
+
+
 def misses_text(classes: tuple[str, ...], confusion: Ints, policy: Policy) -> str:
     """'misses 12 of 87 FAIL; 3.1% false alarms', from a confusion matrix."""
     totals = confusion.sum(axis=1)
@@ -72,14 +77,16 @@ def misses_text(classes: tuple[str, ...], confusion: Ints, policy: Policy) -> st
         return f"misjudges {missed.sum():,} of {totals.sum():,}"
     k = fault_class(policy)
     alarms = percent(missed[1 - k] / max(totals[1 - k], 1))
-    return f"misses {missed[k]:,} of {totals[k]:,} {classes[k]}; {alarms} false alarms"
+    return f"misses {missed[k]:,} of {totals[k]:,} {after_count(classes[k])}; {alarms} false alarms"
 
 
 def decision_counts(rule: Rule | Regression, decisions: Decisions | Predictions) -> str:
     """What a rule made of rows whose truth is not known."""
     if isinstance(rule, Rule) and isinstance(decisions, Decisions):
         counts = np.bincount(decisions.choices + 1, minlength=len(rule.classes) + 1).tolist()
-        parts = [f"{count:,} {name}" for name, count in zip(rule.classes, counts[1:], strict=True) if count]
+        parts = [
+            f"{count:,} {after_count(str(name))}" for name, count in zip(rule.classes, counts[1:], strict=True) if count
+        ]
         return listed(parts + [f"{counts[0]:,} with no decision"] * bool(counts[0]), 12)
     missing = int(np.count_nonzero(decisions.reasons))
     return counted(len(decisions.reasons) - missing, "prediction") + f"; {missing:,} with none" * bool(missing)
@@ -91,7 +98,7 @@ def stakes_text(classes: tuple[str, ...], policy: Policy) -> str:
         priors = "equally common classes"
     else:
         shown = [fault_class(policy)] if len(classes) == 2 else order
-        priors = listed([f"{percent(policy.priors[k])} {classes[k]}" for k in shown], MOST_NAMED)
+        priors = listed([f"{percent(policy.priors[k])} {after_count(classes[k])}" for k in shown], MOST_NAMED)
     if not policy.is_weighted_maximum or policy.losses.diagonal().any():
         costs = "the loss matrix"
     elif np.ptp(policy.worst_losses) == 0:
@@ -126,14 +133,15 @@ def _miss_lines(classes: tuple[str, ...], assessment: Assessment, policy: Policy
 
     def missing(k: int) -> str:
         own = misses[k]
-        return f"Misses {own.count:,} of {own.rows:,} {classes[k]}: {percent(own.rate or 0)} {_between(own.interval)}."
+        rate = f"{percent(own.rate or 0)} {_between(own.interval)}"
+        return f"Misses {own.count:,} of {own.rows:,} {after_count(classes[k])}: {rate}."
 
     if len(classes) > 2:
         worst = sorted((k for k in range(len(classes)) if misses[k].count), key=lambda k: -(misses[k].rate or 0))
         return [missing(k) for k in worst[:2]]
     k = fault_class(policy)
     good = misses[1 - k]
-    alarms = f"{percent(good.rate or 0)} false alarms: {good.count:,} of {good.rows:,} {classes[1 - k]}."
+    alarms = f"{percent(good.rate or 0)} false alarms: {good.count:,} of {good.rows:,} {after_count(classes[1 - k])}."
     return [missing(k)] * bool(misses[k].rows) + [alarms] * bool(good.rows)
 
 

@@ -35,6 +35,7 @@ class Dock(QDockWidget):
         if kind not in self._panels:
             self._panels[kind] = kind(self._hub)
             self._stack.addWidget(self._panels[kind])
+            self._panels[kind].hide()
         return self._panels[kind]
 
     def bring_up(self) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import ClassVar, TypeVar
 
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from algorithms.errors import InputError
@@ -62,6 +62,9 @@ class Panel(QWidget):
         """After a change to one of the panel's own controls."""
         self._shown = None
         self.refresh()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._shown = None
 
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()

@@ -40,17 +40,16 @@ def note(text: str) -> str:
 
 def table(rows: Sequence[Sequence[str]], left: Container[int] = (0,), diagonal: bool = False) -> str:
     """The first row is the heading. With `diagonal`, the cells where a row meets its own column are marked."""
-    lines = []
+    tight = len(rows[0]) > 6
+    lines, side = [], "center" if tight else "right"
     for i, cells in enumerate(rows):
         tag = "td" if i else "th"
         lines.append("<tr>")
         for j, cell in enumerate(cells):
             style = ' class="right"' * (diagonal and i == j > 0)
-            lines.append(
-                f'<{tag} align="{"left" if j in left else "right"}"{style}>{escape(one_line(cell, 40))}</{tag}>'
-            )
+            lines.append(f'<{tag} align="{"left" if j in left else side}"{style}>{escape(one_line(cell, 40))}</{tag}>')
         lines.append("</tr>")
-    return f'<table width="100%" class="{"tight" * (len(rows[0]) > 6)}">{"".join(lines)}</table>'
+    return f'<table width="100%" class="{"tight" * tight}">{"".join(lines)}</table>'
 
 
 class RichText(QTextBrowser):

@@ -58,6 +58,12 @@ class Workspace(QMainWindow):
             actions.append(action)
         return actions
 
+    def show_costs(self) -> None:
+        dock = self.docks[RulePanel.title]
+        dock.bring_up()
+        assert isinstance(dock.panel, RulePanel)
+        dock.panel.pages.setCurrentIndex(0)
+
     def show_errors(self) -> None:
         dock = self.docks[RowsPanel.title]
         dock.bring_up()

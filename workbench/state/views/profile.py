@@ -164,7 +164,7 @@ def _bars(ordered: Floats, ruler: Ruler) -> tuple[Floats, Floats]:
     if not len(shown):
         return np.array([ruler.origin]), np.empty(0)
     spread = float(shown[-1] - shown[0])
-    width = spread / min(max(1.6 * math.sqrt(len(shown)), 4), MOST_BARS) or ruler.span / MOST_BARS
+    width = spread / min(max(2 * math.sqrt(len(shown)), 4), MOST_BARS) or ruler.span / MOST_BARS
     start = shown[0] - width / 2
     # Readings that come in steps get whole steps to a bar, or the bars would alternate.
     steps = np.diff(shown[:: len(shown) // 5000 + 1])

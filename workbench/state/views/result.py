@@ -8,7 +8,7 @@ from algorithms.rule import Rule
 from algorithms.synthetic import Plant, Truth
 from workbench.quantities import quantity
 from workbench.state.analysis import Outcome
-from workbench.state.wording import decision_counts, risk_text
+from workbench.state.wording import decision_counts, risk_number, risk_text
 
 CONTROL_ROWS = 20_000
 MOST_WORK = 2e8  # control rows × numbers in the model
@@ -31,7 +31,6 @@ def extras_of(outcome: Outcome, truth: Truth | Plant | None) -> Extras:
         least = truth.bayes_risk(policy).value
         own = least + control.excess_risk(rule.decide(control.points.T).choices, policy).value
         lines.append(
-            f"By the generator's own densities: {risk_text(own, policy)}. "
-            f"The best possible (Bayes) rule: {risk_text(least, policy)}."
+            f"In truth {risk_text(own, policy)}, against {risk_number(least, policy)} for the best possible (Bayes) rule."
         )
     return Extras(tuple(lines))

@@ -23,7 +23,7 @@ FILTERS = {
     "all": "All rows",
     "errors": "Misjudged",
     "missed": "Missed faults",
-    "held-out": "Misjudged when held out",
+    "held-out": "Held-out errors",
     "undecided": "No decision",
     "outliers": "Outliers",
     "selected": "Selected",

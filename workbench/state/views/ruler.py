@@ -60,9 +60,9 @@ class Ruler:
         return Scale.of(magnitude, self.feature.unit)
 
     def text(self, value: float) -> str:
-        """To a thousandth of the range, such as '2.3951 GHz'."""
+        """To about a pixel of a plot, such as '2.3951 GHz'."""
         reading = float(self.reading(value))
-        return self.scale().text(reading, (reading if self.feature.logarithm else 1) * self.span / 1000)
+        return self.scale().text(reading, (reading if self.feature.logarithm else 1) * self.span / 300)
 
     def exact_text(self, value: float) -> str:
         """As `text`, but with all the digits of a value that was typed."""

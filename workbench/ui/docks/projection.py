@@ -48,6 +48,7 @@ class ProjectionPanel(CloudPanel):
     def __init__(self, hub: Hub) -> None:
         super().__init__(hub)
         self.view = Choice(HELP, VIEWS)
+        self.view.keep_whole()
         self.pair = PairChoice()
         self._chosen_view: str | None = None
         self._drawn: tuple[Wish, Projection] | None = None

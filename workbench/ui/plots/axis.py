@@ -77,8 +77,9 @@ class RulerAxis(pg.AxisItem):
     def _retitle(self, metrics: QFontMetrics, length: int) -> None:
         unit = one_line(self.ruler.scale(*self.range).unit, 16)
         suffix = f" ({unit})" if unit else ""
-        room = length - metrics.horizontalAdvance(suffix)
+        room = length - 12 - metrics.horizontalAdvance(suffix)
         title = metrics.elidedText(one_line(self.ruler.feature.name, 200), Qt.TextElideMode.ElideRight, room) + suffix
         if title != self._title:
             self._title = title
             self.setLabel(html.escape(title), color=theme.current().text)
+            self.resizeEvent()  # centres it

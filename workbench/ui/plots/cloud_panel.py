@@ -99,7 +99,7 @@ class CloudPanel(PlotPanel):
                         symbol=key.sign,
                         size=self._size + (key.sign != "o") + 1.5 * (share < 0.2),
                     ),
-                    11 - share,
+                    11 - round(share, 1) + (problem.ranks[k] / 1e4 if problem.label else 0),
                 )
         self._selection = NO_ROWS
         self._show_selection()

@@ -22,6 +22,8 @@ def draw_ellipses(plot: Plot, ellipses: Sequence[Ellipse], problem: Problem) -> 
         colour = own.darker(140) if light else own.lighter(135)
         items.append(plot.curve("", ellipse.inner[0], ellipse.inner[1], colour, 1.2 if crowded else 1.6))
         if len(ellipses) <= 4 * CROWD:
-            items.append(plot.curve("", ellipse.outer[0], ellipse.outer[1], theme.faded(colour, 0.25 if crowded else 0.8), 1))
+            items.append(
+                plot.curve("", ellipse.outer[0], ellipse.outer[1], theme.faded(colour, 0.25 if crowded else 0.8), 1)
+            )
         items.append(plot.dots("", ellipse.centre[:1], ellipse.centre[1:], colour, 10, "+"))
     return items

@@ -52,10 +52,19 @@ class Grid(Overlay):
 class Tag:
     text: str
     x: float
-    y: float
+    y: float | None  # None is at the top, below any banners
     colour: QColor
-    line: int | None = None  # stands on this line of text from the top, instead of at y
-    until: float | None = None  # is centred on what shows of the stretch from x to here, if it fits there
+    side: int = 0  # stands to the left of x (−1), to the right (1), or on it
+
+
+@dataclass(frozen=True)
+class Banner:
+    """A strip along the top that names a stretch of x."""
+
+    text: str
+    left: float
+    right: float
+    colour: QColor
 
 
 class Tags(Overlay):
@@ -64,14 +73,17 @@ class Tags(Overlay):
     def __init__(self, view: pg.ViewBox) -> None:
         super().__init__(view, 1000)
         self.tags: Sequence[Tag] = ()
+        self.banners: Sequence[Banner] = ()
 
-    def set_tags(self, tags: Sequence[Tag]) -> None:
-        self.tags = tags
+    def set_tags(self, tags: Sequence[Tag], banners: Sequence[Banner] = ()) -> None:
+        self.tags, self.banners = tags, banners
         self.update()
 
     def paint(self, painter: QPainter, *_: Any) -> None:
         painter.setFont(QApplication.font())
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for banner in self.banners:
+            self._paint_banner(painter, banner)
         taken: list[QRectF] = []
         for tag in self.tags:
             text = one_line(tag.text, 28)
@@ -79,26 +91,32 @@ class Tags(Overlay):
             if place is not None:
                 taken.append(place)
                 painter.setPen(Qt.PenStyle.NoPen)
-                painter.setBrush(theme.faded(theme.current().surface, 0.85 * (tag.until is None)))
+                painter.setBrush(theme.faded(theme.current().surface, 0.85))
                 painter.drawRoundedRect(place, 3, 3)
                 painter.setPen(tag.colour)
                 painter.drawText(place, Qt.AlignmentFlag.AlignCenter, text)
 
+    def _paint_banner(self, painter: QPainter, banner: Banner) -> None:
+        metrics, colours = QFontMetricsF(QApplication.font()), theme.current()
+        left, right = max(self.pixel(banner.left, 0).x(), 0), min(self.pixel(banner.right, 0).x(), self._view.width())
+        if right > left:
+            strip = QRectF(left, 0, right - left, metrics.height() + 4)
+            painter.fillRect(strip, QColor(colours.surface))
+            painter.fillRect(strip, theme.faded(banner.colour, 0.3))
+            painter.setPen(QColor(colours.text))
+            text = metrics.elidedText(one_line(banner.text), Qt.TextElideMode.ElideRight, strip.width())
+            painter.drawText(strip, Qt.AlignmentFlag.AlignCenter, text if text != "…" else "")
+
     def _places(self, tag: Tag, text: str) -> list[QRectF]:
         metrics, bounds = QFontMetricsF(QApplication.font()), self.boundingRect()
         width, height = metrics.horizontalAdvance(text) + 6, metrics.height()
-        anchor = self.pixel(tag.x, tag.y)
-        x = anchor.x()
-        if tag.until is not None:
-            left, right = max(x, 0), min(self.pixel(tag.until, 0).x(), bounds.width())
-            if right - left < width - 4:
-                return []
-            x = (left + right) / 2
-        if tag.line is None:
-            tops = [anchor.y() - height - 5, anchor.y() + 5]
+        anchor = self.pixel(tag.x, tag.y or 0)
+        if tag.y is None:
+            anchor.setY(1)
+            tops = [4 + (line + bool(self.banners)) * (height + 2) for line in range(3)]
         else:
-            tops = [3 + (tag.line + step) * (height + 3) for step in range(1 if tag.until is not None else 3)]
-        if not bounds.contains(x, anchor.y() if tag.line is None else 1):
+            tops = [anchor.y() - height - 5, anchor.y() + 5]
+        if not bounds.contains(anchor):
             return []
-        left = min(max(x - width / 2, 0), bounds.width() - width)
+        left = min(max(anchor.x() - width / 2 + tag.side * (width / 2 + 3), 0), bounds.width() - width)
         return [QRectF(left, top, width, height) for top in tops if 0 <= top <= bounds.height() - height]

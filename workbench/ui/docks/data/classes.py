@@ -19,7 +19,7 @@ from workbench.ui.widgets import add_action, caption
 
 class ClassList(Listing):
     def __init__(self, session: Session) -> None:
-        super().__init__(session, "Classes", 3, most_lines=6)
+        super().__init__(session, "Classes", 3)
         self._names: list[str] = []
         self._problem: Problem | None = None
         self.setSelectionMode(self.SelectionMode.ExtendedSelection)
@@ -44,6 +44,7 @@ class ClassList(Listing):
                     Line((name, "", "left out"), f"{name}\nRight-click to bring it back.", (colours.muted,) * 3)
                 )
         self.show_lines(lines)
+        self.setMaximumHeight(self.height_of(len(lines)))
 
     def fill_menu(self, menu: QMenu, chosen: list[int]) -> None:
         entry, names = self.session.snapshot.entry, [self._names[index] for index in chosen]

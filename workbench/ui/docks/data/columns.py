@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QMenu, QTreeWidgetItem
 
 from algorithms.phrases import counted
 from workbench.data.dataset import Column, Dataset, Role
-from workbench.quantities import Scale, quantity
+from workbench.quantities import Scale
 from workbench.ui import theme
 from workbench.ui.docks.data.lists import Line, Listing
 from workbench.ui.hub import Hub
@@ -113,7 +113,8 @@ def _line(column: Column, roomy: bool) -> Line:
         scale, sd = Scale.of(max(-summary.min, summary.max), column.unit), summary.sd if summary.sd > 0 else 0.0
         low, high, mean = (scale.text(value, sd / 100) for value in (summary.min, summary.max, summary.mean))
         about += [f"From {low} to {high}", f"Mean {mean}, standard deviation {scale.text(sd)}"]
-        spread = f"±{quantity(float(f'{sd:.2g}'), column.unit)}" if sd else "constant"
+        fine = scale if sd * scale.factor >= 0.01 else Scale.of(sd, column.unit)
+        spread = f"±{fine.text(float(f'{sd:.2g}'))}" if sd else "constant"
         spread = one_line(spread if roomy else column.unit, 14)
     else:
         spread = f"{summary.distinct:,}" if column.role in (Role.label, Role.group) else ""

@@ -85,8 +85,10 @@ class Listing(QTreeWidget):
         self.show_menu(event.globalPos() if event.reason() == QContextMenuEvent.Reason.Mouse else None)
 
     def sizeHint(self) -> QSize:
-        lines = min(self.topLevelItemCount(), self._most_lines or 8)
-        return QSize(200, lines * max(self.sizeHintForRow(0), 1) + 4)
+        return QSize(200, self.height_of(min(self.topLevelItemCount(), self._most_lines or 4)))
+
+    def height_of(self, lines: int) -> int:
+        return lines * max(self.sizeHintForRow(0), 1) + 4
 
     def minimumSizeHint(self) -> QSize:
-        return QSize(120, min(self.sizeHint().height(), 60))
+        return QSize(120, self.sizeHint().height())

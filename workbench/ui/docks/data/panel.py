@@ -19,7 +19,7 @@ class DataPanel(Panel):
         self.sets, self.columns, self.classes = SetList(hub), ColumnList(hub), ClassList(self.session)
         self._classes_heading = label("Classes", "heading")
         self._listed: tuple[Problem | None, theme.Theme] | None = None
-        layout = column(
+        self._layout = layout = column(
             self.sets,
             controls(label("Columns", "heading")),
             self.columns,
@@ -45,3 +45,5 @@ class DataPanel(Panel):
             part.setVisible(bool(problem and problem.label))
         if snapshot.entry:
             self.columns.show_dataset(problem.dataset if problem else snapshot.entry.raw)
+        for listing in (self.columns, self.classes):  # the two share the room by their lengths
+            self._layout.setStretchFactor(listing, min(listing.topLevelItemCount(), 30) + 1)

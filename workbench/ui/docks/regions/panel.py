@@ -27,7 +27,7 @@ from workbench.ui.plots.cloud_panel import CloudPanel, class_keys, legend_order,
 from workbench.ui.plots.ellipses import draw_ellipses
 from workbench.ui.plots.header import Key
 from workbench.ui.plots.pair_choice import PairChoice
-from workbench.ui.widgets import button, column, controls, enable, one_line
+from workbench.ui.widgets import boxed, button, column, controls, enable, one_line
 
 MOST_REPLAYED_ROWS = 50_000  # are judged again at each step of a replay
 
@@ -72,7 +72,8 @@ class RegionsPanel(CloudPanel):
         self._held: dict[str, float] = {}
         self.pair.changed.connect(self.present_again)
         self.plot.moved.connect(self._paint)
-        self.setLayout(column(controls(self.pair, None, self.slice), self.plot, spacing=2))
+        self._controls = boxed(controls(self.pair, None, self.slice))
+        self.setLayout(column(self._controls, self.plot, spacing=2))
 
     def watched(self, snapshot: Snapshot) -> tuple[object, ...]:
         return (snapshot.outcome, snapshot.frame) if snapshot.outcome else (snapshot.phase, snapshot.entry)
@@ -91,6 +92,7 @@ class RegionsPanel(CloudPanel):
 
     def say(self, message: str) -> None:
         self._ground = self.painted = None
+        self._controls.hide()
         self.session.jobs.drop((self, "regions"))
         self.session.jobs.drop((self, "rings"))
         super().say(message)
@@ -100,6 +102,7 @@ class RegionsPanel(CloudPanel):
         if self._ground is None or self._ground.wish.problem.features != ground.wish.problem.features:
             self._held = {}
         self._ground = ground
+        self._controls.show()
         self.pair.show_pair(ground.wish.problem, ground.pair)
         enable(self.slice, "" if ground.hidden else "The plane holds every feature that the rule uses.")
         self.show_cloud(ground.cloud, ground.wish.problem)

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import numpy as np
 from PySide6.QtCore import QItemSelectionModel, Qt
-from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from algorithms.phrases import counted
@@ -14,7 +14,7 @@ from workbench.ui.panel import Panel
 from workbench.ui.widgets import Choice, ElidedLabel, button, column, controls, enable, one_line
 
 FILTER_HELP = (
-    "Which rows to list. The decisions shown are the finished rule's. “Misjudged when held out” lists the rows "
+    "Which rows to list. The decisions shown are the finished rule's. “Held-out errors” lists the rows "
     "behind the figures in Result."
 )
 MEASURED_COLUMNS = 40  # are fitted to their text; the rest get a usual width
@@ -34,13 +34,16 @@ class RowsPanel(Panel):
         super().__init__(hub)
         self.filter = Choice(FILTER_HELP, list(FILTERS.items()))
         self.count = ElidedLabel(role="muted")
-        self.exclude = button("Exclude", "Fit without the selected rows (Delete).", lambda: self._exclude(True))
-        self.restore = button("Restore", "Bring the selected rows back.", lambda: self._exclude(False))
+        self.exclude = button(
+            "Exclude", "Fit without the selected rows (Delete).", lambda: self._exclude(True), "quiet"
+        )
+        self.restore = button("Restore", "Bring the selected rows back.", lambda: self._exclude(False), "quiet")
         self.model, self.view = RowsModel(self), QTableView(showGrid=False, wordWrap=False)
         self._sort: tuple[str, bool] | None = None
         self._basis: tuple[object, ...] = ()
         self._own_selection = NO_ROWS
         self._set_up_view()
+        self.filter.setMaximumWidth(self.fontMetrics().horizontalAdvance("Misjudged when") + 28)
         self.filter.chosen.connect(self.present_again)
         QShortcut(
             QKeySequence.StandardKey.Delete, self.view, self.exclude.click, context=Qt.ShortcutContext.WidgetShortcut
@@ -59,8 +62,8 @@ class RowsPanel(Panel):
             return
         wanted, sort = self.filter.value, self._sort
         # Clicking in a list of the selected rows must not shrink that list.
-        listed = id(selection) if wanted == "selected" and selection is not self._own_selection else None
-        basis = (id(problem), id(outcome), wanted, sort)
+        listed = wanted == "selected" and selection is not self._own_selection
+        basis = (problem, outcome, wanted, sort)
         if basis != self._basis or listed:
             self._basis = basis
             same_rows = self.model.table is not None and self.model.table.problem is problem
@@ -68,7 +71,8 @@ class RowsPanel(Panel):
                 self, lambda _: table_of(problem, outcome, wanted, selection, sort), self._show, queue=same_rows
             )
 
-    def hideEvent(self, event: object) -> None:
+    def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
         self.session.jobs.drop(self)
         self._basis = ()
         self._show(None)

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from PySide6.QtWidgets import QFormLayout
+from PySide6.QtWidgets import QFormLayout, QTabWidget
 
 from algorithms.errors import InputError
 from algorithms.methods import METHODS
@@ -18,9 +18,23 @@ from workbench.ui.docks.rule.stakes_table import StakesTable
 from workbench.ui.hub import Hub
 from workbench.ui.option_form import OptionForm
 from workbench.ui.panel import Panel
-from workbench.ui.widgets import Choice, Field, boxed, button, check_box, column, enable, label, row, scrolling
+from workbench.ui.widgets import (
+    Choice,
+    Field,
+    boxed,
+    button,
+    check_box,
+    column,
+    controls,
+    enable,
+    label,
+    row,
+    scrolling,
+)
 
 FINISHED = "A finished rule keeps its own settings. Choose a method to fit a new one."
+JUDGING = "The figures in Result come from rows that the rule was not fitted to, held out in turn."
+COSTS, OPTIONS, VALIDATION = range(3)
 
 
 class RulePanel(Panel):
@@ -50,13 +64,19 @@ class RulePanel(Panel):
         doubt.setContentsMargins(0, 0, 0, 0)
         doubt.addRow(label("Cost of no decision"), self.reject_cost)
         doubt.addRow(label("Undecided rows"), self.undecided)
+        self.pages = QTabWidget()
+        self.pages.tabBar().setObjectName("pages")
         self._class_part = boxed(column(self.stakes, row(None, self.losses), doubt, spacing=2))
-        self._option_part = boxed(column(label("Options", "heading"), self.options, spacing=3))
-        self._judging_part = boxed(column(label("Held-out figure", "heading"), self.validation, spacing=3))
-        parts = (self.method, self.summary, self._class_part, self.novelty, self._option_part, self._judging_part)
-        layout = column(*parts, None)
-        layout.setContentsMargins(8, 2, 8, 8)
-        self.setLayout(column(scrolling(layout)))
+        self._judging = label(role="muted", wrap=True)
+        for title, parts in (
+            ("Costs", [self._class_part]),
+            ("Options", [self.summary, self.options, self.novelty]),
+            ("Validation", [self._judging, self.validation]),
+        ):
+            layout = column(*parts, None)
+            layout.setContentsMargins(8, 6, 8, 6)
+            self.pages.addTab(scrolling(layout), title)
+        self.setLayout(column(controls(self.method), self.pages, spacing=0))
         self.setMinimumWidth(260)
         self.method.chosen.connect(self._choose_method)
         self.options.edited.connect(self._set_option)
@@ -71,18 +91,21 @@ class RulePanel(Panel):
         learnable = bool(problem.label or problem.target) and not entry.applied
         self._show_methods(snapshot)
         self.summary.setText(FINISHED if entry.applied else method.summary if learnable else "There is no label yet.")
-        self._option_part.hide()
+        self.options.hide()
         with suppress(InputError):  # Result says what is wrong with them
             options, outcome = learner_of(entry.settings, problem).options, snapshot.final
             found = outcome.fitted.fit.chosen if outcome and outcome.fitted.fit else None
             self.options.show_options(options, problem.sample.features, found)
-            self._option_part.setVisible(learnable and bool(self.options.editors))
-        self._judging_part.setVisible(learnable)
+            self.options.setVisible(learnable and bool(self.options.editors))
+        self.pages.setTabVisible(VALIDATION, learnable)
         self.validation.show_options(validation_of(entry.settings))
         test = snapshot.document.test
-        enable(self.validation, f"The test set {test.name} judges the rule instead." if test else "")
+        self._judging.setText(f"The test set {test.name} judges the rule." if test else JUDGING)
+        self.validation.setVisible(test is None)
         policy = self._policy(snapshot, problem)
-        self._class_part.setVisible(policy is not None)
+        if self.pages.isTabVisible(COSTS) != (policy is not None):
+            self.pages.setTabVisible(COSTS, policy is not None)
+            self.pages.setCurrentIndex(COSTS if policy else OPTIONS)
         self.novelty.setVisible(learnable or policy is not None)
         self.novelty.setChecked(policy.novelty if policy else entry.settings.stakes.novelty)
         for part in (self._class_part, self.novelty):

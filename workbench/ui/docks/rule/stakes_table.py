@@ -84,7 +84,10 @@ class StakesTable(QWidget):
         if (problem.classes, problem.ranks) != self._rows:
             self._build(problem)
         for k, name in enumerate(problem.classes):
-            prior, mistakes = float(policy.priors[k]), [loss for j, loss in enumerate(policy.losses[k].tolist()) if j != k]
+            prior, mistakes = (
+                float(policy.priors[k]),
+                [loss for j, loss in enumerate(policy.losses[k].tolist()) if j != k],
+            )
             share, uniform = f"{100 * prior:.4g}%", min(mistakes) == max(mistakes)
             self.priors[name].show_amount(share * (name in given_priors), share, prior / max(1 - prior, 1e-9))
             self.costs[name].show_amount(f"{mistakes[0]:.4g}" * uniform, "varies", max(mistakes))

@@ -11,7 +11,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QPen
-from PySide6.QtWidgets import QGraphicsPathItem, QGraphicsRectItem
+from PySide6.QtWidgets import QAbstractGraphicsShapeItem, QGraphicsPathItem, QGraphicsRectItem
 
 from algorithms.arrays import Floats
 from algorithms.features import Feature
@@ -20,7 +20,7 @@ from workbench.state.views.profile import Profile
 from workbench.state.views.ruler import Ruler
 from workbench.ui import theme
 from workbench.ui.plots.header import Key
-from workbench.ui.plots.overlays import Tag
+from workbench.ui.plots.overlays import Banner, Tag
 from workbench.ui.plots.plot import Plot
 
 TOP = 0.78  # of the highest curve; the names of the winners and the limits stand above it
@@ -73,20 +73,18 @@ class Drawing:
         """Everything that follows the limits but the lines themselves. It returns the items."""
         ruler, colours = self.profile.ruler, theme.current()
         ends = np.clip(ruler.position(np.array([-np.inf, *intervals.limits, np.inf])), -FAR, FAR).tolist()
-        items: list[Any] = []
-        tags = []
+        items, banners = [], []
         for (left, right), winner in zip(itertools.pairwise(ends), intervals.winners, strict=True):
             key = Key("no decision", QColor(colours.muted)) if winner is None else self.keys[winner]
-            items += [
-                self._band(left, right, 0, 2, key.colour, 0.05),
-                self._band(left, right, 0.925, 2, key.colour, 0.2),
-            ]
-            tags.append(Tag(key.text, left, 0, QColor(colours.text), line=0, until=right))
-        tags += [
-            Tag(ruler.text(limit), position, 0, QColor(colours.text), line=1)
-            for limit, position in zip(intervals.limits, ends[1:-1], strict=True)
+            items.append(self._band(left, right, key.colour))
+            banners.append(Banner(key.text, left, right, key.colour))
+        # The values of a pair of limits stand outside them, clear of the curve between.
+        sides = (-1, 1) if len(intervals.limits) == 2 else itertools.repeat(0)
+        tags = [
+            Tag(ruler.exact_text(limit), position, None, QColor(colours.text), side)
+            for limit, position, side in zip(intervals.limits, ends[1:-1], sides, strict=False)
         ]
-        self.plot.tags.set_tags(tags)
+        self.plot.tags.set_tags(tags, banners)
         return items + self._losses(intervals)
 
     def _losses(self, intervals: Intervals) -> list[Any]:
@@ -106,14 +104,13 @@ class Drawing:
 
     def _area(self, xs: Floats, heights: Floats, colour: QColor, depth: float) -> Any:
         path = pg.arrayToQPath(self.profile.ruler.position(xs), self.plot.left.ruler.position(heights))
-        item = QGraphicsPathItem(path)
+        return self._filled(QGraphicsPathItem(path), colour, depth)
+
+    def _band(self, left: float, right: float, colour: QColor) -> Any:
+        floor = self.plot.left.ruler.position(0.0)
+        return self._filled(QGraphicsRectItem(QRectF(left, floor, right - left, 2)), theme.faded(colour, 0.05), -5)
+
+    def _filled(self, item: QAbstractGraphicsShapeItem, colour: QColor, depth: float) -> Any:
         item.setPen(QPen(Qt.PenStyle.NoPen))
         item.setBrush(QBrush(colour))
         return self.plot.add(item, depth)
-
-    def _band(self, left: float, right: float, bottom: float, top: float, colour: QColor, opacity: float) -> Any:
-        low, high = self.plot.left.ruler.position(np.array([bottom, top]))
-        item = QGraphicsRectItem(QRectF(left, low, right - left, high - low))
-        item.setPen(QPen(Qt.PenStyle.NoPen))
-        item.setBrush(QBrush(theme.faded(colour, opacity)))
-        return self.plot.add(item, -5)

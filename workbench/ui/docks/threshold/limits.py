@@ -33,7 +33,6 @@ class Limits(QWidget):
         self._plot = plot
         self._intervals = Intervals((), (None,))
         for index, field in enumerate(self.fields):
-            field.setMaximumWidth(220)
             field.entered.connect(lambda typed, index=index: self._type(index, typed))
         self.setLayout(row(*self.fields, spacing=4))
 
@@ -48,7 +47,7 @@ class Limits(QWidget):
         pen, hover = pg.mkPen(colours.text, width=1.5), pg.mkPen(colours.accent, width=3)
         self.lines = []
         for index in range(len(intervals.limits)):
-            line = self._plot.add(pg.InfiniteLine(movable=True, pen=pen, hoverPen=hover, span=(0, 0.915)), 40)
+            line = self._plot.add(pg.InfiniteLine(movable=True, pen=pen, hoverPen=hover), 40)
             line.addMarker("<|>", 0.55, 7)
             line.setCursor(Qt.CursorShape.SizeHorCursor)
             line.sigDragged.connect(lambda line, index=index: self._drag(index, line.value()))

@@ -40,6 +40,7 @@ class ThresholdPanel(PlotPanel):
         super().__init__(hub)
         self.along = Choice("What to put limits on: one feature, or one combination of them all.")
         self.cut = Choice(CUT_HELP, CUTS)
+        self.cut.keep_whole()
         self.limits = Limits(self.plot)
         self.readout = label(role="muted", wrap=True)
         self.reset = button("Reset", "Put the limits back where they were found.", self._reset, "quiet")
@@ -54,7 +55,7 @@ class ThresholdPanel(PlotPanel):
         self.cut.chosen.connect(lambda: self._choose(self.along.value))
         self.limits.moved.connect(self._move)
         self.limits.refused.connect(self.session.refuse)
-        above, below = controls(self.along, self.cut, None), controls(self.limits, None, self.reset, self.use)
+        above, below = controls(self.along, self.cut, None), controls(self.limits, self.reset, self.use)
         self.setLayout(column(above, self.plot, controls(self.readout), below, spacing=0))
 
     @property
@@ -112,7 +113,7 @@ class ThresholdPanel(PlotPanel):
         self._drawing = Drawing(self.plot, profile, keys, keys if problem.label else row_keys(problem), weights)
         self._drawing.draw_classes()
         for limit in scene.true:
-            self.plot.curve("", [limit, limit], [0, 0.925], QColor(theme.current().truth), 2.4)
+            self.plot.curve("", [limit, limit], [0, 1], QColor(theme.current().truth), 2.4)
         self._draw_selection(scene)
         self.limits.draw(self.intervals or Intervals((), (None,)))
         self._show_intervals()
@@ -129,7 +130,7 @@ class ThresholdPanel(PlotPanel):
     def _show_intervals(self) -> None:
         scene, intervals = self.scene, self.intervals
         self.plot.remove(self._marks)
-        for part in (self.limits, self.readout, self.reset, self.use):
+        for part in (self.cut, self.limits, self.readout, self.reset, self.use):
             part.setVisible(intervals is not None)
         if not (scene and self._drawing):
             return

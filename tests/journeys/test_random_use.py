@@ -1,0 +1,148 @@
+"""A seeded run of random actions. QUADRIC_ACTIONS and QUADRIC_SEED give a longer or another one."""
+
+import os
+import random
+import threading
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QApplication, QCheckBox, QDialog, QMenu, QSlider, QTabBar, QToolButton
+
+from algorithms.synthetic import GENERATORS
+from tests.driving import spin, wait_until
+from workbench.data.generated import Recipe
+from workbench.export.rule_file import decode, encode
+from workbench.state.origin import Origin
+from workbench.state.provenance import stored_rule
+from workbench.state.wording import figures_of
+from workbench.ui.docks.data.lists import Listing
+from workbench.ui.plots.plot import Plot
+from workbench.ui.widgets import Choice, Field, one_line
+
+ACTIONS = int(os.environ.get("QUADRIC_ACTIONS", 150))
+SEED = int(os.environ.get("QUADRIC_SEED", 0))
+COMMANDS = ["undo", "undo", "redo", "duplicate", "remove", "test-set", "reload", "deselect", "reset-layout", "export"]
+TYPED = ["", "0", "1", "2", "3", "0.5", "0,02", "50", "-1", "1e9", "1e-9", "abc", "<b>", "1; 2; 5", "nan"]
+KEYS = [Qt.Key.Key_Left, Qt.Key.Key_Up, Qt.Key.Key_Plus, Qt.Key.Key_Minus, Qt.Key.Key_Home, Qt.Key.Key_Return]
+
+
+def awkward_table():
+    """With gaps, a constant column, a class of one row and markup in its names."""
+    lines = ["Serial,Lot,<i>u</i> [mV],v,flat,Result"]
+    for i in range(45):
+        u = "" if i % 11 == 3 else f"{(i * 37 % 23) / 7:.3f}"
+        lines.append(f"{100 + i},L{i // 9},{u},{i * i % 17 - 3}.5,1.5,{('ok', 'b&d')[i % 5 // 3] if i else 'lone'}")
+    return "\n".join(lines)
+
+
+class Monkey:
+    def __init__(self, user, seed, file):
+        self.user, self.window, self.rng, self.file = user, user.window, random.Random(seed), file
+
+    def any(self, kind):
+        top = QApplication.activeModalWidget() or self.window.workspace
+        found = [widget for widget in top.findChildren(kind) if widget.isVisible() and widget.isEnabled()]
+        return self.rng.choice(found) if found else None
+
+    def act(self):
+        deeds = [self.choose] * 5 + [self.type, self.click, self.use_menu, self.use_plot] * 3
+        deeds += [self.command, self.slide, self.switch] * 2 + [self.open, self.select]
+        deed = self.rng.choice(deeds) if self.user.snapshot.entry else self.open
+        deed()
+        spin()
+        for dialog in self.window.findChildren(QDialog):
+            dialog.reject()
+        return deed.__name__
+
+    def open(self):
+        if len(self.user.snapshot.document.entries) > 3:
+            self.window.hub.actions["remove"].trigger()
+        if self.rng.random() < 0.3:
+            self.window.opener.open_paths([self.file])
+        else:
+            self.window.opener.open(
+                Origin(recipe=Recipe(self.rng.choice(list(GENERATORS)), self.rng.choice([8, 60, 200])))
+            )
+        wait_until(lambda: self.user.snapshot.entry)
+
+    def command(self):
+        self.window.hub.actions[self.rng.choice(COMMANDS)].trigger()
+
+    def choose(self):
+        if (choice := self.any(Choice)) and choice.count():
+            choice.setCurrentIndex(self.rng.randrange(choice.count()))
+            choice.activated.emit(choice.currentIndex())
+
+    def type(self):
+        if field := self.any(Field):
+            field.setText(self.rng.choice(TYPED))
+            field.setModified(True)
+            QTest.keyClick(field, Qt.Key.Key_Return)
+
+    def click(self):
+        if isinstance(button := self.any(self.rng.choice([QToolButton, QToolButton, QCheckBox])), QAbstractButton):
+            button.click()
+
+    def slide(self):
+        if slider := self.any(QSlider):
+            slider.setValue(self.rng.randint(slider.minimum(), slider.maximum()))
+
+    def switch(self):
+        if (tabs := self.any(QTabBar)) and self.rng.random() < 0.6:
+            tabs.setCurrentIndex(self.rng.choice([i for i in range(tabs.count()) if tabs.isTabVisible(i)]))
+        else:
+            self.rng.choice(list(self.window.workspace.docks.values())).bring_up()
+
+    def use_menu(self):
+        if (listing := self.any(Listing)) and listing.topLevelItemCount():
+            listing.setCurrentItem(listing.item(self.rng.randrange(listing.topLevelItemCount())))
+            menu = QMenu()
+            listing.fill_menu(menu, listing.chosen or [0])
+            actions = [
+                inner for action in menu.actions() for inner in (action.menu().actions() if action.menu() else [action])
+            ]
+            self.rng.choice(actions).trigger()
+
+    def use_plot(self):
+        if plot := self.any(Plot):
+            QTest.keyClick(plot, self.rng.choice(KEYS))
+            QTest.mouseClick(plot.viewport(), Qt.MouseButton.LeftButton, pos=plot.rect().center())
+
+    def select(self):
+        rows = self.user.snapshot.entry.raw.rows
+        self.user.session.select(np.array(sorted(self.rng.sample(range(rows), self.rng.choice([1, rows // 2, rows])))))
+        if self.rng.random() < 0.4:
+            self.user.session.exclude(self.user.snapshot.selection, self.rng.random() < 0.6)
+
+
+def check_agreement(user):
+    """The plots, Result and the exported rule all come from one rule."""
+    snapshot = user.rest()
+    assert not snapshot.busy
+    if snapshot.outcome is None:
+        return False
+    outcome, result = snapshot.final, user.result
+    assert one_line(outcome.words, 1200) in result
+    assert figures_of(outcome) is None or figures_of(outcome).headline in result
+    exported = decode(encode(stored_rule(outcome, snapshot.entry)), "rule.json").rule
+    used = outcome.problem.matrix[:, [outcome.rule.features.index(feature) for feature in exported.features]]
+    np.testing.assert_array_equal(exported.predict(used), outcome.rule.predict(outcome.problem.matrix))
+    if snapshot.classifier and len(outcome.problem.sample) and not user.snapshot.frame:
+        regions, threshold = user.panel("Decision regions"), user.panel("Threshold")
+        assert regions.painted is outcome.rule or regions.plot.message
+        if threshold.scene and threshold.scene.along[0] == "rule":
+            assert threshold.scene.found == outcome.rule.scorer.model.intervals
+    return True
+
+
+def test_random_use_raises_nothing_and_keeps_everything_in_step(user, tmp_path):
+    (tmp_path / "awkward.csv").write_text(awkward_table())
+    monkey, rules_checked = Monkey(user, SEED, tmp_path / "awkward.csv"), 0
+    for step in range(ACTIONS):
+        print(step, monkey.act())
+        if monkey.rng.random() < 0.3 and user.rest().entry:
+            rules_checked += check_agreement(user)
+    assert rules_checked > ACTIONS / 20
+    user.rest()
+    wait_until(lambda: not any(thread.name == "job" for thread in threading.enumerate()), 30)
