@@ -15,9 +15,11 @@ from PySide6.QtWidgets import QApplication
 from algorithms.traces import Journal
 from resources import FOLDER
 from workbench import atomic
+from workbench.data.dataset import Dataset
 from workbench.folders import user_folder
 from workbench.state.analysis import Outcome
 from workbench.state.document import Document, Entry
+from workbench.state.origin import Origin
 from workbench.state.snapshot import Snapshot
 from workbench.ui import theme
 from workbench.ui.appearance import chosen_theme
@@ -63,14 +65,17 @@ def run(paths: Sequence[Path]) -> int:
     os._exit(status)
 
 
-def report(entry: Entry, outcome: Outcome, path: Path, journal: Journal | None = None) -> None:
+def report(
+    entry: Entry, outcome: Outcome, path: Path, journal: Journal | None = None, test: Dataset | None = None
+) -> None:
     """Write the report of a finished fit, as PDF if `path` ends so and else as HTML. It needs no display."""
     from workbench.ui.reporting import write_report
 
     if QApplication.instance() is None:
         # Windows always has a desktop, and Qt's offscreen platform finds no fonts there.
         prepare(QApplication(["quadric", "-platform", "windows" if sys.platform == "win32" else "offscreen"]))
-    document = Document((entry,), entry.key)
+    judges = [Entry(test.name, test, Origin())] if test else []
+    document = Document((entry, *judges), entry.key, judges[0].key if judges else None)
     collector = Collector()
     try:
         write_report(Snapshot(document, problem=outcome.problem, outcome=outcome, journal=journal or Journal()), path)
