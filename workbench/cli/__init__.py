@@ -39,7 +39,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         console.abandon_output()
         return PIPE_CLOSED
     except OSError as error:
-        console.abandon_output()
+        if not error.filename:
+            console.abandon_output()
         console.complain(f"{error.filename or 'Cannot write the output'}: {error.strerror or error}.")
         return BAD_INPUT
     return status
@@ -87,9 +88,9 @@ def _open_window(arguments: list[str]) -> int:
     parser.add_argument("--version", action="store_true", help="show the version and exit")
     given = parser.read(arguments)
     if given.version:
-        from importlib.metadata import version
+        from workbench.version import version
 
-        console.show(f"Quadric {version('quadric')}")
+        console.show(f"Quadric {version()}")
         return 0
     from workbench import app
 

@@ -42,8 +42,8 @@ class _ProgressLine:
         self.begin()
         bar = ("#" * round(fraction * BAR_WIDTH)).ljust(BAR_WIDTH, ".")
         line = f"[{bar}] {fraction:4.0%} {_one_line(stage)}"[: shutil.get_terminal_size().columns - 1]
-        print("\r" + line.ljust(self._width), end="", file=sys.stderr, flush=True)
-        self._width = _width(line)
+        self._width = max(self._width, _width(line))
+        print("\r" + line + " " * (self._width - _width(line)), end="", file=sys.stderr, flush=True)
 
     def wipe(self) -> None:
         if self._width:

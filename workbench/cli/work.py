@@ -78,6 +78,8 @@ def entry_of(given: argparse.Namespace, origin: Origin, raw: Dataset) -> Entry:
     has_target = bool(roles.having(Role.target))
     if not (has_target or roles.having(Role.label)):
         raise InputError(f"{raw.name}: {_lone_classes(raw)}{files.NO_LABEL_ADVICE}")
+    if not roles.having(Role.feature):
+        raise InputError(f"{raw.name} has no column that looks like a measurement. Name them with --features.")
     return Entry(raw.name, raw, origin, edits, settings_of(given, has_target))
 
 
@@ -105,7 +107,8 @@ def analysed(given: argparse.Namespace, monitor: Monitor) -> tuple[Entry, Outcom
         test = test_set(given, entry, monitor)
         sample, outcome = analyse_stream(entry, monitor, test)
         files.checked(sample, given)
-    return entry, replace(outcome, notes=(*outcome.notes, *reading_notes(outcome.problem.dataset, test)))
+    dataset = outcome.problem.dataset
+    return entry, replace(outcome, notes=(*outcome.notes, *_displaced(given, entry), *reading_notes(dataset, test)))
 
 
 def reading_notes(dataset: Dataset, test: Dataset | None = None) -> list[str]:
@@ -157,6 +160,18 @@ def _carried_over(entry: Entry, raw: Dataset) -> Dataset:
     levels = {level for label in dataset.having(Role.label) for level in label.coded()[1]}
     # Classes that were left out are unknown to the rule, so the figures leave them out too.
     return edited(dataset, Edits(merged=tuple(pair for pair in theirs.merged if pair[0] in levels)))
+
+
+def _displaced(given: argparse.Namespace, entry: Entry) -> list[str]:
+    """A proposed label that gives way to the user's own is not made a feature, which they may not expect."""
+    named = {name for name, _ in entry.edits.roles}
+    if given.features or not (given.label or given.target or given.limits):
+        return []
+    return [
+        f"{column.name} looks like a label, so it is not used. To learn from it, name it in --features."
+        for column in entry.raw.having(Role.label)
+        if column.numeric and column.name not in named
+    ]
 
 
 def _lone_classes(raw: Dataset) -> str:

@@ -157,6 +157,8 @@ class _Gathering:
             yield f"The rule learnt from all {self.rows:,} rows, read piece by piece. Checks and tuning used {drawn}."
         elif kept < self.rows:
             yield f"Of the {self.rows:,} rows, {name} learnt from only {drawn}. qda and lda would use them all."
+        if problem.dataset.rates_unknown and not self._settings.stakes.priors:
+            yield analysis.RATES_UNKNOWN
         if self._unlabelled and problem.label:
             yield f"Left out {counted(self._unlabelled, 'row')} with no {problem.label.name}."
         if self._moments is not None and kept < self.rows and (lost := self.rows - int(self._moments.counts.sum())):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from algorithms.errors import InputError
 from algorithms.monitor import Monitor
+from algorithms.traces import Journal
 from workbench.cli import console, files, work
 from workbench.cli.parser import Parser
 
@@ -22,9 +23,10 @@ def run(given: argparse.Namespace, monitor: Monitor) -> None:
     files.check_output(path, work.inputs(given))
     if path.suffix.lower() not in SUFFIXES:
         raise InputError(f"Cannot tell the format of {path.name}: end its name in .html or .pdf.")
+    monitor.journal = Journal()  # for the Convergence plot
     entry, outcome = work.analysed(given, monitor)
     console.note(outcome.notes)
     from workbench import app
 
-    app.report(entry, outcome, path)
+    app.report(entry, outcome, path, monitor.journal)
     console.say(f"Wrote {path}.")
