@@ -45,6 +45,14 @@ def test_bad_choices_are_explained(hub, dialog):
     assert "at least one method" in dialog.plot.message
 
 
+def test_it_follows_the_active_data_set(hub, dialog):
+    dialog.form.edited.emit("repeats", "2")
+    for name in ("spherical", "two-roots"):
+        hub.session.put("Open", generated(name, 100, settings=Settings(method="lda")))
+        snapshot = settle(hub)
+        assert dialog.inquiry.answer.bayes.value == pytest.approx(snapshot.truth.bayes_risk(snapshot.policy).value)
+
+
 def test_without_generated_classes_there_is_no_study(hub, dialog):
     hub.session.put("Open", generated("plant", 100))
     settle(hub)

@@ -59,7 +59,7 @@ def selection_route(
     graph = _graph(axis, points, policy, labels, selection.held_out[0].description, "")
     if whole:
         risk = assess(whole, policy).risk
-        level = Series(f"given all {len(names)}", [1, len(stops)], [factor * risk] * 2, None, "dashed")
+        level = Series(f"your rule, given all {len(names)}", [1, len(stops)], [factor * risk] * 2, None, "dashed")
         better = risk < points[suggested - 1].risk_interval[0]
         caption = f"The rule that was given all {len(names)} does better: {risk_text(risk, policy)}." * better
         graph = replace(

@@ -19,7 +19,8 @@ from workbench.ui.hub import Hub
 from workbench.ui.plots.graph import keys_of, position, show_graph
 
 REACH = 12  # pixels from the curve, within which a press takes the point and does not pan
-PACE = 100  # ms; the point follows the mouse at once, and the other docks, which are slower, this often
+# The point follows the mouse at once. The other docks are slower, and follow after some moves or at a rest.
+MOST_MOVES, RESTING_TIME = 10, 120  # ms
 _STEPS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_PageDown: -10, Qt.Key.Key_PageUp: 10}
 
 
@@ -30,9 +31,9 @@ class RouteView(View):
         self.index: int | None = None
         self.dragging = False
         self._picked: int | None = None  # the stop that the session was last told of
-        self._continuing = False
-        self._pace = QTimer(self, singleShot=True, interval=PACE)
-        self._pace.timeout.connect(self._catch_up)
+        self._continuing, self._moves = False, 0
+        self._rest = QTimer(self, singleShot=True, interval=RESTING_TIME)
+        self._rest.timeout.connect(self._catch_up)
         self._places = np.empty((0, 2))
         self._handle = pg.ScatterPlotItem()
         self.plot.setAccessibleDescription("Drag the point, or move it with Left, Right, Page Up and Page Down.")
@@ -61,7 +62,7 @@ class RouteView(View):
 
     def hideEvent(self, event: QHideEvent) -> None:
         self.dragging = False
-        self._pace.stop()
+        self._rest.stop()
         super().hideEvent(event)
 
     def show_stop(self, index: int | None) -> None:
@@ -125,18 +126,19 @@ class RouteView(View):
                 return True  # taking hold of the point does not move it
         if nearest != self.index:
             self.show_stop(nearest)
-            if not self._pace.isActive():
+            self._moves += 1
+            self._rest.start()
+            if self._moves == MOST_MOVES:
                 self._catch_up()
         return True
 
     def _catch_up(self) -> None:
         """Tell the session where the point is. A whole drag is one step for Undo."""
-        self._pace.stop()
+        self._rest.stop()
+        self._moves = 0
         if self.route and self.index is not None and self.index != self._picked:
             self.pick(self.route.stops[self.index].value, self._continuing)
             self._picked, self._continuing = self.index, True
-            if self.dragging:
-                self._pace.start()
 
 
 def _distance_to_line(corners: Floats) -> float:
