@@ -73,8 +73,8 @@ def side_by_side(
         context.monitor.report(f"Comparing: {title}, {index + 1} of {len(contenders)}", index / len(contenders))
         entry = Entry(learner.method, learner.options, title)
         try:
-            size, seconds = _timed_fit(few, learner, quiet)
             held_out = hold_out_folds(few, learner, quiet, folds, group_name).within(rows, len(sample))
+            size, seconds = _timed_fit(few, learner, quiet)  # only now, so that compiling a loop is not counted
         except InputError as error:
             yield replace(entry, error=str(error))
         else:
