@@ -7,8 +7,8 @@ from pathlib import Path
 
 from PyInstaller.depend.bindepend import get_imports
 from PyInstaller.utils.hooks import collect_data_files, collect_dynamic_libs, collect_submodules, copy_metadata
-from PySide6.QtGui import QImageReader
 from PySide6.QtCore import QSize
+from PySide6.QtGui import QImageReader
 
 from resources.bundle import trimming
 

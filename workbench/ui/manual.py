@@ -83,8 +83,10 @@ class Manual(QDialog):
         self.setWindowTitle("Quadric manual")
         self.pages, self.page = pages_in(folder), PageView(folder)
         self.search = explained(QLineEdit(placeholderText="Search"), "Find words in the manual. Enter finds the next.")
-        self.contents = explained(QListWidget(wordWrap=True, spacing=2), "The pages of the manual.")
+        self.contents = explained(QListWidget(), "The pages of the manual.")
         self.back = button("Back", "Go to the page before (Alt+Left).", self.page.backward, "quiet")
+        self.contents.setWordWrap(True)
+        self.contents.setSpacing(2)
         for page in self.pages:
             QListWidgetItem(page.title, self.contents)
         side = boxed(column(row(self.search, self.back), self.contents))

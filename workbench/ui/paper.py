@@ -7,10 +7,12 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from operator import attrgetter
+from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtWidgets import QApplication, QWidget
 
+from algorithms.errors import InputError
 from workbench.export.report import Picture
 from workbench.state.snapshot import NO_ROWS, Snapshot
 from workbench.state.views.threshold import RULE
@@ -25,9 +27,11 @@ from workbench.ui.docks.regression import FittedPanel, ResidualsPanel
 from workbench.ui.docks.threshold import ThresholdPanel
 from workbench.ui.hub import Hub
 from workbench.ui.panel import Panel, PlotPanel
-from workbench.ui.plots.pictures import as_png
+from workbench.ui.plots.pictures import as_image, as_png
 from workbench.ui.plots.plot import Plot
 
+T = TypeVar("T")
+Steps = Generator[None, None, T]  # work that yields whenever the event loop should have a turn
 SIZE = QSize(672, 372)  # two fit on an A4 page
 # Where each panel keeps what the user has chosen.
 CHOICES: dict[type[PlotPanel], tuple[str, ...]] = {
@@ -63,8 +67,8 @@ class Studio(Hub):
         self._stage.setAttribute(Qt.WidgetAttribute.WA_QuitOnClose, False)
         self._stage.show()
 
-    def picture(self, kind: type[PlotPanel], original: PlotPanel | None) -> Generator[None, None, Picture | None]:
-        """It yields whenever the event loop should have a turn. None if the panel has nothing to show."""
+    def picture(self, kind: type[PlotPanel], original: PlotPanel | None) -> Steps[Picture | None]:
+        """None if the panel has nothing to show."""
         with light():
             twin = self._twin(kind, original)
         try:
@@ -77,9 +81,22 @@ class Studio(Hub):
             if twin.plot.message:
                 return None
             with light():
-                return Picture(twin.title, _caption(twin), as_png(twin.plot), SIZE.width(), SIZE.height())
+                image = as_image(twin.plot)
+            png = yield from self.result_of(lambda: as_png(image))
+            return Picture(twin.title, _caption(twin), png, SIZE.width(), SIZE.height())
         finally:
             twin.hide()
+
+    def result_of(self, work: Callable[[], T]) -> Steps[T]:
+        """It is done on a worker."""
+        results: list[T] = []
+        faults: list[InputError] = []
+        self.session.jobs.start(work, lambda _: work(), results.append, failed=faults.append)
+        while not self.at_rest:
+            yield
+        if not results:
+            raise faults[0] if faults else InputError("The report could not be made.")
+        return results[0]
 
     def close(self) -> None:
         super().close()
@@ -133,12 +150,12 @@ def _follow_view(twin: PlotPanel, original: PlotPanel | None) -> None:
     plot = twin.plot
     if original and _axes(original.plot) == _axes(plot):
         plot.view.setRange(original.plot.view.viewRect(), padding=0)
+    for axis in (plot.bottom, plot.left):
+        axis.show()  # it has no size if it got its ruler while the plot was hidden
     QApplication.sendPostedEvents(plot.centralWidget, QEvent.Type.LayoutRequest)
     plot.blockSignals(False)
     plot.moved.emit()
     plot.blockSignals(True)
-    for axis in (plot.bottom, plot.left):
-        axis.label.setDefaultTextColor(theme.LIGHT.text)
 
 
 def _axes(plot: Plot) -> object:

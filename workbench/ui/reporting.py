@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from pathlib import Path
-from typing import TypeVar
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
@@ -19,11 +18,9 @@ from workbench.state.report import report_of
 from workbench.state.snapshot import Snapshot, why_no_rule
 from workbench.ui.hub import Hub
 from workbench.ui.panel import Panel
-from workbench.ui.paper import Studio, subjects
+from workbench.ui.paper import Steps, Studio, subjects
 from workbench.ui.pdf import as_pdf
 
-T = TypeVar("T")
-Steps = Generator[None, None, T]
 STEP_TIME = 5  # ms
 POLLING_TIME = 0.03  # s
 STAGE = "Making the report"
@@ -95,21 +92,10 @@ def report_steps(snapshot: Snapshot, path: Path, panels: Sequence[Panel], monito
             if picture := (yield from studio.picture(kind, original)):
                 pictures.append(picture)
         monitor.report(STAGE, len(wanted) / (len(wanted) + 1))
-        report = yield from _on_worker(studio, lambda: report_of(snapshot))
+        report = yield from studio.result_of(lambda: report_of(snapshot))
         if path.suffix.lower() != ".pdf":
-            return (yield from _on_worker(studio, lambda: as_html(report, pictures).encode()))
-        html = yield from _on_worker(studio, lambda: as_html(report, pictures, "paper"))
+            return (yield from studio.result_of(lambda: as_html(report, pictures).encode()))
+        html = yield from studio.result_of(lambda: as_html(report, pictures, "paper"))
         return (yield from as_pdf(html, report.title))
     finally:
         studio.close()
-
-
-def _on_worker(studio: Studio, work: Callable[[], T]) -> Steps[T]:
-    results: list[T] = []
-    faults: list[InputError] = []
-    studio.session.jobs.start(work, lambda _: work(), results.append, failed=faults.append)
-    while not studio.at_rest:
-        yield
-    if not results:
-        raise faults[0] if faults else InputError("The report could not be made.")
-    return results[0]

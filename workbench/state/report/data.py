@@ -18,6 +18,7 @@ from workbench.state.analysis import Outcome, validation_of
 from workbench.state.command_line import fit_command
 from workbench.state.document import Entry
 from workbench.state.report.rule import source_facts, span
+from workbench.state.wording import after_count
 
 MOST_LISTED = 200  # rows or columns in one sentence
 Entries = list[tuple[str, str | Text]]
@@ -28,7 +29,9 @@ def description(entry: Entry, outcome: Outcome, test: Entry | None) -> list[Part
     dataset, facts = problem.dataset, _origin("File", entry)
     facts.append(("Size", f"{counted(dataset.rows, 'row')}, {counted(len(entry.raw.columns), 'column')}"))
     if problem.label:
-        counts = [f"{count:,} {name}" for name, count in zip(problem.classes, problem.sample.counts, strict=True)]
+        counts = [
+            f"{count:,} {after_count(name)}" for name, count in zip(problem.classes, problem.sample.counts, strict=True)
+        ]
         facts.append(("Classes", listed(counts, MOST_LISTED)))
     if made := entry.edits.limit_label:
         facts.append(("Label", _limits_in_words(made, dataset.column(made.column).unit)))
@@ -39,8 +42,8 @@ def description(entry: Entry, outcome: Outcome, test: Entry | None) -> list[Part
     columns += [_column(column, column.name in used) for column in dataset.columns]
     return [
         Facts(facts + (_origin("Test set", test) if test else [])),
-        *(Text(doubt, "note") for doubt in dataset.doubts),
-        *map(Text, dataset.notes),
+        *(Text(doubt, "note") for doubt in dataset.doubts if not _is_noted(doubt, outcome)),
+        *(Text(note) for note in dataset.notes if not _is_noted(note, outcome)),
         Text("Columns", "subheading"),
         Table(columns, (0, 1)),
     ]
@@ -85,6 +88,10 @@ def settings(entry: Entry, outcome: Outcome, test: Entry | None) -> list[Part]:
                 *(Text(line, "code") for line in fit_command(entry, test).split("\n")),
             ]
     return parts
+
+
+def _is_noted(text: str, outcome: Outcome) -> bool:
+    return any(text in note for note in outcome.notes)
 
 
 def _origin(title: str, entry: Entry) -> Entries:

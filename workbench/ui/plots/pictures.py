@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import Any
 
+import pyqtgraph as pg
 from PySide6.QtCore import QBuffer, QPoint, QRectF
-from PySide6.QtGui import QImage, QPaintDevice, QPainter
-from PySide6.QtSvg import QSvgGenerator
+from PySide6.QtGui import QImage, QPainter, QPen
 from PySide6.QtWidgets import QApplication
 
 from workbench import atomic
@@ -15,6 +19,7 @@ from workbench.data.writing import save
 from workbench.ui.file_dialogs import ask_save_path
 from workbench.ui.hub import Hub
 from workbench.ui.plots.plot import Plot
+from workbench.ui.plots.svg import Sketch
 from workbench.ui.widgets import add_action, popup_menu
 
 SHARPNESS = 2
@@ -25,32 +30,22 @@ def as_image(plot: Plot) -> QImage:
     image.setDevicePixelRatio(SHARPNESS)
     image.setDotsPerMeterX(round(plot.logicalDpiX() / 0.0254))
     image.setDotsPerMeterY(round(plot.logicalDpiY() / 0.0254))
-    _render(plot, image)
+    with _sharpened(plot), QPainter(image) as painter:
+        plot.render(painter, QRectF(plot.viewport().rect()), plot.viewport().rect())
     return image
 
 
-def as_png(plot: Plot) -> bytes:
+def as_png(image: QImage) -> bytes:
+    """Any thread may call it."""
     buffer = QBuffer()
-    as_image(plot).save(buffer, "PNG")  # type: ignore[call-overload]
-    return bytes(buffer.data().data())
-
-
-def as_svg(plot: Plot) -> bytes:
-    buffer, generator = QBuffer(), QSvgGenerator()
-    generator.setOutputDevice(buffer)
-    generator.setResolution(plot.logicalDpiX())  # or the axes come out at another scale than the data
-    generator.setSize(plot.viewport().size())
-    generator.setViewBox(plot.viewport().rect())
-    generator.setTitle(plot.name)
-    generator.setDescription("")
-    _render(plot, generator)
+    image.save(buffer, "PNG")  # type: ignore[call-overload]
     return bytes(buffer.data().data())
 
 
 def show_menu(plot: Plot, hub: Hub, place: QPoint) -> None:
     def save_picture(path: Path) -> None:
-        content = as_svg(plot) if path.suffix.lower() == ".svg" else as_png(plot)
-        hub.save(path, lambda _: atomic.write_bytes(path, content))
+        content = Sketch.of(plot).finished if path.suffix.lower() == ".svg" else partial(as_png, as_image(plot))
+        hub.save(path, lambda _: atomic.write_bytes(path, content()))
 
     def save_numbers(path: Path) -> None:
         numbers = plot.numbers
@@ -69,6 +64,27 @@ def show_menu(plot: Plot, hub: Hub, place: QPoint) -> None:
     menu.popup(place)
 
 
-def _render(plot: Plot, device: QPaintDevice) -> None:
-    with QPainter(device) as painter:
-        plot.render(painter, QRectF(plot.viewport().rect()), plot.viewport().rect())
+@contextmanager
+def _sharpened(plot: Plot) -> Iterator[None]:
+    """Pens and markers are measured in the device's pixels, so they would come out thin and blurred."""
+    ratio, restorers = plot.devicePixelRatioF(), list[Callable[[], object]]()
+    for item in plot.scene().items():
+        if isinstance(item, pg.PlotCurveItem | pg.ScatterPlotItem | pg.InfiniteLine):
+            pen = item.pen if isinstance(item, pg.InfiniteLine) else item.opts["pen"]
+            restorers.append(partial(_set_look, item, pen, ratio))
+            wide = pen and QPen(pen)
+            if wide:
+                wide.setWidthF(pen.widthF() * SHARPNESS / ratio)
+            _set_look(item, wide, SHARPNESS)
+    try:
+        yield
+    finally:
+        for restore in restorers:
+            restore()
+
+
+def _set_look(item: Any, pen: QPen | None, ratio: float) -> None:
+    if isinstance(item, pg.ScatterPlotItem):
+        item.fragmentAtlas.setDevicePixelRatio(ratio)
+        item.fragmentAtlas.clear()
+    item.setPen(pen)
