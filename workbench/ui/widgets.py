@@ -21,7 +21,6 @@ from PySide6.QtWidgets import (
     QSizePolicy,
     QStyle,
     QStyleOptionComboBox,
-    QStylePainter,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -200,9 +199,9 @@ class Choice(QComboBox):
         box, field = QStyle.ComplexControl.CC_ComboBox, QStyle.SubControl.SC_ComboBoxEditField
         room = self.style().subControlRect(box, look, field, self).width() - 2
         look.currentText = self.fontMetrics().elidedText(self.currentText(), Qt.TextElideMode.ElideRight, room)
-        with QStylePainter(self) as painter:
-            painter.drawComplexControl(box, look)
-            painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, look)
+        with QPainter(self) as painter:
+            self.style().drawComplexControl(box, look, painter, self)
+            self.style().drawControl(QStyle.ControlElement.CE_ComboBoxLabel, look, painter, self)
 
     def showPopup(self) -> None:
         self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)

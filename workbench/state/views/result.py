@@ -30,7 +30,6 @@ def extras_of(outcome: Outcome, truth: Truth | Plant | None) -> Extras:
         control = truth.control(int(min(CONTROL_ROWS, MOST_WORK / rule.fitted.model.size)), seed=1)
         least = truth.bayes_risk(policy).value
         own = least + control.excess_risk(rule.decide(control.points.T).choices, policy).value
-        lines.append(
-            f"In truth {risk_text(own, policy)}, against {risk_number(least, policy)} for the best possible (Bayes) rule."
-        )
+        best = f"{risk_number(least, policy)} for the best possible (Bayes) rule"
+        lines.append(f"In truth {risk_text(own, policy)}, against {best}.")
     return Extras(tuple(lines))
