@@ -10,10 +10,10 @@ import itertools
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
-from typing import Any, TypeVar
+from contextlib import ContextDecorator
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
@@ -26,12 +26,10 @@ R = TypeVar("R")
 BLOCK_VALUES = 80_000  # 640 kB, which stays in a core's own cache
 UFUNC_BUFFER = 512  # NumPy copies vectors shorter than its buffer when it broadcasts, which can double the time
 SHORT_RUN = 64
+FEW_COLUMNS = 4  # are fetched faster one by one than with the rest of their rows
 CORES = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 16)
 
 _pool = ThreadPoolExecutor(max(CORES - 1, 1), thread_name_prefix="blocks")
-_blas_lock = threading.Lock()
-_blas_limit = ExitStack()
-_blas_holders = 0
 
 
 def row_blocks(rows: int, width: int, least: int = 256) -> list[slice]:
@@ -42,15 +40,16 @@ def row_blocks(rows: int, width: int, least: int = 256) -> list[slice]:
 
 def points_of(X: Floats, rows: slice | Ints = slice(None), columns: Sequence[int] | None = None) -> Floats:
     """Some rows of X as features × rows in float64. For a slice this may be a view of X."""
+    chosen = None if columns is None or list(columns) == list(range(X.shape[1])) else list(columns)
     if isinstance(rows, slice):
         points = X[rows].T
+    elif chosen is not None and (len(chosen) <= FEW_COLUMNS or is_by_column(X)):
+        return np.array([X[:, j][rows] for j in chosen], np.float64).reshape(len(chosen), len(rows))
     else:
         # `take` copies the whole of an array that is not contiguous; indexing does not.
         by_row, by_column = X.flags.c_contiguous, X.flags.f_contiguous
         points = X.take(rows, axis=0).T if by_row else X.T.take(rows, axis=1) if by_column else X[rows].T
-    if columns is not None and list(columns) != list(range(X.shape[1])):
-        points = points[list(columns)]
-    return points.astype(np.float64, copy=False)
+    return (points if chosen is None else points[chosen]).astype(np.float64, copy=False)
 
 
 def is_by_column(matrix: Floats) -> bool:
@@ -63,8 +62,10 @@ def along_rows(points: Floats) -> Floats:
     return np.ascontiguousarray(points) if len(points) <= SHORT_RUN and is_by_column(points) else points
 
 
-def parallel_map(work: Callable[[T], R], items: Sequence[T], monitor: Monitor | None = None) -> list[R]:
-    """`work` on each item, with the results in order.
+def parallel_map(
+    work: Callable[[T], R], items: Sequence[T], monitor: Monitor | None = None, *, alone: bool = False
+) -> list[R]:
+    """`work` on each item, with the results in order. `alone` is for work too light to be worth waking a thread.
 
     The caller works too and never waits for a helper that has not started, so calls may nest,
     and a short job is not held up by a long one.
@@ -73,9 +74,8 @@ def parallel_map(work: Callable[[T], R], items: Sequence[T], monitor: Monitor | 
     tickets = itertools.count()
     failures: list[BaseException] = []
 
-    @np.errstate()  # which puts the buffer's size back
     def drain() -> None:
-        np.setbufsize(UFUNC_BUFFER)
+        usual = np.setbufsize(UFUNC_BUFFER)
         try:
             while not failures and (index := next(tickets)) < len(items):
                 if monitor:
@@ -83,8 +83,9 @@ def parallel_map(work: Callable[[T], R], items: Sequence[T], monitor: Monitor | 
                 results[index] = work(items[index])
         except BaseException as error:
             failures.append(error)
+        np.setbufsize(usual)
 
-    if len(items) < 2:
+    if alone or len(items) < 2:
         drain()
     else:
         with single_threaded_blas():
@@ -98,26 +99,37 @@ def parallel_map(work: Callable[[T], R], items: Sequence[T], monitor: Monitor | 
     return results
 
 
-@contextmanager
-def single_threaded_blas() -> Iterator[None]:
-    """BLAS limits are process-wide, so the first holder sets the limit and the last one lifts it."""
-    global _blas_holders
-    with _blas_lock:
-        if not _blas_holders:
-            _blas_limit.enter_context(_blas("scipy.linalg" in sys.modules).limit(limits=1, user_api="blas"))
-        _blas_holders += 1
-    try:
-        yield
-    finally:
-        with _blas_lock:
-            _blas_holders -= 1
-            if not _blas_holders:
-                _blas_limit.close()
+class single_threaded_blas(ContextDecorator):
+    """BLAS limits are process-wide, so the first holder sets the limit and the last one lifts it.
+
+    BLAS's own threads cost more to wake than they save on a block, and then spin while other threads need the cores.
+    """
+
+    _lock = threading.Lock()
+    _holders = 0
+    _usual: ClassVar[dict[Any, int]] = {}  # the threads that each library had
+
+    @classmethod
+    def __enter__(cls) -> None:
+        with cls._lock:
+            cls._holders += 1
+            for library in _blas_libraries("scipy.linalg.lapack" in sys.modules):
+                if library not in cls._usual:
+                    cls._usual[library] = library.get_num_threads()
+                    library.set_num_threads(1)
+
+    @classmethod
+    def __exit__(cls, *_: object) -> None:
+        with cls._lock:
+            cls._holders -= 1
+            while cls._usual and not cls._holders:
+                library, threads = cls._usual.popitem()  # last first, since a library may have been found twice
+                library.set_num_threads(threads)
 
 
 @functools.cache
-def _blas(scipy_loaded: bool) -> Any:
-    """Finding the libraries is slow, and has to be repeated once: SciPy brings a BLAS of its own."""
+def _blas_libraries(scipy_loaded: bool) -> Any:
+    """Finding them is slow, and has to be repeated once: SciPy brings a BLAS of its own."""
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController()
+    return ThreadpoolController().select(user_api="blas").lib_controllers

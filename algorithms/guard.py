@@ -9,9 +9,10 @@ import numpy as np
 import scipy
 
 from algorithms.arrays import Bools, Floats, Ints
-from algorithms.blocks import along_rows, points_of
+from algorithms.blocks import BLOCK_VALUES, along_rows, parallel_map, points_of, row_blocks
 from algorithms.densities.covariance import pooled_variances
 from algorithms.densities.gaussian import Normals
+from algorithms.lazy import lazy
 from algorithms.moments import Moments
 from algorithms.sample import WIDE, Sample
 
@@ -35,16 +36,28 @@ class Guard:
     highs: Floats
 
     def untypical_of(self, k: int, points: Floats) -> Bools:
-        inside = ((points >= self.lows[k, :, None]) & (points <= self.highs[k, :, None])).all(axis=0)
-        untypical: Bools = ~(inside & (self.normals.squared_distance(k, points) <= self.limits[k]))
+        distances = self.normals.squared_distance(k, points)
+        untypical: Bools = ~(distances <= self.limits[k])
+        near_an_edge = distances > self._boxed_in[k]
+        if count := np.count_nonzero(near_an_edge):
+            rows = slice(None) if 4 * count > len(distances) else np.flatnonzero(near_an_edge)
+            some = points[:, rows]
+            untypical[rows] |= ((some < self.lows[k, :, None]) | (some > self.highs[k, :, None])).any(axis=0)
         return untypical
+
+    @lazy
+    def _boxed_in(self) -> Floats:
+        """The squared distance within which a row cannot be outside the box, since |x_j − μ_j| ≤ σ_j × distance."""
+        centres = self.normals.centres
+        room: Floats = (np.minimum(centres - self.lows, self.highs - centres) / self.normals.sigmas).min(axis=1)
+        return np.where(room > 0, 0.99 * room * room, -1)
 
     def untypical(self, points: Floats, choices: Ints) -> Bools:
         """Of the class that each row would be given."""
         untypical = np.zeros(len(choices), bool)
         for k in np.flatnonzero(np.bincount(choices)):
             rows = np.flatnonzero(choices == k)
-            untypical[rows] = self.untypical_of(int(k), along_rows(points_of(points.T, rows)))
+            untypical[rows] = self.untypical_of(int(k), points_of(points.T, rows))
         return untypical
 
     def memberships(self, points: Floats) -> Floats:
@@ -57,13 +70,13 @@ def fit_guard(sample: Sample) -> Guard:
     n = len(sample.features)
     moments = sample.diagonal_moments if n > WIDE else sample.moments
     counts, means = moments.counts, moments.means
-    members = [along_rows(sample.points(sample.rows_of(k, CALIBRATION_ROWS))) for k in range(len(counts))]
-    lows = np.array([points.min(axis=1) for points in members])
-    highs = np.array([points.max(axis=1) for points in members])
-    normals, sigmas = _steadied_normals(moments, highs.max(axis=0) - lows.min(axis=0))
+    members = [sample.rows_of(k, CALIBRATION_ROWS) for k in range(len(counts))]
+    normals, sigmas = _steadied_normals(moments, sample, members)
+    lows, highs, reaches = _survey(sample, members, normals)
     sides = np.array([means - lows, highs - means]) / sigmas
     extents, stretches = _tails(sides.max(axis=0), np.minimum(counts, CALIBRATION_ROWS)[:, None])
-    reaches = np.array([_reach(normals, k, points, int(counts[k])) for k, points in enumerate(members)])
+    # A row pulls the estimate toward itself; this is how far out it would lie had it been new.
+    reaches /= np.maximum(1 - reaches / ((counts + BORROWED_ROWS) * (n if normals.is_diagonal else 1)), 0.25)
     # Squared distances of normal rows follow χ²; this is near its 99.9% point (Wilson and Hilferty).
     normal_reach = n * (1 - 2 / (9 * n) + 3.1 * math.sqrt(2 / (9 * n))) ** 3
     margins = np.maximum((RARITY / counts) ** (1 / 3), 1.5)
@@ -74,11 +87,14 @@ def fit_guard(sample: Sample) -> Guard:
     return Guard(normals, limits, means - below, means + above)
 
 
-def _steadied_normals(moments: Moments, spans: Floats) -> tuple[Normals, Floats]:
+def _steadied_normals(moments: Moments, sample: Sample, members: list[Ints]) -> tuple[Normals, Floats]:
     """A normal for each class however few its rows, and its sigmas."""
-    counts, own, n = moments.counts, moments.diagonal().scatter, len(spans)
-    # A flag that a small class never happened to raise may yet be raised.
-    borrowed = np.maximum(pooled_variances(moments), (own == 0) * spans * spans)
+    counts, own, n = moments.counts, sample.diagonal_moments.scatter, len(sample.features)
+    borrowed = pooled_variances(sample.diagonal_moments)
+    if not own.all():
+        # A flag that a small class never happened to raise may yet be raised.
+        spans = np.ptp(sample.points(np.concatenate(members)), axis=1)
+        borrowed = np.maximum(borrowed, (own == 0) * spans * spans)
     divisors = (counts + (BORROWED_ROWS - 1))[:, None]
     variances = (own + BORROWED_ROWS * borrowed) / divisors
     covariances = variances
@@ -90,13 +106,24 @@ def _steadied_normals(moments: Moments, spans: Floats) -> tuple[Normals, Floats]
     return Normals.of(moments.means, covariances), np.sqrt(variances)
 
 
-def _reach(normals: Normals, k: int, points: Floats, count: int) -> float:
-    """The squared distance that 99.9% of the class's rows stay within."""
-    distances = normals.squared_distance(k, points)
-    rank = len(distances) - 1 - len(distances) // 1000
-    reach = float(np.partition(distances, rank)[rank])
-    # A row pulls the estimate toward itself; this is how far out it would lie had it been new.
-    return reach / max(1 - reach / (count + BORROWED_ROWS) / (len(points) if normals.is_diagonal else 1), 0.25)
+def _survey(sample: Sample, members: list[Ints], normals: Normals) -> tuple[Floats, Floats, Floats]:
+    """Each class's least and greatest values, and the squared distance that 99.9% of its rows stay within."""
+    n = len(sample.features)
+    (lows, highs), reaches = np.empty((2, len(members), n)), np.empty(len(members))
+
+    def survey(k: int) -> None:
+        distances = np.empty(len(members[k]))
+        for block in row_blocks(len(distances), 2 * n, least=16):
+            points = along_rows(sample.points(members[k][block]))
+            low, high = points.min(axis=1), points.max(axis=1)
+            lows[k], highs[k] = (np.minimum(low, lows[k]), np.maximum(high, highs[k])) if block.start else (low, high)
+            distances[block] = normals.squared_distance(k, points)
+        rank = len(distances) - 1 - len(distances) // 1000
+        distances.partition(rank)
+        reaches[k] = distances[rank]
+
+    parallel_map(survey, range(len(members)), sample.monitor, alone=len(sample) * n < BLOCK_VALUES * len(members))
+    return lows, highs, reaches
 
 
 def _tails(farthest: Floats, rows: Ints) -> tuple[Floats, Floats]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from algorithms.arrays import Floats, Ints
-from algorithms.blocks import is_by_column, parallel_map, row_blocks
+from algorithms.blocks import SHORT_RUN, is_by_column, parallel_map, row_blocks
 from algorithms.lazy import lazy
 from algorithms.monitor import Monitor
 
@@ -96,7 +96,7 @@ def moments_over(
             return sums.moments()
 
     # Blocks of twice the usual size, since each is split among the classes.
-    blocks = row_blocks(len(codes), n // 2, least=classes * (256 if diagonal else max(256, 2 * n)))
+    blocks = row_blocks(len(codes), n // 2, least=classes * (64 if diagonal else max(256, 2 * n)))
     tasks = [blocks[start : start + BLOCKS_PER_TASK] for start in range(0, len(blocks), BLOCKS_PER_TASK)]
     return functools.reduce(Moments.__add__, parallel_map(accumulate, tasks or [[]]))
 
@@ -116,7 +116,7 @@ class _Sums:
         if not self.counts.all():
             new = (self.counts == 0) & (sizes > 0)
             self.origins[new] = rows[order[(ends - sizes)[new]]]
-        spans = {k: slice(ends[k] - sizes[k], ends[k]) for k in np.flatnonzero(sizes).tolist()}
+        spans = {k: slice(ends[k] - sizes[k], ends[k]) for k in sizes.nonzero()[0].tolist()}
         points, ones = self._offsets(rows, codes, order, spans), np.ones(len(order))
         for k, span in spans.items():
             own = points[:, span]
@@ -126,10 +126,11 @@ class _Sums:
 
     def _offsets(self, rows: Floats, codes: Ints, order: Ints, spans: dict[int, slice]) -> Floats:
         """x − origin, as features × rows in `order`. Each layout has its own way to read memory in long runs."""
-        if not is_by_column(rows):
+        by_column = is_by_column(rows)
+        if not by_column and rows.shape[1] <= SHORT_RUN:
             offsets = self.origins.take(codes, axis=0)
             return np.subtract(rows, offsets, out=offsets).take(order, axis=0).T
-        points = rows.T.take(order, axis=1).astype(np.float64, copy=False)
+        points = (rows.T.take(order, axis=1) if by_column else rows.take(order, axis=0).T).astype(float, copy=False)
         for k, span in spans.items():
             points[:, span] -= self.origins[k, :, None]
         return points

@@ -81,7 +81,7 @@ class Sample:
 
     def rows_of(self, k: int, most: int | None = None) -> Ints:
         """The rows of class k or, if there are over `most`, that many spread through the file."""
-        rows = np.flatnonzero(self.y == k)
+        rows: Ints = (self.y == k).nonzero()[0]
         if most is None or len(rows) <= most:
             return rows
         # One row from each stretch, at random: a fixed stride could lock on to a period in the data.
@@ -137,9 +137,10 @@ class Sample:
     def complete(self) -> Bools:
         """Which rows have no gap."""
         complete = np.ones(len(self), bool)
-        if not np.isfinite(self.diagonal_moments.means).all():
-            for block in row_blocks(len(self), self.source.shape[1]):
-                complete[block] = np.isfinite(self.points(block)).all(axis=0)
+        if suspects := np.flatnonzero(~np.isfinite(self.diagonal_moments.means).all(axis=0)).tolist():
+            gappy = self.select(suspects)
+            for block in row_blocks(len(self), len(suspects)):
+                complete[block] = np.isfinite(gappy.points(block)).all(axis=0)
         return complete
 
     @lazy

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,7 +18,7 @@ from algorithms.options import Options
 from algorithms.phrases import counted, listed
 from algorithms.policy import Policy
 from algorithms.rule import Rule, Scorer
-from algorithms.sample import WIDE, Sample
+from algorithms.sample import Sample
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,13 +39,9 @@ class Learner:
     fit: Callable[[Sample, Any, Context], Fit]
     options: Options
 
+    @single_threaded_blas()
     def train(self, sample: Sample, context: Context) -> Trained:
         """Leave out rows with gaps and constant features, fit, and add the guard. Every class needs a row."""
-        # On wide rows the threads of NumPy's BLAS and of SciPy's take turns, and each set spins while the other works.
-        with single_threaded_blas() if len(sample.features) > WIDE else nullcontext():
-            return self._train(sample, context)
-
-    def _train(self, sample: Sample, context: Context) -> Trained:
         check_classes(sample.classes)
         columns = self.options.needs(sample.features)
         sample, kept_rows, notes = _without_gaps(sample.select(columns))
@@ -54,7 +49,7 @@ class Learner:
         if len(varying) < len(columns):
             steady = listed([name for j, name in enumerate(sample.features) if j not in varying])
             notes.append(f"Left out {steady}: the same in every row.")
-        sample, columns = sample.select(varying), [columns[j] for j in varying]
+            sample, columns = sample.select(varying), [columns[j] for j in varying]
         fit = self.fit(sample, self.options, context)
         if fit.columns is not None:
             sample, columns = sample.select(fit.columns), [columns[j] for j in fit.columns]
@@ -94,7 +89,7 @@ def _varying(sample: Sample) -> list[int]:
     if not np.isfinite(variances).all():
         huge = listed([sample.features[j] for j in np.flatnonzero(~np.isfinite(variances))])
         raise InputError(f"The values of {huge} are too large to square. Keep them under 1e150.")
-    varying: list[int] = np.flatnonzero(variances > 0).tolist()
+    varying: list[int] = (variances > 0).nonzero()[0].tolist()
     if not varying:
         raise Unlearnable(f"Nothing to learn from: {listed(sample.features)} never changes from row to row.")
     return varying

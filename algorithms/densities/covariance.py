@@ -39,7 +39,7 @@ def sound_factor(covariance: Floats) -> Floats | None:
 def pooled_variances(moments: Moments, unbiased: bool = True) -> Floats:
     """Within-class variances. A column that has none, a perfect feature, gets one from its class gaps."""
     variances = moments.diagonal().pooled(unbiased)
-    for j in np.flatnonzero(variances <= 0):
+    for j in (variances <= 0).nonzero()[0]:
         gaps = np.diff(np.unique(moments.means[moments.counts > 0, j]))
         variances[j] = (gaps.min() / GAP_IN_SIGMAS) ** 2 if len(gaps) else 1.0  # a constant: any value serves
     return variances
@@ -75,6 +75,8 @@ def class_normals(
 ) -> tuple[Normals, tuple[str, ...]]:
     """A normal density for each class. One whose own covariance is unsound borrows from the pooled one."""
     covariances = moments.covariances(unbiased)
+    if moments.is_diagonal and covariances.min() > 0:
+        return Normals.of(moments.means, covariances), ()
     needed = 1 if moments.is_diagonal else len(features)
     freedoms = (moments.counts - 1).tolist()
     factors = [sound_factor(own) if free >= needed else None for own, free in zip(covariances, freedoms, strict=True)]

@@ -68,7 +68,8 @@ class Normals:
         """Lower-triangular L with LLᵀ = Σ, for drawing samples and ellipses."""
         if self.is_diagonal:
             return np.eye(self.centres.shape[1]) / self.factors[:, None, :]
-        return np.array([scipy.linalg.lapack.dtrtri(factor, lower=1)[0] for factor in self.factors])
+        # The transpose needs no pivots, so this is plain substitution. Applying a rule need not wait for SciPy to load.
+        return np.ascontiguousarray(np.linalg.inv(self.factors.mT).mT)
 
     @property
     def covariances(self) -> Floats:

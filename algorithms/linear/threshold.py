@@ -11,7 +11,7 @@ from msgspec import Meta
 
 from algorithms.arrays import Floats
 from algorithms.assess.scoring import brier_losses, tuning_weights
-from algorithms.blocks import row_blocks
+from algorithms.blocks import parallel_map, row_blocks
 from algorithms.densities.covariance import class_normals, pooled_variances
 from algorithms.densities.gaussian import Normals
 from algorithms.densities.plugin import NormalOptions, Standardize
@@ -102,7 +102,7 @@ def fit_threshold(sample: Sample, options: ThresholdOptions, context: Context) -
 def projected(sample: Sample, direction: Direction) -> Sample:
     """The sample with t as its one feature."""
     blocks = row_blocks(len(sample), len(sample.features))
-    t = np.concatenate([direction(sample.points(block)) for block in blocks])
+    t = np.concatenate(parallel_map(lambda block: direction(sample.points(block)), blocks, sample.monitor))
     return sample.with_values(t[:, None], ("the projection",))
 
 
@@ -114,10 +114,14 @@ def feature_scores(sample: Sample) -> Floats:
     few = sample.thinned(max(4000 // len(sample.classes), 50))
     weights = tuning_weights(few.counts)
     row_weights = (weights / few.counts)[few.y]
-    scores = np.empty(len(sample.features))
-    for j, values in enumerate(few.points()):
-        densities = Normals(normals.centres[:, [j]], normals.factors[:, [j]]).log_densities(values[None])
-        scores[j] = brier_losses(densities, few.y, weights) @ row_weights
+    points, centres, factors = few.points(), normals.centres.T[:, :, None], normals.factors.T[:, :, None]
+
+    def score(features: slice) -> Floats:
+        z = (points[features, None] - centres[features]) * factors[features]
+        return brier_losses(np.log(factors[features]) - 0.5 * z * z, few.y, weights) @ row_weights
+
+    blocks = row_blocks(len(points), len(few) * len(few.classes), least=1)
+    scores: Floats = np.concatenate(parallel_map(score, blocks, sample.monitor))
     # Among perfect features, prefer the one whose classes lie farthest apart.
     return scores + 1e-6 * pooled_variances(sample.diagonal_moments) / sample.diagonal_moments.total()
 

@@ -6,6 +6,7 @@ from scipy import stats
 
 import algorithms
 from algorithms import Reason
+from algorithms.blocks import points_of
 from algorithms.densities.gaussian import Normals
 from algorithms.models import Linear
 from algorithms.sample import Sample
@@ -65,3 +66,28 @@ def test_a_gap_shows_even_in_a_feature_without_weight(layout, method, gap):
     rule = algorithms.fit(method, X, list("AAAABBBB"))
     X[3, 1] = gap
     assert list(rule.decide(layout(X)).reasons) == [0, 0, 0, Reason.MISSING, 0, 0, 0, 0]
+
+
+@every_layout
+@pytest.mark.parametrize("n", [2, 12, 70])
+@pytest.mark.parametrize("wild_share", [0.02, 0.9])
+def test_the_guard_stops_just_the_rows_outside_its_box_or_ellipsoid(layout, n, wild_share):
+    rng = np.random.default_rng(0)
+    X = rng.exponential(size=(3000, n)) + rng.normal(size=(3000, 1)) / 2
+    guard = algorithms.fit("qda", X, np.arange(3000) % 2).fitted.guard
+    X[:, 0] += rng.uniform(-25, 25, 3000) * (rng.random(3000) < wild_share)
+    points = layout(X).T
+    outside_box = ((points.T < guard.lows[0]) | (points.T > guard.highs[0])).any(axis=1)
+    expected = outside_box | (guard.normals.squared_distance(0, points) > guard.limits[0])
+    assert 0 < outside_box.sum() < len(X)
+    assert (guard.untypical_of(0, points) == expected).all()
+
+
+@every_layout
+@pytest.mark.parametrize("columns", [[3], [7, 0], [8, 1, 2, 5, 4, 0]])
+@pytest.mark.parametrize("rows", [[], [5, 2, 2, 9]])
+def test_some_columns_of_some_rows(layout, rows, columns):
+    X = np.arange(90.0).reshape(10, 9)
+    np.testing.assert_array_equal(
+        points_of(layout(X), np.array(rows, int), columns), X[rows][:, columns].T, strict=True
+    )
