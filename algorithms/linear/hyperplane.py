@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Meta
 
 from algorithms.arrays import Floats, Ints
-from algorithms.blocks import parallel_map, row_blocks, single_threaded_blas
+from algorithms.blocks import parallel_map, points_of, row_blocks
 from algorithms.densities.covariance import GAP_IN_SIGMAS
 from algorithms.densities.gaussian import Normals
 from algorithms.linear.line import Direction, Intervals, Line
@@ -59,8 +59,8 @@ class Lesson:
     def of(sample: Sample, shuffle: bool, monitor: Monitor) -> Lesson:
         order = np.random.default_rng(0).permutation(len(sample)) if shuffle else None
         rows = sample.source
-        if shuffle or sample.rows is not None or sample.columns is not None or not _is_packed(rows):
-            rows = np.empty((len(sample), len(sample.features)))
+        if shuffle or sample.rows is not None or sample.columns is not None or not rows.flags.c_contiguous:
+            rows = np.empty((len(sample), len(sample.features)), rows.dtype)
 
             def fill(block: slice) -> None:
                 rows[block] = sample.points(block if order is None else order[block]).T
@@ -76,7 +76,7 @@ class Lesson:
 
     def scores(self, weights: Floats, rows: slice | Ints) -> Floats:
         """Classes × rows. Of two classes, the first always scores zero."""
-        return self._linear(weights).log_densities(self.rows[rows].T)
+        return self._linear(weights).log_densities(points_of(self.rows, rows))
 
     def _linear(self, weights: Floats) -> Linear:
         if len(weights) == 1:
@@ -87,7 +87,6 @@ class Lesson:
         """The hyperplanes as they stand, for a frame of the replay. Its posteriors are not fitted."""
         return self._model(weights, 1.0, np.zeros(len(self.sample.classes)), 1.0, fixed=True)
 
-    @single_threaded_blas()  # waking threads for each small step costs far more than the step
     def fitted(self, weights: Floats, cut: str, monitor: Monitor) -> Line | Linear:
         """Posteriors are a softmax of slope × score + shift. Scores that make no mistake still make none."""
         classes, sample = len(self.sample.classes), self.sample
@@ -149,10 +148,6 @@ class Lesson:
 def without_rounding(weights: Floats) -> Floats:
     """Terms that cancel must leave zero, and not point wherever rounding takes them."""
     return np.where(abs(weights) < 1e-12 * max(abs(weights).max(), 1), 0.0, weights)
-
-
-def _is_packed(rows: Floats) -> bool:
-    return rows.flags.c_contiguous and rows.dtype == np.float64
 
 
 def _leads(scores: Floats, y: Ints) -> bool:

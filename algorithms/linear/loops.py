@@ -13,6 +13,7 @@ from algorithms.arrays import Floats, Ints
 
 # Sums may be regrouped, so that they use vector instructions. NaN and infinity keep their meaning.
 _compiled = numba.njit(nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract"})
+_inlined = numba.njit(inline="always")
 
 ROUNDING = 1e-12  # of inputs that lie within ±1
 LEAST_MEMORY = 0.01  # of what has been known on average about a direction
@@ -22,7 +23,7 @@ ON_BOUNDARY = 1e-9  # a smaller lead, on standardised features, is a tie
 
 def as_rows(values: Floats) -> Floats:
     """In the one layout that the loops are compiled for: any other would compile them again."""
-    rows = np.require(values, np.float64, ["C", "A"]).view()
+    rows = np.require(values, None, ["C", "A"]).view()
     rows.flags.writeable = False
     return rows
 
@@ -89,42 +90,65 @@ def corrections(
     centre: Floats,
     gain: Floats,
     judge: Floats,
-    weights: Floats,
-    dated: Floats,
+    sums: Floats,
+    online: bool,
     start: int,
     stop: int,
 ) -> tuple[int, int, float]:
-    """Visits `start` to `stop` of a round and round the rows. Each row that `judge` gets wrong is added to `weights`.
+    """Visits `start` to `stop` of a round and round the rows. Each row that `judge` gets wrong is added to `sums`.
 
-    Two classes share one row of weights; more have one each. `dated` sums the corrections times their visits.
+    Two classes share one row of weights; more have one each. `sums` holds the weights, and the corrections times
+    their visits; it is empty for a mere count. When `online`, the weights take over as judge at each correction.
     It returns the number of mistakes, the visit of the last, and the least lead of a true class over its rival.
     """
     n, single = len(centre), len(judge) == 1
+    slopes = judge.copy()  # per unit of each feature, which saves scaling every row
+    slopes[:, :n] *= gain
     mistakes, last, least = 0, -1, math.inf
-    i = start % len(rows)
-    for visit in range(start, stop):
-        own, rival, own_score, rival_score = y[i], 0, 0.0, -math.inf
-        for k in range(len(judge)):
-            score = judge[k, n]
-            for j in range(n):
-                score += judge[k, j] * ((rows[i, j] - centre[j]) * gain[j])
+    for lap in range(start - start % len(rows), stop, len(rows)):
+        for i in range(np.uint64(max(start - lap, 0)), np.uint64(min(stop - lap, len(rows)))):
+            own, rival = y[i], 0
             if single:
-                own_score, rival_score = score * (2 * own - 1), 0.0
-            elif k == own:
-                own_score = score
-            elif score > rival_score + ON_BOUNDARY:
-                rival, rival_score = k, score
-        least = min(least, own_score - rival_score)
-        if own_score - rival_score <= ON_BOUNDARY:
-            mistakes, last = mistakes + 1, visit
-            k, sign = (0, 2.0 * own - 1) if single else (own, 1.0)
-            for _ in range(1 if single else 2):
-                weights[k, n] += sign
-                dated[k, n] += sign * visit
+                lead = (2 * own - 1) * _score(rows, i, centre, slopes, 0)
+            else:
+                lead, rival = _lead(rows, i, centre, slopes, own)
+            least = min(least, lead)
+            if lead > ON_BOUNDARY:
+                continue
+            mistakes, last = mistakes + 1, int(lap + np.int64(i))
+            k, sign = (np.uint64(0), 2.0 * own - 1) if single else (np.uint64(own), 1.0)
+            for _ in range(0 if not len(sums) else 1 if single else 2):
+                sums[0, k, n] += sign
+                sums[1, k, n] += sign * last
                 for j in range(n):
                     x = sign * ((rows[i, j] - centre[j]) * gain[j])
-                    weights[k, j] += x
-                    dated[k, j] += x * visit
-                k, sign = rival, -1.0
-        i = i + 1 if i + 1 < len(rows) else 0
+                    sums[0, k, j] += x
+                    sums[1, k, j] += x * last
+                if online:
+                    slopes[k, n] = sums[0, k, n]
+                    for j in range(n):
+                        slopes[k, j] = sums[0, k, j] * gain[j]
+                k, sign = np.uint64(rival), -1.0
     return mistakes, last, least
+
+
+@_inlined
+def _score(rows: Floats, i: int, centre: Floats, slopes: Floats, k: int) -> float:
+    score: float = slopes[k, len(centre)]
+    for j in range(len(centre)):
+        score += slopes[k, j] * (rows[i, j] - centre[j])
+    return score
+
+
+@_inlined
+def _lead(rows: Floats, i: int, centre: Floats, slopes: Floats, own: int) -> tuple[float, int]:
+    """Of row i's own class over its nearest rival, and which class that is."""
+    rival, own_score, rival_score = 0, 0.0, -math.inf
+    for k in range(len(slopes)):
+        score = _score(rows, i, centre, slopes, k)
+        # Choices, and not branches: the processor cannot foresee them.
+        is_rival = (k != own) & (score > rival_score + ON_BOUNDARY)
+        own_score = score if k == own else own_score
+        rival = k if is_rival else rival
+        rival_score = score if is_rival else rival_score
+    return own_score - rival_score, rival

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Literal
 
 import numpy as np
 from msgspec import Meta
 
 from algorithms.arrays import Floats
+from algorithms.blocks import parallel_map
 from algorithms.fits import Context, Fit
 from algorithms.linear.hyperplane import HyperplaneOptions, Lesson, without_rounding
 from algorithms.linear.separability import Verdict, separability
@@ -21,7 +23,7 @@ MISTAKES = Chart("Mistakes per pass", "pass", "rows misjudged")
 MARGIN = Chart("Margin per pass", "pass", "margin of the worst row, in standard deviations")
 
 # Work is counted in rows × weights.
-CALL_WORK = 10_000_000
+CALL_WORK = 5_000_000
 FIRST_WORK = 20_000_000  # before asking whether the classes are separable
 FIRST_PASSES = (5, 50)  # least and most
 LAST_WORK = 500_000_000  # unless they are known not to be
@@ -115,9 +117,11 @@ class _Run:
         from algorithms.linear import loops
 
         self._lesson, self._options, self._monitor = lesson, options, monitor
-        self._loop, self._rows = loops.corrections, loops.as_rows(lesson.rows)
-        self.weights, self._dated, *self._scratch = np.zeros((4, lesson.outputs, len(lesson.centre) + 1))
+        self._visit = partial(loops.corrections, loops.as_rows(lesson.rows), lesson.y, lesson.centre, lesson.gain)
+        self._sums = np.zeros((2, lesson.outputs, len(lesson.centre) + 1))
+        self.weights, self._dated = self._sums
         self.passes, self.corrections, self.converged = 0, 0, False
+        self._stride = max(CALL_WORK // max(self.weights.size, 16), 1)  # visits in one call
         self.pass_work = len(lesson.y) * self.weights.size
         # The pocket starts with a plane that takes no learning, so that it never ends with a worse one.
         self.best = self.judged(self._between_centres(), "the plane between the centres") if options.pocket else None
@@ -136,10 +140,10 @@ class _Run:
 
     def average(self) -> Floats:
         """Of the weights over all visits. Where classes overlap, it is far steadier than the last."""
-        return self.weights - self._dated / (self.passes * len(self._rows))
+        return self.weights - self._dated / (self.passes * len(self._lesson.y))
 
     def learn(self, most_passes: int) -> None:
-        rows, online = len(self._rows), self._options.update == "online"
+        rows, online = len(self._lesson.y), self._options.update == "online"
         while self.passes < most_passes and not self.converged:
             self._monitor.report(f"Learning, pass {self.passes + 1:,}", self.passes / most_passes)
             # Late passes change little, so they are looked at ever more rarely.
@@ -151,13 +155,13 @@ class _Run:
             self._take_stock(0 if self.converged else mistakes / count)
 
     def _online(self, first: int, count: int) -> tuple[int, int]:
-        rows, journal = len(self._rows), self._monitor.journal
+        rows, journal = len(self._lesson.y), self._monitor.journal
         if not journal.recording or first >= len(FRAMES_IN_PASS):
-            return self._visit(self.weights, self.weights, self._dated, first * rows, (first + count) * rows)[:2]
+            return self._correct(self.weights, first * rows, (first + count) * rows)
         mistakes, last, start = 0, -1, first * rows
         stops = start + np.unique(np.geomspace(1, rows, FRAMES_IN_PASS[first]).round().astype(int))
         for stop in stops.tolist():
-            more, latest, _ = self._visit(self.weights, self.weights, self._dated, start, stop)
+            more, latest = self._correct(self.weights, start, stop)
             mistakes, last, start = mistakes + more, max(last, latest), stop
             if more and stop % rows:
                 caption = f"Pass {first + 1}, row {stop % rows:,}"
@@ -165,26 +169,31 @@ class _Run:
         return mistakes, last
 
     def _batch(self, first: int, count: int) -> tuple[int, int]:
-        rows, mistakes, last = len(self._rows), 0, -1
+        rows, mistakes, last = len(self._lesson.y), 0, -1
         for start in range(first * rows, (first + count) * rows, rows):
-            more, latest, _ = self._visit(self.weights.copy(), self.weights, self._dated, start, start + rows)
+            more, latest = self._correct(self.weights.copy(), start, start + rows)
             mistakes, last = mistakes + more, max(last, latest)
         return mistakes, last
 
-    def _visit(self, judge: Floats, weights: Floats, dated: Floats, start: int, stop: int) -> tuple[int, int, float]:
-        lesson, longest = self._lesson, max(CALL_WORK // max(judge.size, 16), 1)
-        mistakes, last, least = 0, -1, np.inf
-        for begin in range(start, stop, longest):
+    def _correct(self, judge: Floats, start: int, stop: int) -> tuple[int, int]:
+        """The number of mistakes, and the visit of the last."""
+        mistakes, last = 0, -1
+        for begin in range(start, stop, self._stride):
             self._monitor.check()
-            end = min(begin + longest, stop)
-            part = self._loop(self._rows, lesson.y, lesson.centre, lesson.gain, judge, weights, dated, begin, end)
-            mistakes, last, least = mistakes + part[0], max(last, part[1]), min(least, part[2])
-        return mistakes, last, least
+            more, latest, _ = self._visit(
+                judge, self._sums, judge is self.weights, begin, min(begin + self._stride, stop)
+            )
+            mistakes, last = mistakes + more, max(last, latest)
+        return mistakes, last
 
     def judged(self, weights: Floats, origin: str) -> _Candidate:
-        weights = without_rounding(weights)
-        mistakes, _, least = self._visit(weights, self._scratch[0], self._scratch[1], 0, len(self._rows))
-        return _Candidate(weights, mistakes, least / (float(np.linalg.norm(weights)) or 1), origin)
+        weights, rows = without_rounding(weights), len(self._lesson.y)
+
+        def count(start: int) -> tuple[int, int, float]:
+            return self._visit(weights, self._sums[:0], False, start, min(start + self._stride, rows))
+
+        mistakes, _, leads = zip(*parallel_map(count, range(0, rows, self._stride), self._monitor), strict=True)
+        return _Candidate(weights, sum(mistakes), min(leads) / (float(np.linalg.norm(weights)) or 1), origin)
 
     def _take_stock(self, corrections: float) -> None:
         journal = self._monitor.journal

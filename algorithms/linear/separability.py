@@ -14,7 +14,7 @@ import numpy as np
 import scipy
 
 from algorithms.arrays import Floats, Ints
-from algorithms.blocks import parallel_map, row_blocks, single_threaded_blas
+from algorithms.blocks import parallel_map, row_blocks
 from algorithms.linear.hyperplane import Lesson
 from algorithms.monitor import Monitor
 
@@ -33,40 +33,66 @@ class Verdict:
 
 def separability(lesson: Lesson, hint: Floats, monitor: Monitor) -> Verdict:
     """The search starts with the rows on which the weights `hint` do worst."""
-    if hint.size > MOST_WEIGHTS:
-        return Verdict(None)
-    mixture, weights, enough = _Mixture(hint.size + 1), hint, np.inf
-    with single_threaded_blas():
-        while len(inequalities := _worst_inequalities(lesson, weights, enough, monitor)):
-            if not mixture.approach(inequalities, monitor):
+    classes = len(lesson.sample.classes)
+    if classes == 2:
+        return _Problem(lesson, np.arange(2), monitor).verdict(hint)
+    whole = _Problem(lesson, np.arange(classes), monitor)
+    # Time grows as the cube of the weights, and two classes that cannot be parted settle it for all.
+    rows, rivals = whole.worst_rows(hint, np.inf)
+    confusion = np.bincount(lesson.y[rows] + classes * rivals, minlength=classes**2).reshape(classes, classes)
+    pair = np.array(divmod((confusion + confusion.T).argmax(), classes))
+    if _Problem(lesson, pair, monitor).verdict(hint).separable is False:
+        return Verdict(False)
+    return whole.verdict(hint)
+
+
+class _Problem:
+    """To part some of the classes. Only differences of scores matter, so it needs one row of weights fewer."""
+
+    def __init__(self, lesson: Lesson, among: Ints, monitor: Monitor) -> None:
+        self._lesson, self._monitor = lesson, monitor
+        self._is_out = ~np.isin(np.arange(len(lesson.sample.classes)), among)
+        self._codes = np.zeros((len(self._is_out), len(among) - 1))  # each class's weights, from those rows
+        self._codes[among] = np.array([[0], [1]]) if len(among) == 2 else scipy.linalg.helmert(len(among)).T
+        self._size = (len(among) - 1) * (len(lesson.centre) + 1)
+
+    def verdict(self, hint: Floats) -> Verdict:
+        if self._size > MOST_WEIGHTS:
+            return Verdict(None)
+        mixture, weights, enough = _Mixture(self._size + 1), hint, np.inf
+        while len(inequalities := self._inequalities(*self.worst_rows(weights, enough))):
+            if not mixture.approach(inequalities, self._monitor):
                 return Verdict(None)
             if (squared_margin := mixture.residual @ mixture.residual) < LEAST_MARGIN**2:
                 return Verdict(False)
-            weights, enough = (-mixture.residual[:-1] / squared_margin).reshape(hint.shape), 1 - 2 * SLACK
-    return Verdict(True, weights)
+            found = (-mixture.residual[:-1] / squared_margin).reshape(-1, hint.shape[1])
+            weights, enough = (self._codes @ found)[-len(hint) :], 1 - 2 * SLACK
+        return Verdict(True, weights)
 
+    def worst_rows(self, weights: Floats, enough: float) -> tuple[Ints, Ints]:
+        """The rows that lead their nearest rival class least, and by less than `enough`; and those rivals."""
+        lesson, most = self._lesson, max(BATCH, self._size)
 
-def _worst_inequalities(lesson: Lesson, weights: Floats, enough: float, monitor: Monitor) -> Floats:
-    """(z, 1) for the rows that lead their nearest rival class least, and by less than `enough`."""
-    most = max(BATCH, weights.size)
+        def worst(block: slice) -> tuple[Floats, Ints, Ints]:
+            scores, own = lesson.scores(weights, block), (lesson.y[block], np.arange(block.stop - block.start))
+            leads = np.where(self._is_out[lesson.y[block]], np.inf, scores[own])
+            scores[own] = scores[self._is_out] = -np.inf
+            leads -= scores.max(axis=0)
+            rows = _least(leads, most)
+            rows = rows[leads[rows] < enough]
+            return leads[rows], rows + block.start, scores[:, rows].argmax(axis=0)
 
-    def worst(block: slice) -> tuple[Floats, Ints, Ints]:
-        scores, own = lesson.scores(weights, block), (lesson.y[block], np.arange(block.stop - block.start))
-        leads = scores[own]
-        scores[own] = -np.inf
-        leads -= scores.max(axis=0)
-        rows = _least(leads, most)
-        rows = rows[leads[rows] < enough]
-        return leads[rows], rows + block.start, scores[:, rows].argmax(axis=0)
+        parts = parallel_map(worst, row_blocks(len(lesson.y), max(weights.shape)), self._monitor)
+        leads, rows, rivals = (np.concatenate(part) for part in zip(*parts, strict=True))
+        chosen = _least(leads, most)
+        return rows[chosen], rivals[chosen]
 
-    parts = parallel_map(worst, row_blocks(len(lesson.y), max(weights.shape)), monitor)
-    leads, rows, rivals = (np.concatenate(part) for part in zip(*parts, strict=True))
-    chosen = _least(leads, most)
-    rows, rivals, each = rows[chosen], rivals[chosen], np.arange(len(chosen))
-    z = np.zeros((len(rows), len(lesson.sample.classes), weights.shape[1]))
-    x = np.column_stack([(lesson.rows[rows] - lesson.centre) * lesson.gain, np.ones(len(rows))])
-    z[each, lesson.y[rows]], z[each, rivals] = x, -x
-    return np.column_stack([z[:, -len(weights) :].reshape(len(rows), weights.size), np.ones(len(rows))])
+    def _inequalities(self, rows: Ints, rivals: Ints) -> Floats:
+        """(z, 1) for each row."""
+        lesson, ones = self._lesson, np.ones(len(rows))
+        x = np.column_stack([(lesson.rows[rows] - lesson.centre) * lesson.gain, ones])
+        z = (self._codes[lesson.y[rows]] - self._codes[rivals])[:, :, None] * x[:, None, :]
+        return np.column_stack([z.reshape(len(rows), self._size), ones])
 
 
 def _least(values: Floats, count: int) -> Ints:
@@ -96,7 +122,9 @@ class _Mixture:
 
     def _take(self, vector: Floats) -> None:
         shares = np.append(self._shares, 0)
-        q, r = scipy.linalg.qr_insert(self._q, self._r, vector, len(shares) - 1, "col", check_finite=False)
+        q, r = scipy.linalg.qr_insert(
+            self._q, self._r, vector.copy(), len(shares) - 1, "col", overwrite_qru=True, check_finite=False
+        )
         while True:
             best = scipy.linalg.blas.dtrsv(r[: len(shares)], q[-1, : len(shares)])
             negative = np.flatnonzero(best < 0)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from algorithms.arrays import Floats
-from algorithms.blocks import row_blocks, single_threaded_blas
+from algorithms.blocks import row_blocks
 from algorithms.densities.covariance import RIDGE
 from algorithms.fits import Context, Fit
 from algorithms.linear.hyperplane import HyperplaneOptions, Lesson
@@ -58,6 +58,5 @@ def _least_squares(lesson: Lesson) -> tuple[float, Floats]:
     shares = (moments.counts / rows)[-lesson.outputs :]
     products = 2 * shares[:, None] * (moments.means[-lesson.outputs :] - lesson.centre) * lesson.gain
     correlations = moments.total() * lesson.gain * lesson.gain[:, None] * ((rows - 1) / rows)
-    with single_threaded_blas():
-        weights = np.linalg.solve(correlations + RIDGE * np.eye(len(correlations)), products.T).T
+    weights = np.linalg.solve(correlations + RIDGE * np.eye(len(correlations)), products.T).T
     return float(np.mean(4 * shares * (1 - shares) - (weights * products).sum(axis=1))), weights[-1]
