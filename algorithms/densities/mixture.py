@@ -162,7 +162,7 @@ def _fit_class(sample: Sample, k: int, whole: Normals, form: Form, plan: Plan, m
     some = sample.rows_of(k, _search_rows(form, plan))
     points = sample.points(slice(None) if len(some) == len(sample) else some)
     cloud = Cloud(lambda block: points[:, block], len(some), whole, form, monitor)
-    search = Search(cloud, plan, name, searching)
+    search = Search(cloud, count, plan, name, searching)
     final = found = search.best()
     if found.components == 1:
         return plain

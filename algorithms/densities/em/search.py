@@ -26,6 +26,8 @@ FINALISTS = 3
 RACE_STEPS = 200
 RACE_TOLERANCE = 1e-5
 DRAWN_STEPS = 40  # of stochastic EM, before plain EM takes each start to its summit
+CLEAR_GAIN = 0.1  # log-likelihood per row
+CHANCE_GAIN = 0.9  # log-likelihood that each parameter of a needless component can add
 NARROW = 0.25  # of the class's standard deviation
 SPIKE = 10  # times as many rows on one reading as on those beside it
 # Work is counted in rows × terms × components × steps.
@@ -46,6 +48,7 @@ class Plan:
     steps: int
     tolerance: float
     seed: int
+    most: int = MOST_COMPONENTS
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,11 +74,6 @@ class Outcome:
     def steps(self) -> int:
         return len(self.runs.paths[self.winner])
 
-    @property
-    def bic(self) -> float:
-        cloud = self.runs.cloud
-        return bic_of(cloud.form, self.components, cloud.rows, cloud.rows * self.log_likelihood)
-
     @lazy
     def mixture(self) -> Mixtures:
         """As it stood when first asked for."""
@@ -88,8 +86,22 @@ class Outcome:
 
 
 def bic_of(form: Form, k: int, rows: int, log_likelihood: float) -> float:
-    parameters = k - 1 + k * form.n + form.parameters(k)
-    return parameters * math.log(rows) - 2 * log_likelihood
+    return _parameters(form, k) * math.log(rows) - 2 * log_likelihood
+
+
+def _parameters(form: Form, k: int) -> int:
+    return k - 1 + k * form.n + form.parameters(k)
+
+
+def _price_of_a_component(cloud: Cloud, all_rows: int) -> float:
+    """The log-likelihood per row that one more must add, to lower BIC.
+
+    With many features, BIC on a part of the rows asks more than even a clear cluster adds. The price is then that on
+    all the rows, with allowance for what the new parameters gain on the part by chance.
+    """
+    rows, parameters = cloud.rows, _parameters(cloud.form, 2) - _parameters(cloud.form, 1)
+    foreseen = max((math.log(all_rows) / all_rows + 1 / rows) / 2, CHANCE_GAIN / rows)
+    return min(parameters * math.log(rows) / (2 * rows), parameters * foreseen + CLEAR_GAIN)
 
 
 def most_components(form: Form, rows: int) -> int:
@@ -106,11 +118,17 @@ def _steps_within(work: float, cloud: Cloud, k: int) -> int:
 
 
 class Search:
-    def __init__(self, cloud: Cloud, plan: Plan, name: str, progress: Callable[[float], None]) -> None:
+    def __init__(self, cloud: Cloud, all_rows: int, plan: Plan, name: str, progress: Callable[[float], None]) -> None:
+        """`cloud` may hold only some of the class's `all_rows`."""
         self.cloud, self.plan, self.name, self._progress = cloud, plan, name, progress
         self._seeder = Seeder(cloud, np.random.default_rng(plan.seed))
         self._journal = cloud.monitor.journal
         self._starts = plan.starts or min(max(int(STARTS_WORK / _step_work(cloud)), 4), 40)
+        self._price = _price_of_a_component(cloud, all_rows)
+
+    def _bic(self, outcome: Outcome) -> float:
+        """Up to a constant."""
+        return 2 * self.cloud.rows * (self._price * outcome.components - outcome.log_likelihood)
 
     @lazy
     def single(self) -> Outcome:
@@ -122,11 +140,11 @@ class Search:
     def best(self) -> Outcome:
         """The outcome with the components asked for, or the most that do not collapse, or the lowest BIC."""
         asked = self.plan.components
-        most = min(asked or MOST_COMPONENTS, most_components(self.cloud.form, self.cloud.rows))
+        most = min(asked or self.plan.most, most_components(self.cloud.form, self.cloud.rows))
         if asked and self.plan.algorithm != "growth" and (direct := self._finish(self._race(most, None))):
             return direct
         outcomes = self._sweep(most)
-        outcomes.sort(key=lambda outcome: -outcome.components if asked else outcome.bic)
+        outcomes.sort(key=lambda outcome: -outcome.components if asked else self._bic(outcome))
         best = next(filter(None, map(self._finish, outcomes)))
         if not asked:
             self._journal.choose(BIC, self.name, best.components)
@@ -136,12 +154,16 @@ class Search:
         outcomes = [self.single]
         self._journal.point(BIC, self.name, 1, 0)
         for k in range(2, most + 1):
-            if not self.plan.components and k > min(outcomes, key=lambda outcome: outcome.bic).components + PATIENCE:
-                break
+            bar = -math.inf
+            if not self.plan.components:
+                leader = min(outcomes, key=self._bic)
+                if k > leader.components + PATIENCE:
+                    break
+                bar = leader.log_likelihood + self._price * (k - leader.components)
             self._progress(1 - 0.7 ** (k - 2))
-            if outcome := self._race(k, outcomes[-1] if outcomes[-1].components == k - 1 else None):
+            if outcome := self._race(k, outcomes[-1] if outcomes[-1].components == k - 1 else None, bar):
                 outcomes.append(outcome)
-                self._journal.point(BIC, self.name, k, outcome.bic - self.single.bic)
+                self._journal.point(BIC, self.name, k, self._bic(outcome) - self._bic(self.single))
         return outcomes
 
     def _first_shares(self, k: int, smaller: Outcome | None) -> Floats:
@@ -166,8 +188,8 @@ class Search:
             kinds.append(seeder.pockets(shares, log_densities, pockets))
         return np.concatenate(kinds)
 
-    def _race(self, k: int, smaller: Outcome | None) -> Outcome | None:
-        """None if every start collapses."""
+    def _race(self, k: int, smaller: Outcome | None, bar: float = -math.inf) -> Outcome | None:
+        """None if every start collapses. `bar` is the log-likelihood at which BIC would choose k components."""
         if k == 1:
             return self.single
         runs = Runs(self.cloud, self.cloud.sums(self._first_shares(k, smaller)))
@@ -181,9 +203,9 @@ class Search:
         # The leaders may owe their pace to a collapse, so those that dropped out get another turn.
         while len(field := runs.ranked(waiting)):
             while len(field) > FINALISTS:
-                self._climb(runs, field, tolerance, limit, HEAT)
+                self._climb(runs, field, tolerance, limit, HEAT, bar)
                 field = runs.ranked(field)[: max(len(field) // 2, FINALISTS)]
-            self._climb(runs, field, tolerance, limit, limit)
+            self._climb(runs, field, tolerance, limit, limit, bar)
             if outcome := self._first_sound(runs, field):
                 return outcome
         return None
@@ -229,11 +251,13 @@ class Search:
                     return True
         return False
 
-    def _climb(self, runs: Runs, field: Ints, tolerance: float, limit: int, steps: int) -> None:
-        """At most so many more steps, and `limit` in all."""
+    def _climb(self, runs: Runs, field: Ints, tolerance: float, limit: int, steps: int, bar: float = -math.inf) -> None:
+        """At most so many more steps, and `limit` in all. They stop if at their pace all will end far below `bar`."""
         taken = max((len(runs.paths[start]) for start in field), default=limit)
         for step in range(taken, min(taken + steps, limit)):
             if not len(field := runs.rising(field, tolerance)):
+                return
+            if step >= HEAT and (runs.log_likelihoods + runs.gains * (limit - step))[field].max() < bar - CLEAR_GAIN:
                 return
             runs.step(field)
             if self._journal.recording and step + 1 == max(map(len, runs.paths)):

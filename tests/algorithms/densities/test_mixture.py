@@ -173,3 +173,10 @@ def test_progress_rises_and_cancel_stops_the_fit():
 def test_bad_input_is_refused(X, components, words):
     with pytest.raises(InputError, match=words):
         fit_mixture(X, components)
+
+
+@pytest.mark.parametrize(("gap", "components"), [(0, 1), (5.5, 2)])
+def test_bic_on_part_of_many_wide_rows_chooses_as_on_all(gap, components):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(40_000, 40)) + rng.integers(2, size=(40_000, 1)) * gap / 40**0.5
+    assert len(fit_mixture(X).weights) == components
