@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from algorithms.arrays import Bools, Floats, Ints
-from algorithms.blocks import points_of, row_blocks
+from algorithms.blocks import parallel_map, points_of, row_blocks
 from algorithms.lazy import lazy
 from algorithms.moments import Moments, moments_over
 from algorithms.monitor import Monitor
@@ -136,11 +136,17 @@ class Sample:
     @lazy
     def complete(self) -> Bools:
         """Which rows have no gap."""
-        complete = np.ones(len(self), bool)
-        if suspects := np.flatnonzero(~np.isfinite(self.diagonal_moments.means).all(axis=0)).tolist():
-            gappy = self.select(suspects)
-            for block in row_blocks(len(self), len(suspects)):
-                complete[block] = np.isfinite(gappy.points(block)).all(axis=0)
+        complete, suspects = np.ones(len(self), bool), self
+        if moments := self.__dict__.get("diagonal_moments", self._moments_at_hand):
+            if not (columns := np.flatnonzero(~np.isfinite(moments.means).all(axis=0)).tolist()):
+                return complete
+            suspects = self.select(columns)
+
+        def look(block: slice) -> None:
+            if not (finite := np.isfinite(suspects.points(block))).all():
+                complete[block] = finite.all(axis=0)
+
+        parallel_map(look, row_blocks(len(self), len(suspects.features) // 2), self.monitor)
         return complete
 
     @lazy

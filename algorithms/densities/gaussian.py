@@ -68,8 +68,10 @@ class Normals:
         """Lower-triangular L with LLᵀ = Σ, for drawing samples and ellipses."""
         if self.is_diagonal:
             return np.eye(self.centres.shape[1]) / self.factors[:, None, :]
-        # The transpose needs no pivots, so this is plain substitution. Applying a rule need not wait for SciPy to load.
-        return np.ascontiguousarray(np.linalg.inv(self.factors.mT).mT)
+        if self.centres.shape[1] <= BAND:
+            # The guard's are this small, so applying a rule does not wait for SciPy. The transpose needs no pivots.
+            return np.ascontiguousarray(np.linalg.inv(self.factors.mT).mT)
+        return np.array([scipy.linalg.lapack.dtrtri(factor, lower=1)[0] for factor in self.factors])
 
     @property
     def covariances(self) -> Floats:

@@ -75,7 +75,7 @@ def test_the_guard_stops_just_the_rows_outside_its_box_or_ellipsoid(layout, n, w
     rng = np.random.default_rng(0)
     X = rng.exponential(size=(3000, n)) + rng.normal(size=(3000, 1)) / 2
     guard = algorithms.fit("qda", X, np.arange(3000) % 2).fitted.guard
-    X[:, 0] += rng.uniform(-25, 25, 3000) * (rng.random(3000) < wild_share)
+    X[:, 0] += rng.uniform(-1, 1, 3000) ** 3 * 200 * (rng.random(3000) < wild_share)
     points = layout(X).T
     outside_box = ((points.T < guard.lows[0]) | (points.T > guard.highs[0])).any(axis=1)
     expected = outside_box | (guard.normals.squared_distance(0, points) > guard.limits[0])

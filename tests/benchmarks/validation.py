@@ -31,7 +31,7 @@ def validating(table):
         sample = labelled_sample(X, y, features)[0]
         policy = Stakes(novelty=False).policy(sample.classes, sample.counts)
         learner = METHODS["qda"].learner({"unbiased": False})
-        return policy.decide(hold_out(sample, learner, Context(policy, Monitor().quiet()), validation).evidence).choices
+        return hold_out(sample, learner, Context(policy, Monitor().quiet()), validation).decide(policy).choices
 
     # The peer takes its priors from each fold, which can move a row that lies on a boundary.
     peer = partial(cross_val_predict, PEERS["qda"](), X, y, cv=folds)
