@@ -9,11 +9,17 @@ from collections.abc import Callable
 from algorithms.errors import Cancelled
 from algorithms.traces import Journal
 
+LONGEST_PAUSE = 0.03  # s
+
 
 class Monitor:
     """Work calls `report` or `check` at least every 50 ms. Any thread may call `cancel`."""
 
-    def __init__(self, on_progress: Callable[[str, float], None] | None = None) -> None:
+    def __init__(
+        self, on_progress: Callable[[str, float], None] | None = None, go_ahead: threading.Event | None = None
+    ) -> None:
+        """While `go_ahead` is clear, each check pauses a little, which leaves the interpreter to a window."""
+        self._go_ahead = go_ahead
         self.journal = Journal()
         self.progress: tuple[str, float] | None = None  # the last report
         self._on_progress = on_progress
@@ -27,6 +33,8 @@ class Monitor:
         return self._cancelled.is_set()
 
     def check(self) -> None:
+        if self._go_ahead and not self._go_ahead.is_set():
+            self._go_ahead.wait(LONGEST_PAUSE)
         if self.cancelled:
             raise Cancelled
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -23,9 +24,9 @@ class Job:
     stopped: Callable[[], None] | None
     stage: str  # shown in the status bar; a job without one is silent, and Cancel leaves it alone
     delay: float
+    monitor: Monitor
     successor: Job | None = None
     woken: threading.Event = field(default_factory=threading.Event)
-    monitor: Monitor = field(default_factory=Monitor)
 
 
 class Jobs:
@@ -34,6 +35,8 @@ class Jobs:
     def __init__(self, post: Post, on_error: Callable[[InputError], None]) -> None:
         self._post, self._on_error = post, on_error
         self._current: dict[Hashable, Job] = {}
+        self._go_ahead = threading.Event()
+        self._go_ahead.set()
 
     def start(
         self,
@@ -52,13 +55,26 @@ class Jobs:
         The channel's running job is cancelled or, with `queue`, left to finish first. That suits a drag,
         which would otherwise never show a result; only the newest waiting job is kept.
         """
-        job = Job(channel, work, done, failed or self._on_error, stopped, stage, delay)
+        job = Job(
+            channel, work, done, failed or self._on_error, stopped, stage, delay, Monitor(go_ahead=self._go_ahead)
+        )
         if queue and channel in self._current:
             self._current[channel].successor = job
         else:
             self.drop(channel)
             self._launch(job)
         return job.monitor
+
+    @contextmanager
+    def held_back(self) -> Iterator[None]:
+        """The workers pause meanwhile. Each call into Qt lets go of the interpreter, and would have to win it back."""
+        outermost = self._go_ahead.is_set()
+        self._go_ahead.clear()
+        try:
+            yield
+        finally:
+            if outermost:
+                self._go_ahead.set()
 
     def publish(self, monitor: Monitor, action: Callable[[], None]) -> None:
         """From a worker: hand over a partial result, unless the job is stale by the time it arrives."""

@@ -23,7 +23,7 @@ class Dock(QDockWidget):
         self.setWidget(self._stack)
         self._in_front = False
         self.visibilityChanged.connect(self._come_or_go)
-        hub.changed.connect(self._choose)
+        hub.changed.connect(self._choose_soon)
 
     @property
     def panel(self) -> Panel:
@@ -41,14 +41,18 @@ class Dock(QDockWidget):
     def bring_up(self) -> None:
         self.show()
         self.raise_()
-        self._come_or_go(True)
+        self._in_front = True
+        self._choose()
         self.panel.setFocus()
         self.panel.focusNextChild()
 
     def _come_or_go(self, visible: bool) -> None:
         # Behind another tab Qt still calls a dock visible, and its panel would go on working.
         self._in_front = visible
-        self._choose()
+        self._choose_soon()
+
+    def _choose_soon(self) -> None:
+        self._hub.soon(self._choose)
 
     def _choose(self) -> None:
         if self._in_front:

@@ -7,12 +7,13 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QObject, Qt, Signal
 
 from algorithms.errors import InputError
 from algorithms.monitor import Monitor
 from workbench.state.session import Session
 from workbench.ui.actions import Actions
+from workbench.ui.pacer import Pacer
 
 T = TypeVar("T")
 
@@ -31,15 +32,14 @@ class Hub(QObject):
         self.actions = Actions()
         self._closed = False
         self._written: set[Path] = set()
-        self._redraw = QTimer(self, singleShot=True, interval=0)
-        self._redraw.timeout.connect(self.changed)
-        self._posted.connect(self._run, Qt.ConnectionType.QueuedConnection)
-        self.session = Session(self._post, self._redraw.start, self.refused.emit)
+        self._posted.connect(self.soon, Qt.ConnectionType.QueuedConnection)
+        self.session = Session(self._post, lambda: self.soon(self._announce), self.refused.emit)
+        self._pacer = Pacer(self, self.session.jobs.held_back)
 
     @property
     def at_rest(self) -> bool:
         """No work is under way, and all that it brought has been shown."""
-        return self.session.jobs.idle and not self._redraw.isActive()
+        return self.session.jobs.idle and self._pacer.idle
 
     @property
     def writing(self) -> bool:
@@ -66,14 +66,19 @@ class Hub(QObject):
         stopped, stage = partial(self.write_ended.emit, False), f"Saving {path.name}"
         self.session.jobs.start(path, write, succeed, failed=fail, stopped=stopped, stage=stage, queue=True)
 
+    def soon(self, step: Callable[[], None]) -> None:
+        """Run it on the GUI thread when its turn comes, once however often it is asked for until then."""
+        if not self._closed:
+            self._pacer.add(step)
+
     def close(self) -> None:
         self._closed = True
-        self._redraw.stop()
+        self._pacer.clear()
         self.session.jobs.close()
 
     def _post(self, action: Callable[[], None]) -> None:
         if not self._closed:
             self._posted.emit(action)
 
-    def _run(self, action: Callable[[], None]) -> None:
-        action()
+    def _announce(self) -> None:
+        self.changed.emit()

@@ -31,7 +31,7 @@ class Panel(QWidget):
         self._shown: tuple[object, ...] | None = None
         self.setProperty("surface", True)
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
-        hub.changed.connect(self.refresh)
+        hub.changed.connect(self._refresh_soon)
 
     @classmethod
     def suits(cls, snapshot: Snapshot) -> bool:
@@ -68,6 +68,9 @@ class Panel(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
+
+    def _refresh_soon(self) -> None:
+        self.hub.soon(self.refresh)
 
 
 class PlotPanel(Panel):

@@ -95,4 +95,5 @@ def apply(theme: Theme) -> None:
     application.setProperty("theme", theme.name)
     application.setPalette(theme.palette())
     sheet = Template((FOLDER / "style.qss").read_text(encoding="utf-8"))
+    application.setStyleSheet("")  # replacing one sheet by another restyles each widget once for each ancestor
     application.setStyleSheet(sheet.substitute(asdict(theme), icons=(FOLDER / "icons").as_posix()))

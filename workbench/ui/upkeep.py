@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import gc
 import importlib
+import sys
 import threading
 
 from PySide6.QtCore import QTimer
 
 # In the order in which opening a file needs them.
 LIBRARIES = ("workbench.data.text", "scipy.linalg", "scipy.special", "threadpoolctl", "workbench.ui.workspace")
+LIBRARY_SIZE = 30  # modules
 
 
 def warm_up() -> None:
@@ -27,11 +29,15 @@ class Collector(QTimer):
 
     def __init__(self) -> None:
         super().__init__(interval=1000)
-        self._ticks = 0
+        self._ticks = self._modules = 0
         gc.disable()
         self.timeout.connect(self._collect)
         self.start()
 
     def _collect(self) -> None:
         self._ticks += 1
-        gc.collect(1 if self._ticks % 15 else 2)
+        if len(sys.modules) > self._modules + LIBRARY_SIZE:
+            # A library's objects never die, and searching them all would stall the window for 100 ms.
+            self._modules = len(sys.modules)
+            gc.freeze()
+        gc.collect(1 if self._ticks % 10 else 2)

@@ -240,6 +240,28 @@ class Field(QLineEdit):
             self.entered.emit(typed)
 
 
+class Readout(QWidget):
+    """Two lines of figures that change during a drag. Unlike a label, it never makes the window lay itself out."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._text = ""
+        self.setFixedHeight(2 * self.fontMetrics().lineSpacing())
+
+    def text(self) -> str:
+        return self._text
+
+    def setText(self, text: str) -> None:
+        self._text = text
+        self.setToolTip(tip(text))
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setPen(self.palette().placeholderText().color())
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextWordWrap, self._text)
+
+
 class ElidedLabel(QLabel):
     """One line that shortens itself to fit, with the whole text as its tooltip."""
 

@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from algorithms.arrays import Bools, Floats, Ints
-from algorithms.blocks import row_blocks
+from algorithms.blocks import parallel_map, row_blocks
 from algorithms.features import Feature
+from algorithms.lazy import lazy
 from algorithms.monitor import Monitor
 from workbench.state.problem import Problem, dataset_rows
 from workbench.state.views.ruler import Ruler
@@ -49,10 +50,15 @@ class Cloud:
         for block in row_blocks(len(rows), 1):
             places[:, block] = np.clip([x.position(xs[block]), y.position(ys[block])], -1e4, 1e4)
         if not (known := np.isfinite(xs) & np.isfinite(ys)).all():
-            places, rows, classes = places[:, known], rows[known], classes[known]
+            places, rows, classes = places.compress(known, axis=1), rows[known], classes[known]
         counts = np.bincount(classes, minlength=class_count)
         drawn = [counts[counts <= count].sum() for count in counts]
-        return Cloud(x, y, places, rows, classes, counts, np.array(drawn) > MOST_MARKERS)
+        return Cloud(x, y, places, rows.astype(np.int32), classes, counts, np.array(drawn) > MOST_MARKERS)
+
+    @lazy
+    def drawn(self) -> Ints:
+        """The indices of the rows that are not binned."""
+        return np.flatnonzero(~self.binned[self.classes])
 
     def find(self, rows: Ints, most: int) -> Ints:
         """Where some of these rows of the data set are in the cloud."""
@@ -81,18 +87,26 @@ class Cloud:
     def image(self, box: Box, width: int, height: int, colours: Sequence[Colour], monitor: Monitor) -> Pixels:
         """The binned classes. A cell takes the colour of its last row, and is denser the more rows it holds."""
         cells = (width + 2) * (height + 2)  # a border takes all that is out of view
-        counts, owners = np.zeros(cells, np.int64), np.zeros(cells, np.int16)
+        owners = np.full(cells, self.binned.argmax(), np.int16)
         origin = np.array([[box.left], [box.bottom]], np.float32)
         scale = np.array([[width / box.width], [height / box.height]], np.float32)
-        for block in row_blocks(len(self.rows), 1, least=200_000):
-            monitor.check()
-            across, up = (self.places[:, block] - origin) * scale + 1
-            cell = up.clip(0, height + 1).astype(np.int32) * (width + 2) + across.clip(0, width + 1).astype(np.int32)
-            cell *= self.binned[self.classes[block]]
-            counts += np.bincount(cell, minlength=cells)
-            owners[cell] = self.classes[block]
+        found = np.empty(len(self.rows), np.intp)
+
+        def locate(block: slice) -> None:
+            across, up = moved = self.places[:, block] - origin
+            moved *= scale
+            np.floor(moved, out=moved)
+            across.clip(-1, width, out=across)
+            across += up.clip(-1, height, out=up) * (width + 2) + (width + 3)
+            found[block] = across
+
+        parallel_map(locate, row_blocks(len(self.rows), 1, least=65_536), monitor)
+        found[self.drawn] = 0
+        if self.binned.sum() > 1:
+            owners[found] = self.classes
+        counts = np.bincount(found, minlength=cells)
         shown, owner = (values.reshape(height + 2, width + 2)[1:-1, 1:-1] for values in (counts, owners))
-        pixels = np.array([(*colour, 0) for colour in colours], np.uint8)[owner]
+        pixels = np.array([(*colour, 0) for colour in colours], np.uint8).take(owner, axis=0)
         depth = np.log(np.maximum(shown, 1), dtype=np.float32) / np.log(max(int(shown.max()), 4))
         pixels[..., 3] = (shown > 0) * (95 + 160 * depth)
         return pixels

@@ -18,7 +18,7 @@ from workbench.ui.panel import PlotPanel
 from workbench.ui.plots.cloud_panel import class_keys, legend_order, row_keys
 from workbench.ui.plots.header import Key
 from workbench.ui.plots.threshold import Drawing
-from workbench.ui.widgets import Choice, button, column, controls, enable, label, one_line
+from workbench.ui.widgets import Choice, Readout, button, column, controls, enable, one_line
 
 CUTS = (
     ("normal", "Normal curves"),
@@ -42,7 +42,7 @@ class ThresholdPanel(PlotPanel):
         self.cut = Choice(CUT_HELP, CUTS)
         self.cut.keep_whole()
         self.limits = Limits(self.plot)
-        self.readout = label(role="muted", wrap=True)
+        self.readout = Readout()
         self.reset = button("Reset", "Put the limits back where they were found.", self._reset, "quiet")
         self.use = button("Use as rule", "Make these limits the rule.", self._use_as_rule)
         self.scene: Scene | None = None
