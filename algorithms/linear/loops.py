@@ -22,7 +22,7 @@ ON_BOUNDARY = 1e-9  # a smaller lead, on standardised features, is a tie
 
 
 def as_rows(values: Floats) -> Floats:
-    """In the one layout that the loops are compiled for: any other would compile them again."""
+    """In the one layout that the loops are compiled for: any other would compile them again, as float32 does."""
     rows = np.require(values, None, ["C", "A"]).view()
     rows.flags.writeable = False
     return rows
@@ -98,12 +98,13 @@ def corrections(
     """Visits `start` to `stop` of a round and round the rows. Each row that `judge` gets wrong is added to `sums`.
 
     Two classes share one row of weights; more have one each. `sums` holds the weights, and the corrections times
-    their visits; it is empty for a mere count. When `online`, the weights take over as judge at each correction.
+    their visits; it is empty for a mere count. `online` says that `judge` is those very weights.
     It returns the number of mistakes, the visit of the last, and the least lead of a true class over its rival.
     """
     n, single = len(centre), len(judge) == 1
-    slopes = judge.copy()  # per unit of each feature, which saves scaling every row
-    slopes[:, :n] *= gain
+    slopes = np.empty(judge.shape)
+    for k in range(len(judge)):
+        _unscale(judge, k, gain, slopes)
     mistakes, last, least = 0, -1, math.inf
     for lap in range(start - start % len(rows), stop, len(rows)):
         for i in range(np.uint64(max(start - lap, 0)), np.uint64(min(stop - lap, len(rows)))):
@@ -116,7 +117,7 @@ def corrections(
             if lead > ON_BOUNDARY:
                 continue
             mistakes, last = mistakes + 1, int(lap + np.int64(i))
-            k, sign = (np.uint64(0), 2.0 * own - 1) if single else (np.uint64(own), 1.0)
+            k, sign = (0, 2.0 * own - 1) if single else (own, 1.0)
             for _ in range(0 if not len(sums) else 1 if single else 2):
                 sums[0, k, n] += sign
                 sums[1, k, n] += sign * last
@@ -125,11 +126,17 @@ def corrections(
                     sums[0, k, j] += x
                     sums[1, k, j] += x * last
                 if online:
-                    slopes[k, n] = sums[0, k, n]
-                    for j in range(n):
-                        slopes[k, j] = sums[0, k, j] * gain[j]
-                k, sign = np.uint64(rival), -1.0
+                    _unscale(judge, k, gain, slopes)
+                k, sign = rival, -1.0
     return mistakes, last, least
+
+
+@_inlined
+def _unscale(weights: Floats, k: int, gain: Floats, slopes: Floats) -> None:
+    """Weights per unit of each feature, which save scaling every row. A loop compiles far sooner than a slice."""
+    slopes[k, len(gain)] = weights[k, len(gain)]
+    for j in range(len(gain)):
+        slopes[k, j] = weights[k, j] * gain[j]
 
 
 @_inlined

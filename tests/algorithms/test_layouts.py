@@ -77,7 +77,7 @@ def test_the_guard_stops_just_the_rows_outside_its_box_or_ellipsoid(layout, n, w
     guard = algorithms.fit("qda", X, np.arange(3000) % 2).fitted.guard
     X[:, 0] += rng.uniform(-1, 1, 3000) ** 3 * 200 * (rng.random(3000) < wild_share)
     points = layout(X).T
-    outside_box = ((points.T < guard.lows[0]) | (points.T > guard.highs[0])).any(axis=1)
+    outside_box = ((points < guard.lows[0, :, None]) | (points > guard.highs[0, :, None])).any(axis=0)
     expected = outside_box | (guard.normals.squared_distance(0, points) > guard.limits[0])
     assert 0 < outside_box.sum() < len(X)
     assert (guard.untypical_of(0, points) == expected).all()
