@@ -9,11 +9,13 @@ import numpy as np
 
 from algorithms.arrays import Bools, Floats, Ints
 from algorithms.blocks import parallel_map, points_of, row_blocks
+from algorithms.errors import InputError
 from algorithms.lazy import lazy
 from algorithms.moments import Moments, moments_over
 from algorithms.monitor import Monitor
 
 FEW_CLASSES = 16  # up to this many, a pass over the labels for each is faster than `bincount`
+MOST_COVARIANCES = 100_000_000  # classes × features²; a fit needs some six times as many numbers
 WIDE = 64  # with more features than this, a full covariance is found only for those who ask
 
 
@@ -72,7 +74,13 @@ class Sample:
 
     def moments_by(self, codes: Ints, count: int, diagonal: bool = False) -> Moments:
         """Of any division of the rows into `count` parts, without making `X`."""
-        return moments_over(self.points, len(self.features), codes, count, diagonal, self.monitor)
+        n = len(self.features)
+        if not diagonal and count * n * n > max(MOST_COVARIANCES, len(self) * n):
+            raise InputError(
+                f"{n:,} features are too many to learn how each varies with every other, in {len(self.classes)} "
+                "classes. Use fewer features, or the method auto, naive or nearest-mean."
+            )
+        return moments_over(self.points, n, codes, count, diagonal, self.monitor)
 
     @property
     def _moments_at_hand(self) -> Moments | None:

@@ -101,8 +101,13 @@ class Normals:
             squares: Floats = np.square(self.factors[j]) @ np.square(offsets, out=offsets)
         else:
             whitened = self.whitened(j, points)
-            squares = np.einsum("ij,ij->j", whitened, whitened)
+            squares = self._ones @ np.square(whitened, out=whitened)
         return squares
+
+    @lazy
+    def _ones(self) -> Floats:
+        """A product with these is the fastest sum."""
+        return np.ones(self.centres.shape[1])
 
     def squared_distances(self, points: Floats) -> Floats:
         if len(self) > 1:

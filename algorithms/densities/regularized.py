@@ -20,7 +20,7 @@ from algorithms.models import Model
 from algorithms.moments import Moments
 from algorithms.monitor import Monitor
 from algorithms.phrases import percent
-from algorithms.sample import Sample
+from algorithms.sample import WIDE, Sample
 from algorithms.traces import Chart
 
 POOLINGS = (0.0, 0.1, 0.3, 0.6, 0.85, 1.0)
@@ -46,7 +46,7 @@ class RegularizedOptions(NormalOptions, frozen=True):
 
 
 def fit_rda(sample: Sample, options: RegularizedOptions, context: Context) -> Fit:
-    pooling, shrinkage = options.pooling, options.shrinkage
+    moments, pooling, shrinkage = sample.moments, options.pooling, options.shrinkage
     if pooling is None or shrinkage is None:
         poolings = POOLINGS if pooling is None else (pooling,)
         shrinkages = SHRINKAGES if shrinkage is None else (shrinkage,)
@@ -56,7 +56,7 @@ def fit_rda(sample: Sample, options: RegularizedOptions, context: Context) -> Fi
     if shrinkage == 0 and pooling in (0, 1):
         plain = (fit_lda if pooling else fit_qda)(sample, options, context)
         return Fit(plain.model, notes=plain.notes, summary=summary, chosen=chosen)
-    return Fit(regularized(sample.moments, pooling, shrinkage, options.unbiased), summary=summary, chosen=chosen)
+    return Fit(regularized(moments, pooling, shrinkage, options.unbiased), summary=summary, chosen=chosen)
 
 
 def regularized(moments: Moments, pooling: float, shrinkage: float, unbiased: bool = True) -> Model:
@@ -88,18 +88,47 @@ def grid_log_densities(moments: Moments, points: Floats, pooling: float, shrinka
     return densities
 
 
+def _few_rows_log_densities(training: Sample, points: Floats, pooling: float, shrinkages: Sequence[float]) -> Floats:
+    """The same from fewer rows than features, with no matrix larger than rows × features.
+
+    On the correlation scale a blend is AᵀA, where A holds the weighted rows. With A Aᵀ = U Λ Uᵀ, Woodbury's identity
+    gives zᵀ((1−γ) AᵀA + γI)⁻¹z = (|z|² − Σ_i (UᵀAz)_i² (1−γ) / ((1−γ) Λ_i + γ)) / γ.
+    """
+    moments, amounts = training.diagonal_moments, np.maximum(shrinkages, RIDGE)[:, None]
+    offsets = training.points().T - moments.means[training.y]
+    densities = np.full((len(shrinkages), len(moments.counts), points.shape[1]), -np.inf)
+    for k in np.flatnonzero(moments.counts).tolist():
+        share = pooling if moments.counts[k] > 1 else 1.0
+        say = share / max(moments.pooled_freedom, 1) + (training.y == k) * (1 - share) / max(moments.counts[k] - 1, 1)
+        rows = offsets[say > 0] * np.sqrt(say[say > 0, None])
+        own, least = np.square(rows).sum(axis=0), _least_variances(moments, unbiased=True)
+        sigmas, varying = np.sqrt(np.maximum(own, least)), own >= least  # the others have no correlations to shrink
+        rows *= varying / sigmas
+        eigenvalues, axes = np.linalg.eigh(rows @ rows.T)
+        spreads = (1 - amounts) * np.maximum(eigenvalues, 0) + amounts
+        z = (points - moments.means[k, :, None]) / sigmas[:, None]
+        along, squares = axes.T @ (rows @ z), z * z
+        distances = (varying @ squares - (1 - amounts) / spreads @ (along * along)) / amounts + ~varying @ squares
+        log_determinants = np.log(spreads).sum(axis=1, keepdims=True) + (varying.sum() - len(rows)) * np.log(amounts)
+        densities[:, k] = -0.5 * (distances + log_determinants) - np.log(sigmas).sum()
+    return densities
+
+
+def _least_variances(moments: Moments, unbiased: bool) -> Floats:
+    steady = moments.diagonal().pooled(unbiased) <= 0
+    return np.where(steady, 1, LEAST_VARIANCE) * pooled_variances(moments, unbiased)
+
+
 def _blends(moments: Moments, pooling: float, unbiased: bool) -> Floats:
     """A covariance for each class, with positive variances; just one when all is pooled."""
     pooled = moments.pooled(unbiased)
-    variances = pooled_variances(moments, unbiased)
-    steady = pooled.diagonal() <= 0
-    np.fill_diagonal(pooled, variances)
+    np.fill_diagonal(pooled, pooled_variances(moments, unbiased))
     if pooling == 1:
         return pooled[None]
     shares = np.where(moments.counts > 1, pooling, 1.0)[:, None, None]
     blends: Floats = (1 - shares) * moments.covariances(unbiased) + shares * pooled
     own = np.einsum("kii->ki", blends)
-    np.maximum(own, np.where(steady, 1, LEAST_VARIANCE) * variances, out=own)
+    np.maximum(own, _least_variances(moments, unbiased), out=own)
     return blends
 
 
@@ -116,7 +145,11 @@ def _tune(
         total = np.zeros(len(shrinkages))
         for training, held_out in splits:
             monitor.check()
-            densities = grid_log_densities(training.moments, sample.points(held_out), pooling, shrinkages)
+            points = sample.points(held_out)
+            if max(len(training), WIDE) < len(points):
+                densities = _few_rows_log_densities(training, points, pooling, shrinkages)
+            else:
+                densities = grid_log_densities(training.moments, points, pooling, shrinkages)
             total += brier_losses(densities, sample.y[held_out], weights) @ row_weights[held_out]
         for shrinkage, value in zip(shrinkages, total, strict=True):
             monitor.journal.point(SEARCH, f"pooling {percent(pooling)}", shrinkage, value)

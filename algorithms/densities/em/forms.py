@@ -14,8 +14,9 @@ from typing import Literal
 
 import numpy as np
 
-from algorithms.arrays import Floats
+from algorithms.arrays import Floats, Ints
 from algorithms.densities.gaussian import Normals
+from algorithms.lazy import lazy
 
 FormName = Literal["full", "shared", "diagonal", "spherical"]
 MOST_EXPANDED = 24  # features; with more, the products of all pairs take too much room
@@ -67,13 +68,23 @@ class Form(ABC):
 class Full(Form):
     def __init__(self, n: int) -> None:
         super().__init__(n, n * (n + 1) // 2, least_rows=2 * (n + 1))
-        self._pairs = np.nonzero(np.tri(n))
-        self._places = np.empty((n, n), np.intp)
-        self._places[self._pairs] = self._places.T[self._pairs] = np.arange(len(self._pairs[0]))
-        self._halves = np.where(np.equal(*self._pairs), -0.5, -1.0)
+
+    @lazy
+    def _pairs(self) -> tuple[Ints, ...]:
+        return np.nonzero(np.tri(self.n))
+
+    @lazy
+    def _places(self) -> Ints:
+        places = np.empty((self.n, self.n), np.intp)
+        places[self._pairs] = places.T[self._pairs] = np.arange(len(self._pairs[0]))
+        return places
+
+    @lazy
+    def _halves(self) -> Floats:
+        return np.where(np.equal(*self._pairs), -0.5, -1.0)
 
     def parameters(self, k: int) -> int:
-        return k * len(self._halves)
+        return k * self.n * (self.n + 1) // 2
 
     def covariances(self, weights: Floats, centres: Floats, squares: Floats, second_moment: Floats) -> Floats:
         return self.covariances_of(centres, squares)
