@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -94,18 +95,27 @@ def point_for_misses(
 
 def reject_curve(held_out: HeldOut, policy: Policy, monitor: Monitor | None = None) -> tuple[RejectPoint, ...]:
     """Error against the share of rows set aside, from no reject cost to ever lower ones."""
-    decisions = held_out.decide(replace(policy, reject_cost=None, fallback=None), monitor)
-    decided = np.flatnonzero(decisions.choices != NO_DECISION)
-    y, choices = held_out.y[decided], decisions.choices[decided]
-    doubts = (policy.losses.T @ decisions.posteriors)[choices, decided]
+    classes, plain = len(held_out.classes), replace(policy, reject_cost=None, fallback=None)
+
+    def decided(block: slice) -> tuple[Ints, Ints, Floats]:
+        decisions = plain.decide(held_out.evidence.of_rows(block))
+        rows = np.flatnonzero(decisions.choices != NO_DECISION)
+        choices = decisions.choices[rows]
+        return held_out.y[block][rows], choices, (policy.losses.T @ decisions.posteriors)[choices, rows]
+
+    parts = parallel_map(decided, row_blocks(len(held_out), classes), monitor)
+    y, choices, doubts = (np.concatenate(part) for part in zip(*parts, strict=True))
     breaks = np.unique(doubts[doubts > policy.losses.max() / COST_RANGE])
     marks = _spaced(doubts) * (1 - NARROWEST)
     costs = np.unique(_costs_above(marks, breaks, breaks[0] / 2, breaks[-1]) if len(breaks) else [])
     # A row is still decided at every reject cost that its doubt does not exceed.
-    confusions = _tally(np.searchsorted(costs, doubts), y, choices, len(costs) + 1, len(held_out.classes))
+    shape = len(costs) + 1, classes
+    confusions = _summed(
+        lambda b: _tally(np.searchsorted(costs, doubts[b]), y[b], choices[b], *shape), len(y), shape, monitor
+    )
     weights = priors_among(held_out.counts, policy) / np.maximum(held_out.counts, 1)
     points = []
-    for cost, confusion in zip([*costs.tolist(), None], confusions.cumsum(axis=0), strict=True):
+    for cost, confusion in zip([*costs.tolist(), None], confusions, strict=True):
         shares = confusion[:, :-1] * weights[:, None]
         if kept := float(shares.sum()):
             wrong = float(shares[~np.eye(len(shares), dtype=bool)].sum())
@@ -123,26 +133,24 @@ class _Sweep:
     k: int
     breaks: Floats  # 2 × rows: the costs above which the second and the third stage hold
     stages: Ints  # 3 × rows: the decision in each
+    entries: Floats  # rows: the cost above which each is given class k
     monitor: Monitor | None
 
     @staticmethod
     def of(held_out: HeldOut, policy: Policy, k: int, monitor: Monitor | None) -> _Sweep:
-        sweep = _Sweep(
-            held_out.y, policy, k, np.empty((2, len(held_out))), np.empty((3, len(held_out)), np.int16), monitor
-        )
+        rows = len(held_out)
+        breaks, stages, entries = np.empty((2, rows)), np.empty((3, rows), np.int16), np.empty(rows)
 
         def fill(block: slice) -> None:
-            sweep.breaks[:, block], sweep.stages[:, block] = _stages(held_out.evidence.of_rows(block), policy, k)
+            breaks[:, block], stages[:, block] = _stages(held_out.evidence.of_rows(block), policy, k)
+            entries[block] = np.select(list(stages[:, block] == k), [0, *breaks[:, block]], np.inf)
 
-        parallel_map(fill, row_blocks(len(held_out), len(held_out.classes)), monitor)
-        return sweep
-
-    @property
-    def entries(self) -> Floats:
-        """The cost above which each row is given class k."""
-        return np.select(list(self.stages == self.k), [0, *self.breaks], np.inf)
+        parallel_map(fill, row_blocks(rows, len(held_out.classes)), monitor)
+        return _Sweep(held_out.y, policy, k, breaks, stages, entries, monitor)
 
     def costs_above(self, marks: Floats) -> list[float]:
+        if self.monitor:
+            self.monitor.check()
         scale = float(np.delete(self.policy.worst_losses, self.k).max()) or 1.0
         lowest, highest = max(scale / COST_RANGE, float(self.policy.losses[self.k, self.k])), scale * COST_RANGE
         breaks = self.breaks if self.policy.reject_cost is not None else self.breaks[1]
@@ -158,8 +166,7 @@ class _Sweep:
                 tally += _tally(steps, y, stages[stage + 1], *shape) - _tally(steps, y, stages[stage], *shape)
             return tally
 
-        blocks = row_blocks(len(self.y), 1, least=max(shape[0] * shape[1] ** 2, 100_000))
-        confusions = np.sum(parallel_map(changes, blocks, self.monitor), axis=0).cumsum(axis=0)
+        confusions = _summed(changes, len(self.y), shape, self.monitor)
         return tuple(_point(confusions[index], self.policy, self.k, cost) for index, cost in enumerate(costs.tolist()))
 
 
@@ -192,6 +199,13 @@ def _tally(steps: Ints, y: Ints, choices: Ints, count: int, classes: int) -> Int
     """A confusion matrix for each step."""
     cells = (steps * classes + y) * (classes + 1) + choices % (classes + 1)
     return np.bincount(cells, minlength=count * classes * (classes + 1)).reshape(count, classes, classes + 1)
+
+
+def _summed(changes: Callable[[slice], Ints], rows: int, shape: tuple[int, int], monitor: Monitor | None) -> Ints:
+    """The confusion matrix at each step, from the changes to it in each block. `shape` is steps and classes."""
+    blocks = row_blocks(max(rows, 1), 1, least=max(shape[0] * shape[1] ** 2, 50_000))
+    confusions: Ints = np.sum(parallel_map(changes, blocks, monitor), axis=0).cumsum(axis=0)
+    return confusions
 
 
 def _point(confusion: Ints, policy: Policy, k: int, cost: float) -> OperatingPoint:
