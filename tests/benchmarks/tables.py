@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 NAMES = np.array(["FAIL_OPEN", "FAIL_SHORT", "PASS"])
+FLAWED_SHARE = 0.01
 
 
 @dataclass(frozen=True)
 class Table:
     rows: int
     features: int
-    variant: str = ""  # "Fortran", "float32", "text labels" or "object labels"
+    variant: str = ""  # a key of VARIANTS
     classes: int = 3
 
     def __str__(self):
@@ -21,20 +22,38 @@ class Table:
 
     def make(self):
         """X and y: overlapping normal classes, each with its own spreads."""
-        X, y = _drawn(self.rows, self.features, self.classes)
-        if self.variant.endswith("labels"):
-            return X, NAMES[y] if self.variant == "text labels" else NAMES.astype(object)[y]
-        return {"": np.asarray, "Fortran": np.asfortranarray, "float32": np.float32}[self.variant](X), y
+        return _made(self)
 
 
 LARGE, SMALL, WIDE = Table(1_000_000, 20), Table(200, 4), Table(2000, 500)
 
 
-@functools.lru_cache(maxsize=1)
-def _drawn(rows, features, classes):
-    rng = np.random.default_rng(0)
-    y = rng.permutation(rows) % classes
-    X = rng.normal(size=(rows, features))
-    X *= rng.uniform(0.8, 1.25, (classes, features))[y]
-    X += rng.normal(0, 2.5 / features**0.5, (classes, features))[y]
+def _flawed(rows):
+    return np.random.default_rng(1).random(rows) < FLAWED_SHARE
+
+
+def _with_gaps(X, y):
+    X = np.asfortranarray(X)
+    X[_flawed(len(X)), 1] = np.nan
     return X, y
+
+
+VARIANTS = {
+    "C": lambda X, y: (X, y),
+    "Fortran": lambda X, y: (np.asfortranarray(X), y),
+    "float32": lambda X, y: (np.float32(X), y),
+    "gaps": _with_gaps,
+    "unlabelled rows": lambda X, y: (X, np.where(_flawed(len(y)), np.nan, y)),
+    "text labels": lambda X, y: (X, NAMES[y]),
+    "object labels": lambda X, y: (X, NAMES.astype(object)[y]),
+}
+
+
+@functools.lru_cache(maxsize=2)
+def _made(table):
+    rng, shape = np.random.default_rng(0), (table.classes, table.features)
+    y = rng.permutation(table.rows) % table.classes
+    X = rng.normal(size=(table.rows, table.features))
+    X *= rng.uniform(0.8, 1.25, shape)[y]
+    X += rng.normal(0, 2.5 / table.features**0.5, shape)[y]
+    return VARIANTS[table.variant or "C"](X, y)
