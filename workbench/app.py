@@ -24,7 +24,7 @@ from workbench.state.snapshot import Snapshot
 from workbench.ui import theme
 from workbench.ui.appearance import chosen_theme
 from workbench.ui.failures import Failures
-from workbench.ui.upkeep import Collector, warm_up
+from workbench.ui.upkeep import Collector, tame_allocator, warm_up
 from workbench.ui.window import Window
 
 SWITCH_INTERVAL = 0.0005  # s; with Python's 5 ms a busy worker would delay each of a frame's many calls
@@ -96,3 +96,4 @@ def prepare(application: QApplication) -> None:
         application.setStyle("Fusion")
     theme.apply(chosen_theme())
     sys.setswitchinterval(SWITCH_INTERVAL)
+    tame_allocator()

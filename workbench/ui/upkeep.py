@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import ctypes
 import gc
 import importlib
+import platform
 import sys
 import threading
 
@@ -12,6 +14,15 @@ from PySide6.QtCore import QTimer
 # In the order in which opening a file needs them.
 LIBRARIES = ("workbench.data.text", "scipy.linalg", "scipy.special", "threadpoolctl", "workbench.ui.workspace")
 LIBRARY_SIZE = 30  # modules
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # from malloc.h
+
+
+def tame_allocator() -> None:
+    """glibc keeps a heap for each thread and hoards large freed arrays in them, which would double the memory."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        for setting, value in ((M_ARENA_MAX, 1), (M_MMAP_THRESHOLD, 3 * 2**20), (M_TRIM_THRESHOLD, 16 * 2**20)):
+            mallopt(setting, value)
 
 
 def warm_up() -> None:

@@ -11,6 +11,7 @@ from PySide6.QtCore import QPointF, QTimer
 from PySide6.QtGui import QHideEvent, QResizeEvent
 
 from algorithms.assess.learning import LearningCurve, learning_curve
+from algorithms.errors import InputError
 from algorithms.fits import Context
 from algorithms.monitor import Monitor
 from algorithms.traces import Chart, Journal
@@ -129,7 +130,10 @@ class ConvergencePanel(PlotPanel):
         snapshot = self.snapshot
         if not (snapshot.problem and snapshot.entry) or snapshot.entry.applied:
             return None
-        learner = analysis.learner_of(snapshot.settings, snapshot.problem)
+        try:
+            learner = analysis.learner_of(snapshot.settings, snapshot.problem)
+        except InputError:  # options from a project of another release; Result says so
+            return None
         failed = snapshot.phase == Phase.FAILED and snapshot.outcome is None
         return Run(learner, snapshot.journal.curves(), failed, self._learning.answer)
 
