@@ -48,7 +48,7 @@ class Checkout:
         (self.root / "pyproject.toml").write_text("first")
         subprocess.run([sys.executable, "-m", "venv", "--without-pip", self.root / ".venv"], check=True)
         packages = next((self.root / ".venv").rglob("site-packages"))
-        for name, source in {"pip": PIP, "workbench": ECHO, "pytest": ECHO}.items():
+        for name, source in {"pip": PIP, "workbench": ECHO, "pytest": ECHO, "PyInstaller": ECHO}.items():
             (packages / name).mkdir()
             (packages / name / "__init__.py").touch()
             (packages / name / "__main__.py").write_text(source)
@@ -131,6 +131,14 @@ def test_tests_run_on_all_cores_unless_told_otherwise(checkout):
         assert json.loads(checkout.run("test", *arguments).stdout)[:3] == ["pytest", given, str(folder)]
     checkout.run("fit")
     assert [call.endswith("[test]") for call in checkout.installs] == [True]
+
+
+def test_building_gets_its_own_tools_once(checkout):
+    for _ in range(2):
+        module, arguments, folder, _ = json.loads(checkout.run("build").stdout)
+    assert (module, folder) == ("PyInstaller", str(checkout.root))
+    assert (Path(__file__).parents[1] / arguments[-1]).is_file()
+    assert [call.endswith("[build]") for call in checkout.installs] == [True]
 
 
 def test_an_old_python_is_told_so():

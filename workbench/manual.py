@@ -44,6 +44,8 @@ def page_html(text: str) -> str:
         if opening.type == "heading_open" and content.children:
             content.children.insert(0, Token("html_inline", "", 0, content=f'<a name="{_anchor(content)}"></a>'))
     html: str = _MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {})
+    # Of the repository, only the manual is shipped.
+    html = re.sub(r'<a href="\.\./[^>]*>(.*?)</a>', r"\1", html, flags=re.DOTALL)
     # Qt pads only a table's cells, and keeps a block's last line break.
     html = html.replace("<pre>", '<table width="100%"><tr><td class="listing"><pre>')
     return html.replace("\n</code></pre>", "</code></pre></td></tr></table>")

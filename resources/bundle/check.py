@@ -70,8 +70,13 @@ class Journey:
             _expect(self._session.snapshot.entry is not before, f"{path.name} did not open")
         self._session.configure("Method", self._session.snapshot.settings.but(method="perceptron"))
         self._expect_rule("Fitted a perceptron", "perceptron")
+        self.window.projects.save_as(self._folder / "work.quadric")
+        self._settle()
+        self.window.opener.open_paths([self._folder / "work.quadric"])
+        self._expect_rule("Saved the project and opened it again", "perceptron")
         self._draw_docks()
         self._export()
+        self._use_commands()
         manual = self.window.help_commands.show_manual()
         _expect(len(manual.pages) > 1 and bool(manual.page.toPlainText()), "the manual is missing")
         _expect(not self.window.windowIcon().pixmap(32).isNull(), "the icon is missing")
@@ -103,6 +108,15 @@ class Journey:
             self._settle()
             _expect((self._folder / name).is_file(), f"{name} was not written")
         self.say("Exported the rule as JSON, C and Python, and its report as HTML and PDF")
+
+    def _use_commands(self) -> None:
+        """Between them they run every method, and read text that is not UTF-8."""
+        data, plant = self._folder / "latin.csv", str(self._folder / "plant.h5")
+        rows = (f"{u:.3f};{i:.3f};{('gut', 'mäßig')[k]}".replace(".", ",") for (u, i), k in zip(*_rows(), strict=True))
+        data.write_text("\n".join(["Länge [µm];Wärme [°C];Class", *rows]), encoding="cp1252")
+        for words in (["compare", str(data)], ["generate", "plant", "-o", plant], ["compare", plant]):
+            _expect(not cli.main(words), f"quadric {words[0]} failed")
+        self.say("Compared every method on the command line")
 
     def _expect_rule(self, done: str, method: str = "") -> None:
         self._settle()

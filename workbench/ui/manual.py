@@ -58,7 +58,7 @@ class PageView(QTextBrowser):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        if abs(event.size().width() - event.oldSize().width()) and "\ufffc" in self.toPlainText():
+        if event.size().width() != event.oldSize().width() and "\ufffc" in self.toPlainText():
             self._reload()  # so that the pictures fit
 
     def _file(self, url: QUrl) -> Path | None:
@@ -97,7 +97,7 @@ class Manual(QDialog):
         self.contents.currentRowChanged.connect(self._turn_to)
         self.search.textChanged.connect(self._filter)
         self.search.returnPressed.connect(self._find_next)
-        self.page.sourceChanged.connect(self._mark_page)
+        self.page.historyChanged.connect(self._mark_page)  # `source` is still the old one at sourceChanged
         hub.changed.connect(self.page.restyle)
         QShortcut(QKeySequence.StandardKey.Find, self, self.search.setFocus)
         QShortcut(QKeySequence.StandardKey.Back, self, self.page.backward)

@@ -9,7 +9,7 @@ from dataclasses import replace
 from operator import attrgetter
 from typing import TypeVar
 
-from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtCore import QEvent, QObject, QSize, Qt
 from PySide6.QtWidgets import QApplication, QWidget
 
 from algorithms.errors import InputError
@@ -72,12 +72,11 @@ class Studio(Hub):
         with light():
             twin = self._twin(kind, original)
         try:
+            yield
             for step in (_show, _follow_slice, _follow_view):
-                yield
                 with light():
                     step(twin, original)
-                while not self.at_rest:
-                    yield
+                yield from self._rest()
             if twin.plot.message:
                 return None
             with light():
@@ -92,22 +91,38 @@ class Studio(Hub):
         results: list[T] = []
         faults: list[InputError] = []
         self.session.jobs.start(work, lambda _: work(), results.append, failed=faults.append)
-        while not self.at_rest:
-            yield
+        yield from self._rest()
         if not results:
             raise faults[0] if faults else InputError("The report could not be made.")
         return results[0]
 
+    def soon(self, step: Callable[[], None]) -> None:
+        super().soon(light()(step))
+
     def close(self) -> None:
         super().close()
         self._stage.deleteLater()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """A change of layout makes a plot take its colours again."""
+        if event.type() != QEvent.Type.LayoutRequest:
+            return False
+        with light():
+            watched.event(event)
+        return True
+
+    def _rest(self) -> Steps[None]:
+        for _ in range(3):  # a picture changes the layout, which asks for another picture
+            yield
+            while not self.at_rest:
+                yield
 
     def _twin(self, kind: type[PlotPanel], original: PlotPanel | None) -> PlotPanel:
         twin = kind(self)
         twin.setParent(self._stage)
         twin.resize(SIZE * 2)
         twin.plot.setFixedSize(SIZE)
-        twin.plot.blockSignals(True)  # a late change of layout would start a redraw outside `light`
+        twin.plot.centralWidget.installEventFilter(self)
         if original:
             for path in (path for base, paths in CHOICES.items() if issubclass(kind, base) for path in paths):
                 owner, _, name = path.rpartition(".")
@@ -115,10 +130,6 @@ class Studio(Hub):
         if isinstance(twin, ThresholdPanel) and isinstance(original, ThresholdPanel):
             twin.cut.show_value(original.cut.value)
         return twin
-
-    def _run(self, action: Callable[[], None]) -> None:
-        with light():
-            action()
 
 
 def subjects(snapshot: Snapshot, panels: Sequence[Panel]) -> list[tuple[type[PlotPanel], PlotPanel | None]]:
@@ -152,10 +163,7 @@ def _follow_view(twin: PlotPanel, original: PlotPanel | None) -> None:
         plot.view.setRange(original.plot.view.viewRect(), padding=0)
     for axis in (plot.bottom, plot.left):
         axis.show()  # it has no size if it got its ruler while the plot was hidden
-    QApplication.sendPostedEvents(plot.centralWidget, QEvent.Type.LayoutRequest)
-    plot.blockSignals(False)
     plot.moved.emit()
-    plot.blockSignals(True)
 
 
 def _axes(plot: Plot) -> object:

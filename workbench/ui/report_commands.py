@@ -27,7 +27,10 @@ class ReportCommands:
     def save(self, path: Path) -> None:
         from workbench.ui.reporting import Reporter
 
-        Reporter(self._hub, path, self._panels)
+        if path.suffix.lower() in (".html", ".htm", ".pdf"):
+            Reporter(self._hub, path, self._panels)
+        else:
+            self._hub.session.refuse(f"{path.name} was not written: end a report's name in .html or .pdf.")
 
     def _ask_path(self) -> None:
         if entry := self._hub.session.snapshot.entry:

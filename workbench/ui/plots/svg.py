@@ -92,6 +92,8 @@ class Sketch:
 
     def finished(self) -> bytes:
         root = ElementTree.fromstring(re.sub(r' xmlns="[^"]*"', "", _NOT_XML.sub("\ufffd", self.svg), count=1))
+        for image in root.iter("image"):  # some programs know the link only by its usual prefix
+            image.set("xlink:href", image.attrib.pop(f"{{{_NAMESPACES['xmlns:xlink']}}}href"))
         root.attrib = _NAMESPACES | {name: root.attrib[name] for name in ("width", "height", "viewBox")}
         page = into = root[-1]
         groups, page[:] = [group for group in page if len(group)], []

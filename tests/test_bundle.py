@@ -1,0 +1,76 @@
+"""The parts of the app's recipe that can be tried without building it."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from resources import FOLDER
+from resources.bundle import trimming
+
+linux = pytest.mark.skipif(sys.platform != "linux", reason="the install script is for Linux")
+
+
+def test_a_library_goes_only_if_no_kept_file_needs_it():
+    needs = {
+        "PySide6/Qt/plugins/platformthemes/libqgtk3.so": {"libgtk.so", "libcairo.so", "libglib.so"},
+        "PySide6/Qt/plugins/platforms/libqxcb.so": {"libglib.so"},
+        "libgtk.so": {"libcairo.so", "libglib.so"},
+        "libcairo.so": set(),
+        "libglib.so": set(),
+    }
+    assert trimming.orphans([(name, name, "BINARY") for name in needs], needs.get) == {"libgtk.so", "libcairo.so"}
+
+
+@pytest.mark.parametrize("name", ["libqxcb.so", "libqoffscreen.so", "qwindows.dll", "libqcocoa.dylib"])
+def test_every_system_keeps_its_platform(name):
+    assert trimming.is_used(f"PySide6/Qt/plugins/platforms/{name}")
+
+
+def test_the_product_names_no_module_that_the_app_leaves_out():
+    unused = "|".join(map(re.escape, trimming.UNUSED_MODULES))
+    use = re.compile(rf"^\s*(?:import|from) (?:{unused})\b|\b(?=scipy\.)(?:{unused})\.\w+\(", re.MULTILINE)
+    assert use.search("x = scipy.optimize.linprog(c)") and use.search("from PySide6.QtTest import QTest")
+    sources = [path for package in ("algorithms", "workbench") for path in (FOLDER.parent / package).rglob("*.py")]
+    assert [path for path in sources if use.search(path.read_text(encoding="utf-8"))] == []
+
+
+@pytest.fixture
+def home(tmp_path):
+    return tmp_path / "a home $x"
+
+
+@pytest.fixture
+def install(tmp_path, home):
+    built = Path(shutil.copytree(FOLDER / "bundle" / "linux", tmp_path / "Quadric"))
+    shutil.copy(FOLDER / "icons" / "quadric.svg", built)
+    (built / "quadric").write_text("#!/bin/sh\necho started")
+    (built / "quadric").chmod(0o755)
+    plain = {"PATH": os.environ["PATH"], "HOME": str(home)}
+    return lambda *words, folder=built: subprocess.run([folder / "install.sh", *words], env=plain, check=True)
+
+
+@linux
+def test_the_script_installs_twice_and_removes(install, home):
+    app, command = home / ".local/lib/quadric", home / ".local/bin/quadric"
+    install()
+    install(folder=app)
+    assert subprocess.check_output([command], text=True) == "started\n"
+    entry = (home / ".local/share/applications/quadric.desktop").read_text()
+    assert f'Exec="{app}/quadric" %F\n'.replace("$", r"\\$") in entry
+    install("--remove", folder=app)
+    assert not [path for path in home.rglob("*quadric*") if "/mime/application/" not in str(path)]
+
+
+@linux
+def test_the_script_leaves_another_quadric_command_alone(install, home):
+    command = home / ".local/bin/quadric"
+    command.parent.mkdir(parents=True)
+    command.write_text("pip's")
+    install()
+    install("--remove")
+    assert command.read_text() == "pip's"
