@@ -97,6 +97,7 @@ def test_a_bad_file_gets_its_cause_and_changes_nothing(user, tmp_path, content, 
     after = user.drop(path)
     assert "<b>bad.csv" in user.banner and cause in user.banner
     assert (after.document, after.outcome) == (before.document, before.outcome)
+    assert user.window.banner.remedy.isVisible() == (content is not None)
 
 
 def test_one_class_is_named_as_the_cause(user, tmp_path):

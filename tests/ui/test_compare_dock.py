@@ -235,6 +235,7 @@ def test_the_best_features_are_used_with_one_click_and_a_warning(panel, qtbot):
     view.use.click()
     assert set(settle(panel.hub).problem.sample.features) == set(chosen)
     assert "flatters" in view.plot.header.caption
+    assert any("chose the features" in note for note in view.snapshot.final.notes)
     assert not view.use.isEnabled()
     np.testing.assert_array_equal([stop.y for stop in view.route.stops], risks)
     qtbot.keyClick(view.plot, Qt.Key.Key_Right)

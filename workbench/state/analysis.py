@@ -36,6 +36,7 @@ from workbench.export.words import rule_in_words
 from workbench.state.document import NamedRule, Settings
 from workbench.state.problem import Problem, dataset_rows, problem_for
 
+SCREENED = "These same rows chose the features, so the figure flatters the rule. The Automatic method allows for that."
 RATES_UNKNOWN = "Each class came from its own file, so the row counts are not the real class rates. Set the priors."
 
 
@@ -135,6 +136,8 @@ def validate(fitted: Fitted, settings: Settings, monitor: Monitor, test: Dataset
             held_out = classes_validation.judged_on(rule.fitted, sample, "training", monitor)
         else:
             held_out = classes_validation.hold_out(sample, learner, Context(rule.policy, monitor), scheme, group)
+    if set(settings.screened) == set(sample.features):
+        held_out = replace(held_out, notes=(*held_out.notes, SCREENED))
     return replace(fitted, held_out=held_out, held_out_rows=dataset_rows(sample, held_out.rows))
 
 

@@ -24,6 +24,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     options: dict[str, dict[str, Any]] = {}  # by method, so that trying another one loses nothing
     stakes: Stakes = msgspec.field(default_factory=Stakes)
     validation: dict[str, Any] = {}
+    screened: tuple[str, ...] = ()  # features that the user took from a search of these same rows
 
     def but(self, **changes: Any) -> Settings:
         return msgspec.structs.replace(self, **changes)

@@ -21,6 +21,7 @@ T = TypeVar("T")
 class Hub(QObject):
     changed = Signal()  # the snapshot, or the theme
     refused = Signal(str)  # for the banner
+    remedy = Signal(str, object)  # follows a refusal: a button's text, and what it runs
     told = Signal(str)  # good news, for the status bar
     # A dock asks for something that belongs to the window, by the name of its action.
     wanted = Signal(str)

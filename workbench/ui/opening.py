@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -99,8 +100,10 @@ class Opener:
         def failed(error: InputError) -> None:
             if isinstance(error, Ambiguous):
                 self._ask_how(origin, then, str(error))
-            else:
-                self._session.refuse(str(error))
+                return
+            self._session.refuse(str(error))
+            if origin.is_read and all(map(os.path.isfile, origin.paths)):
+                self._hub.remedy.emit("Import preview…", partial(self._ask_how, origin, then))
 
         stage = f"{'Generating' if origin.recipe else 'Reading'} {origin.title}"
         self._session.jobs.start(("read", origin.paths), origin.load, done, failed=failed, stage=stage)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import weakref
+from collections.abc import Callable
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar
@@ -25,7 +26,9 @@ class Banner(QFrame):
         self._about: weakref.ref[Document] | None = None
         self.message = label(wrap=True)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        layout = row(self.message, button("Dismiss", "Hide this message.", self.hide, "quiet"))
+        self._remedy: Callable[[], None] | None = None
+        self.remedy = button("", "Try this instead.", self._take_remedy, "quiet")
+        layout = row(self.message, self.remedy, button("Dismiss", "Hide this message.", self.hide, "quiet"))
         layout.setContentsMargins(16, 5, 12, 11)
         layout.setStretch(0, 1)
         self.setLayout(layout)
@@ -38,7 +41,18 @@ class Banner(QFrame):
     def say(self, text: str, document: Document) -> None:
         self._about = weakref.ref(document)
         self.message.setText(one_line(text, 900))
+        self.remedy.hide()
         self.show()
+
+    def offer(self, text: str, remedy: Callable[[], None]) -> None:
+        self._remedy = remedy
+        self.remedy.setText(text)
+        self.remedy.show()
+
+    def _take_remedy(self) -> None:
+        self.hide()
+        if self._remedy:
+            self._remedy()
 
 
 class StatusBar(QStatusBar):

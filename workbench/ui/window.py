@@ -192,6 +192,7 @@ class Window(QMainWindow):
     def _connect(self) -> None:
         self.hub.changed.connect(self._present)
         self.hub.refused.connect(self._refuse)
+        self.hub.remedy.connect(self.banner.offer)
         self.hub.told.connect(self.status.tell)
         for source in (self.hub, self.start_page):
             source.wanted.connect(lambda name: self.actions_by_name[name].trigger())

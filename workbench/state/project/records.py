@@ -126,6 +126,7 @@ class Settings(Record, frozen=True):
     options: dict[str, dict[str, Any]] = {}
     stakes: Stakes = Stakes()
     validation: dict[str, Any] = {}
+    screened: tuple[str, ...] = ()
 
 
 class Rule(Record, frozen=True):

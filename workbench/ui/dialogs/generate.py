@@ -206,7 +206,7 @@ def _draw_scatter(plot: Plot, scatter: Scatter) -> None:
         plot.add(dots, 11 - cloud.counts[k] / cloud.counts.max())
     keys = legend_order(keys, scatter.problem)
     if scatter.boundary.size:
-        plot.add(pg.PlotCurveItem(*scatter.boundary, connect="pairs", pen=pg.mkPen(ink, width=2.6), antialias=True), 18)
+        plot.add(pg.PlotCurveItem(*scatter.boundary, connect="pairs", pen=plot.pen(ink, width=2.6), antialias=True), 18)
         keys.append(Key("true boundary", ink))
     plot.describe("", keys)
 
@@ -217,5 +217,5 @@ def _draw_densities(plot: Plot, densities: Densities) -> None:
     drawing.draw_classes()
     drawing.draw_intervals(densities.intervals)
     for limit in limits:
-        plot.add(pg.InfiniteLine(densities.profile.ruler.position(limit), pen=pg.mkPen(ink, width=2.6)), 30)
+        plot.add(pg.InfiniteLine(densities.profile.ruler.position(limit), pen=plot.pen(ink, width=2.6)), 30)
     plot.describe("", legend_order(keys, densities.problem) + [Key("true limit", ink)] * bool(limits))

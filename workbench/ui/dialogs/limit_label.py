@@ -123,7 +123,7 @@ class LimitLabelDialog(Dialog):
         self._bring_into_view()
 
     def _line(self, side: int) -> pg.InfiniteLine:
-        line = self.plot.add(pg.InfiniteLine(movable=True, hoverPen=pg.mkPen(theme.current().accent, width=3)), 40)
+        line = self.plot.add(pg.InfiniteLine(movable=True, hoverPen=self.plot.pen(theme.current().accent, width=3)), 40)
         line.addMarker("<|>", 0.55, 8)
         line.setCursor(Qt.CursorShape.SizeHorCursor)
         line.sigDragged.connect(partial(self._drag, side))
@@ -175,15 +175,15 @@ class LimitLabelDialog(Dialog):
             if start < spread.edges[-1] and end > spread.edges[0]:
                 xs, ys = spread.outline(start, end)
                 bars = QGraphicsPathItem(pg.arrayToQPath(ruler.position(xs), self.plot.left.ruler.position(ys)))
-                bars.setPen(pg.mkPen(colours.colour(rank)))
+                bars.setPen(self.plot.pen(colours.colour(rank)))
                 bars.setBrush(theme.faded(colours.colour(rank), 0.45))
                 self._bars.append(self.plot.add(bars, 1))
         for line, limit, parked in zip(self.lines, (made.low, made.high), PARKED, strict=True):
             if limit is None:
-                line.setPen(pg.mkPen(colours.muted, width=1.5, style=Qt.PenStyle.DashLine))
+                line.setPen(self.plot.pen(colours.muted, width=1.5, dashed=True))
                 line.setValue(parked)
             else:
-                line.setPen(pg.mkPen(colours.text, width=1.5))
+                line.setPen(self.plot.pen(colours.text, width=1.5))
                 line.setValue(min(max(ruler.position(limit), -1e3), 1e3))
                 tags.append(Tag(ruler.exact_text(limit), line.value(), None, QColor(colours.text)))
         self.plot.tags.set_tags(tags)

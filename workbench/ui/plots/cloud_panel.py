@@ -114,7 +114,7 @@ class CloudPanel(PlotPanel):
         """Mark rows of the data set."""
         items = []
         if self.cloud and len(found := self.cloud.find(rows, MOST_RINGS)):
-            pen, size = pg.mkPen(colour, width=width), self._size + 4 + width
+            pen, size = self.plot.pen(colour, width=width), self._size + 4 + width
             rings = pg.ScatterPlotItem(*self.cloud.places[:, found], pen=pen, brush=None, symbol=symbol, size=size)
             items.append(self.plot.add(rings, 12 + 10 * width))
         self.layer(name, items)

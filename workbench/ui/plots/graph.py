@@ -53,7 +53,7 @@ def _draw(plot: Plot, graph: Graph, series: Series) -> None:
     known = ~np.isnan(xs + ys)
     if style == "ring":
         ring = plot.dots(series.name, xs[known], ys[known], theme.faded(colour, 0), 14)
-        ring.setPen(pg.mkPen(theme.current().text, width=1.6))
+        ring.setPen(plot.pen(theme.current().text, width=1.6))
     elif style in ("dots", "linked") or (len(xs) == 1 and style == "line"):
         plot.dots(series.name if style == "dots" else "", xs[known], ys[known], colour)
 

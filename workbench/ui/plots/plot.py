@@ -9,7 +9,7 @@ import numpy as np
 import pyqtgraph as pg
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QPoint, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QContextMenuEvent, QKeyEvent, QMouseEvent, QPainter
+from PySide6.QtGui import QColor, QContextMenuEvent, QKeyEvent, QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import QSizePolicy
 
 from workbench.data.columns import number_column, text_column
@@ -91,9 +91,9 @@ class Plot(pg.GraphicsView):
         """Clear the plot. The user's zoom stays unless the rulers change."""
         moved = (x, y) != (self.bottom.ruler, self.left.ruler) or not self._frame.isVisible()
         self._clear("")
+        self._frame.show()  # first, since a hidden axis takes no room for its numbers
         self.bottom.set_ruler(x)
         self.left.set_ruler(y, y_numbers)
-        self._frame.show()
         if moved:
             self.reset_view()
 
@@ -117,6 +117,11 @@ class Plot(pg.GraphicsView):
                 self._items.remove(item)
                 self.view.removeItem(item)
 
+    def pen(self, colour: QColor | str, width: float = 1.0, dashed: bool = False) -> QPen:
+        """pyqtgraph's pens count the screen's own pixels, and would be half as thick at 200% scale."""
+        style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
+        return QPen(pg.mkPen(colour, width=width * self.devicePixelRatioF(), style=style))
+
     def curve(
         self,
         name: str,
@@ -128,14 +133,14 @@ class Plot(pg.GraphicsView):
         **more: Any,
     ) -> pg.PlotCurveItem:
         """Through values, broken at NaN. A named curve is among the numbers that can be saved."""
-        pen = pg.mkPen(colour, width=width, style=Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine)
+        pen = self.pen(colour, width, dashed)
         more.setdefault("connect", "finite")
         return self.add(pg.PlotCurveItem(*self._positions(name, x, y), pen=pen, antialias=True, **more), 20)
 
     def dots(
         self, name: str, x: ArrayLike, y: ArrayLike, colour: QColor, size: float = 7, symbol: str = "o"
     ) -> pg.ScatterPlotItem:
-        pen = pg.mkPen(theme.current().surface, width=1)
+        pen = self.pen(theme.current().surface)
         return self.add(
             pg.ScatterPlotItem(*self._positions(name, x, y), pen=pen, brush=colour, size=size, symbol=symbol), 30
         )

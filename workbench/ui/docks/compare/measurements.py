@@ -15,7 +15,7 @@ from algorithms.phrases import listed
 from algorithms.training import Learner
 from workbench.data.dataset import Role
 from workbench.state import analysis
-from workbench.state.document import Entry, Settings
+from workbench.state.document import Settings
 from workbench.state.problem import Problem
 from workbench.state.snapshot import Snapshot
 from workbench.state.views.complexity import selection_route
@@ -49,7 +49,6 @@ class SelectionView(RouteView):
     def __init__(self, hub: Hub) -> None:
         super().__init__(hub)
         self._count: int | None = None  # as the user chose it
-        self._narrowed: Entry | None = None  # as the last click on `use` left it
         self._whole: HeldOut | None = None  # of the last rule that was given every feature
         self.use = button("Use these", "", self._use, "primary")
         self.bar.addWidget(self.use)
@@ -59,7 +58,7 @@ class SelectionView(RouteView):
         return self.problem if self._in_use() else snapshot.problem
 
     def forget(self) -> None:
-        self._count = self._narrowed = self._whole = None
+        self._count = self._whole = None
         super().forget()
 
     def say(self, message: str) -> None:
@@ -83,7 +82,7 @@ class SelectionView(RouteView):
         if outcome and outcome.problem is problem and isinstance(held_out := outcome.fitted.held_out, HeldOut):
             self._whole = None if held_out.kind in ("test", "training") else held_out
         selection, count, whole = self.answer("Choosing features…"), self._count, self._whole
-        warning = OPTIMISTIC * (self._in_use() and self.snapshot.document.test is None)
+        warning = OPTIMISTIC * (set(settings.screened) == set(names) and self.snapshot.document.test is None)
 
         def route(_: Monitor) -> Route[tuple[str, ...]]:
             found = selection_route(selection, names, policy, METHODS[learner.method].title, count, whole)
@@ -105,15 +104,12 @@ class SelectionView(RouteView):
     def _chosen(self) -> tuple[str, ...]:
         return self.route.stops[self.index].value if self.route and self.index is not None else ()
 
-    def _in_use(self) -> bool:
-        entry, narrowed = self.snapshot.entry, self._narrowed
-        return bool(entry and narrowed and entry.raw is narrowed.raw and entry.edits is narrowed.edits)
-
     def _use(self) -> None:
         entry, chosen = self.snapshot.entry, self._chosen()
         if entry and self.problem and chosen:
             edits = entry.edits
             for name in self.problem.sample.features:
                 edits = edits.with_role(name, Role.feature if name in chosen else Role.ignored)
-            self._count, self._narrowed = len(chosen), replace(entry, edits=edits)
-            self.session.edit("Use the best features", edits)
+            self._count = len(chosen)
+            narrowed = replace(entry, edits=edits, settings=entry.settings.but(screened=chosen))
+            self.session.put("Use the best features", narrowed)

@@ -94,7 +94,7 @@ class RouteView(View):
         show_graph(self.plot, route.graph)
         self.route = route
         self._places = np.reshape([position(self.plot, stop.x, stop.y) for stop in route.stops], (-1, 2))
-        pen, brush = pg.mkPen(colours.text, width=2), theme.faded(colours.surface, 0.5)
+        pen, brush = self.plot.pen(colours.text, width=2), theme.faded(colours.surface, 0.5)
         self._handle = self.plot.add(pg.ScatterPlotItem(size=14, pen=pen, brush=brush), 50)
         self.show_stop(route.present)
 

@@ -206,7 +206,7 @@ class ConvergencePanel(PlotPanel):
             x, colours = self.plot.view.viewRect().center().x(), theme.current()
             if self._on_replayed_axis():
                 x = max(0.0, position(self.plot, frame.step, 1)[0])
-                self._cursor = [self.plot.add(pg.InfiniteLine(x, pen=pg.mkPen(colours.text, width=1)), 40)]
+                self._cursor = [self.plot.add(pg.InfiniteLine(x, pen=self.plot.pen(colours.text, width=1)), 40)]
             tags = [Tag(frame.caption, x, None, theme.faded(colours.text, 1))]
         self.plot.tags.set_tags([*tags, *self._labels] if self.graph else [])
 

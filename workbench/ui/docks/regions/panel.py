@@ -158,7 +158,7 @@ class RegionsPanel(CloudPanel):
         self.painted = rule
 
     def _outline(self, segments: Floats, colour: QColor, width: float, depth: float) -> pg.PlotCurveItem:
-        pen = pg.mkPen(colour, width=width)
+        pen = self.plot.pen(colour, width=width)
         return self.plot.add(pg.PlotCurveItem(*segments, connect="pairs", pen=pen, antialias=True), depth)
 
     def _slice_in_words(self, ground: Ground) -> str:

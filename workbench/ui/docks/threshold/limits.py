@@ -44,7 +44,7 @@ class Limits(QWidget):
         """New lines, for a plot that was just cleared or for another number of limits."""
         self._plot.remove(self.lines)
         colours = theme.current()
-        pen, hover = pg.mkPen(colours.text, width=1.5), pg.mkPen(colours.accent, width=3)
+        pen, hover = self._plot.pen(colours.text, width=1.5), self._plot.pen(colours.accent, width=3)
         self.lines = []
         for index in range(len(intervals.limits)):
             line = self._plot.add(pg.InfiniteLine(movable=True, pen=pen, hoverPen=hover), 40)
