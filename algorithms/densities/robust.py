@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from algorithms.arrays import Bools, Floats, Ints
 from algorithms.blocks import parallel_map, row_blocks, single_threaded_blas
-from algorithms.densities.mcd import ORDINARY, fit_screen, has_enough_rows, trimming_loss
+from algorithms.densities.mcd import MANY, fit_screen, has_enough_rows
 from algorithms.densities.plugin import NormalOptions, fit_lda, fit_qda
 from algorithms.densities.unlabelled import one_class
 from algorithms.fits import Context, Fit
@@ -22,7 +22,6 @@ from algorithms.sample import Sample
 
 SEARCH_ROWS = 25_000  # per class; every row is then judged by what they show
 SEARCH_VALUES = 500_000  # fewer rows are searched when there are many features
-MANY = 0.25  # of a class; more outliers than this are seldom mere bad readings
 LEAST_ROWS = 5  # with fewer, none can be told from the rest
 
 
@@ -108,11 +107,9 @@ def _screen_class(sample: Sample, k: int, coverage: float, outlying: Bools, moni
 
 
 def _without(sample: Sample, outlying: Bools) -> Sample:
-    """The other rows, with their spread made up for the tails of a normal class that went with the outliers."""
     classes = len(sample.classes)
     codes = np.where(outlying, np.int16(classes), sample.y)
     moments = sample.moments_by(codes, classes + 1).of_classes(slice(classes))
-    moments = replace(moments, scatter=moments.scatter / trimming_loss(len(sample.features), ORDINARY))
     return sample.take(np.flatnonzero(~outlying), moments)
 
 
