@@ -11,12 +11,14 @@ from msgspec import Meta
 from numpy.typing import ArrayLike
 
 from algorithms.arrays import Floats
+from algorithms.assess.folds import make_folds
 from algorithms.blocks import parallel_map, row_blocks, single_threaded_blas
 from algorithms.densities.covariance import class_normals
 from algorithms.densities.em.forms import Form, FormName, form_named
 from algorithms.densities.em.replay import ClassFit, joined, record_frames, record_starts
 from algorithms.densities.em.search import Algorithm, Plan, Search, bic_of, most_components, polished
 from algorithms.densities.em.steps import Cloud
+from algorithms.densities.em.unseen import ROUGH, lasting_components, misleads_bic
 from algorithms.densities.gaussian import Normals
 from algorithms.densities.unlabelled import one_class
 from algorithms.fits import Context, Fit
@@ -27,12 +29,17 @@ from algorithms.phrases import counted, listed
 from algorithms.sample import Sample
 
 SEARCH_ROWS = 3000  # per class; the mixture found on them is polished on all
+FOLDS = 3
 
 
 class RbfOptions(Options, frozen=True):
     components: Annotated[
         Annotated[int, Meta(ge=1, le=50)] | None,
-        Meta(title="Components", description="Clusters in each class. Left automatic, BIC chooses for each class."),
+        Meta(
+            title="Components",
+            description="Clusters in each class. Left automatic, BIC chooses for each class, but no more than also "
+            "suit unseen batches.",
+        ),
     ] = None
     algorithm: Annotated[
         Algorithm,
@@ -91,7 +98,9 @@ class FittedMixture:
 
 def quick_options(components: int, covariance: FormName = "full") -> MixtureOptions:
     """A rough fit in milliseconds, for use inside folds."""
-    return MixtureOptions(components=components, covariance=covariance, starts=4, steps=40, tolerance=3e-4)
+    return MixtureOptions(
+        components=components, covariance=covariance, starts=ROUGH.starts, steps=ROUGH.steps, tolerance=ROUGH.tolerance
+    )
 
 
 def fit_mixtures(sample: Sample, options: MixtureOptions, context: Context) -> Fit:
@@ -162,16 +171,18 @@ def _fit_class(sample: Sample, k: int, whole: Normals, form: Form, plan: Plan, m
     some = sample.rows_of(k, _search_rows(form, plan))
     points = sample.points(slice(None) if len(some) == len(sample) else some)
     cloud = Cloud(lambda block: points[:, block], len(some), whole, form, monitor)
+    if capped := plan.components is None and misleads_bic(own := sample.take(some), form):
+        plan = replace(plan, most=lasting_components(cloud, make_folds(own, FOLDS), name, plan.seed))
     search = Search(cloud, count, plan, name, searching)
     final = found = search.best()
     if found.components == 1:
-        return plain
+        return replace(plain, capped=capped)
     if len(some) < count:
         rows = sample.rows_of(k)
         cloud = replace(cloud, points=lambda block: sample.points(rows[block]), rows=count)
         final = polished(found, cloud, plan, progress("Refining the clusters", 0.7, 0.3)) or found
     baseline = search.single.log_likelihood if monitor.journal.recording else 0.0
-    return ClassFit(name, final.mixture, found, baseline, final)
+    return ClassFit(name, final.mixture, found, baseline, final, capped)
 
 
 def _search_rows(form: Form, plan: Plan) -> int:
@@ -181,7 +192,8 @@ def _search_rows(form: Form, plan: Plan) -> int:
 def _summary(fits: list[ClassFit], plan: Plan, searched: int | None) -> str:
     """`searched` is the most rows of a class that the search saw, if some class has more."""
     counts = listed([f"{len(fit.mixture.weights)} for {fit.name}" for fit in fits], 12)
-    manner = ", chosen by BIC" + (f" on up to {searched:,} rows of each class" if searched else "")
+    manner = ", chosen by BIC" + (" and held-out fit" if any(fit.capped for fit in fits) else "")
+    manner += f" on up to {searched:,} rows of each class" if searched else ""
     chosen = f"Components{'' if plan.components else manner}: {counts}."
     finals = {fit.name: fit.final for fit in fits if fit.final}
     if not finals:

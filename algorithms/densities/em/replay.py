@@ -23,6 +23,7 @@ class ClassFit:
     found: Outcome | None = None  # None if the class is one normal density
     baseline: float = 0.0  # the log-likelihood of one normal, on the rows searched
     final: Outcome | None = None  # `found`, or its polish on all rows
+    capped: bool = False  # the count was limited to what held-out groups or stretches bear out
 
     def at(self, step: int) -> Mixtures:
         if self.found is None or step >= self.found.steps - 1:

@@ -116,10 +116,13 @@ def maximise(cloud: Cloud, sums: Floats) -> tuple[Floats, Normals, Bools]:
     factors = Normals.of(centres, covariances).factors
     # The columns of W give the variance that is left to each feature once all the others are known.
     precisions = factors * factors if form.is_diagonal else (factors * factors).sum(axis=1)
+    # A few wild rows may share a component, if it is wider in every direction than the class as a whole.
+    wide = (precisions.max(axis=1) < 1).reshape(starts, -1)
+    starved = (counts < np.where(wide, form.least_rows / 2, form.least_rows)).any(axis=1)
     spiked = (precisions.max(axis=1) * floors > 0.1 / form.n).reshape(starts, -1).any(axis=1)
     if len(factors) < len(centres):
         factors = factors.repeat(k, axis=0)
-    return weights, Normals(centres, factors), spiked | (counts.min(axis=1) < form.least_rows)
+    return weights, Normals(centres, factors), spiked | starved
 
 
 def expect(

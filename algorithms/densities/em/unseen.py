@@ -1,0 +1,53 @@
+"""How many components carry over to unseen rows, where BIC cannot be trusted to say."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from algorithms.arrays import Floats
+from algorithms.assess.folds import Folds, has_several_groups
+from algorithms.densities.em.forms import Form
+from algorithms.densities.em.search import GAIN, MOST_COMPONENTS, PATIENCE, Plan, Search, most_components
+from algorithms.densities.em.steps import Cloud
+from algorithms.models import Mixtures
+from algorithms.sample import Sample
+from algorithms.traces import Chart
+
+UNSEEN = Chart("Held-out fit by component count", "components", GAIN)
+ROUGH = Plan(components=None, algorithm="em", starts=4, steps=40, tolerance=3e-4, seed=0)
+
+
+def misleads_bic(own: Sample, form: Form) -> bool:
+    """BIC takes a class's rows to be independent and to outnumber the parameters. It would learn each batch."""
+    return own.ordered or has_several_groups(own) or len(own) < form.parameters(2)
+
+
+def lasting_components(cloud: Cloud, folds: Folds, name: str, seed: int) -> int:
+    """The count that best explains the rows of each fold from the other folds."""
+    points, journal = cloud.points(slice(None)), cloud.monitor.journal
+    parts = [(points[:, folds.trains(fold)], points[:, folds.of_row == fold]) for fold in range(folds.count)]
+    most = min(MOST_COMPONENTS, *(most_components(cloud.form, training.shape[1]) for training, _ in parts))
+    if most == 1:
+        return 1
+    clouds = [(_cloud_of(training, cloud), held_out) for training, held_out in parts]
+    scores: list[float] = []
+    best = 1
+    while (k := len(scores) + 1) <= min(most, best + PATIENCE):
+        plan = replace(ROUGH, components=k, seed=seed)
+        densities = [_mixture_of(part, plan).log_densities(held_out) for part, held_out in clouds]
+        scores.append(float(np.hstack(densities).mean()))
+        journal.point(UNSEEN, name, k, scores[-1] - scores[0])
+        # A count that collapses repeats a smaller one's score, but for rounding.
+        best = k if scores[-1] > scores[best - 1] + ROUGH.tolerance else best
+    journal.choose(UNSEEN, name, best)
+    return best
+
+
+def _mixture_of(cloud: Cloud, plan: Plan) -> Mixtures:
+    return Search(cloud, cloud.rows, plan, "", lambda _: None).best().mixture
+
+
+def _cloud_of(points: Floats, like: Cloud) -> Cloud:
+    return replace(like, points=lambda block: points[:, block], rows=points.shape[1], monitor=like.monitor.quiet())
