@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from algorithms.arrays import Floats
+from algorithms.arrays import Floats, Ints
 from algorithms.assess.folds import bounded_rows
 from algorithms.assess.heldout import HeldOut, Ledger
 from algorithms.assess.metrics import Interval, assess
@@ -23,7 +23,7 @@ from algorithms.training import Learner, check_classes
 MOST_STEPS = 12
 MOST_CANDIDATES = 40
 MOST_ROWS = 20_000
-NEAR = 0.05
+NEAR = 0.08
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,11 @@ class Selection:
         losses = np.array([brier_losses(each.evidence.log_densities, first.y, weights) for each in self.held_out])
         row_weights = (weights / np.maximum(first.counts, 1))[first.y]
         scores = losses @ row_weights
-        errors = ((losses - losses[scores.argmin()]) * row_weights).std(axis=1) * np.sqrt(len(first))
+        excess = (losses - losses[scores.argmin()]) * row_weights
+        errors = excess.std(axis=1) * np.sqrt(len(first))
+        if first.groups is not None:
+            # A feature that drifts helps or harms a whole group at once, so the groups are the evidence.
+            errors = np.maximum(errors, [_error_by_group(rows, first.groups) for rows in excess])
         near_best = scores - scores.min() <= np.maximum(errors, NEAR * scores.min()) + 1e-6
         return self.order[: int(near_best.argmax()) + 1]
 
@@ -78,6 +82,11 @@ def forward_selection(
             ledger.enter(held_out, scorer, known)
     curve = tuple(gathered(ledger, folds, group_name).within(rows, len(sample)) for ledger in ledgers)
     return Selection(tuple(columns[j] for j in order), curve)
+
+
+def _error_by_group(values: Floats, groups: Ints) -> float:
+    """The standard error of the values' sum."""
+    return float(np.linalg.norm(np.bincount(groups, values - values.mean())))
 
 
 def _class_weights(policy: Policy) -> Floats:

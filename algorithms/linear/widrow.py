@@ -13,6 +13,9 @@ from algorithms.linear.paths import MOST_PATHS, Paths
 from algorithms.linear.summator import Normalized, Passes, Step, Summator
 from algorithms.sample import Sample
 
+FEW_ROWS = 4  # for each feature; with fewer, the least squared error is reached by learning the rows' noise
+ENOUGH = 0.15  # of the targets' variance: the squared error at which such a fit stops
+
 
 class WidrowOptions(HyperplaneOptions, frozen=True):
     step: Step = None
@@ -46,7 +49,11 @@ def fit_widrow(sample: Sample, options: WidrowOptions, context: Context) -> Fit:
             total += summator.measure(lesson.rows[block], targets(block)) * (block.stop - block.start)
         return total / len(sample)
 
-    _, summary = summator.descend(one_pass, len(sample), options.passes)
+    shares, scarce = sample.counts / len(sample), len(sample) < FEW_ROWS * len(sample.features)
+    goal = ENOUGH * float(np.mean(4 * shares * (1 - shares))) if scarce and options.passes is None else 0.0
+    error, summary = summator.descend(one_pass, len(sample), options.passes, goal)
+    if error < goal:
+        summary += " With so few rows for each feature it stops early, before it learns their noise."
     model = lesson.fitted(summator.weights, options.cut, monitor)
     paths.finish(model)
     return Fit(model, notes=summator.notes, summary=summary)
