@@ -115,7 +115,7 @@ class _Tracer:
             self.least_error = float(np.sum((factor.triangle @ np.append(weights, -1)) ** 2)) / len(readings)
             best = self._in_units(self.least_error, weights)
         names = [term_name(term, readings.features) for term in design.columns[:-1][:MOST_PATHS] if with_batch]
-        self.paths = Paths(monitor, names, best)
+        self.paths = Paths(monitor, ["offset" if name == "1" else name for name in names], best)
 
     @np.errstate(over="ignore", invalid="ignore")
     def add(self, squared_error: float, weights: Floats) -> None:

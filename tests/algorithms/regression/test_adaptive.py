@@ -101,7 +101,7 @@ def test_weight_paths_end_at_the_batch_answer(method):
     monitor = Monitor()
     algorithms.fit(method, *plant(20_000), monitor=monitor)
     paths, levels = curves(monitor, WEIGHTS), curves(monitor, WEIGHTS, reference=True)
-    assert list(paths) == list(levels) == ["1", "x1", "x2", "x3"]
+    assert list(paths) == list(levels) == ["offset", "x1", "x2", "x3"]
     for name, path in paths.items():
         assert 100 < len(path) <= MOST_POINTS + 1
         assert path[-1, 1] == pytest.approx(levels[name][-1, 1], abs=0.03)
