@@ -37,7 +37,7 @@ analysis = Analysis(
         *collect_data_files("resources", excludes=["bundle"]),
         (str(ROOT / "docs"), "resources/manual"),
         *collect_data_files("chardet"),
-        *copy_metadata("quadric"),
+        *copy_metadata("quadric", recursive=True),  # the version, and the libraries' licences
     ],
     binaries=collect_dynamic_libs("hdf5plugin"),
     # Much is imported by name, or on first use.
