@@ -15,7 +15,7 @@ from algorithms.phrases import listed
 from algorithms.training import Learner
 from workbench.data.dataset import Role
 from workbench.state import analysis
-from workbench.state.document import Settings
+from workbench.state.document import Entry, Settings
 from workbench.state.problem import Problem
 from workbench.state.snapshot import Snapshot
 from workbench.state.views.complexity import selection_route
@@ -49,16 +49,19 @@ class SelectionView(RouteView):
     def __init__(self, hub: Hub) -> None:
         super().__init__(hub)
         self._count: int | None = None  # as the user chose it
+        self._narrowed: Entry | None = None  # as the last click on `use` left it
         self._whole: HeldOut | None = None  # of the last rule that was given every feature
         self.use = button("Use these", "", self._use, "primary")
         self.bar.addWidget(self.use)
 
     def subject(self, snapshot: Snapshot) -> Problem | None:
         """The curve outlasts its own use, so that another point can still be chosen."""
-        return self.problem if self._in_use() else snapshot.problem
+        entry, narrowed = snapshot.entry, self._narrowed
+        in_use = entry and narrowed and entry.raw is narrowed.raw and entry.edits is narrowed.edits
+        return self.problem if in_use else snapshot.problem
 
     def forget(self) -> None:
-        self._count = self._whole = None
+        self._count = self._narrowed = self._whole = None
         super().forget()
 
     def say(self, message: str) -> None:
@@ -82,7 +85,7 @@ class SelectionView(RouteView):
         if outcome and outcome.problem is problem and isinstance(held_out := outcome.fitted.held_out, HeldOut):
             self._whole = None if held_out.kind in ("test", "training") else held_out
         selection, count, whole = self.answer("Choosing features…"), self._count, self._whole
-        warning = OPTIMISTIC * (set(settings.screened) == set(names) and self.snapshot.document.test is None)
+        warning = OPTIMISTIC * (problem is not self.snapshot.problem and self.snapshot.document.test is None)
 
         def route(_: Monitor) -> Route[tuple[str, ...]]:
             found = selection_route(selection, names, policy, METHODS[learner.method].title, count, whole)
@@ -111,5 +114,5 @@ class SelectionView(RouteView):
             for name in self.problem.sample.features:
                 edits = edits.with_role(name, Role.feature if name in chosen else Role.ignored)
             self._count = len(chosen)
-            narrowed = replace(entry, edits=edits, settings=entry.settings.but(screened=chosen))
-            self.session.put("Use the best features", narrowed)
+            self._narrowed = replace(entry, edits=edits, settings=entry.settings.but(screened=chosen))
+            self.session.put("Use the best features", self._narrowed)
