@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +16,7 @@ from algorithms.blocks import points_of
 from algorithms.errors import InputError
 
 MOST_CLASSES = 200
+FIRST_LABELS = 1000
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,6 @@ def coded_labels(y: ArrayLike) -> tuple[Ints, tuple[Hashable, ...]]:
         labels = labels[:, 0]
     if labels.ndim != 1:
         raise InputError(f"y must hold one label for each row, but its shape is {labels.shape}.")
-    codes = np.full(len(labels), -1, np.int16)
     if labels.dtype == object:
         # NaN is unequal to itself, and pandas' NA compares to NA.
         known = {
@@ -98,13 +99,15 @@ def coded_labels(y: ArrayLike) -> tuple[Ints, tuple[Hashable, ...]]:
         }
         classes = _few(sorted(known, key=lambda label: (isinstance(label, str), label)))
         index = {label: k for k, label in enumerate(classes)}
-        return np.array([index.get(label, -1) for label in labels], np.int16), classes
+        return np.fromiter(map(index.get, labels, itertools.repeat(-1)), np.int16, len(labels)), classes
     # Comparing with a few classes is far faster than sorting, so find them in a part and check the rest.
-    found = np.unique(labels[:: max(len(labels) // 1000, 1)])
+    found = np.unique(labels[:: max(len(labels) // FIRST_LABELS, 1)])
     while True:
         found = found[found == found]
         classes = _few(found.tolist())
-        codes[:] = -1
+        if len(labels) <= FIRST_LABELS and labels.dtype.kind in "biuSU":  # all were seen, and none can be a gap
+            return found.searchsorted(labels).astype(np.int16), classes
+        codes = np.full(len(labels), -1, np.int16)
         for k, label in enumerate(found):
             codes += (labels == label) * np.int16(k + 1)
         rest = labels[codes < 0]

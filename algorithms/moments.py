@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -52,18 +53,22 @@ class Moments:
         return self.scatter / divisors.reshape(-1, *[1] * (self.scatter.ndim - 1))
 
     @property
+    def rows(self) -> int:
+        return sum(self.counts.tolist())
+
+    @property
     def pooled_freedom(self) -> int:
-        return int(self.counts.sum()) - int(np.count_nonzero(self.counts))
+        return self.rows - int(np.count_nonzero(self.counts))
 
     def pooled(self, unbiased: bool = True) -> Floats:
         total: Floats = self.scatter.sum(axis=0)
-        return total / max(self.pooled_freedom if unbiased else int(self.counts.sum()), 1)
+        return total / max(self.pooled_freedom if unbiased else self.rows, 1)
 
     @lazy
     def centre(self) -> Floats:
         """The mean of all rows; exact for a constant column."""
         origin: Floats = self.means[self.counts.argmax()]
-        centre: Floats = origin + self.counts @ (self.means - origin) / self.counts.sum()
+        centre: Floats = origin + self.counts @ (self.means - origin) / self.rows
         return centre
 
     def total(self) -> Floats:
@@ -71,7 +76,7 @@ class Moments:
         spread = (self.means - self.centre) * np.sqrt(self.counts)[:, None]
         between = (spread * spread).sum(axis=0) if self.is_diagonal else spread.T @ spread
         total: Floats = self.scatter.sum(axis=0) + between
-        return total / max(int(self.counts.sum()) - 1, 1)
+        return total / max(self.rows - 1, 1)
 
 
 def moments_of(
@@ -112,11 +117,11 @@ class _Sums:
 
     def add(self, rows: Floats, codes: Ints) -> None:
         order, sizes = codes.argsort(kind="stable"), np.bincount(codes, minlength=len(self.counts))
-        ends = sizes.cumsum()
-        if not self.counts.all():
-            new = (self.counts == 0) & (sizes > 0)
-            self.origins[new] = rows[order[(ends - sizes)[new]]]
-        spans = {k: slice(ends[k] - sizes[k], ends[k]) for k in sizes.nonzero()[0].tolist()}
+        edges = itertools.pairwise([0, *itertools.accumulate(sizes.tolist())])
+        spans = {k: slice(start, end) for k, (start, end) in enumerate(edges) if start < end}
+        for k, span in spans.items():
+            if not self.counts[k]:
+                self.origins[k] = rows[order[span.start]]
         points, ones = self._offsets(rows, codes, order, spans), np.ones(len(order))
         for k, span in spans.items():
             own = points[:, span]

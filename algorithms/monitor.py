@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import threading
 from collections.abc import Callable
 
@@ -47,6 +46,6 @@ class Monitor:
 
     def quiet(self) -> Monitor:
         """For inner work, such as one fold's fit: it shares Cancel, but shows no progress or traces."""
-        inner = copy.copy(self)
-        inner.journal, inner._on_progress = Journal(recording=False), None
+        inner = object.__new__(type(self))  # `copy.copy` is a noticeable part of a small fit
+        vars(inner).update(vars(self), journal=Journal(recording=False), _on_progress=None)
         return inner

@@ -96,6 +96,11 @@ class Sample:
         edges = np.arange(most + 1) * len(rows) // most
         return rows[np.random.default_rng(0).integers(edges[:-1], edges[1:])]
 
+    def shuffled_rows(self, seed: int = 0) -> Ints:
+        rows = np.arange(len(self), dtype=np.int32)
+        np.random.default_rng(seed).shuffle(rows)
+        return rows
+
     def take(self, rows: Ints, moments: Moments | None = None) -> Sample:
         return replace(
             self,

@@ -29,12 +29,15 @@ class Stakes(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         return Policy(self._priors(classes, counts), self._losses(classes), self.reject_cost, fallback, self.novelty)
 
     def _priors(self, classes: Sequence[str], counts: Ints) -> Floats:
-        given = np.zeros(len(classes))
+        sizes, given = np.maximum(counts, 1), np.zeros(len(classes))
+        if not self.priors:
+            shares: Floats = sizes / sizes.sum()
+            return shares
         for name, prior in self.priors.items():
             if not 0 < prior < math.inf:
                 raise InputError(f"The prior of {name} must be above zero, not {prior:g}.")
             given[_index(classes, name, "a prior")] = prior
-        others = np.maximum(counts, 1) * (given == 0)
+        others = sizes * (given == 0)
         if not others.any():
             return given / math.fsum(given)
         rest = 1 - math.fsum(given)

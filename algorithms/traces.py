@@ -75,7 +75,7 @@ class Journal:
         self._lock = threading.Lock()
         self._points: dict[tuple[Chart, str, bool], _Thinned[tuple[float, float]]] = {}
         self._chosen: dict[tuple[Chart, str], float] = {}
-        self._frames = _Thinned[Frame](MOST_FRAMES)
+        self._frames: _Thinned[Frame] = _Thinned(MOST_FRAMES)
 
     def point(self, chart: Chart, name: str, x: float, y: float, *, reference: bool = False) -> None:
         if not self.recording:

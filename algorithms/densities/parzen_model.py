@@ -88,7 +88,7 @@ class Parzen:
     @lazy
     def _tiles(self) -> list[tuple[Floats, float, list[Floats]]]:
         """For each class, the mean and the unit in u = (z − mean) / unit, and tiles of (u_i, log₂ w_i − ½|u_i|², 1)."""
-        tiles = []
+        tiles: list[tuple[Floats, float, list[Floats]]] = []
         for span, width in zip(self.spans, self.widths.tolist(), strict=True):
             rows, unit = self.rows[span], width * math.sqrt(math.log(2))  # powers of 2 are quicker than those of e
             mean = rows.sum(axis=0) / len(rows)

@@ -57,17 +57,19 @@ class Lesson:
 
     @staticmethod
     def of(sample: Sample, shuffle: bool, monitor: Monitor) -> Lesson:
-        order = np.random.default_rng(0).permutation(len(sample)) if shuffle else None
-        rows = sample.source
-        if shuffle or sample.rows is not None or sample.columns is not None or not rows.flags.c_contiguous:
+        order = sample.shuffled_rows() if shuffle else None
+        rows, y = sample.source, np.empty(len(sample), np.int16)
+        if copied := shuffle or sample.rows is not None or sample.columns is not None or not rows.flags.c_contiguous:
             rows = np.empty((len(sample), len(sample.features)), rows.dtype)
 
-            def fill(block: slice) -> None:
-                rows[block] = sample.points(block if order is None else order[block]).T
+        def fill(block: slice) -> None:
+            chosen = block if order is None else order[block]
+            y[block] = sample.appearance.take(sample.y[chosen])
+            if copied:
+                rows[block] = sample.points(chosen).T
 
-            parallel_map(fill, row_blocks(*rows.shape), monitor)
+        parallel_map(fill, row_blocks(len(y), rows.shape[1] if copied else 1), monitor)
         moments = sample.diagonal_moments
-        y = sample.appearance.take(sample.y if order is None else sample.y[order])
         return Lesson(rows, y, moments.centre.copy(), 1 / np.sqrt(moments.total()), sample)
 
     @property
