@@ -33,7 +33,7 @@ def cases():
         (Table(200, 4, classes=1), 2),
         (Table(2000, 500, classes=1), 2),
     ):
-        yield Case(f"robust fit, {table}", ratio, partial(screening, table))
+        yield Case(f"robust fit, {table}", ratio, partial(screening, table), slow=table.features > 100)
 
 
 def stepping(table):

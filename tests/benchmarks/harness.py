@@ -11,8 +11,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 LEAST_ROUNDS = 3
-ROUND_SECONDS = 1.5  # quick cases get as many rounds as fit in this
-PATIENCE_SECONDS = 15  # a peer slower than this is timed only once
+ROUND_SECONDS = 1.0  # quick cases get as many rounds as fit in this
+PATIENCE_SECONDS = 5  # a peer slower than this is timed only once
 HEADING = f"{'case':<58}{'ours':>10}{'peer':>10}{'ratio':>9}{'needed':>8}{'peak':>10}{'of data':>9}"
 
 
@@ -29,6 +29,7 @@ class Case:
     name: str
     ratio: float  # the least that the peer's time over ours may be
     prepare: Callable[[], Contest]
+    slow: bool = False  # the peer takes so long that the case is run only on request
 
 
 @dataclass(frozen=True)

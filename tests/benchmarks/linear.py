@@ -20,7 +20,8 @@ def cases():
         yield Case(f"perceptron, 10 passes, {table}", 3 if table is LARGE else 2, partial(perceptron, table))
     for table in (STREAM, SMALL, WIDE):
         for method in ("lms", "rls"):
-            yield Case(f"{method}, one pass, {table}", 50 if table is STREAM else 2, partial(adaptive, method, table))
+            ratio, slow = 50 if table is STREAM else 2, method == "rls" and table is WIDE
+            yield Case(f"{method}, one pass, {table}", ratio, partial(adaptive, method, table), slow)
 
 
 def least_squares(table):
