@@ -36,3 +36,10 @@ def test_the_python_in_the_manual_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec(examples("python.md", "python"), {})
     assert all(name in page("python.md") for name in (*algorithms.__all__, *workbench.__all__))
+
+
+def test_the_commands_in_the_tutorial_run(quadric):
+    for line in examples("tutorial.md", "sh").splitlines():
+        quadric(*shlex.split(line)[1:])
+    assert len(Path("decisions.csv").read_text(encoding="utf-8").splitlines()) == 5001
+    assert Path("firmware/stand_rule.c").exists()

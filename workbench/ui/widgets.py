@@ -187,6 +187,9 @@ class Choice(QComboBox):
         self.show_value(value)
         self.chosen.emit(self.value)
 
+    def sizeHint(self) -> QSize:
+        return super().sizeHint() + QSize(4, 0)  # the style sheet's padding is not all counted
+
     def keep_whole(self) -> None:
         """Let the neighbours give way when room is short."""
         self.setMinimumWidth(0)
