@@ -203,6 +203,8 @@ class Window(QMainWindow):
         if not self.restoreGeometry(QByteArray(_stored("geometry"))):
             screen = self.screen().availableGeometry()
             self.resize(min(screen.width(), 1720), min(screen.height(), 1000))
+            if self.height() > screen.height() - 40:  # the title bar would push the status bar off the screen
+                self.setWindowState(Qt.WindowState.WindowMaximized)
 
     def _present(self) -> None:
         snapshot, actions = self.session.snapshot, self.actions_by_name
