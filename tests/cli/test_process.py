@@ -43,6 +43,19 @@ def test_a_slip_opens_no_window(quadric, parts, opened):
     assert opened == []
 
 
+def test_no_display_gets_a_message(quadric, opened, monkeypatch):
+    monkeypatch.setattr("sys.platform", "linux")
+    for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"):
+        monkeypatch.delenv(name, raising=False)
+    assert ("needs a display" in quadric(status=2).err, opened) == (True, [])
+
+
+@posix
+def test_a_start_without_a_console():
+    with start("generate", "moons", "-o", "-", preexec_fn=lambda: os.close(1)) as process:
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
 @pytest.mark.parametrize(
     ("command", "unwanted"),
     [

@@ -28,10 +28,10 @@ INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports those signals
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
-    console.use_utf8()
+    console.prepare()
     try:
         status = _dispatch(arguments)
-        console.flush()
+        sys.stdout.flush()
     except KeyboardInterrupt:
         console.say("Stopped.")
         return INTERRUPTED
@@ -92,6 +92,9 @@ def _open_window(arguments: list[str]) -> int:
 
         console.show(f"Quadric {version()}")
         return 0
+    if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
+        console.complain("The window needs a display, and there is none. The commands in `quadric --help` need none.")
+        return BAD_INPUT
     from workbench import app
 
     return app.run(given.files)

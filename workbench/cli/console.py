@@ -14,6 +14,7 @@ import time
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -54,9 +55,12 @@ class _ProgressLine:
 _progress = _ProgressLine()
 
 
-def use_utf8() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
+def prepare() -> None:
+    """UTF-8 on any console. A program that was started without one writes into the void."""
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115
+        if isinstance(stream := getattr(sys, name), io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
@@ -75,8 +79,7 @@ def show_json(value: object) -> None:
 
 def say(message: str) -> None:
     _progress.wipe()
-    if sys.stderr:  # print would fall back on standard output
-        print(_harmless(message), file=sys.stderr, flush=True)
+    print(_harmless(message), file=sys.stderr, flush=True)
 
 
 def note(notes: Iterable[str]) -> None:
@@ -88,14 +91,9 @@ def complain(message: str) -> None:
     say(f"quadric: {message}")
 
 
-def flush() -> None:
-    if sys.stdout:
-        sys.stdout.flush()
-
-
 def abandon_output() -> None:
     """Otherwise Python tries the failed stream again as it exits, and prints a traceback."""
-    with suppress(OSError, AttributeError):
+    with suppress(OSError):
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
@@ -105,7 +103,7 @@ def watched() -> Iterator[Monitor]:
     from algorithms.monitor import Monitor
     from algorithms.traces import Journal
 
-    monitor = Monitor(_progress.draw if sys.stderr and sys.stderr.isatty() else None)
+    monitor = Monitor(_progress.draw if sys.stderr.isatty() else None)
     monitor.journal = Journal(recording=False)
     _progress.begin()
 

@@ -92,8 +92,8 @@ def problem_in(entry: Entry) -> Problem:
     return problem
 
 
-def analysed(given: argparse.Namespace, monitor: Monitor) -> tuple[Entry, Outcome]:
-    """The outcome's notes include those on reading."""
+def analysed(given: argparse.Namespace, monitor: Monitor) -> tuple[Entry, Outcome, Dataset | None]:
+    """The last is the test set. The outcome's notes include those on reading."""
     origin = origin_of(given, given.files)
     raw = _whole(given, origin, monitor)
     if raw is not None:
@@ -107,8 +107,8 @@ def analysed(given: argparse.Namespace, monitor: Monitor) -> tuple[Entry, Outcom
         test = test_set(given, entry, monitor)
         sample, outcome = analyse_stream(entry, monitor, test)
         files.checked(sample, given)
-    dataset = outcome.problem.dataset
-    return entry, replace(outcome, notes=(*outcome.notes, *_displaced(given, entry), *reading_notes(dataset, test)))
+    notes = (*outcome.notes, *_displaced(given, entry), *reading_notes(outcome.problem.dataset, test))
+    return entry, replace(outcome, notes=notes), test
 
 
 def reading_notes(dataset: Dataset, test: Dataset | None = None) -> list[str]:

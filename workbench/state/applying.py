@@ -32,8 +32,10 @@ class Counts:
 
     @property
     def text(self) -> str:
-        """'5,000 rows: 120 FAIL, 4,877 PASS and 3 with no decision (3 missing value).'"""
-        results = [f"{count:,} {name}" for name, count in self.classes.items() if count]
+        """'5,000 rows: 120 FAIL, 4,877 PASS and 3 with no decision (missing value: 3).'"""
+        results = [
+            f"{n:,} {name if name[:1].isalpha() else f'of class {name}'}" for name, n in self.classes.items() if n
+        ]
         if not self.classes:
             results.append(f"{self.rows - self.undecided:,} predicted")
         causes = "; ".join(f"{reason.text}: {count:,}" for reason, count in sorted(self.reasons.items()) if count)

@@ -44,7 +44,8 @@ def run(given: argparse.Namespace, monitor: Monitor) -> None:
         monitor = monitor.quiet()
     with files.offering_tables(), _opened(given.output) as stream:
         notes, counts = write_decisions(rule, chunks(), stream, monitor)
-    console.note([*reading_notes, *notes])
+    # The rule names its features, so what would be proposed for this file is beside the point.
+    console.note([*(note for note in reading_notes if " proposed " not in note), *notes])
     console.say(counts.text)
 
 
@@ -57,7 +58,7 @@ def _keeping(chunk: Dataset, names: list[str]) -> Dataset:
 def _opened(path: Path) -> Iterator[IO[bytes]]:
     if path == files.STANDARD_OUTPUT:
         yield sys.stdout.buffer
-        console.flush()
+        sys.stdout.flush()
     else:
         with replacing(path) as scratch, scratch.open("wb") as stream:
             yield stream

@@ -24,7 +24,7 @@ def run(given: argparse.Namespace, monitor: Monitor) -> None:
     # As in `quadric fit -o *.csv`, where the shell makes the first data file the output.
     if path.suffix.lower() != ".json" and path.is_file() and path.stat().st_size and not is_rule_file(path):
         raise InputError(f"Cannot write {path}: it exists and is not a rule file. Give -o a name that ends in .json.")
-    entry, outcome = work.analysed(given, monitor)
+    entry, outcome, _ = work.analysed(given, monitor)
     rule = stored_rule(outcome, entry)
     if path == files.STANDARD_OUTPUT:
         sys.stdout.buffer.write(encode(rule))

@@ -24,9 +24,9 @@ def run(given: argparse.Namespace, monitor: Monitor) -> None:
     if path.suffix.lower() not in SUFFIXES:
         raise InputError(f"Cannot tell the format of {path.name}: end its name in .html or .pdf.")
     monitor.journal = Journal()  # for the Convergence plot
-    entry, outcome = work.analysed(given, monitor)
+    entry, outcome, test = work.analysed(given, monitor)
     console.note(outcome.notes)
     from workbench import app
 
-    app.report(entry, outcome, path, monitor.journal)
+    app.report(entry, outcome, path, monitor.journal, test)
     console.say(f"Wrote {path}.")
