@@ -21,10 +21,9 @@ FIRST_ROWS = 400  # that every start is tried on, or eight for each feature
 FINALISTS = 10
 MOST_STEPS = 100
 REWEIGHTING = 0.975  # the share of a normal class that each refit keeps
-ORDINARY = 0.999  # the share of a normal class that lies within the limit, before any slack
-SLACK = 1.25  # on the squared distance, since real classes are a little heavier in the tails than normal ones
+ORDINARY = 0.999  # the share of a normal class that is not called an outlier
 MANY = 0.25  # of a class; more outliers than this are seldom mere bad readings
-DOUBT = 16  # more slack for each further share of the class that would be set aside
+DOUBT = 16  # how fast the limit on the squared distance grows with the share set aside beyond MANY
 WILD = 7  # robust sigmas in one feature; skew alone often reaches five
 FARTHEST = 1e6  # robust sigmas; a row beyond is drawn in, so that its square leaves digits for the others
 RIDGE = 1e-9  # of a robust variance: lets a subset that lies on a plane be inverted
@@ -112,7 +111,7 @@ def _readmitted(z: Floats, kept: Bools, padding: Floats, monitor: Monitor) -> tu
         count = int(kept.sum())
         apart = 1 - count / rows
         normal = _rounded(_normal_of(z[:, kept], ORDINARY, padding), min(2 * n / rows + apart / 2, 1))
-        limit = _reach(n, count, ORDINARY) * (SLACK + DOUBT * max(apart - MANY, 0))
+        limit = _reach(n, count, ORDINARY) * (1 + DOUBT * max(apart - MANY, 0))
         kept = kept | (normal.squared_distance(0, z) <= limit)
         if kept.sum() - count <= rows // 2000:
             break
@@ -126,7 +125,7 @@ def _rounded(normal: Normals, amount: float) -> Normals:
     return Normals.of(normal.centres, ((axes * np.maximum(variances, variances ** (1 - amount))) @ axes.T)[None])
 
 
-def _trimming_loss(n: int, share: float) -> float:
+def trimming_loss(n: int, share: float) -> float:
     """The part of a normal's variance that is left in its innermost `share`."""
     return float(scipy.special.chdtr(n + 2, scipy.special.chdtri(n, 1 - share))) / share if share < 1 else 1.0
 
@@ -134,7 +133,7 @@ def _trimming_loss(n: int, share: float) -> float:
 def _normal_of(z: Floats, share: float, padding: Floats) -> Normals:
     centre = z.mean(axis=1)
     offsets = z - centre[:, None]
-    covariance = offsets @ offsets.T / ((z.shape[1] - 1) * _trimming_loss(len(z), share))
+    covariance = offsets @ offsets.T / ((z.shape[1] - 1) * trimming_loss(len(z), share))
     return Normals.of(centre[None], _invertible(covariance[None], centre[None], padding))
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from algorithms.arrays import Bools, Floats, Ints
 from algorithms.blocks import parallel_map, row_blocks, single_threaded_blas
-from algorithms.densities.mcd import MANY, fit_screen, has_enough_rows
+from algorithms.densities.mcd import MANY, ORDINARY, fit_screen, has_enough_rows, trimming_loss
 from algorithms.densities.plugin import NormalOptions, fit_lda, fit_qda
 from algorithms.densities.unlabelled import one_class
 from algorithms.fits import Context, Fit
@@ -107,9 +107,11 @@ def _screen_class(sample: Sample, k: int, coverage: float, outlying: Bools, moni
 
 
 def _without(sample: Sample, outlying: Bools) -> Sample:
+    """The other rows, with their spread made up for the tails of a normal class that went with the outliers."""
     classes = len(sample.classes)
     codes = np.where(outlying, np.int16(classes), sample.y)
     moments = sample.moments_by(codes, classes + 1).of_classes(slice(classes))
+    moments = replace(moments, scatter=moments.scatter / trimming_loss(len(sample.features), ORDINARY))
     return sample.take(np.flatnonzero(~outlying), moments)
 
 

@@ -68,6 +68,13 @@ def test_planted_outliers_are_found_and_few_others(rows, n, bad):
     assert len(outliers) - bad <= 1 + rows / 500
 
 
+@pytest.mark.parametrize("n", [2, 4, 10])
+def test_a_clump_eight_sigmas_out_is_not_taken_back(n):
+    X = np.random.default_rng(0).normal(size=(500, n))
+    X[:100] += 8 / n**0.5
+    assert (robust_covariance(X).outliers < 100).sum() >= 98
+
+
 def test_clean_rows_keep_their_spread_however_few():
     rng = np.random.default_rng(0)
     assert np.mean([len(robust_covariance(rng.normal(size=(30, 4))).outliers) / 30 for _ in range(30)]) < 0.03
