@@ -161,8 +161,6 @@ def _follow_view(twin: PlotPanel, original: PlotPanel | None) -> None:
     plot = twin.plot
     if original and _axes(original.plot) == _axes(plot):
         plot.view.setRange(original.plot.view.viewRect(), padding=0)
-    for axis in (plot.bottom, plot.left):
-        axis.show()  # it has no size if it got its ruler while the plot was hidden
     plot.moved.emit()
 
 

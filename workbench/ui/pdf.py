@@ -39,8 +39,7 @@ def as_pdf(html: str, title: str) -> Generator[None, None, bytes]:
     writer.setResolution(RESOLUTION)
     writer.setTitle(f"{title}: rule report")
     writer.setCreator("Quadric")
-    document = _document(html)
-    yield from _keep_headings_with_their_parts(document)
+    document = yield from typeset(html)
     with QPainter(writer) as painter:
         painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
         for page in range(document.pageCount()):
@@ -51,7 +50,7 @@ def as_pdf(html: str, title: str) -> Generator[None, None, bytes]:
     return bytes(buffer.data().data())
 
 
-def _document(html: str) -> QTextDocument:
+def typeset(html: str) -> Generator[None, None, QTextDocument]:
     document, font = QTextDocument(), QFont(QApplication.font())
     font.setPixelSize(12)
     font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
@@ -60,6 +59,7 @@ def _document(html: str) -> QTextDocument:
     document.setDocumentMargin(0)
     document.setHtml(html)
     document.setPageSize(BODY.size())
+    yield from _keep_headings_with_their_parts(document)
     return document
 
 
@@ -75,6 +75,7 @@ def _keep_headings_with_their_parts(document: QTextDocument) -> Iterator[None]:
             bottom = layout.blockBoundingRect(pictured).bottom() if pictured else top + ROOM_AFTER_HEADING
             if top // BODY.height() != bottom // BODY.height():
                 _break_before(first)
+                document.setPageSize(BODY.size())  # starts afresh: after a change, Qt never ends a layout under way
             yield
         block = block.next()
 
