@@ -88,14 +88,14 @@ class Parzen:
     @lazy
     def _tiles(self) -> list[tuple[Floats, float, list[Floats]]]:
         """For each class, the mean and the unit in u = (z − mean) / unit, and tiles of (u_i, log₂ w_i − ½|u_i|², 1)."""
-        tiles: list[tuple[Floats, float, list[Floats]]] = []
+        tiles = []
         for span, width in zip(self.spans, self.widths.tolist(), strict=True):
             rows, unit = self.rows[span], width * math.sqrt(math.log(2))  # powers of 2 are quicker than those of e
             mean = rows.sum(axis=0) / len(rows)
             u = (rows - mean) / unit
             whole = np.ones((len(mean) + 2, len(u)))
             whole[:-2], whole[-2] = u.T, np.log2(self.weights[span]) - 0.5 * np.vecdot(u, u)
-            parts = [whole[:, start : start + TILE_ROWS].copy() for start in range(0, len(u), TILE_ROWS)]
+            parts: list[Floats] = [whole[:, start : start + TILE_ROWS].copy() for start in range(0, len(u), TILE_ROWS)]
             tiles.append((mean, unit, parts))
         return tiles
 

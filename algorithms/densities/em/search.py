@@ -257,8 +257,10 @@ class Search:
         for step in range(taken, min(taken + steps, limit)):
             if not len(field := runs.rising(field, tolerance)):
                 return
-            if step >= HEAT and (runs.log_likelihoods + runs.gains * (limit - step))[field].max() < bar - CLEAR_GAIN:
-                return
+            if step > 1:
+                doubt = CLEAR_GAIN * max(HEAT / step, 1) ** 2  # an early pace may yet quicken
+                if (runs.log_likelihoods[field] + runs.gains[field] * (limit - step)).max() < bar - doubt:
+                    return
             runs.step(field)
             if self._journal.recording and step + 1 == max(map(len, runs.paths)):
                 gain = runs.log_likelihoods.max() - self.single.log_likelihood

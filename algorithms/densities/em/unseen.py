@@ -16,6 +16,7 @@ from algorithms.sample import Sample
 from algorithms.traces import Chart
 
 UNSEEN = Chart("Held-out fit by component count", "components", GAIN)
+HOPELESS = 10  # log-likelihood per row: a count that loses so much has far too few rows, and a larger one fewer
 ROUGH = Plan(components=None, algorithm="em", starts=4, steps=40, tolerance=3e-4, seed=0)
 
 
@@ -41,6 +42,8 @@ def lasting_components(cloud: Cloud, folds: Folds, name: str, seed: int) -> int:
         journal.point(UNSEEN, name, k, scores[-1] - scores[0])
         # A count that collapses repeats a smaller one's score, but for rounding.
         best = k if scores[-1] > scores[best - 1] + ROUGH.tolerance else best
+        if scores[-1] < scores[best - 1] - HOPELESS:
+            break
     journal.choose(UNSEEN, name, best)
     return best
 
