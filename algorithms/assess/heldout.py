@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from algorithms.arrays import Ints
+from algorithms.arrays import Bools, Ints
 from algorithms.assess.folds import has_spread_groups
 from algorithms.assess.intervals import Clusters, clusters_of
 from algorithms.blocks import parallel_map, row_blocks
@@ -73,8 +73,12 @@ class Ledger:
         shape = (len(sample.classes), len(sample))
         self.log_densities = np.empty(shape)
         self._missing = np.zeros(len(sample), bool)
-        self._untypical, self._candidates = np.ones((2, *shape), bool)
+        self._untypical = np.ones(shape, bool)
         self._has_fixed_limits = False
+
+    @lazy
+    def _candidates(self) -> Bools:
+        return np.ones(self._untypical.shape, bool)
 
     def enter(self, rows: Ints, scorer: Scorer | None, classes: Ints) -> None:
         """Ask `scorer`, which knows only `classes`, about these rows. Without one, those classes are all alike."""
