@@ -40,10 +40,13 @@ def shared():
 def desktop(qapp, tmp_path, monkeypatch):
     """A styled application whose settings, logs and recovery files live in a fresh folder."""
     from workbench.app import prepare
+    from workbench.ui.upkeep import Collector
 
     monkeypatch.setenv("QUADRIC_HOME", str(tmp_path / "home"))
     prepare(qapp)
-    return qapp
+    collector = Collector()  # as in the product: a collection on a worker could destroy Qt objects there
+    yield qapp
+    collector.stop()
 
 
 @pytest.fixture
@@ -60,12 +63,11 @@ def hub(desktop):
 
 @pytest.fixture
 def window(desktop, qtbot):
+    from workbench.state.document import Document
     from workbench.ui.window import Window
 
     window = Window()
-    qtbot.addWidget(
-        window, before_close_func=lambda window: window.session.load(type(window.session.snapshot.document)())
-    )
+    qtbot.addWidget(window, before_close_func=lambda window: window.session.load(Document()))
     window.resize(1366, 768)
     window.show()
     return window

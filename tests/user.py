@@ -85,8 +85,7 @@ class User:
 
     def pick(self, listing, name, *entries):
         """From the menu of one line in the Data dock."""
-        (item,) = listing.findItems(name, Qt.MatchFlag.MatchExactly)
-        listing.setCurrentItem(item)
+        listing.choose([line.cells[0] for line in listing.lines].index(name))
         listing.show_menu()
         first = menu = QApplication.activePopupWidget()
         for entry in entries:

@@ -95,8 +95,8 @@ class Monkey:
             self.rng.choice(list(self.window.workspace.docks.values())).bring_up()
 
     def use_menu(self):
-        if (listing := self.any(Listing)) and listing.topLevelItemCount():
-            listing.setCurrentItem(listing.item(self.rng.randrange(listing.topLevelItemCount())))
+        if (listing := self.any(Listing)) and listing.lines:
+            listing.choose(self.rng.randrange(len(listing.lines)))
             menu = QMenu()
             listing.fill_menu(menu, listing.chosen or [0])
             actions = [

@@ -23,7 +23,7 @@ class ClassList(Listing):
         self._names: list[str] = []
         self._problem: Problem | None = None
         self.setSelectionMode(self.SelectionMode.ExtendedSelection)
-        self.itemActivated.connect(lambda: self.show_menu())
+        self.activated.connect(lambda: self.show_menu())
 
     def show_problem(self, problem: Problem | None) -> None:
         self._problem = problem

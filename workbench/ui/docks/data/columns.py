@@ -6,9 +6,9 @@ import math
 from functools import partial
 
 import msgspec
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QKeyEvent, QResizeEvent
-from PySide6.QtWidgets import QMenu, QTreeWidgetItem
+from PySide6.QtWidgets import QMenu
 
 from algorithms.phrases import counted
 from workbench.data.dataset import Column, Dataset, Role
@@ -38,7 +38,7 @@ class ColumnList(Listing):
         self._hub = hub
         self._columns: tuple[Column, ...] = ()
         self.setSelectionMode(self.SelectionMode.ExtendedSelection)
-        self.itemClicked.connect(self._click)
+        self.clicked.connect(self._click)
 
     def show_dataset(self, dataset: Dataset) -> None:
         self._columns = dataset.columns
@@ -93,9 +93,9 @@ class ColumnList(Listing):
         else:
             super().keyPressEvent(event)
 
-    def _click(self, item: QTreeWidgetItem, cell: int) -> None:
-        if cell == ROLE_CELL:
-            self.show_menu(self.viewport().mapToGlobal(self.visualRect(self.indexFromItem(item, cell)).bottomLeft()))
+    def _click(self, index: QModelIndex) -> None:
+        if index.column() == ROLE_CELL:
+            self.show_menu(self.viewport().mapToGlobal(self.visualRect(index).bottomLeft()))
 
     def _label_from(self, column: Column) -> None:
         from workbench.ui.dialogs.limit_label import LimitLabelDialog

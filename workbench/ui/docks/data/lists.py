@@ -4,13 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from PySide6.QtCore import QPoint, QSize, Qt
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QItemSelectionModel,
+    QModelIndex,
+    QObject,
+    QPersistentModelIndex,
+    QPoint,
+    QSize,
+    Qt,
+)
 from PySide6.QtGui import QColor, QContextMenuEvent, QIcon
-from PySide6.QtWidgets import QHeaderView, QMenu, QSizePolicy, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QHeaderView, QMenu, QSizePolicy, QTreeView
 
 from workbench.state.session import Session
 from workbench.ui.widgets import one_line, popup_menu, tip
+
+Index = QModelIndex | QPersistentModelIndex
+ROOT, ROLE = QModelIndex(), Qt.ItemDataRole
+ONLY_THIS_LINE = QItemSelectionModel.SelectionFlag.ClearAndSelect | QItemSelectionModel.SelectionFlag.Rows
 
 
 @dataclass(frozen=True)
@@ -21,14 +35,51 @@ class Line:
     icon: QIcon | None = None
 
 
-class Listing(QTreeWidget):
+class LinesModel(QAbstractTableModel):
+    def __init__(self, parent: QObject, cells: int) -> None:
+        super().__init__(parent)
+        self.lines: Sequence[Line] = ()
+        self._cells = cells
+
+    def show_lines(self, lines: Sequence[Line]) -> None:
+        if len(lines) == len(self.lines):
+            self.lines = lines
+        else:
+            self.beginResetModel()
+            self.lines = lines
+            self.endResetModel()
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return 0 if parent.isValid() else len(self.lines)
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return 0 if parent.isValid() else self._cells
+
+    def data(self, index: Index, role: int = ROLE.DisplayRole) -> Any:
+        line, place = self.lines[index.row()], index.column()
+        match role:
+            case ROLE.DisplayRole:
+                return one_line(line.cells[place], 80)
+            case ROLE.ToolTipRole:
+                return tip(line.help)
+            case ROLE.ForegroundRole:
+                return QColor(line.colours[place])
+            case ROLE.DecorationRole if not place:
+                return line.icon
+            case ROLE.TextAlignmentRole if place:
+                return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+        return None
+
+
+class Listing(QTreeView):
     """Lines of cells, with a menu for the selected ones. The first cell takes the width that is left."""
 
     def __init__(self, session: Session, name: str, cells: int, most_lines: int | None = None) -> None:
         super().__init__()
         self.session, self._most_lines = session, most_lines
         self.setAccessibleName(name)
-        self.setColumnCount(cells)
+        self._model = LinesModel(self, cells)
+        self.setModel(self._model)
         self.setHeaderHidden(True)
         self.setRootIsDecorated(False)
         self.setUniformRowHeights(True)
@@ -42,31 +93,20 @@ class Listing(QTreeWidget):
             self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
 
     @property
-    def chosen(self) -> list[int]:
-        return sorted(self.indexOfTopLevelItem(item) for item in self.selectedItems())
+    def lines(self) -> Sequence[Line]:
+        return self._model.lines
 
-    def item(self, index: int) -> QTreeWidgetItem:
-        item = self.topLevelItem(index)
-        assert item is not None
-        return item
+    @property
+    def chosen(self) -> list[int]:
+        return sorted(index.row() for index in self.selectionModel().selectedRows())
+
+    def choose(self, line: int) -> None:
+        self.selectionModel().setCurrentIndex(self._model.index(line, 0), ONLY_THIS_LINE)
 
     def show_lines(self, lines: Sequence[Line]) -> None:
-        """In place, so that the selection and the scrolling stay."""
-        while self.topLevelItemCount() > len(lines):
-            self.takeTopLevelItem(len(lines))
-        self.addTopLevelItems([QTreeWidgetItem() for _ in range(len(lines) - self.topLevelItemCount())])
-        self.model().blockSignals(True)  # one repaint, not one for each cell
-        for index, line in enumerate(lines):
-            item, help = self.item(index), tip(line.help)
-            item.setIcon(0, line.icon or QIcon())
-            for place, (text, colour) in enumerate(zip(line.cells, line.colours, strict=True)):
-                item.setText(place, one_line(text, 80))
-                item.setToolTip(place, help)
-                item.setForeground(place, QColor(colour))
-                if place:
-                    item.setTextAlignment(place, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self.model().blockSignals(False)
-        for place in range(1, self.columnCount()):
+        """While there are as many as before, the selection and the scrolling stay."""
+        self._model.show_lines(lines)
+        for place in range(1, self._model.columnCount()):
             widths = [self.fontMetrics().horizontalAdvance(text) for text in {line.cells[place] for line in lines}]
             self.setColumnWidth(place, max(widths, default=0) + 10)
         self.viewport().update()
@@ -79,13 +119,15 @@ class Listing(QTreeWidget):
         if chosen := self.chosen:
             menu = popup_menu(self)
             self.fill_menu(menu, chosen)
-            menu.popup(place or self.viewport().mapToGlobal(self.visualItemRect(self.item(chosen[0])).bottomLeft()))
+            menu.popup(
+                place or self.viewport().mapToGlobal(self.visualRect(self._model.index(chosen[0], 0)).bottomLeft())
+            )
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         self.show_menu(event.globalPos() if event.reason() == QContextMenuEvent.Reason.Mouse else None)
 
     def sizeHint(self) -> QSize:
-        return QSize(200, self.height_of(min(self.topLevelItemCount(), self._most_lines or 4)))
+        return QSize(200, self.height_of(min(len(self.lines), self._most_lines or 4)))
 
     def height_of(self, lines: int) -> int:
         return lines * max(self.sizeHintForRow(0), 1) + 4

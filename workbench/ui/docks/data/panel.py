@@ -46,4 +46,4 @@ class DataPanel(Panel):
         if snapshot.entry:
             self.columns.show_dataset(problem.dataset if problem else snapshot.entry.raw)
         for listing in (self.columns, self.classes):  # the two share the room by their lengths
-            self._layout.setStretchFactor(listing, min(listing.topLevelItemCount(), 30) + 1)
+            self._layout.setStretchFactor(listing, min(len(listing.lines), 30) + 1)

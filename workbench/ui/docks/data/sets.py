@@ -17,7 +17,7 @@ class SetList(Listing):
         super().__init__(hub.session, "Data sets", 2, most_lines=4)
         self._hub = hub
         self._keys: list[int] = []
-        self.itemSelectionChanged.connect(self._activate)
+        self.selectionModel().selectionChanged.connect(self._activate)
 
     def show_document(self, document: Document) -> None:
         colours, lines = theme.current(), []
@@ -28,16 +28,15 @@ class SetList(Listing):
             cells = (entry.name, "test set" if is_test else f"{entry.raw.rows:,}")
             lines.append(Line(cells, "\n".join(about), (colours.text, colours.accent if is_test else colours.muted)))
         self._keys = [entry.key for entry in document.entries]
-        self.blockSignals(True)
         self.show_lines(lines)
         if document.active_key in self._keys:
-            self.setCurrentItem(self.item(self._keys.index(document.active_key)))
-        self.blockSignals(False)
+            self.choose(self._keys.index(document.active_key))
 
     def fill_menu(self, menu: QMenu, chosen: list[int]) -> None:
         self._hub.actions.fill(menu, DATA_SET_MENU)
 
     def _activate(self) -> None:
-        for index in self.chosen:
-            if self.session.snapshot.document.entry(self._keys[index]):
-                self.session.activate(self._keys[index])
+        document = self.session.snapshot.document
+        for key in [self._keys[index] for index in self.chosen]:
+            if key != document.active_key and document.entry(key):
+                self.session.activate(key)
