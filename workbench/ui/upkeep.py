@@ -38,9 +38,11 @@ def warm_up() -> None:
 class Collector(QTimer):
     """Collects garbage on the GUI thread only. A collection begun by a worker could destroy Qt objects there."""
 
+    _modules = 0  # how many there were at the last freeze
+
     def __init__(self) -> None:
         super().__init__(interval=1000)
-        self._ticks = self._modules = 0
+        self._ticks = 0
         gc.disable()
         self.timeout.connect(self._collect)
         self.start()
@@ -49,6 +51,6 @@ class Collector(QTimer):
         self._ticks += 1
         if len(sys.modules) > self._modules + LIBRARY_SIZE:
             # A library's objects never die, and searching them all would stall the window for 100 ms.
-            self._modules = len(sys.modules)
+            Collector._modules = len(sys.modules)
             gc.freeze()
         gc.collect(1 if self._ticks % 10 else 2)
