@@ -48,7 +48,8 @@ def test_png_and_svg_match_the_window_and_leave_it_as_it_was(user):
         assert np.abs(coarse(png, size) - coarse(before, size)).mean() < 1.5, title
         inside = plot.view.sceneBoundingRect().toRect().adjusted(2, 2, -2, -2)
         pair = [coarse(image.copy(inside), inside.size()) for image in (drawn(svg, size), before)]
-        assert np.abs(pair[0] - pair[1]).mean() < 1.5, title
+        # The window puts a marker on whole pixels. Without its markers or its shading, a plot is off by all its ink.
+        assert np.abs(pair[0] - pair[1]).mean() < 0.3 * (255 - pair[1]).mean(), title
         assert plot.viewport().grab().toImage() == before, title
 
 
