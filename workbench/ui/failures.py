@@ -19,6 +19,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QPlainTextEdit, QWidget
 from workbench.folders import user_folder
 from workbench.ui.dialogs.base import MARGIN, code_font, push_button
 from workbench.ui.widgets import ElidedLabel, column, explained, label, row
+from workbench.version import version
 
 LOG_BYTES, OLD_LOGS = 1_000_000, 3
 MOST_SHOWN = 5  # different errors in one dialog
@@ -115,9 +116,4 @@ class FailureDialog(QDialog):
 
 @cache
 def _versions() -> str:
-    from importlib import metadata
-
-    program = "Quadric"
-    with suppress(metadata.PackageNotFoundError):
-        program += f" {metadata.version('quadric')}"
-    return f"{program}, Python {platform.python_version()}, Qt {qVersion()}, {platform.platform()}"
+    return f"Quadric {version()}, Python {platform.python_version()}, Qt {qVersion()}, {platform.platform()}"

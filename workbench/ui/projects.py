@@ -134,6 +134,8 @@ class Projects:
         self._session.load(project.document, path, saved=saved)
         if project.document.entries and project.layout:
             self._workspace().restore_layout(project.layout)
+        if project.notes:
+            self._session.refuse(" ".join(project.notes))
 
     def _free_to_leave(self, given_up: Document | None) -> bool:
         self._end_typing()

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import msgspec
@@ -11,6 +11,8 @@ import numpy as np
 
 from algorithms.errors import InputError
 from algorithms.methods import method_named
+from algorithms.options import parse
+from algorithms.phrases import listed
 from workbench.data.dataset import Dataset
 from workbench.data.edits import Edits
 from workbench.data.generated import truth_of
@@ -31,6 +33,7 @@ class Project:
     document: Document
     fitted: Mapping[int, StoredRule] = field(default_factory=dict)  # by the entry's key
     layout: bytes = b""
+    notes: tuple[str, ...] = ()  # on what could not be taken from the file
 
     @property
     def datasets(self) -> list[Dataset]:
@@ -73,39 +76,66 @@ def put_work(writer: Writer, project: Project) -> records.Work:
 
 
 def get_work(reader: Reader, work: records.Work, datasets: Sequence[Dataset]) -> Project:
-    rules = [NamedRule(rule.name, rule_file.decode(reader.content(rule.json), rule.name)) for rule in work.rules]
-    entries = [_get_entry(reader, entry, _at(datasets, entry.table), rules) for entry in work.entries]
+    """A rule or a setting that cannot be used costs only itself, and never the rest of the work."""
+    notes: list[str] = []
+
+    def get_rule(stored: records.Array, name: str) -> NamedRule | None:
+        try:
+            return NamedRule(name, rule_file.decode(reader.content(stored), name))
+        except InputError as error:
+            notes.append(f"A saved rule was left out, so check the rule that is in use. {error}")
+            return None
+
+    rules = [get_rule(rule.json, rule.name) for rule in work.rules]
+    entries, fitted = [], {}
+    for record in work.entries:
+        entry = _get_entry(reader, record, _at(datasets, record.table), rules)
+        settings, unknown = _known_settings(entry.settings)
+        entries.append(replace(entry, settings=settings))
+        if unknown:
+            notes.append(f"{entry.name}: this release does not know {listed(unknown)}, and uses its defaults instead.")
+        if record.fitted and (rule := get_rule(record.fitted, f"The rule of {entry.name}")):
+            fitted[entry.key] = rule.stored
     active, test = (None if place is None else _at(entries, place).key for place in (work.active, work.test))
-    fitted = {
-        entry.key: rule_file.decode(reader.content(record.fitted), f"The rule of {entry.name}")
-        for entry, record in zip(entries, work.entries, strict=True)
-        if record.fitted
-    }
-    document = Document(tuple(entries), active, test, tuple(_at(rules, place) for place in work.opened))
-    return Project(document, fitted, reader.content(work.layout))
+    opened = tuple(rule for place in work.opened if (rule := _at(rules, place)))
+    return Project(Document(tuple(entries), active, test, opened), fitted, reader.content(work.layout), tuple(notes))
 
 
-def _get_entry(reader: Reader, entry: records.Entry, raw: Dataset, rules: Sequence[NamedRule]) -> Entry:
+def _get_entry(reader: Reader, entry: records.Entry, raw: Dataset, rules: Sequence[NamedRule | None]) -> Entry:
     text, rows = entry.origin.pasted, entry.edits.excluded
     origin = _recast(entry.origin, Origin, pasted=from_utf8(reader.content(text)) if text else None)
     edits = _recast(entry.edits, Edits, excluded=tuple(get_rows(reader, rows, raw.rows).tolist()) if rows else ())
-    settings = _recast(entry.settings, Settings)
-    # The window takes these two for granted. Any other fault in the settings is shown in Result.
-    validation_of(settings)
-    if settings.method:
-        method_named(settings.method)
+    if origin.recipe and not _accepted(truth_of, origin.recipe):
+        origin = Origin()  # the rows outlive their generator
     applied = None if entry.applied is None else _at(rules, entry.applied)
-    return Entry(entry.name, raw, _with_known_recipe(origin), edits, settings, applied)
+    return Entry(entry.name, raw, origin, edits, _recast(entry.settings, Settings), applied)
 
 
-def _with_known_recipe(origin: Origin) -> Origin:
-    """The rows outlive a generator that this release no longer has."""
+def _known_settings(settings: Settings) -> tuple[Settings, list[str]]:
+    """Without whatever this release would refuse, and what that is."""
+    unknown = []
+    if settings.method and not _accepted(method_named, settings.method):
+        unknown.append(f"the method {settings.method}")
+        settings = settings.but(method=None)
+    if not _accepted(validation_of, settings):
+        unknown.append("the settings of the held-out figure")
+        settings = settings.but(validation={})
+    options = {name: given for name, given in settings.options.items() if _accepted(_parse_options, (name, given))}
+    unknown += [f"the options of {name}" for name in settings.options if name not in options]
+    return settings.but(options=options), unknown
+
+
+def _parse_options(named: tuple[str, dict[str, Any]]) -> object:
+    name, given = named
+    return parse(method_named(name).options, given, name)
+
+
+def _accepted(check: Callable[[T], object], value: T) -> bool:
     try:
-        if origin.recipe:
-            truth_of(origin.recipe)
+        check(value)
     except InputError:
-        return Origin()
-    return origin
+        return False
+    return True
 
 
 def _recast(struct: msgspec.Struct, kind: type[T], **bulky: Any) -> T:
