@@ -9,7 +9,7 @@ import numpy as np
 import scipy
 
 from algorithms.arrays import Floats, Ints
-from algorithms.blocks import along_rows
+from algorithms.blocks import SHORT_RUN, along_rows
 from algorithms.lazy import lazy
 
 BAND = 64  # rows of a large factor that are multiplied at once, so as to skip most of its zeros
@@ -86,9 +86,10 @@ class Normals:
 
     def whitened(self, j: int, points: Floats) -> Floats:
         """W (x − μ) for density j. Subtracting first keeps the digits that expanding the square would lose."""
-        offsets = points - self.centres[j, :, None]
+        offsets: Floats = np.subtract(points, self.centres[j, :, None], order="C" if len(points) <= SHORT_RUN else "K")
         if self.is_diagonal:
-            return np.multiply(offsets, self.factors[j, :, None], out=offsets)
+            offsets *= self.factors[j, :, None]
+            return offsets
         factor, whitened = self.factors[j], np.empty(offsets.shape)
         for start in range(0, len(factor), BAND):
             end = start + BAND

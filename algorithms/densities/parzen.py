@@ -223,7 +223,7 @@ class _Probes:
                     monitor.check()
                     densities[index, :, block] = model.log_densities_at(distances) - np.log(np.where(left, left, 1))
 
-        parallel_map(judge, row_blocks(len(self.rows), len(first.rows), least=1))
+        parallel_map(judge, first.blocks(len(self.rows)))
         return densities
 
 

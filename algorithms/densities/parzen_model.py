@@ -62,6 +62,10 @@ class Parzen:
         distances: Floats = scipy.spatial.distance.cdist(z, self.rows, metric)
         return distances
 
+    def blocks(self, queries: int) -> list[slice]:
+        """For `log_densities_at`, which takes one class at a time, so that many small classes allow more queries."""
+        return row_blocks(queries, max(*self.counts, len(self.rows) // 8), least=1)
+
     def log_densities_at(self, distances: Floats) -> Floats:
         """From `distances`, in which an infinite entry leaves that stored row out."""
         widths = self.widths[:, None]
@@ -81,7 +85,7 @@ class Parzen:
 
     def _in_logs(self, z: Floats) -> Floats:
         densities = np.empty((len(self.counts), len(z)))
-        for block in row_blocks(len(z), len(self.rows), least=4):
+        for block in self.blocks(len(z)):
             densities[:, block] = self.log_densities_at(self.distances(z[block]))
         return densities
 

@@ -16,7 +16,7 @@ from algorithms.sample import Sample
 from algorithms.traces import Chart
 
 UNSEEN = Chart("Held-out fit by component count", "components", GAIN)
-HOPELESS = 10  # log-likelihood per row: a count that loses so much has far too few rows, and a larger one fewer
+HOPELESS = 3  # log-likelihood per row: a count that loses so much has far too few rows, and a larger one fewer
 ROUGH = Plan(components=None, algorithm="em", starts=4, steps=40, tolerance=3e-4, seed=0)
 
 
