@@ -70,7 +70,9 @@ class Trial:
         sample, present = sample.of_present_classes()
         rows = min(ROWS, max(VALUES // len(sample.features), 200))
         few = sample.thinned(max(rows // len(present), 20))
-        values, ranks = np.stack(parallel_map(_scalings, list(few.points()), monitor), axis=1)
+        points = few.points()
+        blocks = row_blocks(len(points), len(few), least=1)
+        values, ranks = np.hstack(parallel_map(lambda block: _scalings(points[block]), blocks, monitor))
         weights = tuning_weights(few.counts) if weights is None else weights[present] / weights[present].sum()
         return Trial((few.with_values(values.T), few.with_values(ranks.T)), make_folds(few, 5).of_row, weights, monitor)
 
@@ -111,16 +113,17 @@ class Trial:
         return scores
 
 
-def _scalings(values: Floats) -> tuple[Floats, Floats]:
+def _scalings(points: Floats) -> Floats:
     """Standardised, and by rank. Gaps are filled from any other rows, so a feature loses merit with its readings."""
-    known = np.isfinite(values)
-    if not known.any():
-        return np.zeros(len(values)), np.zeros(len(values))
-    if not known.all():
-        values = np.where(known, values, np.random.default_rng(0).choice(values[known], len(values)))
-    offsets = values - np.partition(values, len(values) // 2)[len(values) // 2]
-    offsets /= abs(offsets).max() or 1
-    return (offsets - offsets.mean()) / (offsets.std() or 1), normal_scores(values)
+    values, known, rows = np.array(points, order="C"), np.isfinite(points), points.shape[1]
+    for j in np.flatnonzero(~known.all(axis=1)):
+        others = np.random.default_rng(0).choice(values[j, known[j]], rows) if known[j].any() else 0
+        values[j] = np.where(known[j], values[j], others)
+    offsets = values - np.partition(values, rows // 2)[:, rows // 2, None]
+    extents = abs(offsets).max(axis=1, keepdims=True)
+    offsets /= np.where(extents, extents, 1)
+    offsets -= offsets.mean(axis=1, keepdims=True)
+    return np.array([offsets / np.where(extents, offsets.std(axis=1, keepdims=True), 1), normal_scores(values)])
 
 
 def _fold_moments(points: Floats, cells: Ints, folds: int, classes: int) -> tuple[Ints, Floats, Floats]:

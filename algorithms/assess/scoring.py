@@ -37,7 +37,13 @@ def brier_losses(log_densities: Floats, y: Ints, weights: Floats, regrets: Float
 
 
 def normal_scores(values: Floats) -> Floats:
-    """Each value's rank, as a quantile of the standard normal. Equal values share one."""
-    _, places, ties = np.unique(values, return_inverse=True, return_counts=True)
-    scores: Floats = scipy.special.ndtri((np.cumsum(ties) - ties / 2) / len(values))[places]
+    """Each value's rank along the last axis, as a quantile of the standard normal. Equal values share one."""
+    order, count = values.argsort(), values.shape[-1]
+    ordered, is_first = np.take_along_axis(values, order, -1), np.ones(values.shape, bool)
+    is_first[..., 1:] = ordered[..., 1:] != ordered[..., :-1]
+    starts = np.flatnonzero(is_first)
+    ties = np.diff(starts, append=values.size)
+    quantiles = scipy.special.ndtri((starts % count + ties / 2) / count)
+    scores = np.empty(values.shape)
+    np.put_along_axis(scores, order, quantiles.repeat(ties).reshape(values.shape), -1)
     return scores

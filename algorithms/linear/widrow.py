@@ -16,6 +16,8 @@ from algorithms.sample import Sample
 FEW_ROWS = 4  # for each feature; with fewer, the least squared error is reached by learning the rows' noise
 ENOUGH = 0.15  # of the targets' variance: the squared error at which such a fit stops
 
+MOST_COMPARED = 1000  # features; with more, the least-squares answer to draw beside the paths costs more than the fit
+
 
 class WidrowOptions(HyperplaneOptions, frozen=True):
     step: Step = None
@@ -30,7 +32,8 @@ def fit_widrow(sample: Sample, options: WidrowOptions, context: Context) -> Fit:
     # The paths are those of the last summator, and so say which class it answers for.
     shown = sample.classes[int(sample.appearance.argmax())]
     names = [f"{name} for {shown}" for name in sample.features[:MOST_PATHS]]
-    paths = Paths(monitor, names, _least_squares(lesson) if monitor.journal.recording else None)
+    compared = monitor.journal.recording and len(sample.features) <= MOST_COMPARED
+    paths = Paths(monitor, names, _least_squares(lesson) if compared else None)
     blocks = row_blocks(len(sample), summator.weights.size // 8)
 
     def targets(rows: slice) -> Floats:

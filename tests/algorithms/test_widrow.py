@@ -48,3 +48,8 @@ def test_divergence_is_reported_and_traced():
     with pytest.raises(Diverged, match=r"stability limit is 0\.5"):
         algorithms.fit("widrow", *blobs(2), step=1, monitor=monitor)
     assert monitor.journal.curves()[0].points[-1][1] > 1e5
+
+
+def test_very_wide_rows_are_learnt_while_traces_are_kept():
+    X, y = np.random.default_rng(0).normal(size=(10, 20_000)), np.arange(10) % 2
+    assert (algorithms.fit("widrow", X, y, monitor=Monitor()).predict(X) == y).all()
