@@ -20,3 +20,14 @@ def percent(share: float) -> str:
     if 0 < share < 1e-6:
         return "under 0.0001%"
     return f"{100 * share:.{2 if share < 0.1 else 3}g}%"
+
+
+def after_count(name: str) -> str:
+    """A class's name where it follows a number: '12 of 87 FAIL', but '2 of 48 in class 4'."""
+    return name if name[:1].isalpha() and len(name) > 1 else f"in class {name}"
+
+
+def shares_lost(classes: Sequence[str], lost: Sequence[int], totals: Sequence[int]) -> str:
+    """'2 of 87 FAIL and 9 of 4,913 PASS'."""
+    parts = zip(classes, lost, totals, strict=True)
+    return listed([f"{count:,} of {total:,} {after_count(name)}" for name, count, total in parts if count], 12)

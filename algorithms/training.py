@@ -15,7 +15,7 @@ from algorithms.features import Feature, check_class_count
 from algorithms.fits import Context, Fit
 from algorithms.guard import fit_guard
 from algorithms.options import Options
-from algorithms.phrases import counted, listed
+from algorithms.phrases import counted, listed, shares_lost
 from algorithms.policy import Policy
 from algorithms.rule import Rule, Scorer
 from algorithms.sample import Sample
@@ -78,8 +78,7 @@ def _without_gaps(sample: Sample) -> tuple[Sample, Ints | None, list[str]]:
         gaps = (~np.isfinite(sample.points(sample.rows_of(k, 1000)))).sum(axis=1)
         culprits = listed([name for name, count in zip(sample.features, gaps, strict=True) if count == gaps.max()])
         raise Unlearnable(f"Every row of {sample.classes[k]} has a gap, most often in {culprits}. Leave that out.")
-    lost = zip(sample.classes, sample.counts - whole.counts, sample.counts, strict=True)
-    shares = listed([f"{count:,} of {total:,} {name}" for name, count, total in lost if count], 12)
+    shares = shares_lost(sample.classes, (sample.counts - whole.counts).tolist(), sample.counts.tolist())
     return whole, kept, [f"Left out {counted(len(sample) - len(kept), 'training row')} with gaps: {shares}."]
 
 

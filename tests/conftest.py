@@ -63,11 +63,11 @@ def hub(desktop):
 
 @pytest.fixture
 def window(desktop, qtbot):
+    from tests.driving import show_small
     from workbench.state.document import Document
     from workbench.ui.window import Window
 
     window = Window()
     qtbot.addWidget(window, before_close_func=lambda window: window.session.load(Document()))
-    window.resize(1366, 768)
-    window.show()
+    show_small(window)
     return window

@@ -2,7 +2,7 @@
 
 import time
 
-from PySide6.QtCore import QCoreApplication, QEvent
+from PySide6.QtCore import QCoreApplication, QEvent, Qt
 from PySide6.QtWidgets import QApplication
 
 from algorithms.monitor import Monitor
@@ -40,3 +40,10 @@ def entry_of(origin, **fields):
 
 def generated(name, rows=None, **fields):
     return entry_of(Origin(recipe=Recipe(name, rows)), **fields)
+
+
+def show_small(window):
+    """At 1366 × 768, the least that the window is made for, whatever the screen."""
+    window.setWindowState(Qt.WindowState.WindowNoState)
+    window.resize(1366, 768)
+    window.show()

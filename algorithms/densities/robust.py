@@ -17,7 +17,7 @@ from algorithms.densities.unlabelled import one_class
 from algorithms.fits import Context, Fit
 from algorithms.monitor import Monitor
 from algorithms.options import Options, parse
-from algorithms.phrases import counted, listed
+from algorithms.phrases import counted, listed, shares_lost
 from algorithms.sample import Sample
 
 SEARCH_ROWS = 25_000  # per class; every row is then judged by what they show
@@ -68,8 +68,7 @@ def fit_robust(sample: Sample, options: RobustOptions, context: Context) -> Fit:
     sound = _without(sample, outlying)
     notes, summary = _few_rows_notes(sample), "No outliers were found."
     if outlying.any():
-        lost = zip(sample.classes, sample.counts - sound.counts, sample.counts, strict=True)
-        shares = listed([f"{count:,} of {total:,} {name}" for name, count, total in lost if count], 12)
+        shares = shares_lost(sample.classes, (sample.counts - sound.counts).tolist(), sample.counts.tolist())
         summary = f"Fitted to {len(sound):,} of {len(sample):,} rows."
         notes += (f"Set aside {counted(int(outlying.sum()), 'outlier')}, far from the rest of the class: {shares}.",)
     if gutted := [sample.classes[k] for k in np.flatnonzero(sound.counts < (1 - MANY) * sample.counts)]:

@@ -134,7 +134,7 @@ def test_the_perceptron_converges_or_says_why_not(user):
 
 
 def test_outliers_bend_qda_and_not_robust(user):
-    truth = generate(user, "contaminated").truth
+    generate(user, "contaminated")
     spreads = {}
     for title in ("Quadratic", "Robust"):
         spreads[title] = np.abs(use_method(user, title).classifier.fitted.model.roots).max()
@@ -142,7 +142,7 @@ def test_outliers_bend_qda_and_not_robust(user):
     rows = user.panel("Rows")
     user.choose(rows.filter, "Outliers")
     outliers = rows.model.rowCount()
-    assert truth and outliers > 10
+    assert 6 <= outliers <= 18  # 3% of the 400 rows are wild
     rows.view.selectAll()
     user.done()
     assert len(user.click(rows.exclude).entry.edits.excluded) == outliers

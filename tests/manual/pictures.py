@@ -5,7 +5,7 @@ from PySide6.QtCore import QPoint
 from PySide6.QtGui import QImage, QPainter
 from PySide6.QtWidgets import QApplication
 
-from tests.driving import generated, spin
+from tests.driving import generated, show_small, spin
 from tests.user import User
 from workbench.app import prepare
 from workbench.state.document import Document, Settings
@@ -22,8 +22,7 @@ def scene(play):
 def remake(name, folder):
     prepare(QApplication.instance() or QApplication([]))
     window = Window()
-    window.resize(1366, 768)
-    window.show()
+    show_small(window)
     user = User(window)
     user.command("theme-light")
     image, path = SCENES[name](user), folder / f"{name}.png"

@@ -8,6 +8,7 @@ import time
 from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
+from tests.driving import show_small
 from workbench.app import prepare
 from workbench.ui.upkeep import Collector
 from workbench.ui.window import Window
@@ -30,8 +31,7 @@ class Bench:
         prepare(self.application)
         self.collector, self.window, self.missed = Collector(), Window(), 0
         self.session = self.window.session
-        self.window.resize(1366, 768)
-        self.window.show()
+        show_small(self.window)
 
     def run(self, until, each_beat=None):
         """Seconds until the condition held, and the longest wait between two beats."""
