@@ -116,18 +116,18 @@ class _Sums:
         self.products = np.zeros((classes, n) if diagonal else (classes, n, n))
 
     def add(self, rows: Floats, codes: Ints) -> None:
-        order, sizes = codes.argsort(kind="stable"), np.bincount(codes, minlength=len(self.counts))
-        edges = itertools.pairwise([0, *itertools.accumulate(sizes.tolist())])
-        spans = {k: slice(start, end) for k, (start, end) in enumerate(edges) if start < end}
+        order = codes.argsort(kind="stable")
+        ends = codes.searchsorted(np.arange(len(self.counts), dtype=codes.dtype), "right", order).tolist()
+        spans = {k: slice(start, end) for k, (start, end) in enumerate(itertools.pairwise([0, *ends])) if start < end}
         for k, span in spans.items():
             if not self.counts[k]:
                 self.origins[k] = rows[order[span.start]]
+            self.counts[k] += span.stop - span.start
         points, ones = self._offsets(rows, codes, order, spans), np.ones(len(order))
         for k, span in spans.items():
             own = points[:, span]
             self.sums[k] += own @ ones[span]
             self.products[k] += np.square(own, out=own) @ ones[span] if self.diagonal else own @ own.T
-        self.counts += sizes
 
     def _offsets(self, rows: Floats, codes: Ints, order: Ints, spans: dict[int, slice]) -> Floats:
         """x − origin, as features × rows in `order`. Each layout has its own way to read memory in long runs."""
