@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from algorithms.arrays import Floats
+from algorithms.arrays import Floats, Ints
 from algorithms.errors import InputError
-from algorithms.features import Feature, as_matrix, coded_labels, feature_points, features_of, logged_names
+from algorithms.features import Feature, as_matrix, class_name, coded_labels, feature_points, features_of, logged_names
 from algorithms.fits import Context
 from algorithms.methods import Classifier, Regressor, method_named
 from algorithms.monitor import Monitor
+from algorithms.phrases import listed
 from algorithms.sample import Sample
 from algorithms.stakes import Stakes
 from algorithms.training import check_classes
@@ -25,9 +26,9 @@ def fit(
     X: ArrayLike,
     y: ArrayLike,
     *,
-    priors: Mapping[Any, float] | None = None,
-    costs: Mapping[Any, float] | None = None,
-    losses: Mapping[tuple[Any, Any], float] | None = None,
+    priors: Mapping[Any, float] | ArrayLike | None = None,
+    costs: Mapping[Any, float] | ArrayLike | None = None,
+    losses: Mapping[tuple[Any, Any], float] | ArrayLike | None = None,
     reject_cost: float | None = None,
     undecided: Hashable | None = None,
     novelty: bool = True,
@@ -39,33 +40,32 @@ def fit(
 ) -> Any:
     """Fit `method` to rows X and labels y. It gives a `Rule`, or for a numeric target a `Regression`.
 
-    `costs` are those of misjudging a true class, and `losses` is keyed by (true, decided). `undecided` names a
-    class for rows that would get no decision. Rows that share a value of `groups` are never split in tuning.
-    `target` names a numeric y. Other keywords are the method's own options.
+    `costs` are those of misjudging a true class, and `losses` is keyed by (true, decided). Like `priors`, they
+    may instead be listed in the order of the sorted classes. `undecided` names a class for rows that would get
+    no decision. Rows that share a value of `groups` are never split in tuning. `target` names a numeric y.
+    Other keywords are the method's own options.
     """
     chosen = method_named(method)
-    matrix = as_matrix(X)
-    described = _described(X, matrix, features)
+    matrix, described = _described(X, features)
+    if novelty not in (True, False):
+        raise InputError(f"novelty must be True or False, not {novelty!r}.")
     monitor = monitor or Monitor().quiet()
     if isinstance(chosen, Regressor):
-        if priors or costs or losses or reject_cost is not None or undecided is not None:
+        if any(stake is not None for stake in (priors, costs, losses, reject_cost, undecided)):
             raise InputError(f"{method} predicts a number, so it takes no priors, costs or classes.")
         measured = Feature(target) if isinstance(target, str) else target
         regression = chosen.learner(options).train(matrix, y, described, measured, monitor)
         return regression if novelty else replace(regression, novelty=False)
     assert isinstance(chosen, Classifier)
-    by_true_class: dict[str, dict[str, float]] = {}
-    for (true, decided), loss in (losses or {}).items():
-        by_true_class.setdefault(str(true), {})[str(decided)] = loss
-    stakes = Stakes(
-        priors={str(name): prior for name, prior in (priors or {}).items()},
-        costs={str(name): cost for name, cost in (costs or {}).items()},
-        losses=by_true_class,
-        reject_cost=reject_cost,
-        undecided=None if undecided is None else str(undecided),
-        novelty=novelty,
-    )
     sample, classes = labelled_sample(matrix, y, described, groups, monitor)
+    stakes = Stakes(
+        priors=_per_class(priors, classes, "priors"),
+        costs=_per_class(costs, classes, "costs"),
+        losses=_loss_rows(losses, classes),
+        reject_cost=None if reject_cost is None else _number(reject_cost, "reject_cost"),
+        undecided=None if undecided is None else _name(undecided, classes),
+        novelty=bool(novelty),
+    )
     policy = stakes.policy(sample.classes, sample.counts)
     return chosen.learner(options).train(sample, Context(policy, monitor)).rule(classes, described, policy)
 
@@ -79,11 +79,14 @@ def labelled_sample(
 ) -> tuple[Sample, tuple[Hashable, ...]]:
     """The rows that have a label, and the classes as the caller spells them."""
     codes, classes = coded_labels(y)
-    group_codes = None if groups is None else np.unique(np.asarray(groups), return_inverse=True)[1]
+    group_codes = None if groups is None else _group_codes(groups)
     for name, values in (("y", codes), ("groups", group_codes)):
         if values is not None and len(values) != len(X):
             raise InputError(f"X has {len(X)} rows, but {name} has {len(values)}.")
-    names = tuple(map(str, classes))
+    names = tuple(map(class_name, classes))
+    if len(set(names)) < len(names):
+        alike = [repr(label) for label, name in zip(classes, names, strict=True) if names.count(name) > 1]
+        raise InputError(f"y has classes that read the same: {listed(alike)}. Give them one type.")
     check_classes(names, "y")
     if logged := logged_names(features):
         X = feature_points(X, slice(None), features, range(len(features))).T
@@ -91,9 +94,60 @@ def labelled_sample(
     return (sample.take(np.flatnonzero(codes >= 0)) if codes.min() < 0 else sample), classes
 
 
-def _described(X: ArrayLike, matrix: Floats, features: Sequence[str | Feature] | None) -> tuple[Feature, ...]:
+def _described(X: ArrayLike, features: Sequence[str | Feature] | None) -> tuple[Floats, tuple[Feature, ...]]:
+    """Features that name columns of a table choose those columns. Otherwise they name all of them, in order."""
     if features is None:
-        return features_of(X, matrix.shape[1])
-    if len(features) != matrix.shape[1]:
-        raise InputError(f"X has {matrix.shape[1]} columns, but {len(features)} features are named.")
-    return tuple(Feature(feature) if isinstance(feature, str) else feature for feature in features)
+        matrix = as_matrix(X)
+        return matrix, features_of(X, matrix.shape[1])
+    given = [features] if isinstance(features, str | Feature) else features
+    described = tuple(feature if isinstance(feature, Feature) else Feature(str(feature)) for feature in given)
+    choosing = {feature.name for feature in described} <= set(map(str, getattr(X, "columns", ())))
+    matrix = as_matrix(X, described if choosing else None)
+    if len(described) != matrix.shape[1]:
+        raise InputError(f"X has {matrix.shape[1]} columns, but {len(described)} features are named.")
+    return matrix, described
+
+
+def _group_codes(groups: ArrayLike) -> Ints:
+    """Rows without a group form one of their own."""
+    values = np.asarray(groups)
+    return np.unique(values.astype(str) if values.dtype == object else values, return_inverse=True)[1].ravel()
+
+
+def _per_class(given: Any, classes: tuple[Hashable, ...], what: str) -> dict[str, float]:
+    return {name: _number(value, what) for name, value in _keyed(given, classes, what)}
+
+
+def _loss_rows(losses: Any, classes: tuple[Hashable, ...]) -> dict[str, dict[str, float]]:
+    """From (true, decided) pairs, or from a row for each true class."""
+    if not (isinstance(losses, Mapping) and all(isinstance(key, tuple) and len(key) == 2 for key in losses)):
+        whole = losses.T if hasattr(losses, "columns") else losses  # a table's items are its columns
+        return {true: _per_class(row, classes, "a row of losses") for true, row in _keyed(whole, classes, "losses")}
+    rows: dict[str, dict[str, float]] = {}
+    for (true, decided), loss in losses.items():
+        rows.setdefault(_name(true, classes), {})[_name(decided, classes)] = _number(loss, "losses")
+    return rows
+
+
+def _keyed(given: Any, classes: tuple[Hashable, ...], what: str) -> list[tuple[str, Any]]:
+    """Class names with their values, from a mapping or from a sequence in the order of the classes."""
+    if given is None:
+        return []
+    if hasattr(given, "items"):
+        return [(_name(label, classes), value) for label, value in given.items()]
+    names = [class_name(label) for label in classes]
+    if not isinstance(given, Collection) or len(given) != len(names):
+        raise InputError(f"Give {what} by class, or as one value for each of {listed(names, 12)}, in that order.")
+    return list(zip(names, given, strict=True))
+
+
+def _name(label: Hashable, classes: tuple[Hashable, ...]) -> str:
+    """1, 1.0 and True all name the class that they equal."""
+    return class_name(classes[classes.index(label)] if label in classes else label)
+
+
+def _number(value: Any, what: str) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        raise InputError(f"Expected a number in {what}, not {value!r}.") from None

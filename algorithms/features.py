@@ -6,6 +6,7 @@ import functools
 import itertools
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from numpy.typing import ArrayLike
 from algorithms.arrays import Floats, Ints
 from algorithms.blocks import points_of
 from algorithms.errors import InputError
+from algorithms.phrases import listed
 
 MOST_CLASSES = 200
 FIRST_LABELS = 1000
@@ -28,24 +30,40 @@ class Feature:
 
 def as_matrix(X: ArrayLike, features: Sequence[Feature] | None = None) -> Floats:
     """Rows × features. A vector is one feature, or one row for a rule of several. A table is matched by name."""
-    table: Any = X
-    if features is not None and hasattr(X, "columns") and {feature.name for feature in features} <= set(table.columns):
-        table = table[[feature.name for feature in features]]
+    table: Any = X if features is None or isinstance(X, np.ndarray) else _by_name(X, features)
     try:
         matrix = np.asarray(table)
         if matrix.dtype.kind == "c":
             raise TypeError("it holds complex numbers")
+        if matrix.dtype == object and hasattr(table, "isna"):  # pandas' NA is no number
+            matrix = np.where(table.isna(), np.nan, matrix)
         if matrix.dtype not in (np.float64, np.float32):
             matrix = matrix.astype(np.float64)
     except (TypeError, ValueError) as error:
         raise InputError(f"X must be a table of real numbers: {error}.") from None
-    if matrix.ndim == 1:
-        matrix = matrix[None] if features is not None and len(features) > 1 else matrix[:, None]
+    if isinstance(table, np.ndarray) and hasattr(table, "mask"):
+        matrix = np.where(table.mask, np.nan, matrix)
+    if matrix.ndim < 2:
+        matrix = matrix.reshape(-1, (matrix.size or len(features)) if features and len(features) > 1 else 1)
     if matrix.ndim != 2 or not matrix.shape[1]:
         raise InputError(f"X must be rows × features, but its shape is {matrix.shape}.")
     if features is not None and matrix.shape[1] != len(features):
         raise InputError(f"X has {matrix.shape[1]} columns, but the rule takes {len(features)}.")
     return matrix
+
+
+def _by_name(table: Any, features: Sequence[Feature]) -> Any:
+    """The features' columns of a table, or their values in one row of it. One that names none goes by position."""
+    is_row = len(features) > 1 and hasattr(table, "iloc")
+    headings = list(getattr(table, "columns", table.keys() if is_row else ()))
+    wanted, named = [feature.name for feature in features], {str(heading): heading for heading in headings}
+    if named.keys().isdisjoint(wanted) or wanted == list(map(str, headings)):
+        return table
+    if not (absent := [name for name in wanted if name not in named]):
+        return table[[named[name] for name in wanted]]
+    if tuple(features) == _numbered_features(len(features)):  # names that nobody chose prove nothing
+        return table
+    raise InputError(f"X has no column {listed(absent, joint='or')}. It has {listed(list(named), 12)}.")
 
 
 def features_of(X: ArrayLike, count: int) -> tuple[Feature, ...]:
@@ -86,6 +104,8 @@ def point_reader(X: Floats, features: Sequence[Feature], columns: Sequence[int])
 def coded_labels(y: ArrayLike) -> tuple[Ints, tuple[Hashable, ...]]:
     """A class index for each row, −1 where the label is None or NaN, and the classes in sorted order."""
     labels = np.asarray(y)
+    if labels.dtype.kind in "SU" and not hasattr(y, "dtype"):  # NumPy would turn a NaN or a 1 among words into text
+        labels = np.array(y, object)
     if labels.ndim == 2 and labels.shape[1] == 1:
         labels = labels[:, 0]
     if labels.ndim != 1:
@@ -93,11 +113,13 @@ def coded_labels(y: ArrayLike) -> tuple[Ints, tuple[Hashable, ...]]:
     if labels.dtype == object:
         # NaN is unequal to itself, and pandas' NA compares to NA.
         known = {
-            label
+            label.item() if isinstance(label, np.generic) else label
             for label in set(labels)
             if label is not None and isinstance(same := label == label, bool | np.bool_) and same
         }
-        classes = _few(sorted(known, key=lambda label: (isinstance(label, str), label)))
+        classes = _few(
+            sorted(known, key=lambda label: (0, label) if isinstance(label, Real) else (1, class_name(label)))
+        )
         index = {label: k for k, label in enumerate(classes)}
         return np.fromiter(map(index.get, labels, itertools.repeat(-1)), np.int16, len(labels)), classes
     # Comparing with a few classes is far faster than sorting, so find them in a part and check the rest.
@@ -114,6 +136,11 @@ def coded_labels(y: ArrayLike) -> tuple[Ints, tuple[Hashable, ...]]:
         if not (rest == rest).any():
             return codes, classes
         found = np.union1d(found, rest)
+
+
+def class_name(label: Hashable) -> str:
+    """A class as people and files see it. h5py gives text as UTF-8 bytes."""
+    return label.decode(errors="backslashreplace") if isinstance(label, bytes) else str(label)
 
 
 def check_class_count(count: int, label: str = "The label") -> None:

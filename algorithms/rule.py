@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from algorithms.arrays import Bools, Floats
 from algorithms.blocks import along_rows, parallel_map, row_blocks
 from algorithms.densities.gaussian import Normals
-from algorithms.features import Feature, as_matrix, point_reader
+from algorithms.features import Feature, as_matrix, class_name, point_reader
 from algorithms.guard import Guard
 from algorithms.lazy import lazy
 from algorithms.linear.line import Line
@@ -86,6 +86,10 @@ class Rule:
         """`fitted`, with the limits of a threshold worked out for this policy."""
         model = self.fitted.model
         return replace(self.fitted, model=model.settled(self.policy)) if isinstance(model, Line) else self.fitted
+
+    @property
+    def class_names(self) -> tuple[str, ...]:
+        return tuple(map(class_name, self.classes))
 
     @property
     def used_features(self) -> tuple[Feature, ...]:

@@ -12,7 +12,7 @@ import numpy as np
 from algorithms.arrays import Floats
 from algorithms.densities.gaussian import Normals
 from algorithms.densities.parzen_model import Parzen
-from algorithms.features import Feature
+from algorithms.features import Feature, class_name
 from algorithms.linear.line import Line
 from algorithms.models import Linear, Mixtures, Model
 from algorithms.policy import NO_DECISION, Reason
@@ -124,7 +124,7 @@ def _label(name: Hashable) -> forms.Label:
     """Text, a number or a truth value stays what it is. Anything else is known by its text."""
     plain = name.item() if isinstance(name, np.generic) else name
     is_json = type(plain) in (str, int, bool) or (type(plain) is float and math.isfinite(plain))
-    return cast(forms.Label, plain) if is_json else str(plain)
+    return cast(forms.Label, plain) if is_json else class_name(plain)
 
 
 def _model(model: Model, labels: list[forms.Label]) -> forms.Model:

@@ -82,7 +82,7 @@ def _cut_in_words(rule: Rule, direction: Direction, intervals: Intervals) -> str
         farthest = formulas.LARGEST_LOG if direction.is_plain and features[0].logarithm else math.inf
         reaches[:] = -farthest, farthest
     limits, winners = _within_reach(intervals, reaches)
-    names = {k: "no decision" if k is None else str(rule.classes[k]) for k in winners}
+    names = {k: "no decision" if k is None else rule.class_names[k] for k in winners}
     if not limits:
         return "Never a decision: the classes tie" if winners[0] is None else f"Always {names[winners[0]]}"
     resolution = min([spreads.min(), *(high - low for low, high in itertools.pairwise(limits))]) / 10
@@ -138,7 +138,7 @@ def _within_reach(intervals: Intervals, reaches: Floats) -> tuple[list[float], l
 
 
 def _described(rule: Rule) -> str:
-    classes = listed([str(name) for name in rule.classes], joint="or")
+    classes = listed(rule.class_names, joint="or")
     if len(rule.classes) > 5:
         classes = f"One of {len(rule.classes)} classes"
     features = listed([feature.name for feature in rule.used_features], 4)

@@ -96,9 +96,9 @@ def _add(counts: Counts, rule: Rule | Regression, answers: Decisions | Predictio
     counts.classes.update(dict(zip(classes, decided, strict=True)))
 
 
-def _class_names(rule: Rule | Regression) -> list[str]:
+def _class_names(rule: Rule | Regression) -> tuple[str, ...]:
     assert isinstance(rule, Rule)
-    return [str(name) for name in rule.classes]
+    return rule.class_names
 
 
 def _tally(codes: Ints, size: int) -> list[int]:

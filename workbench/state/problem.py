@@ -46,6 +46,11 @@ class Problem:
         return next((column.name for column in self.dataset.having(Role.group)), "group")
 
     @property
+    def names(self) -> tuple[str, ...]:
+        """All of the user's own that a sentence about a rule may hold."""
+        return (self.dataset.name, *self.dataset.names, *self.classes)
+
+    @property
     def readings(self) -> Readings:
         assert self.target is not None and self.targets is not None
         return Readings(self.matrix, self.targets, self.features, self.target, self.sample.rows)
@@ -57,7 +62,7 @@ class Problem:
         if self.label:  # counted before any exclusion, so that excluding rows swaps no colours
             codes, levels = self.label.coded()
             counts |= dict(zip(levels, np.bincount(codes + 1)[1:].tolist(), strict=True))
-        order = sorted(counts, key=lambda name: (name.casefold() not in _GOOD, -counts[name]))
+        order = sorted(counts, key=lambda name: (not is_good(name), -counts[name]))
         return tuple(order.index(name) for name in self.classes)
 
     @property
@@ -96,6 +101,11 @@ class Problem:
             check_classes(self.classes, f"{name}: {self.label.name}")
 
 
+def is_good(name: str) -> bool:
+    """Whether a class's name says that nothing is wrong."""
+    return name.casefold() in _GOOD
+
+
 def dataset_rows(sample: Sample, rows: Ints) -> Ints:
     """Rows of a problem's sample, or of a part of it, as rows of the data set."""
     return rows if sample.rows is None else sample.rows[rows]
@@ -125,7 +135,7 @@ def problem_for(rule: Rule | Regression, dataset: Dataset, label_name: str = "")
             return problem
         targets, more = matched(dataset, [(rule.target.name, rule.target.unit)])
         return replace(problem, target=rule.target, targets=targets[:, 0], notes=(*notes, *more))
-    classes = tuple(map(str, rule.classes))
+    classes = rule.class_names
     named = [column for column in dataset.columns if column.name == label_name]
     for column in (*named, *dataset.having(Role.label)):
         if (_class_indices(column.coded()[1], classes) >= 0).any():

@@ -1,0 +1,117 @@
+"""What people pass to `algorithms.fit` and to a rule, beyond arrays of doubles."""
+
+import enum
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import workbench
+from algorithms import InputError, fit
+from algorithms.methods import METHODS
+
+Y = np.repeat([0, 1], [30, 20])
+X = (np.random.default_rng(0).normal(size=(50, 2)) + 5 * Y[:, None]) * [1, 100]
+TABLE = pd.DataFrame(X, columns=["u", "v"])
+CENTRES = [[0, 0], [5, 500]]
+Verdict = enum.Enum("Verdict", "good bad")
+
+
+@pytest.mark.parametrize(
+    "pair", [(0, 1), (True, False), (0.5, 2.0), (1, "b"), (b"ok", b"ng"), (Verdict.good, Verdict.bad)], ids=str
+)
+def test_labels_come_back_as_they_were_given(pair):
+    predicted = list(fit("qda", X.tolist(), [pair[k] for k in Y]).predict(CENTRES))
+    assert [(type(label), label) for label in predicted] == [(type(label), label) for label in pair]
+
+
+@pytest.mark.parametrize("gap", [None, np.nan, pd.NA], ids=str)
+def test_a_gap_in_a_list_of_words_is_no_class(gap):
+    assert fit("qda", X, [gap] + ["ab"[k] for k in Y[1:]]).classes == ("a", "b")
+
+
+def test_classes_that_read_the_same_are_refused():
+    with pytest.raises(InputError, match="1 and '1'"):
+        fit("qda", X, [(1, "1")[k] for k in Y])
+
+
+def test_labels_in_bytes_are_saved_as_text(tmp_path):
+    rule = fit("qda", X, np.array([b"ok", "брак".encode()])[Y], costs={"брак": 5})
+    workbench.save_rule(rule, tmp_path / "rule.json")
+    document = json.loads((tmp_path / "rule.json").read_bytes())
+    assert document["classes"] == ["ok", "брак"]
+    assert "ok or брак" in document["in_words"]
+    assert rule.policy.losses.tolist() == [[0, 1], [5, 0]]
+
+
+@pytest.mark.parametrize("labels", [Y, Y * 1.0, Y > 0], ids=["int", "float", "bool"])
+@pytest.mark.parametrize("shape", [list, np.array, lambda v: {1: v[1], 0: v[0]}, lambda v: pd.Series(v)[::-1]])
+def test_priors_and_costs_by_class_or_in_order(labels, shape):
+    policy = fit("lda", X, labels, priors=shape([0.25, 0.75]), costs=shape([2, 7]), undecided=1).policy
+    assert (policy.priors.tolist(), policy.losses.tolist(), policy.fallback) == ([0.25, 0.75], [[0, 2], [7, 0]], 1)
+
+
+@pytest.mark.parametrize("losses", [{(1, 0): 7}, {1: {0: 7}}, [[0, 1], [7, 0]], pd.DataFrame([[0, 1], [7, 0]])])
+def test_losses_as_pairs_or_rows(losses):
+    assert fit("lda", X, Y, losses=losses).policy.losses.tolist() == [[0, 1], [7, 0]]
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [
+        ({"priors": [1]}, "one value for each of 0 and 1"),
+        ({"costs": 50}, "by class"),
+        ({"costs": {1: "high"}}, "a number in costs"),
+        ({"losses": [1, 2]}, "a row of losses"),
+        ({"novelty": "false"}, "True or False"),
+    ],
+)
+def test_stakes_that_make_no_sense_are_refused(given, cause):
+    with pytest.raises(InputError, match=cause):
+        fit("lda", X, Y, **given)
+
+
+@pytest.mark.parametrize("names", [["u", "v"], [5, 7]])
+def test_a_table_and_its_rows_are_matched_by_name(names):
+    table = pd.DataFrame(X, columns=names)
+    rule, swapped = fit("qda", table, Y), table[names[::-1]]
+    assert list(rule.predict(swapped)) == list(Y)
+    assert list(rule.predict(swapped.iloc[-1])) == [1]
+
+
+def test_a_table_that_lacks_a_feature_is_refused():
+    with pytest.raises(InputError, match="no column u"):
+        fit("qda", TABLE, Y).predict(TABLE.rename(columns={"u": "w"}))
+    assert list(fit("qda", X, Y).predict(pd.DataFrame(X, columns=["x0", "x1"]))) == list(Y)
+
+
+def test_features_choose_a_tables_columns():
+    assert list(fit("qda", TABLE.assign(note="text"), Y, features=["v", "u"]).predict(X[:, ::-1])) == list(Y)
+    assert [feature.name for feature in fit("qda", X[:, 0], Y, features="volts").features] == ["volts"]
+
+
+def test_masked_and_nullable_values_are_gaps():
+    rule = fit("qda", TABLE, Y)
+    assert list(rule.predict(np.ma.array(CENTRES, mask=[[1, 0], [0, 0]]))) == [None, 1]
+    assert list(rule.predict(pd.DataFrame({"u": pd.array([None, 5], "Int64"), "v": [0, 500.0]}))) == [None, 1]
+
+
+def test_no_rows_and_a_single_number():
+    assert fit("qda", X, Y).predict_proba([]).shape == (0, 2)
+    assert list(fit("qda", X[:, 0], Y).predict(5)) == [1]
+
+
+def test_rows_without_a_group_form_one():
+    groups = ["abcd"[row % 4] for row in range(50)]
+    with_gaps = [None if group == "a" else group for group in groups]
+    assert fit("auto", X, Y, groups=with_gaps).summary == fit("auto", X, Y, groups=groups).summary
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_read_only_single_precision_rows(method):
+    single = X.astype(np.float32)
+    single.flags.writeable = False
+    rule = fit(method, single, Y)
+    assert rule.predict(single[[0, -1]]).astype(float).round().tolist() == [0, 1]
+    assert rule.predict(single[:0]).shape == (0,)
