@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
 
 from algorithms.arrays import Bools, Floats, Ints
+from algorithms.blocks import parallel_map
 from algorithms.lazy import lazy
+from algorithms.monitor import Monitor
 
 NO_DECISION = -1
 TIE = 1e-10  # expected losses within this ratio of each other differ only by rounding
@@ -58,9 +60,20 @@ class Decisions:
     reasons: Ints  # a Reason per row; it is kept where the policy's fallback class steps in
     posteriors: Floats  # classes × rows; NaN where a value is missing or every density is zero
 
-    def put(self, rows: slice, part: Decisions) -> None:
-        """Fill in one block of rows, while the whole is being made."""
-        self.choices[rows], self.reasons[rows], self.posteriors[:, rows] = part.choices, part.reasons, part.posteriors
+    @staticmethod
+    def in_blocks(
+        decide: Callable[[slice], Decisions], blocks: Sequence[slice], classes: int, monitor: Monitor | None = None
+    ) -> Decisions:
+        """The decisions of every block, made on all cores and put together."""
+        rows = blocks[-1].stop if blocks else 0
+        choices, reasons, posteriors = np.empty(rows, np.int16), np.empty(rows, np.int8), np.empty((classes, rows))
+
+        def fill(block: slice) -> None:
+            part = decide(block)
+            choices[block], reasons[block], posteriors[:, block] = part.choices, part.reasons, part.posteriors
+
+        parallel_map(fill, blocks, monitor)
+        return Decisions(choices, reasons, posteriors)
 
 
 @dataclass(frozen=True, eq=False)

@@ -118,14 +118,10 @@ class Rule:
 
     def decide(self, X: ArrayLike, monitor: Monitor | None = None) -> Decisions:
         matrix, scorer = as_matrix(X, self.features), self.scorer
-        rows = len(matrix)
-        whole = Decisions(np.empty(rows, np.int16), np.empty(rows, np.int8), np.empty((len(self.classes), rows)))
-
-        def fill(block: slice, points: Floats) -> None:
-            whole.put(block, scorer.decide(points, self.policy))
-
-        self._each_block(matrix, fill, monitor)
-        return whole
+        blocks, read = self._blocks_of(matrix)
+        return Decisions.in_blocks(
+            lambda block: scorer.decide(read(block), self.policy), blocks, len(self.classes), monitor
+        )
 
     def _per_class(self, X: ArrayLike, values: Callable[[Floats], Floats]) -> Floats:
         matrix = as_matrix(X, self.features)
@@ -133,10 +129,14 @@ class Rule:
         self._each_block(matrix, lambda block, points: np.copyto(whole[:, block], values(points)))
         return whole.T
 
-    def _each_block(self, X: Floats, work: Callable[[slice, Floats], Any], monitor: Monitor | None = None) -> None:
+    def _each_block(self, X: Floats, work: Callable[[slice, Floats], Any]) -> None:
+        blocks, read = self._blocks_of(X)
+        parallel_map(lambda block: work(block, read(block)), blocks)
+
+    def _blocks_of(self, X: Floats) -> tuple[list[slice], Callable[[slice], Floats]]:
+        """Also the function that gives a block's points."""
         blocks = scoring_blocks(len(X), self.fitted, len(self.classes))
-        read = point_reader(X, self.features, self.fitted.columns)
-        parallel_map(lambda block: work(block, read(block)), blocks, monitor)
+        return blocks, point_reader(X, self.features, self.fitted.columns)
 
 
 def scoring_blocks(rows: int, scorer: Scorer, classes: int) -> list[slice]:

@@ -55,14 +55,9 @@ class HeldOut:
         return replace(self, rows=rows[self.rows], description=description)
 
     def decide(self, policy: Policy, monitor: Monitor | None = None) -> Decisions:
-        rows = len(self)
-        whole = Decisions(np.empty(rows, np.int16), np.empty(rows, np.int8), np.empty((len(self.classes), rows)))
-
-        def fill(block: slice) -> None:
-            whole.put(block, policy.decide(self.evidence.of_rows(block)))
-
-        parallel_map(fill, row_blocks(rows, len(self.classes)), monitor)
-        return whole
+        classes = len(self.classes)
+        blocks = row_blocks(len(self), classes)
+        return Decisions.in_blocks(lambda block: policy.decide(self.evidence.of_rows(block)), blocks, classes, monitor)
 
 
 class Ledger:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from workbench.data.edits import mergeable_classes
+from workbench.data.classes import mergeable_classes
 from workbench.data.options import ReadOptions
 from workbench.data.reading import read, read_chunks, read_pasted
 

@@ -10,7 +10,6 @@ import numpy as np
 
 from algorithms.errors import InputError
 from algorithms.phrases import listed
-from workbench.data.classes import mergeable_classes as mergeable_classes
 from workbench.data.classes import renamed_classes, tidied
 from workbench.data.columns import coded_column, unique_names
 from workbench.data.dataset import Column, Dataset, Role, number_text, suggestion

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import os
 import subprocess
-import sys
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +15,7 @@ from algorithms.monitor import Monitor
 from workbench.data.limits import check_memory
 from workbench.data.offers import Sheet
 from workbench.data.source import TextSource
+from workbench.data.workers import start_worker
 
 # A workbook gets this long, and a second more for every so many of its bytes: far slower than any sound file.
 _SECONDS, _BYTES_A_SECOND = 20, 20_000
@@ -37,16 +36,8 @@ def read_sheets(path: Path, monitor: Monitor) -> list[Sheet]:
 
 def _worker_output(path: Path, monitor: Monitor) -> bytes | None:
     """None if the worker crashed or hung."""
-    module = ["--sheet-worker"] if getattr(sys, "frozen", False) else ["-P", "-m", "workbench.data.sheet_worker"]
     deadline = time.monotonic() + _SECONDS + path.stat().st_size / _BYTES_A_SECOND
-    with subprocess.Popen(
-        [sys.executable, *module, path.absolute()],
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1", "RUST_BACKTRACE": "0"},
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-    ) as worker:
+    with start_worker("workbench.data.sheet_worker", "--sheet-worker", path.absolute()) as worker:
         try:
             while time.monotonic() < deadline:
                 monitor.report(f"Reading {path.name}", 0)

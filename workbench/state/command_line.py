@@ -20,8 +20,6 @@ from workbench.state.problem import Problem, problem_of
 from workbench.state.spelling import escaped, flag, joined, option, read_option, setting, shell_line
 from workbench.state.streaming import is_large
 
-__all__ = ["TEST", "fit_command", "read_arguments", "shell_line"]
-
 TEST = "test-"  # begins the options for the test set
 # Characters in a line of the Command Prompt, and in one argument on Linux.
 LONGEST_LINE = 8_000 if sys.platform == "win32" else 130_000

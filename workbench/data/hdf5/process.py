@@ -3,9 +3,6 @@
 from __future__ import annotations
 
 import atexit
-import os
-import subprocess
-import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -18,22 +15,14 @@ from algorithms.errors import InputError
 from algorithms.monitor import Monitor
 from workbench.data.hdf5.messages import Message, Ready, Refusal, Request, receive, send
 from workbench.data.options import Ambiguous
+from workbench.data.workers import start_worker
 
 Answer = TypeVar("Answer", bound=Message)
 
 
 class Worker:
     def __init__(self) -> None:
-        frozen = getattr(sys, "frozen", False)
-        arguments = ["--hdf5-worker"] if frozen else ["-P", "-m", "workbench.data.hdf5.worker"]
-        self.process = subprocess.Popen(
-            [sys.executable, *arguments],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
+        self.process = start_worker("workbench.data.hdf5.worker", "--hdf5-worker")
         self.requests = cast(IO[bytes], self.process.stdin)
         self.answers = cast(BufferedReader, self.process.stdout)
         self.ready = self.refused = False

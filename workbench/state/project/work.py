@@ -26,6 +26,7 @@ from workbench.state.project.container import ROWS, Damaged, Reader, Writer, fro
 from workbench.state.project.tables import get_rows
 
 T = TypeVar("T")
+S = TypeVar("S", bound=msgspec.Struct)
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,11 +139,10 @@ def _accepted(check: Callable[[T], object], value: T) -> bool:
     return True
 
 
-def _recast(struct: msgspec.Struct, kind: type[T], **bulky: Any) -> T:
+def _recast(struct: msgspec.Struct, kind: type[S], **bulky: Any) -> S:
     """The same fields in another struct. The `bulky` ones are given as they are to be, and are not walked through."""
     fields = {name: value for name, value in msgspec.structs.asdict(struct).items() if name not in bulky}
-    recast: Any = msgspec.convert(msgspec.to_builtins(fields), kind)
-    return msgspec.structs.replace(recast, **bulky)  # type: ignore[no-any-return]
+    return msgspec.structs.replace(msgspec.convert(msgspec.to_builtins(fields), kind), **bulky)
 
 
 def _at(items: Sequence[T], place: int) -> T:

@@ -9,11 +9,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from algorithms.arrays import Floats, Ints
-from algorithms.blocks import parallel_map, row_blocks
 from algorithms.models import Model
 from algorithms.monitor import Monitor
 from algorithms.policy import NO_DECISION, Decisions, Policy
-from algorithms.rule import Scorer
+from algorithms.rule import Scorer, scoring_blocks
 from workbench.state.views.cloud import Box, Colour, Pixels
 from workbench.state.views.planes import Pair
 from workbench.state.views.ruler import Ruler
@@ -107,14 +106,13 @@ def _enlarged(values: np.ndarray, cell: int) -> np.ndarray:
 
 
 def _decided(scorer: Scorer, policy: Policy, plane: Slice, places: Floats, monitor: Monitor) -> Decisions:
-    count, classes = places.shape[1], len(policy.priors)
-    whole = Decisions(np.empty(count, np.int16), np.empty(count, np.int8), np.empty((classes, count)))
-    parallel_map(
-        lambda block: whole.put(block, scorer.decide(plane.points(places[:, block], scorer.columns), policy)),
-        row_blocks(count, max(len(scorer.columns), classes, scorer.model.size // 200)),
+    classes = len(policy.priors)
+    return Decisions.in_blocks(
+        lambda block: scorer.decide(plane.points(places[:, block], scorer.columns), policy),
+        scoring_blocks(places.shape[1], scorer, classes),
+        classes,
         monitor,
     )
-    return whole
 
 
 def _boundary(winners: Callable[[Floats], Ints], grid: Floats, labels: Ints, hidden: np.ndarray | None) -> Floats:

@@ -14,8 +14,9 @@ from algorithms.monitor import Monitor
 from algorithms.options import parse
 from workbench.data.dataset import Dataset
 from workbench.data.options import GUESS, ReadOptions
-from workbench.state.command_line import read_arguments, shell_line
+from workbench.state.command_line import read_arguments
 from workbench.state.origin import Origin
+from workbench.state.spelling import shell_line
 from workbench.state.views.importing import Reading, corrected, reading_of
 from workbench.ui.dialogs.base import MARGIN, Dialog, Words, card, code_font
 from workbench.ui.dialogs.importing.guesses import Guesses
