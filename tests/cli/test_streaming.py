@@ -6,8 +6,8 @@ from algorithms.methods import METHODS
 from workbench.data import limits
 from workbench.data.reading import read
 from workbench.data.writing import save
-from workbench.state import chunks, streaming
-from workbench.state.reservoir import Reservoir
+from workbench.state.streaming import chunks, fitting
+from workbench.state.streaming.reservoir import Reservoir
 
 ROWS, KEPT = 3000, 600
 STREAMED = [name for name, method in METHODS.items() if getattr(method, "from_moments", False)]
@@ -18,8 +18,8 @@ def large(write_table, monkeypatch):
     """large.csv counts as large. It has gaps, slips of spelling, and a class that turns up only in its last rows."""
     monkeypatch.setattr(chunks, "CHUNK_ROWS", 450)
     monkeypatch.setattr(chunks, "WHOLE_BYTES", 1000)
-    monkeypatch.setattr(streaming, "STREAM_BYTES", 1000)
-    monkeypatch.setattr(streaming, "SAMPLE_ROWS", KEPT)
+    monkeypatch.setattr(fitting, "STREAM_BYTES", 1000)
+    monkeypatch.setattr(fitting, "SAMPLE_ROWS", KEPT)
     rng = np.random.default_rng(2)
     y = (rng.random(ROWS) < 0.2).astype(int)
     y[-40:] = 2

@@ -10,8 +10,10 @@ from typing import Any
 import msgspec
 
 from algorithms.errors import InputError
+from algorithms.phrases import listed
 from workbench.cli.files import option
 from workbench.cli.parser import Parser
+from workbench.data.classes import mergeable_classes
 from workbench.data.dataset import Dataset, Role
 from workbench.data.edits import Edits, LimitLabel, edited
 from workbench.state import spelling
@@ -120,6 +122,15 @@ def column_names(names: list[str], dataset: Dataset) -> list[str]:
         found.append(whole[",".join(names[start:end])] if end else dataset.column(names[start]).name)
         start = end or start + 1
     return found
+
+
+def merge_offers(dataset: Dataset) -> list[str]:
+    return [
+        f"{listed(alike)} are spelled nearly alike, and were kept apart. If they are one class, give "
+        + spelling.shell_line(spelling.option("merge", f"{spelling.joined(alike)}={spelling.escaped(alike[0])}"))
+        for label in dataset.having(Role.label)
+        for alike in mergeable_classes(label)
+    ]
 
 
 def _limit_label(own: argparse.Namespace) -> LimitLabel | None:

@@ -17,7 +17,9 @@ from workbench.cli.parser import Parser, plain_help
 from workbench.data.dataset import Dataset
 from workbench.data.options import Ambiguous, ReadOptions
 from workbench.data.roles import NO_LABEL
+from workbench.export.rule_file import is_rule_file
 from workbench.state import spelling
+from workbench.state.project import PROJECT_SUFFIX
 from workbench.state.spelling import flag
 
 STANDARD_OUTPUT = Path("-")
@@ -64,9 +66,9 @@ def read_options(given: argparse.Namespace, prefix: str = "") -> ReadOptions:
     return msgspec.convert(values, ReadOptions)
 
 
-def reading_notes(dataset: Dataset) -> list[str]:
-    """The advice on getting a label is the window's: a command that needs one names its own options."""
-    return [note for note in dataset.notes if not note.endswith(NO_LABEL)]
+def reading_notes(dataset: Dataset, prefix: str = "") -> list[str]:
+    """The doubts first. The advice on getting a label is the window's: a command names its own options."""
+    return [*doubts_of(dataset, prefix), *(note for note in dataset.notes if not note.endswith(NO_LABEL))]
 
 
 def doubts_of(dataset: Dataset, prefix: str = "") -> list[str]:
@@ -92,6 +94,15 @@ def offering_tables(prefix: str = "") -> Iterator[None]:
     except Ambiguous as error:
         choices = "".join(f"\n  {flag('table', prefix)} {spelling.quoted(name)}" for name in error.tables)
         raise InputError(f"{error}{choices}") from None
+
+
+def check_data(paths: Iterable[Path]) -> None:
+    """Quadric's own files are JSON and HDF5, in which the readers would find a table of sorts."""
+    for path in paths:
+        if is_rule_file(path):
+            raise InputError(f"{path.name} is a rule, not data. `quadric apply` and `quadric evaluate` take it first.")
+        if path.suffix.lower() == PROJECT_SUFFIX:
+            raise InputError(f"{path.name} is a project, not data. Open it in the window, and save its data set.")
 
 
 def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:

@@ -9,7 +9,7 @@ import msgspec
 
 from algorithms.assess.validation import Validation
 from algorithms.errors import InputError
-from algorithms.methods import DEFAULT_CLASSIFIER, DEFAULT_REGRESSOR, METHODS, Regressor, method_named
+from algorithms.methods import DEFAULT_CLASSIFIER, DEFAULT_REGRESSOR, METHODS, Method, Regressor, method_named
 from algorithms.options import Option, describe
 from algorithms.stakes import Stakes
 from workbench.cli import console
@@ -61,9 +61,13 @@ def option_values(given: argparse.Namespace, struct: type[msgspec.Struct]) -> di
     return values
 
 
+def chosen_method(given: argparse.Namespace, has_target: bool) -> Method:
+    return method_named(given.method or (DEFAULT_REGRESSOR if has_target else DEFAULT_CLASSIFIER))
+
+
 def settings_of(given: argparse.Namespace, has_target: bool) -> Settings:
     """The window sets aside what does not apply. Here it is refused, since it was asked for."""
-    method = method_named(given.method or (DEFAULT_REGRESSOR if has_target else DEFAULT_CLASSIFIER))
+    method = chosen_method(given, has_target)
     if isinstance(method, Regressor) and not has_target:
         raise InputError(f"{method.name} predicts a number. Name that column with --target.")
     if has_target and not isinstance(method, Regressor):

@@ -8,26 +8,24 @@ from dataclasses import replace
 from pathlib import Path
 
 from algorithms.errors import InputError
-from algorithms.methods import DEFAULT_CLASSIFIER, DEFAULT_REGRESSOR, method_named
 from algorithms.monitor import Monitor
 from workbench.cli import files
-from workbench.cli.columns import declare_columns, edits_of, has_edits
+from workbench.cli.columns import declare_columns, edits_of, has_edits, merge_offers
 from workbench.cli.parser import Parser
-from workbench.cli.settings import declare_settings, settings_of
+from workbench.cli.settings import chosen_method, declare_settings, settings_of
 from workbench.data.dataset import Dataset, Role
 from workbench.data.edits import Edits, edited
 from workbench.data.limits import PIECEWISE
 from workbench.data.matching import unit_change
 from workbench.data.options import GUESS
-from workbench.export.rule_file import is_rule_file
 from workbench.state import analysis
 from workbench.state.analysis import Outcome
 from workbench.state.command_line import TEST
 from workbench.state.document import Entry
 from workbench.state.origin import Origin
-from workbench.state.passing import start_of
-from workbench.state.problem import Problem, problem_of
-from workbench.state.streaming import STREAM_BYTES, analyse_stream, is_large, learns_from_stream
+from workbench.state.problem import Problem, lone_class, problem_of
+from workbench.state.streaming.fitting import STREAM_BYTES, analyse_stream, is_large, learns_from_stream
+from workbench.state.streaming.passing import start_of
 
 
 def declare(parser: Parser, *, streams: bool) -> None:
@@ -61,8 +59,7 @@ def inputs(given: argparse.Namespace) -> list[Path]:
 
 
 def origin_of(given: argparse.Namespace, paths: Sequence[Path], prefix: str = "") -> Origin:
-    for path in filter(is_rule_file, paths):
-        raise InputError(f"{path.name} is a rule, not data. `quadric apply` and `quadric evaluate` take it first.")
+    files.check_data(paths)
     options, combine = files.read_options(given, prefix), files.option(given, "combine", prefix)
     return Origin(paths=tuple(map(str, paths)), options=options, combine=combine)
 
@@ -77,7 +74,7 @@ def entry_of(given: argparse.Namespace, origin: Origin, raw: Dataset) -> Entry:
     roles = edited(raw, Edits(limit_label=edits.limit_label, roles=edits.roles))
     has_target = bool(roles.having(Role.target))
     if not (has_target or roles.having(Role.label)):
-        raise InputError(f"{raw.name}: {_lone_classes(raw)}{files.NO_LABEL_ADVICE}")
+        raise InputError(f"{raw.name}: {lone_class(raw)}{files.NO_LABEL_ADVICE}")
     if not roles.having(Role.feature):
         raise InputError(f"{raw.name} has no column that looks like a measurement. Name them with --features.")
     return Entry(raw.name, raw, origin, edits, settings_of(given, has_target))
@@ -107,17 +104,17 @@ def analysed(given: argparse.Namespace, monitor: Monitor) -> tuple[Entry, Outcom
         test = test_set(given, entry, monitor)
         sample, outcome = analyse_stream(entry, monitor, test)
         files.checked(sample, given)
-    notes = (*outcome.notes, *_displaced(given, entry), *reading_notes(outcome.problem.dataset, test))
+    notes = (*outcome.notes, *_displaced(given, entry), *data_notes(outcome.problem.dataset, test))
     return entry, replace(outcome, notes=notes), test
 
 
-def reading_notes(dataset: Dataset, test: Dataset | None = None) -> list[str]:
-    notes = [*files.doubts_of(dataset), *files.reading_notes(dataset)]
+def data_notes(dataset: Dataset, test: Dataset | None = None) -> list[str]:
+    notes = [*files.reading_notes(dataset), *merge_offers(dataset)]
     if test is None:
         return notes
     if test.excluded is None and test.read_as == dataset.read_as and _hashes(test) & _hashes(dataset):
         notes.append("The test set holds the training rows, so the figures flatter the rule.")
-    return notes + [f"{test.name}: {note}" for note in (*files.doubts_of(test, TEST), *files.reading_notes(test))]
+    return notes + [f"{test.name}: {note}" for note in files.reading_notes(test, TEST)]
 
 
 def test_set(given: argparse.Namespace, entry: Entry, monitor: Monitor) -> Dataset | None:
@@ -133,7 +130,7 @@ def _whole(given: argparse.Namespace, origin: Origin, monitor: Monitor) -> Datas
     """None if the files are to be read piece by piece."""
     if given.stream is not None:
         return None if given.stream else read(given, origin, monitor)
-    method = method_named(given.method or (DEFAULT_REGRESSOR if given.target else DEFAULT_CLASSIFIER))
+    method = chosen_method(given, given.target is not None)
     if learns_from_stream(method) and is_large(origin.paths):
         return None
     try:
@@ -172,11 +169,6 @@ def _displaced(given: argparse.Namespace, entry: Entry) -> list[str]:
         for column in entry.raw.having(Role.label)
         if column.numeric and column.name not in named
     ]
-
-
-def _lone_classes(raw: Dataset) -> str:
-    lone = [column for column in raw.columns if not column.numeric and column.summary.distinct == 1]
-    return f"{lone[-1].name} has only one class, {lone[-1].coded()[1][0]}. " if lone else ""
 
 
 def _hashes(dataset: Dataset) -> set[str]:

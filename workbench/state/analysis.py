@@ -164,10 +164,14 @@ def decide(fitted: Fitted, stakes: Stakes, monitor: Monitor | None = None) -> Ou
     if isinstance(held_out, HeldOut) and isinstance(rule, Rule):
         assessment = assess(held_out, rule.policy, monitor)
         notes = result_notes(held_out, assessment, rule.policy)
-    if problem.dataset.rates_unknown and not (stakes.priors or fitted.applied):
-        notes += (RATES_UNKNOWN,)
+    if not fitted.applied:
+        notes += rate_notes(problem, stakes)
     every_note = (*notes, *fitted.notes, *rule.notes, *problem.notes)
     return Outcome(fitted, rule, stakes, rule_in_words(rule), assessment, tuple(dict.fromkeys(every_note)))
+
+
+def rate_notes(problem: Problem, stakes: Stakes) -> tuple[str, ...]:
+    return (RATES_UNKNOWN,) if problem.dataset.rates_unknown and not stakes.priors else ()
 
 
 def analyse(problem: Problem, settings: Settings, monitor: Monitor, test: Dataset | None = None) -> Outcome:

@@ -11,7 +11,7 @@ import numpy as np
 
 from algorithms.arrays import Ints
 from algorithms.monitor import Monitor
-from algorithms.phrases import counted, listed
+from algorithms.phrases import after_count, counted, listed
 from algorithms.policy import Decisions, Reason
 from algorithms.regression.rule import Predictions, Regression
 from algorithms.rule import Rule
@@ -33,9 +33,7 @@ class Counts:
     @property
     def text(self) -> str:
         """'5,000 rows: 120 FAIL, 4,877 PASS and 3 with no decision (missing value: 3).'"""
-        results = [
-            f"{n:,} {name if name[:1].isalpha() else f'of class {name}'}" for name, n in self.classes.items() if n
-        ]
+        results = [f"{n:,} {after_count(name)}" for name, n in self.classes.items() if n]
         if not self.classes:
             results.append(f"{self.rows - self.undecided:,} predicted")
         causes = "; ".join(f"{reason.text}: {count:,}" for reason, count in sorted(self.reasons.items()) if count)

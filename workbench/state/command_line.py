@@ -18,7 +18,7 @@ from workbench.state.document import Entry, Settings
 from workbench.state.origin import Origin
 from workbench.state.problem import Problem, problem_of
 from workbench.state.spelling import escaped, flag, joined, option, read_option, setting, shell_line
-from workbench.state.streaming import is_large
+from workbench.state.streaming.fitting import is_large
 
 TEST = "test-"  # begins the options for the test set
 # Characters in a line of the Command Prompt, and in one argument on Linux.

@@ -17,9 +17,8 @@ from workbench.data.edits import Edits, edited
 from workbench.export.rule_file import is_rule_file, read_rule
 from workbench.state.document import Document, Entry, NamedRule
 from workbench.state.origin import Origin
+from workbench.state.project import PROJECT_SUFFIX
 from workbench.state.session import check_fits
-
-PROJECT_SUFFIX = ".quadric"
 
 _EDIT_NAMES = {
     "limit_label": "the label made from limits",

@@ -85,16 +85,16 @@ class Problem:
             undecided=stakes.undecided if stakes.undecided in here else None,
         )
 
-    def check_learnable(self) -> None:
+    def check_roles(self) -> None:
         name = self.dataset.name
         if not self.label and not self.target:
-            lone = [
-                c for c in self.dataset.columns if not c.numeric and (c.summary.distinct, c.summary.missing) == (1, 0)
-            ][-1:]
-            causes = [f"{column.name} has only one class, {column.coded()[1][0]}. " for column in lone]
-            raise InputError(f"{name}: {''.join(causes)}{NO_LABEL}")
+            raise InputError(f"{name}: {lone_class(self.dataset)}{NO_LABEL}")
         if not self.features:
             raise InputError(f"{name} has no feature to learn from. Give a column of numbers the role of feature.")
+
+    def check_learnable(self) -> None:
+        self.check_roles()
+        name = self.dataset.name
         if not len(self.sample):
             raise InputError(f"{name} has no row left to learn from. Restore some rows or classes.")
         if self.label:
@@ -104,6 +104,12 @@ class Problem:
 def is_good(name: str) -> bool:
     """Whether a class's name says that nothing is wrong."""
     return name.casefold() in _GOOD
+
+
+def lone_class(dataset: Dataset) -> str:
+    """A sentence on the column that might have been the label if it had a second class, or nothing."""
+    lone = [c for c in dataset.columns if not c.numeric and (c.summary.distinct, c.summary.missing) == (1, 0)]
+    return f"{lone[-1].name} has only one class, {lone[-1].coded()[1][0]}. " if lone else ""
 
 
 def dataset_rows(sample: Sample, rows: Ints) -> Ints:

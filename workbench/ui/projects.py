@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from algorithms.monitor import Monitor
 from workbench.state.document import Document
-from workbench.state.opening import PROJECT_SUFFIX
+from workbench.state.project import PROJECT_SUFFIX
 from workbench.state.project.files import read_project, write_project
 from workbench.state.project.saved_rules import SavedRules
 from workbench.state.project.work import Project

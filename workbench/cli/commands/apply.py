@@ -17,7 +17,7 @@ from workbench.data.dataset import Dataset, Role
 from workbench.export.rule_file import read_rule
 from workbench.state import spelling
 from workbench.state.applying import write_decisions
-from workbench.state.chunks import in_pieces
+from workbench.state.streaming.chunks import in_pieces
 
 
 def declare(parser: Parser) -> None:
@@ -33,10 +33,11 @@ def declare(parser: Parser) -> None:
 def run(given: argparse.Namespace, monitor: Monitor) -> None:
     files.check_output(given.output, [given.rule, given.file])
     rule, reading_notes = read_rule(given.rule).rule, list[str]()
+    files.check_data([given.file])
 
     def chunks() -> Iterator[Dataset]:
         for chunk in in_pieces(given.file, files.read_options(given), monitor):
-            reading_notes[:] = [*files.doubts_of(chunk), *files.reading_notes(chunk)]
+            reading_notes[:] = files.reading_notes(chunk)
             yield _keeping(files.checked(chunk, given), given.keep or [])
 
     # Progress would be drawn in among the rows.

@@ -47,7 +47,8 @@ def run(given: argparse.Namespace, monitor: Monitor) -> None:
     if "error" in rows[0]:
         raise InputError(rows[0]["error"])
     faults = [f"{row['method']} gave no rule: {row['error']}" for row in rows if "error" in row]
-    notes = [*faults, *problem.notes, *work.reading_notes(problem.dataset, test)]
+    rates = analysis.rate_notes(problem, settings.stakes)
+    notes = [*faults, *rates, *problem.notes, *work.data_notes(problem.dataset, test)]
     if given.json:
         console.show_json({"methods": rows, "validation": rows[0]["validation"], "notes": notes})
     else:

@@ -56,4 +56,4 @@ def _of_saved_rule(given: argparse.Namespace, monitor: Monitor) -> Outcome:
             "Name the column with --label, or use `quadric apply` to get the decisions."
         )
     outcome = analysis.decide(fitted, Stakes(), monitor)
-    return replace(outcome, notes=(*outcome.notes, *work.reading_notes(dataset)))
+    return replace(outcome, notes=(*outcome.notes, *work.data_notes(dataset)))

@@ -10,6 +10,7 @@ import numpy as np
 from algorithms.monitor import Monitor
 from algorithms.phrases import counted, listed
 from workbench.cli import console, files
+from workbench.cli.columns import merge_offers
 from workbench.cli.parser import Parser
 from workbench.data.dataset import Column, Dataset, Role
 from workbench.data.options import Ambiguous, ReadOptions
@@ -25,17 +26,17 @@ def declare(parser: Parser) -> None:
 
 
 def run(given: argparse.Namespace, monitor: Monitor) -> None:
+    files.check_data(given.files)
     try:
         dataset = read_many(given.files, files.read_options(given), given.combine, monitor)
     except Ambiguous as choice:
         # Finding that there are several tables is an answer, not a fault.
         dataset = Dataset(listed([path.name for path in given.files]), (), tables=choice.tables, notes=(str(choice),))
-    doubts = files.doubts_of(dataset)
-    notes = [*doubts, *files.reading_notes(dataset)]
+    notes = [*files.reading_notes(dataset), *merge_offers(dataset)]
     if dataset.columns and not (dataset.having(Role.label) or dataset.having(Role.target)):
         notes.append(files.NO_LABEL_ADVICE)
     if given.json:
-        console.show_json(_facts(dataset) | {"notes": notes, "doubts": doubts})
+        console.show_json(_facts(dataset) | {"notes": notes, "doubts": files.doubts_of(dataset)})
     else:
         console.show(*_lines(dataset))
     console.note(notes)

@@ -15,9 +15,9 @@ from workbench.data.dataset import Column, Dataset, Role, suggestion
 from workbench.data.edits import Edits, edited
 from workbench.data.matching import unit_change
 from workbench.data.reading import read_chunks, read_start
-from workbench.state.chunks import GLANCE_ROWS, chunk_rows
 from workbench.state.document import Entry
 from workbench.state.origin import Origin
+from workbench.state.streaming.chunks import GLANCE_ROWS, chunk_rows
 
 
 def start_of(origin: Origin, monitor: Monitor) -> Dataset:

@@ -18,7 +18,7 @@ from algorithms.fits import Context
 from algorithms.methods import Classifier, Method, Regressor
 from algorithms.moments import Moments, moments_of
 from algorithms.monitor import Monitor
-from algorithms.phrases import counted, listed
+from algorithms.phrases import counted, shares_lost
 from algorithms.regression.factor import Factor
 from algorithms.regression.readings import Readings
 from algorithms.regression.training import RegressionLearner
@@ -27,11 +27,11 @@ from workbench.data.dataset import Dataset, Role
 from workbench.data.limits import check_memory
 from workbench.state import analysis
 from workbench.state.analysis import Fitted, Outcome
-from workbench.state.chunks import size_on_disk
 from workbench.state.document import Entry, Settings
-from workbench.state.passing import Pass
 from workbench.state.problem import Problem, problem_of
-from workbench.state.reservoir import Reservoir
+from workbench.state.streaming.chunks import size_on_disk
+from workbench.state.streaming.passing import Pass
+from workbench.state.streaming.reservoir import Reservoir
 
 STREAM_BYTES = 500_000_000
 SAMPLE_ROWS = 200_000
@@ -71,8 +71,7 @@ class _Gathering:
     """All that is kept of the rows. Classes are numbered as they turn up."""
 
     def __init__(self, model: Problem, settings: Settings) -> None:
-        if not (model.label or model.target) or not model.features:
-            model.check_learnable()
+        model.check_roles()
         self._model, self._settings = model, settings
         self._method = analysis.method_of(settings, model)
         if isinstance(self._method, Regressor) and not self._method.from_factor:
@@ -157,13 +156,14 @@ class _Gathering:
             yield f"The rule learnt from all {self.rows:,} rows, read piece by piece. Checks and tuning used {drawn}."
         elif kept < self.rows:
             yield f"Of the {self.rows:,} rows, {name} learnt from only {drawn}. qda and lda would use them all."
-        if problem.dataset.rates_unknown and not self._settings.stakes.priors:
-            yield analysis.RATES_UNKNOWN
+        yield from analysis.rate_notes(problem, self._settings.stakes)
         if self._unlabelled and problem.label:
             yield f"Left out {counted(self._unlabelled, 'row')} with no {problem.label.name}."
         if self._moments is not None and kept < self.rows and (lost := self.rows - int(self._moments.counts.sum())):
-            each = [(self._reservoir.counts[k], self._moments.counts[k], name) for name, k in self._classes.items()]
-            shares = listed([f"{rows - whole:,} of {rows:,} {name}" for rows, whole, name in each if whole < rows], 12)
+            totals = self._reservoir.counts[: len(self._classes)]
+            shares = shares_lost(
+                list(self._classes), (totals - _widened(self._moments, len(totals)).counts).tolist(), totals.tolist()
+            )
             yield f"Left out {counted(lost, 'training row')} with gaps: {shares}."
 
     def _class_numbers(self, chunk: Dataset) -> Ints:
