@@ -1,3 +1,6 @@
+import signal
+
+import psutil
 import pytest
 
 from workbench.data import source, survey
@@ -14,6 +17,20 @@ def written(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture
+def capped():
+    """Fails a test that takes two minutes or 2 GB more memory. Child processes inherit the cap on memory."""
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_AS)
+    handler = signal.signal(signal.SIGALRM, lambda *_: pytest.fail("The reader hangs."))
+    resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + 2**31, limits[1]))
+    signal.alarm(120)
+    yield
+    signal.alarm(0)
+    signal.signal(signal.SIGALRM, handler)
+    resource.setrlimit(resource.RLIMIT_AS, limits)
 
 
 @pytest.fixture

@@ -130,12 +130,12 @@ def check_reads_or_refuses(path):
 
 @settings(max_examples=60)
 @given(layouts)
-def test_garbled_tables_are_read_or_refused(written, small_blocks, layout):
+def test_garbled_tables_are_read_or_refused(capped, written, small_blocks, layout):
     names, units, _, cells = random_table(layout)
     check_reads_or_refuses(written(garbled(rendered(layout, names, units, cells), random.Random(layout["seed"]))))
 
 
-def test_garbled_lab_files_are_read_or_refused(shared, written):
+def test_garbled_lab_files_are_read_or_refused(capped, shared, written):
     rng = random.Random(1)
     for path in sorted((shared / "lab-files").iterdir()):
         if path.suffix in (".csv", ".txt", ".data", ".dta", ".mpt", ".lvm", ".jaz", ".xdi"):

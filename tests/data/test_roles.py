@@ -9,6 +9,7 @@ ROWS = 120
 NOISE = np.random.default_rng(0).normal(size=(3, ROWS))
 COUNT = np.arange(ROWS)
 SHUFFLED = np.random.default_rng(0).permutation(ROWS)
+COUNTS = np.random.default_rng(0).poisson(400, ROWS)
 VERDICT = text_column("Result", ["PASS", "PASS", "FAIL"] * 40)
 
 
@@ -31,13 +32,29 @@ def proposed(*columns):
         ("Station", "", COUNT % 3, Role.ignored),
         ("Soft bin", "", COUNT % 3, Role.ignored),
         ("unused", "", COUNT * np.nan, Role.ignored),
+        ("条码", "", COUNTS, Role.identifier),
+        ("Auftragsnummer", "", COUNTS, Role.identifier),
+        ("shuffled rows", "", SHUFFLED + 1, Role.identifier),
+        ("column 1", "", SHUFFLED * 3, Role.identifier),
+        ("T_TIME", "ms", NOISE[0] + 900, Role.identifier),
+        ("Time", "ms", COUNT % 10, Role.identifier),
+        ("Month", "", COUNT // 10, Role.ignored),
+        ("Vout_USL", "V", COUNT // 60 + 0.5, Role.ignored),
+        ("Vout_pass", "", COUNT % 2, Role.ignored),
+        ("why", "", (COUNT % 3 == 2) * (100 + COUNT % 4), Role.ignored),
+        ("why", "mV", (COUNT % 3 == 2) * (100 + COUNT % 4), Role.feature),
+        ("teeth", "", 20 + 4 * (COUNT % 3), Role.feature),
+        ("cracks", "", (COUNT % 3 == 2) * (COUNT % 4), Role.feature),
+        ("Elastic limit", "MPa", NOISE[0], Role.feature),
+        ("Time", "ms", NOISE[0] + 9, Role.feature),
+        ("x_coord", "", COUNT % 7, Role.feature),
         ("Charge", "mC", COUNT // 20, Role.feature),
         ("Id", "mA", SHUFFLED, Role.feature),
         ("S/N", "dB", NOISE[0], Role.feature),
         ("Rise time", "ns", NOISE[0], Role.feature),
         ("Refractive index", "", NOISE[0], Role.feature),
-        ("Dew point", "", SHUFFLED, Role.feature),
-        ("Cell count", "", SHUFFLED, Role.feature),
+        ("Dew point", "", COUNTS, Role.feature),
+        ("Cell count", "", COUNTS, Role.feature),
         ("y", "", COUNT % 4, Role.feature),
     ],
 )
@@ -57,6 +74,20 @@ def test_a_verdict_beats_other_text_wherever_it_stands():
     others = text_column("Operator", "ab" * 60), text_column("colour", "xyz" * 40)
     roles, _ = proposed(text_column("Q", ["ok", "nok"] * 60), number_column("U", NOISE[0]), *others)
     assert roles == [Role.label, Role.feature, Role.ignored, Role.ignored]
+
+
+def test_coordinates_in_a_production_log_are_no_readings():
+    place, site = number_column("X_COORD", COUNT % 7), number_column("Site", COUNT % 2)
+    roles, _ = proposed(place, site, number_column("U", NOISE[0]), VERDICT)
+    assert roles == [Role.ignored, Role.ignored, Role.feature, Role.label]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [("Result", "Iq Result"), ("Overall Result", "Result"), ("label", "predicted_label")]
+)
+def test_the_final_verdict_is_the_label(first, second):
+    verdicts = (text_column(name, VERDICT.text()) for name in (first, second))
+    assert proposed(number_column("U", NOISE[0]), *verdicts)[0] == [Role.feature, Role.label, Role.ignored]
 
 
 def test_sparse_columns_are_left_out_and_gaps_counted():

@@ -2,6 +2,7 @@ import io
 import random
 import zipfile
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -101,13 +102,25 @@ def test_ods(written):
     assert dataset.column("U").text() == ["1.5", "2.125", "3"]
 
 
+@pytest.mark.parametrize("name", ["book.xls", "book.xlsb"])
+def test_binary_workbooks(written, name):
+    with zipfile.ZipFile(Path(__file__).with_name("workbooks.zip")) as books:
+        dataset = read(written(books.read(name), name))
+    assert {column.heading: column.text() for column in dataset.columns} == {
+        "Serial": ["007", "008", "009"],
+        "Date": ["2026-03-01 12:00:00", "2026-03-02 06:00:00", "2026-03-03 18:00:00"],
+        "U [µV]": ["1.234", "-2.5e-07", "3"],
+        "OK": ["TRUE", "FALSE", "TRUE"],
+    }
+
+
 def test_a_cell_in_the_far_corner_is_refused_before_it_fills_memory(written):
     corner = '<row r="1048576"><c r="XFD1048576"><v>1</v></c></row>'
     with pytest.raises(InputError, match="limit exceeded"):
         read(written(xlsx({"Data": TABLE}, extra=corner), "book.xlsx"))
 
 
-def test_damaged_workbooks_are_read_or_refused(written):
+def test_damaged_workbooks_are_read_or_refused(capped, written):
     rng = random.Random(0)
     for content in (xlsx({"Data": TABLE}), ods(TABLE), b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + rng.randbytes(2000)):
         with pytest.raises(InputError, match="spreadsheet"):

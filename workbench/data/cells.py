@@ -31,7 +31,7 @@ _DAY = r"0{1,4}([-./])0{1,2}\1(?:0{1,4})\.?|00?[-. ]+[^\W\d]{3,9}[-., ]+00(?:00)
 _CLOCK = r"0{1,4}:00(?::00)?(?:[.,:]0+)? ?(?:[AaPp][Mm])? ?(?:Z|[A-Z]{3,4})? ?(?:[+-]00:?(?:00)?)?"
 _DATE = re.compile(rf"(?:[^\W\d]{{2,9}},? )?(?:{_DAY})(?:[T_, ]+{_CLOCK})?|{_CLOCK}|0{{8}}[T_]0{{4,6}}Z?")
 # Not a spreadsheet's #N/A or #DIV/0!, nor a part number such as #12.
-_COMMENT = re.compile(r" *(?:#(?!N/A|NV|[A-Z/0]+[!?]|\d+(?:[,;\t| ]|$))|%|!|//|;)")
+_COMMENT = re.compile(r" *(?:#(?!N/A|NV|[A-Z/0]+[!?]|\d+(?:[,;\t| ]|$))|%|!|//|;|(?i:@attribute\s))")
 _SPACED_CELL = re.compile(r'"(?:[^"]|"")*+"(?![^ \t])|[^ \t]+')
 # Where two separators explain the numbers equally well, the one that is rarer inside a cell wins.
 _PREFERENCE = {"\t": 1.0, ";": 0.99, "|": 0.98, ",": 0.9, SPACES: 0.6, NO_SEPARATOR: 0.55}

@@ -11,6 +11,7 @@ from algorithms.errors import InputError
 from algorithms.phrases import listed
 from workbench.data.cells import DATE, EMPTY, GAP, NUMBER, QUANTITY, WORD, kind
 from workbench.data.classes import VERDICTS, class_key
+from workbench.data.findings import excerpt
 from workbench.data.numbers import (
     FAULT,
     PREFIXED,
@@ -27,6 +28,7 @@ from workbench.data.units import is_unit
 from workbench.data.vocabulary import hint
 
 _THOUSANDS = {"none": "", "": "", "space": " ", " ": " ", ",": ",", ".": ".", "'": "'"}
+_FRACTION = re.compile(r"(?<![\w.])\d+\.\d+(?![\w.])")
 _LOSES_DIGITS = re.compile(r"0\d+|\d{16,}")
 
 
@@ -55,6 +57,7 @@ class Fields:
     # False if the sample holds only whole numbers, so that the decimal mark is a mere default.
     marked: bool
     doubts: tuple[str, ...]
+    notes: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -126,6 +129,7 @@ def plan_fields(
         decimal,
         settled or any(sample.marks.unsettled for sample in samples),
         (*_damage_doubt(fields, samples), *_mark_doubt(unsure)),
+        _buried_note(fields, samples),
     )
 
 
@@ -191,6 +195,21 @@ def _mark_doubt(unsure: dict[str, tuple[str, NumberStyle]]) -> list[str]:
         f"{cell} in {listed(list(unsure))} was read as {taken}, but could mean {other}. "
         "If it does, set the decimal mark and the thousands mark."
     ]
+
+
+def _buried_note(fields: Sequence[Field], samples: Sequence[_Sample]) -> tuple[str, ...]:
+    """For text columns whose every cell has a reading inside, such as T=21.5."""
+    buried = {
+        field.name or f"column {place}": sample.cells[0].strip()
+        for place, (field, sample) in enumerate(zip(fields, samples, strict=True), 1)
+        if not sample.numeric
+        and len(set(sample.cells)) > 5
+        and all(kind(cell) == WORD and _FRACTION.search(cell) for cell in sample.cells)
+    }
+    if not buried:
+        return ()
+    example = excerpt(next(iter(buried.values())))
+    return (f"Read as text, since the numbers stand among other signs, as in “{example}”: {listed(list(buried))}.",)
 
 
 def _damage_doubt(fields: Sequence[Field], samples: Sequence[_Sample]) -> list[str]:

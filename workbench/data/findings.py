@@ -17,7 +17,7 @@ class Tally:
     text: str = ""
 
     def add(self, line: int, text: str, count: int = 1) -> None:
-        if not self.count:
+        if not self.count or (count and line < self.line):
             self.line, self.text = line, text
         self.count += count
 
@@ -32,6 +32,7 @@ class Tally:
 class Findings:
     skipped: Tally = field(default_factory=Tally)
     ragged: Tally = field(default_factory=Tally)
+    empty: Tally = field(default_factory=Tally)
     footer: Tally = field(default_factory=Tally)
     # A 1.018 far down a file of whole numbers.
     unsettled: Tally = field(default_factory=Tally)
@@ -43,6 +44,7 @@ class Findings:
     def merge(self, later: Findings) -> None:
         self.skipped.merge(later.skipped)
         self.ragged.merge(later.ragged)
+        self.empty.merge(later.empty)
         self.footer.merge(later.footer)
         self.unsettled.merge(later.unsettled)
         for index, tally in later.strays.items():
@@ -65,6 +67,7 @@ class Findings:
         sayings = (
             (self.ragged, "The readings of {} with too few or too many cells were read as missing"),
             (self.skipped, "Left out {} of other text among the rows"),
+            (self.empty, "Left out {} of empty cells among the rows"),
             (self.footer, "Left out {} of totals, remarks or incomplete data at the edge of the table"),
         )
         return notes + [

@@ -56,7 +56,7 @@ def generate(recipe: Recipe, monitor: Monitor | None = None) -> Dataset:
         raise InputError(f"{recipe.name}: the number of rows must be from 1 to {most:,}, not {rows:,}.")
     if recipe.seed < 0:
         raise InputError(f"{recipe.name}: the seed must be zero or more, not {recipe.seed}.")
-    check_size(rows, len(truth.features) + OTHER_COLUMNS, f"{recipe.name} with {rows:,} rows")
+    check_size(rows, len(truth.features) + OTHER_COLUMNS, f"{recipe.name} with {rows:,} rows", "Ask for fewer rows.")
     if isinstance(truth, Plant):
         columns = _plant_columns(truth, rows, recipe.seed, monitor)
     else:

@@ -14,12 +14,14 @@ from workbench.data.columns import unguarded
 from workbench.data.numbers import NumberStyle
 from workbench.data.rows import Line, Template
 from workbench.data.units import bare_unit, is_unit
-from workbench.data.vocabulary import hint
+from workbench.data.vocabulary import Hint, hint
 
 MAX_HEADER_LINES = 12
-_RULE = re.compile(r"[\s#%|+,;:]*[-=_*~─]{2}[-=_*~─\s|+,;:]*")
+_RULE = re.compile(r"[\s#%|+,;:]*[-=_*~─]{2}[-=_*~─\s|+,;:]*|\s*[#%!]\s*")
+# In ARFF the rows follow this line, and the names are declared one to a line above it.
+_DATA_MARK = re.compile(r"\s*@data\s*", re.IGNORECASE)
 _NAMES_CAPTION = re.compile(r"(?:trace|channel|signal|ch)?[ _]?names?:?", re.IGNORECASE)
-UNITS_CAPTION = re.compile(r"v?units?|einheit(?:en)?|unités?|uom", re.IGNORECASE)
+UNITS_CAPTION = re.compile(r"(?:v|meas\w*\.? )?(?:units?|einheit(?:en)?|unités?|uom|单位|単位)[\s:>-]*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -50,9 +52,20 @@ def header_cells(line: Line | None, template: Template, splitter: Splitter) -> l
         # One name for a date and a time, or none for the row names that R writes.
         if DATE * 2 in template.kinds:
             cells.insert(template.kinds.index(DATE * 2) + 1, "")
-        elif line.text.startswith('"') or template.kinds[0] == WORD != template.kinds[-1]:
+        elif (
+            line.text.startswith('"')
+            or template.kinds[0] == WORD != template.kinds[-1]
+            or (lacks_row_names(line, template, splitter))
+        ):
             cells.insert(0, "")
     return [unguarded(unicodedata.normalize("NFC", " ".join(cell.split()))) for cell in cells]
+
+
+def lacks_row_names(line: Line, template: Template, splitter: Splitter) -> bool:
+    """Whether these names are one short because the first column, which names the rows, seems to have none."""
+    cells = splitter.split(line.text)
+    plain = splitter.separator in (SPACES, "\t") and set(line.pattern) == {WORD} and '"' not in line.text
+    return plain and template.row_names and 2 < len(cells) == template.least - 1 and hint(cells[0]) == Hint.NONE
 
 
 def _spaced_names(text: str, width: int) -> list[str] | None:
@@ -71,7 +84,8 @@ def find_header(above: Sequence[Line], template: Template, splitter: Splitter) -
     cells = [_over_data(header_cells(line, template, splitter), template) for line in block]
     scores = [_name_score(row) for row in cells]
     first_worded = next((i for i, line in enumerate(block) if WORD in line.pattern), len(block))
-    units = next((i for i in range(len(block) - 1, first_worded, -1) if _are_units(cells[i], 0.5)), None)
+    below = (i for i in range(len(block) - 1, first_worded, -1) if not _are_symbols(cells[i], cells[i - 1]))
+    units = next((i for i in below if are_units(cells[i], 0.5)), None)
     if units is not None and max(scores[units + 1 :], default=0) > max(scores[:units]):
         # They were one setting among others, and the real names come after them.
         units = None
@@ -85,9 +99,22 @@ def find_header(above: Sequence[Line], template: Template, splitter: Splitter) -
         names -= 1
     if units is None:
         beside = [(i, 0.0) for i in range(names + 1, len(block))] + [(names - 1, 0.8)] * (names > 0)
-        units = next((i for i, share in beside if _are_units(cells[i], share)), None)
+        units = next((i for i, share in beside if are_units(cells[i], share)), None)
     groups = block[names - 1] if names and units != names - 1 else None
-    return Header(block[names], None if units is None else block[units], groups)
+    return _completed(
+        Header(block[names], None if units is None else block[units], groups), above[-1], template, splitter
+    )
+
+
+def _completed(header: Header, last: Line, template: Template, splitter: Splitter) -> Header:
+    """Names may be shared between two lines, the last one naming columns that the other leaves blank."""
+    if last is header.names or set(last.pattern) - {EMPTY} != {WORD}:
+        return header
+    upper, lower = (header_cells(line, template, splitter) for line in (header.names, last))
+    fills = any(low and not up and usual != EMPTY for up, low, usual in zip(upper, lower, template.kinds, strict=False))
+    if not fills or sum(map(bool, lower)) < 2 or (last is header.units and are_units(lower, 0.5)):
+        return header
+    return Header(last, None if last is header.units else header.units, header.names)
 
 
 def _heading_block(above: Sequence[Line], template: Template, splitter: Splitter) -> list[Line]:
@@ -97,11 +124,13 @@ def _heading_block(above: Sequence[Line], template: Template, splitter: Splitter
         cells = header_cells(line, template, splitter)
         exact = splitter.separator == SPACES
         fitting = len(cells) == len(template.kinds) if exact else len(cells) > 0.7 * template.least
+        if _DATA_MARK.fullmatch(line.text):
+            break
         if worded and (not fitting or _RULE.fullmatch(line.text) or line.last + 1 < block[0].number):
             break
         if fitting and not _RULE.fullmatch(line.text):
             block.insert(0, line)
-            worded = worded or (sum(kind(cell) == WORD for cell in cells) > 1 and not _are_units(cells, 0.5))
+            worded = worded or (sum(kind(cell) == WORD for cell in cells) > 1 and not are_units(cells, 0.5))
         elif numbers_in(line.pattern) or (exact and splitter.is_comment(line.text) and not _RULE.fullmatch(line.text)):
             break
     return block
@@ -118,10 +147,10 @@ def _name_score(cells: Sequence[str]) -> float:
     return words + kinds[NUMBER] / 2 if words >= max(kinds[NUMBER], 1) else 0
 
 
-def _are_units(cells: Sequence[str], share: float) -> bool:
+def are_units(cells: Sequence[str], share: float) -> bool:
     """Whether more than `share` of the filled cells are units."""
     filled = [cell for cell in cells if cell not in ("", "-", "#")]
-    if filled and UNITS_CAPTION.fullmatch(filled[0].rstrip(":")) and any(map(is_unit, filled[1:])):
+    if filled and UNITS_CAPTION.fullmatch(filled[0]) and any(map(is_unit, filled[1:])):
         return True
     if not filled:
         return "-" in cells
@@ -129,9 +158,17 @@ def _are_units(cells: Sequence[str], share: float) -> bool:
     return known > share * len(filled) and sum(kind(cell) == NUMBER and cell != "1" for cell in filled) == 0
 
 
+def _are_symbols(cells: Sequence[str], above: Sequence[str]) -> bool:
+    """Whether different capitals such as A, F, T are names under a title, and not amperes, farads and teslas."""
+    if len(set(cells)) < len(cells) or not all(len(cell) == 1 and cell.isupper() for cell in cells):
+        return False
+    title = len({kind(cell) for cell in above}) > 1
+    return title or not all(map(is_unit, cells)) or (len(cells) > 2 and 2 * len({*cells} & {*"VAWNKC"}) < len(cells))
+
+
 def _may_be_units(cells: Sequence[str], above: Sequence[str]) -> bool:
     """Whether these are units of which only some are familiar. A lone letter is as likely a name."""
-    known = [cell for cell in cells if is_unit(cell)]
+    known = [] if _are_symbols(cells, above) else [cell for cell in cells if is_unit(cell)]
     wordier = len("".join(above)) > 1.5 * len("".join(cells))
     return bool(known) and (wordier or sum(len(cell) > 1 for cell in known) > len(cells) / 4)
 
@@ -156,6 +193,7 @@ def names_are_numbers(rows: Sequence[Line], template: Template, splitter: Splitt
         return True
     if not _ascending(first):
         return False
+    others = [row for row in others if row]
     unlike = all(value.is_integer() for value in first) and not any(
         all(value.is_integer() for value in row) for row in others
     )
@@ -164,7 +202,7 @@ def names_are_numbers(rows: Sequence[Line], template: Template, splitter: Splitt
     captioned = any(hint(cell).names_things for cell in splitter.split(rows[0].text) if not re.search(r"\d", cell))
     if worded or captioned or rows[0].pattern[0] == EMPTY != template.kinds[0]:
         return unlike or counting or (alone and len(first) > 3)
-    return (counting and unlike and len(others) > 4) or (alone and len(first) > 9)
+    return (counting and unlike and len(others) > 4) or ((alone or unlike) and len(first) > 9)
 
 
 def _numbers(line: Line, template: Template, splitter: Splitter) -> list[float]:

@@ -13,7 +13,7 @@ from workbench.data.rows import Line, Template
 from workbench.data.units import bare_unit, is_unit, split_unit
 
 _DECLARED = re.compile(
-    r"\W*(?:col(?:umn)?|sig(?:nal)?)[ ._#]*\d+[\s:=,;]+(.*\S)|@attribute\s+('[^']+'|\S+)", re.IGNORECASE
+    r"\W*(?:col(?:umn)?|sig(?:nal)?)[ ._#]*\d+[\s:=,;]+(.*\S)|@attribute\s+('[^']+'|\"[^\"]+\"|[^\s{]+)", re.IGNORECASE
 )
 _AXIS_UNITS = re.compile(r"\W*(horizontal|vertical|x|y)[ _-]?units?(?:[ _]label)?\b[\s:=,;]*(.*)", re.IGNORECASE)
 
@@ -34,7 +34,7 @@ def names_and_units(
         units_by_name.setdefault(name, set()).add(unit)
     names, units = [], []
     for heading, (name, unit), cell in zip(headings, split, stated, strict=True):
-        cell = "" if UNITS_CAPTION.fullmatch(cell.rstrip(":")) else bare_unit(cell)
+        cell = "" if UNITS_CAPTION.fullmatch(cell) else bare_unit(cell)
         # U [V] and U [mV] need their units to tell them apart.
         whole = len(units_by_name[name]) > 1 or (cell and cell != unit)
         names.append(heading if whole else name)
@@ -58,7 +58,7 @@ def _with_groups(headings: list[str], groups: list[str]) -> list[str]:
 
 def _declared(context: Sequence[Line], width: int) -> list[str]:
     """Names given one to a line, as in "Column 2: Temperature (°C)", if every column has one."""
-    names = [(match[1] or match[2]).strip("'") for line in context if (match := _DECLARED.match(line.text[:200]))]
+    names = [(match[1] or match[2]).strip("'\":") for line in context if (match := _DECLARED.match(line.text[:200]))]
     return names if len(names) == width else [""] * width
 
 

@@ -11,10 +11,11 @@ from algorithms.monitor import Monitor
 from algorithms.phrases import listed
 from workbench.data.cells import COMMENT, EMPTY, NUMBER, WORD, Splitter, numbers_in
 from workbench.data.columns import unique_names
-from workbench.data.header import MAX_HEADER_LINES, Header, find_header, header_cells, names_are_numbers
+from workbench.data.header import MAX_HEADER_LINES, Header, are_units, find_header, header_cells, names_are_numbers
 from workbench.data.limits import MAX_TABLES
+from workbench.data.margins import trimmed_end, trimmed_start
 from workbench.data.options import Ambiguous, ReadOptions
-from workbench.data.rows import Fit, Line, Template, is_names, trimmed_end, trimmed_start
+from workbench.data.rows import Fit, Line, Template, is_names
 
 ALL = "all"
 END = 2**62
@@ -147,12 +148,22 @@ def _stretches(lines: Sequence[Line], template: Template, splitter: Splitter) ->
     for index, line in enumerate(lines):
         fit = template.fit(line, splitter)
         if start is not None and _heads_table(lines, index, template, splitter):
-            yield start, index
+            if not _are_limits(lines, start, index, splitter):
+                yield start, index
             start = None
         elif start is None and fit in (Fit.ROW, Fit.SHORT, Fit.LONG):
             start = index if numbers_in(line.pattern) or (index and template.is_failed_row(line, splitter)) else None
     if start is not None:
         yield start, len(lines)
+
+
+def _are_limits(lines: Sequence[Line], start: int, end: int, splitter: Splitter) -> bool:
+    """Whether a few captioned or half-filled lines lead straight to a line of units, and so are part of a header."""
+    if end - start >= MAX_HEADER_LINES or lines[end].number > lines[end - 1].last + 1:
+        return False
+    repeated = start > 0 and lines[start - 1].text == lines[end].text
+    captioned = all(line.pattern[0] in (WORD, EMPTY) for line in lines[start:end])
+    return captioned and not repeated and are_units([cell.strip() for cell in splitter.split(lines[end].text)], 0.5)
 
 
 def _heads_table(lines: Sequence[Line], index: int, template: Template, splitter: Splitter) -> bool:
@@ -247,7 +258,8 @@ def _continued(tables: Sequence[Table]) -> list[Table]:
         first = groups[-1][0]
         untitled = _is_untitled(table, first, groups[-1][-1].spans[-1][1])
         headless = not table.header.names and table.template.kinds == first.template.kinds
-        if (_same_names(first, table) and untitled) or (headless and first.substantial):
+        # With nothing between them, these lines are the footer that was trimmed off.
+        if (_same_names(first, table) and untitled) or (headless and first.substantial and table.preamble):
             groups[-1].append(table)
         else:
             groups.append([table])

@@ -29,7 +29,8 @@ MISSING_IN_TEXT = frozenset({"?", "#N/A", "nan", "NaN"})
 # What instruments and spreadsheets write where a reading failed.
 FAULT = re.compile(
     r"[+-]?(?:over\w*|under\w*|ovl?d?|ovfl?|ol|o\.l|open|short|err(?:or)?|fail(?:ed)?|fault|time ?out|invalid|no ?data"
-    r"|out of range|oor|skip(?:ped)?|abort(?:ed)?|n/?a|nan)[ .!]?\d*|#\S{2,}|[<>] ?[-+\d.,eE]+|\*+|\?+",
+    r"|out of range|oor|skip(?:ped)?|abort(?:ed)?|n[/.]?[at]"
+    r"|not tested|nan)[ .!]?\d*|#\S{2,}|[<>] ?[-+\d.,eE]+|\*+|\?+",
     re.IGNORECASE,
 )
 

@@ -10,7 +10,7 @@ from algorithms.monitor import Monitor
 from workbench.data.cells import separator_name
 from workbench.data.layout import Table, choose
 from workbench.data.options import ReadOptions
-from workbench.data.rewriting import looks_transposed, transposed, unwrapped
+from workbench.data.rewriting import looks_transposed, plainer, sides, transposed
 from workbench.data.source import TextSource
 from workbench.data.survey import Survey, survey
 
@@ -41,8 +41,14 @@ def chosen(
     for sheet in sheets:
         found, turned = _oriented(sheet.source, options, monitor, whole or bool(options.table and not sheet.name))
         blanks.append(Offer(None, sheet, found, turned))
-        named = (replace(table, name=_table_name(sheet, table, len(found.tables))) for table in found.tables)
-        offers += [(table, Offer(table, sheet, found, turned)) for table in named]
+        if apart := {} if turned else sides(found):
+            prefix = f"{sheet.name}: " if sheet.name else ""
+            for name, source in apart.items():
+                side = Sheet(prefix + name, source, sheet.hidden)
+                offers += _offers(side, survey(source, options, monitor, whole=found.whole), turned)
+            offers += _offers(Sheet(prefix + "all columns", sheet.source, hidden=True), found, turned)
+        else:
+            offers += _offers(sheet, found, turned)
     if not offers:
         return max(blanks, key=lambda offer: len(offer.found.lines)), ()
     tables = [table for table, _ in offers]
@@ -52,10 +58,15 @@ def chosen(
     return next(offer for table, offer in offers if table is best), tuple(table.name for table in tables)
 
 
+def _offers(sheet: Sheet, found: Survey, turned: bool) -> list[tuple[Table, Offer]]:
+    named = (replace(table, name=_table_name(sheet, table, len(found.tables))) for table in found.tables)
+    return [(table, Offer(table, sheet, found, turned)) for table in named]
+
+
 def _oriented(source: TextSource, options: ReadOptions, monitor: Monitor, whole: bool) -> tuple[Survey, bool]:
     """The survey of a source whose lines are rows, and whether it had to be turned for that."""
     found = survey(source, options, monitor, whole=whole)
-    if plain := unwrapped(found):
+    if plain := plainer(found):
         found = survey(plain, options, monitor, whole=whole)
     if not (looks_transposed(found) if options.transposed is None else options.transposed):
         return found, False

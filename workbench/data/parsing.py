@@ -26,6 +26,7 @@ from workbench.data.texts import Texts, cleaned
 _COMMENT_LINE = re.compile(rb"\n *(?:[#%!]|//)")
 _PLAIN_INTEGERS = re.compile(r"(?:(?:0|-?[1-9][0-9]{0,14})\n)*+")
 _FOREIGN_ROWS = 3
+_KNOWN_STRAYS = 8
 
 
 class LayoutChanges(Exception):
@@ -54,10 +55,13 @@ class Parser:
     headings: frozenset[str]
     surveyed: bool
     marked: bool
+    # Words that earlier blocks had among the numbers. Knowing them changes only the speed.
+    _strays: set[str] = field(default_factory=set, init=False, compare=False)
 
     def parse(self, data: bytes, lines: NDArray[np.int64], monitor: Monitor) -> Part:
         """`lines` holds the number in the file of each line of `data`."""
         findings = Findings()
+        data = self._without_strays(data, lines, findings)
         columns = self._columns(data, len(lines))
         if not columns or not self._is_sound(columns, data):
             data, lines = self._mended(data, lines, findings, monitor)
@@ -100,6 +104,25 @@ class Parser:
             "low_memory": False,
         }
 
+    def _without_strays(self, data: bytes, lines: NDArray[np.int64], findings: Findings) -> bytes:
+        """One word makes pandas hand back a whole column as strings, so a few known ones are taken out first."""
+        words = [word for word in self._strays.copy() if 0 < 5 * data.count(word.encode()) < len(lines)]
+        if not words:
+            return data
+        rows, mention = data.split(b"\n"), re.compile("|".join(map(re.escape, words)).encode())
+        for row in [row for row, content in enumerate(rows) if mention.search(content)]:
+            text, number = rows[row].decode(), int(lines[row])
+            cells, pattern = self.splitter.split(text), self.splitter.pattern(text)
+            if not len(self.fields) == len(cells) == len(pattern):
+                continue
+            places = [index for index in self._direct if cells[index] in words]
+            if 0 < 2 * len(places) < sum(pattern[index] == NUMBER for index in self._direct):
+                for index in places:
+                    findings.stray(index).add(number, cells[index])
+                    cells[index] = ""
+                rows[row] = self.splitter.join(cells).encode()
+        return b"\n".join(rows)
+
     def _columns(self, data: bytes, rows: int) -> list[NDArray[Any]]:
         """Empty unless pandas finds just that many rows."""
         padded = f"{self.splitter.separator} ".encode() in data[:10_000] or (b'"' in data and b' "' in data)
@@ -135,7 +158,11 @@ class Parser:
         for number, text in zip(numbers.tolist(), data.decode().split("\n"), strict=False):
             monitor.check()
             pattern = self.splitter.pattern(text)
-            if not pattern.strip(EMPTY) or pattern == COMMENT or text in self.headings:
+            # pandas writes a gap in a table of one column as a pair of quotes.
+            if not pattern.strip(EMPTY) and not (text == '""' and len(self.fields) == 1):
+                findings.empty.add(number, text, int(len(pattern) > 1))
+                continue
+            if pattern == COMMENT or text in self.headings:
                 continue
             line = Line(number, text, pattern, number)
             fit = self.template.fit(line, self.splitter)
@@ -202,6 +229,7 @@ class Parser:
             parsed, words = field.style.parse_all(levels)
             part.numbers[index] = np.append(parsed, math.nan)[codes]
             strays = [code for code in words if (word := levels[code].strip()) and word not in self._markers]
+            self._strays.update(levels[code] for code in strays[: max(0, _KNOWN_STRAYS - len(self._strays))])
             if len(rows := np.flatnonzero(np.isin(codes, strays))):
                 part.findings.stray(index).add(int(lines[rows[0]]), levels[codes[rows[0]]], len(rows))
             if field.spelled:

@@ -15,7 +15,7 @@ from workbench.data.cells import EMPTY, NUMBER, numbers_in, separator_name, spre
 from workbench.data.dataset import Column, Dataset
 from workbench.data.fields import Field, plan_fields
 from workbench.data.findings import Findings, excerpt
-from workbench.data.header import header_cells
+from workbench.data.header import header_cells, lacks_row_names
 from workbench.data.headings import names_and_units
 from workbench.data.layout import END, Table
 from workbench.data.numbers import NumberStyle
@@ -138,7 +138,7 @@ def _plan(found: Survey, table: Table, options: ReadOptions, lines: ReadOptions,
     )
     doubts = fields.doubts + _header_doubts(found, table, fields.fields, options)
     margins = _margins(found, table) if lines.first_line is None and lines.last_line is None else []
-    notes = _notes(table, names, margins)
+    notes = _notes(table, names, margins) + fields.notes
     if len(margins) > max(table.rows, 20):
         doubts += (f"More lines of numbers were left out ({len(margins):,}) than were read. Check the data lines.",)
     return Plan(
@@ -204,6 +204,8 @@ def _header_doubts(found: Survey, table: Table, fields: Sequence[Field], options
     above = table.header.names or next((line for line in table.preamble[::-1] if NUMBER not in line.pattern), None)
     if above is None or options.header_line is not None:
         return ()
+    if above is table.header.names and lacks_row_names(above, table.template, found.splitter):
+        return (f"Line {above.number} has one name too few. The first column was taken to be the one without.",)
     names = len(header_cells(above, table.template, found.splitter))
     cells = len(table.template.kinds.rstrip(EMPTY))
     if 1 < names < cells <= 2 * names and NUMBER not in above.pattern and _commas_clash(found, table):
@@ -211,7 +213,8 @@ def _header_doubts(found: Survey, table: Table, fields: Sequence[Field], options
             f"{found.source.name}, line {table.spans[0][0]}: {cells} cells stand under {names} names. The comma seems "
             "to be both the separator and the decimal mark. Export the file again with semicolons or decimal points."
         )
-    if table.header.names and names < cells and not fields[cells - 1].empty:
+    shared = len(header_cells(table.header.groups, table.template, found.splitter)) >= cells
+    if table.header.names and names < cells and not shared and not fields[cells - 1].empty:
         return (f"Line {above.number} has {names} names (“{excerpt(above.text)}”), but the rows have {cells} cells.",)
     return ()
 

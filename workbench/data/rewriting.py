@@ -1,13 +1,18 @@
-"""Tables that must be rewritten before they can be read: on their side, or with whole lines in quotes."""
+"""Tables that must be rewritten before they can be read: on their side, side by side, folded or oddly quoted."""
 
 from __future__ import annotations
 
-from workbench.data.cells import EMPTY, NUMBER, WORD, unquoted
+import re
+
+from workbench.data.cells import COMMENT, EMPTY, NUMBER, SPACES, WORD, unquoted
+from workbench.data.header import header_cells
 from workbench.data.limits import check_columns
 from workbench.data.options import ReadOptions
 from workbench.data.source import TextSource
 from workbench.data.survey import Survey
 from workbench.data.units import is_unit, split_unit
+
+_LIST = re.compile(r"\s*[\[(]([^\[\]()]*)[\])],?\s*")
 
 
 def looks_transposed(found: Survey) -> bool:
@@ -44,10 +49,82 @@ def transposed(found: Survey, options: ReadOptions) -> TextSource:
     return TextSource(source.name, "\n".join(map(splitter.join, swapped)).encode(), "utf-8")
 
 
-def unwrapped(found: Survey) -> TextSource | None:
+def plainer(found: Survey) -> TextSource | None:
+    """The source in the usual notation. None if it is in that already."""
+    return _unwrapped(found) or _requoted(found) or _unfolded(found)
+
+
+def _unwrapped(found: Survey) -> TextSource | None:
     """Without the quotes that a spreadsheet puts round each line when it has opened a CSV file as one column."""
     wrapped = sum(line.text[0] == line.text[-1] == '"' and len(line.pattern) == 1 for line in found.lines)
-    if found.tables or 2 * wrapped <= len(found.lines):
+    return None if found.tables or 2 * wrapped <= len(found.lines) else found.source.rewritten(unquoted)
+
+
+def _requoted(found: Survey) -> TextSource | None:
+    """With double quotes for single ones, and without the brackets of lists that a script has printed."""
+    lines = [line.text for line in found.lines if line.pattern != COMMENT]
+    mark = "\\s" if found.splitter.separator == SPACES else re.escape(found.splitter.separator)
+    quoted = re.compile(rf"""("[^"]*")|(?<![^{mark}]) *'((?:[^'\\]|\\.|'')*+)' *?(?![^{mark}])""")
+    listed = 2 * sum(bool(_LIST.fullmatch(line)) for line in lines) > len(lines)
+    if not listed and not any(match[2] for line in lines if "'" in line for match in quoted.finditer(line)):
         return None
-    lines = (line for block in found.source.blocks() for line in block.lines())
-    return TextSource(found.source.name, "\n".join(map(unquoted, lines)).encode(), "utf-8")
+
+    def cell(match: re.Match[str]) -> str:
+        return match[1] or found.splitter.join([re.sub(r"[\\']'", "'", match[2])])
+
+    def line(text: str) -> str:
+        return quoted.sub(cell, inner[1] if listed and (inner := _LIST.fullmatch(text)) else text)
+
+    return found.source.rewritten(line)
+
+
+def _unfolded(found: Survey) -> TextSource | None:
+    """With each row on one line, where it goes on in shorter, indented ones as for three ports in Touchstone."""
+    rows = [line for line in found.lines[:500] if set(line.pattern) == {NUMBER}]
+    if found.splitter.separator != SPACES or len(rows) < 6:
+        return None
+    width, depth = len(rows[0].pattern), _indent(rows[0].text)
+    starts = [place for place, row in enumerate(rows) if len(row.pattern) >= width]
+    if len(starts) < 3 or starts[1] == 1 or starts != list(range(0, len(rows), starts[1])):
+        return None
+    if any(_indent(row.text) <= depth for row in rows if len(row.pattern) < width):
+        return None
+    lines, start = list[str](), 0
+    for text in (text for block in found.source.blocks() for text in block.lines()):
+        pattern = found.splitter.pattern(text)
+        goes_on = set(pattern) == {NUMBER} and len(pattern) < width and len(lines) >= rows[0].number
+        if goes_on:
+            lines[start] += text
+        elif NUMBER in pattern:
+            start = len(lines)
+        # Empty lines keep the numbering. The comments above name only a part of each row.
+        lines.append("" if goes_on or pattern == COMMENT else text)
+    return TextSource(found.source.name, "\n".join(lines).encode(), "utf-8")
+
+
+def _indent(text: str) -> int:
+    return len(text) - len(text.lstrip())
+
+
+def sides(found: Survey) -> dict[str, TextSource]:
+    """Tables that stand side by side, by name: parted by an empty column, with like names or unlike lengths."""
+    if len(found.tables) != 1 or found.splitter.separator == SPACES:
+        return {}
+    table, splitter = found.tables[0], found.splitter
+    names = header_cells(table.header.names, table.template, splitter)
+    patterns = {line.pattern for line in table.lines}
+    used = (name or any(row[at : at + 1].strip(EMPTY) for row in patterns) for at, name in enumerate(names))
+    spans = [slice(*match.span()) for match in re.finditer("x+", "".join("x" if cell else " " for cell in used))]
+    if len(spans) < 2 or not all(
+        all(names[span]) and len(names[span]) > 1 and any(NUMBER in row[span] for row in patterns) for span in spans
+    ):
+        return {}
+    filled = [[bool(line.pattern[span].strip(EMPTY)) for line in table.lines] for span in spans]
+    ends_early = any(not rows[-1] and rows == sorted(rows, reverse=True) for rows in filled)
+    if not ends_early and len({tuple(names[span]) for span in spans}) == len(spans):
+        return {}
+
+    def side(span: slice) -> TextSource:
+        return found.source.rewritten(lambda line: splitter.join(splitter.split(line)[span]))
+
+    return {f"columns {span.start + 1} to {span.stop}": side(span) for span in spans}

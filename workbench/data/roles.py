@@ -17,7 +17,7 @@ from workbench.data.classes import VERDICTS, class_key, tidied
 from workbench.data.dataset import Column, Dataset, Role
 from workbench.data.limits import MAX_CLASSES
 from workbench.data.units import is_unit
-from workbench.data.vocabulary import Hint, hint, mentions_time
+from workbench.data.vocabulary import Hint, finality, hint, mentions_limit, mentions_time
 
 NO_LABEL = (
     "No column looks like a label. Give one the role of label, make a label from a column's limits, "
@@ -31,7 +31,7 @@ _FEW_NUMBERS, _FEW_WORDS = 12, 50
 _COUNTER_ROWS = 30
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Look:
     """What a column looks like. A sample answers where it can, since every column is asked."""
 
@@ -81,6 +81,21 @@ class _Look:
         return self.whole and 2 <= self.distinct <= most and repeats and not self.dated
 
 
+@dataclass(frozen=True)
+class _Table:
+    """What the other columns say about each one."""
+
+    width: int
+    named: bool
+    # It has stations, sites or lots.
+    production: bool
+
+    @classmethod
+    def of(cls, looks: Sequence[_Look]) -> _Table:
+        named = not any(look.column.name == "column 2" for look in looks)
+        return cls(len(looks), named, any(look.hint in (Hint.SETTING, Hint.BATCH) for look in looks))
+
+
 def with_proposed_roles(dataset: Dataset, monitor: Monitor | None = None) -> Dataset:
     """Columns already marked as label, target, group or identifier keep their roles."""
     monitor, notes = monitor or Monitor(), list(dataset.notes)
@@ -93,12 +108,14 @@ def with_proposed_roles(dataset: Dataset, monitor: Monitor | None = None) -> Dat
             notes.append(NO_LABEL)
     if Role.group not in roles.values() and (group := _group([look for look in looks if look.place not in roles])):
         roles[group.place] = Role.group
+    table = _Table.of(looks)
     for look in looks:
         monitor.check()
         if look.place not in roles:
-            roles[look.place] = _role(look, len(looks))
+            roles[look.place] = _role(look, table)
     features = [look for look in looks if roles[look.place] == Role.feature and not dataset.roles_saved]
-    for look in _sparse(features, notes):
+    telling = _telling(features, [look for look in looks if roles[look.place] == Role.label], notes)
+    for look in telling + _sparse([look for look in features if look not in telling], notes):
         roles[look.place] = Role.ignored
     columns = [look.column.used_as(roles[look.place], logarithm=look.column.logarithm) for look in looks]
     columns = [tidied(column, notes) if column.role == Role.label else column for column in columns]
@@ -106,10 +123,14 @@ def with_proposed_roles(dataset: Dataset, monitor: Monitor | None = None) -> Dat
 
 
 def _label(looks: Sequence[_Look], width: int) -> _Look | None:
-    scored = [(score, look.place) for look in looks if (score := _label_score(look, width))]
-    if not scored or not any(look.column.numeric and look.place != max(scored)[1] for look in looks):
-        return None
-    return next(look for look in looks if look.place == max(scored)[1])
+    ranks = {look: (score, _rank(look), look.place) for look in looks if (score := _label_score(look, width))}
+    best = max(ranks, key=ranks.__getitem__, default=None)
+    return best if any(look.column.numeric and look is not best for look in looks) else None
+
+
+def _rank(look: _Look) -> int:
+    verdict = look.hint == Hint.LABEL or (not look.column.numeric and _has_verdicts(look.column))
+    return finality(look.column.name) if verdict else 0
 
 
 def _label_score(look: _Look, width: int) -> int:
@@ -140,7 +161,8 @@ def _lower_case(column: Column) -> bool:
 
 
 def _has_verdicts(column: Column) -> bool:
-    return any(class_key(level) in VERDICTS - {"true", "false", "yes", "no"} for level in column.coded()[1])
+    keys = set(map(class_key, column.coded()[1]))
+    return keys == {"p", "f"} or not keys.isdisjoint(VERDICTS - {"true", "false", "yes", "no"})
 
 
 def _group(looks: Sequence[_Look]) -> _Look | None:
@@ -150,21 +172,42 @@ def _group(looks: Sequence[_Look]) -> _Look | None:
     )
 
 
-def _role(look: _Look, width: int) -> Role:
+def _role(look: _Look, table: _Table) -> Role:
     if not look.present:
         return Role.ignored
     if not look.column.numeric:
         return _text_role(look)
-    if look.hint == Hint.TIME or (look.rising and mentions_time(look.column.name)):
+    if (look.hint == Hint.TIME and not _is_duration(look)) or (look.rising and mentions_time(look.column.name)):
         return Role.identifier
     if look.hint == Hint.SERIAL and (look.whole or look.rising):
         return Role.identifier
-    if look.hint in (Hint.BATCH, Hint.SETTING) and look.whole:
+    if look.whole and (look.hint in (Hint.BATCH, Hint.SETTING) or (look.hint == Hint.POSITION and table.production)):
+        return Role.ignored
+    # An elastic limit is measured, and varies. A test's limit changes only with the product or the program.
+    if mentions_limit(look.column.name) and look.distinct <= min(_FEW_NUMBERS, look.present / 10):
         return Role.ignored
     # A second verdict, or a bin number, would give the answer away.
     if look.hint in (Hint.LABEL, Hint.MAYBE_LABEL) and look.has_classes(_FEW_WORDS) and len(look.column.name) > 1:
         return Role.ignored
-    return Role.identifier if _is_counter(look, width) else Role.feature
+    return Role.identifier if _is_counter(look, table.width) or _is_index(look, table) else Role.feature
+
+
+def _is_duration(look: _Look) -> bool:
+    """A column called Time that scatters, in fractions of a second, was measured."""
+    if look.column.unit not in ("ms", "us", "µs", "μs", "ns", "ps") or look.column.name.casefold() != "time":
+        return False
+    steps = np.diff(look.column.values[:_SAMPLE_ROWS])
+    return 3 * int(np.count_nonzero(steps < 0)) > len(steps) and float(look.sample.max()) < 1e9
+
+
+def _is_index(look: _Look, table: _Table) -> bool:
+    """Row numbers after the rows were shuffled, or after some were dropped where only this column has no name."""
+    column, sample = look.column, look.sample
+    if not look.whole or column.unit or look.gaps or len(np.unique(sample)) < len(sample):
+        return False
+    if column.name == "column 1" and table.named and table.width > 2:
+        return True
+    return table.width > 2 and len(sample) >= _COUNTER_ROWS and np.ptp(column.values) == len(column.values) - 1
 
 
 def _text_role(look: _Look) -> Role:
@@ -187,13 +230,40 @@ def _is_counter(look: _Look, width: int) -> bool:
         return False
     if not look.rising:
         return column.name == "column 1" and look.whole and look.distinct > 0.9 * len(sample) and sample.min() >= 1000
-    if column.unit in ("s", "ms", "sec", "second") and look.place == 0:
+    if (
+        column.unit.removesuffix("s").casefold() in ("sec", "second") or column.unit in ("s", "ms")
+    ) and look.place == 0:
         return True
     steps = np.diff(sample)
     even = bool(np.mean(np.isclose(steps, np.median(steps), rtol=0.01, atol=0)) > 0.9)
     unix_time = any(1e9 * unit < sample[0] and sample[-1] < 4e9 * unit for unit in (1, 1e3, 1e6, 1e9))
     counts = look.whole and (even or (look.place == 0 and bool((steps > 0).all())))
     return not is_unit(column.unit) and (counts or (even and look.place == 0) or (unix_time and look.place < 2))
+
+
+def _telling(features: Sequence[_Look], labels: Sequence[_Look], notes: list[str]) -> list[_Look]:
+    """The codes that restate the label, such as an error number that is 0 for the good parts and for no others."""
+    codes = [look for look in features if look.whole and not look.column.unit and look.has_classes(_FEW_NUMBERS)]
+    if not labels or not codes or labels[0].present < _COUNTER_ROWS:
+        return []
+    telling = [look for look in codes if _restates(look.column, labels[0].column)]
+    if not 0 < len(telling) < len(features):
+        return []
+    names = listed([look.column.name for look in telling])
+    notes.append(f"Not proposed as features, since they give {labels[0].column.name} away: {names}.")
+    return telling
+
+
+def _restates(column: Column, label: Column) -> bool:
+    """Whether each value belongs to one class, and one class has only 0 or only 1."""
+    for rows in (slice(None, None, 1 + len(label.values) // _SAMPLE_ROWS), slice(None)):
+        values, classes = column.values[rows], label.values[rows]
+        known = ~(np.isnan(values) | (np.isnan(classes) if label.numeric else classes < 0))
+        pairs = np.unique(values[known] + 1j * classes[known])
+        if len(np.unique(pairs.real)) < len(pairs):
+            return False
+    by_class = [pairs.real[pairs.imag == code].tolist() for code in np.unique(pairs.imag)]
+    return len(by_class) > 1 and ([0] in by_class or [1] in by_class)
 
 
 def _sparse(features: Sequence[_Look], notes: list[str]) -> list[_Look]:

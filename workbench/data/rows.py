@@ -20,7 +20,8 @@ _SUMMARY = re.compile(
     r"(?:grand |sub)?totals?|sum(?:me)?|gesamt|mean|average|avg|mittel(?:wert)?|median|min(?:imum)?|max(?:imum)?"
     r"|range|count|anzahl|sd|sigma|st(?:an)?d(?:ard)?[ ._]*(?:dev(?:iation)?|abw\w*)?|variance|cpk?|yield|nominal"
     r"|[lu][sct]?l|[ou][gt]w?|(?:lo|low|lower|hi|high|upper|min|max)[ ._]*(?:spec|lim|limit|tol)\w*(?: limit)?"
-    r"|limits?(?:[ _](?:lo|low|hi|high|min|max))?|tolerance|sollwert|test[ _]?(?:#|no|num|number)",
+    r"|(?:limits?|spec)[ _]?(?:l|lo|low|lower|h|hi|high|u|upper|min|max)?|tolerance|sollwert|nennmaß"
+    r"|(?:obere|untere)r? (?:toleranz|grenz)\w*|[上下]限值?|tests?[ _]?(?:#|no|num|number)",
     re.IGNORECASE,
 )
 
@@ -48,7 +49,7 @@ def surveyed(numbered: Iterable[tuple[int, str]], splitter: Splitter, monitor: M
             seen.clear()
         seen[pattern] += 1
         usual = line and min(seen[pattern], seen[line.pattern]) > _KEPT_LINES
-        if line and usual and not _summary_word(text, splitter):
+        if line and usual and not summary_word(text, splitter):
             line.last, line.rows = number, line.rows + 1
         else:
             yield (line := Line(number, text, pattern, number))
@@ -72,6 +73,8 @@ class Template:
     least: int
     # Words that a text column repeats, such as FAIL, each with the column's place.
     classes: frozenset[tuple[int, str]] = frozenset()
+    # The first column could hold row names: 1, 2, 3, or words that never repeat.
+    row_names: bool = False
 
     @classmethod
     def of(cls, lines: Sequence[Line], splitter: Splitter) -> Template | None:
@@ -87,12 +90,13 @@ class Template:
         usual = [item for item in patterns.most_common() if len(item[0]) == width and numbers_in(item[0])]
         kinds = _usual_kinds(usual[:300])
         for pattern, count in patterns.items():
-            if numbers_in(pattern) and not _clashes(kinds, pattern):
+            if numbers_in(pattern) and not clashes(kinds, pattern):
                 rows[len(pattern)] += count
         widths = [width, *(cells for cells, count in rows.items() if count >= max(2, rows.total() / 20))]
-        sound = [line for line in spread(lines, 300) if numbers_in(line.pattern) and not _clashes(kinds, line.pattern)]
+        sound = [line for line in spread(lines, 300) if numbers_in(line.pattern) and not clashes(kinds, line.pattern)]
         classes = _classes(sound, kinds, splitter) if WORD in kinds else frozenset()
-        return cls(kinds.ljust(max(widths), EMPTY), min(*widths, len(kinds.rstrip(EMPTY))), classes)
+        least = min(*widths, len(kinds.rstrip(EMPTY)))
+        return cls(kinds.ljust(max(widths), EMPTY), least, classes, _has_row_names(lines[:12], kinds, splitter))
 
     @cached_property
     def numbers(self) -> int:
@@ -119,6 +123,12 @@ class Template:
         return not self.classes.isdisjoint(enumerate(cells)) or (bool(failed) and all(map(FAULT.fullmatch, failed)))
 
 
+def _has_row_names(rows: Sequence[Line], kinds: str, splitter: Splitter) -> bool:
+    firsts = [splitter.split(row.text)[0] for row in rows]
+    counts = ([str(start + step) for step in range(len(rows))] for start in (0, 1))
+    return len(rows) > 2 and (len(set(firsts)) == len(rows) if kinds[0] == WORD else firsts in counts)
+
+
 def _classes(rows: Sequence[Line], kinds: str, splitter: Splitter) -> frozenset[tuple[int, str]]:
     words = Counter(
         (place, cell.strip())
@@ -143,7 +153,7 @@ def _usual_kinds(patterns: Sequence[tuple[str, int]]) -> str:
     return "".join(kinds)
 
 
-def _clashes(kinds: str, pattern: str) -> int:
+def clashes(kinds: str, pattern: str) -> int:
     """How many cells hold no number where the table has numbers."""
     return sum(
         usual in (NUMBER, QUANTITY) and cell in (WORD, DATE, QUANTITY) and cell != usual
@@ -156,14 +166,14 @@ def _fit(kinds: str, least: int, pattern: str) -> Fit:
     if pattern == COMMENT:
         return Fit.OTHER
     pairs = list(zip(kinds, pattern, strict=False))
-    clashes = _clashes(kinds, pattern)
+    wrong = clashes(kinds, pattern)
     agree = sum(usual in (NUMBER, QUANTITY, DATE) and cell in (usual, NUMBER) for usual, cell in pairs)
-    if clashes > agree and (DATE, DATE) not in pairs:
-        return Fit.NAMES if clashes >= min(2, numbers_in(kinds)) else Fit.OTHER
+    if wrong > agree and (DATE, DATE) not in pairs:
+        return Fit.NAMES if wrong >= min(2, numbers_in(kinds)) else Fit.OTHER
     if len(pattern.rstrip(EMPTY)) > len(kinds):
         return Fit.LONG if agree else Fit.OTHER
     if len(pattern) < least:
-        return Fit.SHORT if agree and not clashes else Fit.OTHER
+        return Fit.SHORT if agree and not wrong else Fit.OTHER
     return Fit.ROW
 
 
@@ -173,55 +183,7 @@ def is_names(line: Line, template: Template, splitter: Splitter) -> bool:
     return WORD in line.pattern and (fit == Fit.NAMES or (fit == Fit.OTHER and not numbers_in(line.pattern)))
 
 
-def trimmed_start(lines: Sequence[Line], template: Template, splitter: Splitter) -> int:
-    """How many lines at the top are limits, settings or the like, and not rows."""
-    start = 0
-    while start < len(lines) and _is_margin(lines, start, template, splitter):
-        start += 1
-    return start
-
-
-def trimmed_end(lines: Sequence[Line], template: Template, splitter: Splitter) -> int:
-    """How many lines are left without the footer: totals, remarks and a row that was cut off."""
-    end = len(lines)
-    while end and _is_margin(lines, end - 1, template, splitter):
-        end -= 1
-    # After an empty line, half-filled lines such as "Operator;7" are a footer, whatever they say.
-    for start in range(end - 1, max(end - 30, 1), -1):
-        if not _is_thin(lines[start].pattern, template):
-            break
-        if lines[start].number > lines[start - 1].last + 1 == lines[start - 2].last + 2:
-            return start
-    return end
-
-
-def _is_thin(pattern: str, template: Template) -> bool:
-    return 2 * (len(pattern) - pattern.count(EMPTY)) <= len(template.kinds) - template.kinds.count(EMPTY)
-
-
-def _is_margin(lines: Sequence[Line], index: int, template: Template, splitter: Splitter) -> bool:
-    line, fit = lines[index], template.fit(lines[index], splitter)
-    pattern = line.pattern
-    lead = len(pattern) - len(pattern.lstrip(EMPTY))
-    if fit == Fit.LONG or (fit == Fit.SHORT and index < len(lines) - 1 and pattern[0] not in (WORD, EMPTY)):
-        return bool(_clashes(template.kinds, pattern)) or len(pattern) > 2 * len(template.kinds)
-    if fit != Fit.ROW or pattern[lead] != WORD:
-        return fit != Fit.ROW
-    if word := _summary_word(line.text, splitter):
-        # A class may be called Nominal or Max, but then it has more rows than one.
-        return not any(other.text.lstrip(' "').startswith(word) for other in spread(lines, 2000) if other is not line)
-    if template.is_failed_row(line, splitter):
-        return False
-    if template.kinds[lead] in (NUMBER, DATE):
-        pairs = zip(template.kinds, pattern, strict=False)
-        return _is_thin(pattern, template) or any(usual in (WORD, DATE) and cell == EMPTY for usual, cell in pairs)
-    # A lone word is a remark, unless it is spelled like its neighbour's: the serial of a part that was not measured.
-    neighbour = lines[index - 1] if index else lines[min(1, len(lines) - 1)]
-    own, other = (re.sub(r"\w+", "a", splitter.split(row.text)[0].strip()) for row in (line, neighbour))
-    return len(pattern.replace(EMPTY, "")) == 1 and (own != other or abs(line.number - neighbour.last) > 1)
-
-
-def _summary_word(text: str, splitter: Splitter) -> str:
+def summary_word(text: str, splitter: Splitter) -> str:
     first = re.match(r'[\s",;|]*([^\W\d][^\t",;|]{0,30})', text)
-    word = splitter.split(first[1])[0].strip(" :.") if first else ""
+    word = splitter.split(first[1])[0].strip(" :.->") if first else ""
     return word if _SUMMARY.fullmatch(word) else ""

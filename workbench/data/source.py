@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import bz2
 import codecs
+import copy
 import gzip
 import io
 import lzma
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -57,6 +58,13 @@ class TextSource:
         # None for as long as only ASCII has been seen.
         self.encoding = _checked(encoding) if encoding else None
         self.undecodable_line: int | None = None
+        self._changes: tuple[Callable[[str], str], ...] = ()
+
+    def rewritten(self, change: Callable[[str], str]) -> TextSource:
+        """The same text with each line changed as it is read."""
+        other = copy.copy(self)
+        other._changes = (*self._changes, change)
+        return other
 
     def blocks(self) -> Iterator[Block]:
         first, rest = 1, b""
@@ -70,6 +78,8 @@ class TextSource:
             if data or final:
                 data = _joined_cells(data)
                 self._inspect(data, first)
+                for change in self._changes:
+                    data = "".join(change(line) + "\n" for line in data.decode().split("\n")[:-1]).encode()
                 count = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
                 yield Block(first, count, data, progress, final)
                 first += count

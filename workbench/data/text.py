@@ -17,11 +17,12 @@ from workbench.data.assembly import Assembly
 from workbench.data.cells import numbers_in
 from workbench.data.dataset import Column, Dataset
 from workbench.data.findings import Findings
+from workbench.data.margins import trimmed_end
 from workbench.data.offers import Sheet
 from workbench.data.options import ReadOptions
 from workbench.data.parsing import LayoutChanges, Part
 from workbench.data.plan import Plan, make_plan
-from workbench.data.rows import surveyed, trimmed_end
+from workbench.data.rows import surveyed
 from workbench.data.source import Block
 
 _THREADS = min(os.cpu_count() or 1, 4)

@@ -112,6 +112,7 @@ _WORDS = {
 _BRACKETED = re.compile(r"(.*?\S)[\s_]*(?:\[([^\[\]]*)\]|\(((?:[^()]|\([^()]*\))*)\))")
 # In round brackets: (left), (max), (Ch 1).
 _REMARK = re.compile(r"[A-Za-z]{4,}\d*|[A-Za-z]{2,} \w+|[Cc][Hh]\d+|raw|avg|max|rms|top|old|new|[A-Z]", re.ASCII)
+_WIDE_BRACKETS = str.maketrans("（）［］", "()[]")
 _AFTER_MARK = re.compile(r"(\s*/\s*|,\s+|\s+in\s+)")
 
 
@@ -153,7 +154,7 @@ def prefix_scale(text: str) -> float | None:
 
 def split_unit(heading: str) -> tuple[str, str]:
     """`U [mV]`, `T (°C)`, `time/s` and `Temp, °C` as name and unit. The unit is empty if there is none."""
-    heading = heading.strip()
+    heading = heading.strip().translate(_WIDE_BRACKETS)
     if heading[:1] + heading[-1:] == "<>" and (inner := _split_at_mark(heading[1:-1]))[1]:
         return f"<{inner[0]}>", inner[1]
     if len(heading) > 300:
@@ -177,7 +178,7 @@ def bare_unit(cell: str) -> str:
     cell = cell.strip()
     if cell[:1] + cell[-1:] in ("()", "[]") and cell[0] not in cell[1:]:
         cell = cell[1:-1].strip()
-    return "" if cell in ("-", "--", "–", "—") else cell
+    return "" if cell in ("-", "--", "–", "—", "NA", "N/A", "n/a") else cell
 
 
 def _could_be_unit(text: str) -> bool:

@@ -18,6 +18,8 @@ class Hint(Enum):
     TIME = auto()
     # Who measured, or with what. A number here is a code, not a quantity.
     SETTING = auto()
+    # Where a part lay, if the file is a production log.
+    POSITION = auto()
 
     @property
     def names_things(self) -> bool:
@@ -29,38 +31,56 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_NUMBERING = _words("id no nr num number nummer code name idx index # nº n°")
+_NUMBERING = _words("id ids no nr num number nummer code name idx index # nº n°")
 _LAST_WORD = {
     Hint.LABEL: _words(
         "class classes label labels result verdict outcome diagnosis judgement judgment judge decision disposition "
-        "species passfail pf okng classification klasse ergebnis prüfergebnis bewertung urteil befund "
+        "species passfail passfg passflag pf okng classification klasse ergebnis prüfergebnis bewertung urteil befund "
         "classe résultat resultat resultado clase risultato esito wynik klasa класс результат 判定 结果 結果"
     ),
     Hint.MAYBE_LABEL: _words(
         "status state fault defect defective failure fail failed faulty pass passed ok good target y category grade "
-        "type condition quality bin hbin sbin hardbin softbin anomaly variety fehler zustand"
+        "type condition quality bin hbin sbin hardbin softbin anomaly variety fehler zustand "
+        "ng nok survived errcode errorcode failcode fehlercode prediction predicted"
     ),
     Hint.BATCH: _words(
         "batch lot charge los wafer run session subject patient group tray reel panel lote lotto partia партия "
-        "批次 ロット batchid lotid lotno chargennummer losnummer"
+        "批次 ロット batchid lotid lotno chargennummer losnummer auftrag sublot workorder 批号"
     ),
     Hint.SERIAL: _words(
         "serial sn serno serialno serialnumber seriennummer uid uuid guid barcode imei record row rowid pt point "
-        "sample specimen part dut unit device item obs scan counter seq sequence unnamed probe teil номер"
+        "sample specimen part dut unit device item obs scan counter seq sequence unnamed probe teil номер "
+        "uut identifier serie série seriale pièce pieza 序号 编号 条码 序列号 シリアル 番号"
     ),
     Hint.SETTING: _words(
         "operator user inspector station tester fixture site socket slot shift line machine channel cavity comment "
-        "comments remark remarks note notes version firmware prüfer schicht kommentar bemerkung"
+        "comments remark remarks note notes version firmware prüfer schicht kommentar bemerkung "
+        "board rep replicate rev revision head nest handler retest fold split prüfplatz turno poste 工位 "
+        "testnum totaltests year month day hour minute jahr monat"
     ),
+    Hint.POSITION: _words("coord xcoord ycoord diex diey xdie ydie xloc yloc locx locy col"),
 }
+_ONLY_ALONE = _words(
+    "y point pt unit charge run line part probe sample counter row scan pf quality head fold split col "
+    "year month day hour minute"
+)
 _TIME = _words(
     "time date timestamp datetime stamp epoch utc zeit datum uhrzeit zeitstempel temps heure fecha hora tiempo "
-    "godzina czas время дата 时间 時間 日期 日時"
+    "millis micros uptime godzina czas время дата 时间 時間 日期 日時"
 )
 # Words that leave a time a moment, where "rise" or "cycle" make it a measured duration.
 _ABOUT_TIME = _words(
-    "start end elapsed unix local gmt system abs absolute rel relative of and s ms sec seconds fractional"
+    "start end elapsed unix local gmt system abs absolute rel relative of and s ms sec seconds fractional "
+    # How long a test took tells whether it was cut short by a failure.
+    "t test total execution stop"
 )
+# German, Chinese and Japanese join their words.
+_ENDINGS = {Hint.LABEL: ("ergebnis", "判定", "结果", "結果"), Hint.SERIAL: ("nummer", "番号", "编号")}
+_LIMIT = _words(
+    "lsl usl lcl ucl ll ul limit lim lolim hilim lolimit hilimit spec tol tolerance nominal ugw ogw 上限 下限"
+)
+_BOUNDS = _words("low high lo hi lower upper min max")
+_OVERALL = _words("overall final total global true actual uut dut")
 
 
 def hint(name: str, unit: str = "") -> Hint:
@@ -79,6 +99,8 @@ def hint(name: str, unit: str = "") -> Hint:
     for meaning, known in _LAST_WORD.items():
         if joined in known or (words[-1] in known and (len(words) == 1 or numbered or _ends_name(words[-1]))):
             return meaning
+    if ending := next((meaning for meaning, endings in _ENDINGS.items() if joined.endswith(endings)), None):
+        return ending
     counts = numbered and ((len(words) == 1 and words[0] in _NUMBERING) or _split(name)[-1] not in ("index", "number"))
     return Hint.SERIAL if counts else Hint.NONE
 
@@ -87,11 +109,25 @@ def mentions_time(name: str) -> bool:
     return not _TIME.isdisjoint(_split(name))
 
 
+def mentions_limit(name: str) -> bool:
+    return name.casefold() in _BOUNDS or not _LIMIT.isdisjoint(_split(name))
+
+
+def finality(name: str) -> int:
+    """Of several verdicts, Overall result ranks above Result, that above Vout result, and a prediction last."""
+    words = _split(name)
+    if any(word.startswith("pred") for word in words):
+        return -1
+    if not _OVERALL.isdisjoint(words) or name.casefold().startswith(("gesamt", "総合", "总")):
+        return 2
+    return int(len(set(words) - {"test"}) == 1)
+
+
 def _ends_name(word: str) -> bool:
     """Test result and production lot are what their last word says. Dew point and acc y are not."""
-    return word not in _words("y point pt unit charge run line part probe sample counter row scan pf pass quality")
+    return word not in _ONLY_ALONE
 
 
 def _split(name: str) -> list[str]:
-    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", re.sub(r"(?i)^unnamed: \d+$", "unnamed", name))
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", re.sub(r"(?i)^unnamed: [\d.]+$", "unnamed", name))
     return re.findall(r"[^\W_]+|#", spaced.casefold())

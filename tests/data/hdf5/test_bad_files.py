@@ -49,7 +49,7 @@ def test_cancel_gets_through_while_the_library_hangs(endless, monkeypatch):
 @pytest.mark.parametrize(
     ("name", "table"), [("pandas.h5", "fixed/plain"), ("netcdf.nc", None), ("matlab.mat", "named")]
 )
-def test_garbled_and_truncated_copies_read_or_are_refused(samples, tmp_path, read, monkeypatch, name, table):
+def test_garbled_and_truncated_copies_read_or_are_refused(capped, samples, tmp_path, read, monkeypatch, name, table):
     monkeypatch.setattr(reader, "PATIENCE_SECONDS", 0.5)
     whole, path, chance = (samples / name).read_bytes(), tmp_path / name, random.Random(1)
     in_use = [match.start() for match in re.finditer(rb"[^\0]", whole)]

@@ -238,3 +238,23 @@ def test_compression_plugins(saved, read, filters):
     with h5py.File(path, "r+") as file:
         file.create_dataset("X", data=values, **filters)
     assert np.array_equal(read(path).matrix(XY), values)
+
+
+def test_numbers_stored_as_text_are_numbers(read):
+    dataset = read({"SN": [b"007", b"008", b"009"], "U": [b"1,5", b"n/a", b"-2,25"], "code": [b"1", b"2", b"2b"]})
+    np.testing.assert_array_equal(dataset.matrix(["U"]).ravel(), [1.5, np.nan, -2.25])
+    assert dataset.column("SN").text() == ["007", "008", "009"]
+    assert not dataset.column("code").numeric
+
+
+def test_a_matrix_of_one_row_is_one_part(read, cells):
+    assert cells(read({"X": X[:1]})) == {"column 1": "0", "column 2": "1"}
+    assert cells(read({"U": X[:1]})) == {"U": "0|1"}
+    assert read({"X": X[:, :1].T, "y": Y}).rows == 6
+
+
+def test_the_group_may_name_the_columns(saved, read):
+    path = saved({"X": X, "y": Y})
+    with h5py.File(path, "a") as file:
+        file.attrs["feature_names"] = ["U", "I"]
+    assert read(path).names == ("U", "I", "y")

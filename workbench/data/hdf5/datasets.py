@@ -11,10 +11,11 @@ from dataclasses import replace
 from operator import itemgetter
 from typing import Any, NamedTuple
 
+import h5py
 import numpy as np
 from numpy.typing import NDArray
 
-from workbench.data.hdf5 import netcdf
+from workbench.data.hdf5 import netcdf, words
 from workbench.data.hdf5.fields import (
     Cells,
     Decode,
@@ -25,6 +26,7 @@ from workbench.data.hdf5.fields import (
     decoder,
     is_text,
     number_cells,
+    reading_numbers,
     text_cells,
 )
 from workbench.data.hdf5.stored import Stored, check_storage
@@ -35,6 +37,8 @@ _NAME_ATTRIBUTES = (
     *("columns", "column_names", "columnnames", "column names", "col_names", "colnames", "feature_names"),
     *("features", "names", "header", "headers", "channels", "channel_names", "variables", "fields", "labels"),
 )
+_GROUP_ATTRIBUTES = ("columns", "column_names", "feature_names", "channel_names")
+_FEW_COLUMNS = 50
 
 Pick = Callable[[NDArray[Any]], NDArray[Any]]
 
@@ -114,6 +118,8 @@ def dataset_piece(entry: Entry, *, column_major: bool = False) -> Piece | None:
     axes = [axis for axis, length in enumerate(shape) if length > 1]
     if len(shape) == 2 and len(axes) == 1 and listed_in(entry, _NAME_ATTRIBUTES, dataset.size):
         return _piece(entry, 1 - axes[0], Kind.matrix)
+    if not column_major and _is_one_part(entry):
+        return replace(_piece(entry, 0, Kind.matrix), turn=lambda: _piece(entry, 1, Kind.vector))
     axes = axes[::-1] if column_major else axes
     if len(axes) == 2:
         upright, turned = (_piece(entry, axis, Kind.matrix) for axis in axes)
@@ -121,10 +127,25 @@ def dataset_piece(entry: Entry, *, column_major: bool = False) -> Piece | None:
     return _piece(entry, axes[0] if axes else 0, Kind.cube if len(axes) > 2 else Kind.vector)
 
 
+def _is_one_part(entry: Entry) -> bool:
+    """Whether a 1 × n dataset is a matrix with a single row so far, and not a vector that lies on its side."""
+    dataset = entry.item
+    if dataset.ndim != 2 or dataset.shape[0] != 1 or dataset.size == 1 or is_text(dataset.dtype):
+        return False
+    growing = dataset.maxshape[0] is None and dataset.maxshape[1] is not None
+    return growing or (dataset.size <= _FEW_COLUMNS and words.is_matrix(entry.name))
+
+
+def _column_names(entry: Entry, width: int) -> list[str]:
+    """From the matrix's own attributes, or else from those of its group."""
+    group = replace(entry, item=entry.item.parent)
+    return listed_in(entry, _NAME_ATTRIBUTES, width) or listed_in(group, _GROUP_ATTRIBUTES, width)
+
+
 def _piece(entry: Entry, axis: int, kind: Kind) -> Piece:
     stored, dtype = Stored(entry, axis), entry.item.dtype
     width = stored.width * count_leaves(dtype)
-    names = listed_in(entry, _NAME_ATTRIBUTES, width) if kind is Kind.matrix else []
+    names = _column_names(entry, width) if kind is Kind.matrix else []
     if kind is Kind.vector and dtype.names and dtype.names != ("real", "imag"):
         kind, names = Kind.records, list(dtype.names)
     scale = netcdf.scale(entry, axis) if netcdf.is_variable(entry) else None
@@ -154,7 +175,8 @@ def _fields(stored: Stored, kind: Kind, names: list[str]) -> list[Field]:
         name = names[place] if names and kind is Kind.matrix else ".".join(filter(None, (stem, inner)))
         if decode := unpack or decoder(entry, leaf.dtype):
             unit = units[place] if units else member_units.get(leaf.member, member_units[""])
-            fields.append(stored_field(stored, name, decode, cell, leaf.pick).titled(name, unit))
+            field = stored_field(stored, name, decode, cell, leaf.pick).titled(name, unit)
+            fields.append(reading_numbers(field, stored.rows) if h5py.check_string_dtype(leaf.dtype) else field)
     return fields
 
 

@@ -15,7 +15,10 @@ from workbench.data.columns import EXACT_INTEGERS
 from workbench.data.dataset import Role, number_text
 from workbench.data.hdf5.messages import Extent
 from workbench.data.hdf5.tree import Entry
+from workbench.data.numbers import FAULT, MISSING, Marks, NumberStyle, commonest, normalised
 from workbench.data.units import bare_unit, split_unit
+
+_SAMPLE_ROWS = 1_000
 
 
 class Cells(NamedTuple):
@@ -148,6 +151,21 @@ def fixed_text_cells(values: NDArray[Any], spell: Callable[[Any], str]) -> Cells
     # Short labels sort several times faster as integers.
     distinct, codes = np.unique(values.astype("S8").view(np.uint64), return_inverse=True)
     return Cells(None, codes, [spell(cell) for cell in distinct.view("S8").tolist()])
+
+
+def reading_numbers(field: Field, rows: int) -> Field:
+    """A text field as numbers, if that is what its first cells spell. They keep their spelling."""
+    words = {word for level in field.read(0, min(rows, _SAMPLE_ROWS)).levels if (word := normalised(level))} - MISSING
+    readings = [word for word in words if not FAULT.fullmatch(word)]
+    style = NumberStyle(commonest(Marks.of(readings).decimals) or ".")
+    if not readings or any(style.parse(word) is None for word in readings):
+        return field
+
+    def read(start: int, stop: int) -> Cells:
+        cells = field.read(start, stop)
+        return cells._replace(numbers=np.append(style.parse_all(cells.levels)[0], np.nan)[cells.codes])
+
+    return replace(field, read=read)
 
 
 def is_text(dtype: np.dtype[Any]) -> bool:

@@ -140,7 +140,7 @@ class _Clues:
             return turned if turned_score > upright_score else piece
         if self.family_turned is not None:
             return turned if self.family_turned else piece
-        if piece.width <= piece.rows:
+        if piece.width <= piece.rows or piece.rows == 1:
             return piece
         flat = piece.rows <= _FEW_ROWS and piece.width >= _FAR_WIDER * piece.rows
         guess = turned if flat or piece.width > limits.MAX_COLUMNS else piece

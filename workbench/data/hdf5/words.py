@@ -73,6 +73,10 @@ def is_verdict(name: str) -> bool:
     return bool(core) and core <= _VERDICTS and (core != {"class"} or bool(re.search(r"\d", name)))
 
 
+def is_matrix(name: str) -> bool:
+    return without_split(name) in ("X", "features", "data", "inputs")
+
+
 def is_anonymous(name: str) -> bool:
     return set(words(without_split(name))) <= _ANONYMOUS
 

@@ -1,0 +1,103 @@
+"""The ways in which testers, analysers and statistics programs write a table."""
+
+import numpy as np
+import pytest
+
+from workbench.data.options import Ambiguous, ReadOptions
+from workbench.data.reading import read, read_chunks
+
+U, V = np.random.default_rng(0).normal(5, 1, (2, 30)).round(4).tolist()
+
+
+def rows(form, start=0, stop=30):
+    verdicts = ["FAIL", "PASS", "PASS"] * 10
+    return "".join(form.format(i=i + 1, u=U[i], v=V[i], r=verdicts[i]) + "\n" for i in range(start, stop))
+
+
+PARTS = rows("A{i},{u},{v},{r}")
+DIALECTS = {
+    "limits with no caption": ("SN,U,V,P/F\n,1,2,\n,7,9,\n,V,mA,\n" + PARTS, "SN|U [V]|V [mA]|P/F"),
+    "limits in any language": ("SN,U,V,P/F\nYläraja,7,9,\nAlaraja,1,2,\n" + PARTS, "SN|U|V|P/F"),
+    "limits over numbers only": ("Site,Bin,U,V\n,,V,V\n,,0,0\n,,9,9\n" + rows("1,{i},{u},{v}"), "Site|Bin|U [V]|V [V]"),
+    "captions with arrows": (
+        "Site,SN,U,V,P/F\nPriority -->,,0,0,\nUpper Limit -->,,7,NA,\nMeasurement Unit -->,,V,NA,\n"
+        + rows("Ulm,A{i},{u},{v},{r}"),
+        "Site|SN|U [V]|V|P/F",
+    ),
+    "names on two lines": (
+        "Test,,U,V\nLower Limit,,1,2\nUnits,,V,mA\n\nSite,Serial\n" + rows("1,{i},{u},{v}"),
+        "Site|Serial|U [V]|V [mA]",
+    ),
+    "merged headings": ("SN,Meter,,P/F\n,U,V,\n" + PARTS, "SN|U|V|P/F"),
+    "statistics by symbol": ("SN,U,V\n" + rows("A{i},{u},{v}") + "x,5.1,5.2\ns,1.1,1.2\nV,20,21\n", "SN|U|V"),
+    "letters under a title": ("Motor test,Bench two,Monday\nA,F,T\n" + rows("{i},{u},{v}"), "A|F|T"),
+    "letters under a padded title": ("Motor test,,\nV,A,W\n" + rows("{i},{u},{v}"), "V|A|W"),
+    "letters under names": ("Supply,Load,Power\nV,A,W\n" + rows("{i},{u},{v}"), "Supply [V]|Load [A]|Power [W]"),
+    "single quotes": ("'SN','U','V','P/F'\n" + rows("'A,{i}','{u}','{v}','{r}'"), "SN|U|V|P/F"),
+    "primes are no quotes": ("f,Z',Z''\n" + rows("{i},{u},{v}"), "f|Z'|Z''"),
+    "printed lists": ("['SN', 'U', 'V']\n" + rows("[{i}, {u}, {v}]"), "SN|U|V"),
+    "ARFF": (
+        "@relation r\n@attribute 'U 1' real\n@attribute V real\n@attribute class {PASS,FAIL,'it\\'s'}\n@data\n"
+        + rows("{u},{v},{r}"),
+        "U 1|V|class",
+    ),
+    "row names without quotes": ("U V P/F\n" + rows("{i} {u} {v} {r}"), "column 1|U|V|P/F"),
+    "an empty comment under the names": ("! f U V\n!\n" + rows("{i} {u} {v}"), "f|U|V"),
+    "folded rows": ("! f U W\n! V X\n" + rows("{i} {u} 0\n  {v} 1"), "column 1|column 2|column 3|column 4|column 5"),
+    "wide brackets": ("SN,U（V）,V（mA）,P/F\n" + PARTS, "SN|U [V]|V [mA]|P/F"),
+}
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_dialect(written, dialect):
+    text, headings = DIALECTS[dialect]
+    dataset = read(written(text))
+    assert "|".join(column.heading for column in dataset.columns) == headings
+    values = [column.values.tolist() for column in dataset.columns]
+    assert U in values
+    assert V in values
+
+
+@pytest.mark.parametrize("row", [",1.5,2.5,PASS", "Golden,1.5,2.5,PASS", "A0,1.5,,"])
+def test_an_incomplete_part_at_the_edge_is_no_limit(written, row):
+    assert read(written(f"SN,U,V,P/F\n{row}\n{PARTS}{row}\n")).rows == 32
+
+
+def test_a_guess_at_row_names_is_stated(written):
+    assert "one name too few" in read(written(DIALECTS["row names without quotes"][0])).doubts[0]
+
+
+def test_readings_inside_text_are_pointed_out(written):
+    assert f"as in “T={U[0]}”: U." in read(written("SN,U,V\n" + rows("{i},T={u},{v}"))).notes[0]
+
+
+def test_tables_side_by_side_are_offered(written):
+    path = written("U,V,,U,V\n" + rows("{u},{v},,{v},{u}", stop=20) + rows("{u},{v},,,", start=20))
+    with pytest.raises(Ambiguous) as raised:
+        read(path)
+    assert raised.value.tables == ("columns 1 to 2", "columns 4 to 5")
+    assert read(path, ReadOptions(table="columns 4 to 5")).column("U").values.tolist() == V[:20]
+    assert len(read(path, ReadOptions(table="all columns")).columns) == 5
+
+
+def test_a_summary_beside_the_table_is_passed_over_and_a_spacer_is_not(written):
+    beside = rows("{u},{v},,mean,{u}", stop=3) + rows("{u},{v},,,", start=3)
+    assert read(written("U,V,,What,Value\n" + beside)).names == ("U", "V")
+    assert len(read(written("U,V,,W,X\n" + rows("{u},{v},,{v},{u}"))).columns) == 5
+
+
+def test_stray_words_are_counted_alike_in_every_block(written, small_blocks):
+    stretch = rows("{u},{v},{u},{v}") + "OVER,1.5,2.5,3.5\n1.5,2.5,3.5,OVER\n"
+    path = written("a,b,c,d\n" + stretch * 60)
+    for dataset in (read(path), next(read_chunks(path))):
+        np.testing.assert_array_equal(dataset.column("a").values, [*U, np.nan, 1.5] * 60)
+        assert dataset.notes[:2] == (
+            "a has 60 cells with no number, read as missing (first line 32: “OVER”).",
+            "d has 60 cells with no number, read as missing (first line 33: “OVER”).",
+        )
+
+
+def test_empty_rows_do_not_vanish_unremarked(written):
+    np.testing.assert_array_equal(read(written('U\n1.5\n""\n2.5\n3.5\n')).columns[0].values, [1.5, np.nan, 2.5, 3.5])
+    notes = read(written("U,V\n1.5,2\n\n,\n2.5,3\n3.5,4\n,\n")).notes
+    assert notes[0] == "Left out 1 line of empty cells among the rows (line 4: “,”)."
