@@ -25,6 +25,7 @@ from workbench.state.document import Entry, NamedRule, Settings
 from workbench.state.origin import Origin
 from workbench.state.problem import problem_of
 from workbench.state.provenance import stored_rule
+from workbench.state.test_set import prepared
 
 NUMBERS = ["-U", "I, peak", "a=b:c", "it's $T\\"]
 CLASSES = ["-1", "a,b", "x:y=z", "Брак \\"]
@@ -77,7 +78,7 @@ def entry_from(origin, **rest):
 
 
 def rule_on_screen(entry, test=None):
-    test_set = test and edited(test.raw, test.edits)
+    test_set = test and prepared(test.raw, test.edits, entry.raw, entry.edits)
     return stored_rule(analyse(problem_of(edited(entry.raw, entry.edits)), entry.settings, Monitor(), test_set), entry)
 
 

@@ -16,7 +16,6 @@ from workbench.cli.settings import chosen_method, declare_settings, settings_of
 from workbench.data.dataset import Dataset, Role
 from workbench.data.edits import Edits, edited
 from workbench.data.limits import PIECEWISE
-from workbench.data.matching import unit_change
 from workbench.data.options import GUESS
 from workbench.state import analysis
 from workbench.state.analysis import Outcome
@@ -26,6 +25,7 @@ from workbench.state.origin import Origin
 from workbench.state.problem import Problem, lone_class, problem_of
 from workbench.state.streaming.fitting import STREAM_BYTES, analyse_stream, is_large, learns_from_stream
 from workbench.state.streaming.passing import start_of
+from workbench.state.test_set import prepared
 
 
 def declare(parser: Parser, *, streams: bool) -> None:
@@ -123,7 +123,7 @@ def test_set(given: argparse.Namespace, entry: Entry, monitor: Monitor) -> Datas
             raise InputError("Options that begin with --test- go with --test FILE.")
         return None
     raw = read(given, origin_of(given, given.test, TEST), monitor, TEST)
-    return edited(raw, edits_of(given, raw, TEST)) if has_edits(given, TEST) else _carried_over(entry, raw)
+    return prepared(raw, edits_of(given, raw, TEST), entry.raw, entry.edits)
 
 
 def _whole(given: argparse.Namespace, origin: Origin, monitor: Monitor) -> Dataset | None:
@@ -139,24 +139,6 @@ def _whole(given: argparse.Namespace, origin: Origin, monitor: Monitor) -> Datas
         if PIECEWISE not in str(error):
             raise
     return None
-
-
-def _carried_over(entry: Entry, raw: Dataset) -> Dataset:
-    """With the training set's label and classes, as far as the test set has them."""
-    theirs = entry.edits
-    if theirs.limit_label:  # the limits are in the training set's unit
-        model = entry.raw.column(theirs.limit_label.column)
-        own, notes = raw.column(model.name), list(raw.notes)
-        converted = replace(
-            own, values=unit_change(raw, own, model.unit, notes)(raw.matrix([own.name])[:, 0]), unit=model.unit
-        )
-        raw = replace(raw, columns=tuple(converted if c is own else c for c in raw.columns), notes=tuple(notes))
-    labels = edited(entry.raw, Edits(limit_label=theirs.limit_label, roles=theirs.roles)).having(Role.label)
-    roles = tuple((label.name, Role.label) for label in labels if label.name in raw.names)
-    dataset = edited(raw, Edits(limit_label=theirs.limit_label, roles=roles))
-    levels = {level for label in dataset.having(Role.label) for level in label.coded()[1]}
-    # Classes that were left out are unknown to the rule, so the figures leave them out too.
-    return edited(dataset, Edits(merged=tuple(pair for pair in theirs.merged if pair[0] in levels)))
 
 
 def _displaced(given: argparse.Namespace, entry: Entry) -> list[str]:

@@ -19,6 +19,7 @@ from workbench.state.origin import Origin
 from workbench.state.problem import Problem, problem_of
 from workbench.state.spelling import escaped, flag, joined, option, read_option, setting, shell_line
 from workbench.state.streaming.fitting import is_large
+from workbench.state.test_set import has_own_label
 
 TEST = "test-"  # begins the options for the test set
 # Characters in a line of the Command Prompt, and in one argument on Linux.
@@ -39,10 +40,7 @@ def fit_command(entry: Entry, test_entry: Entry | None = None) -> str:
         lines += making
         words += [word for path in test_paths for word in option("test", path)]
         words += read_arguments(test_entry.origin, TEST)
-        # With no option of its own, the test set would take over the edits to the classes.
-        words += list(_edit_arguments(test_entry, edited(test_entry.raw, test_entry.edits), TEST)) or [
-            "--test-no-group"
-        ]
+        words += _edit_arguments(test_entry, edited(test_entry.raw, test_entry.edits), TEST)
     if entry.raw.doubts or (test_entry and test_entry.raw.doubts):
         words.append("--accept-guesses")
     if is_large(entry.origin.paths):
@@ -102,6 +100,8 @@ def _edit_arguments(entry: Entry, dataset: Dataset, prefix: str) -> Iterator[str
     if edits.limit_label:
         yield from _limit_arguments(edits.limit_label, prefix)
     outcomes = [(role, column.name) for role in (Role.label, Role.target) for column in dataset.having(role)]
+    if prefix == TEST and not has_own_label(edits):
+        outcomes = []  # it takes over the training set's
     chosen = [*outcomes, *((Role.group, column.name) for column in dataset.having(Role.group))]
     for role, name in chosen:
         yield from option(role, name, prefix)

@@ -58,6 +58,11 @@ class NamedRule:
     name: str
     stored: StoredRule
 
+    @property
+    def label(self) -> str:
+        """The name of the column that it learnt its classes from, if that is known."""
+        return str(self.stored.provenance.settings.get("label", ""))
+
 
 @dataclass(frozen=True, eq=False)
 class Entry:

@@ -19,6 +19,7 @@ from workbench.state.document import Document, Entry, NamedRule, Settings
 from workbench.state.jobs import Jobs
 from workbench.state.problem import Problem, problem_for, problem_of
 from workbench.state.snapshot import Phase
+from workbench.state.test_set import prepared
 
 FIRST_LOOK = Settings(method="qda")  # shown at once while a search runs
 SETTLING_TIME = 0.25  # s; a cost that is being dragged should not start a search at every step
@@ -134,6 +135,7 @@ class Refitter:
     def _analyse(self, start: Progress, monitor: Monitor) -> dict[str, Any]:
         """On a worker. It publishes each step as it ends, and returns the last."""
         request, problem, fitted, settings = start.request, start.problem, start.fitted, start.request.settings
+        applied = request.applied
 
         def publish(**changes: Any) -> None:
             self._jobs.publish(monitor, lambda: self._update(**changes))
@@ -143,11 +145,11 @@ class Refitter:
 
         if problem is None:
             dataset = edited(request.raw, request.edits)
-            problem = problem_for(request.applied.stored.rule, dataset) if request.applied else problem_of(dataset)
+            problem = problem_for(applied.stored.rule, dataset, applied.label) if applied else problem_of(dataset)
             _ = problem.ranks, problem.sample.counts, [column.summary for column in dataset.columns]
             publish(problem=problem)
-        if request.applied:
-            return shown(analysis.applied(request.applied, problem, monitor)) | {"phase": Phase.DONE}
+        if applied:
+            return shown(analysis.applied(applied, problem, monitor)) | {"phase": Phase.DONE}
         if start.phase == Phase.FITTING:
             method = analysis.method_of(settings, problem)
             if fitted is None and isinstance(method, Classifier) and method.follows_costs:
@@ -157,7 +159,7 @@ class Refitter:
         assert fitted is not None
         fitted = replace(fitted, held_out=None, held_out_rows=None)
         publish(**shown(fitted), phase=Phase.VALIDATING)
-        test = edited(*request.test) if request.test else None
+        test = prepared(*request.test, request.raw, request.edits) if request.test else None
         return shown(analysis.validate(fitted, settings, monitor, test)) | {"phase": Phase.DONE}
 
     def _halt(self, phase: Phase, failure: str) -> None:

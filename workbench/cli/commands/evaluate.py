@@ -48,8 +48,7 @@ def _of_saved_rule(given: argparse.Namespace, monitor: Monitor) -> Outcome:
     named = NamedRule(path.name, read_rule(path))
     raw = work.read(given, work.origin_of(given, paths), monitor)
     dataset = edited(raw, edits_of(given, raw))
-    label = given.label or named.stored.provenance.settings.get("label", "")
-    fitted = analysis.applied(named, problem_for(named.stored.rule, dataset, str(label)), monitor)
+    fitted = analysis.applied(named, problem_for(named.stored.rule, dataset, given.label or named.label), monitor)
     if fitted.held_out is None:
         raise InputError(
             f"{raw.name} does not say what is right for its rows, so the rule cannot be judged on it. "

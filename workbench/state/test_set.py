@@ -1,0 +1,37 @@
+"""A test set is labelled like the data set that it judges, so that the user need not make each edit twice."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from workbench.data.dataset import Column, Dataset, Role
+from workbench.data.edits import Edits, edited
+from workbench.data.matching import unit_change
+
+
+def has_own_label(edits: Edits) -> bool:
+    """Whether the user has said what is right for these rows: by a role, by limits, or by changing the classes."""
+    named = any(role in (Role.label, Role.target) for _, role in edits.roles)
+    return bool(named or edits.limit_label or edits.merged or edits.left_out)
+
+
+def prepared(raw: Dataset, edits: Edits, training_raw: Dataset, training: Edits) -> Dataset:
+    """With its own edits and, unless those give it a label, the training set's label and merged classes."""
+    dataset, limits = edited(raw, edits), training.limit_label
+    if has_own_label(edits):
+        return dataset
+    if limits:
+        dataset = _in_unit_of(training_raw.column(limits.column), dataset)
+    labels = edited(training_raw, Edits(limit_label=limits, roles=training.roles)).having(Role.label)
+    roles = tuple((label.name, Role.label) for label in labels if label.name in dataset.names)
+    dataset = edited(dataset, Edits(limit_label=limits, roles=roles))
+    levels = {level for label in dataset.having(Role.label) for level in label.coded()[1]}
+    # Classes that were left out are unknown to the rule, so the figures leave them out too.
+    return edited(dataset, Edits(merged=tuple(pair for pair in training.merged if pair[0] in levels)))
+
+
+def _in_unit_of(model: Column, dataset: Dataset) -> Dataset:
+    own, notes = dataset.column(model.name), list(dataset.notes)
+    values = unit_change(dataset, own, model.unit, notes)(dataset.matrix([own.name])[:, 0])
+    columns = (replace(own, values=values, unit=model.unit) if column is own else column for column in dataset.columns)
+    return replace(dataset, columns=tuple(columns), notes=tuple(notes))
