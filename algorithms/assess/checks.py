@@ -54,7 +54,8 @@ def shape_notes(sample: Sample, trained: Trained, monitor: Monitor | None = None
         return ()
     more = sorted({other for excess, _, other, _ in found if excess > 0} - {feature}, key=names.index)
     also = f" Classes are not normal in {listed(more, 4)} either." if more else ""
-    return (f"Class {name} is clearly not normal: it {shape} in {feature}.{also} A mixture or auto may do better.",)
+    remedy = "The Automatic method may do better."
+    return (f"Class {name} is clearly not normal: it {shape} in {feature}.{also} {remedy}",)
 
 
 def _few(sample: Sample) -> Sample:
@@ -100,7 +101,7 @@ def _false_separation(sample: Sample) -> list[str]:
         return []
     return [
         f"With so few rows for {n:,} features, even pure noise looks well separated along fitted axes. "
-        "Much of the separation in the plot is not real: go by the held-out figure."
+        "Along those, much of the separation in the plot is not real: go by the held-out figure."
     ]
 
 

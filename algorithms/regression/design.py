@@ -42,7 +42,7 @@ class TermOptions(Options, frozen=True):
     ] = True
     intercept: Annotated[
         bool,
-        Meta(title="Intercept", description="Fit a constant term. Without it, inputs of zero predict zero."),
+        Meta(title="Offset (intercept)", description="Fit a constant term. Without it, inputs of zero predict zero."),
     ] = True
 
     @property

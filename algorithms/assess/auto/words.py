@@ -20,7 +20,7 @@ FAMILIES = {
     Family.WINDOWS: "Parzen windows",
 }
 UNJUDGED = "Chose a straight boundary on every feature: there are too few rows to try one rule against another."
-SCORE = "held-out score (1 is a constant decision)"
+SCORE = "held-out loss (1 is a constant decision)"
 BY_CANDIDATE = Chart("Rules tried", "candidate, from simple to flexible", SCORE)
 BY_FEATURES = Chart("Choice of features", "features", SCORE)
 
