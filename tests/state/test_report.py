@@ -59,8 +59,8 @@ def test_it_records_the_file_the_counts_and_the_stakes(tmp_path):
     assert page.facts["SHA-256"] == sha256(tmp_path / "parts.csv")
     assert page.facts["Classes"] == "20 FAIL and 60 PASS"
     assert page.facts["Novelty guard"].startswith("Off")
-    assert ["FAIL", "19", "1"] in page.rows
-    assert ["PASS", "0", "60"] in page.rows
+    assert ["FAIL", "1", "19"] in page.rows
+    assert ["PASS", "60", "0"] in page.rows
     assert ["FAIL", "20", "1", "0", "5%"] in [row[:5] for row in page.rows]
     assert ["FAIL", "2%", "your setting", "50"] in page.rows
     assert ["PASS", "98%", "the remainder", "1"] in page.rows
@@ -114,7 +114,8 @@ def test_a_regression_has_its_coefficients():
     X, y = entry.raw.matrix(entry.raw.names[:-1]), entry.raw.columns[-1].values
     expected = np.linalg.lstsq(np.column_stack([np.ones(len(y)), X]), y)[0]
     rows = [row for row in page_of(entry).rows if len(row) == 4 and row[2].startswith("±")]
-    assert [float(row[1].replace("−", "-")) for row in rows] == pytest.approx(expected, abs=0.005)
+    volts = [float(row[1].replace("−", "-")) / (1000 if row[3] == "mV" else 1) for row in rows]
+    assert volts == pytest.approx(expected, abs=0.005)
 
 
 @pytest.mark.parametrize("reader", ["browser", "paper"])

@@ -101,10 +101,16 @@ def test_histograms_hold_every_row():
         ((), (0,), "No limit: always PASS."),
         ((0.5,), (0, 1), "One limit: PASS below it, FAIL above."),
         ((0.3, 0.6), (1, 0, 1), "Two limits: PASS between them. FAIL is more spread out"),
-        ((-9.0, 0.6), (1, 0, 1), "Two limits, one far off: PASS below, FAIL above. Past −9 V, FAIL wins again."),
+        ((-9.0, 0.6), (1, 0, 1), "Two limits, one far off: PASS below, FAIL above. FAIL wins again below −9 V."),
     ],
 )
 def test_the_case_in_words(limits, winners, start):
     assert case_in_words(
         Intervals(limits, winners), ["PASS", "FAIL"], Ruler(Feature("u", "V"), 0, 1.0), True
     ).startswith(start)
+
+
+@pytest.mark.parametrize("most", [2, 3, 5])
+def test_an_axis_never_has_one_tick_alone(most):
+    for low, span in np.random.default_rng(0).uniform([-9, 1], [9, 12], (200, 2)):
+        assert 2 <= len(Ruler(Feature(""), low, span).ticks(0, 1, most)) <= most + 3

@@ -83,22 +83,27 @@ def _polynomial(rule: Regression) -> str | None:
 
 
 def _product(rule: Regression, term: Term, coefficient: float, precision: float) -> str:
-    """Such as '3 dB/pF × C_par', with the prefixes that suit the spread of the target and of each feature."""
-    features = list(rule.used_features)
-    target, scale = _prefixed(rule.target, float(abs(rule.model.weights).sum()))
+    """Such as '3 dB/pF × C_par', with the prefixes that suit the target's spread and each feature's size."""
+    scale, unit = handy_unit(rule, term)
+    factor = _quantity(coefficient * scale, unit, coefficient * scale * precision)
+    return f"{factor.replace(' 1/', '/', 1)} × {term_name(term, rule.used_features)}" if term else factor
+
+
+def handy_unit(rule: Regression, term: Term) -> tuple[float, str]:
+    """What to multiply a term's coefficient by, and the unit that it then has."""
+    features, model = list(rule.used_features), rule.model
     if not term:
-        return _quantity(coefficient, coefficient_unit(term, features, rule.target), coefficient * precision)
-    coefficient *= scale
+        return 1.0, coefficient_unit(term, features, rule.target)
+    target, factor = _prefixed(rule.target, float(abs(model.weights).sum()))
     for j in term:
-        features[j], scale = _prefixed(rule.used_features[j], float(rule.model.scale[j]))
-        coefficient /= scale
-    factor = _quantity(coefficient, coefficient_unit(term, features, target), coefficient * precision)
-    return f"{factor.replace(' 1/', '/', 1)} × {term_name(term, features)}"
+        features[j], scale = _prefixed(rule.used_features[j], float(abs(model.centre[j]) + model.scale[j]))
+        factor /= scale
+    return factor, coefficient_unit(term, features, target)
 
 
-def _prefixed(feature: Feature, spread: float) -> tuple[Feature, float]:
+def _prefixed(feature: Feature, size: float) -> tuple[Feature, float]:
     """The feature in a handier unit, and what its values are multiplied by."""
-    scale = Scale.of(spread, "" if feature.logarithm else feature.unit)
+    scale = Scale.of(size, "" if feature.logarithm else feature.unit)
     return replace(feature, unit=scale.unit), scale.factor
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +18,7 @@ from algorithms.regression.validation import Accuracy
 from algorithms.rule import Rule
 from workbench.quantities import Scale
 from workbench.state.analysis import Outcome
+from workbench.state.problem import is_good
 
 MOST_NAMED = 4  # classes in one sentence
 MOST_IN_MATRIX = 12
@@ -59,9 +61,9 @@ def risk_axis(policy: Policy) -> tuple[str, str, float]:
     return ("Wrong", "%", 100.0) if counts_errors(policy) else ("Cost per 1,000 rows", "", 1000.0)
 
 
-def fault_class(policy: Policy) -> int:
-    """The class that the user is on the look-out for: the costliest to miss, and then the rarest."""
-    return int(np.lexsort((policy.priors, -policy.worst_losses))[0])
+def fault_class(classes: Sequence[str], policy: Policy) -> int:
+    """The class that the user is on the look-out for: never PASS, but the costliest to miss, and then the rarest."""
+    return min(range(len(classes)), key=lambda k: (is_good(classes[k]), -policy.worst_losses[k], policy.priors[k]))
 
 
 def after_count(name: str) -> str:
@@ -75,7 +77,7 @@ def misses_text(classes: tuple[str, ...], confusion: Ints, policy: Policy) -> st
     missed = totals - confusion.diagonal()
     if len(classes) > 2:
         return f"misjudges {missed.sum():,} of {totals.sum():,}"
-    k = fault_class(policy)
+    k = fault_class(classes, policy)
     alarms = percent(missed[1 - k] / max(totals[1 - k], 1))
     return f"misses {missed[k]:,} of {totals[k]:,} {after_count(classes[k])}; {alarms} false alarms"
 
@@ -97,7 +99,7 @@ def stakes_text(classes: tuple[str, ...], policy: Policy) -> str:
     if len(classes) > 2 and np.ptp(policy.priors) < 1e-12:
         priors = "equally common classes"
     else:
-        shown = [fault_class(policy)] if len(classes) == 2 else order
+        shown = [fault_class(classes, policy)] if len(classes) == 2 else order
         priors = listed([f"{percent(policy.priors[k])} {after_count(classes[k])}" for k in shown], MOST_NAMED)
     if not policy.is_weighted_maximum or policy.losses.diagonal().any():
         costs = "the loss matrix"
@@ -133,13 +135,14 @@ def _miss_lines(classes: tuple[str, ...], assessment: Assessment, policy: Policy
 
     def missing(k: int) -> str:
         own = misses[k]
-        rate = f"{percent(own.rate or 0)} {_between(own.interval)}"
+        escapes = len(classes) == 2 and is_good(classes[1 - k])
+        rate = f"{'escape rate ' * escapes}{percent(own.rate or 0)} {_between(own.interval)}"
         return f"Misses {own.count:,} of {own.rows:,} {after_count(classes[k])}: {rate}."
 
     if len(classes) > 2:
         worst = sorted((k for k in range(len(classes)) if misses[k].count), key=lambda k: -(misses[k].rate or 0))
         return [missing(k) for k in worst[:2]]
-    k = fault_class(policy)
+    k = fault_class(classes, policy)
     good = misses[1 - k]
     alarms = f"{percent(good.rate or 0)} false alarms: {good.count:,} of {good.rows:,} {after_count(classes[1 - k])}."
     return [missing(k)] * bool(misses[k].rows) + [alarms] * bool(good.rows)
@@ -181,6 +184,8 @@ def _rounded(value: float) -> str:
 
 def confusion_rows(classes: tuple[str, ...], confusion: Ints) -> tuple[list[list[str]], bool]:
     """A table with its heading, and whether it is the whole matrix: too many classes give the commonest mix-ups."""
+    if len(classes) == 2 and is_good(classes[1]):  # PASS first, as in every list and legend
+        classes, confusion = classes[::-1], confusion[::-1, [1, 0, 2]]
     names = [*classes, "no decision"] if confusion[:, -1].any() else list(classes)
     if len(classes) > MOST_IN_MATRIX:
         wrong = confusion[:, : len(names)] * (1 - np.eye(len(classes), len(names), dtype=int))

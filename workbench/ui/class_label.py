@@ -22,6 +22,8 @@ def class_icon(rank: int) -> QIcon:
 
 
 class ClassLabel(ElidedLabel):
+    ELISION = Qt.TextElideMode.ElideMiddle  # names often differ only at the end
+
     def __init__(self, name: str, rank: int) -> None:
         super().__init__(name)
         self._rank = rank

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDockWidget, QStackedWidget
 
 from workbench.ui.hub import Hub
 from workbench.ui.panel import Panel
+from workbench.ui.tab_order import tab_stops
 
 
 class Dock(QDockWidget):
@@ -21,7 +23,7 @@ class Dock(QDockWidget):
         self.setObjectName(kinds[-1].title)
         self.setFeatures(self.DockWidgetFeature.DockWidgetClosable | self.DockWidgetFeature.DockWidgetMovable)
         self.setWidget(self._stack)
-        self._in_front = False
+        self.in_front = False
         self.visibilityChanged.connect(self._come_or_go)
         hub.changed.connect(self._choose_soon)
 
@@ -41,23 +43,22 @@ class Dock(QDockWidget):
     def bring_up(self) -> None:
         self.show()
         self.raise_()
-        self._in_front = True
+        self.in_front = True
         self._choose()
-        self.panel.setFocus()
-        self.panel.focusNextChild()
+        next(tab_stops(self.panel), self.panel).setFocus(Qt.FocusReason.ShortcutFocusReason)
 
     def _come_or_go(self, visible: bool) -> None:
         # Behind another tab Qt still calls a dock visible, and its panel would go on working.
-        self._in_front = visible
+        self.in_front = visible
         self._choose_soon()
 
     def _choose_soon(self) -> None:
         self._hub.soon(self._choose)
 
     def _choose(self) -> None:
-        if self._in_front:
+        if self.in_front:
             panel = self.panel
             self._stack.setCurrentWidget(panel)
             self.setWindowTitle(panel.title)
         if shown := self._stack.currentWidget():
-            shown.setVisible(self._in_front)
+            shown.setVisible(self.in_front)

@@ -23,7 +23,7 @@ from workbench.ui.docks.compare.route_view import RouteView
 from workbench.ui.docks.convergence import ConvergencePanel
 from workbench.ui.docks.projection import ProjectionPanel
 from workbench.ui.docks.regions import RegionsPanel
-from workbench.ui.docks.regression import FittedPanel, ResidualsPanel
+from workbench.ui.docks.regression import CurvePanel, FittedPanel, ResidualsPanel
 from workbench.ui.docks.threshold import ThresholdPanel
 from workbench.ui.hub import Hub
 from workbench.ui.panel import Panel, PlotPanel
@@ -136,7 +136,7 @@ def subjects(snapshot: Snapshot, panels: Sequence[Panel]) -> list[tuple[type[Plo
     """The kinds of plot for this snapshot, each with the one among the window's `panels` that it should follow."""
     views = [panel.view for panel in panels if isinstance(panel, ComparePanel) and panel.views.value]
     originals = {type(panel): panel for panel in (*panels, *views) if isinstance(panel, PlotPanel)}
-    kinds: list[type[PlotPanel]] = [FittedPanel, ResidualsPanel]
+    kinds: list[type[PlotPanel]] = [CurvePanel if CurvePanel.suits(snapshot) else FittedPanel, ResidualsPanel]
     if snapshot.classifier:
         curves = [type(view) for view in views if isinstance(view, RouteView | CalibrationView)]
         kinds = [ThresholdPanel, RegionsPanel, ProjectionPanel, *(curves or [RocView])]

@@ -9,7 +9,7 @@ from PySide6.QtCore import QUrl, Signal
 from PySide6.QtWidgets import QTextBrowser
 
 from workbench.ui import theme
-from workbench.ui.widgets import one_line
+from workbench.ui.widgets import one_line, unbroken
 
 _SHEET = """
 p {{ margin: 0 0 4px 0; }}
@@ -17,6 +17,7 @@ p {{ margin: 0 0 4px 0; }}
 .headline {{ font-size: x-large; font-weight: 600; color: {accent}; margin-bottom: 0; }}
 .muted {{ color: {muted}; margin-bottom: 6px; }}
 .heading {{ color: {muted}; font-weight: 600; margin-top: 8px; margin-bottom: 2px; }}
+.lead {{ margin: 6px 0 0 0; }}
 .note {{ color: {warning}; background-color: {warning_surface}; padding: 4px 6px; }}
 a {{ color: {accent}; text-decoration: none; }}
 table {{ margin-top: 3px; margin-bottom: 5px; border-collapse: collapse; }}
@@ -30,12 +31,12 @@ td {{ padding: 2px 5px; }}
 def paragraph(text: str, style: str = "", *links: tuple[str, str]) -> str:
     """`links` are (name, text), and follow the text. `RichText.followed` gives the name."""
     anchors = "".join(f' <a href="{escape(name)}">{escape(title)}</a>' for name, title in links)
-    return f'<p class="{style}">{escape(one_line(text, 1200))}{anchors}</p>' if text or links else ""
+    return f'<p class="{style}">{escape(unbroken(one_line(text, 1200)))}{anchors}</p>' if text or links else ""
 
 
 def note(text: str) -> str:
-    cell = f'<td class="note">{escape(one_line(text, 900))}</td>'
-    return f'<table width="100%" style="margin: 0 0 3px 0"><tr>{cell}</tr></table>'
+    cell = f'<td class="note">{escape(unbroken(one_line(text, 900)))}</td>'
+    return f'<table width="100%" style="margin: 3px 0"><tr>{cell}</tr></table>'
 
 
 def table(rows: Sequence[Sequence[str]], left: Container[int] = (0,), diagonal: bool = False) -> str:
@@ -49,7 +50,8 @@ def table(rows: Sequence[Sequence[str]], left: Container[int] = (0,), diagonal: 
             style = ' class="right"' * (diagonal and i == j > 0)
             lines.append(f'<{tag} align="{"left" if j in left else side}"{style}>{escape(one_line(cell, 40))}</{tag}>')
         lines.append("</tr>")
-    return f'<table width="100%" class="{"tight" * tight}">{"".join(lines)}</table>'
+    # Qt rounds the full width up, and then adds a scroll bar.
+    return f'<table width="99%" class="{"tight" * tight}">{"".join(lines)}</table>'
 
 
 class RichText(QTextBrowser):

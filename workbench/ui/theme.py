@@ -24,6 +24,7 @@ class Theme:
     grid: str
     text: str
     muted: str
+    faint: str  # what is disabled
     accent: str
     on_accent: str
     selection: str
@@ -51,20 +52,20 @@ class Theme:
             for each in roles:
                 palette.setColor(each, QColor(colour))
         for each in (role.Text, role.WindowText, role.ButtonText):
-            palette.setColor(QPalette.ColorGroup.Disabled, each, faded(self.muted, 0.8))
+            palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(self.faint))
         return palette
 
 
 LIGHT = Theme(
     "light", window="#eceff3", surface="#ffffff", raised="#f5f7f9", line="#d0d6de", grid="#edf0f3",
-    text="#1c2430", muted="#5c6776", accent="#0b66b2", on_accent="#ffffff", selection="#cfe4f7",
+    text="#1c2430", muted="#5c6776", faint="#9aa3af", accent="#0b66b2", on_accent="#ffffff", selection="#cfe4f7",
     truth="#b58cf0", warning="#8a4b00", warning_surface="#fff4df",
     classes=("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9",
              "#332288", "#999933", "#882255", "#44aa99", "#555555", "#aa4499"),
 )  # fmt: skip
 DARK = Theme(
     "dark", window="#14181e", surface="#1e232b", raised="#282f39", line="#3b4452", grid="#272d37",
-    text="#e4e8ee", muted="#9ba6b5", accent="#5cb0f5", on_accent="#0c1620", selection="#274a6b",
+    text="#e4e8ee", muted="#9ba6b5", faint="#667182", accent="#5cb0f5", on_accent="#0c1620", selection="#274a6b",
     truth="#a878f0", warning="#f5c170", warning_surface="#382e1c",
     classes=("#4aa8e8", "#f58536", "#26c296", "#e294c0", "#f0c23c", "#a5dcf7",
              "#9888f0", "#bbcc44", "#e0607e", "#70d5c4", "#bbbbbb", "#d070c8"),

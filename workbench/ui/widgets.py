@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import html
+import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
@@ -28,6 +29,7 @@ from PySide6.QtWidgets import (
 
 W = TypeVar("W", bound=QWidget)
 Part = QWidget | QLayout | None  # None is a stretch
+LONGEST_NAME = 32  # letters, within a sentence
 
 
 def tip(text: str) -> str:
@@ -38,6 +40,18 @@ def tip(text: str) -> str:
 def one_line(text: str, most: int = 60) -> str:
     flat = " ".join(text.split())
     return flat if len(flat) <= most else f"{flat[: most * 2 // 3]}…{flat[len(flat) - most // 3 + 1 :]}"
+
+
+def abridged(text: str, names: Iterable[str]) -> str:
+    """With the very long ones among these names cut short, so that a sentence can still be read."""
+    for name in sorted((name for name in names if len(name) > LONGEST_NAME), key=len, reverse=True):
+        text = text.replace(name, one_line(name, LONGEST_NAME - 6))
+    return text
+
+
+def unbroken(text: str) -> str:
+    """So that a line never ends between a number and its unit."""
+    return re.sub(r"(?<=\d) (?=[^\W\d]|[%°])", "\N{NO-BREAK SPACE}", text)
 
 
 def caption(text: str) -> str:
@@ -177,6 +191,9 @@ class Choice(QComboBox):
             before, self._items = self.value, list(items)
             self.clear()
             self.addItems([one_line(title, 40) for _, title in items])
+            for index, (_, title) in enumerate(items):
+                if title != self.itemText(index):
+                    self.setItemData(index, tip(title), Qt.ItemDataRole.ToolTipRole)
             self.show_value(before)
 
     def show_value(self, value: Any) -> None:
@@ -201,7 +218,8 @@ class Choice(QComboBox):
         self.initStyleOption(look)
         box, field = QStyle.ComplexControl.CC_ComboBox, QStyle.SubControl.SC_ComboBoxEditField
         room = self.style().subControlRect(box, look, field, self).width() - 2
-        look.currentText = self.fontMetrics().elidedText(self.currentText(), Qt.TextElideMode.ElideRight, room)
+        whole = one_line(self._items[self.currentIndex()][1], 200) if self._items else ""
+        look.currentText = self.fontMetrics().elidedText(whole, Qt.TextElideMode.ElideMiddle, room)
         with QPainter(self) as painter:
             self.style().drawComplexControl(box, look, painter, self)
             self.style().drawControl(QStyle.ControlElement.CE_ComboBoxLabel, look, painter, self)
@@ -234,7 +252,7 @@ class Field(QLineEdit):
         self._shown = text
         if not self.isModified() and text != self.text():
             self.setText(text)
-            self.setCursorPosition(0)
+            self.setCursorPosition(len(text) if self.hasFocus() else 0)
 
     def _finish(self) -> None:
         if self.isModified():
@@ -262,11 +280,13 @@ class Readout(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.setPen(self.palette().placeholderText().color())
-            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextWordWrap, self._text)
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignTop | Qt.TextFlag.TextWordWrap, self._text)
 
 
 class ElidedLabel(QLabel):
     """One line that shortens itself to fit, with the whole text as its tooltip."""
+
+    ELISION = Qt.TextElideMode.ElideRight
 
     def __init__(self, text: str = "", role: str = "") -> None:
         super().__init__(textFormat=Qt.TextFormat.PlainText)
@@ -282,6 +302,6 @@ class ElidedLabel(QLabel):
         return QSize(24, super().minimumSizeHint().height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        shown = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.contentsRect().width())
+        shown = self.fontMetrics().elidedText(self.text(), self.ELISION, self.contentsRect().width())
         with QPainter(self) as painter:
             painter.drawText(self.contentsRect(), self.alignment(), shown)

@@ -24,6 +24,7 @@ from workbench.ui.recovery import Recovery
 from workbench.ui.report_commands import ReportCommands
 from workbench.ui.start_page import StartPage
 from workbench.ui.status import Banner, StatusBar
+from workbench.ui.tab_order import move_focus
 from workbench.ui.widgets import add_action, boxed, caption, column, one_line
 
 if TYPE_CHECKING:
@@ -82,6 +83,9 @@ class Window(QMainWindow):
             return super().event(event)
         with self.session.jobs.held_back():  # all painting happens within this event
             return super().event(event)
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        return move_focus(self, forward)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
@@ -218,7 +222,7 @@ class Window(QMainWindow):
         self._pages.setCurrentWidget(page)
         name = snapshot.project.name if snapshot.project else snapshot.entry.name if snapshot.entry else ""
         self.setWindowTitle(
-            f"{'• ' * snapshot.unsaved}{one_line(name).replace('[*]', '')} – Quadric" if name else "Quadric"
+            f"{'• ' * snapshot.unsaved}{one_line(name).replace('[*]', '[*][*]')} – Quadric" if name else "Quadric"
         )
 
     def _refuse(self, message: str) -> None:

@@ -10,20 +10,22 @@ from workbench.ui.dock import Dock
 from workbench.ui.docks.compare import ComparePanel
 from workbench.ui.docks.convergence import ConvergencePanel
 from workbench.ui.docks.data import DataPanel
+from workbench.ui.docks.pair import PairPanel
 from workbench.ui.docks.projection import ProjectionPanel
 from workbench.ui.docks.regions import RegionsPanel
-from workbench.ui.docks.regression import CoefficientsPanel, FittedPanel, ResidualsPanel
+from workbench.ui.docks.regression import CoefficientsPanel, CurvePanel, FittedPanel, ResidualsPanel
 from workbench.ui.docks.result import ResultPanel
 from workbench.ui.docks.rows import RowsPanel
 from workbench.ui.docks.rule import RulePanel
 from workbench.ui.docks.threshold import ThresholdPanel
 from workbench.ui.hub import Hub
 from workbench.ui.panel import Panel
+from workbench.ui.widgets import tip
 
 PANELS: tuple[tuple[type[Panel], ...], ...] = (
     (DataPanel,),
-    (FittedPanel, ProjectionPanel),
-    (CoefficientsPanel, RegionsPanel),
+    (CurvePanel, FittedPanel, ProjectionPanel),
+    (CoefficientsPanel, PairPanel, RegionsPanel),
     (ResidualsPanel, ThresholdPanel),
     (ConvergencePanel,),
     (ComparePanel,),
@@ -43,6 +45,9 @@ class Workspace(QMainWindow):
         self.setContentsMargins(6, 0, 6, 0)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self.docks = {kinds[-1].title: Dock(hub, kinds) for kinds in PANELS}
+        self._session, self._aimless = hub.session, False
+        self._stood_in = False  # whether Rows was put in front of Convergence
+        hub.changed.connect(self._show_rows_while_aimless)
 
     @property
     def layout_state(self) -> bytes:
@@ -54,6 +59,7 @@ class Workspace(QMainWindow):
         for number, (title, dock) in enumerate(self.docks.items(), 1):
             action = QAction(title, self)
             action.setShortcut(f"Ctrl+{number}")
+            action.setToolTip(tip(f"Show the {title} dock, and put the keyboard there."))
             action.triggered.connect(dock.bring_up)
             actions.append(action)
         return actions
@@ -69,6 +75,19 @@ class Workspace(QMainWindow):
         dock.bring_up()
         assert isinstance(dock.panel, RowsPanel)
         dock.panel.filter.choose("held-out")
+
+    def _show_rows_while_aimless(self) -> None:
+        """Without a label nothing converges, and the table is what helps to choose one."""
+        aimless = PairPanel.suits(self._session.snapshot)
+        if self._session.snapshot.problem is None or aimless == self._aimless:
+            return
+        convergence, rows = self.docks[ConvergencePanel.title], self.docks[RowsPanel.title]
+        stands_in = aimless and convergence.in_front and rows in self.tabifiedDockWidgets(convergence)
+        if stands_in:
+            rows.raise_()
+        elif self._stood_in and rows.in_front:
+            convergence.raise_()
+        self._aimless, self._stood_in = aimless, stands_in
 
     def restore_layout(self, state: bytes) -> None:
         self.reset_layout()
@@ -101,7 +120,7 @@ class Workspace(QMainWindow):
         middle = (width - left - right - 30) // 2
         self.resizeDocks([data, projection, regions, rule], [left, middle, middle, right], ACROSS)
         plots = [int(height * 0.47), int(height * 0.53)]
-        form = int(min(height * 0.47, max(height * 0.36, 256)))
+        form = int(min(height * 0.47, max(height * 0.36, 268)))
         self.resizeDocks(
             [projection, threshold, regions, convergence, rule, result], [*plots, *plots, form, height - form], DOWN
         )

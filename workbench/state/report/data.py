@@ -12,6 +12,7 @@ from algorithms.options import Options, describe
 from algorithms.phrases import counted, listed
 from workbench.data.dataset import Column, Role, number_text
 from workbench.data.edits import LimitLabel
+from workbench.data.roles import NO_LABEL
 from workbench.export.report import Facts, Part, Table, Text
 from workbench.export.rule_file import Source
 from workbench.state.analysis import Outcome, validation_of
@@ -43,7 +44,7 @@ def description(entry: Entry, outcome: Outcome, test: Entry | None) -> list[Part
     return [
         Facts(facts + (_origin("Test set", test) if test else [])),
         *(Text(doubt, "note") for doubt in dataset.doubts if not _is_noted(doubt, outcome)),
-        *(Text(note) for note in dataset.notes if not _is_noted(note, outcome)),
+        *(Text(note) for note in dataset.notes if not _is_noted(note, outcome) and not note.endswith(NO_LABEL)),
         Text("Columns", "subheading"),
         Table(columns, (0, 1)),
     ]

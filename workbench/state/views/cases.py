@@ -30,6 +30,7 @@ def case_in_words(intervals: Intervals, names: Sequence[str], ruler: Ruler, expl
     low, high = (in_range(ruler, limit) for limit in limits)
     if low != high:
         below, above, far = (outer, inner, limits[1]) if low else (inner, outer, limits[0])
-        return f"Two limits, one far off: {below} below, {above} above. Past {ruler.text(far)}, {outer} wins again."
+        again = f"{outer} wins again {'above' if low else 'below'} {ruler.text(far)}"
+        return f"Two limits, one far off: {below} below, {above} above. {again}."
     why = f"{outer} is more spread out, so it wins on both sides." if explain else f"{outer} on both sides."
     return f"Two limits{'' if low else ', both far off'}: {inner} between them. {why}"

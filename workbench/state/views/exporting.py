@@ -63,8 +63,8 @@ def guard_in_words(outcome: Outcome) -> tuple[bool, str]:
         on, fallback = rule.novelty, None
     fate = f"gets no {given}" if fallback is None else f"is treated as {outcome.problem.classes[fallback]}"
     if on:
-        return True, f"Novelty guard on: a row far from all the training rows {fate}."
-    return False, f"Novelty guard off: even a row far from all the training rows gets a {given}."
+        return True, f"Novelty guard on: a row unlike any seen {fate}."
+    return False, f"Novelty guard off: even a row unlike any seen gets a {given}."
 
 
 def size_text(size: int) -> str:

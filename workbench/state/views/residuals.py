@@ -12,12 +12,15 @@ from algorithms.errors import InputError
 from algorithms.features import Feature
 from algorithms.monitor import Monitor
 from algorithms.regression.rule import Regression
+from workbench.export.formulas import handy_unit
 from workbench.quantities import Scale
 from workbench.state.problem import Problem
 from workbench.state.views.cloud import ROW_NUMBER, Cloud, problem_cloud, values_of
+from workbench.state.views.ruler import Ruler
 
 FITTED, ROW = -1, -2  # what residuals can be drawn against, besides a feature's column
 MOST_TERMS = 400
+CURVE_POINTS = 200
 
 
 def fitted_cloud(rule: Regression, problem: Problem, frame_of: Cloud | None, monitor: Monitor) -> Cloud:
@@ -27,6 +30,20 @@ def fitted_cloud(rule: Regression, problem: Problem, frame_of: Cloud | None, mon
         return _cloud(problem, ROW_NUMBER, values_of(problem, None), _named(rule, "fitted"), fitted, frame_of)
     measured = _as_modelled(rule, problem, problem.targets)
     return _cloud(problem, _named(rule, "measured"), measured, _named(rule, "fitted"), fitted, frame_of)
+
+
+def measured_cloud(rule: Regression, problem: Problem) -> Cloud:
+    """The target against the only feature."""
+    assert problem.targets is not None
+    measured = _as_modelled(rule, problem, problem.targets)
+    return problem_cloud(problem, problem.features[0], values_of(problem, 0), rule.target, measured)
+
+
+@np.errstate(all="ignore")
+def fitted_curve(rule: Regression, ruler: Ruler) -> tuple[Floats, Floats]:
+    """Along the only feature, from one edge of the plot to the other."""
+    xs = ruler.value(np.linspace(-0.04, 1.04, CURVE_POINTS))
+    return xs, rule.model.predict(np.tile(xs, (len(rule.columns), 1)))
 
 
 def residual_cloud(rule: Regression, problem: Problem, against: int, frame_of: Cloud | None, monitor: Monitor) -> Cloud:
@@ -44,15 +61,16 @@ def residual_cloud(rule: Regression, problem: Problem, against: int, frame_of: C
 def coefficient_rows(rule: Regression) -> list[list[str]]:
     """A table with its heading. Each coefficient has the digits that its standard error can back."""
     rows = [["Term", "Coefficient", "Standard error", "Unit"]]
-    plain = Scale(0, "")
-    entries = zip(
-        rule.terms, rule.coefficients.tolist(), rule.standard_errors.tolist(), rule.coefficient_units, strict=True
-    )
-    for term, value, error, unit in list(entries)[:MOST_TERMS]:
-        known = 0 < error < math.inf
-        shown = plain.number(value, error / 10 if known else abs(value) * 1e-6)
-        rows.append(["offset" if term == "1" else term, shown, f"± {error:.2g}" if known else "", unit])
-    return rows + [[f"{len(rule.terms) - MOST_TERMS:,} more", "", "", ""]] * (len(rule.terms) > MOST_TERMS)
+    terms = rule.model.multiplied_out(rule.intercept)[0]
+    entries = zip(terms, rule.terms, rule.coefficients.tolist(), rule.standard_errors.tolist(), strict=True)
+    for term, name, value, error in list(entries)[:MOST_TERMS]:
+        known, (factor, unit) = 0 < error < math.inf, handy_unit(rule, term)
+        value, error = value * factor, error * factor
+        scale = Scale.of(value, unit)
+        shown = scale.number(value, error / 10 if known else abs(value) * 1e-6)
+        margin = f"± {scale.number(float(f'{error:.2g}'))}" if known else "–"
+        rows.append([name if term else "offset", shown, margin, scale.unit])
+    return rows + [[f"{len(terms) - MOST_TERMS:,} more", "", "", ""]] * (len(terms) > MOST_TERMS)
 
 
 def _named(rule: Regression, kind: str) -> Feature:

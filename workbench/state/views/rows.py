@@ -86,7 +86,7 @@ def _filtered(problem: Problem, outcome: Outcome | None, wanted: str, truth: Int
         rows, assessment = outcome.fitted.held_out_rows, outcome.assessment
         return np.empty(0, int) if rows is None or not assessment else rows[assessment.decisions.choices != truth[rows]]
     if wanted == "missed" and isinstance(outcome.rule, Rule):
-        return np.flatnonzero(wrong & (truth == fault_class(outcome.rule.policy)))
+        return np.flatnonzero(wrong & (truth == fault_class(problem.classes, outcome.rule.policy)))
     return np.flatnonzero(wrong)
 
 
@@ -108,7 +108,7 @@ def _rule_fields(outcome: Outcome) -> list[Field]:
     why = [Field("Why none", lambda row: Reason(reasons[row]).text, lambda: reasons, False)] * bool(reasons.any())
     if not isinstance(found, Decisions):
         assert isinstance(rule, Regression)
-        return [_field(Column("Prediction", found.values, unit=rule.target.unit), 6), *why]
+        return [_field(Column("Prediction", found.values, unit=rule.target.unit)), *why]
     choices, posteriors = found.choices, found.posteriors
 
     def decision(row: int) -> str:
@@ -118,19 +118,22 @@ def _rule_fields(outcome: Outcome) -> list[Field]:
         return "" if np.isnan(value) else "<0.01%" if value < 1e-4 else percent(value)
 
     if len(classes) == 2 and isinstance(rule, Rule):
-        k = fault_class(rule.policy)
+        k = fault_class(classes, rule.policy)
         sureness = Field(f"P({classes[k]})", lambda row: share(posteriors[k, row]), lambda: posteriors[k])
     else:
         sureness = Field("P(likeliest)", lambda row: share(posteriors[:, row].max()), lambda: posteriors.max(axis=0))
     return [Field("Decision", decision, lambda: choices, False), sureness, *why]
 
 
-def _field(column: Column, digits: int = 9) -> Field:
+def _field(column: Column) -> Field:
     if not column.numeric or column.role in (Role.identifier, Role.group, Role.label):
         keys = (lambda: column.values) if column.numeric else (lambda: _text_order(column))
         return Field(column.heading, lambda row: column.text([row])[0], keys, False)
     summary = column.summary
-    scale = Scale.of(max(-summary.min, summary.max), column.unit)
+    largest = max(-summary.min, summary.max)
+    scale = Scale.of(largest, column.unit)
+    # Enough to resolve a ten-thousandth of the spread, however large the offset.
+    digits = int(np.clip(np.log10(largest / summary.sd) + 6, 6, 15)) if 0 < summary.sd < np.inf else 9
 
     def text(row: int) -> str:
         value = float(column.values[row])

@@ -85,8 +85,12 @@ class Ruler:
             return []
         rough = max((last - first) / most, float(self.whole))
         power = 10.0 ** math.floor(math.log10(rough))
-        step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
-        readings = [step * count for count in range(math.ceil(first / step), math.floor(last / step) + 1)]
+        steps = [power * factor for factor in (1, 2, 5, 10)]
+        widest = next(step for step in steps if step >= rough)
+        for step in reversed(steps[: steps.index(widest) + 1]):
+            readings = [step * count for count in range(math.ceil(first / step), math.floor(last / step) + 1)]
+            if len(readings) > 1:  # one tick alone gives no scale
+                break
         if self.feature.logarithm:
             return [(self.position(math.log(r)), scale.number(r, step)) for r in readings if r > 0]
         return [(self.position(r), scale.number(r, step)) for r in readings]

@@ -11,7 +11,9 @@ import numpy as np
 from algorithms.arrays import Floats
 from algorithms.assess.learning import LearningCurve
 from algorithms.features import Feature
+from algorithms.linear.paths import ERROR
 from algorithms.policy import Policy
+from algorithms.regression.least_squares import LEARNING as REGRESSION_LEARNING
 from algorithms.traces import Chart, Curve
 from workbench.state.views.graph import Graph, Label, Legend, Series, Style, legend_of, risk_feature, spanning
 from workbench.state.views.naming import AnyLearner, distinct_names
@@ -44,7 +46,13 @@ def charts_of(runs: Sequence[Run]) -> dict[str, Chart]:
     return {curve.chart.title: curve.chart for run in runs for curve in run.curves}
 
 
-def trace_graph(runs: Sequence[Run], title: str, ranks: Mapping[str, int], truths: Sequence[Curve] = ()) -> Graph:
+def trace_graph(
+    runs: Sequence[Run],
+    title: str,
+    ranks: Mapping[str, int],
+    truths: Sequence[Curve] = (),
+    target: Feature | None = None,
+) -> Graph:
     """`ranks` has the colours of the classes, and `truths` the curves that only a generator can know."""
     chart, own_truths = charts_of(runs)[title], [curve for curve in truths if curve.chart.title == title]
     names, drawn = _run_names(runs), [index for index, run in enumerate(runs) if run.on(title)]
@@ -55,7 +63,7 @@ def trace_graph(runs: Sequence[Run], title: str, ranks: Mapping[str, int], truth
     ends = [xs.max() for xs in every]
     uneven = min(xs.min() for xs in every) > 0 and max(ends) > UNEVEN * min(ends)
     x = spanning(_feature(chart.x_label, chart.log_x or uneven), every)
-    y = spanning(_feature(chart.y_label, chart.log_y), framed)
+    y = spanning(_feature(chart.y_label, chart.log_y, _unit(chart, target)), framed)
     y = replace(y, origin=y.origin - HEADROOM * y.span / 3, span=y.span * (1 + 4 * HEADROOM / 3))
     if len(runs) == 1:
         return _in_detail(Graph(x, y, ()), runs[0].on(title), ranks, own_truths)
@@ -103,7 +111,8 @@ def _run_names(runs: Sequence[Run]) -> list[str]:
 def _in_detail(frame: Graph, curves: list[Curve], ranks: Mapping[str, int], truths: list[Curve]) -> Graph:
     """Many curves share a colour by what stands before the comma in their names, as in 'FAIL, start 3'."""
     paths = [curve for curve in curves if not curve.reference]
-    wordy = len(paths) > MOST_NAMED or sum(len(curve.name) for curve in paths) > LONGEST_LEGEND
+    letters = sum(len(curve.name) for curve in paths if ", " in curve.name)
+    wordy = len(paths) > MOST_NAMED or letters > LONGEST_LEGEND
     crowded = wordy or all(curve.name.rpartition(", ")[0] in ranks for curve in paths)
     families = {curve.name: curve.name.rpartition(", ")[0] * crowded or curve.name for curve in paths}
     order = list(dict.fromkeys(families.values()))
@@ -167,5 +176,13 @@ def _framed(curve: Curve) -> Floats:
     return np.maximum(ys, min(np.quantile(ys, LUCKY_SHARE), ys[-1])) if lucky else ys
 
 
-def _feature(label: str, logarithm: bool) -> Feature:
-    return Feature(label[:1].upper() + label[1:], logarithm=logarithm)
+def _feature(label: str, logarithm: bool, unit: str = "") -> Feature:
+    return Feature(label[:1].upper() + label[1:], unit, logarithm)
+
+
+def _unit(chart: Chart, target: Feature | None) -> str:
+    """A regression's errors are in its target's unit."""
+    if target is None or target.logarithm or not target.unit:
+        return ""
+    squared = f"{target.unit}²" if target.unit.isalpha() else f"({target.unit})²"
+    return {REGRESSION_LEARNING: target.unit, ERROR: squared}.get(chart, "")

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QFrame, Q
 from algorithms.monitor import Monitor
 from workbench.ui.hub import Hub
 from workbench.ui.rich_text import RichText
+from workbench.ui.tab_order import move_focus
 from workbench.ui.widgets import Part, column, explained, label, one_line
 
 T = TypeVar("T")
@@ -74,6 +75,9 @@ class Dialog(QDialog):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if not (event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self._entry.isActive()):
             super().keyPressEvent(event)
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        return move_focus(self, forward)
 
     def done(self, result: int) -> None:
         self.closed = True

@@ -18,7 +18,7 @@ from workbench.ui.dialogs.base import MARGIN, Dialog, Words, card, code_font, pu
 from workbench.ui.file_dialogs import ask_folder, ask_save_path, file_stem
 from workbench.ui.hub import Hub
 from workbench.ui.rich_text import note, paragraph
-from workbench.ui.widgets import ElidedLabel, button, caption, column, enable, explained, row
+from workbench.ui.widgets import ElidedLabel, abridged, button, caption, column, enable, explained, row
 
 FORMATS: dict[Format, tuple[str, str]] = {
     "json": ("&JSON", "The rule file: Quadric opens it again, and any language can read it."),
@@ -114,10 +114,10 @@ class ExportDialog(Dialog):
         if outcome is None:
             waiting = SAVING_NEXT if self._wanted else WAITING
             return paragraph(waiting, "words") if snapshot.busy else note(snapshot.failure or why_no_rule(snapshot))
-        pieces = [paragraph(outcome.words, "words")]
+        pieces = [paragraph(abridged(outcome.words, outcome.problem.names), "words")]
         if figures := figures_of(outcome):
-            basis = f"{figures.basis} {figures.assumptions}"
-            pieces += [paragraph(figures.headline, "headline"), paragraph(basis, "muted")]
+            pieces += [paragraph(figures.headline, "headline"), paragraph(figures.basis, "muted")]
+            pieces.append(paragraph(abridged(figures.assumptions, outcome.problem.names)))
         elif not outcome.fitted.applied:
             pieces.append(note("The rule has not been judged on held-out rows, so the file will hold no figures."))
         guarded, guard = guard_in_words(outcome)

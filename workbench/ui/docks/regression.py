@@ -1,4 +1,4 @@
-"""For a numeric target: fitted against measured, the residuals, and the coefficients."""
+"""For a numeric target: the fitted curve or fitted against measured, the residuals, and the coefficients."""
 
 from __future__ import annotations
 
@@ -12,7 +12,15 @@ from algorithms.regression.rule import Regression
 from workbench.state.problem import Problem
 from workbench.state.snapshot import Snapshot, why_no_rule
 from workbench.state.views.cloud import Cloud
-from workbench.state.views.residuals import FITTED, ROW, coefficient_rows, fitted_cloud, residual_cloud
+from workbench.state.views.residuals import (
+    FITTED,
+    ROW,
+    coefficient_rows,
+    fitted_cloud,
+    fitted_curve,
+    measured_cloud,
+    residual_cloud,
+)
 from workbench.ui import theme
 from workbench.ui.hub import Hub
 from workbench.ui.panel import Panel
@@ -35,6 +43,14 @@ def _has_target(snapshot: Snapshot) -> bool:
     if applied:
         return isinstance(applied.stored.rule, Regression)
     return snapshot.problem is not None and snapshot.problem.target is not None
+
+
+def _band(rule: Regression) -> list[float]:
+    return [2 * rule.residual_sd, -2 * rule.residual_sd] if math.isfinite(rule.residual_sd) else []
+
+
+def _band_keys(rule: Regression) -> list[Key]:
+    return [Key("±2σ", theme.faded(theme.current().text, 0.7), "dashed")] * bool(_band(rule))
 
 
 class _RegressionCloud(CloudPanel):
@@ -79,6 +95,34 @@ class FittedPanel(_RegressionCloud):
         self.compute(lambda monitor: fitted_cloud(rule, problem, frame_of, monitor), draw, queue=frame_of is not None)
 
 
+class CurvePanel(_RegressionCloud):
+    """With one feature the fit can be drawn through the readings themselves."""
+
+    title = "Fitted curve"
+
+    def __init__(self, hub: Hub) -> None:
+        super().__init__(hub)
+        self.setLayout(column(self.plot))
+
+    @classmethod
+    def suits(cls, snapshot: Snapshot) -> bool:
+        problem = snapshot.problem
+        return bool(_has_target(snapshot) and problem and problem.target and len(problem.features) == 1)
+
+    def _compute(self, rule: Regression, problem: Problem, frame_of: Cloud | None) -> None:
+        def draw(cloud: Cloud) -> None:
+            ink, (xs, ys) = QColor(theme.current().text), fitted_curve(rule, cloud.x)
+            self.show_cloud(cloud, problem)
+            curves = [self.plot.curve("fitted", xs, ys, ink, 1.6)]
+            curves += [
+                self.plot.curve("", xs, ys + level, theme.faded(ink, 0.5), 1, dashed=True) for level in _band(rule)
+            ]
+            self.layer("fit", curves)
+            self.plot.describe(self._caption(""), [Key("the fit", ink), *_band_keys(rule)])
+
+        self.compute(lambda _: frame_of or measured_cloud(rule, problem), draw, queue=frame_of is not None)
+
+
 class ResidualsPanel(_RegressionCloud):
     title = "Residuals"
 
@@ -100,11 +144,9 @@ class ResidualsPanel(_RegressionCloud):
             ink, ends = QColor(theme.current().text), cloud.x.value(np.array([-3.0, 4.0]))
             self.show_cloud(cloud, problem)
             self.plot.curve("", ends, [0, 0], theme.faded(ink, 0.7), 1.2)
-            spread = [2 * rule.residual_sd, -2 * rule.residual_sd] if math.isfinite(rule.residual_sd) else []
-            for level in spread:
+            for level in _band(rule):
                 self.plot.curve("", ends, [level, level], theme.faded(ink, 0.5), 1, dashed=True)
-            keys = [Key("±2σ", theme.faded(ink, 0.7), "dashed")] * bool(spread)
-            self.plot.describe(self._caption("Measured minus fitted: a good fit leaves no pattern."), keys)
+            self.plot.describe(self._caption("Measured minus fitted: a good fit leaves no pattern."), _band_keys(rule))
 
         self.compute(work, draw, queue=frame_of is not None)
 

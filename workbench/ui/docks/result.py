@@ -2,9 +2,16 @@
 
 from __future__ import annotations
 
+from functools import partial
+
+from PySide6.QtCore import QPoint
+from PySide6.QtGui import QCursor
+
 from algorithms.methods import METHODS, Classifier
-from algorithms.phrases import listed
+from algorithms.phrases import counted, listed
 from workbench.data.classes import mergeable_classes
+from workbench.data.dataset import Column, Role
+from workbench.data.roles import NO_LABEL
 from workbench.state.analysis import Outcome
 from workbench.state.snapshot import Phase, Snapshot
 from workbench.state.views.result import Extras, extras_of
@@ -12,7 +19,14 @@ from workbench.state.wording import confusion_rows, figures_of
 from workbench.ui.hub import Hub
 from workbench.ui.panel import Panel
 from workbench.ui.rich_text import RichText, note, paragraph, table
-from workbench.ui.widgets import column
+from workbench.ui.widgets import abridged, add_action, caption, column, one_line, popup_menu
+
+WIDEST_HEADING = 26  # letters, over all the columns of a confusion matrix
+WAYS_TO_A_RULE = (
+    ("label", "Choose the label…", "to tell classes apart, if a column names them."),
+    ("label-from-limits", "Make a label from limits…", "to call the rows outside a column's limits FAIL."),
+    ("target", "Choose a target…", "to fit a line or a curve, as for a calibration."),
+)
 
 
 class ResultPanel(Panel):
@@ -44,10 +58,7 @@ class ResultPanel(Panel):
     def _write(self, snapshot: Snapshot) -> None:
         pieces = []
         if snapshot.phase == Phase.FAILED:
-            pieces.append(note(snapshot.failure))
-            if snapshot.problem and not (snapshot.problem.label or snapshot.problem.target):
-                pieces.append(paragraph("Click a column's role in Data to make it the label, or a numeric target."))
-                pieces.append(paragraph("", "", ("label-from-limits", "Make a label from limits…")))
+            pieces += _failure(snapshot.failure)
         elif snapshot.phase == Phase.STOPPED:
             what = "judged on held-out rows" if snapshot.outcome else "fitted"
             pieces.append(paragraph(f"Stopped before the rule was {what}.", "", ("resume", "Resume")))
@@ -62,29 +73,32 @@ class ResultPanel(Panel):
     def _outcome(self, outcome: Outcome, phase: Phase) -> list[str]:
         rule, figures = outcome.rule, figures_of(outcome)
         extras = self._extras[1] if self._extras and self._extras[0] is outcome.problem else Extras()
-        pieces = [paragraph(outcome.words, "words")]
+        brief = partial(abridged, names=outcome.problem.names)
+        pieces = [paragraph(brief(outcome.words), "words")]
         if figures:
-            pieces += [paragraph(figures.headline, "headline"), paragraph(figures.basis, "muted")]
-            pieces += [paragraph(line) for line in figures.lines]
+            pieces += [paragraph(figures.headline, "headline"), paragraph(brief(figures.basis), "muted")]
+            pieces += [paragraph(brief(line)) for line in figures.lines]
         elif phase == Phase.VALIDATING:
             pieces.append(paragraph("Judging it on held-out rows…", "muted"))
-        pieces += [paragraph(line) for line in extras.lines]
+        pieces += [paragraph(brief(line)) for line in extras.lines]
         if figures and figures.assumptions:
             links = [("stakes", "Change")] * (not outcome.fitted.applied)
-            pieces.append(paragraph(figures.assumptions, "muted", *links))
-        pieces += [note(text) for text in outcome.notes]
+            pieces.append(paragraph(brief(figures.assumptions), "muted", *links))
+        pieces += [note(brief(text)) for text in outcome.notes]
         if outcome.assessment:
             rows, is_matrix = confusion_rows(outcome.problem.classes, outcome.assessment.confusion)
-            pieces.append(table(rows, (0,) if is_matrix else (0, 1), diagonal=is_matrix))
+            pieces.append(table(_narrow(rows), diagonal=True) if is_matrix else table(rows, (0, 1)))
             if outcome.fitted.held_out_rows is not None and outcome.assessment.errors:
                 pieces.append(paragraph("", "", ("show-errors", "Show the misjudged rows")))
         method = METHODS[rule.method].title if rule.method in METHODS else rule.method
-        return [*pieces, paragraph(method, "heading") * bool(rule.summary), paragraph(rule.summary)]
+        return [*pieces, paragraph(method, "heading") * bool(rule.summary), paragraph(brief(rule.summary))]
 
     def _follow(self, link: str) -> None:
         entry, problem = self.snapshot.entry, self.snapshot.problem
         if link == "resume":
             self.session.resume()
+        elif link in (Role.label, Role.target):
+            self._offer_columns(Role(link))
         elif link != "merge":
             self.hub.wanted.emit(link)
         elif entry and problem and problem.label:
@@ -93,13 +107,50 @@ class ResultPanel(Panel):
                 edits = edits.with_merged(spellings, spellings[0])
             self.session.edit("Merge classes", edits)
 
+    def _offer_columns(self, role: Role) -> None:
+        entry, problem, menu = self.snapshot.entry, self.snapshot.problem, popup_menu(self)
+        if not (entry and problem):
+            return
+        for offered in [each for each in problem.dataset.columns if each.numeric or role == Role.label]:
+            choose = partial(self.session.edit, "Change role", entry.edits.with_role(offered.name, role))
+            add_action(menu, caption(offered.heading), _values_in(offered), choose)
+        menu.popup(QCursor.pos() if self.underMouse() else self.mapToGlobal(QPoint(16, 16)))
+
+
+def _narrow(matrix: list[list[str]]) -> list[list[str]]:
+    """Where the names of the classes would not fit side by side, the columns take the numbers of the rows."""
+    (corner, *names), *body = matrix
+    if sum(map(len, names)) <= WIDEST_HEADING:
+        return matrix
+    numbers = [str(number) for number in range(1, len(body) + 1)]
+    letters = max(WIDEST_HEADING - 2 * len(names), 9)
+    rows = [
+        [f"{number} {one_line(name, letters)}", *counts] for number, (name, *counts) in zip(numbers, body, strict=True)
+    ]
+    return [[corner, *numbers, *names[len(body) :]], *rows]
+
+
+def _values_in(column: Column) -> str:
+    return f"It has {counted(column.summary.distinct, 'different value')}."
+
+
+def _failure(cause: str) -> list[str]:
+    """A file without a label is no fault, but a question."""
+    if not cause.endswith(NO_LABEL):
+        return [note(cause)]
+    pieces = [paragraph("What should the rule decide?", "words")]
+    pieces.append(paragraph(cause.removesuffix(NO_LABEL) + "No column looks like a label.", "muted"))
+    for link, title, purpose in WAYS_TO_A_RULE:
+        pieces += [paragraph("", "lead", (link, title)), paragraph(purpose, "muted")]
+    return [*pieces, paragraph("Or open one file for each class, all at once.", "lead")]
+
 
 def _reading_notes(snapshot: Snapshot) -> list[str]:
     problem = snapshot.problem
     if problem is None:
         return []
     notes = [text for text in (*problem.dataset.doubts, *problem.dataset.notes) if text not in snapshot.failure]
-    pieces = [paragraph(text) for text in notes]
+    pieces = [paragraph(text) for text in notes if not text.endswith(NO_LABEL)]
     if problem.label and (alike := mergeable_classes(problem.label)):
         pieces.append(paragraph("", "", ("merge", f"Merge {listed([name for names in alike for name in names])}")))
     return [paragraph("About the data", "heading"), *pieces] if pieces else []

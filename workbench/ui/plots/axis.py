@@ -49,7 +49,7 @@ class RulerAxis(pg.AxisItem):
         upright = self.orientation == "left"
         length = max(self.height() if upright else self.width(), 80)
         low, high = self.range
-        ticks = self.ruler.ticks(low, high, max(int(length / (36 if upright else 52)), 3)) if self._numbered else []
+        ticks = self.ruler.ticks(low, high, max(int(length / (32 if upright else 52)), 3)) if self._numbered else []
         widest = max((metrics.horizontalAdvance(text) for _, text in ticks), default=0)
         if not upright and len(ticks) * (widest + 14) > length:
             ticks = self.ruler.ticks(low, high, max(int(length / (widest + 14)), 2))
@@ -77,8 +77,8 @@ class RulerAxis(pg.AxisItem):
     def _retitle(self, metrics: QFontMetrics, length: int) -> None:
         unit = one_line(self.ruler.scale(*self.range).unit, 16)
         suffix = f" ({unit})" if unit else ""
-        room = length - 12 - metrics.horizontalAdvance(suffix)
-        title = metrics.elidedText(one_line(self.ruler.feature.name, 200), Qt.TextElideMode.ElideRight, room) + suffix
+        room = length + (8 if self.orientation == "left" else -12) - metrics.horizontalAdvance(suffix)
+        title = metrics.elidedText(one_line(self.ruler.feature.name, 200), Qt.TextElideMode.ElideMiddle, room) + suffix
         if title != self._title:
             self._title = title
             self.setLabel(html.escape(title), color=theme.current().text)

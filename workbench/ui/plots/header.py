@@ -13,9 +13,10 @@ from PySide6.QtGui import QBrush, QColor, QFontMetrics, QPainter, QPen
 from PySide6.QtWidgets import QApplication
 
 from workbench.ui import theme
-from workbench.ui.widgets import one_line, tip
+from workbench.ui.widgets import one_line, tip, unbroken
 
 MOST_LEGEND_LINES = 2
+NAME_LENGTHS = (28, 20, 14)  # letters; the first at which all the keys fit is taken
 SIGN_WIDTH, GAP = 16, 10
 
 
@@ -50,14 +51,14 @@ def paint_sign(painter: QPainter, key: Key, centre: QPointF) -> None:
 class Header(pg.GraphicsWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.caption = ""
+        self.caption = self._wrapped = ""
         self._keys: Sequence[Key] = ()
         self._placed: list[tuple[Key, QPointF]] = []
         self._caption_height = 0
         self.setMinimumWidth(0)
 
     def set_content(self, caption: str, keys: Sequence[Key]) -> None:
-        self.caption, self._keys = caption, keys
+        self.caption, self._wrapped, self._keys = caption, unbroken(caption), keys
         self.setToolTip(tip("\n".join(one_line(key.text) for key in keys[:60])))
         self._arrange()
 
@@ -66,30 +67,38 @@ class Header(pg.GraphicsWidget):
 
     def _arrange(self) -> None:
         metrics, width = QFontMetrics(QApplication.font()), int(self.width())
-        bounds = metrics.boundingRect(QRect(0, 0, max(width, 50), 0), Qt.TextFlag.TextWordWrap, self.caption)
+        bounds = metrics.boundingRect(QRect(0, 0, max(width, 50), 0), Qt.TextFlag.TextWordWrap, self._wrapped)
         self._caption_height = min(bounds.height(), 4 * metrics.lineSpacing()) + 2 if self.caption else 0
+        for letters in NAME_LENGTHS:
+            if self._place_keys(metrics, width, letters):
+                break
+        lines = int(self._placed[-1][1].y()) + 1 if self._placed else 0
+        height = self._caption_height + lines * metrics.height() + 4
+        if height != self.maximumHeight():
+            self.setFixedHeight(height)
+        self.update()
+
+    def _place_keys(self, metrics: QFontMetrics, width: int, letters: int) -> bool:
+        """It returns whether there was room for them all."""
         self._placed, x, line = [], 0, 0
         for index, key in enumerate(self._keys):
-            text = one_line(key.text, 28)
+            text = one_line(key.text, letters)
             needed = SIGN_WIDTH + metrics.horizontalAdvance(text) + GAP
             last_line, more = line + 1 == MOST_LEGEND_LINES, index + 1 < len(self._keys)
             if last_line and x + needed + more * 60 > width + GAP:
                 self._placed.append((Key(f"{len(self._keys) - index} more", key.colour, ""), QPointF(x, line)))
-                break
+                return False
             if x and x + needed > width + GAP:
                 x, line = 0, line + 1
             self._placed.append((Key(text, key.colour, key.sign), QPointF(x, line)))
             x += needed
-        height = self._caption_height + (line + 1) * metrics.height() * bool(self._keys) + 4
-        if height != self.maximumHeight():
-            self.setFixedHeight(height)
-        self.update()
+        return True
 
     def paint(self, painter: QPainter, *_: Any) -> None:
         colours, metrics = theme.current(), QFontMetrics(QApplication.font())
         painter.setFont(QApplication.font())
         painter.setPen(QColor(colours.text))
-        painter.drawText(QRectF(0, 0, self.width(), self._caption_height), Qt.TextFlag.TextWordWrap, self.caption)
+        painter.drawText(QRectF(0, 0, self.width(), self._caption_height), Qt.TextFlag.TextWordWrap, self._wrapped)
         painter.setPen(QColor(colours.muted))
         for key, place in self._placed:
             top = self._caption_height + place.y() * metrics.height()

@@ -15,6 +15,8 @@ from workbench.ui import theme
 from workbench.ui.plots.axis import RulerAxis
 from workbench.ui.widgets import one_line
 
+FEWEST_LETTERS = 5  # of a shortened name; fewer tell nothing
+
 
 class Overlay(pg.GraphicsObject):
     """A child of the view box itself, so it is painted in pixels and ignores the mouse."""
@@ -86,7 +88,7 @@ class Tags(Overlay):
             self._paint_banner(painter, banner)
         taken: list[QRectF] = []
         for tag in self.tags:
-            text = one_line(tag.text, 28)
+            text = one_line(tag.text, 22)
             place = next((box for box in self._places(tag, text) if not any(map(box.intersects, taken))), None)
             if place is not None:
                 taken.append(place)
@@ -104,8 +106,10 @@ class Tags(Overlay):
             painter.fillRect(strip, QColor(colours.surface))
             painter.fillRect(strip, theme.faded(banner.colour, 0.3))
             painter.setPen(QColor(colours.text))
-            text = metrics.elidedText(one_line(banner.text), Qt.TextElideMode.ElideRight, strip.width())
-            painter.drawText(strip, Qt.AlignmentFlag.AlignCenter, text if text != "…" else "")
+            whole = one_line(banner.text)
+            text = metrics.elidedText(whole, Qt.TextElideMode.ElideMiddle, strip.width() - 2)
+            if text == whole or len(text) > FEWEST_LETTERS:
+                painter.drawText(strip, Qt.AlignmentFlag.AlignCenter, text)
 
     def _places(self, tag: Tag, text: str) -> list[QRectF]:
         metrics, bounds = QFontMetricsF(QApplication.font()), self.boundingRect()

@@ -25,6 +25,7 @@ from workbench.ui.plots.plot import Plot
 
 TOP = 0.78  # of the highest curve; the names of the winners and the limits stand above it
 DWARFED = 8  # a curve this many times lower than another needs the square-root scale to be seen
+MOST_TAGS = 6  # limits; the values of more would hide the curves
 FAR = 50  # ruler lengths
 
 
@@ -84,7 +85,7 @@ class Drawing:
             Tag(ruler.exact_text(limit), position, None, QColor(colours.text), side)
             for limit, position, side in zip(intervals.limits, ends[1:-1], sides, strict=False)
         ]
-        self.plot.tags.set_tags(tags, banners)
+        self.plot.tags.set_tags(tags if len(tags) <= MOST_TAGS else [], banners)
         return items + self._losses(intervals)
 
     def _losses(self, intervals: Intervals) -> list[Any]:

@@ -125,7 +125,7 @@ class ClassChoice(Choice):
         if self._wanted not in classes:
             self._wanted = ""
         self.offer([(name, name) for name in classes])
-        self.show_value(self._wanted or classes[fault_class(policy)])
+        self.show_value(self._wanted or classes[fault_class(classes, policy)])
         return classes.index(self.value)
 
     def hold(self) -> None:

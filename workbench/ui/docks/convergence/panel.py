@@ -121,7 +121,7 @@ class ConvergencePanel(PlotPanel):
         elif snapshot.entry and snapshot.entry.applied:
             self.say("This rule was fitted elsewhere, so there are no steps to show.")
         elif not (snapshot.busy and snapshot.outcome and self.graph):
-            self.say(snapshot.failure or why_no_rule(snapshot))
+            self.say(snapshot.failure if snapshot.journal.curves() and snapshot.failure else why_no_rule(snapshot))
         self.resume.setVisible(self._learning.stopped and not traced)
         self.unpin.setVisible(bool(pins))
         enable(self.pin, self._why_not_pin())
@@ -163,7 +163,7 @@ class ConvergencePanel(PlotPanel):
         assert problem is not None
         self.session.jobs.drop(self)
         truths = true_paths(snapshot, [curve for run in runs for curve in run.curves])
-        graph = trace_graph(runs, title, dict(zip(problem.classes, problem.ranks, strict=True)), truths)
+        graph = trace_graph(runs, title, dict(zip(problem.classes, problem.ranks, strict=True)), truths, problem.target)
         self._draw(replace(graph, caption=_verdict(snapshot)), charts_of(runs)[title])
 
     def _show_learning(self, own: Run, runs: list[Run]) -> None:

@@ -58,7 +58,7 @@ class ClassList(Listing):
         for into in [name for name in self._names if [name] != names]:
             add_action(targets, caption(into), "Treat them as one class.", partial(self.merge, names, into))
         unmerged = "No classes have been merged." * (not entry.edits.merged)
-        add_action(menu, "&Separate merged classes", "Go back to the file's own classes.", self._separate, unmerged)
+        add_action(menu, "Se&parate merged classes", "Go back to the file's own classes.", self._separate, unmerged)
 
     def leave_out(self, names: list[str], leaving: bool = True) -> None:
         if entry := self.session.snapshot.entry:

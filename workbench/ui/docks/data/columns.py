@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Container
 from functools import partial
 
 import msgspec
 from PySide6.QtCore import QModelIndex, Qt
-from PySide6.QtGui import QKeyEvent, QResizeEvent
+from PySide6.QtGui import QActionGroup, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QMenu
 
 from algorithms.phrases import counted
@@ -29,6 +30,7 @@ ROLES = {
     Role.identifier: ("&Identifier", "Names a row. It is copied beside the decisions, and never learnt from."),
     Role.ignored: ("Ig&nored", "Not used at all."),
 }
+SPARE = "A measurement that the rule could have used, and does without."
 ROLE_CELL = 2
 
 
@@ -37,11 +39,13 @@ class ColumnList(Listing):
         super().__init__(hub.session, "Columns", 3)
         self._hub = hub
         self._columns: tuple[Column, ...] = ()
+        self._spare: Container[str] = ()
         self.setSelectionMode(self.SelectionMode.ExtendedSelection)
         self.clicked.connect(self._click)
 
-    def show_dataset(self, dataset: Dataset) -> None:
-        self._columns = dataset.columns
+    def show_dataset(self, dataset: Dataset, spare: Container[str]) -> None:
+        """`spare` names the features that the rule does without."""
+        self._columns, self._spare = dataset.columns, spare
         self._list()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -54,16 +58,18 @@ class ColumnList(Listing):
         widths = [self.fontMetrics().horizontalAdvance(column.name[:40]) for column in self._columns]
         others = self.fontMetrics().horizontalAdvance("±0.43 Ohm identifier ▾") + 24
         roomy = max(widths, default=0) + others <= self.viewport().width()
-        self.show_lines([_line(column, roomy) for column in self._columns])
+        self.show_lines([_line(column, roomy, column.name in self._spare) for column in self._columns])
 
     def fill_menu(self, menu: QMenu, chosen: list[int]) -> None:
         columns = [self._columns[index] for index in chosen]
         words = "" if all(column.numeric for column in columns) else "This needs a column of numbers."
         several = "Only one column can have this role." * (len(columns) > 1)
         obstacles = {Role.feature: words, Role.label: several, Role.target: words or several, Role.group: several}
+        roles = QActionGroup(menu)
         for role, (text, help) in ROLES.items():
             action = add_action(menu, text, help, partial(self.set_role, columns, role), obstacles.get(role, ""))
             action.setCheckable(True)
+            roles.addAction(action)
             action.setChecked(all(column.role == role for column in columns))
         menu.addSeparator()
         logged = all(column.logarithm for column in columns)
@@ -103,9 +109,9 @@ class ColumnList(Listing):
         LimitLabelDialog(self._hub, self, column.name).open()
 
 
-def _line(column: Column, roomy: bool) -> Line:
+def _line(column: Column, roomy: bool, spare: bool) -> Line:
     colours, summary = theme.current(), column.summary
-    about = [column.heading, ROLES[column.role][1]]
+    about = [column.heading, SPARE if spare else ROLES[column.role][1]]
     measured = (
         column.numeric and column.role in (Role.feature, Role.target, Role.ignored) and math.isfinite(summary.max)
     )
@@ -113,13 +119,13 @@ def _line(column: Column, roomy: bool) -> Line:
         scale, sd = Scale.of(max(-summary.min, summary.max), column.unit), summary.sd if summary.sd > 0 else 0.0
         low, high, mean = (scale.text(value, sd / 100) for value in (summary.min, summary.max, summary.mean))
         about += [f"From {low} to {high}", f"Mean {mean}, standard deviation {scale.text(sd)}"]
-        fine = scale if sd * scale.factor >= 0.01 else Scale.of(sd, column.unit)
+        fine = scale if sd * scale.factor >= 0.1 else Scale.of(sd, column.unit)
         spread = f"±{fine.text(float(f'{sd:.2g}'))}" if sd else "constant"
         spread = one_line(spread if roomy else column.unit, 14)
     else:
         spread = f"{summary.distinct:,}" if column.role in (Role.label, Role.group) else ""
     about += [counted(summary.distinct, "different value"), counted(summary.missing, "gap")]
-    used = column.role not in (Role.ignored, Role.identifier)
+    used = column.role not in (Role.ignored, Role.identifier) and not spare
     role_colour = colours.accent if used and column.role != Role.feature else colours.text if used else colours.muted
     cells = (f"ln {column.name}" if column.logarithm else column.name, spread, f"{column.role} ▾")
     spread_colour = colours.warning if summary.missing else colours.muted

@@ -127,7 +127,7 @@ class Listing(QTreeView):
         self.show_menu(event.globalPos() if event.reason() == QContextMenuEvent.Reason.Mouse else None)
 
     def sizeHint(self) -> QSize:
-        return QSize(200, self.height_of(min(len(self.lines), self._most_lines or 4)))
+        return QSize(200, self.height_of(min(len(self.lines), self._most_lines or 6)))
 
     def height_of(self, lines: int) -> int:
         return lines * max(self.sizeHintForRow(0), 1) + 4

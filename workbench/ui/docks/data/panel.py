@@ -1,7 +1,7 @@
 from __future__ import annotations
 
-from workbench.state.problem import Problem
-from workbench.state.snapshot import Snapshot
+from workbench.data.dataset import Role
+from workbench.state.snapshot import Phase, Snapshot
 from workbench.ui import theme
 from workbench.ui.docks.data.classes import ClassList
 from workbench.ui.docks.data.columns import ColumnList
@@ -18,10 +18,12 @@ class DataPanel(Panel):
         super().__init__(hub)
         self.sets, self.columns, self.classes = SetList(hub), ColumnList(hub), ClassList(self.session)
         self._classes_heading = label("Classes", "heading")
-        self._listed: tuple[Problem | None, theme.Theme] | None = None
+        self.in_rule = label(role="muted")
+        self._spare = frozenset[str]()
+        self._listed: tuple[object, ...] = ()
         self._layout = layout = column(
             self.sets,
-            controls(label("Columns", "heading")),
+            controls(label("Columns", "heading"), None, self.in_rule),
             self.columns,
             controls(self._classes_heading),
             self.classes,
@@ -37,13 +39,24 @@ class DataPanel(Panel):
     def present(self, snapshot: Snapshot) -> None:
         self.sets.show_document(snapshot.document)
         problem = snapshot.problem
-        if self._listed == (problem, theme.current()) or (problem is None and snapshot.busy):
+        if problem is None and snapshot.busy:
             return
-        self._listed = problem, theme.current()
+        if snapshot.phase != Phase.FITTING or self._listed[:1] != (problem,):  # a refit must not make the list blink
+            self._note_spare(snapshot)
+        if self._listed == (problem, self._spare, theme.current()):
+            return
+        self._listed = problem, self._spare, theme.current()
         self.classes.show_problem(problem)
         for part in (self._classes_heading, self.classes):
             part.setVisible(bool(problem and problem.label))
         if snapshot.entry:
-            self.columns.show_dataset(problem.dataset if problem else snapshot.entry.raw)
+            self.columns.show_dataset(problem.dataset if problem else snapshot.entry.raw, self._spare)
         for listing in (self.columns, self.classes):  # the two share the room by their lengths
             self._layout.setStretchFactor(listing, min(len(listing.lines), 30) + 1)
+
+    def _note_spare(self, snapshot: Snapshot) -> None:
+        outcome = None if snapshot.phase == Phase.FITTING else snapshot.outcome
+        offered = {column.name for column in outcome.problem.dataset.having(Role.feature)} if outcome else set()
+        used = {feature.name for feature in outcome.rule.used_features} if outcome else set()
+        self._spare = frozenset(offered - used)
+        self.in_rule.setText(f"{len(used):,} of {len(offered | used):,} in the rule" * bool(self._spare))

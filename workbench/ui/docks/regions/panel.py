@@ -185,7 +185,8 @@ class RegionsPanel(CloudPanel):
 
         def draw(rows: Ints) -> None:
             if ground is self._ground:
-                self.ring("errors", rows, theme.faded(theme.current().text, 0.6 if len(rows) < 100 else 0.35))
+                opacity = float(np.interp(np.log10(len(rows) + 1), [1.8, 3], [0.6, 0.1]))  # many would make a blot
+                self.ring("errors", rows, theme.faded(theme.current().text, opacity))
 
         self.session.jobs.start((self, "rings"), work, draw, queue=True)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QTableWidget, QTableWidgetItem, QWidget
 
 from algorithms.arrays import Floats
@@ -12,7 +13,8 @@ from workbench.quantities import plain_number
 from workbench.state.analysis import policy_of
 from workbench.state.problem import Problem
 from workbench.state.session import Session
-from workbench.ui.widgets import column, label, one_line
+from workbench.ui import theme
+from workbench.ui.widgets import column, explained, label, one_line, tip
 
 
 class LossDialog(QDialog):
@@ -22,18 +24,29 @@ class LossDialog(QDialog):
         self.setWindowTitle("Loss matrix")
         self._session, self._problem = session, problem
         count, names = len(problem.classes), [one_line(name, 16) for name in problem.classes]
-        self.table = QTableWidget(count, count)
+        self.table = explained(QTableWidget(count, count), "Go to a cell and type its cost. A right decision costs 0.")
         self.table.setHorizontalHeaderLabels([f"→ {name}" for name in names])
         self.table.setVerticalHeaderLabels([f"true {name}" for name in names])
+        for k, name in enumerate(problem.classes):
+            for heading in filter(None, (self.table.horizontalHeaderItem(k), self.table.verticalHeaderItem(k))):
+                heading.setToolTip(tip(name))
         self.table.setTabKeyNavigation(False)
         for (true, decided), loss in np.ndenumerate(losses):
             item = QTableWidgetItem(f"{loss:.6g}")
             item.setTextAlignment(Qt.AlignmentFlag.AlignCenter)
+            if true == decided:
+                item.setBackground(QColor(theme.current().grid))
             self.table.setItem(true, decided, item)
+        for header in (self.table.horizontalHeader(), self.table.verticalHeader()):
+            header.moveSection(0, problem.listing_order[0])
+        self.table.horizontalHeader().setMinimumSectionSize(52)
         self.table.resizeColumnsToContents()
+        self.table.setCurrentCell(*problem.listing_order[:2])
         self.fault = label(role="warning", wrap=True)
         self.fault.hide()
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
+        explained(buttons.button(QDialogButtonBox.StandardButton.Ok), "Use these costs.")
+        explained(buttons.button(QDialogButtonBox.StandardButton.Cancel), "Close this and change nothing (Esc).")
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         hint = label("What it costs to make each decision (across) on a row of each true class (down).", wrap=True)

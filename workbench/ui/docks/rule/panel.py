@@ -1,8 +1,9 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from dataclasses import replace
 
-from PySide6.QtWidgets import QFormLayout, QTabWidget
+from PySide6.QtWidgets import QFormLayout, QTabWidget, QWidget
 
 from algorithms.errors import InputError
 from algorithms.methods import METHODS
@@ -28,12 +29,12 @@ from workbench.ui.widgets import (
     controls,
     enable,
     label,
-    row,
     scrolling,
 )
 
 FINISHED = "A finished rule keeps its own settings. Choose a method to fit a new one."
 JUDGING = "The figures in Result come from rows that the rule was not fitted to, held out in turn."
+NO_AIM = "Costs and options appear here once there is a label or a target. Result, below, offers both."
 COSTS, OPTIONS, VALIDATION = range(3)
 
 
@@ -50,9 +51,9 @@ class RulePanel(Panel):
         self.options, self.validation = OptionForm(), OptionForm()
         self.losses = button("Loss matrix…", "Give each kind of mistake a cost of its own.", self._edit_losses, "quiet")
         self.reject_cost = Field(
-            "What it costs to make no decision, as for a retest. The rule then declines wherever any decision "
-            "is expected to cost more.",
-            "never decline",
+            "What it costs to make no decision, as for a retest. The rule then gives none wherever a decision "
+            "is too doubtful to be cheaper.",
+            "always decide",
         )
         self.undecided = Choice("What becomes of a row that the rule cannot judge: none, or a class of your choice.")
         self.novelty = check_box(
@@ -61,26 +62,25 @@ class RulePanel(Panel):
             lambda checked: self._set_stakes("Change novelty guard", novelty=checked),
         )
         doubt = QFormLayout(verticalSpacing=4, horizontalSpacing=8)
-        doubt.setContentsMargins(0, 0, 0, 0)
+        doubt.setContentsMargins(8, 2, 8, 6)
         doubt.addRow(label("Cost of no decision"), self.reject_cost)
         doubt.addRow(label("Undecided rows"), self.undecided)
         self.pages = QTabWidget()
         self.pages.tabBar().setObjectName("pages")
-        self._class_part = boxed(column(self.stakes, row(None, self.losses), doubt, spacing=2))
+        self.pages.setCornerWidget(self.losses)
         self._judging = label(role="muted", wrap=True)
-        for title, parts in (
-            ("Costs", [self._class_part]),
-            ("Options", [self.summary, self.options, self.novelty]),
-            ("Validation", [self._judging, self.validation]),
-        ):
-            layout = column(*parts, None)
-            layout.setContentsMargins(8, 6, 8, 6)
-            self.pages.addTab(scrolling(layout), title)
+        self.test_set = Choice("Another open data set to judge the rule on, instead of this one's own rows.")
+        # However many classes there are, what concerns them all stays in sight.
+        self.pages.addTab(boxed(column(_page(self.stakes), doubt, spacing=0)), "Costs")
+        self.pages.addTab(_page(self.summary, self.options, self.novelty), "Options")
+        self.pages.addTab(_page(self._judging, self.test_set, self.validation), "Validation")
+        self.pages.currentChanged.connect(lambda page: self.losses.setVisible(page == COSTS))
         self.setLayout(column(controls(self.method), self.pages, spacing=0))
-        self.setMinimumWidth(260)
+        self.setMinimumWidth(290)
         self.method.chosen.connect(self._choose_method)
         self.options.edited.connect(self._set_option)
         self.validation.edited.connect(self._set_validation)
+        self.test_set.chosen.connect(self._set_test_set)
         self.reject_cost.entered.connect(self._set_reject_cost)
         self.undecided.chosen.connect(lambda name: self._set_stakes("Change undecided rows", undecided=name))
 
@@ -90,31 +90,41 @@ class RulePanel(Panel):
             return
         learnable = bool(problem.label or problem.target) and not entry.applied
         self._show_methods(snapshot)
-        self.summary.setText(FINISHED if entry.applied else method.summary if learnable else "There is no label yet.")
+        self.summary.setText(FINISHED if entry.applied else method.summary if learnable else NO_AIM)
         self.options.hide()
         with suppress(InputError):  # Result says what is wrong with them
             options, outcome = learner_of(entry.settings, problem).options, snapshot.final
             found = outcome.fitted.fit.chosen if outcome and outcome.fitted.fit else None
             self.options.show_options(options, problem.sample.features, found)
             self.options.setVisible(learnable and bool(self.options.editors))
+        if not learnable and self.pages.currentIndex() == VALIDATION:
+            self.pages.setCurrentIndex(COSTS if self.pages.isTabVisible(COSTS) else OPTIONS)
         self.pages.setTabVisible(VALIDATION, learnable)
-        self.validation.show_options(validation_of(entry.settings))
-        test = snapshot.document.test
-        self._judging.setText(f"The test set {test.name} judges the rule." if test else JUDGING)
-        self.validation.setVisible(test is None)
+        self._show_validation(snapshot)
         policy = self._policy(snapshot, problem)
         if self.pages.isTabVisible(COSTS) != (policy is not None):
             self.pages.setTabVisible(COSTS, policy is not None)
             self.pages.setCurrentIndex(COSTS if policy else OPTIONS)
         self.novelty.setVisible(learnable or policy is not None)
         self.novelty.setChecked(policy.novelty if policy else entry.settings.stakes.novelty)
-        for part in (self._class_part, self.novelty):
+        for part in (self.losses, self.reject_cost, self.undecided, self.novelty):
             enable(part, FINISHED if entry.applied else "")
         if policy:
             self.stakes.show_policy(problem, policy, set(() if entry.applied else entry.settings.stakes.priors))
+            self.stakes.lock(FINISHED if entry.applied else "")
             self.reject_cost.show_text("" if policy.reject_cost is None else f"{policy.reject_cost:.4g}")
             self.undecided.offer([(None, "get no decision")] + [(name, f"count as {name}") for name in problem.classes])
             self.undecided.show_value(None if policy.fallback is None else problem.classes[policy.fallback])
+
+    def _show_validation(self, snapshot: Snapshot) -> None:
+        document, test = snapshot.document, snapshot.document.test
+        others = [(other.key, f"Test set: {other.name}") for other in document.entries if other is not snapshot.entry]
+        self.test_set.offer([(None, "No test set"), *others])
+        self.test_set.show_value(test.key if test else None)
+        enable(self.test_set, "" if others else "To judge the rule on another file, open that file too.")
+        self._judging.setText("The figures in Result come from the test set." if test else JUDGING)
+        self.validation.show_options(validation_of(snapshot.settings))
+        self.validation.setVisible(test is None)
 
     def _show_methods(self, snapshot: Snapshot) -> None:
         """Values are a method's name, the key of another data set, or a finished rule."""
@@ -158,6 +168,10 @@ class RulePanel(Panel):
         settings = self.snapshot.settings
         self.session.configure("Change validation", settings.but(validation=_with(settings.validation, name, value)))
 
+    def _set_test_set(self, key: int | None) -> None:
+        if key != self.snapshot.document.test_key:
+            self.session.change("Change the test set", replace(self.snapshot.document, test_key=key))
+
     def _set_reject_cost(self, typed: str) -> None:
         try:
             self._set_stakes("Change cost of no decision", reject_cost=plain_number(typed) if typed else None)
@@ -171,6 +185,12 @@ class RulePanel(Panel):
         problem = self.snapshot.problem
         if problem and (policy := self._policy(self.snapshot, problem)):
             LossDialog(self, self.session, problem, policy.losses).open()
+
+
+def _page(*parts: QWidget) -> QWidget:
+    layout = column(*parts, None)
+    layout.setContentsMargins(8, 6, 8, 4)
+    return scrolling(layout)
 
 
 def _with(values: dict[str, object], name: str, value: object) -> dict[str, object]:

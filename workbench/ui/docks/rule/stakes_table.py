@@ -15,7 +15,7 @@ from workbench.quantities import plain_number
 from workbench.state.problem import Problem
 from workbench.state.session import Session
 from workbench.ui.class_label import ClassLabel
-from workbench.ui.widgets import Field, clear, column, explained, label
+from workbench.ui.widgets import Field, clear, column, enable, explained, label
 
 PRIOR_HELP = (
     "How common this class is where the rule will be used, in per cent (its prior). "
@@ -92,10 +92,15 @@ class StakesTable(QWidget):
             self.priors[name].show_amount(share * (name in given_priors), share, prior / max(1 - prior, 1e-9))
             self.costs[name].show_amount(f"{mistakes[0]:.4g}" * uniform, "varies", max(mistakes))
 
+    def lock(self, obstacle: str) -> None:
+        for amount in (*self.priors.values(), *self.costs.values()):
+            enable(amount.field, obstacle)
+            enable(amount.slider, obstacle)
+
     def _build(self, problem: Problem) -> None:
         clear(self._grid)
         self._rows, self.priors, self.costs = (problem.classes, problem.ranks), {}, {}
-        for place, (title, help) in enumerate((("How common", PRIOR_HELP), ("Cost of a miss", COST_HELP)), 1):
+        for place, (title, help) in enumerate((("Share (prior)", PRIOR_HELP), ("Cost if wrong", COST_HELP)), 1):
             self._grid.addWidget(explained(label(title, "muted"), help), 0, place)
         sliding = len(problem.classes) <= MOST_SLIDERS
         for line, k in enumerate(problem.listing_order, 1):
@@ -111,7 +116,8 @@ class StakesTable(QWidget):
             self._grid.addWidget(sign, line, 0, Qt.AlignmentFlag.AlignTop)
             self._grid.addWidget(prior, line, 1)
             self._grid.addWidget(cost, line, 2)
-        for place, stretch in enumerate((3, 4, 4)):
+        widest = max(self.fontMetrics().horizontalAdvance(name[:40]) for name in problem.classes)
+        for place, stretch in enumerate((min(max(widest + 20, 60), 140), 80, 80)):
             self._grid.setColumnStretch(place, stretch)
 
     def _typed(self, name: str, take: Callable[[str, float | None], None]) -> Callable[[str], None]:

@@ -13,7 +13,7 @@ from algorithms.linear.line import Intervals
 from workbench.state.views.ruler import Ruler
 from workbench.ui import theme
 from workbench.ui.plots.plot import Plot
-from workbench.ui.widgets import Field, row
+from workbench.ui.widgets import Field, row, tip
 
 HELP = (
     "Type a limit, or drag its line. Between semicolons you can type more limits than there are now; "
@@ -61,6 +61,7 @@ class Limits(QWidget):
         self._intervals = intervals
         for line, limit in zip(self.lines, intervals.limits, strict=True):
             line.setValue(min(max(self._ruler.position(limit), -1e3), 1e3))
+            line.setToolTip(tip(self._ruler.exact_text(limit)))
         for field, limits in zip(self.fields, self._groups(), strict=False):
             field.show_text("; ".join(self._ruler.exact_text(limit) for limit in limits))
         self.fields[1].setVisible(len(self._groups()) > 1)

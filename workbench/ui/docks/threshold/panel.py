@@ -10,7 +10,7 @@ from algorithms.policy import Policy
 from workbench.state.snapshot import Snapshot
 from workbench.state.views.cases import case_in_words
 from workbench.state.views.threshold import RULE, Along, Scene, Wish, lines_on_offer, scene_of
-from workbench.state.wording import misses_text, risk_number, risk_text
+from workbench.state.wording import counts_errors, misses_text, risk_number, risk_text
 from workbench.ui import theme
 from workbench.ui.docks.threshold.limits import Limits
 from workbench.ui.hub import Hub
@@ -136,7 +136,8 @@ class ThresholdPanel(PlotPanel):
             return
         problem, keys = scene.wish.problem, list(self._drawing.keys)
         if intervals is None or scene.policy is None:
-            self.plot.describe("Limits need rows of two classes that vary along this line.", keys)
+            flat = "Limits need rows of two classes that vary along this line."
+            self.plot.describe(flat if problem.classes else "With a label, the best limits appear here.", keys)
             return
         self._marks = self._drawing.draw_intervals(intervals)
         self.limits.show_limits(intervals)
@@ -152,7 +153,7 @@ class ThresholdPanel(PlotPanel):
 
     def _figures(self, scene: Scene, policy: Policy, intervals: Intervals, names: tuple[str, ...]) -> str:
         confusion = scene.profile.confusion(intervals, policy)
-        risk = risk_text(risk_of(confusion, policy), policy)
+        risk = "costs " * (not counts_errors(policy)) + risk_text(risk_of(confusion, policy), policy)
         if scene.best and intervals != scene.best:
             least = risk_of(scene.profile.confusion(scene.best, policy), policy)
             risk += f" ({risk_number(least, policy)} at the crossings)"
