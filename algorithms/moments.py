@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from algorithms.arrays import Floats, Ints
-from algorithms.blocks import SHORT_RUN, is_by_column, parallel_map, row_blocks
+from algorithms.blocks import SHORT_RUN, is_by_column, parallel_map, points_of, row_blocks
 from algorithms.lazy import lazy
 from algorithms.monitor import Monitor
 
@@ -116,29 +116,31 @@ class _Sums:
         self.products = np.zeros((classes, n) if diagonal else (classes, n, n))
 
     def add(self, rows: Floats, codes: Ints) -> None:
-        order = codes.argsort(kind="stable")
+        order, ones = codes.argsort(kind="stable"), np.ones(len(codes))
         ends = codes.searchsorted(np.arange(len(self.counts), dtype=codes.dtype), "right", order).tolist()
-        spans = {k: slice(start, end) for k, (start, end) in enumerate(itertools.pairwise([0, *ends])) if start < end}
-        for k, span in spans.items():
+        members = {k: order[start:end] for k, (start, end) in enumerate(itertools.pairwise([0, *ends])) if start < end}
+        for k, own in members.items():
             if not self.counts[k]:
-                self.origins[k] = rows[order[span.start]]
-            self.counts[k] += span.stop - span.start
-        points, ones = self._offsets(rows, codes, order, spans), np.ones(len(order))
-        for k, span in spans.items():
-            own = points[:, span]
-            self.sums[k] += own @ ones[span]
-            self.products[k] += np.square(own, out=own) @ ones[span] if self.diagonal else own @ own.T
+                self.origins[k] = rows[own[0]]
+            self.counts[k] += len(own)
+        for k, offsets in zip(members, self._offsets(rows, codes, members), strict=True):
+            # `dot` lets other threads run; `@` does so only if its answer is large.
+            each = ones[: offsets.shape[1]]
+            self.sums[k] += offsets.dot(each)
+            self.products[k] += np.square(offsets, out=offsets).dot(each) if self.diagonal else offsets.dot(offsets.T)
 
-    def _offsets(self, rows: Floats, codes: Ints, order: Ints, spans: dict[int, slice]) -> Floats:
-        """x − origin, as features × rows in `order`. Each layout has its own way to read memory in long runs."""
+    def _offsets(self, rows: Floats, codes: Ints, members: Mapping[int, Ints]) -> Iterator[Floats]:
+        """Each class's x − origin, as features × rows. Each layout has its own way to read memory in long runs."""
         by_column = is_by_column(rows)
         if not by_column and rows.shape[1] <= SHORT_RUN:
             offsets = self.origins.take(codes, axis=0)
-            return np.subtract(rows, offsets, out=offsets).take(order, axis=0).T
-        points = (rows.T.take(order, axis=1) if by_column else rows.take(order, axis=0).T).astype(float, copy=False)
-        for k, span in spans.items():
-            points[:, span] -= self.origins[k, :, None]
-        return points
+            np.subtract(rows, offsets, out=offsets)
+            yield from (offsets.take(own, axis=0).T for own in members.values())
+            return
+        packed = np.asarray(rows, order="F" if by_column else "C")
+        for k, own in members.items():
+            points = points_of(packed, own)
+            yield np.subtract(points, self.origins[k, :, None], out=points)
 
     def moments(self) -> Moments:
         divisors = np.maximum(self.counts, 1)[:, None]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 from dataclasses import dataclass
 from typing import Literal
@@ -11,7 +10,7 @@ import numpy as np
 import scipy
 
 from algorithms.arrays import Floats
-from algorithms.blocks import row_blocks
+from algorithms.blocks import row_blocks, spans_of
 from algorithms.lazy import lazy
 from algorithms.models import log_sum_exp
 
@@ -44,7 +43,7 @@ class Parzen:
     @lazy
     def spans(self) -> list[slice]:
         """Where each class lies in `rows`."""
-        return [slice(*ends) for ends in itertools.pairwise([0, *itertools.accumulate(self.counts)])]
+        return spans_of(self.counts)
 
     def log_densities(self, points: Floats) -> Floats:
         z = scaled(points, self.centre, self.factor)
@@ -114,7 +113,7 @@ class Parzen:
             ones = np.ones(tile.shape[1])
             for block in row_blocks(len(z), tile.shape[1], least=4):
                 terms = queries[block] @ tile
-                sums[block] += np.exp2(terms, out=terms) @ ones
+                sums[block] += np.exp2(terms, out=terms).dot(ones)  # `@` would hold up other threads
         return sums
 
 

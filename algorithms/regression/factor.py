@@ -75,7 +75,8 @@ def _by_products(complete: Readings, design: Design, monitor: Monitor) -> Floats
 
     def products(block: slice) -> Floats:
         values = design.values(complete.points(block))
-        return values @ values.T
+        part: Floats = values.dot(values.T)  # unlike `@`, it lets other threads run however small its answer
+        return part
 
     total, at_once = np.zeros((width, width)), max(HELD_VALUES // width**2, 2)
     for start in range(0, len(blocks), at_once):
