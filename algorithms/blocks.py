@@ -38,6 +38,11 @@ def row_blocks(rows: int, width: int, least: int = 256) -> list[slice]:
     return [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
 
 
+def spans_of(counts: Sequence[int]) -> list[slice]:
+    """Where each part lies, if parts of these sizes are laid end to end."""
+    return [slice(*ends) for ends in itertools.pairwise([0, *itertools.accumulate(counts)])]
+
+
 def points_of(X: Floats, rows: slice | Ints = slice(None), columns: Sequence[int] | None = None) -> Floats:
     """Some rows of X as features × rows in float64. For a slice this may be a view of X."""
     chosen = None if columns is None or list(columns) == list(range(X.shape[1])) else list(columns)

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import itertools
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
 from algorithms.arrays import Floats, Ints
-from algorithms.blocks import is_by_column
+from algorithms.blocks import is_by_column, spans_of
 from algorithms.densities.gaussian import Normals
 from algorithms.lazy import lazy
 
@@ -66,9 +65,9 @@ class Mixtures:
 
     def log_densities(self, points: Floats) -> Floats:
         densities = np.empty((len(self.counts), points.shape[1]))
-        for k, (start, end) in enumerate(itertools.pairwise([0, *itertools.accumulate(self.counts)])):
-            terms = self.components[start:end].log_densities(points)
-            terms += np.log(self.weights[start:end, None])
+        for k, own in enumerate(spans_of(self.counts)):
+            terms = self.components[own].log_densities(points)
+            terms += np.log(self.weights[own, None])
             densities[k] = log_sum_exp(terms)
         return densities
 

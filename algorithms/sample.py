@@ -23,7 +23,7 @@ WIDE = 64  # with more features than this, a full covariance is found only for t
 class Sample:
     """A selection of rows and columns, which copies nothing until `X` is read.
 
-    It may hold gaps (NaN); `training.train` leaves those rows out before a method sees them.
+    It may hold gaps (NaN); `Learner.train` leaves those rows out before a method sees them.
     """
 
     source: Floats  # rows × columns

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import itertools
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from typing import Any, cast
 
 import numpy as np
 
 from algorithms.arrays import Floats
+from algorithms.blocks import spans_of
 from algorithms.densities.gaussian import Normals
 from algorithms.densities.parzen_model import Parzen
 from algorithms.features import Feature, class_name
@@ -163,7 +163,7 @@ def _densities(model: Normals | Mixtures) -> forms.Normals | forms.Mixtures:
         forms.Component(**normal, weight=weight)
         for normal, weight in zip(_normals(model.components), model.weights.tolist(), strict=True)
     ]
-    return forms.Mixtures([[part for part in components[own] if part.weight] for own in _spans(model.counts)])
+    return forms.Mixtures([[part for part in components[own] if part.weight] for own in spans_of(model.counts)])
 
 
 def _line(line: Line, labels: list[forms.Label], with_intervals: bool) -> forms.Line:
@@ -197,7 +197,3 @@ def _warp(warp: Warp | None) -> forms.Asinh | forms.Knots | None:
         case Knots(xs, ys):
             return forms.Knots(xs.tolist(), ys.tolist())
     return None
-
-
-def _spans(counts: Sequence[int]) -> list[slice]:
-    return [slice(*ends) for ends in itertools.pairwise([0, *itertools.accumulate(counts)])]

@@ -31,15 +31,15 @@ _EDIT_NAMES = {
 
 
 @dataclass(frozen=True)
-class Sorted:
+class SortedFiles:
     projects: list[Path]
     rules: list[tuple[Path, NamedRule]]
     data: list[Path]
 
 
-def sorted_files(paths: Sequence[Path]) -> Sorted:
+def sorted_files(paths: Sequence[Path]) -> SortedFiles:
     """It reads the rule files, so call it on a worker."""
-    files = Sorted([], [], [])
+    files = SortedFiles([], [], [])
     for path in paths:
         if path.suffix.lower() == PROJECT_SUFFIX:
             files.projects.append(path)

@@ -15,7 +15,7 @@ from algorithms.errors import InputError
 from workbench.data.dataset import Dataset
 from workbench.data.options import Ambiguous
 from workbench.state.document import Entry, NamedRule
-from workbench.state.opening import Sorted, reloaded, sorted_files, with_data, with_rule
+from workbench.state.opening import SortedFiles, reloaded, sorted_files, with_data, with_rule
 from workbench.state.origin import Origin
 from workbench.ui.file_dialogs import ask_open_paths, remember_folder
 from workbench.ui.hub import Hub
@@ -79,7 +79,7 @@ class Opener:
 
         ask_open_paths(self._window, "Open with the import preview", show)
 
-    def _open_sorted(self, files: Sorted) -> None:
+    def _open_sorted(self, files: SortedFiles) -> None:
         for path in files.projects:
             self._open_project(path)
         for path, _ in files.rules:

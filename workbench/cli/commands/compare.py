@@ -60,14 +60,14 @@ def _on_shared_folds(problem: Problem, settings: Settings, monitor: Monitor) -> 
     methods = [method for method in METHODS.values() if isinstance(method, Classifier)]
     contenders = [(method.title, method.learner(settings.options.get(method.name, {}))) for method in methods]
     policy, scheme = analysis.policy_of(settings.stakes, problem), analysis.validation_of(settings)
-    for entry in side_by_side(problem.sample, contenders, Context(policy, monitor), scheme, problem.group_name):
-        if entry.held_out is None:
-            yield _named(METHODS[entry.method], error=entry.error)
+    for trial in side_by_side(problem.sample, contenders, Context(policy, monitor), scheme, problem.group_name):
+        if trial.held_out is None:
+            yield _named(METHODS[trial.method], error=trial.error)
             continue
-        assessment = assess(entry.held_out, policy, monitor)
+        assessment = assess(trial.held_out, policy, monitor)
         figures = {name: getattr(assessment, name) for name in _COMPARED if hasattr(assessment, name)}
-        validation = entry.held_out.description
-        yield _named(METHODS[entry.method], **figures, validation=validation, size=entry.size, seconds=entry.seconds)
+        validation = trial.held_out.description
+        yield _named(METHODS[trial.method], **figures, validation=validation, size=trial.size, seconds=trial.seconds)
 
 
 def _one_by_one(problem: Problem, settings: Settings, test: Dataset | None, monitor: Monitor) -> Iterator[Row]:
