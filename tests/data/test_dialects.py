@@ -63,6 +63,10 @@ def test_an_incomplete_part_at_the_edge_is_no_limit(written, row):
     assert read(written(f"SN,U,V,P/F\n{row}\n{PARTS}{row}\n")).rows == 32
 
 
+def test_a_last_row_without_a_serial_or_a_verdict_stays(written):
+    assert read(written(f"SN,U,V,P/F\n{PARTS},1.5,2.5,\n")).rows == 31
+
+
 def test_a_guess_at_row_names_is_stated(written):
     assert "one name too few" in read(written(DIALECTS["row names without quotes"][0])).doubts[0]
 

@@ -75,7 +75,7 @@ def test_an_impossible_recipe_is_refused(recipe, message):
 
 def test_rows_that_would_not_fit_in_memory_are_refused(monkeypatch):
     monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=10**7))
-    with pytest.raises(InputError, match=r"wide with 100,000 rows needs about 0\.2 GB"):
+    with pytest.raises(InputError, match=r"wide with 100,000 rows needs about 0\.2 GB.*Ask for fewer rows"):
         generate(Recipe("wide", 100_000))
 
 

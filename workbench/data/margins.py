@@ -72,9 +72,11 @@ def _describes_columns(lines: Sequence[Line], index: int, template: Template, sp
     caption, *firsts = (splitter.split(row.text)[0].strip() for row in (line, *body))
     numbered = all(re.search(r"\d", first) for first in firsts)
     repeated = 3 * len(set(firsts)) <= len(firsts) and all(firsts)
-    # A gap in a column of readings is only a gap.
+    # A blank among readings, or at the foot of the table, is only a gap.
     readings = template.kinds[0] == NUMBER and not all(map(str.isdigit, firsts))
-    if re.search(r"\d", caption) or caption in firsts or not (numbered or repeated) or (readings and not caption):
+    if not caption and (readings or 2 * index > len(lines)):
+        return False
+    if re.search(r"\d", caption) or caption in firsts or not (numbered or repeated):
         return False
     blanks = (place for place, cell in enumerate(line.pattern) if place and cell == EMPTY)
     lacking = any(all(row.pattern[place : place + 1].strip(EMPTY) for row in body) for place in blanks)

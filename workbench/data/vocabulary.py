@@ -79,7 +79,7 @@ _ENDINGS = {Hint.LABEL: ("ergebnis", "判定", "结果", "結果"), Hint.SERIAL:
 _LIMIT = _words(
     "lsl usl lcl ucl ll ul limit lim lolim hilim lolimit hilimit spec tol tolerance nominal ugw ogw 上限 下限"
 )
-_BOUNDS = _words("low high lo hi lower upper min max")
+_BOUNDS = _words("low high lo hi lower upper")
 _OVERALL = _words("overall final total global true actual uut dut")
 
 
