@@ -23,7 +23,7 @@ from algorithms.sample import Sample
 
 # In standard errors, where the usual leeway for a simpler rule does not fit.
 LEEWAY_OF_LIMITS = 1.0  # anyone can read them, and any test program can hold them
-LEEWAY_AGAINST = {Family.MIXTURE: 0.0, Family.WINDOWS: 0.6}  # clusters have convinced BIC already; windows are bulky
+LEEWAY_AGAINST = {Family.MIXTURE: 0.0, Family.WINDOWS: 1.0}  # clusters have convinced BIC already; windows are bulky
 
 
 class AutoOptions(Options, frozen=True):
