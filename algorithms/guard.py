@@ -113,7 +113,7 @@ def _survey(sample: Sample, members: list[Ints], normals: Normals) -> tuple[Floa
 
     def survey(k: int) -> None:
         distances = np.empty(len(members[k]))
-        for block in row_blocks(len(distances), 2 * n, least=16):
+        for block in row_blocks(len(distances), n, least=16):
             points = along_rows(sample.points(members[k][block]))
             low, high = points.min(axis=1), points.max(axis=1)
             lows[k], highs[k] = (np.minimum(low, lows[k]), np.maximum(high, highs[k])) if block.start else (low, high)
