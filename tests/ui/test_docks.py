@@ -45,6 +45,9 @@ def test_a_passed_fault_is_the_miss_even_where_most_parts_fail(user, tmp_path):
     rows = user.panel("Rows")
     user.choose(rows.filter, "Missed faults")
     assert set(outcome.problem.sample.y[rows.model.table.rows]) == {outcome.problem.classes.index("FAIL")}
+    _, escaped, held = user.type(user.panel("Rule").reject_cost, "0.1").final.assessment.confusion[0]
+    assert f"Misses {escaped + held} of 160 FAIL, {held} of them undecided" in user.result
+    assert "escape" not in user.result
 
 
 def test_farads_read_in_picofarads_and_data_shows_what_the_rule_uses(user, tmp_path):

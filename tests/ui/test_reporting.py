@@ -89,7 +89,7 @@ def test_the_plots_are_those_that_the_user_chose(user, tmp_path):
     regions._hold("Force", 11.0)
     panels = threshold, regions, projection, compare.view
     for panel in panels:
-        panel.plot.setFixedSize(paper.SIZE)
+        panel.plot.setFixedSize(paper.SIZE.grownBy(panel.plot.contentsMargins()))
         panel.present_again()
     projection.plot.view.scaleBy((0.5, 0.5))
     user.rest()

@@ -71,6 +71,8 @@ def _hyperplane(model: Linear, stakes: Floats) -> tuple[Direction, Intervals]:
     heads = model.offsets + np.log(stakes)
     limit = float(heads[0] - heads[1])
     if math.isfinite(limit) and direction.weights.any():
+        if np.sign(direction.weights).sum() < 0:  # a sum reads better than a row of minus signs
+            return Direction(model.centre, -direction.weights), Intervals((-limit,), (1, 0))
         return direction, Intervals((limit,), (0, 1))
     return direction, Intervals((), (int(limit < 0) if limit else None,))
 

@@ -98,6 +98,8 @@ def stakes_text(classes: tuple[str, ...], policy: Policy) -> str:
     order = np.argsort(policy.priors, kind="stable").tolist()
     if len(classes) > 2 and np.ptp(policy.priors) < 1e-12:
         priors = "equally common classes"
+    elif len(classes) > MOST_NAMED:
+        priors = f"class shares from {percent(policy.priors.min())} to {percent(policy.priors.max())}"
     else:
         shown = [fault_class(classes, policy)] if len(classes) == 2 else order
         priors = listed([f"{percent(policy.priors[k])} {after_count(classes[k])}" for k in shown], MOST_NAMED)
@@ -133,18 +135,25 @@ def _class_figures(held_out: HeldOut, assessment: Assessment, policy: Policy) ->
 def _miss_lines(classes: tuple[str, ...], assessment: Assessment, policy: Policy) -> list[str]:
     misses = assessment.misses
 
+    def among(k: int) -> str:
+        own = misses[k]
+        held = f", {own.undecided:,} of them undecided" * bool(own.undecided)
+        return f"{own.count:,} of {own.rows:,} {after_count(classes[k])}{held}"
+
     def missing(k: int) -> str:
         own = misses[k]
-        escapes = len(classes) == 2 and is_good(classes[1 - k])
+        escapes = (
+            len(classes) == 2 and is_good(classes[1 - k]) and not own.undecided
+        )  # a part that is held is no escape
         rate = f"{'escape rate ' * escapes}{percent(own.rate or 0)} {_between(own.interval)}"
-        return f"Misses {own.count:,} of {own.rows:,} {after_count(classes[k])}: {rate}."
+        return f"Misses {among(k)}: {rate}."
 
     if len(classes) > 2:
         worst = sorted((k for k in range(len(classes)) if misses[k].count), key=lambda k: -(misses[k].rate or 0))
         return [missing(k) for k in worst[:2]]
     k = fault_class(classes, policy)
     good = misses[1 - k]
-    alarms = f"{percent(good.rate or 0)} false alarms: {good.count:,} of {good.rows:,} {after_count(classes[1 - k])}."
+    alarms = f"{percent(good.rate or 0)} false alarms: {among(1 - k)}."
     return [missing(k)] * bool(misses[k].rows) + [alarms] * bool(good.rows)
 
 

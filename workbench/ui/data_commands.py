@@ -121,6 +121,7 @@ class DataCommands:
             dialog.setWindowTitle("Rename")
             dialog.setLabelText("Name of the data set")
             dialog.setTextValue(entry.name)
+            dialog.resize(420, dialog.sizeHint().height())
             dialog.textValueSelected.connect(self.rename)
             dialog.open()
 

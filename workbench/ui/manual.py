@@ -93,7 +93,7 @@ class Manual(QDialog):
         side.setFixedWidth(240)
         self.setLayout(row(side, self.page, margin=8, spacing=8))
         screen = self.screen().availableGeometry()
-        self.resize(min(1120, screen.width() - 60), min(860, screen.height() - 80))
+        self.resize(min(1120, screen.width() - 60), min(860, screen.height() - 120))
         self.contents.currentRowChanged.connect(self._turn_to)
         self.search.textChanged.connect(self._filter)
         self.search.returnPressed.connect(self._find_next)

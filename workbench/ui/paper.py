@@ -121,7 +121,7 @@ class Studio(Hub):
         twin = kind(self)
         twin.setParent(self._stage)
         twin.resize(SIZE * 2)
-        twin.plot.setFixedSize(SIZE)
+        twin.plot.setFixedSize(SIZE + QSize(2, 2))  # its frame shows the keyboard, and is no part of the picture
         twin.plot.centralWidget.installEventFilter(self)
         if original:
             for path in (path for base, paths in CHOICES.items() if issubclass(kind, base) for path in paths):

@@ -120,7 +120,7 @@ class Workspace(QMainWindow):
         middle = (width - left - right - 30) // 2
         self.resizeDocks([data, projection, regions, rule], [left, middle, middle, right], ACROSS)
         plots = [int(height * 0.47), int(height * 0.53)]
-        form = int(min(height * 0.47, max(height * 0.36, 268)))
+        form = int(min(height * 0.47, max(height * 0.36, 256)))
         self.resizeDocks(
             [projection, threshold, regions, convergence, rule, result], [*plots, *plots, form, height - form], DOWN
         )

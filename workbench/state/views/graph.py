@@ -44,6 +44,7 @@ class Label:
     x: float
     y: float
     colour: int | None = None
+    side: int = 0  # −1 stands to the left of the point, clear of a ring around it
 
 
 @dataclass(frozen=True, eq=False)

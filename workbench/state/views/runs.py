@@ -127,7 +127,7 @@ def _in_detail(frame: Graph, curves: list[Curve], ranks: Mapping[str, int], trut
         outdone = crowded and curve.chosen is None and any(other.chosen is not None for other in paths)
         series += _path(curve.name, curve, colours[family], outdone, dotted=not crowded)
         if family != curve.name and not outdone:
-            labels.append(Label(curve.name.removeprefix(f"{family}, "), *curve.points[-1], colours[family]))
+            labels.append(Label(curve.name.removeprefix(f"{family}, "), *curve.points[-1], colours[family], -1))
     legend += [Legend("chosen", None, "ring")] * any(curve.chosen is not None for curve in paths)
     return replace(frame, series=tuple(series), legend=tuple(dict.fromkeys(legend)), labels=tuple(labels[:MOST_NAMED]))
 

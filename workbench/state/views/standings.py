@@ -120,7 +120,7 @@ def standings(
     headings = (
         ("Method", "Click a method, or press Enter on it, to make it the rule."),
         (figure, f"{meaning}, on rows that the rule had not seen."),
-        ("95% interval", "Methods whose intervals mostly overlap are about as good. The scale starts at zero."),
+        ("Interval", "Methods whose 95% intervals mostly overlap are about as good. The scale starts at zero."),
         ("Size", "How many numbers the rule stores."),
         ("Time", "For one fit."),
     )

@@ -87,8 +87,8 @@ def _caption(point: OperatingPoint, held_out: HeldOut) -> str:
 
 
 def _reject_caption(point: RejectPoint, held_out: HeldOut) -> str:
-    setting = "No reject cost" if point.reject_cost is None else f"Reject cost {point.reject_cost:.3g}"
-    rates = f"{percent(point.reject_rate)} set aside, {percent(point.error_rate)} wrong"
+    setting = "Always deciding" if point.reject_cost is None else f"At a cost of {point.reject_cost:.3g}"
+    rates = f"{percent(point.reject_rate)} undecided, {percent(point.error_rate)} wrong"
     return f"{setting}: {rates}.\nJudged on {held_out.description}."
 
 

@@ -102,7 +102,7 @@ class LimitLabelDialog(Dialog):
         self.complain("")
         enable(self.ok, NO_LIMIT)
         column = self._raw.column(name)
-        self.remark.setText(f"{one_line(name, 24)} itself will be no feature: it would give the answer away.")
+        self.remark.setText("The rule will not use it: it would give the answer away.")
         self.start("spread", lambda _: spread_of(column), self._show_spread, failed=self._cannot_show)
 
     def _cannot_show(self, error: InputError) -> None:

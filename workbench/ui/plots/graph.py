@@ -23,7 +23,9 @@ def show_graph(plot: Plot, graph: Graph) -> None:
     plot.begin(graph.x, graph.y)
     for series in graph.series:
         _draw(plot, graph, series)
-    tags = [Tag(label.text, *position(plot, label.x, label.y), _colour(label.colour)) for label in graph.labels]
+    tags = [
+        Tag(label.text, *position(plot, label.x, label.y), _colour(label.colour), label.side) for label in graph.labels
+    ]
     plot.tags.set_tags(tags)
     plot.describe(graph.caption, keys_of(graph))
 

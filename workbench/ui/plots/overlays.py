@@ -122,5 +122,8 @@ class Tags(Overlay):
             tops = [anchor.y() - height - 5, anchor.y() + 5]
         if not bounds.contains(anchor):
             return []
-        left = min(max(anchor.x() - width / 2 + tag.side * (width / 2 + 3), 0), bounds.width() - width)
+        left = min(
+            max(anchor.x() - width / 2 + tag.side * (width / 2 + (3 if tag.y is None else 8)), 0),
+            bounds.width() - width,
+        )
         return [QRectF(left, top, width, height) for top in tops if 0 <= top <= bounds.height() - height]

@@ -26,6 +26,7 @@ class Suggesting(Field):
         super().__init__(help)
         self._usual = usual
         arrow = self.addAction(QIcon(str(FOLDER / "icons" / "down.svg")), QLineEdit.ActionPosition.TrailingPosition)
+        arrow.setToolTip(tip("The usual values. The Down key offers them too."))
         arrow.triggered.connect(self._offer)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

@@ -130,7 +130,7 @@ class CostView(RocView):
 
 class RejectView(RouteView):
     title = "Reject curve"
-    help = "Errors against the share of doubtful rows that get no decision. Drag the point to set the reject cost."
+    help = "Errors against the share of doubtful rows that get no decision. Drag the point to set what that costs."
 
     def show_view(self, problem: Problem) -> None:
         if (evidence := self.evidence()) and not _awaits_stakes(self):
@@ -138,11 +138,11 @@ class RejectView(RouteView):
 
     def pick(self, value: float | None, continuing: bool) -> None:
         settings = self.snapshot.settings.with_stakes(reject_cost=value)
-        self.session.configure("Reject cost", settings, continuing=continuing)
+        self.session.configure("Change cost of no decision", settings, continuing=continuing)
 
 
 class CalibrationView(View):
-    title = "Calibration"
+    title = "Stated chances"
     help = "Whether the stated chances are true: of the rows given a 1% chance of a fault, was 1% faulty?"
 
     def __init__(self, hub: Hub) -> None:

@@ -121,7 +121,7 @@ def _line(column: Column, roomy: bool, spare: bool) -> Line:
         about += [f"From {low} to {high}", f"Mean {mean}, standard deviation {scale.text(sd)}"]
         fine = scale if sd * scale.factor >= 0.1 else Scale.of(sd, column.unit)
         spread = f"±{fine.text(float(f'{sd:.2g}'))}" if sd else "constant"
-        spread = one_line(spread if roomy else column.unit, 14)
+        spread = spread if roomy and len(spread) <= 14 else one_line(column.unit, 14)
     else:
         spread = f"{summary.distinct:,}" if column.role in (Role.label, Role.group) else ""
     about += [counted(summary.distinct, "different value"), counted(summary.missing, "gap")]

@@ -80,6 +80,7 @@ class RowsPanel(Panel):
     def _set_up_view(self) -> None:
         view = self.view
         view.setModel(self.model)
+        view.setObjectName("rows")
         view.setAccessibleName("Rows")
         view.setTabKeyNavigation(False)
         view.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
