@@ -1,9 +1,9 @@
 """Which Quadric this is."""
 
-from importlib import metadata
-
 
 def version() -> str:
+    from importlib import metadata  # slow to load, and seldom needed
+
     try:
         return metadata.version("quadric")
     except metadata.PackageNotFoundError:

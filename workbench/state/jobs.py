@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
+import sys
 import threading
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -13,6 +15,8 @@ from algorithms.monitor import Monitor
 
 T = TypeVar("T")
 Post = Callable[[Callable[[], None]], None]
+
+NICENESS = 3
 
 
 @dataclass(eq=False)
@@ -117,6 +121,7 @@ class Jobs:
     def _run(self, job: Job) -> None:
         result = None
         error: Exception | None = None
+        _yield_the_cores()
         try:
             job.woken.wait(job.delay)
             job.monitor.check()
@@ -143,3 +148,10 @@ class Jobs:
             raise error
         elif not job.monitor.cancelled:
             job.done(result)
+
+
+def _yield_the_cores() -> None:
+    """Let the window's thread go first. Only on Linux is niceness a thread's own; threads started here inherit it."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.nice(NICENESS)

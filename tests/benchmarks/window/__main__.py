@@ -14,6 +14,7 @@ PARTS = ("launch", "pan", "1000", "100000", "1000000", "leak")
 def main(parts):
     # These hold OpenBLAS to older kernels. Each part has a process of its own, so that memory can be told apart.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # the peer starts from compiled modules too
     missed = 0
     for part in parts or PARTS:
         with tempfile.TemporaryDirectory() as folder:

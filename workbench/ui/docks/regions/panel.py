@@ -14,6 +14,7 @@ from algorithms.rule import Rule
 from algorithms.synthetic import Truth
 from workbench.state.analysis import Outcome
 from workbench.state.problem import Problem
+from workbench.state.refitting import SETTLING_TIME
 from workbench.state.snapshot import NO_ROWS, Snapshot, why_no_rule
 from workbench.state.views.cloud import Cloud, feature_cloud
 from workbench.state.views.ellipses import Plane, model_ellipses
@@ -188,7 +189,8 @@ class RegionsPanel(CloudPanel):
                 opacity = float(np.interp(np.log10(len(rows) + 1), [1.8, 3], [0.6, 0.1]))  # many would make a blot
                 self.ring("errors", rows, theme.faded(theme.current().text, opacity))
 
-        self.session.jobs.start((self, "rings"), work, draw, queue=True)
+        few = len(cloud.rows) <= MOST_REPLAYED_ROWS  # many are judged again only once a drag comes to rest
+        self.session.jobs.start((self, "rings"), work, draw, queue=few, delay=0 if few else SETTLING_TIME)
 
     def _ask(self) -> None:
         if ground := self._ground:
