@@ -16,7 +16,7 @@ from algorithms.regression.readings import Readings
 from algorithms.regression.solution import Solution, solve
 from algorithms.traces import Chart
 
-LEARNING = Chart("Learning curve", "training rows", "root mean squared error", log_x=True, log_y=True)
+LEARNING = Chart("Learning curve", "training rows", "RMS error", log_x=True, log_y=True)
 CURVE_VALUES = 400_000  # rows × columns that the curve may use
 SIZES = 12
 WIDE = 100  # columns; beyond that, fewer sizes are tried

@@ -15,8 +15,7 @@ from PySide6.QtWidgets import QApplication
 from workbench.ui import theme
 from workbench.ui.widgets import one_line, tip, unbroken
 
-MOST_LEGEND_LINES = 2
-NAME_LENGTHS = (28, 20, 14)  # letters; the first at which all the keys fit is taken
+LEGENDS = ((32, 2), (20, 2), (32, 3), (14, 2))  # letters in a name, and lines; the first that fits all keys is taken
 SIGN_WIDTH, GAP = 16, 10
 
 
@@ -69,8 +68,8 @@ class Header(pg.GraphicsWidget):
         metrics, width = QFontMetrics(QApplication.font()), int(self.width())
         bounds = metrics.boundingRect(QRect(0, 0, max(width, 50), 0), Qt.TextFlag.TextWordWrap, self._wrapped)
         self._caption_height = min(bounds.height(), 4 * metrics.lineSpacing()) + 2 if self.caption else 0
-        for letters in NAME_LENGTHS:
-            if self._place_keys(metrics, width, letters):
+        for letters, most_lines in LEGENDS:
+            if self._place_keys(metrics, width, letters, most_lines):
                 break
         lines = int(self._placed[-1][1].y()) + 1 if self._placed else 0
         height = self._caption_height + lines * metrics.height() + 4
@@ -78,13 +77,13 @@ class Header(pg.GraphicsWidget):
             self.setFixedHeight(height)
         self.update()
 
-    def _place_keys(self, metrics: QFontMetrics, width: int, letters: int) -> bool:
+    def _place_keys(self, metrics: QFontMetrics, width: int, letters: int, most_lines: int) -> bool:
         """It returns whether there was room for them all."""
         self._placed, x, line = [], 0, 0
         for index, key in enumerate(self._keys):
             text = one_line(key.text, letters)
             needed = SIGN_WIDTH + metrics.horizontalAdvance(text) + GAP
-            last_line, more = line + 1 == MOST_LEGEND_LINES, index + 1 < len(self._keys)
+            last_line, more = line + 1 == most_lines, index + 1 < len(self._keys)
             if last_line and x + needed + more * 60 > width + GAP:
                 self._placed.append((Key(f"{len(self._keys) - index} more", key.colour, ""), QPointF(x, line)))
                 return False
