@@ -45,7 +45,7 @@ def _one_sided(classes: tuple[str, ...], assessment: Assessment, policy: Policy)
     is_usual = policy.priors[k] > 0.5 and policy.worst_losses[k] <= np.delete(policy.worst_losses, k).max()
     if is_usual and not classes[k].casefold().startswith(FAULT_NAMES):
         return [f"The rule passes {nearly}everything as {classes[k]}: it misses {missed}."]
-    return [f"The rule calls {nearly}everything {classes[k]}: it misses {missed}."]
+    return [f"The rule calls {nearly}everything {classes[k]}: it misjudges {missed}."]
 
 
 def _never_recognised(classes: tuple[str, ...], assessment: Assessment) -> list[str]:

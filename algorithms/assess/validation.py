@@ -34,6 +34,8 @@ from algorithms.sample import Sample
 from algorithms.training import Learner, check_classes
 
 MOST_REFITS = 1000
+NEIGHBOURS_SEEN, LEAST_NEIGHBOURS = 2000, 100  # rows
+ALIKE = 0.4  # the scatter from row to row over that of independent rows
 
 
 class Validation(Options, frozen=True):
@@ -174,6 +176,11 @@ def _among(policy: Policy, classes: Ints) -> Policy:
 
 
 def _scheme_notes(sample: Sample, kind: Kind, group_name: str) -> list[str]:
+    if kind in ("stratified", "loo") and not has_several_groups(sample) and _neighbours_are_alike(sample):
+        return [
+            "Neighbouring rows of a class are much alike, as repeated readings or a drift would make them, so the "
+            "figure may flatter the rule. Name a group column, validate on contiguous stretches, or use a test set."
+        ]
     if kind == "time" or not has_several_groups(sample):
         return []
     if not has_spread_groups(sample):
@@ -189,3 +196,15 @@ def _scheme_notes(sample: Sample, kind: Kind, group_name: str) -> list[str]:
             "Nothing shows that the rule would recognise them in another, so those rows count as missed."
         ]
     return []
+
+
+def _neighbours_are_alike(sample: Sample) -> bool:
+    """By von Neumann's ratio within the classes, in half of the features or more. Sorting by one does not do that."""
+    points, y = sample.points(slice(NEIGHBOURS_SEEN)), sample.y[:NEIGHBOURS_SEEN]
+    complete = np.isfinite(points).all(axis=0)
+    if complete.sum() < LEAST_NEIGHBOURS or len(points) < 3:
+        return False
+    members = [points[:, complete & (y == k)] for k in np.unique(y[complete])]
+    steps = np.sum([(np.diff(own) ** 2).sum(axis=1) for own in members], axis=0)
+    scatter = np.sum([own.var(axis=1) * own.shape[1] for own in members], axis=0)
+    return bool((steps < ALIKE * 2 * scatter).mean() >= 0.5)

@@ -8,6 +8,8 @@ from algorithms import Feature
 from algorithms.linear.line import Intervals
 from algorithms.monitor import Monitor
 from tests.driving import entry_of, generated
+from workbench.data.columns import coded_column, number_columns
+from workbench.data.dataset import Dataset, Role
 from workbench.state.analysis import analyse
 from workbench.state.document import Settings
 from workbench.state.origin import Origin
@@ -16,6 +18,7 @@ from workbench.state.views.cases import case_in_words
 from workbench.state.views.cloud import Box, Cloud
 from workbench.state.views.ellipses import Plane, model_ellipses
 from workbench.state.views.profile import along_feature
+from workbench.state.views.projection import on_mixed_axes
 from workbench.state.views.regions import Slice, regions
 from workbench.state.views.ruler import Ruler
 
@@ -114,3 +117,12 @@ def test_the_case_in_words(limits, winners, start):
 def test_an_axis_never_has_one_tick_alone(most):
     for low, span in np.random.default_rng(0).uniform([-9, 1], [9, 12], (200, 2)):
         assert 2 <= len(Ruler(Feature(""), low, span).ticks(0, 1, most)) <= most + 3
+
+
+def test_mixed_axes_of_a_spectrum_take_evenly_spaced_features():
+    X = np.random.default_rng(0).normal(size=(1200, 30)).T
+    label = coded_column("class", np.arange(30) % 2, "AB", Role.label)
+    problem = problem_of(Dataset("spectra", (*number_columns([f"w{j}" for j in range(1200)], X), label)))
+    projection = on_mixed_axes(problem, tuple(range(1200)), "canonical", Monitor())
+    assert np.flatnonzero(projection.plane.weights[0]).tolist() == list(range(0, 1200, 3))
+    assert "from 400 of 1,200 features" in projection.cloud.x.feature.name

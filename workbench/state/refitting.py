@@ -21,7 +21,7 @@ from workbench.state.problem import Problem, problem_for, problem_of
 from workbench.state.snapshot import Phase
 from workbench.state.test_set import prepared
 
-FIRST_LOOK = Settings(method="qda")  # shown at once while a search runs
+MOST_CORRELATED = 300  # features; with more, the rule shown while a search runs ignores correlations, to be quick
 SETTLING_TIME = 0.25  # s; a cost that is being dragged should not start a search at every step
 
 
@@ -153,7 +153,8 @@ class Refitter:
         if start.phase == Phase.FITTING:
             method = analysis.method_of(settings, problem)
             if fitted is None and isinstance(method, Classifier) and method.follows_costs:
-                publish(**shown(analysis.fit(problem, FIRST_LOOK.but(stakes=settings.stakes), monitor.quiet())))
+                quick = "qda" if len(problem.features) <= MOST_CORRELATED else "naive"
+                publish(**shown(analysis.fit(problem, Settings(method=quick, stakes=settings.stakes), monitor.quiet())))
             monitor.report(f"Fitting: {METHODS[method.name].title}", 0)
             fitted = analysis.fit(problem, settings, monitor)
         assert fitted is not None

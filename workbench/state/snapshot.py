@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
 from algorithms.arrays import Ints
 from algorithms.methods import Classifier, Regressor
+from algorithms.models import Model
 from algorithms.policy import Policy
+from algorithms.regression.polynomial import Polynomial
+from algorithms.regression.rule import Regression
 from algorithms.rule import Rule
 from algorithms.synthetic import Plant, Truth
 from algorithms.traces import Frame, Journal
@@ -69,6 +73,16 @@ class Snapshot:
     @property
     def policy(self) -> Policy | None:
         return self.classifier.policy if self.classifier else None
+
+    @property
+    def replayed(self) -> Rule | Regression | None:
+        """The rule as it stood in the step that is being replayed, or else the rule itself."""
+        rule = self.outcome.rule if self.outcome else None
+        if rule is None or self.frame is None:
+            return rule
+        if isinstance(rule, Regression):
+            return rule.replayed(cast(Polynomial, self.frame.model))
+        return replace(rule, fitted=replace(rule.fitted, model=cast(Model, self.frame.model)))
 
     @property
     def final(self) -> Outcome | None:

@@ -84,7 +84,8 @@ def faded(colour: QColor | str, opacity: float) -> QColor:
 
 
 def current() -> Theme:
-    return THEMES[QApplication.instance().property("theme") or LIGHT.name]  # type: ignore[union-attr]
+    application = QApplication.instance()
+    return THEMES[(application and application.property("theme")) or LIGHT.name]
 
 
 def apply(theme: Theme) -> None:

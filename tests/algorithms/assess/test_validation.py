@@ -170,3 +170,16 @@ def test_bounded_rows_keep_rare_classes_whole():
     sample = sample_of(*normal_classes((5000, 30, 900)))
     assert sample.take(bounded_rows(sample, 1030)).counts.tolist() == [500, 30, 500]
     assert sample.take(bounded_rows(sample, 3000)).counts.tolist() == [2070, 30, 900]
+
+
+def test_repeated_readings_without_a_group_are_pointed_out():
+    rng = np.random.default_rng(0)
+    y = np.repeat(np.arange(40) % 2, 6)
+    X = np.repeat(rng.normal(size=(40, 4)), 6, axis=0) + 0.2 * rng.normal(size=(240, 4))
+
+    def notes(order, scheme="auto"):
+        sample = sample_of(X[order], y[order])
+        return " ".join(hold_out(sample, learner_of("qda"), context_of(sample), Validation(scheme=scheme)).notes)
+
+    assert "Neighbouring rows" in notes(np.arange(240))
+    assert notes(np.arange(240), "contiguous") == notes(rng.permutation(240)) == notes(X[:, 0].argsort()) == ""

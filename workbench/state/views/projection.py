@@ -21,6 +21,7 @@ from workbench.state.views.planes import Pair, usable
 
 Mixing = Literal["canonical", "centres", "principal"]
 MOST_LOADINGS = 4
+MOST_MIXED = 500  # features; of more, as in a spectrum, every second or third is taken
 
 _AXES = {"canonical": canonical_axes, "centres": centre_axes, "principal": principal_axes}
 _NAMES = {
@@ -46,7 +47,7 @@ def on_features(problem: Problem, pair: Pair) -> Projection:
 
 
 def on_mixed_axes(problem: Problem, columns: tuple[int, ...], mixing: Mixing, monitor: Monitor) -> Projection:
-    sample, varying = usable(problem, columns)
+    sample, varying = usable(problem, columns[:: -(-len(columns) // MOST_MIXED)])
     if len(varying) < 2:
         raise InputError("These axes need two features that vary. Choose “Two features”.")
     if len(sample.classes) < 2:
@@ -66,6 +67,8 @@ def on_mixed_axes(problem: Problem, columns: tuple[int, ...], mixing: Mixing, mo
         names = [f"{name}, {percent(share)}" for name, share in zip(names, axes.shares, strict=False)]
     elif mixing == "canonical":
         names[1] = "Greatest difference in spread"
+    if len(columns) > MOST_MIXED:
+        names[0] += f", from {len(varying)} of {len(columns):,} features"
     cloud = problem_cloud(problem, Feature(names[0]), values[0], Feature(names[1]), values[1])
     moves = axes.weights[:2] * np.sqrt(sample.diagonal_moments.total())
     lengths = np.hypot(moves[0] / cloud.x.span, moves[1] / cloud.y.span)

@@ -8,6 +8,7 @@ import numpy as np
 from PySide6.QtGui import QColor
 
 from algorithms.monitor import Monitor
+from algorithms.rule import Rule
 from workbench.state.problem import Problem
 from workbench.state.snapshot import NO_ROWS, Snapshot
 from workbench.state.views.ellipses import Ellipse, model_ellipses, row_ellipses
@@ -75,14 +76,14 @@ class ProjectionPanel(CloudPanel):
         self.pair.setVisible(view == "features")
         wish = Wish(problem, view, columns, self.pair.wanted(problem))
         known = self._drawn[1] if self._drawn and self._drawn[0] == wish else None
-        replayed = snapshot.frame.model if snapshot.frame else None
+        scorer = replayed.fitted if isinstance(replayed := snapshot.replayed, Rule) else None
         outliers = snapshot.outcome.fitted.outliers if snapshot.outcome else NO_ROWS
 
         def work(monitor: Monitor) -> tuple[Projection, list[Ellipse]]:
             projection = known or _project(wish, monitor)
             if projection.plane is None or not problem.classes:
                 return projection, []
-            own = rule and model_ellipses(replayed or rule.fitted.model, rule.fitted.columns, projection.plane)  # type: ignore[arg-type]
+            own = scorer and model_ellipses(scorer.model, scorer.columns, projection.plane)
             return projection, own or (row_ellipses(projection.cloud) if problem.label else [])
 
         self.compute(work, lambda result: self._draw(wish, *result, outliers), queue=known is not None)

@@ -32,10 +32,7 @@ from workbench.ui.widgets import Choice, column, controls
 
 def _regression(snapshot: Snapshot) -> Regression | None:
     """As it stood in the replayed step, if there is one."""
-    rule = snapshot.outcome.rule if snapshot.outcome else None
-    if not isinstance(rule, Regression):
-        return None
-    return rule.replayed(snapshot.frame.model) if snapshot.frame else rule  # type: ignore[arg-type]
+    return rule if isinstance(rule := snapshot.replayed, Regression) else None
 
 
 def _has_target(snapshot: Snapshot) -> bool:

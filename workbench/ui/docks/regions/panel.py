@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pyqtgraph as pg
@@ -112,11 +112,9 @@ class RegionsPanel(CloudPanel):
 
     def _current(self) -> tuple[Ground, Outcome, Rule] | None:
         """With the rule as it stood in the replayed step, if there is one."""
-        ground, snapshot, rule = self._ground, self.snapshot, self.snapshot.classifier
-        if not (ground and rule and snapshot.outcome and ground.wish.problem is snapshot.problem):
+        ground, snapshot, rule = self._ground, self.snapshot, self.snapshot.replayed
+        if not (ground and isinstance(rule, Rule) and snapshot.outcome and ground.wish.problem is snapshot.problem):
             return None
-        if snapshot.frame:
-            rule = replace(rule, fitted=replace(rule.fitted, model=snapshot.frame.model))  # type: ignore[arg-type]
         return ground, snapshot.outcome, rule
 
     def _through(self, ground: Ground) -> Floats:
