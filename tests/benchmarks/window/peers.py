@@ -41,6 +41,7 @@ def launch():
 def pan():
     """A frame counts only once it shows the rows binned afresh for the new view."""
     import pyqtgraph as pg
+    from PySide6.QtCore import QEventLoop
 
     from tests.benchmarks.window.bench import Bench
     from tests.driving import generated
@@ -55,22 +56,18 @@ def pan():
     bare.resize(panel.plot.size())
     bare.show()
 
-    def frame(plot, view, shift):
+    def frame(view, shift):
         start = time.perf_counter()
         view.setRange(xRange=(shift, 1 + shift), yRange=(0, 1), padding=0)
-        bench.run(lambda: bench.window.hub.at_rest)
-        plot.viewport().repaint()
-        return time.perf_counter() - start
-
-    def bare_frame(shift):
-        start = time.perf_counter()
-        bare.getViewBox().setRange(xRange=(shift, 1 + shift), yRange=(0, 1), padding=0)
+        while not bench.window.hub.at_rest:
+            bench.application.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
         bench.application.processEvents()
         return time.perf_counter() - start
 
     bench.act(lambda: None)
-    ours = np.median([frame(panel.plot, panel.plot.view, step / 100) for step in range(1, 20)])
-    theirs = np.median([bare_frame(step / 100) for step in range(1, 8)])
+    ours, theirs = (
+        np.median([frame(view, step / 100) for step in range(1, 20)]) for view in (panel.plot.view, bare.getViewBox())
+    )
     print(f"pan at 1M rows: {1000 * ours:.1f} ms against {1000 * theirs:.0f} ms for ScatterPlotItem")
     bench.report("times as fast", theirs / ours, "×", least=10)
     bench.finish()
