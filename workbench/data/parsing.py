@@ -145,7 +145,8 @@ class Parser:
         unread = np.flatnonzero(np.isnan(numeric[0]))
         if len(unread) and np.all([np.isnan(cells[unread]) for cells in numeric], axis=0).any():
             return False
-        if not pd.isna(columns[self.template.least - 1]).any():
+        last = columns[self.template.least - 1]
+        if (last == last).all():  # a gap is NaN; `isna` takes several times as long over text
             return True
         separator = self.splitter.separator
         return separator != SPACES and data.count(separator.encode()) == len(numeric[0]) * (len(columns) - 1)

@@ -5,10 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
+from algorithms.blocks import BLOCK_VALUES, parallel_map
 from algorithms.monitor import Monitor
 from algorithms.phrases import counted, listed
 from workbench.data.dataset import Column, Dataset, number_text
@@ -32,31 +34,32 @@ _NINES = frozenset(
 def without_sentinels(dataset: Dataset, missing: Sequence[str] | None, monitor: Monitor) -> Dataset:
     """Turn them into gaps, with a note. `missing` replaces the usual ones. It writes into the columns' arrays."""
     given = None if missing is None else [value for cell in missing if (value := NumberStyle().parse(cell)) is not None]
-    columns, found = [], dict[float, dict[str, int]]()
-    for column in dataset.columns:
-        monitor.check()
-        if column.numeric:
-            column = _cleared(column, given, found)
-        columns.append(column)
+    cleared = parallel_map(partial(_cleared, given=given), dataset.columns, monitor, alone=dataset.rows < BLOCK_VALUES)
+    found = dict[float, dict[str, int]]()
+    for column, counts in cleared:
+        for value, count in counts.items():
+            found.setdefault(value, {})[column.name] = count
     notes = [
         f"{number_text(value)} in {listed(list(counts))} was read as missing ({counted(sum(counts.values()), 'cell')})."
         for value, counts in found.items()
     ]
-    return replace(dataset, columns=tuple(columns), notes=(*dataset.notes, *notes))
+    return replace(dataset, columns=tuple(column for column, _ in cleared), notes=(*dataset.notes, *notes))
 
 
-def _cleared(column: Column, given: list[float] | None, found: dict[float, dict[str, int]]) -> Column:
+def _cleared(column: Column, given: list[float] | None) -> tuple[Column, dict[float, int]]:
+    """Also how many cells held each sentinel."""
+    counts: dict[float, int] = {}
     # Part number 9999 is a part like any other.
     nines = frozenset() if hint(column.name, column.unit).names_things else _NINES
-    while (value := _sentinel(column.values, given, nines)) is not None:
+    while column.numeric and (value := _sentinel(column.values, given, nines)) is not None:
         cells = column.values == value
-        found.setdefault(value, {})[column.name] = int(np.count_nonzero(cells))
+        counts[value] = int(np.count_nonzero(cells))
         values = column.values if column.values.flags.writeable else column.values.copy()
         values[cells] = math.nan
         column = replace(column, values=values)
         if column.spelling:
             column.spelling.values[cells] = -1
-    return column
+    return column, counts
 
 
 def _sentinel(values: NDArray[np.float64], given: list[float] | None, nines: frozenset[float]) -> float | None:

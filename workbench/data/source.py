@@ -87,9 +87,9 @@ class TextSource:
     def _pieces(self) -> Iterator[tuple[bytes, float, bool]]:
         decoder = None
         with self._open() as (stream, raw, size):
-            piece = stream.read(BLOCK_BYTES)
+            piece = _next_piece(stream)
             while True:
-                progress, following = min(raw.tell() / max(size, 1), 1), stream.read(BLOCK_BYTES)
+                progress, following = min(raw.tell() / max(size, 1), 1), _next_piece(stream)
                 # A footer is easier to tell when it does not straddle two blocks.
                 if len(following) < BLOCK_BYTES // 8:
                     piece, following = piece + following, b""
@@ -142,6 +142,11 @@ class TextSource:
                 raise InputError(f"{self.name} is an archive of several or locked files. Unpack it first.")
             return archive.open(files[0])
         return next((unpack(raw) for start, unpack in _UNPACKERS.items() if magic.startswith(start)), raw)
+
+
+def _next_piece(stream: IO[bytes]) -> bytes:
+    """It ends with a line where it can, which saves cutting it and joining the rest to the next."""
+    return stream.read(BLOCK_BYTES) + stream.readline(BLOCK_BYTES // 100)
 
 
 def _checked(encoding: str) -> str:

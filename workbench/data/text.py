@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -11,6 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from algorithms.blocks import CORES
 from algorithms.errors import InputError
 from algorithms.monitor import Monitor
 from workbench.data.assembly import Assembly
@@ -25,7 +25,7 @@ from workbench.data.plan import Plan, make_plan
 from workbench.data.rows import surveyed
 from workbench.data.source import Block
 
-_THREADS = min(os.cpu_count() or 1, 4)
+_THREADS = min(CORES + 1, 4)  # one more keeps the cores busy while another waits for the interpreter
 _FOOTER_LINES = 200
 
 
