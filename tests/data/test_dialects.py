@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from algorithms.errors import InputError
 from workbench.data.options import Ambiguous, ReadOptions
 from workbench.data.reading import read, read_chunks
 
@@ -73,6 +74,52 @@ def test_a_guess_at_row_names_is_stated(written):
 
 def test_readings_inside_text_are_pointed_out(written):
     assert f"as in “T={U[0]}”: U." in read(written("SN,U,V\n" + rows("{i},T={u},{v}"))).notes[0]
+
+
+@pytest.mark.parametrize("flag", ["{}*", "*{}", "{} !", "{}(F)", "{} (H)", "{} F", "{} L", "{} FAIL", "{}↑"])
+@pytest.mark.parametrize("separator, decimal", [(",", "."), (";", ",")])
+def test_flagged_readings_keep_their_values(written, flag, separator, decimal):
+    def part(u, v):
+        cells = [flag.format(value) if u > 5.6 else str(value) for value in (u, v)]
+        return separator.join([*cells, "FAIL" if u > 5.6 else "PASS"]).replace(".", decimal)
+
+    dataset = read(written("\n".join([separator.join(["U", "V", "Result"]), *map(part, U, V)])))
+    assert [column.values.tolist() for column in dataset.columns[:2]] == [U, V]
+    assert dataset.notes[0].startswith(f"Read {2 * sum(u > 5.6 for u in U)} flagged readings without the flag (first")
+
+
+def test_henries_are_no_flags(written):
+    column = read(written("L,V\n" + rows("{u} H,{v}") + "470 mH,1.5\n")).column("L")
+    assert (column.unit, column.values.tolist()) == ("H", [*U, pytest.approx(0.47)])
+
+
+def test_a_code_or_a_bound_is_no_flagged_reading(written):
+    dataset = read(written("U,V\n" + rows("{u},{v}", stop=15) + "12F,1\n>9.5,1\n2 mV,1\n" + rows("{u},{v}", start=15)))
+    assert np.isnan(dataset.column("U").values[15:18]).all()
+
+
+@pytest.mark.parametrize("lines", ["USL,7,9,\nLSL,1,2,\n", "Mean,5.1,5.2,\nStd dev,1.1,1.2,\n"])
+@pytest.mark.parametrize("form", ["A{i},{u},{v},{r}", "{i},{u},{v},{r}"])
+def test_limits_and_totals_among_the_rows_are_left_out(written, lines, form):
+    dataset = read(written("SN,U,V,P/F\n" + rows(form, stop=15) + lines + rows(form, start=15)))
+    assert dataset.column("U").values.tolist() == U
+    assert "Left out 2 lines of limits or totals among the rows (first line 17" in dataset.notes[0]
+
+
+def test_a_whole_part_may_be_named_like_a_total(written):
+    assert read(written(f"SN,U,V,P/F\n{PARTS}Max,1.5,2.5,PASS\n{PARTS}")).rows == 61
+
+
+@pytest.mark.parametrize("name", ["Out of Tol", "OUTTOL", "Bore OOT", "Überschreitung"])
+def test_an_excess_over_tolerance_is_no_feature(written, name):
+    dataset = read(written(f"U,{name},Result\n" + rows("{u},{v},{r}")))
+    assert [column.role for column in dataset.columns] == ["feature", "ignored", "label"]
+
+
+def test_sparse_arff_is_refused(written):
+    head = "@relation r\n@attribute U real\n@attribute V real\n@attribute class {PASS,FAIL}\n@data\n"
+    with pytest.raises(InputError, match="sparse ARFF"):
+        read(written(head + rows("{{0 {u}, 1 {v}, 2 {r}}}")))
 
 
 def test_tables_side_by_side_are_offered(written):

@@ -12,7 +12,7 @@ from statistics import median
 from typing import TypeVar
 
 from algorithms.errors import InputError
-from workbench.data.numbers import MISSING, is_number, normalised, split_quantity
+from workbench.data.numbers import MISSING, is_number, normalised, split_quantity, unflagged
 from workbench.data.options import SEPARATORS
 
 T = TypeVar("T")
@@ -46,7 +46,7 @@ def _kind_of_shape(shape: str) -> str:
         return WORD
     if shape in MISSING:
         return GAP
-    if is_number(shape):
+    if is_number(shape) or unflagged(shape):
         return NUMBER
     if _DATE.fullmatch(shape):
         return DATE

@@ -22,6 +22,7 @@ from workbench.data.numbers import (
     normalised,
     regrouped,
     split_quantity,
+    unflagged,
 )
 from workbench.data.options import ReadOptions
 from workbench.data.units import is_unit
@@ -78,8 +79,10 @@ class _Sample:
     def of(cls, cells: Sequence[str], missing: Sequence[str]) -> _Sample:
         by_kind: dict[str, list[str]] = {letter: [] for letter in (NUMBER, QUANTITY, DATE, WORD, GAP, EMPTY)}
         for cell in cells:
-            by_kind[GAP if cell.strip() in missing else kind(cell)].append(cell)
-        numbers = [normalised(cell) for cell in by_kind[NUMBER]]
+            # In 2.1 F the letter is a flag only if most cells have no unit.
+            own = QUANTITY if cell.endswith((" F", " H", " L")) and kind(cell) == NUMBER else kind(cell)
+            by_kind[GAP if cell.strip() in missing else own].append(cell)
+        numbers = [unflagged(cell) or cell for cell in map(normalised, by_kind[NUMBER])]
         others, unit = by_kind[WORD] + by_kind[DATE], ""
         if len(by_kind[QUANTITY]) > len(numbers):
             numbers, unit, misfits = _quantities(by_kind[QUANTITY], numbers)

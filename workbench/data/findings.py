@@ -34,6 +34,8 @@ class Findings:
     ragged: Tally = field(default_factory=Tally)
     empty: Tally = field(default_factory=Tally)
     footer: Tally = field(default_factory=Tally)
+    summary: Tally = field(default_factory=Tally)
+    flagged: Tally = field(default_factory=Tally)
     # A 1.018 far down a file of whole numbers.
     unsettled: Tally = field(default_factory=Tally)
     strays: dict[int, Tally] = field(default_factory=dict)
@@ -42,11 +44,9 @@ class Findings:
         return self.strays.setdefault(index, Tally())
 
     def merge(self, later: Findings) -> None:
-        self.skipped.merge(later.skipped)
-        self.ragged.merge(later.ragged)
-        self.empty.merge(later.empty)
-        self.footer.merge(later.footer)
-        self.unsettled.merge(later.unsettled)
+        for name, tally in vars(later).items():
+            if isinstance(tally, Tally):
+                getattr(self, name).merge(tally)
         for index, tally in later.strays.items():
             self.stray(index).merge(tally)
 
@@ -64,9 +64,12 @@ class Findings:
         ]
         if len(notes) > 10:
             notes[9:] = [f"{len(notes) - 9} more columns have cells with no number, read as missing."]
+        if self.flagged.count:
+            notes.append(f"Read {counted(self.flagged.count, 'flagged reading')} without the flag ({self.flagged}).")
         sayings = (
             (self.ragged, "The readings of {} with too few or too many cells were read as missing"),
             (self.skipped, "Left out {} of other text among the rows"),
+            (self.summary, "Left out {} of limits or totals among the rows"),
             (self.empty, "Left out {} of empty cells among the rows"),
             (self.footer, "Left out {} of totals, remarks or incomplete data at the edge of the table"),
         )

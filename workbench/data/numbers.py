@@ -40,6 +40,9 @@ _GROUPED = re.compile(r"[+-]?\d{1,3}(?:,\d\d(?=,))*([.,' ])\d{3}(?:\1\d{3})*(?:(
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}", re.ASCII)
 _ALPHABETS = {mark: np.isin(np.arange(256), list(f"0123456789+-eE\n{mark}".encode())) for mark in ".,"}
 _WITH_UNIT = re.compile(r"(.*\d) ?([^\d\s.,+-]\S{0,11})")
+# Testers mark readings outside their limits. A letter needs a space or brackets: 12F is a code.
+_FLAG = r"(?:[FHL]|HH|LL|HI|LO|HIGH|LOW|FAIL|NG)"
+_FLAGGED = re.compile(rf"\*?([+-]?[\d.,]*\d(?:[eE][+-]?\d+)?)(?: ?[*!↑↓]+| +{_FLAG}| ?\({_FLAG}\)|)", re.ASCII)
 _INFINITE = re.compile(r"[+-]?(?:inf|infinity|∞|1\.#inf)", re.IGNORECASE)
 # The unit of cells such as 4.7k and 10n, which have a prefix and no unit.
 PREFIXED = "1"
@@ -58,6 +61,12 @@ def normalised(cell: str) -> str:
 def is_number(cell: str) -> bool:
     """Whether a normalised cell is a number under either decimal mark."""
     return bool(_PLAIN.fullmatch(cell) or _GROUPED.fullmatch(cell) or _INFINITE.fullmatch(cell))
+
+
+def unflagged(cell: str) -> str | None:
+    """The number in a normalised cell such as `2.16*` or `2.16 (F)`. None if it has no flag."""
+    match = _FLAGGED.fullmatch(cell)
+    return match[1] if match and match[1] != cell and is_number(match[1]) else None
 
 
 def split_quantity(cell: str) -> tuple[str, str] | None:
@@ -91,6 +100,11 @@ class NumberStyle:
         if _INFINITE.fullmatch(cell):
             return -math.inf if cell[0] == "-" else math.inf
         return self._parse_quantity(cell) if self.unit else None
+
+    def parse_flagged(self, cell: str) -> float | None:
+        """Where the cells carry units, F and H are farads and henries."""
+        number = None if self.unit else unflagged(normalised(cell))
+        return None if number is None else self.parse(number)
 
     def parse_all(self, cells: Sequence[str]) -> tuple[NDArray[np.float64], list[int]]:
         """Each cell's value, NaN where it has none, and the places of those. Plain cells are converted in bulk."""

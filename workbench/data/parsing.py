@@ -18,10 +18,10 @@ from algorithms.monitor import Monitor
 from workbench.data.cells import COMMENT, EMPTY, NUMBER, SPACES, WORD, Splitter
 from workbench.data.columns import EXACT_INTEGERS
 from workbench.data.fields import Field
-from workbench.data.findings import Findings
+from workbench.data.findings import Findings, Tally
 from workbench.data.numbers import MISSING, MISSING_IN_TEXT, NumberStyle
-from workbench.data.rows import Fit, Line, Template
-from workbench.data.texts import Texts, cleaned
+from workbench.data.rows import Fit, Line, Template, summary_word
+from workbench.data.texts import Places, Texts, cleaned
 
 _COMMENT_LINE = re.compile(rb"\n *(?:[#%!]|//)")
 _PLAIN_INTEGERS = re.compile(r"(?:(?:0|-?[1-9][0-9]{0,14})\n)*+")
@@ -140,6 +140,8 @@ class Parser:
         numeric = [cells for cells in direct if cells.dtype.kind in "fiu"]
         if 2 * len(numeric) <= len(direct) or numeric[0] is not direct[0]:
             return False
+        if self._may_hold_summary(columns):
+            return False
         if any(mark in data for mark in b"#%!/") and _COMMENT_LINE.search(b"\n" + data):
             return False
         unread = np.flatnonzero(np.isnan(numeric[0]))
@@ -150,6 +152,13 @@ class Parser:
             return True
         separator = self.splitter.separator
         return separator != SPACES and data.count(separator.encode()) == len(numeric[0]) * (len(columns) - 1)
+
+    def _may_hold_summary(self, columns: list[NDArray[Any]]) -> bool:
+        if columns[0].dtype != object:
+            return False
+        worded = (cells for cells, usual in zip(columns[1:], self.template.kinds[1:], strict=False) if usual == WORD)
+        captions = {caption for cells in worded for caption in columns[0][cells != cells]}
+        return any(summary_word(str(caption), self.splitter) for caption in captions)
 
     def _mended(
         self, data: bytes, numbers: NDArray[np.int64], findings: Findings, monitor: Monitor
@@ -167,6 +176,9 @@ class Parser:
                 continue
             line = Line(number, text, pattern, number)
             fit = self.template.fit(line, self.splitter)
+            if fit == Fit.ROW and self.template.is_summary(line, self.splitter):
+                findings.summary.add(number, text)
+                continue
             if fit == Fit.ROW and not self._is_remark(line):
                 foreign, row = 0, self._padded(text, pattern)
             else:
@@ -228,13 +240,24 @@ class Parser:
         else:
             levels = cleaned(levels) if field.spelled else levels
             parsed, words = field.style.parse_all(levels)
+            words = [code for code in words if (word := levels[code].strip()) and word not in self._markers]
+            # The flagged readings are the faults' own, so gaps in their place would hide just those rows.
+            flagged = {code: value for code in words if (value := field.style.parse_flagged(levels[code])) is not None}
+            parsed[list(flagged)] = list(flagged.values())
             part.numbers[index] = np.append(parsed, math.nan)[codes]
-            strays = [code for code in words if (word := levels[code].strip()) and word not in self._markers]
+            strays = [code for code in words if code not in flagged]
             self._strays.update(levels[code] for code in strays[: max(0, _KNOWN_STRAYS - len(self._strays))])
-            if len(rows := np.flatnonzero(np.isin(codes, strays))):
-                part.findings.stray(index).add(int(lines[rows[0]]), levels[codes[rows[0]]], len(rows))
+            if strays:
+                _tally(part.findings.stray(index), strays, codes, levels, lines)
+            if flagged:
+                _tally(part.findings.flagged, list(flagged), codes, levels, lines)
             if field.spelled:
                 part.texts[index] = Texts.of(codes, levels, self._markers)
+
+
+def _tally(tally: Tally, found: list[int], codes: Places, levels: list[str], lines: NDArray[np.int64]) -> None:
+    rows = np.flatnonzero(np.isin(codes, found))
+    tally.add(int(lines[rows[0]]), levels[codes[rows[0]]], len(rows))
 
 
 def _first_like_thousands(values: NDArray[np.float64]) -> int | None:
@@ -249,7 +272,7 @@ def _heads_table(line: Line, fit: Fit) -> bool:
     return fit == Fit.NAMES and line.pattern.count(WORD) > 1
 
 
-def _factorised(cells: NDArray[Any], varied: bool) -> tuple[NDArray[np.integer[Any]], list[str]]:
+def _factorised(cells: NDArray[Any], varied: bool) -> tuple[Places, list[str]]:
     if varied and pd.api.types.infer_dtype(cells, skipna=False) == "string":
         return np.arange(len(cells)), cells.tolist()
     codes, distinct = pd.factorize(cells)

@@ -17,7 +17,7 @@ from workbench.data.classes import VERDICTS, class_key, tidied
 from workbench.data.dataset import Column, Dataset, Role
 from workbench.data.limits import MAX_CLASSES
 from workbench.data.units import is_unit
-from workbench.data.vocabulary import Hint, finality, hint, mentions_limit, mentions_time
+from workbench.data.vocabulary import Hint, finality, hint, measures_excess, mentions_limit, mentions_time
 
 NO_LABEL = (
     "No column looks like a label. Give one the role of label, make a label from a column's limits, "
@@ -186,7 +186,9 @@ def _role(look: _Look, table: _Table) -> Role:
     # An elastic limit is measured, and varies. A test's limit changes only with the product or the program.
     if mentions_limit(look.column.name) and look.distinct <= min(_FEW_NUMBERS, look.present / 10):
         return Role.ignored
-    # A second verdict, or a bin number, would give the answer away.
+    # An excess over tolerance, a second verdict or a bin number would give the answer away.
+    if measures_excess(look.column.name):
+        return Role.ignored
     if look.hint in (Hint.LABEL, Hint.MAYBE_LABEL) and look.has_classes(_FEW_WORDS) and len(look.column.name) > 1:
         return Role.ignored
     return Role.identifier if _is_counter(look, table.width) or _is_index(look, table) else Role.feature

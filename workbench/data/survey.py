@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -17,6 +18,7 @@ from workbench.data.source import Block, TextSource
 
 _HEAD_BYTES = 150_000
 _HEAD_LINES = 40
+_SPARSE_ROW = re.compile(r"\s*\{\s*\d+ [^,]+(?:,\s*\d+ [^,]+)*+\s*")
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,8 @@ class Survey:
 def survey(source: TextSource, options: ReadOptions, monitor: Monitor, *, whole: bool = False) -> Survey:
     first = next(source.blocks())
     head = _head(first)
+    if 2 * sum(bool(_SPARSE_ROW.fullmatch(line)) for line in head) > sum(line[:1] not in "@%" for line in head):
+        raise InputError(f"{source.name} is sparse ARFF, which lists only some cells of each row. Save it in full.")
     whole = whole or (first.final and len(head) == first.count)
     if not whole:
         found = _survey(source, head, enumerate(head, 1), options, monitor, whole=False)

@@ -79,6 +79,7 @@ _ENDINGS = {Hint.LABEL: ("ergebnis", "判定", "结果", "結果"), Hint.SERIAL:
 _LIMIT = _words(
     "lsl usl lcl ucl ll ul limit lim lolim hilim lolimit hilimit spec tol tolerance nominal ugw ogw 上限 下限"
 )
+_EXCESS = re.compile(r"\bout ?(?:of)? ?(?:tol|tolerance|spec|limits?)\b|\boot\b|überschreitung")
 _BOUNDS = _words("low high lo hi lower upper")
 _OVERALL = _words("overall final total global true actual uut dut")
 
@@ -111,6 +112,11 @@ def mentions_time(name: str) -> bool:
 
 def mentions_limit(name: str) -> bool:
     return name.casefold() in _BOUNDS or not _LIMIT.isdisjoint(_split(name))
+
+
+def measures_excess(name: str) -> bool:
+    """How far a part is out of tolerance, as measuring machines report it, is the verdict over again."""
+    return bool(_EXCESS.search(" ".join(_split(name))))
 
 
 def finality(name: str) -> int:
