@@ -10,6 +10,7 @@ import itertools
 import os
 import sys
 import threading
+import weakref
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ContextDecorator
@@ -23,7 +24,7 @@ from algorithms.monitor import Monitor
 T = TypeVar("T")
 R = TypeVar("R")
 
-BLOCK_VALUES = 80_000  # 640 kB, which stays in a core's own cache
+BLOCK_VALUES = 160_000  # 1.3 MB: within the cache, yet long enough that threads seldom wait for the interpreter
 UFUNC_BUFFER = 512  # NumPy copies vectors shorter than its buffer when it broadcasts, which can double the time
 SHORT_RUN = 64
 FEW_COLUMNS = 4  # are fetched faster one by one than with the rest of their rows
@@ -94,7 +95,8 @@ def parallel_map(
         drain()
     else:
         with single_threaded_blas():
-            helpers = [_pool.submit(drain) for _ in range(min(CORES, len(items)) - 1)]
+            # Weakly, since a cancelled helper stays in the queue, and would keep the work's arrays with it.
+            helpers = [_pool.submit(weakref.proxy(drain)) for _ in range(min(CORES, len(items)) - 1)]
             drain()
             for helper in helpers:
                 if not helper.cancel():

@@ -34,7 +34,7 @@ class Classifier(Method):
     follows_costs: bool = False  # must be fitted again when priors or costs change
 
     def learner(self, options: Mapping[str, object]) -> Learner:
-        return Learner(self.name, self.fit, parse(self.options, options, self.name))
+        return Learner(self.name, self.fit, parse(self.options, options, self.name), self.from_moments)
 
 
 @dataclass(frozen=True)

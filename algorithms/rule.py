@@ -141,4 +141,5 @@ class Rule:
 
 def scoring_blocks(rows: int, scorer: Scorer, classes: int) -> list[slice]:
     """Blocks that fit the cache and, for a large model, take only milliseconds each."""
-    return row_blocks(rows, max(len(scorer.columns), classes, scorer.model.size // 200))
+    # Deciding is many light steps over classes × rows, which suit longer blocks than the features do.
+    return row_blocks(rows, max(len(scorer.columns) // 2, classes, scorer.model.size // 100))

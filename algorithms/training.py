@@ -38,6 +38,7 @@ class Learner:
     method: str
     fit: Callable[[Sample, Any, Context], Fit]
     options: Options
+    from_moments: bool = False  # see `Classifier`
 
     @single_threaded_blas()
     def train(self, sample: Sample, context: Context) -> Trained:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -24,11 +24,18 @@ class Folds:
 
     def splits(self, sample: Sample, usable: Bools | bool = True) -> Iterator[tuple[Sample, Ints]]:
         """For each fold, the sample to train on and the rows held out. Only `usable` rows are trained on."""
+        return map(self.splitter(sample, usable), range(self.count))
+
+    def splitter(self, sample: Sample, usable: Bools | bool = True) -> Callable[[int], tuple[Sample, Ints]]:
+        """`splits` for any one fold, from any thread."""
         parts = self._moments(sample, usable)
-        for fold in range(self.count):
+
+        def split(fold: int) -> tuple[Sample, Ints]:
             others = [part for index, part in enumerate(parts) if index != fold]
             moments = functools.reduce(Moments.__add__, others) if others else None
-            yield sample.take(np.flatnonzero(self.trains(fold) & usable), moments), np.flatnonzero(self.of_row == fold)
+            return sample.take(np.flatnonzero(self.trains(fold) & usable), moments), np.flatnonzero(self.of_row == fold)
+
+        return split
 
     def manner(self, group_name: str) -> str:
         """To follow "Validating" or "5 folds"."""

@@ -22,7 +22,7 @@ from algorithms.assess.folds import (
 )
 from algorithms.assess.heldout import HeldOut, Kind, Ledger
 from algorithms.assess.leave_one_out import closed_form
-from algorithms.blocks import single_threaded_blas
+from algorithms.blocks import BLOCK_VALUES, parallel_map, single_threaded_blas
 from algorithms.errors import InputError, Unlearnable
 from algorithms.fits import Context
 from algorithms.monitor import Monitor
@@ -30,7 +30,7 @@ from algorithms.options import Options
 from algorithms.phrases import listed
 from algorithms.policy import Policy
 from algorithms.rule import Scorer
-from algorithms.sample import Sample
+from algorithms.sample import WIDE, Sample
 from algorithms.training import Learner, check_classes
 
 MOST_REFITS = 1000
@@ -98,13 +98,18 @@ def hold_out(
 def hold_out_folds(
     sample: Sample, learner: Learner, context: Context, folds: Folds, group_name: str = "group"
 ) -> HeldOut:
-    ledger, faults = Ledger(sample, context.monitor), []
-    complete = sample.select(learner.options.needs(sample.features)).complete
-    for index, (training, rows) in enumerate(folds.splits(sample, complete)):
-        stage = f"Validating{folds.manner(group_name)}, fold {index + 1} of {folds.count}"
-        context.monitor.report(stage, index / folds.count)
-        faults += _judge_fold(ledger, training, rows, learner, context)
-    return gathered(ledger, folds, group_name, faults)
+    ledger = Ledger(sample, context.monitor)
+    split = folds.splitter(sample, sample.select(learner.options.needs(sample.features)).complete)
+
+    def judge(fold: int) -> list[str]:
+        stage = f"Validating{folds.manner(group_name)}, fold {fold + 1} of {folds.count}"
+        context.monitor.report(stage, fold / folds.count)
+        return _judge_fold(ledger, *split(fold), learner, context)
+
+    # A fit from a few moments copies no rows, so several folds can be in hand at once.
+    together = learner.from_moments and len(sample) > BLOCK_VALUES and len(sample.features) <= WIDE
+    faults = parallel_map(judge, range(folds.count), alone=not together)
+    return gathered(ledger, folds, group_name, [fault for own in faults for fault in own])
 
 
 def gathered(ledger: Ledger, folds: Folds, group_name: str, faults: Sequence[str] = ()) -> HeldOut:

@@ -19,6 +19,7 @@ Distance = Literal["euclidean", "city-block"]
 
 EDGE = 1 - 1e-9  # of a bounded window: a row on its rim is outside in any units, whatever the rounding
 FAINT = 1e-280  # a sum of kernels below this may have lost digits to underflow
+MANY_ROWS, MANY_TERMS = 5000, 100_000  # stored, and in a call: enough to repay loading Numba
 TILE_ROWS = 1024  # stored rows that meet a block of queries at once
 
 
@@ -108,13 +109,19 @@ class Parzen:
         u = (z - mean) / unit
         queries = np.ones((len(u), len(mean) + 2))
         queries[:, :-2], queries[:, -1] = u, -0.5 * np.vecdot(u, u)
-        sums = np.zeros(len(z))
+        sums, powers_summed = np.zeros(len(z)), _powers_summed
+        if len(self.rows) > MANY_ROWS and len(z) * len(self.rows) > MANY_TERMS:
+            from algorithms.densities.powers import powers_summed
         for tile in tiles:
-            ones = np.ones(tile.shape[1])
-            for block in row_blocks(len(z), tile.shape[1], least=4):
-                terms = queries[block] @ tile
-                sums[block] += np.exp2(terms, out=terms).dot(ones)  # `@` would hold up other threads
+            for block in row_blocks(len(z), 2 * tile.shape[1], least=4):
+                sums[block] += powers_summed(queries[block] @ tile)
         return sums
+
+
+def _powers_summed(exponents: Floats) -> Floats:
+    """Σ 2^t along each row, which overwrites `exponents`. `@` would hold up other threads."""
+    sums: Floats = np.exp2(exponents, out=exponents).dot(np.ones(exponents.shape[1]))
+    return sums
 
 
 def scaled(points: Floats, centre: Floats, factor: Floats) -> Floats:

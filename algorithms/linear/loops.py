@@ -12,7 +12,7 @@ import numpy as np
 from algorithms.arrays import Floats, Ints
 
 # Sums may be regrouped, so that they use vector instructions. NaN and infinity keep their meaning.
-_compiled = numba.njit(nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract"})
+compiled = numba.njit(nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract"})
 _inlined = numba.njit(inline="always")
 
 ROUNDING = 1e-12  # of inputs that lie within ±1
@@ -28,7 +28,7 @@ def as_rows(values: Floats) -> Floats:
     return rows
 
 
-@_compiled
+@compiled
 def widrow_hoff(
     rows: Floats, errors: Floats, centre: Floats, gain: Floats, bias: float, weights: Floats, step: float, cap: float
 ) -> None:
@@ -51,7 +51,7 @@ def widrow_hoff(
                 weights[j] += move * ((rows[i, j] - centre[j]) * gain[j])
 
 
-@_compiled
+@compiled
 def givens(rows: Floats, upper: Floats, known: Floats, totals: Floats, seen: int, forgetting: float) -> None:
     """Q ← λQ + x xᵀ on the factors of Q = Uᵀ D U, by Gentleman's rotations, which need no square roots.
 
@@ -83,7 +83,7 @@ def givens(rows: Floats, upper: Floats, known: Floats, totals: Floats, seen: int
             known[j], totals[j] = d, total
 
 
-@_compiled
+@compiled
 def corrections(
     rows: Floats,
     y: Ints,

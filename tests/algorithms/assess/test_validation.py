@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,6 +9,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from algorithms.assess.folds import bounded_rows
 from algorithms.assess.metrics import assess
 from algorithms.assess.validation import Validation, hold_out, judged_on
+from algorithms.blocks import BLOCK_VALUES
 from algorithms.densities.plugin import NormalOptions, fit_lda
 from algorithms.errors import Cancelled, InputError
 from algorithms.monitor import Monitor
@@ -183,3 +186,14 @@ def test_repeated_readings_without_a_group_are_pointed_out():
 
     assert "Neighbouring rows" in notes(np.arange(240))
     assert notes(np.arange(240), "contiguous") == notes(rng.permutation(240)) == notes(X[:, 0].argsort()) == ""
+
+
+def test_folds_judged_together_give_what_they_give_in_turn():
+    sample = sample_of(*normal_classes((BLOCK_VALUES, 3000, 200)))
+    together = learner_of("qda")
+    first, second = (
+        hold_out(sample, learner, context_of(sample)).evidence
+        for learner in (together, replace(together, from_moments=False))
+    )
+    np.testing.assert_array_equal(first.log_densities, second.log_densities)
+    np.testing.assert_array_equal(first.untypical, second.untypical)

@@ -15,8 +15,9 @@ from algorithms import Reason
 from algorithms.api import labelled_sample
 from algorithms.densities import parzen
 from algorithms.densities.parzen import ParzenOptions, leave_one_out
-from algorithms.densities.parzen_model import Distance, Kernel, kernel_spread
+from algorithms.densities.parzen_model import FAINT, MANY_ROWS, Distance, Kernel, kernel_spread
 from algorithms.densities.parzen_space import Scaling
+from algorithms.densities.powers import powers_summed
 from algorithms.errors import Cancelled
 from algorithms.features import features_of
 from algorithms.monitor import Monitor
@@ -193,3 +194,19 @@ def test_cancel_stops_leave_one_out():
     monitor.cancel()
     with pytest.raises(Cancelled):
         leave_one_out(sample_of(*blobs(30)), ParzenOptions(width=1.0), monitor)
+
+
+def test_compiled_powers_are_right_to_rounding_over_the_whole_range():
+    exponents = np.random.default_rng(0).uniform(-1000, 1000, (5000, 1))
+    np.testing.assert_allclose(powers_summed(exponents), np.exp2(exponents[:, 0]), rtol=2e-15)
+    assert powers_summed(np.array([[-np.inf, np.nan, -1e300]]))[0] < FAINT
+
+
+def test_a_large_exact_rule_follows_the_formula_near_and_far():
+    X, y = blobs(MANY_ROWS + 1000)
+    queries = np.concatenate([X[:60] + 0.1, X[:10] * 60])
+    z, far = X / X.std(axis=0, ddof=1), queries / X.std(axis=0, ddof=1)
+    exponents = -0.5 * ((far[:, None] - z) ** 2).sum(axis=2) / 0.4**2
+    direct = special.softmax([special.logsumexp(exponents[:, y == k], axis=1) for k in range(3)], axis=0).T
+    rule = algorithms.fit("parzen", X, y, width=0.4, keep_all=True)
+    np.testing.assert_allclose(rule.predict_proba(queries), direct, rtol=1e-9, atol=1e-300)
