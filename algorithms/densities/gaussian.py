@@ -12,6 +12,7 @@ from algorithms.arrays import Floats, Ints
 from algorithms.blocks import SHORT_RUN, along_rows
 from algorithms.lazy import lazy
 
+BRIEF_INVERSE = 1000  # rows of a triangle that takes some 10 ms to invert
 BAND = 64  # rows of a large factor that are multiplied at once, so as to skip most of its zeros
 
 
@@ -71,7 +72,7 @@ class Normals:
         if self.centres.shape[1] <= BAND:
             # The guard's are this small, so applying a rule does not wait for SciPy. The transpose needs no pivots.
             return np.ascontiguousarray(np.linalg.inv(self.factors.mT).mT)
-        return np.array([scipy.linalg.lapack.dtrtri(factor, lower=1)[0] for factor in self.factors])
+        return np.array([lower_inverse(factor) for factor in self.factors])
 
     @property
     def covariances(self) -> Floats:
@@ -127,8 +128,21 @@ class Normals:
 
 def whitening(covariance: Floats) -> Floats | None:
     """The inverse Cholesky factor, or None if there is none. Cholesky's accuracy does not depend on units."""
-    root, failed = scipy.linalg.lapack.dpotrf(covariance, lower=1)
-    if failed:
+    try:
+        return lower_inverse(np.linalg.cholesky(covariance))
+    except np.linalg.LinAlgError:
         return None
-    factor: Floats = scipy.linalg.lapack.dtrtri(root, lower=1, overwrite_c=1)[0]
-    return factor
+
+
+def lower_inverse(triangle: Floats) -> Floats:
+    """A large one goes by halves: SciPy holds the interpreter while it works, and a matrix product does not."""
+    inverse: Floats
+    if len(triangle) <= BRIEF_INVERSE:
+        inverse = scipy.linalg.lapack.dtrtri(triangle.T)[0].T
+    else:
+        half, inverse = len(triangle) // 2, np.zeros(triangle.shape)
+        first, second = slice(half), slice(half, None)
+        for part in (first, second):
+            inverse[part, part] = lower_inverse(triangle[part, part])
+        inverse[second, first] = -inverse[second, second] @ (triangle[second, first] @ inverse[first, first])
+    return inverse

@@ -12,6 +12,7 @@ import scipy
 
 from algorithms.arrays import Floats
 from algorithms.blocks import parallel_map, row_blocks, single_threaded_blas
+from algorithms.densities.gaussian import lower_inverse
 from algorithms.monitor import Monitor
 from algorithms.regression.design import Design, TermOptions
 from algorithms.regression.polynomial import substituted
@@ -86,7 +87,7 @@ def _by_products(complete: Readings, design: Design, monitor: Monitor) -> Floats
         triangle: Floats = np.linalg.cholesky(total, upper=True)
     except np.linalg.LinAlgError:
         return None
-    inverse = scipy.linalg.lapack.dtrtri(triangle[:-1, :-1])[0]
+    inverse = lower_inverse(triangle[:-1, :-1].T).T
     inflation = np.einsum("ij,ij->i", inverse, inverse) * total.diagonal()[:-1]
     sound = inflation.max() < MOST_INFLATION and triangle[-1, -1] ** 2 > LEAST_RESIDUAL * total[-1, -1]
     return triangle if sound else None

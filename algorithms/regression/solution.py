@@ -10,6 +10,7 @@ import numpy as np
 import scipy
 
 from algorithms.arrays import Floats
+from algorithms.densities.gaussian import lower_inverse
 from algorithms.features import Feature
 from algorithms.monitor import Monitor
 from algorithms.phrases import counted, listed
@@ -51,7 +52,7 @@ def _solve(factor: Factor, features: Sequence[Feature], monitor: Monitor, forget
     if dropped and len(kept) >= rows > first:
         return _shrunk(factor, spreads, kept)
     triangle = factor.of_columns([*kept, len(triangle) - 1], monitor)
-    inverse = scipy.linalg.lapack.dtrtri(triangle[:-1, :-1])[0]
+    inverse = lower_inverse(triangle[:-1, :-1].T).T
     weights = scipy.linalg.blas.dtrsv(triangle[:-1, :-1], triangle[:-1, -1])
     # Weighted rows count for Σλⁱ, and their estimates vary by Σλ²ⁱ / Σλⁱ of what the factor suggests.
     weight = rows if forgetting == 1 else (1 - forgetting**rows) / (1 - forgetting)
