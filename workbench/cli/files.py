@@ -33,8 +33,6 @@ _SHAPES: dict[str, dict[str, Any]] = {
     "texts": {"type": spelling.names, "action": "extend", "metavar": "A,B"},
     "switch": {"action": argparse.BooleanOptionalAction},
 }
-# Words by which a doubt points to the option that settles it, besides that option's title.
-_CLUES = {"table": "is that right?", "header_line": " names ("}
 
 
 def declare_reading(parser: Parser, prefix: str = "", *, several: bool = True, guesses: bool = True) -> None:
@@ -117,12 +115,8 @@ def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
 
 
 def _settling(doubt: str, read_as: ReadOptions, prefix: str) -> str:
-    text = doubt.casefold()
-    fields = [
-        option.name
-        for option in describe(ReadOptions)
-        if option.title.casefold() in text or _CLUES.get(option.name, "\0") in text
-    ]
+    """A doubt names the options that settle it by their titles in the preview."""
+    fields = [option.name for option in describe(ReadOptions) if option.title.casefold() in doubt.casefold()]
     if not fields:
         return ""
     words = [word for name in fields for word in spelling.read_option(name, getattr(read_as, name), prefix)]

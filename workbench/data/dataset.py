@@ -97,14 +97,16 @@ class Column:
         if "coded" not in self._cache:
             coded = _code_numbers(self.values) if self.levels is None else _code_text(self.values, self.levels)
             self._cache["coded"] = coded
-        return self._cache["coded"]  # type: ignore[no-any-return]
+        codes, levels = self._cache["coded"]
+        return codes, levels
 
     @property
     def summary(self) -> Summary:
         if "summary" not in self._cache:
             summarise = _summarise_numbers if self.numeric else _summarise_text
             self._cache["summary"] = summarise(self.values)
-        return self._cache["summary"]  # type: ignore[no-any-return]
+        summary: Summary = self._cache["summary"]
+        return summary
 
 
 @dataclass(frozen=True)

@@ -140,7 +140,7 @@ def _plan(found: Survey, table: Table, options: ReadOptions, lines: ReadOptions,
     margins = _margins(found, table) if lines.first_line is None and lines.last_line is None else []
     notes = _notes(table, names, margins) + fields.notes
     if len(margins) > max(table.rows, 20):
-        doubts += (f"More lines of numbers were left out ({len(margins):,}) than were read. Check the data lines.",)
+        doubts += (f"More lines of numbers were left out ({len(margins):,}) than were read. Check the last data line.",)
     return Plan(
         found.source, parser, spans, _spare(found, table, fields.fields), options, read_as, names, notes, doubts
     )
@@ -205,7 +205,8 @@ def _header_doubts(found: Survey, table: Table, fields: Sequence[Field], options
     if above is None or options.header_line is not None:
         return ()
     if above is table.header.names and lacks_row_names(above, table.template, found.splitter):
-        return (f"Line {above.number} has one name too few. The first column was taken to be the one without.",)
+        guess = "The first column was taken to be the one without. Check the line of names."
+        return (f"Line {above.number} has one name too few. {guess}",)
     names = len(header_cells(above, table.template, found.splitter))
     cells = len(table.template.kinds.rstrip(EMPTY))
     if 1 < names < cells <= 2 * names and NUMBER not in above.pattern and _commas_clash(found, table):
@@ -215,7 +216,8 @@ def _header_doubts(found: Survey, table: Table, fields: Sequence[Field], options
         )
     shared = len(header_cells(table.header.groups, table.template, found.splitter)) >= cells
     if table.header.names and names < cells and not shared and not fields[cells - 1].empty:
-        return (f"Line {above.number} has {names} names (“{excerpt(above.text)}”), but the rows have {cells} cells.",)
+        clash = f"Line {above.number} has {names} names (“{excerpt(above.text)}”), but the rows have {cells} cells."
+        return (f"{clash} Check the line of names.",)
     return ()
 
 

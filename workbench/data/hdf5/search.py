@@ -130,7 +130,8 @@ class Search:
         said = f"{listed(keys)} have the same columns, and were stacked with their names as the class."
         # Many short vectors in a class may be its parts rather than its columns.
         sure = all(map(words.is_verdict, keys)) and len(family[0].pieces) <= max(family[0].rows, 3)
-        stack = replace(stack, notes=(said,)) if sure else replace(stack, doubts=(f"{said} Is that right?",))
+        doubt = f"{said} If that is wrong, choose another table."
+        stack = replace(stack, notes=(said,)) if sure else replace(stack, doubts=(doubt,))
         members = set(stack.pieces)
         return [stack, *(replace(t, standing=OFFERED) if members & set(t.pieces) else t for t in tables)]
 
