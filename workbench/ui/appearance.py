@@ -5,8 +5,9 @@ from __future__ import annotations
 from functools import partial
 
 from PySide6.QtCore import QObject, QSettings, Qt
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
+from workbench.state.snapshot import Snapshot
 from workbench.ui import theme
 from workbench.ui.actions import Command
 from workbench.ui.hub import Hub
@@ -18,15 +19,19 @@ def chosen() -> str:
     return str(QSettings().value("theme", "system"))
 
 
+def _is_chosen(name: str, _: Snapshot) -> bool:
+    return chosen() == name
+
+
 def chosen_theme() -> theme.Theme:
     dark_desktop = QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
     return theme.THEMES.get(chosen(), theme.DARK if dark_desktop else theme.LIGHT)
 
 
 class Appearance(QObject):
-    def __init__(self, hub: Hub) -> None:
+    def __init__(self, hub: Hub, window: QWidget) -> None:
         super().__init__(hub)
-        self._hub = hub
+        self._hub, self._window = hub, window
         QApplication.styleHints().colorSchemeChanged.connect(self._apply)
         theme.apply(chosen_theme())
 
@@ -37,7 +42,7 @@ class Appearance(QObject):
                 text,
                 "The colours of the window and its plots.",
                 partial(self.choose, name),
-                checked=lambda _, name=name: chosen() == name,  # type: ignore[misc]
+                checked=partial(_is_chosen, name),
             )
             for name, text in CHOICES.items()
         ]
@@ -47,5 +52,8 @@ class Appearance(QObject):
         self._apply()
 
     def _apply(self) -> None:
+        """The window is painted once, when its plots have their new colours too."""
+        self._window.setUpdatesEnabled(False)
         theme.apply(chosen_theme())
         self._hub.changed.emit()
+        self._hub.soon(partial(self._window.setUpdatesEnabled, True))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import ClassVar, TypeVar
+from typing import ClassVar, Self, TypeVar
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
@@ -80,6 +80,9 @@ class PlotPanel(Panel):
         super().__init__(hub)
         self.plot = Plot(self.title)
         self.plot.menu_wanted.connect(self._show_menu)
+
+    def take_choices(self, other: Self) -> None:
+        """Show what the user has chosen in `other`, as a report's picture must."""
 
     def compute(
         self, work: Callable[[Monitor], T], draw: Callable[[T], None], *, queue: bool = False, stage: str = ""

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from operator import attrgetter
 from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt
@@ -33,15 +31,6 @@ from workbench.ui.plots.plot import Plot
 T = TypeVar("T")
 Steps = Generator[None, None, T]  # work that yields whenever the event loop should have a turn
 SIZE = QSize(672, 372)  # two fit on an A4 page
-# Where each panel keeps what the user has chosen.
-CHOICES: dict[type[PlotPanel], tuple[str, ...]] = {
-    ProjectionPanel: ("_chosen_view", "pair._chosen"),
-    RegionsPanel: ("pair._chosen",),
-    ThresholdPanel: ("_along",),
-    ConvergencePanel: ("_wanted", "_pins"),
-    RocView: ("classes._wanted",),
-    CalibrationView: ("classes._wanted",),
-}
 
 
 @contextmanager
@@ -70,10 +59,11 @@ class Studio(Hub):
     def picture(self, kind: type[PlotPanel], original: PlotPanel | None) -> Steps[Picture | None]:
         """None if the panel has nothing to show."""
         with light():
-            twin = self._twin(kind, original)
+            twin = self._twin(kind)
         try:
             yield
-            for step in (_show, _follow_slice, _follow_view):
+            # Twice, since some choices can be taken only once the twin has seen the features.
+            for step in (_show, _show, _follow_view):
                 with light():
                     step(twin, original)
                 yield from self._rest()
@@ -117,18 +107,12 @@ class Studio(Hub):
             while not self.at_rest:
                 yield
 
-    def _twin(self, kind: type[PlotPanel], original: PlotPanel | None) -> PlotPanel:
+    def _twin(self, kind: type[PlotPanel]) -> PlotPanel:
         twin = kind(self)
         twin.setParent(self._stage)
         twin.resize(SIZE * 2)
         twin.plot.setFixedSize(SIZE + QSize(2, 2))  # its frame shows the keyboard, and is no part of the picture
         twin.plot.centralWidget.installEventFilter(self)
-        if original:
-            for path in (path for base, paths in CHOICES.items() if issubclass(kind, base) for path in paths):
-                owner, _, name = path.rpartition(".")
-                setattr(getattr(twin, owner) if owner else twin, name, copy.copy(attrgetter(path)(original)))
-        if isinstance(twin, ThresholdPanel) and isinstance(original, ThresholdPanel):
-            twin.cut.show_value(original.cut.value)
         return twin
 
 
@@ -146,15 +130,9 @@ def subjects(snapshot: Snapshot, panels: Sequence[Panel]) -> list[tuple[type[Plo
 
 
 def _show(twin: PlotPanel, original: PlotPanel | None) -> None:
+    if original:
+        twin.take_choices(original)
     twin.show()
-
-
-def _follow_slice(twin: PlotPanel, original: PlotPanel | None) -> None:
-    """These choices can be taken only once the twin has seen the features."""
-    if isinstance(twin, RegionsPanel) and isinstance(original, RegionsPanel):
-        twin._held = dict(original._held)
-    if isinstance(twin, ResidualsPanel) and isinstance(original, ResidualsPanel):
-        twin.against.choose(original.against.value)
 
 
 def _follow_view(twin: PlotPanel, original: PlotPanel | None) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -15,9 +16,16 @@ from algorithms.rule import Rule, Scorer
 from algorithms.synthetic import Plant, Truth
 from workbench.state.problem import Problem
 from workbench.state.views.planes import usable
-from workbench.state.views.profile import COMBINATIONS, Profile, along_combination, along_feature, along_rule
+from workbench.state.views.profile import (
+    COMBINATIONS,
+    Combination,
+    Profile,
+    along_combination,
+    along_feature,
+    along_rule,
+)
 
-Along = tuple[str, str]  # ("feature", its name), ("combination", its name) or RULE
+Along = tuple[Literal["feature", "rule"], str] | tuple[Literal["combination"], Combination]
 RULE: Along = ("rule", "")
 
 
@@ -71,7 +79,7 @@ def _profile(wish: Wish, monitor: Monitor) -> tuple[Along, Profile]:
     if wish.scorer:
         return RULE, along_rule(problem, wish.scorer, monitor)
     if wish.along and wish.along[0] == "combination":
-        return wish.along, along_combination(problem, wish.along[1], wish.cut, monitor)  # type: ignore[arg-type]
+        return wish.along, along_combination(problem, wish.along[1], wish.cut, monitor)
     column = names.index(wish.along[1]) if wish.along else 0
     if wish.along is None and problem.label and len(names) > 1:
         sample, columns = usable(problem, range(len(names)))

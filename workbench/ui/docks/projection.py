@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Literal, Self
 
 import numpy as np
 from PySide6.QtGui import QColor
@@ -13,7 +14,7 @@ from workbench.state.problem import Problem
 from workbench.state.snapshot import NO_ROWS, Snapshot
 from workbench.state.views.ellipses import Ellipse, model_ellipses, row_ellipses
 from workbench.state.views.planes import telling_pair
-from workbench.state.views.projection import Projection, on_features, on_mixed_axes
+from workbench.state.views.projection import Mixing, Projection, on_features, on_mixed_axes
 from workbench.ui import theme
 from workbench.ui.hub import Hub
 from workbench.ui.plots.cloud_panel import CloudPanel, legend_order, row_keys
@@ -23,6 +24,7 @@ from workbench.ui.plots.overlays import Tag
 from workbench.ui.plots.pair_choice import PairChoice
 from workbench.ui.widgets import Choice, column, controls
 
+View = Mixing | Literal["features"]
 VIEWS = (
     ("canonical", "Best separation"),
     ("features", "Two features"),
@@ -38,7 +40,7 @@ HELP = (
 @dataclass(frozen=True)
 class Wish:
     problem: Problem
-    view: str
+    view: View
     columns: tuple[int, ...]
     pair: tuple[int | None, int | None]
 
@@ -51,11 +53,15 @@ class ProjectionPanel(CloudPanel):
         self.view = Choice(HELP, VIEWS)
         self.view.keep_whole()
         self.pair = PairChoice()
-        self._chosen_view: str | None = None
+        self._chosen_view: View | None = None
         self._drawn: tuple[Wish, Projection] | None = None
         self.view.chosen.connect(self._choose_view)
         self.pair.changed.connect(self.present_again)
         self.setLayout(column(controls(self.view, self.pair, None), self.plot, spacing=2))
+
+    def take_choices(self, other: Self) -> None:
+        self._chosen_view = other._chosen_view
+        self.pair.take_choices(other.pair)
 
     def watched(self, snapshot: Snapshot) -> tuple[object, ...]:
         rule = snapshot.classifier
@@ -69,8 +75,8 @@ class ProjectionPanel(CloudPanel):
             return
         everything = tuple(range(len(problem.features)))
         columns = rule.fitted.columns if rule and len(rule.fitted.columns) > 1 else everything
-        view = self._chosen_view or ("features" if len(columns) < 3 else "canonical" if problem.label else "principal")
-        view = "features" if len(everything) < 2 else view
+        usual: View = "features" if len(columns) < 3 else "canonical" if problem.label else "principal"
+        view: View = "features" if len(everything) < 2 else self._chosen_view or usual
         self.view.offer([item for item in VIEWS if len(everything) > 1 or item[0] == "features"])
         self.view.show_value(view)
         self.pair.setVisible(view == "features")
@@ -92,7 +98,7 @@ class ProjectionPanel(CloudPanel):
         self._drawn = None
         super().say(message)
 
-    def _choose_view(self, view: str) -> None:
+    def _choose_view(self, view: View) -> None:
         self._chosen_view = view
         self.present_again()
 
@@ -125,6 +131,6 @@ class ProjectionPanel(CloudPanel):
 
 def _project(wish: Wish, monitor: Monitor) -> Projection:
     if wish.view != "features":
-        return on_mixed_axes(wish.problem, wish.columns, wish.view, monitor)  # type: ignore[arg-type]
+        return on_mixed_axes(wish.problem, wish.columns, wish.view, monitor)
     x, y = wish.pair
     return on_features(wish.problem, telling_pair(wish.problem, wish.columns, monitor) if x is None else (x, y))

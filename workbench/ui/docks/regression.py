@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Self
 
 import numpy as np
 from PySide6.QtGui import QColor
@@ -128,6 +129,9 @@ class ResidualsPanel(_RegressionCloud):
         self.against = Choice("What to draw the residuals against. Any pattern is something that the rule misses.")
         self.against.chosen.connect(self.present_again)
         self.setLayout(column(controls(self.against, None), self.plot, spacing=2))
+
+    def take_choices(self, other: Self) -> None:
+        self.against.choose(other.against.value)
 
     def _compute(self, rule: Regression, problem: Problem, frame_of: Cloud | None) -> None:
         features = [(j, f"against {feature.name}") for j, feature in enumerate(problem.features)]

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
+from algorithms.arrays import Floats
 from workbench.state.problem import Problem
 from workbench.state.views.ellipses import Ellipse
 from workbench.ui import theme
@@ -14,16 +18,25 @@ CROWD = 6  # with more ellipses than this the outer ones fade, and with four tim
 
 
 def draw_ellipses(plot: Plot, ellipses: Sequence[Ellipse], problem: Problem) -> list[Any]:
-    items = []
+    """Those of one colour share their items, each of which takes a millisecond to add."""
+    items, alike = [], defaultdict[int, list[Ellipse]](list)
     crowded, light = len(ellipses) > CROWD, theme.current() is theme.LIGHT
     for ellipse in ellipses:
+        alike[problem.ranks[ellipse.owner] % len(theme.current().classes)].append(ellipse)
+    for rank, group in alike.items():
         # A shade apart from the class's own points, so that it shows on top of them.
-        own = theme.current().colour(problem.ranks[ellipse.owner])
+        own = theme.current().colour(rank)
         colour = own.darker(140) if light else own.lighter(135)
-        items.append(plot.curve("", ellipse.inner[0], ellipse.inner[1], colour, 1.2 if crowded else 1.6))
+        items.append(plot.curve("", *_chained([each.inner for each in group]), colour, 1.2 if crowded else 1.6))
         if len(ellipses) <= 4 * CROWD:
-            items.append(
-                plot.curve("", ellipse.outer[0], ellipse.outer[1], theme.faded(colour, 0.25 if crowded else 0.8), 1)
-            )
-        items.append(plot.dots("", ellipse.centre[:1], ellipse.centre[1:], colour, 10, "+"))
+            faint = theme.faded(colour, 0.25 if crowded else 0.8)
+            items.append(plot.curve("", *_chained([each.outer for each in group]), faint, 1))
+        xs, ys = np.transpose([each.centre for each in group])
+        items.append(plot.dots("", xs, ys, colour, 10, "+"))
     return items
+
+
+def _chained(outlines: Sequence[Floats]) -> tuple[Floats, Floats]:
+    """As one curve, broken between them."""
+    xs, ys = np.hstack([part for outline in outlines for part in (outline, np.full((2, 1), np.nan))])
+    return xs, ys

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Self
+
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
@@ -24,6 +26,9 @@ class PairChoice(QWidget):
         self.across.chosen.connect(self._choose)
         self.up.chosen.connect(self._choose)
         self.setLayout(row(self.across, label("×", "muted"), self.up, spacing=4))
+
+    def take_choices(self, other: Self) -> None:
+        self._chosen = other._chosen
 
     def wanted(self, problem: Problem) -> tuple[int | None, int | None]:
         """The user's pair, or (None, None) to leave it to the data."""

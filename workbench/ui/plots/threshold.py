@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ from workbench.ui.plots.plot import Plot
 TOP = 0.78  # of the highest curve; the names of the winners and the limits stand above it
 DWARFED = 8  # a curve this many times lower than another needs the square-root scale to be seen
 MOST_TAGS = 6  # limits; the values of more would hide the curves
+UNSEEN = 1e-4  # of the plot's height
 FAR = 50  # ruler lengths
 
 
@@ -39,7 +41,7 @@ class Drawing:
     bar_keys: Sequence[Key]
     weights: Floats
 
-    @property
+    @cached_property
     def _peaks(self) -> Floats:
         curves, bars = self.profile.curves, self.profile.bars
         if len(curves):
@@ -50,7 +52,7 @@ class Drawing:
     def _bar_weights(self) -> Floats:
         return self.weights if len(self.profile.bars) == len(self.weights) else np.array([self.weights.sum()])
 
-    @property
+    @cached_property
     def _is_rooted(self) -> bool:
         return bool(self._peaks.max() > DWARFED * self._peaks.min())
 
@@ -68,7 +70,7 @@ class Drawing:
             tops = np.minimum(self.height(heights * weight), 0.84)
             self._area(np.repeat(edges, 2), np.r_[0, np.repeat(tops, 2), 0], theme.faded(key.colour, 0.22), 1)
         for key, curve, weight in zip(self.keys, self.profile.curves, self.weights, strict=False):
-            self.plot.curve(key.text, self.profile.grid, self.height(curve * weight), key.colour, 2)
+            self.plot.curve(key.text, *_trimmed(self.profile.grid, self.height(curve * weight)), key.colour, 2)
 
     def draw_intervals(self, intervals: Intervals) -> list[Any]:
         """Everything that follows the limits but the lines themselves. It returns the items."""
@@ -100,7 +102,7 @@ class Drawing:
         for k, curve in enumerate(self.profile.curves):
             lost = self.height(np.interp(xs, grid, curve) * self.weights[k]) * (winners != k)
             fill = theme.faded(self.keys[k].colour, 0.55 if len(self.keys) < 4 else 0.2)
-            items.append(self._area(np.r_[xs[0], xs, xs[-1]], np.r_[0, lost, 0], fill, 3))
+            items.append(self._area(*_trimmed(np.r_[xs[0], xs, xs[-1]], np.r_[0, lost, 0]), fill, 3))
         return items
 
     def _area(self, xs: Floats, heights: Floats, colour: QColor, depth: float) -> Any:
@@ -115,3 +117,10 @@ class Drawing:
         item.setPen(QPen(Qt.PenStyle.NoPen))
         item.setBrush(QBrush(colour))
         return self.plot.add(item, depth)
+
+
+def _trimmed(xs: Floats, heights: Floats) -> tuple[Floats, Floats]:
+    """Without the points inside a stretch that lies on the floor. Among many classes, most do."""
+    kept = np.convolve(heights > UNSEEN, np.ones(3), "same") > 0
+    kept[[0, -1]] = True
+    return xs[kept], heights[kept]

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import get_args, get_type_hints
 
-import msgspec.inspect
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QIcon, QKeyEvent
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QSizePolicy, QWidget
@@ -102,9 +102,8 @@ class Guesses(QWidget):
 
 
 def _usual_values(name: str) -> list[str]:
-    fields = msgspec.inspect.type_info(ReadOptions).fields  # type: ignore[attr-defined]
-    about = next(field.type for field in fields if field.name == name)
-    return list(about.extra_json_schema.get("examples", ()))
+    _, about = get_args(get_type_hints(ReadOptions, include_extras=True)[name])
+    return list(about.examples or ())
 
 
 def _text(name: str, value: object) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 from algorithms.assess.curves import OperatingPoint, point_for_misses
 from algorithms.errors import InputError
@@ -47,6 +48,9 @@ class RocView(RouteView):
         self.bar.insertWidget(0, self.classes)
         self.bar.addWidget(label("Miss at most", "muted"))
         self.bar.addWidget(self.most_missed)
+
+    def take_choices(self, other: Self) -> None:
+        self.classes.take_choices(other.classes)
 
     def forget(self) -> None:
         self._drop_target()
@@ -150,6 +154,9 @@ class CalibrationView(View):
         self.classes = ClassChoice()
         self.classes.chosen.connect(self.present_again)
         self.bar.insertWidget(0, self.classes)
+
+    def take_choices(self, other: Self) -> None:
+        self.classes.take_choices(other.classes)
 
     def show_view(self, problem: Problem) -> None:
         if evidence := self.evidence():

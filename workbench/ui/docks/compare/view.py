@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from PySide6.QtGui import QHideEvent
 
@@ -119,6 +119,9 @@ class ClassChoice(Choice):
         self.setMaximumWidth(110)
         self._wanted = ""
         self.chosen.connect(self._keep)
+
+    def take_choices(self, other: Self) -> None:
+        self._wanted = other._wanted
 
     def show_classes(self, classes: tuple[str, ...], policy: Policy) -> int:
         """Returns the index of the chosen one."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Self
 from weakref import WeakKeyDictionary
 
 import pyqtgraph as pg
@@ -70,6 +71,9 @@ class ConvergencePanel(PlotPanel):
             self._journal = self.snapshot.journal
             self._learning.forget()
         super().refresh()
+
+    def take_choices(self, other: Self) -> None:
+        self._wanted, self._pins = other._wanted, other._pins.copy()
 
     def watched(self, snapshot: Snapshot) -> tuple[object, ...]:
         return snapshot.journal, snapshot.phase, snapshot.problem, snapshot.outcome, snapshot.frame

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 
 from PySide6.QtCore import QPointF, QSize, Qt, QTimer, Signal
@@ -90,13 +91,14 @@ class Player(QWidget):
         self.play.setText("Pause" if self.playing else "Play")
         for control in (self.back, self.play, self.on):
             control.setIconSize(QSize(ICON_SIZE, ICON_SIZE))
-            control.setIcon(_icon(control.text()))
+            control.setIcon(_icon(control.text(), theme.current()))
         for part in (self.back, self.play, self.on, self.slider):
             enable(part, "" if self.frames else "The steps can be replayed once the fit has ended.")
 
 
-def _icon(name: str) -> QIcon:
-    icon, colours = QIcon(), theme.current()
+@functools.cache
+def _icon(name: str, colours: theme.Theme) -> QIcon:
+    icon = QIcon()
     for mode, colour in ((QIcon.Mode.Normal, colours.accent), (QIcon.Mode.Disabled, colours.line)):
         pixmap = QPixmap(4 * ICON_SIZE, 4 * ICON_SIZE)
         pixmap.fill(Qt.GlobalColor.transparent)

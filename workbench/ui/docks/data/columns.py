@@ -40,6 +40,7 @@ class ColumnList(Listing):
         self._hub = hub
         self._columns: tuple[Column, ...] = ()
         self._spare: Container[str] = ()
+        self._roomy = True
         self.setSelectionMode(self.SelectionMode.ExtendedSelection)
         self.clicked.connect(self._click)
 
@@ -50,15 +51,17 @@ class ColumnList(Listing):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        if event.size().width() != event.oldSize().width():
+        if self._has_room() != self._roomy:
             self._list()
 
-    def _list(self) -> None:
+    def _has_room(self) -> bool:
         """Where the names need the room, the spread gives way to the unit alone."""
-        widths = [self.fontMetrics().horizontalAdvance(column.name[:40]) for column in self._columns]
-        others = self.fontMetrics().horizontalAdvance("±0.43 Ohm identifier ▾") + 24
-        roomy = max(widths, default=0) + others <= self.viewport().width()
-        self.show_lines([_line(column, roomy, column.name in self._spare) for column in self._columns])
+        names = self.width_of(column.name[:40] for column in self._columns)
+        return names + self.width_of(["±0.43 Ohm identifier ▾"]) + 24 <= self.viewport().width()
+
+    def _list(self) -> None:
+        self._roomy, colours = self._has_room(), theme.current()
+        self.show_lines([_line(column, self._roomy, column.name in self._spare, colours) for column in self._columns])
 
     def fill_menu(self, menu: QMenu, chosen: list[int]) -> None:
         columns = [self._columns[index] for index in chosen]
@@ -109,24 +112,34 @@ class ColumnList(Listing):
         LimitLabelDialog(self._hub, self, column.name).open()
 
 
-def _line(column: Column, roomy: bool, spare: bool) -> Line:
-    colours, summary = theme.current(), column.summary
-    about = [column.heading, SPARE if spare else ROLES[column.role][1]]
-    measured = (
-        column.numeric and column.role in (Role.feature, Role.target, Role.ignored) and math.isfinite(summary.max)
-    )
-    if measured:
-        scale, sd = Scale.of(max(-summary.min, summary.max), column.unit), summary.sd if summary.sd > 0 else 0.0
-        low, high, mean = (scale.text(value, sd / 100) for value in (summary.min, summary.max, summary.mean))
-        about += [f"From {low} to {high}", f"Mean {mean}, standard deviation {scale.text(sd)}"]
+def _line(column: Column, roomy: bool, spare: bool, colours: theme.Theme) -> Line:
+    summary = column.summary
+    if scale := _scale(column):
+        sd = summary.sd if summary.sd > 0 else 0.0
         fine = scale if sd * scale.factor >= 0.1 else Scale.of(sd, column.unit)
         spread = f"±{fine.text(float(f'{sd:.2g}'))}" if sd else "constant"
         spread = spread if roomy and len(spread) <= 14 else one_line(column.unit, 14)
     else:
         spread = f"{summary.distinct:,}" if column.role in (Role.label, Role.group) else ""
-    about += [counted(summary.distinct, "different value"), counted(summary.missing, "gap")]
     used = column.role not in (Role.ignored, Role.identifier) and not spare
     role_colour = colours.accent if used and column.role != Role.feature else colours.text if used else colours.muted
     cells = (f"ln {column.name}" if column.logarithm else column.name, spread, f"{column.role} ▾")
     spread_colour = colours.warning if summary.missing else colours.muted
-    return Line(cells, "\n".join(about), (colours.text if used else colours.muted, spread_colour, role_colour))
+    inks = (colours.text if used else colours.muted, spread_colour, role_colour)
+    return Line(cells, partial(_about, column, spare), inks)
+
+
+def _about(column: Column, spare: bool) -> str:
+    summary, about = column.summary, [column.heading, SPARE if spare else ROLES[column.role][1]]
+    if scale := _scale(column):
+        sd = summary.sd if summary.sd > 0 else 0.0
+        low, high, mean = (scale.text(value, sd / 100) for value in (summary.min, summary.max, summary.mean))
+        about += [f"From {low} to {high}", f"Mean {mean}, standard deviation {scale.text(sd)}"]
+    return "\n".join([*about, counted(summary.distinct, "different value"), counted(summary.missing, "gap")])
+
+
+def _scale(column: Column) -> Scale | None:
+    """None unless it holds measurements."""
+    summary = column.summary
+    measured = column.role in (Role.feature, Role.target, Role.ignored) and math.isfinite(summary.max)
+    return Scale.of(max(-summary.min, summary.max), column.unit) if measured else None

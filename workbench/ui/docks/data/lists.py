@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +23,7 @@ from workbench.state.session import Session
 from workbench.ui.widgets import one_line, popup_menu, tip
 
 Index = QModelIndex | QPersistentModelIndex
+MEASURED = 100  # texts
 ROOT, ROLE = QModelIndex(), Qt.ItemDataRole
 ONLY_THIS_LINE = QItemSelectionModel.SelectionFlag.ClearAndSelect | QItemSelectionModel.SelectionFlag.Rows
 
@@ -30,9 +31,13 @@ ONLY_THIS_LINE = QItemSelectionModel.SelectionFlag.ClearAndSelect | QItemSelecti
 @dataclass(frozen=True)
 class Line:
     cells: tuple[str, ...]
-    help: str
+    about: str | Callable[[], str]  # put off, where there may be thousands of lines
     colours: tuple[str, ...]
     icon: QIcon | None = None
+
+    @property
+    def help(self) -> str:
+        return self.about if isinstance(self.about, str) else self.about()
 
 
 class LinesModel(QAbstractTableModel):
@@ -107,10 +112,14 @@ class Listing(QTreeView):
         """While there are as many as before, the selection and the scrolling stay."""
         self._model.show_lines(lines)
         for place in range(1, self._model.columnCount()):
-            widths = [self.fontMetrics().horizontalAdvance(text) for text in {line.cells[place] for line in lines}]
-            self.setColumnWidth(place, max(widths, default=0) + 10)
+            self.setColumnWidth(place, self.width_of(line.cells[place] for line in lines) + 10)
         self.viewport().update()
         self.updateGeometry()
+
+    def width_of(self, texts: Iterable[str]) -> int:
+        """Of the widest, which is among the longest."""
+        longest = sorted(dict.fromkeys(texts), key=len)[-MEASURED:]
+        return max(map(self.fontMetrics().horizontalAdvance, longest), default=0)
 
     def fill_menu(self, menu: QMenu, chosen: list[int]) -> None:
         raise NotImplementedError

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pyqtgraph as pg
@@ -75,6 +76,10 @@ class RegionsPanel(CloudPanel):
         self.plot.moved.connect(self._paint)
         self._controls = boxed(controls(self.pair, None, self.slice))
         self.setLayout(column(self._controls, self.plot, spacing=2))
+
+    def take_choices(self, other: Self) -> None:
+        self._held = dict(other._held)
+        self.pair.take_choices(other.pair)
 
     def watched(self, snapshot: Snapshot) -> tuple[object, ...]:
         return (snapshot.outcome, snapshot.frame) if snapshot.outcome else (snapshot.phase, snapshot.entry)

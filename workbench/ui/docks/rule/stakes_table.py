@@ -44,13 +44,13 @@ class Amount(QWidget):
         self.field = Field(help)
         self.field.setAlignment(Qt.AlignmentFlag.AlignRight)
         self.field.entered.connect(self.typed)
-        self.slider = explained(Slider(Qt.Orientation.Horizontal, self), help)
+        self.slider = explained(Slider(Qt.Orientation.Horizontal), help)
         self.slider.setRange(decades[0] * STEPS, decades[1] * STEPS)
-        self.slider.setVisible(sliding)
         self.slider.valueChanged.connect(self._slide)
         self.slider.sliderReleased.connect(self._release)
         self._dragging = False
-        self.setLayout(column(self.field, self.slider, spacing=1))
+        # Even hidden, the sliders of many classes would take long to style.
+        self.setLayout(column(self.field, *[self.slider] * sliding, spacing=1))
 
     def show_amount(self, text: str, automatic: str, ratio: float) -> None:
         self.field.show_text(text)

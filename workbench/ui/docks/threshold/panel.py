@@ -1,5 +1,7 @@
 from __future__ import annotations
 
+from typing import Self
+
 import numpy as np
 from PySide6.QtGui import QColor
 
@@ -63,6 +65,10 @@ class ThresholdPanel(PlotPanel):
         """The limits on show."""
         return self._by_hand or (self.scene.found if self.scene else None)
 
+    def take_choices(self, other: Self) -> None:
+        self._along = other._along
+        self.cut.show_value(other.cut.value)
+
     def watched(self, snapshot: Snapshot) -> tuple[object, ...]:
         return snapshot.problem, snapshot.classifier or snapshot.busy, snapshot.selection
 
@@ -108,7 +114,8 @@ class ThresholdPanel(PlotPanel):
             self._by_hand = None
         self.scene = scene
         self.along.show_value(scene.along)
-        keys = [class_keys(problem)[k] for k in profile.classes] if problem.label or scene.policy else []
+        every = class_keys(problem)
+        keys = [every[k] for k in profile.classes] if problem.label or scene.policy else []
         weights = scene.policy.weights if scene.policy else np.array([len(own) for own in profile.ordered], float)
         self._drawing = Drawing(self.plot, profile, keys, keys if problem.label else row_keys(problem), weights)
         self._drawing.draw_classes()
