@@ -22,6 +22,7 @@ from algorithms.assess.folds import (
 )
 from algorithms.assess.heldout import HeldOut, Kind, Ledger
 from algorithms.assess.leave_one_out import closed_form
+from algorithms.assess.neighbours import neighbours_are_alike
 from algorithms.blocks import BLOCK_VALUES, parallel_map, single_threaded_blas
 from algorithms.errors import InputError, Unlearnable
 from algorithms.fits import Context
@@ -34,8 +35,6 @@ from algorithms.sample import WIDE, Sample
 from algorithms.training import Learner, check_classes
 
 MOST_REFITS = 1000
-NEIGHBOURS_SEEN, LEAST_NEIGHBOURS = 2000, 100  # rows
-ALIKE = 0.4  # the scatter from row to row over that of independent rows
 
 
 class Validation(Options, frozen=True):
@@ -44,7 +43,7 @@ class Validation(Options, frozen=True):
         Meta(
             title="Validation",
             description="Which rows to hold out in turn. auto: whole batches if there is a group column, stretches "
-            "if the rows are a recording, else random rows. time: train on the past and test on what follows. "
+            "if neighbouring rows are alike, else random rows. time: train on the past and test on what follows. "
             "loo: one row at a time.",
         ),
     ] = "auto"
@@ -76,7 +75,7 @@ class Validation(Options, frozen=True):
         """For leave-one-out, which has no folds to share, those of `auto`."""
         if self.scheme == "random":
             return stratified_folds(sample, self.folds, self.seed)
-        if self.scheme == "contiguous":
+        if self.scheme == "contiguous" or (self.scheme != "time" and _repeats_itself(sample)):
             return contiguous_folds(sample, self.folds)
         return time_folds(sample, self.folds) if self.scheme == "time" else make_folds(sample, self.folds, self.seed)
 
@@ -180,12 +179,15 @@ def _among(policy: Policy, classes: Ints) -> Policy:
     return replace(policy, priors=priors / priors.sum(), losses=policy.losses[np.ix_(kept, kept)], fallback=fallback)
 
 
+def _repeats_itself(sample: Sample) -> bool:
+    """Random folds would then judge a rule on near copies of rows that it has learnt."""
+    return not has_several_groups(sample) and neighbours_are_alike(sample)
+
+
 def _scheme_notes(sample: Sample, kind: Kind, group_name: str) -> list[str]:
-    if kind in ("stratified", "loo") and not has_several_groups(sample) and _neighbours_are_alike(sample):
-        return [
-            "Neighbouring rows of a class are much alike, as repeated readings or a drift would make them, so the "
-            "figure may flatter the rule. Name a group column, validate on contiguous stretches, or use a test set."
-        ]
+    if kind in ("stratified", "loo", "contiguous") and not sample.ordered and _repeats_itself(sample):
+        sequel = "whole stretches were held out" if kind == "contiguous" else "this validation may flatter the rule"
+        return [f"Neighbouring rows are much alike, as repeated readings or a drift would make them, so {sequel}."]
     if kind == "time" or not has_several_groups(sample):
         return []
     if not has_spread_groups(sample):
@@ -201,15 +203,3 @@ def _scheme_notes(sample: Sample, kind: Kind, group_name: str) -> list[str]:
             "Nothing shows that the rule would recognise them in another, so those rows count as missed."
         ]
     return []
-
-
-def _neighbours_are_alike(sample: Sample) -> bool:
-    """By von Neumann's ratio within the classes, in half of the features or more. Sorting by one does not do that."""
-    points, y = sample.points(slice(NEIGHBOURS_SEEN)), sample.y[:NEIGHBOURS_SEEN]
-    complete = np.isfinite(points).all(axis=0)
-    if complete.sum() < LEAST_NEIGHBOURS or len(points) < 3:
-        return False
-    members = [points[:, complete & (y == k)] for k in np.unique(y[complete])]
-    steps = np.sum([(np.diff(own) ** 2).sum(axis=1) for own in members], axis=0)
-    scatter = np.sum([own.var(axis=1) * own.shape[1] for own in members], axis=0)
-    return bool((steps < ALIKE * 2 * scatter).mean() >= 0.5)

@@ -175,17 +175,30 @@ def test_bounded_rows_keep_rare_classes_whole():
     assert sample.take(bounded_rows(sample, 3000)).counts.tolist() == [2070, 30, 900]
 
 
-def test_repeated_readings_without_a_group_are_pointed_out():
+@pytest.mark.parametrize("repeats, features", [(2, 4), (6, 2), (3, 60)])
+def test_repeated_readings_of_noise_are_held_out_together(repeats, features):
     rng = np.random.default_rng(0)
-    y = np.repeat(np.arange(40) % 2, 6)
-    X = np.repeat(rng.normal(size=(40, 4)), 6, axis=0) + 0.2 * rng.normal(size=(240, 4))
+    y = np.repeat(np.arange(600 // repeats) % 2, repeats)
+    X = np.repeat(rng.normal(size=(600 // repeats, features)), repeats, axis=0)
+    sample = sample_of(X + 0.01 * rng.normal(size=X.shape), y)
+    context = context_of(sample)
+    usual, random = (
+        hold_out(sample, learner_of("parzen"), context, Validation(scheme=scheme)) for scheme in ("auto", "random")
+    )
+    assert (
+        (usual.decide(context.policy).choices != y).mean() > 0.4 > (random.decide(context.policy).choices != y).mean()
+    )
+    assert "whole stretches were held out" in usual.notes[0]
+    assert "may flatter" in random.notes[0]
 
-    def notes(order, scheme="auto"):
-        sample = sample_of(X[order], y[order])
-        return " ".join(hold_out(sample, learner_of("qda"), context_of(sample), Validation(scheme=scheme)).notes)
 
-    assert "Neighbouring rows" in notes(np.arange(240))
-    assert notes(np.arange(240), "contiguous") == notes(rng.permutation(240)) == notes(X[:, 0].argsort()) == ""
+@pytest.mark.parametrize("rows, features", [(100, 2), (100, 300), (3000, 5)])
+def test_rows_that_are_only_sorted_or_stepped_through_are_dealt_at_random(rows, features):
+    rng = np.random.default_rng(0)
+    sized = np.sort(rng.normal(size=rows))[:, None] + 0.1 * rng.normal(size=(rows, features))
+    settings = np.column_stack([np.arange(rows) // 5**power % 5 for power in range(4)])
+    for X in (sized, settings, rng.normal(size=(rows, features))):
+        assert Validation().divide(sample_of(X, rng.integers(0, 2, rows))).kind == "stratified"
 
 
 def test_folds_judged_together_give_what_they_give_in_turn():
