@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from PySide6.QtCore import QObject, QSettings, Qt
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication
 
 from workbench.state.snapshot import Snapshot
 from workbench.ui import theme
@@ -29,9 +29,9 @@ def chosen_theme() -> theme.Theme:
 
 
 class Appearance(QObject):
-    def __init__(self, hub: Hub, window: QWidget) -> None:
+    def __init__(self, hub: Hub) -> None:
         super().__init__(hub)
-        self._hub, self._window = hub, window
+        self._hub = hub
         QApplication.styleHints().colorSchemeChanged.connect(self._apply)
         theme.apply(chosen_theme())
 
@@ -52,8 +52,5 @@ class Appearance(QObject):
         self._apply()
 
     def _apply(self) -> None:
-        """The window is painted once, when its plots have their new colours too."""
-        self._window.setUpdatesEnabled(False)
         theme.apply(chosen_theme())
         self._hub.changed.emit()
-        self._hub.soon(partial(self._window.setUpdatesEnabled, True))

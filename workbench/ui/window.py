@@ -49,7 +49,7 @@ class Window(QMainWindow):
         self.projects = Projects(self.hub, self, lambda: self.workspace)
         self.recovery = Recovery(self.hub, self, self.projects)
         self.opener = Opener(self.hub, self, self.projects.open)
-        self.data_commands, self.appearance = DataCommands(self.hub, self), Appearance(self.hub, self)
+        self.data_commands, self.appearance = DataCommands(self.hub, self), Appearance(self.hub)
         self.report_commands = ReportCommands(self.hub, self, lambda: [d.panel for d in self.workspace.docks.values()])
         self.help_commands = HelpCommands(self.hub, self)
         self.start_page, self.banner, self.status = StartPage(), Banner(), StatusBar(self.hub)
