@@ -42,7 +42,7 @@ class Edits(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     merged: tuple[tuple[str, str], ...] = ()
     # Classes, named as they are after merging.
     left_out: tuple[str, ...] = ()
-    # Rows, counted from 0.
+    # Rows, counted from 0 and increasing.
     excluded: tuple[int, ...] = ()
 
     def with_role(self, column: str, role: Role) -> Edits:

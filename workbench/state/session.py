@@ -80,8 +80,11 @@ class Session:
     def edit(self, name: str, edits: Edits) -> None:
         """Change roles, classes or rows of the active data set."""
         entry = self.snapshot.entry
-        if entry and edits != entry.edits and self._accepts(lambda: edited(entry.raw, edits)):
-            self.put(name, replace(entry, edits=edits))
+        if entry and edits != entry.edits:
+            # There may be millions of excluded rows, and the last tells whether all exist.
+            brief = msgspec.structs.replace(edits, excluded=edits.excluded[-1:])
+            if self._accepts(lambda: edited(entry.raw, brief)):
+                self.put(name, replace(entry, edits=edits))
 
     def exclude(self, rows: Ints, excluded: bool = True) -> None:
         if entry := self.snapshot.entry:
