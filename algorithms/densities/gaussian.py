@@ -128,6 +128,9 @@ class Normals:
 
 def whitening(covariance: Floats) -> Floats | None:
     """The inverse Cholesky factor, or None if there is none. Cholesky's accuracy does not depend on units."""
+    if len(covariance) <= BRIEF_INVERSE:  # SciPy's has less overhead, but holds the interpreter
+        root, failed = scipy.linalg.lapack.dpotrf(covariance.T)
+        return None if failed else lower_inverse(root.T)
     try:
         return lower_inverse(np.linalg.cholesky(covariance))
     except np.linalg.LinAlgError:

@@ -7,6 +7,7 @@ from scipy import stats
 import algorithms
 from algorithms import Reason
 from algorithms.blocks import points_of
+from algorithms.densities import gaussian
 from algorithms.densities.gaussian import Normals
 from algorithms.models import Linear
 from algorithms.sample import Sample
@@ -91,3 +92,13 @@ def test_some_columns_of_some_rows(layout, rows, columns):
     np.testing.assert_array_equal(
         points_of(layout(X), np.array(rows, int), columns), X[rows][:, columns].T, strict=True
     )
+
+
+def test_a_large_covariance_is_whitened_by_halves_as_a_small_one_is_whole(monkeypatch):
+    rows = np.random.default_rng(0).normal(size=(200, 45)) * np.logspace(-12, 9, 45)
+    covariance = np.cov(rows.T)
+    monkeypatch.setattr(gaussian, "BRIEF_INVERSE", 10)
+    factor = gaussian.whitening(covariance)
+    np.testing.assert_allclose(factor @ covariance @ factor.T, np.eye(45), atol=1e-12)
+    assert not np.triu(factor, 1).any()
+    assert gaussian.whitening(-covariance) is None
