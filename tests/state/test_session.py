@@ -158,3 +158,12 @@ def test_a_typed_prior_makes_room_for_itself():
     assert Settings().with_prior("a", 0.8, classes).with_prior("b", 0.3, classes).stakes.priors == {"b": 0.3}
     full = Settings().with_stakes(priors={"a": 0.2, "b": 0.2, "c": 0.6}).with_prior("a", 0.6, classes)
     assert full.stakes.priors == pytest.approx({"a": 0.6, "b": 0.1, "c": 0.3})
+
+
+def test_a_step_of_an_earlier_fit_is_not_replayed(desk):
+    old = start(desk, "plant", settings=Settings(method="lms")).journal.frames()[0]
+    own = start(desk, settings=Settings(method="perceptron")).journal.frames()[0]
+    desk.session.replay(old)
+    assert desk.session.snapshot.frame is None
+    desk.session.replay(own)
+    assert desk.session.snapshot.frame is own

@@ -124,7 +124,9 @@ class Session:
         self._show(replace(self.snapshot, selection=rows))
 
     def replay(self, frame: Frame | None) -> None:
-        self._show(replace(self.snapshot, frame=frame))
+        """A step of an earlier fit is ignored: a player may still tick before it has been redrawn."""
+        if frame is None or any(own is frame for own in self.snapshot.journal.frames()):
+            self._show(replace(self.snapshot, frame=frame))
 
     def _accepts(self, check: Callable[[], object]) -> bool:
         try:
