@@ -88,6 +88,12 @@ def test_flagged_readings_keep_their_values(written, flag, separator, decimal):
     assert dataset.notes[0].startswith(f"Read {2 * sum(u > 5.6 for u in U)} flagged readings without the flag (first")
 
 
+@pytest.mark.parametrize("classes", [("10 HIGH", "10 LOW", "20 HIGH"), ("3*", "3**", "4*")])
+def test_classes_that_look_flagged_stay_apart(written, classes):
+    text = "".join(f"{u},{v},{classes[i % 3]}\n" for i, (u, v) in enumerate(zip(U, V, strict=True)))
+    assert read(written("U,V,Condition\n" + text)).column("Condition").text() == list(classes) * 10
+
+
 def test_henries_are_no_flags(written):
     column = read(written("L,V\n" + rows("{u} H,{v}") + "470 mH,1.5\n")).column("L")
     assert (column.unit, column.values.tolist()) == ("H", [*U, pytest.approx(0.47)])

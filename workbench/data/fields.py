@@ -82,6 +82,8 @@ class _Sample:
             # In 2.1 F the letter is a flag only if most cells have no unit.
             own = QUANTITY if cell.endswith((" F", " H", " L")) and kind(cell) == NUMBER else kind(cell)
             by_kind[GAP if cell.strip() in missing else own].append(cell)
+        if _are_graded_names(by_kind[NUMBER]):
+            by_kind[WORD], by_kind[NUMBER] = by_kind[WORD] + by_kind[NUMBER], []
         numbers = [unflagged(cell) or cell for cell in map(normalised, by_kind[NUMBER])]
         others, unit = by_kind[WORD] + by_kind[DATE], ""
         if len(by_kind[QUANTITY]) > len(numbers):
@@ -94,6 +96,11 @@ class _Sample:
         return cls(
             cells, numbers, numeric, Marks.of(numbers if numeric else []), unit, frozenset(map(str.strip, by_kind[GAP]))
         )
+
+
+def _are_graded_names(cells: Sequence[str]) -> bool:
+    """Classes such as 10 LOW and 10 HIGH look like flagged readings, but all have the flag, and they repeat."""
+    return all(unflagged(normalised(cell)) for cell in cells) and 2 * len(set(cells)) <= len(cells)
 
 
 def _quantities(cells: Sequence[str], plain: list[str]) -> tuple[list[str], str, list[str]]:
