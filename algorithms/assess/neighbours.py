@@ -9,6 +9,7 @@ from algorithms.sample import Sample
 
 ROWS_SEEN, VALUES_SEEN, LEAST_ROWS = 2000, 100_000, 100
 MOST_FEATURES = 20
+LARGEST = 1e150  # that can be squared; the fit refuses a feature beyond it
 LEAST_VALUES = 25  # of a feature; one with fewer may be a setting that an experiment steps through
 ALIKE = 0.6  # the scatter from row to row over that of independent rows; two readings of each part give 0.5
 
@@ -23,6 +24,7 @@ def neighbours_are_alike(sample: Sample) -> bool:
         return False
     seen = slice(max(min(ROWS_SEEN, VALUES_SEEN // n), 2 * LEAST_ROWS))
     points, y = sample.points(seen), sample.y[seen]
+    points = points[~(abs(points) > LARGEST).any(axis=1)]
     points = points[(np.diff(np.sort(points)) > 0).sum(axis=1) >= LEAST_VALUES]
     complete = np.isfinite(points).all(axis=0)
     if len(points) < 2 or complete.sum() < LEAST_ROWS:

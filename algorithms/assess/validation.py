@@ -185,7 +185,7 @@ def _repeats_itself(sample: Sample) -> bool:
 
 
 def _scheme_notes(sample: Sample, kind: Kind, group_name: str) -> list[str]:
-    if kind in ("stratified", "loo", "contiguous") and not sample.ordered and _repeats_itself(sample):
+    if (kind in ("stratified", "loo") or (kind == "contiguous" and not sample.ordered)) and _repeats_itself(sample):
         sequel = "whole stretches were held out" if kind == "contiguous" else "this validation may flatter the rule"
         return [f"Neighbouring rows are much alike, as repeated readings or a drift would make them, so {sequel}."]
     if kind == "time" or not has_several_groups(sample):

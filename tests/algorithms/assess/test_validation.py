@@ -192,6 +192,25 @@ def test_repeated_readings_of_noise_are_held_out_together(repeats, features):
     assert "may flatter" in random.notes[0]
 
 
+def test_repeated_readings_without_a_group_are_pointed_out():
+    rng = np.random.default_rng(0)
+    y = np.repeat(np.arange(40) % 2, 6)
+    X = np.repeat(rng.normal(size=(40, 4)), 6, axis=0) + 0.2 * rng.normal(size=(240, 4))
+
+    def notes(order, scheme="auto", ordered=False):
+        sample = replace(sample_of(X[order], y[order]), ordered=ordered)
+        return " ".join(hold_out(sample, learner_of("qda"), context_of(sample), Validation(scheme=scheme)).notes)
+
+    assert "Neighbouring rows" in notes(np.arange(240))
+    assert "may flatter" in notes(np.arange(240), "random", ordered=True)
+    assert notes(np.arange(240), ordered=True) == notes(rng.permutation(240)) == notes(X[:, 0].argsort()) == ""
+
+
+def test_values_too_large_to_square_are_still_dealt_into_folds():
+    X = np.random.default_rng(0).random((150, 3)) * [1.5e308, 1, 1]
+    assert Validation().divide(sample_of(X, np.arange(150) % 2)).kind == "stratified"
+
+
 @pytest.mark.parametrize("rows, features", [(100, 2), (100, 300), (3000, 5)])
 def test_rows_that_are_only_sorted_or_stepped_through_are_dealt_at_random(rows, features):
     rng = np.random.default_rng(0)
