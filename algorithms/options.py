@@ -47,6 +47,7 @@ class Option:
     automatic: bool  # may be None
     choices: tuple[str, ...]
     when: Mapping[str, list[object]]
+    examples: tuple[str, ...]
 
 
 @functools.cache
@@ -73,7 +74,7 @@ def _describe(field: types.Field) -> Option:
     choices = tuple(map(str, kind.values)) if isinstance(kind, types.LiteralType) else ()
     return Option(
         field.name, about["title"], about["description"], name, field.default, automatic, choices,
-        about.get("when", {}),
+        about.get("when", {}), tuple(about.get("examples", ())),
     )  # fmt: skip
 
 

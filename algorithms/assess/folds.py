@@ -22,12 +22,12 @@ class Folds:
     of_row: Ints  # in time order, −1 for the first period, which only trains
     count: int
 
-    def splits(self, sample: Sample, usable: Bools | bool = True) -> Iterator[tuple[Sample, Ints]]:
-        """For each fold, the sample to train on and the rows held out. Only `usable` rows are trained on."""
-        return map(self.splitter(sample, usable), range(self.count))
+    def splits(self, sample: Sample) -> Iterator[tuple[Sample, Ints]]:
+        """For each fold, the sample to train on and the rows held out."""
+        return map(self.splitter(sample), range(self.count))
 
     def splitter(self, sample: Sample, usable: Bools | bool = True) -> Callable[[int], tuple[Sample, Ints]]:
-        """`splits` for any one fold, from any thread."""
+        """`splits` for any one fold, from any thread. Only `usable` rows are trained on."""
         parts = self._moments(sample, usable)
 
         def split(fold: int) -> tuple[Sample, Ints]:

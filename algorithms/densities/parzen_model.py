@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -109,13 +110,18 @@ class Parzen:
         u = (z - mean) / unit
         queries = np.ones((len(u), len(mean) + 2))
         queries[:, :-2], queries[:, -1] = u, -0.5 * np.vecdot(u, u)
-        sums, powers_summed = np.zeros(len(z)), _powers_summed
-        if len(self.rows) > MANY_ROWS and len(z) * len(self.rows) > MANY_TERMS:
-            from algorithms.densities.powers import powers_summed
+        sums, powers_summed = np.zeros(len(z)), self._summing(len(z))
         for tile in tiles:
             for block in row_blocks(len(z), 2 * tile.shape[1], least=4):
                 sums[block] += powers_summed(queries[block] @ tile)
         return sums
+
+    def _summing(self, queries: int) -> Callable[[Floats], Floats]:
+        if len(self.rows) <= MANY_ROWS or queries * len(self.rows) <= MANY_TERMS:
+            return _powers_summed
+        from algorithms.densities import powers
+
+        return powers.powers_summed
 
 
 def _powers_summed(exponents: Floats) -> Floats:

@@ -111,9 +111,10 @@ class Template:
 
     def is_summary(self, line: Line, splitter: Splitter) -> bool:
         """Whether a line among the rows is captioned like a limit or a total, and lacks a word that parts have."""
-        word = summary_word(line.text, splitter) if line.pattern[0] == WORD else ""
-        lacks_word = (WORD, EMPTY) in zip(self.kinds, line.pattern, strict=False)
-        return bool(word) and lacks_word and (0, word) not in self.classes
+        if line.pattern[0] != WORD or (WORD, EMPTY) not in zip(self.kinds, line.pattern, strict=False):
+            return False
+        word = summary_word(line.text, splitter)
+        return bool(word) and (0, word) not in self.classes
 
     def is_failed_row(self, line: Line, splitter: Splitter) -> bool:
         """Whether a line without readings is a row all the same: it has a class, or says OVER for each reading."""

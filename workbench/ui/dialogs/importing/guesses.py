@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import get_args, get_type_hints
 
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QIcon, QKeyEvent
@@ -90,8 +89,7 @@ class Guesses(QWidget):
             editor = Choice(option.help)
             editor.chosen.connect(partial(self.edited.emit, option.name))
         else:
-            usual = _usual_values(option.name)
-            editor = Suggesting(option.help, usual) if usual else Field(option.help)
+            editor = Suggesting(option.help, list(option.examples)) if option.examples else Field(option.help)
             editor.entered.connect(lambda typed: self.edited.emit(option.name, _value(option.name, typed)))
         editor.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         editor.setAccessibleName(option.title)
@@ -99,11 +97,6 @@ class Guesses(QWidget):
         title.setToolTip(tip(option.help))
         self.editors[option.name], self._cells[option.name] = editor, boxed(column(title, editor, spacing=2))
         return self._cells[option.name]
-
-
-def _usual_values(name: str) -> list[str]:
-    _, about = get_args(get_type_hints(ReadOptions, include_extras=True)[name])
-    return list(about.examples or ())
 
 
 def _text(name: str, value: object) -> str:
