@@ -254,6 +254,16 @@ class Field(QLineEdit):
             self.setText(text)
             self.setCursorPosition(len(text) if self.hasFocus() else 0)
 
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """Qt would cut a long text off unmarked, so that 1.38 read as 1.3."""
+        super().paintEvent(event)
+        metrics, room = self.fontMetrics(), self.rect().adjusted(6, 3, -6, -3)
+        if not self.hasFocus() and metrics.horizontalAdvance(self.text()) > room.width():
+            with QPainter(self) as painter:
+                painter.fillRect(room, self.palette().base())
+                shown = metrics.elidedText(self.text(), Qt.TextElideMode.ElideRight, room.width() - 2)
+                painter.drawText(room.adjusted(2, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, shown)
+
     def _finish(self) -> None:
         if self.isModified():
             typed = self.text().strip()

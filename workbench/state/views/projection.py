@@ -66,10 +66,10 @@ def on_mixed_axes(problem: Problem, columns: tuple[int, ...], mixing: Mixing, mo
     if mixing == "principal" or len(sample.classes) > 2:
         names = [f"{name}, {percent(share)}" for name, share in zip(names, axes.shares, strict=False)]
     elif mixing == "canonical":
-        names[1] = "Greatest difference in spread"
+        names[1] = "Difference in spread"
     if len(columns) > MOST_MIXED:
         names[0] += f", from {len(varying)} of {len(columns):,} features"
-    cloud = problem_cloud(problem, Feature(names[0]), values[0], Feature(names[1]), values[1])
+    cloud = problem_cloud(problem, Feature(names[0], "σ"), values[0], Feature(names[1], "σ"), values[1])
     moves = axes.weights[:2] * np.sqrt(sample.diagonal_moments.total())
     lengths = np.hypot(moves[0] / cloud.x.span, moves[1] / cloud.y.span)
     strongest = [j for j in np.argsort(-lengths)[:MOST_LOADINGS] if lengths[j] > lengths.max() / 4]
