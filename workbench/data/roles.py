@@ -17,7 +17,16 @@ from workbench.data.classes import VERDICTS, class_key, tidied
 from workbench.data.dataset import Column, Dataset, Role
 from workbench.data.limits import MAX_CLASSES
 from workbench.data.units import is_unit
-from workbench.data.vocabulary import Hint, finality, hint, measures_excess, mentions_limit, mentions_time
+from workbench.data.vocabulary import (
+    Hint,
+    axis,
+    finality,
+    hint,
+    is_wafer,
+    measures_excess,
+    mentions_limit,
+    mentions_time,
+)
 
 NO_LABEL = (
     "No column looks like a label. Give one the role of label, make a label from a column's limits, "
@@ -89,11 +98,13 @@ class _Table:
     named: bool
     # It has stations, sites or lots.
     production: bool
+    wafers: bool
 
     @classmethod
     def of(cls, looks: Sequence[_Look]) -> _Table:
         named = not any(look.column.name == "column 2" for look in looks)
-        return cls(len(looks), named, any(look.hint in (Hint.SETTING, Hint.BATCH) for look in looks))
+        production = any(look.hint in (Hint.SETTING, Hint.BATCH) for look in looks)
+        return cls(len(looks), named, production, any(is_wafer(look.column.name) for look in looks))
 
 
 def with_proposed_roles(dataset: Dataset, monitor: Monitor | None = None) -> Dataset:
@@ -101,6 +112,10 @@ def with_proposed_roles(dataset: Dataset, monitor: Monitor | None = None) -> Dat
     monitor, notes = monitor or Monitor(), list(dataset.notes)
     looks = [_Look(column, place) for place, column in enumerate(dataset.columns)]
     roles = {look.place: look.column.role for look in looks if dataset.roles_saved or look.column.role in _MARKED}
+    table = _Table.of(looks)
+    roles |= {
+        look.place: Role.identifier for look in _coordinates([look for look in looks if look.place not in roles], table)
+    }
     if not {Role.label, Role.target} & set(roles.values()):
         if label := _label([look for look in looks if look.place not in roles], len(looks)):
             roles[label.place] = Role.label
@@ -108,7 +123,6 @@ def with_proposed_roles(dataset: Dataset, monitor: Monitor | None = None) -> Dat
             notes.append(NO_LABEL)
     if Role.group not in roles.values() and (group := _group([look for look in looks if look.place not in roles])):
         roles[group.place] = Role.group
-    table = _Table.of(looks)
     for look in looks:
         monitor.check()
         if look.place not in roles:
@@ -170,6 +184,32 @@ def _group(looks: Sequence[_Look]) -> _Look | None:
     return next(
         (look for look in batches if 2 <= look.distinct < (0.8 if look.whole else 0.1) * len(look.sample)), None
     )
+
+
+def _coordinates(looks: Sequence[_Look], table: _Table) -> list[_Look]:
+    """The two columns that give a die's place: whole numbers without a unit, which step through a grid."""
+    named = [look for look in looks if axis(look.column.name) and look.column.numeric and look.present]
+    pair = list(
+        {axis(look.column.name): look for look in named if look.whole and not is_unit(look.column.unit)}.values()
+    )
+    if len(pair) < 2 or not any(look.column.numeric and look not in pair for look in looks):
+        return []
+    if any(look.hint == Hint.POSITION for look in pair):
+        return pair
+    x, y = (look.column.values[:_SAMPLE_ROWS] for look in pair)
+    places = (x + 1j * y)[np.isfinite(x + y)]
+    if len(places) < 4:
+        return []
+    grid = len(np.unique(places.real)) * len(np.unique(places.imag))
+    taken = len(np.unique(places))
+    if not table.production and grid > 2 * taken:
+        return []
+    # Readings come back to the same values by chance, and crowd in the middle. Each wafer has each place once.
+    counts = np.unique(places, return_counts=True)[1]
+    evenly = grid <= 2 * taken and counts.var() < 0.5 * (counts.mean() - 1) + 0.25 * (taken >= _COUNTER_ROWS)
+    steps = np.diff(places)
+    stepping = np.mean(abs(steps[steps != 0]) == 1) > 0.6 if steps.any() else False
+    return pair if evenly or stepping or (table.wafers and grid <= 50 * taken) else []
 
 
 def _role(look: _Look, table: _Table) -> Role:

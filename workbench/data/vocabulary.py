@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from enum import Enum, auto
+from enum import Enum, IntEnum, auto
 
 from workbench.data.units import is_unit
 
@@ -27,11 +27,35 @@ class Hint(Enum):
         return self in (Hint.LABEL, Hint.BATCH, Hint.SERIAL)
 
 
+class Naming(IntEnum):
+    """How surely a column of identifiers names physical parts, the surest last."""
+
+    # A row counter, a clock, a file, or the serial number of the tester.
+    NEVER = auto()
+    # Part number, article: usually the type of product.
+    DOUBTFUL = auto()
+    ID = auto()
+    PART = auto()
+    SERIAL = auto()
+
+
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
 _NUMBERING = _words("id ids no nr num number nummer code name idx index # nº n°")
+_SERIALS = _words(
+    "serial sn serno sernum serialno serialnum serialnumber seriennummer seriennr barcode imei ecid dmc "
+    "datamatrix qrcode serie série seriale matricola seryjny серийный 条码 序列号 シリアル シリアル番号 製造番号"
+)
+_PARTS = _words(
+    "part dut uut eut unit device sample specimen probe teil bauteil prüfling pièce pieza pezzo die chip "
+    "partid dutid uutid unitid deviceid dieid chipid"
+)
+_IDS = _words("id uid uuid guid identifier")
+_COUNTERS = _words("record row rowid pt point obs scan counter seq sequence unnamed index idx step cycle test 序号")
+_PRODUCTS = _words("product item article model order material type sku program recipe error name code")
+_RUNS = _words("run session file filename datei lauf")
 _LAST_WORD = {
     Hint.LABEL: _words(
         "class classes label labels result verdict outcome diagnosis judgement judgment judge decision disposition "
@@ -47,10 +71,11 @@ _LAST_WORD = {
         "batch lot charge los wafer run session subject patient group tray reel panel lote lotto partia партия "
         "批次 ロット batchid lotid lotno chargennummer losnummer auftrag sublot workorder 批号"
     ),
-    Hint.SERIAL: _words(
-        "serial sn serno serialno serialnumber seriennummer uid uuid guid barcode imei record row rowid pt point "
-        "sample specimen part dut unit device item obs scan counter seq sequence unnamed probe teil номер "
-        "uut identifier serie série seriale pièce pieza 序号 编号 条码 序列号 シリアル 番号"
+    Hint.SERIAL: _SERIALS
+    | _PARTS
+    | _words(
+        "uid uuid guid record row rowid pt point item obs scan counter seq sequence unnamed номер identifier "
+        "序号 编号 番号"
     ),
     Hint.SETTING: _words(
         "operator user inspector station tester fixture site socket slot shift line machine channel cavity comment "
@@ -62,7 +87,7 @@ _LAST_WORD = {
 }
 _ONLY_ALONE = _words(
     "y point pt unit charge run line part probe sample counter row scan pf quality head fold split col "
-    "year month day hour minute"
+    "year month day hour minute die chip"
 )
 _TIME = _words(
     "time date timestamp datetime stamp epoch utc zeit datum uhrzeit zeitstempel temps heure fecha hora tiempo "
@@ -81,6 +106,9 @@ _LIMIT = _words(
 )
 _EXCESS = re.compile(r"\bout ?(?:of)? ?(?:tol|tolerance|spec|limits?)\b|\boot\b|überschreitung")
 _BOUNDS = _words("low high lo hi lower upper")
+_EQUIPMENT = _words("tester station fixture instrument meter dmm handler socket card loadboard equipment reference")
+_PLACE = "(?:die|chip|wafer|map|coord|coordinate|koordinate|loc|location|pos|position|index|idx|addr|no|坐标|座標)*"
+_COORDINATE = re.compile(f"{_PLACE}(?:(?P<x>x|col|column|spalte)|y|row|zeile){_PLACE}")
 _OVERALL = _words("overall final total global true actual uut dut")
 
 
@@ -104,6 +132,38 @@ def hint(name: str, unit: str = "") -> Hint:
         return ending
     counts = numbered and ((len(words) == 1 and words[0] in _NUMBERING) or _split(name)[-1] not in ("index", "number"))
     return Hint.SERIAL if counts else Hint.NONE
+
+
+def naming(name: str) -> Naming:
+    words, meaning = _split(name), hint(name)
+    known = {*words, "".join(words)}
+    if meaning not in (Hint.SERIAL, Hint.NONE) or mentions_time(name) or known & _RUNS:
+        return Naming.NEVER
+    if known & _SERIALS:
+        return Naming.NEVER if known & _EQUIPMENT else Naming.SERIAL
+    if known & _PARTS:
+        numbered = len(words) > 1 and words[0] == "part" and words[-1] not in ("id", "index", "idx", "#")
+        return Naming.DOUBTFUL if numbered or known & _PRODUCTS else Naming.PART
+    if known & _COUNTERS or set(words) <= _NUMBERING - {"id", "name", "code"}:
+        return Naming.NEVER
+    return (
+        Naming.ID if known & {"id", "uid", "uuid", "guid", "identifier"} and not known & _PRODUCTS else Naming.DOUBTFUL
+    )
+
+
+def is_run(name: str) -> bool:
+    """Whether a batch is one pass through the tester, which the same parts may make again."""
+    return not _RUNS.isdisjoint(_split(name))
+
+
+def is_wafer(name: str) -> bool:
+    return "".join(_split(name)).startswith(("wafer", "晶圆", "ウェハ"))
+
+
+def axis(name: str) -> str:
+    """'x' or 'y' for a name that a die's coordinate may have, such as X, DieX, y_coord or Row. Otherwise empty."""
+    found = _COORDINATE.fullmatch("".join(_split(name)))
+    return "" if not found else "x" if found["x"] else "y"
 
 
 def mentions_time(name: str) -> bool:

@@ -14,6 +14,7 @@ from workbench.cli.columns import merge_offers
 from workbench.cli.parser import Parser
 from workbench.data.dataset import Column, Dataset, Role
 from workbench.data.options import Ambiguous, ReadOptions
+from workbench.data.parts import part_count
 from workbench.data.reading import read_many
 from workbench.state import spelling
 
@@ -45,6 +46,7 @@ def run(given: argparse.Namespace, monitor: Monitor) -> None:
 def _facts(dataset: Dataset) -> dict[str, Any]:
     return {
         "rows": dataset.rows,
+        "parts": part_count(dataset),
         "tables": dataset.tables,
         "columns": [_column_facts(column) for column in dataset.columns],
         "read_as": msgspec.to_builtins(dataset.read_as),
@@ -70,7 +72,8 @@ def _lines(dataset: Dataset) -> list[str]:
     if not dataset.columns:
         return tables
     heading = ["Column", "Unit", "Role", "Missing", "Min", "Mean", "Max"]
-    lines = [f"{dataset.name}: {counted(dataset.rows, 'row')}, {counted(len(dataset.columns), 'column')}", ""]
+    parts = f" of {counted(count, 'part')}" if (count := part_count(dataset)) < dataset.rows else ""
+    lines = [f"{dataset.name}: {counted(dataset.rows, 'row')}{parts}, {counted(len(dataset.columns), 'column')}", ""]
     lines += [*console.table([heading, *map(_cells, dataset.columns)], left=3), ""]
     for label in dataset.having(Role.label):
         lines.append(f"Classes: {listed([f'{name} ({n:,})' for name, n in _class_counts(label).items()], 20)}")
