@@ -26,6 +26,14 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.shared)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_user_folder(tmp_path_factory):
+    """No test touches the user folder of whoever runs it."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("QUADRIC_HOME", str(tmp_path_factory.mktemp("user-folder")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of third-party data. Asking for it gives a test the `shared` marker."""

@@ -45,6 +45,14 @@ def remove_unfinished() -> None:
             scratch.unlink()
 
 
+def is_same_file(path: Path, other: Path | str) -> bool:
+    """Whether both exist and are one file, through whatever links."""
+    try:
+        return path.samefile(other)
+    except (OSError, ValueError):
+        return False
+
+
 def write_bytes(path: Path, content: bytes) -> None:
     with replacing(path) as scratch:
         scratch.write_bytes(content)

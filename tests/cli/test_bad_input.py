@@ -80,9 +80,9 @@ def test_a_bad_file_is_named_with_its_cause(quadric, parts, name):
 
 @pytest.mark.parametrize("options", OPTIONS)
 def test_a_bad_option_is_refused_and_the_old_rule_stays(quadric, parts, options):
-    Path("rule.json").write_text("old")
+    Path("rule.json").write_text(old := '{"format": "quadric-rule"}')
     assert OPTIONS[options] in quadric("fit", "parts.csv", "-o", "rule.json", *shlex.split(options), status=2).err
-    assert Path("rule.json").read_text() == "old"
+    assert Path("rule.json").read_text() == old
 
 
 def test_one_class(quadric, parts, write_table):
@@ -122,7 +122,7 @@ def test_no_input_is_overwritten(quadric, parts, write_table, command):
     Path("link.html").hardlink_to("parts.csv")
     Path("my_rule.py").write_bytes(Path("rule.json").read_bytes())
     before = {path: path.read_bytes() for path in Path().iterdir()}
-    assert "Cannot write" in quadric(*command.split(), status=2).err
+    assert "Cannot write" in quadric(*command.split(), *["--force"] * ("-o other.csv p" not in command), status=2).err
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 

@@ -15,6 +15,7 @@ from workbench.data.edits import Edits
 from workbench.export.rule_file import encode
 from workbench.state import analysis
 from workbench.state.document import Document, Settings
+from workbench.state.project.drafts import Draft
 from workbench.state.project.files import read_project, write_project
 from workbench.state.project.work import Project
 from workbench.state.provenance import stored_rule
@@ -70,7 +71,82 @@ def test_a_project_never_takes_the_place_of_a_data_file(window, tmp_path):
     assert choose(window, tmp_path / "lot 1.5").project == tmp_path / "lot 1.5.quadric"
     window.projects.ask_path()
     choose(window, tmp_path / "lot 1.5")
-    assert "already" in window.banner.message.text()
+    assert shown(window, Question)[0].question.text() == "Replace lot 1.5.quadric?"
+
+
+@pytest.mark.parametrize(("command", "ending"), [("save", ".quadric"), ("save-data", ".csv"), ("report", ".html")])
+def test_an_added_ending_replaces_no_file_unasked(window, tmp_path, command, ending):
+    start_work(window)
+    (taken := tmp_path / f"lot{ending}").write_bytes(b"theirs")
+    for given, kept in (("Cancel", True), ("Replace", False)):
+        window.actions_by_name[command].trigger()
+        choose(window, tmp_path / "lot")
+        answer(window, given)
+        settle(window.hub)
+        assert (taken.read_bytes() == b"theirs") == kept
+
+
+def test_nothing_in_the_window_replaces_an_open_data_file(window, tmp_path):
+    (data := tmp_path / "lot.html").write_text(text := "u,class\n1.1,A\n2.4,A\n3.2,A\n7.5,B\n8.1,B\n9.9,B\n")
+    open_project(window, data)
+    window.hub.save(data, lambda _: atomic.write_bytes(data, b"a picture"))
+    settle(window.hub)
+    assert data.read_text() == text and "open data file" in window.banner.message.text()
+
+
+def saved_twice(window, path):
+    """This copy has unsaved work on a project that another copy has saved since. Returns that copy's file."""
+    start_work(window)
+    window.projects.save_as(path)
+    settle(window.hub)
+    write_project(Project(Document()), path, Monitor())
+    set_cost(window, 3)
+    return path.read_bytes()
+
+
+@pytest.mark.parametrize("closing", [False, True])
+@pytest.mark.parametrize("given", ["Replace", "Save as…", "Cancel"])
+def test_the_save_of_another_copy_is_not_replaced_unasked(window, path, given, closing):
+    theirs = saved_twice(window, path)
+    if closing:
+        window.close()
+        answer(window, "Save")
+    else:
+        window.projects.save()
+    assert settle(window.hub).unsaved and path.read_bytes() == theirs and window.isVisible()
+    answer(window, given)
+    if given == "Save as…":
+        choose(window, path.with_name("mine.quadric"))
+    snapshot = settle(window.hub)
+    assert (path.read_bytes() == theirs) == (given != "Replace")
+    assert (snapshot.unsaved, window.isVisible()) == (given == "Cancel", given == "Cancel" or not closing)
+    if given != "Cancel":
+        assert facts(read_project(snapshot.project, Monitor()).document) == facts(snapshot.document)
+
+
+def test_own_saves_a_touched_file_and_a_deleted_one_raise_no_question(window, path):
+    write_project(varied_project(), path, Monitor())
+    open_project(window, path)
+    for change in (path.touch, path.unlink):
+        change()
+        for cost in (3, 4):  # the second is queued behind the first
+            set_cost(window, cost)
+            window.projects.save()
+        assert not settle(window.hub).unsaved and not shown(window, Question)
+
+
+@pytest.mark.parametrize("changed", [False, True])
+def test_recovered_work_knows_whether_its_file_has_changed(window, path, tmp_path, changed):
+    start_work(window)
+    window.projects.save_as(path)
+    settle(window.hub)
+    (tmp_path / "draft").mkdir()
+    Draft(tmp_path / "draft").write(window.projects.draft(), path, Monitor())
+    if changed:
+        write_project(Project(Document()), path, Monitor())
+    window.projects.show(Draft(tmp_path / "draft").read(Monitor()), path, saved=False)
+    window.projects.save()
+    assert settle(window.hub).unsaved == bool(shown(window, Question)) == changed
 
 
 def test_closing_asks_and_cancel_stays(window):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -22,7 +21,6 @@ from workbench.state import spelling
 from workbench.state.project import PROJECT_SUFFIX
 from workbench.state.spelling import flag
 
-STANDARD_OUTPUT = Path("-")
 NO_LABEL_ADVICE = (
     "No column looks like a label. Name one with --label, or a number to predict with --target; "
     "make one with --limits; or give one file for each class."
@@ -101,17 +99,6 @@ def check_data(paths: Iterable[Path]) -> None:
             raise InputError(f"{path.name} is a rule, not data. `quadric apply` and `quadric evaluate` take it first.")
         if path.suffix.lower() == PROJECT_SUFFIX:
             raise InputError(f"{path.name} is a project, not data. Open it in the window, and save its data set.")
-
-
-def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
-    """Before the work, so that a slip costs neither time nor a file."""
-    if path == STANDARD_OUTPUT:
-        return
-    for source in inputs:
-        if os.path.exists(path) and os.path.exists(source) and path.samefile(source):  # noqa: PTH110
-            raise InputError(f"Cannot write {path}: it is an input of this command. Give -o another name.")
-    if not path.absolute().parent.is_dir():
-        raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
 
 
 def _settling(doubt: str, read_as: ReadOptions, prefix: str) -> str:

@@ -22,6 +22,7 @@ from workbench.data.matching import unit_change
 from workbench.data.roles import with_proposed_roles
 from workbench.data.texts import Texts, joined
 from workbench.data.vocabulary import Hint, hint
+from workbench.privacy import folder_name, full_path
 
 Combine = Literal["auto", "stack", "classes"]
 
@@ -86,14 +87,14 @@ def _validated(dataset: Dataset, file_name: str, files: NDArray[np.int32]) -> Da
 def _file_names(paths: Sequence[Path]) -> list[str]:
     names = [path.name for path in paths]
     return unique_names(
-        names if len(set(names)) == len(names) else [f"{path.parent.name}/{path.name}" for path in paths]
+        names if len(set(names)) == len(names) else [f"{folder_name(full_path(path))}/{path.name}" for path in paths]
     )
 
 
 def _class_names(paths: Sequence[Path]) -> list[str]:
     """PASS_1 and PASS_2 are one class. Files sorted into folders take the folders' names."""
     stems = [Path(path.name.removesuffix(".gz")).stem for path in paths]
-    folders = [path.absolute().parent.name for path in paths]
+    folders = [folder_name(full_path(path)) for path in paths]
     unnumbered = [re.sub(r"^[\d\s_.-]+(?=\D)|[\s_.(-]*\d[\d\s_.()-]*$", "", stem) for stem in stems]
     if len(set(unnumbered)) > 1 and all(unnumbered):
         return _without_common_words(unnumbered)

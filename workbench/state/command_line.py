@@ -13,6 +13,7 @@ from algorithms.stakes import Stakes
 from workbench.data.dataset import Dataset, Role
 from workbench.data.edits import Edits, LimitLabel, edited
 from workbench.data.generated import Recipe
+from workbench.privacy import full_path, short_paths
 from workbench.state import analysis
 from workbench.state.document import Entry, Settings
 from workbench.state.origin import Origin
@@ -26,17 +27,23 @@ TEST = "test-"  # begins the options for the test set
 LONGEST_LINE = 8_000 if sys.platform == "win32" else 130_000
 
 
-def fit_command(entry: Entry, test_entry: Entry | None = None) -> str:
-    """One line, after a `quadric generate` line for each generated data set. It reads the rows, so ask on a worker."""
+def fit_command(entry: Entry, test_entry: Entry | None = None, *, for_others: bool = False) -> str:
+    """One line, after a `quadric generate` line for each generated data set. It reads the rows, so ask on a worker.
+
+    It gives the files' full paths or, `for_others`, their paths from the folder that holds them.
+    """
     if entry.applied:
         raise InputError(f"{entry.applied.name} is a finished rule, so no fit gives it. Use `quadric apply` with it.")
     problem = problem_of(edited(entry.raw, entry.edits))
     problem.check_learnable()
-    lines, paths = _sources(entry, "")
+    files = [*entry.origin.paths, *(test_entry.origin.paths if test_entry else ())]
+    spelt = short_paths(files) if for_others else [str(Path(file).absolute()) for file in files]
+    names = {file: f"./{name}" if name.startswith("-") else name for file, name in zip(files, spelt, strict=True)}
+    lines, paths = _sources(entry, "", names)
     words = ["quadric", "fit", *paths, *read_arguments(entry.origin), *_edit_arguments(entry, problem.dataset, "")]
     words += _setting_arguments(entry.settings, problem)
     if test_entry:
-        making, test_paths = _sources(test_entry, "-test")
+        making, test_paths = _sources(test_entry, "-test", names)
         lines += making
         words += [word for path in test_paths for word in option("test", path)]
         words += read_arguments(test_entry.origin, TEST)
@@ -67,18 +74,18 @@ def _line(words: Sequence[str]) -> str:
 
 def _stem(entry: Entry) -> str:
     origin = entry.origin
-    stem = origin.recipe.name if origin.recipe else Path(origin.paths[0]).stem
+    stem = origin.recipe.name if origin.recipe else full_path(origin.paths[0]).stem
     return stem.lstrip("-") or "data"
 
 
-def _sources(entry: Entry, suffix: str) -> tuple[list[str], list[str]]:
+def _sources(entry: Entry, suffix: str, names: Mapping[str, str]) -> tuple[list[str], list[str]]:
     """The lines that make the files, and their paths."""
     if recipe := entry.origin.recipe:
         path = f"{recipe.name}{suffix}-generated.h5"  # HDF5 keeps the roles
         return [_line([*_generate_arguments(recipe), "-o", path])], [path]
     if not entry.origin.paths:
         raise InputError(f"{entry.name} is in no file, so a command cannot read it. Save it, and open the saved file.")
-    return [], [str(Path(path).absolute()) for path in entry.origin.paths]
+    return [], [names[path] for path in entry.origin.paths]
 
 
 def _generate_arguments(recipe: Recipe) -> Iterator[str]:

@@ -8,7 +8,6 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QInputDialog, QWidget
 
-from algorithms.errors import InputError
 from algorithms.monitor import Monitor
 from workbench import atomic
 from workbench.data.edits import edited
@@ -85,7 +84,6 @@ class DataCommands:
 
         def work(monitor: Monitor) -> None:
             assert entry is not None
-            self._check_not_a_source(path)
             dataset = edited(entry.raw, entry.edits)
             if dataset.excluded is not None:
                 columns = tuple(column.take(~dataset.excluded) for column in dataset.columns)
@@ -100,19 +98,11 @@ class DataCommands:
 
         def work(monitor: Monitor) -> None:
             assert outcome is not None
-            self._check_not_a_source(path)
             with atomic.replacing(path) as scratch, scratch.open("wb") as stream:
                 write_decisions(outcome.rule.narrowed(), [outcome.problem.dataset], stream, monitor)
 
         if outcome := self._session.snapshot.final:
             self._hub.save(path, work)
-
-    def _check_not_a_source(self, path: Path) -> None:
-        sources = [Path(name) for entry in self._session.snapshot.document.entries for name in entry.origin.paths]
-        if path.resolve() in [source.resolve() for source in sources]:
-            raise InputError(
-                f"{path.name} is an open data file, and what else it holds would be lost. Use another name."
-            )
 
     def _ask_name(self) -> None:
         if entry := self._session.snapshot.entry:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QFileDialog, QWidget
+
+from workbench.ui.dialogs.question import Answer, Question, Role
 
 KINDS = {
     ".csv": "CSV table",
@@ -38,16 +41,42 @@ def ask_folder(parent: QWidget, title: str, then: Callable[[Path], object]) -> N
     dialog.open()
 
 
-def ask_save_path(parent: QWidget, name: str, then: Callable[[Path], object], others: Sequence[str] = ()) -> None:
-    """`name` is the proposal. Its ending, and the `others`, are the kinds on offer."""
+def ask_save_path(
+    parent: QWidget, name: str, then: Callable[[Path], object], others: Sequence[str] = (), *, only_ending: bool = False
+) -> None:
+    """Ask where to save. `name` is the proposal; its ending, and the `others`, are the kinds on offer.
+
+    A name with no ending gets the chosen kind's. With `only_ending`, so does a name with any other ending.
+    """
     suffixes = {f"{KINDS[suffix]} (*{suffix})": suffix for suffix in (Path(name).suffix, *others)}
-    dialog = _dialog(parent, "Save as", lambda paths: then(paths[0]))
+
+    # Not Qt's default suffix: it is added after some systems' dialogs have looked for a file in the way.
+    def complete(paths: list[Path]) -> None:
+        path, suffix = paths[0], suffixes.get(dialog.selectedNameFilter(), Path(name).suffix)
+        if path.suffix.lower() == suffix or (path.suffix and not only_ending):
+            then(path)
+        elif os.path.lexists(path := path.with_name(path.name + suffix)):
+            _ask_to_replace(parent, path, then)
+        else:
+            then(path)
+
+    dialog = _dialog(parent, "Save as", complete)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setNameFilters(list(suffixes))
-    dialog.setDefaultSuffix(Path(name).suffix)
-    dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(suffixes[chosen]))
     dialog.selectFile(name)
     dialog.open()
+
+
+def _ask_to_replace(parent: QWidget, path: Path, then: Callable[[Path], object]) -> None:
+    answers = (
+        Answer("Cancel", "Save nothing (Esc).", Role.RejectRole),
+        Answer("Replace", "Lose the file that is there.", Role.DestructiveRole, lambda: then(path)),
+    )
+    question = Question(
+        parent.window(), f"Replace {path.name}?", "That folder already has a file of this name.", answers
+    )
+    question.buttons["Cancel"].setFocus()
+    question.open()
 
 
 def _dialog(parent: QWidget, title: str, then: Callable[[list[Path]], object]) -> QFileDialog:

@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from algorithms.errors import InputError
 from algorithms.monitor import Monitor
+from workbench import atomic
 from workbench.state.session import Session
 from workbench.ui.actions import Actions
 from workbench.ui.pacer import Pacer
@@ -54,6 +55,12 @@ class Hub(QObject):
         failed: Callable[[InputError], None] | None = None,
     ) -> None:
         """Write a file in the background, and say how it went. The window does not close until then."""
+        sources = [source for entry in self.session.snapshot.document.entries for source in entry.origin.paths]
+
+        def work(monitor: Monitor) -> T:
+            if any(atomic.is_same_file(path, source) for source in sources):
+                raise InputError(f"{path.name} is an open data file, so it is not replaced. Use another name.")
+            return write(monitor)
 
         def succeed(result: T) -> None:
             done(result) if done else self.told.emit(f"Saved {path}")
@@ -65,7 +72,7 @@ class Hub(QObject):
 
         self._written.add(path)
         stopped, stage = partial(self.write_ended.emit, False), f"Saving {path.name}"
-        self.session.jobs.start(path, write, succeed, failed=fail, stopped=stopped, stage=stage, queue=True)
+        self.session.jobs.start(path, work, succeed, failed=fail, stopped=stopped, stage=stage, queue=True)
 
     def soon(self, step: Callable[[], None]) -> None:
         """Run it on the GUI thread when its turn comes, once however often it is asked for until then."""

@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from algorithms.errors import InputError
 from algorithms.monitor import Monitor
 from workbench.state.document import Document
 from workbench.state.project import PROJECT_SUFFIX
+from workbench.state.project.container import ChangedOnDisk
 from workbench.state.project.files import read_project, write_project
 from workbench.state.project.saved_rules import SavedRules
 from workbench.state.project.work import Project
@@ -37,6 +39,8 @@ class Projects:
         self._saved_rules = SavedRules(hub.session)
         self._after_writing: Step | None = None
         self._closing: Document | None = None
+        # Of each file as this copy last read or wrote it. A save's worker updates it, for the save that is queued next.
+        self._seals: dict[Path, str] = {}
         hub.changed.connect(self._saved_rules.follow)
         hub.write_ended.connect(self._go_on)
 
@@ -79,24 +83,38 @@ class Projects:
 
     def ask_path(self, then: Step | None = None) -> None:
         name = file_stem(_title(self._session.snapshot)) + PROJECT_SUFFIX
-        ask_save_path(self._window, name, lambda path: self._save_chosen(path, then))
+        # With another ending the file would not open as a project, and might replace a data file.
+        ask_save_path(self._window, name, lambda path: self.save_as(path, then), only_ending=True)
 
     def save_as(self, path: Path, then: Step | None = None) -> None:
         """`then` follows only if the file was written."""
         self._end_typing()
         document, rules, layout = self._session.snapshot.document, self._saved_rules.to_save(), self._layout()
+        own, seals = self._session.snapshot.project, self._seals
+
+        def write(monitor: Monitor) -> None:
+            expected = seals.get(own, "") if own and own.resolve() == path.resolve() else None
+            seals[path.absolute()] = write_project(Project(document, rules(), layout), path, monitor, expected)
 
         def saved(_: object) -> None:
             self._session.mark_saved(document, path.absolute())
             remember_file(path)
             self._hub.told.emit(f"Saved {path}")
 
+        def failed(error: InputError) -> None:
+            if isinstance(error, ChangedOnDisk):
+                self._ask_about_change(path, error, self._after_writing)
+            else:
+                self._session.refuse(str(error))
+
         self._after_writing = then or self._after_writing
-        self._hub.save(path, lambda monitor: write_project(Project(document, rules(), layout), path, monitor), saved)
+        self._hub.save(path, write, saved, failed)
 
     def draft(self) -> Project:
         """The work as it stands, without the rules that fitting will give again."""
-        return Project(self._session.snapshot.document, self._saved_rules.unproven(), self._layout())
+        snapshot = self._session.snapshot
+        seal = self._seals.get(snapshot.project, "") if snapshot.project else ""
+        return Project(snapshot.document, self._saved_rules.unproven(), self._layout(), seal=seal)
 
     def leave(self, then: Step, given_up: Document | None = None) -> None:
         """Take this step once every file is written and the work is saved or, as `given_up` is, given up."""
@@ -131,6 +149,7 @@ class Projects:
     def show(self, project: Project, path: Path | None, *, saved: bool = True) -> None:
         self._session.jobs.cancel()  # a file that is still being read belongs to the old work
         self._saved_rules.expect(project)
+        self._seals = {path: project.seal} if path else {}
         self._session.load(project.document, path, saved=saved)
         if project.document.entries and project.layout:
             self._workspace().restore_layout(project.layout)
@@ -143,17 +162,30 @@ class Projects:
         at_risk = snapshot.unsaved and not (given_up and given_up.same_work(snapshot.document))
         return not (at_risk or self._hub.writing)
 
-    def _save_chosen(self, path: Path, then: Step | None) -> None:
-        """With another ending the file would not open as a project, and might replace a data file."""
-        if path.suffix.lower() != PROJECT_SUFFIX:
-            path = path.with_name(path.name + PROJECT_SUFFIX)
-            if path.exists():
-                self._session.refuse(f"Nothing was saved: there is already a {path.name}. To replace it, choose it.")
-                return
-        self.save_as(path, then)
+    @property
+    def _asking(self) -> bool:
+        return any(question.isVisible() for question in self._window.findChildren(Question))
+
+    def _ask_about_change(self, path: Path, change: ChangedOnDisk, then: Step | None) -> None:
+        def replace() -> None:
+            self._seals[self._session.snapshot.project or path] = change.seal
+            self.save_as(path, then)
+
+        answers = (
+            Answer(
+                "Save as…", "Keep both, with yours under another name.", Role.AcceptRole, lambda: self.ask_path(then)
+            ),
+            Answer("Replace", "Lose what was saved there meanwhile.", Role.DestructiveRole, replace),
+            Answer("Cancel", "Save nothing, and go back to your work (Esc).", Role.RejectRole),
+        )
+        detail = "Another copy of Quadric, or another person, has saved it. Replacing it loses their changes."
+        if self._asking:
+            self._session.refuse(f"Nothing was saved. {change}")
+        else:
+            Question(self._window, str(change), detail, answers).open()
 
     def _ask(self, then: Step) -> None:
-        if any(question.isVisible() for question in self._window.findChildren(Question)):
+        if self._asking:
             return
         snapshot = self._session.snapshot
         answers = (

@@ -23,6 +23,7 @@ from workbench.data.edits import Edits, LimitLabel, edited
 from workbench.data.generated import Recipe
 from workbench.data.options import ReadOptions
 from workbench.export.rule_file import encode
+from workbench.privacy import full_path
 from workbench.state.document import Document, Entry, Settings
 from workbench.state.origin import Origin
 from workbench.state.problem import problem_for
@@ -91,11 +92,17 @@ def test_any_cells_and_names_come_back(rows, name, tmp_path):
         text_column(name + "2", words, Role.label),
         number_column(name + "3", np.array(serials, np.int64), role=Role.identifier),
     )
-    sources = (Source(Path(f"/data/{name}.csv"), name, "ab" * 32, name),)
+    sources = (Source(Path("/data/parts.csv").absolute(), name, "ab" * 32, name),)
     dataset = Dataset(name, columns, sources, (name,), (name,), (name,), True, True, True, ReadOptions(missing=(name,)))
     settings = Settings(options={"threshold": {"feature": name}}, stakes=Stakes(costs={name: 1e-300}, undecided=name))
     edits = Edits(limit_label=LimitLabel(name, -np.inf, 0.1), left_out=(name,))
-    entry = Entry(name, replace(dataset, excluded=np.arange(len(rows)) == 1), Origin(paths=(name,)), edits, settings)
+    entry = Entry(
+        name,
+        replace(dataset, excluded=np.arange(len(rows)) == 1),
+        Origin(paths=(str(full_path(f"{name}.csv")),)),
+        edits,
+        settings,
+    )
     again = reopened(alone(entry), tmp_path).document.active
     assert again.settings == settings
     bare = [replace(one, settings=Settings(), key=1) for one in (again, entry)]

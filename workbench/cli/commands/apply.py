@@ -10,7 +10,7 @@ from typing import IO
 
 from algorithms.monitor import Monitor
 from workbench.atomic import replacing
-from workbench.cli import console, files
+from workbench.cli import console, files, outputs
 from workbench.cli.columns import column_names
 from workbench.cli.parser import Parser
 from workbench.data.dataset import Dataset, Role
@@ -26,12 +26,13 @@ def declare(parser: Parser) -> None:
     add("rule", type=Path, metavar="RULE.json", help="a rule that `quadric fit` or the window saved")
     add("file", type=Path, metavar="FILE", help="the rows to decide; columns are found by name, and units converted")
     add("-o", "--output", type=Path, default="-", metavar="OUT.csv", help="by default, standard output")
+    outputs.declare_force(parser)
     add("--keep", type=spelling.names, action="extend", metavar="A,B", help="columns to copy, besides the identifiers")
     files.declare_reading(parser, several=False)
 
 
 def run(given: argparse.Namespace, monitor: Monitor) -> None:
-    files.check_output(given.output, [given.rule, given.file])
+    outputs.check_output(given, given.output, [given.rule, given.file], outputs.is_decisions)
     rule, reading_notes = read_rule(given.rule).rule, list[str]()
     files.check_data([given.file])
 
@@ -41,7 +42,7 @@ def run(given: argparse.Namespace, monitor: Monitor) -> None:
             yield _keeping(files.checked(chunk, given), given.keep or [])
 
     # Progress would be drawn in among the rows.
-    if given.output == files.STANDARD_OUTPUT and sys.stdout.isatty():
+    if given.output == outputs.STANDARD_OUTPUT and sys.stdout.isatty():
         monitor = monitor.quiet()
     with files.offering_tables(), _opened(given.output) as stream:
         notes, counts = write_decisions(rule, chunks(), stream, monitor)
@@ -57,7 +58,7 @@ def _keeping(chunk: Dataset, names: list[str]) -> Dataset:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[IO[bytes]]:
-    if path == files.STANDARD_OUTPUT:
+    if path == outputs.STANDARD_OUTPUT:
         yield sys.stdout.buffer
         sys.stdout.flush()
     else:

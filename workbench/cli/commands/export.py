@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from algorithms.monitor import Monitor
-from workbench.cli import console, files
+from workbench.cli import console, outputs
 from workbench.cli.parser import Parser
 from workbench.export.code import LANGUAGES, generate, write_code
 from workbench.export.rule_file import read_rule
@@ -16,11 +16,12 @@ def declare(parser: Parser) -> None:
     add("--to", choices=LANGUAGES, type=str.lower, required=True, help="C99 that needs only libm, or plain Python")
     add("-o", "--output", type=Path, required=True, metavar="FOLDER", help="it is made if need be")
     add("--name", help="for the files and the functions; by default, the rule file's")
+    outputs.declare_force(parser)
 
 
 def run(given: argparse.Namespace, monitor: Monitor) -> None:
     rule, name = read_rule(given.rule), given.name or given.rule.stem
-    if given.output.is_dir() and given.rule.suffix != ".json":
+    if given.output.is_dir():
         for file_name in generate(rule, given.to, name):
-            files.check_output(given.output / file_name, [given.rule])
+            outputs.check_output(given, given.output / file_name, [given.rule], outputs.is_code)
     console.show(*map(str, write_code(rule, given.to, given.output, name)))

@@ -1,15 +1,18 @@
 from __future__ import annotations
 
 import argparse
+import filecmp
 import sys
+import tempfile
 from pathlib import Path
 
 from algorithms.monitor import Monitor
 from algorithms.phrases import counted
 from algorithms.synthetic import GENERATORS, generator_named
-from workbench.cli import console, files
+from workbench.cli import console, outputs
 from workbench.cli.parser import Parser
 from workbench.cli.settings import declare_set, option_values, options_help
+from workbench.data.dataset import Dataset
 from workbench.data.generated import Recipe, generate
 from workbench.data.writing import save, write_csv
 
@@ -21,18 +24,28 @@ def declare(parser: Parser) -> None:
     add("--seed", type=int, default=0, metavar="S", help="the same seed gives the same rows (0)")
     declare_set(parser, "one of the generator's options")
     add("-o", "--output", type=Path, required=True, metavar="FILE", help=".csv or .h5; - for CSV on standard output")
+    outputs.declare_force(parser)
     parser.appendix = _generators_help
 
 
 def run(given: argparse.Namespace, monitor: Monitor) -> None:
-    files.check_output(given.output)
+    path: Path = given.output
     options = option_values(given, generator_named(given.name).options)
     dataset = generate(Recipe(given.name, given.rows, given.seed, options), monitor)
-    if given.output == files.STANDARD_OUTPUT:
+    if path == outputs.STANDARD_OUTPUT:
         write_csv(sys.stdout.buffer, dataset.columns, True, monitor.quiet())
-    else:
-        save(dataset, given.output, monitor)
-        console.say(f"Wrote {counted(dataset.rows, 'row')} to {given.output}.")
+        return
+    outputs.check_output(given, path, (), lambda _: outputs.is_generated(path) or _holds(path, dataset, monitor))
+    save(dataset, path, monitor)
+    outputs.remember_generated(path, given.name)
+    console.say(f"Wrote {counted(dataset.rows, 'row')} to {path}.")
+
+
+def _holds(path: Path, dataset: Dataset, monitor: Monitor) -> bool:
+    """Whether saving would change no byte, as when the same command made the file on another computer."""
+    with tempfile.TemporaryDirectory() as folder:
+        save(dataset, Path(folder, path.name), monitor)
+        return filecmp.cmp(Path(folder, path.name), path, shallow=False)
 
 
 def _generators_help() -> str:

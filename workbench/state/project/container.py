@@ -41,6 +41,14 @@ class Damaged(Exception):
     """The file contradicts itself."""
 
 
+class ChangedOnDisk(InputError):
+    """Someone else has saved the file. `seal` is the one that it has now."""
+
+    def __init__(self, path: Path, seal: str) -> None:
+        super().__init__(f"{path.name} has changed on disk since you opened or saved it.")
+        self.seal = seal
+
+
 class Writer:
     def __init__(self, file: Any, monitor: Monitor) -> None:
         self._file, self.monitor = file, monitor
@@ -98,8 +106,21 @@ def from_utf8(content: bytes) -> str:
     return content.decode(errors="surrogatepass")
 
 
-def write(path: Path, fill: Callable[[Writer], Record], monitor: Monitor) -> None:
-    """`fill` writes the arrays and returns their record. On Cancel or a failure, the old file stays whole."""
+def seal_of(path: Path) -> str | None:
+    """The file's first bytes, which change with its contents. None if there is no file to read."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as stream:
+                return stream.read(SEAL.size).hex()
+    return None
+
+
+def write(path: Path, fill: Callable[[Writer], Record], monitor: Monitor, expected: str | None = None) -> str:
+    """Write the file and return its seal. `fill` writes the arrays and returns their record.
+
+    With `expected`, a file that has another seal is not replaced. On Cancel or a failure, the old file stays whole.
+    """
+    _check_unchanged(path, expected)
     with atomic.replacing(path) as scratch:
         with _created(scratch) as file:
             file.attrs.update(format="quadric-project", version=VERSION)
@@ -107,12 +128,14 @@ def write(path: Path, fill: Callable[[Writer], Record], monitor: Monitor) -> Non
             # The standard encoder, since msgspec's turns an infinity into null and refuses such names.
             record = writer.content("contents", json.dumps(msgspec.to_builtins(fill(writer))).encode())
         with scratch.open("rb+") as stream:
-            checksum = _checksum(stream, monitor)
+            seal = SEAL.pack(MARK, VERSION, record.offset, record.length, _checksum(stream, monitor))
             stream.seek(0)
-            stream.write(SEAL.pack(MARK, VERSION, record.offset, record.length, checksum))
+            stream.write(seal)
             stream.flush()
             os.fsync(stream.fileno())
         monitor.check()  # the disk may have taken long
+        _check_unchanged(path, expected)
+    return seal.hex()
 
 
 @contextmanager
@@ -130,6 +153,11 @@ def reading(path: Path, kind: type[R], monitor: Monitor) -> Iterator[tuple[R, Re
         raise InputError(f"Cannot open {path}: {error.strerror or error}.") from error
     except (Damaged, msgspec.ValidationError, json.JSONDecodeError, UnicodeError, RecursionError) as error:
         raise InputError(f"Cannot open {path.name}. It is damaged: {error}. Try another copy of it.") from error
+
+
+def _check_unchanged(path: Path, expected: str | None) -> None:
+    if expected is not None and (seal := seal_of(path)) and seal != expected:
+        raise ChangedOnDisk(path, seal)
 
 
 @contextmanager

@@ -6,7 +6,7 @@ import secrets
 import shutil
 import threading
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -45,7 +45,9 @@ class Draft:
         with self._busy:
             names = tuple(self._keep_table(dataset, monitor) for dataset in project.datasets)
             home = str(path) if path else None
-            container.write(self._work, lambda writer: records.Draft(names, put_work(writer, project), home), monitor)
+            container.write(
+                self._work, lambda writer: records.Draft(names, put_work(writer, project), home, project.seal), monitor
+            )
             self._tables = WeakKeyDictionary(dict(zip(project.datasets, names, strict=True)))
             with suppress(OSError):
                 for file in set(self.folder.iterdir()) - {self._work, *(self.folder / name for name in names)}:
@@ -63,7 +65,8 @@ class Draft:
 
     def read(self, monitor: Monitor) -> Project:
         with self._busy, container.reading(self._work, records.Draft, monitor) as (record, reader):
-            return get_work(reader, record.work, [self._read_table(name, monitor) for name in record.tables])
+            datasets = [self._read_table(name, monitor) for name in record.tables]
+            return replace(get_work(reader, record.work, datasets), seal=record.seal)
 
     def delete(self) -> None:
         """Cancel any write first."""

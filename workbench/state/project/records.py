@@ -155,9 +155,17 @@ class Work(Record, frozen=True):
     layout: Array
 
 
+class Link(Record, frozen=True):
+    """Where to look for a source file."""
+
+    path: str  # from the project's folder, with forward slashes
+    relative: bool = False  # if not, the file lay elsewhere, and `path` is only the end of its path
+
+
 class Project(Record, frozen=True):
     tables: tuple[Table, ...]
     work: Work
+    links: dict[str, Link] = {}  # by the keys that stand for paths in each Source and Origin
 
 
 class Draft(Record, frozen=True):
@@ -166,3 +174,4 @@ class Draft(Record, frozen=True):
     tables: tuple[Annotated[str, msgspec.Meta(pattern=r"^\w+$")], ...]
     work: Work
     project: str | None
+    seal: str = ""  # of the project's file, when it was last opened or saved

@@ -35,6 +35,7 @@ class Project:
     fitted: Mapping[int, StoredRule] = field(default_factory=dict)  # by the entry's key
     layout: bytes = b""
     notes: tuple[str, ...] = ()  # on what could not be taken from the file
+    seal: str = ""  # of its file, when that was last opened or saved
 
     @property
     def datasets(self) -> list[Dataset]:

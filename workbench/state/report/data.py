@@ -86,7 +86,7 @@ def settings(entry: Entry, outcome: Outcome, test: Entry | None) -> list[Part]:
         with suppress(InputError):  # no command gives a finished rule, or one from pasted rows
             parts += [
                 Text("To fit it again", "subheading"),
-                *(Text(line, "code") for line in fit_command(entry, test).split("\n")),
+                *(Text(line, "code") for line in fit_command(entry, test, for_others=True).split("\n")),
             ]
     return parts
 
