@@ -73,7 +73,7 @@ def test_a_guess_at_row_names_is_stated(written):
 
 
 def test_readings_inside_text_are_pointed_out(written):
-    assert f"as in “T={U[0]}”: U." in read(written("SN,U,V\n" + rows("{i},T={u},{v}"))).notes[0]
+    assert f"as in “at {U[0]}”: U." in read(written("SN,U,V\n" + rows("{i},at {u},{v}"))).notes[0]
 
 
 @pytest.mark.parametrize("flag", ["{}*", "*{}", "{} !", "{}(F)", "{} (H)", "{} F", "{} L", "{} FAIL", "{}↑"])
@@ -157,4 +157,4 @@ def test_stray_words_are_counted_alike_in_every_block(written, small_blocks):
 def test_empty_rows_do_not_vanish_unremarked(written):
     np.testing.assert_array_equal(read(written('U\n1.5\n""\n2.5\n3.5\n')).columns[0].values, [1.5, np.nan, 2.5, 3.5])
     notes = read(written("U,V\n1.5,2\n\n,\n2.5,3\n3.5,4\n,\n")).notes
-    assert notes[0] == "Left out 1 line of empty cells among the rows (line 4: “,”)."
+    assert notes[0] == "Skipped 3 lines with no value at all (lines 3, 4 and 7)."

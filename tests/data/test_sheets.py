@@ -39,12 +39,13 @@ def xlsx_cell(place, cell):
     return f'<c r="{place}" t="inlineStr"><is><t>{cell}</t></is></c>' if cell else ""
 
 
-def xlsx(sheets, merged=(), extra=""):
+def xlsx(sheets, merged=(), extra="", hidden=()):
     files, listed, links = {}, "", ""
     merges = "".join(f'<mergeCell ref="{cells}"/>' for cells in merged)
     for number, (name, rows) in enumerate(sheets.items(), 1):
         body = "".join(
-            f'<row r="{line}">{"".join(xlsx_cell(f"{chr(65 + j)}{line}", cell) for j, cell in enumerate(row))}</row>'
+            f'<row r="{line}" hidden="{int(line in hidden)}">'
+            f"{''.join(xlsx_cell(f'{chr(65 + j)}{line}', cell) for j, cell in enumerate(row))}</row>"
             for line, row in enumerate(rows, 1)
         )
         sheet = f"<worksheet><sheetData>{body}{extra}</sheetData><mergeCells>{merges}</mergeCells></worksheet>"
@@ -59,21 +60,37 @@ def xlsx(sheets, merged=(), extra=""):
     return archive(files)
 
 
-def ods(rows):
+def ods(rows, hidden=()):
     def cell(value):
         if isinstance(value, str):
             return f'<table:table-cell office:value-type="string"><text:p>{value}</text:p></table:table-cell>'
         return f'<table:table-cell office:value-type="float" office:value="{value}"/>'
 
-    body = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in rows)
+    marks = (' table:visibility="filter"' * (line in hidden) for line in range(1, len(rows) + 1))
+    body = "".join(f"<table:table-row{next(marks)}>{''.join(map(cell, row))}</table:table-row>" for row in rows)
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"' for name in ("office", "table", "text")
+    )
     return archive(
         {
             "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
             "META-INF/manifest.xml": "<manifest:manifest/>",
-            "content.xml": f'<office:document-content><table:table table:name="Data">{body}</table:table>'
+            "content.xml": f'<office:document-content {spaces}><table:table table:name="Data">{body}</table:table>'
             "</office:document-content>",
         }
     )
+
+
+@pytest.mark.parametrize("book", [lambda rows, hidden: xlsx({"Data": rows}, hidden=hidden), ods], ids=["xlsx", "ods"])
+def test_hidden_rows_are_left_out_until_the_user_chooses(written, book):
+    rows = [["Report"], [""], ["U [V]", "I [A]"], *([n + 0.5, n / 4] for n in range(8))]
+    path = written(book(rows, (1, 4, 7, 11)), "book.dat")
+    dataset = read(path)
+    assert dataset.column("U").values.tolist() == [1.5, 2.5, 4.5, 5.5, 6.5]
+    assert "3 hidden rows (lines 4, 7 and 11)" in dataset.doubts[0]
+    for wanted, count in ((True, 8), (False, 5)):
+        chosen = read(path, ReadOptions(hidden_rows=wanted))
+        assert (chosen.rows, chosen.doubts) == (count, ()) and "3 hidden rows" in chosen.notes[0]
 
 
 def test_a_sheet_with_a_title_merged_cells_and_an_error(written):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import math
 import re
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -47,6 +48,18 @@ def _merger(text: str) -> list[tuple[str, str]]:
     return [(name, spelling.unescaped(sides[1])) for name in spelling.names(sides[0])]
 
 
+def _assignment(form: str, text: str) -> tuple[list[str], str]:
+    """The columns before the equals sign, and what follows it with its backslashes."""
+    sides = spelling.parts(text, "=")
+    if len(sides) != 2 or not spelling.names(sides[0]):
+        raise argparse.ArgumentTypeError(f"'{text}' is not {form} (write \\= for an equals sign in a name)")
+    return spelling.names(sides[0]), sides[1]
+
+
+def _assigning(form: str) -> dict[str, Any]:
+    return {"type": partial(_assignment, form), "action": "append", "metavar": form}
+
+
 def _rows(text: str) -> list[int]:
     rows: list[int] = []
     for part in text.split(","):
@@ -61,7 +74,14 @@ def _rows(text: str) -> list[int]:
 
 
 _NAMES: dict[str, Any] = {"type": spelling.names, "action": "extend", "metavar": "A,B"}
-_OPTIONS: dict[str, tuple[dict[str, Any], str]] = {
+_CORRECTIONS: dict[str, tuple[dict[str, Any], str]] = {
+    "unit": (_assigning("COLUMN=UNIT"), "The unit that a column's numbers are in, or nothing for none."),
+    "missing_in": (
+        _assigning("COLUMN=CODE,..."),
+        "The codes that mean no reading in a column, in place of those found, or nothing for none.",
+    ),
+}
+_OPTIONS: dict[str, tuple[dict[str, Any], str]] = _CORRECTIONS | {
     "label": ({"metavar": "COLUMN"}, "The column that holds each row's class."),
     "target": ({"metavar": "COLUMN"}, "A column of numbers to predict, instead of a class."),
     "features": (_NAMES, "The columns to learn from. Write \\, for a comma in a name."),
@@ -91,6 +111,29 @@ def declare_columns(parser: Parser, prefix: str = "") -> None:
         group.add_argument(flag(name, prefix), help=argparse.SUPPRESS if prefix else text, **shape)
 
 
+def declare_corrections(parser: Parser) -> None:
+    """For the commands that take no other option for columns."""
+    group = parser.add_argument_group("columns")
+    for name, (shape, text) in _CORRECTIONS.items():
+        group.add_argument(flag(name), help=text, **shape)
+
+
+def corrections_of(given: argparse.Namespace, raw: Dataset) -> Edits:
+    """The units and missing codes alone."""
+    edits = Edits()
+    for names, unit in given.unit or ():
+        for name in column_names(names, raw):
+            edits = edits.with_unit(name, spelling.unescaped(unit))
+    for names, codes in given.missing_in or ():
+        for name in column_names(names, raw):
+            edits = edits.with_missing_codes(name, tuple(spelling.names(codes)))
+    return edits
+
+
+def corrected(raw: Dataset, given: argparse.Namespace) -> Dataset:
+    return edited(raw, corrections_of(given, raw))
+
+
 def has_edits(given: argparse.Namespace, prefix: str = "") -> bool:
     return any(option(given, name, prefix) for name in _OPTIONS)
 
@@ -98,6 +141,7 @@ def has_edits(given: argparse.Namespace, prefix: str = "") -> bool:
 def edits_of(given: argparse.Namespace, raw: Dataset, prefix: str = "") -> Edits:
     """`raw` need only be the first rows of the data."""
     own = argparse.Namespace(**{name: option(given, name, prefix) for name in _OPTIONS})
+    corrections = corrections_of(own, raw)
     edits = Edits(limit_label=_limit_label(own))
     edits = msgspec.structs.replace(edits, roles=_roles(own, edited(raw, edits)))
     dataset = edited(raw, edits)
@@ -105,6 +149,8 @@ def edits_of(given: argparse.Namespace, raw: Dataset, prefix: str = "") -> Edits
         raise InputError(f"{raw.name} has no label, so it has no classes to merge or leave out.")
     return msgspec.structs.replace(
         edits,
+        units=corrections.units,
+        missing_codes=corrections.missing_codes,
         logarithms=tuple(dataset.column(name).name for name in own.log or ()),
         merged=tuple(own.merge or ()),
         left_out=tuple(own.leave_out or ()),

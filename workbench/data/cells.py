@@ -6,12 +6,14 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import zip_longest
 from statistics import median
 from typing import TypeVar
 
 from algorithms.errors import InputError
+from workbench.data.hexadecimal import DIGITS, is_hexadecimal
 from workbench.data.numbers import MISSING, is_number, normalised, split_quantity, unflagged
 from workbench.data.options import SEPARATORS
 
@@ -27,6 +29,7 @@ NO_SEPARATOR = "\x1f"
 
 _GOLDEN = 0.6180339887
 _ZEROS = str.maketrans("123456789", "0" * 9)
+_TIMES = re.compile(r"[xX](?<=[1-9].)")
 _DAY = r"0{1,4}([-./])0{1,2}\1(?:0{1,4})\.?|00?[-. ]+[^\W\d]{3,9}[-., ]+00(?:00)?|[^\W\d]{3,9}\.? 00?,? 0000"
 _CLOCK = r"0{1,4}:00(?::00)?(?:[.,:]0+)? ?(?:[AaPp][Mm])? ?(?:Z|[A-Z]{3,4})? ?(?:[+-]00:?(?:00)?)?"
 _DATE = re.compile(rf"(?:[^\W\d]{{2,9}},? )?(?:{_DAY})(?:[T_, ]+{_CLOCK})?|{_CLOCK}|0{{8}}[T_]0{{4,6}}Z?")
@@ -53,9 +56,14 @@ def _kind_of_shape(shape: str) -> str:
     return QUANTITY if split_quantity(shape) else WORD
 
 
+def _shape(text: str) -> str:
+    """With every digit a zero, a column has few different cells, and each is examined once."""
+    # The size 2x4 must not come to look like hexadecimal.
+    return (_TIMES.sub("×", text) if "x" in text or "X" in text else text).translate(_ZEROS)
+
+
 def kind(cell: str) -> str:
-    # With every digit a zero, a column has few different cells, and each is examined once.
-    return _kind_of_shape(cell.translate(_ZEROS))
+    return _kind_of_shape(_shape(cell))
 
 
 def numbers_in(pattern: str) -> int:
@@ -75,6 +83,8 @@ class Splitter:
 
     separator: str
     spans: tuple[tuple[int, int], ...] = ()
+    # The place and length of cells such as 01A0, which are no words.
+    hexadecimal: frozenset[tuple[int, int]] = frozenset()
 
     def split(self, line: str) -> list[str]:
         if self.separator == SPACES:
@@ -96,7 +106,15 @@ class Splitter:
     def pattern(self, line: str) -> str:
         if self.is_comment(line):
             return COMMENT
-        return "".join(map(_kind_of_shape, self.split(line.translate(_ZEROS))))
+        shapes = self.split(_shape(line))
+        if self.hexadecimal:
+            shapes = [
+                "0" if self._is_hexadecimal(place, shape.strip()) else shape for place, shape in enumerate(shapes)
+            ]
+        return "".join(map(_kind_of_shape, shapes))
+
+    def _is_hexadecimal(self, place: int, cell: str) -> bool:
+        return (place, len(cell)) in self.hexadecimal and bool(DIGITS.fullmatch(cell))
 
     def _split_spaces(self, line: str) -> list[str]:
         cells = [unquoted(cell) for cell in _SPACED_CELL.findall(line)] if '"' in line else line.split()
@@ -133,7 +151,18 @@ def find_splitter(lines: Sequence[str], separator: str | None) -> Splitter:
         chosen = max(present, key=lambda mark: _PREFERENCE[mark] * _digits_explained(sample, mark))
         if chosen == "," and _one_column_of_decimal_commas(lines):
             chosen = NO_SEPARATOR
-    return Splitter(chosen, _spans(sample) if chosen == SPACES else ())
+    splitter = Splitter(chosen, _spans(sample) if chosen == SPACES else ())
+    return replace(splitter, hexadecimal=_hexadecimal_cells(sample, splitter))
+
+
+def _hexadecimal_cells(lines: Sequence[str], splitter: Splitter) -> frozenset[tuple[int, int]]:
+    found = set[tuple[int, int]]()
+    rows = [splitter.split(line) for line in lines[1:] if not splitter.is_comment(line)]
+    for place, column in enumerate(zip_longest(*rows, fillvalue="")):
+        cells = list(filter(DIGITS.fullmatch, map(str.strip, column)))
+        if 3 * len(cells) > 2 * len(rows) and is_hexadecimal(cells):
+            found.update((place, len(cell)) for cell in cells if len(cell) > 1)
+    return frozenset(found)
 
 
 def separator_name(separator: str) -> str:
@@ -152,7 +181,7 @@ def _digits_explained(lines: Sequence[str], separator: str) -> float:
     splitter, by_width = Splitter(separator), Counter[int]()
     for line in lines:
         if not splitter.is_comment(line):
-            shapes = splitter.split(line.translate(_ZEROS))
+            shapes = splitter.split(_shape(line))
             digits = sum(shape.count("0") for shape in shapes if _kind_of_shape(shape) in (NUMBER, QUANTITY, DATE))
             by_width[len(shapes)] += digits if len(shapes) > 1 or separator == NO_SEPARATOR else 0
     # Rows of another width count for something: many programs omit empty cells at the end.

@@ -19,6 +19,7 @@ from workbench.data.columns import coded_column, unique_names
 from workbench.data.dataset import Column, Dataset, Role
 from workbench.data.limits import check_size
 from workbench.data.matching import unit_change
+from workbench.data.missing_codes import converted
 from workbench.data.roles import with_proposed_roles
 from workbench.data.texts import Texts, joined
 from workbench.data.vocabulary import Hint, hint
@@ -163,15 +164,17 @@ def _column(
     if values is None:
         assert text is not None
         return replace(text, unit=unit, role=first.role)
-    start = 0
+    start, codes = 0, dict[float, None]()
     for piece, part in zip(pieces, parts, strict=True):
         stretch = values[start : (start := start + part.rows)]
         stretch[:] = np.nan
         if piece and piece.numeric:
-            stretch[:] = unit_change(part, piece, unit, notes)(piece.values)
+            own = converted(piece, unit_change(part, piece, unit, notes), unit)
+            stretch[:] = own.values
+            codes |= dict.fromkeys(own.missing_codes)
         elif piece and piece.summary.distinct:
             notes.append(f"{part.name} has only words in {piece.name}, which were read as missing.")
-    return Column(first.name, values, unit=unit, role=first.role, spelling=text)
+    return Column(first.name, values, unit=unit, role=first.role, spelling=text, missing_codes=tuple(codes))
 
 
 def _texts(piece: Column | None, rows: int) -> Texts:

@@ -57,6 +57,8 @@ class Column:
     logarithm: bool = False
     # The cells as text, where the numbers alone would not give them back: 007, or 19 digits.
     spelling: Column | None = None
+    # The numbers that were read as gaps, such as -200.
+    missing_codes: tuple[float, ...] = ()
     _cache: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -242,8 +244,9 @@ def _summarise_numbers(values: NDArray[np.float64]) -> Summary:
     finite.sort()
     distinct = 1 + int(np.count_nonzero(finite[1:] != finite[:-1]))
     low, high = float(finite[0]), float(finite[-1])
+    if low == high:  # a sum would leave its rounding in both figures
+        return Summary(missing, distinct, low, high, low, 0.0 if len(finite) > 1 else math.nan)
     # A power of two scales exactly, and keeps the squares of huge or tiny values in range.
     scale = math.ldexp(0.5, math.frexp(max(-low, high))[1])
     finite /= scale
-    sd = float(finite.std(ddof=1)) * scale if len(finite) > 1 else math.nan
-    return Summary(missing, distinct, low, high, float(finite.mean()) * scale, sd)
+    return Summary(missing, distinct, low, high, float(finite.mean()) * scale, float(finite.std(ddof=1)) * scale)

@@ -14,6 +14,7 @@ from workbench.data.classes import renamed_classes, tidied
 from workbench.data.columns import coded_column, unique_names
 from workbench.data.dataset import Column, Dataset, Role, number_text, suggestion
 from workbench.data.limits import MAX_CLASSES
+from workbench.data.missing_codes import recoded
 
 _OUTCOMES = (Role.label, Role.target)
 
@@ -34,6 +35,10 @@ class LimitLabel(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Edits(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    # (column, the unit that its numbers are in). Nothing is converted.
+    units: tuple[tuple[str, str], ...] = ()
+    # (column, all the codes that mean no reading in it), in place of those that were found.
+    missing_codes: tuple[tuple[str, tuple[str, ...]], ...] = ()
     # (column, role), applied in order.
     roles: tuple[tuple[str, Role], ...] = ()
     logarithms: tuple[str, ...] = ()
@@ -44,6 +49,21 @@ class Edits(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     left_out: tuple[str, ...] = ()
     # Rows, counted from 0 and increasing.
     excluded: tuple[int, ...] = ()
+
+    @property
+    def corrections(self) -> Edits:
+        """Only what says how the cells are to be read: the units and the missing codes."""
+        return Edits(units=self.units, missing_codes=self.missing_codes)
+
+    def with_unit(self, column: str, unit: str | None) -> Edits:
+        """None goes back to the unit that was read."""
+        others = tuple(pair for pair in self.units if pair[0] != column)
+        return msgspec.structs.replace(self, units=others if unit is None else (*others, (column, unit)))
+
+    def with_missing_codes(self, column: str, codes: tuple[str, ...] | None) -> Edits:
+        """None goes back to the codes that were found."""
+        others = tuple(pair for pair in self.missing_codes if pair[0] != column)
+        return msgspec.structs.replace(self, missing_codes=others if codes is None else (*others, (column, codes)))
 
     def with_role(self, column: str, role: Role) -> Edits:
         """Choosing another label or a target forgets what was done to the old label's classes."""
@@ -68,11 +88,32 @@ class Edits(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 def edited(raw: Dataset, edits: Edits) -> Dataset:
     """`raw` with the edits made. The two share their arrays."""
-    dataset = _with_limit_label(raw, edits.limit_label) if edits.limit_label else raw
+    dataset = _with_missing_codes(_with_units(raw, edits.units), edits.missing_codes)
+    dataset = _with_limit_label(dataset, edits.limit_label) if edits.limit_label else dataset
     dataset = _with_roles(dataset, edits.roles)
     dataset = _with_logarithms(dataset, edits.logarithms)
     dataset = _with_merged(dataset, dict(edits.merged))
     return _with_excluded(dataset, edits)
+
+
+def _with_units(dataset: Dataset, units: tuple[tuple[str, str], ...]) -> Dataset:
+    changed = [replace(dataset.column(name), unit=unit) for name, unit in units]
+    return _with_columns(dataset, {column.name: column for column in changed}) if changed else dataset
+
+
+def _with_missing_codes(dataset: Dataset, codes: tuple[tuple[str, tuple[str, ...]], ...]) -> Dataset:
+    if not codes:
+        return dataset
+    changed, names = {}, dict[tuple[str, ...], list[str]]()
+    for name, own in codes:
+        column = dataset.column(name)
+        changed[column.name] = recoded(column, own)
+        names.setdefault(own, []).append(column.name)
+    notes = [
+        f"As you set, {listed(own) or 'no code'} mean{'s' * (len(own) < 2)} missing in {listed(columns)}."
+        for own, columns in names.items()
+    ]
+    return replace(_with_columns(dataset, changed), notes=(*dataset.notes, *notes))
 
 
 def _with_roles(dataset: Dataset, roles: tuple[tuple[str, Role], ...]) -> Dataset:

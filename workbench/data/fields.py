@@ -12,6 +12,7 @@ from algorithms.phrases import listed
 from workbench.data.cells import DATE, EMPTY, GAP, NUMBER, QUANTITY, WORD, kind
 from workbench.data.classes import VERDICTS, class_key
 from workbench.data.findings import excerpt
+from workbench.data.hexadecimal import is_hexadecimal
 from workbench.data.numbers import (
     FAULT,
     PREFIXED,
@@ -26,11 +27,13 @@ from workbench.data.numbers import (
 )
 from workbench.data.options import ReadOptions
 from workbench.data.units import is_unit
-from workbench.data.vocabulary import hint
+from workbench.data.vocabulary import Hint, hint
 
 _THOUSANDS = {"none": "", "": "", "space": " ", " ": " ", ",": ",", ".": ".", "'": "'"}
 _FRACTION = re.compile(r"(?<![\w.])\d+\.\d+(?![\w.])")
-_LOSES_DIGITS = re.compile(r"0\d+|\d{16,}")
+_LOSES_DIGITS = re.compile(r"0\d+|\d{16,}|0[xX]\w{13,}")
+_CAPTION = re.compile(r"\s*([^\W\d][^=:]{0,30}[=:])")
+_GRADE = re.compile(r"\d+ ?[+-]|\(\d+\)")
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,8 @@ class _Sample:
     marks: Marks
     unit: str
     markers: frozenset[str]
+    caption: str
+    hexadecimal: bool
 
     @property
     def has_hundreds(self) -> bool:
@@ -78,11 +83,14 @@ class _Sample:
     @classmethod
     def of(cls, cells: Sequence[str], missing: Sequence[str]) -> _Sample:
         by_kind: dict[str, list[str]] = {letter: [] for letter in (NUMBER, QUANTITY, DATE, WORD, GAP, EMPTY)}
-        for cell in cells:
+        caption = _shared_caption(cells)
+        for cell in (cell.lstrip().removeprefix(caption) for cell in cells) if caption else cells:
             # In 2.1 F the letter is a flag only if most cells have no unit.
             own = QUANTITY if cell.endswith((" F", " H", " L")) and kind(cell) == NUMBER else kind(cell)
             by_kind[GAP if cell.strip() in missing else own].append(cell)
-        if _are_graded_names(by_kind[NUMBER]):
+        filled = (*by_kind[NUMBER], *by_kind[QUANTITY], *by_kind[DATE], *by_kind[WORD])
+        hexadecimal = is_hexadecimal([cell.strip() for cell in filled if not FAULT.fullmatch(cell.strip())])
+        if _are_graded_names(by_kind[NUMBER]) or _are_grades(by_kind[NUMBER], by_kind[WORD]):
             by_kind[WORD], by_kind[NUMBER] = by_kind[WORD] + by_kind[NUMBER], []
         numbers = [unflagged(cell) or cell for cell in map(normalised, by_kind[NUMBER])]
         others, unit = by_kind[WORD] + by_kind[DATE], ""
@@ -91,11 +99,33 @@ class _Sample:
             others += misfits
         else:
             others += by_kind[QUANTITY]
+        # Beside fractions, a word such as n.c. is a failed reading, even in most rows.
+        if others and any("." in number or "," in number for number in numbers):
+            others = [cell for cell in others if not _is_unread(cell)]
         # Many different numbers beside a word or two are readings and overloads, however often the word comes.
         numeric = bool(numbers) and (len(numbers) >= len(others) or len(set(numbers)) > 4 * len(set(others)))
-        return cls(
-            cells, numbers, numeric, Marks.of(numbers if numeric else []), unit, frozenset(map(str.strip, by_kind[GAP]))
-        )
+        numeric, markers = numeric and not hexadecimal, frozenset(map(str.strip, by_kind[GAP]))
+        return cls(cells, numbers, numeric, Marks.of(numbers if numeric else []), unit, markers, caption, hexadecimal)
+
+
+def _shared_caption(cells: Sequence[str]) -> str:
+    """The T= of a column whose cells are like T=21.5. Empty for any other."""
+    filled = (cell for cell in cells if kind(cell) not in (EMPTY, GAP))
+    if not (match := _CAPTION.match(first := next(filled, ""))):
+        return ""
+    readings = [cell.lstrip() for cell in (first, *filled) if not _is_unread(cell)]
+    shared = all(cell.startswith(match[1]) for cell in readings)
+    return match[1] if shared and any(_FRACTION.search(cell) for cell in readings) else ""
+
+
+def _are_grades(numbers: Sequence[str], words: Sequence[str]) -> bool:
+    """Whether 1- and (1) are no negatives: they stand beside a 1+, or alone as a few classes or a count."""
+    marked = (cell for cell in numbers if _GRADE.fullmatch(cell.strip()))
+    if any(_GRADE.fullmatch(word.strip()) for word in words) and any(marked):
+        return True
+    if not all(_GRADE.fullmatch(cell.strip()) for cell in numbers):
+        return False
+    return 2 * len(set(numbers)) <= len(numbers) or [cell.strip() for cell in numbers[:2]] == ["(1)", "(2)"]
 
 
 def _are_graded_names(cells: Sequence[str]) -> bool:
@@ -129,7 +159,9 @@ def plan_fields(
     fields, unsure = [], {}
     for place, ((name, unit), sample) in enumerate(zip(names, samples, strict=True), 1):
         field = _field(name, unit, sample, decimal, options)
-        if damaged and regrouped(sample.numbers):
+        if (name or f"column {place}") in (options.hexadecimal or ()):
+            field = Field(name, unit, NumberStyle(hexadecimal=True))
+        elif damaged and regrouped(sample.numbers):
             field = replace(field, style=None, spelled=False, damaged=True)
         elif field.style and _is_unsure(sample, field.style, settled, options, separator):
             unsure[name or f"column {place}"] = (sample.marks.unsettled, field.style)
@@ -139,7 +171,7 @@ def plan_fields(
         decimal,
         settled or any(sample.marks.unsettled for sample in samples),
         (*_damage_doubt(fields, samples), *_mark_doubt(unsure)),
-        _buried_note(fields, samples),
+        (*_buried_note(fields, samples), *_hexadecimal_note(fields, samples)),
     )
 
 
@@ -167,9 +199,10 @@ def _field(name: str, unit: str, sample: _Sample, decimal: str, options: ReadOpt
     if not sample.numeric:
         return Field(name, unit, varied=varied, empty=all(map(_is_unread, sample.cells)))
     style = sample.marks.style(commonest(sample.marks.decimals) or decimal, sample.unit)
+    style = replace(style, caption=sample.caption)
     if options.thousands is not None:
         style = replace(style, thousands=_THOUSANDS[options.thousands])
-    codes = all(map(str.isdigit, sample.numbers)) and any(map(_LOSES_DIGITS.fullmatch, sample.numbers))
+    codes = all(map(str.isalnum, sample.numbers)) and any(map(_LOSES_DIGITS.fullmatch, sample.numbers))
     named = hint(name, unit).names_things and not any("," in cell for cell in sample.numbers) and not style.thousands
     spelled = (codes or named) and not is_unit(sample.unit or unit)
     return Field(
@@ -208,7 +241,7 @@ def _mark_doubt(unsure: dict[str, tuple[str, NumberStyle]]) -> list[str]:
 
 
 def _buried_note(fields: Sequence[Field], samples: Sequence[_Sample]) -> tuple[str, ...]:
-    """For text columns whose every cell has a reading inside, such as T=21.5."""
+    """For text columns whose every cell has a reading inside, such as "21.5 at 3 V"."""
     buried = {
         field.name or f"column {place}": sample.cells[0].strip()
         for place, (field, sample) in enumerate(zip(fields, samples, strict=True), 1)
@@ -220,6 +253,17 @@ def _buried_note(fields: Sequence[Field], samples: Sequence[_Sample]) -> tuple[s
         return ()
     example = excerpt(next(iter(buried.values())))
     return (f"Read as text, since the numbers stand among other signs, as in “{example}”: {listed(list(buried))}.",)
+
+
+def _hexadecimal_note(fields: Sequence[Field], samples: Sequence[_Sample]) -> list[str]:
+    """Without 0x it is not read unasked: the next file may have no letter in it, and would then pass for decimal."""
+    names = [
+        field.name or f"column {place}"
+        for place, (field, sample) in enumerate(zip(fields, samples, strict=True), 1)
+        if sample.hexadecimal and not field.style and hint(field.name) == Hint.NONE
+    ]
+    advice = "To read them as numbers, name them in the option Hexadecimal."
+    return [f"Read as text, since they may be codes or hexadecimal: {listed(names)}. {advice}"] if names else []
 
 
 def _damage_doubt(fields: Sequence[Field], samples: Sequence[_Sample]) -> list[str]:

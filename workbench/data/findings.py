@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from algorithms.phrases import counted
+from algorithms.phrases import counted, listed
+
+_NAMED_LINES = 50
 
 
 @dataclass
@@ -29,10 +31,30 @@ class Tally:
 
 
 @dataclass
+class LineList:
+    """How many lines there were, and the numbers of the first."""
+
+    count: int = 0
+    numbers: list[int] = field(default_factory=list)
+
+    def add(self, numbers: Sequence[int]) -> None:
+        self.merge(LineList(len(numbers), list(numbers)))
+
+    def merge(self, other: LineList) -> None:
+        self.count += other.count
+        self.numbers = sorted(self.numbers + other.numbers)[:_NAMED_LINES]
+
+    def __str__(self) -> str:
+        more = [f"{self.count - len(self.numbers):,} more"] * (self.count > len(self.numbers))
+        return f"line{'s' * (self.count > 1)} {listed([*map(str, self.numbers), *more], _NAMED_LINES + 1)}"
+
+
+@dataclass
 class Findings:
     skipped: Tally = field(default_factory=Tally)
     ragged: Tally = field(default_factory=Tally)
-    empty: Tally = field(default_factory=Tally)
+    empty: LineList = field(default_factory=LineList)
+    hidden: LineList = field(default_factory=LineList)
     footer: Tally = field(default_factory=Tally)
     summary: Tally = field(default_factory=Tally)
     flagged: Tally = field(default_factory=Tally)
@@ -45,7 +67,7 @@ class Findings:
 
     def merge(self, later: Findings) -> None:
         for name, tally in vars(later).items():
-            if isinstance(tally, Tally):
+            if isinstance(tally, Tally | LineList):
                 getattr(self, name).merge(tally)
         for index, tally in later.strays.items():
             self.stray(index).merge(tally)
@@ -70,7 +92,6 @@ class Findings:
             (self.ragged, "The readings of {} with too few or too many cells were read as missing"),
             (self.skipped, "Left out {} of other text among the rows"),
             (self.summary, "Left out {} of limits or totals among the rows"),
-            (self.empty, "Left out {} of empty cells among the rows"),
             (self.footer, "Left out {} of totals, remarks or incomplete data at the edge of the table"),
         )
         return notes + [

@@ -155,7 +155,7 @@ def are_units(cells: Sequence[str], share: float) -> bool:
     if not filled:
         return "-" in cells
     known = sum(is_unit(cell) or bare_unit(cell) != cell for cell in filled)
-    return known > share * len(filled) and sum(kind(cell) == NUMBER and cell != "1" for cell in filled) == 0
+    return known > share * len(filled) and sum(kind(cell) == NUMBER and bare_unit(cell) != "1" for cell in filled) == 0
 
 
 def _are_symbols(cells: Sequence[str], above: Sequence[str]) -> bool:

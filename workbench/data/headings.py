@@ -15,6 +15,7 @@ from workbench.data.units import bare_unit, is_unit, split_unit
 _DECLARED = re.compile(
     r"\W*(?:col(?:umn)?|sig(?:nal)?)[ ._#]*\d+[\s:=,;]+(.*\S)|@attribute\s+('[^']+'|\"[^\"]+\"|[^\s{]+)", re.IGNORECASE
 )
+_LVM_UNITS = "Y_Unit_Label"
 _AXIS_UNITS = re.compile(r"\W*(horizontal|vertical|x|y)[ _-]?units?(?:[ _]label)?\b[\s:=,;]*(.*)", re.IGNORECASE)
 
 
@@ -40,7 +41,7 @@ def names_and_units(
         names.append(heading if whole else name)
         units.append(cell or unit)
     if not header.units:
-        hints = _unit_hints(context, names, template, splitter)
+        hints = _unit_hints(context, names, header.names.number if header.names else 0, template, splitter)
         units = [unit or hints.get(index, "") for index, unit in enumerate(units)]
     named = iter(unique_names(name for name in names if name))
     return [(next(named) if name else "", unit) for name, unit in zip(names, units, strict=True)]
@@ -63,13 +64,18 @@ def _declared(context: Sequence[Line], width: int) -> list[str]:
 
 
 def _unit_hints(
-    context: Sequence[Line], names: Sequence[str], template: Template, splitter: Splitter
+    context: Sequence[Line], names: Sequence[str], names_line: int, template: Template, splitter: Splitter
 ) -> dict[int, str]:
     """Units stated among the settings: "Column 1: energy eV", or "Vertical Units, V"."""
     measured = [index for index, usual in enumerate(template.kinds) if usual == NUMBER]
     hints: dict[int, str] = {}
     for line in context:
-        if axis := _AXIS_UNITS.match(line.text):
+        if line.text.startswith(_LVM_UNITS):
+            # LabVIEW writes each unit above its channel, in any words.
+            cells = enumerate(cell.strip() for cell in splitter.split(line.text))
+            if not hints or line.number < names_line:
+                hints = {index: cell for index, cell in cells if index and cell}
+        elif axis := _AXIS_UNITS.match(line.text):
             stated = [cell.strip() for cell in splitter.split(axis[2]) if is_unit(cell.strip())]
             across = axis[1].lower() in ("x", "horizontal")
             if across or len(stated) == len(measured) - 1:

@@ -13,9 +13,9 @@ from workbench.data.cells import COMMENT, EMPTY, NUMBER, WORD, Splitter, numbers
 from workbench.data.columns import unique_names
 from workbench.data.header import MAX_HEADER_LINES, Header, are_units, find_header, header_cells, names_are_numbers
 from workbench.data.limits import MAX_TABLES
-from workbench.data.margins import trimmed_end, trimmed_start
+from workbench.data.margins import statistics_blocks, trimmed_end, trimmed_start
 from workbench.data.options import Ambiguous, ReadOptions
-from workbench.data.rows import Fit, Line, Template, is_names
+from workbench.data.rows import Fit, Line, Template, heads_statistics, is_names
 
 ALL = "all"
 END = 2**62
@@ -59,7 +59,7 @@ def find_tables(lines: Sequence[Line], splitter: Splitter, monitor: Monitor) -> 
     found = sorted(_tables_in(lines, splitter, _MAX_DEPTH, monitor), key=lambda table: table.spans)
     if not found:
         return []
-    parts = _continued(found)
+    parts = _continued([found[0], *(table for table in found[1:] if not _is_statistics(table, splitter))])
     best = max(parts, key=lambda table: table.weight)
     tables = [table for table in parts if table is best or table.substantial or _same_names(table, best)]
     names = unique_names(_title(table, splitter) or f"table {place}" for place, table in enumerate(tables, 1))
@@ -128,7 +128,7 @@ def _tables_in(lines: Sequence[Line], splitter: Splitter, depth: int, monitor: M
     done = 0
     for start, end in _stretches(lines, template, splitter):
         monitor.check()
-        table = _table_at(lines[done:start], lines[start:end], splitter)
+        table = _table_at(lines[done:start], lines[start:end], template.worded_rows, splitter)
         if table is None or (len(table.lines) < 3 and not table.header.names and end < len(lines) - 3):
             continue
         # Settings that happen to have the rows' width. They are searched below, with the rest of the gap.
@@ -183,8 +183,10 @@ def _heads_table(lines: Sequence[Line], index: int, template: Template, splitter
     return following is not None and filled >= 0.6 * len(following.replace(EMPTY, ""))
 
 
-def _table_at(above: Sequence[Line], run: Sequence[Line], splitter: Splitter) -> Table | None:
-    template = Template.of(run, splitter)
+def _table_at(
+    above: Sequence[Line], run: Sequence[Line], worded_rows: frozenset[str], splitter: Splitter
+) -> Table | None:
+    template = Template.of(run, splitter, worded_rows)
     if template is None:
         return None
     start = trimmed_start(run, template, splitter)
@@ -194,13 +196,20 @@ def _table_at(above: Sequence[Line], run: Sequence[Line], splitter: Splitter) ->
         start = run[0].pattern.startswith(WORD)
         header, above, run = Header(), [*above, *run[:start]], run[start:]
     complete = header.names and header.names.pattern.count(WORD) >= template.numbers
-    if not complete and names_are_numbers(run, template, splitter):
+    failed = run and template.is_failed_row(run[0], splitter) and template.may_be_failed_row(run[0], splitter)
+    if not complete and not failed and names_are_numbers(run, template, splitter):
         header, above, run = Header(run[0]), [*above, run[0]], run[1:]
     template = template.widened(len(header_cells(header.names, template, splitter)))
     if not (run := run[: trimmed_end(run, template, splitter)]):
         return None
     first = _first_row(above, header, template, run[0], splitter).number
-    return _table("", template, header, ((first, run[-1].last),), run, above, splitter)
+    spans, rows, start = [], list[Line](), 0
+    for block in (*statistics_blocks(run, template, splitter), range(len(run), len(run))):
+        if stretch := run[start : block.start]:
+            spans.append((stretch[0].number if start else first, stretch[-1].last))
+            rows += stretch
+        start = block.stop
+    return _table("", template, header, tuple(spans), rows, above, splitter)
 
 
 def _ends_settings(header: Header, above: Sequence[Line], rows: Sequence[Line], template: Template) -> bool:
@@ -241,6 +250,11 @@ def _table(
     top = header.names.number if header.names else spans[0][0]
     preamble = [line for line in above[-_MAX_PREAMBLE - MAX_HEADER_LINES :] if line.number < top]
     return Table(name, template, header, spans, rows, preamble)
+
+
+def _is_statistics(table: Table, splitter: Splitter) -> bool:
+    """Whether it is the block of averages that was trimmed off the table above."""
+    return not table.header.names and any(heads_statistics(line, splitter) for line in table.preamble[-1:])
 
 
 def _same_names(one: Table, other: Table) -> bool:

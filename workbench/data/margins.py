@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from workbench.data.cells import DATE, EMPTY, NUMBER, WORD, Splitter, spread
-from workbench.data.rows import Fit, Line, Template, clashes, summary_word
+from workbench.data.cells import DATE, EMPTY, NUMBER, WORD, Splitter, numbers_in, spread
+from workbench.data.rows import Fit, Line, Template, clashes, heads_statistics, summary_word
 
 _EDGE_LINES = 10
 # Mean, deviation, coefficient of variation and count, as materials testers caption them.
@@ -15,7 +15,7 @@ _STATISTIC = re.compile("x\u0304?|[snvVνσµμ]")
 
 def trimmed_start(lines: Sequence[Line], template: Template, splitter: Splitter) -> int:
     """How many lines at the top are limits, settings or the like, and not rows."""
-    start = 0
+    start = int(bool(lines) and _is_bracketed_heading(lines[0], splitter))
     while start < len(lines) and _is_margin(lines, start, template, splitter):
         start += 1
     return start
@@ -26,6 +26,8 @@ def trimmed_end(lines: Sequence[Line], template: Template, splitter: Splitter) -
     end = len(lines)
     while end and _is_margin(lines, end - 1, template, splitter):
         end -= 1
+    if (blocks := statistics_blocks(lines[:end], template, splitter)) and blocks[-1].stop == end:
+        return trimmed_end(lines[: blocks[-1].start], template, splitter)
     # After an empty line, half-filled lines such as "Operator;7" are a footer, whatever they say.
     for start in range(end - 1, max(end - 30, 1), -1):
         if not _is_thin(lines[start].pattern, template):
@@ -33,6 +35,31 @@ def trimmed_end(lines: Sequence[Line], template: Template, splitter: Splitter) -
         if lines[start].number > lines[start - 1].last + 1 == lines[start - 2].last + 2:
             return start
     return end
+
+
+def statistics_blocks(lines: Sequence[Line], template: Template, splitter: Splitter) -> list[range]:
+    """The places of rows under a caption such as Average, with it, up to the next caption."""
+    sparse = template.kinds[0] == EMPTY or 2 * sum(line.pattern[0] == EMPTY for line in lines) > len(lines)
+    captions = [
+        place
+        for place, line in enumerate(lines)
+        if (line.pattern.strip(EMPTY) == WORD and len(template.kinds) > 1) or (sparse and line.pattern[0] == WORD)
+    ]
+    blocks = list[range]()
+    for start, stop in zip(captions, [*captions[1:], len(lines)], strict=False):
+        rows = sum(line.rows for line in lines[start:stop] if numbers_in(line.pattern))
+        # Statistics are no more than the rows that they sum up.
+        if 0 < rows <= start and heads_statistics(lines[start], splitter):
+            blocks.append(range(blocks.pop().start if blocks and blocks[-1].stop == start else start, stop))
+    return blocks
+
+
+def _is_bracketed_heading(line: Line, splitter: Splitter) -> bool:
+    """Column numbers (1), (2), (3) and units (V), (1) are no negative readings."""
+    cells = [cell.strip() for cell in splitter.split(line.text) if cell.strip()]
+    if len(cells) < 2 or not all(cell[0] + cell[-1] == "()" for cell in cells):
+        return False
+    return WORD in line.pattern or cells == [f"({place})" for place in range(1, len(cells) + 1)]
 
 
 def _is_thin(pattern: str, template: Template) -> bool:

@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from algorithms.errors import InputError
+from workbench.data.hexadecimal import DIGITS
 from workbench.data.units import conversion, is_unit, prefix_scale
 
 _MISSING_WORDS = "na n/a n.a. n.a nan -nan +nan nan% null none nil missing nd n.d. k.a. <na> ? - -- --- ---- – — . *"
@@ -30,7 +31,9 @@ MISSING_IN_TEXT = frozenset({"?", "#N/A", "nan", "NaN"})
 FAULT = re.compile(
     r"[+-]?(?:over\w*|under\w*|ovl?d?|ovfl?|ol|o\.l|open|short|err(?:or)?|fail(?:ed)?|fault|time ?out|invalid|no ?data"
     r"|out of range|oor|skip(?:ped)?|abort(?:ed)?|n[/.]?[at]"
-    r"|not tested|nan)[ .!]?\d*|#\S{2,}|[<>] ?[-+\d.,eE]+|\*+|\?+",
+    r"|n[/.]? ?[cm]|(?:no|not|keine?|nicht)[ _-](?:contact|connect|test|meas|read|sig|val|res|resp|kontakt|mess|gem"
+    r"|wert|avail|run|part|dut)\w*|un(?:test|measur|connect)ed|disconnected|defe[ck]t\w*|fehler|offen|ungültig"
+    r"|nan)[ .!]?\d*|#\S{2,}|[<>] ?[-+\d.,eE]+|\*+|\?+",
     re.IGNORECASE,
 )
 
@@ -43,6 +46,9 @@ _WITH_UNIT = re.compile(r"(.*\d) ?([^\d\s.,+-]\S{0,11})")
 # Testers mark readings outside their limits. A letter needs a space or brackets: 12F is a code.
 _FLAG = r"(?:[FHL]|HH|LL|HI|LO|HIGH|LOW|FAIL|NG)"
 _FLAGGED = re.compile(rf"\*?([+-]?[\d.,]*\d(?:[eE][+-]?\d+)?)(?: ?[*!↑↓]+| +{_FLAG}| ?\({_FLAG}\)|)", re.ASCII)
+_HEXADECIMAL = re.compile(r"[+-]?0[xX][0-9A-Fa-f]{1,16}")
+# As accounts and some loggers sign a number: (1.5), 1.5- and 1.5+. But 2+ is a grade.
+_SIGNED_AFTER = re.compile(r"\( *([\d.][^()]*?) *\)|([\d.][^+-]*?) ?-|(\d*[.,]\d+) ?\+")
 _INFINITE = re.compile(r"[+-]?(?:inf|infinity|∞|1\.#inf)", re.IGNORECASE)
 # The unit of cells such as 4.7k and 10n, which have a prefix and no unit.
 PREFIXED = "1"
@@ -54,13 +60,19 @@ def normalised(cell: str) -> str:
     """Plain digits, signs and spaces in place of their typographic forms."""
     cell = cell if cell.isascii() else unicodedata.normalize("NFKC", cell).translate(_LOOKALIKES)
     cell = cell.strip()
+    if cell.endswith((")", "-", "+")) and len(cell) < 50 and (signed := _SIGNED_AFTER.fullmatch(cell)):
+        size = signed[1] or signed[2] or signed[3]
+        if is_number(size) or (signed[1] and split_quantity(size)):
+            return size if signed[3] else "-" + size
     # Some meters keep a fixed place for the sign.
     return cell[0] + cell[1:].lstrip() if cell[:2] in ("+ ", "- ") else cell
 
 
 def is_number(cell: str) -> bool:
     """Whether a normalised cell is a number under either decimal mark."""
-    return bool(_PLAIN.fullmatch(cell) or _GROUPED.fullmatch(cell) or _INFINITE.fullmatch(cell))
+    return bool(
+        _PLAIN.fullmatch(cell) or _GROUPED.fullmatch(cell) or _INFINITE.fullmatch(cell) or _HEXADECIMAL.fullmatch(cell)
+    )
 
 
 def unflagged(cell: str) -> str | None:
@@ -81,15 +93,19 @@ def split_quantity(cell: str) -> tuple[str, str] | None:
 
 @dataclass(frozen=True)
 class NumberStyle:
-    """How one column writes its numbers. `unit` is set if the cells carry it."""
+    """How one column writes its numbers. `unit` is set if the cells carry it, and `caption` for T=21.5."""
 
     decimal: str = "."
     thousands: str = ""
     unit: str = ""
+    caption: str = ""
+    hexadecimal: bool = False
 
     def parse(self, cell: str) -> float | None:
         """None for anything but a number, and for a 1,234 that this style does not settle."""
-        cell = normalised(cell)
+        cell = normalised(cell.lstrip().removeprefix(self.caption))
+        if self.hexadecimal:
+            return float(int(cell, 16)) if DIGITS.fullmatch(cell) or _HEXADECIMAL.fullmatch(cell) else None
         if (either := _EITHER.fullmatch(cell)) and either[1] != self.decimal:
             return float(cell.replace(either[1], "")) if either[1] == self.thousands else None
         if _PLAIN.fullmatch(cell):
@@ -99,6 +115,8 @@ class NumberStyle:
             return float(re.sub(r"[.,' ]", "", whole) + "." + fraction)
         if _INFINITE.fullmatch(cell):
             return -math.inf if cell[0] == "-" else math.inf
+        if _HEXADECIMAL.fullmatch(cell):
+            return float(int(cell, 16))
         return self._parse_quantity(cell) if self.unit else None
 
     def parse_flagged(self, cell: str) -> float | None:
@@ -112,7 +130,7 @@ class NumberStyle:
         plain = together.replace(",", ".").split("\n")
         odd: Sequence[int] = range(len(cells))
         values = np.empty(len(cells))
-        if len(plain) == len(cells):
+        if len(plain) == len(cells) and not self.hexadecimal:
             content = np.frombuffer(together.encode(), np.uint8)
             foreign = np.flatnonzero(~_ALPHABETS[self.decimal][content])
             unusual = np.unique(np.searchsorted(np.flatnonzero(content == ord("\n")), foreign)).tolist()

@@ -22,6 +22,7 @@ class Sheet:
     name: str
     source: TextSource
     hidden: bool = False
+    hidden_rows: Sequence[int] = ()
 
 
 class Offer(NamedTuple):
@@ -44,9 +45,9 @@ def chosen(
         if apart := {} if turned else sides(found):
             prefix = f"{sheet.name}: " if sheet.name else ""
             for name, source in apart.items():
-                side = Sheet(prefix + name, source, sheet.hidden)
+                side = replace(sheet, name=prefix + name, source=source)
                 offers += _offers(side, survey(source, options, monitor, whole=found.whole), turned)
-            offers += _offers(Sheet(prefix + "all columns", sheet.source, hidden=True), found, turned)
+            offers += _offers(replace(sheet, name=prefix + "all columns", hidden=True), found, turned)
         else:
             offers += _offers(sheet, found, turned)
     if not offers:

@@ -67,9 +67,17 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True,
             "They replace the usual ones.",
         ),
     ] = None
+    hexadecimal: Annotated[
+        tuple[str, ...] | None,
+        Meta(title="Hexadecimal", description="The columns whose numbers are hexadecimal, with no 0x before them."),
+    ] = None
     transposed: Annotated[
         bool | None,
         Meta(title="Transposed", description="Each column of the file is one part, each row one quantity."),
+    ] = None
+    hidden_rows: Annotated[
+        bool | None,
+        Meta(title="Hidden rows", description="Read the rows that a spreadsheet hides or filters out."),
     ] = None
 
 

@@ -20,7 +20,8 @@ from workbench.data.columns import EXACT_INTEGERS
 from workbench.data.fields import Field
 from workbench.data.findings import Findings, Tally
 from workbench.data.numbers import MISSING, MISSING_IN_TEXT, NumberStyle
-from workbench.data.rows import Fit, Line, Template, summary_word
+from workbench.data.rows import Fit, Line, Template, heads_statistics, summary_word
+from workbench.data.source import SOFT_BREAK
 from workbench.data.texts import Places, Texts, cleaned
 
 _COMMENT_LINE = re.compile(rb"\n *(?:[#%!]|//)")
@@ -164,18 +165,25 @@ class Parser:
         self, data: bytes, numbers: NDArray[np.int64], findings: Findings, monitor: Monitor
     ) -> tuple[bytes, NDArray[np.int64]]:
         """Only the rows, each with one cell for every field."""
-        rows, kept, foreign = [], [], 0
+        rows, kept, empty, foreign, cell_end = [], list[int](), [], 0, 0
         for number, text in zip(numbers.tolist(), data.decode().split("\n"), strict=False):
             monitor.check()
             pattern = self.splitter.pattern(text)
             # pandas writes a gap in a table of one column as a pair of quotes.
             if not pattern.strip(EMPTY) and not (text == '""' and len(self.fields) == 1):
-                findings.empty.add(number, text, int(len(pattern) > 1))
+                empty += [number] * (number > cell_end)
                 continue
+            # A cell of several lines was joined, and left empty lines behind.
+            cell_end = number + text.count(SOFT_BREAK)
             if pattern == COMMENT or text in self.headings:
                 continue
             line = Line(number, text, pattern, number)
             fit = self.template.fit(line, self.splitter)
+            follows_row = number == (kept[-1] + 1 if kept else numbers[0])
+            if fit != Fit.ROW and follows_row and self.template.may_be_failed_row(line, self.splitter):
+                fit = Fit.ROW
+            if not self.surveyed and pattern.strip(EMPTY) == WORD and heads_statistics(line, self.splitter):
+                raise LayoutChanges
             if fit == Fit.ROW and self.template.is_summary(line, self.splitter):
                 findings.summary.add(number, text)
                 continue
@@ -189,6 +197,7 @@ class Parser:
             if row:
                 rows.append(row)
                 kept.append(number)
+        findings.empty.add(empty)
         return b"".join(rows), np.array(kept, np.int64)
 
     def _is_remark(self, line: Line) -> bool:

@@ -5,16 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import msgspec
 
 from algorithms.errors import InputError
 from algorithms.monitor import Monitor
 from algorithms.phrases import counted, listed
+from workbench.data import orange
 from workbench.data.cells import EMPTY, NUMBER, numbers_in, separator_name, spread
-from workbench.data.dataset import Column, Dataset
+from workbench.data.dataset import Column, Dataset, suggestion
 from workbench.data.fields import Field, plan_fields
-from workbench.data.findings import Findings, excerpt
+from workbench.data.findings import Findings, LineList, excerpt
 from workbench.data.header import header_cells, lacks_row_names
 from workbench.data.headings import names_and_units
 from workbench.data.layout import END, Table
@@ -23,8 +25,9 @@ from workbench.data.offers import Sheet, chosen
 from workbench.data.options import ReadOptions
 from workbench.data.parsing import Parser
 from workbench.data.rows import Fit, Line
-from workbench.data.source import TextSource
+from workbench.data.source import SOFT_BREAK, TextSource
 from workbench.data.survey import Survey
+from workbench.data.vocabulary import Hint, hint
 
 _SAMPLE_CELLS = 5_000
 
@@ -41,6 +44,11 @@ class Plan:
     tables: tuple[str, ...]
     notes: tuple[str, ...]
     doubts: tuple[str, ...]
+    # The empty lines between the header and the first row.
+    leading: Sequence[int] = ()
+    # The lines that a spreadsheet hides.
+    hidden: Sequence[int] = ()
+    declared: Sequence[orange.Declared] = ()
 
     @property
     def name(self) -> str:
@@ -72,6 +80,8 @@ class Plan:
         return replace(self, parser=replace(self.parser, fields=fields), doubts=doubts)
 
     def dataset(self, columns: Sequence[Column], findings: Findings, last_line: int, *, whole: bool) -> Dataset:
+        if self.declared:
+            columns = orange.with_declared_roles(columns, self.declared)
         kept = [
             column
             for index, column in enumerate(columns)
@@ -82,11 +92,21 @@ class Plan:
             column.name if not field.empty and (field.name or usual != EMPTY) else ""
             for column, field, usual in zip(columns, self.fields, self.parser.template.kinds, strict=True)
         ]
-        notes = [*self.notes, *findings.notes(noted)]
+        notes = [*self.notes, *findings.notes(noted), *self._empty_note(kept, findings)]
+        doubts = self.doubts + findings.doubts()
         encoding = self.source.encoding or "utf-8"
         if line := self.source.undecodable_line:
             notes.append(f"Line {line} has bytes that are not {encoding} text, shown as \ufffd. Try another encoding.")
         read_as = self.read_as
+        if hidden := findings.hidden.count:
+            read_as = msgspec.structs.replace(read_as, hidden_rows=bool(self.asked.hidden_rows))
+            told = (
+                f"{'Read' if read_as.hidden_rows else 'Left out'} {counted(hidden, 'hidden row')} ({findings.hidden})."
+            )
+            if self.asked.hidden_rows is None:
+                doubts += (f"{told} If hidden rows count too, turn on Hidden rows.",)
+            else:
+                notes.append(told)
         if not read_as.transposed:
             read_as = msgspec.structs.replace(read_as, encoding=encoding, last_line=last_line)
         return Dataset(
@@ -94,20 +114,45 @@ class Plan:
             tuple(kept),
             tables=self.tables,
             notes=tuple(notes),
-            doubts=self.doubts + findings.doubts(),
+            doubts=doubts,
+            roles_saved=bool(self.declared),
             read_as=read_as,
         )
 
+    def _empty_note(self, columns: Sequence[Column], findings: Findings) -> list[str]:
+        """Without serials, only their order tells which row is which part."""
+        empty = LineList()
+        empty.add(self.leading)
+        empty.merge(findings.empty)
+        serials = (column for column in columns if hint(column.name, column.unit) == Hint.SERIAL)
+        steps = {after - before for before, after in pairwise(empty.numbers)}
+        double_spaced = steps == {2} and empty.count >= max(len(columns[0].values) - 1, 10)
+        if not empty.count or double_spaced or any(column.summary.distinct > 1 for column in serials):
+            return []
+        return [f"Skipped {counted(empty.count, 'line')} with no value at all ({empty})."]
+
 
 def make_plan(sheets: Sequence[Sheet], options: ReadOptions, monitor: Monitor, *, whole: bool = False) -> Plan:
-    (table, _, found, turned), names = chosen(sheets, options, monitor, whole)
+    (table, sheet, found, turned), names = chosen(sheets, options, monitor, whole)
     lines = ReadOptions() if turned else options
+    declared = () if turned or options.header_line not in (None, 1) else orange.declarations(found)
+    if declared:
+        first = options.first_line or orange.HEADER_LINES + 1
+        lines = msgspec.structs.replace(lines, header_line=1, units_line=options.units_line or 0, first_line=first)
     plan = _plan(found, found.table(table, lines), options, lines, names)
+    _check_hexadecimal(plan)
     if not turned:
-        return plan
+        return replace(plan, hidden=sheet.hidden_rows, declared=declared)
     doubt = "Each line was read as one quantity, and each column as one part. If that is wrong, turn off Transposed."
     read_as = msgspec.structs.replace(options, table=plan.read_as.table, transposed=True)
     return replace(plan, read_as=read_as, doubts=plan.doubts + (() if options.transposed else (doubt,)))
+
+
+def _check_hexadecimal(plan: Plan) -> None:
+    names = [field.name or f"column {place}" for place, field in enumerate(plan.fields, 1)]
+    for name in plan.asked.hexadecimal or ():
+        if name not in names:
+            raise InputError(f"{plan.name} has no column “{name}” to read as hexadecimal. {suggestion(name, names)}")
 
 
 def _plan(found: Survey, table: Table, options: ReadOptions, lines: ReadOptions, names: tuple[str, ...]) -> Plan:
@@ -141,9 +186,15 @@ def _plan(found: Survey, table: Table, options: ReadOptions, lines: ReadOptions,
     notes = _notes(table, names, margins) + fields.notes
     if len(margins) > max(table.rows, 20):
         doubts += (f"More lines of numbers were left out ({len(margins):,}) than were read. Check the last data line.",)
-    return Plan(
-        found.source, parser, spans, _spare(found, table, fields.fields), options, read_as, names, notes, doubts
-    )
+    spare, leading = _spare(found, table, fields.fields), [] if lines.first_line else _leading(found, table)
+    return Plan(found.source, parser, spans, spare, options, read_as, names, notes, doubts, leading)
+
+
+def _leading(found: Survey, table: Table) -> range:
+    """The empty lines between the header and the first row."""
+    first = table.spans[0][0]
+    above = (line.last + line.text.count(SOFT_BREAK) for line in found.lines if line.number < first)
+    return range(max(above) + 1 if table.header.names else first, first)
 
 
 def _sample(found: Survey, table: Table) -> list[Sequence[str]]:
@@ -185,17 +236,20 @@ def _notes(table: Table, names: Sequence[str], margins: Sequence[Line]) -> tuple
 
 
 def _margins(found: Survey, table: Table) -> list[Line]:
-    """Lines with numbers that were left out, between the names and the rows or below the table."""
+    """Lines that were left out and might be rows: under the names, between the parts, or below the table."""
     first, last = table.spans[0][0], table.spans[-1][1] if found.whole else END
     top = table.header.names.number if table.header.names else first
     following = (other.header.names.number if other.header.names else other.spans[0][0] for other in found.tables)
     end = min((number - 1 for number in following if number > last), default=END)
+    rows = {line.number for line in table.lines}
+    blocks = [line for line in found.lines if first < line.number < table.spans[-1][0] and line.number not in rows]
+    sound = [line for line in blocks if table.template.fit(line, found.splitter) == Fit.ROW]
+    edges = [line for line in found.lines if top < line.number < first or last < line.number < end]
     return [
         line
-        for line in found.lines
-        if (top < line.number < first or last < line.number < end)
-        and numbers_in(line.pattern)
-        and line is not table.header.units
+        for line in (*sound, *edges)
+        if line is not table.header.units
+        and (numbers_in(line.pattern) or table.template.may_be_failed_row(line, found.splitter))
     ]
 
 

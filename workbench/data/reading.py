@@ -108,10 +108,11 @@ def read_chunks(
     """
     path, monitor = Path(path), monitor or Monitor()
     source, first = Source(path, path.name), None
-    spellings, notes = dict[str, list[str]](), list[str]()
+    spellings, notes, codes = dict[str, list[str]](), list[str](), dict[str, tuple[float, ...]]()
     for chunk in _chunks(path, options, rows, monitor):
         own_notes = chunk.notes
-        chunk = without_sentinels(replace(chunk, notes=()), options.missing, monitor)
+        chunk = without_sentinels(replace(chunk, notes=()), options.missing, monitor, codes)
+        codes = {column.name: column.missing_codes for column in chunk.columns}
         notes += [note for note in _without_counts(chunk.notes) if note not in notes]
         if first is None:
             first = with_proposed_roles(replace(chunk, notes=()), monitor)

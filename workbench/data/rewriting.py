@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from workbench.data.cells import COMMENT, EMPTY, NUMBER, SPACES, WORD, unquoted
+from workbench.data.cells import COMMENT, EMPTY, NUMBER, SPACES, WORD, kind, unquoted
 from workbench.data.header import header_cells
 from workbench.data.limits import check_columns
 from workbench.data.options import ReadOptions
@@ -65,7 +65,9 @@ def _requoted(found: Survey) -> TextSource | None:
     lines = [line.text for line in found.lines if line.pattern != COMMENT]
     mark = "\\s" if found.splitter.separator == SPACES else re.escape(found.splitter.separator)
     quoted = re.compile(rf"""("[^"]*")|(?<![^{mark}]) *'((?:[^'\\]|\\.|'')*+)' *?(?![^{mark}])""")
-    listed = 2 * sum(bool(_LIST.fullmatch(line)) for line in lines) > len(lines)
+    # (1.5) is a negative number and no list, and so is (1,5) under a single name.
+    lists = [line for line in lines if _LIST.fullmatch(line)]
+    listed = 2 * sum(kind(line) != NUMBER or ("," in line and "," in lines[0]) for line in lists) > len(lines)
     if not listed and not any(match[2] for line in lines if "'" in line for match in quoted.finditer(line)):
         return None
 
@@ -97,8 +99,9 @@ def _unfolded(found: Survey) -> TextSource | None:
             lines[start] += text
         elif NUMBER in pattern:
             start = len(lines)
-        # Empty lines keep the numbering. The comments above name only a part of each row.
-        lines.append("" if goes_on or pattern == COMMENT else text)
+        # Fillers keep the numbering. The comments above name only a part of each row.
+        filler = COMMENT if len(lines) >= rows[0].number else ""
+        lines.append(filler if goes_on or pattern == COMMENT else text)
     return TextSource(found.source.name, "\n".join(lines).encode(), "utf-8")
 
 

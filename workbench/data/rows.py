@@ -24,6 +24,13 @@ _SUMMARY = re.compile(
     r"|(?:obere|untere)r? (?:toleranz|grenz)\w*|[上下]限值?|tests?[ _]?(?:#|no|num|number)",
     re.IGNORECASE,
 )
+# Captions of a block of computed rows. Not Min or Nominal, which also caption real runs.
+_STATISTICS = re.compile(
+    r"averages?|avg|means?|(?:mean|average) values?|medians?|mittelwerte?|durchschnitt|moyennes?|summary|statisti[ck]s?"
+    r"|totals?|st(?:an)?d(?:ard)?[ ._]*dev(?:iations?)?|平均值?",
+    re.IGNORECASE,
+)
+_DIGITS = re.compile(r"\d+")
 
 
 @dataclass
@@ -75,9 +82,17 @@ class Template:
     classes: frozenset[tuple[int, str]] = frozenset()
     # The first column could hold row names: 1, 2, 3, or words that never repeat.
     row_names: bool = False
+    # How a text column spells its serials, with 0 for each number, and the column's place.
+    serials: frozenset[tuple[int, str]] = frozenset()
+    # Lines of unfamiliar words that were found among the rows.
+    worded_rows: frozenset[str] = frozenset()
+    # The first column numbers the parts.
+    counted: bool = False
 
     @classmethod
-    def of(cls, lines: Sequence[Line], splitter: Splitter) -> Template | None:
+    def of(
+        cls, lines: Sequence[Line], splitter: Splitter, worded_rows: frozenset[str] = frozenset()
+    ) -> Template | None:
         """For the width that holds the most numbers. None if there are no numbers."""
         patterns, numbers, rows = Counter[str](), Counter[int](), Counter[int]()
         for line in lines:
@@ -96,7 +111,28 @@ class Template:
         sound = [line for line in spread(lines, 300) if numbers_in(line.pattern) and not clashes(kinds, line.pattern)]
         classes = _classes(sound, kinds, splitter) if WORD in kinds else frozenset()
         least = min(*widths, len(kinds.rstrip(EMPTY)))
-        return cls(kinds.ljust(max(widths), EMPTY), least, classes, _has_row_names(lines[:12], kinds, splitter))
+        serials = _serials(sound, kinds, splitter) if WORD in kinds else frozenset()
+        row_names = _has_row_names(lines[:12], kinds, splitter)
+        counted = kinds[0] == NUMBER and _counts_parts(sound[:50], splitter)
+        template = cls(kinds.ljust(max(widths), EMPTY), least, classes, row_names, serials, worded_rows, counted)
+        return template.knowing(lines, splitter)
+
+    def knowing(self, lines: Sequence[Line], splitter: Splitter) -> Template:
+        """With the lines of words that go straight on from a row as rows too, unless they repeat a header."""
+        rows, headers, after_row, worded = set(self.worded_rows), set[str](), False, False
+        for before, line in zip([None, *lines], lines, strict=False):
+            joined = before is not None and before.last + 1 == line.number
+            if _fit(self.kinds, self.least, line.pattern) == Fit.ROW and numbers_in(line.pattern):
+                after_row, worded = True, False
+                continue
+            if not (joined and (after_row or worded)):
+                headers.add(line.text)
+            after_row = after_row and joined and line.text not in headers
+            if after_row and self.fit(line, splitter) != Fit.ROW:
+                after_row = self.may_be_failed_row(line, splitter)
+                rows.update([line.text] * after_row)
+            worded = len(line.pattern) >= self.least
+        return replace(self, worded_rows=frozenset(rows))
 
     @cached_property
     def numbers(self) -> int:
@@ -117,17 +153,65 @@ class Template:
         return bool(word) and (0, word) not in self.classes
 
     def is_failed_row(self, line: Line, splitter: Splitter) -> bool:
-        """Whether a line without readings is a row all the same: it has a class, or says OVER for each reading."""
-        if line.pattern == COMMENT or not self.least <= len(line.pattern) <= len(self.kinds) + 1:
+        """Whether a line without readings is a row all the same: it names a part or a class, or says OVER or n.c."""
+        if line.pattern == COMMENT or len(line.pattern) > len(self.kinds) + 1:
             return False
         cells = [cell.strip() for cell in splitter.split(line.text)]
-        pairs = zip(self.kinds, cells, strict=False)
-        readings = [cell for usual, cell in pairs if usual in (NUMBER, QUANTITY) and cell]
-        if 2 * sum(is_unit(bare_unit(cell)) for cell in readings) > len(readings):
+        readings, words = self._readings(cells, line.pattern)
+        if _are_units(readings):
             return False
+        named = not self.serials.isdisjoint((place, _DIGITS.sub("0", cell)) for place, cell in enumerate(cells))
+        numbered = self.counted and cells[0].isdigit()
+        failed = bool(words) and all(map(FAULT.fullmatch, words))
+        if len(line.pattern) < self.least:
+            # One word may stand for all the readings.
+            return len(words) == 1 and len(readings) < 3 and (named or (failed and line.pattern[0] == NUMBER))
+        if named or line.text in self.worded_rows or not self.classes.isdisjoint(enumerate(cells)):
+            return True
+        full = len(readings) == self.numbers
+        if full and words and (numbered or (DATE, DATE) in zip(self.kinds, line.pattern, strict=False)):
+            return True
         # The first reading may be a counter, which works when nothing else does.
-        failed = readings[1:] if len(readings) > 1 and line.pattern[0] == NUMBER else readings
-        return not self.classes.isdisjoint(enumerate(cells)) or (bool(failed) and all(map(FAULT.fullmatch, failed)))
+        alone = len(words) + (line.pattern[0] == NUMBER) >= len(readings)
+        return failed and (alone or (full and clashes(self.kinds, line.pattern) > 0))
+
+    def may_be_failed_row(self, line: Line, splitter: Splitter) -> bool:
+        """Whether it is one if it follows a row: names differ from each other, and none is a word such as OVER."""
+        if line.pattern == COMMENT or not self.least <= len(line.pattern) <= len(self.kinds):
+            return False
+        readings, words = self._readings([cell.strip() for cell in splitter.split(line.text)], line.pattern)
+        if not words or len(readings) < self.numbers or _are_units(readings) or summary_word(line.text, splitter):
+            return False
+        repeated = len(set(words)) == 1 < len(readings) and any(map(str.isalpha, words[0]))
+        return repeated or 2 * sum(bool(FAULT.fullmatch(word)) for word in words) >= len(words)
+
+    def _readings(self, cells: Sequence[str], pattern: str) -> tuple[list[str], list[str]]:
+        """The filled cells where the numbers belong, and those of them that are no numbers."""
+        trios = zip(self.kinds, cells, pattern, strict=False)
+        filled = [
+            (cell, own not in (usual, NUMBER)) for usual, cell, own in trios if usual in (NUMBER, QUANTITY) and cell
+        ]
+        return [cell for cell, _ in filled], [cell for cell, worded in filled if worded]
+
+
+def _are_units(cells: Sequence[str]) -> bool:
+    return 2 * sum(is_unit(bare_unit(cell)) for cell in cells) > len(cells)
+
+
+def _counts_parts(rows: Sequence[Line], splitter: Splitter) -> bool:
+    firsts = [splitter.split(row.text)[0].strip() for row in rows]
+    return len(firsts) > 2 and all(map(str.isdigit, firsts)) and 2 * len(set(firsts)) > len(firsts)
+
+
+def _serials(rows: Sequence[Line], kinds: str, splitter: Splitter) -> frozenset[tuple[int, str]]:
+    words = {
+        (place, cell.strip())
+        for row in rows
+        for place, (usual, cell) in enumerate(zip(kinds, splitter.split(row.text), strict=False))
+        if usual == WORD and _DIGITS.search(cell)
+    }
+    spellings = Counter((place, _DIGITS.sub("0", word)) for place, word in words)
+    return frozenset(spelling for spelling, count in spellings.items() if count > len(rows) / 10)
 
 
 def _has_row_names(rows: Sequence[Line], kinds: str, splitter: Splitter) -> bool:
@@ -188,6 +272,14 @@ def is_names(line: Line, template: Template, splitter: Splitter) -> bool:
     """Whether this line could head a table."""
     fit = template.fit(line, splitter)
     return WORD in line.pattern and (fit == Fit.NAMES or (fit == Fit.OTHER and not numbers_in(line.pattern)))
+
+
+def heads_statistics(line: Line, splitter: Splitter) -> bool:
+    """Whether a line begins with a caption such as Average."""
+    if not line.pattern.lstrip(EMPTY).startswith(WORD):
+        return False
+    caption = next((cell for cell in splitter.split(line.text) if cell.strip()), "")
+    return bool(_STATISTICS.fullmatch(caption.strip(" :.-=*")))
 
 
 def summary_word(text: str, splitter: Splitter) -> str:

@@ -1,11 +1,12 @@
-"""Numbers that instruments write in place of a reading."""
+"""Finding the numbers that instruments write in place of a reading."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ from algorithms.blocks import BLOCK_VALUES, parallel_map
 from algorithms.monitor import Monitor
 from algorithms.phrases import counted, listed
 from workbench.data.dataset import Column, Dataset, number_text
+from workbench.data.missing_codes import with_codes
 from workbench.data.numbers import NumberStyle
 from workbench.data.vocabulary import hint
 
@@ -29,45 +31,89 @@ _NINES = frozenset(
         for fraction in range(5)
     ]
 )
+# -200, -99, -99.9 and 888. Not 0, 1000 or 4095, which a dead or saturated part does read.
+_CODE_LIKE = re.compile(r"-[1-9]00+|-99(?:\.9+)?|-?([1-9])\1\1+(?:\.\1+)?")
 
 
-def without_sentinels(dataset: Dataset, missing: Sequence[str] | None, monitor: Monitor) -> Dataset:
-    """Turn them into gaps, with a note. `missing` replaces the usual ones. It writes into the columns' arrays."""
+@dataclass
+class _Cleared:
+    """A column, its lowest and highest reading, and how many cells held each sentinel."""
+
+    column: Column
+    ends: tuple[float, float]
+    counts: dict[float, int]
+
+    def clear(self, value: float) -> None:
+        column = self.column
+        cells = column.values == value
+        if count := int(np.count_nonzero(cells)):
+            self.counts[value] = count
+        if math.isinf(value) or _is_overload(value):
+            values = column.values if column.values.flags.writeable else column.values.copy()
+            values[cells] = math.nan
+            if column.spelling:
+                column.spelling.values[cells] = -1
+            self.column = replace(column, values=values)
+        else:
+            self.column = with_codes(column, [value], in_place=True)
+        self.ends = _ends(self.column.values)
+
+
+def without_sentinels(
+    dataset: Dataset,
+    missing: Sequence[str] | None,
+    monitor: Monitor,
+    known: Mapping[str, Sequence[float]] | None = None,
+) -> Dataset:
+    """Turn them into gaps, with a note. It writes into the columns' arrays.
+
+    `missing` replaces the usual ones. `known` has the codes that earlier rows of the file showed, by column.
+    """
     given = None if missing is None else [value for cell in missing if (value := NumberStyle().parse(cell)) is not None]
-    cleared = parallel_map(partial(_cleared, given=given), dataset.columns, monitor, alone=dataset.rows < BLOCK_VALUES)
+    numeric = [column for column in dataset.columns if column.numeric]
+    cleared = parallel_map(
+        lambda column: _cleared(column, given, (known or {}).get(column.name, ())),
+        numeric,
+        monitor,
+        alone=dataset.rows < BLOCK_VALUES,
+    )
+    if given is None:
+        _clear_shared_codes([each for each in cleared if _is_measured(each.column)], monitor)
     found = dict[float, dict[str, int]]()
-    for column, counts in cleared:
-        for value, count in counts.items():
-            found.setdefault(value, {})[column.name] = count
+    for each in cleared:
+        for value, count in each.counts.items():
+            found.setdefault(value, {})[each.column.name] = count
     notes = [
         f"{number_text(value)} in {listed(list(counts))} was read as missing ({counted(sum(counts.values()), 'cell')})."
         for value, counts in found.items()
     ]
-    return replace(dataset, columns=tuple(column for column, _ in cleared), notes=(*dataset.notes, *notes))
+    changed = {old: new.column for old, new in zip(numeric, cleared, strict=True)}
+    columns = tuple(changed.get(column, column) for column in dataset.columns)
+    return replace(dataset, columns=columns, notes=(*dataset.notes, *notes))
 
 
-def _cleared(column: Column, given: list[float] | None) -> tuple[Column, dict[float, int]]:
-    """Also how many cells held each sentinel."""
-    counts: dict[float, int] = {}
-    # Part number 9999 is a part like any other.
-    nines = frozenset() if hint(column.name, column.unit).names_things else _NINES
-    while column.numeric and (value := _sentinel(column.values, given, nines)) is not None:
-        cells = column.values == value
-        counts[value] = int(np.count_nonzero(cells))
-        values = column.values if column.values.flags.writeable else column.values.copy()
-        values[cells] = math.nan
-        column = replace(column, values=values)
-        if column.spelling:
-            column.spelling.values[cells] = -1
-    return column, counts
+def _is_measured(column: Column) -> bool:
+    """Part number 9999 is a part like any other."""
+    return not hint(column.name, column.unit).names_things
 
 
-def _sentinel(values: NDArray[np.float64], given: list[float] | None, nines: frozenset[float]) -> float | None:
-    low, high = float(np.fmin.reduce(values, initial=math.nan)), float(np.fmax.reduce(values, initial=math.nan))
-    for value in (low, high):
-        if math.isinf(value) or (given is None and (_is_overload(value) or (value in nines and _apart(values, value)))):
-            return value
-    return next((value for value in given or () if low <= value <= high and (values == value).any()), None)
+def _cleared(column: Column, given: list[float] | None, known: Sequence[float]) -> _Cleared:
+    cleared = _Cleared(column, _ends(column.values), {})
+    for code in (*known, *(given or ())):
+        cleared.clear(code)
+    nines = _NINES if _is_measured(column) else frozenset()
+
+    def is_sentinel(value: float) -> bool:
+        usual = given is None and (_is_overload(value) or (value in nines and _apart(cleared.column.values, value)))
+        return usual or math.isinf(value)
+
+    while (value := next(filter(is_sentinel, cleared.ends), None)) is not None:
+        cleared.clear(value)
+    return cleared
+
+
+def _ends(values: NDArray[np.float64]) -> tuple[float, float]:
+    return float(np.fmin.reduce(values, initial=math.nan)), float(np.fmax.reduce(values, initial=math.nan))
 
 
 def _is_overload(value: float) -> bool:
@@ -77,9 +123,51 @@ def _is_overload(value: float) -> bool:
 def _apart(values: NDArray[np.float64], value: float) -> bool:
     others = values[np.isfinite(values)]
     others = others[~np.isin(others, list(_NINES)) & (np.abs(others) < 1e36)]
-    if not len(others):
-        return value < 0
-    low, high = float(others.min()), float(others.max())
-    if value < 0 <= low:
-        return True
-    return min(abs(value - low), abs(value - high)) > max(high - low, abs(value) / 2) and not low < value < high
+    return _stands_apart(value, *_ends(others))
+
+
+def _stands_apart(value: float, low: float, high: float) -> bool:
+    """From readings between `low` and `high`, which are NaN if there are none."""
+    return value < 0 if math.isnan(low) else value < 0 <= low or _is_far(value, low, high)
+
+
+def _is_far(value: float, low: float, high: float) -> bool:
+    return max(low - value, value - high) > max(high - low, abs(value) / 2)
+
+
+def _clear_shared_codes(columns: Sequence[_Cleared], monitor: Monitor) -> None:
+    """Any other code shows by being the very same outlier in several columns."""
+    tried = set[float]()
+    while True:
+        ends = Counter(value for each in columns for value in set(each.ends) - tried)
+        shared = [value for value, count in ends.items() if count > 1 and _may_be_code(value)]
+        if not shared:
+            return
+        tried.update(shared)
+        for value in shared:
+            monitor.check()
+            for each in _holding_code(value, [each for each in columns if value in each.ends]):
+                each.clear(value)
+
+
+def _may_be_code(value: float) -> bool:
+    return (value < 0 and value.is_integer()) or bool(_CODE_LIKE.fullmatch(number_text(value)))
+
+
+def _holding_code(value: float, columns: Sequence[_Cleared]) -> list[_Cleared]:
+    """Of the columns whose readings end in this value, those in which it is no reading."""
+    rests = [(each, *_ends(each.column.values[each.column.values != value])) for each in columns]
+    if _CODE_LIKE.fullmatch(number_text(value)):
+        apart = [(each, low, high) for each, low, high in rests if _stands_apart(value, low, high)]
+        # Below levels in dB, -200 is the floor. Beside one other value, it is a setting.
+        proven = sum(low < high and high > 0 for _, low, high in apart) > 1
+    else:
+        # Like channels do share a rail such as -10 V, so it takes unlike quantities.
+        far = [(each, low, high) for each, low, high in rests if 0 < low < high and _is_far(value, low, high)]
+        units, sizes = {each.column.unit for each, _, _ in far} - {""}, [high for _, _, high in far]
+        stated = all(each.column.unit for each, _, _ in far)
+        proven = len(units) > 1 if stated else max(sizes) > 10 * min(sizes)
+        apart = [
+            (each, low, high) for each, low, high in rests if low < high and (low > 0 or _is_far(value, low, high))
+        ]
+    return [each for each, _, _ in apart] if proven and 2 * len(apart) > len(columns) else []

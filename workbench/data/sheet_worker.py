@@ -17,14 +17,15 @@ import msgspec
 import python_calamine as calamine
 
 from workbench.data.dataset import number_text
+from workbench.data.hidden_rows import hidden_rows
 from workbench.data.source import SOFT_BREAK
 
 _NEEDS_QUOTES = re.compile(r'[\t"]')
 
 
 def serve(path: str) -> None:
-    """Write (name, text, hidden) for each sheet to standard output, or else the reason why not."""
-    answer: list[tuple[str, bytes, bool]] | str
+    """Write (name, text, hidden, hidden rows) for each sheet to standard output, or else the reason why not."""
+    answer: list[tuple[str, bytes, bool, list[int]]] | str
     try:
         answer = _sheets(Path(path)) or "it has no worksheet"
     except calamine.PasswordError:
@@ -35,10 +36,10 @@ def serve(path: str) -> None:
         output.write(msgspec.msgpack.encode(answer))
 
 
-def _sheets(path: Path) -> list[tuple[str, bytes, bool]]:
+def _sheets(path: Path) -> list[tuple[str, bytes, bool, list[int]]]:
     merges = _knows_merged_cells(path)
     with path.open("rb") as file, calamine.CalamineWorkbook.from_filelike(file) as book:
-        return [
+        sheets = [
             (
                 about.name,
                 _as_text(book.get_sheet_by_name(about.name, load_merged_cells=merges), merges),
@@ -47,6 +48,14 @@ def _sheets(path: Path) -> list[tuple[str, bytes, bool]]:
             for about in book.sheets_metadata
             if about.typ == calamine.SheetTypeEnum.WorkSheet
         ]
+    stretches = hidden_rows(path)
+    return [(name, text, hidden, _rows_in(stretches.get(name, []), text)) for name, text, hidden in sheets]
+
+
+def _rows_in(stretches: list[tuple[int, int]], text: bytes) -> list[int]:
+    """A stretch may run on to the sheet's last possible row."""
+    lines = text.count(b"\n") + 1
+    return [row for first, last in stretches for row in range(first, min(last, lines) + 1)]
 
 
 def _knows_merged_cells(path: Path) -> bool:

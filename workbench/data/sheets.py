@@ -31,7 +31,7 @@ def read_sheets(path: Path, monitor: Monitor) -> list[Sheet]:
     answer = msgspec.msgpack.decode(output)
     if isinstance(answer, str):
         raise InputError(f"Cannot read {path.name}: {answer}.")
-    return [Sheet(name, TextSource(path.name, text, "utf-8"), hidden) for name, text, hidden in answer]
+    return [Sheet(name, TextSource(path.name, text, "utf-8"), hidden, rows) for name, text, hidden, rows in answer]
 
 
 def _worker_output(path: Path, monitor: Monitor) -> bytes | None:

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,7 @@ from algorithms.blocks import CORES
 from algorithms.errors import InputError
 from algorithms.monitor import Monitor
 from workbench.data.assembly import Assembly
-from workbench.data.cells import numbers_in
+from workbench.data.cells import EMPTY, numbers_in
 from workbench.data.dataset import Column, Dataset
 from workbench.data.findings import Findings
 from workbench.data.margins import trimmed_end
@@ -95,6 +96,8 @@ def _some_cells(column: Column) -> list[str]:
 
 
 def _check_rows(assembly: Assembly, plan: Plan) -> None:
+    if not assembly.rows and assembly.findings.hidden.count:
+        raise InputError(f"Every row of {plan.name} is hidden. To read them, turn on the option Hidden rows.")
     if not assembly.rows:
         raise InputError(f"{plan.name} has no rows of data from line {plan.spans[0][0]} on.")
 
@@ -120,9 +123,34 @@ def _parse(plan: Plan, block: Block, monitor: Monitor) -> _Parsed:
     if block.final and plan.open_ended:
         spans = (*spans[:-1], (spans[-1][0], _last_row(plan, block, findings, monitor)))
     data, lines = _within(block, spans)
+    if len(plan.hidden):
+        data, lines = _without_hidden(plan, data, lines, findings)
+    if block.first <= spans[-1][1] + 1 < block.first + block.count:
+        findings.empty.add(_empty_rows_after(plan, block, spans[-1][1]))
     part = plan.parser.parse(data, lines, monitor) if len(lines) else Part(0)
     part.findings.merge(findings)
     return _Parsed(part, 1 if block.final else block.progress, int(lines[-1]) if len(lines) else 0)
+
+
+def _without_hidden(
+    plan: Plan, data: bytes, lines: NDArray[np.int64], findings: Findings
+) -> tuple[bytes, NDArray[np.int64]]:
+    texts, hidden = data.split(b"\n"), np.isin(lines, plan.hidden)
+    findings.hidden.add([int(lines[place]) for place in np.flatnonzero(hidden) if texts[place].strip()])
+    if plan.asked.hidden_rows:
+        return data, lines
+    return b"".join(text + b"\n" for text in compress(texts, ~hidden)), lines[~hidden]
+
+
+def _empty_rows_after(plan: Plan, block: Block, last: int) -> list[int]:
+    """The lines of empty cells with which the file ends, straight after the rows."""
+    if plan.asked.last_line or not block.final or block.first + block.count > last + _FOOTER_LINES:
+        return []
+    data, lines = _within(block, [(last + 1, last + _FOOTER_LINES)])
+    patterns = [plan.parser.splitter.pattern(text) for text in data.decode().split("\n")[:-1]]
+    if "".join(patterns).strip(EMPTY):
+        return []
+    return [number for number, pattern in zip(lines.tolist(), patterns, strict=True) if len(pattern) > 1]
 
 
 def _last_row(plan: Plan, block: Block, findings: Findings, monitor: Monitor) -> int:
@@ -130,7 +158,8 @@ def _last_row(plan: Plan, block: Block, findings: Findings, monitor: Monitor) ->
     count = min(block.count, _FOOTER_LINES)
     tail = [line.decode() for line in block.data.rsplit(b"\n", count + 1)[-count - 1 : -1]]
     lines = list(surveyed(enumerate(tail, block.first + block.count - count), plan.parser.splitter, monitor))
-    end = trimmed_end(lines, plan.parser.template, plan.parser.splitter)
+    lines = [line for line in lines if line.text not in plan.parser.headings]
+    end = trimmed_end(lines, plan.parser.template.knowing(lines, plan.parser.splitter), plan.parser.splitter)
     footer = [line for line in lines[end:] if numbers_in(line.pattern)]
     if (lines and not end) or len(footer) >= 20:
         raise LayoutChanges

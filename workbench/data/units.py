@@ -51,6 +51,25 @@ _PREFIXED = {symbol: _unit(symbol) for symbol in _BASES.split()} | {
     "Ah": _unit("C", 3600),
     "Nm": _Unit(frozenset({("N", 1), ("m", 1)})),
 }
+# The prefixes that a unit is met with. With any other, the letters are an abbreviation: GT, TC, dV, MS.
+_USUAL_PREFIXES = {
+    base: prefixes
+    for bases, prefixes in {
+        "m": "pnμumcdkK",
+        "g": "pnμumkK",
+        "s": "fpnμum",
+        "A C": "fpnμumk",
+        "V": "pnμumkKM",
+        "N Nm": "pnμumckKM",
+        "K H S T Wb mol rad lx lm cd Gy Sv Torr": "pnμum",
+        "F": "afpnμum",
+        "W J Ω Hz eV Wh VA var Bq": "fpnμumkKMGT",
+        "Pa": "μumhkKMG",
+        "L l": "pnμumcdhk",
+        "bar Ah": "μumk",
+    }.items()
+    for base in bases.split()
+}
 _PLAIN = {
     "°C": _unit("K", zero="273.15"),
     "°F": _unit("K", "5/9", zero="459.67"),
@@ -163,6 +182,8 @@ def split_unit(heading: str) -> tuple[str, str]:
         name, square, round_ = match.groups()
         unit = (round_ if square is None else square).strip()
         spaced = heading[len(name)] in " _"
+        if square is None and _is_abbreviation(unit):
+            unit = ""
         # V(in) is the voltage at a node.
         if (is_unit(unit) and (spaced or unit != "in" or len(name) > 1)) or (
             _could_be_unit(unit) and (square is not None or (spaced and not _REMARK.fullmatch(unit)))
@@ -181,6 +202,14 @@ def bare_unit(cell: str) -> str:
     return "" if cell in ("-", "--", "–", "—", "NA", "N/A", "n/a") else cell
 
 
+def _is_abbreviation(text: str) -> bool:
+    """Whether it reads as a unit only with a prefix that nobody gives that unit."""
+    text = _spelled(text)
+    if text in _PLAIN or text in _PREFIXED or text.lower() in _WORDS or text[:1] not in _PREFIXES:
+        return False
+    return text[0] not in _USUAL_PREFIXES.get(text[1:], text[0])
+
+
 def _could_be_unit(text: str) -> bool:
     """Not an index as in x[0], nor a remark as in (S/N: 2002)."""
     return 0 < len(text) <= 16 and not re.fullmatch(r"[\d\s.,]+", text) and not re.search(r"[:=]|\s.*\s.*\s", text)
@@ -192,7 +221,8 @@ def _split_at_mark(heading: str) -> tuple[str, str]:
         # S/N is a serial number and A/F a ratio, but I/mA and P/W are a current and a power.
         if mark[0] == "/" and is_unit(unit) and is_unit(last := name.rpartition(" ")[2]) and last != name:
             return name.removesuffix(last).strip(), f"{last}/{unit}"
-        if name and is_unit(unit) and heading.upper() not in ("S/N", "P/N", "P/F", "N/A", "A/F", "L/S"):
+        ratio = heading.upper() in ("S/N", "P/N", "P/F", "N/A", "A/F", "L/S")
+        if name and is_unit(unit) and not ratio and not _is_abbreviation(unit):
             return name, unit
     return heading, ""
 

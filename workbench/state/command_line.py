@@ -104,6 +104,10 @@ def _set_arguments(options: Mapping[str, object]) -> Iterator[str]:
 def _edit_arguments(entry: Entry, dataset: Dataset, prefix: str) -> Iterator[str]:
     """From the roles as they now stand, however the user came by them."""
     edits = entry.edits
+    for name, unit in edits.units:
+        yield from option("unit", f"{escaped(name)}={escaped(unit)}", prefix)
+    for name, codes in edits.missing_codes:
+        yield from option("missing_in", f"{escaped(name)}={joined(codes)}", prefix)
     if edits.limit_label:
         yield from _limit_arguments(edits.limit_label, prefix)
     outcomes = [(role, column.name) for role in (Role.label, Role.target) for column in dataset.having(role)]

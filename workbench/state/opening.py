@@ -21,6 +21,8 @@ from workbench.state.project import PROJECT_SUFFIX
 from workbench.state.session import check_fits
 
 _EDIT_NAMES = {
+    "units": "the units that you set",
+    "missing_codes": "the missing codes that you set",
     "limit_label": "the label made from limits",
     "roles": "the roles that you set",
     "logarithms": "the logarithms",

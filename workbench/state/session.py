@@ -176,6 +176,7 @@ class Session:
 def check_fits(rule: NamedRule, entry: Entry) -> None:
     """Raise unless the data set has the rule's features, in units that convert."""
     first_row = replace(entry.raw, name=entry.name, columns=tuple(c.take(slice(1)) for c in entry.raw.columns))
+    first_row = edited(first_row, entry.edits.corrections)
     matched(first_row, [(feature.name, feature.unit) for feature in rule.stored.rule.features])
 
 

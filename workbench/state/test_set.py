@@ -17,17 +17,30 @@ def has_own_label(edits: Edits) -> bool:
 
 def prepared(raw: Dataset, edits: Edits, training_raw: Dataset, training: Edits) -> Dataset:
     """With its own edits and, unless those give it a label, the training set's label and merged classes."""
+    edits = _with_corrections(edits, training, raw, training_raw)
     dataset, limits = edited(raw, edits), training.limit_label
     if has_own_label(edits):
         return dataset
     if limits:
-        dataset = _in_unit_of(training_raw.column(limits.column), dataset)
+        dataset = _in_unit_of(edited(training_raw, Edits(units=training.units)).column(limits.column), dataset)
     labels = edited(training_raw, Edits(limit_label=limits, roles=training.roles)).having(Role.label)
     roles = tuple((label.name, Role.label) for label in labels if label.name in dataset.names)
     dataset = edited(dataset, Edits(limit_label=limits, roles=roles))
     levels = {level for label in dataset.having(Role.label) for level in label.coded()[1]}
     # Classes that were left out are unknown to the rule, so the figures leave them out too.
     return edited(dataset, Edits(merged=tuple(pair for pair in training.merged if pair[0] in levels)))
+
+
+def _with_corrections(edits: Edits, training: Edits, raw: Dataset, training_raw: Dataset) -> Edits:
+    """The training set's missing codes, and its units for columns that were read alike, unless it has its own."""
+    read = {column.name: column for column in raw.columns}
+    for name, unit in training.units:
+        if name in read and name not in dict(edits.units) and read[name].unit == training_raw.column(name).unit:
+            edits = edits.with_unit(name, unit)
+    for name, codes in training.missing_codes:
+        if name in read and name not in dict(edits.missing_codes):
+            edits = edits.with_missing_codes(name, codes)
+    return edits
 
 
 def _in_unit_of(model: Column, dataset: Dataset) -> Dataset:

@@ -11,7 +11,7 @@ from typing import IO
 from algorithms.monitor import Monitor
 from workbench.atomic import replacing
 from workbench.cli import console, files, outputs
-from workbench.cli.columns import column_names
+from workbench.cli.columns import column_names, corrected, declare_corrections
 from workbench.cli.parser import Parser
 from workbench.data.dataset import Dataset, Role
 from workbench.export.rule_file import read_rule
@@ -28,6 +28,7 @@ def declare(parser: Parser) -> None:
     add("-o", "--output", type=Path, default="-", metavar="OUT.csv", help="by default, standard output")
     outputs.declare_force(parser)
     add("--keep", type=spelling.names, action="extend", metavar="A,B", help="columns to copy, besides the identifiers")
+    declare_corrections(parser)
     files.declare_reading(parser, several=False)
 
 
@@ -37,7 +38,8 @@ def run(given: argparse.Namespace, monitor: Monitor) -> None:
     files.check_data([given.file])
 
     def chunks() -> Iterator[Dataset]:
-        for chunk in in_pieces(given.file, files.read_options(given), monitor):
+        for raw in in_pieces(given.file, files.read_options(given), monitor):
+            chunk = corrected(raw, given)
             reading_notes[:] = files.reading_notes(chunk)
             yield _keeping(files.checked(chunk, given), given.keep or [])
 

@@ -10,7 +10,7 @@ import numpy as np
 from algorithms.monitor import Monitor
 from algorithms.phrases import counted, listed
 from workbench.cli import console, files
-from workbench.cli.columns import merge_offers
+from workbench.cli.columns import corrected, declare_corrections, merge_offers
 from workbench.cli.parser import Parser
 from workbench.data.dataset import Column, Dataset, Role
 from workbench.data.options import Ambiguous, ReadOptions
@@ -23,13 +23,14 @@ def declare(parser: Parser) -> None:
     parser.usage = "quadric inspect FILE... [--table NAME] [--json] [OPTIONS]"
     parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="text, spreadsheet or HDF5 files")
     parser.add_argument("--json", action="store_true", help="write JSON instead of a table")
+    declare_corrections(parser)
     files.declare_reading(parser, guesses=False)
 
 
 def run(given: argparse.Namespace, monitor: Monitor) -> None:
     files.check_data(given.files)
     try:
-        dataset = read_many(given.files, files.read_options(given), given.combine, monitor)
+        dataset = corrected(read_many(given.files, files.read_options(given), given.combine, monitor), given)
     except Ambiguous as choice:
         # Finding that there are several tables is an answer, not a fault.
         dataset = Dataset(listed([path.name for path in given.files]), (), tables=choice.tables, notes=(str(choice),))
@@ -59,6 +60,7 @@ def _column_facts(column: Column) -> dict[str, Any]:
     facts |= {"distinct": summary.distinct}
     if column.numeric:
         facts |= {"min": summary.min, "max": summary.max, "mean": summary.mean, "sd": summary.sd}
+        facts |= {"missing_codes": column.missing_codes}
     return facts | ({"classes": _class_counts(column)} if column.role == Role.label else {})
 
 

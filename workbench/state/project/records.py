@@ -39,6 +39,7 @@ class Column(Record, frozen=True):
     values: Array  # float64; or, with `levels`, int32 codes and −1 for a gap
     levels: Levels | None = None
     spelling: Column | None = None
+    missing_codes: tuple[float, ...] = ()  # the NaN of each of their cells says which it was
 
 
 class Source(Record, frozen=True):
@@ -59,7 +60,9 @@ class ReadOptions(Record, frozen=True):
     first_line: int | None = None
     last_line: int | None = None
     missing: tuple[str, ...] | None = None
+    hexadecimal: tuple[str, ...] | None = None
     transposed: bool | None = None
+    hidden_rows: bool | None = None
 
 
 class Table(Record, frozen=True):
@@ -104,6 +107,8 @@ class LimitLabel(Record, frozen=True):
 
 
 class Edits(Record, frozen=True):
+    units: tuple[tuple[str, str], ...] = ()
+    missing_codes: tuple[tuple[str, tuple[str, ...]], ...] = ()
     roles: tuple[tuple[str, Role], ...] = ()
     logarithms: tuple[str, ...] = ()
     limit_label: LimitLabel | None = None

@@ -80,6 +80,7 @@ def _put_column(writer: Writer, group: str, column: Column) -> records.Column:
         writer.array(f"{group}/values", column.values, NUMBERS if column.numeric else CODES),
         None if column.levels is None else _put_levels(writer, group, column.levels),
         _put_column(writer, f"{group}/spelling", column.spelling) if column.spelling else None,
+        column.missing_codes,
     )
 
 
@@ -91,7 +92,8 @@ def _get_column(reader: Reader, column: records.Column, values: NDArray[Any]) ->
         _check_range(values, -1, len(levels), column.values)
     if column.spelling:
         spelling = _get_column(reader, column.spelling, np.empty(len(values), CODES))
-    return Column(column.name, values, levels, column.unit, Role(column.role), column.logarithm, spelling)
+    codes = column.missing_codes if levels is None else ()
+    return Column(column.name, values, levels, column.unit, Role(column.role), column.logarithm, spelling, codes)
 
 
 def _put_levels(writer: Writer, group: str, levels: Sequence[str]) -> records.Levels:

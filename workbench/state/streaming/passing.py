@@ -14,6 +14,7 @@ from workbench.data.classes import renamed_classes, tidied
 from workbench.data.dataset import Column, Dataset, Role, suggestion
 from workbench.data.edits import Edits, edited
 from workbench.data.matching import unit_change
+from workbench.data.missing_codes import converted
 from workbench.data.reading import read_chunks, read_start
 from workbench.state.document import Entry
 from workbench.state.origin import Origin
@@ -32,14 +33,15 @@ class Pass:
 
     def __init__(self, start: Entry) -> None:
         self._start, self._origin, self._edits = start.raw, start.origin, start.edits
-        model = edited(start.raw, Edits(limit_label=start.edits.limit_label, roles=start.edits.roles))
+        corrected = edited(start.raw, start.edits.corrections)
+        model = edited(corrected, Edits(limit_label=start.edits.limit_label, roles=start.edits.roles))
         logged = {model.column(name).name for name in start.edits.logarithms}
         columns = (c.used_as(c.role, logarithm=c.logarithm or c.name in logged) for c in model.columns)
         self.model = replace(model, columns=tuple(columns))
         self._excluded = np.array(start.edits.excluded, np.int64)
         self._rows = 0
         self._last_chunks: list[Dataset] = []
-        self._notes: list[str] = []
+        self._notes = list(corrected.notes[len(start.raw.notes) :])
         self._spellings: dict[str, list[str]] = {}
         self._classes: dict[str, None] = {}  # as the files spell them
 
@@ -79,13 +81,12 @@ class Pass:
             elif model.numeric and not column.numeric:
                 column = Column(model.name, np.full(chunk.rows, np.nan), unit=model.unit, spelling=column)
             elif model.numeric:
-                values = unit_change(chunk, column, model.unit, self._notes)(column.values)
-                column = replace(column, values=values, unit=model.unit)
+                column = converted(column, unit_change(chunk, column, model.unit, self._notes), model.unit)
             columns.append(column)
         return replace(chunk, columns=tuple(columns))
 
     def _edited(self, chunk: Dataset) -> Dataset:
-        chunk = edited(chunk, Edits(limit_label=self._edits.limit_label))
+        chunk = edited(edited(chunk, self._edits.corrections), Edits(limit_label=self._edits.limit_label))
         kept = np.ones(chunk.rows, bool)
         excluded = self._excluded - self._rows
         kept[excluded[(excluded >= 0) & (excluded < chunk.rows)]] = False

@@ -17,7 +17,7 @@ from algorithms.features import Feature
 from algorithms.phrases import counted, percent
 from workbench.data.classes import class_key
 from workbench.data.dataset import Role
-from workbench.data.edits import LimitLabel
+from workbench.data.edits import LimitLabel, edited
 from workbench.state.views.ruler import Ruler
 from workbench.state.views.spread import Spread, spread_of
 from workbench.ui import theme
@@ -44,11 +44,11 @@ class LimitLabelDialog(Dialog):
         old = entry.edits.limit_label
         verb = "Change label" if old else "Make label"
         super().__init__(hub, parent, "Label from limits", verb, "Use these two classes as the label (Enter).")
-        self._entry_key, self._raw, self._old = entry.key, entry.raw, old
+        self._entry_key, self._raw, self._old = entry.key, edited(entry.raw, entry.edits.corrections), old
         self._spread: Spread | None = None
         self._bars: list[Any] = []
         self.lines: list[pg.InfiniteLine] = []
-        numeric = [each for each in entry.raw.columns if each.numeric]
+        numeric = [each for each in self._raw.columns if each.numeric]
         self.column = Choice("The measurement that the limits are for.", [(c.name, c.heading) for c in numeric])
         likeliest = next((c.name for role in (Role.target, Role.feature) for c in entry.raw.having(role)), None)
         self.column.show_value(column or (old.column if old else likeliest))

@@ -13,7 +13,7 @@ from resources import FOLDER
 from workbench.data.options import ReadOptions
 from workbench.ui.widgets import Choice, Field, add_action, boxed, caption, column, label, popup_menu, tip
 
-COLUMNS = 5
+COLUMNS = 6
 TREE_OPTIONS = ("missing", "transposed")  # HDF5 has no lines or separators
 _MARKS = {".": "point", ",": "comma", "'": "apostrophe"}
 
@@ -114,5 +114,5 @@ def _value(name: str, typed: str) -> str | None:
 
 def _guess_text(name: str, guess: object) -> str:
     if guess is None:
-        return "the usual ones" if name == "missing" else "guess"
+        return {"missing": "the usual ones", "hexadecimal": "column names"}.get(name, "guess")
     return f"guess: {'none' if guess == 0 else _text(name, guess)}"

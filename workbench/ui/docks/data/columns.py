@@ -11,8 +11,8 @@ from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QActionGroup, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QMenu
 
-from algorithms.phrases import counted
-from workbench.data.dataset import Column, Dataset, Role
+from algorithms.phrases import counted, listed
+from workbench.data.dataset import Column, Dataset, Role, number_text
 from workbench.quantities import Scale
 from workbench.ui import theme
 from workbench.ui.docks.data.lists import Line, Listing
@@ -80,6 +80,10 @@ class ColumnList(Listing):
         action = add_action(menu, "Use the l&ogarithm", help, partial(self.set_logarithm, columns, not logged), words)
         action.setCheckable(True)
         action.setChecked(logged)
+        help = "Correct the unit that was read, or say which codes, such as -200, mean no reading."
+        entry = self.session.snapshot.entry
+        made = "This label is not in the file." * any(not entry or c.name not in entry.raw.names for c in columns)
+        add_action(menu, "&Unit and missing codes…", help, partial(self._correct, columns), made)
         help = "Call the rows inside this column's limits one class, and the rest another."
         add_action(menu, "&Make a label from limits…", help, partial(self._label_from, columns[0]), words or several)
 
@@ -105,6 +109,11 @@ class ColumnList(Listing):
     def _click(self, index: QModelIndex) -> None:
         if index.column() == ROLE_CELL:
             self.show_menu(self.viewport().mapToGlobal(self.visualRect(index).bottomLeft()))
+
+    def _correct(self, columns: list[Column]) -> None:
+        from workbench.ui.dialogs.corrections import CorrectionsDialog
+
+        CorrectionsDialog(self._hub, self, [column.name for column in columns]).open()
 
     def _label_from(self, column: Column) -> None:
         from workbench.ui.dialogs.limit_label import LimitLabelDialog
@@ -135,6 +144,8 @@ def _about(column: Column, spare: bool) -> str:
         sd = summary.sd if summary.sd > 0 else 0.0
         low, high, mean = (scale.text(value, sd / 100) for value in (summary.min, summary.max, summary.mean))
         about += [f"From {low} to {high}", f"Mean {mean}, standard deviation {scale.text(sd)}"]
+    if column.missing_codes:
+        about.append(f"Read as missing: {listed([number_text(code) for code in column.missing_codes])}")
     return "\n".join([*about, counted(summary.distinct, "different value"), counted(summary.missing, "gap")])
 
 

@@ -1,0 +1,60 @@
+"""--unit and --missing-in."""
+
+import shlex
+import sys
+
+import numpy as np
+import pytest
+
+from algorithms.monitor import Monitor
+from workbench.data.edits import Edits
+from workbench.state.command_line import fit_command
+from workbench.state.document import Entry, Settings
+from workbench.state.origin import Origin
+
+OPTIONS = ("--unit", "U=mV", "--missing-in", "U=0,-5", "--missing-in", "I=")
+
+
+@pytest.fixture
+def coded(write_table):
+    """coded.csv is clean.csv without its unit, and with codes for its gaps. -9999 is a real current."""
+    rng, fails = np.random.default_rng(0), np.arange(120) % 3 == 0
+    u, i = (500 + 40 * fails + rng.normal(0, 9, 120)).tolist(), rng.normal(3, 1, 120).tolist()
+    i[9], result = -9999, np.where(fails, "FAIL", "PASS")
+    write_table("coded.csv", {"U": [0, -5, *u[2:]], "I": i, "Result": result})
+    write_table("clean.csv", {"U [mV]": ["", "", *u[2:]], "I": i, "Result": result})
+
+
+@pytest.mark.parametrize("streaming", ["--stream", "--no-stream"])
+def test_a_corrected_file_gives_the_rule_of_a_clean_one(quadric, coded, streaming):
+    quadric("fit", "coded.csv", *OPTIONS, streaming, "--method", "lda", "-o", "coded.json")
+    quadric("fit", "clean.csv", "--missing", "none", streaming, "--method", "lda", "-o", "clean.json")
+    decided = quadric("apply", "coded.json", "coded.csv", *OPTIONS).table
+    assert decided == quadric("apply", "clean.json", "clean.csv", "--missing", "none").table
+    assert [row["reason"] == "missing value" for row in decided] == [True] * 2 + [False] * 118
+
+
+def test_inspect_shows_the_corrections(quadric, coded):
+    found = quadric("inspect", "coded.csv", "--json").json["columns"]
+    assert (found[1]["missing_codes"], found[1]["missing"]) == ([-9999], 1)
+    u, i, _ = quadric("inspect", "coded.csv", "--json", *OPTIONS).json["columns"]
+    assert (u["unit"], u["missing_codes"], u["missing"], i["min"]) == ("mV", [0, -5], 2, -9999)
+    assert "not a number" in quadric("inspect", "coded.csv", "--missing-in", "U=x", status=2).err
+    assert "no column “W”" in quadric("inspect", "coded.csv", "--unit", "W=V", status=2).err
+
+
+def test_the_test_set_is_corrected_alike(quadric, coded):
+    judged = quadric("evaluate", "coded.csv", *OPTIONS, "--method", "lda", "--test", "coded.csv", "--json")
+    clean = ("clean.csv", "--missing", "none", "--test", "clean.csv", "--test-missing", "none")
+    assert judged.json["confusion"] == quadric("evaluate", *clean, "--method", "lda", "--json").json["confusion"]
+    assert "has no unit" not in judged.err
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the line is split as a POSIX shell does")
+def test_the_copied_command_has_them(coded):
+    origin, edits = (
+        Origin(paths=("coded.csv",)),
+        Edits(units=(("U", "mV"),), missing_codes=(("U", ("0", "-5")), ("I", ()))),
+    )
+    words = shlex.split(fit_command(Entry("coded", origin.load(Monitor()), origin, edits, Settings(method="lda"))))
+    assert tuple(words[3:9]) == OPTIONS
