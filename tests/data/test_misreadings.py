@@ -69,7 +69,7 @@ def test_exponents_and_a_stray_word_are_not_hexadecimal():
 
 
 def test_a_tag_is_no_unit():
-    for heading in ("CO(GT)", "NOx (GT)", "Temp (TC)", "Peak(MS)", "Shift (pH2)x", "Flow/GT", "Step (dV)", "Age (Ts)"):
+    for heading in ("CO(GT)", "NOx (GT)", "Temp (TC)", "Peak(MS)", "Counts/mL", "Flow/GT", "Step (dV)", "Age (Ts)"):
         assert split_unit(heading) == (heading, "")
     for unit in ("mT", "GHz", "MΩ", "pF", "hPa", "kN", "µS", "T", "cm", "dB", "min", "mol", "Pa", "cd", "mAh"):
         assert split_unit(f"x({unit})") == ("x", unit)

@@ -180,7 +180,9 @@ class Template:
         if line.pattern == COMMENT or not self.least <= len(line.pattern) <= len(self.kinds):
             return False
         readings, words = self._readings([cell.strip() for cell in splitter.split(line.text)], line.pattern)
-        if not words or len(readings) < self.numbers or _are_units(readings) or summary_word(line.text, splitter):
+        if not words or len(readings) < self.numbers or summary_word(line.text, splitter):
+            return False
+        if any(is_unit(bare_unit(word)) for word in words):
             return False
         repeated = len(set(words)) == 1 < len(readings) and any(map(str.isalpha, words[0]))
         return repeated or 2 * sum(bool(FAULT.fullmatch(word)) for word in words) >= len(words)

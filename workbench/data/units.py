@@ -131,6 +131,8 @@ _WORDS = {
 _BRACKETED = re.compile(r"(.*?\S)[\s_]*(?:\[([^\[\]]*)\]|\(((?:[^()]|\([^()]*\))*)\))")
 # In round brackets: (left), (max), (Ch 1).
 _REMARK = re.compile(r"[A-Za-z]{4,}\d*|[A-Za-z]{2,} \w+|[Cc][Hh]\d+|raw|avg|max|rms|top|old|new|[A-Z]", re.ASCII)
+# Counts/mL is a concentration, and no count in millilitres.
+_COUNTED = re.compile(r"\b(?:counts|particles|cells|pulses|events|defects|cfu)$", re.IGNORECASE)
 _WIDE_BRACKETS = str.maketrans("（）［］", "()[]")
 _AFTER_MARK = re.compile(r"(\s*/\s*|,\s+|\s+in\s+)")
 
@@ -221,7 +223,8 @@ def _split_at_mark(heading: str) -> tuple[str, str]:
         # S/N is a serial number and A/F a ratio, but I/mA and P/W are a current and a power.
         if mark[0] == "/" and is_unit(unit) and is_unit(last := name.rpartition(" ")[2]) and last != name:
             return name.removesuffix(last).strip(), f"{last}/{unit}"
-        ratio = heading.upper() in ("S/N", "P/N", "P/F", "N/A", "A/F", "L/S")
+        ratio = mark[0] == "/" and bool(_COUNTED.search(name))
+        ratio = ratio or heading.upper() in ("S/N", "P/N", "P/F", "N/A", "A/F", "L/S")
         if name and is_unit(unit) and not ratio and not _is_abbreviation(unit):
             return name, unit
     return heading, ""
