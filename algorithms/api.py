@@ -33,6 +33,7 @@ def fit(
     undecided: Hashable | None = None,
     novelty: bool = True,
     groups: ArrayLike | None = None,
+    parts: ArrayLike | None = None,
     features: Sequence[str | Feature] | None = None,
     target: str | Feature = "y",
     monitor: Monitor | None = None,
@@ -42,7 +43,8 @@ def fit(
 
     `costs` are those of misjudging a true class, and `losses` is keyed by (true, decided). Like `priors`, they
     may instead be listed in the order of the sorted classes. `undecided` names a class for rows that would get
-    no decision. Rows that share a value of `groups` are never split in tuning. `target` names a numeric y.
+    no decision. Rows that share a value of `groups` are never split in tuning. Nor are those that share a value
+    of `parts`, such as a serial, and they count once in the priors. `target` names a numeric y.
     Other keywords are the method's own options.
     """
     chosen = method_named(method)
@@ -57,7 +59,7 @@ def fit(
         regression = chosen.learner(options).train(matrix, y, described, measured, monitor)
         return regression if novelty else replace(regression, novelty=False)
     assert isinstance(chosen, Classifier)
-    sample, classes = labelled_sample(matrix, y, described, groups, monitor)
+    sample, classes = labelled_sample(matrix, y, described, groups, monitor, parts)
     stakes = Stakes(
         priors=_per_class(priors, classes, "priors"),
         costs=_per_class(costs, classes, "costs"),
@@ -66,7 +68,7 @@ def fit(
         undecided=None if undecided is None else _name(undecided, classes),
         novelty=bool(novelty),
     )
-    policy = stakes.policy(sample.classes, sample.counts)
+    policy = stakes.policy(sample.classes, sample.part_counts)
     return chosen.learner(options).train(sample, Context(policy, monitor)).rule(classes, described, policy)
 
 
@@ -76,11 +78,13 @@ def labelled_sample(
     features: tuple[Feature, ...],
     groups: ArrayLike | None = None,
     monitor: Monitor | None = None,
+    parts: ArrayLike | None = None,
 ) -> tuple[Sample, tuple[Hashable, ...]]:
     """The rows that have a label, and the classes as the caller spells them."""
     codes, classes = coded_labels(y)
     group_codes = None if groups is None else _group_codes(groups)
-    for name, values in (("y", codes), ("groups", group_codes)):
+    part_codes = None if parts is None else _part_codes(parts)
+    for name, values in (("y", codes), ("groups", group_codes), ("parts", part_codes)):
         if values is not None and len(values) != len(X):
             raise InputError(f"X has {len(X)} rows, but {name} has {len(values)}.")
     names = tuple(map(class_name, classes))
@@ -90,7 +94,8 @@ def labelled_sample(
     check_classes(names, "y")
     if logged := logged_names(features):
         X = feature_points(X, slice(None), features, range(len(features))).T
-    sample = Sample(X, codes, names, tuple(f.name for f in features), group_codes, monitor=monitor, logged=logged)
+    columns = tuple(feature.name for feature in features)
+    sample = Sample(X, codes, names, columns, group_codes, monitor=monitor, logged=logged, parts=part_codes)
     return (sample.take(np.flatnonzero(codes >= 0)) if codes.min() < 0 else sample), classes
 
 
@@ -112,6 +117,13 @@ def _group_codes(groups: ArrayLike) -> Ints:
     """Rows without a group form one of their own."""
     values = np.asarray(groups)
     return np.unique(values.astype(str) if values.dtype == object else values, return_inverse=True)[1].ravel()
+
+
+def _part_codes(parts: ArrayLike) -> Ints:
+    """A row whose value is None, NaN or empty is a part of its own."""
+    codes, values = _group_codes(parts), np.asarray(parts).ravel()
+    unknown = np.isin(values.astype(str), ["", "None", "nan", "<NA>"])
+    return np.where(unknown, len(codes) + np.arange(len(codes)), codes)
 
 
 def _per_class(given: Any, classes: tuple[Hashable, ...], what: str) -> dict[str, float]:

@@ -13,6 +13,7 @@ from algorithms.errors import InputError
 from algorithms.lazy import lazy
 from algorithms.moments import Moments, moments_over
 from algorithms.monitor import Monitor
+from algorithms.twins import first_copies, first_twins, run_weights
 
 FEW_CLASSES = 16  # up to this many, a pass over the labels for each is faster than `bincount`
 MOST_COVARIANCES = 100_000_000  # classes × features²; a fit needs some six times as many numbers
@@ -31,13 +32,15 @@ class Sample:
     classes: tuple[str, ...]
     features: tuple[str, ...]
     groups: Ints | None = None  # rows that share a code, such as a batch, are never split across folds
-    ordered: bool = False  # neighbouring rows are alike, so folds are contiguous
+    ordered: bool = False  # the rows are known to be a recording, so folds are stretches whatever the readings show
     rows: Ints | None = None  # into `source`; None is all of them
     columns: tuple[int, ...] | None = None
     # Merged from parts. They may cover more rows than the sample holds, as when a file is streamed.
     known_moments: Moments | None = None
     monitor: Monitor | None = field(default=None, repr=False)  # lets the pass over the rows be cancelled
     logged: frozenset[str] = frozenset()  # features whose values here are logarithms of the readings
+    parts: Ints | None = None  # rows that share a code are runs of one part
+    targets: Floats | None = None  # for a regression, the number to predict in each row
 
     def __len__(self) -> int:
         return len(self.y)
@@ -61,6 +64,24 @@ class Sample:
         if len(self) < 1000 * len(self.classes) or len(self.classes) > FEW_CLASSES:
             return np.bincount(self.y, minlength=len(self.classes))
         return np.array([np.count_nonzero(self.y == k) for k in range(len(self.classes))])
+
+    @lazy
+    def weights(self) -> Floats | None:
+        """Each row's share of its part. None if every row is a part of its own."""
+        return None if self.parts is None else run_weights(self.parts)
+
+    @lazy
+    def part_counts(self) -> Floats:
+        """Like `counts`, but a part that was measured several times counts once."""
+        if self.weights is None:
+            return self.counts.astype(float)
+        return np.bincount(self.y, self.weights, len(self.classes)).astype(float)
+
+    @lazy
+    def twins(self) -> Ints | None:
+        """For each row, the first of the rows that must share its fold. None if every row stands alone."""
+        outcomes = self.y if self.targets is None else self.targets
+        return first_twins(self.parts, first_copies(self.points, len(self.features), outcomes, self.monitor))
 
     @lazy
     def moments(self) -> Moments:
@@ -106,6 +127,8 @@ class Sample:
             self,
             y=self.y[rows],
             groups=None if self.groups is None else self.groups[rows],
+            parts=None if self.parts is None else self.parts[rows],
+            targets=None if self.targets is None else self.targets[rows],
             rows=rows if self.rows is None else self.rows[rows],
             known_moments=moments,
         )
@@ -130,7 +153,8 @@ class Sample:
 
     def with_values(self, X: Floats, features: tuple[str, ...] | None = None) -> Sample:
         """The same rows under other measurements, such as a projection or a warp."""
-        return Sample(X, self.y, self.classes, features or self.features, self.groups, self.ordered)
+        names = features or self.features
+        return Sample(X, self.y, self.classes, names, self.groups, self.ordered, parts=self.parts, targets=self.targets)
 
     def of_present_classes(self) -> tuple[Sample, Ints]:
         """Without the classes that have no row, and the old index of each class that is left."""

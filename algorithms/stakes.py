@@ -22,14 +22,14 @@ class Stakes(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     undecided: str | None = None  # the class for rows that would get no decision
     novelty: bool = True
 
-    def policy(self, classes: Sequence[str], counts: Ints) -> Policy:
+    def policy(self, classes: Sequence[str], counts: Ints | Floats) -> Policy:
         if self.reject_cost is not None:
             _check_cost(self.reject_cost, "The reject cost")
         fallback = None if self.undecided is None else _index(classes, self.undecided, "undecided rows")
         return Policy(self._priors(classes, counts), self._losses(classes), self.reject_cost, fallback, self.novelty)
 
-    def _priors(self, classes: Sequence[str], counts: Ints) -> Floats:
-        sizes, given = np.maximum(counts, 1), np.zeros(len(classes))
+    def _priors(self, classes: Sequence[str], counts: Ints | Floats) -> Floats:
+        sizes, given = np.where(counts, counts, 1), np.zeros(len(classes))
         if not self.priors:
             shares: Floats = sizes / sizes.sum()
             return shares

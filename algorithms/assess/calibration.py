@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from algorithms.arrays import Bools, Floats, Ints
+from algorithms.assess.dependence import Clusters
 from algorithms.assess.heldout import HeldOut
-from algorithms.assess.intervals import Clusters, class_bounds
+from algorithms.assess.intervals import effective_sizes, share_bounds
 from algorithms.assess.metrics import Interval, priors_among
 from algorithms.monitor import Monitor
 from algorithms.policy import Policy
@@ -76,5 +77,7 @@ def _bounds(held_out: HeldOut, rows: Ints, bins: Ints, own: Bools) -> Floats:
         cells = cells[rows] // len(held_out.classes) * count + bins
         sizes = np.bincount(cells, minlength=len(held_out.clusters.sizes) * count).reshape(-1, count)
     companions = (sizes * sizes).sum(axis=0) / sizes.sum(axis=0) - 1
-    by_bin = Clusters(cells, sizes, np.zeros(count), companions)
-    return class_bounds(by_bin, by_bin.sums(np.flatnonzero(own), bins[own]))
+    by_bin = Clusters(cells, sizes.astype(float), companions)
+    hits = by_bin.sums(np.flatnonzero(own), bins[own])
+    runs = len(held_out) / held_out.part_counts.sum()
+    return share_bounds(hits.sum(axis=0) / sizes.sum(axis=0), effective_sizes(by_bin, hits) / runs)

@@ -59,7 +59,7 @@ def operating_curve(held_out: HeldOut, policy: Policy, k: int, monitor: Monitor 
     cost = float(policy.worst_losses[k])
     if held_out.evidence.candidates is not None:
         classes, choices = len(held_out.classes), held_out.decide(policy, monitor).choices
-        confusion = _tally(np.zeros(len(choices), np.intp), held_out.y, choices, 1, classes)[0]
+        confusion = _tally(np.zeros(len(choices), np.intp), held_out.y, choices, held_out.weights, 1, classes)[0]
         only = _point(confusion, policy, k, cost)
         return OperatingCurve((only,), only)
     sweep = _Sweep.of(held_out, policy, k, monitor)
@@ -82,12 +82,16 @@ def point_for_misses(
     if held_out.evidence.candidates is not None:
         raise InputError("This rule's limits are fixed, so no cost can move them to a target.")
     sweep = _Sweep.of(held_out, policy, k, monitor)
-    own = np.sort(sweep.entries[held_out.y == k])
-    allowed = math.floor(most * len(own) + 1e-9)
-    point = sweep.points(np.array(sweep.costs_above(own[[len(own) - 1 - allowed]])))[0]
-    if (missed := round(point.miss_rate * len(own))) > allowed:
+    own = np.flatnonzero(held_out.y == k)
+    hardest_first = own[np.argsort(-sweep.entries[own], kind="stable")]
+    weights, parts = held_out.weights_of(hardest_first), held_out.part_counts[k]
+    missed = np.arange(1, len(own) + 1) if weights is None else np.cumsum(weights)
+    allowed = min(int(np.searchsorted(missed, most * parts + 1e-9)), len(own) - 1)
+    point = sweep.points(np.array(sweep.costs_above(sweep.entries[hardest_first[[allowed]]])))[0]
+    if point.miss_rate > most + 1e-9:
         raise InputError(
-            f"No cost meets that target: {missed:,} of {len(own):,} {held_out.classes[k]} are missed at any cost. "
+            f"No cost meets that target: {point.miss_rate * parts:,.0f} of {parts:,.0f} {held_out.classes[k]} are "
+            "missed at any cost. "
             "They get no decision, or look just like another class."
         )
     return point
@@ -101,34 +105,45 @@ def reject_curve(held_out: HeldOut, policy: Policy, monitor: Monitor | None = No
         decisions = plain.decide(held_out.evidence.of_rows(block))
         rows = np.flatnonzero(decisions.choices != NO_DECISION)
         choices = decisions.choices[rows]
-        return held_out.y[block][rows], choices, (policy.losses.T @ decisions.posteriors)[choices, rows]
+        return block.start + rows, choices, (policy.losses.T @ decisions.posteriors)[choices, rows]
 
     parts = parallel_map(decided, row_blocks(len(held_out), classes), monitor)
-    y, choices, doubts = (np.concatenate(part) for part in zip(*parts, strict=True))
+    rows, choices, doubts = (np.concatenate(part) for part in zip(*parts, strict=True))
     breaks = np.unique(doubts[doubts > policy.losses.max() / COST_RANGE])
     marks = _spaced(doubts) * (1 - NARROWEST)
     costs = np.unique(_costs_above(marks, breaks, breaks[0] / 2, breaks[-1]) if len(breaks) else [])
     # A row is still decided at every reject cost that its doubt does not exceed.
     shape = len(costs) + 1, classes
-    confusions = _summed(
-        lambda b: _tally(np.searchsorted(costs, doubts[b]), y[b], choices[b], *shape), len(y), shape, monitor
+
+    def changes(block: slice) -> Floats:
+        steps, own = np.searchsorted(costs, doubts[block]), rows[block]
+        return _tally(steps, held_out.y[own], choices[block], held_out.weights_of(own), *shape)
+
+    confusions = _summed(changes, len(rows), shape, monitor)
+    points = (
+        reject_point(held_out, confusion, replace(policy, reject_cost=cost))
+        for cost, confusion in zip([*costs.tolist(), None], confusions, strict=True)
     )
-    weights = priors_among(held_out.counts, policy) / np.maximum(held_out.counts, 1)
-    points = []
-    for cost, confusion in zip([*costs.tolist(), None], confusions, strict=True):
-        shares = confusion[:, :-1] * weights[:, None]
-        if kept := float(shares.sum()):
-            wrong = float(shares[~np.eye(len(shares), dtype=bool)].sum())
-            rejected = float((held_out.counts - confusion.sum(axis=1)) @ weights)
-            points.append(RejectPoint(cost, rejected, wrong / kept, float((shares * policy.losses).sum()) / kept))
-    return tuple(reversed(points))
+    return tuple(filter(None, points))[::-1]
+
+
+def reject_point(held_out: HeldOut, confusion: Floats, policy: Policy) -> RejectPoint | None:
+    """From the parts that are decided at the policy's reject cost. There is none if no part is."""
+    totals = held_out.part_counts
+    weights = priors_among(totals, policy) / np.where(totals, totals, 1)
+    shares = confusion[:, :-1] * weights[:, None]
+    if not (kept := float(shares.sum())):
+        return None
+    wrong = float(shares[~np.eye(len(shares), dtype=bool)].sum())
+    rejected = max(float((totals - confusion[:, :-1].sum(axis=1)) @ weights), 0.0)
+    return RejectPoint(policy.reject_cost, rejected, wrong / kept, float((shares * policy.losses).sum()) / kept)
 
 
 @dataclass(frozen=True, eq=False)
 class _Sweep:
     """As the cost of class k rises, a row goes from its best rival, through doubt if there is a reject cost, to k."""
 
-    y: Ints
+    held_out: HeldOut
     policy: Policy
     k: int
     breaks: Floats  # 2 × rows: the costs above which the second and the third stage hold
@@ -146,7 +161,7 @@ class _Sweep:
             entries[block] = np.select(list(stages[:, block] == k), [0, *breaks[:, block]], np.inf)
 
         parallel_map(fill, row_blocks(rows, len(held_out.classes)), monitor)
-        return _Sweep(held_out.y, policy, k, breaks, stages, entries, monitor)
+        return _Sweep(held_out, policy, k, breaks, stages, entries, monitor)
 
     def costs_above(self, marks: Floats) -> list[float]:
         if self.monitor:
@@ -159,14 +174,15 @@ class _Sweep:
     def points(self, costs: Floats) -> tuple[OperatingPoint, ...]:
         shape = len(costs) + 1, len(self.policy.priors)
 
-        def changes(block: slice) -> Ints:
-            y, stages = self.y[block], self.stages[:, block]
-            tally = _tally(np.zeros(len(y), np.intp), y, stages[0], *shape)
+        def changes(block: slice) -> Floats:
+            y, weights, stages = self.held_out.y[block], self.held_out.weights_of(block), self.stages[:, block]
+            tally = _tally(np.zeros(len(y), np.intp), y, stages[0], weights, *shape)
             for stage, steps in enumerate(np.searchsorted(costs, self.breaks[:, block], side="right")):
-                tally += _tally(steps, y, stages[stage + 1], *shape) - _tally(steps, y, stages[stage], *shape)
+                tally += _tally(steps, y, stages[stage + 1], weights, *shape)
+                tally -= _tally(steps, y, stages[stage], weights, *shape)
             return tally
 
-        confusions = _summed(changes, len(self.y), shape, self.monitor)
+        confusions = _summed(changes, len(self.held_out), shape, self.monitor)
         return tuple(_point(confusions[index], self.policy, self.k, cost) for index, cost in enumerate(costs.tolist()))
 
 
@@ -195,24 +211,24 @@ def _check_sides(held_out: HeldOut, k: int) -> None:
         raise InputError(f"A curve needs rows of {held_out.classes[k]} and of another class.")
 
 
-def _tally(steps: Ints, y: Ints, choices: Ints, count: int, classes: int) -> Ints:
+def _tally(steps: Ints, y: Ints, choices: Ints, weights: Floats | None, count: int, classes: int) -> Floats:
     """A confusion matrix for each step."""
     cells = (steps * classes + y) * (classes + 1) + choices % (classes + 1)
-    return np.bincount(cells, minlength=count * classes * (classes + 1)).reshape(count, classes, classes + 1)
+    return np.bincount(cells, weights, count * classes * (classes + 1)).reshape(count, classes, -1).astype(float)
 
 
-def _summed(changes: Callable[[slice], Ints], rows: int, shape: tuple[int, int], monitor: Monitor | None) -> Ints:
+def _summed(changes: Callable[[slice], Floats], rows: int, shape: tuple[int, int], monitor: Monitor | None) -> Floats:
     """The confusion matrix at each step, from the changes to it in each block. `shape` is steps and classes."""
     blocks = row_blocks(max(rows, 1), 1, least=max(shape[0] * shape[1] ** 2, 50_000))
-    confusions: Ints = np.sum(parallel_map(changes, blocks, monitor), axis=0).cumsum(axis=0)
+    confusions: Floats = np.sum(parallel_map(changes, blocks, monitor), axis=0).cumsum(axis=0).round(9)
     return confusions
 
 
-def _point(confusion: Ints, policy: Policy, k: int, cost: float) -> OperatingPoint:
+def _point(confusion: Floats, policy: Policy, k: int, cost: float) -> OperatingPoint:
     losses = policy.losses.copy()
     losses[k, np.arange(len(losses)) != k] = cost
     counts = confusion.sum(axis=1)
-    priors, given = priors_among(counts, policy), confusion[:, k] / np.maximum(counts, 1)
+    priors, given = priors_among(counts, policy), confusion[:, k] / np.where(counts, counts, 1)
     return OperatingPoint(
         cost=cost,
         miss_rate=float((counts[k] - confusion[k, k]) / counts[k]),

@@ -4,16 +4,21 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from algorithms.arrays import Bools, Ints
+from algorithms.assess.order import sorted_by
 from algorithms.blocks import parallel_map, row_blocks
 from algorithms.moments import Moments
 from algorithms.phrases import counted
 from algorithms.sample import Sample, fair_share
+from algorithms.twins import first_rows
+
+# With one stretch to a fold, a kind of fault that came in one spell could be held out whole, and never learnt.
+STRETCHES_PER_FOLD = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +26,7 @@ class Folds:
     kind: Literal["stratified", "grouped", "contiguous", "time"]
     of_row: Ints  # in time order, −1 for the first period, which only trains
     count: int
+    sorted_by: str | None = None  # the reading that rules out stretches
 
     def splits(self, sample: Sample) -> Iterator[tuple[Sample, Ints]]:
         """For each fold, the sample to train on and the rows held out."""
@@ -44,7 +50,8 @@ class Folds:
 
     def description(self, group_name: str) -> str:
         manner = self.manner(group_name)
-        return counted(self.count, "fold" if manner else "random fold") + manner
+        reason = f", as the rows are sorted by {self.sorted_by}" if self.sorted_by else ""
+        return counted(self.count, "fold" if manner else "random fold") + manner + reason
 
     def trains(self, fold: int) -> Bools:
         """Which rows that fold's rule learns from."""
@@ -63,15 +70,35 @@ class Folds:
 
 
 def make_folds(sample: Sample, count: int, seed: int = 0) -> Folds:
-    """Whole groups if there are groups, stretches of each class if the rows are ordered, else stratified.
+    """The default folds, for the headline and for all tuning: whole groups, or else stretches of each class.
 
-    If every class lies in one group, holding out a group would hold out a class, so stretches serve instead.
+    Random rows serve only where the order cannot be time. Twins always share a fold.
     """
-    if sample.groups is not None and has_spread_groups(sample):
-        return _grouped(sample, sample.groups, count)
-    if sample.ordered or has_several_groups(sample):
-        return contiguous_folds(sample, count)
-    return stratified_folds(sample, count, seed)
+
+    def divide(distinct: Sample) -> Folds:
+        if distinct.groups is not None and has_spread_groups(distinct):
+            return _grouped(distinct, distinct.groups, count)
+        if (reading := sorted_by(distinct)) is not None:
+            return replace(stratified_folds(distinct, count, seed), sorted_by=reading)
+        return contiguous_folds(distinct, count)
+
+    return with_twins_together(sample, divide)
+
+
+def with_twins_together(sample: Sample, divide: Callable[[Sample], Folds]) -> Folds:
+    """`divide` deals out the first of each set of twins, and the others follow it."""
+    twins = usable_twins(sample)
+    if twins is None:
+        return divide(sample)
+    firsts, places = np.unique(twins, return_inverse=True)
+    folds = divide(sample.take(firsts))
+    return replace(folds, of_row=folds.of_row[places])
+
+
+def usable_twins(sample: Sample) -> Ints | None:
+    """None also if each class is a single part, since holding that out would hold out the class."""
+    twins = sample.twins
+    return twins if twins is not None and has_spread_groups(replace(sample, groups=twins)) else None
 
 
 def has_several_groups(sample: Sample) -> bool:
@@ -115,15 +142,21 @@ def stratified_folds(sample: Sample, count: int, seed: int = 0) -> Folds:
 
 def contiguous_folds(sample: Sample, count: int) -> Folds:
     count = min(count, int(sample.counts.max()))
-    return Folds("contiguous", stretches(sample.y, count), count) if count > 1 else stratified_folds(sample, 2)
+    return stratified_folds(sample, 2) if count < 2 else Folds("contiguous", _dealt_stretches(sample, count), count)
 
 
-def stretches(y: Ints, count: int) -> Ints:
-    """Each row's place, from 0 to count − 1, along the rows of its own class."""
+def _dealt_stretches(sample: Sample, count: int) -> Ints:
+    """A class with few rows gets one stretch in each fold, so that they all hold some of it."""
+    per_fold = np.clip(sample.counts // count, 1, STRETCHES_PER_FOLD)
+    return stretches(sample.y, count * per_fold) % count
+
+
+def stretches(y: Ints, count: int | Ints) -> Ints:
+    """Each row's place, from 0 to count − 1, along the rows of its own class. Classes may have their own counts."""
     of_row = np.empty(len(y), np.int32)
     for k in np.flatnonzero(np.bincount(y)):
         rows = np.flatnonzero(y == k)
-        of_row[rows] = np.arange(len(rows)) * count // len(rows)
+        of_row[rows] = np.arange(len(rows)) * (count if isinstance(count, int) else count[k]) // len(rows)
     return of_row
 
 
@@ -131,17 +164,17 @@ def time_folds(sample: Sample, count: int) -> Folds:
     """count + 1 periods in the order of the file. A group goes whole to the period in which it starts."""
     starts: Ints = np.arange(len(sample))
     if sample.groups is not None and has_several_groups(sample):
-        starts = _first_rows(sample.groups)[sample.groups]
+        starts = first_rows(sample.groups)
     is_start = np.bincount(starts) > 0
     units = int(is_start.sum())
     periods = min(count + 1, units)
     return Folds("time", ((np.cumsum(is_start) - 1) * periods // units - 1)[starts], periods - 1)
 
 
-def _first_rows(groups: Ints) -> Ints:
-    first_rows = np.full(int(groups.max()) + 1, len(groups))
-    np.minimum.at(first_rows, groups, np.arange(len(groups)))
-    return first_rows
+def _group_starts(groups: Ints) -> Ints:
+    starts = np.zeros(int(groups.max()) + 1, np.intp)
+    starts[groups] = first_rows(groups)
+    return starts
 
 
 def _grouped(sample: Sample, groups: Ints, count: int) -> Folds:
@@ -152,7 +185,7 @@ def _grouped(sample: Sample, groups: Ints, count: int) -> Folds:
     present = np.flatnonzero(table.any(axis=1))
     shares = table[present] / np.maximum(table.sum(axis=0), 1)
     # Sorted by the class that they matter most to and by how much, and dealt back and forth.
-    order = np.lexsort((_first_rows(groups)[present], -shares.max(axis=1), shares.argmax(axis=1)))
+    order = np.lexsort((_group_starts(groups)[present], -shares.max(axis=1), shares.argmax(axis=1)))
     count = min(count, len(present))
     rounds, seats = np.divmod(np.arange(len(present)), count)
     of_group = np.zeros(codes, np.int32)

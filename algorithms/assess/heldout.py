@@ -7,15 +7,16 @@ from typing import Literal
 
 import numpy as np
 
-from algorithms.arrays import Bools, Ints
+from algorithms.arrays import Bools, Floats, Ints
+from algorithms.assess.dependence import Clusters, clusters_of
 from algorithms.assess.folds import has_spread_groups
-from algorithms.assess.intervals import Clusters, clusters_of
 from algorithms.blocks import parallel_map, row_blocks
 from algorithms.lazy import lazy
 from algorithms.monitor import Monitor
 from algorithms.policy import Decisions, Evidence, Policy
 from algorithms.rule import Scorer, scoring_blocks
 from algorithms.sample import Sample
+from algorithms.twins import first_rows, run_weights
 
 Kind = Literal["stratified", "grouped", "contiguous", "time", "loo", "test", "training"]
 
@@ -27,10 +28,12 @@ class HeldOut:
     y: Ints
     classes: tuple[str, ...]
     groups: Ints | None
-    ordered: bool  # neighbouring rows are alike
+    ordered: bool  # the order of the rows may be time
     kind: Kind
     description: str  # such as "5 folds by Batch"
     notes: tuple[str, ...] = ()  # what limits the trust in this validation
+    parts: Ints | None = None  # rows that share a code are runs of one part
+    folds: Ints | None = None  # which rule judged each row, if there were several
 
     def __len__(self) -> int:
         return len(self.y)
@@ -40,12 +43,27 @@ class HeldOut:
         return np.bincount(self.y, minlength=len(self.classes))
 
     @lazy
+    def weights(self) -> Floats | None:
+        """Each row's share of its part. None if every row is a part of its own."""
+        return None if self.parts is None else run_weights(self.parts)
+
+    def weights_of(self, rows: slice | Ints) -> Floats | None:
+        return None if self.weights is None else self.weights[rows]
+
+    @lazy
+    def part_counts(self) -> Floats:
+        """Like `counts`, but a part that was measured several times counts once."""
+        return np.bincount(self.y, self.weights, len(self.classes)).astype(float)
+
+    @lazy
     def clusters(self) -> Clusters:
-        return clusters_of(self.y, self.groups, self.ordered, self.evidence.log_densities)
+        firsts = None if self.parts is None else first_rows(self.parts)
+        return clusters_of(self.y, self.evidence, self.groups, self.ordered, firsts, self.folds)
 
     def of_rows(self, kept: Ints) -> HeldOut:
-        groups = None if self.groups is None else self.groups[kept]
-        return replace(self, evidence=self.evidence.of_rows(kept), rows=self.rows[kept], y=self.y[kept], groups=groups)
+        groups, parts, folds = (None if own is None else own[kept] for own in (self.groups, self.parts, self.folds))
+        rows, y, evidence = self.rows[kept], self.y[kept], self.evidence.of_rows(kept)
+        return replace(self, evidence=evidence, rows=rows, y=y, groups=groups, parts=parts, folds=folds)
 
     def within(self, rows: Ints, total: int) -> HeldOut:
         """For a sample that was only these `rows` of a larger one, of `total` rows."""
@@ -91,14 +109,14 @@ class Ledger:
 
         parallel_map(fill, scoring_blocks(len(rows), scorer, len(classes)), self._monitor)
 
-    def held_out(self, kind: Kind, description: str, notes: tuple[str, ...] = ()) -> HeldOut:
+    def held_out(self, kind: Kind, description: str, notes: tuple[str, ...] = (), folds: Ints | None = None) -> HeldOut:
         sample = self.sample
         candidates = self._candidates if self._has_fixed_limits else None
         evidence = Evidence(self.log_densities, self._missing, self._untypical, candidates)
         groups = sample.groups if has_spread_groups(sample) else None
-        ordered = sample.ordered or kind in ("contiguous", "time")
+        ordered, rows = sample.ordered or kind not in ("stratified", "loo"), np.arange(len(sample))
         return HeldOut(
-            evidence, np.arange(len(sample)), sample.y, sample.classes, groups, ordered, kind, description, notes
+            evidence, rows, sample.y, sample.classes, groups, ordered, kind, description, notes, sample.parts, folds
         )
 
     def _put(self, rows: Ints, part: Evidence, classes: Ints) -> None:

@@ -2,68 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 import scipy
 
-from algorithms.arrays import Floats, Ints
-from algorithms.assess.folds import stretches
-from algorithms.assess.scoring import normal_scores
+from algorithms.arrays import Floats
+from algorithms.assess.dependence import Clusters, Margins
 
 TAIL = 0.025
-MOST_CLUSTERS = 512  # more groups than this are pooled: unions of independent groups are still independent
-STRETCHES = 20  # ordered rows without groups are cut into this many per class
-LIKENESS_ROWS = 20_000  # per class
+Z = 1.959963984540054  # the normal quantile that leaves TAIL
 FEW_MISTAKES = 20  # with about this many, the mistakes themselves start to show how they bunch
-
-
-@dataclass(frozen=True, eq=False)
-class Clusters:
-    """Sets of rows that may be alike within, but are independent of one another."""
-
-    cells: Ints | None  # cluster × classes + class, for each row; None if rows are independent
-    sizes: Ints  # clusters × classes
-    likeness: Floats  # classes: the correlation between the scores of two rows of one group
-    companions: Floats  # classes: how many others of its class share a row's group, on average
-
-    def sums(self, rows: Ints, y: Ints, values: Floats | None = None) -> Floats:
-        """The values of some rows, whose classes are `y`, added up as clusters × classes."""
-        cells = y if self.cells is None else self.cells[rows]
-        return np.bincount(cells, values, self.sizes.size).reshape(self.sizes.shape).astype(float)
-
-
-def clusters_of(y: Ints, groups: Ints | None, ordered: bool, log_densities: Floats) -> Clusters:
-    classes = len(log_densities)
-    likeness, companions = np.zeros((2, classes))
-    if groups is None and not ordered:
-        return Clusters(None, np.bincount(y, minlength=classes)[None], likeness, companions)
-    groups = stretches(y, STRETCHES) if groups is None else groups
-    for k in range(classes):
-        rows = np.flatnonzero(y == k)
-        if len(rows):
-            members = np.bincount(groups[rows])
-            companions[k] = members @ members / len(rows) - 1
-            rows = rows[:: -(-len(rows) // LIKENESS_ROWS)]
-            likeness[k] = _likeness(log_densities[:, rows], k, groups[rows])
-    ranks = np.cumsum(np.bincount(groups) > 0) - 1
-    count = min(int(ranks[-1]) + 1, MOST_CLUSTERS)
-    cells = (ranks % count * classes).astype(np.int32)[groups] + y
-    return Clusters(cells, np.bincount(cells, minlength=count * classes).reshape(count, classes), likeness, companions)
-
-
-def _likeness(log_densities: Floats, k: int, groups: Ints) -> float:
-    """The intraclass correlation of class k's margin over its nearest rival, as normal scores."""
-    with np.errstate(invalid="ignore"):
-        margins = log_densities[k] - np.delete(log_densities, k, axis=0).max(axis=0)
-    known = ~np.isnan(margins)
-    scores = normal_scores(margins[known])
-    if not scores.any():
-        return 0.0
-    scores -= scores.mean()
-    sizes, sums = np.bincount(groups[known]), np.bincount(groups[known], scores)
-    pairs, squares = int(sizes @ (sizes - 1)), scores @ scores
-    return float(np.clip((sums @ sums - squares) / pairs / (squares / len(scores)), 0, 1)) if pairs else 0.0
+FEW_CLUSTERS = 5  # with fewer, the scores say more than the clusters' own scatter can
 
 
 def share_bounds(means: Floats, rows: Floats, squares: Floats | None = None) -> Floats:
@@ -83,29 +31,41 @@ def share_bounds(means: Floats, rows: Floats, squares: Floats | None = None) -> 
     return np.array([np.minimum(bounds[0], means), np.maximum(bounds[1], means)])
 
 
-def class_bounds(clusters: Clusters, sums: Floats, squares: Floats | None = None, inflation: float = 1) -> Floats:
-    """`share_bounds` for each class, from sums of its rows' values (clusters × classes) and a factor on variances."""
-    rows = clusters.sizes.sum(axis=0)
-    means = sums.sum(axis=0) / np.maximum(rows, 1)
-    squares = means if squares is None else squares
-    bounds = share_bounds(means, rows / inflation, squares)
+def effective_sizes(clusters: Clusters, misses: Floats, class_weights: Floats | None = None) -> Floats:
+    """For each class, how many independent parts would say as much about its miss rate as its clusters do.
+
+    `misses` is clusters × classes. `class_weights` (cost × prior) place the boundary among the clusters' margins.
+    """
+    sizes: Floats = clusters.sizes.sum(axis=0)
     if clusters.cells is None:
-        return bounds
+        return sizes
+    rates = misses.sum(axis=0) / np.where(sizes, sizes, 1)
     count = np.count_nonzero(clusters.sizes, axis=0)
-    freedom = np.maximum(count - 1, 1)
-    # The design effect: how much more the mean varies from cluster to cluster than independent rows would let it.
-    spread = rows * (squares - means * means)
-    between = (_residuals(clusters, sums) ** 2).sum(axis=0) * count / freedom
+    # The design effect: how much more the rate varies from cluster to cluster than independent parts would let it.
+    spread = sizes * rates * (1 - rates)
+    between = ((misses - clusters.sizes * rates) ** 2).sum(axis=0) * count / np.maximum(count - 1, 1)
     observed = np.maximum(between / np.where(spread > 1e-9, spread, np.inf), 1)
-    # Korn and Graubard's allowance for having seen few clusters. One alone counts as one row.
-    caution = np.where(count > 1, (scipy.special.stdtrit(freedom, TAIL) / scipy.special.ndtri(TAIL)) ** 2, np.inf)
-    least = rows / (1 + clusters.companions)  # if each group were one row
-    say = FEW_MISTAKES / (FEW_MISTAKES + rows * np.minimum(means, 1 - means))
+    least = sizes / (1 + clusters.companions)  # if each group were one part
+    say = FEW_MISTAKES / (FEW_MISTAKES + sizes * np.minimum(rates, 1 - rates))
+    likeness = np.array([own.likeness for own in clusters.margins] or 0.0)
+    effective = sizes
     for _ in range(4):
-        implied = 1 + say * clusters.companions * _bunching(clusters.likeness, bounds)
-        effective = np.maximum(rows / np.maximum(observed, implied) / caution, least)
-        bounds = share_bounds(means, effective / inflation, squares)
-    return bounds
+        implied = 1 + say * clusters.companions * _bunching(likeness, share_bounds(rates, effective))
+        effective = np.maximum(sizes / np.maximum(observed, implied) / _caution(count), least)
+    if class_weights is None:
+        return effective
+    # Batches can only go wrong together if they lie near enough to the boundary.
+    plain = np.maximum(sizes / observed / _caution(np.maximum(count, FEW_CLUSTERS)), least)
+    log_weights = np.log(np.maximum(class_weights, 1e-300))
+    exposed = [_exposure(own, log_weights[k] - log_weights, count[k]) for k, own in enumerate(clusters.margins)]
+    highest = np.minimum(share_bounds(rates, plain)[1] + exposed, 1)
+    reachable = Z * Z * highest * (1 - highest) / np.maximum(highest - rates, 1e-12) ** 2  # Wilson's bound, inverted
+    return np.asarray(np.maximum(effective, np.minimum(reachable, plain)))
+
+
+def _caution(count: Floats) -> Floats:
+    """Korn and Graubard's factor on a variance that was seen in few clusters. One alone counts as one part."""
+    return np.where(count > 1, (scipy.special.stdtrit(np.maximum(count - 1, 1), TAIL) / Z) ** 2, np.inf)
 
 
 def _bunching(likeness: Floats, bounds: Floats) -> Floats:
@@ -119,19 +79,50 @@ def _bunching(likeness: Floats, bounds: Floats) -> Floats:
     return correlation
 
 
-def _residuals(clusters: Clusters, sums: Floats) -> Floats:
-    residuals: Floats = sums - clusters.sizes * (sums.sum(axis=0) / np.maximum(clusters.sizes.sum(axis=0), 1))
-    return residuals
+def _exposure(margins: Margins, advantages: Floats, count: int) -> float:
+    """The further share of a class that would cross the boundary, if clusters differ as much as they still may."""
+    if count < 2 or not len(margins.values):
+        return 1.0
+    distances = margins.values + advantages[margins.rivals]
+    between = margins.spreads * np.sqrt(margins.likeness + count / len(distances))
+    shift = -scipy.special.stdtrit(count - 1, TAIL) / np.sqrt(count)
+    widening = np.sqrt((count - 1) / scipy.special.chdtri(count - 1, 1 - TAIL) - 1)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        crossing = scipy.special.ndtr((shift - np.nan_to_num(distances / between, posinf=1e9, neginf=-1e9)) / widening)
+    return max(float(crossing.mean() - (distances < 0).mean()), 0.0)
 
 
-def combined_margins(clusters: Clusters, sums: Floats, margins: Floats) -> Floats:
-    """The two margins of a sum over classes, from those of its terms (2 × classes), after Zou and Donner.
+def risk_bounds(
+    clusters: Clusters,
+    losses: Floats,
+    squares: Floats,
+    spans: Floats,
+    priors: Floats,
+    effective: Floats,
+    inflation: float,
+) -> Floats:
+    """Bounds on Σ_k priors_k × the mean loss of class k, where that class's losses run from 0 to spans_k.
 
-    Classes that go wrong in the same clusters widen it. None is trusted to offset another.
+    `losses` are sums (clusters × classes), `squares` each class's mean squared loss, and `effective` its size as in
+    `effective_sizes`. If the priors are these parts' own shares, the bounds allow for their being uncertain too.
     """
-    residuals = _residuals(clusters, sums)
-    lengths = np.sqrt((residuals * residuals).sum(axis=0))
-    residuals /= np.where(lengths > 1e-9, lengths, np.inf)
-    correlations = np.maximum(residuals.T @ residuals, np.eye(len(lengths)))
-    combined: Floats = np.sqrt(((margins @ correlations) * margins).sum(axis=1))
-    return combined
+    sizes = clusters.sizes.sum(axis=0)
+    seen, top = sizes > 0, float(priors @ spans)
+    if not top:
+        return np.zeros(2)
+    means = losses.sum(axis=0) / np.where(seen, sizes, 1)
+    risk, effective = float(priors @ means), np.where(seen, effective, np.inf)
+    centres = np.full(len(means), risk) if np.allclose(priors, sizes / sizes.sum(), rtol=1e-9, atol=0) else means
+    variance = float(priors**2 @ ((squares - means**2) / effective) + priors @ (means - centres) ** 2 / sizes.sum())
+    if (count := len(losses)) > 1:
+        strays = (losses - clusters.sizes * (centres if clusters.mixed else means)) @ (
+            priors / np.where(seen, sizes, 1)
+        )
+        scatter = strays @ strays * count / (count - 1)
+        variance = max(variance, float(scatter * _caution(np.array(max(count, FEW_CLUSTERS)))))
+    # As Fay and Feuer do, imagine one more mistake of the dearest kind. For equal weights this is Clopper and Pearson.
+    mean, variance = risk / top, variance * inflation / top**2
+    rows = top / float((priors * spans / effective).max()) / inflation
+    rows = min(rows, mean * (1 - mean) / variance) if variance > 0 else rows
+    bounds: Floats = top * share_bounds(np.array([mean]), np.array([rows]), np.array([mean**2 + variance * rows]))[:, 0]
+    return bounds

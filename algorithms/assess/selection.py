@@ -49,13 +49,16 @@ class Selection:
         """The fewest features whose cost-weighted Brier score is near the best, or within a standard error of it."""
         first, weights = self.held_out[0], _class_weights(policy)
         losses = np.array([brier_losses(each.evidence.log_densities, first.y, weights) for each in self.held_out])
-        row_weights = (weights / np.maximum(first.counts, 1))[first.y]
+        row_weights = (weights / np.where(first.counts, first.part_counts, 1))[first.y]
+        row_weights *= 1 if first.weights is None else first.weights
         scores = losses @ row_weights
         excess = (losses - losses[scores.argmin()]) * row_weights
         errors = excess.std(axis=1) * np.sqrt(len(first))
-        if first.groups is not None:
-            # A feature that drifts helps or harms a whole group at once, so the groups are the evidence.
-            errors = np.maximum(errors, [_error_by_group(rows, first.groups) for rows in excess])
+        # A feature that drifts helps or harms a whole cluster at once, so the clusters are the evidence.
+        cells = first.clusters.cells
+        for codes in (first.parts, None if cells is None else cells // len(first.classes)):
+            if codes is not None:
+                errors = np.maximum(errors, [_error_by_group(rows, codes) for rows in excess])
         near_best = scores - scores.min() <= np.maximum(errors, NEAR * scores.min()) + 1e-6
         return self.order[: int(near_best.argmax()) + 1]
 

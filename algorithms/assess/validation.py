@@ -19,10 +19,11 @@ from algorithms.assess.folds import (
     make_folds,
     stratified_folds,
     time_folds,
+    with_twins_together,
 )
 from algorithms.assess.heldout import HeldOut, Kind, Ledger
 from algorithms.assess.leave_one_out import closed_form
-from algorithms.assess.neighbours import neighbours_are_alike
+from algorithms.assess.order import neighbours_are_alike
 from algorithms.blocks import BLOCK_VALUES, parallel_map, single_threaded_blas
 from algorithms.errors import InputError, Unlearnable
 from algorithms.fits import Context
@@ -42,9 +43,9 @@ class Validation(Options, frozen=True):
         Literal["auto", "random", "contiguous", "time", "loo"],
         Meta(
             title="Validation",
-            description="Which rows to hold out in turn. auto: whole batches if there is a group column, stretches "
-            "if neighbouring rows are alike, else random rows. time: train on the past and test on what follows. "
-            "loo: one row at a time.",
+            description="Which rows to hold out in turn. auto: whole batches if there is a group column, else "
+            "stretches of the file, unless it is sorted by a reading. time: train on the past and test on what "
+            "follows. loo: one row at a time.",
         ),
     ] = "auto"
     folds: Annotated[
@@ -74,10 +75,12 @@ class Validation(Options, frozen=True):
     def divide(self, sample: Sample) -> Folds:
         """For leave-one-out, which has no folds to share, those of `auto`."""
         if self.scheme == "random":
-            return stratified_folds(sample, self.folds, self.seed)
-        if self.scheme == "contiguous" or (self.scheme != "time" and _repeats_itself(sample)):
-            return contiguous_folds(sample, self.folds)
-        return time_folds(sample, self.folds) if self.scheme == "time" else make_folds(sample, self.folds, self.seed)
+            return with_twins_together(sample, lambda rows: stratified_folds(rows, self.folds, self.seed))
+        if self.scheme == "contiguous":
+            return with_twins_together(sample, lambda rows: contiguous_folds(rows, self.folds))
+        if self.scheme == "time":
+            return with_twins_together(sample, lambda rows: time_folds(rows, self.folds))
+        return make_folds(sample, self.folds, self.seed)
 
 
 USUAL = Validation()
@@ -114,7 +117,7 @@ def hold_out_folds(
 def gathered(ledger: Ledger, folds: Folds, group_name: str, faults: Sequence[str] = ()) -> HeldOut:
     """Once every fold has been entered."""
     notes = (*_scheme_notes(ledger.sample, folds.kind, group_name), *dict.fromkeys(faults))
-    held_out = ledger.held_out(folds.kind, folds.description(group_name), notes)
+    held_out = ledger.held_out(folds.kind, folds.description(group_name), notes, folds.of_row)
     return held_out.of_rows(np.flatnonzero(folds.of_row >= 0)) if folds.kind == "time" else held_out
 
 
@@ -179,15 +182,11 @@ def _among(policy: Policy, classes: Ints) -> Policy:
     return replace(policy, priors=priors / priors.sum(), losses=policy.losses[np.ix_(kept, kept)], fallback=fallback)
 
 
-def _repeats_itself(sample: Sample) -> bool:
-    """Random folds would then judge a rule on near copies of rows that it has learnt."""
-    return not has_several_groups(sample) and neighbours_are_alike(sample)
-
-
 def _scheme_notes(sample: Sample, kind: Kind, group_name: str) -> list[str]:
-    if (kind in ("stratified", "loo") or (kind == "contiguous" and not sample.ordered)) and _repeats_itself(sample):
-        sequel = "whole stretches were held out" if kind == "contiguous" else "this validation may flatter the rule"
-        return [f"Neighbouring rows are much alike, as repeated readings or a drift would make them, so {sequel}."]
+    if kind == "loo" and sample.parts is not None:
+        return ["Other runs of a held-out part were trained on, so leave-one-out flatters the rule. Use folds."]
+    if kind in ("stratified", "loo") and not has_several_groups(sample) and neighbours_are_alike(sample):
+        return ["Neighbouring rows are much alike, so this validation may flatter the rule. Hold out stretches."]
     if kind == "time" or not has_several_groups(sample):
         return []
     if not has_spread_groups(sample):

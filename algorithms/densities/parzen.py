@@ -11,7 +11,7 @@ import numpy as np
 from msgspec import Meta
 
 from algorithms.arrays import Floats, Ints
-from algorithms.assess.folds import has_several_groups, has_spread_groups, make_folds
+from algorithms.assess.folds import make_folds, usable_twins
 from algorithms.assess.scoring import brier_losses, tuning_weights
 from algorithms.blocks import parallel_map, row_blocks
 from algorithms.densities.parzen_model import Distance, Kernel, Parzen, kernel_spread
@@ -70,7 +70,7 @@ class ParzenOptions(Options, frozen=True):
         Annotated[float, Meta(ge=1e-6, le=1e6)] | None,
         Meta(
             title="Width",
-            description="In standard deviations of the scaled features. Left to itself, the best by leave-one-out.",
+            description="In standard deviations of the scaled features. Left to itself, the best on held-out rows.",
             extra={"when": {"window": ["fixed"]}},
         ),
     ] = None
@@ -78,7 +78,7 @@ class ParzenOptions(Options, frozen=True):
         Annotated[int, Meta(ge=1)] | None,
         Meta(
             title="Neighbours",
-            description="How many rows each window holds. Left to itself, the best by leave-one-out.",
+            description="How many rows each window holds. Left to itself, the best on held-out rows.",
             extra={"when": {"window": ["variable"]}},
         ),
     ] = None
@@ -170,7 +170,7 @@ def fit_in_space(
         chosen, summary = {"neighbours": setting}, f"Each window holds {counted(int(setting), 'neighbour')}"
     else:
         chosen, summary = {"width": setting}, f"Window width {setting:g}"
-    summary += ", the best by leave-one-out." if len(settings) > 1 else "."
+    summary += ", the best on held-out rows." if len(settings) > 1 else "."
     return Fit(windows.model(setting), notes=tuple(notes), summary=summary, chosen=chosen)
 
 
@@ -228,11 +228,12 @@ class _Probes:
 
 
 def mate_codes(sample: Sample) -> Ints:
-    """Rows that share a code may not vouch for each other: those of a batch, or of a stretch of time."""
-    if sample.groups is not None and has_spread_groups(sample):
-        return sample.groups
-    in_stretches = sample.ordered or has_several_groups(sample)
-    return make_folds(sample, 10).of_row if in_stretches else np.arange(len(sample))
+    """Rows that share a code may not vouch for each other: those of a batch, of a stretch of time, or of a part."""
+    folds, twins = make_folds(sample, 10), usable_twins(sample)
+    if folds.kind == "contiguous":
+        return folds.of_row
+    rows = np.arange(len(sample)) if twins is None else twins
+    return sample.groups[rows] if folds.kind == "grouped" and sample.groups is not None else rows
 
 
 def _tune(windows: Windows, probes: _Probes, monitor: Monitor, weights: Floats | None = None) -> float:

@@ -10,8 +10,9 @@ import numpy as np
 import scipy
 
 from algorithms.arrays import Floats, Ints
-from algorithms.assess.folds import Folds, stretches
-from algorithms.assess.intervals import STRETCHES, TAIL
+from algorithms.assess.dependence import STRETCHES
+from algorithms.assess.folds import Folds, has_several_groups, stretches
+from algorithms.assess.intervals import TAIL
 from algorithms.assess.validation import MOST_REFITS, USUAL, Validation
 from algorithms.blocks import row_blocks
 from algorithms.errors import InputError, Unlearnable
@@ -24,6 +25,7 @@ from algorithms.regression.rule import Regression
 from algorithms.regression.solution import independent_columns, solve
 from algorithms.regression.training import RegressionLearner
 from algorithms.sample import Sample
+from algorithms.twins import first_rows
 
 PIVOTAL = 0.99  # a row with more leverage than this is refitted: the formula would divide by nearly nothing
 
@@ -54,18 +56,14 @@ def hold_out(
     learner: RegressionLearner,
     monitor: Monitor,
     validation: Validation = USUAL,
-    *,
-    groups: Ints | None = None,
-    ordered: bool = False,
+    layout: Sample | None = None,
     group_name: str = "group",
 ) -> Accuracy:
-    """`groups` holds a code for each row, and `ordered` says that neighbouring rows are alike."""
+    """`layout` has the same rows as `readings`, and gives their groups and parts."""
     learner.prepare(readings, monitor)
     rows = _with_target(readings)
     known = readings if len(rows) == len(readings) else readings.take(rows)
-    groups = groups[rows] if groups is not None and np.ptp(groups[rows]) else None
-    # Folds are dealt as for a classifier's rows, all of one class.
-    sample = Sample(np.empty((len(rows), 0)), np.zeros(len(rows), np.int16), ("",), (), groups, ordered)
+    sample = _as_one_class(readings, layout).take(rows)
     if learner.options.follows_drift and validation.scheme in ("auto", "time"):
         kind, description = "time", "one step ahead"
         judged, predicted, means = _one_step_ahead(known, learner, monitor, validation)
@@ -76,13 +74,11 @@ def hold_out(
         folds = validation.divide(sample)
         kind, description = folds.kind, folds.description(group_name)
         judged, predicted, means = _by_folds(known, learner, monitor, folds, folds.manner(group_name))
-    clusters = None if groups is None else groups[judged]
-    if groups is None and (ordered or kind in ("contiguous", "time")):
-        clusters = stretches(sample.y[judged], STRETCHES)
+    clusters = _clusters(sample.take(judged), in_time=kind in ("contiguous", "time"))
     accuracy = _accuracy(
         rows[judged], known.measured()[judged], predicted[judged], means[judged], clusters, description
     )
-    if groups is not None and kind in ("stratified", "contiguous", "loo"):
+    if has_several_groups(sample) and kind in ("stratified", "contiguous", "loo"):
         split = f"Rows of one {group_name} were both trained on and held out, so the figure may flatter the rule."
         return replace(accuracy, notes=(*accuracy.notes, split))
     return accuracy
@@ -93,8 +89,7 @@ def judged_on(
     readings: Readings,
     kind: Literal["test", "training"],
     monitor: Monitor,
-    *,
-    groups: Ints | None = None,
+    layout: Sample | None = None,
     mean: float | None = None,
 ) -> Accuracy:
     """A finished rule on rows that have its features. `mean` is the training target's; by default, these rows' own."""
@@ -105,8 +100,24 @@ def judged_on(
     measured = known.measured()
     means = np.full(len(rows), measured.mean() if mean is None else mean)
     description = "a separate test set" if kind == "test" else "the training rows"
-    clusters = None if groups is None else groups[rows]
+    clusters = _clusters(_as_one_class(readings, layout).take(rows), in_time=True)
     return _accuracy(rows, measured, _predictions(rule, known, monitor), means, clusters, description)
+
+
+def _as_one_class(readings: Readings, layout: Sample | None) -> Sample:
+    """Folds are dealt as for a classifier's rows, all of one class."""
+    names, y = tuple(feature.name for feature in readings.features), np.zeros(len(readings), np.int16)
+    sample = Sample(readings.X, y, ("",), names, rows=readings.rows, targets=readings.measured())
+    return replace(sample, groups=layout.groups, ordered=layout.ordered, parts=layout.parts) if layout else sample
+
+
+def _clusters(sample: Sample, in_time: bool) -> Ints | None:
+    """A code for each row, shared by those that may err together."""
+    firsts = None if sample.parts is None else first_rows(sample.parts)
+    if not (has_several_groups(sample) or sample.ordered or in_time):
+        return firsts
+    codes = sample.groups if has_several_groups(sample) else stretches(sample.y, STRETCHES)
+    return codes if firsts is None or codes is None else codes[firsts]
 
 
 def _with_target(readings: Readings) -> Ints:

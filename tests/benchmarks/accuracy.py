@@ -31,6 +31,8 @@ STAND_SEEDS = range(1000, 1040)
 def errors_of(X, y, folds):
     """The share of rows that are wrong or undecided, and the same with the novelty guard off."""
     wrong = np.zeros(2)
+    shuffled = np.random.default_rng(0).permutation(len(y))  # the peers know nothing of order either
+    X, y, folds = X[shuffled], y[shuffled], folds[shuffled]
     for fold in np.unique(folds):
         out = folds == fold
         rule = algorithms.fit("auto", X[~out], y[~out])

@@ -119,10 +119,11 @@ def test_apply_in_chunks_writes_the_same_file(quadric, large, monkeypatch):
 def test_the_reservoir_is_even_bounded_and_blind_to_chunks():
     y = (np.arange(50_000) % 500 == 0).astype(np.int16)
     values, kept = np.arange(len(y), dtype=float)[:, None], []
+    keys = np.random.default_rng(0).random(len(y))
     for step in (700, len(y)):
         reservoir = Reservoir(2100)
         for rows in (slice(start, start + step) for start in range(0, len(y), step)):
-            reservoir.add(y[rows], values[rows], np.full(len(y[rows]), None))
+            reservoir.add(keys[rows], y[rows], values[rows], lambda kept: np.empty((len(kept), 0), object))
         kept.append(reservoir.rows())
     assert np.array_equal(kept[0].values, kept[1].values)
     assert np.bincount(kept[0].y).tolist() == [2000, 100]

@@ -45,6 +45,27 @@ def part_count(dataset: Dataset) -> int:
     return dataset.rows if codes is None else _count(codes)
 
 
+def naming_columns(dataset: Dataset) -> list[Column]:
+    """The columns besides the features that `part_codes` reads, with the surest name of a part first."""
+    named = [c for c in dataset.columns if _naming(c) > Naming.NEVER or (c.role == Role.identifier and axis(c.name))]
+    named.sort(key=_naming, reverse=True)
+    return named and list(dict.fromkeys([*named, *filter(_is_lot, dataset.columns)]))
+
+
+def part_keys(column: Column, chance: Floats) -> Floats:
+    """A number from 0 to 1 for each row, as good as random but the same for equal names in any chunk of a file.
+
+    Rows with a blank or very common name get their own `chance` instead.
+    """
+    import pandas as pd
+
+    column = column.spelling or column
+    codes = value_codes(column)
+    names = column.values if column.levels is None else np.array([*column.levels, ""], object)[codes]
+    is_name = (codes >= 0) & (np.bincount(codes + 1)[codes + 1] <= _MOST_RETESTS)
+    return np.where(is_name, pd.util.hash_array(names, categorize=False) / 2.0**64, chance)
+
+
 def value_codes(column: Column) -> Ints:
     """Equal codes for equal cells, and −1 for a gap. Unlike `Column.coded`, it spells out and sorts no text."""
     column = column.spelling or column

@@ -100,7 +100,7 @@ def validation_of(settings: Settings) -> Validation:
 
 
 def policy_of(stakes: Stakes, problem: Problem) -> Policy:
-    return problem.own_stakes(stakes).policy(problem.classes, problem.sample.counts)
+    return problem.own_stakes(stakes).policy(problem.classes, problem.sample.part_counts)
 
 
 def fit(problem: Problem, settings: Settings, monitor: Monitor) -> Fitted:
@@ -126,9 +126,7 @@ def validate(fitted: Fitted, settings: Settings, monitor: Monitor, test: Dataset
     sample, scheme, group = problem.sample, validation_of(settings), problem.group_name
     held_out: HeldOut | Accuracy
     if isinstance(learner, RegressionLearner):
-        held_out = target_validation.hold_out(
-            problem.readings, learner, monitor, scheme, groups=sample.groups, ordered=sample.ordered, group_name=group
-        )
+        held_out = target_validation.hold_out(problem.readings, learner, monitor, scheme, sample, group)
     else:
         assert learner is not None and isinstance(rule, Rule)
         if isinstance(learner.options, ThresholdOptions) and learner.options.limits:
@@ -186,6 +184,6 @@ def _judged(rule: Rule | Regression, problem: Problem, test_name: str | None, mo
         judged = classes_validation.judged_on(rule.fitted, problem.sample, "test" if test_name else "training", monitor)
     else:
         judged = target_validation.judged_on(
-            rule, problem.readings, "test" if test_name else "training", monitor, groups=problem.sample.groups
+            rule, problem.readings, "test" if test_name else "training", monitor, problem.sample
         )
     return replace(judged, description=test_name) if test_name else judged

@@ -21,6 +21,7 @@ from algorithms.training import check_classes
 from workbench.data.classes import class_key
 from workbench.data.dataset import Column, Dataset, Role
 from workbench.data.matching import matched
+from workbench.data.parts import part_codes
 from workbench.data.roles import NO_LABEL
 
 UNLABELLED = ("rows",)
@@ -161,7 +162,8 @@ def _unlabelled(dataset: Dataset, features: tuple[Feature, ...], matrix: Floats)
     groups = next((column.coded()[0] + 1 for column in dataset.having(Role.group)), None)
     names = tuple(feature.name for feature in features)
     y = np.zeros(dataset.rows, np.int16)
-    sample = Sample(source, y, UNLABELLED, names, groups, dataset.ordered, logged=logged_names(features))
+    logged, parts = logged_names(features), part_codes(dataset)
+    sample = Sample(source, y, UNLABELLED, names, groups, dataset.ordered, logged=logged, parts=parts)
     if dataset.excluded is not None:
         sample = sample.take(np.flatnonzero(~dataset.excluded))
     return Problem(dataset, features, matrix, sample)

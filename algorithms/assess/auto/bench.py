@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from algorithms.arrays import Bools, Floats, Ints
-from algorithms.assess.folds import Folds, make_folds
+from algorithms.assess.dependence import STRETCHES
+from algorithms.assess.folds import Folds, make_folds, stretches
 from algorithms.assess.scoring import brier_losses
 from algorithms.fits import Context
 from algorithms.lazy import lazy
@@ -73,11 +74,26 @@ class Bench:
         return self.folds.kind == "grouped"
 
     @lazy
+    def clusters(self) -> list[Ints]:
+        """Each way in which rows may go together, as a code for each row: twins, and batches or stretches."""
+        sample = self.sample
+        found = [] if sample.twins is None else [sample.twins]
+        if self.grouped and sample.groups is not None:
+            found.append(sample.groups)
+        elif self.folds.kind == "contiguous":
+            found.append(stretches(sample.y, STRETCHES))
+        return found
+
+    @lazy
+    def _says(self) -> Floats:
+        return self.judged * (1.0 if self.sample.weights is None else self.sample.weights)
+
+    @lazy
     def _shares(self) -> Floats:
         """Each row's part in a score."""
         y = self.sample.y
-        counts = np.bincount(y[self.judged], minlength=len(self.weights))
-        weights: Floats = (self.weights / np.maximum(counts, 1))[y] * self.judged
+        counts = np.bincount(y, self._says, len(self.weights))
+        weights: Floats = (self.weights / np.where(counts, counts, 1))[y] * self._says
         return weights / float(self.guess @ weights)
 
     @lazy
@@ -122,12 +138,12 @@ class Bench:
         return NEGLIGIBLE * self.score(losses) + PERFECT
 
     def _gap(self, losses: Floats, best: Floats) -> tuple[float, float]:
-        """The difference in score and its standard error, in which a batch counts as one observation."""
-        gaps, y, groups = (losses - best) * self._shares, self.sample.y, self.sample.groups
-        means = np.bincount(y, gaps) / np.maximum(np.bincount(y, self.judged), 1)
-        strays = (gaps - means[y]) * self.judged
-        by_batch = np.bincount(groups, strays) if self.grouped and groups is not None else strays
-        return float(gaps.sum()), math.sqrt(max(strays @ strays, by_batch @ by_batch))
+        """The difference in score and its standard error, in which a cluster counts as one observation."""
+        gaps, y = (losses - best) * self._shares, self.sample.y
+        means = np.bincount(y, gaps) / np.maximum(np.bincount(y, self._says), 1e-9)
+        strays = gaps - means[y] * self._says
+        sums = [strays, *(np.bincount(codes, strays) for codes in self.clusters)]
+        return float(gaps.sum()), math.sqrt(max(own @ own for own in sums))
 
 
 def _regrets(policy: Policy) -> Floats | None:

@@ -13,13 +13,14 @@ from algorithms.assess.auto.words import BY_FEATURES, SCALES
 
 SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25)
 MOST_STEPS = 32
+DRIFTING = 4.0  # the design effect from which a feature can mislead even held-out stretches
 
 
 def narrowed(bench: Bench, whole: View) -> tuple[list[View], list[Candidate]]:
     """The view of the best few features, unless that is all of them; and limits on the best one."""
     n = len(whole.columns)
     steps = min(n, MOST_STEPS)
-    effects = [design_effects(sample, bench.grouped) for sample in whole.samples]
+    effects = [design_effects(sample, bench.folds.kind) for sample in whole.samples]
     singles, picks = [], []
     for curved in (False, True):
         paths = []
@@ -42,6 +43,17 @@ def narrowed(bench: Bench, whole: View) -> tuple[list[View], list[Candidate]]:
         picks.append((curve[pick], sizes[pick], paths))
     _, size, paths = picks[bench.best(np.array([losses for losses, _, _ in picks]))]
     return [whole.keeping(path.order[:size] for path in paths)] if size < n else [], singles
+
+
+def drifting_suspects(bench: Bench, whole: View) -> set[int]:
+    """The features that drift while faults come in spells, and that tell no more than such a drift would by luck."""
+    effects = design_effects(whole.sample, bench.folds.kind)
+    if not (drifting := effects > DRIFTING).any():
+        return set()
+    for curved in (False, True):
+        path = Path.of(whole.sample.moments, effects, min(len(effects), MOST_STEPS), curved=curved)
+        drifting[path.order[: path.supported]] = False
+    return {whole.columns[j] for j in np.flatnonzero(drifting)}
 
 
 def _enough(bench: Bench, curve: Floats, supported: int) -> int:

@@ -11,7 +11,7 @@ from msgspec import Meta
 from algorithms.assess.auto.bench import CLEARLY, LEEWAY, Bench
 from algorithms.assess.auto.candidates import Candidate, Family, normal_rules, shaped_limits
 from algorithms.assess.auto.clusters import mixtures
-from algorithms.assess.auto.narrowing import narrowed
+from algorithms.assess.auto.narrowing import drifting_suspects, narrowed
 from algorithms.assess.auto.views import View, whole_views
 from algorithms.assess.auto.windows import windows
 from algorithms.assess.auto.words import SCALES, UNJUDGED, explained, record
@@ -23,6 +23,7 @@ from algorithms.sample import Sample
 
 # In standard errors, where the usual leeway for a simpler rule does not fit.
 LEEWAY_OF_LIMITS = 1.0  # anyone can read them, and any test program can hold them
+BEYOND_DOUBT = 2.5  # a few spells of faults line up with some drift more often than the standard error suggests
 LEEWAY_AGAINST = {Family.MIXTURE: 0.0, Family.WINDOWS: 1.0}  # clusters have convinced BIC already; windows are bulky
 
 
@@ -57,11 +58,22 @@ def fit_auto(sample: Sample, options: AutoOptions, context: Context) -> Fit:
 
 def _winner(bench: Bench, candidates: list[Candidate]) -> Candidate:
     """The simplest that rivals the best; the simplest of all, if even a constant decision does."""
+    candidates = _trusted(bench, candidates)
     best = _best(bench, candidates)
     if not bench.rivals(bench.guess, best.losses, LEEWAY_OF_LIMITS):
         candidates = [c for c in candidates if bench.rivals(c.losses, best.losses, _leeway(c, best))]
     simplest = min(candidate.complexity for candidate in candidates)
     return _best(bench, [candidate for candidate in candidates if candidate.complexity == simplest])
+
+
+def _trusted(bench: Bench, candidates: list[Candidate]) -> list[Candidate]:
+    """Without the rules that read a suspect feature, unless one of them is better beyond doubt."""
+    plain = [candidate.view for candidate in candidates if candidate.view.scale == "plain"]
+    suspects = drifting_suspects(bench, max(plain, key=lambda view: len(view.columns)))
+    steady = [candidate for candidate in candidates if suspects.isdisjoint(candidate.view.columns)]
+    if steady and bench.rivals(_best(bench, steady).losses, _best(bench, candidates).losses, BEYOND_DOUBT):
+        return steady
+    return candidates
 
 
 def _leeway(candidate: Candidate, best: Candidate) -> float:

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from algorithms.arrays import Floats
+from algorithms.arrays import Floats, Ints
 from algorithms.densities.covariance import pooled_variances
 from algorithms.moments import Moments
 from algorithms.sample import Sample
 
 BORROWED_ROWS = 10  # the pooled covariance counts for this many rows of each class
+LONG_STRETCHES = 12
 RESOLUTION = 1e-10  # of a variance: what is left below this is rounding
 RIDGE = 0.002  # of each pooled variance, so that a copy of a chosen feature has nothing to add
 
@@ -110,24 +111,33 @@ def _pivoted(
     return order, cleared, np.tril(columns[:, :, order].mT)
 
 
-def design_effects(sample: Sample, grouped: bool) -> Floats:
+def design_effects(sample: Sample, kind: str) -> Floats:
     """How many times further each feature's class means stray by chance than those of independent rows would.
 
-    A feature that drifts from batch to batch seems to tell the class whenever faults cluster in batches.
-    Without known batches, stretches of the file stand in for them.
+    A feature that drifts seems to tell the class whenever faults cluster in batches or in time, and so does any
+    feature once faults are measured again. `kind` is that of the folds. A drift may be quick or slow.
     """
-    moments, classes, batches = sample.diagonal_moments, len(sample.classes), sample.groups
-    if batches is None or not grouped:
-        batches = np.arange(len(sample)) // math.isqrt(len(sample))
-    table = np.bincount(batches * classes + sample.y, minlength=(batches.max() + 1) * classes).reshape(-1, classes)
-    sizes, shares = table.sum(axis=1), np.maximum(sample.counts, 1) / len(sample)
-    clustering = ((table - np.outer(sizes, shares)) ** 2 / shares).sum() / (len(sample) * (classes - 1))
+    moments, rows = sample.diagonal_moments, np.arange(len(sample))
+    clusterings = [] if sample.parts is None else [sample.parts]
+    if kind == "grouped" and sample.groups is not None:
+        clusterings.append(sample.groups)
+    elif kind == "contiguous":
+        clusterings += [rows // length for length in {math.isqrt(len(rows)), len(rows) // LONG_STRETCHES + 1}]
     z = (sample.X - moments.means[sample.y]) / np.sqrt(pooled_variances(moments))
-    order = batches.argsort(kind="stable")
-    sums = np.add.reduceat(z[order], (np.cumsum(sizes) - sizes)[sizes > 0])
+    effects: Floats = np.max([np.ones(z.shape[1]), *(_design_effects(sample, z, own) for own in clusterings)], axis=0)
+    return effects
+
+
+def _design_effects(sample: Sample, z: Floats, clusters: Ints) -> Floats:
+    """Kish's 1 + ρ (m − 1), where m is how much more the classes bunch in the clusters than by chance."""
+    classes, clusters = len(sample.classes), np.unique(clusters, return_inverse=True)[1]
+    table = np.bincount(clusters * classes + sample.y, minlength=(clusters.max() + 1) * classes).reshape(-1, classes)
+    sizes, shares = table.sum(axis=1), np.maximum(sample.counts, 1) / len(sample)
+    bunching = ((table - np.outer(sizes, shares)) ** 2 / shares).sum() / (len(sample) * (classes - 1))
+    sums = np.add.reduceat(z[clusters.argsort(kind="stable")], np.cumsum(sizes) - sizes)
     products = (sums * sums).sum(axis=0) - (z * z).sum(axis=0)
-    likeness = np.clip(products / max(sizes @ (sizes - 1), 1), 0, 1)  # the correlation of two rows of a batch
-    effects: Floats = 1 + likeness * max(clustering - 1, 0)
+    likeness = np.clip(products / max(sizes @ (sizes - 1), 1), 0, 1)  # the correlation of two rows of a cluster
+    effects: Floats = 1 + likeness * max(bunching - 1, 0)
     return effects
 
 

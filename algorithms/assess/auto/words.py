@@ -49,7 +49,7 @@ def explained(bench: Bench, candidates: Sequence[Candidate], winner: Candidate, 
 
 
 def _reason(bench: Bench, candidates: Sequence[Candidate], winner: Candidate) -> str:
-    where = "on held-out batches" if bench.grouped else "on held-out rows"
+    where = "on held-out " + {"grouped": "batches", "contiguous": "stretches"}.get(bench.folds.kind, "rows")
     if bench.rivals(bench.guess, winner.losses, CLEARLY):
         return f"{where} no rule did clearly better than a constant decision, so do not rely on it"
     simpler = [c for c in candidates if c.family != winner.family and c.complexity < winner.complexity]

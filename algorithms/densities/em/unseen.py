@@ -22,7 +22,7 @@ ROUGH = Plan(components=None, algorithm="em", starts=4, steps=40, tolerance=3e-4
 
 def misleads_bic(own: Sample, form: Form) -> bool:
     """BIC takes a class's rows to be independent and to outnumber the parameters. It would learn each batch."""
-    return own.ordered or has_several_groups(own) or len(own) < form.parameters(2)
+    return own.ordered or own.parts is not None or has_several_groups(own) or len(own) < form.parameters(2)
 
 
 def lasting_components(cloud: Cloud, folds: Folds, name: str, seed: int) -> int:

@@ -36,7 +36,7 @@ def normal_classes(counts=(100, 100), features=3, gap=2.0, seed=0):
 
 
 def context_of(sample, monitor=None, **stakes):
-    return Context(Stakes(**stakes).policy(sample.classes, sample.counts), monitor or Monitor())
+    return Context(Stakes(**stakes).policy(sample.classes, sample.part_counts), monitor or Monitor())
 
 
 def learner_of(method, **options):

@@ -208,5 +208,5 @@ def test_the_design_effect_is_kishs_when_whole_batches_share_a_class():
     batches = np.arange(400).repeat(10)
     X = rng.normal(size=(4000, 2))
     X[:, 1] += rng.normal(size=400)[batches]
-    effects = design_effects(sample_of(X, batches % 2, batches), grouped=True)
+    effects = design_effects(sample_of(X, batches % 2, batches), "grouped")
     assert effects == pytest.approx([1, 1 + 9 * 0.5], rel=0.15)

@@ -33,7 +33,7 @@ def test_a_method_that_refuses_does_not_stop_the_rest():
 def test_large_data_is_thinned_and_says_so():
     sample = sample_of(*normal_classes((59_900, 100)))
     held_out = next(compare(sample, context_of(sample))).held_out
-    assert held_out.description == "5 random folds, on 20,000 of 60,000 rows"
+    assert held_out.description == "5 folds in stretches, on 20,000 of 60,000 rows"
     assert held_out.counts[1] == 100
     assert (sample.y[held_out.rows] == held_out.y).all()
 

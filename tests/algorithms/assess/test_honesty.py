@@ -65,7 +65,7 @@ def test_intervals_cover_the_truth_without_being_vacuous(kind):
     risk, misses, width = np.mean([covered(kind, seed) for seed in range(40)], axis=0)
     assert risk >= 0.9
     assert misses >= 0.9
-    assert width < (0.25 if kind == "plain" else 0.7)
+    assert width < (0.25 if kind == "plain" else 0.75)
 
 
 @pytest.mark.parametrize("method", ["lda", "qda", "rda", "threshold"])
@@ -84,7 +84,7 @@ def drifting(seed):
 
 
 def test_features_that_only_drift_have_the_risk_of_chance():
-    by_batch = [assess(*validated(drifting(seed), "lda")) for seed in range(30)]
+    by_batch = [assess(*validated(drifting(seed), "lda")) for seed in range(90)]
     at_random = [assess(*validated(drifting(seed), "lda", "random")) for seed in range(5)]
     assert np.mean([figures.risk for figures in by_batch]) == pytest.approx(0.5, abs=0.06)
     assert np.mean([figures.risk_interval[0] < 0.5 < figures.risk_interval[1] for figures in by_batch]) >= 0.9

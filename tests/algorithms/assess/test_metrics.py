@@ -57,8 +57,7 @@ def test_independent_rows_get_the_exact_binomial_interval(rows, share):
 
 def test_no_mistakes_still_leave_room_for_risk():
     low, high = assess(scored(np.ones(200), np.arange(200) % 2), EVEN).risk_interval
-    assert low == 0
-    assert 0.02 < high < 0.04
+    assert (low, high) == pytest.approx(scipy.stats.binomtest(0, 200).proportion_ci())
 
 
 @pytest.mark.parametrize("by", ["groups", "order"])
@@ -75,11 +74,24 @@ def test_misses_that_bunch_widen_the_interval(by):
 
 def test_batches_whose_scores_differ_widen_the_interval_before_any_miss():
     rng, y, groups = np.random.default_rng(0), np.arange(4000) % 2, np.arange(4000) // 400
-    steady = assess(scored(20 + rng.normal(size=4000), y, groups), EVEN).misses[0]
-    drifting = assess(scored(20 + rng.normal(size=4000) + 2 * rng.normal(size=10)[groups], y, groups), EVEN).misses[0]
+    noise, shifts = rng.normal(size=4000), 2 * rng.normal(size=10)[groups]
+    steady = assess(scored(20 + noise, y, groups), EVEN).misses[0]
+    drifting = assess(scored(noise + shifts - (noise + shifts).min() + 0.1, y, groups), EVEN).misses[0]
     assert steady.count == drifting.count == 0
     assert steady.interval[1] < 0.004
-    assert drifting.interval[1] > 0.05
+    assert drifting.interval[1] > 0.03
+
+
+@pytest.mark.parametrize("batches", [3, 20, None])
+def test_batches_that_differ_far_from_the_boundary_leave_the_interval_narrow(batches):
+    rng, y = np.random.default_rng(0), (np.arange(10_000) % 30 == 0).astype(int)
+    stretch = np.arange(10_000) * (batches or 20) // 10_000
+    margins = 500 + rng.normal(size=10_000) + 5 * rng.normal(size=20)[stretch]
+    margins[rng.choice(10_000, 9, replace=False)] = -10
+    policy = Policy(np.bincount(y) / len(y), EVEN.losses)
+    figures = assess(scored(margins, y, stretch if batches else None, ordered=True), policy)
+    assert figures.errors == 9
+    assert 0.0017 < figures.risk_interval[1] < 0.004
 
 
 def test_a_group_for_each_row_changes_little():

@@ -16,6 +16,7 @@ from algorithms.monitor import Monitor
 from algorithms.policy import Reason
 from algorithms.training import Learner
 from tests.algorithms.assess.problems import context_of, learner_of, normal_classes, sample_of, validated
+from tests.production import Line
 
 SCHEMES = ["auto", "random", "contiguous", "time", "loo"]
 
@@ -61,7 +62,7 @@ def test_time_order_trains_only_on_the_past(batches, ends):
 def test_ordered_rows_are_held_out_in_stretches():
     seen, held_out = training_rows(sample_of(normal_classes()[0], np.arange(200) // 100, ordered=True), "auto")
     assert held_out.description == "5 folds in stretches"
-    assert np.delete(np.arange(200), seen[1]).tolist() == [*range(20, 40), *range(120, 140)]
+    assert np.delete(np.arange(200), seen[1]).tolist() == [row for row in range(200) if row % 100 * 15 // 100 % 5 == 1]
 
 
 def test_progress_names_the_group_and_cancel_stops_it():
@@ -183,12 +184,13 @@ def test_repeated_readings_of_noise_are_held_out_together(repeats, features):
     sample = sample_of(X + 0.01 * rng.normal(size=X.shape), y)
     context = context_of(sample)
     usual, random = (
-        hold_out(sample, learner_of("parzen"), context, Validation(scheme=scheme)) for scheme in ("auto", "random")
+        hold_out(sample, learner_of("parzen", width=0.05), context, Validation(scheme=scheme))
+        for scheme in ("auto", "random")
     )
     assert (
         (usual.decide(context.policy).choices != y).mean() > 0.4 > (random.decide(context.policy).choices != y).mean()
     )
-    assert "whole stretches were held out" in usual.notes[0]
+    assert usual.description == "5 folds in stretches"
     assert "may flatter" in random.notes[0]
 
 
@@ -201,23 +203,32 @@ def test_repeated_readings_without_a_group_are_pointed_out():
         sample = replace(sample_of(X[order], y[order]), ordered=ordered)
         return " ".join(hold_out(sample, learner_of("qda"), context_of(sample), Validation(scheme=scheme)).notes)
 
-    assert "Neighbouring rows" in notes(np.arange(240))
+    assert "Neighbouring rows" in notes(np.arange(240), "random")
     assert "may flatter" in notes(np.arange(240), "random", ordered=True)
-    assert notes(np.arange(240), ordered=True) == notes(rng.permutation(240)) == notes(X[:, 0].argsort()) == ""
+    assert notes(np.arange(240)) == notes(rng.permutation(240), "random") == ""
 
 
 def test_values_too_large_to_square_are_still_dealt_into_folds():
     X = np.random.default_rng(0).random((150, 3)) * [1.5e308, 1, 1]
-    assert Validation().divide(sample_of(X, np.arange(150) % 2)).kind == "stratified"
+    assert Validation().divide(sample_of(X, np.arange(150) % 2)).count == 5
 
 
 @pytest.mark.parametrize("rows, features", [(100, 2), (100, 300), (3000, 5)])
-def test_rows_that_are_only_sorted_or_stepped_through_are_dealt_at_random(rows, features):
+def test_rows_that_are_sorted_by_a_reading_are_dealt_at_random(rows, features):
     rng = np.random.default_rng(0)
-    sized = np.sort(rng.normal(size=rows))[:, None] + 0.1 * rng.normal(size=(rows, features))
-    settings = np.column_stack([np.arange(rows) // 5**power % 5 for power in range(4)])
-    for X in (sized, settings, rng.normal(size=(rows, features))):
-        assert Validation().divide(sample_of(X, rng.integers(0, 2, rows))).kind == "stratified"
+    X, y = rng.normal(size=(rows, 1)) + 0.1 * rng.normal(size=(rows, features)), rng.integers(0, 2, rows)
+    X[:, 0] = np.round(2 * X[:, 0])
+    for key, order in ((0, X[:, 0].argsort()), (1, X[:, 1].argsort()[::-1]), (1, np.lexsort((X[:, 1], y)))):
+        folds = Validation().divide(sample_of(X[order], y[order]))
+        assert folds.description("") == f"5 random folds, as the rows are sorted by x{key}"
+    for order in (np.arange(rows), y.argsort(kind="stable")):
+        assert Validation().divide(sample_of(X[order], y[order])).kind == "contiguous"
+
+
+def test_a_counter_beside_readings_that_wander_is_no_sorting():
+    sample = Line("drift").draw(np.random.default_rng(0), 1500)
+    X = np.column_stack([np.arange(1500), sample.X])
+    assert Validation().divide(sample_of(X, sample.y)).kind == "contiguous"
 
 
 def test_folds_judged_together_give_what_they_give_in_turn():

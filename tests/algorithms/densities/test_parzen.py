@@ -154,9 +154,15 @@ def test_the_chosen_width_is_the_low_point_of_the_recorded_curve():
 
 def test_rows_of_one_batch_do_not_vouch_for_each_other():
     X, y = blobs(80, classes=2)
-    X, y, batches = X.repeat(4, axis=0), y.repeat(4), np.arange(80).repeat(4)
-    alone, grouped = (algorithms.fit("parzen", X, y, groups=g).scorer.model.widths[0] for g in (None, batches))
-    assert alone < 0.15 < 0.3 < grouped
+    rng = np.random.default_rng(0)
+    batches = rng.permutation(np.arange(80).repeat(4))
+    X, y = X[batches], y[batches]
+    near = X + 0.001 * rng.normal(size=X.shape)
+
+    def width(X, **kinship):
+        return algorithms.fit("parzen", X, y, **kinship).scorer.model.widths[0]
+
+    assert width(near) < 0.15 < 0.3 < min(width(near, groups=batches), width(near, parts=batches), width(X))
 
 
 def test_too_many_neighbours_are_cut_down_with_a_note():

@@ -10,15 +10,20 @@ from algorithms.methods import METHODS
 from algorithms.monitor import Monitor
 from algorithms.regression.readings import Readings
 from algorithms.regression.validation import hold_out, judged_on
+from tests.algorithms.assess.problems import sample_of
 
 
 def readings(X, y):
     return Readings.of(X, y, tuple(Feature(f"x{j + 1}") for j in range(X.shape[1])), Feature("y"))
 
 
-def judge(X, y, scheme="auto", method="least-squares", options=None, **structure):
+def batched(groups):
+    return None if groups is None else sample_of(groups, np.zeros(len(groups)), groups)
+
+
+def judge(X, y, scheme="auto", method="least-squares", options=None, groups=None, group_name="group"):
     learner = METHODS[method].learner(options or {})
-    return hold_out(readings(X, y), learner, Monitor(), Validation(scheme=scheme), **structure)
+    return hold_out(readings(X, y), learner, Monitor(), Validation(scheme=scheme), batched(groups), group_name)
 
 
 def noisy_plane(rows, seed=0):
@@ -42,11 +47,16 @@ def test_leave_one_out_equals_refitting(method, tolerance):
     assert accuracy.mean_rmse == pytest.approx(y.std() * 30 / 29)
 
 
+def test_a_sweep_is_dealt_at_random_since_stretches_would_have_to_extrapolate():
+    X, y = noisy_plane(60)
+    assert judge(X[y.argsort()], np.sort(y)).description == "5 random folds, as the rows are sorted by the target"
+
+
 def test_stretches_and_time_order():
     X, y = noisy_plane(60)
-    stretches, time, place = judge(X, y, ordered=True), judge(X, y, "time"), np.arange(60)
+    stretches, time, place = judge(X, y), judge(X, y, "time"), np.arange(60)
     assert (stretches.description, time.description) == ("5 folds in stretches", "5 folds in time order")
-    others = [by_hand(X, y, place // 12 != k, place // 12 == k) for k in range(5)]
+    others = [by_hand(X, y, place // 4 % 5 != k % 5, place // 4 == k) for k in range(15)]
     np.testing.assert_allclose(stretches.predicted, np.concatenate(others))
     past = [by_hand(X, y, place // 10 < k, place // 10 == k) for k in range(1, 6)]
     np.testing.assert_allclose(time.predicted, np.concatenate(past))
@@ -101,7 +111,7 @@ def test_the_interval_covers_the_true_error(batches):
     for _ in range(300):
         x = rng.normal(size=(100, 1))
         noise = 0.6 * rng.normal(size=100) + 0.8 * (rng.normal(size=10)[groups] if batches else rng.normal(size=100))
-        low, high = judged_on(rule, readings(x, x[:, 0] + noise), "test", Monitor(), groups=groups).rmse_interval
+        low, high = judged_on(rule, readings(x, x[:, 0] + noise), "test", Monitor(), batched(groups)).rmse_interval
         covered.append(low < 1 < high)
     assert 0.9 < np.mean(covered) < 0.995
 

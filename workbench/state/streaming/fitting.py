@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from algorithms.arrays import Floats, Ints
 from algorithms.errors import InputError
@@ -23,8 +24,9 @@ from algorithms.regression.factor import Factor
 from algorithms.regression.readings import Readings
 from algorithms.regression.training import RegressionLearner
 from workbench.data.columns import coded_column, number_column, text_column
-from workbench.data.dataset import Dataset, Role
+from workbench.data.dataset import Column, Dataset, Role, number_text
 from workbench.data.limits import check_memory
+from workbench.data.parts import naming_columns, part_keys
 from workbench.state import analysis
 from workbench.state.analysis import Fitted, Outcome
 from workbench.state.document import Entry, Settings
@@ -82,6 +84,9 @@ class _Gathering:
         analysis.learner_of(settings, model)  # a wrong option is refused before the long read
         self._columns = [feature.name for feature in (*model.features, *filter(None, [model.target]))]
         self._reservoir = Reservoir(min(max(SAMPLE_VALUES // len(self._columns), LEAST_SAMPLE_ROWS), SAMPLE_ROWS))
+        naming = naming_columns(model.dataset)
+        self._has_parts, self._named = bool(naming), list(dict.fromkeys([*naming, *model.dataset.having(Role.group)]))
+        self._random = np.random.default_rng(0)
         self._classes: dict[str, int] = {}
         self._unlabelled = 0
         self._moments: Moments | None = None  # of the rows without gaps
@@ -93,14 +98,14 @@ class _Gathering:
 
     def add(self, chunk: Dataset, monitor: Monitor) -> None:
         values, y = chunk.matrix(self._columns), self._class_numbers(chunk)
-        groups = np.full(chunk.rows, None)
-        for column in chunk.having(Role.group):
-            codes, levels = column.coded()
-            groups = np.array([*levels, None], object)[codes]
+        named = [chunk.column(column.name) for column in self._named]
+        chance = self._random.random(chunk.rows)
+        # A part's runs are kept or dropped together, so that the sample shows how often parts were retested.
+        keys = part_keys(named[0], chance) if self._has_parts else chance
+        self._reservoir.add(keys, y, values, lambda rows: _cells(named, rows))
         if (known := y >= 0).sum() < len(y):
             self._unlabelled += len(y) - int(known.sum())
-            values, y, groups = values[known], y[known], groups[known]
-        self._reservoir.add(y, values, groups)
+            values, y = values[known], y[known]
         if not len(y):
             return
         if isinstance(self._method, Regressor):
@@ -122,14 +127,15 @@ class _Gathering:
             for column, values in zip(map(model.column, self._columns), rows.values.T, strict=True)
         ]
         columns += [coded_column(label.name, rows.y, self._classes, Role.label) for label in model.having(Role.label)]
-        columns += [text_column(group.name, rows.groups, Role.group) for group in model.having(Role.group)]
+        columns += [_restored(column, cells) for column, cells in zip(self._named, rows.names.T, strict=True)]
         return replace(model, columns=tuple(columns))
 
     def with_true_priors(self, problem: Problem) -> Settings:
         """The sample favours the rare classes, so its own counts would mislead."""
         if problem.target:
             return self._settings
-        priors = self._settings.stakes.policy(problem.classes, self._reservoir.counts[self._order(problem)]).priors
+        parts = self._reservoir.counts[self._order(problem)] * (problem.sample.part_counts / problem.sample.counts)
+        priors = self._settings.stakes.policy(problem.classes, parts).priors
         return self._settings.with_stakes(priors=dict(zip(problem.classes, priors.tolist(), strict=True)))
 
     def fit(self, problem: Problem, settings: Settings, monitor: Monitor) -> Fitted:
@@ -185,6 +191,20 @@ class _Gathering:
         codes = np.where(np.isfinite(X).all(axis=1), y, np.int16(classes))
         part = moments_of(X, codes, classes + 1, monitor=monitor).of_classes(slice(classes))
         self._moments = part if self._moments is None else _widened(self._moments, classes) + part
+
+
+def _cells(columns: list[Column], rows: Ints) -> NDArray[np.object_]:
+    cells = np.empty((len(rows), len(columns)), object)
+    for place, column in enumerate(columns):
+        cells[:, place] = column.values[rows] if column.numeric and not column.spelling else column.text(rows)
+    return cells
+
+
+def _restored(model: Column, cells: NDArray[np.object_]) -> Column:
+    """The column that `_cells` took apart."""
+    if model.numeric and not any(isinstance(cell, str) for cell in cells):
+        return number_column(model.name, cells.astype(float), model.unit, model.role)
+    return text_column(model.name, (cell if isinstance(cell, str) else number_text(cell) for cell in cells), model.role)
 
 
 def _widened(moments: Moments, classes: int) -> Moments:

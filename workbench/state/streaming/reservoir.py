@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 
 import numpy as np
@@ -19,14 +20,14 @@ class Rows:
     keys: Floats
     y: Ints
     values: Floats  # rows × columns
-    groups: NDArray[np.object_]  # by name, since a table of all the names could grow without bound
+    names: NDArray[np.object_]  # rows × columns of groups and parts; a table of all the names could grow without bound
 
     def take(self, rows: Ints) -> Rows:
-        return Rows(self.keys[rows], self.y[rows], self.values[rows], self.groups[rows])
+        return Rows(self.keys[rows], self.y[rows], self.values[rows], self.names[rows])
 
 
 class Reservoir:
-    """Each row draws a random key, and each class keeps its lowest. Small classes stay whole.
+    """Each row has a random key, and each class keeps its lowest. Small classes stay whole.
 
     The rows kept are in their first order, and do not depend on how they were cut into chunks.
     """
@@ -34,14 +35,14 @@ class Reservoir:
     def __init__(self, most: int) -> None:
         self.counts = np.zeros(MOST_CLASSES, np.int64)  # of all the rows offered
         self._most = most
-        self._random = np.random.default_rng(0)
         self._bars = np.ones(MOST_CLASSES)  # no row with a higher key can be kept
         self._parts: list[Rows] = []
 
-    def add(self, y: Ints, values: Floats, groups: NDArray[np.object_]) -> None:
-        self.counts += np.bincount(y, minlength=MOST_CLASSES)
-        keys = self._random.random(len(y))
-        self._parts.append(Rows(keys, y, values, groups).take(np.flatnonzero(keys < self._bars[y])))
+    def add(self, keys: Floats, y: Ints, values: Floats, names: Callable[[Ints], NDArray[np.object_]]) -> None:
+        """Rows of class −1 are passed over. `names` is asked only about the rows that are kept."""
+        self.counts += np.bincount(y[y >= 0], minlength=MOST_CLASSES)
+        kept = np.flatnonzero((keys < self._bars[y]) & (y >= 0))
+        self._parts.append(Rows(keys[kept], y[kept], values[kept], names(kept)))
         if sum(len(part.y) for part in self._parts) > SLACK * self._most:
             self._parts = [self.rows()]
 

@@ -150,11 +150,9 @@ def _risk(evidence: HeldOut | Accuracy, policy: Policy | None) -> tuple[float, I
 
 
 def _regression_trial(problem: Problem, learner: RegressionLearner, validation: Validation, monitor: Monitor) -> Trial:
-    readings, groups, ordered = problem.readings, problem.sample.groups, problem.sample.ordered
+    readings = problem.readings
     try:
-        accuracy = hold_out(
-            readings, learner, monitor, validation, groups=groups, ordered=ordered, group_name=problem.group_name
-        )
+        accuracy = hold_out(readings, learner, monitor, validation, problem.sample, problem.group_name)
         start = time.perf_counter()  # only now, so that compiling the method's loops is not counted
         size = learner.train_on(readings, monitor).model.size
     except InputError as error:

@@ -8,7 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from algorithms.assess.curves import OperatingCurve, OperatingPoint, RejectPoint, operating_curve, reject_curve
+from algorithms.assess.curves import (
+    OperatingCurve,
+    OperatingPoint,
+    RejectPoint,
+    operating_curve,
+    reject_curve,
+    reject_point,
+)
 from algorithms.assess.heldout import HeldOut
 from algorithms.assess.metrics import assess
 from algorithms.features import Feature
@@ -94,11 +101,4 @@ def _reject_caption(point: RejectPoint, held_out: HeldOut) -> str:
 
 def _reject_point(held_out: HeldOut, policy: Policy, monitor: Monitor) -> RejectPoint | None:
     """At a reject cost that is not among the curve's. There is none if it leaves no row decided."""
-    found = assess(held_out, replace(policy, fallback=None), monitor)
-    weights = found.priors / np.maximum(held_out.counts, 1)
-    shares = found.confusion[:, :-1] * weights[:, None]
-    if not (kept := float(shares.sum())):
-        return None
-    wrong = float(shares[~np.eye(len(shares), dtype=bool)].sum())
-    rejected = float(found.confusion[:, -1] @ weights)
-    return RejectPoint(policy.reject_cost, rejected, wrong / kept, float((shares * policy.losses).sum()) / kept)
+    return reject_point(held_out, assess(held_out, replace(policy, fallback=None), monitor).part_confusion, policy)

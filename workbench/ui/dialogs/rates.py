@@ -111,7 +111,7 @@ class RatesDialog(Dialog):
 
     def _use_counts(self) -> None:
         assert self._problem is not None
-        counts = self._problem.sample.counts
+        counts = self._problem.sample.part_counts
         self._use(dict(zip(self._problem.classes, (counts / counts.sum()).tolist(), strict=True)))
 
     def _use(self, rates: dict[str, float]) -> None:
