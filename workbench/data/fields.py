@@ -89,7 +89,7 @@ class _Sample:
             own = QUANTITY if cell.endswith((" F", " H", " L")) and kind(cell) == NUMBER else kind(cell)
             by_kind[GAP if cell.strip() in missing else own].append(cell)
         filled = (*by_kind[NUMBER], *by_kind[QUANTITY], *by_kind[DATE], *by_kind[WORD])
-        hexadecimal = is_hexadecimal([cell.strip() for cell in filled if not FAULT.fullmatch(cell.strip())])
+        hexadecimal = is_hexadecimal(cell for cell in map(str.strip, filled) if not FAULT.fullmatch(cell))
         if _are_graded_names(by_kind[NUMBER]) or _are_grades(by_kind[NUMBER], by_kind[WORD]):
             by_kind[WORD], by_kind[NUMBER] = by_kind[WORD] + by_kind[NUMBER], []
         numbers = [unflagged(cell) or cell for cell in map(normalised, by_kind[NUMBER])]
@@ -120,8 +120,7 @@ def _shared_caption(cells: Sequence[str]) -> str:
 
 def _are_grades(numbers: Sequence[str], words: Sequence[str]) -> bool:
     """Whether 1- and (1) are no negatives: they stand beside a 1+, or alone as a few classes or a count."""
-    marked = (cell for cell in numbers if _GRADE.fullmatch(cell.strip()))
-    if any(_GRADE.fullmatch(word.strip()) for word in words) and any(marked):
+    if all(any(_GRADE.fullmatch(cell.strip()) for cell in cells) for cells in (words, numbers)):
         return True
     if not all(_GRADE.fullmatch(cell.strip()) for cell in numbers):
         return False

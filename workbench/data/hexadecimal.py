@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 DIGITS = re.compile(r"[0-9A-F]{1,16}|[0-9a-f]{1,16}")
 # 1E5 may be a hundred thousand, but nobody writes that as 01E5.
 _DECIMAL = re.compile(r"\d+|[1-9]\d*[eE]\d+")
 
 
-def is_hexadecimal(cells: Sequence[str]) -> bool:
+def is_hexadecimal(cells: Iterable[str]) -> bool:
     """Whether these filled cells are, and not whole numbers with a stray word among them, nor codes such as A12."""
-    if not all(map(DIGITS.fullmatch, cells)):
-        return False
-    distinct = set(cells)
+    distinct = set[str]()
+    for cell in cells:
+        if not DIGITS.fullmatch(cell):
+            return False
+        distinct.add(cell)
     lettered = [cell for cell in distinct if not _DECIMAL.fullmatch(cell)]
     padded = len(set(map(len, distinct))) == 1 and any(cell[0] == "0" for cell in distinct)
     if padded and any(not cell.isalpha() for cell in lettered):

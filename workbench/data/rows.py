@@ -158,7 +158,7 @@ class Template:
             return False
         cells = [cell.strip() for cell in splitter.split(line.text)]
         readings, words = self._readings(cells, line.pattern)
-        if _are_units(readings):
+        if 2 * sum(is_unit(bare_unit(word)) for word in words) > len(readings):
             return False
         named = not self.serials.isdisjoint((place, _DIGITS.sub("0", cell)) for place, cell in enumerate(cells))
         numbered = self.counted and cells[0].isdigit()
@@ -194,10 +194,6 @@ class Template:
             (cell, own not in (usual, NUMBER)) for usual, cell, own in trios if usual in (NUMBER, QUANTITY) and cell
         ]
         return [cell for cell, _ in filled], [cell for cell, worded in filled if worded]
-
-
-def _are_units(cells: Sequence[str]) -> bool:
-    return 2 * sum(is_unit(bare_unit(cell)) for cell in cells) > len(cells)
 
 
 def _counts_parts(rows: Sequence[Line], splitter: Splitter) -> bool:
