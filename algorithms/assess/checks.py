@@ -37,6 +37,8 @@ def data_notes(sample: Sample, monitor: Monitor | None = None) -> tuple[str, ...
 
 def shape_notes(sample: Sample, trained: Trained, monitor: Monitor | None = None) -> tuple[str, ...]:
     """Classes that are clearly not normal in a feature that a normal rule reads."""
+    if trained.method == "auto":  # it has already tried the rules that would suit such a class
+        return ()
     model = trained.scorer.model
     few = _few(sample.select(trained.scorer.columns))
     names, points = few.features, few.points()

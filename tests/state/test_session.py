@@ -167,3 +167,13 @@ def test_a_step_of_an_earlier_fit_is_not_replayed(desk):
     assert desk.session.snapshot.frame is None
     desk.session.replay(own)
     assert desk.session.snapshot.frame is own
+
+
+def test_the_first_rule_of_a_search_does_not_advise_the_search(desk):
+    skewed = np.random.default_rng(0).lognormal(size=400)
+    text = "U,Class\n" + "".join(f"{value + i % 2:.4f},{'AB'[i % 2]}\n" for i, value in enumerate(skewed))
+    desk.session.put("Open", entry_of(Origin(pasted=text)))
+    desk.settle()
+    assert not any("Automatic" in note for seen in desk.seen if seen.outcome for note in seen.outcome.notes)
+    desk.session.configure("Method", QDA)
+    assert any("Automatic" in note for note in desk.settle().final.notes)

@@ -105,3 +105,19 @@ def test_long_names_leave_the_figures_in_sight_and_can_be_told_apart(user, tmp_p
     assert user.panel("Threshold").plot.bottom.labelText.endswith("voltage A")
     rule = user.panel("Rule")
     assert not rule.reject_cost.visibleRegion().isEmpty() and not rule.losses.visibleRegion().isEmpty()
+
+
+def test_one_click_takes_flags_back_and_one_leads_to_the_cost(user, tmp_path):
+    heat, wear = np.random.default_rng(0).normal(size=(2, 600))
+    hot, worn = 1 * (heat > 1.8), 1 * (wear > 1.8)
+    verdicts = np.where(hot | worn, "FAIL", "PASS")
+    user.drop(write(tmp_path / "log.csv", heat=heat, wear=wear, hot=hot, worn=worn, Result=verdicts))
+    assert "they give the answer away: hot and worn" in user.result
+    assert "% escapes, " in user.result
+    user.follow("Give the cost of an escape")
+    field = user.panel("Rule").stakes.costs["FAIL"].field
+    assert user.window.focusWidget() is field
+    user.type(field, "20")
+    assert "Give the cost of an escape" not in user.result
+    assert user.follow("Take them back").problem.sample.features == ("heat", "wear", "hot", "worn")
+    assert "Set aside" not in user.result

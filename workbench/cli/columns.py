@@ -85,6 +85,7 @@ _OPTIONS: dict[str, tuple[dict[str, Any], str]] = _CORRECTIONS | {
     "label": ({"metavar": "COLUMN"}, "The column that holds each row's class."),
     "target": ({"metavar": "COLUMN"}, "A column of numbers to predict, instead of a class."),
     "features": (_NAMES, "The columns to learn from. Write \\, for a comma in a name."),
+    "keep": (_NAMES, "Columns to learn from as well as the proposed ones, such as those that were set aside."),
     "ignore": (_NAMES, "Columns not to use."),
     "group": ({"metavar": "COLUMN"}, "Rows that share its value, such as a batch, are held out together."),
     "no_group": ({"action": "store_true"}, "Use no group column."),
@@ -200,6 +201,7 @@ def _roles(own: argparse.Namespace, dataset: Dataset) -> tuple[tuple[str, Role],
     single = {Role.label: own.label, Role.target: own.target, Role.group: own.group}
     asked = [
         *((name, Role.feature) for name in column_names(own.features or [], dataset)),
+        *((name, Role.feature) for name in column_names(own.keep or [], dataset)),
         *((name, Role.ignored) for name in column_names(own.ignore or [], dataset)),
         *((dataset.column(name).name, role) for role, name in single.items() if name is not None),
     ]

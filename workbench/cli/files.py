@@ -16,6 +16,7 @@ from workbench.cli.parser import Parser, plain_help
 from workbench.data.dataset import Dataset
 from workbench.data.options import Ambiguous, ReadOptions
 from workbench.data.roles import NO_LABEL
+from workbench.data.roles.giveaways import giveaway_note
 from workbench.export.rule_file import is_rule_file
 from workbench.state import spelling
 from workbench.state.project import PROJECT_SUFFIX
@@ -64,7 +65,11 @@ def read_options(given: argparse.Namespace, prefix: str = "") -> ReadOptions:
 
 def reading_notes(dataset: Dataset, prefix: str = "") -> list[str]:
     """The doubts first. The advice on getting a label is the window's: a command names its own options."""
-    return [*doubts_of(dataset, prefix), *(note for note in dataset.notes if not note.endswith(NO_LABEL))]
+    notes = [*doubts_of(dataset, prefix), *(note for note in dataset.notes if not note.endswith(NO_LABEL))]
+    if dataset.giveaways and not prefix:
+        keep = spelling.shell_line(spelling.option("keep", spelling.joined(dataset.giveaways)))
+        notes.append(f"{giveaway_note(dataset)} To learn from such a column even so, give {keep}")
+    return notes
 
 
 def doubts_of(dataset: Dataset, prefix: str = "") -> list[str]:

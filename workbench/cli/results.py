@@ -8,9 +8,10 @@ from algorithms.phrases import listed
 from algorithms.regression.rule import Regression
 from workbench.cli import console
 from workbench.data.dataset import Role
+from workbench.state import spelling
 from workbench.state.analysis import Outcome
 from workbench.state.provenance import held_out_figures
-from workbench.state.wording import confusion_rows, figures_of
+from workbench.state.wording import UNPRICED, confusion_rows, figures_of
 
 MOST_LISTED = 12
 
@@ -28,6 +29,9 @@ def lines(outcome: Outcome) -> list[str]:
         sections.append(_coefficients(rule))
     if figures:
         sections.append([f"{figures.headline}.", figures.basis, *figures.lines, *filter(None, [figures.assumptions])])
+        if figures.unpriced:
+            cost = spelling.shell_line(spelling.option("cost", f"{figures.unpriced}=50"))
+            sections[-1].append(f"{UNPRICED} If it costs 50 times as much, say, give {cost}")
     if outcome.assessment:
         sections.append(console.table(confusion_rows(outcome.problem.classes, outcome.assessment.confusion)[0]))
     return [line for section in sections for line in (*section, "")][:-1]

@@ -104,7 +104,8 @@ def analysed(given: argparse.Namespace, monitor: Monitor) -> tuple[Entry, Outcom
         test = test_set(given, entry, monitor)
         sample, outcome = analyse_stream(entry, monitor, test)
         files.checked(sample, given)
-    notes = (*outcome.notes, *_displaced(given, entry), *data_notes(outcome.problem.dataset, test))
+    dataset = outcome.problem.dataset
+    notes = (*outcome.notes, *_displaced(given, entry, dataset), *data_notes(dataset, test))
     return entry, replace(outcome, notes=notes), test
 
 
@@ -141,15 +142,15 @@ def _whole(given: argparse.Namespace, origin: Origin, monitor: Monitor) -> Datas
     return None
 
 
-def _displaced(given: argparse.Namespace, entry: Entry) -> list[str]:
+def _displaced(given: argparse.Namespace, entry: Entry, dataset: Dataset) -> list[str]:
     """A proposed label that gives way to the user's own is not made a feature, which they may not expect."""
     named = {name for name, _ in entry.edits.roles}
     if given.features or not (given.label or given.target or given.limits):
         return []
     return [
-        f"{column.name} looks like a label, so it is not used. To learn from it, name it in --features."
+        f"{column.name} looks like a label, so it is not used. To learn from it, name it in --keep."
         for column in entry.raw.having(Role.label)
-        if column.numeric and column.name not in named
+        if column.numeric and column.name not in (*named, *dataset.giveaways)
     ]
 
 

@@ -140,6 +140,8 @@ class Dataset:
     read_as: ReadOptions = field(default_factory=ReadOptions)
     # Rows that the user excluded, and rows of classes left out.
     excluded: NDArray[np.bool_] | None = None
+    # Columns that are ignored because they give the label away.
+    giveaways: tuple[str, ...] = ()
 
     @property
     def rows(self) -> int:

@@ -15,6 +15,7 @@ from workbench.data.columns import coded_column, unique_names
 from workbench.data.dataset import Column, Dataset, Role, number_text, suggestion
 from workbench.data.limits import MAX_CLASSES
 from workbench.data.missing_codes import recoded
+from workbench.data.roles.giveaways import following_label
 
 _OUTCOMES = (Role.label, Role.target)
 
@@ -91,6 +92,7 @@ def edited(raw: Dataset, edits: Edits) -> Dataset:
     dataset = _with_missing_codes(_with_units(raw, edits.units), edits.missing_codes)
     dataset = _with_limit_label(dataset, edits.limit_label) if edits.limit_label else dataset
     dataset = _with_roles(dataset, edits.roles)
+    dataset = following_label(dataset, raw, {dataset.column(name).name for name, _ in edits.roles})
     dataset = _with_logarithms(dataset, edits.logarithms)
     dataset = _with_merged(dataset, dict(edits.merged))
     return _with_excluded(dataset, edits)

@@ -21,7 +21,7 @@ _NO_SERIAL = re.compile(
 _FILLER = re.compile(r"\D*?(?:0+|9{3,}|1{4,}|f{4,}|0?12345\d*)", re.IGNORECASE)
 _MOST_SPELLED = 20_000
 # Fewer names than this, each with many rows, are sockets or types of product.
-_MANY_PARTS, _MOST_RETESTS = 20, 12
+MANY_PARTS, _MOST_RETESTS = 20, 12
 _COMPARED_PAIRS, _COMPARED_FEATURES = 5_000, 30
 
 
@@ -123,7 +123,7 @@ def _parts(column: Column, sureness: Naming, lots: Sequence[Column], dataset: Da
         repeats = len(known) / _count(parts)
         if not counts and repeats > 1.5:
             return None
-        if sureness < Naming.SERIAL and repeats > _MOST_RETESTS and _count(parts) < _MANY_PARTS:
+        if sureness < Naming.SERIAL and repeats > _MOST_RETESTS and _count(parts) < MANY_PARTS:
             return None
     return _with_strangers(parts, known, len(codes)) if _count(parts) > 1 else None
 

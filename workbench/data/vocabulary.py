@@ -69,7 +69,8 @@ _LAST_WORD = {
     ),
     Hint.BATCH: _words(
         "batch lot charge los wafer run session subject patient group tray reel panel lote lotto partia партия "
-        "批次 ロット batchid lotid lotno chargennummer losnummer auftrag sublot workorder 批号"
+        "subgroup lotnumber lotnr batchno waferid fertigungslos fertigungsauftrag lauf messreihe partie oblea parti "
+        "批 晶圆 ウェハ 로트 批次 ロット batchid lotid lotno chargennummer losnummer auftrag sublot workorder 批号"
     ),
     Hint.SERIAL: _SERIALS
     | _PARTS
@@ -109,6 +110,26 @@ _BOUNDS = _words("low high lo hi lower upper")
 _EQUIPMENT = _words("tester station fixture instrument meter dmm handler socket card loadboard equipment reference")
 _PLACE = "(?:die|chip|wafer|map|coord|coordinate|koordinate|loc|location|pos|position|index|idx|addr|no|坐标|座標)*"
 _COORDINATE = re.compile(f"{_PLACE}(?:(?P<x>x|col|column|spalte)|y|row|zeile){_PLACE}")
+_SOURCES = _words(
+    "recording rec file filename filepath bearing machine motor engine pump gearbox turbine spindle vehicle asset "
+    "experiment trial acquisition capture clip participant speaker coil ingot cassette "
+    "aufnahme aufzeichnung datei dateiname lager maschine versuch anlage enregistrement fichier roulement essai "
+    "grabación grabacion archivo rodamiento máquina maquina ensayo registrazione cuscinetto macchina gravação arquivo "
+    "rolamento nagranie plik łożysko maszyna opname bestand запись файл подшипник станок машина "
+    "文件 文件名 录音 轴承 机器 机台 ファイル ファイル名 録音 軸受 機械 号機"
+)
+_VARIANTS = _words(
+    "type typ tipo variant variante model modell modèle modelo product produkt article artikel item sku pn make brand "
+    "material werkstoff colour color farbe size package family recipe program mode supplier vendor parameter units "
+    "teilenummer artikelnummer sachnummer 型号 品種"
+)
+_CODES = _words(
+    "bin hbin sbin hardbin softbin errcode errorcode errno fail failed failure failures failcode fault "
+    "reject reason cause fehlercode fehlernummer défaut fallo"
+)
+# Error no. is a code, and gain error a measurement.
+_ERRORS = _words("err error fehler erreur errore")
+_COUNTS = _words("count counts cnt n qty rate total anzahl errors")
 _OVERALL = _words("overall final total global true actual uut dut")
 
 
@@ -149,6 +170,32 @@ def naming(name: str) -> Naming:
     return (
         Naming.ID if known & {"id", "uid", "uuid", "guid", "identifier"} and not known & _PRODUCTS else Naming.DOUBTFUL
     )
+
+
+def names_source(name: str) -> bool:
+    """Whether it names what the rows were recorded from or in: Bearing, Machine no., Source file."""
+    words = _split(name)
+    while len(words) > 1 and (words[-1] in _NUMBERING or words[-1] == "path"):
+        words.pop()
+    return bool(words) and words[-1] in _SOURCES and not {"per", "of"} & set(words)
+
+
+def names_variant(name: str) -> bool:
+    """Whether it names a kind of product or of test, which future rows will share."""
+    words = _split(name)
+    return not _VARIANTS.isdisjoint(words) or "".join(words) in ("partnumber", "partno", "pn", "test", "testname")
+
+
+def names_code(name: str) -> bool:
+    """Whether it names a bin, an error code or a failure flag."""
+    words = set(_split(name))
+    is_error = words & _ERRORS and words <= _ERRORS | _NUMBERING | {"flag", "status", "type"}
+    return bool(is_error or words & _CODES) and not counts_things(name)
+
+
+def counts_things(name: str) -> bool:
+    words = _split(name)
+    return len(words) > 1 and (not _COUNTS.isdisjoint(words) or words[0] in ("num", "number"))
 
 
 def is_run(name: str) -> bool:

@@ -36,7 +36,7 @@ from workbench.export.words import rule_in_words
 from workbench.state.document import NamedRule, Settings
 from workbench.state.problem import Problem, dataset_rows, problem_for
 
-SCREENED = "These same rows chose the features, so the figure flatters the rule. The Automatic method allows for that."
+SCREENED = "These same rows chose the features, so the figure flatters the rule. A test set would not."
 RATES_UNKNOWN = "Each class came from its own file, so the row counts are not the real class rates. Set the priors."
 
 

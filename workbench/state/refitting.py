@@ -154,7 +154,9 @@ class Refitter:
             method = analysis.method_of(settings, problem)
             if fitted is None and isinstance(method, Classifier) and method.follows_costs:
                 quick = "qda" if len(problem.features) <= MOST_CORRELATED else "naive"
-                publish(**shown(analysis.fit(problem, Settings(method=quick, stakes=settings.stakes), monitor.quiet())))
+                first = analysis.fit(problem, Settings(method=quick, stakes=settings.stakes), monitor.quiet())
+                # Its notes would advise the very search that is under way.
+                publish(**shown(replace(first, notes=())))
             monitor.report(f"Fitting: {METHODS[method.name].title}", 0)
             fitted = analysis.fit(problem, settings, monitor)
         assert fitted is not None

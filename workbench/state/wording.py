@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,6 +22,8 @@ from workbench.state.problem import is_good
 
 MOST_NAMED = 4  # classes in one sentence
 MOST_IN_MATRIX = 12
+RARE = 0.2  # of the rows
+UNPRICED = "So far an escape costs no more than a false alarm."
 
 
 @dataclass(frozen=True)
@@ -30,13 +32,16 @@ class Figures:
     basis: str  # its interval, and the rows that it was judged on
     lines: tuple[str, ...]
     assumptions: str = ""  # the priors and costs behind the headline
+    unpriced: str = ""  # the fault whose cost the user should be asked for
 
 
 def figures_of(outcome: Outcome) -> Figures | None:
     """None until the rule has been judged."""
     rule, held_out = outcome.rule, outcome.fitted.held_out
     if isinstance(rule, Rule) and isinstance(held_out, HeldOut) and outcome.assessment:
-        return _class_figures(held_out, outcome.assessment, rule.policy)
+        figures = _class_figures(held_out, outcome.assessment, rule.policy)
+        settled = outcome.fitted.applied or outcome.stakes.costs or outcome.stakes.losses
+        return replace(figures, unpriced="") if settled else figures
     if isinstance(rule, Regression) and isinstance(held_out, Accuracy):
         return _target_figures(held_out, rule)
     return None
@@ -129,7 +134,24 @@ def _class_figures(held_out: HeldOut, assessment: Assessment, policy: Policy) ->
         f"With no rule (always {classes[assessment.constant]}): {risk_text(assessment.constant_risk, policy)}."
     )
     basis = f"95% interval {low} to {high}, {_judged(held_out.kind, held_out.description)}."
-    return Figures(headline, basis, tuple(lines), stakes_text(classes, policy))
+    figures = Figures(headline, basis, tuple(lines), stakes_text(classes, policy))
+    if counts_errors(policy) and (escapes := _escapes(classes, assessment, policy)):
+        fault = classes[fault_class(classes, policy)]
+        return replace(figures, headline=escapes, basis=f"In all {headline}, {basis}", unpriced=fault)
+    return figures
+
+
+def _escapes(classes: tuple[str, ...], assessment: Assessment, policy: Policy) -> str:
+    """'33% escapes, 0.1% false alarms' where a class is rare, and the share of wrong rows misleads. Else empty."""
+    good = max(range(len(classes)), key=lambda k: (is_good(classes[k]), policy.priors[k]))
+    faults = np.arange(len(classes)) != good
+    rows = int(assessment.confusion[faults].sum())
+    has_good_class = is_good(classes[good]) or policy.priors[good] > 1 - RARE
+    is_rare = policy.priors.min() < min(RARE, policy.priors.max() / 3)
+    if not (has_good_class and is_rare and rows and assessment.misses[good].rows):
+        return ""
+    escaped = int(assessment.confusion[faults, good].sum())
+    return f"{percent(escaped / rows)} escapes, {percent(assessment.misses[good].rate or 0)} false alarms"
 
 
 def _miss_lines(classes: tuple[str, ...], assessment: Assessment, policy: Policy) -> list[str]:

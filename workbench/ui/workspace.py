@@ -68,7 +68,7 @@ class Workspace(QMainWindow):
         dock = self.docks[RulePanel.title]
         dock.bring_up()
         assert isinstance(dock.panel, RulePanel)
-        dock.panel.pages.setCurrentIndex(0)
+        dock.panel.ask_for_cost()
 
     def show_errors(self) -> None:
         dock = self.docks[RowsPanel.title]

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -111,3 +113,12 @@ def test_training_rows_and_absent_classes_are_named():
     absent, training = result_notes(held_out, assess(held_out, context.policy), context.policy)
     assert "hold no B" in absent
     assert "judged on the training rows" in training
+
+
+def test_no_note_advises_automatic_while_it_is_in_use():
+    X, labels = normal_classes((400, 400), gap=4)
+    X[labels == "B", 0] = np.exp(X[labels == "B", 0])
+    sample = sample_of(X[:, :1], labels)
+    trained = learner_of("threshold", cut="normal").train(sample, context_of(sample))
+    assert "Automatic" in shape_notes(sample, trained)[0]
+    assert shape_notes(sample, replace(trained, method="auto")) == ()

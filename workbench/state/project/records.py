@@ -80,6 +80,7 @@ class Table(Record, frozen=True):
     roles_saved: bool
     read_as: ReadOptions
     excluded: Array | None = None  # int64 rows
+    giveaways: tuple[str, ...] = ()
 
 
 class Recipe(Record, frozen=True):

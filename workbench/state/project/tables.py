@@ -19,7 +19,7 @@ from workbench.state.project import records
 from workbench.state.project.container import CODES, NUMBERS, ROWS, Damaged, Reader, Writer, from_utf8, utf8
 
 Advance = Callable[[], None]  # called for each column
-_PLAIN_FIELDS = ("name", "tables", "notes", "doubts", "ordered", "rates_unknown", "roles_saved")
+_PLAIN_FIELDS = ("name", "tables", "notes", "doubts", "ordered", "rates_unknown", "roles_saved", "giveaways")
 _LEVELS_AT_A_TIME = 20_000
 
 

@@ -13,6 +13,7 @@ from algorithms.phrases import counted, listed
 from workbench.data.dataset import Column, Role, number_text
 from workbench.data.edits import LimitLabel
 from workbench.data.roles import NO_LABEL
+from workbench.data.roles.giveaways import giveaway_note
 from workbench.export.report import Facts, Part, Table, Text
 from workbench.export.rule_file import Source
 from workbench.state.analysis import Outcome, validation_of
@@ -41,10 +42,11 @@ def description(entry: Entry, outcome: Outcome, test: Entry | None) -> list[Part
     used = {feature.name for feature in outcome.rule.used_features}
     columns = [["Column", "Role", "Missing", "Lowest", "Highest"]]
     columns += [_column(column, column.name in used) for column in dataset.columns]
+    notes = filter(None, (*dataset.notes, giveaway_note(dataset)))
     return [
         Facts(facts + (_origin("Test set", test) if test else [])),
         *(Text(doubt, "note") for doubt in dataset.doubts if not _is_noted(doubt, outcome)),
-        *(Text(note) for note in dataset.notes if not _is_noted(note, outcome) and not note.endswith(NO_LABEL)),
+        *(Text(note) for note in notes if not _is_noted(note, outcome) and not note.endswith(NO_LABEL)),
         Text("Columns", "subheading"),
         Table(columns, (0, 1)),
     ]

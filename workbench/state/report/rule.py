@@ -18,13 +18,15 @@ from workbench.state.analysis import Outcome
 from workbench.state.snapshot import Snapshot
 from workbench.state.views.residuals import coefficient_rows
 from workbench.state.views.result import extras_of
-from workbench.state.wording import MOST_IN_MATRIX, confusion_rows, figures_of
+from workbench.state.wording import MOST_IN_MATRIX, UNPRICED, confusion_rows, figures_of
 
 
 def summary(outcome: Outcome, snapshot: Snapshot) -> list[Part]:
     parts: list[Part] = [Text(outcome.words, "words")]
     if figures := figures_of(outcome):
         parts += [Text(figures.headline, "headline"), Text(figures.basis, "muted"), *map(Text, figures.lines)]
+        if figures.unpriced:
+            parts.append(Text(f"{UNPRICED} Give the cost of an escape before the rule is used."))
     elif outcome.fitted.applied:
         parts.append(Text("These rows do not say what is right, so the rule has not been judged on them.", "muted"))
     else:

@@ -12,10 +12,11 @@ from algorithms.phrases import counted, listed
 from workbench.data.classes import mergeable_classes
 from workbench.data.dataset import Column, Role
 from workbench.data.roles import NO_LABEL
+from workbench.data.roles.giveaways import giveaway_note
 from workbench.state.analysis import Outcome
 from workbench.state.snapshot import Phase, Snapshot
 from workbench.state.views.result import Extras, extras_of
-from workbench.state.wording import confusion_rows, figures_of
+from workbench.state.wording import UNPRICED, confusion_rows, figures_of
 from workbench.ui.hub import Hub
 from workbench.ui.panel import Panel
 from workbench.ui.rich_text import RichText, note, paragraph, table
@@ -80,6 +81,11 @@ class ResultPanel(Panel):
             pieces += [paragraph(brief(line)) for line in figures.lines]
         elif phase == Phase.VALIDATING:
             pieces.append(paragraph("Judging it on held-out rows…", "muted"))
+        if figures and figures.unpriced:
+            pieces.append(paragraph(UNPRICED, "", ("stakes", "Give the cost of an escape")))
+        if aside := giveaway_note(outcome.problem.dataset):
+            them = "it" if len(outcome.problem.dataset.giveaways) == 1 else "them"
+            pieces.append(paragraph(brief(aside), "", ("take-back", f"Take {them} back")))
         pieces += [paragraph(brief(line)) for line in extras.lines]
         if figures and figures.assumptions:
             links = [("stakes", "Change")] * (not outcome.fitted.applied)
@@ -99,6 +105,11 @@ class ResultPanel(Panel):
             self.session.resume()
         elif link in (Role.label, Role.target):
             self._offer_columns(Role(link))
+        elif link == "take-back" and entry and problem:
+            edits = entry.edits
+            for name in problem.dataset.giveaways:
+                edits = edits.with_role(name, Role.feature)
+            self.session.edit("Take columns back", edits)
         elif link != "merge":
             self.hub.wanted.emit(link)
         elif entry and problem and problem.label:

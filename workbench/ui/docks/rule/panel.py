@@ -14,6 +14,7 @@ from workbench.state.document import NamedRule
 from workbench.state.problem import Problem
 from workbench.state.provenance import stored_rule
 from workbench.state.snapshot import Snapshot
+from workbench.state.wording import fault_class
 from workbench.ui.docks.rule.loss_dialog import LossDialog
 from workbench.ui.docks.rule.stakes_table import StakesTable
 from workbench.ui.hub import Hub
@@ -115,6 +116,16 @@ class RulePanel(Panel):
             self.reject_cost.show_text("" if policy.reject_cost is None else f"{policy.reject_cost:.4g}")
             self.undecided.offer([(None, "get no decision")] + [(name, f"count as {name}") for name in problem.classes])
             self.undecided.show_value(None if policy.fallback is None else problem.classes[policy.fallback])
+
+    def ask_for_cost(self) -> None:
+        """Put the cursor in the fault's cost, ready to be typed over."""
+        self.pages.setCurrentIndex(COSTS)
+        problem = self.snapshot.problem
+        if not (problem and (policy := self._policy(self.snapshot, problem))):
+            return
+        if cost := self.stakes.costs.get(problem.classes[fault_class(problem.classes, policy)]):
+            cost.field.setFocus()
+            cost.field.selectAll()
 
     def _show_validation(self, snapshot: Snapshot) -> None:
         document, test = snapshot.document, snapshot.document.test

@@ -1,0 +1,55 @@
+"""Proposing what each column is for, from its name and its values."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from algorithms.monitor import Monitor
+from workbench.data.classes import tidied
+from workbench.data.dataset import Dataset, Role
+from workbench.data.roles.gaps import sparse
+from workbench.data.roles.giveaways import without_giveaways
+from workbench.data.roles.groups import proposed_group
+from workbench.data.roles.labels import proposed_label
+from workbench.data.roles.looks import Look, Table
+from workbench.data.roles.places import coordinates
+from workbench.data.roles.readings import own_role
+
+NO_LABEL = (
+    "No column looks like a label. Give one the role of label, make a label from a column's limits, "
+    "or open one file for each class together."
+)
+_MARKED = (Role.label, Role.target, Role.group, Role.identifier)
+
+
+def with_proposed_roles(dataset: Dataset, monitor: Monitor | None = None) -> Dataset:
+    """Columns already marked as label, target, group or identifier keep their roles."""
+    monitor, notes = monitor or Monitor(), list(dataset.notes)
+    looks = [Look(column, place) for place, column in enumerate(dataset.columns)]
+    roles = {look: look.column.role for look in looks if dataset.roles_saved or look.column.role in _MARKED}
+
+    def undecided() -> list[Look]:
+        return [look for look in looks if look not in roles]
+
+    table = Table.of(looks)
+    roles |= dict.fromkeys(coordinates(undecided(), table), Role.identifier)
+    label = next((look for look, role in roles.items() if role == Role.label), None)
+    if not label and Role.target not in roles.values():
+        if label := proposed_label(undecided(), len(looks)):
+            roles[label] = Role.label
+        else:
+            notes.append(NO_LABEL)
+    if Role.group not in roles.values() and (group := proposed_group(undecided(), label, monitor)):
+        roles[group] = Role.group
+    for look in undecided():
+        monitor.check()
+        roles[look] = own_role(look, table)
+    columns = [look.column.used_as(roles[look], logarithm=look.column.logarithm) for look in looks]
+    columns = [tidied(column, notes) if column.role == Role.label else column for column in columns]
+    dataset = replace(dataset, columns=tuple(columns))
+    if not dataset.roles_saved:
+        dataset = without_giveaways(dataset)
+        columns = list(dataset.columns)
+        for look in sparse([look for look in looks if columns[look.place].role == Role.feature], notes):
+            columns[look.place] = columns[look.place].used_as(Role.ignored)
+    return replace(dataset, columns=tuple(columns), notes=tuple(notes))

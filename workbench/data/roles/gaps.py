@@ -1,0 +1,41 @@
+"""Leaving out the features whose gaps would cost too many rows."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from algorithms.phrases import counted, listed
+from workbench.data.roles.looks import Look
+
+
+def sparse(features: Sequence[Look], notes: list[str]) -> list[Look]:
+    """The features to leave out, emptiest first, so that most rows are complete."""
+    gappy = sorted((look for look in features if look.gaps), key=lambda look: look.gaps)
+    if not gappy:
+        return []
+    rows = len(gappy[0].column.values)
+    lacking, left_out = np.zeros(rows, bool), list[Look]()
+    for look in gappy:
+        wider = lacking | look.column.gaps()
+        bearable = 0.2 if look.gaps > max(2, rows / 20) else 0.5
+        if (
+            np.count_nonzero(wider) > bearable * rows
+            and len(left_out) < len(features) - 1
+            and _has_rival(look, features)
+        ):
+            left_out.append(look)
+        else:
+            lacking = wider
+    if left_out:
+        names = [look.column.name for look in sorted(left_out, key=lambda look: look.place)]
+        notes.append(f"Not proposed as features, since too many rows would be lost to their gaps: {listed(names)}.")
+    if count := int(np.count_nonzero(lacking)):
+        notes.append(f"The proposed features have gaps in {count:,} of {counted(rows, 'row')}.")
+    return left_out
+
+
+def _has_rival(look: Look, features: Sequence[Look]) -> bool:
+    """Whether leaving it out could save any rows at all."""
+    return any(other.gaps < look.gaps for other in features)
