@@ -15,12 +15,14 @@ from algorithms.densities.gaussian import Normals
 from algorithms.lazy import lazy
 from algorithms.moments import Moments
 from algorithms.sample import WIDE, Sample
+from algorithms.wild import CALIBRATION_ROWS, Wild, wild_rows
 
-CALIBRATION_ROWS = 4000  # per class
 BORROWED_ROWS = 3  # the pooled variances count for this many rows of each class
+MOST_BORROWED = 20  # times a class's own variance, and more if it has very few rows
 RARITY = 1500  # aim to stop one ordinary row in this many, even if tails fall off only as the cube
 LIGHT_TAIL, HEAVY_TAIL = 0.2, 0.45  # powers γ for a class that looks normal, and at most; see `_tails`
 ROWS_TO_JUDGE_A_TAIL = 300
+LOPSIDED = 0.25  # how much less far a few normal rows usually reach on one side than on the other
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,15 +68,21 @@ class Guard:
         return shares
 
 
-def fit_guard(sample: Sample) -> Guard:
-    n = len(sample.features)
-    moments = sample.diagonal_moments if n > WIDE else sample.moments
+def fit_guard(sample: Sample, wild: Wild | None = None) -> Guard:
+    """Fitted without the wild rows, any one of which would open it wide. Give them if they are already known."""
+    if sample.diagonal_moments.rows != len(sample):  # a stream's moments may hide a wild row that is not at hand
+        sample = sample.take(np.arange(len(sample)))
+    n, sound = len(sample.features), sample
+    members = [sample.rows_of(k, CALIBRATION_ROWS) for k in range(len(sample.classes))]
+    if len(ignored := (wild or wild_rows(sample)).rows):
+        sound = sample.take(np.delete(np.arange(len(sample)), ignored))
+        members = [np.setdiff1d(rows, ignored) for rows in members]
+    moments = sound.diagonal_moments if n > WIDE else sound.moments
     counts, means = moments.counts, moments.means
-    members = [sample.rows_of(k, CALIBRATION_ROWS) for k in range(len(counts))]
     normals, sigmas = _steadied_normals(moments, sample, members)
     lows, highs, reaches = _survey(sample, members, normals)
     sides = np.array([means - lows, highs - means]) / sigmas
-    extents, stretches = _tails(sides.max(axis=0), np.minimum(counts, CALIBRATION_ROWS)[:, None])
+    extents, stretches = _tails(sides, np.minimum(counts, CALIBRATION_ROWS)[:, None])
     # A row pulls the estimate toward itself; this is how far out it would lie had it been new.
     reaches /= np.maximum(1 - reaches / ((counts + BORROWED_ROWS) * (n if normals.is_diagonal else 1)), 0.25)
     # Squared distances of normal rows follow χ²; this is near its 99.9% point (Wilson and Hilferty).
@@ -89,8 +97,8 @@ def fit_guard(sample: Sample) -> Guard:
 
 def _steadied_normals(moments: Moments, sample: Sample, members: list[Ints]) -> tuple[Normals, Floats]:
     """A normal for each class however few its rows, and its sigmas."""
-    counts, own, n = moments.counts, sample.diagonal_moments.scatter, len(sample.features)
-    borrowed = pooled_variances(sample.diagonal_moments)
+    counts, own, n = moments.counts, moments.diagonal().scatter, len(sample.features)
+    borrowed = _borrowed_variances(moments, sample, members)
     if not own.all():
         # A flag that a small class never happened to raise may yet be raised.
         spans = np.ptp(sample.points(np.concatenate(members)), axis=1)
@@ -104,6 +112,20 @@ def _steadied_normals(moments: Moments, sample: Sample, members: list[Ints]) -> 
         covariances = moments.scatter * (trust / divisors[:, None])
         np.einsum("kii->ki", covariances)[:] = variances
     return Normals.of(moments.means, covariances), np.sqrt(variances)
+
+
+def _borrowed_variances(moments: Moments, sample: Sample, members: list[Ints]) -> Floats:
+    """The pooled ones, as far as a class's own rows leave room: open circuits must not widen the good parts' guard."""
+    pooled, own = pooled_variances(moments), moments.diagonal().covariances()
+    doubt = MOST_BORROWED * 10 ** (6 / np.maximum(moments.counts - 1, 1))
+    most = np.where(own > 0, own * doubt[:, None], np.inf)
+    for k in np.flatnonzero((most < pooled).any(axis=1)):
+        # Readings that are mostly the same say little of how far the others go.
+        columns = np.flatnonzero(most[k] < pooled)
+        points = sample.select(columns.tolist()).points(members[k])
+        tied = (points == np.median(points, axis=1, keepdims=True)).mean(axis=1) > 0.5
+        most[k, columns[tied]] *= MOST_BORROWED
+    return np.minimum(pooled, most)
 
 
 def _survey(sample: Sample, members: list[Ints], normals: Normals) -> tuple[Floats, Floats, Floats]:
@@ -126,16 +148,26 @@ def _survey(sample: Sample, members: list[Ints], normals: Normals) -> tuple[Floa
     return lows, highs, reaches
 
 
-def _tails(farthest: Floats, rows: Ints) -> tuple[Floats, Floats]:
-    """From each class's farthest value in each feature, in sigmas: how far to expect, and the stretch to allow.
+def _tails(sides: Floats, rows: Ints) -> tuple[Floats, Floats]:
+    """From each class's farthest values below and above, in sigmas: how far to expect, and the stretch to allow.
 
     If a tail falls off as t^(−1/γ), a value p times rarer lies p^γ times farther. γ is judged by how far the rows
     outrun normal ones. A small class is judged on all its features together, and a large one on each alone.
     """
-    n = farthest.shape[1]
+    farthest, n = sides.max(axis=0), sides.shape[2]
     normal = np.sqrt(np.maximum(1.75 * np.log(rows) - 0.75, 1))  # about the farthest of so many normal values
     outrun = np.log(np.minimum(np.maximum(farthest / normal, 0.5), 3))
     own_say = rows / (rows + ROWS_TO_JUDGE_A_TAIL)
     outrun = own_say * outrun + (1 - own_say) / n * outrun.sum(axis=1, keepdims=True)
-    powers = np.minimum(LIGHT_TAIL + outrun, HEAVY_TAIL)
+    powers = np.minimum(LIGHT_TAIL + outrun, HEAVY_TAIL) + _unseen_tail(sides, rows)
     return np.maximum(normal * np.exp(outrun), 3), (RARITY * n / rows) ** powers
+
+
+def _unseen_tail(sides: Floats, rows: Ints) -> Floats:
+    """What to add to γ for a handful of rows. They cannot outrun normal ones, but a long tail leaves them lopsided."""
+    n, longer = sides.shape[2], sides.max(axis=0)
+    lopsided = (longer - sides.min(axis=0)) / np.where(longer > 0, longer, 1)
+    evidence = np.clip(lopsided.mean(axis=1, keepdims=True) - LOPSIDED * (1 + 1 / math.sqrt(n)), 0, 0.1)
+    # Among many features, some will by chance have shown far too little of their spread.
+    added: Floats = (2.2 * evidence + 0.02 * max(math.log(n / 5), 0)) * (10 / np.maximum(rows, 10)) ** 2
+    return added

@@ -32,9 +32,11 @@ class Classifier(Method):
     fit: Callable[[Sample, Any, Context], Fit]
     from_moments: bool = False  # needs only moments and a few rows, so it can be fitted to a stream
     follows_costs: bool = False  # must be fitted again when priors or costs change
+    finds_outliers: bool = False  # so it is given even the rows that are plainly misread
 
     def learner(self, options: Mapping[str, object]) -> Learner:
-        return Learner(self.name, self.fit, parse(self.options, options, self.name), self.from_moments)
+        parsed = parse(self.options, options, self.name)
+        return Learner(self.name, self.fit, parsed, self.from_moments, self.finds_outliers)
 
 
 @dataclass(frozen=True)
@@ -109,6 +111,7 @@ _TABLE: tuple[Method, ...] = (
         "The quadratic or linear rule, fitted without each class's outliers, which it lists.",
         robust.RobustOptions,
         robust.fit_robust,
+        finds_outliers=True,
     ),
     Classifier(
         "mixture",

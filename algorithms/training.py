@@ -19,6 +19,7 @@ from algorithms.phrases import counted, listed, shares_lost
 from algorithms.policy import Policy
 from algorithms.rule import Rule, Scorer
 from algorithms.sample import Sample
+from algorithms.wild import misread_note, wild_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,27 +40,38 @@ class Learner:
     fit: Callable[[Sample, Any, Context], Fit]
     options: Options
     from_moments: bool = False  # see `Classifier`
+    finds_outliers: bool = False
 
     @single_threaded_blas()
     def train(self, sample: Sample, context: Context) -> Trained:
-        """Leave out rows with gaps and constant features, fit, and add the guard. Every class needs a row."""
+        """Leave out rows with gaps or gross misreadings, and constant features; fit; and add the guard.
+
+        Every class needs a row.
+        """
         check_classes(sample.classes)
         columns = self.options.needs(sample.features)
         sample, kept_rows, notes = _without_gaps(sample.select(columns))
-        varying = _varying(sample)
+        varying, wild = _varying(sample), None
+        outliers: Ints = np.empty(0, np.intp)
+        # A stream's moments cover more rows than are at hand, and were screened as those passed.
+        if not self.finds_outliers and sample.diagonal_moments.rows == len(sample):
+            wild = wild_rows(sample)
+            if len(wild.gross):
+                notes.append(misread_note(len(wild.gross), [sample.features[j] for j in wild.columns]))
+                sample, kept_rows, outliers = _set_aside(sample, kept_rows, wild.gross)
+                varying, wild = _varying(sample), None
         if len(varying) < len(columns):
             steady = listed([name for j, name in enumerate(sample.features) if j not in varying])
             notes.append(f"Left out {steady}: the same in every row.")
             sample, columns = sample.select(varying), [columns[j] for j in varying]
         fit = self.fit(sample, self.options, context)
         if fit.columns is not None:
-            sample, columns = sample.select(fit.columns), [columns[j] for j in fit.columns]
-        outliers = fit.outliers
-        if outliers is not None and len(outliers):
-            sample = sample.take(np.delete(np.arange(len(sample)), outliers))
-            outliers = outliers if kept_rows is None else kept_rows[outliers]
+            sample, columns, wild = sample.select(fit.columns), [columns[j] for j in fit.columns], None
+        if fit.outliers is not None and len(fit.outliers):
+            sample, _, found = _set_aside(sample, kept_rows, fit.outliers)
+            outliers, wild = np.union1d(outliers, found), None
         fit = replace(fit, columns=tuple(columns), notes=(*notes, *fit.notes), outliers=outliers)
-        return Trained(self.method, Scorer(tuple(columns), fit.model, fit_guard(sample)), fit)
+        return Trained(self.method, Scorer(tuple(columns), fit.model, fit_guard(sample, wild)), fit)
 
 
 def check_classes(classes: tuple[str, ...], label: str = "The label") -> None:
@@ -81,6 +93,12 @@ def _without_gaps(sample: Sample) -> tuple[Sample, Ints | None, list[str]]:
         raise Unlearnable(f"Every row of {sample.classes[k]} has a gap, most often in {culprits}. Leave that out.")
     shares = shares_lost(sample.classes, (sample.counts - whole.counts).tolist(), sample.counts.tolist())
     return whole, kept, [f"Left out {counted(len(sample) - len(kept), 'training row')} with gaps: {shares}."]
+
+
+def _set_aside(sample: Sample, origins: Ints | None, rows: Ints) -> tuple[Sample, Ints, Ints]:
+    """The sample without those rows, and where the rest and they first stood. `origins` says that of every row."""
+    kept = np.delete(np.arange(len(sample)), rows)
+    return (sample.take(kept), kept, rows) if origins is None else (sample.take(kept), origins[kept], origins[rows])
 
 
 def _varying(sample: Sample) -> list[int]:

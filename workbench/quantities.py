@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from algorithms.errors import InputError
 
+MOST_DIGITS = 17  # they tell any two doubles apart
 _PREFIXES = dict(zip("afpnµm kMGT", range(-18, 13, 3), strict=True))
 _PREFIXED_UNITS = frozenset("A C eV F g H Hz J lx m N Ohm ohm Ω Pa S s T V VA W Wb Wh Ah L l mol rad".split())  # noqa: SIM905
 _NUMBER = re.compile(r"\s*([-+]?(?:\d+\.?\d*|\.\d+))(?:[eE]([-+]?\d+))?\s*(.*?)\s*")
@@ -40,10 +41,10 @@ class Scale:
         """With four digits, or with enough to resolve `resolution`, which is in the file's units."""
         shown, digits = value * self.factor, 4
         if resolution and value and math.isfinite(value):
-            digits = min(max(math.floor(math.log10(abs(value))) - math.floor(math.log10(resolution)) + 1, 3), 15)
+            digits = max(digits_to_resolve(value, resolution), 3)
         if 1000 <= abs(shown) < 1e15 and (abs(shown) < 1e7 or digits > math.log10(abs(shown))):
             digits = max(digits, math.floor(math.log10(abs(shown))) + 1)
-        return f"{shown:.{digits}g}".replace("-", "−", shown < 0)
+        return significant(shown, digits).replace("-", "−", shown < 0)
 
     def text(self, value: float, resolution: float | None = None) -> str:
         return f"{self.number(value, resolution)} {self.unit}".rstrip()
@@ -71,6 +72,19 @@ class Scale:
 def quantity(value: float, unit: str = "", resolution: float | None = None) -> str:
     """Such as '4.7 pF'."""
     return Scale.of(value, unit).text(value, resolution)
+
+
+def digits_to_resolve(value: float, resolution: float) -> int:
+    """How many significant digits show `value` to within half of `resolution`."""
+    if not (0 < abs(value) < math.inf and 0 < resolution < math.inf):
+        return 1
+    return min(math.floor(math.log10(abs(value))) - math.floor(math.log10(resolution)) + 1, MOST_DIGITS)
+
+
+def significant(value: float, digits: int) -> str:
+    """With so many digits, but past fifteen none that only spell out a binary fraction."""
+    short = f"{value:.{min(digits, 15)}g}"
+    return short if digits <= 15 or math.isclose(float(short), value, rel_tol=3e-16) else f"{value:.{digits}g}"
 
 
 def plain_number(typed: str) -> float:

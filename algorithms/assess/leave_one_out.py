@@ -15,11 +15,12 @@ from algorithms.densities.gaussian import Normals
 from algorithms.densities.parzen import ParzenOptions
 from algorithms.densities.plugin import NormalOptions
 from algorithms.fits import Context
-from algorithms.guard import CALIBRATION_ROWS, Guard
+from algorithms.guard import Guard
 from algorithms.moments import Moments
 from algorithms.monitor import Monitor
 from algorithms.sample import Sample
 from algorithms.training import Learner
+from algorithms.wild import CALIBRATION_ROWS
 
 SUSPECTS = 3  # per class, by each of two measures
 MOST_WINDOWS = 20_000  # Parzen's time grows as the square of the rows
@@ -38,9 +39,13 @@ def closed_form(ledger: Ledger, learner: Learner, context: Context) -> tuple[Int
     whole = sample if len(complete) == len(sample) else sample.take(complete)
     if not whole.counts.all() or len(whole) < 3:
         return everyone, []
-    scorer = learner.train(whole, context).scorer
+    trained = learner.train(whole, context)
+    scorer, misread = trained.scorer, trained.fit.outliers
+    if misread is not None and len(misread):
+        complete = np.delete(complete, misread)
+        whole = sample.take(complete)
     whole = whole.select(scorer.columns)
-    # This is already right for the rows with gaps, which it was not trained on.
+    # This is already right for the rows with gaps or misreadings, which it was not trained on.
     ledger.enter(everyone, scorer, np.arange(len(sample.classes)))
     notes = []
     if isinstance(options, ParzenOptions):

@@ -6,6 +6,7 @@ The search is Rousseeuw and Van Driessen's (1999), with all its starts stepping 
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,7 @@ import scipy
 
 from algorithms.arrays import Bools, Floats
 from algorithms.blocks import parallel_map, row_blocks
+from algorithms.densities.clumps import Clump, find_clump
 from algorithms.densities.em.forms import full_form
 from algorithms.densities.gaussian import Normals
 from algorithms.monitor import Monitor
@@ -28,6 +30,7 @@ WILD = 7  # robust sigmas in one feature; skew alone often reaches five
 FARTHEST = 1e6  # robust sigmas; a row beyond is drawn in, so that its square leaves digits for the others
 RIDGE = 1e-9  # of a robust variance: lets a subset that lies on a plane be inverted
 TIE = 1e-7
+MOST_CLUMPS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,11 +67,12 @@ class Screen:
     normal: Normals | None  # on standardised features
     limit: float  # on the squared distance
     tightest: Bools | None = None  # the subset of least determinant
+    clumps: tuple[Clump, ...] = ()  # on standardised features
 
     def outlying(self, points: Floats) -> Bools:
         z = self.scale.standardised(points)
         distances: Floats = (z * z).max(axis=0) if self.normal is None else self.normal.squared_distance(0, z)
-        return distances > self.limit
+        return (distances > self.limit) | _in_any(self.clumps, z)
 
 
 def has_enough_rows(rows: int, n: int) -> bool:
@@ -76,7 +80,7 @@ def has_enough_rows(rows: int, n: int) -> bool:
     return rows >= 3 * (n + 1) + 4
 
 
-def fit_screen(points: Floats, coverage: float, monitor: Monitor) -> Screen:
+def fit_screen(points: Floats, coverage: float, monitor: Monitor, *, seek_clumps: bool = True) -> Screen:
     """`coverage` is the share of the rows that are taken to be sound, from a half up."""
     n, rows = points.shape
     scale = Scale.of(points)
@@ -97,7 +101,35 @@ def fit_screen(points: Floats, coverage: float, monitor: Monitor) -> Screen:
         if abs(kept.sum() - count) <= rows // 500:
             break
     kept = normal.squared_distance(0, z) <= _reach(n, count, ORDINARY)
-    return Screen(scale, *_readmitted(z, kept, padding, monitor), tightest)
+    normal, limit = _readmitted(z, kept, padding, monitor)
+    # Rows far beyond those taken back would only blur the view of a clump.
+    clumps = _clumps(z[:, normal.squared_distance(0, z) <= 4 * limit], size, padding, monitor) if seek_clumps else ()
+    if clumps:
+        free = ~_in_any(clumps, z)
+        # A tight clump may have been the heart of the tightest half, and what is left of that too small to start from.
+        start = kept[free] if has_enough_rows(int(kept[free].sum()), n) else free[free]
+        normal, limit = _readmitted(z[:, free], start, padding, monitor)
+    return Screen(scale, normal, limit, tightest, clumps)
+
+
+def _clumps(z: Floats, sound: int, padding: Floats, monitor: Monitor) -> tuple[Clump, ...]:
+    """They leave at least `sound` rows."""
+    clumps: list[Clump] = []
+    while len(clumps) < MOST_CLUMPS and z.shape[1] > sound:
+        monitor.check()
+        rounding = RIDGE * z.var(axis=1).sum() * np.eye(len(z))
+        if not (clump := find_clump(z, padding + rounding, min(MANY, 1 - sound / z.shape[1]))):
+            break
+        clumps.append(clump)
+        z = z[:, ~clump.holds(z)]
+    return tuple(clumps)
+
+
+def _in_any(clumps: Sequence[Clump], z: Floats) -> Bools:
+    inside = np.zeros(z.shape[1], bool)
+    for clump in clumps:
+        inside |= clump.holds(z)
+    return inside
 
 
 def _readmitted(z: Floats, kept: Bools, padding: Floats, monitor: Monitor) -> tuple[Normals, float]:

@@ -19,6 +19,7 @@ from algorithms.monitor import Monitor
 from algorithms.options import Options, parse
 from algorithms.phrases import counted, listed, shares_lost
 from algorithms.sample import Sample
+from algorithms.wild import RARE
 
 SEARCH_ROWS = 25_000  # per class; every row is then judged by what they show
 SEARCH_VALUES = 500_000  # fewer rows are searched when there are many features
@@ -97,7 +98,8 @@ def _screen_class(sample: Sample, k: int, coverage: float, outlying: Bools, moni
     if len(rows) < LEAST_ROWS:
         return rows[:0]
     some = sample.rows_of(k, max(min(SEARCH_ROWS, SEARCH_VALUES // n), 10 * n))
-    screen = fit_screen(sample.points(some), coverage, monitor)
+    # In a rare class, a clump nearby is a kind of fault.
+    screen = fit_screen(sample.points(some), coverage, monitor, seek_clumps=RARE * len(rows) > sample.counts.max())
     blocks = row_blocks(len(rows), n)
     found = np.hstack(parallel_map(lambda block: screen.outlying(sample.points(rows[block])), blocks, monitor))
     # Judged feature by feature, most rows can be wild in one or another; then they are the class.

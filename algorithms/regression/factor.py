@@ -34,8 +34,8 @@ class Factor:
 
     @staticmethod
     def of(readings: Readings, options: TermOptions, monitor: Monitor) -> Factor:
-        """Rows with gaps are left out, and counted in the design's extent."""
-        complete, extent = readings.without_gaps(monitor)
+        """Rows with gaps or misreadings are left out, and counted in the design's extent."""
+        complete, extent = readings.usable(monitor)
         return factor_of(complete, Design.of(options, extent), monitor)
 
     def __add__(self, other: Factor) -> Factor:

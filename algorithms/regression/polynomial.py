@@ -46,9 +46,9 @@ class Polynomial:
         terms = tuple(tuple(place[j] for j in term) for term in self.terms)
         return Polynomial(self.centre[list(place)], self.scale[list(place)], terms, self.weights, self.offset)
 
-    def multiplied_out(self, intercept: bool) -> tuple[tuple[Term, ...], Floats]:
-        """The terms in x itself, and the matrix that takes (offset, *weights) to their coefficients."""
-        shift = -self.centre / self.scale
+    def multiplied_out(self, intercept: bool, about: Floats | float = 0.0) -> tuple[tuple[Term, ...], Floats]:
+        """The terms in x − about, and the matrix that takes (offset, *weights) to their coefficients."""
+        shift = (about - self.centre) / self.scale
         terms, matrix = substituted(((), *self.terms), 1 / self.scale, shift)
         return (terms, matrix) if intercept else (terms[1:], matrix[1:])
 

@@ -14,6 +14,7 @@ from algorithms.blocks import parallel_map, row_blocks
 from algorithms.errors import InputError
 from algorithms.features import Feature, as_matrix, feature_points
 from algorithms.monitor import Monitor
+from algorithms.wild import GROSS_GAP, LEAST_ROWS, beyond_gaps
 
 FOLD = 64  # rows
 FEW_ROWS = 256
@@ -28,10 +29,13 @@ class Extent:
     gaps: Ints
     rows: int  # complete ones
     skipped: int
+    misread: int = 0  # rows that are not counted as complete, though they have no gap
+    misread_in: frozenset[int] = frozenset()  # features
 
     def __add__(self, other: Extent) -> Extent:
         lows, highs = np.minimum(self.lows, other.lows), np.maximum(self.highs, other.highs)
-        return Extent(lows, highs, self.gaps + other.gaps, self.rows + other.rows, self.skipped + other.skipped)
+        counts = self.gaps + other.gaps, self.rows + other.rows, self.skipped + other.skipped
+        return Extent(lows, highs, *counts, self.misread + other.misread, self.misread_in | other.misread_in)
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +88,39 @@ class Readings:
         points = np.empty((len(self.features) + 1, len(targets)))
         points[:-1], points[-1] = self.inputs(block), targets
         return points
+
+    def usable(self, monitor: Monitor) -> tuple[Readings, Extent]:
+        """Without the rows that have a gap or a grossly misread feature. One would ruin the fit and its guard."""
+        complete, extent = self.without_gaps(monitor)
+        suspects = complete._suspects(extent)
+        if not suspects:
+            return complete, extent
+        monitor.check()
+        points = feature_points(self.X, complete.source(slice(None)), self.features, suspects)
+        gross = beyond_gaps(np.ascontiguousarray(points), len(self.features))[1]
+        # A far reading that the target follows is a real one.
+        targets = complete.targets(slice(None))
+        others = targets[~gross.any(axis=0)]
+        if 2 * len(others) <= len(targets):
+            return complete, extent
+        gross &= abs(targets - (others.max() / 2 + others.min() / 2)) <= np.ptp(others)
+        misread = gross.any(axis=0)
+        if not misread.any():
+            return complete, extent
+        sound, narrower = complete.take(np.flatnonzero(~misread)).without_gaps(monitor)
+        features = frozenset(np.compress(gross.any(axis=1), suspects).tolist())
+        counts = extent.gaps, narrower.rows, extent.skipped
+        return sound, Extent(narrower.lows, narrower.highs, *counts, int(misread.sum()), features)
+
+    def _suspects(self, extent: Extent) -> list[int]:
+        """The features whose whole range is far wider than that of most rows."""
+        if len(self) < LEAST_ROWS:
+            return []
+        some = np.sort(self.inputs(slice(None, None, 1 + len(self) // FEW_ROWS)), axis=1)
+        cut = max(some.shape[1] // 10, 1)
+        ranges = (extent.highs / 2 - extent.lows / 2)[:-1]
+        suspects: list[int] = np.flatnonzero(ranges / GROSS_GAP > some[:, -1 - cut] / 4 - some[:, cut] / 4).tolist()
+        return suspects
 
     def without_gaps(self, monitor: Monitor) -> tuple[Readings, Extent]:
         blocks = row_blocks(len(self), len(self.features) // 2) or [slice(0, 0)]

@@ -46,6 +46,7 @@ class Regression:
     novelty: bool = True
     notes: tuple[str, ...] = ()
     summary: str = ""
+    error_root: Floats | None = None  # see `Solution`; a rule file does not keep it
 
     @property
     def used_features(self) -> tuple[Feature, ...]:
@@ -73,6 +74,22 @@ class Regression:
         with np.errstate(invalid="ignore", over="ignore"):
             return terms, matrix @ np.append(self.model.offset, self.model.weights)
 
+    @np.errstate(invalid="ignore", over="ignore")
+    def about(self, centres: Floats) -> tuple[tuple[Term, ...], Floats, Floats]:
+        """The terms in x − centres, their coefficients, and their standard errors or NaN."""
+        terms, matrix = self.model.multiplied_out(self.intercept, centres)
+        coefficients = matrix @ np.append(self.model.offset, self.model.weights)
+        if self.error_root is not None:
+            return terms, coefficients, np.hypot.reduce(matrix @ self.error_root, axis=1)
+        # A coefficient that the centres leave as it was keeps its standard error.
+        plain_terms, plain = self.model.multiplied_out(self.intercept)
+        known = dict(zip(plain_terms, zip(plain, self.standard_errors.tolist(), strict=True), strict=True))
+        errors = [
+            known[term][1] if term in known and np.array_equal(row, known[term][0]) else math.nan
+            for term, row in zip(terms, matrix, strict=True)
+        ]
+        return terms, coefficients, np.array(errors)
+
     def narrowed(self) -> Regression:
         """The same rule, taking only the columns that it reads."""
         return replace(self, features=self.used_features, columns=tuple(range(len(self.columns))))
@@ -82,7 +99,7 @@ class Regression:
         errors = np.full(len(model.multiplied_out(self.intercept)[0]), math.nan)
         reach = np.full(len(model.columns), math.inf)
         early = replace(self, columns=model.columns, model=model.narrowed(), lows=-reach, highs=reach)
-        return replace(early, standard_errors=errors, residual_sd=math.nan, r_squared=math.nan)
+        return replace(early, standard_errors=errors, residual_sd=math.nan, r_squared=math.nan, error_root=None)
 
     def predict(self, X: ArrayLike) -> Floats:
         """A number for each row, or NaN for no prediction."""

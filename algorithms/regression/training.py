@@ -19,6 +19,7 @@ from algorithms.regression.factor import Factor, calm_blas
 from algorithms.regression.readings import Readings
 from algorithms.regression.rule import Regression
 from algorithms.regression.solution import Solution, solve
+from algorithms.wild import misread_note
 
 REACH = 20  # the guard lets a feature go this many times its training range beyond either end
 
@@ -36,7 +37,7 @@ class RegressionLearner:
     def train(
         self, X: ArrayLike, y: ArrayLike, features: tuple[Feature, ...], target: Feature, monitor: Monitor
     ) -> Regression:
-        """Leave out rows with gaps and constant features, fit, and add the guard."""
+        """Leave out rows with gaps or gross misreadings, and constant features; fit; and add the guard."""
         return self.train_on(Readings.of(X, y, features, target), monitor)
 
     def train_on(self, readings: Readings, monitor: Monitor) -> Regression:
@@ -47,7 +48,7 @@ class RegressionLearner:
 
     def prepare(self, readings: Readings, monitor: Monitor) -> tuple[Readings, Design]:
         """The complete rows and their design, if there is anything to learn from them."""
-        complete, extent = readings.without_gaps(monitor)
+        complete, extent = readings.usable(monitor)
         design = Design.of(self.options, extent)
         _check(design, readings.features, readings.target)
         return complete, design
@@ -89,6 +90,8 @@ def _finished(
     if extent.skipped:
         share = f"{extent.skipped:,} of {counted(extent.rows + extent.skipped, 'training row')}"
         notes.append(f"Left out {share} with gaps, {_culprits(design, features, target)}.")
+    if extent.misread:
+        notes.append(misread_note(extent.misread, [features[j].name for j in sorted(extent.misread_in)]))
     if idle := design.idle:
         notes.append(f"Left out {listed([features[j].name for j in idle])}: the same in every row.")
     terms, matrix = model.multiplied_out(design.intercept)
@@ -110,4 +113,5 @@ def _finished(
         solution.r_squared,
         notes=(*notes, *solution.notes),
         summary=solution.summary,
+        error_root=solution.error_root,
     )

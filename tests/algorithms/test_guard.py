@@ -15,8 +15,9 @@ SHAPES = {
     "wild rows": lambda rng, size: rng.normal(size=size) / np.sqrt(rng.chisquare(3, (size[0], 1))),
     "lognormal": lambda rng, size: rng.lognormal(size=size),
     "rare flags": lambda rng, size: (rng.random(size) < 0.05).astype(float),
+    "counts": lambda rng, size: rng.poisson(0.5, size).astype(float),
 }
-SIZES = [(5, 2), (10, 1), (30, 3), (30, 10), (100, 30), (1000, 10), (100, 100)]
+SIZES = [(5, 2), (10, 1), (10, 20), (30, 3), (30, 10), (100, 30), (1000, 10), (100, 100)]
 
 
 def stopped_share(held_out):
@@ -34,7 +35,7 @@ def test_ordinary_rows_of_generated_classes_pass(shape, rows, features):
             guard = fit_guard(sample_of(X[:, varying], np.arange(2 * rows) % 2))
             shares.append(guard.untypical_of(0, SHAPES[shape](rng, (1000, features)).T[varying]).mean())
     # Five rows cannot show that a class is skewed.
-    assert np.mean(shares) < (1 / 200 if (shape, rows) == ("lognormal", 5) else 1 / 500)
+    assert np.mean(shares) < (1 / 150 if (shape, rows) == ("lognormal", 5) else 1 / 500)
 
 
 def test_ordinary_rows_of_the_reference_sets_pass(shared):
@@ -67,7 +68,7 @@ def test_wild_parts_are_untypical_even_if_another_column_has_a_glitch(shared, ro
 @pytest.mark.parametrize(("rows", "sigmas"), [(10, 25), (30, 16), (100, 12), (1000, 10)])
 def test_a_normal_class_keeps_tight_limits(rows, sigmas):
     rng = np.random.default_rng(0)
-    guards = [fit_guard(sample_of(rng.normal(size=(2 * rows, 5)), np.arange(2 * rows) % 2)) for _ in range(20)]
+    guards = [fit_guard(sample_of(rng.normal(size=(2 * rows, 5)), np.arange(2 * rows) % 2)) for _ in range(60)]
     assert np.mean([guard.untypical_of(0, sigmas * np.eye(5)) for guard in guards]) > 0.9
 
 

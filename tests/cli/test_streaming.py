@@ -129,3 +129,14 @@ def test_the_reservoir_is_even_bounded_and_blind_to_chunks():
     assert np.bincount(kept[0].y).tolist() == [2000, 100]
     assert (np.diff(kept[0].values[:, 0]) > 0).all()
     assert np.histogram(kept[0].values, 5)[0] == pytest.approx(420, abs=70)
+
+
+@pytest.mark.parametrize("method", ["qda", "lda", "threshold"])
+def test_misread_parts_let_no_dead_part_pass(quadric, large, write_table, method):
+    large["f [Hz]"][np.flatnonzero(large["Result"] == "PASS")[[10, 900, 1500]]] = 0, -5e12, 1e15
+    write_table("large.csv", large)
+    quadric("fit", "large.csv", "--method", method, "--features", "f", "--no-stream", "-o", "whole.json")
+    ran = quadric("fit", "large.csv", "--method", method, "--features", "f", "-o", "streamed.json")
+    for name in ("whole.json", "streamed.json"):
+        assert workbench.load_rule(name).predict([0, 2.3e9, 2.4e9]).tolist() == [None, None, "PASS"]
+    assert "Set aside 3 rows as misread" in ran.err or method not in STREAMED

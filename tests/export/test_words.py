@@ -150,3 +150,17 @@ def test_other_rules_are_described():
 @pytest.mark.parametrize("name", [*METHODS, *VARIANTS])
 def test_every_rule_gets_a_short_sentence(name):
     assert re.fullmatch(r"(?!.*\b(nan|inf|None)\b).{10,260}", rule_in_words(rule_named(name)))
+
+
+def test_a_limit_between_tight_clusters_of_wide_classes_has_their_digits():
+    x = 1550.237 + np.repeat([-6, -0.02, 0.02, 6], 100) + np.random.default_rng(0).normal(0, 0.004, 400)
+    rule = algorithms.fit("mixture", x, np.repeat(["A", "B"], 200), components=2)
+    assert any(abs(float(limit) - 1550.237) < 0.003 for limit in re.findall(r"\d+\.\d+", rule_in_words(rule)))
+
+
+def test_a_limit_beside_a_tight_class_has_its_digits_however_wide_the_other():
+    rng = np.random.default_rng(0)
+    x = np.r_[rng.normal(1550.2372, 0.001, 200), rng.normal(1550, 100, 200)]
+    rule = algorithms.fit("threshold", x, np.repeat(["A", "B"], 200))
+    printed = [float(limit) for limit in re.findall(r"\d+\.?\d+", rule_in_words(rule))]
+    np.testing.assert_allclose(printed, rule.scorer.model.intervals.limits, rtol=0, atol=1e-4)

@@ -8,6 +8,8 @@ from algorithms.phrases import listed
 from algorithms.regression.rule import Regression
 from workbench.cli import console
 from workbench.data.dataset import Role
+from workbench.export.polynomials import printed_terms
+from workbench.quantities import digits_to_resolve, significant
 from workbench.state import spelling
 from workbench.state.analysis import Outcome
 from workbench.state.provenance import held_out_figures
@@ -58,8 +60,9 @@ def _roles(outcome: Outcome) -> dict[str, str]:
 
 
 def _coefficients(rule: Regression) -> list[str]:
-    terms = zip(rule.terms, rule.coefficient_units, rule.coefficients, rule.standard_errors, strict=True)
-    rows = [
-        [term, unit, f"{value:.10g}", f"{error:.3g}" if error == error else ""] for term, unit, value, error in terms
-    ]
+    rows = []
+    for term in printed_terms(rule, prefixes=False):
+        value, error = term.coefficient, term.standard_error
+        shown = significant(value, max(digits_to_resolve(value, term.resolution), 10))
+        rows.append([term.name or "1", term.unit, shown, f"{error:.3g}" if error == error else ""])
     return console.table([["Term", "Unit", "Coefficient", "Standard error"], *rows], left=2)

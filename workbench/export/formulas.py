@@ -4,22 +4,20 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from algorithms.features import Feature
 from algorithms.linear.line import Direction
 from algorithms.phrases import listed
-from algorithms.regression.naming import coefficient_unit, term_name
-from algorithms.regression.polynomial import Term
+from algorithms.regression.naming import term_name
 from algorithms.regression.rule import Regression
 from algorithms.rule import Rule
-from workbench.quantities import Scale, quantity
+from workbench.export.polynomials import PrintedTerm, printed_terms
+from workbench.quantities import MOST_DIGITS, quantity
 
 MOST_TERMS = 4  # besides a constant
 LARGEST_LOG = 700  # whose exponential is still a number
-_MOST_DIGITS = 12
 
 
 def reading(value: float, feature: Feature, resolution: float) -> str:
@@ -66,45 +64,17 @@ def regression(rule: Regression) -> str:
 
 def _polynomial(rule: Regression) -> str | None:
     """None if the terms cancel so finely that no reader could use them."""
-    model = rule.model
-    span = float(abs(model.weights).sum()) or abs(model.offset) or 1
-    resolution = min(max(span * 1e-6, rule.residual_sd / 10), span * 1e-3)
-    largest = abs(model.centre) + model.scale
-    terms = model.multiplied_out(rule.intercept)[0]
-    reaches = abs(rule.coefficients) * [largest[list(term)].prod() for term in terms]
-    if not (reaches < resolution * 10**_MOST_DIGITS).all():
+    terms = printed_terms(rule)
+    if len(terms) > MOST_TERMS + 1 or not all(abs(t.coefficient) < t.resolution * 10**MOST_DIGITS for t in terms):
         return None
-    parts = [
-        (value, _product(rule, term, abs(value), resolution / reach))
-        for term, value, reach in zip(terms, rule.coefficients.tolist(), reaches.tolist(), strict=True)
-        if reach > resolution / 100
-    ]
+    parts = [(term.coefficient, _product(term)) for term in terms if abs(term.coefficient) > term.resolution / 2]
     return _signed_sum(parts) if parts else "0"
 
 
-def _product(rule: Regression, term: Term, coefficient: float, precision: float) -> str:
-    """Such as '3 dB/pF × C_par', with the prefixes that suit the target's spread and each feature's size."""
-    scale, unit = handy_unit(rule, term)
-    factor = _quantity(coefficient * scale, unit, coefficient * scale * precision)
-    return f"{factor.replace(' 1/', '/', 1)} × {term_name(term, rule.used_features)}" if term else factor
-
-
-def handy_unit(rule: Regression, term: Term) -> tuple[float, str]:
-    """What to multiply a term's coefficient by, and the unit that it then has."""
-    features, model = list(rule.used_features), rule.model
-    if not term:
-        return 1.0, coefficient_unit(term, features, rule.target)
-    target, factor = _prefixed(rule.target, float(abs(model.weights).sum()))
-    for j in term:
-        features[j], scale = _prefixed(rule.used_features[j], float(abs(model.centre[j]) + model.scale[j]))
-        factor /= scale
-    return factor, coefficient_unit(term, features, target)
-
-
-def _prefixed(feature: Feature, size: float) -> tuple[Feature, float]:
-    """The feature in a handier unit, and what its values are multiplied by."""
-    scale = Scale.of(size, "" if feature.logarithm else feature.unit)
-    return replace(feature, unit=scale.unit), scale.factor
+def _product(term: PrintedTerm) -> str:
+    """Such as '3 dB/pF × C_par'."""
+    factor = _quantity(abs(term.coefficient), term.unit, term.resolution)
+    return f"{factor.replace(' 1/', '/', 1)} × {term.name}" if term.name else factor
 
 
 def _term(feature: Feature, centre: float, weight: float, extent: float, resolution: float) -> str:

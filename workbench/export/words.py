@@ -87,7 +87,7 @@ def _cut_in_words(rule: Rule, direction: Direction, intervals: Intervals) -> str
     names = {k: "no decision" if k is None else rule.class_names[k] for k in winners}
     if not limits:
         return "Never a decision: the classes tie" if winners[0] is None else f"Always {names[winners[0]]}"
-    resolution = min([spreads.min(), *(high - low for low, high in itertools.pairwise(limits))]) / 10
+    resolution = min([spreads.min(), _finest(rule), *(high - low for low, high in itertools.pairwise(limits))]) / 10
     if direction.is_plain:
         subject, meaning = features[0].name, ""
         shown = [formulas.reading(limit, features[0], resolution) for limit in limits]
@@ -107,6 +107,15 @@ def _cut_in_words(rule: Rule, direction: Direction, intervals: Intervals) -> str
         if k != rest
     ]
     return f"{', '.join(clauses)}, otherwise {names[rest]}{meaning}"
+
+
+def _finest(rule: Rule) -> float:
+    """The narrowest curve that places the limits. A cluster or a smoothed histogram is far finer than its class."""
+    model = rule.fitted.model
+    if isinstance(model, Line) and model.direction.weights.any():
+        stretch = abs(model.direction.weights[0]) if len(model.direction.weights) == 1 else 1
+        return float(model.components.sigmas.min() / stretch)
+    return float(model.components.sigmas.min()) if isinstance(model, Mixtures) else math.inf
 
 
 def _along(rule: Rule, direction: Direction) -> tuple[Floats, Floats]:

@@ -10,6 +10,7 @@ from scipy import stats
 
 import algorithms
 from algorithms import robust_covariance
+from algorithms.densities.mcd import fit_screen
 from algorithms.errors import Cancelled
 from algorithms.models import Linear
 from algorithms.monitor import Monitor
@@ -133,3 +134,24 @@ def test_cancel():
     monitor = Monitor(lambda stage, done: monitor.cancel())
     with pytest.raises(Cancelled):
         robust_covariance(np.random.default_rng(0).normal(size=(100, 2)), monitor=monitor)
+
+
+@pytest.mark.parametrize("n", [2, 5, 10])
+@pytest.mark.parametrize(("sigmas", "spread"), [(5, 1), (6, 1), (5, 0.1)])
+def test_a_tenth_of_the_rows_in_a_clump_five_sigmas_out_is_found(n, sigmas, spread):
+    rng = np.random.default_rng(n)
+    X, way = rng.normal(size=(500, n)), rng.normal(size=n)
+    X[:50] = spread * X[:50] + sigmas * way / np.linalg.norm(way)
+    X = X @ (np.eye(n) + 0.3 * rng.normal(size=(n, n)))
+    found = robust_covariance(X).outliers
+    assert (found < 50).sum() >= 48
+    assert (found >= 50).sum() <= 8
+    rule = algorithms.fit("robust", np.r_[X, 40 + X[50:]], ["A"] * 500 + ["B"] * 450)
+    assert int(rule.notes[0].split()[2]) in range(len(found), len(found) + 4)
+
+
+@pytest.mark.parametrize("shape", ["standard_normal", "random", "standard_exponential"])
+@pytest.mark.parametrize(("rows", "n"), [(60, 2), (100, 10), (1000, 5)])
+def test_neither_chance_nor_skew_makes_a_clump(shape, rows, n):
+    draw = getattr(np.random.default_rng(0), shape)
+    assert sum(bool(fit_screen(draw((n, rows)), 0.5, Monitor()).clumps) for _ in range(8)) <= 1

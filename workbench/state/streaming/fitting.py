@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from algorithms.arrays import Floats, Ints
 from algorithms.errors import InputError
-from algorithms.features import check_class_count, feature_points
+from algorithms.features import MOST_CLASSES, check_class_count, feature_points
 from algorithms.fits import Context
 from algorithms.methods import Classifier, Method, Regressor
 from algorithms.moments import Moments, moments_of
@@ -23,6 +23,8 @@ from algorithms.phrases import counted, shares_lost
 from algorithms.regression.factor import Factor
 from algorithms.regression.readings import Readings
 from algorithms.regression.training import RegressionLearner
+from algorithms.sample import Sample
+from algorithms.wild import misread_note, wild_rows
 from workbench.data.columns import coded_column, number_column, text_column
 from workbench.data.dataset import Column, Dataset, Role, number_text
 from workbench.data.limits import check_memory
@@ -89,7 +91,9 @@ class _Gathering:
         self._random = np.random.default_rng(0)
         self._classes: dict[str, int] = {}
         self._unlabelled = 0
-        self._moments: Moments | None = None  # of the rows without gaps
+        self._moments: Moments | None = None  # of the rows without gaps or misreadings
+        self._misread = np.zeros(MOST_CLASSES, np.int64)
+        self._misread_in: dict[str, None] = {}
         self._factor: Factor | None = None
 
     @property
@@ -165,12 +169,14 @@ class _Gathering:
         yield from analysis.rate_notes(problem, self._settings.stakes)
         if self._unlabelled and problem.label:
             yield f"Left out {counted(self._unlabelled, 'row')} with no {problem.label.name}."
-        if self._moments is not None and kept < self.rows and (lost := self.rows - int(self._moments.counts.sum())):
-            totals = self._reservoir.counts[: len(self._classes)]
-            shares = shares_lost(
-                list(self._classes), (totals - _widened(self._moments, len(totals)).counts).tolist(), totals.tolist()
-            )
-            yield f"Left out {counted(lost, 'training row')} with gaps: {shares}."
+        if self._moments is None or kept == self.rows:
+            return
+        totals, misread = self._reservoir.counts[: len(self._classes)], self._misread[: len(self._classes)]
+        if (lost := totals - misread - _widened(self._moments, len(totals)).counts).any():
+            shares = shares_lost(list(self._classes), lost.tolist(), totals.tolist())
+            yield f"Left out {counted(int(lost.sum()), 'training row')} with gaps: {shares}."
+        if misread.any():
+            yield misread_note(int(misread.sum()), list(self._misread_in))
 
     def _class_numbers(self, chunk: Dataset) -> Ints:
         for label in chunk.having(Role.label):
@@ -190,6 +196,12 @@ class _Gathering:
         # Rows with gaps go to a spare class, which is then dropped.
         codes = np.where(np.isfinite(X).all(axis=1), y, np.int16(classes))
         part = moments_of(X, codes, classes + 1, monitor=monitor).of_classes(slice(classes))
+        whole, names = np.flatnonzero(codes < classes), tuple(feature.name for feature in features)
+        sample = Sample(X, y, tuple(self._classes), names, monitor=monitor).take(whole, part)
+        if len((wild := wild_rows(sample)).gross):
+            self._misread += np.bincount(sample.y[wild.gross], minlength=MOST_CLASSES)
+            self._misread_in |= dict.fromkeys(names[j] for j in wild.columns)
+            part = sample.take(np.delete(np.arange(len(sample)), wild.gross)).moments
         self._moments = part if self._moments is None else _widened(self._moments, classes) + part
 
 

@@ -12,7 +12,7 @@ from algorithms.errors import InputError
 from algorithms.features import Feature
 from algorithms.monitor import Monitor
 from algorithms.regression.rule import Regression
-from workbench.export.formulas import handy_unit
+from workbench.export.polynomials import printed_terms
 from workbench.quantities import Scale
 from workbench.state.problem import Problem
 from workbench.state.views.cloud import ROW_NUMBER, Cloud, problem_cloud, values_of
@@ -59,17 +59,14 @@ def residual_cloud(rule: Regression, problem: Problem, against: int, frame_of: C
 
 
 def coefficient_rows(rule: Regression) -> list[list[str]]:
-    """A table with its heading. Each coefficient has the digits that its standard error can back."""
-    rows = [["Term", "Coefficient", "Standard error", "Unit"]]
-    terms = rule.model.multiplied_out(rule.intercept)[0]
-    entries = zip(terms, rule.terms, rule.coefficients.tolist(), rule.standard_errors.tolist(), strict=True)
-    for term, name, value, error in list(entries)[:MOST_TERMS]:
-        known, (factor, unit) = 0 < error < math.inf, handy_unit(rule, term)
-        value, error = value * factor, error * factor
-        scale = Scale.of(value, unit)
-        shown = scale.number(value, error / 10 if known else abs(value) * 1e-6)
+    """A table with its heading. The coefficients have the digits that reproduce the fit."""
+    rows, terms = [["Term", "Coefficient", "Standard error", "Unit"]], printed_terms(rule)
+    for term in terms[:MOST_TERMS]:
+        value, error = term.coefficient, term.standard_error
+        known, scale = 0 < error < math.inf, Scale.of(value, term.unit)
+        shown = scale.number(value, term.resolution)
         margin = f"± {scale.number(float(f'{error:.2g}'))}" if known else "–"
-        rows.append([name if term else "offset", shown, margin, scale.unit])
+        rows.append([term.name or "offset", shown, margin, scale.unit])
     return rows + [[f"{len(terms) - MOST_TERMS:,} more", "", "", ""]] * (len(terms) > MOST_TERMS)
 
 
