@@ -82,23 +82,32 @@ def wild_rows(sample: Sample) -> Wild:
             wild.append(found)
             gross.append(rows[farther.any(axis=0)])
             columns.update(np.compress(farther.any(axis=1), suspects).tolist())
+    if len(wild) == 1:
+        return Wild(none, none)
     return Wild(np.sort(np.concatenate(wild)), np.sort(np.concatenate(gross)), tuple(sorted(columns)))
 
 
 def _suspects(sample: Sample, k: int) -> list[int]:
-    """The features in which a glance finds a far reading, or much less spread than the whole class has."""
+    """The features in which some rows show a lone far reading, or much less spread than the whole class has."""
     moments, count, n = sample.diagonal_moments, int(sample.counts[k]), len(sample.features)
-    rows, variances = sample.rows_of(k, CALIBRATION_ROWS), moments.scatter[k] / count
+    rows, mean, variances = sample.rows_of(k, CALIBRATION_ROWS), moments.means[k, :, None], moments.scatter[k] / count
     farthest, total = np.zeros((2, n))
     for block in row_blocks(len(rows), n, least=16):
-        squares = along_rows(sample.points(rows[block])) - moments.means[k, :, None]
+        squares = along_rows(sample.points(rows[block])) - mean
         np.square(squares, out=squares)
-        farthest, total = np.maximum(farthest, squares.max(axis=1)), total + squares.sum(axis=1)
+        np.maximum(farthest, squares.max(axis=1), out=farthest)
+        if len(rows) < count:
+            total += squares.sum(axis=1)
     # Wild readings swell the variance, so they need lie no more sigmas out than this.
-    least = 0.8 / (most_wild(count) / count + 1 / (2 * WILD_GAP) ** 2)
-    suspects: list[int] = np.flatnonzero(
-        (farthest > least * variances) | (total < 0.8 * len(rows) * variances)
-    ).tolist()
+    suspect = farthest > 0.8 / (most_wild(count) / count + 1 / (2 * WILD_GAP) ** 2) * variances
+    if suspect.any():
+        # They also draw the mean toward them, which narrows their gap, but not to two.
+        columns = np.flatnonzero(suspect)
+        squares = (sample.select(columns.tolist()).points(rows) - mean[columns]) ** 2
+        suspect[columns] = (4 * squares > farthest[columns, None]).sum(axis=1) <= most_wild(len(rows))
+    if len(rows) < count:
+        suspect |= total < 0.8 * len(rows) * variances
+    suspects: list[int] = np.flatnonzero(suspect).tolist()
     return suspects
 
 
