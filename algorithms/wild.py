@@ -60,7 +60,7 @@ def beyond_gaps(points: Floats, features: int, steps: Floats | None = None) -> t
     inner = np.where(sparse, SPARSE_GAP * np.maximum(inner, 0 if steps is None else steps[:, None]), inner)
 
     def beyond(gap: float, most: int) -> Bools:
-        gaps = (inner > 0) & (outer / max(gap, (CHANCE * features / rows) ** (1 / 3)) > inner)
+        gaps = (inner > 0) & (outer / _least_gap(gap, rows, features) > inner)
         found: Bools = distances >= outer[:, :most].min(axis=1, where=gaps[:, :most], initial=np.inf, keepdims=True)
         return found
 
@@ -87,6 +87,10 @@ def wild_rows(sample: Sample) -> Wild:
     return Wild(np.sort(np.concatenate(wild)), np.sort(np.concatenate(gross)), tuple(sorted(columns)))
 
 
+def _least_gap(usual: float, rows: int, features: int) -> float:
+    return max(usual, math.cbrt(CHANCE * features / rows))
+
+
 def _suspects(sample: Sample, k: int) -> list[int]:
     """The features in which some rows show a lone far reading, or much less spread than the whole class has."""
     moments, count, n = sample.diagonal_moments, int(sample.counts[k]), len(sample.features)
@@ -99,12 +103,15 @@ def _suspects(sample: Sample, k: int) -> list[int]:
         if len(rows) < count:
             total += squares.sum(axis=1)
     # Wild readings swell the variance, so they need lie no more sigmas out than this.
-    suspect = farthest > 0.8 / (most_wild(count) / count + 1 / (2 * WILD_GAP) ** 2) * variances
+    share, gap = most_wild(count) / count, _least_gap(WILD_GAP, count, n)
+    suspect = farthest > 0.8 / (share + 1 / (2 * gap) ** 2) * variances
     if suspect.any():
-        # They also draw the mean toward them, which narrows their gap, but not to two.
+        # They also draw the mean toward them, which narrows their gap.
         columns = np.flatnonzero(suspect)
         squares = (sample.select(columns.tolist()).points(rows) - mean[columns]) ** 2
-        suspect[columns] = (4 * squares > farthest[columns, None]).sum(axis=1) <= most_wild(len(rows))
+        suspect[columns] = (squares > (1 / gap + 2 * share) ** 2 * farthest[columns, None]).sum(axis=1) <= most_wild(
+            len(rows)
+        )
     if len(rows) < count:
         suspect |= total < 0.8 * len(rows) * variances
     suspects: list[int] = np.flatnonzero(suspect).tolist()
