@@ -1,10 +1,13 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+# The tests' matrices are small, and idle BLAS threads spin on the cores that the other test processes need.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 SHARED = Path(__file__).parents[2] / "shared"
 
@@ -32,6 +35,16 @@ def own_user_folder(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("QUADRIC_HOME", str(tmp_path_factory.mktemp("user-folder")))
         yield
+
+
+@pytest.fixture(autouse=True)
+def no_leaked_widgets():
+    """Fails a test that leaves a widget behind. It is set up before the test's other fixtures, so it ends last."""
+    yield
+    if "PySide6.QtWidgets" in sys.modules:
+        from tests.driving import leaked_widgets
+
+        assert not leaked_widgets()
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,6 @@
 """Driving the window's parts from tests."""
 
+import gc
 import time
 
 from PySide6.QtCore import QCoreApplication, QEvent, Qt
@@ -31,6 +32,25 @@ def settle(hub):
         spin()
     wait_until(lambda: hub.at_rest)
     return hub.session.snapshot
+
+
+def leaked_widgets():
+    """Describe the widgets that are still alive, and delete them so that only one test is blamed."""
+    if not QApplication.topLevelWidgets():
+        return []
+    spin()
+    if QApplication.topLevelWidgets():  # Python may own them, in a cycle
+        gc.unfreeze()
+        gc.collect()
+    leaked = [
+        f"{type(widget).__name__} holding {[type(child).__name__ for child in widget.children()]}"
+        for widget in QApplication.topLevelWidgets()
+        if widget.parent() is None
+    ]
+    for widget in QApplication.topLevelWidgets():
+        widget.deleteLater()
+    spin()
+    return leaked
 
 
 def entry_of(origin, **fields):

@@ -118,29 +118,59 @@ def garbled(content, rng):
     return bytes(content[: rng.randrange(len(content) + 1)] if rng.random() < 0.4 else content)
 
 
-def check_reads_or_refuses(path):
-    with suppress(InputError):
-        dataset = read(path)
-        assert dataset.rows > 0
-        assert {len(column.text()) for column in dataset.columns} == {dataset.rows}
-        assert len(set(dataset.names)) == len(dataset.columns)
+def read_or_refused(path):
+    """The data set, or None. What is read is a whole table, and no larger than the file."""
     with suppress(InputError):
         assert len({chunk.names for chunk in read_chunks(path, rows=100)}) == 1
+    try:
+        dataset = read(path)
+    except InputError as error:
+        assert path.name in str(error)
+        return None
+    assert 0 < dataset.rows < path.stat().st_size
+    assert {len(column.text()) for column in dataset.columns} == {dataset.rows}
+    assert len(set(dataset.names)) == len(dataset.columns)
+    return dataset
 
 
-@settings(max_examples=60)
-@given(layouts)
-def test_garbled_tables_are_read_or_refused(capped, written, small_blocks, layout):
-    names, units, _, cells = random_table(layout)
-    check_reads_or_refuses(written(garbled(rendered(layout, names, units, cells), random.Random(layout["seed"]))))
+def numbers_in(dataset):
+    values = np.concatenate([[], *(column.values for column in dataset.columns if column.numeric)])
+    return values[~np.isnan(values)]
+
+
+def check_many_are_read_with_their_own_numbers(pairs):
+    """Each pair is a sound file's data set and its garbled copy's. A damaged cell can still be a number."""
+    numbers = [(numbers_in(sound), numbers_in(copy)) for sound, copy in pairs if copy]
+    true = [np.isin(found, own) for own, found in numbers if len(found) > len(own) / 2]
+    assert len(true) > len(pairs) / 3
+    assert np.concatenate(true).mean() > 0.95
+
+
+def test_garbled_tables_are_read_or_refused(capped, written, small_blocks):
+    pairs = []
+
+    @settings(max_examples=60)
+    @given(layouts)
+    def garble(layout):
+        names, units, _, cells = random_table(layout)
+        content, rng = rendered(layout | {"gzip": False}, names, units, cells), random.Random(layout["seed"])
+        pairs.append((read(written(content)), read_or_refused(written(garbled(content, rng)))))
+        if layout["gzip"]:
+            read_or_refused(written(garbled(gzip.compress(content, mtime=0), rng)))
+
+    garble()
+    check_many_are_read_with_their_own_numbers(pairs)
 
 
 def test_garbled_lab_files_are_read_or_refused(capped, shared, written):
-    rng = random.Random(1)
+    rng, pairs = random.Random(1), []
     for path in sorted((shared / "lab-files").iterdir()):
         if path.suffix in (".csv", ".txt", ".data", ".dta", ".mpt", ".lvm", ".jaz", ".xdi"):
-            for _ in range(2):
-                check_reads_or_refuses(written(garbled(path.read_bytes()[:40_000], rng)))
+            content = path.read_bytes()[:40_000]
+            copies = [read_or_refused(written(garbled(content, rng))) for _ in range(2)]
+            if sound := read_or_refused(written(content)):
+                pairs += [(sound, copy) for copy in copies]
+    check_many_are_read_with_their_own_numbers(pairs)
 
 
 words = st.text(st.sampled_from("abXÜб ,;\"'=+-@#\n\t"), min_size=1, max_size=6).map(lambda text: f"{text}z".strip())

@@ -138,12 +138,19 @@ def test_a_cell_in_the_far_corner_is_refused_before_it_fills_memory(written):
 
 
 def test_damaged_workbooks_are_read_or_refused(capped, written):
+    def cells(content, name):
+        return {column.heading: column.text() for column in read(written(bytes(content), name)).columns}
+
     rng = random.Random(0)
     for content in (xlsx({"Data": TABLE}), ods(TABLE), b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + rng.randbytes(2000)):
         with pytest.raises(InputError, match="spreadsheet"):
-            read(written(content[: len(content) // 2], "cut.xlsx"))
+            cells(content[: len(content) // 2], "cut.xlsx")
+    for content in (xlsx({"Data": TABLE}), ods(TABLE)):
+        sound = cells(content, "sound.xlsx")
+        mode = content.rindex(b"PK\1\2") + 40  # where the archive keeps a member's permissions
+        assert cells(content[:mode] + b"\0" + content[mode + 1 :], "harmless.xlsx") == sound
         for _ in range(2):
             garbled = bytearray(content)
             garbled[rng.randrange(len(content))] = rng.randrange(256)
             with suppress(InputError):
-                assert read(written(bytes(garbled), "garbled.xlsx")).rows
+                assert cells(garbled, "garbled.xlsx") == sound

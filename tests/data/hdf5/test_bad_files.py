@@ -49,7 +49,9 @@ def test_cancel_gets_through_while_the_library_hangs(endless, monkeypatch):
 @pytest.mark.parametrize(
     ("name", "table"), [("pandas.h5", "fixed/plain"), ("netcdf.nc", None), ("matlab.mat", "named")]
 )
-def test_garbled_and_truncated_copies_read_or_are_refused(capped, samples, tmp_path, read, monkeypatch, name, table):
+def test_garbled_and_truncated_copies_read_or_are_refused(
+    capped, samples, tmp_path, read, cells, monkeypatch, name, table
+):
     monkeypatch.setattr(reader, "PATIENCE_SECONDS", 0.5)
     whole, path, chance = (samples / name).read_bytes(), tmp_path / name, random.Random(1)
     in_use = [match.start() for match in re.finditer(rb"[^\0]", whole)]
@@ -57,7 +59,7 @@ def test_garbled_and_truncated_copies_read_or_are_refused(capped, samples, tmp_p
         path.write_bytes(whole[:length])
         with pytest.raises(InputError, match=f"{name}: it is damaged or incomplete"):
             read(path, table)
-    refusals = []
+    sound, refusals, intact = cells(read(samples / name, table)), [], 0
     for _ in range(25):
         garbled = bytearray(whole)
         for place in chance.sample(in_use, chance.choice([1, 10, 100])):
@@ -66,9 +68,10 @@ def test_garbled_and_truncated_copies_read_or_are_refused(capped, samples, tmp_p
         try:
             dataset = read(path, table)
             assert {len(column.values) for column in dataset.columns} == {dataset.rows}
+            intact += cells(dataset) == sound
         except InputError as error:
             refusals.append(str(error))
-    assert refusals
+    assert refusals and intact >= 3  # much of the damage falls on other tables
     assert all(name in refusal for refusal in refusals)
 
 

@@ -1,4 +1,4 @@
-"""python -m tests.manual [WORD...]: remake the manual's tables, and its pictures or those whose names hold a word."""
+"""python -m tests.manual_pictures [WORD...]: remake the manual's tables, and the pictures that a word names, or all."""
 
 import os
 import sys
@@ -6,8 +6,8 @@ import tempfile
 
 from PySide6.QtCore import qInstallMessageHandler
 
-from tests.manual.pictures import SCENES, remake
-from tests.manual.tables import DOCS, PAGE, refreshed
+from tests.manual_pictures.pictures import SCENES, remake
+from tests.manual_pictures.tables import DOCS, PAGE, refreshed
 
 
 def tell(kind, context, message):

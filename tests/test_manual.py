@@ -4,14 +4,14 @@ from PIL import Image
 
 from algorithms.methods import METHODS
 from algorithms.policy import Reason
-from tests.manual.pictures import SCENES, remake
-from tests.manual.tables import DOCS, PAGE, TABLE, methods_in, refreshed
+from tests.manual_pictures.pictures import SCENES, remake
+from tests.manual_pictures.tables import DOCS, PAGE, TABLE, methods_in, refreshed
 
 TEXT = PAGE.read_text(encoding="utf-8")
 
 
 def test_the_option_tables_are_fresh():
-    assert refreshed(TEXT) == TEXT, "run python -m tests.manual"
+    assert refreshed(TEXT) == TEXT, "run python -m tests.manual_pictures"
 
 
 def test_a_stale_table_is_mended():
