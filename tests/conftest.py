@@ -83,11 +83,14 @@ def hub(desktop):
 
 
 @pytest.fixture
-def window(desktop, qtbot):
+def window(desktop, qtbot, monkeypatch):
+    """The real window. Its learning curve, which is refitted after every change, has only its two ends."""
+    from algorithms.assess import learning
     from tests.driving import show_small
     from workbench.state.document import Document
     from workbench.ui.window import Window
 
+    monkeypatch.setattr(learning, "SIZES", 2)
     window = Window()
     qtbot.addWidget(window, before_close_func=lambda window: window.session.load(Document()))
     show_small(window)

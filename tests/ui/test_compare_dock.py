@@ -23,7 +23,8 @@ QDA = Settings(method="qda")
 
 
 @pytest.fixture
-def panel(hub, qtbot):
+def panel(hub, qtbot, monkeypatch):
+    monkeypatch.setattr("algorithms.assess.compare.COMPONENTS", (2, 3))  # larger mixtures only take longer
     panel = ComparePanel(hub)
     qtbot.addWidget(panel)
     panel.resize(400, 300)

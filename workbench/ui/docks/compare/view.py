@@ -36,6 +36,8 @@ class View(PlotPanel):
         self.resume.hide()
         self.bar = row(None, self.resume, spacing=4)
         self.controls = boxed(self.bar)
+        self.controls.setParent(self)  # until a dock takes them; in a report none does
+        self.controls.hide()
         self.body = column(self.plot, spacing=2)
         self.setLayout(self.body)
 
