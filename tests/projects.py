@@ -92,7 +92,9 @@ def facts(document):
 
 
 def start_work(window, cost=50.0):
-    """A data set with one change that is worth saving."""
+    """A data set with one change that is worth saving. Of the plots, which take most of the time, only one is open."""
+    for title in ("Projection", "Decision regions", "Compare", "Rows", "Convergence"):
+        window.workspace.docks[title].close()
     window.session.put("Open", generated("two-roots", 200, settings=Settings(method="qda")))
     set_cost(window, cost)
     return settle(window.hub)

@@ -71,7 +71,8 @@ def few_methods(monkeypatch):
 
 def start_comparing(panel):
     panel.session.put("Open", generated("unequal-covariances", 300, settings=QDA))
-    wait_until(lambda: sum(row.value is not None for row in panel.view.table.content.rows) == 2)
+    # Only a method that has had its own turn shows its time.
+    wait_until(lambda: sum(bool(row.cells[-1]) for row in panel.view.table.content.rows) == 2)
     return panel.view
 
 

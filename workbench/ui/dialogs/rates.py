@@ -47,7 +47,7 @@ class RatesDialog(Dialog):
         words = Words("The question", 160)
         words.show_html(paragraph(QUESTION, "headline") + paragraph(WHY))
         foot = row(self.equal, self.as_counted, None, self.buttons)
-        whole = column(column(words, self._list, spacing=0), self.hint, foot, margin=MARGIN, spacing=10)
+        whole = column(column(words, self._list, spacing=0), self.hint, self.fault, foot, margin=MARGIN, spacing=10)
         whole.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
         self.setLayout(whole)
         for part in (words, self._list, self.hint):

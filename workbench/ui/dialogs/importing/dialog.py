@@ -115,6 +115,9 @@ class ImportDialog(Dialog):
         heading = row(label("As it will be read", "heading"), self.extent, spacing=10)
         if several:
             heading.addLayout(row(label(f"Join the {len(self.origin.paths)} files"), self.combine))
+        else:
+            self.combine.setParent(self)  # so that it ends with the dialog
+            self.combine.hide()
         right = column(self.notes, card(heading, self.table, margin=8), spacing=8)
         splitter = QSplitter(childrenCollapsible=False, handleWidth=8)
         for side in (left, right):
