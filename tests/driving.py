@@ -39,6 +39,7 @@ def leaked_widgets():
     if not QApplication.topLevelWidgets():
         return []
     spin()
+    spin()  # deleting one widget may ask for the deletion of another
     if QApplication.topLevelWidgets():  # Python may own them, in a cycle
         gc.unfreeze()
         gc.collect()

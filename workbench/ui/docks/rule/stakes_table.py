@@ -51,6 +51,8 @@ class Amount(QWidget):
         self._dragging = False
         # Even hidden, the sliders of many classes would take long to style.
         self.setLayout(column(self.field, *[self.slider] * sliding, spacing=1))
+        if not sliding:
+            self.destroyed.connect(self.slider.deleteLater)
 
     def show_amount(self, text: str, automatic: str, ratio: float) -> None:
         self.field.show_text(text)
