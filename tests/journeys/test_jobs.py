@@ -8,17 +8,19 @@ import pytest
 from PySide6.QtCore import Qt
 
 from algorithms.policy import Reason
-from tests.driving import spin, wait_until
+from tests.driving import generated, spin, wait_until
 from tests.references import stand
 from workbench.data.generated import Recipe
+from workbench.state.document import Settings
 from workbench.state.origin import Origin
 from workbench.state.snapshot import Phase
 
 ENTER = Qt.Key.Key_Return
 
 
-def generate(user, name, rows=None):
-    user.window.opener.open(Origin(recipe=Recipe(name, rows)))
+def generate(user, name, rows=None, method="nearest-mean"):
+    """With a quick method: the default's search would take most of the test's time, only to be replaced."""
+    user.session.put("Open", generated(name, rows, settings=Settings(method=method)))
     return user.done()
 
 
@@ -105,7 +107,7 @@ def test_calibration(user, shared):
     assert rule.coefficients == pytest.approx([-0.262323073774029, 1.00211681802045], rel=1e-9)
     assert "1.00212" in user.panel("Decision regions").text.toPlainText()
 
-    batch = generate(user, "plant").final.accuracy.rmse
+    batch = generate(user, "plant", method=None).final.accuracy.rmse
     rls = use_method(user, "Recursive", forgetting="0.97").final.accuracy
     lms = use_method(user, "Least mean", passes="1").final.accuracy
     assert (rls.description, lms.description) == ("one step ahead", "one step ahead")

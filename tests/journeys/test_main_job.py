@@ -9,9 +9,11 @@ import pytest
 from PySide6.QtCore import Qt
 
 from algorithms.methods import METHODS, Classifier, Regressor
+from tests.driving import generated
 from tests.user import User
 from workbench.data.dataset import Role
 from workbench.data.generated import Recipe
+from workbench.state.document import Settings
 from workbench.state.origin import Origin
 from workbench.ui import theme
 from workbench.ui.window import Window
@@ -146,7 +148,8 @@ def test_every_method_fills_the_docks(user, name):
 
 
 def test_rows_selected_in_a_plot_light_up_and_can_be_excluded(user):
-    user.click(user.window.start_page.samples[3])
+    user.session.put("Open", generated("moons", settings=Settings(method="qda")))
+    user.rest()
     projection, rows = user.panel("Projection"), user.panel("Rows")
     selection = user.drag(projection.plot, (0.02, 0.02), (0.3, 0.98), Qt.KeyboardModifier.ShiftModifier).selection
     assert 50 < len(selection) < 500
