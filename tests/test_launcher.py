@@ -70,6 +70,12 @@ class Checkout:
         return self.log.read_text().splitlines()
 
 
+@pytest.fixture(autouse=True)
+def no_python_path(monkeypatch):
+    """With one, the real product could stand in for the checkout's stub."""
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+
+
 @pytest.fixture
 def checkout(tmp_path):
     return Checkout(tmp_path.resolve())
