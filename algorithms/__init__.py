@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from algorithms.api import fit
+    from algorithms.base.errors import InputError
     from algorithms.densities.mixture import fit_mixture
     from algorithms.densities.robust import robust_covariance
-    from algorithms.errors import InputError
-    from algorithms.features import Feature
-    from algorithms.linear.roots import normal_threshold
+    from algorithms.expressions.features import Feature
+    from algorithms.models.roots import normal_threshold
     from algorithms.policy import Reason
     from algorithms.regression.rule import Regression
-    from algorithms.rule import Rule
+    from algorithms.rules.rule import Rule
 
 __all__ = [
     "Feature",
@@ -30,12 +30,12 @@ _HOMES = {
     "fit": "api",
     "fit_mixture": "densities.mixture",
     "robust_covariance": "densities.robust",
-    "InputError": "errors",
-    "Feature": "features",
-    "normal_threshold": "linear.roots",
+    "InputError": "base.errors",
+    "Feature": "expressions.features",
+    "normal_threshold": "models.roots",
     "Reason": "policy",
     "Regression": "regression.rule",
-    "Rule": "rule",
+    "Rule": "rules.rule",
 }
 
 

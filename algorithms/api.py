@@ -9,16 +9,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from algorithms.arrays import Floats, Ints
-from algorithms.errors import InputError
-from algorithms.features import Feature, as_matrix, class_name, coded_labels, feature_points, features_of, logged_names
-from algorithms.fits import Context
+from algorithms.base.arrays import Floats, Ints
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
+from algorithms.base.phrases import listed
+from algorithms.expressions.features import Feature, FeatureMap
+from algorithms.expressions.tables import as_matrix, features_of
 from algorithms.methods import Classifier, Regressor, method_named
-from algorithms.monitor import Monitor
-from algorithms.phrases import listed
-from algorithms.sample import Sample
+from algorithms.rules.fits import Context
+from algorithms.rules.training import check_classes
+from algorithms.sampling.labels import class_name, coded_labels
+from algorithms.sampling.sample import Sample
 from algorithms.stakes import Stakes
-from algorithms.training import check_classes
 
 
 def fit(
@@ -69,7 +71,9 @@ def fit(
         novelty=bool(novelty),
     )
     policy = stakes.policy(sample.classes, sample.part_counts)
-    return chosen.learner(options).train(sample, Context(policy, monitor)).rule(classes, described, policy)
+    return (
+        chosen.learner(options).train(sample, Context(policy, monitor)).rule(classes, FeatureMap.of(described), policy)
+    )
 
 
 def labelled_sample(
@@ -92,10 +96,9 @@ def labelled_sample(
         alike = [repr(label) for label, name in zip(classes, names, strict=True) if names.count(name) > 1]
         raise InputError(f"y has classes that read the same: {listed(alike)}. Give them one type.")
     check_classes(names, "y")
-    if logged := logged_names(features):
-        X = feature_points(X, slice(None), features, range(len(features))).T
+    X = FeatureMap.of(features).table(X)
     columns = tuple(feature.name for feature in features)
-    sample = Sample(X, codes, names, columns, group_codes, monitor=monitor, logged=logged, parts=part_codes)
+    sample = Sample(X, codes, names, columns, group_codes, monitor=monitor, described=features, parts=part_codes)
     return (sample.take(np.flatnonzero(codes >= 0)) if codes.min() < 0 else sample), classes
 
 
@@ -107,7 +110,7 @@ def _described(X: ArrayLike, features: Sequence[str | Feature] | None) -> tuple[
     given = [features] if isinstance(features, str | Feature) else features
     described = tuple(feature if isinstance(feature, Feature) else Feature(str(feature)) for feature in given)
     choosing = {feature.name for feature in described} <= set(map(str, getattr(X, "columns", ())))
-    matrix = as_matrix(X, described if choosing else None)
+    matrix = as_matrix(X, FeatureMap.of(described).inputs if choosing else None)
     if len(described) != matrix.shape[1]:
         raise InputError(f"X has {matrix.shape[1]} columns, but {len(described)} features are named.")
     return matrix, described

@@ -6,17 +6,17 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from algorithms.assess.auto import search
+from algorithms.auto import search
+from algorithms.base.errors import InputError
+from algorithms.base.options import Options, parse
 from algorithms.densities import mixture, parzen, plugin, regularized, robust
-from algorithms.errors import InputError
-from algorithms.fits import Context, Fit
 from algorithms.linear import perceptron, threshold, widrow
-from algorithms.options import Options, parse
 from algorithms.regression import adaptive, least_squares
 from algorithms.regression.design import TermOptions
 from algorithms.regression.training import FitRegression, RegressionLearner
-from algorithms.sample import Sample
-from algorithms.training import Learner
+from algorithms.rules.fits import Context, Fit
+from algorithms.rules.training import Learner
+from algorithms.sampling.sample import Sample
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ from enum import IntEnum
 
 import numpy as np
 
-from algorithms.arrays import Bools, Floats, Ints
-from algorithms.blocks import parallel_map
-from algorithms.lazy import lazy
-from algorithms.monitor import Monitor
+from algorithms.base.arrays import Bools, Floats, Ints
+from algorithms.base.blocks import parallel_map
+from algorithms.base.lazy import lazy
+from algorithms.base.monitor import Monitor
 
 NO_DECISION = -1
 TIE = 1e-10  # expected losses within this ratio of each other differ only by rounding

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 import msgspec
 import numpy as np
 
-from algorithms.arrays import Floats, Ints
-from algorithms.errors import InputError
-from algorithms.phrases import listed
+from algorithms.base.arrays import Floats, Ints
+from algorithms.base.errors import InputError
+from algorithms.base.phrases import listed
 from algorithms.policy import Policy
 
 

@@ -6,10 +6,10 @@ import time
 from PySide6.QtCore import QCoreApplication, QEvent, Qt
 from PySide6.QtWidgets import QApplication
 
-from algorithms.monitor import Monitor
+from algorithms.base.monitor import Monitor
+from workbench.analysis.entry import Entry
+from workbench.analysis.origin import Origin
 from workbench.data.generated import Recipe
-from workbench.state.document import Entry
-from workbench.state.origin import Origin
 
 
 def spin():

@@ -7,10 +7,10 @@ from scipy.signal import lfilter
 
 from algorithms.assess.metrics import assess
 from algorithms.assess.validation import hold_out
-from algorithms.fits import Context
+from algorithms.base.monitor import Monitor
 from algorithms.methods import METHODS
-from algorithms.monitor import Monitor
-from algorithms.sample import Sample
+from algorithms.rules.fits import Context
+from algorithms.sampling.sample import Sample
 from algorithms.stakes import Stakes
 
 KINDS = ("independent", "batches", "retests", "drift")

@@ -5,18 +5,20 @@ from dataclasses import fields, replace
 import msgspec
 import numpy as np
 
-from algorithms.monitor import Monitor
+from algorithms.base.monitor import Monitor
 from algorithms.stakes import Stakes
 from tests.driving import entry_of, generated, settle
+from workbench.analysis import pipeline
+from workbench.analysis.entry import NamedRule
+from workbench.analysis.origin import Origin
+from workbench.analysis.problem import problem_of
+from workbench.analysis.provenance import stored_rule
+from workbench.analysis.settings import Settings
 from workbench.data.dataset import Role
 from workbench.data.edits import Edits, LimitLabel, edited
 from workbench.export.rule_file import encode
-from workbench.state import analysis
-from workbench.state.document import Document, NamedRule, Settings
-from workbench.state.origin import Origin
-from workbench.state.problem import problem_of
+from workbench.state.document import Document
 from workbench.state.project.work import Project
-from workbench.state.provenance import stored_rule
 from workbench.ui.dialogs.question import Question
 
 HOSTILE = "<script>\"a\" */ =1+1 & 'б'\nДатчик/..\0"
@@ -24,7 +26,7 @@ HOSTILE = "<script>\"a\" */ =1+1 & 'б'\nДатчик/..\0"
 
 def outcome_of(entry):
     problem = problem_of(edited(entry.raw, entry.edits))
-    return analysis.decide(analysis.fit(problem, entry.settings, Monitor()), entry.settings.stakes)
+    return pipeline.decide(pipeline.fit(problem, entry.settings, Monitor()), entry.settings.stakes)
 
 
 def pasted_parts(rows=60):

@@ -6,13 +6,13 @@ from pathlib import PurePosixPath, PureWindowsPath
 import numpy as np
 import pytest
 
-from algorithms.monitor import Monitor
+from algorithms.base.monitor import Monitor
 from tests.driving import entry_of, settle
 from tests.reports import Page
+from workbench.analysis.origin import Origin
 from workbench.cli import main
 from workbench.privacy import relative_path, short_paths
 from workbench.state.document import Document
-from workbench.state.origin import Origin
 from workbench.state.project import files
 from workbench.state.project.files import read_project, write_project
 from workbench.state.project.work import Project

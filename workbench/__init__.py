@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
     from algorithms.regression.rule import Regression
-    from algorithms.rule import Rule
+    from algorithms.rules.rule import Rule
 
 __all__ = ["load_rule", "save_rule"]
 

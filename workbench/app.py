@@ -12,14 +12,15 @@ from PySide6.QtCore import QEvent, QSettings, QTimer, Signal
 from PySide6.QtGui import QFileOpenEvent, QIcon
 from PySide6.QtWidgets import QApplication
 
-from algorithms.traces import Journal
+from algorithms.base.traces import Journal
 from resources import FOLDER
 from workbench import atomic
+from workbench.analysis.entry import Entry
+from workbench.analysis.origin import Origin
+from workbench.analysis.pipeline import Outcome
 from workbench.data.dataset import Dataset
 from workbench.folders import user_folder
-from workbench.state.analysis import Outcome
-from workbench.state.document import Document, Entry
-from workbench.state.origin import Origin
+from workbench.state.document import Document
 from workbench.state.snapshot import Snapshot
 from workbench.ui import theme
 from workbench.ui.appearance import chosen_theme

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 
 _unfinished: set[Path] = set()
 

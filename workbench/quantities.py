@@ -6,7 +6,7 @@ import math
 import re
 from dataclasses import dataclass
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 
 MOST_DIGITS = 17  # they tell any two doubles apart
 _PREFIXES = dict(zip("afpnµm kMGT", range(-18, 13, 3), strict=True))

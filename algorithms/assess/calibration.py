@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from algorithms.arrays import Bools, Floats, Ints
 from algorithms.assess.dependence import Clusters
 from algorithms.assess.heldout import HeldOut
 from algorithms.assess.intervals import effective_sizes, share_bounds
 from algorithms.assess.metrics import Interval, priors_among
-from algorithms.monitor import Monitor
+from algorithms.base.arrays import Bools, Floats, Ints
+from algorithms.base.monitor import Monitor
 from algorithms.policy import Policy
 
 # Even on the scale of log-odds, where 0.1% and 1% lie as far apart as 10% and 50%.

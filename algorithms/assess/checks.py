@@ -7,15 +7,15 @@ import math
 import numpy as np
 import scipy
 
-from algorithms.arrays import Floats, Ints
-from algorithms.assess.folds import bounded_rows
-from algorithms.blocks import parallel_map, row_blocks
-from algorithms.densities.gaussian import Normals
-from algorithms.linear.line import Line
-from algorithms.monitor import Monitor
-from algorithms.phrases import counted, listed, percent
-from algorithms.sample import Sample
-from algorithms.training import Trained
+from algorithms.base.arrays import Floats, Ints
+from algorithms.base.blocks import parallel_map, row_blocks
+from algorithms.base.monitor import Monitor
+from algorithms.base.phrases import counted, listed, percent
+from algorithms.models.line import Line
+from algorithms.models.normals import Normals
+from algorithms.rules.training import Trained
+from algorithms.sampling.folds import bounded_rows
+from algorithms.sampling.sample import Sample
 
 FEW_ROWS = 10
 CHECKED_ROWS = 4000

@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from algorithms.arrays import Floats, Ints
 from algorithms.assess.heldout import HeldOut
 from algorithms.assess.metrics import priors_among, risk_of
-from algorithms.blocks import parallel_map, row_blocks
-from algorithms.errors import InputError
-from algorithms.monitor import Monitor
+from algorithms.base.arrays import Floats, Ints
+from algorithms.base.blocks import parallel_map, row_blocks
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
 from algorithms.policy import NO_DECISION, TIE, Evidence, Policy
 
 STEPS = 64  # a curve has at most a few times this many points

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from algorithms.arrays import Floats, Ints
-from algorithms.assess.folds import stretches
-from algorithms.assess.scoring import normal_scores
+from algorithms.base.arrays import Floats, Ints
 from algorithms.policy import Evidence
-from algorithms.twins import run_weights
+from algorithms.sampling.folds import stretches
+from algorithms.sampling.scoring import normal_scores
+from algorithms.sampling.twins import run_weights
 
 MOST_CLUSTERS = 512  # more groups than this are pooled: unions of independent groups are still independent
 STRETCHES = 20

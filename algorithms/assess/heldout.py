@@ -7,16 +7,16 @@ from typing import Literal
 
 import numpy as np
 
-from algorithms.arrays import Bools, Floats, Ints
 from algorithms.assess.dependence import Clusters, clusters_of
-from algorithms.assess.folds import has_spread_groups
-from algorithms.blocks import parallel_map, row_blocks
-from algorithms.lazy import lazy
-from algorithms.monitor import Monitor
+from algorithms.base.arrays import Bools, Floats, Ints
+from algorithms.base.blocks import parallel_map, row_blocks
+from algorithms.base.lazy import lazy
+from algorithms.base.monitor import Monitor
 from algorithms.policy import Decisions, Evidence, Policy
-from algorithms.rule import Scorer, scoring_blocks
-from algorithms.sample import Sample
-from algorithms.twins import first_rows, run_weights
+from algorithms.rules.rule import Scorer, scoring_blocks
+from algorithms.sampling.folds import has_spread_groups
+from algorithms.sampling.sample import Sample
+from algorithms.sampling.twins import first_rows, run_weights
 
 Kind = Literal["stratified", "grouped", "contiguous", "time", "loo", "test", "training"]
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 import scipy
 
-from algorithms.arrays import Floats
 from algorithms.assess.dependence import Clusters, Margins
+from algorithms.base.arrays import Floats
 
 TAIL = 0.025
 Z = 1.959963984540054  # the normal quantile that leaves TAIL

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from algorithms.arrays import Ints
-from algorithms.assess.folds import Folds, bounded_rows
 from algorithms.assess.heldout import HeldOut, Ledger
 from algorithms.assess.metrics import Interval, assess
 from algorithms.assess.validation import USUAL, Validation, gathered, train_on_part
-from algorithms.blocks import single_threaded_blas
-from algorithms.fits import Context
+from algorithms.base.arrays import Ints
+from algorithms.base.blocks import single_threaded_blas
 from algorithms.policy import Policy
-from algorithms.sample import Sample
-from algorithms.training import Learner, check_classes
+from algorithms.rules.fits import Context
+from algorithms.rules.training import Learner, check_classes
+from algorithms.sampling.folds import Folds, bounded_rows
+from algorithms.sampling.sample import Sample
 
 SIZES = 7
 LEAST_PER_CLASS = 3

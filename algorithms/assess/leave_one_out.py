@@ -6,21 +6,21 @@ from collections.abc import Callable
 
 import numpy as np
 
-from algorithms.arrays import Floats, Ints
 from algorithms.assess.heldout import Ledger
-from algorithms.blocks import parallel_map, row_blocks
+from algorithms.base.arrays import Floats, Ints
+from algorithms.base.blocks import parallel_map, row_blocks
+from algorithms.base.monitor import Monitor
 from algorithms.densities import parzen
-from algorithms.densities.covariance import MOST_INFLATION, sound_factor
-from algorithms.densities.gaussian import Normals
 from algorithms.densities.parzen import ParzenOptions
 from algorithms.densities.plugin import NormalOptions
-from algorithms.fits import Context
-from algorithms.guard import Guard
-from algorithms.moments import Moments
-from algorithms.monitor import Monitor
-from algorithms.sample import Sample
-from algorithms.training import Learner
-from algorithms.wild import CALIBRATION_ROWS
+from algorithms.models.covariance import MOST_INFLATION, sound_factor
+from algorithms.models.normals import Normals
+from algorithms.rules.fits import Context
+from algorithms.rules.guard import Guard
+from algorithms.rules.training import Learner
+from algorithms.sampling.moments import Moments
+from algorithms.sampling.sample import Sample
+from algorithms.sampling.wild import CALIBRATION_ROWS
 
 SUSPECTS = 3  # per class, by each of two measures
 MOST_WINDOWS = 20_000  # Parzen's time grows as the square of the rows

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from algorithms.arrays import Floats, Ints
 from algorithms.assess.heldout import HeldOut
 from algorithms.assess.intervals import effective_sizes, risk_bounds, share_bounds
-from algorithms.monitor import Monitor
+from algorithms.base.arrays import Floats, Ints
+from algorithms.base.monitor import Monitor
 from algorithms.policy import TIE, Decisions, Policy, Reason
 
 Interval = tuple[float, float]

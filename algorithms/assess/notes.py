@@ -6,7 +6,7 @@ import numpy as np
 
 from algorithms.assess.heldout import HeldOut
 from algorithms.assess.metrics import Assessment
-from algorithms.phrases import counted, listed, percent
+from algorithms.base.phrases import counted, listed, percent
 from algorithms.policy import TIE, Policy, Reason
 
 HARDLY_ANY = 0.05  # of the rows of the other classes

@@ -12,13 +12,13 @@ from typing import Literal
 
 import numpy as np
 
-from algorithms.arrays import Floats, Ints
-from algorithms.assess.folds import make_folds
-from algorithms.assess.scoring import brier_losses, normal_scores, tuning_weights
-from algorithms.blocks import parallel_map, row_blocks
-from algorithms.moments import Moments, moments_of
-from algorithms.monitor import Monitor
-from algorithms.sample import Sample
+from algorithms.base.arrays import Floats, Ints
+from algorithms.base.blocks import parallel_map, row_blocks
+from algorithms.base.monitor import Monitor
+from algorithms.sampling.folds import make_folds
+from algorithms.sampling.moments import Moments, moments_of
+from algorithms.sampling.sample import Sample
+from algorithms.sampling.scoring import brier_losses, normal_scores, tuning_weights
 
 ROWS = 3000
 VALUES = 600_000  # rows × features, which leaves fewer rows for very wide data

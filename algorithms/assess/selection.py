@@ -6,19 +6,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from algorithms.arrays import Floats, Ints
-from algorithms.assess.folds import bounded_rows
 from algorithms.assess.heldout import HeldOut, Ledger
 from algorithms.assess.metrics import Interval, assess
 from algorithms.assess.ranking import Trial
-from algorithms.assess.scoring import brier_losses
 from algorithms.assess.validation import USUAL, Validation, gathered, train_on_part
-from algorithms.blocks import single_threaded_blas
-from algorithms.fits import Context
-from algorithms.monitor import Monitor
+from algorithms.base.arrays import Floats, Ints
+from algorithms.base.blocks import single_threaded_blas
+from algorithms.base.monitor import Monitor
 from algorithms.policy import Policy
-from algorithms.sample import Sample
-from algorithms.training import Learner, check_classes
+from algorithms.rules.fits import Context
+from algorithms.rules.training import Learner, check_classes
+from algorithms.sampling.folds import bounded_rows
+from algorithms.sampling.sample import Sample
+from algorithms.sampling.scoring import brier_losses
 
 MOST_STEPS = 12
 MOST_CANDIDATES = 40

@@ -10,18 +10,19 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from algorithms.arrays import Floats, Ints
 from algorithms.assess.theory import kolmogorov_deev
-from algorithms.errors import InputError
-from algorithms.fits import Context
-from algorithms.monitor import Monitor
-from algorithms.options import Options
-from algorithms.phrases import counted, listed
+from algorithms.base.arrays import Floats, Ints
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
+from algorithms.base.options import Options
+from algorithms.base.phrases import counted, listed
+from algorithms.expressions.features import FeatureMap
 from algorithms.policy import Policy
-from algorithms.sample import Sample
+from algorithms.rules.fits import Context
+from algorithms.rules.training import Learner
+from algorithms.sampling.sample import Sample
 from algorithms.synthetic.populations import NormalClasses, unavoidable_risk
 from algorithms.synthetic.truth import Control, Estimate, Truth
-from algorithms.training import Learner
 
 MOST_VALUES = 20_000_000  # in one training or control sample
 USUAL_SIZES = tuple(step * 10**power for power in range(1, 7) for step in (1, 2, 5))
@@ -131,7 +132,9 @@ class _Tally:
 
     def measure(self, repeat: int, truth: Truth, sample: Sample, control: Control, context: Context) -> None:
         try:
-            rule = self.learner.train(sample, context).rule(truth.classes, truth.features, context.policy)
+            rule = self.learner.train(sample, context).rule(
+                truth.classes, FeatureMap.of(truth.features), context.policy
+            )
         except InputError as refusal:
             self._refusals.setdefault(len(sample), []).append(str(refusal))
             return

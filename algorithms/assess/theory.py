@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from algorithms.linear.roots import normal_mass
+from algorithms.models.roots import normal_mass
 
 
 def kolmogorov_deev(

@@ -9,8 +9,19 @@ from typing import Annotated, Literal
 import numpy as np
 from msgspec import Meta
 
-from algorithms.arrays import Ints
-from algorithms.assess.folds import (
+from algorithms.assess.heldout import HeldOut, Kind, Ledger
+from algorithms.assess.leave_one_out import closed_form
+from algorithms.base.arrays import Ints
+from algorithms.base.blocks import BLOCK_VALUES, parallel_map, single_threaded_blas
+from algorithms.base.errors import InputError, Unlearnable
+from algorithms.base.monitor import Monitor
+from algorithms.base.options import Options
+from algorithms.base.phrases import listed
+from algorithms.policy import Policy
+from algorithms.rules.fits import Context
+from algorithms.rules.rule import Scorer
+from algorithms.rules.training import Learner, check_classes
+from algorithms.sampling.folds import (
     Folds,
     confined_classes,
     contiguous_folds,
@@ -21,19 +32,8 @@ from algorithms.assess.folds import (
     time_folds,
     with_twins_together,
 )
-from algorithms.assess.heldout import HeldOut, Kind, Ledger
-from algorithms.assess.leave_one_out import closed_form
-from algorithms.assess.order import neighbours_are_alike
-from algorithms.blocks import BLOCK_VALUES, parallel_map, single_threaded_blas
-from algorithms.errors import InputError, Unlearnable
-from algorithms.fits import Context
-from algorithms.monitor import Monitor
-from algorithms.options import Options
-from algorithms.phrases import listed
-from algorithms.policy import Policy
-from algorithms.rule import Scorer
-from algorithms.sample import WIDE, Sample
-from algorithms.training import Learner, check_classes
+from algorithms.sampling.order import neighbours_are_alike
+from algorithms.sampling.sample import WIDE, Sample
 
 MOST_REFITS = 1000
 

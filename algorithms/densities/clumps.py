@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from algorithms.arrays import Bools, Floats
-from algorithms.densities.gaussian import Normals
+from algorithms.base.arrays import Bools, Floats
+from algorithms.models.normals import Normals
 
 LEAST_ROWS = 5
 LEAST_DISTANCE = 4  # between the centres, in the class's sigmas

@@ -12,12 +12,12 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from algorithms.arrays import Bools, Floats
-from algorithms.blocks import parallel_map, row_blocks
+from algorithms.base.arrays import Bools, Floats
+from algorithms.base.blocks import parallel_map, row_blocks
+from algorithms.base.monitor import Monitor
 from algorithms.densities.clumps import Clump, find_clump
 from algorithms.densities.em.forms import full_form
-from algorithms.densities.gaussian import Normals
-from algorithms.monitor import Monitor
+from algorithms.models.normals import Normals
 
 FIRST_ROWS = 400  # that every start is tried on, or eight for each feature
 FINALISTS = 10

@@ -10,23 +10,23 @@ import numpy as np
 from msgspec import Meta
 from numpy.typing import ArrayLike
 
-from algorithms.arrays import Floats
-from algorithms.assess.folds import make_folds
-from algorithms.blocks import parallel_map, row_blocks, single_threaded_blas
-from algorithms.densities.covariance import class_normals
+from algorithms.base.arrays import Floats
+from algorithms.base.blocks import parallel_map, row_blocks, single_threaded_blas
+from algorithms.base.monitor import Monitor
+from algorithms.base.options import Options, parse
+from algorithms.base.phrases import counted, listed
 from algorithms.densities.em.forms import Form, FormName, form_named
 from algorithms.densities.em.replay import ClassFit, joined, record_frames, record_starts
 from algorithms.densities.em.search import Algorithm, Plan, Search, bic_of, most_components, polished
 from algorithms.densities.em.steps import Cloud
 from algorithms.densities.em.unseen import ROUGH, lasting_components, misleads_bic
-from algorithms.densities.gaussian import Normals
 from algorithms.densities.unlabelled import one_class
-from algorithms.fits import Context, Fit
-from algorithms.models import Mixtures
-from algorithms.monitor import Monitor
-from algorithms.options import Options, parse
-from algorithms.phrases import counted, listed
-from algorithms.sample import Sample
+from algorithms.models.covariance import class_normals
+from algorithms.models.mixtures import Mixtures
+from algorithms.models.normals import Normals
+from algorithms.rules.fits import Context, Fit
+from algorithms.sampling.folds import make_folds
+from algorithms.sampling.sample import Sample
 
 SEARCH_ROWS = 3000  # per class; the mixture found on them is polished on all
 FOLDS = 3

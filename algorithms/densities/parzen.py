@@ -10,20 +10,20 @@ from typing import Annotated, Literal
 import numpy as np
 from msgspec import Meta
 
-from algorithms.arrays import Floats, Ints
-from algorithms.assess.folds import make_folds, usable_twins
-from algorithms.assess.scoring import brier_losses, tuning_weights
-from algorithms.blocks import parallel_map, row_blocks
-from algorithms.densities.parzen_model import Distance, Kernel, Parzen, kernel_spread
+from algorithms.base.arrays import Floats, Ints
+from algorithms.base.blocks import parallel_map, row_blocks
+from algorithms.base.monitor import Monitor
+from algorithms.base.options import Options
+from algorithms.base.phrases import counted, percent
+from algorithms.base.traces import Chart
 from algorithms.densities.parzen_space import Scaling, Space, merged, space_of
-from algorithms.fits import Context, Fit
-from algorithms.models import Model
-from algorithms.monitor import Monitor
-from algorithms.options import Options
-from algorithms.phrases import counted, percent
-from algorithms.sample import Sample, fair_share
-from algorithms.traces import Chart
-from algorithms.warps import Warped
+from algorithms.models.model import Model
+from algorithms.models.parzen import Distance, Kernel, Parzen, kernel_spread
+from algorithms.models.warps import Warped
+from algorithms.rules.fits import Context, Fit
+from algorithms.sampling.folds import make_folds, usable_twins
+from algorithms.sampling.sample import Sample, fair_share
+from algorithms.sampling.scoring import brier_losses, tuning_weights
 
 WHOLE_ROWS = 5000  # a sample up to this size is never merged
 MERGED_ROWS = 2000  # what a larger one is merged into

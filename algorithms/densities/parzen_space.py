@@ -7,13 +7,13 @@ from typing import Literal
 
 import numpy as np
 
-from algorithms.arrays import Floats, Ints
-from algorithms.blocks import parallel_map, row_blocks
-from algorithms.densities.covariance import correlation_of, pooled_covariance
-from algorithms.densities.parzen_model import scaled
-from algorithms.monitor import Monitor
-from algorithms.sample import Sample
-from algorithms.warps import Knots, Warp, warped
+from algorithms.base.arrays import Floats, Ints
+from algorithms.base.blocks import parallel_map, row_blocks
+from algorithms.base.monitor import Monitor
+from algorithms.models.covariance import correlation_of, pooled_covariance
+from algorithms.models.parzen import scaled
+from algorithms.models.warps import Knots, Warp, warped
+from algorithms.sampling.sample import Sample
 
 Scaling = Literal["standardised", "whitened", "ranks"]
 

@@ -7,13 +7,13 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from algorithms.arrays import Floats
-from algorithms.densities.covariance import class_normals, pooled_covariance, pooled_variances
-from algorithms.fits import Context, Fit
-from algorithms.models import Linear
-from algorithms.moments import Moments
-from algorithms.options import Options
-from algorithms.sample import Sample
+from algorithms.base.arrays import Floats
+from algorithms.base.options import Options
+from algorithms.models.covariance import class_normals, pooled_covariance, pooled_variances
+from algorithms.models.linear import Linear
+from algorithms.rules.fits import Context, Fit
+from algorithms.sampling.moments import Moments
+from algorithms.sampling.sample import Sample
 
 Standardize = Annotated[
     bool,

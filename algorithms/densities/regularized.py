@@ -8,20 +8,20 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from algorithms.arrays import Floats
-from algorithms.assess.folds import make_folds
-from algorithms.assess.scoring import brier_losses, tuning_weights
-from algorithms.blocks import parallel_map
-from algorithms.densities.covariance import RIDGE, correlation_of, pooled_variances
-from algorithms.densities.gaussian import Normals
+from algorithms.base.arrays import Floats
+from algorithms.base.blocks import parallel_map
+from algorithms.base.monitor import Monitor
+from algorithms.base.phrases import percent
+from algorithms.base.traces import Chart
 from algorithms.densities.plugin import NormalOptions, fit_lda, fit_qda, linear_discriminant
-from algorithms.fits import Context, Fit
-from algorithms.models import Model
-from algorithms.moments import Moments
-from algorithms.monitor import Monitor
-from algorithms.phrases import percent
-from algorithms.sample import WIDE, Sample
-from algorithms.traces import Chart
+from algorithms.models.covariance import RIDGE, correlation_of, pooled_variances
+from algorithms.models.model import Model
+from algorithms.models.normals import Normals
+from algorithms.rules.fits import Context, Fit
+from algorithms.sampling.folds import make_folds
+from algorithms.sampling.moments import Moments
+from algorithms.sampling.sample import WIDE, Sample
+from algorithms.sampling.scoring import brier_losses, tuning_weights
 
 POOLINGS = (0.0, 0.1, 0.3, 0.6, 0.85, 1.0)
 SHRINKAGES = (0.0, 0.002, 0.01, 0.04, 0.12, 0.3, 0.6, 1.0)

@@ -9,17 +9,17 @@ import numpy as np
 from msgspec import Meta
 from numpy.typing import ArrayLike
 
-from algorithms.arrays import Bools, Floats, Ints
-from algorithms.blocks import parallel_map, row_blocks, single_threaded_blas
+from algorithms.base.arrays import Bools, Floats, Ints
+from algorithms.base.blocks import parallel_map, row_blocks, single_threaded_blas
+from algorithms.base.monitor import Monitor
+from algorithms.base.options import Options, parse
+from algorithms.base.phrases import counted, listed, shares_lost
 from algorithms.densities.mcd import MANY, ORDINARY, fit_screen, has_enough_rows, trimming_loss
 from algorithms.densities.plugin import NormalOptions, fit_lda, fit_qda
 from algorithms.densities.unlabelled import one_class
-from algorithms.fits import Context, Fit
-from algorithms.monitor import Monitor
-from algorithms.options import Options, parse
-from algorithms.phrases import counted, listed, shares_lost
-from algorithms.sample import Sample
-from algorithms.wild import RARE
+from algorithms.rules.fits import Context, Fit
+from algorithms.sampling.sample import Sample
+from algorithms.sampling.wild import RARE
 
 SEARCH_ROWS = 25_000  # per class; every row is then judged by what they show
 SEARCH_VALUES = 500_000  # fewer rows are searched when there are many features

@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from algorithms.errors import InputError
-from algorithms.features import as_matrix, features_of
-from algorithms.phrases import counted, listed
-from algorithms.sample import Sample
+from algorithms.base.errors import InputError
+from algorithms.base.phrases import counted, listed
+from algorithms.expressions.tables import as_matrix, features_of
+from algorithms.sampling.sample import Sample
 
 
 def one_class(X: ArrayLike) -> Sample:

@@ -8,15 +8,15 @@ from typing import Annotated, Literal
 import numpy as np
 from msgspec import Meta
 
-from algorithms.arrays import Floats, Ints
-from algorithms.blocks import parallel_map, points_of, row_blocks
-from algorithms.densities.covariance import GAP_IN_SIGMAS
-from algorithms.densities.gaussian import Normals
-from algorithms.linear.line import Direction, Intervals, Line
-from algorithms.models import Linear
-from algorithms.monitor import Monitor
-from algorithms.options import Options
-from algorithms.sample import Sample
+from algorithms.base.arrays import Floats, Ints
+from algorithms.base.blocks import parallel_map, points_of, row_blocks
+from algorithms.base.monitor import Monitor
+from algorithms.base.options import Options
+from algorithms.models.covariance import GAP_IN_SIGMAS
+from algorithms.models.line import Direction, Intervals, Line
+from algorithms.models.linear import Linear
+from algorithms.models.normals import Normals
+from algorithms.sampling.sample import Sample
 
 CALIBRATION_SCORES = 60_000  # classes × rows
 NEWTON_STEPS = 30

@@ -9,10 +9,9 @@ import math
 import numba
 import numpy as np
 
-from algorithms.arrays import Floats, Ints
+from algorithms.base.arrays import Floats, Ints
+from algorithms.base.compiling import compiled
 
-# Sums may be regrouped, so that they use vector instructions. NaN and infinity keep their meaning.
-compiled = numba.njit(nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract"})
 _inlined = numba.njit(inline="always")
 
 ROUNDING = 1e-12  # of inputs that lie within ±1

@@ -5,11 +5,10 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Sequence
 
-from algorithms.arrays import Floats
-from algorithms.fits import Predictor
-from algorithms.monitor import Monitor
-from algorithms.phrases import counted
-from algorithms.traces import Chart
+from algorithms.base.arrays import Floats
+from algorithms.base.monitor import Monitor
+from algorithms.base.phrases import counted
+from algorithms.base.traces import Chart
 
 ERROR = Chart("Squared error", "rows seen", "mean squared error", log_y=True)
 WEIGHTS = Chart("Weights", "rows seen", "weight on the scaled term")
@@ -46,7 +45,7 @@ class Paths:
     def due(self) -> bool:
         return self._monitor.journal.recording and self.seen >= self._due
 
-    def add(self, squared_error: float, weights: Floats, model: Callable[[], Predictor]) -> None:
+    def add(self, squared_error: float, weights: Floats, model: Callable[[], object]) -> None:
         journal, x = self._monitor.journal, self.seen
         self._due = x + self._spacing()
         if not math.isfinite(squared_error):
@@ -56,7 +55,7 @@ class Paths:
             self._plot("least squares", *self._best)
         journal.frame(ERROR, x, f"After {counted(x, 'row')}", model())
 
-    def finish(self, model: Predictor) -> None:
+    def finish(self, model: object) -> None:
         self._monitor.journal.frame(ERROR, self.seen, "The finished rule", model)
 
     def _plot(self, reference: str, squared_error: float, weights: Floats) -> None:

@@ -9,15 +9,15 @@ from typing import Annotated, Literal
 import numpy as np
 from msgspec import Meta
 
-from algorithms.arrays import Floats
-from algorithms.blocks import parallel_map
-from algorithms.fits import Context, Fit
+from algorithms.base.arrays import Floats
+from algorithms.base.blocks import parallel_map
+from algorithms.base.monitor import Monitor
+from algorithms.base.phrases import counted
+from algorithms.base.traces import Chart
 from algorithms.linear.hyperplane import HyperplaneOptions, Lesson, without_rounding
 from algorithms.linear.separability import Verdict, separability
-from algorithms.monitor import Monitor
-from algorithms.phrases import counted
-from algorithms.sample import Sample
-from algorithms.traces import Chart
+from algorithms.rules.fits import Context, Fit
+from algorithms.sampling.sample import Sample
 
 MISTAKES = Chart("Mistakes per pass", "pass", "rows misjudged")
 MARGIN = Chart("Margin per pass", "pass", "margin of the worst row, in standard deviations")

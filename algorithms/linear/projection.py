@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from algorithms.arrays import Floats
-from algorithms.densities.covariance import pooled_covariance
-from algorithms.linear.line import Direction
-from algorithms.sample import Sample
+from algorithms.base.arrays import Floats
+from algorithms.models.covariance import pooled_covariance
+from algorithms.models.line import Direction
+from algorithms.sampling.sample import Sample
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,10 +13,10 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from algorithms.arrays import Floats, Ints
-from algorithms.blocks import parallel_map, row_blocks
+from algorithms.base.arrays import Floats, Ints
+from algorithms.base.blocks import parallel_map, row_blocks
+from algorithms.base.monitor import Monitor
 from algorithms.linear.hyperplane import Lesson
-from algorithms.monitor import Monitor
 
 MOST_WEIGHTS = 2000
 LEAST_MARGIN = 1e-9  # in standard deviations; a narrower gap is rounding

@@ -9,9 +9,9 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from algorithms.arrays import Floats
-from algorithms.errors import Diverged
-from algorithms.phrases import counted
+from algorithms.base.arrays import Floats
+from algorithms.base.errors import Diverged
+from algorithms.base.phrases import counted
 
 SAFE_SHARE = 0.1  # of the stability limit
 RUNAWAY = 1e6  # a squared error, for targets within ±1

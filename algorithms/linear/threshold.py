@@ -9,19 +9,20 @@ from typing import Annotated, Literal
 import numpy as np
 from msgspec import Meta
 
-from algorithms.arrays import Floats
-from algorithms.assess.scoring import brier_losses, tuning_weights
-from algorithms.blocks import parallel_map, row_blocks
-from algorithms.densities.covariance import class_normals, pooled_variances
-from algorithms.densities.gaussian import Normals
+from algorithms.base.arrays import Floats
+from algorithms.base.blocks import parallel_map, row_blocks
+from algorithms.base.errors import InputError, Unlearnable
+from algorithms.base.phrases import counted, listed
 from algorithms.densities.plugin import NormalOptions, Standardize
-from algorithms.errors import InputError, Unlearnable
-from algorithms.fits import Context, Fit
-from algorithms.linear.line import Direction, Intervals, Line
 from algorithms.linear.projection import canonical_axes, centre_axes
-from algorithms.models import Mixtures, Model
-from algorithms.phrases import counted, listed
-from algorithms.sample import Sample
+from algorithms.models.covariance import class_normals, pooled_variances
+from algorithms.models.line import Direction, Intervals, Line
+from algorithms.models.mixtures import Mixtures
+from algorithms.models.model import Model
+from algorithms.models.normals import Normals
+from algorithms.rules.fits import Context, Fit
+from algorithms.sampling.sample import Sample
+from algorithms.sampling.scoring import brier_losses, tuning_weights
 
 MOST_KERNELS = 200  # per class; beyond that, neighbouring rows share one
 Cut = Literal["normal", "equal-variance", "midpoint", "kernel"]
@@ -169,11 +170,9 @@ def midpoints(centres: Floats) -> Intervals:
 
 
 def _given_intervals(along: Sample, options: ThresholdOptions, densities: Model) -> Intervals:
-    limits = tuple(sorted(options.limits))
-    if along.features[0] in along.logged:
-        if limits and limits[0] <= 0:
-            raise InputError(f"{along.features[0]} is used as a logarithm, so its limits must be above zero.")
-        limits = tuple(map(math.log, limits))
+    limits = tuple(along.feature(0).to_model(np.sort(options.limits)).tolist())
+    if any(map(math.isnan, limits)):
+        raise InputError(f"{along.features[0]} is used as a logarithm, so its limits must be above zero.")
     if options.winners:
         if len(options.winners) != len(limits) + 1:
             raise InputError(

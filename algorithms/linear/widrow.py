@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from algorithms.arrays import Floats
-from algorithms.blocks import row_blocks
-from algorithms.densities.covariance import RIDGE
-from algorithms.fits import Context, Fit
+from algorithms.base.arrays import Floats
+from algorithms.base.blocks import row_blocks
 from algorithms.linear.hyperplane import HyperplaneOptions, Lesson
 from algorithms.linear.paths import MOST_PATHS, Paths
 from algorithms.linear.summator import Normalized, Passes, Step, Summator
-from algorithms.sample import Sample
+from algorithms.models.covariance import RIDGE
+from algorithms.rules.fits import Context, Fit
+from algorithms.sampling.sample import Sample
 
 FEW_ROWS = 4  # for each feature; with fewer, the least squared error is reached by learning the rows' noise
 ENOUGH = 0.15  # of the targets' variance: the squared error at which such a fit stops

@@ -10,12 +10,12 @@ import numpy as np
 import scipy
 from msgspec import Meta
 
-from algorithms.arrays import Floats
-from algorithms.blocks import BLOCK_VALUES
+from algorithms.base.arrays import Floats
+from algorithms.base.blocks import BLOCK_VALUES
+from algorithms.base.monitor import Monitor
+from algorithms.base.phrases import counted
 from algorithms.linear.paths import MOST_PATHS, Paths
 from algorithms.linear.summator import Normalized, Passes, Step, Summator
-from algorithms.monitor import Monitor
-from algorithms.phrases import counted
 from algorithms.regression.design import Design, TermOptions
 from algorithms.regression.factor import Factor, factor_of
 from algorithms.regression.naming import term_name

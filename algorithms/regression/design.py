@@ -11,10 +11,10 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from algorithms.arrays import Floats
-from algorithms.errors import InputError
-from algorithms.lazy import lazy
-from algorithms.options import Options
+from algorithms.base.arrays import Floats
+from algorithms.base.errors import InputError
+from algorithms.base.lazy import lazy
+from algorithms.base.options import Options
 from algorithms.regression.polynomial import Polynomial, Term, term_values
 from algorithms.regression.readings import Extent
 

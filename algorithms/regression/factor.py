@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import scipy
 
-from algorithms.arrays import Floats
-from algorithms.blocks import parallel_map, row_blocks, single_threaded_blas
-from algorithms.densities.gaussian import lower_inverse
-from algorithms.monitor import Monitor
+from algorithms.base.arrays import Floats
+from algorithms.base.blocks import parallel_map, row_blocks, single_threaded_blas
+from algorithms.base.monitor import Monitor
+from algorithms.models.normals import lower_inverse
 from algorithms.regression.design import Design, TermOptions
 from algorithms.regression.polynomial import substituted
 from algorithms.regression.readings import Readings

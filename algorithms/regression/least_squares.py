@@ -6,15 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from algorithms.arrays import Floats
-from algorithms.monitor import Monitor
-from algorithms.phrases import counted
+from algorithms.base.arrays import Floats
+from algorithms.base.monitor import Monitor
+from algorithms.base.phrases import counted
+from algorithms.base.traces import Chart
 from algorithms.regression.design import Design, TermOptions
 from algorithms.regression.factor import factor_of
 from algorithms.regression.polynomial import Polynomial
 from algorithms.regression.readings import Readings
 from algorithms.regression.solution import Solution, solve
-from algorithms.traces import Chart
 
 LEARNING = Chart("Learning curve", "training rows", "RMS error", log_x=True, log_y=True)
 CURVE_VALUES = 400_000  # rows × columns that the curve may use

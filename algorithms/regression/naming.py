@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from algorithms.features import Feature
+from algorithms.expressions.features import Feature
 from algorithms.regression.polynomial import Term
 
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -13,14 +13,14 @@ _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 def term_name(term: Term, features: Sequence[Feature]) -> str:
     """'1', 'T', 'T²·ln(p)'."""
-    names = (f"ln({features[j].name})" if features[j].logarithm else features[j].name for j in term)
+    names = (features[j].model_name for j in term)
     return "·".join(name + _exponent(power) for name, power in Counter(names).items()) or "1"
 
 
 def coefficient_unit(term: Term, features: Sequence[Feature], target: Feature) -> str:
     """The target's unit over the term's: 'V/°C²'. A logarithm has no unit."""
-    above = "" if target.logarithm else target.unit
-    below = [features[j].unit for j in term if features[j].unit and not features[j].logarithm]
+    above = target.model_unit
+    below = [features[j].model_unit for j in term if features[j].model_unit]
     if above in below:
         below.remove(above)
         above = ""

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from algorithms.arrays import Floats
-from algorithms.lazy import lazy
+from algorithms.base.arrays import Floats
+from algorithms.base.lazy import lazy
 
 Term = tuple[int, ...]  # the features that are multiplied, in order: (0, 0, 2) is u₀² u₂, and () is the constant
 

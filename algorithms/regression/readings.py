@@ -9,12 +9,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from algorithms.arrays import Floats, Ints
-from algorithms.blocks import parallel_map, row_blocks
-from algorithms.errors import InputError
-from algorithms.features import Feature, as_matrix, feature_points
-from algorithms.monitor import Monitor
-from algorithms.wild import GROSS_GAP, LEAST_ROWS, beyond_gaps
+from algorithms.base.arrays import Floats, Ints
+from algorithms.base.blocks import parallel_map, row_blocks
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
+from algorithms.expressions.features import Feature, FeatureMap, Input
+from algorithms.expressions.tables import as_matrix
+from algorithms.sampling.wild import GROSS_GAP, LEAST_ROWS, beyond_gaps
 
 FOLD = 64  # rows
 FEW_ROWS = 256
@@ -44,7 +45,7 @@ class Readings:
 
     X: Floats
     y: Floats
-    features: tuple[Feature, ...]
+    mapping: FeatureMap
     target: Feature
     rows: Ints | None = None  # None is all of them
 
@@ -52,12 +53,16 @@ class Readings:
     def of(X: ArrayLike, y: ArrayLike, features: tuple[Feature, ...], target: Feature) -> Readings:
         matrix = as_matrix(X)
         try:
-            values = as_matrix(y, (target,))[:, 0]
+            values = as_matrix(y, [Input(target.name)])[:, 0]
         except InputError:
             raise InputError(f"The target {target.name} must be one real number for each row.") from None
         if len(values) != len(matrix):
             raise InputError(f"X has {len(matrix)} rows, but {target.name} has {len(values)}.")
-        return Readings(matrix, values, features, target)
+        return Readings(matrix, values, FeatureMap.of(features), target)
+
+    @property
+    def features(self) -> tuple[Feature, ...]:
+        return self.mapping.features
 
     def __len__(self) -> int:
         return len(self.y if self.rows is None else self.rows)
@@ -66,12 +71,11 @@ class Readings:
         return replace(self, rows=rows if self.rows is None else self.rows[rows])
 
     def inputs(self, block: slice) -> Floats:
-        """Features × rows, logarithms taken. Never write to it."""
-        return feature_points(self.X, self.source(block), self.features, range(len(self.features)))
+        """Features × rows. Never write to it."""
+        return self.mapping.points(self.X, self.source(block))
 
     def targets(self, block: slice) -> Floats:
-        values: Floats = feature_points(self.y[:, None], self.source(block), (self.target,), (0,))[0]
-        return values
+        return self.target.to_model(self.y[self.source(block)].astype(np.float64, copy=False))
 
     def measured(self) -> Floats:
         """The target as it was read, with no logarithm."""
@@ -96,7 +100,7 @@ class Readings:
         if not suspects:
             return complete, extent
         monitor.check()
-        points = feature_points(self.X, complete.source(slice(None)), self.features, suspects)
+        points = self.mapping.points(self.X, complete.source(slice(None)), suspects)
         gross = beyond_gaps(np.ascontiguousarray(points), len(self.features))[1]
         # A far reading that the target follows is a real one.
         targets = complete.targets(slice(None))

@@ -1,21 +1,23 @@
-"""A fitted regression: the one immutable object that plots, figures and exports evaluate."""
+"""A fitted regression, and its predictions."""
 
 from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from algorithms.arrays import Floats, Ints
-from algorithms.blocks import parallel_map, row_blocks
-from algorithms.features import Feature, as_matrix, feature_points
-from algorithms.lazy import lazy
-from algorithms.monitor import Monitor
+from algorithms.base.arrays import Floats, Ints
+from algorithms.base.blocks import parallel_map, row_blocks
+from algorithms.base.lazy import lazy
+from algorithms.base.monitor import Monitor
+from algorithms.expressions.features import Feature
 from algorithms.policy import Reason
 from algorithms.regression.naming import coefficient_unit, term_name
 from algorithms.regression.polynomial import Polynomial, Term
+from algorithms.rules.base import BaseRule
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,38 +26,37 @@ class Predictions:
     reasons: Ints  # a Reason per row: NONE, MISSING or NOVEL
 
 
-@dataclass(frozen=True, eq=False)
-class Regression:
-    """X has a column for each of `features`, in the file's own units. Any thread may use it.
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Regression(BaseRule):
+    """A rule that gives each row a number.
 
     If the target asks for a logarithm, the model, its coefficients and its residuals are those of ln(target);
     predictions are still of the target itself.
     """
 
-    method: str
-    features: tuple[Feature, ...]
     target: Feature
     columns: tuple[int, ...]  # the features that the model reads
     model: Polynomial
-    lows: Floats  # the range guard, for each of `columns`, after any logarithm
+    lows: Floats  # the range guard, for each of `columns`
     highs: Floats
     intercept: bool
     standard_errors: Floats  # for each of `terms`; NaN where the method or the rows give none
     residual_sd: float  # on the training rows, as is R²; NaN where there is none
     r_squared: float
     novelty: bool = True
-    notes: tuple[str, ...] = ()
-    summary: str = ""
     error_root: Floats | None = None  # see `Solution`; a rule file does not keep it
 
     @property
-    def used_features(self) -> tuple[Feature, ...]:
-        return tuple(self.features[j] for j in self.columns)
+    def model_columns(self) -> tuple[int, ...]:
+        return self.columns
+
+    def _with_model_columns(self, columns: tuple[int, ...]) -> Self:
+        return replace(self, columns=columns)
 
     @property
     def terms(self) -> tuple[str, ...]:
         """Such as '1', 'T' and 'T²'."""
-        features = self.used_features
+        features = self.model_features
         return tuple(term_name(term, features) for term in self._multiplied_out[0])
 
     @property
@@ -65,7 +66,7 @@ class Regression:
 
     @property
     def coefficient_units(self) -> tuple[str, ...]:
-        features = self.used_features
+        features = self.model_features
         return tuple(coefficient_unit(term, features, self.target) for term in self._multiplied_out[0])
 
     @lazy
@@ -90,12 +91,8 @@ class Regression:
         ]
         return terms, coefficients, np.array(errors)
 
-    def narrowed(self) -> Regression:
-        """The same rule, taking only the columns that it reads."""
-        return replace(self, features=self.used_features, columns=tuple(range(len(self.columns))))
-
     def replayed(self, model: Polynomial) -> Regression:
-        """As it stood in a frame of its fit. A frame's model takes all of `features`."""
+        """As it stood in a frame of its fit. A frame's model takes all of the mapping's features."""
         errors = np.full(len(model.multiplied_out(self.intercept)[0]), math.nan)
         reach = np.full(len(model.columns), math.inf)
         early = replace(self, columns=model.columns, model=model.narrowed(), lows=-reach, highs=reach)
@@ -106,11 +103,11 @@ class Regression:
         return self.decide(X).values
 
     def decide(self, X: ArrayLike, monitor: Monitor | None = None) -> Predictions:
-        matrix = as_matrix(X, self.features)
+        matrix = self.matrix(X)
         whole = Predictions(np.empty(len(matrix)), np.empty(len(matrix), np.int8))
 
         def fill(block: slice) -> None:
-            part = self.decide_points(feature_points(matrix, block, self.features, self.columns))
+            part = self.decide_points(self.mapping.points(matrix, block, self.columns))
             whole.values[block], whole.reasons[block] = part.values, part.reasons
 
         parallel_map(fill, row_blocks(len(matrix), len(self.model.terms)), monitor)
@@ -118,11 +115,9 @@ class Regression:
 
     @np.errstate(invalid="ignore", over="ignore")
     def decide_points(self, points: Floats) -> Predictions:
-        """For a block with a row for each of `columns`, logarithms already taken."""
+        """For a block with a row for each of `columns`, as the mapping gives them."""
         points = np.ascontiguousarray(points)
-        values = self.model.predict(points)
-        if self.target.logarithm:
-            np.exp(values, out=values)
+        values = self.target.to_readings(self.model.predict(points))
         novel = ~np.isfinite(values)
         if self.novelty:
             novel |= ((points < self.lows[:, None]) | (points > self.highs[:, None])).any(axis=0)

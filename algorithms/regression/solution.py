@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from algorithms.arrays import Floats
-from algorithms.densities.gaussian import lower_inverse
-from algorithms.features import Feature
-from algorithms.monitor import Monitor
-from algorithms.phrases import counted, listed
+from algorithms.base.arrays import Floats
+from algorithms.base.monitor import Monitor
+from algorithms.base.phrases import counted, listed
+from algorithms.expressions.features import Feature
+from algorithms.models.normals import lower_inverse
 from algorithms.regression.design import Design
 from algorithms.regression.factor import Factor, calm_blas
 from algorithms.regression.naming import term_name

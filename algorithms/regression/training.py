@@ -10,16 +10,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from algorithms.errors import Unlearnable
-from algorithms.features import Feature
-from algorithms.monitor import Monitor
-from algorithms.phrases import counted, listed
+from algorithms.base.errors import Unlearnable
+from algorithms.base.monitor import Monitor
+from algorithms.base.phrases import counted, listed
+from algorithms.expressions.features import Feature, FeatureMap
 from algorithms.regression.design import Design, TermOptions
 from algorithms.regression.factor import Factor, calm_blas
 from algorithms.regression.readings import Readings
 from algorithms.regression.rule import Regression
 from algorithms.regression.solution import Solution, solve
-from algorithms.wild import misread_note
+from algorithms.sampling.wild import misread_note
 
 REACH = 20  # the guard lets a feature go this many times its training range beyond either end
 
@@ -44,7 +44,7 @@ class RegressionLearner:
         complete, design = self.prepare(readings, monitor)
         with calm_blas(len(design.columns)):
             solution = self.fit(complete, design, self.options, monitor)
-            return _finished(self.method, solution, design, readings.features, readings.target)
+            return _finished(self.method, solution, design, readings.mapping, readings.target)
 
     def prepare(self, readings: Readings, monitor: Monitor) -> tuple[Readings, Design]:
         """The complete rows and their design, if there is anything to learn from them."""
@@ -53,12 +53,10 @@ class RegressionLearner:
         _check(design, readings.features, readings.target)
         return complete, design
 
-    def from_factor(
-        self, factor: Factor, features: tuple[Feature, ...], target: Feature, monitor: Monitor
-    ) -> Regression:
+    def from_factor(self, factor: Factor, mapping: FeatureMap, target: Feature, monitor: Monitor) -> Regression:
         """Least squares for rows that are no longer at hand, such as the sum of the factors of a file's chunks."""
-        _check(factor.design, features, target)
-        return _finished(self.method, solve(factor, features, monitor), factor.design, features, target)
+        _check(factor.design, mapping.features, target)
+        return _finished(self.method, solve(factor, mapping.features, monitor), factor.design, mapping, target)
 
 
 def _check(design: Design, features: tuple[Feature, ...], target: Feature) -> None:
@@ -80,9 +78,8 @@ def _culprits(design: Design, features: tuple[Feature, ...], target: Feature) ->
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def _finished(
-    method: str, solution: Solution, design: Design, features: tuple[Feature, ...], target: Feature
-) -> Regression:
+def _finished(method: str, solution: Solution, design: Design, mapping: FeatureMap, target: Feature) -> Regression:
+    features = mapping.features
     extent, columns, model = design.extent, solution.model.columns, solution.model.narrowed()
     if not columns:
         raise Unlearnable("Nothing to learn from: the features change only in their last digit.")
@@ -100,17 +97,17 @@ def _finished(
         errors = np.hypot.reduce(matrix @ solution.error_root, axis=1)
     reach = (2 * REACH + 1) * model.scale
     return Regression(
-        method,
-        features,
-        target,
-        columns,
-        model,
-        model.centre - reach,
-        model.centre + reach,
-        design.intercept,
-        errors,
-        solution.residual_sd,
-        solution.r_squared,
+        method=method,
+        mapping=mapping,
+        target=target,
+        columns=columns,
+        model=model,
+        lows=model.centre - reach,
+        highs=model.centre + reach,
+        intercept=design.intercept,
+        standard_errors=errors,
+        residual_sd=solution.residual_sd,
+        r_squared=solution.r_squared,
         notes=(*notes, *solution.notes),
         summary=solution.summary,
         error_root=solution.error_root,

@@ -9,23 +9,22 @@ from typing import Literal
 import numpy as np
 import scipy
 
-from algorithms.arrays import Floats, Ints
 from algorithms.assess.dependence import STRETCHES
-from algorithms.assess.folds import Folds, has_several_groups, stretches
 from algorithms.assess.intervals import TAIL
 from algorithms.assess.validation import MOST_REFITS, USUAL, Validation
-from algorithms.blocks import row_blocks
-from algorithms.errors import InputError, Unlearnable
-from algorithms.features import feature_points
-from algorithms.monitor import Monitor
-from algorithms.phrases import counted
+from algorithms.base.arrays import Floats, Ints
+from algorithms.base.blocks import row_blocks
+from algorithms.base.errors import InputError, Unlearnable
+from algorithms.base.monitor import Monitor
+from algorithms.base.phrases import counted
 from algorithms.regression.factor import factor_of
 from algorithms.regression.readings import Readings
 from algorithms.regression.rule import Regression
 from algorithms.regression.solution import independent_columns, solve
 from algorithms.regression.training import RegressionLearner
-from algorithms.sample import Sample
-from algorithms.twins import first_rows
+from algorithms.sampling.folds import Folds, has_several_groups, stretches
+from algorithms.sampling.sample import Sample
+from algorithms.sampling.twins import first_rows
 
 PIVOTAL = 0.99  # a row with more leverage than this is refitted: the formula would divide by nearly nothing
 
@@ -106,7 +105,7 @@ def judged_on(
 
 def _as_one_class(readings: Readings, layout: Sample | None) -> Sample:
     """Folds are dealt as for a classifier's rows, all of one class."""
-    names, y = tuple(feature.name for feature in readings.features), np.zeros(len(readings), np.int16)
+    names, y = tuple(each.name for each in readings.mapping.inputs), np.zeros(len(readings), np.int16)
     sample = Sample(readings.X, y, ("",), names, rows=readings.rows, targets=readings.measured())
     return replace(sample, groups=layout.groups, ordered=layout.ordered, parts=layout.parts) if layout else sample
 
@@ -128,7 +127,7 @@ def _predictions(rule: Regression, readings: Readings, monitor: Monitor) -> Floa
     values = np.empty(len(readings))
     for block in row_blocks(len(readings), len(rule.model.terms)):
         monitor.check()
-        points = feature_points(readings.X, readings.source(block), rule.features, rule.columns)
+        points = rule.mapping.points(readings.X, readings.source(block), rule.columns)
         values[block] = rule.decide_points(points).values
     return values
 
@@ -209,8 +208,7 @@ def _from_errors(readings: Readings, complete: Readings, errors: Floats) -> Floa
     """A prediction for each of the readings, from the model's errors on those that are complete."""
     fitted = complete.targets(slice(None)) - errors
     predicted = np.full(len(readings), math.nan)
-    with np.errstate(over="ignore"):
-        predicted[readings.places_of(complete)] = np.exp(fitted) if readings.target.logarithm else fitted
+    predicted[readings.places_of(complete)] = readings.target.to_readings(fitted)
     return predicted
 
 

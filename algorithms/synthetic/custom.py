@@ -8,11 +8,11 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from algorithms.arrays import Floats
-from algorithms.densities.gaussian import whitening
-from algorithms.errors import InputError
-from algorithms.options import Options
-from algorithms.phrases import counted
+from algorithms.base.arrays import Floats
+from algorithms.base.errors import InputError
+from algorithms.base.options import Options
+from algorithms.base.phrases import counted
+from algorithms.models.normals import whitening
 from algorithms.synthetic.populations import NormalClasses
 from algorithms.synthetic.truth import Truth, plain_truth
 

@@ -7,8 +7,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from algorithms.errors import InputError
-from algorithms.options import Options, parse
+from algorithms.base.errors import InputError
+from algorithms.base.options import Options, parse
 from algorithms.synthetic import custom, geometries, plant, shapes, stand
 from algorithms.synthetic.plant import Plant
 from algorithms.synthetic.truth import Truth

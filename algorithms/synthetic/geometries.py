@@ -8,8 +8,8 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from algorithms.features import Feature
-from algorithms.options import Options
+from algorithms.base.options import Options
+from algorithms.expressions.features import Feature
 from algorithms.synthetic.populations import LogNormal, NormalClasses
 from algorithms.synthetic.truth import Truth, plain_truth
 

@@ -8,12 +8,12 @@ from typing import Annotated, ClassVar
 import numpy as np
 from msgspec import Meta
 
-from algorithms.arrays import Floats
-from algorithms.blocks import row_blocks
-from algorithms.errors import InputError
-from algorithms.features import Feature
-from algorithms.monitor import Monitor
-from algorithms.options import Options
+from algorithms.base.arrays import Floats
+from algorithms.base.blocks import row_blocks
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
+from algorithms.base.options import Options
+from algorithms.expressions.features import Feature
 from algorithms.synthetic.truth import Seed
 
 

@@ -11,10 +11,11 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from algorithms.arrays import Floats, Ints
-from algorithms.densities.gaussian import Normals
-from algorithms.linear.roots import normal_threshold
-from algorithms.models import Mixtures, Model
+from algorithms.base.arrays import Floats, Ints
+from algorithms.models.mixtures import Mixtures
+from algorithms.models.model import Model
+from algorithms.models.normals import Normals
+from algorithms.models.roots import normal_threshold
 from algorithms.policy import Policy
 
 

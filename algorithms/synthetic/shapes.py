@@ -8,9 +8,9 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from algorithms.arrays import Floats
-from algorithms.densities.gaussian import Normals
-from algorithms.options import Options
+from algorithms.base.arrays import Floats
+from algorithms.base.options import Options
+from algorithms.models.normals import Normals
 from algorithms.synthetic.geometries import EVEN, Distance
 from algorithms.synthetic.populations import NormalClasses, SplitCloud
 from algorithms.synthetic.truth import Truth, plain_truth

@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from algorithms.arrays import Floats, Ints
-from algorithms.blocks import parallel_map, row_blocks
-from algorithms.errors import InputError
-from algorithms.features import Feature
-from algorithms.monitor import Monitor
+from algorithms.base.arrays import Floats, Ints
+from algorithms.base.blocks import parallel_map, row_blocks
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
+from algorithms.expressions.features import Feature
 from algorithms.policy import Policy
-from algorithms.sample import Sample
+from algorithms.sampling.sample import Sample
 from algorithms.synthetic.populations import Population, choices_of
 
 Seed = int | Sequence[int]

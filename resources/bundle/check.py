@@ -15,13 +15,13 @@ import hdf5plugin
 import numpy as np
 from PySide6.QtWidgets import QApplication
 
-from algorithms.monitor import Monitor
+from algorithms.base.monitor import Monitor
 from workbench import app, cli
+from workbench.analysis.origin import Origin
+from workbench.analysis.provenance import stored_rule
 from workbench.data.generated import SAMPLES, Recipe, generate
 from workbench.data.writing import save
 from workbench.export.rule_file import write_rule
-from workbench.state.origin import Origin
-from workbench.state.provenance import stored_rule
 from workbench.ui.plots.plot import Plot
 from workbench.ui.window import Window
 

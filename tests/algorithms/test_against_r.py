@@ -2,7 +2,7 @@ import pytest
 
 import algorithms
 from algorithms.api import labelled_sample
-from algorithms.features import features_of
+from algorithms.expressions.tables import features_of
 from algorithms.linear.projection import canonical_axes
 from tests.references import expected, table
 

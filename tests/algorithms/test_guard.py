@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import algorithms
-from algorithms.guard import fit_guard
 from algorithms.policy import Reason
+from algorithms.rules.guard import fit_guard
 from tests.algorithms.assess.problems import sample_of, validated
 from tests.references import expected, stand, table
 

@@ -6,11 +6,11 @@ from scipy import stats
 
 import algorithms
 from algorithms import Reason
-from algorithms.blocks import points_of
-from algorithms.densities import gaussian
-from algorithms.densities.gaussian import Normals
-from algorithms.models import Linear
-from algorithms.sample import Sample
+from algorithms.base.blocks import points_of
+from algorithms.models import normals
+from algorithms.models.linear import Linear
+from algorithms.models.normals import Normals
+from algorithms.sampling.sample import Sample
 
 LAYOUTS = {
     "by row": np.ascontiguousarray,
@@ -97,8 +97,8 @@ def test_some_columns_of_some_rows(layout, rows, columns):
 def test_a_large_covariance_is_whitened_by_halves_as_a_small_one_is_whole(monkeypatch):
     rows = np.random.default_rng(0).normal(size=(200, 45)) * np.logspace(-12, 9, 45)
     covariance = np.cov(rows.T)
-    monkeypatch.setattr(gaussian, "BRIEF_INVERSE", 10)
-    factor = gaussian.whitening(covariance)
+    monkeypatch.setattr(normals, "BRIEF_INVERSE", 10)
+    factor = normals.whitening(covariance)
     np.testing.assert_allclose(factor @ covariance @ factor.T, np.eye(45), atol=1e-12)
     assert not np.triu(factor, 1).any()
-    assert gaussian.whitening(-covariance) is None
+    assert normals.whitening(-covariance) is None

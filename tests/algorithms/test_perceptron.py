@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 
 import algorithms
-from algorithms.errors import Cancelled
+from algorithms.base.errors import Cancelled
+from algorithms.base.monitor import Monitor
 from algorithms.linear.perceptron import MARGIN, MISTAKES
-from algorithms.monitor import Monitor
 from tests.references import table
 
 either_update = pytest.mark.parametrize("update", ["online", "batch"])

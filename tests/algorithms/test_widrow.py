@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import algorithms
-from algorithms.errors import Diverged
+from algorithms.base.errors import Diverged
+from algorithms.base.monitor import Monitor
 from algorithms.linear.paths import ERROR, WEIGHTS
-from algorithms.monitor import Monitor
 from tests.references import expected, table
 
 

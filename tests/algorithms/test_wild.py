@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 
 import algorithms
-from algorithms.guard import fit_guard
+from algorithms.base.monitor import Monitor
 from algorithms.methods import METHODS, Classifier
-from algorithms.monitor import Monitor
 from algorithms.policy import Reason
 from algorithms.regression.design import TermOptions
 from algorithms.regression.factor import Factor
 from algorithms.regression.readings import Readings
-from algorithms.wild import wild_rows
+from algorithms.rules.guard import fit_guard
+from algorithms.sampling.wild import wild_rows
 from tests.algorithms.assess.problems import sample_of
 
 CLASSIFIERS = [name for name, method in METHODS.items() if isinstance(method, Classifier)]
@@ -121,7 +121,7 @@ def test_a_streamed_regression_sets_aside_the_same_rows():
     first, second = (
         Factor.of(replace(readings, rows=r), TermOptions(), monitor) for r in np.arange(600).reshape(2, -1)
     )
-    streamed = METHODS["least-squares"].learner({}).from_factor(first + second, rule.features, rule.target, monitor)
+    streamed = METHODS["least-squares"].learner({}).from_factor(first + second, rule.mapping, rule.target, monitor)
     np.testing.assert_allclose([streamed.lows, streamed.highs], [rule.lows, rule.highs])
     assert streamed.notes == rule.notes
 

@@ -13,10 +13,10 @@ import numpy as np
 import algorithms
 from algorithms.api import labelled_sample
 from algorithms.assess.validation import hold_out
-from algorithms.features import features_of
-from algorithms.fits import Context
+from algorithms.base.monitor import Monitor
+from algorithms.expressions.tables import features_of
 from algorithms.methods import METHODS
-from algorithms.monitor import Monitor
+from algorithms.rules.fits import Context
 from algorithms.synthetic import GENERATORS
 from tests.benchmarks.harness import Case, Contest
 from tests.references import stand, table

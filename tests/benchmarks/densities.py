@@ -9,10 +9,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 
 import algorithms
+from algorithms.base.monitor import Monitor
 from algorithms.densities.em.forms import form_named
 from algorithms.densities.em.steps import Cloud, Runs
-from algorithms.densities.gaussian import Normals
-from algorithms.monitor import Monitor
+from algorithms.models.normals import Normals
 from tests.benchmarks.harness import Case, Contest
 from tests.benchmarks.tables import SMALL, WIDE, Table
 

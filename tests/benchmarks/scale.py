@@ -15,12 +15,12 @@ import numpy as np
 import algorithms
 from algorithms.api import labelled_sample
 from algorithms.assess.validation import hold_out
-from algorithms.features import features_of
-from algorithms.fits import Context
+from algorithms.base.monitor import Monitor
+from algorithms.expressions.tables import features_of
 from algorithms.methods import METHODS, Classifier
-from algorithms.monitor import Monitor
 from algorithms.regression import validation
 from algorithms.regression.readings import Readings
+from algorithms.rules.fits import Context
 from algorithms.stakes import Stakes
 from tests.benchmarks.tables import LARGE, SMALL, Table
 

@@ -7,10 +7,10 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from algorithms.api import labelled_sample
 from algorithms.assess.validation import Validation, hold_out
-from algorithms.features import features_of
-from algorithms.fits import Context
+from algorithms.base.monitor import Monitor
+from algorithms.expressions.tables import features_of
 from algorithms.methods import METHODS
-from algorithms.monitor import Monitor
+from algorithms.rules.fits import Context
 from algorithms.stakes import Stakes
 from tests.benchmarks.fits import PEERS
 from tests.benchmarks.harness import Case, Contest

@@ -10,22 +10,23 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from algorithms.errors import InputError
-from algorithms.monitor import Monitor
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
 from algorithms.stakes import Stakes
+from workbench.analysis import spelling
+from workbench.analysis.command_line import fit_command
+from workbench.analysis.entry import Entry, NamedRule
+from workbench.analysis.origin import Origin
+from workbench.analysis.pipeline import analyse
+from workbench.analysis.problem import problem_of
+from workbench.analysis.provenance import stored_rule
+from workbench.analysis.relabelling import prepared
+from workbench.analysis.settings import Settings
 from workbench.data.dataset import Role
 from workbench.data.edits import Edits, LimitLabel, edited
 from workbench.data.generated import Recipe
 from workbench.data.options import ReadOptions
 from workbench.export.rule_file import encode
-from workbench.state import spelling
-from workbench.state.analysis import analyse
-from workbench.state.command_line import fit_command
-from workbench.state.document import Entry, NamedRule, Settings
-from workbench.state.origin import Origin
-from workbench.state.problem import problem_of
-from workbench.state.provenance import stored_rule
-from workbench.state.test_set import prepared
 
 NUMBERS = ["-U", "I, peak", "a=b:c", "it's $T\\"]
 CLASSES = ["-1", "a,b", "x:y=z", "Брак \\"]

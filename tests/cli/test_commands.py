@@ -8,8 +8,8 @@ from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 
 import algorithms
 import workbench
+from algorithms.base.options import describe
 from algorithms.methods import METHODS, Classifier
-from algorithms.options import describe
 from algorithms.synthetic import GENERATORS
 from workbench.cli import COMMANDS
 from workbench.data.options import ReadOptions

@@ -6,11 +6,12 @@ import sys
 import numpy as np
 import pytest
 
-from algorithms.monitor import Monitor
+from algorithms.base.monitor import Monitor
+from workbench.analysis.command_line import fit_command
+from workbench.analysis.entry import Entry
+from workbench.analysis.origin import Origin
+from workbench.analysis.settings import Settings
 from workbench.data.edits import Edits
-from workbench.state.command_line import fit_command
-from workbench.state.document import Entry, Settings
-from workbench.state.origin import Origin
 
 OPTIONS = ("--unit", "U=mV", "--missing-in", "U=0,-5", "--missing-in", "I=")
 

@@ -59,7 +59,7 @@ def test_a_start_without_a_console():
 @pytest.mark.parametrize(
     ("command", "unwanted"),
     [
-        ("apply rule.json parts.csv", {"jinja2", "scipy.linalg", "workbench.state.analysis", "algorithms.methods"}),
+        ("apply rule.json parts.csv", {"jinja2", "scipy.linalg", "workbench.analysis.pipeline", "algorithms.methods"}),
         ("fit parts.csv --method qda -o new.json", {"jinja2"}),
         ("--help", {"numpy"}),
     ],

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.production import Line
-from workbench.state.streaming import fitting
+from workbench.analysis.streaming import fitting
 
 
 @pytest.mark.parametrize("streamed", [False, True])

@@ -3,11 +3,11 @@ import pytest
 
 import workbench
 from algorithms.methods import METHODS
+from workbench.analysis.streaming import chunks, fitting
+from workbench.analysis.streaming.reservoir import Reservoir
 from workbench.data import limits
 from workbench.data.reading import read
 from workbench.data.writing import save
-from workbench.state.streaming import chunks, fitting
-from workbench.state.streaming.reservoir import Reservoir
 
 ROWS, KEPT = 3000, 600
 STREAMED = [name for name, method in METHODS.items() if getattr(method, "from_moments", False)]
@@ -101,7 +101,7 @@ def test_another_method_uses_all_rows_if_they_fit_and_else_says_so(quadric, larg
     def no_room(origin, monitor):
         limits.check_memory(10**18, origin.title)
 
-    monkeypatch.setattr("workbench.state.origin.Origin.load", no_room)
+    monkeypatch.setattr("workbench.analysis.origin.Origin.load", no_room)
     assert f"threshold learnt from only {KEPT} of them" in quadric(*arguments).err
     assert workbench.load_rule("rule.json").policy.priors == pytest.approx(priors)
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from workbench.data.dataset import Role
 from workbench.data.reading import read_many, read_start
 

@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 import pytest
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from workbench.data.columns import number_column, number_columns, text_column, unique_names
 from workbench.data.dataset import Dataset, Role
 from workbench.data.edits import Edits, LimitLabel, edited

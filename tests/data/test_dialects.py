@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from workbench.data.options import Ambiguous, ReadOptions
 from workbench.data.reading import read, read_chunks
 

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 import pytest
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from algorithms.synthetic import GENERATORS
 from workbench.data.dataset import Role
 from workbench.data.generated import SAMPLES, Recipe, generate, truth_of

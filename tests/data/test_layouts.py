@@ -10,8 +10,8 @@ import zipfile
 import numpy as np
 import pytest
 
-from algorithms.errors import Cancelled, InputError
-from algorithms.monitor import Monitor
+from algorithms.base.errors import Cancelled, InputError
+from algorithms.base.monitor import Monitor
 from workbench.data import limits
 from workbench.data.options import Ambiguous, ReadOptions
 from workbench.data.reading import raw_lines, read, read_chunks, read_pasted

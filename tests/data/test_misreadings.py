@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from workbench.data.dataset import Role
 from workbench.data.edits import Edits, edited
 from workbench.data.options import ReadOptions

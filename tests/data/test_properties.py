@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from workbench.data.columns import number_column, text_column
 from workbench.data.dataset import Dataset
 from workbench.data.reading import read, read_chunks

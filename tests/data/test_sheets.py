@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from workbench.data.options import Ambiguous, ReadOptions
 from workbench.data.reading import raw_lines, read
 

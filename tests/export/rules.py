@@ -7,9 +7,9 @@ import numpy as np
 
 import algorithms
 from algorithms import Feature
-from algorithms.linear.line import Intervals
 from algorithms.methods import METHODS, Classifier
-from algorithms.warps import Asinh, Knots, Warped, warped
+from algorithms.models.line import Intervals
+from algorithms.models.warps import Asinh, Knots, Warped, warped
 
 FEATURES = (Feature("C_par", "F"), Feature("f_res", "Hz"), Feature("I_leak", "A", logarithm=True))
 CLASSES = np.array(["PASS", "FAIL", "REWORK"])

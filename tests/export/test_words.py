@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import algorithms
 from algorithms import Feature
 from algorithms.methods import METHODS
-from algorithms.warps import Asinh, Warped
+from algorithms.models.warps import Asinh, Warped
 from tests.export.rules import VARIANTS, fitted, rule_named, twins, with_intervals, with_model
 from workbench.export.words import rule_in_words
 

@@ -4,8 +4,8 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 
 from tests.driving import generated, settle, wait_until
-from workbench.state.document import Settings
-from workbench.state.wording import risk_number
+from workbench.analysis.settings import Settings
+from workbench.analysis.wording import risk_number
 from workbench.ui.dialogs.study import StudyDialog
 from workbench.ui.docks.compare.curves import RocView
 

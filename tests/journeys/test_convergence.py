@@ -5,7 +5,7 @@ import pytest
 from PySide6.QtCore import Qt
 
 from tests.driving import generated, settle, wait_until
-from workbench.state.document import Settings
+from workbench.analysis.settings import Settings
 from workbench.state.snapshot import Phase
 
 LEFT = Qt.MouseButton.LeftButton

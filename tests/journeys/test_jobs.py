@@ -10,9 +10,9 @@ from PySide6.QtCore import Qt
 from algorithms.policy import Reason
 from tests.driving import generated, spin, wait_until
 from tests.references import stand
+from workbench.analysis.origin import Origin
+from workbench.analysis.settings import Settings
 from workbench.data.generated import Recipe
-from workbench.state.document import Settings
-from workbench.state.origin import Origin
 from workbench.state.snapshot import Phase
 
 ENTER = Qt.Key.Key_Return

@@ -12,8 +12,8 @@ import os, sys, threading
 from pathlib import Path
 from PySide6.QtCore import QTimer
 from workbench import app, atomic
-from workbench.state import analysis
-from workbench.state.origin import Origin
+from workbench.analysis import pipeline
+from workbench.analysis.origin import Origin
 from tests.driving import generated, settle, wait_until
 
 folder, stuck = Path(sys.argv[1]), threading.Event()
@@ -66,7 +66,7 @@ def test_closing_does_not_wait_for_a_load_a_fit_or_a_cancelled_write(tmp_path):
         "    with atomic.replacing(folder / 'slow.csv'): hang()",
         "window.hub.save(folder / 'slow.csv', write); wait_until(stuck.is_set); stuck.clear()",
         "window.session.jobs.cancel()",
-        "analysis.fit = hang; window.session.put('Open', generated('moons')); wait_until(stuck.is_set); stuck.clear()",
+        "pipeline.fit = hang; window.session.put('Open', generated('moons')); wait_until(stuck.is_set); stuck.clear()",
         "Origin.load = hang; window.opener.open(Origin(paths=('big.csv',))); wait_until(stuck.is_set)",
         "assert window.close()",
     )

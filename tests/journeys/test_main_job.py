@@ -11,10 +11,10 @@ from PySide6.QtCore import Qt
 from algorithms.methods import METHODS, Classifier, Regressor
 from tests.driving import generated
 from tests.user import User
+from workbench.analysis.origin import Origin
+from workbench.analysis.settings import Settings
 from workbench.data.dataset import Role
 from workbench.data.generated import Recipe
-from workbench.state.document import Settings
-from workbench.state.origin import Origin
 from workbench.ui import theme
 from workbench.ui.window import Window
 

@@ -11,11 +11,11 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QCheckBox, QDialog,
 
 from algorithms.synthetic import GENERATORS
 from tests.driving import spin, wait_until
+from workbench.analysis.origin import Origin
+from workbench.analysis.provenance import stored_rule
+from workbench.analysis.wording import figures_of
 from workbench.data.generated import Recipe
 from workbench.export.rule_file import decode, encode
-from workbench.state.origin import Origin
-from workbench.state.provenance import stored_rule
-from workbench.state.wording import figures_of
 from workbench.ui.docks.data.lists import Listing
 from workbench.ui.plots.plot import Plot
 from workbench.ui.widgets import Choice, Field, one_line

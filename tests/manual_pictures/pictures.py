@@ -7,8 +7,9 @@ from PySide6.QtWidgets import QApplication
 
 from tests.driving import generated, show_small, spin
 from tests.user import User
+from workbench.analysis.settings import Settings
 from workbench.app import prepare
-from workbench.state.document import Document, Settings
+from workbench.state.document import Document
 from workbench.ui.window import Window
 
 SCENES = {}

@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
+from algorithms.base.options import describe
 from algorithms.methods import METHODS
-from algorithms.options import describe
 
 DOCS = Path(__file__).parents[2] / "docs"
 PAGE = DOCS / "methods.md"

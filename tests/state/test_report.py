@@ -4,18 +4,20 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from algorithms.monitor import Monitor
+from algorithms.base.monitor import Monitor
 from algorithms.stakes import Stakes
 from tests.driving import entry_of, generated
 from tests.reports import Page
+from workbench.analysis import pipeline
+from workbench.analysis.entry import NamedRule
+from workbench.analysis.origin import Origin
+from workbench.analysis.problem import problem_for, problem_of
+from workbench.analysis.provenance import stored_rule
+from workbench.analysis.settings import Settings
 from workbench.data.dataset import Role
 from workbench.data.edits import Edits, LimitLabel, edited
 from workbench.export.report import as_html
-from workbench.state import analysis
-from workbench.state.document import Document, NamedRule, Settings
-from workbench.state.origin import Origin
-from workbench.state.problem import problem_for, problem_of
-from workbench.state.provenance import stored_rule
+from workbench.state.document import Document
 from workbench.state.report import report_of
 from workbench.state.snapshot import Snapshot
 
@@ -38,9 +40,9 @@ def parts(path, names=("U [V]", "I [A]", "Result"), classes=("PASS", "FAIL"), se
 def outcome_of(entry, test=None):
     dataset = edited(entry.raw, entry.edits)
     if entry.applied:
-        fitted = analysis.applied(entry.applied, problem_for(entry.applied.stored.rule, dataset), Monitor())
-        return analysis.decide(fitted, Stakes())
-    return analysis.analyse(problem_of(dataset), entry.settings, Monitor(), test and test.raw)
+        fitted = pipeline.applied(entry.applied, problem_for(entry.applied.stored.rule, dataset), Monitor())
+        return pipeline.decide(fitted, Stakes())
+    return pipeline.analyse(problem_of(dataset), entry.settings, Monitor(), test and test.raw)
 
 
 def page_of(entry, test=None, reader="browser"):

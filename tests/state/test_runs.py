@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from algorithms.features import Feature
+from algorithms.base.traces import Chart, Curve
+from algorithms.expressions.features import Feature
 from algorithms.methods import METHODS
-from algorithms.traces import Chart, Curve
 from workbench.state.views.graph import spanning
 from workbench.state.views.naming import distinct_names
 from workbench.state.views.reliability import ChanceRuler

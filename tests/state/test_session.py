@@ -5,15 +5,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from algorithms.monitor import Monitor
+from algorithms.base.monitor import Monitor
 from tests.driving import entry_of, generated
+from workbench.analysis.entry import NamedRule
+from workbench.analysis.origin import Origin
+from workbench.analysis.pipeline import analyse
+from workbench.analysis.provenance import stored_rule
+from workbench.analysis.settings import Settings
 from workbench.data.dataset import Role
 from workbench.data.edits import Edits
-from workbench.state.analysis import analyse
-from workbench.state.document import NamedRule, Settings
 from workbench.state.opening import reloaded
-from workbench.state.origin import Origin
-from workbench.state.provenance import stored_rule
 from workbench.state.snapshot import Phase
 
 QDA = Settings(method="qda")

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 import pytest
 
-from algorithms.monitor import Monitor
+from algorithms.base.monitor import Monitor
 from tests.driving import generated, settle
 from tests.projects import HOSTILE, facts, pasted_parts
 from workbench.data.dataset import Role

@@ -5,15 +5,15 @@ from hypothesis import strategies as st
 
 import algorithms
 from algorithms import Feature
-from algorithms.linear.line import Intervals
-from algorithms.monitor import Monitor
+from algorithms.base.monitor import Monitor
+from algorithms.models.line import Intervals
 from tests.driving import entry_of, generated
+from workbench.analysis.origin import Origin
+from workbench.analysis.pipeline import analyse
+from workbench.analysis.problem import problem_of
+from workbench.analysis.settings import Settings
 from workbench.data.columns import coded_column, number_columns
 from workbench.data.dataset import Dataset, Role
-from workbench.state.analysis import analyse
-from workbench.state.document import Settings
-from workbench.state.origin import Origin
-from workbench.state.problem import problem_of
 from workbench.state.views.cases import case_in_words
 from workbench.state.views.cloud import Box, Cloud
 from workbench.state.views.ellipses import Plane, model_ellipses

@@ -9,10 +9,12 @@ from PySide6.QtCore import Qt
 
 from algorithms.methods import METHODS
 from tests.driving import entry_of, generated, settle, wait_until
-from workbench.state.document import Document, NamedRule, Settings
-from workbench.state.origin import Origin
-from workbench.state.provenance import stored_rule
-from workbench.state.wording import risk_number
+from workbench.analysis.entry import NamedRule
+from workbench.analysis.origin import Origin
+from workbench.analysis.provenance import stored_rule
+from workbench.analysis.settings import Settings
+from workbench.analysis.wording import risk_number
+from workbench.state.document import Document
 from workbench.ui.docks.compare import ComparePanel
 from workbench.ui.docks.compare.curves import CalibrationView, CostView, RejectView, RocView
 from workbench.ui.docks.compare.measurements import RankingView, SelectionView
@@ -24,7 +26,7 @@ QDA = Settings(method="qda")
 
 @pytest.fixture
 def panel(hub, qtbot, monkeypatch):
-    monkeypatch.setattr("algorithms.assess.compare.COMPONENTS", (2, 3))  # larger mixtures only take longer
+    monkeypatch.setattr("algorithms.compare.COMPONENTS", (2, 3))  # larger mixtures only take longer
     panel = ComparePanel(hub)
     qtbot.addWidget(panel)
     panel.resize(400, 300)

@@ -25,8 +25,8 @@ from PySide6.QtWidgets import (
 
 from tests.driving import spin
 from tests.user import User
+from workbench.analysis.origin import Origin
 from workbench.data.generated import Recipe
-from workbench.state.origin import Origin
 
 # Read as markup, each would lose its "kept".
 FEATURES = ("<b kept>U", 'R&D "kept" */', "=1+1", "Ток\n<i kept>")

@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from algorithms.base.traces import Chart
 from algorithms.methods import METHODS
-from algorithms.traces import Chart
 from tests.driving import generated, settle, wait_until
-from workbench.state.document import Document, Settings
+from workbench.analysis.settings import Settings
+from workbench.state.document import Document
 from workbench.state.snapshot import Phase
 from workbench.ui.docks.convergence import ConvergencePanel
 

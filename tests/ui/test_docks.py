@@ -5,8 +5,8 @@ import pytest
 from PySide6.QtWidgets import QApplication
 
 from tests.user import User
+from workbench.analysis.origin import Origin
 from workbench.data.generated import Recipe
-from workbench.state.origin import Origin
 from workbench.ui.window import Window
 
 

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication
 from tests.driving import generated
 from tests.reports import pixels
 from tests.user import User
-from workbench.state.document import Settings
+from workbench.analysis.settings import Settings
 from workbench.ui.plots.pictures import as_image, as_png
 from workbench.ui.plots.svg import Sketch
 

@@ -6,19 +6,20 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog
 
-from algorithms.errors import InputError
-from algorithms.monitor import Monitor
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
 from tests.driving import generated, settle, wait_until
 from tests.projects import answer, facts, outcome_of, set_cost, shown, start_work, varied_project
 from workbench import atomic
+from workbench.analysis import pipeline
+from workbench.analysis.provenance import stored_rule
+from workbench.analysis.settings import Settings
 from workbench.data.edits import Edits
 from workbench.export.rule_file import encode
-from workbench.state import analysis
-from workbench.state.document import Document, Settings
+from workbench.state.document import Document
 from workbench.state.project.drafts import Draft
 from workbench.state.project.files import read_project, write_project
 from workbench.state.project.work import Project
-from workbench.state.provenance import stored_rule
 from workbench.ui.dialogs.question import Question
 
 
@@ -269,7 +270,7 @@ def test_the_saved_rule_is_applied_if_the_fit_now_fails(window, path, monkeypatc
         raise InputError("Too few rows.")
 
     saved_by_another_release(path, generated("moons", 50, settings=Settings(method="qda")))
-    monkeypatch.setattr(analysis, "fit", refuse)
+    monkeypatch.setattr(pipeline, "fit", refuse)
     window.session.activate(open_project(window, path).document.entries[0].key)
     assert settle(window.hub).final.fitted.applied and "now fails" in window.banner.message.text()
 

@@ -12,8 +12,8 @@ from PySide6.QtGui import QColor
 from tests.driving import generated, spin, wait_until
 from tests.reports import Page, pixels
 from tests.user import User
-from workbench.state import analysis
-from workbench.state.document import Settings
+from workbench.analysis import pipeline
+from workbench.analysis.settings import Settings
 from workbench.ui import paper, theme
 from workbench.ui.docks.compare.curves import CalibrationView
 from workbench.ui.plots.pictures import as_image
@@ -33,8 +33,8 @@ def user(window):
 @pytest.fixture
 def held_back(user, monkeypatch):
     """A change of method whose validation waits until this event is set."""
-    gate, validate = threading.Event(), analysis.validate
-    monkeypatch.setattr(analysis, "validate", lambda *given: gate.wait(60) and validate(*given))
+    gate, validate = threading.Event(), pipeline.validate
+    monkeypatch.setattr(pipeline, "validate", lambda *given: gate.wait(60) and validate(*given))
     user.session.configure("Method", Settings(method="lda"))
     yield gate
     gate.set()

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.driving import generated, settle, wait_until
-from workbench.state.document import Settings
+from workbench.analysis.settings import Settings
 from workbench.ui.dialogs.study import NO_TRUTH, StudyDialog
 
 

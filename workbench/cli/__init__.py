@@ -58,7 +58,7 @@ def _dispatch(arguments: list[str]) -> int:
 
 
 def _run_command(name: str, arguments: list[str]) -> int:
-    from algorithms.errors import InputError
+    from algorithms.base.errors import InputError
 
     command = importlib.import_module(f"{__name__}.commands.{name}")
     parser = Parser(f"quadric {name}", COMMANDS[name])

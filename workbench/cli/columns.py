@@ -10,15 +10,15 @@ from typing import Any
 
 import msgspec
 
-from algorithms.errors import InputError
-from algorithms.phrases import listed
+from algorithms.base.errors import InputError
+from algorithms.base.phrases import listed
+from workbench.analysis import spelling
+from workbench.analysis.spelling import flag
 from workbench.cli.files import option
 from workbench.cli.parser import Parser
 from workbench.data.classes import mergeable_classes
 from workbench.data.dataset import Dataset, Role
 from workbench.data.edits import Edits, LimitLabel, edited
-from workbench.state import spelling
-from workbench.state.spelling import flag
 
 MOST_EXCLUDED = 10_000_000
 

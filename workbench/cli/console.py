@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from algorithms.monitor import Monitor
+    from algorithms.base.monitor import Monitor
 
 REDRAW_SECONDS = 0.2
 BAR_WIDTH = 20
@@ -100,8 +100,8 @@ def abandon_output() -> None:
 @contextmanager
 def watched() -> Iterator[Monitor]:
     """A monitor that shows progress, and that Ctrl-C or `kill` cancels, so that worker threads stop too."""
-    from algorithms.monitor import Monitor
-    from algorithms.traces import Journal
+    from algorithms.base.monitor import Monitor
+    from algorithms.base.traces import Journal
 
     monitor = Monitor(_progress.draw if sys.stderr.isatty() else None)
     monitor.journal = Journal(recording=False)

@@ -10,17 +10,17 @@ from typing import Any
 
 import msgspec
 
-from algorithms.errors import InputError
-from algorithms.options import describe
+from algorithms.base.errors import InputError
+from algorithms.base.options import describe
+from workbench.analysis import spelling
+from workbench.analysis.spelling import flag
 from workbench.cli.parser import Parser, plain_help
 from workbench.data.dataset import Dataset
 from workbench.data.options import Ambiguous, ReadOptions
 from workbench.data.roles import NO_LABEL
 from workbench.data.roles.giveaways import giveaway_note
 from workbench.export.rule_file import is_rule_file
-from workbench.state import spelling
 from workbench.state.project import PROJECT_SUFFIX
-from workbench.state.spelling import flag
 
 NO_LABEL_ADVICE = (
     "No column looks like a label. Name one with --label, or a number to predict with --target; "

@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from algorithms.policy import Reason
 from workbench import memory
 from workbench.atomic import is_same_file

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
-from algorithms.phrases import listed
+from algorithms.base.phrases import listed
 from algorithms.regression.rule import Regression
+from workbench.analysis import spelling
+from workbench.analysis.pipeline import Outcome
+from workbench.analysis.provenance import held_out_figures
+from workbench.analysis.wording import UNPRICED, confusion_rows, figures_of
 from workbench.cli import console
 from workbench.data.dataset import Role
 from workbench.export.polynomials import printed_terms
 from workbench.quantities import digits_to_resolve, significant
-from workbench.state import spelling
-from workbench.state.analysis import Outcome
-from workbench.state.provenance import held_out_figures
-from workbench.state.wording import UNPRICED, confusion_rows, figures_of
 
 MOST_LISTED = 12
 
@@ -21,7 +21,7 @@ MOST_LISTED = 12
 def lines(outcome: Outcome) -> list[str]:
     """Every guess about roles is shown, since no window shows it."""
     rule, figures = outcome.rule, figures_of(outcome)
-    used = [f"ln {feature.name}" if feature.logarithm else feature.name for feature in rule.used_features]
+    used = [feature.model_name for feature in rule.model_features]
     offered = len(outcome.problem.features)
     setup = [[role.capitalize(), name] for role, name in _roles(outcome).items()]
     setup.append(["Features", listed(used, MOST_LISTED) + (f" (of {offered:,})" if len(used) < offered else "")])
@@ -44,7 +44,7 @@ def facts(outcome: Outcome) -> dict[str, Any]:
     return held_out_figures(outcome) | {
         "method": rule.method,
         **_roles(outcome),
-        "features": [feature.name for feature in rule.used_features],
+        "features": [feature.name for feature in rule.model_features],
         "rule": outcome.words,
     }
 

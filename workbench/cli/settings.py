@@ -8,16 +8,16 @@ from typing import Any
 import msgspec
 
 from algorithms.assess.validation import Validation
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
+from algorithms.base.options import Option, describe
 from algorithms.methods import DEFAULT_CLASSIFIER, DEFAULT_REGRESSOR, METHODS, Method, Regressor, method_named
-from algorithms.options import Option, describe
 from algorithms.stakes import Stakes
+from workbench.analysis import spelling
+from workbench.analysis.pipeline import validation_of
+from workbench.analysis.settings import Settings
 from workbench.cli import console
 from workbench.cli.columns import number
 from workbench.cli.parser import Parser, plain_help
-from workbench.state import spelling
-from workbench.state.analysis import validation_of
-from workbench.state.document import Settings
 
 _SWITCH = {"true": True, "on": True, "yes": True, "1": True, "false": False, "off": False, "no": False, "0": False}
 

@@ -7,8 +7,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from algorithms.errors import InputError
-from algorithms.monitor import Monitor
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
+from workbench.analysis import pipeline
+from workbench.analysis.command_line import TEST
+from workbench.analysis.entry import Entry
+from workbench.analysis.origin import Origin
+from workbench.analysis.pipeline import Outcome
+from workbench.analysis.problem import Problem, lone_class, problem_of
+from workbench.analysis.relabelling import prepared
+from workbench.analysis.streaming.fitting import STREAM_BYTES, analyse_stream, is_large, learns_from_stream
+from workbench.analysis.streaming.passing import start_of
 from workbench.cli import files
 from workbench.cli.columns import declare_columns, edits_of, has_edits, merge_offers
 from workbench.cli.parser import Parser
@@ -17,15 +26,6 @@ from workbench.data.dataset import Dataset, Role
 from workbench.data.edits import Edits, edited
 from workbench.data.limits import PIECEWISE
 from workbench.data.options import GUESS
-from workbench.state import analysis
-from workbench.state.analysis import Outcome
-from workbench.state.command_line import TEST
-from workbench.state.document import Entry
-from workbench.state.origin import Origin
-from workbench.state.problem import Problem, lone_class, problem_of
-from workbench.state.streaming.fitting import STREAM_BYTES, analyse_stream, is_large, learns_from_stream
-from workbench.state.streaming.passing import start_of
-from workbench.state.test_set import prepared
 
 
 def declare(parser: Parser, *, streams: bool) -> None:
@@ -97,7 +97,7 @@ def analysed(given: argparse.Namespace, monitor: Monitor) -> tuple[Entry, Outcom
         entry = entry_of(given, origin, raw)
         problem = problem_in(entry)
         test = test_set(given, entry, monitor)
-        outcome = analysis.analyse(problem, entry.settings, monitor, test)
+        outcome = pipeline.analyse(problem, entry.settings, monitor, test)
     else:
         with files.offering_tables():
             entry = entry_of(given, origin, files.checked(start_of(origin, monitor), given))

@@ -12,7 +12,7 @@ from itertools import zip_longest
 from statistics import median
 from typing import TypeVar
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from workbench.data.hexadecimal import DIGITS, is_hexadecimal
 from workbench.data.numbers import MISSING, is_number, normalised, split_quantity, unflagged
 from workbench.data.options import SEPARATORS

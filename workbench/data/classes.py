@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from algorithms.phrases import listed
+from algorithms.base.phrases import listed
 from workbench.data.columns import coded_column
 from workbench.data.dataset import Column
 

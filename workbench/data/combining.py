@@ -11,9 +11,9 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from algorithms.errors import InputError
-from algorithms.monitor import Monitor
-from algorithms.phrases import listed
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
+from algorithms.base.phrases import listed
 from workbench.data.classes import VERDICTS, class_key
 from workbench.data.columns import coded_column, unique_names
 from workbench.data.dataset import Column, Dataset, Role

@@ -8,8 +8,8 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 
-from algorithms.errors import InputError
-from algorithms.phrases import listed
+from algorithms.base.errors import InputError
+from algorithms.base.phrases import listed
 from workbench.data.classes import renamed_classes, tidied
 from workbench.data.columns import coded_column, unique_names
 from workbench.data.dataset import Column, Dataset, Role, number_text, suggestion

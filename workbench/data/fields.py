@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from algorithms.errors import InputError
-from algorithms.phrases import listed
+from algorithms.base.errors import InputError
+from algorithms.base.phrases import listed
 from workbench.data.cells import DATE, EMPTY, GAP, NUMBER, QUANTITY, WORD, kind
 from workbench.data.classes import VERDICTS, class_key
 from workbench.data.findings import excerpt

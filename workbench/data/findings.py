@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from algorithms.phrases import counted, listed
+from algorithms.base.phrases import counted, listed
 
 _NAMED_LINES = 50
 

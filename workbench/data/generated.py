@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 import msgspec
 import numpy as np
 
-from algorithms.arrays import Floats
-from algorithms.errors import InputError
-from algorithms.monitor import Monitor
+from algorithms.base.arrays import Floats
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
 from algorithms.synthetic import Plant, Truth, generator_named
 from workbench.data.columns import coded_column, number_column, number_columns
 from workbench.data.dataset import Column, Dataset, Role, Source

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from algorithms.errors import InputError
-from algorithms.monitor import Monitor
-from algorithms.phrases import listed
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
+from algorithms.base.phrases import listed
 from workbench.data.cells import COMMENT, EMPTY, NUMBER, WORD, Splitter, numbers_in
 from workbench.data.columns import unique_names
 from workbench.data.header import MAX_HEADER_LINES, Header, are_units, find_header, header_cells, names_are_numbers

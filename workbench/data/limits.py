@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import psutil
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 
 MAX_LINE_BYTES = 4_000_000
 MAX_COLUMNS = 50_000

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from algorithms.errors import InputError
-from algorithms.phrases import listed
+from algorithms.base.errors import InputError
+from algorithms.base.phrases import listed
 from workbench.data.dataset import Column, Dataset, suggestion
 from workbench.data.units import Conversion, conversion
 

@@ -12,7 +12,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from workbench.data.dataset import Column, number_text
 from workbench.data.numbers import NumberStyle
 from workbench.data.units import Conversion

@@ -15,7 +15,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from workbench.data.hexadecimal import DIGITS
 from workbench.data.units import conversion, is_unit, prefix_scale
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from algorithms.monitor import Monitor
+from algorithms.base.monitor import Monitor
 from workbench.data.cells import separator_name
 from workbench.data.layout import Table, choose
 from workbench.data.options import ReadOptions

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from algorithms.monitor import Monitor
+from algorithms.base.monitor import Monitor
 from workbench.data.cells import COMMENT, EMPTY, NUMBER, SPACES, WORD, Splitter
 from workbench.data.columns import EXACT_INTEGERS
 from workbench.data.fields import Field

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from algorithms.arrays import Floats, Ints
+from algorithms.base.arrays import Floats, Ints
 from workbench.data.cells import DATE, kind
 from workbench.data.dataset import Column, Dataset, Role
 from workbench.data.vocabulary import Hint, Naming, axis, hint, is_run, is_wafer, naming

@@ -9,9 +9,9 @@ from itertools import pairwise
 
 import msgspec
 
-from algorithms.errors import InputError
-from algorithms.monitor import Monitor
-from algorithms.phrases import counted, listed
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
+from algorithms.base.phrases import counted, listed
 from workbench.data import orange
 from workbench.data.cells import EMPTY, NUMBER, numbers_in, separator_name, spread
 from workbench.data.dataset import Column, Dataset, suggestion

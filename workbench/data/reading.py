@@ -16,8 +16,8 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from algorithms.errors import InputError
-from algorithms.monitor import Monitor
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
 from workbench.data.classes import tidied
 from workbench.data.combining import Combine, combined
 from workbench.data.dataset import Dataset, Role, Source

@@ -11,9 +11,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from algorithms.blocks import BLOCK_VALUES, parallel_map
-from algorithms.monitor import Monitor
-from algorithms.phrases import counted, listed
+from algorithms.base.blocks import BLOCK_VALUES, parallel_map
+from algorithms.base.monitor import Monitor
+from algorithms.base.phrases import counted, listed
 from workbench.data.dataset import Column, Dataset, number_text
 from workbench.data.missing_codes import with_codes
 from workbench.data.numbers import NumberStyle

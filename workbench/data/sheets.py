@@ -10,8 +10,8 @@ from pathlib import Path
 import msgspec
 import psutil
 
-from algorithms.errors import InputError
-from algorithms.monitor import Monitor
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
 from workbench.data.limits import check_memory
 from workbench.data.offers import Sheet
 from workbench.data.source import TextSource

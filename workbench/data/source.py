@@ -19,7 +19,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from workbench.data.limits import MAX_LINE_BYTES
 from workbench.data.options import ENCODINGS
 

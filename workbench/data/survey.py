@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from algorithms.errors import InputError
-from algorithms.monitor import Monitor
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
 from workbench.data.cells import Splitter, find_splitter, spread
 from workbench.data.findings import excerpt
 from workbench.data.layout import Table, adjusted, find_tables

@@ -11,9 +11,9 @@ from itertools import compress
 import numpy as np
 from numpy.typing import NDArray
 
-from algorithms.blocks import CORES
-from algorithms.errors import InputError
-from algorithms.monitor import Monitor
+from algorithms.base.blocks import CORES
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
 from workbench.data.assembly import Assembly
 from workbench.data.cells import EMPTY, numbers_in
 from workbench.data.dataset import Column, Dataset

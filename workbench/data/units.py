@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 
 _PREFIXES = {"a": -18, "f": -15, "p": -12, "n": -9, "μ": -6, "u": -6, "m": -3, "c": -2, "d": -1}
 _PREFIXES |= {"h": 2, "k": 3, "K": 3, "M": 6, "G": 9, "T": 12}

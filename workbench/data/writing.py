@@ -10,8 +10,8 @@ from typing import IO
 import msgspec
 import numpy as np
 
-from algorithms.errors import InputError
-from algorithms.monitor import Monitor
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
 from workbench.atomic import replacing
 from workbench.data.columns import guarded
 from workbench.data.dataset import Column, Dataset

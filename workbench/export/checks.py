@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from algorithms.arrays import Bools, Floats, Ints
-from algorithms.features import feature_points
+from algorithms.base.arrays import Bools, Floats, Ints
 from algorithms.policy import Reason
 from algorithms.regression.rule import Regression
-from algorithms.rule import Rule
+from algorithms.rules.rule import Rule
 from workbench.export import document
 from workbench.export.packing import decision_checks, prediction_checks
 
@@ -124,7 +123,7 @@ def _steady(rule: Rule | Regression, rows: Floats) -> Bools:
         decisions = rule.scorer.decide(points, rule.policy)
         return np.array([decisions.choices, decisions.reasons])
 
-    points = feature_points(rows, slice(None), rule.features, range(len(rule.features)))
+    points = rule.mapping.points(rows)
     nudge = _NUDGE * np.spacing(abs(points))
     steady: Bools = (outcomes(points - nudge) == outcomes(points + nudge)).all(axis=0)
     return steady

@@ -11,8 +11,8 @@ from typing import Any, Literal
 import jinja2
 
 import resources
-from algorithms.densities.parzen_model import EDGE
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
+from algorithms.models.parzen import EDGE
 from algorithms.policy import TIE, Reason
 from workbench import atomic
 from workbench.export import checks, document, forms, literals

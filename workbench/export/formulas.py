@@ -7,12 +7,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from algorithms.features import Feature
-from algorithms.linear.line import Direction
-from algorithms.phrases import listed
+from algorithms.base.phrases import listed
+from algorithms.expressions.features import Feature
+from algorithms.models.line import Direction
 from algorithms.regression.naming import term_name
 from algorithms.regression.rule import Regression
-from algorithms.rule import Rule
+from algorithms.rules.rule import Rule
 from workbench.export.polynomials import PrintedTerm, printed_terms
 from workbench.quantities import MOST_DIGITS, quantity
 
@@ -38,7 +38,7 @@ def number(value: float, unit: str, resolution: float) -> str:
 
 def score(rule: Rule, direction: Direction, resolution: float) -> str:
     """What follows the word 'score'. Each term is a difference over a span in the same unit, so has no unit."""
-    features, guard = rule.used_features, rule.fitted.guard
+    features, guard = rule.model_features, rule.fitted.guard
     if np.count_nonzero(direction.weights) > MOST_TERMS:
         return f"is a weighted sum of {_names(features)}"
     extents = np.maximum(guard.highs - direction.centre, direction.centre - guard.lows).max(axis=0)
@@ -59,7 +59,7 @@ def regression(rule: Regression) -> str:
         return f"{target} = {formula}"
     degree = max(map(len, model.terms), default=1)
     shape = "a linear fit" if degree == 1 else f"a polynomial of degree {degree}"
-    return f"{target} from {_names(rule.used_features)}, by {shape}"
+    return f"{target} from {_names(rule.model_features)}, by {shape}"
 
 
 def _polynomial(rule: Regression) -> str | None:

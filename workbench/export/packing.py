@@ -8,17 +8,20 @@ from typing import Any, cast
 
 import numpy as np
 
-from algorithms.arrays import Floats
-from algorithms.blocks import spans_of
-from algorithms.densities.gaussian import Normals
-from algorithms.densities.parzen_model import Parzen
-from algorithms.features import Feature, class_name
-from algorithms.linear.line import Line
-from algorithms.models import Linear, Mixtures, Model
+from algorithms.base.arrays import Floats
+from algorithms.base.blocks import spans_of
+from algorithms.expressions.features import Feature
+from algorithms.models.line import Line
+from algorithms.models.linear import Linear
+from algorithms.models.mixtures import Mixtures
+from algorithms.models.model import Model
+from algorithms.models.normals import Normals
+from algorithms.models.parzen import Parzen
+from algorithms.models.warps import Asinh, Knots, Warp, Warped
 from algorithms.policy import NO_DECISION, Reason
 from algorithms.regression.rule import Regression
-from algorithms.rule import Rule
-from algorithms.warps import Asinh, Knots, Warp, Warped
+from algorithms.rules.rule import Rule
+from algorithms.sampling.labels import class_name
 from workbench.export import document, forms
 from workbench.export.words import rule_in_words
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from algorithms.features import Feature
+from algorithms.expressions.features import Feature
 from algorithms.regression.naming import coefficient_unit, term_name
 from algorithms.regression.polynomial import Term
 from algorithms.regression.rule import Regression
@@ -34,7 +34,7 @@ class PrintedTerm:
 @np.errstate(all="ignore")
 def printed_terms(rule: Regression, prefixes: bool = True) -> list[PrintedTerm]:
     """With `prefixes`, in units that suit the target's spread and each feature's size; otherwise in the file's."""
-    model, features = rule.model, rule.used_features
+    model, features = rule.model, rule.model_features
     centres = np.array([_centre(rule, j) for j in range(len(features))])
     terms, coefficients, errors = rule.about(centres)
     reaches = abs(model.centre - centres) + model.scale
@@ -78,7 +78,7 @@ def _tolerance(rule: Regression) -> float:
 
 def _scale(feature: Feature, size: float) -> Scale:
     """A size of zero keeps the file's unit."""
-    return Scale.of(size, "" if feature.logarithm else feature.unit)
+    return Scale.of(size, feature.model_unit)
 
 
 def _shifted(feature: Feature, centre: float, scale: Scale) -> Feature:

@@ -11,11 +11,10 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
-from algorithms.arrays import Floats
-from algorithms.errors import InputError
-from algorithms.features import as_matrix
+from algorithms.base.arrays import Floats
+from algorithms.base.errors import InputError
 from algorithms.regression.rule import Regression
-from algorithms.rule import Rule
+from algorithms.rules.rule import Rule
 from workbench import atomic
 from workbench.export import checks, json_text
 from workbench.export.document import FORMAT, VERSION, Document, Envelope, Provenance, Source
@@ -52,8 +51,8 @@ class StoredRule:
 
 def stored(rule: Rule | Regression, provenance: Provenance | None = None, rows: ArrayLike | None = None) -> StoredRule:
     """The rule on only the features that it reads. `rows` has a raw column for each of `rule.features`."""
-    matrix = np.empty((0, len(rule.features))) if rows is None else as_matrix(rows, rule.features)
-    columns = list(rule.fitted.columns if isinstance(rule, Rule) else rule.columns)
+    matrix = np.empty((0, len(rule.inputs))) if rows is None else rule.matrix(rows)
+    columns = rule.mapping.places_of(rule.used_inputs)
     few, narrow = matrix[:: len(matrix) // checks.MOST_CANDIDATES + 1, columns], rule.narrowed()
     return StoredRule(narrow, provenance or Provenance(), checks.telling_rows(narrow, few))
 

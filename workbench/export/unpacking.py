@@ -13,19 +13,21 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec import ValidationError
 
-from algorithms.arrays import Floats
-from algorithms.densities.gaussian import Normals
-from algorithms.densities.parzen_model import Parzen
-from algorithms.features import Feature
-from algorithms.guard import Guard
-from algorithms.linear.line import Direction, Intervals, Line
-from algorithms.models import Linear, Mixtures, Model
-from algorithms.phrases import counted
+from algorithms.base.arrays import Floats
+from algorithms.base.phrases import counted
+from algorithms.expressions.features import Feature, FeatureMap
+from algorithms.models.line import Direction, Intervals, Line
+from algorithms.models.linear import Linear
+from algorithms.models.mixtures import Mixtures
+from algorithms.models.model import Model
+from algorithms.models.normals import Normals
+from algorithms.models.parzen import Parzen
+from algorithms.models.warps import Asinh, Knots, Warp, Warped
 from algorithms.policy import Policy
 from algorithms.regression.polynomial import Polynomial
 from algorithms.regression.rule import Regression
-from algorithms.rule import Rule, Scorer
-from algorithms.warps import Asinh, Knots, Warp, Warped
+from algorithms.rules.guard import Guard
+from algorithms.rules.rule import Rule, Scorer
 from workbench.export import document, forms
 
 MOST_WARPS = 8  # one inside another
@@ -47,7 +49,15 @@ def _classifier(file: document.Classifier, features: tuple[Feature, ...]) -> Rul
     _check_distinct(file.classes, "$.classes")
     reader = _Reader(len(features), tuple(file.classes))
     scorer = Scorer(tuple(range(len(features))), reader.model(file.model, "$.model"), reader.guard(file.guard))
-    return Rule(file.method, reader.labels, features, scorer, reader.policy(file.policy), file.notes, file.summary)
+    return Rule(
+        method=file.method,
+        mapping=FeatureMap.of(features),
+        classes=reader.labels,
+        fitted=scorer,
+        policy=reader.policy(file.policy),
+        notes=file.notes,
+        summary=file.summary,
+    )
 
 
 def _regression(file: document.Regression, features: tuple[Feature, ...]) -> Regression:
@@ -56,7 +66,7 @@ def _regression(file: document.Regression, features: tuple[Feature, ...]) -> Reg
     residual_sd, r_squared = np.array([statistics.residual_sd, statistics.r_squared], float).tolist()
     rule = Regression(
         method=file.method,
-        features=features,
+        mapping=FeatureMap.of(features),
         target=_feature(file.target),
         columns=tuple(range(len(features))),
         model=reader.polynomial(file.model, "$.model"),

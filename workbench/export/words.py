@@ -7,15 +7,17 @@ import math
 
 import numpy as np
 
-from algorithms.arrays import Floats
-from algorithms.densities.gaussian import Normals
-from algorithms.densities.parzen_model import Parzen
-from algorithms.linear.line import Direction, Intervals, Line
-from algorithms.models import Linear, Mixtures, Model
-from algorithms.phrases import counted, listed
+from algorithms.base.arrays import Floats
+from algorithms.base.phrases import counted, listed
+from algorithms.models.line import Direction, Intervals, Line
+from algorithms.models.linear import Linear
+from algorithms.models.mixtures import Mixtures
+from algorithms.models.model import Model
+from algorithms.models.normals import Normals
+from algorithms.models.parzen import Parzen
+from algorithms.models.warps import Warped
 from algorithms.regression.rule import Regression
-from algorithms.rule import Rule
-from algorithms.warps import Warped
+from algorithms.rules.rule import Rule
 from workbench.export import formulas
 
 MOST_LIMITS = 8
@@ -78,7 +80,7 @@ def _hyperplane(model: Linear, stakes: Floats) -> tuple[Direction, Intervals]:
 
 
 def _cut_in_words(rule: Rule, direction: Direction, intervals: Intervals) -> str:
-    features = rule.used_features
+    features = rule.model_features
     spreads, reaches = _along(rule, direction)
     if not rule.policy.novelty:
         farthest = formulas.LARGEST_LOG if direction.is_plain and features[0].logarithm else math.inf
@@ -152,7 +154,7 @@ def _described(rule: Rule) -> str:
     classes = listed(rule.class_names, joint="or")
     if len(rule.classes) > 5:
         classes = f"One of {len(rule.classes)} classes"
-    features = listed([feature.name for feature in rule.used_features], 4)
+    features = listed([feature.name for feature in rule.model_features], 4)
     return f"{classes} from {features}, by {_form_in_words(rule.scorer.model)}"
 
 

@@ -10,8 +10,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from algorithms.errors import Cancelled, InputError
-from algorithms.monitor import Monitor
+from algorithms.base.errors import Cancelled, InputError
+from algorithms.base.monitor import Monitor
 
 T = TypeVar("T")
 Post = Callable[[Callable[[], None]], None]

@@ -9,14 +9,15 @@ from pathlib import Path
 
 import msgspec
 
-from algorithms.errors import InputError
-from algorithms.phrases import listed
+from algorithms.base.errors import InputError
+from algorithms.base.phrases import listed
+from workbench.analysis.entry import Entry, NamedRule
+from workbench.analysis.origin import Origin
 from workbench.data.columns import number_columns
 from workbench.data.dataset import Dataset
 from workbench.data.edits import Edits, edited
 from workbench.export.rule_file import is_rule_file, read_rule
-from workbench.state.document import Document, Entry, NamedRule
-from workbench.state.origin import Origin
+from workbench.state.document import Document
 from workbench.state.project import PROJECT_SUFFIX
 from workbench.state.session import check_fits
 
@@ -58,7 +59,7 @@ def with_rule(document: Document, rule: NamedRule) -> Document:
     """Applied to the active data set or, if there is none, to the rule's own check rows."""
     entry = document.active
     if entry is None or _only_shows_a_rule(entry):
-        features = rule.stored.rule.features
+        features = rule.stored.rule.inputs
         columns = number_columns([f.name for f in features], rule.stored.check_rows, [f.unit for f in features])
         name = f"Check rows of {rule.name}"
         entry = Entry(

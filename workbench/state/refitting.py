@@ -6,20 +6,22 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
+from algorithms.base.traces import Journal
 from algorithms.methods import METHODS, Classifier
-from algorithms.monitor import Monitor
 from algorithms.stakes import Stakes
-from algorithms.traces import Journal
+from workbench.analysis import pipeline
+from workbench.analysis.entry import Entry, NamedRule
+from workbench.analysis.pipeline import Fitted, Outcome
+from workbench.analysis.problem import Problem, problem_for, problem_of
+from workbench.analysis.relabelling import prepared
+from workbench.analysis.settings import Settings
 from workbench.data.dataset import Dataset
 from workbench.data.edits import Edits, edited
-from workbench.state import analysis
-from workbench.state.analysis import Fitted, Outcome
-from workbench.state.document import Document, Entry, NamedRule, Settings
+from workbench.state.document import Document
 from workbench.state.jobs import Jobs
-from workbench.state.problem import Problem, problem_for, problem_of
 from workbench.state.snapshot import Phase
-from workbench.state.test_set import prepared
 
 MOST_CORRELATED = 300  # features; with more, the rule shown while a search runs ignores correlations, to be quick
 SETTLING_TIME = 0.25  # s; a cost that is being dragged should not start a search at every step
@@ -45,10 +47,10 @@ class Request:
         return (self.raw, self.edits, self.applied) == (other.raw, other.edits, other.applied)
 
     def same_fit(self, other: Request, problem: Problem) -> bool:
-        method = analysis.method_of(self.settings, problem)
+        method = pipeline.method_of(self.settings, problem)
         searches = isinstance(method, Classifier) and method.follows_costs
         return (
-            method is analysis.method_of(other.settings, problem)
+            method is pipeline.method_of(other.settings, problem)
             and self.settings.options.get(method.name, {}) == other.settings.options.get(method.name, {})
             and (not searches or self.settings.stakes == other.settings.stakes)
         )
@@ -141,7 +143,7 @@ class Refitter:
             self._jobs.publish(monitor, lambda: self._update(**changes))
 
         def shown(fitted: Fitted) -> dict[str, Any]:
-            return {"fitted": fitted, "outcome": analysis.decide(fitted, settings.stakes, monitor)}
+            return {"fitted": fitted, "outcome": pipeline.decide(fitted, settings.stakes, monitor)}
 
         if problem is None:
             dataset = edited(request.raw, request.edits)
@@ -149,21 +151,21 @@ class Refitter:
             _ = problem.ranks, problem.sample.counts, [column.summary for column in dataset.columns]
             publish(problem=problem)
         if applied:
-            return shown(analysis.applied(applied, problem, monitor)) | {"phase": Phase.DONE}
+            return shown(pipeline.applied(applied, problem, monitor)) | {"phase": Phase.DONE}
         if start.phase == Phase.FITTING:
-            method = analysis.method_of(settings, problem)
+            method = pipeline.method_of(settings, problem)
             if fitted is None and isinstance(method, Classifier) and method.follows_costs:
                 quick = "qda" if len(problem.features) <= MOST_CORRELATED else "naive"
-                first = analysis.fit(problem, Settings(method=quick, stakes=settings.stakes), monitor.quiet())
+                first = pipeline.fit(problem, Settings(method=quick, stakes=settings.stakes), monitor.quiet())
                 # Its notes would advise the very search that is under way.
                 publish(**shown(replace(first, notes=())))
             monitor.report(f"Fitting: {METHODS[method.name].title}", 0)
-            fitted = analysis.fit(problem, settings, monitor)
+            fitted = pipeline.fit(problem, settings, monitor)
         assert fitted is not None
         fitted = replace(fitted, held_out=None, held_out_rows=None)
         publish(**shown(fitted), phase=Phase.VALIDATING)
         test = prepared(*request.test, request.raw, request.edits) if request.test else None
-        return shown(analysis.validate(fitted, settings, monitor, test)) | {"phase": Phase.DONE}
+        return shown(pipeline.validate(fitted, settings, monitor, test)) | {"phase": Phase.DONE}
 
     def _halt(self, phase: Phase, failure: str) -> None:
         """A rule that does not answer to the settings on screen must not stay there."""
@@ -189,7 +191,7 @@ class Refitter:
             fitted = progress.fitted
             self._jobs.start(
                 "decision",
-                lambda monitor: analysis.decide(fitted, stakes, monitor),
+                lambda monitor: pipeline.decide(fitted, stakes, monitor),
                 lambda outcome: self._update(outcome=outcome),
                 failed=self._refused,
                 queue=True,

@@ -9,14 +9,16 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from algorithms.arrays import Ints
-from algorithms.errors import InputError
-from algorithms.traces import Frame
+from algorithms.base.arrays import Ints
+from algorithms.base.errors import InputError
+from algorithms.base.traces import Frame
+from workbench.analysis import pipeline
+from workbench.analysis.entry import Entry, NamedRule
+from workbench.analysis.pipeline import Outcome
+from workbench.analysis.settings import Settings
 from workbench.data.edits import Edits, edited
 from workbench.data.matching import matched
-from workbench.state import analysis
-from workbench.state.analysis import Outcome
-from workbench.state.document import Document, Entry, NamedRule, Settings
+from workbench.state.document import Document
 from workbench.state.history import History
 from workbench.state.jobs import Jobs, Post
 from workbench.state.refitting import Refitter
@@ -99,11 +101,11 @@ class Session:
         entry, problem = self.snapshot.entry, self.snapshot.problem
 
         def check() -> None:
-            analysis.validation_of(settings)
+            pipeline.validation_of(settings)
             if problem and entry and not entry.applied:
-                analysis.learner_of(settings, problem)
+                pipeline.learner_of(settings, problem)
                 if len(problem.classes) > 1:
-                    analysis.policy_of(settings.stakes, problem)
+                    pipeline.policy_of(settings.stakes, problem)
 
         if entry and (settings != entry.settings or entry.applied) and self._accepts(check):
             self.put(name, replace(entry, settings=settings, applied=None), continuing=continuing)
@@ -177,7 +179,7 @@ def check_fits(rule: NamedRule, entry: Entry) -> None:
     """Raise unless the data set has the rule's features, in units that convert."""
     first_row = replace(entry.raw, name=entry.name, columns=tuple(c.take(slice(1)) for c in entry.raw.columns))
     first_row = edited(first_row, entry.edits.corrections)
-    matched(first_row, [(feature.name, feature.unit) for feature in rule.stored.rule.features])
+    matched(first_row, [(each.name, each.unit) for each in rule.stored.rule.inputs])
 
 
 def _has_work(entry: Entry) -> bool:

@@ -9,20 +9,22 @@ from typing import cast
 
 import numpy as np
 
-from algorithms.arrays import Ints
+from algorithms.base.arrays import Ints
+from algorithms.base.traces import Frame, Journal
 from algorithms.methods import Classifier, Regressor
-from algorithms.models import Model
+from algorithms.models.model import Model
 from algorithms.policy import Policy
 from algorithms.regression.polynomial import Polynomial
 from algorithms.regression.rule import Regression
-from algorithms.rule import Rule
+from algorithms.rules.rule import Rule
 from algorithms.synthetic import Plant, Truth
-from algorithms.traces import Frame, Journal
+from workbench.analysis.entry import Entry
+from workbench.analysis.pipeline import Outcome, method_of
+from workbench.analysis.problem import Problem
+from workbench.analysis.settings import Settings
 from workbench.data.generated import truth_of
-from workbench.state.analysis import Outcome, method_of
-from workbench.state.document import Document, Entry, Settings
+from workbench.state.document import Document
 from workbench.state.history import History
-from workbench.state.problem import Problem
 
 NO_ROWS = np.empty(0, int)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QInputDialog, QWidget
 
-from algorithms.monitor import Monitor
+from algorithms.base.monitor import Monitor
 from workbench import atomic
 from workbench.data.edits import edited
 from workbench.state.snapshot import Snapshot
@@ -94,7 +94,7 @@ class DataCommands:
             self._hub.save(path, work)
 
     def save_decisions(self, path: Path) -> None:
-        from workbench.state.applying import write_decisions
+        from workbench.analysis.applying import write_decisions
 
         def work(monitor: Monitor) -> None:
             assert outcome is not None

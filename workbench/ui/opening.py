@@ -11,12 +11,12 @@ from pathlib import Path
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QApplication, QWidget
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
+from workbench.analysis.entry import Entry, NamedRule
+from workbench.analysis.origin import Origin
 from workbench.data.dataset import Dataset
 from workbench.data.options import Ambiguous
-from workbench.state.document import Entry, NamedRule
 from workbench.state.opening import SortedFiles, reloaded, sorted_files, with_data, with_rule
-from workbench.state.origin import Origin
 from workbench.ui.file_dialogs import ask_open_paths, remember_folder
 from workbench.ui.hub import Hub
 

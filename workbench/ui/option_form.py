@@ -8,7 +8,7 @@ import msgspec
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QWidget
 
-from algorithms.options import Option, describe
+from algorithms.base.options import Option, describe
 from workbench.ui.widgets import Choice, Field, check_box, clear, label, tip
 
 AUTOMATIC = "automatic"

@@ -10,7 +10,7 @@ from typing import TypeVar
 from PySide6.QtCore import QEvent, QObject, QSize, Qt
 from PySide6.QtWidgets import QApplication, QWidget
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from workbench.export.report import Picture
 from workbench.state.snapshot import NO_ROWS, Snapshot
 from workbench.state.views.threshold import RULE

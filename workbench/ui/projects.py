@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from algorithms.errors import InputError
-from algorithms.monitor import Monitor
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
 from workbench.state.document import Document
 from workbench.state.project import PROJECT_SUFFIX
 from workbench.state.project.container import ChangedOnDisk

@@ -11,7 +11,7 @@ from pathlib import Path
 from PySide6.QtCore import QLockFile, QTimer
 from PySide6.QtWidgets import QWidget
 
-from algorithms.phrases import listed
+from algorithms.base.phrases import listed
 from workbench.folders import user_folder
 from workbench.state.document import Document
 from workbench.state.project.drafts import Draft, Glance

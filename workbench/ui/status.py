@@ -8,7 +8,7 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar
 
-from algorithms.phrases import counted
+from algorithms.base.phrases import counted
 from workbench.state.document import Document
 from workbench.ui.hub import Hub
 from workbench.ui.widgets import ElidedLabel, boxed, button, label, one_line, row

@@ -11,7 +11,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget, QToolBar
 
 from algorithms.synthetic import Truth
-from workbench.state.origin import Origin
+from workbench.analysis.origin import Origin
 from workbench.state.snapshot import NO_ROWS, Snapshot
 from workbench.ui.actions import DATA_SET_MENU, Command, needs_data, needs_rule
 from workbench.ui.appearance import Appearance

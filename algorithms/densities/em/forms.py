@@ -14,9 +14,9 @@ from typing import Literal
 
 import numpy as np
 
-from algorithms.arrays import Floats, Ints
-from algorithms.densities.gaussian import Normals
-from algorithms.lazy import lazy
+from algorithms.base.arrays import Floats, Ints
+from algorithms.base.lazy import lazy
+from algorithms.models.normals import Normals
 
 FormName = Literal["full", "shared", "diagonal", "spherical"]
 MOST_EXPANDED = 24  # features; with more, the products of all pairs take too much room

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from algorithms.base.traces import MOST_CURVES, Chart, Journal
 from algorithms.densities.em.search import GAIN, Outcome
-from algorithms.densities.gaussian import Normals
-from algorithms.models import Mixtures
-from algorithms.traces import MOST_CURVES, Chart, Journal
+from algorithms.models.mixtures import Mixtures
+from algorithms.models.normals import Normals
 
 STARTS = Chart("Log-likelihood of each start", "EM step", GAIN)
 MOST_STORED = 4_000_000  # numbers in all the frames together

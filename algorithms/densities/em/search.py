@@ -9,13 +9,13 @@ from typing import Literal
 
 import numpy as np
 
-from algorithms.arrays import Floats, Ints
+from algorithms.base.arrays import Floats, Ints
+from algorithms.base.lazy import lazy
+from algorithms.base.traces import Chart
 from algorithms.densities.em.forms import Form
 from algorithms.densities.em.starts import Seeder
 from algorithms.densities.em.steps import Cloud, Runs
-from algorithms.lazy import lazy
-from algorithms.models import Mixtures
-from algorithms.traces import Chart
+from algorithms.models.mixtures import Mixtures
 
 Algorithm = Literal["em", "stochastic", "growth"]
 

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from algorithms.arrays import Floats, Ints
+from algorithms.base.arrays import Floats, Ints
+from algorithms.base.lazy import lazy
 from algorithms.densities.em.steps import Cloud, to_shares
-from algorithms.lazy import lazy
-from algorithms.models import Mixtures
+from algorithms.models.mixtures import Mixtures
 
 TIE = 1e-7  # squared distances between standardised rows that differ by less are equal
 PICKS = 6

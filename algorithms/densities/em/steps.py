@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from algorithms.arrays import Bools, Floats, Ints
-from algorithms.blocks import parallel_map, row_blocks
+from algorithms.base.arrays import Bools, Floats, Ints
+from algorithms.base.blocks import parallel_map, row_blocks
+from algorithms.base.lazy import lazy
+from algorithms.base.monitor import Monitor
 from algorithms.densities.em.forms import Form
-from algorithms.densities.gaussian import Normals, whitening
-from algorithms.lazy import lazy
-from algorithms.models import Mixtures
-from algorithms.monitor import Monitor
+from algorithms.models.mixtures import Mixtures
+from algorithms.models.normals import Normals, whitening
 
 FLOOR = 1e-12  # of a component's mean |z|²: the least variance that its sums resolve
 FLAT = 0.02  # a whitened variance under this means that the class's own spread there was borrowed

@@ -6,14 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from algorithms.arrays import Floats
-from algorithms.assess.folds import Folds, has_several_groups
+from algorithms.base.arrays import Floats
+from algorithms.base.traces import Chart
 from algorithms.densities.em.forms import Form
 from algorithms.densities.em.search import GAIN, MOST_COMPONENTS, PATIENCE, Plan, Search, most_components
 from algorithms.densities.em.steps import Cloud
-from algorithms.models import Mixtures
-from algorithms.sample import Sample
-from algorithms.traces import Chart
+from algorithms.models.mixtures import Mixtures
+from algorithms.sampling.folds import Folds, has_several_groups
+from algorithms.sampling.sample import Sample
 
 UNSEEN = Chart("Held-out fit by component count", "components", GAIN)
 HOPELESS = 3  # log-likelihood per row: a count that loses so much has far too few rows, and a larger one fewer

@@ -3,10 +3,10 @@
 import numpy as np
 
 from algorithms.assess.validation import Validation, hold_out
-from algorithms.fits import Context
+from algorithms.base.monitor import Monitor
 from algorithms.methods import METHODS
-from algorithms.monitor import Monitor
-from algorithms.sample import Sample
+from algorithms.rules.fits import Context
+from algorithms.sampling.sample import Sample
 from algorithms.stakes import Stakes
 
 STAKES = [

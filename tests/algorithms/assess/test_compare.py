@@ -1,7 +1,7 @@
 import numpy as np
 
-from algorithms.assess.compare import compare, side_by_side, sweep
 from algorithms.assess.metrics import assess
+from algorithms.compare import compare, side_by_side, sweep
 from algorithms.methods import METHODS, Classifier
 from tests.algorithms.assess.problems import context_of, learner_of, normal_classes, sample_of, validated
 

@@ -8,7 +8,7 @@ from algorithms.assess.calibration import calibration
 from algorithms.assess.curves import operating_curve, point_for_misses, reject_curve
 from algorithms.assess.metrics import assess
 from algorithms.assess.validation import hold_out
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from tests.algorithms.assess.problems import STAKES, context_of, learner_of, normal_classes, sample_of, validated
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from algorithms.assess.metrics import assess
 from algorithms.assess.validation import Validation, hold_out
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from algorithms.policy import Reason
 from tests.algorithms.assess.problems import context_of, learner_of, normal_classes, sample_of, validated
 from tests.references import expected, table

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from algorithms.assess.study import StudyOptions, run_study, usual_sizes
-from algorithms.errors import Cancelled, InputError, Unlearnable
+from algorithms.base.errors import Cancelled, InputError, Unlearnable
+from algorithms.base.monitor import Monitor
+from algorithms.base.options import parse
 from algorithms.methods import METHODS, Classifier
-from algorithms.monitor import Monitor
-from algorithms.options import parse
+from algorithms.rules.training import Learner
 from algorithms.stakes import Stakes
 from algorithms.synthetic import GENERATORS
-from algorithms.training import Learner
 
 PLANE = GENERATORS["spherical"].truth()
 LDA, QDA = METHODS["lda"].learner({}), METHODS["qda"].learner({})

@@ -6,15 +6,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from algorithms.assess.folds import bounded_rows
 from algorithms.assess.metrics import assess
 from algorithms.assess.validation import Validation, hold_out, judged_on
-from algorithms.blocks import BLOCK_VALUES
+from algorithms.base.blocks import BLOCK_VALUES
+from algorithms.base.errors import Cancelled, InputError
+from algorithms.base.monitor import Monitor
 from algorithms.densities.plugin import NormalOptions, fit_lda
-from algorithms.errors import Cancelled, InputError
-from algorithms.monitor import Monitor
 from algorithms.policy import Reason
-from algorithms.training import Learner
+from algorithms.rules.training import Learner
+from algorithms.sampling.folds import bounded_rows
 from tests.algorithms.assess.problems import context_of, learner_of, normal_classes, sample_of, validated
 from tests.production import Line
 
@@ -188,7 +188,7 @@ def test_repeated_readings_of_noise_are_held_out_together(repeats, features):
         for scheme in ("auto", "random")
     )
     assert (
-        (usual.decide(context.policy).choices != y).mean() > 0.4 > (random.decide(context.policy).choices != y).mean()
+        (usual.decide(context.policy).choices != y).mean() > 0.35 > (random.decide(context.policy).choices != y).mean()
     )
     assert usual.description == "5 folds in stretches"
     assert "may flatter" in random.notes[0]

@@ -8,10 +8,10 @@ from scipy import special, stats
 
 import algorithms
 from algorithms import InputError, fit_mixture
+from algorithms.base.errors import Cancelled
+from algorithms.base.monitor import Monitor
 from algorithms.densities.em.replay import STARTS
 from algorithms.densities.em.search import BIC
-from algorithms.errors import Cancelled
-from algorithms.monitor import Monitor
 from tests import references
 
 ALGORITHMS = ["em", "stochastic", "growth"]

@@ -13,14 +13,14 @@ from scipy import integrate, special, stats
 import algorithms
 from algorithms import Reason
 from algorithms.api import labelled_sample
+from algorithms.base.errors import Cancelled
+from algorithms.base.monitor import Monitor
 from algorithms.densities import parzen
 from algorithms.densities.parzen import ParzenOptions, leave_one_out
-from algorithms.densities.parzen_model import FAINT, MANY_ROWS, Distance, Kernel, kernel_spread
 from algorithms.densities.parzen_space import Scaling
-from algorithms.densities.powers import powers_summed
-from algorithms.errors import Cancelled
-from algorithms.features import features_of
-from algorithms.monitor import Monitor
+from algorithms.expressions.tables import features_of
+from algorithms.models.parzen import FAINT, MANY_ROWS, Distance, Kernel, kernel_spread
+from algorithms.models.powers import powers_summed
 from tests.references import expected, table
 
 PROFILES = {

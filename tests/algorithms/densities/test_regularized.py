@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import algorithms
+from algorithms.base.monitor import Monitor
 from algorithms.densities import regularized
-from algorithms.monitor import Monitor
 
 
 @pytest.mark.parametrize("counts", [(20, 25), (2, 15, 30)])

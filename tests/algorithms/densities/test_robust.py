@@ -10,10 +10,10 @@ from scipy import stats
 
 import algorithms
 from algorithms import robust_covariance
+from algorithms.base.errors import Cancelled
+from algorithms.base.monitor import Monitor
 from algorithms.densities.mcd import fit_screen
-from algorithms.errors import Cancelled
-from algorithms.models import Linear
-from algorithms.monitor import Monitor
+from algorithms.models.linear import Linear
 from tests import references
 
 

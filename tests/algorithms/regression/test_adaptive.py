@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import algorithms
-from algorithms.errors import Diverged
+from algorithms.base.errors import Diverged
+from algorithms.base.monitor import Monitor
+from algorithms.base.traces import MOST_POINTS
 from algorithms.linear.paths import ERROR, WEIGHTS
-from algorithms.monitor import Monitor
-from algorithms.traces import MOST_POINTS
 
 
 def plant(rows=600, noise=0.1):

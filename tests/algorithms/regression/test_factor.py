@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import algorithms
 from algorithms import Feature
+from algorithms.base.monitor import Monitor
 from algorithms.methods import METHODS
-from algorithms.monitor import Monitor
 from algorithms.regression.factor import Factor
 from algorithms.regression.readings import Readings
 from tests.references import expected, table

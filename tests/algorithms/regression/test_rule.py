@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 import algorithms
 from algorithms import Feature, InputError, Reason
-from algorithms.errors import Cancelled
+from algorithms.base.errors import Cancelled
+from algorithms.base.monitor import Monitor
 from algorithms.methods import METHODS, Regressor
-from algorithms.monitor import Monitor
 
 every_regressor = pytest.mark.parametrize("method", [n for n, m in METHODS.items() if isinstance(m, Regressor)])
 exact_regressors = pytest.mark.parametrize("method", ["least-squares", "rls"])

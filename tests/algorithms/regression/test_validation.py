@@ -6,8 +6,8 @@ import pytest
 import algorithms
 from algorithms import Feature, InputError
 from algorithms.assess.validation import Validation
+from algorithms.base.monitor import Monitor
 from algorithms.methods import METHODS
-from algorithms.monitor import Monitor
 from algorithms.regression.readings import Readings
 from algorithms.regression.validation import hold_out, judged_on
 from tests.algorithms.assess.problems import sample_of

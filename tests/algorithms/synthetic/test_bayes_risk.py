@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from algorithms.policy import NO_DECISION, Policy
 from algorithms.synthetic import GENERATORS
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from algorithms.policy import Policy
 from algorithms.synthetic import GENERATORS
 

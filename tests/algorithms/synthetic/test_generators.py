@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import algorithms
-from algorithms.errors import Cancelled, InputError
-from algorithms.monitor import Monitor
-from algorithms.options import describe
+from algorithms.base.errors import Cancelled, InputError
+from algorithms.base.monitor import Monitor
+from algorithms.base.options import describe
 from algorithms.policy import Policy
 from algorithms.synthetic import GENERATORS, Truth, generator_named
 
@@ -32,7 +32,7 @@ def test_the_seed_alone_decides_the_rows(name):
 def test_a_long_draw_repeats_no_block_and_does_not_depend_on_the_cores(monkeypatch):
     truth = GENERATORS["moons"].truth()
     X = truth.draw(100_000).X
-    monkeypatch.setattr("algorithms.blocks.CORES", 1)
+    monkeypatch.setattr("algorithms.base.blocks.CORES", 1)
     np.testing.assert_array_equal(truth.draw(100_000).X, X)
     assert len(np.unique(X)) == X.size
 

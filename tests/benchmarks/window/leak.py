@@ -6,7 +6,7 @@ import psutil
 
 from tests.benchmarks.window.bench import Bench
 from tests.driving import generated
-from workbench.state.document import Settings
+from workbench.analysis.settings import Settings
 
 ROWS, WARM, ROUNDS = 20_000, 15, 100
 

@@ -45,7 +45,7 @@ def pan():
 
     from tests.benchmarks.window.bench import Bench
     from tests.driving import generated
-    from workbench.state.document import Settings
+    from workbench.analysis.settings import Settings
 
     bench = Bench()
     bench.act(lambda: bench.session.put("Open", generated("correlated", 10**6, settings=Settings(method="lda"))))

@@ -11,8 +11,8 @@ import numpy as np
 import psutil
 import pytest
 
-from algorithms.errors import Cancelled, InputError
-from algorithms.monitor import Monitor
+from algorithms.base.errors import Cancelled, InputError
+from algorithms.base.monitor import Monitor
 from workbench.data.hdf5 import children, hdf5_chunks, is_hdf5, preview, read_hdf5, reader
 from workbench.data.hdf5.tree import MAX_DEPTH, MAX_OBJECTS
 from workbench.data.options import GUESS

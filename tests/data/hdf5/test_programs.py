@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from workbench.data.dataset import Role
 from workbench.data.hdf5.pickles import plain_value
 from workbench.data.options import Ambiguous

@@ -11,12 +11,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from algorithms.errors import Cancelled, InputError
+from algorithms.base.errors import Cancelled, InputError
+from algorithms.base.monitor import Monitor
 from algorithms.methods import METHODS, Classifier
-from algorithms.monitor import Monitor
 from algorithms.stakes import Stakes
 from tests.driving import generated
 from tests.projects import HOSTILE, facts, outcome_of, varied_project
+from workbench.analysis.entry import Entry
+from workbench.analysis.origin import Origin
+from workbench.analysis.problem import problem_for
+from workbench.analysis.provenance import stored_rule
+from workbench.analysis.settings import Settings
 from workbench.data.columns import number_column, number_columns, text_column
 from workbench.data.dataset import Column, Dataset, Role, Source
 from workbench.data.edits import Edits, LimitLabel, edited
@@ -24,14 +29,11 @@ from workbench.data.generated import Recipe
 from workbench.data.options import ReadOptions
 from workbench.export.rule_file import encode
 from workbench.privacy import full_path
-from workbench.state.document import Document, Entry, Settings
-from workbench.state.origin import Origin
-from workbench.state.problem import problem_for
+from workbench.state.document import Document
 from workbench.state.project import container, records
 from workbench.state.project.files import read_project, write_project
 from workbench.state.project.saved_rules import reproduces
 from workbench.state.project.work import Project
-from workbench.state.provenance import stored_rule
 
 ROOT = Path(__file__).parents[3]
 FIXTURES = ROOT / "tests" / "fixtures" / "projects"
@@ -281,8 +283,8 @@ def test_cancel_at_any_point_leaves_the_previous_file(varied, saved):
 SAVER = """
 import os, resource, signal, sys
 from pathlib import Path
-from algorithms.errors import InputError
-from algorithms.monitor import Monitor
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
 from workbench.state.project.files import read_project, write_project
 
 path = Path(sys.argv[1])

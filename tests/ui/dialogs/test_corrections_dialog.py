@@ -1,6 +1,6 @@
 import numpy as np
 
-from algorithms.monitor import Monitor
+from algorithms.base.monitor import Monitor
 from tests.user import User
 from workbench.data.edits import Edits, edited
 from workbench.state.project.files import read_project, write_project

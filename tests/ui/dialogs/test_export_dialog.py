@@ -10,9 +10,9 @@ from shiboken6 import isValid
 
 from tests.driving import entry_of, generated, settle
 from workbench import load_rule
+from workbench.analysis.origin import Origin
+from workbench.analysis.settings import Settings
 from workbench.cli import main
-from workbench.state.document import Settings
-from workbench.state.origin import Origin
 from workbench.ui.dialogs.export import ExportDialog
 
 QDA = Settings(method="qda")

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from scipy.stats import norm
 
-from algorithms.monitor import Monitor
+from algorithms.base.monitor import Monitor
 from algorithms.synthetic import GENERATORS
 from tests.driving import settle
 from workbench.data.generated import Recipe

@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QApplication, QMenu
 from shiboken6 import isValid
 
 from tests.driving import settle
+from workbench.analysis.origin import Origin
 from workbench.cli import main
 from workbench.data.dataset import Role
 from workbench.data.options import GUESS, ReadOptions
-from workbench.state.origin import Origin
 from workbench.state.views import importing
 from workbench.ui.dialogs.importing import ImportDialog, tree
 

@@ -6,9 +6,9 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
 
 from tests.driving import entry_of, settle
+from workbench.analysis.origin import Origin
+from workbench.analysis.settings import Settings
 from workbench.data.edits import LimitLabel
-from workbench.state.document import Settings
-from workbench.state.origin import Origin
 from workbench.ui.dialogs.limit_label import LimitLabelDialog
 
 

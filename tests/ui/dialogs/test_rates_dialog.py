@@ -2,10 +2,10 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from tests.driving import entry_of, settle
-from workbench.state.document import Settings
-from workbench.state.origin import Origin
+from workbench.analysis.origin import Origin
+from workbench.analysis.settings import Settings
 from workbench.state.views.rates import completed, rate_of
 from workbench.ui.dialogs.rates import RatesDialog
 

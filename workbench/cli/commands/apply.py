@@ -8,16 +8,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
-from algorithms.monitor import Monitor
+from algorithms.base.monitor import Monitor
+from workbench.analysis import spelling
+from workbench.analysis.applying import write_decisions
+from workbench.analysis.streaming.chunks import in_pieces
 from workbench.atomic import replacing
 from workbench.cli import console, files, outputs
 from workbench.cli.columns import column_names, corrected, declare_corrections
 from workbench.cli.parser import Parser
 from workbench.data.dataset import Dataset, Role
 from workbench.export.rule_file import read_rule
-from workbench.state import spelling
-from workbench.state.applying import write_decisions
-from workbench.state.streaming.chunks import in_pieces
 
 
 def declare(parser: Parser) -> None:

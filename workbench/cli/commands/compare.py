@@ -7,22 +7,22 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from algorithms.assess.compare import side_by_side
 from algorithms.assess.metrics import assess
-from algorithms.errors import InputError
-from algorithms.fits import Context
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
+from algorithms.compare import side_by_side
 from algorithms.methods import METHODS, Classifier, Method, Regressor
-from algorithms.monitor import Monitor
 from algorithms.regression.rule import Regression
+from algorithms.rules.fits import Context
+from workbench.analysis import pipeline
+from workbench.analysis.problem import Problem
+from workbench.analysis.provenance import held_out_figures
+from workbench.analysis.settings import Settings
+from workbench.analysis.wording import risk_axis, risk_number, stakes_text
 from workbench.cli import console, work
 from workbench.cli.parser import Parser
 from workbench.data.dataset import Dataset
 from workbench.quantities import Scale
-from workbench.state import analysis
-from workbench.state.document import Settings
-from workbench.state.problem import Problem
-from workbench.state.provenance import held_out_figures
-from workbench.state.wording import risk_axis, risk_number, stakes_text
 
 Row = dict[str, Any]  # a method's figures, or its "error"
 _COMPARED = ("rows", "errors", "undecided", "risk", "risk_interval", "rmse", "rmse_interval", "validation")
@@ -39,15 +39,15 @@ def run(given: argparse.Namespace, monitor: Monitor) -> None:
     origin = work.origin_of(given, given.files)
     entry = work.entry_of(given, origin, work.read(given, origin, monitor))
     problem, settings, test = work.problem_in(entry), entry.settings, work.test_set(given, entry, monitor)
-    analysis.learner_of(settings, problem)  # a wrong --set is the command's fault, not one method's
-    on_folds = not (problem.target or test) and analysis.validation_of(settings).scheme != "loo"
+    pipeline.learner_of(settings, problem)  # a wrong --set is the command's fault, not one method's
+    on_folds = not (problem.target or test) and pipeline.validation_of(settings).scheme != "loo"
     found = _on_shared_folds(problem, settings, monitor) if on_folds else _one_by_one(problem, settings, test, monitor)
     measure = "rmse" if problem.target else "risk"
     rows = sorted(found, key=lambda row: row[measure] if row.get(measure, math.nan) >= 0 else math.inf)
     if "error" in rows[0]:
         raise InputError(rows[0]["error"])
     faults = [f"{row['method']} gave no rule: {row['error']}" for row in rows if "error" in row]
-    rates = analysis.rate_notes(problem, settings.stakes)
+    rates = pipeline.rate_notes(problem, settings.stakes)
     notes = [*faults, *rates, *problem.notes, *work.data_notes(problem.dataset, test)]
     if given.json:
         console.show_json({"methods": rows, "validation": rows[0]["validation"], "notes": notes})
@@ -59,7 +59,7 @@ def run(given: argparse.Namespace, monitor: Monitor) -> None:
 def _on_shared_folds(problem: Problem, settings: Settings, monitor: Monitor) -> Iterator[Row]:
     methods = [method for method in METHODS.values() if isinstance(method, Classifier)]
     contenders = [(method.title, method.learner(settings.options.get(method.name, {}))) for method in methods]
-    policy, scheme = analysis.policy_of(settings.stakes, problem), analysis.validation_of(settings)
+    policy, scheme = pipeline.policy_of(settings.stakes, problem), pipeline.validation_of(settings)
     for trial in side_by_side(problem.sample, contenders, Context(policy, monitor), scheme, problem.group_name):
         if trial.held_out is None:
             yield _named(METHODS[trial.method], error=trial.error)
@@ -77,9 +77,9 @@ def _one_by_one(problem: Problem, settings: Settings, test: Dataset | None, moni
         own, quiet = settings.but(method=method.name), monitor.quiet()
         try:
             start = time.perf_counter()
-            fitted = analysis.fit(replace(problem, sample=replace(problem.sample)), own, quiet)
+            fitted = pipeline.fit(replace(problem, sample=replace(problem.sample)), own, quiet)
             seconds = time.perf_counter() - start
-            outcome = analysis.decide(analysis.validate(fitted, own, quiet, test), own.stakes, quiet)
+            outcome = pipeline.decide(pipeline.validate(fitted, own, quiet, test), own.stakes, quiet)
         except InputError as error:
             yield _named(method, error=str(error))
             continue
@@ -99,7 +99,7 @@ def _lines(rows: list[Row], problem: Problem, settings: Settings) -> list[str]:
         title, assumptions = "RMS error", ""
         figures = [[scale.text(value) for value in (row["rmse"], *row["rmse_interval"])] for row in rows]
     else:
-        policy = analysis.policy_of(settings.stakes, problem)
+        policy = pipeline.policy_of(settings.stakes, problem)
         title, assumptions = risk_axis(policy)[0], f" {stakes_text(problem.classes, policy)}"
         figures = [[risk_number(value, policy) for value in (row["risk"], *row["risk_interval"])] for row in rows]
     body = [

@@ -3,19 +3,19 @@ from __future__ import annotations
 import argparse
 from dataclasses import replace
 
-from algorithms.errors import InputError
-from algorithms.monitor import Monitor
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
 from algorithms.stakes import Stakes
+from workbench.analysis import pipeline
+from workbench.analysis.entry import NamedRule
+from workbench.analysis.pipeline import Outcome
+from workbench.analysis.problem import problem_for
+from workbench.analysis.spelling import flag
 from workbench.cli import console, results, work
 from workbench.cli.columns import edits_of
 from workbench.cli.parser import Parser
 from workbench.data.edits import edited
 from workbench.export.rule_file import is_rule_file, read_rule
-from workbench.state import analysis
-from workbench.state.analysis import Outcome
-from workbench.state.document import NamedRule
-from workbench.state.problem import problem_for
-from workbench.state.spelling import flag
 
 _FOR_FITTING = (
     *("target", "features", "ignore", "log", "method", "set", "cost", "loss", "prior", "reject_cost", "undecided"),
@@ -48,11 +48,11 @@ def _of_saved_rule(given: argparse.Namespace, monitor: Monitor) -> Outcome:
     named = NamedRule(path.name, read_rule(path))
     raw = work.read(given, work.origin_of(given, paths), monitor)
     dataset = edited(raw, edits_of(given, raw))
-    fitted = analysis.applied(named, problem_for(named.stored.rule, dataset, given.label or named.label), monitor)
+    fitted = pipeline.applied(named, problem_for(named.stored.rule, dataset, given.label or named.label), monitor)
     if fitted.held_out is None:
         raise InputError(
             f"{raw.name} does not say what is right for its rows, so the rule cannot be judged on it. "
             "Name the column with --label, or use `quadric apply` to get the decisions."
         )
-    outcome = analysis.decide(fitted, Stakes(), monitor)
+    outcome = pipeline.decide(fitted, Stakes(), monitor)
     return replace(outcome, notes=(*outcome.notes, *work.data_notes(dataset)))

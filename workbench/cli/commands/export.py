@@ -3,7 +3,7 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from algorithms.monitor import Monitor
+from algorithms.base.monitor import Monitor
 from workbench.cli import console, outputs
 from workbench.cli.parser import Parser
 from workbench.export.code import LANGUAGES, generate, write_code

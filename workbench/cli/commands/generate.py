@@ -6,8 +6,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from algorithms.monitor import Monitor
-from algorithms.phrases import counted
+from algorithms.base.monitor import Monitor
+from algorithms.base.phrases import counted
 from algorithms.synthetic import GENERATORS, generator_named
 from workbench.cli import console, outputs
 from workbench.cli.parser import Parser

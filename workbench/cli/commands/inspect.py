@@ -7,8 +7,9 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from algorithms.monitor import Monitor
-from algorithms.phrases import counted, listed
+from algorithms.base.monitor import Monitor
+from algorithms.base.phrases import counted, listed
+from workbench.analysis import spelling
 from workbench.cli import console, files
 from workbench.cli.columns import corrected, declare_corrections, merge_offers
 from workbench.cli.parser import Parser
@@ -16,7 +17,6 @@ from workbench.data.dataset import Column, Dataset, Role
 from workbench.data.options import Ambiguous, ReadOptions
 from workbench.data.parts import part_count
 from workbench.data.reading import read_many
-from workbench.state import spelling
 
 
 def declare(parser: Parser) -> None:

@@ -3,9 +3,9 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from algorithms.errors import InputError
-from algorithms.monitor import Monitor
-from algorithms.traces import Journal
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
+from algorithms.base.traces import Journal
 from workbench.cli import console, outputs, work
 from workbench.cli.parser import Parser
 

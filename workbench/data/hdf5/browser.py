@@ -7,7 +7,7 @@ from typing import Any
 import h5py
 import numpy as np
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from workbench.data import limits
 from workbench.data.columns import unique_names
 from workbench.data.hdf5 import frames, layouts, matlab

@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from algorithms.errors import InputError
-from algorithms.phrases import counted, listed
+from algorithms.base.errors import InputError
+from algorithms.base.phrases import counted, listed
 from workbench.data.hdf5 import frames, joining, labels, layouts
 from workbench.data.hdf5.fields import Piece
 from workbench.data.hdf5.search import OFFERED, Search, is_slight

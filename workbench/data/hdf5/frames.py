@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from workbench.data.hdf5.datasets import Leaf, leaves, stored_field
 from workbench.data.hdf5.fields import Cells, Decode, Field, Kind, Piece, decoder, number_cells, text_cells
 from workbench.data.hdf5.pickles import Call, plain_value

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from workbench.data import limits
 from workbench.data.hdf5 import labels, netcdf, words
 from workbench.data.hdf5.fields import Field, Kind, Piece

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from workbench.data.hdf5 import frames, matlab
 from workbench.data.hdf5.datasets import dataset_piece
 from workbench.data.hdf5.fields import Piece

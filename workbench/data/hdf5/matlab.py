@@ -9,7 +9,7 @@ from typing import Any
 import h5py
 import numpy as np
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from workbench.data.dataset import number_text
 from workbench.data.hdf5.datasets import dataset_piece
 from workbench.data.hdf5.fields import Cells, Field, Kind, Piece, text_cells

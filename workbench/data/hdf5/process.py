@@ -11,8 +11,8 @@ from typing import IO, Any, TypeVar, cast
 
 from numpy.typing import NDArray
 
-from algorithms.errors import InputError
-from algorithms.monitor import Monitor
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
 from workbench.data.hdf5.messages import Message, Ready, Refusal, Request, receive, send
 from workbench.data.options import Ambiguous
 from workbench.data.workers import start_worker

@@ -9,8 +9,8 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from algorithms.errors import InputError
-from algorithms.monitor import Monitor
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
 from workbench.data.dataset import Column, Dataset, Role, number_text
 from workbench.data.hdf5.messages import Block, Header, List, Listing, Node, Peek, Preview, Read
 from workbench.data.hdf5.process import Worker, asking

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from algorithms.errors import InputError
-from algorithms.phrases import listed
+from algorithms.base.errors import InputError
+from algorithms.base.phrases import listed
 from workbench.data.hdf5 import frames, joining, labels, layouts, matlab, native, words
 from workbench.data.hdf5.fields import Kind, Piece
 from workbench.data.hdf5.tables import Part, Table, stacked

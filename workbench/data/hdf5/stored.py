@@ -11,7 +11,7 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from workbench.data import limits
 from workbench.data.hdf5.messages import Extent
 from workbench.data.hdf5.tree import UNREADABLE, Entry, cause

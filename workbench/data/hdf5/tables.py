@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from workbench.data.dataset import Role
 from workbench.data.hdf5 import words
 from workbench.data.hdf5.fields import Cells, Field, Kind, Piece

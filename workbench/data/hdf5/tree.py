@@ -14,7 +14,7 @@ from typing import Any
 import h5py
 import numpy as np
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from workbench.data.dataset import natural_key, suggestion
 from workbench.data.hdf5.watchdog import Watchdog
 

@@ -13,7 +13,7 @@ import hdf5plugin  # noqa: F401 - importing it registers Blosc, Zstandard, LZ4 a
 import numpy as np
 from numpy.typing import NDArray
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from workbench.data import limits
 from workbench.data.columns import unique_names
 from workbench.data.hdf5 import browser

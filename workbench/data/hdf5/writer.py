@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from algorithms.errors import InputError
-from algorithms.monitor import Monitor
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
 from workbench.data.columns import unique_names
 from workbench.data.dataset import Column, Dataset
 

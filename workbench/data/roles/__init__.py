@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from algorithms.monitor import Monitor
+from algorithms.base.monitor import Monitor
 from workbench.data.classes import tidied
 from workbench.data.dataset import Dataset, Role
 from workbench.data.roles.gaps import sparse

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from algorithms.phrases import counted, listed
+from algorithms.base.phrases import counted, listed
 from workbench.data.roles.looks import Look
 
 

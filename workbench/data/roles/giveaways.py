@@ -9,8 +9,8 @@ from os.path import commonprefix
 
 import numpy as np
 
-from algorithms.arrays import Bools, Floats, Ints
-from algorithms.phrases import listed
+from algorithms.base.arrays import Bools, Floats, Ints
+from algorithms.base.phrases import listed
 from workbench.data.dataset import Column, Dataset, Role
 from workbench.data.parts import joint_codes
 from workbench.data.roles.looks import COUNTER_ROWS, FEW_NUMBERS

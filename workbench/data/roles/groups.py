@@ -8,8 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
-from algorithms.arrays import Floats, Ints
-from algorithms.monitor import Monitor
+from algorithms.base.arrays import Floats, Ints
+from algorithms.base.monitor import Monitor
 from workbench.data.parts import MANY_PARTS, joint_codes, value_codes
 from workbench.data.roles.looks import FEW_NUMBERS, Look
 from workbench.data.units import is_unit

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from algorithms.arrays import Floats
+from algorithms.base.arrays import Floats
 from workbench.data.roles.looks import COUNTER_ROWS, SAMPLE_ROWS, Look, Table
 from workbench.data.units import is_unit
 from workbench.data.vocabulary import (

@@ -20,8 +20,8 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from algorithms.errors import InputError
-from algorithms.monitor import Monitor
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
 from workbench import atomic
 from workbench.state.project.records import Array, Record
 

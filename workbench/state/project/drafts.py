@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
-from algorithms.monitor import Monitor
+from algorithms.base.monitor import Monitor
 from workbench.data.dataset import Dataset
 from workbench.state.project import container, records
 from workbench.state.project.tables import get_table, put_table

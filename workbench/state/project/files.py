@@ -6,7 +6,7 @@ import itertools
 from dataclasses import replace
 from pathlib import Path
 
-from algorithms.monitor import Monitor
+from algorithms.base.monitor import Monitor
 from workbench.state.project import container, records
 from workbench.state.project.links import linked, located
 from workbench.state.project.tables import Advance, get_table, put_table

@@ -8,17 +8,18 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from algorithms.monitor import Monitor
+from algorithms.base.monitor import Monitor
 from algorithms.regression.rule import Predictions
+from workbench.analysis.entry import Entry, NamedRule
+from workbench.analysis.pipeline import Outcome
+from workbench.analysis.problem import problem_for
+from workbench.analysis.provenance import stored_rule
+from workbench.analysis.settings import Settings
 from workbench.data.dataset import Dataset
 from workbench.data.edits import Edits
 from workbench.export import checks
 from workbench.export.rule_file import StoredRule, encode
-from workbench.state.analysis import Outcome
-from workbench.state.document import Entry, NamedRule, Settings
-from workbench.state.problem import problem_for
 from workbench.state.project.work import Project
-from workbench.state.provenance import stored_rule
 from workbench.state.session import Session
 from workbench.state.snapshot import Phase, Snapshot
 

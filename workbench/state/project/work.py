@@ -9,18 +9,20 @@ from typing import Any, TypeVar
 import msgspec
 import numpy as np
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
+from algorithms.base.options import parse
+from algorithms.base.phrases import listed
 from algorithms.methods import method_named
-from algorithms.options import parse
-from algorithms.phrases import listed
+from workbench.analysis.entry import Entry, NamedRule
+from workbench.analysis.origin import Origin
+from workbench.analysis.pipeline import validation_of
+from workbench.analysis.settings import Settings
 from workbench.data.dataset import Dataset
 from workbench.data.edits import Edits
 from workbench.data.generated import truth_of
 from workbench.export import rule_file
 from workbench.export.rule_file import StoredRule
-from workbench.state.analysis import validation_of
-from workbench.state.document import Document, Entry, NamedRule, Settings
-from workbench.state.origin import Origin
+from workbench.state.document import Document
 from workbench.state.project import records
 from workbench.state.project.container import ROWS, Damaged, Reader, Writer, from_utf8, utf8
 from workbench.state.project.tables import get_rows

@@ -7,20 +7,20 @@ from contextlib import suppress
 
 import msgspec
 
-from algorithms.errors import InputError
-from algorithms.options import Options, describe
-from algorithms.phrases import counted, listed
+from algorithms.base.errors import InputError
+from algorithms.base.options import Options, describe
+from algorithms.base.phrases import counted, listed
+from workbench.analysis.command_line import fit_command
+from workbench.analysis.entry import Entry
+from workbench.analysis.pipeline import Outcome, validation_of
+from workbench.analysis.wording import after_count
 from workbench.data.dataset import Column, Role, number_text
 from workbench.data.edits import LimitLabel
 from workbench.data.roles import NO_LABEL
 from workbench.data.roles.giveaways import giveaway_note
 from workbench.export.report import Facts, Part, Table, Text
 from workbench.export.rule_file import Source
-from workbench.state.analysis import Outcome, validation_of
-from workbench.state.command_line import fit_command
-from workbench.state.document import Entry
 from workbench.state.report.rule import source_facts, span
-from workbench.state.wording import after_count
 
 MOST_LISTED = 200  # rows or columns in one sentence
 Entries = list[tuple[str, str | Text]]
@@ -39,7 +39,7 @@ def description(entry: Entry, outcome: Outcome, test: Entry | None) -> list[Part
         facts.append(("Label", _limits_in_words(made, dataset.column(made.column).unit)))
     if merged := [f"{old} into {new}" for old, new in entry.edits.merged if old != new]:
         facts.append(("Merged", listed(merged, MOST_LISTED)))
-    used = {feature.name for feature in outcome.rule.used_features}
+    used = {each.name for each in outcome.rule.used_inputs}
     columns = [["Column", "Role", "Missing", "Lowest", "Highest"]]
     columns += [_column(column, column.name in used) for column in dataset.columns]
     notes = filter(None, (*dataset.notes, giveaway_note(dataset)))
@@ -54,7 +54,7 @@ def description(entry: Entry, outcome: Outcome, test: Entry | None) -> list[Part
 
 def omissions(entry: Entry, outcome: Outcome) -> list[Part]:
     problem, edits = outcome.problem, entry.edits
-    used = {feature.name for feature in outcome.rule.used_features}
+    used = {each.name for each in outcome.rule.used_inputs}
 
     def unused(role: Role) -> str:
         return listed([column.name for column in problem.dataset.having(role) if column.name not in used], MOST_LISTED)

@@ -6,19 +6,19 @@ import math
 
 import numpy as np
 
+from algorithms.base.phrases import listed, percent
 from algorithms.methods import METHODS
-from algorithms.phrases import listed, percent
 from algorithms.policy import Policy
 from algorithms.regression.rule import Regression
-from algorithms.rule import Rule
+from algorithms.rules.rule import Rule
+from workbench.analysis.pipeline import Outcome
+from workbench.analysis.wording import MOST_IN_MATRIX, UNPRICED, confusion_rows, figures_of
 from workbench.export.report import Facts, Part, Table, Text
 from workbench.export.rule_file import Source
 from workbench.quantities import quantity
-from workbench.state.analysis import Outcome
 from workbench.state.snapshot import Snapshot
 from workbench.state.views.residuals import coefficient_rows
 from workbench.state.views.result import extras_of
-from workbench.state.wording import MOST_IN_MATRIX, UNPRICED, confusion_rows, figures_of
 
 
 def summary(outcome: Outcome, snapshot: Snapshot) -> list[Part]:
@@ -69,7 +69,7 @@ def description(outcome: Outcome) -> list[Part]:
             facts += source_facts("Fitted to", source)
     facts.append(("Method", METHODS[rule.method].title if rule.method in METHODS else rule.method))
     facts += [("The fit", rule.summary)] * bool(rule.summary)
-    inputs = [f.name + f" [{f.unit}]" * bool(f.unit) + " (logarithm)" * f.logarithm for f in rule.used_features]
+    inputs = [f.name + f" [{f.unit}]" * bool(f.unit) + " (logarithm)" * f.logarithm for f in rule.model_features]
     facts.append(("It reads", listed(inputs, len(inputs)) or "nothing"))
     if isinstance(rule, Regression):
         return [Facts([*facts, *_range_guard(rule)]), *_coefficients(rule)]
@@ -134,8 +134,8 @@ def _range_guard(rule: Regression) -> list[tuple[str, str]]:
 def _coefficients(rule: Regression) -> list[Part]:
     parts: list[Part] = [Text("Coefficients", "subheading"), Table(coefficient_rows(rule), (0, 3))]
     ranges = [["Feature", "From", "To"]]
-    for feature, *ends in zip(rule.used_features, rule.lows, rule.highs, strict=True):
-        low, high = (np.exp(ends) if feature.logarithm else np.array(ends)).tolist()
+    for feature, *ends in zip(rule.model_features, rule.lows, rule.highs, strict=True):
+        low, high = feature.to_readings(np.array(ends)).tolist()
         ranges.append([feature.name, *span(low, high, feature.unit)])
     return [*parts, Text("Ranges of the guard", "subheading"), Table(ranges)] if rule.novelty else parts
 

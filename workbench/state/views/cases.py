@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from algorithms.linear.line import Intervals
+from algorithms.models.line import Intervals
 from workbench.state.views.ruler import Ruler
 
 REACH = 0.04  # a limit this far beyond the ends of the ruler is still in the picture

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from algorithms.arrays import Bools, Floats, Ints
-from algorithms.blocks import parallel_map, row_blocks
-from algorithms.features import Feature
-from algorithms.lazy import lazy
-from algorithms.monitor import Monitor
-from workbench.state.problem import Problem, dataset_rows
+from algorithms.base.arrays import Bools, Floats, Ints
+from algorithms.base.blocks import parallel_map, row_blocks
+from algorithms.base.lazy import lazy
+from algorithms.base.monitor import Monitor
+from algorithms.expressions.features import Feature
+from workbench.analysis.problem import Problem, dataset_rows
 from workbench.state.views.ruler import Ruler
 
 MOST_MARKERS = 12_000

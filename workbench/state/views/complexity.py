@@ -7,18 +7,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from algorithms.assess.compare import Entry
 from algorithms.assess.heldout import HeldOut
 from algorithms.assess.metrics import Assessment, assess
 from algorithms.assess.selection import Selection, SelectionPoint
-from algorithms.errors import InputError
-from algorithms.features import Feature
-from algorithms.phrases import counted
+from algorithms.base.errors import InputError
+from algorithms.base.phrases import counted
+from algorithms.compare import Entry
+from algorithms.expressions.features import Feature
 from algorithms.policy import Policy
+from workbench.analysis.wording import risk_number, risk_text
 from workbench.state.views.graph import Graph, Label, Legend, Series, legend_of, risk_feature, spanning
 from workbench.state.views.naming import AnyLearner
 from workbench.state.views.route import Route, Stop
-from workbench.state.wording import risk_number, risk_text
 
 LONGEST_NAME = 12
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from algorithms.arrays import Floats
-from algorithms.densities.gaussian import Normals
-from algorithms.models import Mixtures, Model
-from algorithms.moments import moments_of
-from algorithms.warps import Warp, Warped
+from algorithms.base.arrays import Floats
+from algorithms.models.mixtures import Mixtures
+from algorithms.models.model import Model
+from algorithms.models.normals import Normals
+from algorithms.models.warps import Warp, Warped
+from algorithms.sampling.moments import moments_of
 from workbench.state.views.cloud import Cloud
 
 _TURN = np.linspace(0, 2 * np.pi, 73)

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from algorithms.rule import Rule
+from algorithms.rules.rule import Rule
+from workbench.analysis.entry import Entry
+from workbench.analysis.pipeline import Outcome
+from workbench.analysis.provenance import stored_rule
 from workbench.export import code
 from workbench.export.rule_file import encode, write_rule
-from workbench.state.analysis import Outcome
-from workbench.state.document import Entry
-from workbench.state.provenance import stored_rule
 
 Format = Literal["json", "c", "python"]
 MOST_LINES, MOST_LINE_LENGTH = 600, 240

@@ -7,22 +7,22 @@ from dataclasses import dataclass, replace
 import msgspec
 import numpy as np
 
-from algorithms.arrays import Floats
-from algorithms.features import Feature
-from algorithms.linear.line import Intervals
-from algorithms.monitor import Monitor
-from algorithms.phrases import listed
+from algorithms.base.arrays import Floats
+from algorithms.base.monitor import Monitor
+from algorithms.base.phrases import listed
+from algorithms.expressions.features import Feature
+from algorithms.models.line import Intervals
 from algorithms.policy import Policy
 from algorithms.synthetic import Plant, Truth, generator_named
+from workbench.analysis.problem import Problem, problem_of
+from workbench.analysis.wording import risk_text
 from workbench.data.generated import Recipe, generate, truth_of
 from workbench.quantities import quantity
-from workbench.state.problem import Problem, problem_of
 from workbench.state.views.cloud import Box, Cloud, feature_cloud
 from workbench.state.views.graph import Graph, Series, legend_of, spanning
 from workbench.state.views.planes import centres_and_rulers, telling_pair
 from workbench.state.views.profile import Profile, along_feature
 from workbench.state.views.regions import Slice, true_boundary
-from workbench.state.wording import risk_text
 
 MOST_ROWS, MOST_VALUES = 5_000, 200_000
 PATH_POINTS = 600

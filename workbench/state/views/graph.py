@@ -9,11 +9,11 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from algorithms.arrays import Floats
-from algorithms.features import Feature
+from algorithms.base.arrays import Floats
+from algorithms.expressions.features import Feature
 from algorithms.policy import Policy
+from workbench.analysis.wording import risk_axis
 from workbench.state.views.ruler import Ruler
-from workbench.state.wording import risk_axis
 
 # "linked" is a line with a dot at each point, and "broad" a pale band for a line to be compared with.
 Style = Literal["line", "faint", "broad", "dashed", "linked", "dots", "ring"]
@@ -59,8 +59,7 @@ class Graph:
 
 def plotted(feature: Feature, readings: ArrayLike) -> Floats:
     """As a ruler takes them: NaN where there is no logarithm."""
-    values = np.asarray(readings, float)
-    return np.log(np.where(values > 0, values, np.nan)) if feature.logarithm else values
+    return feature.to_model(np.asarray(readings, float))
 
 
 def spanning(feature: Feature, parts: Iterable[ArrayLike]) -> Ruler:

@@ -10,15 +10,15 @@ from typing import Any
 
 import msgspec
 
-from algorithms.errors import InputError
-from algorithms.monitor import Monitor
-from algorithms.phrases import counted
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
+from algorithms.base.phrases import counted
+from workbench.analysis.origin import Origin
 from workbench.data import hdf5
 from workbench.data.dataset import Column, Dataset, Role
 from workbench.data.options import Ambiguous, ReadOptions
 from workbench.data.reading import raw_lines, read_start
 from workbench.data.source import SOFT_BREAK, TextSource
-from workbench.state.origin import Origin
 
 READ_WHOLE = 3_000_000  # bytes; anything smaller is read at once, so that its preview is exact
 FIRST_ROWS = 2_000

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from algorithms.options import Options, describe
+from algorithms.base.options import Options, describe
 from algorithms.regression.training import RegressionLearner
-from algorithms.training import Learner
+from algorithms.rules.training import Learner
 
 AnyLearner = Learner | RegressionLearner
 

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from algorithms.arrays import Floats
 from algorithms.assess.ranking import best_pair
-from algorithms.errors import InputError
-from algorithms.monitor import Monitor
-from algorithms.sample import Sample
-from workbench.state.problem import Problem
+from algorithms.base.arrays import Floats
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
+from algorithms.sampling.sample import Sample
+from workbench.analysis.problem import Problem
 from workbench.state.views.ruler import Ruler
 
 MEAN_ROWS = 20_000

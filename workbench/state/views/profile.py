@@ -8,20 +8,21 @@ from typing import Literal
 
 import numpy as np
 
-from algorithms.arrays import Floats, Ints
-from algorithms.blocks import row_blocks
-from algorithms.densities.gaussian import Normals
-from algorithms.errors import InputError
-from algorithms.features import Feature
-from algorithms.linear.line import Direction, Intervals, Line
+from algorithms.base.arrays import Floats, Ints
+from algorithms.base.blocks import row_blocks
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
+from algorithms.expressions.features import Feature
 from algorithms.linear.projection import canonical_axes, centre_axes
 from algorithms.linear.threshold import PLAIN, Cut, line_densities
-from algorithms.models import Mixtures, Model
-from algorithms.monitor import Monitor
+from algorithms.models.line import Direction, Intervals, Line
+from algorithms.models.mixtures import Mixtures
+from algorithms.models.model import Model
+from algorithms.models.normals import Normals
 from algorithms.policy import Policy
-from algorithms.rule import Scorer
-from algorithms.sample import Sample
-from workbench.state.problem import Problem
+from algorithms.rules.rule import Scorer
+from algorithms.sampling.sample import Sample
+from workbench.analysis.problem import Problem
 from workbench.state.views.cloud import values_of
 from workbench.state.views.planes import usable
 from workbench.state.views.ruler import Ruler

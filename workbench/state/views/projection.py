@@ -7,14 +7,14 @@ from typing import Literal
 
 import numpy as np
 
-from algorithms.arrays import Floats
-from algorithms.blocks import parallel_map, row_blocks
-from algorithms.errors import InputError
-from algorithms.features import Feature
+from algorithms.base.arrays import Floats
+from algorithms.base.blocks import parallel_map, row_blocks
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
+from algorithms.base.phrases import percent
+from algorithms.expressions.features import Feature
 from algorithms.linear.projection import canonical_axes, centre_axes, principal_axes
-from algorithms.monitor import Monitor
-from algorithms.phrases import percent
-from workbench.state.problem import Problem
+from workbench.analysis.problem import Problem
 from workbench.state.views.cloud import Cloud, feature_cloud, problem_cloud
 from workbench.state.views.ellipses import Plane
 from workbench.state.views.planes import Pair, usable

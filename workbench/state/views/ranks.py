@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from algorithms.assess.ranking import rank_features
-from algorithms.monitor import Monitor
-from workbench.state.problem import Problem
+from algorithms.base.monitor import Monitor
+from workbench.analysis.problem import Problem
 from workbench.state.views.bars import BarRow, Bars
 from workbench.state.views.naming import class_phrase
 

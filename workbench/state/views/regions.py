@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from algorithms.arrays import Floats, Ints
-from algorithms.models import Model
-from algorithms.monitor import Monitor
+from algorithms.base.arrays import Floats, Ints
+from algorithms.base.monitor import Monitor
+from algorithms.models.model import Model
 from algorithms.policy import NO_DECISION, Decisions, Policy
-from algorithms.rule import Scorer, scoring_blocks
+from algorithms.rules.rule import Scorer, scoring_blocks
 from workbench.state.views.cloud import Box, Colour, Pixels
 from workbench.state.views.planes import Pair
 from workbench.state.views.ruler import Ruler

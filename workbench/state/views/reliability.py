@@ -9,10 +9,10 @@ import numpy as np
 
 from algorithms.assess.calibration import calibration
 from algorithms.assess.heldout import HeldOut
-from algorithms.errors import InputError
-from algorithms.features import Feature
-from algorithms.monitor import Monitor
-from algorithms.phrases import counted
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
+from algorithms.base.phrases import counted
+from algorithms.expressions.features import Feature
 from algorithms.policy import Policy
 from workbench.state.views.graph import Graph, Legend, Series
 from workbench.state.views.naming import class_phrase

@@ -7,14 +7,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from algorithms.arrays import Floats
-from algorithms.errors import InputError
-from algorithms.features import Feature
-from algorithms.monitor import Monitor
+from algorithms.base.arrays import Floats
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
+from algorithms.expressions.features import Feature
 from algorithms.regression.rule import Regression
+from workbench.analysis.problem import Problem
 from workbench.export.polynomials import printed_terms
 from workbench.quantities import Scale
-from workbench.state.problem import Problem
 from workbench.state.views.cloud import ROW_NUMBER, Cloud, problem_cloud, values_of
 from workbench.state.views.ruler import Ruler
 
@@ -80,7 +80,7 @@ def _fitted(rule: Regression, problem: Problem, monitor: Monitor) -> Floats:
 
 def _as_modelled(rule: Regression, problem: Problem, targets: Floats) -> Floats:
     values = targets if problem.sample.rows is None else targets[problem.sample.rows]
-    return np.log(np.where(values > 0, values, np.nan)) if rule.target.logarithm else values
+    return rule.target.to_model(values)
 
 
 def _cloud(problem: Problem, x: Feature, xs: Floats, y: Feature, ys: Floats, frame_of: Cloud | None) -> Cloud:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from algorithms.rule import Rule
+from algorithms.rules.rule import Rule
 from algorithms.synthetic import Plant, Truth
+from workbench.analysis.pipeline import Outcome
+from workbench.analysis.wording import decision_counts, risk_number, risk_text
 from workbench.quantities import quantity
-from workbench.state.analysis import Outcome
-from workbench.state.wording import decision_counts, risk_number, risk_text
 
 CONTROL_ROWS = 20_000
 MOST_WORK = 2e8  # control rows × numbers in the model

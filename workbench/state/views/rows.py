@@ -7,16 +7,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from algorithms.arrays import Bools, Floats, Ints
-from algorithms.phrases import percent
+from algorithms.base.arrays import Bools, Floats, Ints
+from algorithms.base.phrases import percent
 from algorithms.policy import NO_DECISION, Decisions, Reason
 from algorithms.regression.rule import Regression
-from algorithms.rule import Rule
+from algorithms.rules.rule import Rule
+from workbench.analysis.pipeline import Outcome
+from workbench.analysis.problem import Problem, dataset_rows
+from workbench.analysis.wording import fault_class
 from workbench.data.dataset import Column, Role
 from workbench.quantities import Scale
-from workbench.state.analysis import Outcome
-from workbench.state.problem import Problem, dataset_rows
-from workbench.state.wording import fault_class
 
 MOST_SORTED_NAMES = 50_000
 FILTERS = {

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from algorithms.arrays import Floats
-from algorithms.features import Feature
+from algorithms.base.arrays import Floats
+from algorithms.expressions.features import Feature
 from workbench.quantities import Scale
 
 
@@ -51,7 +51,7 @@ class Ruler:
 
     def reading(self, value: Any) -> Any:
         """In the file's own units."""
-        return np.exp(np.minimum(value, 700)) if self.feature.logarithm else value
+        return np.minimum(self.feature.to_readings(value), 1e304)
 
     def scale(self, low: float = 0.0, high: float = 1.0) -> Scale:
         """The SI prefix for the stretch between two positions."""
@@ -72,8 +72,7 @@ class Ruler:
 
     def parse(self, typed: str) -> float:
         """The inverse of `text`. NaN where there is no logarithm."""
-        reading = self.scale().parse(typed)
-        return reading if not self.feature.logarithm else math.log(reading) if reading > 0 else math.nan
+        return float(self.feature.to_model(np.array(self.scale().parse(typed))))
 
     def ticks(self, low: float, high: float, most: int) -> list[tuple[float, str]]:
         """Positions and labels of at most about `most` round readings between two positions."""
@@ -91,9 +90,8 @@ class Ruler:
             readings = [step * count for count in range(math.ceil(first / step), math.floor(last / step) + 1)]
             if len(readings) > 1:  # one tick alone gives no scale
                 break
-        if self.feature.logarithm:
-            return [(self.position(math.log(r)), scale.number(r, step)) for r in readings if r > 0]
-        return [(self.position(r), scale.number(r, step)) for r in readings]
+        positions = self.position(self.feature.to_model(np.array(readings))).tolist()
+        return [(at, scale.number(r, step)) for at, r in zip(positions, readings, strict=True) if not math.isnan(at)]
 
 
 def _round_ratios(first: float, last: float, most: int) -> list[float]:

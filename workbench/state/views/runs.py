@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from algorithms.arrays import Floats
 from algorithms.assess.learning import LearningCurve
-from algorithms.features import Feature
+from algorithms.base.arrays import Floats
+from algorithms.base.traces import Chart, Curve
+from algorithms.expressions.features import Feature
 from algorithms.linear.paths import ERROR
 from algorithms.policy import Policy
 from algorithms.regression.least_squares import LEARNING as REGRESSION_LEARNING
-from algorithms.traces import Chart, Curve
 from workbench.state.views.graph import Graph, Label, Legend, Series, Style, legend_of, risk_feature, spanning
 from workbench.state.views.naming import AnyLearner, distinct_names
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from algorithms.arrays import Floats
+from algorithms.base.arrays import Floats
+from workbench.analysis.problem import problem_of
 from workbench.data.dataset import Column, Dataset, Role
-from workbench.state.problem import problem_of
 from workbench.state.views.profile import along_feature
 from workbench.state.views.ruler import Ruler
 

@@ -7,25 +7,25 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from algorithms.assess.compare import side_by_side
 from algorithms.assess.heldout import HeldOut
 from algorithms.assess.metrics import Interval, assess
 from algorithms.assess.validation import Validation
-from algorithms.errors import InputError
-from algorithms.fits import Context
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
+from algorithms.compare import side_by_side
 from algorithms.methods import METHODS, Classifier, Regressor
-from algorithms.monitor import Monitor
 from algorithms.policy import Policy
 from algorithms.regression.training import RegressionLearner
 from algorithms.regression.validation import Accuracy, hold_out
-from algorithms.rule import Rule
-from algorithms.training import Learner
+from algorithms.rules.fits import Context
+from algorithms.rules.rule import Rule
+from algorithms.rules.training import Learner
+from workbench.analysis.pipeline import Outcome
+from workbench.analysis.problem import Problem
+from workbench.analysis.wording import counts_errors, risk_number
 from workbench.quantities import Scale, quantity
-from workbench.state.analysis import Outcome
-from workbench.state.problem import Problem
 from workbench.state.views.bars import BarRow, Bars
 from workbench.state.views.naming import AnyLearner, option_phrases, own_options
-from workbench.state.wording import counts_errors, risk_number
 
 WIDEST = (
     1.5  # times the middle method's upper bound; worse ones run off the end, so that the good ones can be told apart

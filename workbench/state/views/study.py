@@ -8,11 +8,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from algorithms.assess.study import Study
-from algorithms.features import Feature
+from algorithms.expressions.features import Feature
 from algorithms.methods import METHODS
 from algorithms.policy import Policy
+from workbench.analysis.wording import risk_text
 from workbench.state.views.graph import Graph, Series, legend_of, risk_feature, spanning
-from workbench.state.wording import risk_text
 
 REDRAWING_TIME = 0.15  # s
 STANDARD_ERRORS = 2

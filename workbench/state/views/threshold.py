@@ -8,13 +8,13 @@ from typing import Literal
 import numpy as np
 
 from algorithms.assess.ranking import rank_features
-from algorithms.linear.line import Intervals, Line
+from algorithms.base.monitor import Monitor
 from algorithms.linear.threshold import Cut, midpoints
-from algorithms.monitor import Monitor
+from algorithms.models.line import Intervals, Line
 from algorithms.policy import Policy
-from algorithms.rule import Rule, Scorer
+from algorithms.rules.rule import Rule, Scorer
 from algorithms.synthetic import Plant, Truth
-from workbench.state.problem import Problem
+from workbench.analysis.problem import Problem
 from workbench.state.views.planes import usable
 from workbench.state.views.profile import (
     COMBINATIONS,
@@ -53,7 +53,7 @@ def lines_on_offer(problem: Problem, rule: Rule | None) -> list[tuple[Along, str
     if problem.label and len(offered) > 1:
         offered += [(("combination", name), title) for name, title in COMBINATIONS.items()]
     if rule and isinstance(line := rule.fitted.model, Line):
-        offered.insert(0, (RULE, f"The rule: {rule.used_features[0].name}" if line.direction.is_plain else "The rule"))
+        offered.insert(0, (RULE, f"The rule: {rule.model_features[0].name}" if line.direction.is_plain else "The rule"))
     return offered
 
 

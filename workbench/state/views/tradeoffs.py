@@ -18,9 +18,9 @@ from algorithms.assess.curves import (
 )
 from algorithms.assess.heldout import HeldOut
 from algorithms.assess.metrics import assess
-from algorithms.features import Feature
-from algorithms.monitor import Monitor
-from algorithms.phrases import percent
+from algorithms.base.monitor import Monitor
+from algorithms.base.phrases import percent
+from algorithms.expressions.features import Feature
 from algorithms.policy import Policy
 from workbench.state.views.graph import Graph, Legend, Series, spanning
 from workbench.state.views.naming import class_phrase

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from algorithms.base.traces import Curve
 from algorithms.linear.paths import ERROR, WEIGHTS
 from algorithms.regression.naming import term_name
 from algorithms.regression.polynomial import Polynomial
 from algorithms.synthetic import Plant
-from algorithms.traces import Curve
-from workbench.state.problem import dataset_rows
+from workbench.analysis.problem import dataset_rows
 from workbench.state.snapshot import Snapshot
 
 POINTS = 400

@@ -9,7 +9,7 @@ from PySide6.QtCore import QSizeF, Qt, QTimer
 from PySide6.QtGui import QFont, QFontDatabase, QKeyEvent
 from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QFrame, QPushButton, QWidget
 
-from algorithms.monitor import Monitor
+from algorithms.base.monitor import Monitor
 from workbench.ui.hub import Hub
 from workbench.ui.rich_text import RichText
 from workbench.ui.tab_order import move_focus

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
-from algorithms.errors import InputError
-from algorithms.phrases import listed
+from algorithms.base.errors import InputError
+from algorithms.base.phrases import listed
 from workbench.data.dataset import Column, number_text
 from workbench.data.edits import Edits
 from workbench.data.missing_codes import recoded

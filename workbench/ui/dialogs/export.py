@@ -8,12 +8,12 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QButtonGroup, QMessageBox, QPlainTextEdit, QTabBar, QWidget
 
-from algorithms.errors import InputError
-from algorithms.phrases import listed
-from workbench.state.command_line import fit_command
+from algorithms.base.errors import InputError
+from algorithms.base.phrases import listed
+from workbench.analysis.command_line import fit_command
+from workbench.analysis.wording import figures_of
 from workbench.state.snapshot import Snapshot, why_no_rule
 from workbench.state.views.exporting import Export, Format, Output, guard_in_words, size_text
-from workbench.state.wording import figures_of
 from workbench.ui.dialogs.base import MARGIN, Dialog, Words, card, code_font, push_button
 from workbench.ui.file_dialogs import ask_folder, ask_save_path, file_stem
 from workbench.ui.hub import Hub

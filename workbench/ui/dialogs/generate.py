@@ -14,12 +14,12 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem, QWidget
 
-from algorithms.errors import InputError
-from algorithms.monitor import Monitor
-from algorithms.options import parse
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
+from algorithms.base.options import parse
 from algorithms.synthetic import GENERATORS
+from workbench.analysis.origin import Origin
 from workbench.data.generated import MAX_ROWS, Recipe
-from workbench.state.origin import Origin
 from workbench.state.views.generators import Densities, Glimpse, Scatter, glimpse_of, rows_of
 from workbench.ui import theme
 from workbench.ui.dialogs.base import MARGIN, Dialog, Words, card

@@ -12,9 +12,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QGraphicsPathItem, QGridLayout, QLineEdit, QWidget
 
-from algorithms.errors import InputError
-from algorithms.features import Feature
-from algorithms.phrases import counted, percent
+from algorithms.base.errors import InputError
+from algorithms.base.phrases import counted, percent
+from algorithms.expressions.features import Feature
 from workbench.data.classes import class_key
 from workbench.data.dataset import Role
 from workbench.data.edits import LimitLabel, edited

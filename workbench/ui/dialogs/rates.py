@@ -5,9 +5,9 @@ from __future__ import annotations
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLayout, QLineEdit, QWidget
 
-from algorithms.errors import InputError
-from algorithms.phrases import counted
-from workbench.state.problem import Problem
+from algorithms.base.errors import InputError
+from algorithms.base.phrases import counted
+from workbench.analysis.problem import Problem
 from workbench.state.views.rates import completed, rate_of, rate_text
 from workbench.ui.class_label import ClassLabel
 from workbench.ui.dialogs.base import MARGIN, Dialog, Words, push_button

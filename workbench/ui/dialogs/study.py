@@ -9,13 +9,13 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QDialog, QProgressBar, QWidget
 
 from algorithms.assess.study import Study, StudyOptions, run_study, usual_sizes
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
+from algorithms.base.options import parse
 from algorithms.methods import METHODS, Classifier
-from algorithms.monitor import Monitor
-from algorithms.options import parse
 from algorithms.policy import Policy
 from algorithms.synthetic import Truth
-from workbench.state import analysis
+from workbench.analysis import pipeline
 from workbench.state.views.inquiry import Inquiry
 from workbench.state.views.study import paced, study_graph
 from workbench.ui import theme
@@ -106,7 +106,7 @@ class StudyDialog(QDialog):
             if not (isinstance(truth, Truth) and problem):
                 self.inquiry.forget()
                 raise InputError(NO_TRUTH)
-            policy = analysis.policy_of(snapshot.settings.stakes, problem)
+            policy = pipeline.policy_of(snapshot.settings.stakes, problem)
             self._ask(truth, policy, options)
             self._draw(policy)
         except InputError as obstacle:

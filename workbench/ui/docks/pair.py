@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from algorithms.monitor import Monitor
+from algorithms.base.monitor import Monitor
 from workbench.state.snapshot import Snapshot
 from workbench.state.views.cloud import Cloud, feature_cloud
 from workbench.state.views.planes import Pair, telling_pair

@@ -8,9 +8,9 @@ from typing import Literal, Self
 import numpy as np
 from PySide6.QtGui import QColor
 
-from algorithms.monitor import Monitor
-from algorithms.rule import Rule
-from workbench.state.problem import Problem
+from algorithms.base.monitor import Monitor
+from algorithms.rules.rule import Rule
+from workbench.analysis.problem import Problem
 from workbench.state.snapshot import NO_ROWS, Snapshot
 from workbench.state.views.ellipses import Ellipse, model_ellipses, row_ellipses
 from workbench.state.views.planes import telling_pair

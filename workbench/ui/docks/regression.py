@@ -8,9 +8,9 @@ from typing import Self
 import numpy as np
 from PySide6.QtGui import QColor
 
-from algorithms.monitor import Monitor
+from algorithms.base.monitor import Monitor
 from algorithms.regression.rule import Regression
-from workbench.state.problem import Problem
+from workbench.analysis.problem import Problem
 from workbench.state.snapshot import Snapshot, why_no_rule
 from workbench.state.views.cloud import Cloud
 from workbench.state.views.residuals import (

@@ -7,16 +7,16 @@ from functools import partial
 from PySide6.QtCore import QPoint
 from PySide6.QtGui import QCursor
 
+from algorithms.base.phrases import counted, listed
 from algorithms.methods import METHODS, Classifier
-from algorithms.phrases import counted, listed
+from workbench.analysis.pipeline import Outcome
+from workbench.analysis.wording import UNPRICED, confusion_rows, figures_of
 from workbench.data.classes import mergeable_classes
 from workbench.data.dataset import Column, Role
 from workbench.data.roles import NO_LABEL
 from workbench.data.roles.giveaways import giveaway_note
-from workbench.state.analysis import Outcome
 from workbench.state.snapshot import Phase, Snapshot
 from workbench.state.views.result import Extras, extras_of
-from workbench.state.wording import UNPRICED, confusion_rows, figures_of
 from workbench.ui.hub import Hub
 from workbench.ui.panel import Panel
 from workbench.ui.rich_text import RichText, note, paragraph, table

@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QApplication
 
-from algorithms.features import Feature
+from algorithms.expressions.features import Feature
 from workbench.state.views.ruler import Ruler
 from workbench.ui import theme
 from workbench.ui.widgets import one_line

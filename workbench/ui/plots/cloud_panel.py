@@ -10,10 +10,10 @@ from PySide6.QtCore import QEvent, QObject, QPointF, QRectF
 from PySide6.QtGui import QColor, QHelpEvent
 from PySide6.QtWidgets import QToolTip
 
-from algorithms.arrays import Ints
+from algorithms.base.arrays import Ints
+from workbench.analysis.problem import Problem
 from workbench.data.columns import coded_column, number_column
 from workbench.data.dataset import Column, Role
-from workbench.state.problem import Problem
 from workbench.state.snapshot import NO_ROWS
 from workbench.state.views.cloud import Box, Cloud, Colour, Pixels
 from workbench.ui import theme
@@ -191,7 +191,7 @@ def _numbers(cloud: Cloud, problem: Problem) -> list[Column]:
     columns = [number_column("row", cloud.rows + 1)]
     for ruler, positions in zip((cloud.x, cloud.y), cloud.places, strict=True):
         if ruler.feature in problem.features:  # the readings themselves, not what single precision left of them
-            values = problem.matrix[:, problem.features.index(ruler.feature)][cloud.rows]
+            values = problem.mapping.readings(problem.matrix, cloud.rows, ruler.feature)
         else:
             values = ruler.reading(ruler.value(positions.astype(float)))
         columns += [number_column(ruler.feature.name, values, ruler.feature.unit)] * (not ruler.whole)

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from algorithms.arrays import Floats
-from workbench.state.problem import Problem
+from algorithms.base.arrays import Floats
+from workbench.analysis.problem import Problem
 from workbench.state.views.ellipses import Ellipse
 from workbench.ui import theme
 from workbench.ui.plots.plot import Plot

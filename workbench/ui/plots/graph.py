@@ -7,7 +7,7 @@ import pyqtgraph as pg
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QGraphicsPathItem
 
-from algorithms.arrays import Floats
+from algorithms.base.arrays import Floats
 from workbench.state.views.graph import Graph, Series, Style, plotted
 from workbench.ui import theme
 from workbench.ui.plots.header import Key

@@ -7,7 +7,7 @@ from typing import Self
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from workbench.state.problem import Problem
+from workbench.analysis.problem import Problem
 from workbench.state.views.planes import Pair
 from workbench.ui.widgets import Choice, enable, label, row
 

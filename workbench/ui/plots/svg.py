@@ -22,7 +22,7 @@ from PySide6.QtGui import QPainter, QTransform
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsSimpleTextItem
 
-from algorithms.arrays import Floats
+from algorithms.base.arrays import Floats
 from workbench.ui.plots.plot import Plot
 
 _POINT = re.compile(r"([-+.\de]+),([-+.\de]+)")

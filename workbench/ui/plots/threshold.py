@@ -14,9 +14,9 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QPen
 from PySide6.QtWidgets import QAbstractGraphicsShapeItem, QGraphicsPathItem, QGraphicsRectItem
 
-from algorithms.arrays import Floats
-from algorithms.features import Feature
-from algorithms.linear.line import Intervals
+from algorithms.base.arrays import Floats
+from algorithms.expressions.features import Feature
+from algorithms.models.line import Intervals
 from workbench.state.views.profile import Profile
 from workbench.state.views.ruler import Ruler
 from workbench.ui import theme

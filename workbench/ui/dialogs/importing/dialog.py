@@ -9,14 +9,14 @@ import msgspec
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QListWidget, QListWidgetItem, QProgressBar, QSplitter, QWidget
 
-from algorithms.errors import InputError
-from algorithms.monitor import Monitor
-from algorithms.options import parse
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
+from algorithms.base.options import parse
+from workbench.analysis.command_line import read_arguments
+from workbench.analysis.origin import Origin
+from workbench.analysis.spelling import shell_line
 from workbench.data.dataset import Dataset
 from workbench.data.options import GUESS, ReadOptions
-from workbench.state.command_line import read_arguments
-from workbench.state.origin import Origin
-from workbench.state.spelling import shell_line
 from workbench.state.views.importing import Reading, corrected, reading_of
 from workbench.ui.dialogs.base import MARGIN, Dialog, Words, card, code_font
 from workbench.ui.dialogs.importing.guesses import Guesses

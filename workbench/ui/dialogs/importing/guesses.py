@@ -8,7 +8,7 @@ from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QIcon, QKeyEvent
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QSizePolicy, QWidget
 
-from algorithms.options import Option, describe
+from algorithms.base.options import Option, describe
 from resources import FOLDER
 from workbench.data.options import ReadOptions
 from workbench.ui.widgets import Choice, Field, add_action, boxed, caption, column, label, popup_menu, tip

@@ -9,7 +9,7 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from workbench.data.hdf5 import Node, children
 from workbench.ui import theme
 from workbench.ui.dialogs.base import Dialog

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from algorithms.assess.curves import OperatingPoint, point_for_misses
-from algorithms.errors import InputError
-from algorithms.phrases import percent
+from algorithms.base.errors import InputError
+from algorithms.base.phrases import percent
 from algorithms.stakes import Stakes
+from workbench.analysis.problem import Problem
 from workbench.quantities import Scale
-from workbench.state.problem import Problem
 from workbench.state.views.reliability import calibration_graph
 from workbench.state.views.tradeoffs import cost_route, reject_route, roc_route
 from workbench.ui.docks.compare.route_view import RouteView

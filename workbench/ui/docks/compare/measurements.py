@@ -7,16 +7,17 @@ from dataclasses import replace
 
 from algorithms.assess.heldout import HeldOut
 from algorithms.assess.selection import Selection, forward_selection
-from algorithms.errors import InputError
-from algorithms.fits import Context
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
+from algorithms.base.phrases import listed
 from algorithms.methods import METHODS, Classifier
-from algorithms.monitor import Monitor
-from algorithms.phrases import listed
-from algorithms.training import Learner
+from algorithms.rules.fits import Context
+from algorithms.rules.training import Learner
+from workbench.analysis import pipeline
+from workbench.analysis.entry import Entry
+from workbench.analysis.problem import Problem
+from workbench.analysis.settings import Settings
 from workbench.data.dataset import Role
-from workbench.state import analysis
-from workbench.state.document import Entry, Settings
-from workbench.state.problem import Problem
 from workbench.state.snapshot import Snapshot
 from workbench.state.views.complexity import selection_route
 from workbench.state.views.ranks import feature_ranks
@@ -72,9 +73,9 @@ class SelectionView(RouteView):
         policy, settings, names = self.policy(problem), self.snapshot.settings, problem.sample.features
         if len(names) == 1:
             raise InputError(f"{names[0]} is the only feature, so there is nothing to choose.")
-        method, validation = analysis.method_of(settings, problem), analysis.validation_of(settings)
+        method, validation = pipeline.method_of(settings, problem), pipeline.validation_of(settings)
         quick = isinstance(method, Classifier) and method.from_moments
-        learner = analysis.learner_of(settings if quick else STAND_IN, problem)
+        learner = pipeline.learner_of(settings if quick else STAND_IN, problem)
         assert isinstance(learner, Learner)
 
         def work(monitor: Monitor) -> Iterator[Selection]:

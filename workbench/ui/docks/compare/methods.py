@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import accumulate
 
-from algorithms.assess.compare import Entry, sweep
 from algorithms.assess.validation import Validation
-from algorithms.errors import InputError
-from algorithms.fits import Context
-from algorithms.monitor import Monitor
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
+from algorithms.compare import Entry, sweep
 from algorithms.policy import Policy
+from algorithms.rules.fits import Context
 from algorithms.stakes import Stakes
 from algorithms.synthetic import Truth
-from workbench.state import analysis
-from workbench.state.problem import Problem
+from workbench.analysis import pipeline
+from workbench.analysis.problem import Problem
 from workbench.state.refitting import SETTLING_TIME
 from workbench.state.snapshot import Phase
 from workbench.state.views.complexity import sweep_route
@@ -77,7 +77,7 @@ class MethodsView(TableView):
         """Other folds outdate every trial, and other costs those of the methods that search by them."""
         settings = self.snapshot.settings
         self._done |= {trial.learner: trial for trial in self.inquiry.answer or ()}
-        validation = analysis.validation_of(settings)
+        validation = pipeline.validation_of(settings)
         if validation != self._validation:
             self._done = {}
             self.inquiry.forget()
@@ -106,7 +106,7 @@ class SweepView(RouteView):
 
     def show_view(self, problem: Problem) -> None:
         policy, present = self.policy(problem), self.learner(problem)
-        validation = analysis.validation_of(self.snapshot.settings)
+        validation = pipeline.validation_of(self.snapshot.settings)
 
         def work(monitor: Monitor) -> Iterator[list[Entry]]:
             entries = sweep(problem.sample, Context(policy, monitor), validation, problem.group_name)

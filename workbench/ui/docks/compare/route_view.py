@@ -10,8 +10,8 @@ import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QHideEvent, QKeyEvent, QMouseEvent
 
-from algorithms.arrays import Floats
-from algorithms.monitor import Monitor
+from algorithms.base.arrays import Floats
+from algorithms.base.monitor import Monitor
 from workbench.state.views.route import Route
 from workbench.ui import theme
 from workbench.ui.docks.compare.view import View

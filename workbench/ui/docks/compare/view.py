@@ -7,16 +7,16 @@ from typing import Any, ClassVar, Self
 from PySide6.QtGui import QHideEvent
 
 from algorithms.assess.heldout import HeldOut
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
+from algorithms.base.options import Options
 from algorithms.methods import METHODS
-from algorithms.options import Options
 from algorithms.policy import Policy
-from workbench.state import analysis
-from workbench.state.problem import Problem
+from workbench.analysis import pipeline
+from workbench.analysis.problem import Problem
+from workbench.analysis.wording import fault_class
 from workbench.state.snapshot import Phase, Snapshot, why_no_rule
 from workbench.state.views.inquiry import Inquiry
 from workbench.state.views.naming import AnyLearner, own_options
-from workbench.state.wording import fault_class
 from workbench.ui.hub import Hub
 from workbench.ui.panel import PlotPanel
 from workbench.ui.widgets import Choice, boxed, button, column, row
@@ -84,14 +84,14 @@ class View(PlotPanel):
     def learner(self, problem: Problem) -> AnyLearner | None:
         """That of the present rule, unless it was fitted elsewhere."""
         entry = self.snapshot.entry
-        return analysis.learner_of(entry.settings, problem) if entry and not entry.applied else None
+        return pipeline.learner_of(entry.settings, problem) if entry and not entry.applied else None
 
     def policy(self, problem: Problem) -> Policy:
         """For rules that are yet to be fitted, so there need be no rule now."""
         if self.learner(problem) is None:
             raise InputError("A finished rule is applied to these rows. Fit a rule to them to compare it with others.")
         problem.check_learnable()
-        return analysis.policy_of(self.snapshot.settings.stakes, problem)
+        return pipeline.policy_of(self.snapshot.settings.stakes, problem)
 
     def evidence(self) -> tuple[HeldOut, Policy] | None:
         """That of the present rule. None while it is on its way, when the last picture should stay."""

@@ -12,14 +12,14 @@ from PySide6.QtCore import QPointF, QTimer
 from PySide6.QtGui import QHideEvent, QResizeEvent
 
 from algorithms.assess.learning import LearningCurve, learning_curve
-from algorithms.errors import InputError
-from algorithms.fits import Context
-from algorithms.monitor import Monitor
-from algorithms.traces import Chart, Journal
-from algorithms.training import Learner
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
+from algorithms.base.traces import Chart, Journal
+from algorithms.rules.fits import Context
+from algorithms.rules.training import Learner
+from workbench.analysis import pipeline
 from workbench.data.dataset import Dataset
 from workbench.data.edits import Edits
-from workbench.state import analysis
 from workbench.state.snapshot import Phase, Snapshot, why_no_rule
 from workbench.state.views.graph import Graph
 from workbench.state.views.inquiry import Inquiry
@@ -135,7 +135,7 @@ class ConvergencePanel(PlotPanel):
         if not (snapshot.problem and snapshot.entry) or snapshot.entry.applied:
             return None
         try:
-            learner = analysis.learner_of(snapshot.settings, snapshot.problem)
+            learner = pipeline.learner_of(snapshot.settings, snapshot.problem)
         except InputError:  # options from a project of another release; Result says so
             return None
         failed = snapshot.phase == Phase.FAILED and snapshot.outcome is None
@@ -172,7 +172,7 @@ class ConvergencePanel(PlotPanel):
 
     def _show_learning(self, own: Run, runs: list[Run]) -> None:
         snapshot, learner = self.snapshot, own.learner
-        problem, policy, validation = snapshot.problem, snapshot.policy, analysis.validation_of(snapshot.settings)
+        problem, policy, validation = snapshot.problem, snapshot.policy, pipeline.validation_of(snapshot.settings)
         assert problem and policy and isinstance(learner, Learner)
 
         def work(monitor: Monitor) -> Iterator[LearningCurve]:

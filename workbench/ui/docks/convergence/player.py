@@ -9,7 +9,7 @@ from PySide6.QtCore import QPointF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap, QPolygonF
 from PySide6.QtWidgets import QSlider, QWidget
 
-from algorithms.traces import Frame
+from algorithms.base.traces import Frame
 from workbench.ui import theme
 from workbench.ui.widgets import button, enable, explained, row
 

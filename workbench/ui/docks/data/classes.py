@@ -8,8 +8,8 @@ import msgspec
 import numpy as np
 from PySide6.QtWidgets import QMenu
 
-from algorithms.phrases import counted, percent
-from workbench.state.problem import Problem
+from algorithms.base.phrases import counted, percent
+from workbench.analysis.problem import Problem
 from workbench.state.session import Session
 from workbench.ui import theme
 from workbench.ui.class_label import class_icon

@@ -11,7 +11,7 @@ from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QActionGroup, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QMenu
 
-from algorithms.phrases import counted, listed
+from algorithms.base.phrases import counted, listed
 from workbench.data.dataset import Column, Dataset, Role, number_text
 from workbench.quantities import Scale
 from workbench.ui import theme

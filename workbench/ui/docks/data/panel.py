@@ -57,6 +57,6 @@ class DataPanel(Panel):
     def _note_spare(self, snapshot: Snapshot) -> None:
         outcome = None if snapshot.phase == Phase.FITTING else snapshot.outcome
         offered = {column.name for column in outcome.problem.dataset.having(Role.feature)} if outcome else set()
-        used = {feature.name for feature in outcome.rule.used_features} if outcome else set()
+        used = {each.name for each in outcome.rule.used_inputs} if outcome else set()
         self._spare = frozenset(offered - used)
         self.in_rule.setText(f"{len(used):,} of {len(offered | used):,} in the rule" * bool(self._spare))

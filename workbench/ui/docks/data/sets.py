@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from PySide6.QtWidgets import QMenu
 
-from algorithms.phrases import counted
+from algorithms.base.phrases import counted
 from workbench.state.document import Document
 from workbench.ui import theme
 from workbench.ui.actions import DATA_SET_MENU

@@ -7,14 +7,14 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtGui import QColor
 
-from algorithms.arrays import Floats, Ints
-from algorithms.monitor import Monitor
-from algorithms.phrases import listed
+from algorithms.base.arrays import Floats, Ints
+from algorithms.base.monitor import Monitor
+from algorithms.base.phrases import listed
 from algorithms.policy import Decisions
-from algorithms.rule import Rule
+from algorithms.rules.rule import Rule
 from algorithms.synthetic import Truth
-from workbench.state.analysis import Outcome
-from workbench.state.problem import Problem
+from workbench.analysis.pipeline import Outcome
+from workbench.analysis.problem import Problem
 from workbench.state.refitting import SETTLING_TIME
 from workbench.state.snapshot import NO_ROWS, Snapshot, why_no_rule
 from workbench.state.views.cloud import Cloud, feature_cloud

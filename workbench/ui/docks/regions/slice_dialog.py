@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFormLayout, QWidget
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from workbench.state.views.ruler import Ruler
 from workbench.ui.widgets import ElidedLabel, Field, button, column, label, one_line, row, scrolling
 

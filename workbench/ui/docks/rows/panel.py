@@ -5,7 +5,7 @@ from PySide6.QtCore import QItemSelectionModel, Qt
 from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from algorithms.phrases import counted
+from algorithms.base.phrases import counted
 from workbench.state.snapshot import NO_ROWS, Snapshot
 from workbench.state.views.rows import FILTERS, Table, table_of
 from workbench.ui.docks.rows.model import RowsModel

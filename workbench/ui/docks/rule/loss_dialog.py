@@ -7,11 +7,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QTableWidget, QTableWidgetItem, QWidget
 
-from algorithms.arrays import Floats
-from algorithms.errors import InputError
+from algorithms.base.arrays import Floats
+from algorithms.base.errors import InputError
+from workbench.analysis.pipeline import policy_of
+from workbench.analysis.problem import Problem
 from workbench.quantities import plain_number
-from workbench.state.analysis import policy_of
-from workbench.state.problem import Problem
 from workbench.state.session import Session
 from workbench.ui import theme
 from workbench.ui.widgets import column, explained, label, one_line, tip

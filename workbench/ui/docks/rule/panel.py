@@ -5,16 +5,16 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QFormLayout, QTabWidget, QWidget
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from algorithms.methods import METHODS
 from algorithms.policy import Policy
+from workbench.analysis.entry import NamedRule
+from workbench.analysis.pipeline import learner_of, policy_of, validation_of
+from workbench.analysis.problem import Problem
+from workbench.analysis.provenance import stored_rule
+from workbench.analysis.wording import fault_class
 from workbench.quantities import plain_number
-from workbench.state.analysis import learner_of, policy_of, validation_of
-from workbench.state.document import NamedRule
-from workbench.state.problem import Problem
-from workbench.state.provenance import stored_rule
 from workbench.state.snapshot import Snapshot
-from workbench.state.wording import fault_class
 from workbench.ui.docks.rule.loss_dialog import LossDialog
 from workbench.ui.docks.rule.stakes_table import StakesTable
 from workbench.ui.hub import Hub

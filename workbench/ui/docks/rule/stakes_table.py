@@ -9,10 +9,10 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QGridLayout, QSlider, QWidget
 
-from algorithms.errors import InputError
+from algorithms.base.errors import InputError
 from algorithms.policy import Policy
+from workbench.analysis.problem import Problem
 from workbench.quantities import plain_number
-from workbench.state.problem import Problem
 from workbench.state.session import Session
 from workbench.ui.class_label import ClassLabel
 from workbench.ui.widgets import Field, clear, column, enable, explained, label

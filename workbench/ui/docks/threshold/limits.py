@@ -8,8 +8,8 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
-from algorithms.errors import InputError
-from algorithms.linear.line import Intervals
+from algorithms.base.errors import InputError
+from algorithms.models.line import Intervals
 from workbench.state.views.ruler import Ruler
 from workbench.ui import theme
 from workbench.ui.plots.plot import Plot

@@ -6,13 +6,13 @@ import numpy as np
 from PySide6.QtGui import QColor
 
 from algorithms.assess.metrics import risk_of
-from algorithms.linear.line import Intervals, Line
 from algorithms.linear.threshold import likeliest_winners
+from algorithms.models.line import Intervals, Line
 from algorithms.policy import Policy
+from workbench.analysis.wording import counts_errors, misses_text, risk_number, risk_text
 from workbench.state.snapshot import Snapshot
 from workbench.state.views.cases import case_in_words
 from workbench.state.views.threshold import RULE, Along, Scene, Wish, lines_on_offer, scene_of
-from workbench.state.wording import counts_errors, misses_text, risk_number, risk_text
 from workbench.ui import theme
 from workbench.ui.docks.threshold.limits import Limits
 from workbench.ui.hub import Hub

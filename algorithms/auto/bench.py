@@ -1,0 +1,155 @@
+"""The rows, folds and score on which every candidate is tried."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from algorithms.assess.dependence import STRETCHES
+from algorithms.base.arrays import Bools, Floats, Ints
+from algorithms.base.lazy import lazy
+from algorithms.base.monitor import Monitor
+from algorithms.policy import Policy
+from algorithms.rules.fits import Context
+from algorithms.sampling.folds import Folds, make_folds, stretches
+from algorithms.sampling.sample import Sample, fair_share
+from algorithms.sampling.scoring import brier_losses
+
+MOST_ROWS = 4000
+MOST_OF_A_CLASS = 2000
+LEAST_OF_A_CLASS = 30
+FOLDS = 5
+ROWS_PER_ODDS = 100  # a class thinned to ℓ rows can show odds of up to ℓ / this against the others
+LEAST_WEIGHT = 1e-6
+LEEWAY = 0.25  # standard errors by which a simpler rule may trail the best
+CLEARLY = 2.0  # standard errors
+NEGLIGIBLE = 0.01  # of a score
+PERFECT = 1e-4  # of the score of a constant decision
+
+
+@dataclass(frozen=True, eq=False)
+class Bench:
+    """A score is the Brier score of the posteriors, in a world where each class is as common as cost × prior.
+
+    There the best decision is the likeliest class, so the score is sharpest where the user's boundary lies.
+    """
+
+    sample: Sample
+    weights: Floats  # per class; they sum to one
+    regrets: Floats | None  # if some mistakes on a class cost more than others
+    folds: Folds
+    judged: Bools  # rows whose class has rows outside their fold, so that a rule can know it
+    monitor: Monitor
+
+    @staticmethod
+    def of(whole: Sample, context: Context) -> Bench:
+        """Large classes are thinned, and rare ones stay whole."""
+        quota = min(max(fair_share(whole.counts, MOST_ROWS), LEAST_OF_A_CLASS), MOST_OF_A_CLASS)
+        few = whole.thinned(quota)
+        sample = few.with_values(few.points().T)
+        if sample.groups is not None:
+            sample = replace(sample, groups=np.unique(sample.groups, return_inverse=True)[1])
+        weights = context.policy.weights
+        weights = np.maximum(weights / (weights.sum() or 1), LEAST_WEIGHT)
+        resolved = (weights.sum() - weights) * quota / min(ROWS_PER_ODDS, quota)
+        weights = np.where(whole.counts > quota, np.minimum(weights, resolved), weights)
+        folds = make_folds(sample, FOLDS)
+        table = np.zeros((len(weights), folds.count), np.int64)
+        np.add.at(table, (sample.y, folds.of_row), 1)
+        judged = table[sample.y, folds.of_row] < sample.counts[sample.y]
+        return Bench(sample, weights / weights.sum(), _regrets(context.policy), folds, judged, context.monitor)
+
+    def within(self, rows: Bools) -> Bench:
+        return replace(self, judged=self.judged & rows)
+
+    @property
+    def can_judge(self) -> bool:
+        return len(np.unique(self.sample.y[self.judged])) > 1
+
+    @property
+    def grouped(self) -> bool:
+        return self.folds.kind == "grouped"
+
+    @lazy
+    def clusters(self) -> list[Ints]:
+        """Each way in which rows may go together, as a code for each row: twins, and batches or stretches."""
+        sample = self.sample
+        found = [] if sample.twins is None else [sample.twins]
+        if self.grouped and sample.groups is not None:
+            found.append(sample.groups)
+        elif self.folds.kind == "contiguous":
+            found.append(stretches(sample.y, STRETCHES))
+        return found
+
+    @lazy
+    def _says(self) -> Floats:
+        return self.judged * (1.0 if self.sample.weights is None else self.sample.weights)
+
+    @lazy
+    def _shares(self) -> Floats:
+        """Each row's part in a score."""
+        y = self.sample.y
+        counts = np.bincount(y, self._says, len(self.weights))
+        weights: Floats = (self.weights / np.where(counts, counts, 1))[y] * self._says
+        return weights / float(self.guess @ weights)
+
+    @lazy
+    def guess(self) -> Floats:
+        """The losses of a rule that reads nothing."""
+        return brier_losses(np.zeros((len(self.weights), len(self.sample))), self.sample.y, self.weights, self.regrets)
+
+    def losses(self, parts: Iterable[tuple[Ints, Floats]]) -> Floats:
+        """Settings × rows, from each fold's held-out rows and their log-densities (settings × classes × rows)."""
+        found = []
+        for rows, densities in parts:
+            self.monitor.check()
+            found.append((rows, brier_losses(densities, self.sample.y[rows], self.weights, self.regrets)))
+        losses = np.zeros((len(found[0][1]), len(self.sample)))
+        for rows, part in found:
+            losses[:, rows] = part
+        return losses
+
+    def scores(self, losses: Floats) -> Floats:
+        """1 is a constant decision and 0 is perfect. All that is nearly perfect ties, whatever the rounding."""
+        scores: Floats = np.maximum(losses @ self._shares, PERFECT)
+        return scores
+
+    def score(self, losses: Floats) -> float:
+        return float(self.scores(losses))
+
+    def best(self, losses: Floats) -> int:
+        """The first of the settings with the lowest score."""
+        scores = self.scores(losses)
+        return int((scores <= scores.min() * (1 + 1e-5)).argmax())
+
+    def rivals(self, losses: Floats, best: Floats, errors: float) -> bool:
+        """Whether `losses` fall behind `best` by no more than a trifle, or than so many standard errors."""
+        gap, error = self._gap(losses, best)
+        return gap <= max(errors * error, self._trifle(best))
+
+    def matches(self, losses: Floats, best: Floats) -> bool:
+        """Whether the rows show that `losses` are as good, rather than fail to show that they are worse."""
+        return sum(self._gap(losses, best)) <= self._trifle(best)
+
+    def _trifle(self, losses: Floats) -> float:
+        return NEGLIGIBLE * self.score(losses) + PERFECT
+
+    def _gap(self, losses: Floats, best: Floats) -> tuple[float, float]:
+        """The difference in score and its standard error, in which a cluster counts as one observation."""
+        gaps, y = (losses - best) * self._shares, self.sample.y
+        means = np.bincount(y, gaps) / np.maximum(np.bincount(y, self._says), 1e-9)
+        strays = gaps - means[y] * self._says
+        sums = [strays, *(np.bincount(codes, strays) for codes in self.clusters)]
+        return float(gaps.sum()), math.sqrt(max(own @ own for own in sums))
+
+
+def _regrets(policy: Policy) -> Floats | None:
+    """How each true class tells the decisions apart, without its mean cost, which its weight already holds."""
+    if policy.is_weighted_maximum:
+        return None
+    costs = policy.weights / policy.priors
+    regrets: Floats = (policy.losses - policy.losses.mean(axis=1, keepdims=True)) / np.where(costs, costs, 1)[:, None]
+    return regrets

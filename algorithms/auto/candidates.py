@@ -1,0 +1,137 @@
+"""A rule that has been tried on the bench, and the normal rules as candidates."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from typing import get_args
+
+import numpy as np
+
+from algorithms.auto.bench import Bench
+from algorithms.auto.views import Scale, Split, View
+from algorithms.base.arrays import Floats
+from algorithms.densities.regularized import POOLINGS, SHRINKAGES, RegularizedOptions, fit_rda, grid_log_densities
+from algorithms.linear.threshold import PLAIN, ThresholdOptions, fit_threshold, line_densities
+from algorithms.models.line import Line
+from algorithms.models.mixtures import Mixtures
+from algorithms.models.warps import Warped, warped
+from algorithms.rules.fits import Context, Fit
+from algorithms.sampling.sample import Sample
+
+HISTOGRAM_ROWS = 100_000  # per class
+WARPED_CELLS = 1_000_000  # rows × features that a final fit warps
+PLAIN_METHODS = {(1.0, 0.0): "lda", (0.0, 0.0): "qda", (0.0, 1.0): "naive"}  # by pooling and shrinkage
+NARROWINGS = (1.0, 0.5, 0.2, 0.05)  # of the usual width of a smoothed histogram
+FINE_GRID_CELLS = 100_000  # classes × rows, beyond which fewer amounts of regularisation are tried
+CURVED_WORK = 3e6  # classes × features³, beyond which only straight boundaries are tried
+
+
+class Family(IntEnum):
+    """From the simplest to explain and to ship."""
+
+    LIMITS = 0
+    SHAPED_LIMITS = 1
+    LINEAR = 2
+    QUADRATIC = 3
+    MIXTURE = 4
+    WINDOWS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    family: Family
+    view: View
+    losses: Floats  # held out, for each row of the bench
+    fit: Callable[[Sample, Context], Fit]  # on all rows of the view's columns; `chosen` names the method
+    clusters: int = 0  # beyond one for each class
+
+    @property
+    def complexity(self) -> tuple[int, int, int]:
+        """Limits come first and windows last. The rest go by how many numbers they hold, and then by their warps."""
+        n, classes = len(self.view.columns), len(self.view.sample.classes)
+        numbers = (classes + self.clusters) * (n * (n + 3) // 2 if self.family > Family.LINEAR else n)
+        tier = Family.LINEAR if Family.LINEAR <= self.family <= Family.MIXTURE else self.family
+        return tier, numbers, get_args(Scale).index(self.view.scale)
+
+
+def limits(view: View, losses: Floats, *, curved: bool) -> Candidate:
+    def fit(sample: Sample, context: Context) -> Fit:
+        options = ThresholdOptions(cut="normal" if curved else "equal-variance")
+        found = fit_threshold(sample, options, context)
+        return replace(found, chosen={"method": "threshold", **found.chosen, "cut": options.cut})
+
+    return Candidate(Family.LIMITS, view, losses, fit)
+
+
+def shaped_limits(bench: Bench, view: View) -> Candidate:
+    """Limits from smoothed histograms, for a feature far from normal, such as one that the label was cut from."""
+
+    def densities(split: Split) -> Floats:
+        present, known = split.training.of_present_classes()
+        found = np.full((len(NARROWINGS), len(bench.weights), len(split.rows)), -np.inf)
+        for index, narrowing in enumerate(NARROWINGS):
+            found[index, known] = _smoothed(present, narrowing).log_densities(split.points)
+        return found
+
+    losses = bench.losses((split.rows, densities(split)) for split in view.splits)
+    best = bench.best(losses)
+
+    def fit(sample: Sample, context: Context) -> Fit:
+        model = _smoothed(sample.thinned(HISTOGRAM_ROWS), NARROWINGS[best])
+        return Fit(Line(PLAIN, model), chosen={"method": "threshold", "feature": sample.features[0], "cut": "kernel"})
+
+    return Candidate(Family.SHAPED_LIMITS, view, losses[best], fit)
+
+
+def _smoothed(sample: Sample, narrowing: float) -> Mixtures:
+    """All classes get one width, so that beyond the readings the nearest class wins and not the widest."""
+    model, _ = line_densities(sample, "kernel", narrowing=narrowing)
+    assert isinstance(model, Mixtures)
+    kernels = model.components
+    return replace(model, components=replace(kernels, factors=np.full_like(kernels.factors, kernels.factors.min())))
+
+
+def normal_rules(bench: Bench, view: View) -> list[Candidate]:
+    """The best straight rule and the best curved one, over all amounts of regularisation."""
+    n = len(view.columns)
+    shrinkages: tuple[float, ...] = SHRINKAGES[::-1] if n > 1 else (0.0,)
+    curved: tuple[float, ...] = POOLINGS[-2::-1] if len(bench.weights) * n**3 <= CURVED_WORK else ()
+    if len(bench.weights) * len(bench.sample) > FINE_GRID_CELLS:
+        shrinkages, curved = shrinkages[1::2] or shrinkages, curved[1::2]
+    found = []
+    for family, poolings in ((Family.LINEAR, (1.0,)), (Family.QUADRATIC, curved)):
+        if poolings:
+            losses = np.concatenate([_grid_losses(bench, view, pooling, shrinkages) for pooling in poolings])
+            best = bench.best(losses)
+            pooling, shrinkage = poolings[best // len(shrinkages)], shrinkages[best % len(shrinkages)]
+            found.append(Candidate(family, view, losses[best], in_view(view, _regularized(pooling, shrinkage))))
+    return found
+
+
+def _grid_losses(bench: Bench, view: View, pooling: float, shrinkages: tuple[float, ...]) -> Floats:
+    return bench.losses(
+        (split.rows, grid_log_densities(split.training.moments, split.points, pooling, shrinkages))
+        for split in view.splits
+    )
+
+
+def _regularized(pooling: float, shrinkage: float) -> Callable[[Sample, Context], Fit]:
+    def fit(sample: Sample, context: Context) -> Fit:
+        found = fit_rda(sample, RegularizedOptions(pooling=pooling, shrinkage=shrinkage), context)
+        plain = PLAIN_METHODS.get((pooling, shrinkage), "rda")
+        return replace(found, chosen={"method": plain, **(found.chosen if plain == "rda" else {})})
+
+    return fit
+
+
+def in_view(view: View, fit: Callable[[Sample, Context], Fit]) -> Callable[[Sample, Context], Fit]:
+    """The same fit on warped features."""
+
+    def warped_fit(sample: Sample, context: Context) -> Fit:
+        few = sample.thinned(max(WARPED_CELLS // (len(sample.features) * len(sample.classes)), 2000))
+        found = fit(few.with_values(warped(few.points(), view.warps).T), context)
+        return replace(found, model=Warped(view.warps, found.model))
+
+    return warped_fit if any(view.warps) else fit

@@ -1,0 +1,67 @@
+"""How few features will do."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from algorithms.auto.bench import CLEARLY, LEEWAY, Bench
+from algorithms.auto.candidates import Candidate, limits
+from algorithms.auto.explanation import BY_FEATURES, SCALES
+from algorithms.auto.stepwise import Path, design_effects
+from algorithms.auto.views import View
+from algorithms.base.arrays import Floats
+
+SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25)
+MOST_STEPS = 32
+DRIFTING = 4.0  # the design effect from which a feature can mislead even held-out stretches
+
+
+def narrowed(bench: Bench, whole: View) -> tuple[list[View], list[Candidate]]:
+    """The view of the best few features, unless that is all of them; and limits on the best one."""
+    n = len(whole.columns)
+    steps = min(n, MOST_STEPS)
+    effects = [design_effects(sample, bench.folds.kind) for sample in whole.samples]
+    singles, picks = [], []
+    for curved in (False, True):
+        paths = []
+        for sample, effect in zip(whole.samples, effects, strict=True):
+            bench.monitor.check()
+            paths.append(Path.of(sample.moments, effect, steps, curved=curved))
+        supported = max(paths[-1].supported, 1)
+        sizes = sorted({size for size in SIZES if size < steps} | {supported, steps})
+        curve = bench.losses(
+            (split.rows, path.log_densities(split.points, sizes))
+            for split, path in zip(whole.splits, paths, strict=False)
+        )
+        name = f"{'curved' if curved else 'straight'}, {SCALES[whole.scale]}"
+        for size, score in zip(sizes, bench.scores(curve), strict=True):
+            bench.monitor.journal.point(BY_FEATURES, name, size, score)
+        if whole.scale == "plain":
+            singles.append(limits(whole.keeping(path.order[:1] for path in paths), curve[0], curved=curved))
+        pick = _enough(bench, curve, sizes.index(supported))
+        bench.monitor.journal.choose(BY_FEATURES, name, sizes[pick])
+        picks.append((curve[pick], sizes[pick], paths))
+    _, size, paths = picks[bench.best(np.array([losses for losses, _, _ in picks]))]
+    return [whole.keeping(path.order[:size] for path in paths)] if size < n else [], singles
+
+
+def drifting_suspects(bench: Bench, whole: View) -> set[int]:
+    """The features that drift while faults come in spells, and that tell no more than such a drift would by luck."""
+    effects = design_effects(whole.sample, bench.folds.kind)
+    if not (drifting := effects > DRIFTING).any():
+        return set()
+    for curved in (False, True):
+        path = Path.of(whole.sample.moments, effects, min(len(effects), MOST_STEPS), curved=curved)
+        drifting[path.order[: path.supported]] = False
+    return {whole.columns[j] for j in np.flatnonzero(drifting)}
+
+
+def _enough(bench: Bench, curve: Floats, supported: int) -> int:
+    """The place on a curve of scores to stop at.
+
+    With few faults the likelihood is a far steadier guide than the curve, so it stands unless the curve refutes it.
+    """
+    best = curve[bench.best(curve)]
+    if not bench.rivals(curve[supported], best, CLEARLY):
+        return next(place for place, losses in enumerate(curve) if bench.rivals(losses, best, LEEWAY))
+    return next(place for place, losses in enumerate(curve) if bench.matches(losses, curve[supported]))

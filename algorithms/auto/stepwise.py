@@ -1,0 +1,151 @@
+"""Forward selection from moments alone. Each step adds the feature that says most, given those before it."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from algorithms.base.arrays import Floats, Ints
+from algorithms.models.covariance import pooled_variances
+from algorithms.sampling.moments import Moments
+from algorithms.sampling.sample import Sample
+
+BORROWED_ROWS = 10  # the pooled covariance counts for this many rows of each class
+LONG_STRETCHES = 12
+RESOLUTION = 1e-10  # of a variance: what is left below this is rounding
+RIDGE = 0.002  # of each pooled variance, so that a copy of a chosen feature has nothing to add
+
+
+@dataclass(frozen=True, eq=False)
+class Path:
+    order: list[int]
+    supported: int  # how many of the first steps gained more than chance would
+    means: Floats  # classes × steps; infinite for a class with no rows
+    roots: Floats  # Cholesky factors of the covariances in that order: one for each class, or one for all
+
+    @staticmethod
+    def of(moments: Moments, design_effects: Floats, steps: int, *, curved: bool) -> Path:
+        """A feature's gain is ℓ ln(its variance left over all rows) − Σ_k ℓ_k ln(its variance left in class k).
+
+        That is a likelihood ratio: for a useless feature it follows χ² times its design effect.
+        If `curved`, classes have their own spreads, so two-sided faults count.
+        """
+        counts, rows = moments.counts, int(moments.counts.sum())
+        pooled = moments.pooled(unbiased=False)
+        ridge = np.diag((1 + RIDGE) * pooled_variances(moments, unbiased=False) - pooled.diagonal())
+        own, sizes = pooled[None], np.array([rows])
+        if curved:
+            own, sizes = (moments.scatter + BORROWED_ROWS * pooled) / (counts + BORROWED_ROWS)[:, None, None], counts
+        offsets = moments.means - moments.centre
+        total = (np.tensordot(sizes, own, 1) + (offsets.T * counts) @ offsets) / rows
+        # A step adds a mean to each class and, if curved, a variance and a slope on each earlier feature.
+        others = max(int(np.count_nonzero(counts)) - 1, 1)
+        freedoms = others * (np.arange(2.0, steps + 2) if curved else np.ones(steps))
+        bars = np.outer(_bar(freedoms, len(pooled)), design_effects)
+        covariances, sizes = np.concatenate([own, total[None]]) + ridge, np.append(-sizes, rows)
+        pair_bars = _bar(np.array(5.0 * others), len(pooled) ** 2 // 2) * np.maximum.outer(
+            design_effects, design_effects
+        )
+        promises = _pair_gains(covariances, sizes) - pair_bars if curved else None
+        order, gains, roots = _pivoted(covariances, sizes, bars, promises)
+        means = np.where(counts[:, None] > 0, moments.means[:, order], np.inf)
+        return Path(order, int(np.cumprod(gains > 0).sum()), means, roots[:-1])
+
+    def log_densities(self, points: Floats, sizes: list[int]) -> Floats:
+        """Sizes × classes × rows. A density is a chain of conditional ones, so one pass serves every size."""
+        known = np.isfinite(self.means[:, 0])
+        sigmas = self.roots.diagonal(axis1=1, axis2=2)
+        offsets = points[self.order] - np.where(known[:, None], self.means, self.means[known][0])[:, :, None]
+        z = np.linalg.inv(self.roots / sigmas[:, :, None]) @ (offsets / sigmas[:, :, None])
+        terms = -0.5 * z * z - np.log(sigmas)[:, :, None]
+        densities: Floats = (np.arange(len(self.order)) < np.array(sizes)[:, None]) @ terms
+        densities[~known] = -np.inf
+        return densities.swapaxes(0, 1)
+
+
+def _bar(freedoms: Floats, rivals: int) -> Floats:
+    """What the luckiest of so many χ² values seldom reaches, by Laurent and Massart's bound."""
+    luck = math.log(rivals + 1)
+    bars: Floats = freedoms + 2 * np.sqrt(freedoms * luck) + 2 * luck
+    return bars
+
+
+def _pair_gains(covariances: Floats, sizes: Floats) -> Floats:
+    """The gain of each two features from their correlation alone, as when a fault breaks a relation between them."""
+    sigmas = np.sqrt(covariances.diagonal(axis1=1, axis2=2))
+    free = np.maximum(1 - (covariances / sigmas[:, :, None] / sigmas[:, None, :]) ** 2, RESOLUTION)
+    np.einsum("kii->ki", free)[:] = 1
+    return np.tensordot(sizes, np.log(free), 1)
+
+
+def _pivoted(
+    covariances: Floats, sizes: Floats, bars: Floats, promises: Floats | None
+) -> tuple[list[int], Floats, Floats]:
+    """Cholesky's method on all the matrices at once, taking next the column that clears its bar by most.
+
+    If none does, it takes one of a pair that promises to. It gives the order, the margins and the factors.
+    """
+    left = whole = covariances.diagonal(axis1=1, axis2=2)
+    columns = np.zeros((len(covariances), *bars.shape))
+    order: list[int] = []
+    cleared = np.empty(len(bars))
+    for step, bar in enumerate(bars):
+        gains = sizes @ np.log(left) - bar
+        gains[order] = -np.inf
+        j = int(gains.argmax())
+        cleared[step] = gains[j]
+        # Promises take no account of features already chosen, so after the first step they are a last resort.
+        if promises is not None and (gains[j] <= 0 or not step):
+            promises[order] = promises[:, order] = -np.inf
+            pair = divmod(int(promises.argmax()), len(gains))
+            if promises[pair] > 2 * max(gains[j], 0):
+                j, cleared[step] = max(pair, key=gains.__getitem__), promises[pair]
+            elif promises[pair] <= 0:
+                promises = None
+        order.append(j)
+        column = covariances[:, j] - np.vecmat(columns[:, :step, j], columns[:, :step])
+        columns[:, step] = column = column / np.sqrt(left[:, j, None])
+        left = np.maximum(left - column * column, RESOLUTION * whole)
+    return order, cleared, np.tril(columns[:, :, order].mT)
+
+
+def design_effects(sample: Sample, kind: str) -> Floats:
+    """How many times further each feature's class means stray by chance than those of independent rows would.
+
+    A feature that drifts seems to tell the class whenever faults cluster in batches or in time, and so does any
+    feature once faults are measured again. `kind` is that of the folds. A drift may be quick or slow.
+    """
+    moments, rows = sample.diagonal_moments, np.arange(len(sample))
+    clusterings = [] if sample.parts is None else [sample.parts]
+    if kind == "grouped" and sample.groups is not None:
+        clusterings.append(sample.groups)
+    elif kind == "contiguous":
+        clusterings += [rows // length for length in {math.isqrt(len(rows)), len(rows) // LONG_STRETCHES + 1}]
+    z = (sample.X - moments.means[sample.y]) / np.sqrt(pooled_variances(moments))
+    effects: Floats = np.max([np.ones(z.shape[1]), *(_design_effects(sample, z, own) for own in clusterings)], axis=0)
+    return effects
+
+
+def _design_effects(sample: Sample, z: Floats, clusters: Ints) -> Floats:
+    """Kish's 1 + ρ (m − 1), where m is how much more the classes bunch in the clusters than by chance."""
+    classes, clusters = len(sample.classes), np.unique(clusters, return_inverse=True)[1]
+    table = np.bincount(clusters * classes + sample.y, minlength=(clusters.max() + 1) * classes).reshape(-1, classes)
+    sizes, shares = table.sum(axis=1), np.maximum(sample.counts, 1) / len(sample)
+    bunching = ((table - np.outer(sizes, shares)) ** 2 / shares).sum() / (len(sample) * (classes - 1))
+    sums = np.add.reduceat(z[clusters.argsort(kind="stable")], np.cumsum(sizes) - sizes)
+    products = (sums * sums).sum(axis=0) - (z * z).sum(axis=0)
+    likeness = np.clip(products / max(sizes @ (sizes - 1), 1), 0, 1)  # the correlation of two rows of a cluster
+    effects: Floats = 1 + likeness * max(bunching - 1, 0)
+    return effects
+
+
+def relevance(moments: Moments, weights: Floats) -> Floats:
+    """Each feature's gain on its own, from diagonal moments."""
+    shares = weights * (moments.counts > 0)
+    shares /= shares.sum()
+    own = (moments.scatter + BORROWED_ROWS * pooled_variances(moments)) / (moments.counts + BORROWED_ROWS)[:, None]
+    offsets = moments.means - moments.centre
+    gains: Floats = np.log(shares @ (own + (offsets - shares @ offsets) ** 2)) - shares @ np.log(own)
+    return np.maximum(gains, 0)

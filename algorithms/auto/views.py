@@ -1,0 +1,127 @@
+"""Ways to look at the features: as they are, unskewed or as ranks; all of them, or the few that tell."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from algorithms.auto.bench import Bench
+from algorithms.auto.stepwise import relevance
+from algorithms.base.arrays import Floats, Ints
+from algorithms.densities.parzen_space import rank_warp
+from algorithms.models.warps import Asinh, Warp, warped
+from algorithms.sampling.sample import Sample, fair_share
+
+Scale = Literal["plain", "unskewed", "ranks"]
+
+COVARIANCE_CELLS = 600_000  # classes × features²: features beyond that are screened one by one
+SKEW_ROWS = 600
+SKEW_EVIDENCE = 8.0  # the log-likelihood that a warp must add
+BORROWED_ROWS = 10
+# An asinh's centre (0 is the low end of the readings, 1 their median, 2 the high end) and its scale over their range.
+SHAPES = (*((end, scale) for end in (0, 2) for scale in (0.5, 0.15, 0.05, 0.015)), (1, 0.25), (1, 0.08))
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    training: Sample
+    rows: Ints  # of the bench, held out
+    points: Floats  # those rows
+
+    def select(self, columns: list[int]) -> Split:
+        if len(columns) == len(self.points):
+            return self
+        return Split(self.training.select(columns), self.rows, self.points[columns])
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """Each fold picks its features from its own training rows, so picking earns a candidate no false credit."""
+
+    scale: Scale
+    columns: tuple[int, ...]  # of the bench: those that a final rule would read
+    warps: tuple[Warp | None, ...]  # one for each
+    sample: Sample  # the bench's rows in those columns, warped
+    splits: tuple[Split, ...]
+
+    @staticmethod
+    def of(bench: Bench, scale: Scale, columns: list[int], warps: tuple[Warp | None, ...]) -> View:
+        sample = bench.sample.select(columns)
+        sample = sample.with_values(warped(sample.points(), warps).T)
+        splits = tuple(Split(training, rows, sample.points(rows)) for training, rows in bench.folds.splits(sample))
+        return View(scale, tuple(columns), warps, sample, splits)
+
+    @property
+    def samples(self) -> list[Sample]:
+        """What each fold learns from and, last, what the final rule is chosen on."""
+        return [*(split.training for split in self.splits), self.sample]
+
+    def keeping(self, picks: Iterable[Iterable[int]]) -> View:
+        """Only some features: a list of them for each of `samples`."""
+        *of_folds, kept = map(sorted, picks)
+        return replace(
+            self,
+            columns=tuple(self.columns[j] for j in kept),
+            warps=tuple(self.warps[j] for j in kept),
+            sample=self.sample.select(kept),
+            splits=tuple(split.select(own) for split, own in zip(self.splits, of_folds, strict=True)),
+        )
+
+
+def whole_views(bench: Bench) -> Iterator[View]:
+    picks = _screened(bench)
+    columns = np.unique(picks)
+    sample = bench.sample.select(columns.tolist())
+
+    def view(scale: Scale, warps: tuple[Warp | None, ...]) -> View:
+        return View.of(bench, scale, columns.tolist(), warps).keeping(np.searchsorted(columns, picks).tolist())
+
+    yield view("plain", (None,) * len(columns))
+    if any(warps := unskewing(sample, bench)):
+        yield view("unskewed", warps)
+    yield view("ranks", tuple(rank_warp(row) if np.ptp(row) else None for row in sample.points()))
+
+
+def _screened(bench: Bench) -> Ints:
+    """For each fold and for the whole bench, as many features as covariances have room for."""
+    n, most = len(bench.sample.features), math.isqrt(COVARIANCE_CELLS // len(bench.weights))
+    if n <= most:
+        return np.tile(np.arange(n), (bench.folds.count + 1, 1))
+    samples = [*(training for training, _ in bench.folds.splits(bench.sample)), bench.sample]
+    gains = np.array([relevance(sample.diagonal_moments, bench.weights) for sample in samples])
+    return np.argsort(-gains, kind="stable")[:, :most]
+
+
+def unskewing(sample: Sample, bench: Bench) -> tuple[Asinh | None, ...]:
+    """For each feature, the asinh under which the classes are likeliest as normal ones; none if they are already."""
+    few = sample.thinned(max(fair_share(sample.counts, SKEW_ROWS), BORROWED_ROWS))
+    points = few.points()
+    anchors = np.quantile(points, [0.02, 0.5, 0.98], axis=1)
+    ranges = anchors[2] - anchors[0]
+    # On a handful of levels the likelihood would only reward squeezing them.
+    graded = np.flatnonzero((np.count_nonzero(np.diff(np.sort(points)), axis=1) >= 4) & (ranges > 0))
+    points, anchors, ranges = points[graded], anchors[:, graded, None], ranges[graded, None]
+    likelihoods = [_normal_likelihoods((points - anchors[1]) / ranges, few) + SKEW_EVIDENCE]
+    for anchor, scale in SHAPES:
+        bench.monitor.check()
+        u = (points - anchors[anchor]) / (scale * ranges)
+        jacobians = -0.5 * np.log(scale**2 * (1 + u * u)).sum(axis=1)
+        likelihoods.append(_normal_likelihoods(np.arcsinh(u), few) + jacobians)
+    warps: list[Asinh | None] = [None] * len(sample.features)
+    for index, best in enumerate(np.argmax(likelihoods, axis=0)):
+        if best:
+            anchor, scale = SHAPES[best - 1]
+            warps[graded[index]] = Asinh(float(anchors[anchor, index, 0]), scale * float(ranges[index, 0]))
+    return tuple(warps)
+
+
+def _normal_likelihoods(points: Floats, sample: Sample) -> Floats:
+    members, counts = np.eye(len(sample.classes))[sample.y], sample.counts
+    scatter = (points - (points @ members / counts)[:, sample.y]) ** 2 @ members
+    pooled = scatter.sum(axis=1) / len(sample) + 1e-6 * points.var(axis=1)
+    likelihoods: Floats = -0.5 * np.log((scatter + BORROWED_ROWS * pooled[:, None]) / (counts + BORROWED_ROWS)) @ counts
+    return likelihoods

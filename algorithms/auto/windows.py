@@ -1,0 +1,141 @@
+"""Parzen windows as a candidate. They cost rows², so they run heats on a few rows, and only the winner a final."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import scipy
+
+from algorithms.auto.bench import Bench
+from algorithms.auto.candidates import Candidate, Family
+from algorithms.auto.emphasis import emphasis
+from algorithms.auto.views import Split, View
+from algorithms.base.arrays import Bools, Floats, Ints
+from algorithms.base.blocks import row_blocks
+from algorithms.densities.parzen import ParzenOptions, fit_in_space, mate_codes
+from algorithms.densities.parzen_space import Space, symmetric_whitening
+from algorithms.models.covariance import pooled_variances
+from algorithms.models.parzen import Distance, scaled
+from algorithms.rules.fits import Context, Fit
+from algorithms.sampling.sample import Sample, fair_share
+
+HEAT_ROWS = 700
+LEAST_HEAT_ROWS = 15  # per class
+WITHIN_REACH = 1.5  # times the best score so far: windows gain more than other rules from more rows
+WEIGHING_ROWS = 1500
+MOST_FEATURES = 100  # for any metric but the usual one
+WHITENING_SHRINKAGE = 0.3
+WIDEST = 2.0
+WIDTHS = 12  # each √2 narrower than the last
+
+
+@dataclass(frozen=True)
+class Metric:
+    """Gaussian windows go with the straight line and exponential ones with city blocks: both are products."""
+
+    scaling: Literal["standardised", "weighted", "whitened"]
+    distance: Distance
+
+    def space(self, sample: Sample, bench: Bench, most_rows: int) -> Space:
+        moments = sample.diagonal_moments
+        variances = pooled_variances(moments)
+        if self.scaling == "whitened":
+            pooled = sample.moments.pooled()
+            np.fill_diagonal(pooled, variances)
+            return Space(moments.centre, symmetric_whitening(pooled, WHITENING_SHRINKAGE))
+        factor = 1 / np.sqrt(np.where(moments.total() > 0, moments.total(), variances))
+        if self.scaling == "weighted":
+            rows = np.flatnonzero(_entered(sample, most_rows))
+            z = scaled(sample.points(rows), moments.centre, factor)
+            factor *= emphasis(z, sample.y[rows], mate_codes(sample)[rows], bench.weights, bench.monitor)
+        return Space(moments.centre, factor)
+
+
+USUAL = Metric("standardised", "city-block")
+WEIGHTED = Metric("weighted", "city-block")
+OTHERS = (WEIGHTED, Metric("whitened", "city-block"), Metric("standardised", "euclidean"))
+
+
+def windows(bench: Bench, views: Sequence[View], leader: Candidate) -> list[Candidate]:
+    """The best view under the usual metric, and then the best metric for it. Nothing if it lags far behind."""
+    entered = _entered(bench.sample, HEAT_ROWS)
+    heat = bench.within(entered)
+    trials = [(view, USUAL) for view in views]
+    found = [_losses(heat, view, metric, entered) for view, metric in trials]
+    scores = heat.scores(np.array(found))
+    view = views[heat.best(np.array(found))]
+    # Weights can play down a weak feature, so they may do better with more features than the usual metric.
+    wider = [
+        other
+        for other, score in zip(views, scores, strict=True)
+        if other.scale == view.scale and len(other.columns) > len(view.columns) and score < WITHIN_REACH * scores.min()
+    ]
+    for trial in [*((view, metric) for metric in OTHERS), *((other, WEIGHTED) for other in wider)]:
+        if 1 < len(trial[0].columns) <= MOST_FEATURES:
+            trials.append(trial)
+            found.append(_losses(heat, *trial, entered))
+    best = heat.best(np.array(found))
+    (view, metric), losses = trials[best], found[best]
+    if not entered.all():
+        if heat.score(losses) > WITHIN_REACH * heat.score(leader.losses):
+            return []
+        losses = _losses(bench, view, metric, np.ones(len(entered), bool))
+
+    def fit(whole: Sample, context: Context) -> Fit:
+        space = metric.space(view.sample, bench, WEIGHING_ROWS)
+        space = replace(space, warps=view.warps if any(view.warps) else None)
+        kernel: Literal["gaussian", "exponential"] = "gaussian" if metric.distance == "euclidean" else "exponential"
+        options = ParzenOptions(kernel=kernel, distance=metric.distance)
+        fitted = fit_in_space(whole, space, options, context.monitor, bench.weights)
+        settings = {"kernel": kernel, "distance": metric.distance, "metric": metric.scaling}
+        return replace(fitted, chosen={"method": "parzen", **settings, **fitted.chosen})
+
+    return [Candidate(Family.WINDOWS, view, losses, fit)]
+
+
+def _entered(sample: Sample, rows: int) -> Bools:
+    """About so many rows, with small classes whole."""
+    quota = max(fair_share(sample.counts, rows), LEAST_HEAT_ROWS)
+    entered = np.zeros(len(sample), bool)
+    entered[np.concatenate([sample.rows_of(k, quota) for k in range(len(sample.classes))])] = True
+    return entered
+
+
+def _losses(bench: Bench, view: View, metric: Metric, entered: Bools) -> Floats:
+    """At the best width."""
+
+    def judge(split: Split) -> tuple[Ints, Floats]:
+        training = split.training
+        space = metric.space(training, bench, HEAT_ROWS)
+        stored, asked = np.flatnonzero(np.delete(entered, split.rows)), entered[split.rows]
+        z, y = space(training.points(stored)), training.y[stored]
+        return split.rows[asked], _ladder(bench, space(split.points[:, asked]), z, y, metric.distance)
+
+    losses = bench.losses(map(judge, view.splits))
+    best: Floats = losses[bench.best(losses)]
+    return best
+
+
+def _ladder(bench: Bench, queries: Floats, z: Floats, y: Ints, distance: Distance) -> Floats:
+    """Widths × classes × queries. Squaring a kernel narrows it, so two exponentials serve all the widths."""
+    classes = len(bench.weights)
+    members = (np.eye(classes)[y] / np.maximum(np.bincount(y, minlength=classes), 1)).astype(np.float32)
+    sums = np.zeros((WIDTHS, len(queries), classes), np.float32)
+    for block in row_blocks(len(queries) if len(z) else 0, len(z), least=16):
+        bench.monitor.check()
+        if distance == "euclidean":
+            exponents = scipy.spatial.distance.cdist(queries[block], z, "sqeuclidean") / (2 * WIDEST**2)
+        else:
+            exponents = scipy.spatial.distance.cdist(queries[block], z, "cityblock") / WIDEST
+        # From the nearest row, whose kernel then stays at 1 however narrow the window.
+        falls = np.maximum(exponents.min(axis=1, keepdims=True) - exponents, -80).astype(np.float32)
+        ladders = [np.exp(falls)] if distance == "euclidean" else [np.exp(falls), np.exp(falls * 2**0.5)]
+        for step in range(WIDTHS):
+            kernels = ladders[step % len(ladders)]
+            sums[step, block] = kernels @ members
+            kernels *= kernels
+    with np.errstate(divide="ignore"):
+        return np.log(sums.mT.astype(np.float64))

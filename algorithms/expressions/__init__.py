@@ -1,0 +1,1 @@
+"""From a rule's raw inputs to the features that its model reads."""

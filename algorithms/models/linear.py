@@ -1,0 +1,40 @@
+"""A linear score for each class."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from algorithms.base.arrays import Floats
+from algorithms.base.blocks import is_by_column
+from algorithms.base.lazy import lazy
+
+MOST_CANCELLED = 1e3  # terms of this size leave a score right to about 1e-13
+
+
+@dataclass(frozen=True, eq=False)
+class Linear:
+    """w_k · (x − centre) + b_k. Measuring from a centre keeps the digits of a column with a large offset."""
+
+    centre: Floats  # features
+    weights: Floats  # classes × features
+    offsets: Floats  # classes
+
+    def log_densities(self, points: Floats) -> Floats:
+        offsets = self._plain_offsets
+        if offsets is None:
+            points, offsets = points - self.centre[:, None], self.offsets
+        # BLAS is twice as fast when both matrices are laid out the same way.
+        scores = (points.T @ self.weights.T.copy()).T if is_by_column(points) else self.weights @ points
+        return np.add(scores, offsets[:, None], order="C")
+
+    @lazy
+    def _plain_offsets(self) -> Floats | None:
+        """b_k − w_k · centre, which saves a pass over the rows, unless it would cost digits that matter."""
+        is_safe = (np.abs(self.weights) @ np.abs(self.centre)).max() < MOST_CANCELLED
+        return self.offsets - self.weights @ self.centre if is_safe else None
+
+    @property
+    def size(self) -> int:
+        return self.centre.size + self.weights.size + self.offsets.size

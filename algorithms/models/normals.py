@@ -1,0 +1,151 @@
+"""The normal log-density, for the plug-in rules, mixtures, the novelty guard, generators and plots."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import scipy
+
+from algorithms.base.arrays import Floats, Ints
+from algorithms.base.blocks import SHORT_RUN, along_rows
+from algorithms.base.lazy import lazy
+
+BRIEF_INVERSE = 1000  # rows of a triangle that takes some 10 ms to invert
+BAND = 64  # rows of a large factor that are multiplied at once, so as to skip most of its zeros
+
+
+@dataclass(frozen=True, eq=False)
+class Normals:
+    """Several normal densities. With one for each class, this is the model of a quadric rule."""
+
+    centres: Floats  # densities × features
+    # Lower-triangular W with WᵀW = Σ⁻¹: densities × features × features. For diagonal Σ, densities × features.
+    factors: Floats
+
+    @staticmethod
+    def of(centres: Floats, covariances: Floats) -> Normals:
+        """From positive-definite covariances, or from rows of variances."""
+        if covariances.ndim == 2:
+            return Normals(centres, 1 / np.sqrt(covariances))
+        if len(covariances) > 2 * covariances.shape[1]:  # many small ones are faster in one call
+            return Normals(centres, np.linalg.inv(np.linalg.cholesky(covariances)) * np.tri(covariances.shape[1]))
+        factors = [whitening(covariance) for covariance in covariances]
+        if any(factor is None for factor in factors):
+            raise np.linalg.LinAlgError("a covariance is not positive definite")
+        return Normals(centres, np.array(factors))
+
+    def __len__(self) -> int:
+        return len(self.centres)
+
+    def __getitem__(self, which: slice | Ints) -> Normals:
+        return Normals(self.centres[which], self.factors[which])
+
+    @property
+    def is_diagonal(self) -> bool:
+        return self.factors.ndim == 2
+
+    @property
+    def size(self) -> int:
+        count, n = self.centres.shape
+        return int(count * (n + (n if self.is_diagonal else n * (n + 1) // 2)))
+
+    @lazy
+    def log_determinants(self) -> Floats:
+        """ln|W|, which is −½ ln|Σ|."""
+        diagonals = self.factors if self.is_diagonal else self.factors.diagonal(axis1=1, axis2=2)
+        logarithms: Floats = np.log(diagonals).sum(axis=1)
+        return logarithms
+
+    @lazy
+    def log_peaks(self) -> Floats:
+        """The log-density at each centre: ln|W| − (n/2) ln 2π."""
+        peaks: Floats = self.log_determinants - 0.5 * self.centres.shape[1] * math.log(2 * math.pi)
+        return peaks
+
+    @lazy
+    def roots(self) -> Floats:
+        """Lower-triangular L with LLᵀ = Σ, for drawing samples and ellipses."""
+        if self.is_diagonal:
+            return np.eye(self.centres.shape[1]) / self.factors[:, None, :]
+        if self.centres.shape[1] <= BAND:
+            # The guard's are this small, so applying a rule does not wait for SciPy. The transpose needs no pivots.
+            return np.ascontiguousarray(np.linalg.inv(self.factors.mT).mT)
+        return np.array([lower_inverse(factor) for factor in self.factors])
+
+    @property
+    def covariances(self) -> Floats:
+        """Densities × features × features, whatever the form."""
+        roots = self.roots
+        return roots * roots if self.is_diagonal else roots @ roots.mT
+
+    @property
+    def sigmas(self) -> Floats:
+        """Each feature's standard deviation: densities × features."""
+        return 1 / self.factors if self.is_diagonal else np.sqrt(np.vecdot(self.roots, self.roots))
+
+    def whitened(self, j: int, points: Floats) -> Floats:
+        """W (x − μ) for density j. Subtracting first keeps the digits that expanding the square would lose."""
+        offsets: Floats = np.subtract(points, self.centres[j, :, None], order="C" if len(points) <= SHORT_RUN else "K")
+        if self.is_diagonal:
+            offsets *= self.factors[j, :, None]
+            return offsets
+        factor, whitened = self.factors[j], np.empty(offsets.shape)
+        for start in range(0, len(factor), BAND):
+            end = start + BAND
+            np.matmul(factor[start:end, :end], offsets[:end], out=whitened[start:end])
+        return whitened
+
+    def squared_distance(self, j: int, points: Floats) -> Floats:
+        if self.is_diagonal:
+            offsets = points - self.centres[j, :, None]
+            squares: Floats = np.square(self.factors[j]) @ np.square(offsets, out=offsets)
+        else:
+            whitened = self.whitened(j, points)
+            squares = self._ones @ np.square(whitened, out=whitened)
+        return squares
+
+    @lazy
+    def _ones(self) -> Floats:
+        """A product with these is the fastest sum."""
+        return np.ones(self.centres.shape[1])
+
+    def squared_distances(self, points: Floats) -> Floats:
+        if len(self) > 1:
+            points = along_rows(points)
+        distances = np.empty((len(self), points.shape[1]))
+        for j in range(len(self)):
+            distances[j] = self.squared_distance(j, points)
+        return distances
+
+    def log_densities(self, points: Floats) -> Floats:
+        densities = self.squared_distances(points)
+        densities *= -0.5
+        densities += self.log_peaks[:, None]
+        return densities
+
+
+def whitening(covariance: Floats) -> Floats | None:
+    """The inverse Cholesky factor, or None if there is none. Cholesky's accuracy does not depend on units."""
+    if len(covariance) <= BRIEF_INVERSE:  # SciPy's has less overhead, but holds the interpreter
+        root, failed = scipy.linalg.lapack.dpotrf(covariance.T)
+        return None if failed else lower_inverse(root.T)
+    try:
+        return lower_inverse(np.linalg.cholesky(covariance))
+    except np.linalg.LinAlgError:
+        return None
+
+
+def lower_inverse(triangle: Floats) -> Floats:
+    """A large one goes by halves: SciPy holds the interpreter while it works, and a matrix product does not."""
+    inverse: Floats
+    if len(triangle) <= BRIEF_INVERSE:
+        inverse = scipy.linalg.lapack.dtrtri(triangle.T)[0].T
+    else:
+        half, inverse = len(triangle) // 2, np.zeros(triangle.shape)
+        first, second = slice(half), slice(half, None)
+        for part in (first, second):
+            inverse[part, part] = lower_inverse(triangle[part, part])
+        inverse[second, first] = -inverse[second, second] @ (triangle[second, first] @ inverse[first, first])
+    return inverse

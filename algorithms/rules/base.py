@@ -1,0 +1,69 @@
+"""What every kind of rule has: a classifier and a regression alike."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import Self
+
+from numpy.typing import ArrayLike
+
+from algorithms.base.arrays import Floats
+from algorithms.expressions.features import Feature, FeatureMap, Input
+from algorithms.expressions.tables import as_matrix
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class BaseRule(ABC):
+    """The one immutable object that plots, figures, the command line and exports all evaluate. Any thread may use it.
+
+    X has a column for each of `inputs`, in the file's own units.
+    """
+
+    method: str
+    mapping: FeatureMap
+    notes: tuple[str, ...] = ()
+    summary: str = ""
+
+    @property
+    @abstractmethod
+    def model_columns(self) -> tuple[int, ...]:
+        """The features of `mapping` that the model reads."""
+
+    @abstractmethod
+    def _with_model_columns(self, columns: tuple[int, ...]) -> Self: ...
+
+    @property
+    def inputs(self) -> tuple[Input, ...]:
+        return self.mapping.inputs
+
+    @property
+    def used_inputs(self) -> tuple[Input, ...]:
+        return self.mapping.narrowed(self.model_columns).inputs
+
+    @property
+    def model_features(self) -> tuple[Feature, ...]:
+        return tuple(self.mapping.features[j] for j in self.model_columns)
+
+    @property
+    def features(self) -> tuple[Feature, ...]:
+        """The columns of X, in the form that `algorithms.fit` takes them."""
+        return self._as_features(self.inputs)
+
+    @property
+    def used_features(self) -> tuple[Feature, ...]:
+        """Those of `features` that the rule reads."""
+        return self._as_features(self.used_inputs)
+
+    def narrowed(self) -> Self:
+        """The same rule, with only the features that its model reads and the inputs that those need."""
+        narrow = replace(self, mapping=self.mapping.narrowed(self.model_columns))
+        return narrow._with_model_columns(tuple(range(len(self.model_columns))))
+
+    def matrix(self, X: ArrayLike) -> Floats:
+        """A caller's array or data frame as rows × inputs."""
+        return as_matrix(X, self.inputs)
+
+    def _as_features(self, inputs: tuple[Input, ...]) -> tuple[Feature, ...]:
+        plain = {feature.name: feature for feature in self.mapping.features if feature.formula is None}
+        return tuple(plain.get(each.name) or Feature(each.name, each.unit) for each in inputs)

@@ -1,0 +1,141 @@
+"""A rule that gives each row a class."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from algorithms.base.arrays import Bools, Floats
+from algorithms.base.blocks import along_rows, parallel_map, row_blocks
+from algorithms.base.lazy import lazy
+from algorithms.base.monitor import Monitor
+from algorithms.models.line import Line
+from algorithms.models.linear import Linear
+from algorithms.models.model import Model
+from algorithms.models.normals import Normals
+from algorithms.policy import Decisions, Evidence, Policy
+from algorithms.rules.base import BaseRule
+from algorithms.rules.guard import Guard
+from algorithms.sampling.labels import class_name
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """The part of a rule that is learnt from rows, and knows nothing of priors or costs.
+
+    Its methods take a block of `points` with a row for each of `columns`, as the rule's mapping gives them.
+    """
+
+    columns: tuple[int, ...]  # the features that it reads
+    model: Model
+    guard: Guard
+
+    @np.errstate(invalid="ignore", over="ignore")
+    def evidence(self, points: Floats) -> Evidence:
+        points = along_rows(points)
+        densities, missing = self.log_densities(points)
+        untypical = np.array([self.guard.untypical_of(k, points) for k in range(len(densities))])
+        return Evidence(densities, missing, untypical, self._candidates(points))
+
+    @np.errstate(invalid="ignore", over="ignore")
+    def decide(self, points: Floats, policy: Policy) -> Decisions:
+        densities, missing = self.log_densities(points)
+        return policy.decide_from(
+            densities,
+            missing,
+            lambda choices: self.guard.untypical(points, choices),
+            self._candidates(points),
+        )
+
+    @np.errstate(invalid="ignore", over="ignore")
+    def log_densities(self, points: Floats) -> tuple[Floats, Bools]:
+        """Also which rows have a gap. Their densities are NaN, and only a model that is plain algebra sees them."""
+        missing = np.zeros(points.shape[1], bool)
+        if isinstance(self.model, Linear | Normals):
+            densities = self.model.log_densities(points)
+            if np.isfinite(densities[0].sum()):  # any gap would show here
+                return densities, missing
+        if not np.isfinite(np.ones(len(points)) @ points).all():  # a sum is the fastest way to look
+            missing[:] = ~np.isfinite(points).all(axis=0)
+            points = np.where(missing, self.guard.normals.centres[0, :, None], points)
+        densities = self.model.log_densities(points)
+        if missing.any():
+            densities[:, missing] = np.nan
+        return densities, missing
+
+    def _candidates(self, points: Floats) -> Bools | None:
+        return self.model.candidates(points) if isinstance(self.model, Line) else None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Rule(BaseRule):
+    """A classifier: a fitted model and guard, and the policy that turns their evidence into decisions."""
+
+    classes: tuple[Hashable, ...]
+    fitted: Scorer
+    policy: Policy
+
+    @lazy
+    def scorer(self) -> Scorer:
+        """`fitted`, with the limits of a threshold worked out for this policy."""
+        model = self.fitted.model
+        return replace(self.fitted, model=model.settled(self.policy)) if isinstance(model, Line) else self.fitted
+
+    @property
+    def class_names(self) -> tuple[str, ...]:
+        return tuple(map(class_name, self.classes))
+
+    @property
+    def model_columns(self) -> tuple[int, ...]:
+        return self.fitted.columns
+
+    def _with_model_columns(self, columns: tuple[int, ...]) -> Self:
+        return replace(self, fitted=replace(self.fitted, columns=columns))
+
+    def predict(self, X: ArrayLike) -> NDArray[np.object_]:
+        """A class for each row, or None for no decision."""
+        labels = np.fromiter([*self.classes, None], dtype=object)
+        matrix, scorer = self.matrix(X), self.scorer
+        choices = np.empty(len(matrix), np.int16)
+        self._each_block(matrix, lambda block, x: np.copyto(choices[block], scorer.decide(x, self.policy).choices))
+        return labels.take(choices)
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """Posteriors, rows × classes; NaN for a row with a gap or with no density."""
+        return self._per_class(X, lambda points: self.policy.posteriors(self.scorer.log_densities(points)[0]))
+
+    def membership(self, X: ArrayLike) -> Floats:
+        """How typical each row is of each class, from 0 to 1. Rows × classes, which need not sum to one."""
+        return self._per_class(X, np.errstate(invalid="ignore", over="ignore")(self.fitted.guard.memberships))
+
+    def decide(self, X: ArrayLike, monitor: Monitor | None = None) -> Decisions:
+        matrix, scorer = self.matrix(X), self.scorer
+        blocks, read = self._blocks_of(matrix)
+        return Decisions.in_blocks(
+            lambda block: scorer.decide(read(block), self.policy), blocks, len(self.classes), monitor
+        )
+
+    def _per_class(self, X: ArrayLike, values: Callable[[Floats], Floats]) -> Floats:
+        matrix = self.matrix(X)
+        whole = np.empty((len(self.classes), len(matrix)))
+        self._each_block(matrix, lambda block, points: np.copyto(whole[:, block], values(points)))
+        return whole.T
+
+    def _each_block(self, X: Floats, work: Callable[[slice, Floats], Any]) -> None:
+        blocks, read = self._blocks_of(X)
+        parallel_map(lambda block: work(block, read(block)), blocks)
+
+    def _blocks_of(self, X: Floats) -> tuple[list[slice], Callable[[slice], Floats]]:
+        """Also the function that gives a block's points."""
+        blocks = scoring_blocks(len(X), self.fitted, len(self.classes))
+        return blocks, lambda block: self.mapping.points(X, block, self.fitted.columns)
+
+
+def scoring_blocks(rows: int, scorer: Scorer, classes: int) -> list[slice]:
+    """Blocks that fit the cache and, for a large model, take only milliseconds each."""
+    # Deciding is many light steps over classes × rows, which suit longer blocks than the features do.
+    return row_blocks(rows, max(len(scorer.columns) // 2, classes, scorer.model.size // 100))

@@ -1,0 +1,122 @@
+"""From rows to a rule: what every classifier needs before and after its own fit."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from algorithms.base.arrays import Ints
+from algorithms.base.blocks import single_threaded_blas
+from algorithms.base.errors import InputError, Unlearnable
+from algorithms.base.options import Options
+from algorithms.base.phrases import counted, listed, shares_lost
+from algorithms.expressions.features import FeatureMap
+from algorithms.policy import Policy
+from algorithms.rules.fits import Context, Fit
+from algorithms.rules.guard import fit_guard
+from algorithms.rules.rule import Rule, Scorer
+from algorithms.sampling.labels import check_class_count
+from algorithms.sampling.sample import Sample
+from algorithms.sampling.wild import misread_note, wild_rows
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    method: str
+    scorer: Scorer
+    fit: Fit  # its columns and outliers index the sample that was given to `train`
+
+    def rule(self, classes: tuple[Hashable, ...], mapping: FeatureMap, policy: Policy) -> Rule:
+        return Rule(
+            method=self.method,
+            mapping=mapping,
+            classes=classes,
+            fitted=self.scorer,
+            policy=policy,
+            notes=self.fit.notes,
+            summary=self.fit.summary,
+        )
+
+
+@dataclass(frozen=True)
+class Learner:
+    """A method with its options set."""
+
+    method: str
+    fit: Callable[[Sample, Any, Context], Fit]
+    options: Options
+    from_moments: bool = False  # see `Classifier`
+    finds_outliers: bool = False
+
+    @single_threaded_blas()
+    def train(self, sample: Sample, context: Context) -> Trained:
+        """Leave out rows with gaps or gross misreadings, and constant features; fit; and add the guard.
+
+        Every class needs a row.
+        """
+        check_classes(sample.classes)
+        columns = self.options.needs(sample.features)
+        sample, kept_rows, notes = _without_gaps(sample.select(columns))
+        varying, wild = _varying(sample), None
+        outliers: Ints = np.empty(0, np.intp)
+        # A stream's moments cover more rows than are at hand, and were screened as those passed.
+        if not self.finds_outliers and sample.diagonal_moments.rows == len(sample):
+            wild = wild_rows(sample)
+            if len(wild.gross):
+                notes.append(misread_note(len(wild.gross), [sample.features[j] for j in wild.columns]))
+                sample, kept_rows, outliers = _set_aside(sample, kept_rows, wild.gross)
+                varying, wild = _varying(sample), None
+        if len(varying) < len(columns):
+            steady = listed([name for j, name in enumerate(sample.features) if j not in varying])
+            notes.append(f"Left out {steady}: the same in every row.")
+            sample, columns = sample.select(varying), [columns[j] for j in varying]
+        fit = self.fit(sample, self.options, context)
+        if fit.columns is not None:
+            sample, columns, wild = sample.select(fit.columns), [columns[j] for j in fit.columns], None
+        if fit.outliers is not None and len(fit.outliers):
+            sample, _, found = _set_aside(sample, kept_rows, fit.outliers)
+            outliers, wild = np.union1d(outliers, found), None
+        fit = replace(fit, columns=tuple(columns), notes=(*notes, *fit.notes), outliers=outliers)
+        return Trained(self.method, Scorer(tuple(columns), fit.model, fit_guard(sample, wild)), fit)
+
+
+def check_classes(classes: tuple[str, ...], label: str = "The label") -> None:
+    check_class_count(len(classes), label)
+    if len(classes) < 2:
+        found = f"only one class, {classes[0]}" if classes else "no values"
+        raise Unlearnable(f"{label} has {found}. A rule needs rows of at least two classes to tell apart.")
+
+
+def _without_gaps(sample: Sample) -> tuple[Sample, Ints | None, list[str]]:
+    if np.isfinite(sample.diagonal_moments.means).all() and sample.counts.all():
+        return sample, None, []
+    kept = np.flatnonzero(sample.complete)
+    whole = sample.take(kept)
+    if not whole.counts.all():
+        k = int(whole.counts.argmin())
+        gaps = (~np.isfinite(sample.points(sample.rows_of(k, 1000)))).sum(axis=1)
+        culprits = listed([name for name, count in zip(sample.features, gaps, strict=True) if count == gaps.max()])
+        raise Unlearnable(f"Every row of {sample.classes[k]} has a gap, most often in {culprits}. Leave that out.")
+    shares = shares_lost(sample.classes, (sample.counts - whole.counts).tolist(), sample.counts.tolist())
+    return whole, kept, [f"Left out {counted(len(sample) - len(kept), 'training row')} with gaps: {shares}."]
+
+
+def _set_aside(sample: Sample, origins: Ints | None, rows: Ints) -> tuple[Sample, Ints, Ints]:
+    """The sample without those rows, and where the rest and they first stood. `origins` says that of every row."""
+    kept = np.delete(np.arange(len(sample)), rows)
+    return (sample.take(kept), kept, rows) if origins is None else (sample.take(kept), origins[kept], origins[rows])
+
+
+def _varying(sample: Sample) -> list[int]:
+    with np.errstate(invalid="ignore", over="ignore"):
+        variances = sample.diagonal_moments.total()
+    if not np.isfinite(variances).all():
+        huge = listed([sample.features[j] for j in np.flatnonzero(~np.isfinite(variances))])
+        raise InputError(f"The values of {huge} are too large to square. Keep them under 1e150.")
+    varying: list[int] = (variances > 0).nonzero()[0].tolist()
+    if not varying:
+        raise Unlearnable(f"Nothing to learn from: {listed(sample.features)} never changes from row to row.")
+    return varying

@@ -1,0 +1,1 @@
+"""Rows to learn from, their moments, and their division into folds."""

@@ -1,0 +1,204 @@
+"""Labelled rows to learn from."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from algorithms.base.arrays import Bools, Floats, Ints
+from algorithms.base.blocks import parallel_map, points_of, row_blocks
+from algorithms.base.errors import InputError
+from algorithms.base.lazy import lazy
+from algorithms.base.monitor import Monitor
+from algorithms.expressions.features import Feature
+from algorithms.sampling.moments import Moments, moments_over
+from algorithms.sampling.twins import first_copies, first_twins, run_weights
+
+FEW_CLASSES = 16  # up to this many, a pass over the labels for each is faster than `bincount`
+MOST_COVARIANCES = 100_000_000  # classes × features²; a fit needs some six times as many numbers
+WIDE = 64  # with more features than this, a full covariance is found only for those who ask
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """A selection of rows and columns, which copies nothing until `X` is read.
+
+    It may hold gaps (NaN); `Learner.train` leaves those rows out before a method sees them.
+    """
+
+    source: Floats  # rows × columns
+    y: Ints  # a class index for each row of the sample, in int16
+    classes: tuple[str, ...]
+    features: tuple[str, ...]
+    groups: Ints | None = None  # rows that share a code, such as a batch, are never split across folds
+    ordered: bool = False  # the rows are known to be a recording, so folds are stretches whatever the readings show
+    rows: Ints | None = None  # into `source`; None is all of them
+    columns: tuple[int, ...] | None = None
+    # Merged from parts. They may cover more rows than the sample holds, as when a file is streamed.
+    known_moments: Moments | None = None
+    monitor: Monitor | None = field(default=None, repr=False)  # lets the pass over the rows be cancelled
+    described: tuple[Feature, ...] = ()  # the unit and expression behind each name, where they are known
+    parts: Ints | None = None  # rows that share a code are runs of one part
+    targets: Floats | None = None  # for a regression, the number to predict in each row
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @lazy
+    def X(self) -> Floats:
+        """Rows × features. Never write to it."""
+        if self.rows is None and self.columns is None:
+            return self.source
+        copy = np.empty((len(self.features), len(self)))
+        for block in row_blocks(len(self), self.source.shape[1]):
+            copy[:, block] = self.points(block)
+        return copy.T
+
+    def feature(self, j: int) -> Feature:
+        return next((each for each in self.described if each.name == self.features[j]), Feature(self.features[j]))
+
+    def points(self, rows: slice | Ints = slice(None)) -> Floats:
+        """Features × rows in float64, without making `X`. Never write to it."""
+        return points_of(self.source, rows if self.rows is None else self.rows[rows], self.columns)
+
+    @lazy
+    def counts(self) -> Ints:
+        if len(self) < 1000 * len(self.classes) or len(self.classes) > FEW_CLASSES:
+            return np.bincount(self.y, minlength=len(self.classes))
+        return np.array([np.count_nonzero(self.y == k) for k in range(len(self.classes))])
+
+    @lazy
+    def weights(self) -> Floats | None:
+        """Each row's share of its part. None if every row is a part of its own."""
+        return None if self.parts is None else run_weights(self.parts)
+
+    @lazy
+    def part_counts(self) -> Floats:
+        """Like `counts`, but a part that was measured several times counts once."""
+        if self.weights is None:
+            return self.counts.astype(float)
+        return np.bincount(self.y, self.weights, len(self.classes)).astype(float)
+
+    @lazy
+    def twins(self) -> Ints | None:
+        """For each row, the first of the rows that must share its fold. None if every row stands alone."""
+        outcomes = self.y if self.targets is None else self.targets
+        return first_twins(self.parts, first_copies(self.points, len(self.features), outcomes, self.monitor))
+
+    @lazy
+    def moments(self) -> Moments:
+        return self.known_moments or self.moments_by(self.y, len(self.classes))
+
+    @lazy
+    def diagonal_moments(self) -> Moments:
+        if len(self.features) <= WIDE or self._moments_at_hand:
+            return self.moments.diagonal()
+        return self.moments_by(self.y, len(self.classes), diagonal=True)
+
+    def moments_by(self, codes: Ints, count: int, diagonal: bool = False) -> Moments:
+        """Of any division of the rows into `count` parts, without making `X`."""
+        n = len(self.features)
+        if not diagonal and count * n * n > max(MOST_COVARIANCES, len(self) * n):
+            raise InputError(
+                f"{n:,} features are too many to learn how each varies with every other, in {len(self.classes)} "
+                "classes. Use fewer features, or the method auto, naive or nearest-mean."
+            )
+        return moments_over(self.points, n, codes, count, diagonal, self.monitor)
+
+    @property
+    def _moments_at_hand(self) -> Moments | None:
+        moments: Moments | None = self.__dict__.get("moments", self.known_moments)
+        return moments
+
+    def rows_of(self, k: int, most: int | None = None) -> Ints:
+        """The rows of class k or, if there are over `most`, that many spread through the file."""
+        rows: Ints = (self.y == k).nonzero()[0]
+        if most is None or len(rows) <= most:
+            return rows
+        # One row from each stretch, at random: a fixed stride could lock on to a period in the data.
+        edges = np.arange(most + 1) * len(rows) // most
+        return rows[np.random.default_rng(0).integers(edges[:-1], edges[1:])]
+
+    def shuffled_rows(self, seed: int = 0) -> Ints:
+        rows = np.arange(len(self), dtype=np.int32)
+        np.random.default_rng(seed).shuffle(rows)
+        return rows
+
+    def take(self, rows: Ints, moments: Moments | None = None) -> Sample:
+        return replace(
+            self,
+            y=self.y[rows],
+            groups=None if self.groups is None else self.groups[rows],
+            parts=None if self.parts is None else self.parts[rows],
+            targets=None if self.targets is None else self.targets[rows],
+            rows=rows if self.rows is None else self.rows[rows],
+            known_moments=moments,
+        )
+
+    def thinned(self, per_class: int) -> Sample:
+        """At most so many rows of each class, so that rare classes stay whole. The shares change."""
+        if self.counts.max() <= per_class:
+            return self
+        return self.take(np.sort(np.concatenate([self.rows_of(k, per_class) for k in range(len(self.classes))])))
+
+    def select(self, columns: Sequence[int]) -> Sample:
+        chosen = list(columns)
+        if chosen == list(range(len(self.features))):
+            return self
+        moments = self._moments_at_hand
+        return replace(
+            self,
+            features=tuple(self.features[j] for j in chosen),
+            columns=tuple(chosen if self.columns is None else (self.columns[j] for j in chosen)),
+            known_moments=moments and moments.of_columns(chosen),
+        )
+
+    def with_values(self, X: Floats, features: tuple[str, ...] | None = None) -> Sample:
+        """The same rows under other measurements, such as a projection or a warp."""
+        names = features or self.features
+        return Sample(X, self.y, self.classes, names, self.groups, self.ordered, parts=self.parts, targets=self.targets)
+
+    def of_present_classes(self) -> tuple[Sample, Ints]:
+        """Without the classes that have no row, and the old index of each class that is left."""
+        present = np.flatnonzero(self.counts)
+        if len(present) == len(self.classes):
+            return self, present
+        moments = self._moments_at_hand
+        compact = replace(
+            self,
+            y=(np.cumsum(self.counts > 0) - 1).astype(np.int16)[self.y],
+            classes=tuple(self.classes[k] for k in present),
+            known_moments=moments and moments.of_classes(present),
+        )
+        return compact, present
+
+    @lazy
+    def complete(self) -> Bools:
+        """Which rows have no gap."""
+        complete, suspects = np.ones(len(self), bool), self
+        if moments := self.__dict__.get("diagonal_moments", self._moments_at_hand):
+            if not (columns := np.flatnonzero(~np.isfinite(moments.means).all(axis=0)).tolist()):
+                return complete
+            suspects = self.select(columns)
+
+        def look(block: slice) -> None:
+            if not (finite := np.isfinite(suspects.points(block))).all():
+                complete[block] = finite.all(axis=0)
+
+        parallel_map(look, row_blocks(len(self), len(suspects.features) // 2), self.monitor)
+        return complete
+
+    @lazy
+    def appearance(self) -> Ints:
+        """Each class's rank by its first row: an order for seeds and ties that no renaming changes."""
+        first_rows = [int((self.y == k).argmax()) for k in range(len(self.classes))]
+        return np.argsort(first_rows, kind="stable").argsort().astype(np.int16)
+
+
+def fair_share(counts: Ints, total: int) -> int:
+    """The most rows that any class may have, if all together have `total`. Small classes stay whole."""
+    ordered = np.sort(counts)
+    shares = (total - (np.cumsum(ordered) - ordered)) // np.arange(len(ordered), 0, -1)
+    return int(shares.max())

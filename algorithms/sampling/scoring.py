@@ -1,0 +1,49 @@
+"""A smooth, proper score for choosing between rules. Counts of rare faults are too noisy for that."""
+
+from __future__ import annotations
+
+import numpy as np
+import scipy
+
+from algorithms.base.arrays import Floats, Ints
+
+FULL_SAY = 50  # rows
+
+
+def tuning_weights(counts: Ints) -> Floats:
+    """Class weights for tuning that must not depend on costs: each class has an equal say, once it has the rows."""
+    say = np.minimum(counts, FULL_SAY)
+    weights: Floats = say / say.sum()
+    return weights
+
+
+def brier_losses(log_densities: Floats, y: Ints, weights: Floats, regrets: Floats | None = None) -> Floats:
+    """Σ_k (q_k − [k = y])² for each row, where q_k ∝ weights_k × density_k.
+
+    `log_densities` is classes × rows, after any leading axes. A row with no density at all scores as a guess.
+    With `regrets` (true class × decision) the errors that are squared are those in each decision's expected loss.
+    """
+    with np.errstate(invalid="ignore"):
+        shares = np.exp(log_densities - log_densities.max(axis=-2, keepdims=True))
+        shares *= weights[:, None]
+        shares /= shares.sum(axis=-2, keepdims=True)
+    if np.isnan(shares[..., 0, :]).any():
+        shares = np.where(np.isnan(shares), (weights / weights.sum())[:, None], shares)
+    shares -= np.arange(len(weights))[:, None] == y
+    if regrets is not None:
+        shares = regrets.T @ shares
+    losses: Floats = np.einsum("...ki,...ki->...i", shares, shares)
+    return losses
+
+
+def normal_scores(values: Floats) -> Floats:
+    """Each value's rank along the last axis, as a quantile of the standard normal. Equal values share one."""
+    order, count = values.argsort(), values.shape[-1]
+    ordered, is_first = np.take_along_axis(values, order, -1), np.ones(values.shape, bool)
+    is_first[..., 1:] = ordered[..., 1:] != ordered[..., :-1]
+    starts = np.flatnonzero(is_first)
+    ties = np.diff(starts, append=values.size)
+    quantiles = scipy.special.ndtri((starts % count + ties / 2) / count)
+    scores = np.empty(values.shape)
+    np.put_along_axis(scores, order, quantiles.repeat(ties).reshape(values.shape), -1)
+    return scores

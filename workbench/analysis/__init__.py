@@ -1,0 +1,1 @@
+"""From a data set to a rule and its figures: all that the command line and the window share."""

@@ -1,0 +1,197 @@
+"""A data set as the mathematics sees it: features, classes or a target, and the rows that count."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import msgspec
+import numpy as np
+
+from algorithms.base.arrays import Floats, Ints
+from algorithms.base.errors import InputError
+from algorithms.base.lazy import lazy
+from algorithms.base.phrases import counted, listed
+from algorithms.expressions.features import Feature, FeatureMap
+from algorithms.regression.readings import Readings
+from algorithms.regression.rule import Regression
+from algorithms.rules.rule import Rule
+from algorithms.rules.training import check_classes
+from algorithms.sampling.labels import check_class_count
+from algorithms.sampling.sample import Sample
+from algorithms.stakes import Stakes
+from workbench.data.classes import class_key
+from workbench.data.dataset import Column, Dataset, Role
+from workbench.data.matching import matched
+from workbench.data.parts import part_codes
+from workbench.data.roles import NO_LABEL
+
+UNLABELLED = ("rows",)
+_GOOD = frozenset({"pass", "passed", "ok", "good", "normal", "healthy", "io"})
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """With neither a label nor a target the rows can still be looked at, and given to a finished rule."""
+
+    dataset: Dataset
+    mapping: FeatureMap
+    matrix: Floats  # every row of the data set × the mapping's inputs
+    sample: Sample  # the rows that count × features; all of one class unless there is a label
+    label: Column | None = None
+    target: Feature | None = None
+    targets: Floats | None = None  # for every row of the data set
+    classes: tuple[str, ...] = ()  # of the label, or of the rule that is applied
+    notes: tuple[str, ...] = ()
+
+    @property
+    def features(self) -> tuple[Feature, ...]:
+        return self.mapping.features
+
+    @property
+    def group_name(self) -> str:
+        return next((column.name for column in self.dataset.having(Role.group)), "group")
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """All of the user's own that a sentence about a rule may hold."""
+        return (self.dataset.name, *self.dataset.names, *self.classes)
+
+    @property
+    def readings(self) -> Readings:
+        assert self.target is not None and self.targets is not None
+        return Readings(self.matrix, self.targets, self.mapping, self.target, self.sample.rows)
+
+    @lazy
+    def ranks(self) -> tuple[int, ...]:
+        """Each class's place in the order of colours and of drawing: good or common first, rare last."""
+        counts = dict.fromkeys(self.classes, 0)
+        if self.label:  # counted before any exclusion, so that excluding rows swaps no colours
+            codes, levels = self.label.coded()
+            counts |= dict(zip(levels, np.bincount(codes + 1)[1:].tolist(), strict=True))
+        order = sorted(counts, key=lambda name: (not is_good(name), -counts[name]))
+        return tuple(order.index(name) for name in self.classes)
+
+    @property
+    def listing_order(self) -> list[int]:
+        """Of two classes the good one comes first; more stand by name."""
+        return [1, 0] if self.ranks == (1, 0) else list(range(len(self.classes)))
+
+    def own_stakes(self, stakes: Stakes) -> Stakes:
+        """Without what was said about classes that are no longer there."""
+        here = set(self.classes)
+        return msgspec.structs.replace(
+            stakes,
+            priors={name: prior for name, prior in stakes.priors.items() if name in here},
+            costs={name: cost for name, cost in stakes.costs.items() if name in here},
+            losses={
+                true: {decided: loss for decided, loss in row.items() if decided in here}
+                for true, row in stakes.losses.items()
+                if true in here
+            },
+            undecided=stakes.undecided if stakes.undecided in here else None,
+        )
+
+    def check_roles(self) -> None:
+        name = self.dataset.name
+        if not self.label and not self.target:
+            raise InputError(f"{name}: {lone_class(self.dataset)}{NO_LABEL}")
+        if not self.features:
+            raise InputError(f"{name} has no feature to learn from. Give a column of numbers the role of feature.")
+
+    def check_learnable(self) -> None:
+        self.check_roles()
+        name = self.dataset.name
+        if not len(self.sample):
+            raise InputError(f"{name} has no row left to learn from. Restore some rows or classes.")
+        if self.label:
+            check_classes(self.classes, f"{name}: {self.label.name}")
+
+
+def is_good(name: str) -> bool:
+    """Whether a class's name says that nothing is wrong."""
+    return name.casefold() in _GOOD
+
+
+def lone_class(dataset: Dataset) -> str:
+    """A sentence on the column that might have been the label if it had a second class, or nothing."""
+    lone = [c for c in dataset.columns if not c.numeric and (c.summary.distinct, c.summary.missing) == (1, 0)]
+    return f"{lone[-1].name} has only one class, {lone[-1].coded()[1][0]}. " if lone else ""
+
+
+def dataset_rows(sample: Sample, rows: Ints) -> Ints:
+    """Rows of a problem's sample, or of a part of it, as rows of the data set."""
+    return rows if sample.rows is None else sample.rows[rows]
+
+
+def problem_of(dataset: Dataset) -> Problem:
+    """By the roles of the columns."""
+    mapping = FeatureMap.of([_feature(column) for column in dataset.having(Role.feature)])
+    problem = _unlabelled(dataset, mapping, dataset.matrix(each.name for each in mapping.inputs))
+    for column in dataset.having(Role.target):
+        return replace(problem, target=_feature(column), targets=column.values)
+    for column in dataset.having(Role.label):
+        codes, levels = column.coded()
+        check_class_count(len(levels), f"{dataset.name}: {column.name}")
+        counts = np.bincount((codes if dataset.excluded is None else codes[~dataset.excluded]) + 1)[1:]
+        return _labelled(problem, column, tuple(levels[k] for k in np.flatnonzero(counts).tolist()))
+    return problem
+
+
+def problem_for(rule: Rule | Regression, dataset: Dataset, label_name: str = "") -> Problem:
+    """With the rule's features, in its units, and its classes. Features that it does not read may be absent."""
+    used = rule.narrowed().mapping
+    matrix, notes = matched(dataset, [(each.name, each.unit) for each in used.inputs])
+    problem = replace(_unlabelled(dataset, used, matrix), notes=tuple(notes))
+    if isinstance(rule, Regression):
+        if rule.target.name not in dataset.names:
+            return problem
+        targets, more = matched(dataset, [(rule.target.name, rule.target.unit)])
+        return replace(problem, target=rule.target, targets=targets[:, 0], notes=(*notes, *more))
+    classes = rule.class_names
+    named = [column for column in dataset.columns if column.name == label_name]
+    for column in (*named, *dataset.having(Role.label)):
+        if (_class_indices(column.coded()[1], classes) >= 0).any():
+            return _labelled(problem, column, classes)
+    return replace(problem, classes=classes)
+
+
+def _feature(column: Column) -> Feature:
+    return Feature(column.name, column.unit, column.logarithm)
+
+
+def _unlabelled(dataset: Dataset, mapping: FeatureMap, matrix: Floats) -> Problem:
+    features, source = mapping.features, mapping.table(matrix)
+    # Rows without a group form one of their own.
+    groups = next((column.coded()[0] + 1 for column in dataset.having(Role.group)), None)
+    names = tuple(feature.name for feature in features)
+    y = np.zeros(dataset.rows, np.int16)
+    sample = Sample(
+        source, y, UNLABELLED, names, groups, dataset.ordered, described=features, parts=part_codes(dataset)
+    )
+    if dataset.excluded is not None:
+        sample = sample.take(np.flatnonzero(~dataset.excluded))
+    return Problem(dataset, mapping, matrix, sample)
+
+
+def _labelled(problem: Problem, label: Column, classes: tuple[str, ...]) -> Problem:
+    codes, levels = label.coded()
+    sample, notes = problem.sample, list(problem.notes)
+    codes = codes if sample.rows is None else codes[sample.rows]
+    y = np.append(_class_indices(levels, classes), np.int16(-1))[codes]
+    sample = replace(sample, y=y, classes=classes)
+    if (lost := y < 0).any():
+        if blank := int((codes < 0).sum()):
+            notes.append(f"Left out {counted(blank, 'row')} with no {label.name}.")
+        if foreign := [levels[code] for code in np.unique(codes[lost]).tolist() if code >= 0]:
+            rows = counted(int(lost.sum()) - blank, "row")
+            notes.append(f"The rule does not know {listed(foreign)}, so the figures leave out {rows}.")
+        sample = sample.take(np.flatnonzero(~lost))
+    return replace(problem, sample=sample, label=label, classes=classes, notes=tuple(notes))
+
+
+def _class_indices(levels: tuple[str, ...], classes: tuple[str, ...]) -> Ints:
+    """By name or, where that is clear, in spite of another letter case; −1 for a stranger."""
+    keys = [class_key(name) for name in classes]
+    exact = {name: k for k, name in enumerate(classes)}
+    loose = {key: k for k, key in enumerate(keys) if keys.count(key) == 1}
+    return np.array([exact.get(level, loose.get(class_key(level), -1)) for level in levels], np.int16)

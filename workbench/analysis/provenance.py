@@ -1,0 +1,71 @@
+"""What goes into a rule file beside the rule: its sources, its settings and its held-out figures."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import msgspec
+
+from algorithms.assess.heldout import HeldOut
+from workbench.analysis.entry import Entry
+from workbench.analysis.pipeline import Outcome, validation_of
+from workbench.data.dataset import Role
+from workbench.export.rule_file import Provenance, Source, StoredRule, stored
+
+
+def stored_rule(outcome: Outcome, entry: Entry) -> StoredRule:
+    """The rule on screen, ready to be written."""
+    fitted, problem = outcome.fitted, outcome.problem
+    if fitted.applied:
+        return fitted.applied.stored
+    assert fitted.learner is not None
+    settings = {
+        "method": fitted.learner.method,
+        "options": msgspec.to_builtins(fitted.learner.options),
+        "chosen": dict(fitted.fit.chosen) if fitted.fit else {},
+        **{
+            str(role): column.name
+            for role in (Role.label, Role.target, Role.group)
+            for column in problem.dataset.having(role)
+        },
+        "features": [feature.name for feature in problem.features],
+        "stakes": msgspec.to_builtins(problem.own_stakes(outcome.stakes)),
+        "validation": msgspec.to_builtins(validation_of(entry.settings)),
+        "edits": msgspec.to_builtins(entry.edits),
+        "read_as": msgspec.to_builtins(entry.origin.options),
+    }
+    sources = tuple(Source(source.name, source.sha256) for source in problem.dataset.sources)
+    return stored(outcome.rule, Provenance(sources, settings, held_out_figures(outcome)), problem.matrix)
+
+
+def held_out_figures(outcome: Outcome) -> dict[str, Any]:
+    """As JSON takes them. Empty if the rule has not been judged."""
+    held_out, assessment, accuracy = outcome.fitted.held_out, outcome.assessment, outcome.accuracy
+    if isinstance(held_out, HeldOut) and assessment:
+        return {
+            "rows": assessment.rows,
+            "errors": assessment.errors,
+            "undecided": assessment.undecided,
+            "risk": assessment.risk,
+            "risk_interval": list(assessment.risk_interval),
+            "risk_without_rule": assessment.constant_risk,
+            "classes": list(held_out.classes),
+            "confusion": assessment.confusion.tolist(),
+            "miss_rates": [misses.rate for misses in assessment.misses],
+            "miss_intervals": [list(misses.interval) for misses in assessment.misses],
+            "validation": held_out.description,
+            "notes": list(outcome.notes),
+        }
+    if accuracy:
+        return {
+            "rows": len(accuracy.rows),
+            "undecided": accuracy.unpredicted,
+            "rmse": accuracy.rmse,
+            "rmse_interval": list(accuracy.rmse_interval),
+            "rmse_without_rule": accuracy.mean_rmse,
+            "r_squared": accuracy.r_squared,
+            "bias": accuracy.bias,
+            "validation": accuracy.description,
+            "notes": list(outcome.notes),
+        }
+    return {}

@@ -1,0 +1,34 @@
+"""Files as a run of data sets, each small enough to hold."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from algorithms.base.monitor import Monitor
+from workbench.data.dataset import Dataset
+from workbench.data.hdf5 import is_hdf5
+from workbench.data.options import ReadOptions
+from workbench.data.reading import read, read_chunks, read_start
+
+WHOLE_BYTES = 32_000_000
+CHUNK_ROWS = 100_000
+CHUNK_VALUES = 2_500_000
+GLANCE_ROWS = 100
+
+
+def size_on_disk(paths: Iterable[Path | str]) -> int:
+    """A file that is not there counts for nothing: its reader will say what is wrong."""
+    return sum(path.stat().st_size for path in map(Path, paths) if path.is_file())
+
+
+def chunk_rows(columns: int) -> int:
+    return min(max(CHUNK_VALUES // columns, GLANCE_ROWS), CHUNK_ROWS)
+
+
+def in_pieces(path: Path, options: ReadOptions, monitor: Monitor) -> Iterator[Dataset]:
+    """A small text file comes whole, just as the window reads it. A small HDF5 file may unpack to any size."""
+    if (size := size_on_disk([path])) <= WHOLE_BYTES and not (size > WHOLE_BYTES // 100 and is_hdf5(path)):
+        return iter([read(path, options, monitor)])
+    width = len(read_start([path], options, rows=GLANCE_ROWS, monitor=monitor.quiet()).columns)
+    return read_chunks(path, options, chunk_rows(width), monitor)

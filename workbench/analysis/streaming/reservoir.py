@@ -1,0 +1,55 @@
+"""A bounded random sample of each class, drawn from rows that pass by only once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+
+import numpy as np
+from numpy.typing import NDArray
+
+from algorithms.base.arrays import Floats, Ints
+from algorithms.sampling.labels import MOST_CLASSES
+from algorithms.sampling.sample import fair_share
+
+SLACK = 1.25  # rows may pile up to this many times the limit before they are thinned
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    keys: Floats
+    y: Ints
+    values: Floats  # rows × columns
+    names: NDArray[np.object_]  # rows × columns of groups and parts; a table of all the names could grow without bound
+
+    def take(self, rows: Ints) -> Rows:
+        return Rows(self.keys[rows], self.y[rows], self.values[rows], self.names[rows])
+
+
+class Reservoir:
+    """Each row has a random key, and each class keeps its lowest. Small classes stay whole.
+
+    The rows kept are in their first order, and do not depend on how they were cut into chunks.
+    """
+
+    def __init__(self, most: int) -> None:
+        self.counts = np.zeros(MOST_CLASSES, np.int64)  # of all the rows offered
+        self._most = most
+        self._bars = np.ones(MOST_CLASSES)  # no row with a higher key can be kept
+        self._parts: list[Rows] = []
+
+    def add(self, keys: Floats, y: Ints, values: Floats, names: Callable[[Ints], NDArray[np.object_]]) -> None:
+        """Rows of class −1 are passed over. `names` is asked only about the rows that are kept."""
+        self.counts += np.bincount(y[y >= 0], minlength=MOST_CLASSES)
+        kept = np.flatnonzero((keys < self._bars[y]) & (y >= 0))
+        self._parts.append(Rows(keys[kept], y[kept], values[kept], names(kept)))
+        if sum(len(part.y) for part in self._parts) > SLACK * self._most:
+            self._parts = [self.rows()]
+
+    def rows(self) -> Rows:
+        held = Rows(*(np.concatenate([getattr(part, field.name) for part in self._parts]) for field in fields(Rows)))
+        self._parts = [held]
+        share = fair_share(self.counts, self._most)
+        for k in np.flatnonzero(np.bincount(held.y) > share):
+            self._bars[k] = np.partition(held.keys[held.y == k], share)[share]
+        return held.take(np.flatnonzero(held.keys < self._bars[held.y]))

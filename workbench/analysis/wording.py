@@ -1,0 +1,232 @@
+"""A rule's figures in a test engineer's words, for Result, the report and the command line alike."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from algorithms.assess.heldout import HeldOut
+from algorithms.assess.metrics import Assessment, Interval
+from algorithms.base.arrays import Ints
+from algorithms.base.phrases import counted, listed, percent
+from algorithms.policy import Decisions, Policy, Reason
+from algorithms.regression.rule import Predictions, Regression
+from algorithms.regression.validation import Accuracy
+from algorithms.rules.rule import Rule
+from workbench.analysis.pipeline import Outcome
+from workbench.analysis.problem import is_good
+from workbench.quantities import Scale
+
+MOST_NAMED = 4  # classes in one sentence
+MOST_IN_MATRIX = 12
+RARE = 0.2  # of the rows
+UNPRICED = "So far an escape costs no more than a false alarm."
+
+
+@dataclass(frozen=True)
+class Figures:
+    headline: str  # "Costs 105 per 1,000 rows"
+    basis: str  # its interval, and the rows that it was judged on
+    lines: tuple[str, ...]
+    assumptions: str = ""  # the priors and costs behind the headline
+    unpriced: str = ""  # the fault whose cost the user should be asked for
+
+
+def figures_of(outcome: Outcome) -> Figures | None:
+    """None until the rule has been judged."""
+    rule, held_out = outcome.rule, outcome.fitted.held_out
+    if isinstance(rule, Rule) and isinstance(held_out, HeldOut) and outcome.assessment:
+        figures = _class_figures(held_out, outcome.assessment, rule.policy)
+        settled = outcome.fitted.applied or outcome.stakes.costs or outcome.stakes.losses
+        return replace(figures, unpriced="") if settled else figures
+    if isinstance(rule, Regression) and isinstance(held_out, Accuracy):
+        return _target_figures(held_out, rule)
+    return None
+
+
+def counts_errors(policy: Policy) -> bool:
+    """Whether the risk is simply the share of rows not judged rightly."""
+    return bool((policy.charges == 1 - np.eye(*policy.charges.shape)).all())
+
+
+def risk_number(risk: float, policy: Policy) -> str:
+    """'3.1%', or '105' for a cost per 1,000 rows."""
+    return percent(min(risk, 1)) if counts_errors(policy) else _rounded(1000 * risk)
+
+
+def risk_text(risk: float, policy: Policy) -> str:
+    return risk_number(risk, policy) + (" wrong" if counts_errors(policy) else " per 1,000")
+
+
+def risk_axis(policy: Policy) -> tuple[str, str, float]:
+    """The name and unit of a plotted risk, and what to multiply the risk by."""
+    return ("Wrong", "%", 100.0) if counts_errors(policy) else ("Cost per 1,000 rows", "", 1000.0)
+
+
+def fault_class(classes: Sequence[str], policy: Policy) -> int:
+    """The class that the user is on the look-out for: never PASS, but the costliest to miss, and then the rarest."""
+    return min(range(len(classes)), key=lambda k: (is_good(classes[k]), -policy.worst_losses[k], policy.priors[k]))
+
+
+def after_count(name: str) -> str:
+    """A class's name where it follows a number: '12 of 87 FAIL', but '2 of 48 in class 4'."""
+    return name if name[:1].isalpha() and len(name) > 1 else f"in class {name}"
+
+
+def misses_text(classes: tuple[str, ...], confusion: Ints, policy: Policy) -> str:
+    """'misses 12 of 87 FAIL; 3.1% false alarms', from a confusion matrix."""
+    totals = confusion.sum(axis=1)
+    missed = totals - confusion.diagonal()
+    if len(classes) > 2:
+        return f"misjudges {missed.sum():,} of {totals.sum():,}"
+    k = fault_class(classes, policy)
+    alarms = percent(missed[1 - k] / max(totals[1 - k], 1))
+    return f"misses {missed[k]:,} of {totals[k]:,} {after_count(classes[k])}; {alarms} false alarms"
+
+
+def decision_counts(rule: Rule | Regression, decisions: Decisions | Predictions) -> str:
+    """What a rule made of rows whose truth is not known."""
+    if isinstance(rule, Rule) and isinstance(decisions, Decisions):
+        counts = np.bincount(decisions.choices + 1, minlength=len(rule.classes) + 1).tolist()
+        parts = [
+            f"{count:,} {after_count(str(name))}" for name, count in zip(rule.classes, counts[1:], strict=True) if count
+        ]
+        return listed(parts + [f"{counts[0]:,} with no decision"] * bool(counts[0]), 12)
+    missing = int(np.count_nonzero(decisions.reasons))
+    return counted(len(decisions.reasons) - missing, "prediction") + f"; {missing:,} with none" * bool(missing)
+
+
+def stakes_text(classes: tuple[str, ...], policy: Policy) -> str:
+    order = np.argsort(policy.priors, kind="stable").tolist()
+    if len(classes) > 2 and np.ptp(policy.priors) < 1e-12:
+        priors = "equally common classes"
+    elif len(classes) > MOST_NAMED:
+        priors = f"class shares from {percent(policy.priors.min())} to {percent(policy.priors.max())}"
+    else:
+        shown = [fault_class(classes, policy)] if len(classes) == 2 else order
+        priors = listed([f"{percent(policy.priors[k])} {after_count(classes[k])}" for k in shown], MOST_NAMED)
+    if not policy.is_weighted_maximum or policy.losses.diagonal().any():
+        costs = "the loss matrix"
+    elif np.ptp(policy.worst_losses) == 0:
+        costs = "that all mistakes cost the same"
+    else:
+        dearest = np.argsort(-policy.worst_losses, kind="stable").tolist()
+        each = [f"{classes[k]} costs {_rounded(policy.worst_losses[k])}" for k in dearest]
+        costs = f"that a misjudged {listed(each, MOST_NAMED)}"
+    reject = "" if policy.reject_cost is None else f"; no decision costs {_rounded(policy.reject_cost)}"
+    return f"Assumes {priors}, and {costs}{reject}."
+
+
+def _class_figures(held_out: HeldOut, assessment: Assessment, policy: Policy) -> Figures:
+    classes, risk = held_out.classes, risk_number(assessment.risk, policy)
+    undecided = " or undecided" if assessment.undecided else ""
+    headline = f"{risk} wrong{undecided}" if counts_errors(policy) else f"Costs {risk} per 1,000 rows"
+    low, high = (risk_number(end, policy) for end in assessment.risk_interval)
+    lines = _miss_lines(classes, assessment, policy)
+    if assessment.reasons:
+        causes = listed([f"{count:,} {_cause(reason)}" for reason, count in assessment.reasons.items()])
+        treated = "No decision" if policy.fallback is None else f"Treated as {classes[policy.fallback]}"
+        lines.append(f"{treated}: {causes}.")
+    lines.append(
+        f"With no rule (always {classes[assessment.constant]}): {risk_text(assessment.constant_risk, policy)}."
+    )
+    basis = f"95% interval {low} to {high}, {_judged(held_out.kind, held_out.description)}."
+    figures = Figures(headline, basis, tuple(lines), stakes_text(classes, policy))
+    if counts_errors(policy) and (escapes := _escapes(classes, assessment, policy)):
+        fault = classes[fault_class(classes, policy)]
+        return replace(figures, headline=escapes, basis=f"In all {headline}, {basis}", unpriced=fault)
+    return figures
+
+
+def _escapes(classes: tuple[str, ...], assessment: Assessment, policy: Policy) -> str:
+    """'33% escapes, 0.1% false alarms' where a class is rare, and the share of wrong rows misleads. Else empty."""
+    good = max(range(len(classes)), key=lambda k: (is_good(classes[k]), policy.priors[k]))
+    faults = np.arange(len(classes)) != good
+    rows = int(assessment.confusion[faults].sum())
+    has_good_class = is_good(classes[good]) or policy.priors[good] > 1 - RARE
+    is_rare = policy.priors.min() < min(RARE, policy.priors.max() / 3)
+    if not (has_good_class and is_rare and rows and assessment.misses[good].rows):
+        return ""
+    escaped = int(assessment.confusion[faults, good].sum())
+    return f"{percent(escaped / rows)} escapes, {percent(assessment.misses[good].rate or 0)} false alarms"
+
+
+def _miss_lines(classes: tuple[str, ...], assessment: Assessment, policy: Policy) -> list[str]:
+    misses = assessment.misses
+
+    def among(k: int) -> str:
+        own = misses[k]
+        held = f", {own.undecided:,} of them undecided" * bool(own.undecided)
+        return f"{own.count:,} of {own.rows:,} {after_count(classes[k])}{held}"
+
+    def missing(k: int) -> str:
+        own = misses[k]
+        escapes = (
+            len(classes) == 2 and is_good(classes[1 - k]) and not own.undecided
+        )  # a part that is held is no escape
+        rate = f"{'escape rate ' * escapes}{percent(own.rate or 0)} {_between(own.interval)}"
+        return f"Misses {among(k)}: {rate}."
+
+    if len(classes) > 2:
+        worst = sorted((k for k in range(len(classes)) if misses[k].count), key=lambda k: -(misses[k].rate or 0))
+        return [missing(k) for k in worst[:2]]
+    k = fault_class(classes, policy)
+    good = misses[1 - k]
+    alarms = f"{percent(good.rate or 0)} false alarms: {among(1 - k)}."
+    return [missing(k)] * bool(misses[k].rows) + [alarms] * bool(good.rows)
+
+
+def _target_figures(accuracy: Accuracy, rule: Regression) -> Figures:
+    if math.isnan(accuracy.rmse):
+        return Figures("No row got a prediction", f"Judged on {accuracy.description}.", ())
+    scale = Scale.of(accuracy.rmse, rule.target.unit)
+    rmse, low, high, plain = (
+        scale.text(value, value / 100) for value in (accuracy.rmse, *accuracy.rmse_interval, accuracy.mean_rmse)
+    )
+    kind = "training" if accuracy.description == "the training rows" else ""
+    lines = [f"With no rule (always the mean): {plain}."]
+    if math.isfinite(accuracy.r_squared):
+        unexplained = max(1 - accuracy.r_squared, 1e-12)
+        lines.insert(0, f"R² = {accuracy.r_squared:.{max(3, 1 - math.floor(math.log10(unexplained)))}f}.")
+    basis = f"95% interval {low} to {high}, {_judged(kind, accuracy.description)}."
+    return Figures(f"Off by {rmse} (RMS)", basis, tuple(lines))
+
+
+def _judged(kind: str, description: str) -> str:
+    if kind == "training":
+        return "judged on the training rows, which flatters the rule"
+    return f"on held-out rows ({description})"
+
+
+def _cause(reason: Reason) -> str:
+    return {Reason.MISSING: "with a missing value", Reason.TIE: "tied"}.get(reason, reason.text)
+
+
+def _between(interval: Interval) -> str:
+    return f"({percent(interval[0])} to {percent(interval[1])})"
+
+
+def _rounded(value: float) -> str:
+    return f"{value:,.0f}" if 100 <= value < 1e12 else f"{value:.3g}"
+
+
+def confusion_rows(classes: tuple[str, ...], confusion: Ints) -> tuple[list[list[str]], bool]:
+    """A table with its heading, and whether it is the whole matrix: too many classes give the commonest mix-ups."""
+    if len(classes) == 2 and is_good(classes[1]):  # PASS first, as in every list and legend
+        classes, confusion = classes[::-1], confusion[::-1, [1, 0, 2]]
+    names = [*classes, "no decision"] if confusion[:, -1].any() else list(classes)
+    if len(classes) > MOST_IN_MATRIX:
+        wrong = confusion[:, : len(names)] * (1 - np.eye(len(classes), len(names), dtype=int))
+        cells = [divmod(cell, len(names)) for cell in np.argsort(-wrong, axis=None, kind="stable")[:10].tolist()]
+        mix_ups = [[classes[i], names[j], f"{wrong[i, j]:,}"] for i, j in cells if wrong[i, j]]
+        return [["True", "Decided", "Rows"], *mix_ups], False
+    short = len(classes) > 4
+    heading = ["↓ true" if short else "True ↓  decided →", *classes] + ["none"] * (len(names) > len(classes))
+    counts = confusion[:, : len(names)].tolist()
+    body = [
+        [name] + [f"{n:,}" if n or not short else "·" for n in row] for name, row in zip(classes, counts, strict=True)
+    ]
+    return [heading, *body], True
