@@ -84,7 +84,7 @@ def labelled_sample(
     monitor: Monitor | None = None,
     parts: ArrayLike | None = None,
 ) -> tuple[Sample, tuple[Hashable, ...]]:
-    """The rows that have a label, and the classes as the caller spells them."""
+    """A `Sample` of the rows that have a label, and the classes as the caller spells them."""
     codes, classes = coded_labels(y)
     group_codes = None if groups is None else _group_codes(groups)
     part_codes = None if parts is None else _part_codes(parts)
@@ -103,7 +103,7 @@ def labelled_sample(
 
 
 def _described(X: ArrayLike, features: Sequence[str | Feature] | None) -> tuple[Floats, tuple[Feature, ...]]:
-    """Features that name columns of a table choose those columns. Otherwise they name all of them, in order."""
+    """X as a matrix, and its features. Names of a data frame's columns select those; other names go by position."""
     if features is None:
         matrix = as_matrix(X)
         return matrix, features_of(X, matrix.shape[1])
@@ -117,13 +117,13 @@ def _described(X: ArrayLike, features: Sequence[str | Feature] | None) -> tuple[
 
 
 def _group_codes(groups: ArrayLike) -> Ints:
-    """Rows without a group form one of their own."""
+    """An integer code for each row's group. Rows without a group form one of their own."""
     values = np.asarray(groups)
     return np.unique(values.astype(str) if values.dtype == object else values, return_inverse=True)[1].ravel()
 
 
 def _part_codes(parts: ArrayLike) -> Ints:
-    """A row whose value is None, NaN or empty is a part of its own."""
+    """An integer code for each row's part. A row whose value is None, NaN or empty is a part of its own."""
     codes, values = _group_codes(parts), np.asarray(parts).ravel()
     unknown = np.isin(values.astype(str), ["", "None", "nan", "<NA>"])
     return np.where(unknown, len(codes) + np.arange(len(codes)), codes)
@@ -134,7 +134,7 @@ def _per_class(given: Any, classes: tuple[Hashable, ...], what: str) -> dict[str
 
 
 def _loss_rows(losses: Any, classes: tuple[Hashable, ...]) -> dict[str, dict[str, float]]:
-    """From (true, decided) pairs, or from a row for each true class."""
+    """Losses as {true: {decided: loss}}, from (true, decided) pairs or from a row for each true class."""
     if not (isinstance(losses, Mapping) and all(isinstance(key, tuple) and len(key) == 2 for key in losses)):
         whole = losses.T if hasattr(losses, "columns") else losses  # a table's items are its columns
         return {true: _per_class(row, classes, "a row of losses") for true, row in _keyed(whole, classes, "losses")}
@@ -157,7 +157,7 @@ def _keyed(given: Any, classes: tuple[Hashable, ...], what: str) -> list[tuple[s
 
 
 def _name(label: Hashable, classes: tuple[Hashable, ...]) -> str:
-    """1, 1.0 and True all name the class that they equal."""
+    """The name of the class that equals `label`, so that 1, 1.0 and True all find the same one."""
     return class_name(classes[classes.index(label)] if label in classes else label)
 
 

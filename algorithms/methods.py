@@ -21,6 +21,8 @@ from algorithms.sampling.sample import Sample
 
 @dataclass(frozen=True)
 class Method:
+    """A row of the table: a method's name, its words for the user, and the type of its options."""
+
     name: str
     title: str
     summary: str

@@ -1,4 +1,4 @@
-"""The rows, folds and score on which every candidate is tried."""
+"""The cross-validation that all candidates share: its rows, folds and score."""
 
 from __future__ import annotations
 
@@ -32,9 +32,10 @@ PERFECT = 1e-4  # of the score of a constant decision
 
 @dataclass(frozen=True, eq=False)
 class Bench:
-    """A score is the Brier score of the posteriors, in a world where each class is as common as cost × prior.
+    """The rows and folds on which candidates are cross-validated, and the score that compares them.
 
-    There the best decision is the likeliest class, so the score is sharpest where the user's boundary lies.
+    The score is the Brier score of the posteriors, with each class weighted by cost × prior. The best decision is then
+    the likeliest class, so the score is most sensitive where the user's boundary lies.
     """
 
     sample: Sample
@@ -46,7 +47,7 @@ class Bench:
 
     @staticmethod
     def of(whole: Sample, context: Context) -> Bench:
-        """Large classes are thinned, and rare ones stay whole."""
+        """The bench for a sample. Large classes are subsampled, and rare ones stay whole."""
         quota = min(max(fair_share(whole.counts, MOST_ROWS), LEAST_OF_A_CLASS), MOST_OF_A_CLASS)
         few = whole.thinned(quota)
         sample = few.with_values(few.points().T)
@@ -75,7 +76,7 @@ class Bench:
 
     @lazy
     def clusters(self) -> list[Ints]:
-        """Each way in which rows may go together, as a code for each row: twins, and batches or stretches."""
+        """Each grouping of dependent rows, as a code for each row: repeats of a part, and batches or stretches."""
         sample = self.sample
         found = [] if sample.twins is None else [sample.twins]
         if self.grouped and sample.groups is not None:
@@ -90,7 +91,7 @@ class Bench:
 
     @lazy
     def _shares(self) -> Floats:
-        """Each row's part in a score."""
+        """Each row's weight in a score."""
         y = self.sample.y
         counts = np.bincount(y, self._says, len(self.weights))
         weights: Floats = (self.weights / np.where(counts, counts, 1))[y] * self._says
@@ -98,11 +99,11 @@ class Bench:
 
     @lazy
     def guess(self) -> Floats:
-        """The losses of a rule that reads nothing."""
+        """Each row's loss under a constant decision."""
         return brier_losses(np.zeros((len(self.weights), len(self.sample))), self.sample.y, self.weights, self.regrets)
 
     def losses(self, parts: Iterable[tuple[Ints, Floats]]) -> Floats:
-        """Settings × rows, from each fold's held-out rows and their log-densities (settings × classes × rows)."""
+        """Losses (settings × rows), from each fold's held-out rows and log-densities (settings × classes × rows)."""
         found = []
         for rows, densities in parts:
             self.monitor.check()
@@ -113,7 +114,7 @@ class Bench:
         return losses
 
     def scores(self, losses: Floats) -> Floats:
-        """1 is a constant decision and 0 is perfect. All that is nearly perfect ties, whatever the rounding."""
+        """The weighted mean loss: 1 is a constant decision and 0 is perfect. Nearly perfect scores tie."""
         scores: Floats = np.maximum(losses @ self._shares, PERFECT)
         return scores
 
@@ -121,17 +122,17 @@ class Bench:
         return float(self.scores(losses))
 
     def best(self, losses: Floats) -> int:
-        """The first of the settings with the lowest score."""
+        """The index of the first setting with the lowest score."""
         scores = self.scores(losses)
         return int((scores <= scores.min() * (1 + 1e-5)).argmax())
 
     def rivals(self, losses: Floats, best: Floats, errors: float) -> bool:
-        """Whether `losses` fall behind `best` by no more than a trifle, or than so many standard errors."""
+        """Whether `losses` are worse than `best` by a negligible amount, or by at most `errors` standard errors."""
         gap, error = self._gap(losses, best)
         return gap <= max(errors * error, self._trifle(best))
 
     def matches(self, losses: Floats, best: Floats) -> bool:
-        """Whether the rows show that `losses` are as good, rather than fail to show that they are worse."""
+        """Whether `losses` are as good as `best` even with a standard error added: stricter than `rivals`."""
         return sum(self._gap(losses, best)) <= self._trifle(best)
 
     def _trifle(self, losses: Floats) -> float:
@@ -147,7 +148,7 @@ class Bench:
 
 
 def _regrets(policy: Policy) -> Floats | None:
-    """How each true class tells the decisions apart, without its mean cost, which its weight already holds."""
+    """The loss matrix with each row centred and divided by its class's cost. None if the weights say it all."""
     if policy.is_weighted_maximum:
         return None
     costs = policy.weights / policy.priors

@@ -1,4 +1,4 @@
-"""A rule that has been tried on the bench, and the normal rules as candidates."""
+"""The candidates that rest on normal densities or on one feature."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ CURVED_WORK = 3e6  # classes × features³, beyond which only straight boundarie
 
 
 class Family(IntEnum):
-    """From the simplest to explain and to ship."""
+    """The kinds of rule, in order from the simplest to explain and to export."""
 
     LIMITS = 0
     SHAPED_LIMITS = 1
@@ -41,6 +41,8 @@ class Family(IntEnum):
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
+    """A cross-validated rule, and how to fit it to all rows if it wins."""
+
     family: Family
     view: View
     losses: Floats  # held out, for each row of the bench
@@ -49,7 +51,7 @@ class Candidate:
 
     @property
     def complexity(self) -> tuple[int, int, int]:
-        """Limits come first and windows last. The rest go by how many numbers they hold, and then by their warps."""
+        """A sort key: limits first and windows last; between them by the count of parameters, then by scale."""
         n, classes = len(self.view.columns), len(self.view.sample.classes)
         numbers = (classes + self.clusters) * (n * (n + 3) // 2 if self.family > Family.LINEAR else n)
         tier = Family.LINEAR if Family.LINEAR <= self.family <= Family.MIXTURE else self.family
@@ -94,7 +96,7 @@ def _smoothed(sample: Sample, narrowing: float) -> Mixtures:
 
 
 def normal_rules(bench: Bench, view: View) -> list[Candidate]:
-    """The best straight rule and the best curved one, over all amounts of regularisation."""
+    """The best linear and the best quadratic discriminant, over a grid of pooling and shrinkage."""
     n = len(view.columns)
     shrinkages: tuple[float, ...] = SHRINKAGES[::-1] if n > 1 else (0.0,)
     curved: tuple[float, ...] = POOLINGS[-2::-1] if len(bench.weights) * n**3 <= CURVED_WORK else ()
@@ -127,7 +129,7 @@ def _regularized(pooling: float, shrinkage: float) -> Callable[[Sample, Context]
 
 
 def in_view(view: View, fit: Callable[[Sample, Context], Fit]) -> Callable[[Sample, Context], Fit]:
-    """The same fit on warped features."""
+    """Wrap `fit` so that it works on the view's warped features."""
 
     def warped_fit(sample: Sample, context: Context) -> Fit:
         few = sample.thinned(max(WARPED_CELLS // (len(sample.features) * len(sample.classes)), 2000))

@@ -1,4 +1,4 @@
-"""Mixtures as a candidate: BIC proposes each class's clusters, and the folds judge the proposal."""
+"""Mixtures as a candidate: BIC chooses each class's components, and cross-validation scores the result."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ Plans = Sequence[MixtureOptions | None]  # for each class; None is one normal
 
 
 def mixtures(bench: Bench, view: View, context: Context) -> list[Candidate]:
-    """Nothing, if no class shows clusters."""
+    """The mixture candidate. Empty if no class shows clusters."""
     sample = view.sample
     if len(sample.classes) * len(view.columns) > MOST_WORK:
         return []
@@ -65,7 +65,7 @@ def mixtures(bench: Bench, view: View, context: Context) -> list[Candidate]:
 
 
 def _plan(own: Sample, context: Context) -> MixtureOptions | None:
-    """Add components while BIC falls, with one shape for them all or a shape each."""
+    """One class's mixture options, by adding components while BIC falls. None if one normal is best."""
     n = len(own.features)
     if len(own) < ROWS_PER_FEATURE * (n + 1) or not _is_sound(own):
         return None

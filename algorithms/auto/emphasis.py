@@ -1,4 +1,4 @@
-"""How much each feature should count in a city-block distance, so that a row's neighbours share its class."""
+"""Feature weights for a city-block distance, learnt so that a row's neighbours share its class."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ SHARPNESSES = 2.0 ** np.arange(-2, 4)
 
 
 def emphasis(z: Floats, y: Ints, mates: Ints, weights: Floats, monitor: Monitor) -> Floats:
-    """Weights with a mean of 1, which raise the left-out posterior of each row's own class under exponential windows.
+    """Feature weights, with a mean of 1, that raise the leave-one-out posterior of each row's own class.
 
     This is neighbourhood components analysis, held to the axes. Rows with the same code in `mates` are no neighbours.
     """

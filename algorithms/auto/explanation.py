@@ -26,6 +26,7 @@ BY_FEATURES = Chart("Choice of features", "features", SCORE)
 
 
 def record(bench: Bench, candidates: Sequence[Candidate], winner: Candidate) -> None:
+    """Plot each candidate's score in the journal, and mark the winner."""
     journal = bench.monitor.journal
     for place, candidate in enumerate(sorted(candidates, key=lambda candidate: candidate.complexity), 1):
         journal.point(BY_CANDIDATE, FAMILIES[candidate.family], place, bench.score(candidate.losses))
@@ -34,6 +35,7 @@ def record(bench: Bench, candidates: Sequence[Candidate], winner: Candidate) -> 
 
 
 def explained(bench: Bench, candidates: Sequence[Candidate], winner: Candidate, fit: Fit) -> str:
+    """The sentence that says which rule was chosen, and why."""
     view, total = winner.view, len(bench.sample.features)
     names = view.sample.features
     rule = "limits" if winner.family == Family.LIMITS else FAMILIES[winner.family]

@@ -1,4 +1,4 @@
-"""How few features will do."""
+"""Feature selection for `auto`: how few features will do."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import numpy as np
 from algorithms.auto.bench import CLEARLY, LEEWAY, Bench
 from algorithms.auto.candidates import Candidate, limits
 from algorithms.auto.explanation import BY_FEATURES, SCALES
-from algorithms.auto.stepwise import Path, design_effects
+from algorithms.auto.stepwise import ForwardSelection, design_effects
 from algorithms.auto.views import View
 from algorithms.base.arrays import Floats
 
@@ -17,7 +17,7 @@ DRIFTING = 4.0  # the design effect from which a feature can mislead even held-o
 
 
 def narrowed(bench: Bench, whole: View) -> tuple[list[View], list[Candidate]]:
-    """The view of the best few features, unless that is all of them; and limits on the best one."""
+    """The view of the best few features (none if all are needed), and the candidates with limits on one feature."""
     n = len(whole.columns)
     steps = min(n, MOST_STEPS)
     effects = [design_effects(sample, bench.folds.kind) for sample in whole.samples]
@@ -26,7 +26,7 @@ def narrowed(bench: Bench, whole: View) -> tuple[list[View], list[Candidate]]:
         paths = []
         for sample, effect in zip(whole.samples, effects, strict=True):
             bench.monitor.check()
-            paths.append(Path.of(sample.moments, effect, steps, curved=curved))
+            paths.append(ForwardSelection.of(sample.moments, effect, steps, curved=curved))
         supported = max(paths[-1].supported, 1)
         sizes = sorted({size for size in SIZES if size < steps} | {supported, steps})
         curve = bench.losses(
@@ -46,20 +46,21 @@ def narrowed(bench: Bench, whole: View) -> tuple[list[View], list[Candidate]]:
 
 
 def drifting_suspects(bench: Bench, whole: View) -> set[int]:
-    """The features that drift while faults come in spells, and that tell no more than such a drift would by luck."""
+    """The features that drift while faults come in runs, and predict no better than such a drift would by chance."""
     effects = design_effects(whole.sample, bench.folds.kind)
     if not (drifting := effects > DRIFTING).any():
         return set()
     for curved in (False, True):
-        path = Path.of(whole.sample.moments, effects, min(len(effects), MOST_STEPS), curved=curved)
+        path = ForwardSelection.of(whole.sample.moments, effects, min(len(effects), MOST_STEPS), curved=curved)
         drifting[path.order[: path.supported]] = False
     return {whole.columns[j] for j in np.flatnonzero(drifting)}
 
 
 def _enough(bench: Bench, curve: Floats, supported: int) -> int:
-    """The place on a curve of scores to stop at.
+    """The index of the number of features to keep, given the losses at each number.
 
-    With few faults the likelihood is a far steadier guide than the curve, so it stands unless the curve refutes it.
+    With few faults the likelihood-ratio test is steadier than cross-validation, so its choice, `supported`, stands
+    unless the losses refute it.
     """
     best = curve[bench.best(curve)]
     if not bench.rivals(curve[supported], best, CLEARLY):

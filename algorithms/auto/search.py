@@ -57,7 +57,7 @@ def fit_auto(sample: Sample, options: AutoOptions, context: Context) -> Fit:
 
 
 def _winner(bench: Bench, candidates: list[Candidate]) -> Candidate:
-    """The simplest that rivals the best; the simplest of all, if even a constant decision does."""
+    """The simplest candidate that is about as good as the best; the simplest of all, if none beats guessing."""
     candidates = _trusted(bench, candidates)
     best = _best(bench, candidates)
     if not bench.rivals(bench.guess, best.losses, LEEWAY_OF_LIMITS):
@@ -67,7 +67,7 @@ def _winner(bench: Bench, candidates: list[Candidate]) -> Candidate:
 
 
 def _trusted(bench: Bench, candidates: list[Candidate]) -> list[Candidate]:
-    """Without the rules that read a suspect feature, unless one of them is better beyond doubt."""
+    """The candidates that read no drifting feature, or all of them if one that does is better beyond doubt."""
     plain = [candidate.view for candidate in candidates if candidate.view.scale == "plain"]
     suspects = drifting_suspects(bench, max(plain, key=lambda view: len(view.columns)))
     steady = [candidate for candidate in candidates if suspects.isdisjoint(candidate.view.columns)]
@@ -106,7 +106,7 @@ def _candidates(bench: Bench, options: AutoOptions, context: Context) -> list[Ca
 
 
 def _view_for_clusters(bench: Bench, candidates: list[Candidate]) -> View:
-    """As few features as the scores allow: each one makes clusters harder to find. Ranks would flatten them."""
+    """The view to fit mixtures on: the fewest features that score well, and not ranks, which flatten clusters."""
     smooth = [c for c in candidates if c.view.scale != "ranks" and c.family != Family.LIMITS]
     leader = _best(bench, smooth)
     near = [candidate for candidate in smooth if bench.rivals(candidate.losses, leader.losses, CLEARLY)]

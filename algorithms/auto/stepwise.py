@@ -19,18 +19,20 @@ RIDGE = 0.002  # of each pooled variance, so that a copy of a chosen feature has
 
 
 @dataclass(frozen=True, eq=False)
-class Path:
+class ForwardSelection:
+    """The order in which forward selection adds features, and the normal densities along the way."""
+
     order: list[int]
     supported: int  # how many of the first steps gained more than chance would
     means: Floats  # classes × steps; infinite for a class with no rows
     roots: Floats  # Cholesky factors of the covariances in that order: one for each class, or one for all
 
     @staticmethod
-    def of(moments: Moments, design_effects: Floats, steps: int, *, curved: bool) -> Path:
-        """A feature's gain is ℓ ln(its variance left over all rows) − Σ_k ℓ_k ln(its variance left in class k).
+    def of(moments: Moments, design_effects: Floats, steps: int, *, curved: bool) -> ForwardSelection:
+        """Select `steps` features. If `curved`, each class has its own covariance, so two-sided faults count.
 
+        A feature's gain is ℓ ln(its residual variance over all rows) − Σ_k ℓ_k ln(its residual variance in class k).
         That is a likelihood ratio: for a useless feature it follows χ² times its design effect.
-        If `curved`, classes have their own spreads, so two-sided faults count.
         """
         counts, rows = moments.counts, int(moments.counts.sum())
         pooled = moments.pooled(unbiased=False)
@@ -51,10 +53,10 @@ class Path:
         promises = _pair_gains(covariances, sizes) - pair_bars if curved else None
         order, gains, roots = _pivoted(covariances, sizes, bars, promises)
         means = np.where(counts[:, None] > 0, moments.means[:, order], np.inf)
-        return Path(order, int(np.cumprod(gains > 0).sum()), means, roots[:-1])
+        return ForwardSelection(order, int(np.cumprod(gains > 0).sum()), means, roots[:-1])
 
     def log_densities(self, points: Floats, sizes: list[int]) -> Floats:
-        """Sizes × classes × rows. A density is a chain of conditional ones, so one pass serves every size."""
+        """Log-densities on the first `sizes` features, sizes × classes × rows. One pass serves every size."""
         known = np.isfinite(self.means[:, 0])
         sigmas = self.roots.diagonal(axis1=1, axis2=2)
         offsets = points[self.order] - np.where(known[:, None], self.means, self.means[known][0])[:, :, None]
@@ -66,7 +68,7 @@ class Path:
 
 
 def _bar(freedoms: Floats, rivals: int) -> Floats:
-    """What the luckiest of so many χ² values seldom reaches, by Laurent and Massart's bound."""
+    """A critical value for the largest of `rivals` χ² values, by Laurent and Massart's bound."""
     luck = math.log(rivals + 1)
     bars: Floats = freedoms + 2 * np.sqrt(freedoms * luck) + 2 * luck
     return bars
@@ -83,9 +85,10 @@ def _pair_gains(covariances: Floats, sizes: Floats) -> Floats:
 def _pivoted(
     covariances: Floats, sizes: Floats, bars: Floats, promises: Floats | None
 ) -> tuple[list[int], Floats, Floats]:
-    """Cholesky's method on all the matrices at once, taking next the column that clears its bar by most.
+    """Pivoted Cholesky of all the matrices at once. Returns the order, each step's margin, and the factors.
 
-    If none does, it takes one of a pair that promises to. It gives the order, the margins and the factors.
+    Each step takes the column whose gain exceeds its critical value (`bars`) by most. If none does, it takes one of a
+    pair that does so together (`promises`).
     """
     left = whole = covariances.diagonal(axis1=1, axis2=2)
     columns = np.zeros((len(covariances), *bars.shape))
@@ -112,7 +115,7 @@ def _pivoted(
 
 
 def design_effects(sample: Sample, kind: str) -> Floats:
-    """How many times further each feature's class means stray by chance than those of independent rows would.
+    """Each feature's design effect: the variance of its class means, over that for independent rows.
 
     A feature that drifts seems to tell the class whenever faults cluster in batches or in time, and so does any
     feature once faults are measured again. `kind` is that of the folds. A drift may be quick or slow.

@@ -1,4 +1,4 @@
-"""Ways to look at the features: as they are, unskewed or as ranks; all of them, or the few that tell."""
+"""Views of the features: as they are, unskewed or as ranks; all of them, or a selected few."""
 
 from __future__ import annotations
 
@@ -28,6 +28,8 @@ SHAPES = (*((end, scale) for end in (0, 2) for scale in (0.5, 0.15, 0.05, 0.015)
 
 @dataclass(frozen=True, eq=False)
 class Split:
+    """One fold: its training rows and its held-out rows."""
+
     training: Sample
     rows: Ints  # of the bench, held out
     points: Floats  # those rows
@@ -40,7 +42,7 @@ class Split:
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """Each fold picks its features from its own training rows, so picking earns a candidate no false credit."""
+    """Some features on one scale, split into folds. Each fold selects its own, so selection is cross-validated."""
 
     scale: Scale
     columns: tuple[int, ...]  # of the bench: those that a final rule would read
@@ -57,11 +59,11 @@ class View:
 
     @property
     def samples(self) -> list[Sample]:
-        """What each fold learns from and, last, what the final rule is chosen on."""
+        """The training sample of each fold and, last, the whole sample."""
         return [*(split.training for split in self.splits), self.sample]
 
     def keeping(self, picks: Iterable[Iterable[int]]) -> View:
-        """Only some features: a list of them for each of `samples`."""
+        """The view with only some features: `picks` has a list of them for each of `samples`."""
         *of_folds, kept = map(sorted, picks)
         return replace(
             self,
@@ -73,6 +75,7 @@ class View:
 
 
 def whole_views(bench: Bench) -> Iterator[View]:
+    """A view of all the features on each scale, the plain one first."""
     picks = _screened(bench)
     columns = np.unique(picks)
     sample = bench.sample.select(columns.tolist())
@@ -87,7 +90,7 @@ def whole_views(bench: Bench) -> Iterator[View]:
 
 
 def _screened(bench: Bench) -> Ints:
-    """For each fold and for the whole bench, as many features as covariances have room for."""
+    """The most relevant features of each fold and of the whole bench, as many as a covariance has room for."""
     n, most = len(bench.sample.features), math.isqrt(COVARIANCE_CELLS // len(bench.weights))
     if n <= most:
         return np.tile(np.arange(n), (bench.folds.count + 1, 1))
@@ -97,7 +100,7 @@ def _screened(bench: Bench) -> Ints:
 
 
 def unskewing(sample: Sample, bench: Bench) -> tuple[Asinh | None, ...]:
-    """For each feature, the asinh under which the classes are likeliest as normal ones; none if they are already."""
+    """For each feature, the asinh warp that makes the classes most nearly normal, or None if none is needed."""
     few = sample.thinned(max(fair_share(sample.counts, SKEW_ROWS), BORROWED_ROWS))
     points = few.points()
     anchors = np.quantile(points, [0.02, 0.5, 0.98], axis=1)

@@ -1,4 +1,4 @@
-"""Parzen windows as a candidate. They cost rows², so they run heats on a few rows, and only the winner a final."""
+"""Parzen windows as a candidate. Their cost grows as rows², so settings are first compared on a subsample."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ WIDTHS = 12  # each √2 narrower than the last
 
 @dataclass(frozen=True)
 class Metric:
-    """Gaussian windows go with the straight line and exponential ones with city blocks: both are products."""
+    """A scaling of the features and a distance. Euclidean takes a Gaussian kernel, and city-block an exponential."""
 
     scaling: Literal["standardised", "weighted", "whitened"]
     distance: Distance
@@ -60,7 +60,7 @@ OTHERS = (WEIGHTED, Metric("whitened", "city-block"), Metric("standardised", "eu
 
 
 def windows(bench: Bench, views: Sequence[View], leader: Candidate) -> list[Candidate]:
-    """The best view under the usual metric, and then the best metric for it. Nothing if it lags far behind."""
+    """The Parzen candidate: the best view, then the best metric for it. Empty if it is far behind `leader`."""
     entered = _entered(bench.sample, HEAT_ROWS)
     heat = bench.within(entered)
     trials = [(view, USUAL) for view in views]
@@ -97,7 +97,7 @@ def windows(bench: Bench, views: Sequence[View], leader: Candidate) -> list[Cand
 
 
 def _entered(sample: Sample, rows: int) -> Bools:
-    """About so many rows, with small classes whole."""
+    """A mask of about `rows` rows, in which small classes stay whole."""
     quota = max(fair_share(sample.counts, rows), LEAST_HEAT_ROWS)
     entered = np.zeros(len(sample), bool)
     entered[np.concatenate([sample.rows_of(k, quota) for k in range(len(sample.classes))])] = True
@@ -105,7 +105,7 @@ def _entered(sample: Sample, rows: int) -> Bools:
 
 
 def _losses(bench: Bench, view: View, metric: Metric, entered: Bools) -> Floats:
-    """At the best width."""
+    """Each row's cross-validated loss, at the best window width."""
 
     def judge(split: Split) -> tuple[Ints, Floats]:
         training = split.training
@@ -120,7 +120,7 @@ def _losses(bench: Bench, view: View, metric: Metric, entered: Bools) -> Floats:
 
 
 def _ladder(bench: Bench, queries: Floats, z: Floats, y: Ints, distance: Distance) -> Floats:
-    """Widths × classes × queries. Squaring a kernel narrows it, so two exponentials serve all the widths."""
+    """Log-densities, widths × classes × queries. Squaring a kernel narrows it, so two `exp` serve all widths."""
     classes = len(bench.weights)
     members = (np.eye(classes)[y] / np.maximum(np.bincount(y, minlength=classes), 1)).astype(np.float32)
     sums = np.zeros((WIDTHS, len(queries), classes), np.float32)

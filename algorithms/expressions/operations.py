@@ -12,7 +12,7 @@ from algorithms.base.arrays import Floats
 
 @dataclass(frozen=True)
 class Operation:
-    """`compute` takes a vector for each operand, and gives NaN where the result is not defined."""
+    """An operation's name and arithmetic. `compute` takes a vector per operand, and gives NaN where undefined."""
 
     name: str  # as the rule file spells it
     operands: int

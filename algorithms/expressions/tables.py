@@ -15,7 +15,7 @@ from algorithms.expressions.features import Feature, Input
 
 
 def as_matrix(X: ArrayLike, inputs: Sequence[Input] | None = None) -> Floats:
-    """Rows × inputs. A vector is one input, or one row for a rule of several. A table is matched by name."""
+    """X as a matrix, rows × inputs. A data frame is matched by name; a vector is one input, or else one row."""
     table: Any = X if inputs is None or isinstance(X, np.ndarray) else _by_name(X, inputs)
     try:
         matrix = np.asarray(table)
@@ -53,7 +53,7 @@ def _by_name(table: Any, inputs: Sequence[Input]) -> Any:
 
 
 def features_of(X: ArrayLike, count: int) -> tuple[Feature, ...]:
-    """Named after a table's columns, or x1, x2 and so on."""
+    """Features named after a data frame's columns, or x1, x2 and so on."""
     return tuple(Feature(str(name)) for name in getattr(X, "columns", _numbered(count)))
 
 

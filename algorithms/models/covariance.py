@@ -1,4 +1,4 @@
-"""Covariances that can be inverted. A sound one is left untouched; a repair is put into words."""
+"""Invertible covariances. A well-conditioned one is left untouched; a singular one is repaired, with a note."""
 
 from __future__ import annotations
 
@@ -20,6 +20,8 @@ GAP_IN_SIGMAS = 10  # between the classes' values of a column that does not vary
 
 @dataclass(frozen=True, eq=False)
 class Pooled:
+    """The within-class covariance that all classes share, and its whitening factor."""
+
     covariance: Floats  # a vector of variances if the moments were diagonal
     factor: Floats
     added: Floats  # what the repair put on the diagonal; each class needs the same
@@ -73,7 +75,7 @@ def pooled_covariance(moments: Moments, features: Sequence[str], unbiased: bool 
 def class_normals(
     moments: Moments, classes: Sequence[str], features: Sequence[str], unbiased: bool = True
 ) -> tuple[Normals, tuple[str, ...]]:
-    """A normal density for each class. One whose own covariance is unsound borrows from the pooled one."""
+    """A normal density for each class, and notes. A singular covariance is shrunk toward the pooled one."""
     covariances = moments.covariances(unbiased)
     if moments.is_diagonal and covariances.min() > 0:
         return Normals.of(moments.means, covariances), ()
@@ -123,7 +125,7 @@ def _tied_columns(covariance: Floats, features: Sequence[str]) -> list[str]:
 
 
 def _oracle_shrinkage(covariance: Floats, freedom: int) -> float:
-    """Toward the diagonal, by the oracle approximation of Chen, Wiesel, Eldar and Hero (2010)."""
+    """The shrinkage toward the diagonal, by the oracle approximation of Chen, Wiesel, Eldar and Hero (2010)."""
     n, squares = len(covariance), float((correlation_of(covariance) ** 2).sum())
     return 1.0 if squares <= n else min(1.0, (squares + n * n) / ((freedom + 1) * (squares - n)))
 

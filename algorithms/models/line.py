@@ -35,6 +35,8 @@ class Direction:
 
 @dataclass(frozen=True)
 class Intervals:
+    """Limits that cut a line into intervals, and the class that each interval is given."""
+
     limits: tuple[float, ...]  # increasing
     winners: tuple[int | None, ...]  # one more than the limits; None where classes tie throughout
 
@@ -45,6 +47,8 @@ class Intervals:
 
 @dataclass(frozen=True, eq=False)
 class Line:
+    """The model of a threshold rule: class densities along one direction."""
+
     direction: Direction
     densities: Normals | Mixtures  # of t; they give the posteriors, and the limits unless those are fixed
     intervals: Intervals | None = None
@@ -66,10 +70,11 @@ class Line:
         return TIE / float(self.components.factors.max())
 
     def settled(self, policy: Policy) -> Line:
-        """With the Bayes limits for this policy, unless limits are fixed already."""
+        """The model with the Bayes limits for this policy, unless its limits are fixed already."""
         return self if self.intervals else replace(self, intervals=self._bayes_intervals(policy))
 
     def candidates(self, points: Floats) -> Bools | None:
+        """Which classes the limits allow, classes × rows: two for a row on a limit. None before `settled`."""
         if self.intervals is None:
             return None
         t, choices = self.direction(points), self.intervals.choices
@@ -112,6 +117,6 @@ class Line:
 
 
 def _without_idle_limits(roots: tuple[float, ...], winners: tuple[int | None, ...]) -> Intervals:
-    """A double root changes no decision."""
+    """The intervals without double roots, which change no decision."""
     kept = [i for i in range(len(roots)) if winners[i] != winners[i + 1]]
     return Intervals(tuple(roots[i] for i in kept), (winners[0], *(winners[i + 1] for i in kept)))

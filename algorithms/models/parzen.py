@@ -26,7 +26,10 @@ TILE_ROWS = 1024  # stored rows that meet a block of queries at once
 
 @dataclass(frozen=True, eq=False)
 class Parzen:
-    """ln p_k(x) = ln Σ_i w_i K(ρ(z, z_i) / h_k) − n ln h_k over the rows of class k, where z = factor (x − centre)."""
+    """Kernel density estimates of the classes.
+
+    ln p_k(x) = ln Σ_i w_i K(ρ(z, z_i) / h_k) − n ln h_k over the rows of class k, where z = factor (x − centre).
+    """
 
     centre: Floats  # features
     factor: Floats  # a multiplier for each feature, or a matrix, features × features
@@ -64,11 +67,11 @@ class Parzen:
         return distances
 
     def blocks(self, queries: int) -> list[slice]:
-        """For `log_densities_at`, which takes one class at a time, so that many small classes allow more queries."""
+        """Blocks of query rows that are small enough for `log_densities_at`."""
         return row_blocks(queries, max(*self.counts, len(self.rows) // 8), least=1)
 
     def log_densities_at(self, distances: Floats) -> Floats:
-        """From `distances`, in which an infinite entry leaves that stored row out."""
+        """Log-densities (classes × queries) from `distances`. An infinite entry leaves that stored row out."""
         widths = self.widths[:, None]
         if self.neighbours:
             widths = np.maximum(widths, np.partition(distances, self.neighbours, axis=1)[:, self.neighbours])
@@ -131,7 +134,7 @@ def _powers_summed(exponents: Floats) -> Floats:
 
 
 def scaled(points: Floats, centre: Floats, factor: Floats) -> Floats:
-    """Features × rows in; z out, as rows × features."""
+    """z = factor (x − centre), as rows × features, from points that are features × rows."""
     offsets = points.T - centre
     return np.ascontiguousarray(offsets * factor if factor.ndim == 1 else offsets @ factor.T)
 

@@ -16,6 +16,8 @@ _Cut = tuple[list[float], list[int | None]]
 
 @dataclass(frozen=True)
 class NormalThreshold:
+    """The limits between normal classes on a line, who wins between them, and the risk."""
+
     roots: tuple[float, ...]  # increasing; a double root stands once, with the same winner on both sides
     winners: tuple[int | None, ...]  # a class index per interval, left to right; None where classes tie
     risk: float  # Σ weight × the share of that class that lies in the others' intervals
@@ -55,9 +57,10 @@ def normal_mass(low: float, high: float, mean: float, sigma: float) -> float:
 
 
 def _crossings(classes: list[_Class], i: int, j: int) -> _Cut:
-    """With u in sigmas of the narrower class: (1−ρ²) u² + 2ρd u − (d² + 2L) = 0.
+    """Where the weighted densities of classes i and j cross, and the winner of each interval.
 
-    Here ρ = s₁/s₂, d = (m₂−m₁)/s₂, and L is the log of the ratio of the weighted peaks.
+    With u in sigmas of the narrower class, (1−ρ²) u² + 2ρd u − (d² + 2L) = 0. Here ρ = s₁/s₂, d = (m₂−m₁)/s₂, and L is
+    the log of the ratio of the weighted peaks.
     """
     narrow, wide = (i, j) if classes[i][1] <= classes[j][1] else (j, i)
     (m1, s1, w1), (m2, s2, w2) = classes[narrow], classes[wide]
@@ -79,7 +82,7 @@ def _crossings(classes: list[_Class], i: int, j: int) -> _Cut:
 
 
 def _envelope(classes: list[_Class]) -> _Cut:
-    """Sweep from the left; the lead passes to whichever class overtakes the leader first."""
+    """The crossings of three or more classes: from the left, the lead passes to whichever overtakes first."""
     roots: list[float] = []
     winners: list[int | None] = [leader := 0]
     position, beaten_here = -math.inf, {0}

@@ -15,7 +15,7 @@ from algorithms.expressions.tables import as_matrix
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class BaseRule(ABC):
-    """The one immutable object that plots, figures, the command line and exports all evaluate. Any thread may use it.
+    """A fitted rule: the immutable object that plots, figures, the command line and exports all evaluate.
 
     X has a column for each of `inputs`, in the file's own units.
     """

@@ -13,6 +13,8 @@ from algorithms.policy import Policy
 
 @dataclass(frozen=True)
 class Context:
+    """What a fit is given besides its rows and options."""
+
     # Only a method marked `follows_costs` may read the policy: the others are not refitted when it changes.
     policy: Policy
     monitor: Monitor
@@ -20,6 +22,8 @@ class Context:
 
 @dataclass(frozen=True, eq=False)
 class Fit:
+    """What a method returns: the model, and what to tell the user about it."""
+
     model: Model
     columns: tuple[int, ...] | None = None  # the sample's features that the model reads, if not all
     notes: tuple[str, ...] = ()  # repairs, shown beside the result

@@ -1,4 +1,4 @@
-"""The novelty guard. A posterior only compares classes; this asks whether a row resembles its class at all."""
+"""The novelty guard: it refuses a row that is unlike the training rows of the class that it would be given."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ LOPSIDED = 0.25  # how much less far a few normal rows usually reach on one side
 
 @dataclass(frozen=True, eq=False)
 class Guard:
-    """A row is typical of a class inside both its ellipsoid and its box.
+    """The region of typical rows for each class: the overlap of an ellipsoid and a box.
 
     The ellipsoid catches a broken relation between features. The box catches one wild feature among many.
     """
@@ -55,7 +55,7 @@ class Guard:
         return np.where(room > 0, 0.99 * room * room, -1)
 
     def untypical(self, points: Floats, choices: Ints) -> Bools:
-        """Of the class that each row would be given."""
+        """Which rows lie outside the region of their class in `choices`."""
         untypical = np.zeros(len(choices), bool)
         for k in np.flatnonzero(np.bincount(choices)):
             rows = np.flatnonzero(choices == k)
@@ -69,7 +69,7 @@ class Guard:
 
 
 def fit_guard(sample: Sample, wild: Wild | None = None) -> Guard:
-    """Fitted without the wild rows, any one of which would open it wide. Give them if they are already known."""
+    """Fit the guard without the outliers, any one of which would widen it. Pass `wild` if they are known."""
     if sample.diagonal_moments.rows != len(sample):  # a stream's moments may hide a wild row that is not at hand
         sample = sample.take(np.arange(len(sample)))
     n, sound = len(sample.features), sample
@@ -96,7 +96,7 @@ def fit_guard(sample: Sample, wild: Wild | None = None) -> Guard:
 
 
 def _steadied_normals(moments: Moments, sample: Sample, members: list[Ints]) -> tuple[Normals, Floats]:
-    """A normal for each class however few its rows, and its sigmas."""
+    """A normal density for each class, shrunk toward the pooled variances, and its standard deviations."""
     counts, own, n = moments.counts, moments.diagonal().scatter, len(sample.features)
     borrowed = _borrowed_variances(moments, sample, members)
     if not own.all():
@@ -115,7 +115,7 @@ def _steadied_normals(moments: Moments, sample: Sample, members: list[Ints]) -> 
 
 
 def _borrowed_variances(moments: Moments, sample: Sample, members: list[Ints]) -> Floats:
-    """The pooled ones, as far as a class's own rows leave room: open circuits must not widen the good parts' guard."""
+    """The pooled variances, capped by each class's own: open circuits must not widen the good parts' guard."""
     pooled, own = pooled_variances(moments), moments.diagonal().covariances()
     doubt = MOST_BORROWED * 10 ** (6 / np.maximum(moments.counts - 1, 1))
     most = np.where(own > 0, own * doubt[:, None], np.inf)
@@ -129,7 +129,7 @@ def _borrowed_variances(moments: Moments, sample: Sample, members: list[Ints]) -
 
 
 def _survey(sample: Sample, members: list[Ints], normals: Normals) -> tuple[Floats, Floats, Floats]:
-    """Each class's least and greatest values, and the squared distance that 99.9% of its rows stay within."""
+    """Each class's least and greatest values, and the 99.9% quantile of its squared Mahalanobis distances."""
     n = len(sample.features)
     (lows, highs), reaches = np.empty((2, len(members), n)), np.empty(len(members))
 
@@ -149,7 +149,7 @@ def _survey(sample: Sample, members: list[Ints], normals: Normals) -> tuple[Floa
 
 
 def _tails(sides: Floats, rows: Ints) -> tuple[Floats, Floats]:
-    """From each class's farthest values below and above, in sigmas: how far to expect, and the stretch to allow.
+    """The expected extreme of each class and feature, in sigmas, and the factor by which to widen the box.
 
     If a tail falls off as t^(−1/γ), a value p times rarer lies p^γ times farther. γ is judged by how far the rows
     outrun normal ones. A small class is judged on all its features together, and a large one on each alone.
@@ -164,7 +164,7 @@ def _tails(sides: Floats, rows: Ints) -> tuple[Floats, Floats]:
 
 
 def _unseen_tail(sides: Floats, rows: Ints) -> Floats:
-    """What to add to γ for a handful of rows. They cannot outrun normal ones, but a long tail leaves them lopsided."""
+    """What to add to γ for a handful of rows, where a long tail shows only as skew."""
     n, longer = sides.shape[2], sides.max(axis=0)
     lopsided = (longer - sides.min(axis=0)) / np.where(longer > 0, longer, 1)
     evidence = np.clip(lopsided.mean(axis=1, keepdims=True) - LOPSIDED * (1 + 1 / math.sqrt(n)), 0, 0.1)

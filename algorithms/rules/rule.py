@@ -53,7 +53,7 @@ class Scorer:
 
     @np.errstate(invalid="ignore", over="ignore")
     def log_densities(self, points: Floats) -> tuple[Floats, Bools]:
-        """Also which rows have a gap. Their densities are NaN, and only a model that is plain algebra sees them."""
+        """Log-densities (classes × rows), and which rows have a gap. The densities of those are NaN."""
         missing = np.zeros(points.shape[1], bool)
         if isinstance(self.model, Linear | Normals):
             densities = self.model.log_densities(points)
@@ -130,7 +130,7 @@ class Rule(BaseRule):
         parallel_map(lambda block: work(block, read(block)), blocks)
 
     def _blocks_of(self, X: Floats) -> tuple[list[slice], Callable[[slice], Floats]]:
-        """Also the function that gives a block's points."""
+        """The row blocks of X, and a function that gives one block's points."""
         blocks = scoring_blocks(len(X), self.fitted, len(self.classes))
         return blocks, lambda block: self.mapping.points(X, block, self.fitted.columns)
 

@@ -25,6 +25,8 @@ from algorithms.sampling.wild import misread_note, wild_rows
 
 @dataclass(frozen=True, eq=False)
 class Trained:
+    """The result of `Learner.train`, which becomes a `Rule` once it is given a policy."""
+
     method: str
     scorer: Scorer
     fit: Fit  # its columns and outliers index the sample that was given to `train`
@@ -105,7 +107,7 @@ def _without_gaps(sample: Sample) -> tuple[Sample, Ints | None, list[str]]:
 
 
 def _set_aside(sample: Sample, origins: Ints | None, rows: Ints) -> tuple[Sample, Ints, Ints]:
-    """The sample without those rows, and where the rest and they first stood. `origins` says that of every row."""
+    """The sample without `rows`, and the original row numbers (`origins`) of the kept and the removed rows."""
     kept = np.delete(np.arange(len(sample)), rows)
     return (sample.take(kept), kept, rows) if origins is None else (sample.take(kept), origins[kept], origins[rows])
 

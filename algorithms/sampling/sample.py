@@ -23,7 +23,7 @@ WIDE = 64  # with more features than this, a full covariance is found only for t
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """A selection of rows and columns, which copies nothing until `X` is read.
+    """Labelled rows: a selection of rows and columns of `source`, which copies nothing until `X` is read.
 
     It may hold gaps (NaN); `Learner.train` leaves those rows out before a method sees them.
     """
@@ -71,7 +71,7 @@ class Sample:
 
     @lazy
     def weights(self) -> Floats | None:
-        """Each row's share of its part. None if every row is a part of its own."""
+        """Row weights that sum to one for each part. None if every row is a part of its own."""
         return None if self.parts is None else run_weights(self.parts)
 
     @lazy
@@ -83,7 +83,7 @@ class Sample:
 
     @lazy
     def twins(self) -> Ints | None:
-        """For each row, the first of the rows that must share its fold. None if every row stands alone."""
+        """For each row, the first row that is a copy of it or a run of the same part. None if there are none."""
         outcomes = self.y if self.targets is None else self.targets
         return first_twins(self.parts, first_copies(self.points, len(self.features), outcomes, self.monitor))
 
@@ -98,7 +98,7 @@ class Sample:
         return self.moments_by(self.y, len(self.classes), diagonal=True)
 
     def moments_by(self, codes: Ints, count: int, diagonal: bool = False) -> Moments:
-        """Of any division of the rows into `count` parts, without making `X`."""
+        """The moments of `count` groups of rows, where `codes` gives each row's group."""
         n = len(self.features)
         if not diagonal and count * n * n > max(MOST_COVARIANCES, len(self) * n):
             raise InputError(
@@ -127,6 +127,7 @@ class Sample:
         return rows
 
     def take(self, rows: Ints, moments: Moments | None = None) -> Sample:
+        """A sample of these rows. Pass their `moments` if they are known."""
         return replace(
             self,
             y=self.y[rows],
@@ -138,12 +139,13 @@ class Sample:
         )
 
     def thinned(self, per_class: int) -> Sample:
-        """At most so many rows of each class, so that rare classes stay whole. The shares change."""
+        """A subsample with at most `per_class` rows of each class. Rare classes stay whole, so the shares change."""
         if self.counts.max() <= per_class:
             return self
         return self.take(np.sort(np.concatenate([self.rows_of(k, per_class) for k in range(len(self.classes))])))
 
     def select(self, columns: Sequence[int]) -> Sample:
+        """A sample of these features."""
         chosen = list(columns)
         if chosen == list(range(len(self.features))):
             return self
@@ -156,12 +158,12 @@ class Sample:
         )
 
     def with_values(self, X: Floats, features: tuple[str, ...] | None = None) -> Sample:
-        """The same rows under other measurements, such as a projection or a warp."""
+        """The same rows and labels with other feature values, such as a projection or a warp."""
         names = features or self.features
         return Sample(X, self.y, self.classes, names, self.groups, self.ordered, parts=self.parts, targets=self.targets)
 
     def of_present_classes(self) -> tuple[Sample, Ints]:
-        """Without the classes that have no row, and the old index of each class that is left."""
+        """The sample without its empty classes, and the old index of each class that is left."""
         present = np.flatnonzero(self.counts)
         if len(present) == len(self.classes):
             return self, present
@@ -198,7 +200,7 @@ class Sample:
 
 
 def fair_share(counts: Ints, total: int) -> int:
-    """The most rows that any class may have, if all together have `total`. Small classes stay whole."""
+    """The cap on rows per class that keeps `total` rows in all. Classes under the cap stay whole."""
     ordered = np.sort(counts)
     shares = (total - (np.cumsum(ordered) - ordered)) // np.arange(len(ordered), 0, -1)
     return int(shares.max())

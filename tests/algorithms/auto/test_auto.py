@@ -8,7 +8,7 @@ from scipy import stats
 
 import algorithms
 from algorithms.assess.metrics import assess
-from algorithms.auto.stepwise import BORROWED_ROWS, RIDGE, Path, design_effects
+from algorithms.auto.stepwise import BORROWED_ROWS, RIDGE, ForwardSelection, design_effects
 from algorithms.base.errors import Cancelled
 from algorithms.base.monitor import Monitor
 from algorithms.models.line import Line
@@ -193,7 +193,7 @@ def test_a_path_gives_the_normal_densities_of_its_leading_features():
     X, y = normal_classes((40, 60), features=4)
     X = X @ np.random.default_rng(1).normal(size=(4, 4))
     moments = sample_of(X, y).moments
-    path, pooled = Path.of(moments, np.ones(4), 4, curved=True), moments.pooled(unbiased=False)
+    path, pooled = ForwardSelection.of(moments, np.ones(4), 4, curved=True), moments.pooled(unbiased=False)
     for size, densities in zip((1, 3), path.log_densities(X.T, [1, 3]), strict=True):
         kept = path.order[:size]
         for k, count in enumerate(moments.counts):
