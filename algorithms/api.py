@@ -14,7 +14,7 @@ from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from algorithms.base.phrases import listed
 from algorithms.expressions.features import Feature, FeatureMap
-from algorithms.expressions.tables import as_matrix, features_of
+from algorithms.expressions.tables import described
 from algorithms.methods import Classifier, Regressor, method_named
 from algorithms.rules.fits import Context
 from algorithms.rules.training import check_classes
@@ -50,7 +50,7 @@ def fit(
     Other keywords are the method's own options.
     """
     chosen = method_named(method)
-    matrix, described = _described(X, features)
+    matrix, columns = described(X, features)
     if novelty not in (True, False):
         raise InputError(f"novelty must be True or False, not {novelty!r}.")
     monitor = monitor or Monitor().quiet()
@@ -58,10 +58,10 @@ def fit(
         if any(stake is not None for stake in (priors, costs, losses, reject_cost, undecided)):
             raise InputError(f"{method} predicts a number, so it takes no priors, costs or classes.")
         measured = Feature(target) if isinstance(target, str) else target
-        regression = chosen.learner(options).train(matrix, y, described, measured, monitor)
+        regression = chosen.learner(options).train(matrix, y, columns, measured, monitor)
         return regression if novelty else replace(regression, novelty=False)
     assert isinstance(chosen, Classifier)
-    sample, classes = labelled_sample(matrix, y, described, groups, monitor, parts)
+    sample, classes = labelled_sample(matrix, y, columns, groups, monitor, parts)
     stakes = Stakes(
         priors=_per_class(priors, classes, "priors"),
         costs=_per_class(costs, classes, "costs"),
@@ -71,9 +71,7 @@ def fit(
         novelty=bool(novelty),
     )
     policy = stakes.policy(sample.classes, sample.part_counts)
-    return (
-        chosen.learner(options).train(sample, Context(policy, monitor)).rule(classes, FeatureMap.of(described), policy)
-    )
+    return chosen.learner(options).train(sample, Context(policy, monitor)).rule(classes, FeatureMap.of(columns), policy)
 
 
 def labelled_sample(
@@ -100,20 +98,6 @@ def labelled_sample(
     columns = tuple(feature.name for feature in features)
     sample = Sample(X, codes, names, columns, group_codes, monitor=monitor, described=features, parts=part_codes)
     return (sample.take(np.flatnonzero(codes >= 0)) if codes.min() < 0 else sample), classes
-
-
-def _described(X: ArrayLike, features: Sequence[str | Feature] | None) -> tuple[Floats, tuple[Feature, ...]]:
-    """X as a matrix, and its features. Names of a data frame's columns select those; other names go by position."""
-    if features is None:
-        matrix = as_matrix(X)
-        return matrix, features_of(X, matrix.shape[1])
-    given = [features] if isinstance(features, str | Feature) else features
-    described = tuple(feature if isinstance(feature, Feature) else Feature(str(feature)) for feature in given)
-    choosing = {feature.name for feature in described} <= set(map(str, getattr(X, "columns", ())))
-    matrix = as_matrix(X, FeatureMap.of(described).inputs if choosing else None)
-    if len(described) != matrix.shape[1]:
-        raise InputError(f"X has {matrix.shape[1]} columns, but {len(described)} features are named.")
-    return matrix, described
 
 
 def _group_codes(groups: ArrayLike) -> Ints:

@@ -39,6 +39,8 @@ def shape_notes(sample: Sample, trained: Trained, monitor: Monitor | None = None
     """Classes that are clearly not normal in a feature that a normal rule reads."""
     if trained.method == "auto":  # it has already tried the rules that would suit such a class
         return ()
+    if trained.scorer.learnt:
+        return ()
     model = trained.scorer.model
     few = _few(sample.select(trained.scorer.columns))
     names, points = few.features, few.points()

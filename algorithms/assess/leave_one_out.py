@@ -35,6 +35,8 @@ def closed_form(ledger: Ledger, learner: Learner, context: Context) -> tuple[Int
     everyone = np.arange(len(sample))
     if learner.method not in _DOWNDATES and not (isinstance(options, ParzenOptions) and len(sample) <= MOST_WINDOWS):
         return everyone, []
+    if any(feature.categories for feature in sample.described):
+        return everyone, []
     complete = np.flatnonzero(sample.complete)
     whole = sample if len(complete) == len(sample) else sample.take(complete)
     if not whole.counts.all() or len(whole) < 3:

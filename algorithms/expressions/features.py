@@ -6,7 +6,7 @@ An input is a column as the file has it. A feature is a number that a model read
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from algorithms.base.arrays import Floats, Ints
 from algorithms.base.blocks import points_of
 from algorithms.base.lazy import lazy
 from algorithms.expressions.operations import logarithm
-from algorithms.expressions.tree import Call, Expression, Reading, evaluate, names_read
+from algorithms.expressions.tree import Call, Expression, Reading, evaluate, names_read, substituted
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,7 @@ class Input:
 
     name: str
     unit: str = ""
+    categories: tuple[str, ...] = ()  # of a text column; a table then holds their indices
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Feature:
     unit: str = ""
     logarithm: bool = False
     formula: Expression | None = None
+    categories: tuple[str, ...] = ()  # as for an `Input`
 
     @property
     def expression(self) -> Expression:
@@ -79,13 +81,27 @@ class FeatureMap:
     @staticmethod
     def of(features: Sequence[Feature]) -> FeatureMap:
         """For features that each read the input of their own name."""
-        return FeatureMap(tuple(Input(feature.name, feature.unit) for feature in features), tuple(features))
+        return FeatureMap(tuple(Input(each.name, each.unit, each.categories) for each in features), tuple(features))
 
     def narrowed(self, columns: Sequence[int]) -> FeatureMap:
         """Only these features, and only the inputs that they read, in the order of first use."""
         features = tuple(self.features[j] for j in columns)
         read = dict.fromkeys(name for feature in features for name in names_read(feature.expression))
         return FeatureMap(tuple(self.inputs[self._places[name]] for name in read), features)
+
+    def then(self, learnt: Sequence[Feature]) -> FeatureMap:
+        """The map from the same inputs to `learnt`, whose formulas read this map's features by name."""
+        own = {feature.name: feature for feature in self.features}
+        meanings = {name: feature.expression for name, feature in own.items()}
+        return FeatureMap(
+            self.inputs,
+            tuple(
+                own[each.name]
+                if each.expression == Reading(each.name)
+                else replace(each, formula=substituted(each.formula or Reading(each.name), meanings))
+                for each in learnt
+            ),
+        )
 
     def places_of(self, inputs: Sequence[Input]) -> list[int]:
         return [self._places[each.name] for each in inputs]
@@ -95,7 +111,7 @@ class FeatureMap:
 
         Where nothing has to be worked out it may be a view of X, so never write to it.
         """
-        if self._is_plain:
+        if self.is_plain:
             return points_of(X, rows, columns)
         features = self.features if columns is None else [self.features[j] for j in columns]
         points = np.empty((len(features), len(X[rows, :0])))
@@ -109,7 +125,7 @@ class FeatureMap:
 
     def table(self, X: Floats) -> Floats:
         """All of X as rows × features."""
-        return X if self._is_plain else self.points(X).T
+        return X if self.is_plain else self.points(X).T
 
     def _evaluated(self, expression: Expression, X: Floats, rows: slice | Ints) -> Floats:
         return evaluate(expression, lambda name: X[rows, self._places[name]].astype(np.float64))
@@ -119,5 +135,6 @@ class FeatureMap:
         return {each.name: place for place, each in enumerate(self.inputs)}
 
     @lazy
-    def _is_plain(self) -> bool:
+    def is_plain(self) -> bool:
+        """Whether the features are just the inputs."""
         return [feature.expression for feature in self.features] == [Reading(each.name) for each in self.inputs]

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from algorithms.base.arrays import Floats
 from algorithms.base.errors import InputError
 from algorithms.base.phrases import listed
-from algorithms.expressions.features import Feature, Input
+from algorithms.expressions.categories import category_codes
+from algorithms.expressions.features import Feature, FeatureMap, Input
 
 
 def as_matrix(X: ArrayLike, inputs: Sequence[Input] | None = None) -> Floats:
@@ -21,10 +23,10 @@ def as_matrix(X: ArrayLike, inputs: Sequence[Input] | None = None) -> Floats:
         matrix = np.asarray(table)
         if matrix.dtype.kind == "c":
             raise TypeError("it holds complex numbers")
-        if matrix.dtype == object and hasattr(table, "isna"):  # pandas' NA is no number
-            matrix = np.where(table.isna(), np.nan, matrix)
-        if matrix.dtype not in (np.float64, np.float32):
-            matrix = matrix.astype(np.float64)
+        if inputs and any(each.categories for each in inputs) and not _is_coded(table):
+            matrix = _coded(_cells(table).reshape(-1, matrix.shape[1] if matrix.ndim > 1 else len(inputs)), inputs)
+        elif matrix.dtype not in (np.float64, np.float32):
+            matrix = (_cells(table) if matrix.dtype == object else matrix).astype(np.float64)
     except (TypeError, ValueError) as error:
         raise InputError(f"X must be a table of real numbers: {error}.") from None
     if isinstance(table, np.ndarray) and hasattr(table, "mask"):
@@ -52,9 +54,84 @@ def _by_name(table: Any, inputs: Sequence[Input]) -> Any:
     raise InputError(f"X has no column {listed(absent, joint='or')}. It has {listed(list(named), 12)}.")
 
 
+def described(X: ArrayLike, features: Sequence[str | Feature] | None) -> tuple[Floats, tuple[Feature, ...]]:
+    """X as a matrix, and a feature for each column, with its categories if it holds text.
+
+    Features that name columns of a table choose those columns. Otherwise they name all of them, in order.
+    """
+    given = [features] if isinstance(features, str | Feature) else features or []
+    named = [each if isinstance(each, Feature) else Feature(str(each)) for each in given]
+    headings = [str(heading) for heading in getattr(X, "columns", ())]
+    choosing = named and {each.name for each in named} <= set(headings)
+    table = _by_name(X, FeatureMap.of(named).inputs) if choosing else X
+    categories = _categories_of(table)
+    inputs = [Input(name, categories=own) for name, own in zip(_numbered(len(categories)), categories, strict=True)]
+    matrix = as_matrix(_cells(table), inputs) if any(categories) else as_matrix(table)
+    found = features_of(X, matrix.shape[1]) if features is None else tuple(named)
+    if len(found) != matrix.shape[1]:
+        raise InputError(f"X has {matrix.shape[1]} columns, but {len(found)} features are named.")
+    if any(categories):
+        found = tuple(replace(each, categories=own) for each, own in zip(found, categories, strict=True))
+    return matrix, found
+
+
 def features_of(X: ArrayLike, count: int) -> tuple[Feature, ...]:
-    """Features named after a data frame's columns, or x1, x2 and so on."""
+    """Named after a table's columns, or x1, x2 and so on."""
     return tuple(Feature(str(name)) for name in getattr(X, "columns", _numbered(count)))
+
+
+def _is_coded(table: Any) -> bool:
+    """An array of floats cannot hold text, so it holds the categories' indices already."""
+    return isinstance(table, np.ndarray) and table.dtype.kind == "f"
+
+
+def _cells(table: Any) -> NDArray[np.object_]:
+    """With None for a gap, since pandas' NA is no number."""
+    cells = np.array(table, object)
+    return np.where(table.isna(), None, cells) if hasattr(table, "isna") else cells  # type: ignore[call-overload]
+
+
+def _texts(column: NDArray[np.object_]) -> list[str | None]:
+    return [
+        None if cell is None or cell != cell else cell.decode() if isinstance(cell, bytes) else str(cell)
+        for cell in column
+    ]
+
+
+def _categories_of(table: Any) -> list[tuple[str, ...]]:
+    """For each column, its texts if it is mostly words. A stray word among numbers is left to be refused."""
+    try:
+        if np.asarray(table).dtype.kind not in "OSU" or (cells := _cells(table)).ndim > 2 or not cells.size:
+            return []
+    except ValueError:
+        return []
+    columns = (
+        {text for text in _texts(column) if text} if _fails(column) else set()
+        for column in cells.reshape(len(cells), -1).T
+    )
+    return [
+        tuple(sorted(texts)) if 2 * sum(_fails(np.array(text)) for text in texts) > len(texts) else ()
+        for texts in columns
+    ]
+
+
+def _fails(cells: NDArray[Any]) -> bool:
+    """Whether they cannot all be read as numbers."""
+    try:
+        cells.astype(np.float64)
+    except (TypeError, ValueError):
+        return True
+    return False
+
+
+def _coded(cells: NDArray[np.object_], inputs: Sequence[Input]) -> Floats:
+    if cells.shape[1] != len(inputs):
+        return np.empty(cells.shape)
+    columns = [
+        category_codes(_texts(column), each.categories) if each.categories else column.astype(np.float64)
+        for each, column in zip(inputs, cells.T, strict=True)
+    ]
+    return np.array(columns).T
 
 
 def _numbered(count: int) -> list[str]:

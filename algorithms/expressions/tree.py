@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,7 +29,17 @@ class Call:
     operands: tuple[Expression, ...]
 
 
-Expression = Reading | Constant | Call
+@dataclass(frozen=True)
+class Lookup:
+    """A number for each category of a text input, by the category's index. None where it has none."""
+
+    category: Expression
+    values: tuple[float | None, ...]
+    gap: float | None = None  # for a row that gives no category
+
+
+Expression = Reading | Constant | Call | Lookup
+GAP = -2  # stands for a missing category where indices are whole numbers; −1 is an unknown one
 
 
 @np.errstate(all="ignore")
@@ -42,6 +52,21 @@ def evaluate(expression: Expression, read: Callable[[str], Floats]) -> Floats:
             return np.array(value)
         case Call(operation, operands):
             return OPERATIONS[operation].compute(*(evaluate(operand, read) for operand in operands))
+        case Lookup(category, values, gap):
+            codes = np.nan_to_num(evaluate(category, read), nan=GAP).astype(np.intp)
+            return np.array([*values, gap, None], float)[codes]
+
+
+def substituted(expression: Expression, meanings: Mapping[str, Expression]) -> Expression:
+    """With each name that it reads replaced by what that name stands for."""
+    match expression:
+        case Reading(name):
+            return meanings.get(name, expression)
+        case Call(operation, operands):
+            return Call(operation, tuple(substituted(operand, meanings) for operand in operands))
+        case Lookup(category, values, gap):
+            return Lookup(substituted(category, meanings), values, gap)
+    return expression
 
 
 def names_read(expression: Expression) -> Iterator[str]:
@@ -51,3 +76,5 @@ def names_read(expression: Expression) -> Iterator[str]:
     elif isinstance(expression, Call):
         for operand in expression.operands:
             yield from names_read(operand)
+    elif isinstance(expression, Lookup):
+        yield from names_read(expression.category)

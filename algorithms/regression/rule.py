@@ -13,7 +13,7 @@ from algorithms.base.arrays import Floats, Ints
 from algorithms.base.blocks import parallel_map, row_blocks
 from algorithms.base.lazy import lazy
 from algorithms.base.monitor import Monitor
-from algorithms.expressions.features import Feature
+from algorithms.expressions.features import Feature, FeatureMap
 from algorithms.policy import Reason
 from algorithms.regression.naming import coefficient_unit, term_name
 from algorithms.regression.polynomial import Polynomial, Term
@@ -47,11 +47,11 @@ class Regression(BaseRule):
     error_root: Floats | None = None  # see `Solution`; a rule file does not keep it
 
     @property
-    def model_columns(self) -> tuple[int, ...]:
-        return self.columns
+    def model_mapping(self) -> FeatureMap:
+        return self.mapping.narrowed(self.columns)
 
-    def _with_model_columns(self, columns: tuple[int, ...]) -> Self:
-        return replace(self, columns=columns)
+    def narrowed(self) -> Self:
+        return replace(self, mapping=self.model_mapping, columns=tuple(range(len(self.columns))))
 
     @property
     def terms(self) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 from numpy.typing import ArrayLike
@@ -27,11 +27,12 @@ class BaseRule(ABC):
 
     @property
     @abstractmethod
-    def model_columns(self) -> tuple[int, ...]:
-        """The features of `mapping` that the model reads."""
+    def model_mapping(self) -> FeatureMap:
+        """From the inputs that the rule reads to the features that its model reads, learnt ones included."""
 
     @abstractmethod
-    def _with_model_columns(self, columns: tuple[int, ...]) -> Self: ...
+    def narrowed(self) -> Self:
+        """The same rule with `model_mapping` as its mapping. A rule file holds a rule in this form."""
 
     @property
     def inputs(self) -> tuple[Input, ...]:
@@ -39,11 +40,11 @@ class BaseRule(ABC):
 
     @property
     def used_inputs(self) -> tuple[Input, ...]:
-        return self.mapping.narrowed(self.model_columns).inputs
+        return self.model_mapping.inputs
 
     @property
     def model_features(self) -> tuple[Feature, ...]:
-        return tuple(self.mapping.features[j] for j in self.model_columns)
+        return self.model_mapping.features
 
     @property
     def features(self) -> tuple[Feature, ...]:
@@ -55,15 +56,12 @@ class BaseRule(ABC):
         """Those of `features` that the rule reads."""
         return self._as_features(self.used_inputs)
 
-    def narrowed(self) -> Self:
-        """The same rule, with only the features that its model reads and the inputs that those need."""
-        narrow = replace(self, mapping=self.mapping.narrowed(self.model_columns))
-        return narrow._with_model_columns(tuple(range(len(self.model_columns))))
-
     def matrix(self, X: ArrayLike) -> Floats:
         """A caller's array or data frame as rows × inputs."""
         return as_matrix(X, self.inputs)
 
     def _as_features(self, inputs: tuple[Input, ...]) -> tuple[Feature, ...]:
         plain = {feature.name: feature for feature in self.mapping.features if feature.formula is None}
-        return tuple(plain.get(each.name) or Feature(each.name, each.unit) for each in inputs)
+        return tuple(
+            plain.get(each.name) or Feature(each.name, each.unit, categories=each.categories) for each in inputs
+        )

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from algorithms.base.arrays import Ints
 from algorithms.base.monitor import Monitor
+from algorithms.expressions.features import Feature
 from algorithms.models.model import Model
 from algorithms.policy import Policy
 
@@ -30,3 +31,6 @@ class Fit:
     summary: str = ""  # what was chosen, or why the iterations stopped
     chosen: Mapping[str, object] = field(default_factory=dict)  # the values found for automatic options
     outliers: Ints | None = None  # the sample's rows that the fit set aside; the guard ignores them too
+    # In place of `columns`: the features that the model reads, where the fit made some of them. Their formulas read
+    # the sample's features by name. One that is used as it stands is `Feature(name)`.
+    learnt: tuple[Feature, ...] = ()

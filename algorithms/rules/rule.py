@@ -13,6 +13,7 @@ from algorithms.base.arrays import Bools, Floats
 from algorithms.base.blocks import along_rows, parallel_map, row_blocks
 from algorithms.base.lazy import lazy
 from algorithms.base.monitor import Monitor
+from algorithms.expressions.features import FeatureMap
 from algorithms.models.line import Line
 from algorithms.models.linear import Linear
 from algorithms.models.model import Model
@@ -33,17 +34,29 @@ class Scorer:
     columns: tuple[int, ...]  # the features that it reads
     model: Model
     guard: Guard
+    learnt: FeatureMap | None = None  # from those features to the ones that the model and guard read, if they differ
+
+    def behind(self, mapping: FeatureMap) -> Scorer:
+        """For a scorer of `mapping`'s features, the same scorer of that mapping's inputs."""
+        read = mapping.narrowed(self.columns)
+        read = read.then(self.learnt.features) if self.learnt else read
+        return replace(self, columns=tuple(mapping.places_of(read.inputs)), learnt=None if read.is_plain else read)
+
+    def model_points(self, points: Floats) -> Floats:
+        """The block as the model and the guard read it."""
+        return self.learnt.points(points.T) if self.learnt else points
 
     @np.errstate(invalid="ignore", over="ignore")
     def evidence(self, points: Floats) -> Evidence:
-        points = along_rows(points)
-        densities, missing = self.log_densities(points)
+        points = along_rows(self.model_points(points))
+        densities, missing = self._log_densities(points)
         untypical = np.array([self.guard.untypical_of(k, points) for k in range(len(densities))])
         return Evidence(densities, missing, untypical, self._candidates(points))
 
     @np.errstate(invalid="ignore", over="ignore")
     def decide(self, points: Floats, policy: Policy) -> Decisions:
-        densities, missing = self.log_densities(points)
+        points = self.model_points(points)
+        densities, missing = self._log_densities(points)
         return policy.decide_from(
             densities,
             missing,
@@ -51,8 +64,15 @@ class Scorer:
             self._candidates(points),
         )
 
-    @np.errstate(invalid="ignore", over="ignore")
     def log_densities(self, points: Floats) -> tuple[Floats, Bools]:
+        return self._log_densities(self.model_points(points))
+
+    @np.errstate(invalid="ignore", over="ignore")
+    def memberships(self, points: Floats) -> Floats:
+        return self.guard.memberships(self.model_points(points))
+
+    @np.errstate(invalid="ignore", over="ignore")
+    def _log_densities(self, points: Floats) -> tuple[Floats, Bools]:
         """Log-densities (classes × rows), and which rows have a gap. The densities of those are NaN."""
         missing = np.zeros(points.shape[1], bool)
         if isinstance(self.model, Linear | Normals):
@@ -90,11 +110,14 @@ class Rule(BaseRule):
         return tuple(map(class_name, self.classes))
 
     @property
-    def model_columns(self) -> tuple[int, ...]:
-        return self.fitted.columns
+    def model_mapping(self) -> FeatureMap:
+        read = self.mapping.narrowed(self.fitted.columns)
+        return read.then(self.fitted.learnt.features) if self.fitted.learnt else read
 
-    def _with_model_columns(self, columns: tuple[int, ...]) -> Self:
-        return replace(self, fitted=replace(self.fitted, columns=columns))
+    def narrowed(self) -> Self:
+        mapping = self.model_mapping
+        fitted = replace(self.fitted, columns=tuple(range(len(mapping.features))), learnt=None)
+        return replace(self, mapping=mapping, fitted=fitted)
 
     def predict(self, X: ArrayLike) -> NDArray[np.object_]:
         """A class for each row, or None for no decision."""
@@ -110,7 +133,7 @@ class Rule(BaseRule):
 
     def membership(self, X: ArrayLike) -> Floats:
         """How typical each row is of each class, from 0 to 1. Rows × classes, which need not sum to one."""
-        return self._per_class(X, np.errstate(invalid="ignore", over="ignore")(self.fitted.guard.memberships))
+        return self._per_class(X, self.fitted.memberships)
 
     def decide(self, X: ArrayLike, monitor: Monitor | None = None) -> Decisions:
         matrix, scorer = self.matrix(X), self.scorer

@@ -13,6 +13,7 @@ from algorithms.base.blocks import single_threaded_blas
 from algorithms.base.errors import InputError, Unlearnable
 from algorithms.base.options import Options
 from algorithms.base.phrases import counted, listed, shares_lost
+from algorithms.expressions.categories import indicators
 from algorithms.expressions.features import FeatureMap
 from algorithms.policy import Policy
 from algorithms.rules.fits import Context, Fit
@@ -52,16 +53,31 @@ class Learner:
     options: Options
     from_moments: bool = False  # see `Classifier`
     finds_outliers: bool = False
+    reads_categories: bool = False
 
     @single_threaded_blas()
     def train(self, sample: Sample, context: Context) -> Trained:
-        """Leave out rows with gaps or gross misreadings, and constant features; fit; and add the guard.
-
-        Every class needs a row.
-        """
+        """Fit the method and its guard. Every class needs a row. Categories become indicators, if it needs that."""
         check_classes(sample.classes)
         columns = self.options.needs(sample.features)
-        sample, kept_rows, notes = _without_gaps(sample.select(columns))
+        mapping = sample.mapping
+        needed = [mapping.features[j] for j in columns]
+        if self.reads_categories or not any(feature.categories for feature in needed):
+            return self._train(sample, columns, context)
+        numeric = [
+            made
+            for j, feature in zip(columns, needed, strict=True)
+            for made in (indicators(feature, sample.select([j]).points()[0]) if feature.categories else [feature])
+        ]
+        if not numeric:
+            raise Unlearnable(f"Nothing to learn from: {listed(sample.features)} never changes, or never repeats.")
+        trained = self._train(sample.mapped(numeric), list(range(len(numeric))), context)
+        scorer = trained.scorer.behind(FeatureMap(mapping.inputs, tuple(numeric)))
+        return Trained(self.method, scorer, replace(trained.fit, columns=scorer.columns))
+
+    def _train(self, whole: Sample, columns: list[int], context: Context) -> Trained:
+        """Leave out rows with gaps or gross misreadings, and constant features; fit; and add the guard."""
+        sample, kept_rows, notes = _without_gaps(whole.select(columns))
         varying, wild = _varying(sample), None
         outliers: Ints = np.empty(0, np.intp)
         # A stream's moments cover more rows than are at hand, and were screened as those passed.
@@ -76,13 +92,19 @@ class Learner:
             notes.append(f"Left out {steady}: the same in every row.")
             sample, columns = sample.select(varying), [columns[j] for j in varying]
         fit = self.fit(sample, self.options, context)
-        if fit.columns is not None:
+        if fit.learnt:
+            sample, columns, wild = sample.mapped(fit.learnt), list(range(len(fit.learnt))), None
+            if not sample.complete.all():  # such as a division by zero
+                sample, kept_rows, _ = _set_aside(sample, kept_rows, np.flatnonzero(~sample.complete))
+        elif fit.columns is not None:
             sample, columns, wild = sample.select(fit.columns), [columns[j] for j in fit.columns], None
         if fit.outliers is not None and len(fit.outliers):
             sample, _, found = _set_aside(sample, kept_rows, fit.outliers)
             outliers, wild = np.union1d(outliers, found), None
-        fit = replace(fit, columns=tuple(columns), notes=(*notes, *fit.notes), outliers=outliers)
-        return Trained(self.method, Scorer(tuple(columns), fit.model, fit_guard(sample, wild)), fit)
+        scorer = Scorer(tuple(columns), fit.model, fit_guard(sample, wild))
+        scorer = scorer.behind(FeatureMap(whole.mapping.inputs, fit.learnt)) if fit.learnt else scorer
+        fit = replace(fit, columns=scorer.columns, notes=(*notes, *fit.notes), outliers=outliers)
+        return Trained(self.method, scorer, fit)
 
 
 def check_classes(classes: tuple[str, ...], label: str = "The label") -> None:

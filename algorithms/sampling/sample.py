@@ -12,7 +12,7 @@ from algorithms.base.blocks import parallel_map, points_of, row_blocks
 from algorithms.base.errors import InputError
 from algorithms.base.lazy import lazy
 from algorithms.base.monitor import Monitor
-from algorithms.expressions.features import Feature
+from algorithms.expressions.features import Feature, FeatureMap
 from algorithms.sampling.moments import Moments, moments_over
 from algorithms.sampling.twins import first_copies, first_twins, run_weights
 
@@ -58,6 +58,19 @@ class Sample:
 
     def feature(self, j: int) -> Feature:
         return next((each for each in self.described if each.name == self.features[j]), Feature(self.features[j]))
+
+    @property
+    def mapping(self) -> FeatureMap:
+        """The features as the inputs of a further map, which takes them as they are here, with logarithms taken."""
+        known = {each.name: Feature(each.name, each.model_unit, categories=each.categories) for each in self.described}
+        return FeatureMap.of([known.get(name) or Feature(name) for name in self.features])
+
+    def mapped(self, learnt: Sequence[Feature]) -> Sample:
+        """The same rows under `learnt`, whose formulas read this sample's features by name."""
+        values = FeatureMap(self.mapping.inputs, tuple(learnt)).points(self.points().T).T
+        own = {each.name: each for each in self.described}
+        described = tuple(each if each.formula else own.get(each.name, each) for each in learnt)
+        return replace(self.with_values(values, tuple(each.name for each in learnt)), described=described)
 
     def points(self, rows: slice | Ints = slice(None)) -> Floats:
         """Features × rows in float64, without making `X`. Never write to it."""
@@ -160,7 +173,7 @@ class Sample:
     def with_values(self, X: Floats, features: tuple[str, ...] | None = None) -> Sample:
         """The same rows and labels with other feature values, such as a projection or a warp."""
         names = features or self.features
-        return Sample(X, self.y, self.classes, names, self.groups, self.ordered, parts=self.parts, targets=self.targets)
+        return replace(self, source=X, features=names, rows=None, columns=None, known_moments=None, monitor=None)
 
     def of_present_classes(self) -> tuple[Sample, Ints]:
         """The sample without its empty classes, and the old index of each class that is left."""

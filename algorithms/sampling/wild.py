@@ -114,8 +114,7 @@ def _suspects(sample: Sample, k: int) -> list[int]:
         )
     if len(rows) < count:
         suspect |= total < 0.8 * len(rows) * variances
-    suspects: list[int] = np.flatnonzero(suspect).tolist()
-    return suspects
+    return [j for j in np.flatnonzero(suspect).tolist() if not sample.feature(j).categories]
 
 
 def _steps(sample: Sample, k: int) -> Floats:

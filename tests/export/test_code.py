@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from algorithms import Feature, InputError
+from algorithms.expressions.features import FeatureMap
 from tests.export import evaluator
 from tests.export.rules import VARIANTS, rule_named
 from tests.export.runners import GCC, compiled, python_module
@@ -46,10 +47,10 @@ int main(void)
 def renamed(variant, names):
     """With the names wherever a user's text can stand."""
     rule = rule_named(variant)
-    features = tuple(replace(old, name=name, unit=name) for old, name in zip(rule.features, names, strict=True))
+    mapping = FeatureMap.of([replace(old, name=n, unit=n) for old, n in zip(rule.features, names, strict=True)])
     changes = {"classes": tuple(names)} if hasattr(rule, "classes") else {"target": Feature(names[1], names[2])}
     provenance = Provenance(tuple(Source(name, name) for name in names))
-    return stored(replace(rule, features=features, method=names[0], notes=tuple(names), **changes), provenance)
+    return stored(replace(rule, mapping=mapping, method=names[0], notes=tuple(names), **changes), provenance)
 
 
 @pytest.mark.parametrize("variant", ["warped twice", "kernel cut", "reject and fallback", "cubic"])

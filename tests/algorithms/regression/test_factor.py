@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import algorithms
 from algorithms import Feature
 from algorithms.base.monitor import Monitor
+from algorithms.expressions.features import FeatureMap
 from algorithms.methods import METHODS
 from algorithms.regression.factor import Factor
 from algorithms.regression.readings import Readings
@@ -22,7 +23,7 @@ def streamed(X, y, edges, **options):
     features, target = tuple(Feature(f"x{j + 1}") for j in range(X.shape[1])), Feature("y")
     chunks = zip(np.split(X, edges), np.split(y, edges), strict=True)
     factors = (Factor.of(Readings.of(*chunk, features, target), learner.options, monitor) for chunk in chunks)
-    return learner.from_factor(functools.reduce(operator.add, factors), features, target, monitor)
+    return learner.from_factor(functools.reduce(operator.add, factors), FeatureMap.of(features), target, monitor)
 
 
 @given(

@@ -1,0 +1,54 @@
+"""Text as a feature. A table holds each category's index, and a `Lookup` turns that into the number a model reads."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from algorithms.base.arrays import Floats
+from algorithms.expressions.features import Feature
+from algorithms.expressions.tree import GAP, Lookup, Reading
+
+MOST_INDICATORS = 15
+MOST_UNSEEN = 0.1  # where more new rows than this would bring a new value, the column names parts, not kinds of part
+LEAST_GAPS, LEAST_GAP_SHARE = 5, 0.01  # from here on, "not given" is a category like any other
+
+
+def seen_categories(codes: Floats) -> list[int]:
+    """The indices that occur, commonest first, with GAP among them if gaps are common. Empty for an identifier.
+
+    Ties go by the first row, so that the spelling of the categories changes nothing.
+    """
+    kept = np.isnan(codes) | (codes >= 0)
+    values, firsts, counts = np.unique(np.nan_to_num(codes[kept], nan=GAP), return_index=True, return_counts=True)
+    if np.count_nonzero(counts == 1) > max(MOST_UNSEEN * len(codes), 1):  # Good and Turing's estimate
+        return []
+    usable = (values != GAP) | (counts >= max(LEAST_GAPS, LEAST_GAP_SHARE * len(codes)))
+    return [int(values[i]) for i in np.lexsort((firsts, -counts)) if usable[i]]
+
+
+def lookup(feature: Feature, values: Mapping[int, float]) -> Lookup:
+    """A number for each of the feature's categories in `values`, which may have GAP. Any other has none."""
+    table = tuple(float(values[k]) if k in values else None for k in range(len(feature.categories)))
+    return Lookup(Reading(feature.name), table, values.get(GAP))
+
+
+def indicators(feature: Feature, codes: Floats) -> list[Feature]:
+    """Features that are 1 for one category and 0 for the others. The commonest, or the rarest together, get none."""
+    seen = seen_categories(codes)
+    marked = seen[1:] if len(seen) <= MOST_INDICATORS + 1 else seen[:MOST_INDICATORS]
+    return [
+        Feature(
+            f"{feature.name} is {'not given' if k == GAP else feature.categories[k]}",
+            formula=lookup(feature, {other: float(other == k) for other in seen}),
+        )
+        for k in marked
+    ]
+
+
+def category_codes(cells: list[str | None], categories: tuple[str, ...]) -> Floats:
+    """Each cell's index among `categories`: NaN for a gap, and −1 for a text that is not among them."""
+    index: dict[str | None, float] = {None: math.nan, "": math.nan} | {name: k for k, name in enumerate(categories)}
+    return np.array([index.get(cell, -1) for cell in cells], float)
