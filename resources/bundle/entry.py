@@ -14,7 +14,7 @@ def main(arguments: list[str]) -> int:
         worker.serve()
         return 0
     if len(arguments) == 2 and arguments[0] == "--sheet-worker":
-        from workbench.data import sheet_worker
+        from workbench.data.sheets import worker as sheet_worker
 
         sheet_worker.serve(arguments[1])
         return 0

@@ -11,9 +11,11 @@ from PySide6.QtCore import QSize
 from PySide6.QtGui import QImageReader
 
 from resources.bundle import trimming
+from workbench.data.readers import FORMATS
 
 HERE = Path(SPECPATH)
 RESOURCES, ROOT = HERE.parent, HERE.parents[1]
+SUFFIXES = " ".join(kind.suffixes for kind in FORMATS).split()
 LINUX, WINDOWS, MACOS = (sys.platform == name for name in ("linux", "win32", "darwin"))
 
 
@@ -82,7 +84,7 @@ if MACOS:
                 {"CFBundleTypeName": name, "CFBundleTypeRole": role, "LSHandlerRank": rank, "CFBundleTypeExtensions": ends}
                 for name, role, rank, ends in (
                     ("Quadric project", "Editor", "Owner", ["quadric"]),
-                    ("Data or rule", "Viewer", "Alternate", "csv tsv txt dat h5 hdf5 mat nc xlsx xls ods json".split()),
+                    ("Data or rule", "Viewer", "Alternate", sorted({"json", *SUFFIXES})),
                 )
             ],
         },

@@ -3,7 +3,7 @@ import signal
 import psutil
 import pytest
 
-from workbench.data import source, survey
+from workbench.data.delimited import source, survey
 
 
 @pytest.fixture

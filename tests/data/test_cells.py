@@ -95,7 +95,7 @@ def test_a_column_whose_numbers_start_late(written, small_blocks, start):
     ids=["zeros", "19 digits", "late letters", "lots", "times", "very many"],
 )
 def test_cells_come_back_as_written(written, monkeypatch, name, cells):
-    monkeypatch.setattr("workbench.data.survey._HEAD_BYTES", 1_000)
+    monkeypatch.setattr("workbench.data.delimited.survey._HEAD_BYTES", 1_000)
     column = table(cells, name).columns[0]
     assert column.text() == cells
     assert len(column.coded()[1]) == len(set(cells))

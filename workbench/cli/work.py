@@ -26,10 +26,11 @@ from workbench.data.dataset import Dataset, Role
 from workbench.data.edits import Edits, edited
 from workbench.data.limits import PIECEWISE
 from workbench.data.options import GUESS
+from workbench.data.readers import format_titles
 
 
 def declare(parser: Parser, *, streams: bool) -> None:
-    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="text, spreadsheet or HDF5 files")
+    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help=format_titles())
     parser.add_argument(
         "--test",
         type=Path,

@@ -21,6 +21,7 @@ from workbench.data.limits import check_size
 from workbench.data.matching import unit_change
 from workbench.data.missing_codes import converted
 from workbench.data.roles import with_proposed_roles
+from workbench.data.spec_limits import SpecLimits
 from workbench.data.texts import Texts, joined
 from workbench.data.vocabulary import Hint, hint
 from workbench.privacy import folder_name, full_path
@@ -164,7 +165,7 @@ def _column(
     if values is None:
         assert text is not None
         return replace(text, unit=unit, role=first.role)
-    start, codes = 0, dict[float, None]()
+    start, codes, limits = 0, dict[float, None](), list[tuple[SpecLimits | None, int]]()
     for piece, part in zip(pieces, parts, strict=True):
         stretch = values[start : (start := start + part.rows)]
         stretch[:] = np.nan
@@ -172,9 +173,13 @@ def _column(
             own = converted(piece, unit_change(part, piece, unit, notes), unit)
             stretch[:] = own.values
             codes |= dict.fromkeys(own.missing_codes)
-        elif piece and piece.summary.distinct:
+            limits.append((own.limits, part.rows))
+            continue
+        limits.append((None, part.rows))
+        if piece and piece.summary.distinct:
             notes.append(f"{part.name} has only words in {piece.name}, which were read as missing.")
-    return Column(first.name, values, unit=unit, role=first.role, spelling=text, missing_codes=tuple(codes))
+    column = Column(first.name, values, unit=unit, role=first.role, spelling=text, missing_codes=tuple(codes))
+    return replace(column, limits=SpecLimits.stacked(limits))
 
 
 def _texts(piece: Column | None, rows: int) -> Texts:

@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from algorithms.base.errors import InputError
 from algorithms.base.phrases import listed
 from workbench.data.options import ReadOptions
+from workbench.data.spec_limits import SpecLimits
 
 Codes = NDArray[np.int32]
 Rows = slice | Sequence[int] | NDArray[np.integer[Any]] | NDArray[np.bool_]
@@ -59,6 +60,7 @@ class Column:
     spelling: Column | None = None
     # The numbers that were read as gaps, such as -200.
     missing_codes: tuple[float, ...] = ()
+    limits: SpecLimits | None = None
     _cache: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -78,7 +80,8 @@ class Column:
 
     def take(self, rows: Rows) -> Column:
         spelling = self.spelling.take(rows) if self.spelling else None
-        return replace(self, values=self.values[rows], spelling=spelling)
+        limits = self.limits.take(rows) if self.limits else None
+        return replace(self, values=self.values[rows], spelling=spelling, limits=limits)
 
     def gaps(self) -> NDArray[np.bool_]:
         return np.isnan(self.values) if self.levels is None else self.values < 0

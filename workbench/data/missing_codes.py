@@ -64,7 +64,8 @@ def converted(column: Column, change: Conversion, unit: str) -> Column:
         return replace(column, unit=unit)
     codes = change(np.array(column.missing_codes)).tolist()
     plain = without_codes(column)
-    return with_codes(replace(plain, values=change(plain.values), unit=unit), codes, in_place=True)
+    limits = column.limits.converted(change) if column.limits else None
+    return with_codes(replace(plain, values=change(plain.values), unit=unit, limits=limits), codes, in_place=True)
 
 
 def _tag(code: float) -> np.uint64:

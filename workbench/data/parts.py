@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from algorithms.base.arrays import Floats, Ints
-from workbench.data.cells import DATE, kind
 from workbench.data.dataset import Column, Dataset, Role
+from workbench.data.delimited.cells import DATE, kind
 from workbench.data.vocabulary import Hint, Naming, axis, hint, is_run, is_wafer, naming
 
 _NO_SERIAL = re.compile(

@@ -3,37 +3,25 @@
 from __future__ import annotations
 
 import hashlib
-import stat
-import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from enum import Enum, auto
 from itertools import islice
 from pathlib import Path
 from threading import Event
-from typing import TYPE_CHECKING
 
 import msgspec
 
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
+from algorithms.base.phrases import listed
 from workbench.data.classes import tidied
 from workbench.data.combining import Combine, combined
-from workbench.data.dataset import Dataset, Role, Source
-from workbench.data.options import GUESS, ReadOptions
+from workbench.data.dataset import Dataset, Role, Source, suggestion
+from workbench.data.options import GUESS, Ambiguous, ReadOptions
+from workbench.data.readers import Reader, reader_of
 from workbench.data.roles import with_proposed_roles
 from workbench.data.sentinels import without_sentinels
-from workbench.data.source import SOFT_BREAK, TextSource
-
-if TYPE_CHECKING:
-    from workbench.data.offers import Sheet
-
-
-class _Format(Enum):
-    TEXT = auto()
-    SPREADSHEET = auto()
-    HDF5 = auto()
 
 
 def read(path: Path | str, options: ReadOptions = GUESS, monitor: Monitor | None = None) -> Dataset:
@@ -43,8 +31,9 @@ def read(path: Path | str, options: ReadOptions = GUESS, monitor: Monitor | None
 
 
 def read_pasted(text: str, options: ReadOptions = GUESS, monitor: Monitor | None = None) -> Dataset:
-    from workbench.data.offers import Sheet
-    from workbench.data.text import read_text
+    from workbench.data.delimited.offers import Sheet
+    from workbench.data.delimited.reader import read_text
+    from workbench.data.delimited.source import TextSource
 
     monitor, content, name = monitor or Monitor(), text.encode(errors="replace"), "The pasted text"
     dataset = read_text([Sheet("", TextSource(name, content, "utf-8"))], options, monitor)
@@ -127,34 +116,17 @@ def read_chunks(
 
 
 def raw_lines(path: Path | str, options: ReadOptions = GUESS, count: int = 200) -> list[str]:
-    """The first lines of a text file or of the chosen sheet, numbered as the options count them. HDF5 has none."""
-    path = Path(path)
-    if (kind := _format(path)) == _Format.HDF5:
-        return []
-    if kind == _Format.TEXT:
-        source = TextSource(path.name, path, options.encoding)
-    else:
-        sheets = _sheets(path, kind, options, Monitor())
-        named = (sheet for sheet in sheets if f"{options.table}: ".startswith(f"{sheet.name}: "))
-        shown = (sheet for sheet in sheets if not sheet.hidden and next(sheet.source.blocks()).count)
-        source = (next(named, None) or next(shown, sheets[0])).source
-    lines = (line for block in source.blocks() for line in block.lines())
-    return [line.replace(SOFT_BREAK, "↵") for line in islice(lines, count)]
+    """The first lines of a text file or of the chosen sheet, numbered as the options count them."""
+    return list(islice(reader_of(Path(path)).lines(Path(path), options), count))
 
 
 def _read(path: Path, options: ReadOptions, monitor: Monitor) -> Dataset:
-    kind, stop = _format(path), Event()
+    reader, stop = reader_of(path), Event()
     with ThreadPoolExecutor(1) as pool:
         digest = pool.submit(_sha256, path, stop, monitor)
         try:
-            if kind == _Format.HDF5:
-                from workbench.data.hdf5 import read_hdf5
-
-                dataset = read_hdf5(path, options, monitor)
-            else:
-                from workbench.data.text import read_text
-
-                dataset = read_text(_sheets(path, kind, options, monitor), options, monitor)
+            tables, chosen = _choice(reader, path, options)
+            dataset = _listing(reader.read(path, chosen, monitor), tables, chosen)
             source = Source(path, path.name, digest.result(), dataset.read_as.table or "")
         finally:
             stop.set()
@@ -162,50 +134,27 @@ def _read(path: Path, options: ReadOptions, monitor: Monitor) -> Dataset:
 
 
 def _chunks(path: Path, options: ReadOptions, rows: int, monitor: Monitor) -> Iterator[Dataset]:
-    if (kind := _format(path)) == _Format.HDF5:
-        from workbench.data.hdf5 import hdf5_chunks
+    reader = reader_of(path)
+    tables, chosen = _choice(reader, path, options)
+    return (_listing(chunk, tables, chosen) for chunk in reader.chunks(path, chosen, rows, monitor))
 
-        return hdf5_chunks(path, options, rows, monitor)
-    from workbench.data.text import text_chunks
 
-    return text_chunks(_sheets(path, kind, options, monitor), options, rows, monitor)
+def _choice(reader: Reader, path: Path, options: ReadOptions) -> tuple[tuple[str, ...], ReadOptions]:
+    """The tables that the reader lists, and options that name one of them."""
+    tables = reader.tables(path)
+    if len(tables) > 1 and options.table is None:
+        raise Ambiguous(f"{path.name} holds several tables. Name one: {listed(tables, 20)}.", tables)
+    if tables and options.table not in (None, *tables):
+        raise InputError(f"{path.name} has no table “{options.table}”. {suggestion(options.table or '', tables)}")
+    return tables, msgspec.structs.replace(options, table=options.table or tables[0]) if tables else options
+
+
+def _listing(dataset: Dataset, tables: tuple[str, ...], chosen: ReadOptions) -> Dataset:
+    return replace(dataset, tables=tables, read_as=chosen) if tables else dataset
 
 
 def _without_counts(notes: Sequence[str]) -> list[str]:
     return [note.rpartition(" (")[0] + "." for note in notes]
-
-
-def _sheets(path: Path, kind: _Format, options: ReadOptions, monitor: Monitor) -> list[Sheet]:
-    if kind == _Format.SPREADSHEET:
-        from workbench.data.sheets import read_sheets
-
-        return read_sheets(path, monitor)
-    from workbench.data.offers import Sheet
-
-    return [Sheet("", TextSource(path.name, path, options.encoding))]
-
-
-def _format(path: Path) -> _Format:
-    try:
-        if not stat.S_ISREG(path.stat().st_mode):
-            raise InputError(f"Cannot read {path}: it is a folder, a pipe or a device, not a file.")
-        with path.open("rb") as file:
-            start = file.read(8)
-        if start.startswith(b"\xd0\xcf\x11\xe0") or (start.startswith(b"PK\x03\x04") and _is_workbook(path)):
-            return _Format.SPREADSHEET
-        from workbench.data.hdf5 import is_hdf5
-
-        return _Format.HDF5 if is_hdf5(path) else _Format.TEXT
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
-
-
-def _is_workbook(path: Path) -> bool:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            return any(name == "content.xml" or name.startswith("xl/") for name in archive.namelist())
-    except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
-        raise InputError(f"{path.name} is a damaged or incomplete spreadsheet or archive: {error}.") from error
 
 
 def _sha256(path: Path, stop: Event, monitor: Monitor) -> str:

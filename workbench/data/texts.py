@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 
 from workbench.data.columns import unguarded
 from workbench.data.dataset import Codes
-from workbench.data.source import SOFT_BREAK
 
+# Stands for a line break inside a quoted cell, so that every row is one line.
+SOFT_BREAK = "\x1e"
 # Fewer levels than this are kept as plain strings.
 _MANY = 50_000
 Places = NDArray[np.integer[Any]]

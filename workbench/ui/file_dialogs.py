@@ -10,6 +10,7 @@ from pathlib import Path
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from workbench.data.readers import FORMATS
 from workbench.ui.dialogs.question import Answer, Question, Role
 
 KINDS = {
@@ -29,8 +30,10 @@ def remember_folder(folder: Path) -> None:
 
 
 def ask_open_paths(parent: QWidget, title: str, then: Callable[[list[Path]], object]) -> None:
-    # Instruments use any ending, so no filter hides a file.
     dialog = _dialog(parent, title, then)
+    # Instruments use any ending, so the first filter hides no file.
+    kinds = [f"{kind.title} (*.{kind.suffixes.replace(' ', ' *.')})" for kind in reversed(FORMATS)]
+    dialog.setNameFilters(["All files (*)", *kinds])
     dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
     dialog.open()
 

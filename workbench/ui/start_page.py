@@ -11,6 +11,7 @@ from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QApplication, QFrame, QGridLayout, QLabel, QPushButton, QWidget
 
 from workbench.data.generated import SAMPLES
+from workbench.data.readers import format_titles
 from workbench.ui.widgets import ElidedLabel, boxed, button, clear, column, explained, label, row
 
 WIDTH = 860
@@ -57,7 +58,7 @@ class StartPage(QWidget):
         return boxed(row(icon, column(_larger(label("Quadric"), 2.1), claim, spacing=0), None, spacing=14))
 
     def _drop_target(self) -> QFrame:
-        kinds = label("CSV and other text, HDF5 or a spreadsheet, just as the instrument saved it", "muted")
+        kinds = label(f"Just as the instrument saved it: {format_titles()}", "muted")
         lines = [_larger(label("Drop a file here"), 1.4), kinds]
         for line in lines:
             line.setAlignment(Qt.AlignmentFlag.AlignCenter)

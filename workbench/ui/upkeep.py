@@ -12,7 +12,13 @@ import threading
 from PySide6.QtCore import QTimer
 
 # In the order in which opening a file needs them.
-LIBRARIES = ("workbench.data.text", "scipy.linalg", "scipy.special", "threadpoolctl", "workbench.ui.workspace")
+LIBRARIES = (
+    "workbench.data.delimited.reader",
+    "scipy.linalg",
+    "scipy.special",
+    "threadpoolctl",
+    "workbench.ui.workspace",
+)
 LIBRARY_SIZE = 30  # modules
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # from malloc.h
 

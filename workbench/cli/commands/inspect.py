@@ -16,12 +16,13 @@ from workbench.cli.parser import Parser
 from workbench.data.dataset import Column, Dataset, Role
 from workbench.data.options import Ambiguous, ReadOptions
 from workbench.data.parts import part_count
+from workbench.data.readers import format_titles
 from workbench.data.reading import read_many
 
 
 def declare(parser: Parser) -> None:
     parser.usage = "quadric inspect FILE... [--table NAME] [--json] [OPTIONS]"
-    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="text, spreadsheet or HDF5 files")
+    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help=format_titles())
     parser.add_argument("--json", action="store_true", help="write JSON instead of a table")
     declare_corrections(parser)
     files.declare_reading(parser, guesses=False)

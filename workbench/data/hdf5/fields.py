@@ -61,6 +61,7 @@ class Field:
     unit: str = ""
     role: Role | None = None
     logarithm: bool = False
+    limits: tuple[float, ...] = ()
 
     @property
     def extent(self) -> Extent | None:

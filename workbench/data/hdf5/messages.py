@@ -56,6 +56,7 @@ class Heading(Message, frozen=True):
     numeric: bool
     role: Role | None
     logarithm: bool
+    limits: tuple[float, ...]  # `SpecLimits.changes`, line after line
     # If given, the caller reads the column itself, which is several times faster than the pipe.
     extent: Extent | None
 

@@ -8,7 +8,8 @@ from workbench.data.hdf5.fields import Cells, Field, Kind, Piece, decoder
 from workbench.data.hdf5.stored import Stored, check_storage
 from workbench.data.hdf5.tables import Part, Table
 from workbench.data.hdf5.tree import Entry
-from workbench.data.hdf5.writer import FORMAT, SPELLINGS
+from workbench.data.hdf5.writer import FORMAT, LIMITS, SPELLINGS
+from workbench.data.limits import check_size
 
 
 def is_native(group: Entry) -> bool:
@@ -17,7 +18,7 @@ def is_native(group: Entry) -> bool:
 
 def native_table(group: Entry) -> Table | None:
     """None if another program has since added to it, or changed it, so that it must be searched."""
-    members = [group.child(link) for link in group.links() if link != SPELLINGS]
+    members = [group.child(link) for link in group.links() if link not in (SPELLINGS, LIMITS)]
     if not all(entry.is_dataset and entry.has("role") for entry in members):
         return None
     shapes = {entry.item.shape for entry in members}
@@ -46,4 +47,12 @@ def _column(group: Entry, entry: Entry) -> Field:
         cells = values.read(start, stop)
         return spelling.read(start, stop)._replace(numbers=cells.numbers) if spelling else cells
 
-    return Field(entry.text("long_name"), read, entry.text("units"), Role(entry.text("role")), entry.has("logarithm"))
+    limits = tuple(_changes(group.need(LIMITS).need(entry.name))) if entry.has("limited") else ()
+    role = Role(entry.text("role"))
+    return Field(entry.text("long_name"), read, entry.text("units"), role, entry.has("logarithm"), limits)
+
+
+def _changes(entry: Entry) -> list[float]:
+    check_storage(entry)
+    check_size(entry.item.size, 4, entry.path)
+    return list(entry.item[()].astype(float).reshape(-1, 3).ravel().tolist())

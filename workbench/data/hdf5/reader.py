@@ -15,9 +15,25 @@ from workbench.data.dataset import Column, Dataset, Role, number_text
 from workbench.data.hdf5.messages import Block, Header, List, Listing, Node, Peek, Preview, Read
 from workbench.data.hdf5.process import Worker, asking
 from workbench.data.options import GUESS, ReadOptions
+from workbench.data.readers import Reader
+from workbench.data.spec_limits import SpecLimits
 
 PATIENCE_SECONDS = 10.0
 _SIGNATURE = b"\x89HDF\r\n\x1a\n"
+
+
+class Hdf5Reader(Reader):
+    def recognises(self, path: Path) -> bool:
+        return is_hdf5(path)
+
+    def read(self, path: Path, options: ReadOptions, monitor: Monitor) -> Dataset:
+        return read_hdf5(path, options, monitor)
+
+    def chunks(self, path: Path, options: ReadOptions, rows: int, monitor: Monitor) -> Iterator[Dataset]:
+        return hdf5_chunks(path, options, rows, monitor)
+
+
+READER = Hdf5Reader()
 
 
 def is_hdf5(path: Path) -> bool:
@@ -154,4 +170,6 @@ class _Chunk:
             text.codes[plain] = text.code([number_text(float(value)) for value in values[plain]])
         spelling = text.column(heading.name) if text else None
         role = heading.role or Role.feature
-        return Column(heading.name, values, None, heading.unit, role, heading.logarithm, spelling)
+        rows = range(self.first_row, self.first_row + self.rows)
+        limits = SpecLimits.of_changes(heading.limits, rows) if heading.limits else None
+        return Column(heading.name, values, None, heading.unit, role, heading.logarithm, spelling, limits=limits)

@@ -115,7 +115,7 @@ def _table(root: Entry, request: Read) -> Generator[Reply, None, Reply]:
 def _header(table: Table, fields: list[Field], tables: tuple[str, ...]) -> Header:
     whole = len(table.parts) == 1
     headings = tuple(
-        Heading(name, f.unit, f.is_numeric(), f.role, f.logarithm, f.extent if whole else None)
+        Heading(name, f.unit, f.is_numeric(), f.role, f.logarithm, f.limits, f.extent if whole else None)
         for name, f in zip(unique_names(field.name for field in fields), fields, strict=True)
     )
     about = (table.notes, table.doubts, table.ordered, table.rates_unknown)

@@ -16,6 +16,8 @@ from workbench.data.dataset import Column, Dataset
 FORMAT = "quadric-data"
 # The group with the text of numbers that would not give it back, such as 007.
 SPELLINGS = "#spellings"
+# The group with spec limits: for each column, lines of (first row, low, high).
+LIMITS = "#limits"
 _ROWS_AT_A_TIME = 2**16
 # Text of a fixed length is far quicker, but every cell takes the room of the longest.
 _LONGEST_FIXED_TEXT = 64
@@ -36,6 +38,9 @@ def write_hdf5(dataset: Dataset, path: Path, monitor: Monitor | None = None) -> 
             attributes.update(long_name=column.name, units=column.unit, role=column.role.value)
             if column.logarithm:
                 attributes["logarithm"] = True
+            if column.limits:
+                attributes["limited"] = True
+                file.require_group(LIMITS)[link] = column.limits.changes()
             if column.spelling:
                 attributes["spelled"] = True
                 _write_column(file.require_group(SPELLINGS), link, column.spelling, monitor)

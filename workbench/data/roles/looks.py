@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from workbench.data.cells import DATE, kind, spread
 from workbench.data.dataset import Column
+from workbench.data.delimited.cells import DATE, kind, spread
 from workbench.data.limits import MAX_CLASSES
 from workbench.data.vocabulary import (
     Hint,

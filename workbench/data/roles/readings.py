@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from workbench.data.cells import NUMBER, kind
 from workbench.data.dataset import Role
+from workbench.data.delimited.cells import NUMBER, kind
 from workbench.data.roles.groups import numbers_sources
 from workbench.data.roles.looks import COUNTER_ROWS, FEW_NUMBERS, FEW_WORDS, SAMPLE_ROWS, Look, Table
 from workbench.data.units import is_unit

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from workbench.data.dataset import Column, Dataset, Role, Source
 from workbench.data.limits import check_size
 from workbench.data.options import ReadOptions
+from workbench.data.spec_limits import SpecLimits
 from workbench.data.texts import PackedLevels
 from workbench.state.project import records
 from workbench.state.project.container import CODES, NUMBERS, ROWS, Damaged, Reader, Writer, from_utf8, utf8
@@ -81,6 +82,7 @@ def _put_column(writer: Writer, group: str, column: Column) -> records.Column:
         None if column.levels is None else _put_levels(writer, group, column.levels),
         _put_column(writer, f"{group}/spelling", column.spelling) if column.spelling else None,
         column.missing_codes,
+        writer.array(f"{group}/limits", column.limits.changes().ravel(), NUMBERS) if column.limits else None,
     )
 
 
@@ -93,7 +95,11 @@ def _get_column(reader: Reader, column: records.Column, values: NDArray[Any]) ->
     if column.spelling:
         spelling = _get_column(reader, column.spelling, np.empty(len(values), CODES))
     codes = column.missing_codes if levels is None else ()
-    return Column(column.name, values, levels, column.unit, Role(column.role), column.logarithm, spelling, codes)
+    if column.limits and column.limits.length % 3:
+        raise Damaged(f"{column.limits.path} is incomplete")
+    limits = SpecLimits.of_changes(reader.array(column.limits, NUMBERS), range(len(values))) if column.limits else None
+    role = Role(column.role)
+    return Column(column.name, values, levels, column.unit, role, column.logarithm, spelling, codes, limits)
 
 
 def _put_levels(writer: Writer, group: str, levels: Sequence[str]) -> records.Levels:

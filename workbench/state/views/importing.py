@@ -16,9 +16,10 @@ from algorithms.base.phrases import counted
 from workbench.analysis.origin import Origin
 from workbench.data import hdf5
 from workbench.data.dataset import Column, Dataset, Role
+from workbench.data.delimited.source import TextSource
 from workbench.data.options import Ambiguous, ReadOptions
 from workbench.data.reading import raw_lines, read_start
-from workbench.data.source import SOFT_BREAK, TextSource
+from workbench.data.texts import SOFT_BREAK
 
 READ_WHOLE = 3_000_000  # bytes; anything smaller is read at once, so that its preview is exact
 FIRST_ROWS = 2_000

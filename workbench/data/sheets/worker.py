@@ -17,8 +17,8 @@ import msgspec
 import python_calamine as calamine
 
 from workbench.data.dataset import number_text
-from workbench.data.hidden_rows import hidden_rows
-from workbench.data.source import SOFT_BREAK
+from workbench.data.sheets.hidden_rows import hidden_rows
+from workbench.data.texts import SOFT_BREAK
 
 _NEEDS_QUOTES = re.compile(r'[\t"]')
 

@@ -15,14 +15,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from algorithms.base.monitor import Monitor
-from workbench.data.cells import COMMENT, EMPTY, NUMBER, SPACES, WORD, Splitter
 from workbench.data.columns import EXACT_INTEGERS
-from workbench.data.fields import Field
-from workbench.data.findings import Findings, Tally
+from workbench.data.delimited.cells import COMMENT, EMPTY, NUMBER, SPACES, WORD, Splitter
+from workbench.data.delimited.fields import Field
+from workbench.data.delimited.findings import Findings, Tally
+from workbench.data.delimited.rows import Fit, Line, Template, heads_statistics, summary_word
 from workbench.data.numbers import MISSING, MISSING_IN_TEXT, NumberStyle
-from workbench.data.rows import Fit, Line, Template, heads_statistics, summary_word
-from workbench.data.source import SOFT_BREAK
-from workbench.data.texts import Places, Texts, cleaned
+from workbench.data.texts import SOFT_BREAK, Places, Texts, cleaned
 
 _COMMENT_LINE = re.compile(rb"\n *(?:[#%!]|//)")
 _PLAIN_INTEGERS = re.compile(r"(?:(?:0|-?[1-9][0-9]{0,14})\n)*+")

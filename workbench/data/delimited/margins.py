@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from workbench.data.cells import DATE, EMPTY, NUMBER, WORD, Splitter, numbers_in, spread
-from workbench.data.rows import Fit, Line, Template, clashes, heads_statistics, summary_word
+from workbench.data.delimited.cells import DATE, EMPTY, NUMBER, WORD, Splitter, numbers_in, spread
+from workbench.data.delimited.rows import Fit, Line, Template, clashes, heads_statistics, summary_word
 
 _EDGE_LINES = 10
 # Mean, deviation, coefficient of variation and count, as materials testers caption them.

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import compress
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,17 +15,19 @@ from numpy.typing import NDArray
 from algorithms.base.blocks import CORES
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
-from workbench.data.assembly import Assembly
-from workbench.data.cells import EMPTY, numbers_in
 from workbench.data.dataset import Column, Dataset
-from workbench.data.findings import Findings
-from workbench.data.margins import trimmed_end
-from workbench.data.offers import Sheet
+from workbench.data.delimited.assembly import Assembly
+from workbench.data.delimited.cells import EMPTY, numbers_in
+from workbench.data.delimited.findings import Findings
+from workbench.data.delimited.margins import trimmed_end
+from workbench.data.delimited.offers import Sheet
+from workbench.data.delimited.parsing import LayoutChanges, Part
+from workbench.data.delimited.plan import Plan, make_plan
+from workbench.data.delimited.rows import surveyed
+from workbench.data.delimited.source import Block, TextSource
 from workbench.data.options import ReadOptions
-from workbench.data.parsing import LayoutChanges, Part
-from workbench.data.plan import Plan, make_plan
-from workbench.data.rows import surveyed
-from workbench.data.source import Block
+from workbench.data.readers import Reader
+from workbench.data.texts import SOFT_BREAK
 
 _THREADS = min(CORES + 1, 4)  # one more keeps the cores busy while another waits for the interpreter
 _FOOTER_LINES = 200
@@ -37,6 +40,27 @@ class _Parsed:
     last_line: int
 
 
+class TextReader(Reader):
+    def sheets(self, path: Path, options: ReadOptions, monitor: Monitor) -> list[Sheet]:
+        return [Sheet("", TextSource(path.name, path, options.encoding))]
+
+    def read(self, path: Path, options: ReadOptions, monitor: Monitor) -> Dataset:
+        return read_text(self.sheets(path, options, monitor), options, monitor)
+
+    def chunks(self, path: Path, options: ReadOptions, rows: int, monitor: Monitor) -> Iterator[Dataset]:
+        return _chunks(self.sheets(path, options, monitor), options, rows, monitor)
+
+    def lines(self, path: Path, options: ReadOptions) -> Iterator[str]:
+        sheets = self.sheets(path, options, Monitor())
+        named = (sheet for sheet in sheets if f"{options.table}: ".startswith(f"{sheet.name}: "))
+        shown = (sheet for sheet in sheets if not sheet.hidden and next(sheet.source.blocks()).count)
+        source = (next(named, None) or next(shown, sheets[0])).source
+        return (line.replace(SOFT_BREAK, "↵") for block in source.blocks() for line in block.lines())
+
+
+READER = TextReader()
+
+
 def read_text(sheets: Sequence[Sheet], options: ReadOptions, monitor: Monitor) -> Dataset:
     plan = make_plan(sheets, options, monitor)
     try:
@@ -45,7 +69,7 @@ def read_text(sheets: Sequence[Sheet], options: ReadOptions, monitor: Monitor) -
         return _read(make_plan(sheets, options, monitor, whole=True), monitor)
 
 
-def text_chunks(sheets: Sequence[Sheet], options: ReadOptions, rows: int, monitor: Monitor) -> Iterator[Dataset]:
+def _chunks(sheets: Sequence[Sheet], options: ReadOptions, rows: int, monitor: Monitor) -> Iterator[Dataset]:
     """Chunks of `rows` rows or a block more. Each carries the notes on all lines read so far."""
     plan, findings = make_plan(sheets, options, monitor).for_chunks(), Findings()
     assembly, last_line = Assembly(plan.fields, plan.name), 0

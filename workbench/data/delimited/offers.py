@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from algorithms.base.monitor import Monitor
-from workbench.data.cells import separator_name
-from workbench.data.layout import Table, choose
+from workbench.data.delimited.cells import separator_name
+from workbench.data.delimited.layout import Table, choose
+from workbench.data.delimited.rewriting import looks_transposed, plainer, sides, transposed
+from workbench.data.delimited.source import TextSource
+from workbench.data.delimited.survey import Survey, survey
 from workbench.data.options import ReadOptions
-from workbench.data.rewriting import looks_transposed, plainer, sides, transposed
-from workbench.data.source import TextSource
-from workbench.data.survey import Survey, survey
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,20 @@ from dataclasses import dataclass, replace
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from algorithms.base.phrases import listed
-from workbench.data.cells import COMMENT, EMPTY, NUMBER, WORD, Splitter, numbers_in
 from workbench.data.columns import unique_names
-from workbench.data.header import MAX_HEADER_LINES, Header, are_units, find_header, header_cells, names_are_numbers
+from workbench.data.delimited.cells import COMMENT, EMPTY, NUMBER, WORD, Splitter, numbers_in
+from workbench.data.delimited.header import (
+    MAX_HEADER_LINES,
+    Header,
+    are_units,
+    find_header,
+    header_cells,
+    names_are_numbers,
+)
+from workbench.data.delimited.margins import statistics_blocks, trimmed_end, trimmed_start
+from workbench.data.delimited.rows import Fit, Line, Template, heads_statistics, is_names
 from workbench.data.limits import MAX_TABLES
-from workbench.data.margins import statistics_blocks, trimmed_end, trimmed_start
 from workbench.data.options import Ambiguous, ReadOptions
-from workbench.data.rows import Fit, Line, Template, heads_statistics, is_names
 
 ALL = "all"
 END = 2**62

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
-from workbench.data.cells import Splitter, find_splitter, spread
-from workbench.data.findings import excerpt
-from workbench.data.layout import Table, adjusted, find_tables
+from workbench.data.delimited.cells import Splitter, find_splitter, spread
+from workbench.data.delimited.findings import excerpt
+from workbench.data.delimited.layout import Table, adjusted, find_tables
+from workbench.data.delimited.rows import Line, surveyed
+from workbench.data.delimited.source import Block, TextSource
 from workbench.data.limits import MAX_SURVEY_LINES, check_columns
 from workbench.data.options import ReadOptions
-from workbench.data.rows import Line, surveyed
-from workbench.data.source import Block, TextSource
 
 _HEAD_BYTES = 150_000
 _HEAD_LINES = 40

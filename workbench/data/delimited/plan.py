@@ -12,21 +12,22 @@ import msgspec
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from algorithms.base.phrases import counted, listed
-from workbench.data import orange
-from workbench.data.cells import EMPTY, NUMBER, numbers_in, separator_name, spread
 from workbench.data.dataset import Column, Dataset, suggestion
-from workbench.data.fields import Field, plan_fields
-from workbench.data.findings import Findings, LineList, excerpt
-from workbench.data.header import header_cells, lacks_row_names
-from workbench.data.headings import names_and_units
-from workbench.data.layout import END, Table
+from workbench.data.delimited import orange
+from workbench.data.delimited.cells import EMPTY, NUMBER, numbers_in, separator_name, spread
+from workbench.data.delimited.fields import Field, plan_fields
+from workbench.data.delimited.findings import Findings, LineList, excerpt
+from workbench.data.delimited.header import header_cells, lacks_row_names
+from workbench.data.delimited.headings import names_and_units
+from workbench.data.delimited.layout import END, Table
+from workbench.data.delimited.offers import Sheet, chosen
+from workbench.data.delimited.parsing import Parser
+from workbench.data.delimited.rows import Fit, Line
+from workbench.data.delimited.source import TextSource
+from workbench.data.delimited.survey import Survey
 from workbench.data.numbers import NumberStyle
-from workbench.data.offers import Sheet, chosen
 from workbench.data.options import ReadOptions
-from workbench.data.parsing import Parser
-from workbench.data.rows import Fit, Line
-from workbench.data.source import SOFT_BREAK, TextSource
-from workbench.data.survey import Survey
+from workbench.data.texts import SOFT_BREAK
 from workbench.data.vocabulary import Hint, hint
 
 _SAMPLE_CELLS = 5_000

@@ -1,9 +1,10 @@
-"""Spreadsheets. Each sheet comes from `sheet_worker` as text, so that one reader finds every layout."""
+"""Reading a workbook, by way of the text that `worker` makes of its sheets."""
 
 from __future__ import annotations
 
 import subprocess
 import time
+import zipfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,16 +13,37 @@ import psutil
 
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
+from workbench.data.delimited.offers import Sheet
+from workbench.data.delimited.reader import TextReader
+from workbench.data.delimited.source import TextSource
 from workbench.data.limits import check_memory
-from workbench.data.offers import Sheet
-from workbench.data.source import TextSource
+from workbench.data.options import ReadOptions
+from workbench.data.packed import ZIP
 from workbench.data.workers import start_worker
 
 # A workbook gets this long, and a second more for every so many of its bytes: far slower than any sound file.
 _SECONDS, _BYTES_A_SECOND = 20, 20_000
 
 
-def read_sheets(path: Path, monitor: Monitor) -> list[Sheet]:
+class WorkbookReader(TextReader):
+    def recognises(self, path: Path) -> bool:
+        with path.open("rb") as file:
+            if file.read(len(ZIP)) != ZIP:
+                return True
+        try:
+            with zipfile.ZipFile(path) as archive:
+                return any(name == "content.xml" or name.startswith("xl/") for name in archive.namelist())
+        except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
+            raise InputError(f"{path.name} is a damaged or incomplete spreadsheet or archive: {error}.") from error
+
+    def sheets(self, path: Path, options: ReadOptions, monitor: Monitor) -> list[Sheet]:
+        return _sheets(path, monitor)
+
+
+READER = WorkbookReader()
+
+
+def _sheets(path: Path, monitor: Monitor) -> list[Sheet]:
     output = _worker_output(path, monitor)
     if output is None:
         raise InputError(
@@ -37,7 +59,7 @@ def read_sheets(path: Path, monitor: Monitor) -> list[Sheet]:
 def _worker_output(path: Path, monitor: Monitor) -> bytes | None:
     """None if the worker crashed or hung."""
     deadline = time.monotonic() + _SECONDS + path.stat().st_size / _BYTES_A_SECOND
-    with start_worker("workbench.data.sheet_worker", "--sheet-worker", path.absolute()) as worker:
+    with start_worker("workbench.data.sheets.worker", "--sheet-worker", path.absolute()) as worker:
         try:
             while time.monotonic() < deadline:
                 monitor.report(f"Reading {path.name}", 0)

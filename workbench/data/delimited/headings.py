@@ -6,10 +6,10 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from workbench.data.cells import NUMBER, Splitter
 from workbench.data.columns import unique_names
-from workbench.data.header import UNITS_CAPTION, Header, header_cells
-from workbench.data.rows import Line, Template
+from workbench.data.delimited.cells import NUMBER, Splitter
+from workbench.data.delimited.header import UNITS_CAPTION, Header, header_cells
+from workbench.data.delimited.rows import Line, Template
 from workbench.data.units import bare_unit, is_unit, split_unit
 
 _DECLARED = re.compile(

@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 
 from algorithms.base.errors import InputError
 from algorithms.base.phrases import listed
-from workbench.data.cells import DATE, EMPTY, GAP, NUMBER, QUANTITY, WORD, kind
 from workbench.data.classes import VERDICTS, class_key
-from workbench.data.findings import excerpt
+from workbench.data.delimited.cells import DATE, EMPTY, GAP, NUMBER, QUANTITY, WORD, kind
+from workbench.data.delimited.findings import excerpt
 from workbench.data.hexadecimal import is_hexadecimal
 from workbench.data.numbers import (
     FAULT,

@@ -8,11 +8,11 @@ import numpy as np
 
 from workbench.data.columns import unique_names
 from workbench.data.dataset import Column, number_text
-from workbench.data.fields import Field
-from workbench.data.findings import Findings
+from workbench.data.delimited.fields import Field
+from workbench.data.delimited.findings import Findings
+from workbench.data.delimited.parsing import Part
 from workbench.data.limits import check_memory
 from workbench.data.numbers import MISSING
-from workbench.data.parsing import Part
 from workbench.data.texts import Texts, joined
 from workbench.data.vocabulary import hint
 

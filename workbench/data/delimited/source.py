@@ -2,34 +2,26 @@
 
 from __future__ import annotations
 
-import bz2
 import codecs
 import copy
-import gzip
-import io
-import lzma
 import re
-import zipfile
-import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 
 from algorithms.base.errors import InputError
 from workbench.data.limits import MAX_LINE_BYTES
 from workbench.data.options import ENCODINGS
+from workbench.data.packed import unpacked
+from workbench.data.readers import format_titles
+from workbench.data.texts import SOFT_BREAK
 
 BLOCK_BYTES = 3_500_000
-# Stands for a line break inside a quoted cell, so that every row is one line.
-SOFT_BREAK = "\x1e"
 _MAX_CELL_LINES = 50
 
-_UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh91AY": bz2.open, b"\xfd7zXZ": lzma.open}
-_DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError)
 _NOISE = re.compile(rb"\x1b\[[0-9;]*m|[\x00\x0c\x1a]+|\xef\xbb\xbf")
 _CONTROL = re.compile(rb"[\x01\x04-\x08\x0e-\x19]")
 _OPENS_QUOTE = re.compile(rb'(?:^|[,;\t|]) *"(?:[^"]|"")*+$')
@@ -86,10 +78,10 @@ class TextSource:
 
     def _pieces(self) -> Iterator[tuple[bytes, float, bool]]:
         decoder = None
-        with self._open() as (stream, raw, size):
+        with unpacked(self._content, self.name) as (stream, share_read):
             piece = _next_piece(stream)
             while True:
-                progress, following = min(raw.tell() / max(size, 1), 1), _next_piece(stream)
+                progress, following = share_read(), _next_piece(stream)
                 # A footer is easier to tell when it does not straddle two blocks.
                 if len(following) < BLOCK_BYTES // 8:
                     piece, following = piece + following, b""
@@ -118,31 +110,6 @@ class TextSource:
             place = data.find("\ufffd".encode())
             self.undecodable_line = first + data.count(b"\n", 0, place) if place >= 0 else None
 
-    @contextmanager
-    def _open(self) -> Iterator[tuple[IO[bytes], IO[bytes], int]]:
-        """The unpacked stream, the file beneath it, and that file's size."""
-        content = self._content
-        try:
-            with ExitStack() as stack:
-                raw: IO[bytes] = io.BytesIO(content) if isinstance(content, bytes) else content.open("rb")
-                stack.enter_context(raw)
-                magic, size = raw.read(8), raw.seek(0, io.SEEK_END)
-                raw.seek(0)
-                yield stack.enter_context(self._unpacked(raw, magic)), raw, size
-        except _DAMAGE as error:
-            raise InputError(f"{self.name} is a damaged or incomplete archive: {error}.") from error
-        except OSError as error:
-            raise InputError(f"Cannot read {self.name}: {error.strerror or error}.") from error
-
-    def _unpacked(self, raw: IO[bytes], magic: bytes) -> IO[bytes]:
-        if magic.startswith(b"PK\x03\x04"):
-            archive = zipfile.ZipFile(raw)
-            files = [item for item in archive.infolist() if item.file_size and "__MACOSX" not in item.filename]
-            if len(files) != 1 or files[0].flag_bits & 1:
-                raise InputError(f"{self.name} is an archive of several or locked files. Unpack it first.")
-            return archive.open(files[0])
-        return next((unpack(raw) for start, unpack in _UNPACKERS.items() if magic.startswith(start)), raw)
-
 
 def _next_piece(stream: IO[bytes]) -> bytes:
     """It ends with a line where it can, which saves cutting it and joining the rest to the next."""
@@ -158,7 +125,7 @@ def _checked(encoding: str) -> str:
 
 
 def _binary(name: str) -> InputError:
-    return InputError(f"{name} is a binary file of an unknown kind, not a text table, spreadsheet or HDF5 file.")
+    return InputError(f"{name} is a binary file of an unknown kind. Quadric reads: {format_titles()}.")
 
 
 def _detect(piece: bytes, name: str) -> str | None:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 
-from workbench.data.cells import COMMENT, EMPTY, NUMBER, SPACES, WORD, kind, unquoted
-from workbench.data.header import header_cells
+from workbench.data.delimited.cells import COMMENT, EMPTY, NUMBER, SPACES, WORD, kind, unquoted
+from workbench.data.delimited.header import header_cells
+from workbench.data.delimited.source import TextSource
+from workbench.data.delimited.survey import Survey
 from workbench.data.limits import check_columns
 from workbench.data.options import ReadOptions
-from workbench.data.source import TextSource
-from workbench.data.survey import Survey
 from workbench.data.units import is_unit, split_unit
 
 _LIST = re.compile(r"\s*[\[(]([^\[\]()]*)[\])],?\s*")

@@ -10,7 +10,18 @@ from enum import Enum, auto
 from functools import cached_property, lru_cache
 
 from algorithms.base.monitor import Monitor
-from workbench.data.cells import COMMENT, DATE, EMPTY, GAP, NUMBER, QUANTITY, WORD, Splitter, numbers_in, spread
+from workbench.data.delimited.cells import (
+    COMMENT,
+    DATE,
+    EMPTY,
+    GAP,
+    NUMBER,
+    QUANTITY,
+    WORD,
+    Splitter,
+    numbers_in,
+    spread,
+)
 from workbench.data.numbers import FAULT
 from workbench.data.units import bare_unit, is_unit
 

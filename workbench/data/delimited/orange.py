@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from workbench.data.dataset import Column, Role
-from workbench.data.survey import Survey
+from workbench.data.delimited.survey import Survey
 from workbench.data.vocabulary import Hint, hint
 
 HEADER_LINES = 3

@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from workbench.data.cells import DATE, EMPTY, NUMBER, QUANTITY, SPACES, WORD, Splitter, kind, numbers_in
 from workbench.data.columns import unguarded
+from workbench.data.delimited.cells import DATE, EMPTY, NUMBER, QUANTITY, SPACES, WORD, Splitter, kind, numbers_in
+from workbench.data.delimited.rows import Line, Template
 from workbench.data.numbers import NumberStyle
-from workbench.data.rows import Line, Template
 from workbench.data.units import bare_unit, is_unit
 from workbench.data.vocabulary import Hint, hint
 

@@ -1,0 +1,91 @@
+"""The table of file formats, and the interface that each format's reader has."""
+
+from __future__ import annotations
+
+import importlib
+import re
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
+from workbench.data.dataset import Dataset
+from workbench.data.options import ReadOptions
+from workbench.data.packed import unpacked
+
+_START_BYTES = 4096
+
+
+class Reader:
+    """Reads one format. A subclass needs only `read`; its module names an instance `READER`."""
+
+    def recognises(self, path: Path) -> bool:
+        """A closer look at a file whose first bytes match the format's signature."""
+        return True
+
+    def tables(self, path: Path) -> tuple[str, ...]:
+        """The names of the file's tables. If there are any, `read` finds one of them in `options.table`.
+
+        A reader that can choose for itself lists none here, and fills `Dataset.tables` and `read_as.table` instead.
+        """
+        return ()
+
+    def read(self, path: Path, options: ReadOptions, monitor: Monitor) -> Dataset:
+        """The columns and notes. The caller adds the source, finds missing codes and proposes roles."""
+        raise NotImplementedError
+
+    def chunks(self, path: Path, options: ReadOptions, rows: int, monitor: Monitor) -> Iterator[Dataset]:
+        """The same table in pieces of about `rows` rows, for files larger than memory."""
+        yield self.read(path, options, monitor)
+
+    def lines(self, path: Path, options: ReadOptions) -> Iterator[str]:
+        """The file's own lines, for the import preview. A binary format has none."""
+        return iter(())
+
+
+@dataclass(frozen=True)
+class Format:
+    title: str
+    suffixes: str  # the usual ones, for file dialogs only: the content tells the format
+    signature: bytes  # a regular expression for the start of the file, once it is unpacked
+    module: str  # within workbench.data; imported when a file first matches the signature
+
+    @property
+    def reader(self) -> Reader:
+        reader: Reader = importlib.import_module(f"workbench.data.{self.module}").READER
+        return reader
+
+
+# The first that recognises a file reads it, so text comes last.
+FORMATS = (
+    Format("spreadsheet", "xlsx xlsm xlsb xls ods", rb"\xd0\xcf\x11\xe0|PK\x03\x04", "sheets.reader"),
+    Format("HDF5", "h5 hdf5 hdf nc mat", rb"", "hdf5.reader"),
+    Format("CSV or other text", "csv tsv txt dat log gz", rb"", "delimited.reader"),
+)
+
+
+def format_titles() -> str:
+    """The formats in words, for help texts."""
+    return ", ".join(kind.title for kind in reversed(FORMATS))
+
+
+def reader_of(path: Path) -> Reader:
+    try:
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise InputError(f"Cannot read {path}: it is a folder, a pipe or a device, not a file.")
+        start = _start(path)
+        matching = (kind.reader for kind in FORMATS if re.match(kind.signature, start, re.DOTALL))
+        return next(reader for reader in matching if reader.recognises(path))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
+
+
+def _start(path: Path) -> bytes:
+    """A damaged archive, or one of several files such as a workbook, shows its own first bytes."""
+    with suppress(InputError, ValueError), unpacked(path, path.name) as (stream, _):
+        return stream.read(_START_BYTES)
+    with path.open("rb") as file:
+        return file.read(_START_BYTES)

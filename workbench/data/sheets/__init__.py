@@ -1,0 +1,1 @@
+"""Spreadsheets. A child process turns each sheet into text, which the reader of delimited text takes from there."""
