@@ -14,6 +14,7 @@ from algorithms.base.blocks import along_rows, parallel_map, row_blocks
 from algorithms.base.lazy import lazy
 from algorithms.base.monitor import Monitor
 from algorithms.expressions.features import FeatureMap
+from algorithms.models.checklist import Checklist
 from algorithms.models.line import Line
 from algorithms.models.linear import Linear
 from algorithms.models.model import Model
@@ -88,7 +89,7 @@ class Scorer:
         return densities, missing
 
     def _candidates(self, points: Floats) -> Bools | None:
-        return self.model.candidates(points) if isinstance(self.model, Line) else None
+        return self.model.candidates(points) if isinstance(self.model, Line | Checklist) else None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
