@@ -25,6 +25,8 @@ COMPONENTS = (2, 3, 5, 8)
 
 @dataclass(frozen=True, eq=False)
 class Entry:
+    """One method's result in a comparison."""
+
     method: str
     options: Options
     title: str
@@ -47,7 +49,7 @@ def compare(
 def sweep(
     sample: Sample, context: Context, validation: Validation = USUAL, group_name: str = "group"
 ) -> Iterator[Entry]:
-    """From one normal for each class, through mixtures of ever more, to a window on every row."""
+    """Compare ever more flexible densities: one normal for each class, mixtures, and Parzen windows."""
     room = sample.counts.max() // (2 * (len(sample.features) + 1))
     contenders = [
         ("1 normal", _learner("qda")),
@@ -64,6 +66,7 @@ def side_by_side(
     validation: Validation = USUAL,
     group_name: str = "group",
 ) -> Iterator[Entry]:
+    """Cross-validate each titled learner on the same folds, and yield its result as soon as it is done."""
     check_classes(sample.of_present_classes()[0].classes)
     rows = bounded_rows(sample, min(MOST_ROWS, max(MOST_VALUES // len(sample.features), LEAST_ROWS)))
     few = sample if len(rows) == len(sample) else sample.take(rows)

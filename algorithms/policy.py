@@ -56,6 +56,8 @@ class Evidence:
 
 @dataclass(frozen=True, eq=False)
 class Decisions:
+    """The decision on each row, with its reason and posteriors."""
+
     choices: Ints  # a class index per row, or NO_DECISION
     reasons: Ints  # a Reason per row; it is kept where the policy's fallback class steps in
     posteriors: Floats  # classes × rows; NaN where a value is missing or every density is zero
@@ -78,6 +80,8 @@ class Decisions:
 
 @dataclass(frozen=True, eq=False)
 class Policy:
+    """The priors and losses that turn class densities into decisions."""
+
     priors: Floats  # classes
     losses: Floats  # true class × decided class
     reject_cost: float | None = None
@@ -103,7 +107,7 @@ class Policy:
 
     @lazy
     def charges(self) -> Floats:
-        """The losses with a last column for no decision, which NO_DECISION indexes. It is never free."""
+        """The loss matrix with a last column for no decision, which NO_DECISION indexes. It is never free."""
         undecided = self.worst_losses if self.reject_cost is None else np.full(len(self.priors), self.reject_cost)
         return np.column_stack([self.losses, undecided])
 
@@ -151,7 +155,7 @@ class Policy:
         return cheapest
 
     def choose(self, candidates: Bools) -> tuple[Ints, Bools]:
-        """Among each row's candidates, the class that is costliest to miss; and where that leaves a tie."""
+        """For each row, the candidate class that is costliest to miss, and whether that still leaves a tie."""
         indices = np.arange(len(candidates), dtype=np.int16)[:, None]
         several = np.flatnonzero(candidates.sum(axis=0, dtype=np.int16) != 1)
         choices: Ints = (candidates * indices).sum(axis=0, dtype=np.int16)

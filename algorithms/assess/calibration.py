@@ -22,6 +22,8 @@ LEAST_ROWS = 10
 
 @dataclass(frozen=True)
 class CalibrationBin:
+    """A point of a reliability diagram."""
+
     rows: int
     predicted: float  # the mean posterior
     observed: float  # the share that is of the class, as it would be under the priors in force
@@ -31,7 +33,7 @@ class CalibrationBin:
 def calibration(
     held_out: HeldOut, policy: Policy, k: int, monitor: Monitor | None = None
 ) -> tuple[CalibrationBin, ...]:
-    """For class k, by rising posterior. Plot both axes as log-odds. Rows with no posterior are left out."""
+    """The reliability diagram of class k, by rising posterior. Rows with no posterior are left out."""
     posteriors = held_out.decide(policy, monitor).posteriors[k]
     rows = np.flatnonzero(~np.isnan(posteriors))
     if not len(rows):
@@ -56,7 +58,7 @@ def calibration(
 
 
 def _bins(posteriors: Floats) -> Ints:
-    """A bin with few rows joins the next, and the last the one before."""
+    """Each posterior's bin. A bin with few rows joins the next, and the last the one before."""
     places = np.searchsorted(EDGES, posteriors)
     joined, current, filled = [], 0, 0
     for size in np.bincount(places).tolist():
@@ -69,7 +71,7 @@ def _bins(posteriors: Floats) -> Ints:
 
 
 def _bounds(held_out: HeldOut, rows: Ints, bins: Ints, own: Bools) -> Floats:
-    """The bins take the place of classes. Stretches are cut class by class, so only true groups can serve."""
+    """95% bounds on each bin's share, allowing for groups. Stretches are cut by class, so they cannot serve."""
     count, cells = int(bins.max()) + 1, held_out.clusters.cells
     if cells is None or held_out.groups is None:
         cells, sizes = None, np.bincount(bins)[None]

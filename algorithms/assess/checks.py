@@ -1,4 +1,4 @@
-"""Plain words on traps in the data. They hold whatever the costs, so they are found once."""
+"""Notes on traps in the data. They hold whatever the costs, so they are found once."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ LEAST_MISFIT = 0.05  # between the distribution functions; an exponential is 0.1
 
 
 def data_notes(sample: Sample, monitor: Monitor | None = None) -> tuple[str, ...]:
-    """What holds for any method."""
+    """Notes that hold for any method: leaked labels, too few rows, and conflicting duplicates."""
     sample = sample.of_present_classes()[0]
     if len(sample.classes) < 2:
         return ()
@@ -36,7 +36,7 @@ def data_notes(sample: Sample, monitor: Monitor | None = None) -> tuple[str, ...
 
 
 def shape_notes(sample: Sample, trained: Trained, monitor: Monitor | None = None) -> tuple[str, ...]:
-    """Classes that are clearly not normal in a feature that a normal rule reads."""
+    """A note on classes that are clearly not normal in a feature that a normal rule reads."""
     if trained.method == "auto":  # it has already tried the rules that would suit such a class
         return ()
     if trained.scorer.learnt:
@@ -98,7 +98,7 @@ def _few_rows(sample: Sample) -> list[str]:
 
 
 def _false_separation(sample: Sample) -> list[str]:
-    """Between two classes of noise, Mahalanobis' D² averages n (1/ℓ₁ + 1/ℓ₂) f / (f − n − 1), with f = ℓ − K."""
+    """A note if noise alone would look separated: D² averages n (1/ℓ₁ + 1/ℓ₂) f / (f − n − 1), with f = ℓ − K."""
     n, freedom = len(sample.features), len(sample) - len(sample.classes)
     chance = n * (1 / np.sort(sample.counts)[-2:]).sum() * max(freedom / max(freedom - n - 1, 1), 1)
     if n < 3 or chance < CHANCE_DISTANCE**2:
@@ -139,7 +139,7 @@ def _gives_away(values: Floats, y: Ints, counts: Ints, surprise: float) -> bool:
 
 
 def _conflicts(sample: Sample, monitor: Monitor | None) -> list[str]:
-    """Identical rows with different labels. However they are decided, all but the largest party are wrong."""
+    """A note on identical rows with different labels: all but the commonest label must be decided wrongly."""
     total = len(sample)
     if total * len(sample.features) > HASHED_VALUES:
         sample = sample.take(bounded_rows(sample, HASHED_VALUES // len(sample.features)))
@@ -162,7 +162,7 @@ def _conflicts(sample: Sample, monitor: Monitor | None) -> list[str]:
 
 
 def _hashes(points: Floats) -> Ints:
-    """56 bits for each row, so that a million rows collide less than once in 100,000 files; 0 for a row with a gap."""
+    """A 56-bit hash of each row (a million rows collide once in over 100,000 files); 0 for a row with a gap."""
     hashes = np.ones(points.shape[1], np.uint64)
     for values in points:
         hashes ^= (values + 0.0).view(np.uint64)  # adding zero turns −0 into 0

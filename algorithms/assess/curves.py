@@ -23,6 +23,8 @@ NARROWEST = 1000 * TIE  # a cost is only placed between breaks that differ by th
 
 @dataclass(frozen=True)
 class OperatingPoint:
+    """The error rates and risks at one cost of misjudging a class."""
+
     cost: float  # of misjudging the class; as `Stakes.costs`, with no other losses set for that true class
     miss_rate: float  # of the class, undecided rows included
     false_alarm_rate: float  # of the other classes, weighted by their priors: the share given this class
@@ -47,6 +49,8 @@ class OperatingCurve:
 
 @dataclass(frozen=True)
 class RejectPoint:
+    """The error rate and the share of rows set aside at one reject cost."""
+
     reject_cost: float | None
     reject_rate: float  # the share with no decision, for any reason; all three are weighted by the priors
     error_rate: float  # among the rows that are decided
@@ -128,7 +132,7 @@ def reject_curve(held_out: HeldOut, policy: Policy, monitor: Monitor | None = No
 
 
 def reject_point(held_out: HeldOut, confusion: Floats, policy: Policy) -> RejectPoint | None:
-    """From the parts that are decided at the policy's reject cost. There is none if no part is."""
+    """The point for a confusion matrix of the decided parts. None if no part is decided."""
     totals = held_out.part_counts
     weights = priors_among(totals, policy) / np.where(totals, totals, 1)
     shares = confusion[:, :-1] * weights[:, None]
@@ -141,7 +145,10 @@ def reject_point(held_out: HeldOut, confusion: Floats, policy: Policy) -> Reject
 
 @dataclass(frozen=True, eq=False)
 class _Sweep:
-    """As the cost of class k rises, a row goes from its best rival, through doubt if there is a reject cost, to k."""
+    """Each row's decision as a function of one class's cost.
+
+    As the cost of class k rises, a row goes from its best rival, through doubt if there is a reject cost, to k.
+    """
 
     held_out: HeldOut
     policy: Policy
@@ -188,7 +195,10 @@ class _Sweep:
 
 @np.errstate(invalid="ignore", divide="ignore", over="ignore")
 def _stages(evidence: Evidence, policy: Policy, k: int) -> tuple[Floats, Ints]:
-    """With A_s the expected loss from the other classes, k costs A_k + λ_kk q_k and a rival s costs A_s + c q_k."""
+    """The `breaks` and `stages` of `_Sweep`.
+
+    With A_s the expected loss from the other classes, k costs A_k + λ_kk q_k and a rival s costs A_s + c q_k.
+    """
     posteriors = policy.posteriors(evidence.log_densities)
     expected, share = np.delete(policy.losses, k, axis=0).T @ np.delete(posteriors, k, axis=0), posteriors[k]
     own = expected[k] + policy.losses[k, k] * share

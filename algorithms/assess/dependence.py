@@ -112,7 +112,7 @@ def _shows_drift(clusters: Clusters, y: Ints, evidence: Evidence) -> bool:
 
 
 def _chance_of(table: Floats) -> float:
-    """That a table's rows differ so much by chance: Pearson's χ² test."""
+    """The p-value of Pearson's χ² test that a table's rows are alike."""
     table = table[table.sum(axis=1) > 1e-9][:, table.sum(axis=0) > 1e-9]
     if min(table.shape) < 2:
         return 1.0

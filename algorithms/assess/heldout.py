@@ -23,6 +23,8 @@ Kind = Literal["stratified", "grouped", "contiguous", "time", "loo", "test", "tr
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
+    """The evidence on rows from rules that were not trained on them, with their true classes."""
+
     evidence: Evidence
     rows: Ints  # of the sample, increasing; all of them unless the first only served for training
     y: Ints
@@ -44,7 +46,7 @@ class HeldOut:
 
     @lazy
     def weights(self) -> Floats | None:
-        """Each row's share of its part. None if every row is a part of its own."""
+        """Row weights that sum to one for each part. None if every row is a part of its own."""
         return None if self.parts is None else run_weights(self.parts)
 
     def weights_of(self, rows: slice | Ints) -> Floats | None:
@@ -66,7 +68,7 @@ class HeldOut:
         return replace(self, evidence=evidence, rows=rows, y=y, groups=groups, parts=parts, folds=folds)
 
     def within(self, rows: Ints, total: int) -> HeldOut:
-        """For a sample that was only these `rows` of a larger one, of `total` rows."""
+        """The same result, renumbered for a sample of `total` rows of which only `rows` were used."""
         if len(rows) == total:
             return self
         description = f"{self.description}, on {len(rows):,} of {total:,} rows"
@@ -94,7 +96,7 @@ class Ledger:
         return np.ones(self._untypical.shape, bool)
 
     def enter(self, rows: Ints, scorer: Scorer | None, classes: Ints) -> None:
-        """Ask `scorer`, which knows only `classes`, about these rows. Without one, those classes are all alike."""
+        """Record the evidence of `scorer`, which knows only `classes`, on these rows. None makes them all alike."""
         if scorer is None:
             shape = (len(classes), len(rows))
             missing = ~self.sample.take(rows).complete

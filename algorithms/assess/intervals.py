@@ -32,7 +32,7 @@ def share_bounds(means: Floats, rows: Floats, squares: Floats | None = None) -> 
 
 
 def effective_sizes(clusters: Clusters, misses: Floats, class_weights: Floats | None = None) -> Floats:
-    """For each class, how many independent parts would say as much about its miss rate as its clusters do.
+    """Each class's effective sample size: how many independent parts would say as much about its miss rate.
 
     `misses` is clusters × classes. `class_weights` (cost × prior) place the boundary among the clusters' margins.
     """

@@ -40,7 +40,7 @@ class LearningCurve:
     note: str  # says so if the curve stops short of the rows at hand
 
     def points(self, policy: Policy) -> tuple[LearningPoint, ...]:
-        """Needs no refit, so it can follow a change of cost."""
+        """The risks at each size. They need no refit, so they can follow a change of cost."""
         points = []
         for size, training, held_out in zip(self.sizes, self.training, self.held_out, strict=True):
             figures = assess(held_out, policy)
@@ -52,7 +52,7 @@ class LearningCurve:
 def learning_curve(
     sample: Sample, learner: Learner, context: Context, validation: Validation = USUAL, group_name: str = "group"
 ) -> LearningCurve:
-    """Each fold trains on growing parts of its rows, which keep the shares of the classes."""
+    """Cross-validate on growing parts of each fold's training rows, which keep the shares of the classes."""
     check_classes(sample.of_present_classes()[0].classes)
     folds = validation.divide(sample)
     judged = bounded_rows(sample, JUDGED_ROWS)

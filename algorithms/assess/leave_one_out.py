@@ -30,7 +30,7 @@ Downdate = Callable[[Floats, Ints], Floats]
 
 
 def closed_form(ledger: Ledger, learner: Learner, context: Context) -> tuple[Ints, list[str]]:
-    """Enter all that is known without refitting. It returns the rows that still need a refit, and any notes."""
+    """Enter the leave-one-out evidence that needs no refit. Returns the rows that do need one, and any notes."""
     sample, options = ledger.sample, learner.options
     everyone = np.arange(len(sample))
     if learner.method not in _DOWNDATES and not (isinstance(options, ParzenOptions) and len(sample) <= MOST_WINDOWS):
@@ -76,7 +76,7 @@ def _enter_downdated(ledger: Ledger, whole: Sample, rows: Ints, downdate: Downda
 
 
 def _own_downdate(moments: Moments, unbiased: bool) -> Downdate | None:
-    """Without x, its class's scatter is S − c ddᵀ, where d = x − μ and c = ℓ/(ℓ−1); x then lies at c d."""
+    """The downdate for `qda`: without x, its class's scatter is S − c ddᵀ, where d = x − μ and c = ℓ/(ℓ−1)."""
     n = moments.means.shape[1]
     factors = [sound_factor(scatter) for scatter in moments.scatter]
     if moments.counts.min() <= n or any(factor is None for factor in factors):
@@ -98,7 +98,7 @@ def _own_downdate(moments: Moments, unbiased: bool) -> Downdate | None:
 
 
 def _pooled_downdate(moments: Moments, unbiased: bool) -> Downdate | None:
-    """The same change to the pooled scatter. By Sherman and Morrison, |u|² becomes |u|² + c (u·d)² / (1 − c |d|²)."""
+    """The downdate for `lda`. By Sherman and Morrison, |u|² becomes |u|² + c (u·d)² / (1 − c |d|²)."""
     scatter = moments.scatter.sum(axis=0)
     factor = sound_factor(scatter)
     if factor is None or moments.pooled_freedom < len(scatter):
@@ -126,12 +126,12 @@ _DOWNDATES = {"lda": _pooled_downdate, "qda": _own_downdate}
 
 
 def _least_kept(scatter: Floats, factor: Floats) -> float:
-    """No variance inflation grows by more than 1 / kept, so above this share the matrix stays sound."""
+    """The least share of the determinant that a downdate may leave, if the matrix is to stay well conditioned."""
     return max(float(((factor * factor).sum(axis=0) * scatter.diagonal()).max()) / MOST_INFLATION, 1e-6)
 
 
 def _suspects(sample: Sample, guard: Guard) -> Ints:
-    """A small class's guard is stretched to take in its wildest rows, so only a refit shows if it would stop them."""
+    """The farthest rows of small classes. They stretch the guard, so only a refit shows if it would stop them."""
     suspects: list[Ints] = [np.empty(0, np.intp)]
     most = SUSPECTS if len(sample.classes) <= 50 else 1
     for k in np.flatnonzero(sample.counts <= CALIBRATION_ROWS):

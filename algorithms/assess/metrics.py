@@ -18,7 +18,7 @@ Interval = tuple[float, float]
 
 @dataclass(frozen=True)
 class Misses:
-    """Of one true class. A row with no decision counts as missed, since it was not recognised."""
+    """The misses of one true class. A row with no decision counts as missed, since it was not recognised."""
 
     rows: int
     wrong: int  # given another class
@@ -33,6 +33,8 @@ class Misses:
 
 @dataclass(frozen=True, eq=False)
 class Assessment:
+    """The risk, the confusion matrix and the miss rates of a rule under one policy."""
+
     rows: int
     parts: int
     errors: int  # rows given a wrong class
@@ -96,13 +98,14 @@ def assess(held_out: HeldOut, policy: Policy, monitor: Monitor | None = None) ->
 
 
 def priors_among(counts: Ints | Floats, policy: Policy) -> Floats:
+    """The policy's priors, renormalised over the classes that have rows."""
     priors = policy.priors * (counts > 0)
     shared: Floats = priors / priors.sum()
     return shared
 
 
 def risk_of(confusion: Ints | Floats, policy: Policy) -> float:
-    """R = Σ_y Σ_s λ_ys P_y P(a(x) = s | y), where s includes no decision."""
+    """The expected loss R = Σ_y Σ_s λ_ys P_y P(a(x) = s | y), where s includes no decision."""
     counts = confusion.sum(axis=1)
     return float(
         priors_among(counts, policy) @ ((confusion * policy.charges).sum(axis=1) / np.where(counts, counts, 1))
@@ -110,14 +113,14 @@ def risk_of(confusion: Ints | Floats, policy: Policy) -> float:
 
 
 def _inflation(held_out: HeldOut, risk: float, constant_risk: float) -> float:
-    """Folds train on one another, so their luck is shared. The nearer to chance, the more: it doubles the variance."""
+    """The factor on the variance for folds that share training rows: from 1, up to 2 for a rule near chance."""
     if held_out.kind in ("test", "training", "time"):
         return 1.0
     return 2.0 if risk >= constant_risk else 1 + (risk / constant_risk) ** 2
 
 
 def _confusion(y: Ints, choices: Ints, weights: Floats | None, totals: Ints | Floats) -> Floats:
-    """From the missed rows alone, and each class's total."""
+    """The confusion matrix, from the missed rows alone and each class's total."""
     classes = len(totals)
     cells = y.astype(np.intp) * (classes + 1) + np.where(choices < 0, classes, choices)
     confusion = np.bincount(cells, weights, classes * (classes + 1)).reshape(classes, classes + 1).astype(float)

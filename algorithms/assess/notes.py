@@ -15,7 +15,7 @@ FAULT_NAMES = ("fail", "fault", "bad", "defect", "reject", "scrap", "nok", "ng")
 
 
 def result_notes(held_out: HeldOut, assessment: Assessment, policy: Policy) -> tuple[str, ...]:
-    """The gravest first. They include the notes on the validation itself."""
+    """Warnings on a result, the gravest first. They include the notes on the validation itself."""
     classes = held_out.classes
     absent = [name for name, misses in zip(classes, assessment.misses, strict=True) if not misses.rows]
     notes = []
@@ -63,7 +63,7 @@ def _against_constant(classes: tuple[str, ...], assessment: Assessment) -> list[
 
 
 def _undecided(assessment: Assessment) -> list[str]:
-    """Doubt is left out: the user asked for that by setting a reject cost."""
+    """Notes on rows with no decision. Doubt is left out: the user asked for that by setting a reject cost."""
     return [
         f"The rule cannot judge {counted(count, 'row')} ({percent(count / assessment.rows)}): {reason.text}."
         for reason, count in assessment.reasons.items()

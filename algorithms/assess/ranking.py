@@ -58,7 +58,7 @@ def best_pair(sample: Sample, monitor: Monitor | None = None) -> tuple[int, ...]
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """A few rows on which to try subsets of features."""
+    """Cross-validates subsets of features on a subsample."""
 
     scaled: tuple[Sample, Sample]  # standardised, and by rank
     of_row: Ints  # folds
@@ -114,7 +114,7 @@ class Trial:
 
 
 def _scalings(points: Floats) -> Floats:
-    """Standardised, and by rank. Gaps are filled from any other rows, so a feature loses merit with its readings."""
+    """The points standardised, and by rank. Gaps are filled from random rows, so they cost a feature merit."""
     values, known, rows = np.array(points, order="C"), np.isfinite(points), points.shape[1]
     for j in np.flatnonzero(~known.all(axis=1)):
         others = np.random.default_rng(0).choice(values[j, known[j]], rows) if known[j].any() else 0
@@ -142,7 +142,7 @@ def _fold_moments(points: Floats, cells: Ints, folds: int, classes: int) -> tupl
 
 
 def _steadied(scatter: Floats, counts: Ints, used: int) -> Floats:
-    """Covariances (… × classes × n × n) that lean on the pooled one as far as rows are short for `used` features."""
+    """Covariances (… × classes × n × n), shrunk toward the pooled one as far as rows are short for `used` features."""
     n, freedom = scatter.shape[-1], np.maximum(counts - 1, 0)[..., None, None]
     pooled = scatter.sum(axis=-3, keepdims=True) / np.maximum(freedom.sum(axis=-3, keepdims=True), 1)
     borrowed = BORROWED_ROWS * used

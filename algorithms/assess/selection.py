@@ -35,6 +35,8 @@ class SelectionPoint:
 
 @dataclass(frozen=True, eq=False)
 class Selection:
+    """The order in which features were added, and the cross-validation at each step."""
+
     order: tuple[int, ...]  # columns, as chosen on all rows
     held_out: tuple[HeldOut, ...]  # with 1, 2, … features, which each fold chose for itself
 
@@ -67,7 +69,7 @@ class Selection:
 def forward_selection(
     sample: Sample, learner: Learner, context: Context, validation: Validation = USUAL, group_name: str = "group"
 ) -> Selection:
-    """The order comes from quick normal rules, for the costs in force. The risks are those of `learner`."""
+    """Order the features by quick normal rules at the costs in force, and cross-validate `learner` at each step."""
     check_classes(sample.of_present_classes()[0].classes)
     columns, rows = learner.options.needs(sample.features), bounded_rows(sample, MOST_ROWS)
     few, monitor = sample.take(rows).select(columns), context.monitor
@@ -88,7 +90,7 @@ def forward_selection(
 
 
 def _error_by_group(values: Floats, groups: Ints) -> float:
-    """The standard error of the values' sum."""
+    """The cluster-robust standard error of the values' sum."""
     return float(np.linalg.norm(np.bincount(groups, values - values.mean())))
 
 

@@ -44,7 +44,7 @@ class StudyOptions(Options, frozen=True):
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """One method, with a value for each size."""
+    """One method's risk at each training size."""
 
     method: str
     risks: Floats  # the mean over the repeats; NaN before the first
@@ -54,6 +54,8 @@ class Curve:
 
 @dataclass(frozen=True, eq=False)
 class Study:
+    """The risks of some methods against training size, beside the Bayes risk."""
+
     sizes: tuple[int, ...]
     bayes: Estimate
     theory: Floats | None  # the Kolmogorov–Deev risk of `lda`, if it applies; NaN at sizes that are too small for it
@@ -68,7 +70,7 @@ def run_study(
     options: StudyOptions | None = None,
     monitor: Monitor | None = None,
 ) -> Iterator[Study]:
-    """The whole study so far, after each training sample. The first repeat sketches the curves; the rest refine them.
+    """Yield the study so far after each training sample. The first repeat sketches the curves; the rest refine them.
 
     All methods meet the same samples, and no sample depends on which other sizes or methods were asked for.
     """
@@ -92,7 +94,7 @@ def run_study(
 
 
 def usual_sizes(truth: Truth) -> tuple[int, ...]:
-    """From a few rows of the rarest class up to fifty times that, or to five rows a feature if that is more."""
+    """Default training sizes: from a few rows of the rarest class to fifty times that, or five rows a feature."""
     possible = [size for size in USUAL_SIZES if size <= _most_rows(truth)]
     first = next((size for size in possible[:-5] if size * truth.priors.min() >= 3), possible[-6])
     last = max(50 * first, 5 * len(truth.features))

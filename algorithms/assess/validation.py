@@ -1,4 +1,4 @@
-"""Judging a method on rows that it has not seen. All of its tuning is repeated inside each fold."""
+"""Cross-validation of a classifier. All of its tuning is repeated inside each fold."""
 
 from __future__ import annotations
 
@@ -73,7 +73,7 @@ class Validation(Options, frozen=True):
             raise InputError(f"Validation needs at least 2 folds, not {self.folds}.")
 
     def divide(self, sample: Sample) -> Folds:
-        """For leave-one-out, which has no folds to share, those of `auto`."""
+        """The folds of this scheme. Leave-one-out, which has no folds to share, gets those of `auto`."""
         if self.scheme == "random":
             return with_twins_together(sample, lambda rows: stratified_folds(rows, self.folds, self.seed))
         if self.scheme == "contiguous":
@@ -89,7 +89,7 @@ USUAL = Validation()
 def hold_out(
     sample: Sample, learner: Learner, context: Context, validation: Validation = USUAL, group_name: str = "group"
 ) -> HeldOut:
-    """The policy's priors are the same in every fold. Progress goes to the context's monitor."""
+    """Cross-validate a learner. The policy's priors are the same in every fold."""
     check_classes(sample.of_present_classes()[0].classes)
     if validation.scheme == "loo":
         return _leave_one_out(sample, learner, context, group_name)
@@ -115,7 +115,7 @@ def hold_out_folds(
 
 
 def gathered(ledger: Ledger, folds: Folds, group_name: str, faults: Sequence[str] = ()) -> HeldOut:
-    """Once every fold has been entered."""
+    """The result of a cross-validation with its notes, once every fold is in the ledger."""
     notes = (*_scheme_notes(ledger.sample, folds.kind, group_name), *dict.fromkeys(faults))
     held_out = ledger.held_out(folds.kind, folds.description(group_name), notes, folds.of_row)
     return held_out.of_rows(np.flatnonzero(folds.of_row >= 0)) if folds.kind == "time" else held_out
@@ -124,7 +124,7 @@ def gathered(ledger: Ledger, folds: Folds, group_name: str, faults: Sequence[str
 def judged_on(
     scorer: Scorer, sample: Sample, kind: Literal["test", "training"], monitor: Monitor | None = None
 ) -> HeldOut:
-    """A finished rule on labelled rows. The sample has the rule's classes and features, but may lack rows of some."""
+    """The evidence of a finished rule on labelled rows, which have its classes and features."""
     if not len(sample):
         raise InputError("There is no row with a known class to judge the rule on.")
     ledger = Ledger(sample, monitor or Monitor())
@@ -161,7 +161,7 @@ def _judge_fold(ledger: Ledger, training: Sample, rows: Ints, learner: Learner, 
 
 
 def train_on_part(training: Sample, learner: Learner, context: Context) -> tuple[Scorer | None, Ints]:
-    """Rows that may lack classes. It gives a scorer, if they allow one, and the classes that it knows."""
+    """Train on rows that may lack some classes. Returns a scorer, or None, and the classes that it knows."""
     usable = training.select(learner.options.needs(training.features))
     if not np.isfinite(usable.diagonal_moments.means).all() and usable.complete.any():
         training = training.take(np.flatnonzero(usable.complete))

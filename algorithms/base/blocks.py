@@ -40,7 +40,7 @@ def row_blocks(rows: int, width: int, least: int = 256) -> list[slice]:
 
 
 def spans_of(counts: Sequence[int]) -> list[slice]:
-    """Where each part lies, if parts of these sizes are laid end to end."""
+    """The slice of each part, if parts of these sizes are laid end to end."""
     return [slice(*ends) for ends in itertools.pairwise([0, *itertools.accumulate(counts)])]
 
 
@@ -107,7 +107,7 @@ def parallel_map(
 
 
 class single_threaded_blas(ContextDecorator):
-    """BLAS limits are process-wide, so the first holder sets the limit and the last one lifts it.
+    """Hold BLAS to one thread. The limit is process-wide, so the first holder sets it and the last lifts it.
 
     BLAS's own threads cost more to wake than they save on a block, and then spin while other threads need the cores.
     """

@@ -12,7 +12,7 @@ LONGEST_PAUSE = 0.03  # s
 
 
 class Monitor:
-    """Work calls `report` or `check` at least every 50 ms. Any thread may call `cancel`."""
+    """Carries progress and Cancel. Work calls `report` or `check` at least every 50 ms; any thread may cancel."""
 
     def __init__(
         self, on_progress: Callable[[str, float], None] | None = None, go_ahead: threading.Event | None = None
@@ -45,7 +45,7 @@ class Monitor:
             self._on_progress(stage, fraction)
 
     def quiet(self) -> Monitor:
-        """For inner work, such as one fold's fit: it shares Cancel, but shows no progress or traces."""
+        """A monitor for inner work, such as one fold's fit: it shares Cancel, but shows no progress or traces."""
         inner = object.__new__(type(self))  # `copy.copy` is a noticeable part of a small fit
         vars(inner).update(vars(self), journal=Journal(recording=False), _on_progress=None)
         return inner

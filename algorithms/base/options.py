@@ -26,7 +26,9 @@ _SIMPLE_KINDS: dict[type, Kind] = {
 
 
 class Options(msgspec.Struct, frozen=True, kw_only=True):
-    """Each field is `Annotated[type, msgspec.Meta(title=..., description=..., bounds)]` with a default.
+    """The base class of a method's options.
+
+    Each field is `Annotated[type, msgspec.Meta(title=..., description=..., bounds)]` with a default.
 
     `None` stands for "choose it from the data". `Meta.extra` may hold `"feature": True` for the name of
     a feature, and `"when": {other option: [values]}` for one that only matters with those values.
@@ -39,6 +41,8 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
 
 @dataclass(frozen=True)
 class Option:
+    """One field of an `Options` struct, described for a form or for the command line."""
+
     name: str
     title: str
     help: str

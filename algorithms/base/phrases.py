@@ -14,7 +14,7 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 
 
 def percent(share: float) -> str:
-    """About two digits, and never 0% or 100% for a share that is not."""
+    """A share as a percentage of about two digits, never rounded to 0% or 100%."""
     if 0.99 < share < 1:
         return f"{min(100 * share, 99.99):.2f}%"
     if 0 < share < 1e-6:
@@ -28,6 +28,6 @@ def after_count(name: str) -> str:
 
 
 def shares_lost(classes: Sequence[str], lost: Sequence[int], totals: Sequence[int]) -> str:
-    """'2 of 87 FAIL and 9 of 4,913 PASS'."""
+    """How many rows each class lost: '2 of 87 FAIL and 9 of 4,913 PASS'."""
     parts = zip(classes, lost, totals, strict=True)
     return listed([f"{count:,} of {total:,} {after_count(name)}" for name, count, total in parts if count], 12)

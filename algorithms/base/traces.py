@@ -65,7 +65,7 @@ class _Thinned(Generic[T]):
 
 
 class Journal:
-    """Written by a fit and read, while it grows, from any thread."""
+    """The curves and frames of a fit. The fit writes it, and any thread may read it meanwhile."""
 
     def __init__(self, recording: bool = True) -> None:
         self.recording = recording  # when false, a fit may skip work that only feeds the traces

@@ -24,7 +24,7 @@ STEPS = 6
 
 @dataclass(frozen=True, eq=False)
 class Clump:
-    """All that lies beyond a plane."""
+    """A cluster of outliers: all that lies beyond a plane."""
 
     direction: Floats
     cut: float
@@ -72,7 +72,7 @@ def _whitened(points: Floats, padding: Floats) -> Floats:
 
 
 def _is_clumpy(whitened: Floats) -> bool:
-    """Rows in several large clumps keep too even a distance from their centre: Mardia's kurtosis is low."""
+    """Whether the rows form several large clusters, which shows as a low Mardia's kurtosis."""
     n, rows = whitened.shape
     squares = (whitened * whitened).sum(axis=0)
     kurtosis = (squares * squares).mean() / squares.mean() ** 2 * n * n
@@ -80,7 +80,7 @@ def _is_clumpy(whitened: Floats) -> bool:
 
 
 def _best_split(whitened: Floats, most: int) -> Bools:
-    """A clump skews the rows, so climb from many rows' own directions to those of greatest skew, and try each."""
+    """A mask of the likeliest clump. A clump skews the rows, so the directions of greatest skew are tried."""
     rows = whitened.shape[1]
     along = whitened[:, :: 1 + rows // STARTS].T @ whitened
     for _ in range(STEPS):

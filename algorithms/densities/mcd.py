@@ -61,7 +61,7 @@ class Scale:
 
 @dataclass(frozen=True, eq=False)
 class Screen:
-    """Tells a class's outliers. Without `normal`, each feature is judged alone."""
+    """An outlier test for one class. Without `normal`, each feature is judged alone."""
 
     scale: Scale
     normal: Normals | None  # on standardised features
@@ -76,12 +76,12 @@ class Screen:
 
 
 def has_enough_rows(rows: int, n: int) -> bool:
-    """With fewer, some half of the rows always lies nearly on a plane."""
+    """Whether there are rows enough for n features. With fewer, some half always lies nearly on a plane."""
     return rows >= 3 * (n + 1) + 4
 
 
 def fit_screen(points: Floats, coverage: float, monitor: Monitor, *, seek_clumps: bool = True) -> Screen:
-    """`coverage` is the share of the rows that are taken to be sound, from a half up."""
+    """Fit the outlier test. `coverage` is the share of the rows that are taken to be sound, from a half up."""
     n, rows = points.shape
     scale = Scale.of(points)
     if not has_enough_rows(rows, n):
@@ -113,7 +113,7 @@ def fit_screen(points: Floats, coverage: float, monitor: Monitor, *, seek_clumps
 
 
 def _clumps(z: Floats, sound: int, padding: Floats, monitor: Monitor) -> tuple[Clump, ...]:
-    """They leave at least `sound` rows."""
+    """The clusters of outliers, as far as they leave at least `sound` rows."""
     clumps: list[Clump] = []
     while len(clumps) < MOST_CLUMPS and z.shape[1] > sound:
         monitor.check()
@@ -151,14 +151,14 @@ def _readmitted(z: Floats, kept: Bools, padding: Floats, monitor: Monitor) -> tu
 
 
 def _rounded(normal: Normals, amount: float) -> Normals:
-    """With its thin axes moved toward one robust sigma, on a log scale, so that an exact relation stays tight."""
+    """The normal with its thin axes shrunk toward one sigma, on a log scale so that an exact relation stays tight."""
     variances, axes = np.linalg.eigh(normal.covariances[0])
     variances = np.maximum(variances, RIDGE)
     return Normals.of(normal.centres, ((axes * np.maximum(variances, variances ** (1 - amount))) @ axes.T)[None])
 
 
 def trimming_loss(n: int, share: float) -> float:
-    """The part of a normal's variance that is left in its innermost `share`."""
+    """The consistency factor: the part of a normal's variance that is left in its innermost `share`."""
     return float(scipy.special.chdtr(n + 2, scipy.special.chdtri(n, 1 - share))) / share if share < 1 else 1.0
 
 
@@ -181,7 +181,7 @@ def _invertible(covariances: Floats, centres: Floats, padding: Floats) -> Floats
 
 
 def _tightest(z: Floats, size: int, padding: Floats, monitor: Monitor) -> Bools:
-    """Many starts take two steps on some of the rows; the best few go on to the end, on all."""
+    """The subset of least determinant. Many starts take two steps on a subsample; the best few finish on all rows."""
     n, rows = z.shape
     rng = np.random.default_rng(0)
     some = z[:, rng.permutation(rows)[: max(FIRST_ROWS, 8 * n)]]
@@ -203,7 +203,7 @@ def _tightest(z: Floats, size: int, padding: Floats, monitor: Monitor) -> Bools:
 
 
 def _best(normals: Normals, count: int) -> Normals:
-    """Those with the least determinants, without repeats."""
+    """The `count` normals with the least determinants, without repeats."""
     return normals[np.unique(-normals.log_peaks.round(6), return_index=True)[1][:count]]
 
 
@@ -239,6 +239,6 @@ class _Concentration:
 
 
 def _least(values: Floats, count: int) -> Bools:
-    """The least `count` in each line, and any that tie with them."""
+    """A mask of the `count` least values in each row, and any that tie with them."""
     least: Bools = values <= np.partition(values, count - 1, axis=1)[:, count - 1, None] + TIE
     return least

@@ -76,7 +76,7 @@ class MixtureOptions(RbfOptions, frozen=True):
 
 @dataclass(frozen=True, eq=False)
 class FittedMixture:
-    """Components in order of weight, heaviest first."""
+    """A mixture fitted to unlabelled rows, with its heaviest component first."""
 
     weights: Floats
     components: Normals
@@ -97,7 +97,7 @@ class FittedMixture:
 
 
 def quick_options(components: int, covariance: FormName = "full") -> MixtureOptions:
-    """A rough fit in milliseconds, for use inside folds."""
+    """Options for a rough fit in milliseconds, for use inside folds."""
     return MixtureOptions(
         components=components, covariance=covariance, starts=ROUGH.starts, steps=ROUGH.steps, tolerance=ROUGH.tolerance
     )
@@ -190,7 +190,7 @@ def _search_rows(form: Form, plan: Plan) -> int:
 
 
 def _summary(fits: list[ClassFit], plan: Plan, searched: int | None) -> str:
-    """`searched` is the most rows of a class that the search saw, if some class has more."""
+    """What was chosen, and why EM stopped. `searched` is the cap on a class's rows, if one was reached."""
     counts = listed([f"{len(fit.mixture.weights)} for {fit.name}" for fit in fits], 12)
     manner = ", chosen by BIC" + (" and held-out fit" if any(fit.capped for fit in fits) else "")
     manner += f" on up to {searched:,} rows of each class" if searched else ""

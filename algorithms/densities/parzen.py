@@ -105,7 +105,7 @@ class Windows:
     blurs: Floats  # per class: the variance that merging removed, which its window gives back
 
     def at(self, setting: float) -> Parzen:
-        """With this width or, for a variable window, this many neighbours."""
+        """The model with this width or, for a variable window, this many neighbours."""
         kernel, distance = self.options.kernel, self.options.distance
         if self.options.window == "variable":
             widths, neighbours = np.full(len(self.counts), LEAST_WIDTH), int(setting)
@@ -119,7 +119,7 @@ class Windows:
         return Warped(self.space.warps, self.at(setting)) if self.space.warps else self.at(setting)
 
     def settings(self) -> list[float]:
-        """What there is to choose from: just the user's own, if that is given."""
+        """The widths or neighbour counts to try: just the user's own, if that is given."""
         options, (stored, n) = self.options, self.rows.shape
         if options.window == "variable":
             if options.neighbours:
@@ -140,7 +140,7 @@ def fit_parzen(sample: Sample, options: ParzenOptions, context: Context) -> Fit:
 def fit_in_space(
     sample: Sample, space: Space, options: ParzenOptions, monitor: Monitor, weights: Floats | None = None
 ) -> Fit:
-    """`weights` give each class its say in the choice of width."""
+    """Fit Parzen windows in a given space. `weights` are the class weights for the choice of width."""
     quota = len(sample) if options.keep_all else _quota(sample.counts)
     members = [sample.rows_of(k) for k in range(len(sample.classes))]
     windows = _windows(sample, members, space, options, quota, monitor)
@@ -175,7 +175,7 @@ def fit_in_space(
 
 
 def leave_one_out(sample: Sample, options: ParzenOptions, monitor: Monitor) -> Floats:
-    """Classes × rows: each row's log-densities from all the others, unmerged, in the whole sample's scaling.
+    """Leave-one-out log-densities (classes × rows), from unmerged rows in the whole sample's scaling.
 
     A width that the options leave open is tuned once, on all rows.
     """
@@ -193,7 +193,7 @@ def leave_one_out(sample: Sample, options: ParzenOptions, monitor: Monitor) -> F
 
 @dataclass(frozen=True, eq=False)
 class _Probes:
-    """Rows that are judged in turn, each without the stored rows that share its code."""
+    """Validation rows for tuning. Each is scored without the stored rows that share its code."""
 
     z: Floats
     y: Ints
@@ -228,7 +228,7 @@ class _Probes:
 
 
 def mate_codes(sample: Sample) -> Ints:
-    """Rows that share a code may not vouch for each other: those of a batch, of a stretch of time, or of a part."""
+    """A code for each row, shared by rows that are left out together: those of a batch, a stretch or a part."""
     folds, twins = make_folds(sample, 10), usable_twins(sample)
     if folds.kind == "contiguous":
         return folds.of_row
@@ -271,7 +271,7 @@ def _merging_note(
 def _windows(
     sample: Sample, members: Sequence[Ints], space: Space, options: ParzenOptions, quota: int, monitor: Monitor
 ) -> Windows:
-    """A class with more than `quota` members is merged into that many rows."""
+    """The rows to store. A class with more than `quota` members is merged into that many by k-means."""
     parts = []
     for rows in members:
         if len(rows) <= quota:

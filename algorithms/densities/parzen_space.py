@@ -25,7 +25,10 @@ NEAR_TIE = 1e-9  # squared distances closer than this go to the earlier centre, 
 
 @dataclass(frozen=True, eq=False)
 class Space:
-    """z = factor (warped x − centre)."""
+    """The transform into the space where distances are measured.
+
+    z = factor (warped x − centre).
+    """
 
     centre: Floats
     factor: Floats  # a multiplier for each feature, or a matrix
@@ -49,7 +52,7 @@ def space_of(sample: Sample, scaling: Scaling) -> Space:
 
 
 def symmetric_whitening(covariance: Floats, shrinkage: float = 0.0) -> Floats:
-    """R^(−½) on standardised features. Unlike Cholesky's factor, it favours no order of the columns."""
+    """The whitening matrix R^(−½) on standardised features. Unlike Cholesky's, it favours no order of columns."""
     spreads, axes = np.linalg.eigh(correlation_of(covariance))
     spreads = (1 - shrinkage) * spreads + shrinkage
     factor: Floats = (axes / np.sqrt(spreads)) @ axes.T / np.sqrt(covariance.diagonal())
@@ -57,7 +60,7 @@ def symmetric_whitening(covariance: Floats, shrinkage: float = 0.0) -> Floats:
 
 
 def rank_warp(values: Floats) -> Knots:
-    """From a value to its rank, with unit spread. The knots mirror when the feature's sign does."""
+    """A piecewise linear map from a value to its rank, with unit spread. It mirrors when the feature's sign does."""
     ordered = np.sort(values)
     lower = np.arange(KNOTS_A_SIDE + 1) * (len(ordered) - 1) // (2 * KNOTS_A_SIDE)
     xs = np.unique(ordered[np.r_[lower, -1 - lower]])

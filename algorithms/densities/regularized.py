@@ -89,7 +89,7 @@ def grid_log_densities(moments: Moments, points: Floats, pooling: float, shrinka
 
 
 def _few_rows_log_densities(training: Sample, points: Floats, pooling: float, shrinkages: Sequence[float]) -> Floats:
-    """The same from fewer rows than features, with no matrix larger than rows × features.
+    """`grid_log_densities` for fewer rows than features, with no matrix larger than rows × features.
 
     On the correlation scale a blend is AᵀA, where A holds the weighted rows. With A Aᵀ = U Λ Uᵀ, Woodbury's identity
     gives zᵀ((1−γ) AᵀA + γI)⁻¹z = (|z|² − Σ_i (UᵀAz)_i² (1−γ) / ((1−γ) Λ_i + γ)) / γ.
@@ -135,7 +135,7 @@ def _blends(moments: Moments, pooling: float, unbiased: bool) -> Floats:
 def _tune(
     sample: Sample, poolings: Sequence[float], shrinkages: Sequence[float], monitor: Monitor
 ) -> tuple[float, float]:
-    """The amounts with the best held-out score. Costs play no part, so changing them needs no refit."""
+    """The pooling and shrinkage with the best cross-validated score. Costs play no part, so they need no refit."""
     sample = sample.thinned(max(TUNING_ROWS // len(sample.classes), 4 * len(sample.features)))
     weights = tuning_weights(sample.counts)
     row_weights = (weights / sample.counts)[sample.y]

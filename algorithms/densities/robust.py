@@ -55,7 +55,7 @@ class RobustCovariance:
 
 
 def robust_covariance(X: ArrayLike, coverage: float = 0.5, *, monitor: Monitor | None = None) -> RobustCovariance:
-    """For rows without labels. `coverage` is the share of them that is surely sound."""
+    """The robust mean and covariance of unlabelled rows. `coverage` is the share that is surely sound."""
     options = parse(RobustOptions, {"coverage": coverage}, "robust_covariance")
     sample = one_class(X)
     outlying, subsets = _screened(sample, options.coverage, monitor or Monitor().quiet())
@@ -108,7 +108,7 @@ def _screen_class(sample: Sample, k: int, coverage: float, outlying: Bools, moni
 
 
 def _without(sample: Sample, outlying: Bools) -> Sample:
-    """The other rows, with their spread made up for the tails of a normal class that went with the outliers."""
+    """The sample without its outliers, with the scatter corrected for the normal tails that were trimmed too."""
     classes = len(sample.classes)
     codes = np.where(outlying, np.int16(classes), sample.y)
     moments = sample.moments_by(codes, classes + 1).of_classes(slice(classes))

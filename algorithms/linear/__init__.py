@@ -1,1 +1,1 @@
-"""Rules on a line or a hyperplane, and linear regression."""
+"""Classifiers on a line or a hyperplane."""

@@ -43,7 +43,7 @@ class HyperplaneOptions(Options, frozen=True):
 
 @dataclass(frozen=True, eq=False)
 class Lesson:
-    """A sample as the row-by-row rules take it. Weights act on ((row − centre) × gain, 1).
+    """The training rows of the perceptron and of Widrow's rule. Weights act on ((row − centre) × gain, 1).
 
     Two classes share one row of weights, which is positive for class 1; more have a row each.
     Classes are numbered by their first row, so that no tie depends on their names.
@@ -86,11 +86,11 @@ class Lesson:
         return Linear(self.centre, weights[:, :-1] * self.gain, weights[:, -1].copy())
 
     def plain(self, weights: Floats) -> Line | Linear:
-        """The hyperplanes as they stand, for a frame of the replay. Its posteriors are not fitted."""
+        """The model of the weights as they stand, for a frame of the replay. Its posteriors are not calibrated."""
         return self._model(weights, 1.0, np.zeros(len(self.sample.classes)), 1.0, fixed=True)
 
     def fitted(self, weights: Floats, cut: str, monitor: Monitor) -> Line | Linear:
-        """Posteriors are a softmax of slope × score + shift. Scores that make no mistake still make none."""
+        """The calibrated model: posteriors are a softmax of slope × score + shift. Separated classes stay so."""
         classes, sample = len(self.sample.classes), self.sample
         weights = without_rounding(weights)
         rows, say = self._calibration_rows()
@@ -148,7 +148,7 @@ class Lesson:
 
 
 def without_rounding(weights: Floats) -> Floats:
-    """Terms that cancel must leave zero, and not point wherever rounding takes them."""
+    """The weights with rounding noise set to zero, so that terms that cancel point nowhere."""
     return np.where(abs(weights) < 1e-12 * max(abs(weights).max(), 1), 0.0, weights)
 
 
@@ -174,7 +174,7 @@ def _normal_slope(scores: Floats, y: Ints) -> tuple[float, float]:
 def _logistic(
     scores: Floats, y: Ints, say: Floats, slope: float, unit: float, monitor: Monitor
 ) -> tuple[float, Floats]:
-    """The most likely slope and shifts, by Newton's method. A weak pull toward the start keeps them finite."""
+    """The slope and shifts of a logistic calibration, by Newton's method. A weak prior keeps them finite."""
     classes = len(scores)
     scores = (scores - scores.sum(axis=0) / classes) * unit
     totals = np.bincount(y, say)

@@ -21,7 +21,7 @@ ON_BOUNDARY = 1e-9  # a smaller lead, on standardised features, is a tie
 
 
 def as_rows(values: Floats) -> Floats:
-    """In the one layout that the loops are compiled for: any other would compile them again, as float32 does."""
+    """The array in the one layout that the loops are compiled for: any other would compile them again."""
     rows = np.require(values, None, ["C", "A"]).view()
     rows.flags.writeable = False
     return rows
@@ -94,7 +94,7 @@ def corrections(
     start: int,
     stop: int,
 ) -> tuple[int, int, float]:
-    """Visits `start` to `stop` of a round and round the rows. Each row that `judge` gets wrong is added to `sums`.
+    """The perceptron's visits `start` to `stop`, cycling through the rows. Each mistake of `judge` goes into `sums`.
 
     Two classes share one row of weights; more have one each. `sums` holds the weights, and the corrections times
     their visits; it is empty for a mere count. `online` says that `judge` is those very weights.
@@ -148,7 +148,7 @@ def _score(rows: Floats, i: int, centre: Floats, slopes: Floats, k: int) -> floa
 
 @_inlined
 def _lead(rows: Floats, i: int, centre: Floats, slopes: Floats, own: int) -> tuple[float, int]:
-    """Of row i's own class over its nearest rival, and which class that is."""
+    """The margin of row i's own class over its nearest rival, and which class that is."""
     rival, own_score, rival_score = 0, 0.0, -math.inf
     for k in range(len(slopes)):
         score = _score(rows, i, centre, slopes, k)

@@ -27,7 +27,7 @@ class Paths:
         self._due, self._rows = 0, 1
 
     def stretches(self, rows: int, longest: int) -> Iterator[slice]:
-        """One pass. `seen` counts each stretch as soon as it is handed out."""
+        """The slices of one pass over the rows. `seen` counts each as soon as it is handed out."""
         self._rows, start = rows, 0
         stage = f"Learning, pass {self.seen // rows + 1}"
         while start < rows:

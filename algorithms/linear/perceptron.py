@@ -111,7 +111,7 @@ def _summary(run: _Run, verdict: Verdict) -> str:
 
 
 class _Run:
-    """Weights start at zero, so Novikoff's bound holds for the corrections."""
+    """The state of a perceptron's training. Weights start at zero, so Novikoff's bound holds for the corrections."""
 
     def __init__(self, lesson: Lesson, options: PerceptronOptions, monitor: Monitor) -> None:
         from algorithms.linear import loops
@@ -139,7 +139,7 @@ class _Run:
         return self.converged or (self.best is not None and not self.best.mistakes)
 
     def average(self) -> Floats:
-        """Of the weights over all visits. Where classes overlap, it is far steadier than the last."""
+        """The mean of the weights over all visits. Where classes overlap, it is far steadier than the last."""
         return self.weights - self._dated / (self.passes * len(self._lesson.y))
 
     def learn(self, most_passes: int) -> None:

@@ -27,12 +27,14 @@ STEPS_PER_WEIGHT = 200  # far more than are ever needed: rounding must not make 
 
 @dataclass(frozen=True, eq=False)
 class Verdict:
+    """Whether the classes are linearly separable, and weights that separate them."""
+
     separable: bool | None  # None if it could not be settled
     weights: Floats | None = None  # if so, they lead by about one or more on every row
 
 
 def separability(lesson: Lesson, hint: Floats, monitor: Monitor) -> Verdict:
-    """The search starts with the rows on which the weights `hint` do worst."""
+    """Settle whether the classes are separable, starting from the rows on which the weights `hint` do worst."""
     classes = len(lesson.sample.classes)
     if classes == 2:
         return _Problem(lesson, np.arange(2), monitor).verdict(hint)
@@ -47,7 +49,7 @@ def separability(lesson: Lesson, hint: Floats, monitor: Monitor) -> Verdict:
 
 
 class _Problem:
-    """To part some of the classes. Only differences of scores matter, so it needs one row of weights fewer."""
+    """The programme for the classes `among`. Only differences of scores matter, which saves one row of weights."""
 
     def __init__(self, lesson: Lesson, among: Ints, monitor: Monitor) -> None:
         self._lesson, self._monitor = lesson, monitor
@@ -70,7 +72,7 @@ class _Problem:
         return Verdict(True, weights)
 
     def worst_rows(self, weights: Floats, enough: float) -> tuple[Ints, Ints]:
-        """The rows that lead their nearest rival class least, and by less than `enough`; and those rivals."""
+        """The rows with the least margins, all under `enough`, and the nearest rival class of each."""
         lesson, most = self._lesson, max(BATCH, self._size)
 
         def worst(block: slice) -> tuple[Floats, Ints, Ints]:
@@ -100,7 +102,7 @@ def _least(values: Floats, count: int) -> Ints:
 
 
 class _Mixture:
-    """Positive shares of some vectors (z, 1), whose sum comes as near as they can to (0, 1). Q R holds the vectors."""
+    """Non-negative least squares: the sum of vectors (z, 1) that is nearest to (0, 1). Q R holds the vectors."""
 
     def __init__(self, size: int) -> None:
         self._q: Floats = np.eye(size, order="F")

@@ -47,7 +47,7 @@ Normalized = Annotated[
 
 
 class Summator:
-    """Weights on (row − centre) × gain, with a last one for the constant. Inputs should have about unit spread."""
+    """The least-mean-squares learner. Its weights act on (row − centre) × gain, and the last on the constant."""
 
     def __init__(
         self, centre: Floats, gain: Floats, outputs: int, intercept: bool, step: float | None, normalized: bool
@@ -60,13 +60,13 @@ class Summator:
         self.step = self._first_step = SAFE_SHARE * self.limit if step is None else step
 
     def learn(self, rows: Floats, errors: Floats) -> float:
-        """`errors` (outputs × rows) holds the targets, and is left holding each Δ. It returns their mean square."""
+        """Learn from rows; return the mean Δ². `errors` (outputs × rows) holds the targets, and then each Δ."""
         # An automatic step is also cut short on a far row, so that no row can overshoot its own target.
         step, cap = (math.inf, self.step) if self._normalized else (self.step, 1.0 if self._automatic else math.inf)
         return self._run(rows, errors, step, cap)
 
     def measure(self, rows: Floats, errors: Floats) -> float:
-        """The same, with the weights held still."""
+        """Like `learn`, with the weights held still."""
         return self._run(rows, errors, 0.0, 0.0)
 
     def _run(self, rows: Floats, errors: Floats, step: float, cap: float) -> float:
@@ -89,7 +89,7 @@ class Summator:
     def descend(
         self, one_pass: Callable[[], float], rows: int, passes: int | None, goal: float = 0.0
     ) -> tuple[float, str]:
-        """`one_pass` learns from every row and gives the squared error. It returns the last, and why it stopped."""
+        """Repeat `one_pass` until its squared error settles. Returns the last error, and why it stopped."""
         most = passes or int(np.clip(MOST_WORK / (rows * self.weights.size), 30, MOST_PASSES))
         error, shrunk, reason = math.inf, False, "Stopped" if passes else "Still moving"
         for done in range(1, most + 1):

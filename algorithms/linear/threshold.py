@@ -101,7 +101,7 @@ def fit_threshold(sample: Sample, options: ThresholdOptions, context: Context) -
 
 
 def projected(sample: Sample, direction: Direction) -> Sample:
-    """The sample with t as its one feature."""
+    """The sample with its projection on `direction` as its one feature."""
     blocks = row_blocks(len(sample), len(sample.features))
     t = np.concatenate(parallel_map(lambda block: direction(sample.points(block)), blocks, sample.monitor))
     return sample.with_values(t[:, None], ("the projection",))
@@ -163,6 +163,7 @@ def _kernels(values: Floats, sigma: float, narrowing: float) -> tuple[Floats, Fl
 
 
 def midpoints(centres: Floats) -> Intervals:
+    """Limits midway between neighbouring class centres."""
     distinct = np.unique(centres)
     owners = [np.flatnonzero(centres == centre) for centre in distinct]
     winners = tuple(int(own[0]) if len(own) == 1 else None for own in owners)

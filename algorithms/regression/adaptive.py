@@ -62,7 +62,7 @@ class LmsOptions(TermOptions, frozen=True):
 
 
 def fit_rls(readings: Readings, design: Design, options: RlsOptions, monitor: Monitor) -> Solution:
-    """Updates a triangular factor of Q. The rank-one formula for Q⁻¹ would lose half the digits."""
+    """Recursive least squares on a triangular factor of Q. The rank-one formula for Q⁻¹ would lose half the digits."""
     from algorithms.linear import loops
 
     width, forgetting = len(design.columns), float(options.forgetting)
@@ -168,7 +168,7 @@ class _LmsRun:
         return term_values((points - centre[:-1, None]) / scale[:-1, None], self._design.terms).T
 
     def one_pass(self) -> float:
-        """The squared error of the weights that it ends with or, if they follow a drift, of its second half."""
+        """Learn from every row. Returns the final weights' squared error or, under drift, that of the second half."""
         paths, rows = self._tracer.paths, len(self._targets)
         self.errors[:] = self._targets
         for stretch in paths.stretches(rows, self._longest):
@@ -192,7 +192,7 @@ class _LmsRun:
         return np.append(learnt[-1] - slopes @ self._means, slopes) if self._design.intercept else slopes
 
     def weights(self) -> Floats:
-        """On the design's columns that are `kept`."""
+        """The weights on the design's columns that are `kept`."""
         return self._all_weights()[self.kept]
 
     def target_variance(self) -> float:

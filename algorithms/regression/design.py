@@ -97,7 +97,7 @@ class Design:
 
     @lazy
     def idle(self) -> list[int]:
-        """The features that say nothing. Without an intercept, a constant other than zero stands in for one."""
+        """The constant features. Without an intercept, a constant other than zero stands in for one."""
         bounds = enumerate(zip(self.extent.lows.tolist(), self.extent.highs.tolist(), strict=True))
         return [j for j, (low, high) in bounds if low == high and (self.intercept or not low)]
 
@@ -106,7 +106,7 @@ class Design:
         return (*[()] * self.intercept, *self.terms, (len(self.extent.lows) - 1,))
 
     def values(self, points: Floats) -> Floats:
-        """Columns × rows, from `Readings.points`, which it overwrites."""
+        """The design matrix, columns × rows, from `Readings.points`, which it overwrites."""
         centre, scale = self.scaling
         points -= centre[:, None]
         points /= scale[:, None]
@@ -120,7 +120,7 @@ class Design:
         return weights
 
     def polynomial(self, weights: Floats, kept: Sequence[int] | None = None) -> Polynomial:
-        """From weights on the columns before the target, or on those that are `kept`."""
+        """The model with these weights on the columns before the target, or on those that are `kept`."""
         centre, scale = self.scaling
         terms = self.terms if kept is None else tuple(self.columns[index] for index in kept[self.intercept :])
         with np.errstate(over="ignore"):

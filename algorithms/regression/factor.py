@@ -27,14 +27,14 @@ CALL_WORK = 100_000_000  # rows × columns² in one call
 
 @dataclass(frozen=True, eq=False)
 class Factor:
-    """R with RᵀR = AᵀA, where A holds the design's columns."""
+    """The R of a QR decomposition: RᵀR = AᵀA, where A is the design matrix. Adding two merges their rows."""
 
     design: Design
     triangle: Floats
 
     @staticmethod
     def of(readings: Readings, options: TermOptions, monitor: Monitor) -> Factor:
-        """Rows with gaps or misreadings are left out, and counted in the design's extent."""
+        """The factor of the usable rows. Those with gaps or misreadings are counted in the design's extent."""
         complete, extent = readings.usable(monitor)
         return factor_of(complete, Design.of(options, extent), monitor)
 
@@ -49,7 +49,7 @@ class Factor:
         return _by_reflections([self.triangle[:, kept]], len(kept), monitor)
 
     def _rescaled(self, wider: Design) -> Floats:
-        """The wider design's columns are combinations of these, with weights no larger than one."""
+        """The triangle in a wider design's scaling, whose columns combine these with weights of at most one."""
         if not self.design.extent.rows:
             return self.triangle
         (centre, scale), (new_centre, new_scale) = self.design.scaling, wider.scaling
@@ -107,7 +107,7 @@ def _by_reflections(blocks: Iterable[Floats], width: int, monitor: Monitor | Non
 
 
 def calm_blas(width: int) -> AbstractContextManager[None]:
-    """Waking BLAS's threads for each of many small steps can cost a hundred times the work."""
+    """Hold BLAS to one thread: waking its threads for many small steps can cost a hundred times the work."""
     if width <= NARROW:
         return nullcontext()
     importlib.import_module("scipy.linalg")  # its BLAS can be limited only once it is loaded

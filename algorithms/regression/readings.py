@@ -23,7 +23,7 @@ FEW_ROWS = 256
 
 @dataclass(frozen=True, eq=False)
 class Extent:
-    """Each vector has an entry for every feature, and a last one for the target."""
+    """The ranges and gap counts of some rows. Each vector has an entry per feature, and a last for the target."""
 
     lows: Floats  # over the complete rows
     highs: Floats
@@ -41,7 +41,7 @@ class Extent:
 
 @dataclass(frozen=True, eq=False)
 class Readings:
-    """A selection of rows, in the file's own units. It copies nothing."""
+    """A regression's training rows, in the file's own units. Selecting rows copies nothing."""
 
     X: Floats
     y: Floats
@@ -94,7 +94,7 @@ class Readings:
         return points
 
     def usable(self, monitor: Monitor) -> tuple[Readings, Extent]:
-        """Without the rows that have a gap or a grossly misread feature. One would ruin the fit and its guard."""
+        """The rows with no gap and no gross misreading, which would ruin the fit and its guard, and their extent."""
         complete, extent = self.without_gaps(monitor)
         suspects = complete._suspects(extent)
         if not suspects:

@@ -92,7 +92,7 @@ class Regression(BaseRule):
         return terms, coefficients, np.array(errors)
 
     def replayed(self, model: Polynomial) -> Regression:
-        """As it stood in a frame of its fit. A frame's model takes all of the mapping's features."""
+        """The rule as it stood in a frame of its fit. A frame's model takes all of the mapping's features."""
         errors = np.full(len(model.multiplied_out(self.intercept)[0]), math.nan)
         reach = np.full(len(model.columns), math.inf)
         early = replace(self, columns=model.columns, model=model.narrowed(), lows=-reach, highs=reach)
@@ -115,7 +115,7 @@ class Regression(BaseRule):
 
     @np.errstate(invalid="ignore", over="ignore")
     def decide_points(self, points: Floats) -> Predictions:
-        """For a block with a row for each of `columns`, as the mapping gives them."""
+        """Predictions for a block of points with a row for each of `columns`, as the mapping gives them."""
         points = np.ascontiguousarray(points)
         values = self.target.to_readings(self.model.predict(points))
         novel = ~np.isfinite(values)

@@ -25,6 +25,8 @@ ENTANGLED = 1e-3  # with less than this it still counts, but its coefficient mea
 
 @dataclass(frozen=True, eq=False)
 class Solution:
+    """What a regression method returns: the model and its statistics."""
+
     model: Polynomial  # of all the features
     residual_sd: float
     r_squared: float
@@ -36,7 +38,7 @@ class Solution:
 
 
 def solve(factor: Factor, features: Sequence[Feature], monitor: Monitor, forgetting: float = 1.0) -> Solution:
-    """With `forgetting`, the factor is that of rows weighted by its powers."""
+    """Solve least squares from a factor. With `forgetting`, its rows were weighted by the powers of that."""
     with calm_blas(len(factor.triangle)):
         return _solve(factor, features, monitor, forgetting)
 
@@ -75,7 +77,7 @@ def _explained(residual: float, spread: float) -> float:
 
 
 def independent_columns(factor: Factor, monitor: Monitor) -> list[int]:
-    """Of the columns before the target, those that do not follow from earlier ones."""
+    """The columns before the target that are linearly independent of earlier ones."""
     design, triangle = factor.design, factor.triangle[:-1, :-1]
     first = int(design.intercept)
     # A reading far from zero is rounded coarsely beside its own range, and the rounding is no information.
@@ -105,7 +107,7 @@ def independent_columns(factor: Factor, monitor: Monitor) -> list[int]:
 
 
 def _dropped(design: Design, kept: list[int]) -> list[int]:
-    """Besides the terms of idle features, which have a note of their own."""
+    """The columns that were not kept, except those of constant features, which have a note of their own."""
     if len(kept) == len(design.columns) - 1:
         return []
     idle, others = set(design.idle), set(range(len(design.columns) - 1)) - set(kept)

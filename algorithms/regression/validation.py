@@ -31,7 +31,7 @@ PIVOTAL = 0.99  # a row with more leverage than this is refitted: the formula wo
 
 @dataclass(frozen=True, eq=False)
 class Accuracy:
-    """In the target's own units. The figures cover the rows that got a prediction, and are NaN if none did."""
+    """A regression's errors in the target's unit, over the rows that got a prediction; NaN if none did."""
 
     rows: Ints  # of the readings, increasing: those that were held out and have a target
     measured: Floats
@@ -58,7 +58,7 @@ def hold_out(
     layout: Sample | None = None,
     group_name: str = "group",
 ) -> Accuracy:
-    """`layout` has the same rows as `readings`, and gives their groups and parts."""
+    """Cross-validate a regression. `layout` has the same rows as `readings`, and gives their groups and parts."""
     learner.prepare(readings, monitor)
     rows = _with_target(readings)
     known = readings if len(rows) == len(readings) else readings.take(rows)
@@ -91,7 +91,7 @@ def judged_on(
     layout: Sample | None = None,
     mean: float | None = None,
 ) -> Accuracy:
-    """A finished rule on rows that have its features. `mean` is the training target's; by default, these rows' own."""
+    """The accuracy of a finished rule. `mean` is that of the training target; by default, of these rows."""
     rows = _with_target(readings)
     if not len(rows):
         raise InputError(f"There is no row with a value of {rule.target.name} to judge the rule on.")
@@ -104,7 +104,7 @@ def judged_on(
 
 
 def _as_one_class(readings: Readings, layout: Sample | None) -> Sample:
-    """Folds are dealt as for a classifier's rows, all of one class."""
+    """The readings as a sample of one class, so that folds are dealt as for a classifier."""
     names, y = tuple(each.name for each in readings.mapping.inputs), np.zeros(len(readings), np.int16)
     sample = Sample(readings.X, y, ("",), names, rows=readings.rows, targets=readings.measured())
     return replace(sample, groups=layout.groups, ordered=layout.ordered, parts=layout.parts) if layout else sample
@@ -188,7 +188,7 @@ def _leave_one_out(readings: Readings, learner: RegressionLearner, monitor: Moni
 
 
 def _by_leverage(readings: Readings, learner: RegressionLearner, monitor: Monitor) -> tuple[Floats, Ints]:
-    """Without row i, its residual grows by 1 / (1 − h_i). It also returns the rows that need a refit after all."""
+    """Leave-one-out predictions, by residual / (1 − leverage), and the rows that need a refit after all."""
     complete, design = learner.prepare(readings, monitor)
     factor = factor_of(complete, design, monitor)
     kept = independent_columns(factor, monitor)
@@ -239,7 +239,7 @@ def _rms(errors: Floats) -> float:
 
 
 def _bounds(squares: Floats, clusters: Ints | None) -> tuple[float, float]:
-    """On the RMSE, as multiples of it, from squared errors whose mean is one.
+    """95% bounds on the RMSE, as multiples of it, from squared errors whose mean is one.
 
     Their mean is taken to follow χ², with the degrees of freedom that match its variance (Satterthwaite).
     Heavy tails and clusters that err together lower them; nothing raises them above those of normal errors.

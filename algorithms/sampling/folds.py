@@ -23,6 +23,8 @@ STRETCHES_PER_FOLD = 3
 
 @dataclass(frozen=True, eq=False)
 class Folds:
+    """A division of rows for cross-validation: `of_row` is the fold in which each row is held out."""
+
     kind: Literal["stratified", "grouped", "contiguous", "time"]
     of_row: Ints  # in time order, −1 for the first period, which only trains
     count: int
@@ -33,7 +35,7 @@ class Folds:
         return map(self.splitter(sample), range(self.count))
 
     def splitter(self, sample: Sample, usable: Bools | bool = True) -> Callable[[int], tuple[Sample, Ints]]:
-        """`splits` for any one fold, from any thread. Only `usable` rows are trained on."""
+        """A function that gives one fold's split, and that any thread may call. Only `usable` rows are trained on."""
         parts = self._moments(sample, usable)
 
         def split(fold: int) -> tuple[Sample, Ints]:
@@ -44,7 +46,7 @@ class Folds:
         return split
 
     def manner(self, group_name: str) -> str:
-        """To follow "Validating" or "5 folds"."""
+        """Words to follow "Validating" or "5 folds", such as " by Batch"."""
         manners = {"grouped": f" by {group_name}", "contiguous": " in stretches", "time": " in time order"}
         return manners.get(self.kind, "")
 
@@ -59,7 +61,7 @@ class Folds:
         return training
 
     def _moments(self, sample: Sample, usable: Bools | bool) -> list[Moments]:
-        """One pass over the rows then serves every fold. Not worth it if the moments outweigh the rows."""
+        """Each fold's moments, from one pass over the rows. Empty if they would take more room than the rows."""
         classes = len(sample.classes)
         cells = self.count * classes
         if self.kind == "time" or self.count > 20 or cells * len(sample.features) > len(sample):
@@ -70,7 +72,7 @@ class Folds:
 
 
 def make_folds(sample: Sample, count: int, seed: int = 0) -> Folds:
-    """The default folds, for the headline and for all tuning: whole groups, or else stretches of each class.
+    """The default folds, for validation and all tuning: whole groups, or else contiguous stretches of each class.
 
     Random rows serve only where the order cannot be time. Twins always share a fold.
     """
@@ -86,7 +88,7 @@ def make_folds(sample: Sample, count: int, seed: int = 0) -> Folds:
 
 
 def with_twins_together(sample: Sample, divide: Callable[[Sample], Folds]) -> Folds:
-    """`divide` deals out the first of each set of twins, and the others follow it."""
+    """Folds that keep twins together: `divide` deals out the first of each set, and the others follow it."""
     twins = usable_twins(sample)
     if twins is None:
         return divide(sample)
@@ -96,7 +98,7 @@ def with_twins_together(sample: Sample, divide: Callable[[Sample], Folds]) -> Fo
 
 
 def usable_twins(sample: Sample) -> Ints | None:
-    """None also if each class is a single part, since holding that out would hold out the class."""
+    """`sample.twins`, or None if each class is a single part, since holding that out would hold out the class."""
     twins = sample.twins
     return twins if twins is not None and has_spread_groups(replace(sample, groups=twins)) else None
 
@@ -146,13 +148,13 @@ def contiguous_folds(sample: Sample, count: int) -> Folds:
 
 
 def _dealt_stretches(sample: Sample, count: int) -> Ints:
-    """A class with few rows gets one stretch in each fold, so that they all hold some of it."""
+    """Each row's fold, dealt in stretches. A small class gets one stretch in each fold, so all hold some of it."""
     per_fold = np.clip(sample.counts // count, 1, STRETCHES_PER_FOLD)
     return stretches(sample.y, count * per_fold) % count
 
 
 def stretches(y: Ints, count: int | Ints) -> Ints:
-    """Each row's place, from 0 to count − 1, along the rows of its own class. Classes may have their own counts."""
+    """Cut each class into `count` contiguous stretches (one count, or one per class), and give each row's."""
     of_row = np.empty(len(y), np.int32)
     for k in np.flatnonzero(np.bincount(y)):
         rows = np.flatnonzero(y == k)
@@ -161,7 +163,7 @@ def stretches(y: Ints, count: int | Ints) -> Ints:
 
 
 def time_folds(sample: Sample, count: int) -> Folds:
-    """count + 1 periods in the order of the file. A group goes whole to the period in which it starts."""
+    """Forward-chaining folds: count + 1 periods in file order. A group goes to the period in which it starts."""
     starts: Ints = np.arange(len(sample))
     if sample.groups is not None and has_several_groups(sample):
         starts = first_rows(sample.groups)
@@ -195,7 +197,7 @@ def _grouped(sample: Sample, groups: Ints, count: int) -> Folds:
 
 
 def bounded_rows(sample: Sample, most: int) -> Ints:
-    """At most about `most` rows. Only the largest classes are thinned: risk is weighted by priors, not by counts."""
+    """The indices of about `most` rows at most. Only the largest classes are thinned, which leaves the risk fair."""
     if len(sample) <= most:
         return np.arange(len(sample))
     cap = max(fair_share(sample.counts, most), 1)

@@ -19,6 +19,8 @@ BLOCKS_PER_TASK = 4
 
 @dataclass(frozen=True, eq=False)
 class Moments:
+    """The count, mean and scatter matrix of each class. Adding two merges their rows."""
+
     counts: Ints  # classes
     means: Floats  # classes × features
     scatter: Floats  # Σ (x−μ)(x−μ)ᵀ: classes × features × features, or only its diagonals
@@ -82,14 +84,14 @@ class Moments:
 def moments_of(
     X: Floats, codes: Ints, classes: int, *, diagonal: bool = False, monitor: Monitor | None = None
 ) -> Moments:
-    """A row with a gap makes its class's moments non-finite, which is the cheap way to find gaps."""
+    """The moments of each class of X. A gap makes its class's moments non-finite, a cheap way to find gaps."""
     return moments_over(lambda block: X[block].T, X.shape[1], codes, classes, diagonal, monitor)
 
 
 def moments_over(
     points: Callable[[slice], Floats], n: int, codes: Ints, classes: int, diagonal: bool, monitor: Monitor | None
 ) -> Moments:
-    """The same for rows that are read a block at a time, as features × rows."""
+    """`moments_of` for rows that `points` reads a block at a time, as n features × rows."""
 
     def accumulate(blocks: list[slice]) -> Moments:
         sums = _Sums(classes, n, diagonal)
@@ -107,7 +109,7 @@ def moments_over(
 
 
 class _Sums:
-    """Each class is measured from its first row: offsets cancel, and a constant column gives exactly zero."""
+    """Running sums, measured from each class's first row: offsets cancel, and a constant column gives exactly 0."""
 
     def __init__(self, classes: int, n: int, diagonal: bool) -> None:
         self.diagonal = diagonal

@@ -33,7 +33,7 @@ def sorted_by(sample: Sample) -> str | None:
 
 @np.errstate(over="ignore", invalid="ignore")
 def _steady_steps(points: Floats, y: Ints) -> Ints:
-    """For each feature, how often it steps from row to row of a class, or 0 if it steps both up and down."""
+    """For each feature, how often it changes within a class, or 0 if it is not monotonic."""
     order = y.argsort(kind="stable")
     steps = np.diff(points[:, order])[:, np.diff(y[order]) == 0]
     ups, downs = (steps > 0).sum(axis=1), (steps < 0).sum(axis=1)
@@ -41,14 +41,14 @@ def _steady_steps(points: Floats, y: Ints) -> Ints:
 
 
 def _is_sweep(targets: Floats) -> bool:
-    """A calibration steps its reference through the range, and the noise swaps a few neighbours."""
+    """Whether the target rises or falls with the row number, as when a calibration steps through its range."""
     some = targets[:: 1 + len(targets) // ROWS_SEEN]
     ranks = np.searchsorted(np.sort(some), some)
     return bool(ranks.any() and abs(np.corrcoef(ranks, np.arange(len(some)))[0, 1]) > SWEEP)
 
 
 def neighbours_are_alike(sample: Sample) -> bool:
-    """Whether rows repeat the rows before them, by von Neumann's ratio within the classes, along two directions.
+    """Whether consecutive rows are autocorrelated along at least two directions, by von Neumann's ratio.
 
     Sorting the rows makes them alike along only one, however many features follow the one sorted by.
     """
@@ -69,7 +69,7 @@ def neighbours_are_alike(sample: Sample) -> bool:
 
 
 def _ratios(members: list[Floats]) -> Floats:
-    """Increasing, along directions that are uncorrelated within the classes."""
+    """Half of von Neumann's ratio, sorted, along directions that are uncorrelated within the classes."""
     offsets = np.hstack([own - own.mean(axis=1, keepdims=True) for own in members])
     sigmas = offsets.std(axis=1, keepdims=True)
     sigmas[sigmas == 0] = np.inf

@@ -1,4 +1,4 @@
-"""A smooth, proper score for choosing between rules. Counts of rare faults are too noisy for that."""
+"""The Brier score, for choosing between rules. Counts of rare faults are too noisy for that."""
 
 from __future__ import annotations
 
@@ -11,14 +11,14 @@ FULL_SAY = 50  # rows
 
 
 def tuning_weights(counts: Ints) -> Floats:
-    """Class weights for tuning that must not depend on costs: each class has an equal say, once it has the rows."""
+    """Class weights for tuning that must not depend on costs: equal, except that very small classes count less."""
     say = np.minimum(counts, FULL_SAY)
     weights: Floats = say / say.sum()
     return weights
 
 
 def brier_losses(log_densities: Floats, y: Ints, weights: Floats, regrets: Floats | None = None) -> Floats:
-    """Σ_k (q_k − [k = y])² for each row, where q_k ∝ weights_k × density_k.
+    """Each row's Brier loss Σ_k (q_k − [k = y])², where q_k ∝ weights_k × density_k.
 
     `log_densities` is classes × rows, after any leading axes. A row with no density at all scores as a guess.
     With `regrets` (true class × decision) the errors that are squared are those in each decision's expected loss.

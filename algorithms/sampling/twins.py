@@ -26,7 +26,7 @@ def first_rows(codes: Ints) -> Ints:
 
 
 def run_weights(parts: Ints) -> Floats:
-    """Each row's share of its part, so that a part counts once however often it was measured."""
+    """Row weights that sum to one for each part, so that a part counts once however often it was measured."""
     weights: Floats = 1 / np.bincount(parts)[parts]
     return weights
 

@@ -1,4 +1,4 @@
-"""Wild readings: a few that lie many times farther out than all the others, as when a tester misreads a part.
+"""Wild readings: a few outliers many times farther out than all the others, as when a tester misreads a part.
 
 A tail thins out by degrees, however heavy it is. Only a wide gap with next to nothing beyond it marks a misreading.
 """
@@ -42,7 +42,7 @@ def misread_note(rows: int, features: Sequence[str]) -> str:
 
 
 def most_wild(rows: int) -> int:
-    """More readings than this beyond a gap are a kind of part, and no accident."""
+    """The most readings among `rows` that can be wild. More beyond a gap are a kind of part, and no accident."""
     return max(min(rows // 10, 5 + rows // 100), int(rows >= LEAST_ROWS))
 
 
@@ -69,7 +69,7 @@ def beyond_gaps(points: Floats, features: int, steps: Floats | None = None) -> t
 
 
 def wild_rows(sample: Sample) -> Wild:
-    """Each class is judged alone. The sample has no gaps, and its moments are those of its own rows."""
+    """Find the wild rows of each class. The sample must have no gaps, and moments of its own rows."""
     none: Ints = np.empty(0, np.intp)
     wild, gross, columns = [none], [none], set[int]()
     for k in np.flatnonzero(sample.counts >= LEAST_ROWS).tolist():
@@ -92,7 +92,7 @@ def _least_gap(usual: float, rows: int, features: int) -> float:
 
 
 def _suspects(sample: Sample, k: int) -> list[int]:
-    """The features in which some rows show a lone far reading, or much less spread than the whole class has."""
+    """The features that may hold a wild reading in class k: a quick screen on a subsample."""
     moments, count, n = sample.diagonal_moments, int(sample.counts[k]), len(sample.features)
     rows, mean, variances = sample.rows_of(k, CALIBRATION_ROWS), moments.means[k, :, None], moments.scatter[k] / count
     farthest, total = np.zeros((2, n))
@@ -145,7 +145,7 @@ def _is_mixed(sample: Sample, k: int, wild: int) -> bool:
 
 
 def _spreads(sample: Sample, k: int) -> tuple[Floats, Floats]:
-    """Each feature's sigma as its middle half suggests, and as all but its few farthest readings do."""
+    """Two robust estimates of each feature's sigma: from its quartiles, and from all but its farthest readings."""
     ordered = np.sort(sample.points(sample.rows_of(k, CALIBRATION_ROWS)), axis=1)
     rows = ordered.shape[1]
 

@@ -20,7 +20,7 @@ from algorithms.policy import Policy
 
 
 class Population(Model, Protocol):
-    """Its log-densities are whole: they integrate to one."""
+    """A true model that rows can be drawn from. Its densities integrate to one."""
 
     def place(self, y: Ints, noise: Floats, rng: np.random.Generator) -> Floats:
         """Points of the classes `y`, from standard normal `noise` of the same shape, which it may overwrite."""
@@ -34,7 +34,7 @@ class Population(Model, Protocol):
 
 
 def choices_of(policy: Policy) -> Floats:
-    """True class × what a rule may do. With a fallback class, no decision is just one more way to choose that."""
+    """The losses, true class × what a rule may do. With a fallback class, no decision is not a separate choice."""
     return policy.losses if policy.reject_cost is None or policy.fallback is not None else policy.charges
 
 
@@ -102,7 +102,7 @@ class NormalClasses(Mixtures):
         return NormalClasses(kept, self.weights, self.counts), int(telling.sum())
 
     def exact_risk(self, policy: Policy) -> float | None:
-        """From Φ, where the classes come down to single normals on a line and the rule to limits on it."""
+        """The Bayes risk from Φ, where the classes come down to single normals on a line; otherwise None."""
         line, features = self.essence
         may_reject = choices_of(policy).shape[1] > len(self.counts)
         by_weight = len(self.counts) == 2 or policy.is_weighted_maximum

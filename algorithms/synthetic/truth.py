@@ -45,7 +45,7 @@ class Batches:
     clustering: float  # the variance of a batch's rate of the first class, over the square of the mean rate
 
     def arrange(self, counts: Ints, groups: Ints, rng: np.random.Generator) -> Ints:
-        """Labels with these counts. The rows race, at their batch's pace, for the places in the first class."""
+        """Labels with these counts, in which each batch has its own random rate of the first class."""
         paces = rng.gamma(1 / self.clustering, size=groups[-1] + 1)
         order = np.argpartition(rng.exponential(size=len(groups)) / paces[groups], counts[0])
         y = np.ones(len(groups), np.int16)
@@ -86,7 +86,7 @@ class Control:
 
 @dataclass(frozen=True, eq=False)
 class Truth:
-    """It is a `Model` too, so whatever draws a fitted rule can draw the true one. Any thread may use it."""
+    """A problem with known densities. It is a `Model` too, so it can be drawn like a rule. Any thread may use it."""
 
     features: tuple[Feature, ...]
     classes: tuple[str, ...]  # sorted, as a data set lists them
@@ -124,7 +124,7 @@ class Truth:
         return Draw(points.T, y, groups)
 
     def sample(self, rows: int, seed: Seed = 0, monitor: Monitor | None = None) -> Sample:
-        """The same draw, ready to train on."""
+        """`draw` as a `Sample`, ready to train on."""
         X, y, groups = self.draw(rows, seed, monitor)
         return Sample(X, y, self.classes, tuple(feature.name for feature in self.features), groups, monitor=monitor)
 
@@ -141,7 +141,7 @@ class Truth:
 
     @cached_property
     def _trials(self) -> Control:
-        """Drawn once, so that a change of cost is quick and moves the figure smoothly."""
+        """The Monte Carlo rows, drawn once so that a change of cost is quick and moves the figure smoothly."""
         essence, features = self.population.essence
         rows = min(max(TRIAL_BUDGET // essence.size, FEWEST_TRIALS), MOST_TRIALS)
         return _control(essence, features, len(self.classes), rows, seed=0)
@@ -167,7 +167,7 @@ def _scatter(
     monitor: Monitor | None,
     batches: Batches | None = None,
 ) -> Floats:
-    """Features × rows. Each block has its own stream, so the result does not depend on the number of cores."""
+    """Random points of the classes `y`. Each block has its own stream, so the number of cores does not matter."""
     points = np.empty((features, len(y)))
     blocks = row_blocks(len(y), features)
     streams = rng.spawn(len(blocks))
@@ -186,7 +186,7 @@ def _scatter(
 
 
 def plain_truth(population: Population, features: int, priors: Sequence[float]) -> Truth:
-    """With features x1, x2 and so on, and classes A, B and so on. The priors are scaled to add up to one."""
+    """A problem with features x1, x2… and classes A, B…. The priors are scaled to add up to one."""
     names = tuple(Feature(f"x{j + 1}") for j in range(features))
     classes = tuple(chr(ord("A") + k) for k in range(len(priors)))
     return Truth(names, classes, np.array(priors) / math.fsum(priors), population)

@@ -23,6 +23,8 @@ MOST_EXPANDED = 24  # features; with more, the products of all pairs take too mu
 
 
 class Form(ABC):
+    """A kind of covariance for n features: which terms of a row it needs, and its part in the E and M steps."""
+
     is_diagonal = False
 
     def __init__(self, n: int, squares: int, least_rows: int = 4) -> None:
@@ -36,10 +38,10 @@ class Form(ABC):
 
     @abstractmethod
     def covariances(self, weights: Floats, centres: Floats, squares: Floats, second_moment: Floats) -> Floats:
-        """From each component's mean square terms, or from the mean of zzᵀ over all rows. Weights are starts × k."""
+        """Covariances from each component's mean squares, or from the mean of all zzᵀ. Weights are starts × k."""
 
     def terms(self, z: Floats) -> Floats:
-        """Terms × rows."""
+        """The terms 1, z and any squares of each row: terms × rows."""
         terms = np.empty((self.width, z.shape[1]))
         terms[0], terms[1 : 1 + self.n] = 1, z
         return terms
@@ -104,7 +106,7 @@ class Full(Form):
 
 
 class WideFull(Full):
-    """The same sums, component by component, from the terms 1 and z alone."""
+    """`Full` for many features: it works component by component, and stores no products of pairs."""
 
     def terms(self, z: Floats) -> Floats:
         return np.vstack([np.ones(z.shape[1]), z])
@@ -125,7 +127,7 @@ class Shared(Form):
         return self.n * (self.n + 1) // 2
 
     def covariances(self, weights: Floats, centres: Floats, squares: Floats, second_moment: Floats) -> Floats:
-        """One for each start."""
+        """One covariance for each start."""
         spread = centres.reshape(*weights.shape, -1) * np.sqrt(weights)[:, :, None]
         return second_moment - spread.mT @ spread
 

@@ -18,6 +18,8 @@ MOST_STORED = 4_000_000  # numbers in all the frames together
 
 @dataclass(frozen=True, eq=False)
 class ClassFit:
+    """One class's mixture, and the search that found it."""
+
     name: str
     mixture: Mixtures
     found: Outcome | None = None  # None if the class is one normal density
@@ -41,7 +43,7 @@ def joined(mixtures: Sequence[Mixtures]) -> Mixtures:
 
 
 def record_starts(journal: Journal, fit: ClassFit, classes: int) -> None:
-    """The winner, and as many of the other starts as this class has room for on the chart."""
+    """Plot the log-likelihood of the winning start, and of as many others as the chart has room for."""
     if fit.found is None:
         journal.point(STARTS, f"{fit.name}, one normal", 0, 0)
         return
@@ -54,7 +56,7 @@ def record_starts(journal: Journal, fit: ClassFit, classes: int) -> None:
 
 
 def record_frames(journal: Journal, fits: Sequence[ClassFit], size: int) -> None:
-    """The classes' winning starts, side by side. The last frame is the fitted model, which stores `size` numbers."""
+    """Record the whole model at each EM step. The last frame is the fitted one, which stores `size` numbers."""
     outcomes = [fit.found for fit in fits if fit.found]
     last = max((outcome.steps - 1 for outcome in outcomes), default=0)
     steps = sorted({step for outcome in outcomes for step in outcome.runs.snapshots[outcome.winner]} - {last})

@@ -1,4 +1,4 @@
-"""The search for one class's mixture: starts race for each number of components, and BIC picks among the winners."""
+"""The search for one class's mixture: the best of several starts at each component count, and BIC among those."""
 
 from __future__ import annotations
 
@@ -42,6 +42,8 @@ BIC = Chart("BIC by component count", "components", "BIC, above one normal (lowe
 
 @dataclass(frozen=True)
 class Plan:
+    """The settings of a search."""
+
     components: int | None
     algorithm: Algorithm
     starts: int | None
@@ -53,6 +55,8 @@ class Plan:
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
+    """The best start of a set of EM runs."""
+
     runs: Runs
     winner: int
 
@@ -67,7 +71,7 @@ class Outcome:
 
     @property
     def log_likelihood(self) -> float:
-        """Per row, on the whitened features."""
+        """The log-likelihood per row, on the whitened features."""
         return float(self.runs.log_likelihoods[self.winner])
 
     @property
@@ -76,12 +80,12 @@ class Outcome:
 
     @lazy
     def mixture(self) -> Mixtures:
-        """As it stood when first asked for."""
+        """The mixture as it stood when first asked for."""
         return self.runs.cloud.mixture(self.sums)
 
     @property
     def gain(self) -> float:
-        """Of the last step, per row."""
+        """The log-likelihood per row that the last step added."""
         return float(abs(self.runs.gains[self.winner]))
 
 
@@ -94,7 +98,7 @@ def _parameters(form: Form, k: int) -> int:
 
 
 def _price_of_a_component(cloud: Cloud, all_rows: int) -> float:
-    """The log-likelihood per row that one more must add, to lower BIC.
+    """The log-likelihood per row that one more component must add, to lower BIC.
 
     With many features, BIC on a part of the rows asks more than even a clear cluster adds. The price is then that on
     all the rows, with allowance for what the new parameters gain on the part by chance.
@@ -127,12 +131,12 @@ class Search:
         self._price = _price_of_a_component(cloud, all_rows)
 
     def _bic(self, outcome: Outcome) -> float:
-        """Up to a constant."""
+        """BIC, up to a constant."""
         return 2 * self.cloud.rows * (self._price * outcome.components - outcome.log_likelihood)
 
     @lazy
     def single(self) -> Outcome:
-        """One component."""
+        """The fit with one component."""
         runs = Runs(self.cloud, self.cloud.sums(np.ones((1, 1, self.cloud.rows))))
         runs.step(np.arange(1))
         return Outcome(runs, 0)
@@ -189,7 +193,10 @@ class Search:
         return np.concatenate(kinds)
 
     def _race(self, k: int, smaller: Outcome | None, bar: float = -math.inf) -> Outcome | None:
-        """None if every start collapses. `bar` is the log-likelihood at which BIC would choose k components."""
+        """The best start with k components, by successive halving; None if all collapse.
+
+        `bar` is the log-likelihood at which BIC would choose k components.
+        """
         if k == 1:
             return self.single
         runs = Runs(self.cloud, self.cloud.sums(self._first_shares(k, smaller)))
@@ -252,7 +259,7 @@ class Search:
         return False
 
     def _climb(self, runs: Runs, field: Ints, tolerance: float, limit: int, steps: int, bar: float = -math.inf) -> None:
-        """At most so many more steps, and `limit` in all. They stop if at their pace all will end far below `bar`."""
+        """Run EM for up to `steps` more steps and `limit` in all, unless every start would end far below `bar`."""
         taken = max((len(runs.paths[start]) for start in field), default=limit)
         for step in range(taken, min(taken + steps, limit)):
             if not len(field := runs.rising(field, tolerance)):
@@ -269,7 +276,7 @@ class Search:
 
 
 def polished(found: Outcome, cloud: Cloud, plan: Plan, progress: Callable[[float], None]) -> Outcome | None:
-    """Carry on from a mixture found on some rows, on all of them, with bounded work. None if it collapses."""
+    """Continue EM on all rows from a mixture found on a subsample, with bounded work. None if it collapses."""
     runs, only = Runs(cloud, found.sums[None] * (cloud.rows / found.runs.cloud.rows)), np.arange(1)
     steps = min(_steps_within(POLISH_WORK, cloud, found.components), plan.steps)
     for step in range(steps):

@@ -1,4 +1,4 @@
-"""Where EM starts from. A start is each component's share of each row: components × rows.
+"""Initialisations for EM. A start is the responsibilities, here called shares: components × rows.
 
 Only distances between standardised rows are used, and near ties are shared, so no start depends on units or order.
 """
@@ -22,11 +22,13 @@ POCKET_SHARE = 0.03
 
 @dataclass(frozen=True, eq=False)
 class Seeder:
+    """Makes starts for one class. Each method gives `count` of them: starts × components × rows."""
+
     cloud: Cloud
     rng: np.random.Generator
 
     def partitions(self, k: int, count: int) -> Floats:
-        """Each row goes to the nearest of k centres, picked as in k-means++.
+        """Starts in which each row goes to the nearest of k centres, picked as in k-means++.
 
         Every other start takes the best of several picks and then recentres. The rest stay rough, for variety.
         """
@@ -46,7 +48,7 @@ class Seeder:
         return shares
 
     def splits(self, shares: Floats, count: int) -> Floats:
-        """Each of the components in turn, heaviest first, is cut in two across a direction in which it is long."""
+        """Starts in which one component, heaviest first, is cut in two across a direction in which it is long."""
         parents = np.resize(np.argsort(-shares.sum(axis=1).round(6), kind="stable"), count)
         starts = np.repeat(np.vstack([shares, shares[:1]])[None], count, axis=0)
         for start, parent in zip(starts, parents, strict=True):
@@ -61,7 +63,7 @@ class Seeder:
         return starts
 
     def pockets(self, shares: Floats, log_densities: Floats, count: int) -> Floats:
-        """A new component on a neighbourhood that is explained worst: one far denser than `log_densities` say."""
+        """Starts with a new component on a neighbourhood that is far denser than `log_densities` say."""
         rows, n = self.cloud.rows, len(self._z)
         size = min(max(int(POCKET_SHARE * rows), 3 * self.cloud.form.least_rows // 2), rows // 2)
         trials = self.rng.permutation(rows)[:POCKET_TRIALS]
@@ -106,7 +108,7 @@ class Seeder:
         return np.maximum(distances, 0, out=distances)
 
     def _draw(self, odds: Floats, count: int) -> Ints:
-        """So many rows for each start, each with a chance in proportion to its odds."""
+        """Draw `count` rows for each start, with chances in proportion to `odds`."""
         running = odds.cumsum(axis=1)[:, None]
         rows: Ints = (running >= self.rng.random((len(odds), count, 1)) * running[:, :, -1:]).argmax(axis=2)
         return rows

@@ -87,7 +87,7 @@ class Cloud:
         return flat @ flat.T
 
     def sums(self, shares: Floats) -> Floats:
-        """From each component's share of each row: starts × components × rows."""
+        """The sufficient statistics, from the responsibilities: starts × components × rows."""
         flat = shares.reshape(-1, self.rows)
         sums = self.total(lambda block, terms: self.form.sums(flat[:, block], terms), len(flat))
         return sums.reshape(*shares.shape[:2], -1)
@@ -156,7 +156,7 @@ def to_shares(scores: Floats) -> Floats:
 
 
 class Runs:
-    """Starts on their way up. A start that collapses has a log-likelihood of −∞ from then on."""
+    """Several EM runs that step together. One that collapses has a log-likelihood of −∞ from then on."""
 
     def __init__(self, cloud: Cloud, sums: Floats) -> None:
         self.cloud = cloud
@@ -189,7 +189,7 @@ class Runs:
         return which.compress(np.abs(self.gains[which]) > tolerance)
 
     def ranked(self, which: Ints) -> Ints:
-        """Best first, without those that have collapsed."""
+        """These starts, best first, without those that have collapsed."""
         sound = which[~np.isnan(self.gains[which])]
         ranked: Ints = sound[np.argsort(-self.log_likelihoods[sound], kind="stable")]
         return ranked
@@ -198,7 +198,7 @@ class Runs:
         self.log_likelihoods[start], self.gains[start] = -np.inf, np.nan
 
     def _keep(self, which: Ints) -> None:
-        """Every early step, and ever fewer later ones; fewer still of a large mixture."""
+        """Keep snapshots for the replay: every early step, and ever fewer later ones."""
         spacing = 1.15 if self.sums.size < 50_000 else 4
         for start in which.tolist():
             step, kept = len(self.paths[start]) - 1, self.snapshots[start]

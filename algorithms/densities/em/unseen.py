@@ -1,4 +1,4 @@
-"""How many components carry over to unseen rows, where BIC cannot be trusted to say."""
+"""The number of components by cross-validation, where BIC cannot be trusted."""
 
 from __future__ import annotations
 
@@ -21,12 +21,12 @@ ROUGH = Plan(components=None, algorithm="em", starts=4, steps=40, tolerance=3e-4
 
 
 def misleads_bic(own: Sample, form: Form) -> bool:
-    """BIC takes a class's rows to be independent and to outnumber the parameters. It would learn each batch."""
+    """Whether the rows are dependent, or fewer than the parameters. BIC would then fit a component to each batch."""
     return own.ordered or own.parts is not None or has_several_groups(own) or len(own) < form.parameters(2)
 
 
 def lasting_components(cloud: Cloud, folds: Folds, name: str, seed: int) -> int:
-    """The count that best explains the rows of each fold from the other folds."""
+    """The number of components with the best cross-validated log-likelihood."""
     points, journal = cloud.points(slice(None)), cloud.monitor.journal
     parts = [(points[:, folds.trains(fold)], points[:, folds.of_row == fold]) for fold in range(folds.count)]
     most = min(MOST_COMPONENTS, *(most_components(cloud.form, training.shape[1]) for training, _ in parts))
