@@ -24,7 +24,7 @@ COMPONENTS = (2, 3, 5, 8)
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
+class MethodResult:
     """One method's result in a comparison."""
 
     method: str
@@ -38,7 +38,7 @@ class Entry:
 
 def compare(
     sample: Sample, context: Context, validation: Validation = USUAL, group_name: str = "group"
-) -> Iterator[Entry]:
+) -> Iterator[MethodResult]:
     """Every classifier with its default options, each as soon as it is done, the quickest kinds first."""
     methods = [method for method in METHODS.values() if isinstance(method, Classifier)]
     methods.sort(key=lambda method: (method.follows_costs, not method.from_moments))
@@ -48,7 +48,7 @@ def compare(
 
 def sweep(
     sample: Sample, context: Context, validation: Validation = USUAL, group_name: str = "group"
-) -> Iterator[Entry]:
+) -> Iterator[MethodResult]:
     """Compare ever more flexible densities: one normal for each class, mixtures, and Parzen windows."""
     room = sample.counts.max() // (2 * (len(sample.features) + 1))
     contenders = [
@@ -65,7 +65,7 @@ def side_by_side(
     context: Context,
     validation: Validation = USUAL,
     group_name: str = "group",
-) -> Iterator[Entry]:
+) -> Iterator[MethodResult]:
     """Cross-validate each titled learner on the same folds, and yield its result as soon as it is done."""
     check_classes(sample.of_present_classes()[0].classes)
     rows = bounded_rows(sample, min(MOST_ROWS, max(MOST_VALUES // len(sample.features), LEAST_ROWS)))
@@ -74,7 +74,7 @@ def side_by_side(
     quiet = replace(context, monitor=context.monitor.quiet())
     for index, (title, learner) in enumerate(contenders):
         context.monitor.report(f"Comparing: {title}, {index + 1} of {len(contenders)}", index / len(contenders))
-        entry = Entry(learner.method, learner.options, title)
+        entry = MethodResult(learner.method, learner.options, title)
         try:
             held_out = hold_out_folds(few, learner, quiet, folds, group_name).within(rows, len(sample))
             size, seconds = _timed_fit(few, learner, quiet)  # only now, so that compiling a loop is not counted

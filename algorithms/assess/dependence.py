@@ -105,13 +105,13 @@ def _shows_drift(clusters: Clusters, y: Ints, evidence: Evidence) -> bool:
     stopped = np.flatnonzero(evidence.missing | evidence.untypical.all(axis=0))
     stops = clusters.sums(stopped, y[stopped]).sum(axis=1)
     chances = [margins.chance for margins in clusters.margins]
-    chances.append(_chance_of(np.column_stack([stops, clusters.sizes.sum(axis=1) - stops])))
+    chances.append(_chi_squared_p(np.column_stack([stops, clusters.sizes.sum(axis=1) - stops])))
     if clusters.mixed:
-        chances.append(_chance_of(clusters.sizes))
+        chances.append(_chi_squared_p(clusters.sizes))
     return min(chances) < FALSE_DRIFT / len(chances)
 
 
-def _chance_of(table: Floats) -> float:
+def _chi_squared_p(table: Floats) -> float:
     """The p-value of Pearson's χ² test that a table's rows are alike."""
     table = table[table.sum(axis=1) > 1e-9][:, table.sum(axis=0) > 1e-9]
     if min(table.shape) < 2:

@@ -50,12 +50,12 @@ def effective_sizes(clusters: Clusters, misses: Floats, class_weights: Floats | 
     likeness = np.array([own.likeness for own in clusters.margins] or 0.0)
     effective = sizes
     for _ in range(4):
-        implied = 1 + say * clusters.companions * _bunching(likeness, share_bounds(rates, effective))
-        effective = np.maximum(sizes / np.maximum(observed, implied) / _caution(count), least)
+        implied = 1 + say * clusters.companions * _error_correlation(likeness, share_bounds(rates, effective))
+        effective = np.maximum(sizes / np.maximum(observed, implied) / _few_clusters_factor(count), least)
     if class_weights is None:
         return effective
     # Batches can only go wrong together if they lie near enough to the boundary.
-    plain = np.maximum(sizes / observed / _caution(np.maximum(count, FEW_CLUSTERS)), least)
+    plain = np.maximum(sizes / observed / _few_clusters_factor(np.maximum(count, FEW_CLUSTERS)), least)
     log_weights = np.log(np.maximum(class_weights, 1e-300))
     exposed = [_exposure(own, log_weights[k] - log_weights, count[k]) for k, own in enumerate(clusters.margins)]
     highest = np.minimum(share_bounds(rates, plain)[1] + exposed, 1)
@@ -63,12 +63,12 @@ def effective_sizes(clusters: Clusters, misses: Floats, class_weights: Floats | 
     return np.asarray(np.maximum(effective, np.minimum(reachable, plain)))
 
 
-def _caution(count: Floats) -> Floats:
+def _few_clusters_factor(count: Floats) -> Floats:
     """Korn and Graubard's factor on a variance that was seen in few clusters. One alone counts as one part."""
     return np.where(count > 1, (scipy.special.stdtrit(np.maximum(count - 1, 1), TAIL) / Z) ** 2, np.inf)
 
 
-def _bunching(likeness: Floats, bounds: Floats) -> Floats:
+def _error_correlation(likeness: Floats, bounds: Floats) -> Floats:
     """The correlation of two rows' mistakes, if their scores are normal and a mistake is a score past a limit.
 
     Scores show that groups differ even where no row was misjudged. The rate is the least favourable within bounds.
@@ -119,7 +119,7 @@ def risk_bounds(
             priors / np.where(seen, sizes, 1)
         )
         scatter = strays @ strays * count / (count - 1)
-        variance = max(variance, float(scatter * _caution(np.array(max(count, FEW_CLUSTERS)))))
+        variance = max(variance, float(scatter * _few_clusters_factor(np.array(max(count, FEW_CLUSTERS)))))
     # As Fay and Feuer do, imagine one more mistake of the dearest kind. For equal weights this is Clopper and Pearson.
     mean, variance = risk / top, variance * inflation / top**2
     rows = top / float((priors * spans / effective).max()) / inflation

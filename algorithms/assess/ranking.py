@@ -40,24 +40,24 @@ class Ranked:
 
 def rank_features(sample: Sample, monitor: Monitor | None = None) -> tuple[Ranked, ...]:
     """Every feature, best first. Priors and costs play no part."""
-    trial = Trial.of(sample, monitor)
-    merits = trial.merits(np.arange(len(sample.features))[:, None])
-    sides = _sides(trial.scaled[1])
+    subset_scorer = SubsetScorer.of(sample, monitor)
+    merits = subset_scorer.merits(np.arange(len(sample.features))[:, None])
+    sides = _sides(subset_scorer.scaled[1])
     return tuple(Ranked(j, max(float(merits[j]), 0), sides[j]) for j in np.argsort(-merits, kind="stable").tolist())
 
 
 def best_pair(sample: Sample, monitor: Monitor | None = None) -> tuple[int, ...]:
     """The two features that separate best together, the stronger first; just one if there is no other."""
-    trial = Trial.of(sample, monitor)
-    singles = np.argsort(-trial.merits(np.arange(len(sample.features))[:, None]), kind="stable")
+    subset_scorer = SubsetScorer.of(sample, monitor)
+    singles = np.argsort(-subset_scorer.merits(np.arange(len(sample.features))[:, None]), kind="stable")
     if len(singles) <= 2:
         return tuple(singles.tolist())
-    pairs = trial.promising_pairs(singles)
-    return tuple(pairs[trial.merits(pairs).argmax()].tolist())
+    pairs = subset_scorer.promising_pairs(singles)
+    return tuple(pairs[subset_scorer.merits(pairs).argmax()].tolist())
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class SubsetScorer:
     """Cross-validates subsets of features on a subsample."""
 
     scaled: tuple[Sample, Sample]  # standardised, and by rank
@@ -66,7 +66,7 @@ class Trial:
     monitor: Monitor | None
 
     @staticmethod
-    def of(sample: Sample, monitor: Monitor | None = None, weights: Floats | None = None) -> Trial:
+    def of(sample: Sample, monitor: Monitor | None = None, weights: Floats | None = None) -> SubsetScorer:
         sample, present = sample.of_present_classes()
         rows = min(ROWS, max(VALUES // len(sample.features), 200))
         few = sample.thinned(max(rows // len(present), 20))
@@ -74,7 +74,9 @@ class Trial:
         blocks = row_blocks(len(points), len(few), least=1)
         values, ranks = np.hstack(parallel_map(lambda block: _scalings(points[block]), blocks, monitor))
         weights = tuning_weights(few.counts) if weights is None else weights[present] / weights[present].sum()
-        return Trial((few.with_values(values.T), few.with_values(ranks.T)), make_folds(few, 5).of_row, weights, monitor)
+        return SubsetScorer(
+            (few.with_values(values.T), few.with_values(ranks.T)), make_folds(few, 5).of_row, weights, monitor
+        )
 
     def merits(self, subsets: Ints) -> Floats:
         """For each row of column numbers, the share of the Brier score of guessing that those features remove."""
@@ -100,7 +102,7 @@ class Trial:
         points = few.X.T[subsets]  # subsets × features × rows
         folds, classes = int(self.of_row.max()) + 1, len(few.classes)
         counts, means, scatter = _fold_moments(points, self.of_row * classes + few.y, folds, classes)
-        factors = np.linalg.inv(np.linalg.cholesky(_steadied(scatter, counts, subsets.shape[1])))
+        factors = np.linalg.inv(np.linalg.cholesky(_shrunk_covariances(scatter, counts, subsets.shape[1])))
         log_peaks = np.where(counts > 0, np.log(np.einsum("...ii->...i", factors)).sum(axis=-1), -np.inf)
         row_weights = (self.weights / few.counts)[few.y]
         scores = np.zeros(len(subsets))
@@ -141,7 +143,7 @@ def _fold_moments(points: Floats, cells: Ints, folds: int, classes: int) -> tupl
     return counts, means, products - means[..., None] * sums[..., None, :]
 
 
-def _steadied(scatter: Floats, counts: Ints, used: int) -> Floats:
+def _shrunk_covariances(scatter: Floats, counts: Ints, used: int) -> Floats:
     """Covariances (… × classes × n × n), shrunk toward the pooled one as far as rows are short for `used` features."""
     n, freedom = scatter.shape[-1], np.maximum(counts - 1, 0)[..., None, None]
     pooled = scatter.sum(axis=-3, keepdims=True) / np.maximum(freedom.sum(axis=-3, keepdims=True), 1)
@@ -152,7 +154,7 @@ def _steadied(scatter: Floats, counts: Ints, used: int) -> Floats:
 
 def _pair_overlaps(moments: Moments, first: Ints, second: Ints, weights: Floats) -> Floats:
     """Bhattacharyya's bound on the error in each plane: Σ √(w_k w_l) exp(−δᵀΣ⁻¹δ/8) (|Σ_k||Σ_l|)^¼ / |Σ|^½."""
-    covariances = _steadied(moments.scatter, moments.counts, 2)
+    covariances = _shrunk_covariances(moments.scatter, moments.counts, 2)
     xx, xy, yy = covariances[:, first, first], covariances[:, first, second], covariances[:, second, second]
     volumes = (xx * yy - xy * xy) ** 0.25 * np.sqrt(weights)[:, None]
     overlaps = np.zeros(len(first))

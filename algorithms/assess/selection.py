@@ -8,7 +8,7 @@ import numpy as np
 
 from algorithms.assess.heldout import HeldOut, Ledger
 from algorithms.assess.metrics import Interval, assess
-from algorithms.assess.ranking import Trial
+from algorithms.assess.ranking import SubsetScorer
 from algorithms.assess.validation import USUAL, Validation, gathered, train_on_part
 from algorithms.base.arrays import Floats, Ints
 from algorithms.base.blocks import single_threaded_blas
@@ -101,15 +101,15 @@ def _class_weights(policy: Policy) -> Floats:
 
 
 def _forward_order(sample: Sample, weights: Floats, monitor: Monitor) -> list[int]:
-    trial = Trial.of(sample, monitor, weights)
-    singles = np.argsort(-trial.merits(np.arange(len(sample.features))[:, None]), kind="stable")
+    subset_scorer = SubsetScorer.of(sample, monitor, weights)
+    singles = np.argsort(-subset_scorer.merits(np.arange(len(sample.features))[:, None]), kind="stable")
     if len(singles) <= 2:
         return [int(j) for j in singles]
     # Two features may be useless apart, so the search starts from the best pair.
-    pairs = trial.promising_pairs(singles)
-    order: list[int] = pairs[trial.merits(pairs).argmax()].tolist()
+    pairs = subset_scorer.promising_pairs(singles)
+    order: list[int] = pairs[subset_scorer.merits(pairs).argmax()].tolist()
     candidates = list(dict.fromkeys([*singles[:MOST_CANDIDATES].tolist(), *pairs.ravel().tolist()]))
     while len(order) < min(MOST_STEPS, len(singles)):
         subsets = np.array([[*order, j] for j in candidates if j not in order])
-        order = subsets[trial.merits(subsets).argmax()].tolist()
+        order = subsets[subset_scorer.merits(subsets).argmax()].tolist()
     return order

@@ -43,7 +43,7 @@ class StudyOptions(Options, frozen=True):
 
 
 @dataclass(frozen=True, eq=False)
-class Curve:
+class RiskCurve:
     """One method's risk at each training size."""
 
     method: str
@@ -59,7 +59,7 @@ class Study:
     sizes: tuple[int, ...]
     bayes: Estimate
     theory: Floats | None  # the Kolmogorov–Deev risk of `lda`, if it applies; NaN at sizes that are too small for it
-    curves: tuple[Curve, ...]  # in the order of the learners
+    curves: tuple[RiskCurve, ...]  # in the order of the learners
     notes: tuple[str, ...]
 
 
@@ -143,13 +143,13 @@ class _Tally:
         choices = rule.decide(control.points.T, context.monitor).choices
         self._excess[self._sizes.index(len(sample)), repeat] = control.excess_risk(choices, context.policy).value
 
-    def curve(self, bayes: Estimate) -> Curve:
+    def curve(self, bayes: Estimate) -> RiskCurve:
         repeats = np.isfinite(self._excess).sum(axis=1)
         with np.errstate(invalid="ignore"):
             means = np.nansum(self._excess, axis=1) / repeats
             scatter = np.hypot.reduce(np.nan_to_num(self._excess - means[:, None]), axis=1)
             errors = scatter / np.sqrt(repeats * (repeats - 1))
-        return Curve(self.learner.method, bayes.value + means, np.hypot(errors, bayes.error), repeats)
+        return RiskCurve(self.learner.method, bayes.value + means, np.hypot(errors, bayes.error), repeats)
 
     def notes(self) -> Iterator[str]:
         if self._refusals:

@@ -34,7 +34,7 @@ MOST_CLUMPS = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Scale:
+class RobustScale:
     """Each feature's median and robust standard deviation."""
 
     medians: Floats
@@ -42,7 +42,7 @@ class Scale:
     coarse: Bools  # a quarter of the rows or more share one reading: a flag, a clipped sensor or coarse rounding
 
     @staticmethod
-    def of(points: Floats) -> Scale:
+    def of(points: Floats) -> RobustScale:
         ordered, rows = np.sort(points, axis=1), points.shape[1]
         medians = (ordered[:, rows // 2] + ordered[:, (rows - 1) // 2]) / 2
         run = max(rows // 4, 1)
@@ -51,7 +51,7 @@ class Scale:
         # Rows at the median itself are skipped, or a mostly steady feature would have no spread.
         middles = np.minimum((rows + (deviations == 0).sum(axis=1)) // 2, rows - 1)
         sigmas = 1.4826 * deviations[np.arange(len(points)), middles]
-        return Scale(medians, np.where(sigmas > 0, sigmas, np.inf), coarse)
+        return RobustScale(medians, np.where(sigmas > 0, sigmas, np.inf), coarse)
 
     def standardised(self, points: Floats) -> Floats:
         z = np.subtract(points, self.medians[:, None], order="C")
@@ -60,10 +60,10 @@ class Scale:
 
 
 @dataclass(frozen=True, eq=False)
-class Screen:
+class OutlierTest:
     """An outlier test for one class. Without `normal`, each feature is judged alone."""
 
-    scale: Scale
+    scale: RobustScale
     normal: Normals | None  # on standardised features
     limit: float  # on the squared distance
     tightest: Bools | None = None  # the subset of least determinant
@@ -80,14 +80,14 @@ def has_enough_rows(rows: int, n: int) -> bool:
     return rows >= 3 * (n + 1) + 4
 
 
-def fit_screen(points: Floats, coverage: float, monitor: Monitor, *, seek_clumps: bool = True) -> Screen:
+def fit_outlier_test(points: Floats, coverage: float, monitor: Monitor, *, seek_clumps: bool = True) -> OutlierTest:
     """Fit the outlier test. `coverage` is the share of the rows that are taken to be sound, from a half up."""
     n, rows = points.shape
-    scale = Scale.of(points)
+    scale = RobustScale.of(points)
     if not has_enough_rows(rows, n):
         # A median deviation is worth about 37% of as many rows of a standard deviation.
         sigmas = float(scipy.special.stdtrit(1 + 0.37 * rows, 1 - (1 - ORDINARY) / (2 * n)))
-        return Screen(scale, None, max(sigmas, WILD) ** 2)
+        return OutlierTest(scale, None, max(sigmas, WILD) ** 2)
     z = scale.standardised(points)
     # The tightest half would shrink onto a repeated reading, and make outliers of all the rest.
     padding = np.diag(np.where(scale.coarse, 0.5, RIDGE))
@@ -109,7 +109,7 @@ def fit_screen(points: Floats, coverage: float, monitor: Monitor, *, seek_clumps
         # A tight clump may have been the heart of the tightest half, and what is left of that too small to start from.
         start = kept[free] if has_enough_rows(int(kept[free].sum()), n) else free[free]
         normal, limit = _readmitted(z[:, free], start, padding, monitor)
-    return Screen(scale, normal, limit, tightest, clumps)
+    return OutlierTest(scale, normal, limit, tightest, clumps)
 
 
 def _clumps(z: Floats, sound: int, padding: Floats, monitor: Monitor) -> tuple[Clump, ...]:

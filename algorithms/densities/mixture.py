@@ -18,7 +18,7 @@ from algorithms.base.phrases import counted, listed
 from algorithms.densities.em.forms import Form, FormName, form_named
 from algorithms.densities.em.replay import ClassFit, joined, record_frames, record_starts
 from algorithms.densities.em.search import Algorithm, Plan, Search, bic_of, most_components, polished
-from algorithms.densities.em.steps import Cloud
+from algorithms.densities.em.steps import WhitenedRows
 from algorithms.densities.em.unseen import ROUGH, lasting_components, misleads_bic
 from algorithms.densities.unlabelled import one_class
 from algorithms.models.covariance import class_normals
@@ -170,7 +170,7 @@ def _fit_class(sample: Sample, k: int, whole: Normals, form: Form, plan: Plan, m
         return plain
     some = sample.rows_of(k, _search_rows(form, plan))
     points = sample.points(slice(None) if len(some) == len(sample) else some)
-    cloud = Cloud(lambda block: points[:, block], len(some), whole, form, monitor)
+    cloud = WhitenedRows(lambda block: points[:, block], len(some), whole, form, monitor)
     if capped := plan.components is None and misleads_bic(own := sample.take(some), form):
         plan = replace(plan, most=lasting_components(cloud, make_folds(own, FOLDS), name, plan.seed))
     search = Search(cloud, count, plan, name, searching)

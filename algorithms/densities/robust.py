@@ -14,7 +14,7 @@ from algorithms.base.blocks import parallel_map, row_blocks, single_threaded_bla
 from algorithms.base.monitor import Monitor
 from algorithms.base.options import Options, parse
 from algorithms.base.phrases import counted, listed, shares_lost
-from algorithms.densities.mcd import MANY, ORDINARY, fit_screen, has_enough_rows, trimming_loss
+from algorithms.densities.mcd import MANY, ORDINARY, fit_outlier_test, has_enough_rows, trimming_loss
 from algorithms.densities.plugin import NormalOptions, fit_lda, fit_qda
 from algorithms.densities.unlabelled import one_class
 from algorithms.rules.fits import Context, Fit
@@ -99,7 +99,9 @@ def _screen_class(sample: Sample, k: int, coverage: float, outlying: Bools, moni
         return rows[:0]
     some = sample.rows_of(k, max(min(SEARCH_ROWS, SEARCH_VALUES // n), 10 * n))
     # In a rare class, a clump nearby is a kind of fault.
-    screen = fit_screen(sample.points(some), coverage, monitor, seek_clumps=RARE * len(rows) > sample.counts.max())
+    screen = fit_outlier_test(
+        sample.points(some), coverage, monitor, seek_clumps=RARE * len(rows) > sample.counts.max()
+    )
     blocks = row_blocks(len(rows), n)
     found = np.hstack(parallel_map(lambda block: screen.outlying(sample.points(rows[block])), blocks, monitor))
     # Judged feature by feature, most rows can be wild in one or another; then they are the class.

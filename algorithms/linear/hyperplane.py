@@ -42,7 +42,7 @@ class HyperplaneOptions(Options, frozen=True):
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
+class TrainingSet:
     """The training rows of the perceptron and of Widrow's rule. Weights act on ((row − centre) × gain, 1).
 
     Two classes share one row of weights, which is positive for class 1; more have a row each.
@@ -56,7 +56,7 @@ class Lesson:
     sample: Sample
 
     @staticmethod
-    def of(sample: Sample, shuffle: bool, monitor: Monitor) -> Lesson:
+    def of(sample: Sample, shuffle: bool, monitor: Monitor) -> TrainingSet:
         order = sample.shuffled_rows() if shuffle else None
         rows, y = sample.source, np.empty(len(sample), np.int16)
         if copied := shuffle or sample.rows is not None or sample.columns is not None or not rows.flags.c_contiguous:
@@ -70,7 +70,7 @@ class Lesson:
 
         parallel_map(fill, row_blocks(len(y), rows.shape[1] if copied else 1), monitor)
         moments = sample.diagonal_moments
-        return Lesson(rows, y, moments.centre.copy(), 1 / np.sqrt(moments.total()), sample)
+        return TrainingSet(rows, y, moments.centre.copy(), 1 / np.sqrt(moments.total()), sample)
 
     @property
     def outputs(self) -> int:
@@ -93,13 +93,13 @@ class Lesson:
         """The calibrated model: posteriors are a softmax of slope × score + shift. Separated classes stay so."""
         classes, sample = len(self.sample.classes), self.sample
         weights = without_rounding(weights)
-        rows, say = self._calibration_rows()
+        rows, row_weights = self._calibration_rows()
         scores, y = self.scores(weights, rows), self.y[rows]
         slope, spread = _normal_slope(scores, y)
         unit = max(abs(slope), WEAK_SLOPE / spread)
         shifts: Floats = np.zeros(classes)
         if not _leads(scores, y) or (gap := self._gap(weights, monitor)) is None:
-            slope, shifts = _logistic(scores, y, say, slope, unit, monitor)
+            slope, shifts = _logistic(scores, y, row_weights, slope, unit, monitor)
         elif classes == 2:
             shifts[1] = -slope * gap
         if cut == "plain" and len(sample.classes) > 2:
@@ -172,13 +172,13 @@ def _normal_slope(scores: Floats, y: Ints) -> tuple[float, float]:
 
 
 def _logistic(
-    scores: Floats, y: Ints, say: Floats, slope: float, unit: float, monitor: Monitor
+    scores: Floats, y: Ints, row_weights: Floats, slope: float, unit: float, monitor: Monitor
 ) -> tuple[float, Floats]:
     """The slope and shifts of a logistic calibration, by Newton's method. A weak prior keeps them finite."""
     classes = len(scores)
     scores = (scores - scores.sum(axis=0) / classes) * unit
-    totals = np.bincount(y, say)
-    wanted = np.append(totals, scores[y, np.arange(len(y))] @ say)
+    totals = np.bincount(y, row_weights)
+    wanted = np.append(totals, scores[y, np.arange(len(y))] @ row_weights)
     start = np.append(np.log(totals), slope / unit)
     pull = np.append(np.full(classes, 1e-3), 0.1)
 
@@ -187,13 +187,15 @@ def _logistic(
         peaks = logits.max(axis=0)
         shares = np.exp(logits - peaks)
         sums = shares.sum(axis=0)
-        return float((np.log(sums) + peaks) @ say - wanted @ point + pull @ (point - start) ** 2 / 2), shares / sums
+        return float(
+            (np.log(sums) + peaks) @ row_weights - wanted @ point + pull @ (point - start) ** 2 / 2
+        ), shares / sums
 
     point, (loss, shares) = start, loss_and_shares(start)
     for _ in range(NEWTON_STEPS):
         monitor.check()
-        weighted, expected = shares * say, (shares * scores).sum(axis=0)
-        gradient = np.append(weighted.sum(axis=1), expected @ say)
+        weighted, expected = shares * row_weights, (shares * scores).sum(axis=0)
+        gradient = np.append(weighted.sum(axis=1), expected @ row_weights)
         deviations = scores - expected
         hessian = np.diag(gradient + pull)
         hessian[:-1, :-1] -= weighted @ shares.T

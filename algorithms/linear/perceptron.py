@@ -14,7 +14,7 @@ from algorithms.base.blocks import parallel_map
 from algorithms.base.monitor import Monitor
 from algorithms.base.phrases import counted
 from algorithms.base.traces import Chart
-from algorithms.linear.hyperplane import HyperplaneOptions, Lesson, without_rounding
+from algorithms.linear.hyperplane import HyperplaneOptions, TrainingSet, without_rounding
 from algorithms.linear.separability import Verdict, separability
 from algorithms.rules.fits import Context, Fit
 from algorithms.sampling.sample import Sample
@@ -75,18 +75,18 @@ class _Candidate:
 
 
 def fit_perceptron(sample: Sample, options: PerceptronOptions, context: Context) -> Fit:
-    lesson, monitor = Lesson.of(sample, options.shuffle, context.monitor), context.monitor
-    run = _Run(lesson, options, monitor)
+    training, monitor = TrainingSet.of(sample, options.shuffle, context.monitor), context.monitor
+    run = _Run(training, options, monitor)
     run.learn(options.passes or int(np.clip(FIRST_WORK // run.pass_work, *FIRST_PASSES)))
     verdict = Verdict(True if run.parted else None)
     if verdict.separable is None and options.verdict:
         monitor.report("Settling whether the classes are separable", 0)
-        verdict = separability(lesson, run.average(), monitor)
+        verdict = separability(training, run.average(), monitor)
     if verdict.separable is not False and options.passes is None:
         run.learn(LAST_WORK // (run.pass_work if options.update == "online" else max(run.pass_work, PASS_WORK)))
         if verdict.weights is not None and not run.converged:
             run.best = run.judged(verdict.weights, "the linear programme's plane")
-    model = lesson.fitted(run.best.weights if run.best else run.weights, options.cut, monitor)
+    model = training.fitted(run.best.weights if run.best else run.weights, options.cut, monitor)
     summary = _summary(run, verdict)
     monitor.journal.frame(MISTAKES, run.passes, "The finished rule", model)
     return Fit(model, summary=summary)
@@ -113,23 +113,25 @@ def _summary(run: _Run, verdict: Verdict) -> str:
 class _Run:
     """The state of a perceptron's training. Weights start at zero, so Novikoff's bound holds for the corrections."""
 
-    def __init__(self, lesson: Lesson, options: PerceptronOptions, monitor: Monitor) -> None:
+    def __init__(self, training: TrainingSet, options: PerceptronOptions, monitor: Monitor) -> None:
         from algorithms.linear import loops
 
-        self._lesson, self._options, self._monitor = lesson, options, monitor
-        self._visit = partial(loops.corrections, loops.as_rows(lesson.rows), lesson.y, lesson.centre, lesson.gain)
-        self._sums = np.zeros((2, lesson.outputs, len(lesson.centre) + 1))
+        self._training, self._options, self._monitor = training, options, monitor
+        self._visit = partial(
+            loops.corrections, loops.as_rows(training.rows), training.y, training.centre, training.gain
+        )
+        self._sums = np.zeros((2, training.outputs, len(training.centre) + 1))
         self.weights, self._dated = self._sums
         self.passes, self.corrections, self.converged = 0, 0, False
         self._stride = max(CALL_WORK // max(self.weights.size, 16), 1)  # visits in one call
-        self.pass_work = len(lesson.y) * self.weights.size
+        self.pass_work = len(training.y) * self.weights.size
         # The pocket starts with a plane that takes no learning, so that it never ends with a worse one.
         self.best = self.judged(self._between_centres(), "the plane between the centres") if options.pocket else None
 
     def _between_centres(self) -> Floats:
-        lesson = self._lesson
-        centres = (lesson.sample.diagonal_moments.means - lesson.centre)[lesson.sample.appearance.argsort()]
-        centres *= lesson.gain
+        training = self._training
+        centres = (training.sample.diagonal_moments.means - training.centre)[training.sample.appearance.argsort()]
+        centres *= training.gain
         weights = np.column_stack([centres, -0.5 * (centres * centres).sum(axis=1)])
         return weights if len(weights) > 2 else weights[1:] - weights[:1]
 
@@ -140,10 +142,10 @@ class _Run:
 
     def average(self) -> Floats:
         """The mean of the weights over all visits. Where classes overlap, it is far steadier than the last."""
-        return self.weights - self._dated / (self.passes * len(self._lesson.y))
+        return self.weights - self._dated / (self.passes * len(self._training.y))
 
     def learn(self, most_passes: int) -> None:
-        rows, online = len(self._lesson.y), self._options.update == "online"
+        rows, online = len(self._training.y), self._options.update == "online"
         while self.passes < most_passes and not self.converged:
             self._monitor.report(f"Learning, pass {self.passes + 1:,}", self.passes / most_passes)
             # Late passes change little, so they are looked at ever more rarely.
@@ -155,7 +157,7 @@ class _Run:
             self._take_stock(0 if self.converged else mistakes / count)
 
     def _online(self, first: int, count: int) -> tuple[int, int]:
-        rows, journal = len(self._lesson.y), self._monitor.journal
+        rows, journal = len(self._training.y), self._monitor.journal
         if not journal.recording or first >= len(FRAMES_IN_PASS):
             return self._correct(self.weights, first * rows, (first + count) * rows)
         mistakes, last, start = 0, -1, first * rows
@@ -165,11 +167,11 @@ class _Run:
             mistakes, last, start = mistakes + more, max(last, latest), stop
             if more and stop % rows:
                 caption = f"Pass {first + 1}, row {stop % rows:,}"
-                journal.frame(MISTAKES, stop / rows, caption, self._lesson.plain(self.weights))
+                journal.frame(MISTAKES, stop / rows, caption, self._training.plain(self.weights))
         return mistakes, last
 
     def _batch(self, first: int, count: int) -> tuple[int, int]:
-        rows, mistakes, last = len(self._lesson.y), 0, -1
+        rows, mistakes, last = len(self._training.y), 0, -1
         for start in range(first * rows, (first + count) * rows, rows):
             more, latest = self._correct(self.weights.copy(), start, start + rows)
             mistakes, last = mistakes + more, max(last, latest)
@@ -187,7 +189,7 @@ class _Run:
         return mistakes, last
 
     def judged(self, weights: Floats, origin: str) -> _Candidate:
-        weights, rows = without_rounding(weights), len(self._lesson.y)
+        weights, rows = without_rounding(weights), len(self._training.y)
 
         def count(start: int) -> tuple[int, int, float]:
             return self._visit(weights, self._sums[:0], False, start, min(start + self._stride, rows))
@@ -209,4 +211,4 @@ class _Run:
                     self.best = candidate
             journal.point(MISTAKES, "in the pocket", self.passes, self.best.mistakes)
         if journal.recording:
-            journal.frame(MISTAKES, self.passes, f"After pass {self.passes:,}", self._lesson.plain(self.weights))
+            journal.frame(MISTAKES, self.passes, f"After pass {self.passes:,}", self._training.plain(self.weights))

@@ -16,7 +16,7 @@ import scipy
 from algorithms.base.arrays import Floats, Ints
 from algorithms.base.blocks import parallel_map, row_blocks
 from algorithms.base.monitor import Monitor
-from algorithms.linear.hyperplane import Lesson
+from algorithms.linear.hyperplane import TrainingSet
 
 MOST_WEIGHTS = 2000
 LEAST_MARGIN = 1e-9  # in standard deviations; a narrower gap is rounding
@@ -33,17 +33,17 @@ class Verdict:
     weights: Floats | None = None  # if so, they lead by about one or more on every row
 
 
-def separability(lesson: Lesson, hint: Floats, monitor: Monitor) -> Verdict:
+def separability(training: TrainingSet, hint: Floats, monitor: Monitor) -> Verdict:
     """Settle whether the classes are separable, starting from the rows on which the weights `hint` do worst."""
-    classes = len(lesson.sample.classes)
+    classes = len(training.sample.classes)
     if classes == 2:
-        return _Problem(lesson, np.arange(2), monitor).verdict(hint)
-    whole = _Problem(lesson, np.arange(classes), monitor)
+        return _Problem(training, np.arange(2), monitor).verdict(hint)
+    whole = _Problem(training, np.arange(classes), monitor)
     # Time grows as the cube of the weights, and two classes that cannot be parted settle it for all.
     rows, rivals = whole.worst_rows(hint, np.inf)
-    confusion = np.bincount(lesson.y[rows] + classes * rivals, minlength=classes**2).reshape(classes, classes)
+    confusion = np.bincount(training.y[rows] + classes * rivals, minlength=classes**2).reshape(classes, classes)
     pair = np.array(divmod((confusion + confusion.T).argmax(), classes))
-    if _Problem(lesson, pair, monitor).verdict(hint).separable is False:
+    if _Problem(training, pair, monitor).verdict(hint).separable is False:
         return Verdict(False)
     return whole.verdict(hint)
 
@@ -51,49 +51,49 @@ def separability(lesson: Lesson, hint: Floats, monitor: Monitor) -> Verdict:
 class _Problem:
     """The programme for the classes `among`. Only differences of scores matter, which saves one row of weights."""
 
-    def __init__(self, lesson: Lesson, among: Ints, monitor: Monitor) -> None:
-        self._lesson, self._monitor = lesson, monitor
-        self._is_out = ~np.isin(np.arange(len(lesson.sample.classes)), among)
+    def __init__(self, training: TrainingSet, among: Ints, monitor: Monitor) -> None:
+        self._training, self._monitor = training, monitor
+        self._is_out = ~np.isin(np.arange(len(training.sample.classes)), among)
         self._codes = np.zeros((len(self._is_out), len(among) - 1))  # each class's weights, from those rows
         self._codes[among] = np.array([[0], [1]]) if len(among) == 2 else scipy.linalg.helmert(len(among)).T
-        self._size = (len(among) - 1) * (len(lesson.centre) + 1)
+        self._size = (len(among) - 1) * (len(training.centre) + 1)
 
     def verdict(self, hint: Floats) -> Verdict:
         if self._size > MOST_WEIGHTS:
             return Verdict(None)
-        mixture, weights, enough = _Mixture(self._size + 1), hint, np.inf
+        active, weights, enough = _ActiveSet(self._size + 1), hint, np.inf
         while len(inequalities := self._inequalities(*self.worst_rows(weights, enough))):
-            if not mixture.approach(inequalities, self._monitor):
+            if not active.approach(inequalities, self._monitor):
                 return Verdict(None)
-            if (squared_margin := mixture.residual @ mixture.residual) < LEAST_MARGIN**2:
+            if (squared_margin := active.residual @ active.residual) < LEAST_MARGIN**2:
                 return Verdict(False)
-            found = (-mixture.residual[:-1] / squared_margin).reshape(-1, hint.shape[1])
+            found = (-active.residual[:-1] / squared_margin).reshape(-1, hint.shape[1])
             weights, enough = (self._codes @ found)[-len(hint) :], 1 - 2 * SLACK
         return Verdict(True, weights)
 
     def worst_rows(self, weights: Floats, enough: float) -> tuple[Ints, Ints]:
         """The rows with the least margins, all under `enough`, and the nearest rival class of each."""
-        lesson, most = self._lesson, max(BATCH, self._size)
+        training, most = self._training, max(BATCH, self._size)
 
         def worst(block: slice) -> tuple[Floats, Ints, Ints]:
-            scores, own = lesson.scores(weights, block), (lesson.y[block], np.arange(block.stop - block.start))
-            leads = np.where(self._is_out[lesson.y[block]], np.inf, scores[own])
+            scores, own = training.scores(weights, block), (training.y[block], np.arange(block.stop - block.start))
+            leads = np.where(self._is_out[training.y[block]], np.inf, scores[own])
             scores[own] = scores[self._is_out] = -np.inf
             leads -= scores.max(axis=0)
             rows = _least(leads, most)
             rows = rows[leads[rows] < enough]
             return leads[rows], rows + block.start, scores[:, rows].argmax(axis=0)
 
-        parts = parallel_map(worst, row_blocks(len(lesson.y), max(weights.shape)), self._monitor)
+        parts = parallel_map(worst, row_blocks(len(training.y), max(weights.shape)), self._monitor)
         leads, rows, rivals = (np.concatenate(part) for part in zip(*parts, strict=True))
         chosen = _least(leads, most)
         return rows[chosen], rivals[chosen]
 
     def _inequalities(self, rows: Ints, rivals: Ints) -> Floats:
         """(z, 1) for each row."""
-        lesson, ones = self._lesson, np.ones(len(rows))
-        x = np.column_stack([(lesson.rows[rows] - lesson.centre) * lesson.gain, ones])
-        z = (self._codes[lesson.y[rows]] - self._codes[rivals])[:, :, None] * x[:, None, :]
+        training, ones = self._training, np.ones(len(rows))
+        x = np.column_stack([(training.rows[rows] - training.centre) * training.gain, ones])
+        z = (self._codes[training.y[rows]] - self._codes[rivals])[:, :, None] * x[:, None, :]
         return np.column_stack([z.reshape(len(rows), self._size), ones])
 
 
@@ -101,7 +101,7 @@ def _least(values: Floats, count: int) -> Ints:
     return np.sort(np.argpartition(values, count)[:count]) if len(values) > count else np.arange(len(values))
 
 
-class _Mixture:
+class _ActiveSet:
     """Non-negative least squares: the sum of vectors (z, 1) that is nearest to (0, 1). Q R holds the vectors."""
 
     def __init__(self, size: int) -> None:

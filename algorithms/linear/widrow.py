@@ -6,7 +6,7 @@ import numpy as np
 
 from algorithms.base.arrays import Floats
 from algorithms.base.blocks import row_blocks
-from algorithms.linear.hyperplane import HyperplaneOptions, Lesson
+from algorithms.linear.hyperplane import HyperplaneOptions, TrainingSet
 from algorithms.linear.paths import MOST_PATHS, Paths
 from algorithms.linear.summator import Normalized, Passes, Step, Summator
 from algorithms.models.covariance import RIDGE
@@ -26,30 +26,30 @@ class WidrowOptions(HyperplaneOptions, frozen=True):
 
 
 def fit_widrow(sample: Sample, options: WidrowOptions, context: Context) -> Fit:
-    lesson, monitor = Lesson.of(sample, options.shuffle, context.monitor), context.monitor
-    summator = Summator(lesson.centre, lesson.gain, lesson.outputs, True, options.step, options.normalized)
-    owners = np.arange(len(sample.classes))[-lesson.outputs :, None]
+    training, monitor = TrainingSet.of(sample, options.shuffle, context.monitor), context.monitor
+    summator = Summator(training.centre, training.gain, training.outputs, True, options.step, options.normalized)
+    owners = np.arange(len(sample.classes))[-training.outputs :, None]
     # The paths are those of the last summator, and so say which class it answers for.
     shown = sample.classes[int(sample.appearance.argmax())]
     names = [f"{name} for {shown}" for name in sample.features[:MOST_PATHS]]
     compared = monitor.journal.recording and len(sample.features) <= MOST_COMPARED
-    paths = Paths(monitor, names, _least_squares(lesson) if compared else None)
+    paths = Paths(monitor, names, _least_squares(training) if compared else None)
     blocks = row_blocks(len(sample), summator.weights.size // 8)
 
     def targets(rows: slice) -> Floats:
-        return np.where(lesson.y[rows] == owners, 1.0, -1.0)
+        return np.where(training.y[rows] == owners, 1.0, -1.0)
 
     def one_pass() -> float:
         for stretch in paths.stretches(len(sample), blocks[0].stop):
-            error = summator.learn(lesson.rows[stretch], targets(stretch))
+            error = summator.learn(training.rows[stretch], targets(stretch))
             if paths.due:
                 with np.errstate(over="ignore", invalid="ignore"):
-                    paths.add(error, summator.weights[-1], lambda: lesson.plain(summator.weights))
+                    paths.add(error, summator.weights[-1], lambda: training.plain(summator.weights))
             summator.check(error, paths.seen)
         total = 0.0
         for block in blocks:
             monitor.check()
-            total += summator.measure(lesson.rows[block], targets(block)) * (block.stop - block.start)
+            total += summator.measure(training.rows[block], targets(block)) * (block.stop - block.start)
         return total / len(sample)
 
     shares, scarce = sample.counts / len(sample), len(sample) < FEW_ROWS * len(sample.features)
@@ -57,16 +57,16 @@ def fit_widrow(sample: Sample, options: WidrowOptions, context: Context) -> Fit:
     error, summary = summator.descend(one_pass, len(sample), options.passes, goal)
     if error < goal:
         summary += " With so few rows for each feature it stops early, before it learns their noise."
-    model = lesson.fitted(summator.weights, options.cut, monitor)
+    model = training.fitted(summator.weights, options.cut, monitor)
     paths.finish(model)
     return Fit(model, notes=summator.notes, summary=summary)
 
 
-def _least_squares(lesson: Lesson) -> tuple[float, Floats]:
+def _least_squares(training: TrainingSet) -> tuple[float, Floats]:
     """The least mean squared error of all the summators, and the last one's weights that give it."""
-    moments, rows = lesson.sample.moments.of_classes(lesson.sample.appearance.argsort()), len(lesson.y)
-    shares = (moments.counts / rows)[-lesson.outputs :]
-    products = 2 * shares[:, None] * (moments.means[-lesson.outputs :] - lesson.centre) * lesson.gain
-    correlations = moments.total() * lesson.gain * lesson.gain[:, None] * ((rows - 1) / rows)
+    moments, rows = training.sample.moments.of_classes(training.sample.appearance.argsort()), len(training.y)
+    shares = (moments.counts / rows)[-training.outputs :]
+    products = 2 * shares[:, None] * (moments.means[-training.outputs :] - training.centre) * training.gain
+    correlations = moments.total() * training.gain * training.gain[:, None] * ((rows - 1) / rows)
     weights = np.linalg.solve(correlations + RIDGE * np.eye(len(correlations)), products.T).T
     return float(np.mean(4 * shares * (1 - shares) - (weights * products).sum(axis=1))), weights[-1]

@@ -226,7 +226,7 @@ def _accuracy(
     if given.any():
         errors = (predicted - measured)[given]
         rmse, mean_rmse, bias = _rms(errors), _rms((means - measured)[given]), float(errors.mean())
-        low, high = _bounds((errors / (rmse or 1)) ** 2, None if clusters is None else clusters[given])
+        low, high = _rmse_bounds((errors / (rmse or 1)) ** 2, None if clusters is None else clusters[given])
         interval = (rmse * low, rmse * high)
     if rmse >= mean_rmse:
         notes.append("The rule predicts no better than the mean of the training rows does.")
@@ -238,7 +238,7 @@ def _rms(errors: Floats) -> float:
     return largest * math.sqrt(np.mean((errors / largest) ** 2)) if largest else 0.0
 
 
-def _bounds(squares: Floats, clusters: Ints | None) -> tuple[float, float]:
+def _rmse_bounds(squares: Floats, clusters: Ints | None) -> tuple[float, float]:
     """95% bounds on the RMSE, as multiples of it, from squared errors whose mean is one.
 
     Their mean is taken to follow χ², with the degrees of freedom that match its variance (Satterthwaite).

@@ -7,13 +7,13 @@ import scipy
 
 from algorithms.base.arrays import Floats, Ints
 
-FULL_SAY = 50  # rows
+FULL_WEIGHT_ROWS = 50  # rows
 
 
 def tuning_weights(counts: Ints) -> Floats:
     """Class weights for tuning that must not depend on costs: equal, except that very small classes count less."""
-    say = np.minimum(counts, FULL_SAY)
-    weights: Floats = say / say.sum()
+    capped = np.minimum(counts, FULL_WEIGHT_ROWS)
+    weights: Floats = capped / capped.sum()
     return weights
 
 

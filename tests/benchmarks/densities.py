@@ -11,7 +11,7 @@ from sklearn.mixture import GaussianMixture
 import algorithms
 from algorithms.base.monitor import Monitor
 from algorithms.densities.em.forms import form_named
-from algorithms.densities.em.steps import Cloud, Runs
+from algorithms.densities.em.steps import Runs, WhitenedRows
 from algorithms.models.normals import Normals
 from tests.benchmarks.harness import Case, Contest
 from tests.benchmarks.tables import SMALL, WIDE, Table
@@ -45,7 +45,7 @@ def stepping(table):
     shares = np.eye(table.classes)[None, :, y]
 
     def ours():
-        cloud = Cloud(lambda block: X[block].T, len(X), whole, form, Monitor().quiet())
+        cloud = WhitenedRows(lambda block: X[block].T, len(X), whole, form, Monitor().quiet())
         runs = Runs(cloud, cloud.sums(shares))
         for _ in range(STEPS + 1):  # the first is the start's own E step
             runs.step(np.arange(1))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from algorithms.base.traces import MOST_CURVES, Chart, Journal
-from algorithms.densities.em.search import GAIN, Outcome
+from algorithms.densities.em.search import GAIN, BestRun
 from algorithms.models.mixtures import Mixtures
 from algorithms.models.normals import Normals
 
@@ -22,9 +22,9 @@ class ClassFit:
 
     name: str
     mixture: Mixtures
-    found: Outcome | None = None  # None if the class is one normal density
+    found: BestRun | None = None  # None if the class is one normal density
     baseline: float = 0.0  # the log-likelihood of one normal, on the rows searched
-    final: Outcome | None = None  # `found`, or its polish on all rows
+    final: BestRun | None = None  # `found`, or its polish on all rows
     capped: bool = False  # the count was limited to what held-out groups or stretches bear out
 
     def at(self, step: int) -> Mixtures:

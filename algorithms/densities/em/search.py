@@ -14,7 +14,7 @@ from algorithms.base.lazy import lazy
 from algorithms.base.traces import Chart
 from algorithms.densities.em.forms import Form
 from algorithms.densities.em.starts import Seeder
-from algorithms.densities.em.steps import Cloud, Runs
+from algorithms.densities.em.steps import Runs, WhitenedRows
 from algorithms.models.mixtures import Mixtures
 
 Algorithm = Literal["em", "stochastic", "growth"]
@@ -54,7 +54,7 @@ class Plan:
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class BestRun:
     """The best start of a set of EM runs."""
 
     runs: Runs
@@ -97,7 +97,7 @@ def _parameters(form: Form, k: int) -> int:
     return k - 1 + k * form.n + form.parameters(k)
 
 
-def _price_of_a_component(cloud: Cloud, all_rows: int) -> float:
+def _price_of_a_component(cloud: WhitenedRows, all_rows: int) -> float:
     """The log-likelihood per row that one more component must add, to lower BIC.
 
     With many features, BIC on a part of the rows asks more than even a clear cluster adds. The price is then that on
@@ -113,16 +113,18 @@ def most_components(form: Form, rows: int) -> int:
     return max(min(rows // form.least_rows, spare // 2), 1)
 
 
-def _step_work(cloud: Cloud) -> int:
+def _step_work(cloud: WhitenedRows) -> int:
     return cloud.rows * (cloud.form.width + 30)  # the exponential costs about as much as 30 terms
 
 
-def _steps_within(work: float, cloud: Cloud, k: int) -> int:
+def _steps_within(work: float, cloud: WhitenedRows, k: int) -> int:
     return max(int(work / (k * _step_work(cloud))), 5)
 
 
 class Search:
-    def __init__(self, cloud: Cloud, all_rows: int, plan: Plan, name: str, progress: Callable[[float], None]) -> None:
+    def __init__(
+        self, cloud: WhitenedRows, all_rows: int, plan: Plan, name: str, progress: Callable[[float], None]
+    ) -> None:
         """`cloud` may hold only some of the class's `all_rows`."""
         self.cloud, self.plan, self.name, self._progress = cloud, plan, name, progress
         self._seeder = Seeder(cloud, np.random.default_rng(plan.seed))
@@ -130,18 +132,18 @@ class Search:
         self._starts = plan.starts or min(max(int(STARTS_WORK / _step_work(cloud)), 4), 40)
         self._price = _price_of_a_component(cloud, all_rows)
 
-    def _bic(self, outcome: Outcome) -> float:
+    def _bic(self, outcome: BestRun) -> float:
         """BIC, up to a constant."""
         return 2 * self.cloud.rows * (self._price * outcome.components - outcome.log_likelihood)
 
     @lazy
-    def single(self) -> Outcome:
+    def single(self) -> BestRun:
         """The fit with one component."""
         runs = Runs(self.cloud, self.cloud.sums(np.ones((1, 1, self.cloud.rows))))
         runs.step(np.arange(1))
-        return Outcome(runs, 0)
+        return BestRun(runs, 0)
 
-    def best(self) -> Outcome:
+    def best(self) -> BestRun:
         """The outcome with the components asked for, or the most that do not collapse, or the lowest BIC."""
         asked = self.plan.components
         most = min(asked or self.plan.most, most_components(self.cloud.form, self.cloud.rows))
@@ -154,7 +156,7 @@ class Search:
             self._journal.choose(BIC, self.name, best.components)
         return best
 
-    def _sweep(self, most: int) -> list[Outcome]:
+    def _sweep(self, most: int) -> list[BestRun]:
         outcomes = [self.single]
         self._journal.point(BIC, self.name, 1, 0)
         for k in range(2, most + 1):
@@ -170,7 +172,7 @@ class Search:
                 self._journal.point(BIC, self.name, k, self._bic(outcome) - self._bic(self.single))
         return outcomes
 
-    def _first_shares(self, k: int, smaller: Outcome | None) -> Floats:
+    def _first_shares(self, k: int, smaller: BestRun | None) -> Floats:
         """Fresh partitions, and starts grown from the best mixture with one component fewer."""
         seeder, count = self._seeder, self._starts
         if smaller is None and count < 4:
@@ -192,7 +194,7 @@ class Search:
             kinds.append(seeder.pockets(shares, log_densities, pockets))
         return np.concatenate(kinds)
 
-    def _race(self, k: int, smaller: Outcome | None, bar: float = -math.inf) -> Outcome | None:
+    def _race(self, k: int, smaller: BestRun | None, bar: float = -math.inf) -> BestRun | None:
         """The best start with k components, by successive halving; None if all collapse.
 
         `bar` is the log-likelihood at which BIC would choose k components.
@@ -217,7 +219,7 @@ class Search:
                 return outcome
         return None
 
-    def _finish(self, outcome: Outcome | None) -> Outcome | None:
+    def _finish(self, outcome: BestRun | None) -> BestRun | None:
         """Take the winner to the full tolerance, or the next best if it collapses on the way."""
         if outcome is None or outcome.components == 1 or outcome.gain <= self.plan.tolerance:
             return outcome
@@ -228,9 +230,9 @@ class Search:
                 return finished
         return None
 
-    def _first_sound(self, runs: Runs, field: Ints) -> Outcome | None:
+    def _first_sound(self, runs: Runs, field: Ints) -> BestRun | None:
         for start in runs.ranked(field).tolist():
-            outcome = Outcome(runs, start)
+            outcome = BestRun(runs, start)
             if not self._rests_on_a_spike(outcome.mixture):
                 return outcome
             runs.disqualify(start)
@@ -275,7 +277,7 @@ class Search:
                     self._journal.point(RACES, f"{self.name}, {runs.sums.shape[1]} components", step, gain)
 
 
-def polished(found: Outcome, cloud: Cloud, plan: Plan, progress: Callable[[float], None]) -> Outcome | None:
+def polished(found: BestRun, cloud: WhitenedRows, plan: Plan, progress: Callable[[float], None]) -> BestRun | None:
     """Continue EM on all rows from a mixture found on a subsample, with bounded work. None if it collapses."""
     runs, only = Runs(cloud, found.sums[None] * (cloud.rows / found.runs.cloud.rows)), np.arange(1)
     steps = min(_steps_within(POLISH_WORK, cloud, found.components), plan.steps)
@@ -284,4 +286,4 @@ def polished(found: Outcome, cloud: Cloud, plan: Plan, progress: Callable[[float
         runs.step(only)
         if not len(runs.rising(only, plan.tolerance)):
             break
-    return Outcome(runs, 0) if len(runs.ranked(only)) else None
+    return BestRun(runs, 0) if len(runs.ranked(only)) else None

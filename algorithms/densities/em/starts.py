@@ -11,7 +11,7 @@ import numpy as np
 
 from algorithms.base.arrays import Floats, Ints
 from algorithms.base.lazy import lazy
-from algorithms.densities.em.steps import Cloud, to_shares
+from algorithms.densities.em.steps import WhitenedRows, to_shares
 from algorithms.models.mixtures import Mixtures
 
 TIE = 1e-7  # squared distances between standardised rows that differ by less are equal
@@ -24,7 +24,7 @@ POCKET_SHARE = 0.03
 class Seeder:
     """Makes starts for one class. Each method gives `count` of them: starts × components × rows."""
 
-    cloud: Cloud
+    cloud: WhitenedRows
     rng: np.random.Generator
 
     def partitions(self, k: int, count: int) -> Floats:

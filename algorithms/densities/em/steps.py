@@ -22,7 +22,7 @@ KEPT_TERMS = 3_000_000  # up to this many, the terms are worked out once
 
 
 @dataclass(frozen=True, eq=False)
-class Cloud:
+class WhitenedRows:
     """The rows of one class, whitened by the one normal density that fits them all."""
 
     points: Callable[[slice], Floats]  # features × rows, in the file's units
@@ -103,7 +103,7 @@ class Cloud:
         return Mixtures(Normals(whole.centres + offsets, factors), weights[0], (len(sums),))
 
 
-def maximise(cloud: Cloud, sums: Floats) -> tuple[Floats, Normals, Bools]:
+def maximise(cloud: WhitenedRows, sums: Floats) -> tuple[Floats, Normals, Bools]:
     """The M step: weights (starts × components), the components, and which starts have collapsed."""
     form, (starts, k, _) = cloud.form, sums.shape
     counts = np.maximum(sums[:, :, 0], 1e-9)
@@ -126,7 +126,7 @@ def maximise(cloud: Cloud, sums: Floats) -> tuple[Floats, Normals, Bools]:
 
 
 def expect(
-    cloud: Cloud, weights: Floats, normals: Normals, draws: np.random.Generator | None = None
+    cloud: WhitenedRows, weights: Floats, normals: Normals, draws: np.random.Generator | None = None
 ) -> tuple[Floats, Floats]:
     """The E step: each start's new sums, and its mean log-likelihood. With `draws`, each row goes to one component."""
     score = cloud.form.scorer(weights, normals, cloud.second_moment)
@@ -158,7 +158,7 @@ def to_shares(scores: Floats) -> Floats:
 class Runs:
     """Several EM runs that step together. One that collapses has a log-likelihood of −∞ from then on."""
 
-    def __init__(self, cloud: Cloud, sums: Floats) -> None:
+    def __init__(self, cloud: WhitenedRows, sums: Floats) -> None:
         self.cloud = cloud
         self.sums = sums  # those whose mixtures have `log_likelihoods`
         self.log_likelihoods = np.full(len(sums), -np.inf)

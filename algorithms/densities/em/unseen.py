@@ -10,7 +10,7 @@ from algorithms.base.arrays import Floats
 from algorithms.base.traces import Chart
 from algorithms.densities.em.forms import Form
 from algorithms.densities.em.search import GAIN, MOST_COMPONENTS, PATIENCE, Plan, Search, most_components
-from algorithms.densities.em.steps import Cloud
+from algorithms.densities.em.steps import WhitenedRows
 from algorithms.models.mixtures import Mixtures
 from algorithms.sampling.folds import Folds, has_several_groups
 from algorithms.sampling.sample import Sample
@@ -25,7 +25,7 @@ def misleads_bic(own: Sample, form: Form) -> bool:
     return own.ordered or own.parts is not None or has_several_groups(own) or len(own) < form.parameters(2)
 
 
-def lasting_components(cloud: Cloud, folds: Folds, name: str, seed: int) -> int:
+def lasting_components(cloud: WhitenedRows, folds: Folds, name: str, seed: int) -> int:
     """The number of components with the best cross-validated log-likelihood."""
     points, journal = cloud.points(slice(None)), cloud.monitor.journal
     parts = [(points[:, folds.trains(fold)], points[:, folds.of_row == fold]) for fold in range(folds.count)]
@@ -48,9 +48,9 @@ def lasting_components(cloud: Cloud, folds: Folds, name: str, seed: int) -> int:
     return best
 
 
-def _mixture_of(cloud: Cloud, plan: Plan) -> Mixtures:
+def _mixture_of(cloud: WhitenedRows, plan: Plan) -> Mixtures:
     return Search(cloud, cloud.rows, plan, "", lambda _: None).best().mixture
 
 
-def _cloud_of(points: Floats, like: Cloud) -> Cloud:
+def _cloud_of(points: Floats, like: WhitenedRows) -> WhitenedRows:
     return replace(like, points=lambda block: points[:, block], rows=points.shape[1], monitor=like.monitor.quiet())

@@ -12,7 +12,7 @@ import algorithms
 from algorithms import robust_covariance
 from algorithms.base.errors import Cancelled
 from algorithms.base.monitor import Monitor
-from algorithms.densities.mcd import fit_screen
+from algorithms.densities.mcd import fit_outlier_test
 from algorithms.models.linear import Linear
 from tests import references
 
@@ -154,4 +154,4 @@ def test_a_tenth_of_the_rows_in_a_clump_five_sigmas_out_is_found(n, sigmas, spre
 @pytest.mark.parametrize(("rows", "n"), [(60, 2), (100, 10), (1000, 5)])
 def test_neither_chance_nor_skew_makes_a_clump(shape, rows, n):
     draw = getattr(np.random.default_rng(0), shape)
-    assert sum(bool(fit_screen(draw((n, rows)), 0.5, Monitor()).clumps) for _ in range(8)) <= 1
+    assert sum(bool(fit_outlier_test(draw((n, rows)), 0.5, Monitor()).clumps) for _ in range(8)) <= 1

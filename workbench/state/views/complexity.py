@@ -12,7 +12,7 @@ from algorithms.assess.metrics import Assessment, assess
 from algorithms.assess.selection import Selection, SelectionPoint
 from algorithms.base.errors import InputError
 from algorithms.base.phrases import counted
-from algorithms.compare import Entry
+from algorithms.compare import MethodResult
 from algorithms.expressions.features import Feature
 from algorithms.policy import Policy
 from workbench.analysis.wording import risk_number, risk_text
@@ -25,7 +25,7 @@ LONGEST_NAME = 12
 Judged = Assessment | SelectionPoint
 
 
-def sweep_route(entries: Sequence[Entry], policy: Policy, present: AnyLearner | None) -> Route[Entry]:
+def sweep_route(entries: Sequence[MethodResult], policy: Policy, present: AnyLearner | None) -> Route[MethodResult]:
     judged = [(entry, assess(entry.held_out, policy), entry.held_out) for entry in entries if entry.held_out]
     if not judged:
         raise InputError(entries[0].error)

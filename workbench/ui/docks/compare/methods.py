@@ -8,7 +8,7 @@ from itertools import accumulate
 from algorithms.assess.validation import Validation
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
-from algorithms.compare import Entry, sweep
+from algorithms.compare import MethodResult, sweep
 from algorithms.policy import Policy
 from algorithms.rules.fits import Context
 from algorithms.stakes import Stakes
@@ -108,7 +108,7 @@ class SweepView(RouteView):
         policy, present = self.policy(problem), self.learner(problem)
         validation = pipeline.validation_of(self.snapshot.settings)
 
-        def work(monitor: Monitor) -> Iterator[list[Entry]]:
+        def work(monitor: Monitor) -> Iterator[list[MethodResult]]:
             entries = sweep(problem.sample, Context(policy, monitor), validation, problem.group_name)
             return accumulate([entry] for entry in entries)
 
@@ -116,5 +116,5 @@ class SweepView(RouteView):
         entries = self.answer("Trying ever more flexible rules…")
         self.trace(lambda _: sweep_route(entries, policy, present))
 
-    def pick(self, value: Entry, continuing: bool) -> None:
+    def pick(self, value: MethodResult, continuing: bool) -> None:
         self.adopt(value.method, value.options, continuing=continuing)
