@@ -7,10 +7,9 @@ import re
 from dataclasses import dataclass
 
 from algorithms.base.errors import InputError
+from workbench.units import SI_PREFIXES, split_prefix, takes_prefix
 
 MOST_DIGITS = 17  # they tell any two doubles apart
-_PREFIXES = dict(zip("afpnµm kMGT", range(-18, 13, 3), strict=True))
-_PREFIXED_UNITS = frozenset("A C eV F g H Hz J lx m N Ohm ohm Ω Pa S s T V VA W Wb Wh Ah L l mol rad".split())  # noqa: SIM905
 _NUMBER = re.compile(r"\s*([-+]?(?:\d+\.?\d*|\.\d+))(?:[eE]([-+]?\d+))?\s*(.*?)\s*")
 
 
@@ -24,13 +23,13 @@ class Scale:
     @staticmethod
     def of(magnitude: float, unit: str) -> Scale:
         """The prefix that puts `magnitude` between 1 and 1000. Units such as °C, % and dB never take one."""
-        given, base = _split_prefix(unit)
-        if base not in _PREFIXED_UNITS or not 0 < abs(magnitude) < math.inf:
+        given, base = split_prefix(unit)
+        if not takes_prefix(base) or not 0 < abs(magnitude) < math.inf:
             return Scale(0, unit)
         wanted = 3 * math.floor((math.log10(abs(magnitude)) + 1e-9) / 3) + given
         if base == "s":
             wanted = min(wanted, max(given, 0))  # nobody reads kiloseconds
-        prefix = next((symbol.strip() for symbol, power in _PREFIXES.items() if power == wanted), None)
+        prefix = next((symbol for symbol, power in SI_PREFIXES.items() if power == wanted), None)
         return Scale(0, unit) if prefix is None else Scale(wanted - given, prefix + base)
 
     @property
@@ -62,10 +61,10 @@ class Scale:
         return value
 
     def _exponent_of(self, unit: str) -> int | None:
-        shown, base = _split_prefix(self.unit)
+        shown, base = split_prefix(self.unit)
         if unit in ("", self.unit):
             return self.exponent
-        power = _PREFIXES.get(unit.removesuffix(base) or " ")
+        power = SI_PREFIXES.get(unit.removesuffix(base))
         return None if power is None else self.exponent - shown + power
 
 
@@ -90,10 +89,3 @@ def significant(value: float, digits: int) -> str:
 def plain_number(typed: str) -> float:
     """With a decimal point or comma."""
     return Scale(0, "").parse(typed)
-
-
-def _split_prefix(unit: str) -> tuple[int, str]:
-    prefix = re.sub("[uμ]", "µ", unit[:1])
-    if unit not in _PREFIXED_UNITS and unit[1:] in _PREFIXED_UNITS and prefix in _PREFIXES:
-        return _PREFIXES[prefix], unit[1:]
-    return 0, unit

@@ -16,8 +16,8 @@ from workbench.data.dataset import Dataset, Role
 from workbench.data.edits import Edits, LimitLabel, edited
 from workbench.data.matching import matched
 from workbench.data.reading import read
-from workbench.data.units import conversion, split_unit
 from workbench.data.writing import save, write_csv
+from workbench.units import conversion, split_unit
 
 BLOCK = np.asfortranarray([[1, 10, 3, 0], [2, 20, 1, 1], [3, 30, 2, 0], [np.nan, 40, 5, 1]])
 RAW = Dataset(

@@ -10,7 +10,7 @@ from workbench.data.dataset import Role
 from workbench.data.edits import Edits, edited
 from workbench.data.options import ReadOptions
 from workbench.data.reading import read, read_chunks, read_many, read_pasted
-from workbench.data.units import split_unit
+from workbench.units import split_unit
 
 
 def text_of(columns, separator=";"):

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from algorithms.base.errors import InputError
 from algorithms.base.phrases import listed
 from workbench.data.dataset import Column, Dataset, suggestion
-from workbench.data.units import Conversion, conversion
+from workbench.units import Conversion, conversion
 
 
 def matched(dataset: Dataset, features: Sequence[tuple[str, str]]) -> tuple[NDArray[np.float64], list[str]]:

@@ -15,7 +15,7 @@ import numpy as np
 from algorithms.base.errors import InputError
 from workbench.data.dataset import Column, number_text
 from workbench.data.numbers import NumberStyle
-from workbench.data.units import Conversion
+from workbench.units import Conversion
 
 _TAGGED_NAN = 0x7FFC_0000_0000_0000
 _UNTAGGED_BITS = 14  # the last bits of a code, for which its tag has no room

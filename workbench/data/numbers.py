@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from algorithms.base.errors import InputError
 from workbench.data.hexadecimal import DIGITS
-from workbench.data.units import conversion, is_unit, prefix_scale
+from workbench.units import conversion, is_unit, prefix_scale
 
 _MISSING_WORDS = "na n/a n.a. n.a nan -nan +nan nan% null none nil missing nd n.d. k.a. <na> ? - -- --- ---- – — . *"
 MISSING = frozenset(

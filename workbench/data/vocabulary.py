@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from enum import Enum, IntEnum, auto
 
-from workbench.data.units import is_unit
+from workbench.units import is_unit
 
 
 class Hint(Enum):

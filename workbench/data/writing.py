@@ -15,7 +15,7 @@ from algorithms.base.monitor import Monitor
 from workbench.atomic import replacing
 from workbench.data.columns import guarded
 from workbench.data.dataset import Column, Dataset
-from workbench.data.units import split_unit
+from workbench.units import split_unit
 
 HDF5_SUFFIXES = (".h5", ".hdf5", ".hdf")
 _CELLS_AT_ONCE = 100_000

@@ -26,8 +26,8 @@ from workbench.data.numbers import (
     unflagged,
 )
 from workbench.data.options import ReadOptions
-from workbench.data.units import is_unit
 from workbench.data.vocabulary import Hint, hint
+from workbench.units import is_unit
 
 _THOUSANDS = {"none": "", "": "", "space": " ", " ": " ", ",": ",", ".": ".", "'": "'"}
 _FRACTION = re.compile(r"(?<![\w.])\d+\.\d+(?![\w.])")

@@ -13,8 +13,8 @@ from workbench.data.columns import unguarded
 from workbench.data.delimited.cells import DATE, EMPTY, NUMBER, QUANTITY, SPACES, WORD, Splitter, kind, numbers_in
 from workbench.data.delimited.rows import Line, Template
 from workbench.data.numbers import NumberStyle
-from workbench.data.units import bare_unit, is_unit
 from workbench.data.vocabulary import Hint, hint
+from workbench.units import bare_unit, is_unit
 
 MAX_HEADER_LINES = 12
 _RULE = re.compile(r"[\s#%|+,;:]*[-=_*~─]{2}[-=_*~─\s|+,;:]*|\s*[#%!]\s*")

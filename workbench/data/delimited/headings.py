@@ -10,7 +10,7 @@ from workbench.data.columns import unique_names
 from workbench.data.delimited.cells import NUMBER, Splitter
 from workbench.data.delimited.header import UNITS_CAPTION, Header, header_cells
 from workbench.data.delimited.rows import Line, Template
-from workbench.data.units import bare_unit, is_unit, split_unit
+from workbench.units import bare_unit, is_unit, split_unit
 
 _DECLARED = re.compile(
     r"\W*(?:col(?:umn)?|sig(?:nal)?)[ ._#]*\d+[\s:=,;]+(.*\S)|@attribute\s+('[^']+'|\"[^\"]+\"|[^\s{]+)", re.IGNORECASE

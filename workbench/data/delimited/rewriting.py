@@ -10,7 +10,7 @@ from workbench.data.delimited.source import TextSource
 from workbench.data.delimited.survey import Survey
 from workbench.data.limits import check_columns
 from workbench.data.options import ReadOptions
-from workbench.data.units import is_unit, split_unit
+from workbench.units import is_unit, split_unit
 
 _LIST = re.compile(r"\s*[\[(]([^\[\]()]*)[\])],?\s*")
 

@@ -23,7 +23,7 @@ from workbench.data.delimited.cells import (
     spread,
 )
 from workbench.data.numbers import FAULT
-from workbench.data.units import bare_unit, is_unit
+from workbench.units import bare_unit, is_unit
 
 # Beyond this many lines of one pattern in a row, the rest are only counted.
 _KEPT_LINES = 20_000

@@ -16,7 +16,7 @@ from workbench.data.dataset import Role, number_text
 from workbench.data.hdf5.messages import Extent
 from workbench.data.hdf5.tree import Entry
 from workbench.data.numbers import FAULT, MISSING, Marks, NumberStyle, commonest, normalised
-from workbench.data.units import bare_unit, split_unit
+from workbench.units import bare_unit, split_unit
 
 _SAMPLE_ROWS = 1_000
 

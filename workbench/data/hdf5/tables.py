@@ -13,7 +13,7 @@ from algorithms.base.errors import InputError
 from workbench.data.dataset import Role
 from workbench.data.hdf5 import words
 from workbench.data.hdf5.fields import Cells, Field, Kind, Piece
-from workbench.data.units import conversion
+from workbench.units import conversion
 
 
 @dataclass(frozen=True, eq=False)

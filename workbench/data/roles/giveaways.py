@@ -14,11 +14,11 @@ from algorithms.base.phrases import listed
 from workbench.data.dataset import Column, Dataset, Role
 from workbench.data.parts import joint_codes
 from workbench.data.roles.looks import COUNTER_ROWS, FEW_NUMBERS
-from workbench.data.units import is_unit
 from workbench.data.vocabulary import (
     counts_things,
     names_code,
 )
+from workbench.units import is_unit
 
 _CLASS_ROWS = 10_000
 _MOST_CODES = 256

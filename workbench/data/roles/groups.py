@@ -12,7 +12,6 @@ from algorithms.base.arrays import Floats, Ints
 from algorithms.base.monitor import Monitor
 from workbench.data.parts import MANY_PARTS, joint_codes, value_codes
 from workbench.data.roles.looks import FEW_NUMBERS, Look
-from workbench.data.units import is_unit
 from workbench.data.vocabulary import (
     Hint,
     Naming,
@@ -21,6 +20,7 @@ from workbench.data.vocabulary import (
     names_variant,
     naming,
 )
+from workbench.units import is_unit
 
 # With fewer groups than folds, each fold would learn from too little.
 _ENOUGH = 5

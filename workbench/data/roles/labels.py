@@ -10,12 +10,12 @@ from workbench.data.classes import VERDICTS, class_key
 from workbench.data.dataset import Column
 from workbench.data.limits import MAX_CLASSES
 from workbench.data.roles.looks import FEW_NUMBERS, FEW_WORDS, Look
-from workbench.data.units import is_unit
 from workbench.data.vocabulary import (
     Hint,
     finality,
     names_source,
 )
+from workbench.units import is_unit
 
 
 def proposed_label(looks: Sequence[Look], width: int) -> Look | None:

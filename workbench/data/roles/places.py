@@ -8,11 +8,11 @@ import numpy as np
 
 from algorithms.base.arrays import Floats
 from workbench.data.roles.looks import COUNTER_ROWS, SAMPLE_ROWS, Look, Table
-from workbench.data.units import is_unit
 from workbench.data.vocabulary import (
     Hint,
     axis,
 )
+from workbench.units import is_unit
 
 
 def coordinates(looks: Sequence[Look], table: Table) -> list[Look]:

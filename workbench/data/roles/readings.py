@@ -8,13 +8,13 @@ from workbench.data.dataset import Role
 from workbench.data.delimited.cells import NUMBER, kind
 from workbench.data.roles.groups import numbers_sources
 from workbench.data.roles.looks import COUNTER_ROWS, FEW_NUMBERS, FEW_WORDS, SAMPLE_ROWS, Look, Table
-from workbench.data.units import is_unit
 from workbench.data.vocabulary import (
     Hint,
     measures_excess,
     mentions_limit,
     mentions_time,
 )
+from workbench.units import is_unit
 
 
 def own_role(look: Look, table: Table) -> Role:

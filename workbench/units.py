@@ -1,4 +1,4 @@
-"""Units: finding them in column names, and converting between them."""
+"""The table of units: finding them in column names, their prefixes, and converting between them."""
 
 from __future__ import annotations
 
@@ -15,18 +15,11 @@ from numpy.typing import NDArray
 
 from algorithms.base.errors import InputError
 
-_PREFIXES = {"a": -18, "f": -15, "p": -12, "n": -9, "μ": -6, "u": -6, "m": -3, "c": -2, "d": -1}
-_PREFIXES |= {"h": 2, "k": 3, "K": 3, "M": 6, "G": 9, "T": 12}
-_PREFIX_WORDS = {
-    "pico": -12,
-    "nano": -9,
-    "micro": -6,
-    "milli": -3,
-    "centi": -2,
-    "kilo": 3,
-    "mega": 6,
-    "giga": 9,
-}
+# The powers of ten that numbers are shown and typed in.
+SI_PREFIXES = dict(zip([*"afpnµm", "", *"kMGT"], range(-18, 13, 3), strict=True))
+_PREFIXES = {unicodedata.normalize("NFKC", prefix): power for prefix, power in SI_PREFIXES.items() if prefix}
+_PREFIXES |= {"u": -6, "c": -2, "d": -1, "h": 2, "K": 3}
+_PREFIX_WORDS = {"pico": -12, "nano": -9, "micro": -6, "milli": -3, "centi": -2, "kilo": 3, "mega": 6, "giga": 9}
 
 
 class _Unit(NamedTuple):
@@ -51,6 +44,8 @@ _PREFIXED = {symbol: _unit(symbol) for symbol in _BASES.split()} | {
     "Ah": _unit("C", 3600),
     "Nm": _Unit(frozenset({("N", 1), ("m", 1)})),
 }
+# These are shown as the file has them: nobody reads kilokelvins.
+_NOT_RESCALED = frozenset({"K", "lm", "cd", "var", "Gy", "Sv", "Bq", "bar", "Torr", "Nm"})
 # The prefixes that a unit is met with. With any other, the letters are an abbreviation: GT, TC, dV, MS.
 _USUAL_PREFIXES = {
     base: prefixes
@@ -166,6 +161,19 @@ def conversion(from_unit: str, to_unit: str) -> Conversion:
 def is_unit(text: str) -> bool:
     """Whether this is a unit that can be converted."""
     return text != "1" and _parse(text) is not None
+
+
+def takes_prefix(unit: str) -> bool:
+    """Whether values in this unit are shown with an SI prefix."""
+    return unit in ("Ohm", "ohm") or (unit in _PREFIXED and unit not in _NOT_RESCALED)
+
+
+def split_prefix(unit: str) -> tuple[int, str]:
+    """`mV` as (−3, `V`). A unit that takes no prefix comes back whole, with 0."""
+    prefix = re.sub("[uμ]", "µ", unit[:1])
+    if not takes_prefix(unit) and takes_prefix(unit[1:]) and prefix in SI_PREFIXES:
+        return SI_PREFIXES[prefix], unit[1:]
+    return 0, unit
 
 
 def prefix_scale(text: str) -> float | None:
