@@ -16,7 +16,7 @@ from workbench.analysis.provenance import stored_rule
 from workbench.analysis.settings import Settings
 from workbench.data.dataset import Role
 from workbench.data.edits import Edits, LimitLabel, edited
-from workbench.export.rule_file import encode
+from workbench.export.rulefile import encode
 from workbench.state.document import Document
 from workbench.state.project.work import Project
 from workbench.ui.dialogs.question import Question

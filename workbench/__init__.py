@@ -18,13 +18,13 @@ __all__ = ["load_rule", "save_rule"]
 
 def load_rule(path: str | PathLike[str]) -> Any:
     """The `Rule` or `Regression` in a rule file. It takes a column for each of its `features`, in that order."""
-    from workbench.export.rule_file import read_rule
+    from workbench.export.rulefile import read_rule
 
     return read_rule(Path(path)).rule
 
 
 def save_rule(rule: Rule | Regression, path: str | PathLike[str], rows: ArrayLike | None = None) -> None:
     """Write a rule file, which keeps only the features that the rule uses. Check rows come from `rows`, if given."""
-    from workbench.export.rule_file import stored, write_rule
+    from workbench.export.rulefile import stored, write_rule
 
     write_rule(stored(rule, rows=rows), Path(path))

@@ -66,4 +66,4 @@ def linear_discriminant(moments: Moments, factor: Floats) -> Linear:
     offsets = moments.means - moments.centre
     whitened = offsets * factor if factor.ndim == 1 else offsets @ factor.T
     weights = whitened * factor if factor.ndim == 1 else whitened @ factor
-    return Linear(moments.centre, weights, -0.5 * (whitened * whitened).sum(axis=1))
+    return Linear(moments.centre, weights, -0.5 * (whitened * whitened).sum(axis=1), factor)

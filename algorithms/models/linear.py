@@ -20,6 +20,7 @@ class Linear:
     centre: Floats  # features
     weights: Floats  # classes × features
     offsets: Floats  # classes
+    pooled_factor: Floats | None = None  # of any covariance that the classes share: lower-triangular W, or its diagonal
 
     def log_densities(self, points: Floats) -> Floats:
         offsets = self._plain_offsets

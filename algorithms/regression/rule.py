@@ -117,7 +117,9 @@ class Regression(BaseRule):
     def decide_points(self, points: Floats) -> Predictions:
         """Predictions for a block of points with a row for each of `columns`, as the mapping gives them."""
         points = np.ascontiguousarray(points)
-        values = self.target.to_readings(self.model.predict(points))
+        values = self.model.predict(points)
+        if self.target.logarithm:
+            np.exp(values, out=values)  # it may overflow, which gives no prediction
         novel = ~np.isfinite(values)
         if self.novelty:
             novel |= ((points < self.lows[:, None]) | (points > self.highs[:, None])).any(axis=0)

@@ -21,7 +21,7 @@ from workbench.analysis.origin import Origin
 from workbench.analysis.provenance import stored_rule
 from workbench.data.generated import SAMPLES, Recipe, generate
 from workbench.data.writing import save
-from workbench.export.rule_file import write_rule
+from workbench.export.rulefile import write_rule
 from workbench.ui.plots.plot import Plot
 from workbench.ui.window import Window
 

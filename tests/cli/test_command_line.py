@@ -26,7 +26,7 @@ from workbench.data.dataset import Role
 from workbench.data.edits import Edits, LimitLabel, edited
 from workbench.data.generated import Recipe
 from workbench.data.options import ReadOptions
-from workbench.export.rule_file import encode
+from workbench.export.rulefile import encode
 
 NUMBERS = ["-U", "I, peak", "a=b:c", "it's $T\\"]
 CLASSES = ["-1", "a,b", "x:y=z", "Брак \\"]

@@ -2,6 +2,7 @@
 
 import json
 import math
+import operator
 
 
 def load(text):
@@ -9,24 +10,49 @@ def load(text):
         raise ValueError(f"{constant} is not strict JSON")
 
     rule = json.loads(text, parse_constant=refuse)
-    assert (rule["format"], rule["version"]) == ("quadric-rule", 1)
+    if rule["version"] == 1:
+        upgrade(rule)
+    assert (rule["format"], rule["version"]) == ("quadric-rule", 2)
     return rule
 
 
 def evaluate(rule, values):
     """(decision, reason, posteriors) or (prediction, reason)."""
-    x = read(rule["features"], values)
+    x = read(rule, values)
     return classify(rule, x) if rule["kind"] == "classifier" else regress(rule, x)
 
 
-def read(features, values):
-    x = []
-    for feature, value in zip(features, values, strict=True):
-        logarithm = feature.get("logarithm", False)
-        if value is None or not math.isfinite(value) or (logarithm and value <= 0):
-            return None
-        x.append(math.log(value) if logarithm else value)
-    return x
+def upgrade(rule):
+    rule["version"], rule["inputs"] = 2, rule["features"]
+    for feature in rule["features"]:
+        name = feature["name"]
+        feature["expression"] = {"operation": "ln", "operands": [name]} if feature.get("logarithm") else name
+
+
+OPERATIONS = {
+    "ln": math.log,
+    "add": operator.add,
+    "subtract": operator.sub,
+    "multiply": operator.mul,
+    "divide": operator.truediv,
+}
+
+
+def worked_out(expression, inputs):
+    if isinstance(expression, dict):
+        return OPERATIONS[expression["operation"]](*(worked_out(each, inputs) for each in expression["operands"]))
+    return inputs[expression] if isinstance(expression, str) else expression
+
+
+def read(rule, values):
+    if any(value is None or not math.isfinite(value) for value in values):
+        return None
+    inputs = {each["name"]: value for each, value in zip(rule["inputs"], values, strict=True)}
+    try:
+        x = [worked_out(feature["expression"], inputs) for feature in rule["features"]]
+    except (ValueError, ZeroDivisionError):
+        return None
+    return x if all(map(math.isfinite, x)) else None
 
 
 def classify(rule, x):

@@ -7,11 +7,14 @@ import numpy as np
 
 import algorithms
 from algorithms import Feature
+from algorithms.expressions.features import FeatureMap
+from algorithms.expressions.tree import Call, Constant, Reading
 from algorithms.methods import METHODS, Classifier
 from algorithms.models.line import Intervals
 from algorithms.models.warps import Asinh, Knots, Warped, warped
 
 FEATURES = (Feature("C_par", "F"), Feature("f_res", "Hz"), Feature("I_leak", "A", logarithm=True))
+NAMES = [feature.name for feature in FEATURES]
 CLASSES = np.array(["PASS", "FAIL", "REWORK"])
 
 
@@ -35,7 +38,7 @@ def queries(rule, count):
     rows = readings(rng.normal(size=(count, 3)) * rng.choice([1, 2, 4, 20], (count, 1)))
     for i, value in enumerate(np.repeat([np.nan, np.inf, -np.inf, 9.9e37, 1e200, 0, -1e-9], 3)):
         rows[i, i % 3] = value
-    return rows[:, [FEATURES.index(feature) for feature in rule.used_features]]
+    return rows[:, [NAMES.index(each.name) for each in rule.used_inputs]]
 
 
 def fitted(method, classes=3, rows=60, **options):
@@ -77,7 +80,22 @@ def labelled(labels):
     return algorithms.fit("threshold", X, np.array(labels)[codes], features=FEATURES, undecided=labels[0])
 
 
+def with_formulas(method):
+    """Two features that are made of all three inputs."""
+    C, f, leak = map(Reading, NAMES)
+    loss = Call("divide", (leak, Call("multiply", (C, f))))
+    shift = Call("add", (Call("subtract", (f, Call("multiply", (Constant(1e19), C)))), Constant(-2e9)))
+    features = (Feature("Loss", "V", True, loss), Feature("Shift", "Hz", formula=shift))
+    mapping, (X, y) = FeatureMap(FeatureMap.of(FEATURES).inputs, features), stand()
+    points, options = mapping.table(X), {}
+    if not isinstance(METHODS[method], Classifier):
+        y, options = points[:, 0] + 1e-7 * points[:, 1], {"target": "Gain"}
+    return replace(algorithms.fit(method, points, y, **options), mapping=mapping)
+
+
 _VARIANTS = {
+    "formulas": lambda: with_formulas("qda"),
+    "regression on formulas": lambda: with_formulas("least-squares"),
     "two limits": lambda: fitted("threshold", 2, feature="f_res", costs={"FAIL": 1.5}),
     "limits on a logarithm": lambda: fitted("threshold", 2, feature="I_leak", reject_cost=0.4),
     "kernel cut": lambda: fitted("threshold", direction="fisher", cut="kernel"),

@@ -10,8 +10,8 @@ import pytest
 
 from algorithms import Reason, Rule
 from tests.export import evaluator
-from workbench.export.code import write_code
-from workbench.export.rule_file import decode, encode
+from workbench.export.rulefile import decode, encode
+from workbench.export.targets import write_code
 
 GCC = ["gcc", "-std=c99", "-Wall", "-Wextra", "-Werror", "-pedantic"]
 DRIVER = """

@@ -8,7 +8,7 @@ from algorithms import Reason, Rule
 from algorithms.methods import METHODS
 from tests.export.rules import VARIANTS, queries, rule_named, with_intervals
 from tests.export.runners import RUNNERS, assert_agree, by_product
-from workbench.export.rule_file import stored
+from workbench.export.rulefile import stored
 
 each_runner = pytest.mark.parametrize("runner", RUNNERS, ids=lambda runner: runner.__name__)
 

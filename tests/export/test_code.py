@@ -14,9 +14,9 @@ from algorithms.expressions.features import FeatureMap
 from tests.export import evaluator
 from tests.export.rules import VARIANTS, rule_named
 from tests.export.runners import GCC, compiled, python_module
-from workbench.export import literals
-from workbench.export.code import generate, write_code
-from workbench.export.rule_file import Provenance, Source, encode, stored
+from workbench.export.codegen import literals
+from workbench.export.rulefile import Provenance, Source, encode, stored
+from workbench.export.targets import generate, write_code
 
 HOSTILE = [
     ["a\"b'c\"\"\"'''", "*/ int x = 1/0; /*", "<script>alert(1)</script>"],
@@ -77,7 +77,7 @@ def test_names_stay_text_in_every_output(names, variant, tmp_path, capfd):
 
 @given(st.text(st.sampled_from("*/?\\\"'\n\r a\0é") | st.characters(), max_size=300))
 def test_any_text_is_safe_in_a_comment_or_a_docstring(text):
-    assert not re.search(r"\*/|/\*|\?\?|[\r\n\0]", literals.c_comment(text))
+    assert not re.search(r"\*/|/\*|\?\?|[\r\n\0]", literals.commented(text))
     (statement,) = ast.parse(f'"""{literals.wrapped(literals.docstring(text))}\n"""  # {literals.visible(text)}').body
     assert statement.value.value.split() == literals.visible(text).split()
 
@@ -122,7 +122,7 @@ def test_python_runs_alone_and_its_self_test_can_fail(tmp_path):
     assert subprocess.run(command, capture_output=True).returncode == 1
 
 
-@pytest.mark.parametrize(("variant", "table"), [("two limits", "priors"), ("through zero", "scale")])
+@pytest.mark.parametrize(("variant", "table"), [("two limits", "log_priors"), ("through zero", "scale")])
 def test_the_c_self_test_can_fail(variant, table, tmp_path):
     source = write_code(stored(rule_named(variant)), "c", tmp_path, "stand")[1]
     text = source.read_text(encoding="utf-8")

@@ -16,10 +16,21 @@ from algorithms import InputError, Reason
 from algorithms.methods import METHODS
 from tests.export import evaluator
 from tests.export.rules import FEATURES, VARIANTS, fitted, labelled, rule_named, stand, with_model
-from workbench.export import document, json_text, rule_file
-from workbench.export.rule_file import Provenance, Source, decode, encode, is_rule_file, read_rule, stored, write_rule
+from workbench.export import rulefile
+from workbench.export.rulefile import (
+    Provenance,
+    Source,
+    decode,
+    encode,
+    is_rule_file,
+    json_text,
+    read_rule,
+    stored,
+    write_rule,
+)
 
-FIXTURES = sorted((Path(__file__).parents[1] / "fixtures" / "rules").glob("*.json"))
+FOLDER = Path(__file__).parents[1] / "fixtures" / "rules"
+FIXTURES = sorted(FOLDER.rglob("*.json"))
 ABSENT = object()
 
 
@@ -34,6 +45,11 @@ def edited(name, path, value):
     else:
         node[last] = value
     return json.dumps(file).encode()
+
+
+def nested_sum(depth, branches):
+    inner = nested_sum(depth - 1, branches) if depth > 1 else "f_res"
+    return {"operation": "add", "operands": [inner, inner if branches == 2 else 0]}
 
 
 def places(node, path=()):
@@ -55,8 +71,8 @@ def test_saving_a_loaded_rule_changes_no_byte(name):
     assert encode(decode(content, "rule.json")) == content
 
 
-@pytest.mark.parametrize("path", FIXTURES, ids=lambda path: path.stem)
-def test_files_of_version_1_still_open_and_decide_as_they_did(path):
+@pytest.mark.parametrize("path", FIXTURES, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_saved_files_still_open_and_decide_as_they_did(path):
     """These files are never made again: they stand for the rules that users have saved."""
     file, rule = evaluator.load(path.read_bytes()), workbench.load_rule(path)
     rows = np.array([check["values"] for check in file["checks"]], float)
@@ -71,24 +87,44 @@ def test_files_of_version_1_still_open_and_decide_as_they_did(path):
         assert evaluator.evaluate(file, check["values"])[1] == check["reason"]
 
 
+@pytest.mark.parametrize(
+    ("change", "complaint"),
+    [
+        ({"features": [{"name": "U", "unit": 1}]}, r"\(at features\[0\].unit\)"),
+        ({"features": [{"name": "U", "unit": "", "expression": "U"}]}, r"unknown field expression \(at features"),
+        ({"features": [{"name": "U", "unit": ""}] * 3}, r"named twice \(at features\)"),
+        ({"inputs": []}, r"\(at inputs\)"),
+    ],
+)
+def test_a_fault_in_version_1_is_named_by_its_own_place(change, complaint):
+    file = json.loads((FOLDER / "linear.json").read_bytes()) | change
+    with pytest.raises(InputError, match=complaint):
+        decode(json.dumps(file).encode(), "old.json")
+
+
+def test_a_linear_rule_keeps_its_pooled_covariance():
+    X, y = stand()
+    X[:, 2] = np.log(X[:, 2])
+    pooled = sum((np.sum(y == k) - 1) * np.cov(X[y == k].T) for k in set(y)) / (len(y) - 3)
+    factor = decode(encode(stored(rule_named("lda"))), "rule.json").rule.fitted.model.pooled_factor
+    np.testing.assert_allclose(factor @ pooled @ factor.T, np.eye(3), atol=1e-9)
+
+
 def test_there_is_a_fixture_of_every_form():
-    fields = [part["properties"] for part in document.schema()["$defs"].values()]
+    fields = [part["properties"] for part in rulefile.schema()["$defs"].values()]
     every_form = {own["form"]["enum"][0] for own in fields if "form" in own}
     assert forms_in([json.loads(path.read_bytes())["model"] for path in FIXTURES]) == every_form
 
 
-def test_the_schema_is_current(tmp_path):
-    current = tmp_path / "rule.schema.json"
-    current.write_bytes(json_text.indented(document.schema()))
-    shipped = json.loads((resources.FOLDER / current.name).read_bytes())
-    assert shipped == json.loads(current.read_bytes()), (
-        f"If the format was meant to change, copy {current} to resources/."
-    )
+def test_the_schema_is_current():
+    shipped = json.loads((resources.FOLDER / "rule.schema.json").read_bytes())
+    current = json.loads(json_text.indented(rulefile.schema()))
+    assert shipped == current, "If the format was meant to change, run `python -m tests.export.remake`."
 
 
 def test_the_file_is_laid_out_for_a_reader():
     lines = encode(stored(rule_named("lda"))).decode().splitlines()
-    assert lines[:3] == ["{", '  "format": "quadric-rule",', '  "version": 1,']
+    assert lines[:3] == ["{", '  "format": "quadric-rule",', '  "version": 2,']
     assert '    {"name": "C_par", "unit": "F"},' in lines
     assert "      [0.0, 5.0, 5.0]," in lines
 
@@ -141,7 +177,7 @@ def test_only_the_features_in_use_are_stored_and_checks_are_the_users_rows():
     assert np.isin(kept.check_rows[decisions.choices >= 0], X[:, 1]).all()
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", [*METHODS, "formulas", "regression on formulas"])
 def test_made_up_checks_have_judged_missing_and_novel_rows(method):
     kept = stored(rule_named(method))
     assert {Reason.NONE, Reason.MISSING, Reason.NOVEL} <= set(kept.rule.decide(kept.check_rows).reasons)
@@ -160,7 +196,7 @@ def test_no_check_lies_where_rounding_decides():
 @pytest.mark.parametrize(
     ("name", "path", "value", "complaint"),
     [
-        ("lda", "version", 2, "from a newer Quadric: it has version 2"),
+        ("lda", "version", 3, "from a newer Quadric: it has version 3"),
         ("lda", "version", 0, r"\(at version\)"),
         ("lda", "format", "other", "not a rule file"),
         ("lda", "policy", ABSENT, "missing required field policy"),
@@ -172,10 +208,18 @@ def test_no_check_lies_where_rounding_decides():
         ("lda", "policy.fallback", "SCRAP", "'SCRAP' is not one of the classes"),
         ("lda", "classes.1", "FAIL", "'FAIL' is named twice"),
         ("lda", "features.1.name", "C_par", "'C_par' is named twice"),
+        ("lda", "inputs.1.name", "C_par", r"'C_par' is named twice \(at inputs\)"),
+        ("lda", "features.1.expression", "f", r"'f' is not one of the inputs \(at features\[1\].expression\)"),
+        ("lda", "features.1.expression", "C_par", "read by no feature"),
+        ("lda", "features.2.expression.operation", "eval", "no operation 'eval'"),
+        ("lda", "features.2.expression.operands", [], r"got 0 \(at features\[2\].expression.operands\)"),
+        ("lda", "features.1.expression", nested_sum(41, 1), "too deep or too long"),
+        ("lda", "features.1.expression", nested_sum(10, 2), "too deep or too long"),
+        ("lda", "model.pooled.below", [[1]], r"\(at model.pooled.below\)"),
         ("lda", "model.form", "forest", r"'forest' \(at model.form\)"),
         ("lda", "model.weights.2", [1, 2], r"one for each feature, got 2 \(at model.weights\[2\]\)"),
         ("lda", "model.centre.0", None, r"Expected float, got null \(at model.centre\[0\]\)"),
-        ("lda", "model.centre.0", float("nan"), "damaged: invalid character in line 1"),
+        ("lda", "model.centre.0", float("nan"), "damaged: .*invalid character"),
         ("lda", "guard.1.lows.0", 1, r"lows lies above its high \(at guard\[1\]\)"),
         ("lda", "checks.0.values", [1], r"\(at checks\[0\].values\)"),
         ("lda", "model.offsets.0", 3.5, "changed after it was saved"),
@@ -270,7 +314,7 @@ def test_a_path_that_cannot_be_read_is_named(tmp_path, monkeypatch):
         read_rule(tmp_path / "absent.json")
     with pytest.raises(InputError, match="a folder"):
         read_rule(tmp_path)
-    monkeypatch.setattr(rule_file, "MOST_BYTES", 100)
+    monkeypatch.setattr(rulefile, "MOST_BYTES", 100)
     with pytest.raises(InputError, match="too large"):
         read_rule(FIXTURES[0])
 
@@ -290,7 +334,7 @@ def test_a_rule_that_would_not_open_is_not_written(tmp_path):
     ("module", "heavy"),
     [
         ("workbench", {"numpy", "msgspec"}),
-        ("workbench.export.rule_file", {"jinja2", "pandas", "scipy.linalg", "numba"}),
+        ("workbench.export.rulefile", {"jinja2", "pandas", "scipy.linalg", "numba"}),
     ],
 )
 def test_importing_stays_light(module, heavy):

@@ -15,7 +15,7 @@ from workbench.analysis.origin import Origin
 from workbench.analysis.provenance import stored_rule
 from workbench.analysis.wording import figures_of
 from workbench.data.generated import Recipe
-from workbench.export.rule_file import decode, encode
+from workbench.export.rulefile import decode, encode
 from workbench.ui.docks.data.lists import Listing
 from workbench.ui.plots.plot import Plot
 from workbench.ui.widgets import Choice, Field, one_line

@@ -15,7 +15,7 @@ from workbench.analysis import pipeline
 from workbench.analysis.provenance import stored_rule
 from workbench.analysis.settings import Settings
 from workbench.data.edits import Edits
-from workbench.export.rule_file import encode
+from workbench.export.rulefile import encode
 from workbench.state.document import Document
 from workbench.state.project.drafts import Draft
 from workbench.state.project.files import read_project, write_project

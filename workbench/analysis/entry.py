@@ -9,7 +9,7 @@ from workbench.analysis.origin import Origin
 from workbench.analysis.settings import Settings
 from workbench.data.dataset import Dataset
 from workbench.data.edits import Edits
-from workbench.export.rule_file import StoredRule
+from workbench.export.rulefile import StoredRule
 
 _keys = itertools.count(1)
 

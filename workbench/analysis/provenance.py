@@ -10,7 +10,7 @@ from algorithms.assess.heldout import HeldOut
 from workbench.analysis.entry import Entry
 from workbench.analysis.pipeline import Outcome, validation_of
 from workbench.data.dataset import Role
-from workbench.export.rule_file import Provenance, Source, StoredRule, stored
+from workbench.export.rulefile import Provenance, Source, StoredRule, stored
 
 
 def stored_rule(outcome: Outcome, entry: Entry) -> StoredRule:

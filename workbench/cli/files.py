@@ -19,7 +19,7 @@ from workbench.data.dataset import Dataset
 from workbench.data.options import Ambiguous, ReadOptions
 from workbench.data.roles import NO_LABEL
 from workbench.data.roles.giveaways import giveaway_note
-from workbench.export.rule_file import is_rule_file
+from workbench.export.rulefile import is_rule_file
 from workbench.state.project import PROJECT_SUFFIX
 
 NO_LABEL_ADVICE = (

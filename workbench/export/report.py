@@ -11,7 +11,7 @@ import jinja2
 from markupsafe import Markup
 
 import resources
-from workbench.export.literals import visible
+from workbench.export.codegen.literals import visible
 
 PLOTS = "Plots"
 

@@ -16,7 +16,7 @@ from workbench.analysis.origin import Origin
 from workbench.data.columns import number_columns
 from workbench.data.dataset import Dataset
 from workbench.data.edits import Edits, edited
-from workbench.export.rule_file import is_rule_file, read_rule
+from workbench.export.rulefile import is_rule_file, read_rule
 from workbench.state.document import Document
 from workbench.state.project import PROJECT_SUFFIX
 from workbench.state.session import check_fits

@@ -27,7 +27,7 @@ from workbench.data.dataset import Column, Dataset, Role, Source
 from workbench.data.edits import Edits, LimitLabel, edited
 from workbench.data.generated import Recipe
 from workbench.data.options import ReadOptions
-from workbench.export.rule_file import encode
+from workbench.export.rulefile import encode
 from workbench.privacy import full_path
 from workbench.state.document import Document
 from workbench.state.project import container, records

@@ -17,7 +17,7 @@ from workbench.cli import console, files, outputs
 from workbench.cli.columns import column_names, corrected, declare_corrections
 from workbench.cli.parser import Parser
 from workbench.data.dataset import Dataset, Role
-from workbench.export.rule_file import read_rule
+from workbench.export.rulefile import read_rule
 
 
 def declare(parser: Parser) -> None:

@@ -15,7 +15,7 @@ from workbench.cli import console, results, work
 from workbench.cli.columns import edits_of
 from workbench.cli.parser import Parser
 from workbench.data.edits import edited
-from workbench.export.rule_file import is_rule_file, read_rule
+from workbench.export.rulefile import is_rule_file, read_rule
 
 _FOR_FITTING = (
     *("target", "features", "ignore", "log", "method", "set", "cost", "loss", "prior", "reject_cost", "undecided"),

@@ -6,14 +6,14 @@ from pathlib import Path
 from algorithms.base.monitor import Monitor
 from workbench.cli import console, outputs
 from workbench.cli.parser import Parser
-from workbench.export.code import LANGUAGES, generate, write_code
-from workbench.export.rule_file import read_rule
+from workbench.export.rulefile import read_rule
+from workbench.export.targets import TARGETS, generate, write_code
 
 
 def declare(parser: Parser) -> None:
-    add = parser.add_argument
+    add, kinds = parser.add_argument, " ".join(f"{key}: {target.about}" for key, target in TARGETS.items())
     add("rule", type=Path, metavar="RULE.json", help="a rule that `quadric fit` or the window saved")
-    add("--to", choices=LANGUAGES, type=str.lower, required=True, help="C99 that needs only libm, or plain Python")
+    add("--to", choices=TARGETS, type=str.lower, required=True, help=kinds)
     add("-o", "--output", type=Path, required=True, metavar="FOLDER", help="it is made if need be")
     add("--name", help="for the files and the functions; by default, the rule file's")
     outputs.declare_force(parser)

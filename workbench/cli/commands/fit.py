@@ -8,7 +8,7 @@ from algorithms.base.monitor import Monitor
 from workbench.analysis.provenance import stored_rule
 from workbench.cli import console, outputs, results, work
 from workbench.cli.parser import Parser
-from workbench.export.rule_file import encode, is_rule_file, write_rule
+from workbench.export.rulefile import encode, is_rule_file, write_rule
 
 
 def declare(parser: Parser) -> None:

@@ -17,8 +17,7 @@ from workbench.analysis.provenance import stored_rule
 from workbench.analysis.settings import Settings
 from workbench.data.dataset import Dataset
 from workbench.data.edits import Edits
-from workbench.export import checks
-from workbench.export.rule_file import StoredRule, encode
+from workbench.export.rulefile import StoredRule, checks, encode
 from workbench.state.project.work import Project
 from workbench.state.session import Session
 from workbench.state.snapshot import Phase, Snapshot
@@ -114,7 +113,7 @@ def reproduces(outcome: Outcome, saved: StoredRule, monitor: Monitor) -> bool:
     before, now = old.decide(rows, monitor), new.decide(rows, monitor)
     if isinstance(before, Predictions) or isinstance(now, Predictions):
         assert isinstance(before, Predictions) and isinstance(now, Predictions)
-        return np.allclose(before.values, now.values, rtol=0, atol=checks.tolerance(file), equal_nan=True)
+        return np.allclose(before.values, now.values, rtol=0, atol=file.tolerance(), equal_nan=True)
     return np.array_equal(before.choices, now.choices) and np.array_equal(before.reasons, now.reasons)
 
 

@@ -20,8 +20,8 @@ from workbench.analysis.settings import Settings
 from workbench.data.dataset import Dataset
 from workbench.data.edits import Edits
 from workbench.data.generated import truth_of
-from workbench.export import rule_file
-from workbench.export.rule_file import StoredRule
+from workbench.export import rulefile
+from workbench.export.rulefile import StoredRule
 from workbench.state.document import Document
 from workbench.state.project import records
 from workbench.state.project.container import ROWS, Damaged, Reader, Writer, from_utf8, utf8
@@ -63,13 +63,13 @@ def put_work(writer: Writer, project: Project) -> records.Work:
             _recast(entry.edits, records.Edits, excluded=excluded),
             _recast(entry.settings, records.Settings),
             rules.index(entry.applied) if entry.applied else None,
-            writer.content(f"{group}/rule", rule_file.encode(fitted)) if fitted else None,
+            writer.content(f"{group}/rule", rulefile.encode(fitted)) if fitted else None,
         )
 
     return records.Work(
         entries=tuple(map(put_entry, document.entries)),
         rules=tuple(
-            records.Rule(rule.name, writer.content(f"rules/{place}", rule_file.encode(rule.stored)))
+            records.Rule(rule.name, writer.content(f"rules/{place}", rulefile.encode(rule.stored)))
             for place, rule in enumerate(rules)
         ),
         opened=tuple(map(rules.index, document.rules)),
@@ -85,7 +85,7 @@ def get_work(reader: Reader, work: records.Work, datasets: Sequence[Dataset]) ->
 
     def get_rule(stored: records.Array, name: str) -> NamedRule | None:
         try:
-            return NamedRule(name, rule_file.decode(reader.content(stored), name))
+            return NamedRule(name, rulefile.decode(reader.content(stored), name))
         except InputError as error:
             notes.append(f"A saved rule was left out, so check the rule that is in use. {error}")
             return None

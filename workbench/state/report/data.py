@@ -19,7 +19,7 @@ from workbench.data.edits import LimitLabel
 from workbench.data.roles import NO_LABEL
 from workbench.data.roles.giveaways import giveaway_note
 from workbench.export.report import Facts, Part, Table, Text
-from workbench.export.rule_file import Source
+from workbench.export.rulefile import Source
 from workbench.state.report.rule import source_facts, span
 
 MOST_LISTED = 200  # rows or columns in one sentence

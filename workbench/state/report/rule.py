@@ -14,7 +14,7 @@ from algorithms.rules.rule import Rule
 from workbench.analysis.pipeline import Outcome
 from workbench.analysis.wording import MOST_IN_MATRIX, UNPRICED, confusion_rows, figures_of
 from workbench.export.report import Facts, Part, Table, Text
-from workbench.export.rule_file import Source
+from workbench.export.rulefile import Source
 from workbench.quantities import quantity
 from workbench.state.snapshot import Snapshot
 from workbench.state.views.residuals import coefficient_rows

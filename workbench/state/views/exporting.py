@@ -4,16 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from algorithms.rules.rule import Rule
 from workbench.analysis.entry import Entry
 from workbench.analysis.pipeline import Outcome
 from workbench.analysis.provenance import stored_rule
-from workbench.export import code
-from workbench.export.rule_file import encode, write_rule
+from workbench.export import targets
+from workbench.export.rulefile import encode, write_rule
 
-Format = Literal["json", "c", "python"]
 MOST_LINES, MOST_LINE_LENGTH = 600, 240
 
 
@@ -32,14 +30,14 @@ class Export:
 
     outcome: Outcome
     entry: Entry
-    format: Format
+    format: str  # "json", or a key of TARGETS
     stem: str  # of the files' names
 
     def outputs(self) -> list[Output]:
         stored = stored_rule(self.outcome, self.entry)
         if self.format == "json":
             return [_output(f"{self.stem}.json", encode(stored).decode())]
-        return [_output(name, text) for name, text in code.generate(stored, self.format, self.stem).items()]
+        return [_output(name, text) for name, text in targets.generate(stored, self.format, self.stem).items()]
 
     def in_the_way(self, folder: Path) -> list[str]:
         """The files that writing code into `folder` would replace."""
@@ -51,7 +49,7 @@ class Export:
         if self.format == "json":
             write_rule(stored, place)
             return [place]
-        return code.write_code(stored, self.format, place, self.stem)
+        return targets.write_code(stored, self.format, place, self.stem)
 
 
 def guard_in_words(outcome: Outcome) -> tuple[bool, str]:

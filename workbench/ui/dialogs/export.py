@@ -12,18 +12,18 @@ from algorithms.base.errors import InputError
 from algorithms.base.phrases import listed
 from workbench.analysis.command_line import fit_command
 from workbench.analysis.wording import figures_of
+from workbench.export.targets import TARGETS
 from workbench.state.snapshot import Snapshot, why_no_rule
-from workbench.state.views.exporting import Export, Format, Output, guard_in_words, size_text
+from workbench.state.views.exporting import Export, Output, guard_in_words, size_text
 from workbench.ui.dialogs.base import MARGIN, Dialog, Words, card, code_font, push_button
 from workbench.ui.file_dialogs import ask_folder, ask_save_path, file_stem
 from workbench.ui.hub import Hub
 from workbench.ui.rich_text import note, paragraph
 from workbench.ui.widgets import ElidedLabel, abridged, button, caption, column, enable, explained, row
 
-FORMATS: dict[Format, tuple[str, str]] = {
+FORMATS: dict[str, tuple[str, str]] = {
     "json": ("&JSON", "The rule file: Quadric opens it again, and any language can read it."),
-    "c": ("&C99", "A header and a source file, with no allocation and only libm."),
-    "python": ("&Python", "One file that needs no library."),
+    **{key: (f"&{target.title}", target.about) for key, target in TARGETS.items()},
 }
 WAITING = "The rule is still being fitted and judged. It can be saved once it is final."
 SAVING_NEXT = "The rule is still being fitted and judged. Saving goes on as soon as it is final."
@@ -34,7 +34,7 @@ class ExportDialog(Dialog):
 
     def __init__(self, hub: Hub, parent: QWidget | None = None) -> None:
         super().__init__(hub, parent, "Export rule", "Save…", "Choose where to save the rule (Enter).")
-        self._format: Format = "json"
+        self._format: str = "json"
         self._export: Export | None = None
         self._outputs: list[Output] = []
         self._wanted = False  # Save was pressed before the rule was final
@@ -82,7 +82,7 @@ class ExportDialog(Dialog):
         self.resize(860, 640)
         self.ok.setFocus()
 
-    def _choose(self, format: Format, checked: bool) -> None:
+    def _choose(self, format: str, checked: bool) -> None:
         if checked:
             self._format, self._export = format, None
             self._about.setText(FORMATS[format][1])

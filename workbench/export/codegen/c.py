@@ -1,0 +1,154 @@
+"""C99: a header and a source file."""
+
+import math
+from collections.abc import Iterable
+from typing import Any, ClassVar
+
+from algorithms.policy import Reason
+from workbench.export.codegen import literals, tree
+from workbench.export.codegen.emitter import Emitter
+from workbench.export.codegen.literals import c_string, commented, heading
+from workbench.export.codegen.tree import Named, Type, Variable, type_of
+
+
+class C(Emitter):
+    spellings: ClassVar = {
+        "assign": "{} = {}", "+=": "{} {}= {}", "call": "{}({})", "end": ";", "comment": "/* {} */",
+        "loop": "for (int {0} = {1}; {0} < {2}; {0}++) {{", "end loop": "}",
+        "when": "if ({}) {{", "otherwise": "} else {", "end when": "}",
+        "and": "{} && {}", "or": "{} || {}", "not": "!{}", "negate": "-{}", "//": "{} / {}", "choose": "{} ? {} : {}",
+        "real": "(double)({})", "integer": "(int)({})", "abs": "fabs({})", "min": "fmin({}, {})", "max": "fmax({}, {})",
+        "is_finite": "isfinite({})", "is_gap": "isnan({})",
+    }  # fmt: skip
+    types: ClassVar = {Type.REAL: "double", Type.INTEGER: "int", Type.BOOLEAN: "bool"}
+    needs = '#if DBL_MANT_DIG < 53\n#error "This rule needs 64-bit doubles."\n#endif'
+
+    def files(self) -> dict[str, str]:
+        return {f"{self.name}.h": self.header(), f"{self.name}.c": self.source()}
+
+    def header(self) -> str:
+        program, name, upper, real = self.program, self.name, self.name.upper(), self.types[Type.REAL]
+        about = [*program.about, "C99. It needs only libm, allocates nothing and keeps no state. Names are in UTF-8."]
+        inputs = self.enum("FEATURE", [each.name for each in program.inputs], map(heading, program.inputs))
+        classes = self.enum("CLASS", program.classes, program.classes)
+        reasons = ",\n".join(f"    {self.atom(why)} /* {why.text} */" for why in program.reasons)
+        fields = [f"{self.declared(o.variable)}; /* {commented(o.variable.comment)} */" for o in program.outputs]
+        fields.insert(1, f"{name}_reason reason;")
+        return literals.paragraphs(
+            "/*\n * " + "\n *\n * ".join(literals.wrapped(commented(text), " * ") for text in about) + "\n */",
+            f'#ifndef {upper}_H\n#define {upper}_H\n\n#ifdef __cplusplus\nextern "C" {{\n#endif',
+            "/* Where each measurement goes in `values`, and its unit. Pass NAN for one that is missing. */\n"
+            f"enum {{\n{inputs}    {upper}_FEATURES\n}};",
+            classes and f"enum {{\n    {upper}_NO_DECISION = -1,\n{classes}    {upper}_CLASSES\n}};",
+            "/* Why the rule could not judge a row. */\n"
+            f"typedef enum {{\n    {upper}_REASON_NONE,\n{reasons}\n}} {name}_reason;",
+            "typedef struct {\n    " + "\n    ".join(fields) + f"\n}} {name}_result;",
+            f"{name}_result {name}_{program.verb}(const {real} values[{upper}_FEATURES]);",
+            f"/* How many of the rule's {len(program.checks)} check rows fail: 0 if this build is sound. */\n"
+            f"int {name}_self_test(void);",
+            "\n".join(f"extern {declaration};" for declaration in self.texts()),
+            "#ifdef __cplusplus\n}\n#endif\n\n#endif",
+        )
+
+    def source(self) -> str:
+        program, name, values = self.program, self.name, f"const {self.declared(self.program.values)}"
+        judge = [*self.block(program.body), f"    return {self.atom(Reason.NONE)};"]
+        start = self.result(Reason.NONE, [output.otherwise for output in program.outputs])
+        entry = [f"    {name}_result result = {start};", "    result.reason = judge(values, &result);"]
+        self_test, tables = self.self_test(), list(map(self.table, self.tables()))
+        return literals.paragraphs(
+            f'/* Written by Quadric. {name}.h says what the rule is and how to call it. */\n#include "{name}.h"',
+            "#include <float.h>\n#include <math.h>\n#include <stdbool.h>",
+            self.needs,
+            "#if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__\n"
+            '#error "Compile this file without -ffast-math, which would let missing values pass."\n#endif',
+            "\n".join(f"#define {key} {n:d}" for key, n in self.constants.items() if not n.public),
+            "\n".join(f"{declaration} = {texts};" for declaration, texts in self.texts().items()),
+            *tables,
+            *self.functions.values(),
+            "/* Fills in the result, and returns what speaks against it. */\n"
+            + braced(f"static {name}_reason judge({values}, {name}_result *result)", judge),
+            braced(f"{name}_result {name}_{program.verb}({values})", [*entry, "    return result;"]),
+            *self_test,
+        )
+
+    def self_test(self) -> list[str]:
+        """The check rows are no static table, in which Microsoft's NAN would not be a constant."""
+        program, name, real = self.program, self.name, self.types[Type.REAL]
+        tests = [f"    {name}_result found = {name}_{program.verb}(values);"]
+        tests.append("    bool same = found.reason == expected.reason;")
+        for field in (output.variable for output in program.outputs):
+            pair = [f"{side}.{field.name}{'[k]' * len(field.shape)}" for side in ("found", "expected")]
+            same = "is_near({}, {})" if field.type is Type.REAL else "{} == {}"
+            loop = "".join(f"for (int k = 0; k < {self.text(size)}; k++)\n        " for size in field.shape)
+            tests.append(f"    {loop}same = same && {same.format(*pair)};")
+        rows = [
+            f"    failures += !gives((const {real}[]){literals.nested(check.values, self.text, '{}', 8)},\n"
+            f"        ({name}_result){self.result(check.reason, check.outputs)});"
+            for check in program.checks
+        ]
+        near = f"    return isnan(b) ? isnan(a) : a - b <= {self.text(program.tolerance)} && b - a <= "
+        return [
+            braced(f"static bool is_near({real} a, {real} b)", [f"{near}{self.text(program.tolerance)};"]),
+            braced(f"static bool gives(const {real} *values, {name}_result expected)", [*tests, "    return same;"]),
+            braced(f"int {name}_self_test(void)", ["    int failures = 0;", *rows, "    return failures;"]),
+        ]
+
+    def texts(self) -> dict[str, str]:
+        """The declaration and the value of each public text."""
+        program = self.program
+        texts: dict[str, Any] = {
+            "class_names": list(program.classes),
+            "feature_names": [each.name for each in program.inputs],
+            "feature_units": [each.unit for each in program.inputs],
+            "reason_texts": ["", *(reason.text for reason in program.reasons)],
+        }
+        found = {f"{key}[{len(own)}]": literals.nested(own, c_string, "{}") for key, own in texts.items() if own}
+        if program.target:
+            found |= {"target_name": c_string(program.target.name), "target_unit": c_string(program.target.unit)}
+        return {f"const char *const {self.name}_{key}": value for key, value in found.items()}
+
+    def enum(self, kind: str, names: Iterable[object], comments: Iterable[object]) -> str:
+        pairs = zip(literals.constants(list(names)), comments, strict=True)
+        return "".join(f"    {self.name.upper()}_{kind}_{word}, /* {commented(text)} */\n" for word, text in pairs)
+
+    def result(self, reason: Reason, outputs: list[Any]) -> str:
+        fields = [literals.nested(value, self.text, "{}", 8) for value in outputs]
+        return f"{{{', '.join([fields[0], self.atom(reason), *fields[1:]])}}}"
+
+    def table(self, table: Variable) -> str:
+        values = literals.nested(table.values, self.text, "{}")
+        return f"{comment(table.comment)}static const {self.declared(table)} = {values};"
+
+    def declared(self, variable: Variable) -> str:
+        sizes = [
+            f"{self.name.upper()}_CLASSES" if variable in self.outputs else self.text(size) for size in variable.shape
+        ]
+        return f"{self.types[variable.type]} {variable.name}{''.join(f'[{size}]' for size in sizes)}"
+
+    def declaration(self, variable: Variable, value: str) -> str:
+        return f"{self.declared(variable)} = {'{' * len(variable.shape)}{value}{'}' * len(variable.shape)}"
+
+    def atom(self, node: float | Variable | Reason) -> str:
+        if isinstance(node, Variable):
+            return f"result->{node.name}" if node in self.outputs else node.name
+        if isinstance(node, Reason):
+            return f"{self.name.upper()}_REASON_{node.name}"
+        if isinstance(node, Named):
+            return f"{self.name.upper()}_{node.name}" if node.public else node.name
+        return str(node).lower() if math.isfinite(node) else str(node).upper().replace("INF", "INFINITY")
+
+    def definition(self, function: tree.Function, body: list[str]) -> str:
+        # C99 does not let an array of arrays gain a const.
+        fixed = [p.read_only or (len(p.shape) == 1 and p not in function.changed) for p in function.parameters]
+        parameters = ["const " * const + self.declared(p) for p, const in zip(function.parameters, fixed, strict=True)]
+        kind = "void" if function.result is None else self.types[type_of(function.result)]
+        return comment(function.comment) + braced(f"static {kind} {function.name}({', '.join(parameters)})", body)
+
+
+def comment(text: str) -> str:
+    return text and f"/* {commented(text)} */\n"
+
+
+def braced(head: str, body: list[str]) -> str:
+    return "\n".join([head, "{", *body, "}"])

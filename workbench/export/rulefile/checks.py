@@ -1,0 +1,80 @@
+"""A few rows that show whether a copy of a rule still works."""
+
+import numpy as np
+
+from algorithms.base.arrays import Bools, Floats, Ints
+from algorithms.expressions.features import FeatureMap
+from algorithms.policy import Reason
+from algorithms.rules.base import BaseRule
+from workbench.export.rulefile.document import Check, Document
+
+MOST_CANDIDATES = 400
+MOST_CLASSES = 12  # that get rows of their own
+_NUDGE = 4  # in last places: more than any library's logarithm is out by
+_BEYOND = np.array([[0.1], [1], [10]])  # in widths of the guard
+_UNDECIDED = (Reason.DOUBT, Reason.NOVEL, Reason.NO_DENSITY, Reason.MISSING)
+
+
+@np.errstate(all="ignore")
+def telling_rows(kind: type[Document], rule: BaseRule, rows: Floats) -> Floats:
+    """Rows that span what the rule can say, then one for each reason to say nothing.
+
+    `rule` reads all of its features. Where `rows` hold no such row, one is made up.
+    """
+    clouds, lows, highs = kind.typical(rule, np.random.default_rng(0))
+    spreads = np.min([cloud.std(axis=0) for cloud in clouds], axis=0)
+    made_up = readings_for(rule.mapping, np.vstack([*clouds, highs + (highs - lows) * _BEYOND]), spreads)
+    candidates = np.vstack([rows, made_up, [np.nan, *made_up[0, 1:]]])
+    candidates[~np.isfinite(candidates)] = np.nan
+    points = rule.mapping.points(candidates)
+    reasons, choices, ranks = kind.outcomes(rule, points)
+    # Only a row whose outcome no rounding can tip makes a fair check on another machine.
+    below, above = (kind.outcomes(rule, points + side * _NUDGE * np.spacing(abs(points)))[:2] for side in (-1, 1))
+    steady = np.equal(below, above).all(axis=0)
+
+    def preferred(wanted: Bools) -> Ints:
+        found = np.flatnonzero(wanted & steady)
+        return found[found < len(rows)] if (found < len(rows)).any() else found
+
+    judged = (reasons == Reason.NONE) & (np.arange(len(candidates)) < len(candidates) - len(_BEYOND) - 1)
+    given, counts = np.unique(choices[judged], return_counts=True)
+    quantiles = (
+        (0.5, 0) if len(given) > 1 else (0, 0.25, 0.5, 0.75, 1)
+    )  # of a class, a typical row and the closest call
+    picked = []
+    for choice in given[np.argsort(-counts, kind="stable")[:MOST_CLASSES]]:
+        if order := sorted(preferred(judged & (choices == choice)).tolist(), key=ranks.__getitem__):
+            picked += [order[round(quantile * (len(order) - 1))] for quantile in quantiles]
+    picked += [row for reason in _UNDECIDED for row in preferred(reasons == reason)[:1].tolist()]
+    return candidates[list(dict.fromkeys(picked))]
+
+
+@np.errstate(all="ignore")
+def failures(file: Document, rule: BaseRule, rows: Floats) -> list[int]:
+    """The file's checks that the rule does not pass. `rows` are their values."""
+
+    def agree(saved: Check, fresh: Check) -> bool:
+        old, new = np.hstack(file.outputs_of(saved)), np.hstack(file.outputs_of(fresh))
+        is_alike = saved.reason == fresh.reason and len(old) == len(new)
+        return is_alike and np.allclose(old, new, rtol=0, atol=file.tolerance(), equal_nan=True)
+
+    return [i for i, pair in enumerate(zip(file.checks, file.checks_of(rule, rows), strict=True)) if not agree(*pair)]
+
+
+def readings_for(mapping: FeatureMap, points: Floats, spreads: Floats) -> Floats:
+    """Rows × inputs whose features are `points` (rows × features), as nearly as the formulas allow."""
+    readings, places = np.ones((len(points), len(mapping.inputs))), {i.name: j for j, i in enumerate(mapping.inputs)}
+    free = set(places.values())
+    for feature, values, spread in zip(mapping.features, points.T, spreads, strict=True):
+        if feature.formula is None:
+            # A thousandth of the spread or so is easier to type into another tool.
+            size = 1 if feature.logarithm else abs(values).max()
+            digits = int(np.fmax(np.fmin(np.log10(size / spread) + 4, 17), 3))
+            readings[:, places[feature.name]] = [float(f"{value:.{digits}g}") for value in feature.to_readings(values)]
+            free.discard(places[feature.name])
+    for _ in range(60 if free else 0):  # Gauss–Newton, in steps relative to each reading so that units do not matter
+        here, steps = mapping.table(readings), np.eye(len(places))[sorted(free)]
+        slopes = np.stack([mapping.table(readings * (1 + 1e-6 * step)) - here for step in steps], axis=2) * 1e6
+        system = np.nan_to_num(np.dstack([slopes, points - here]) / spreads[:, None], posinf=0, neginf=0)
+        readings *= 1 + np.clip(np.linalg.pinv(system[..., :-1], 1e-5) @ system[..., -1:], -0.9, 9)[..., 0] @ steps
+    return readings

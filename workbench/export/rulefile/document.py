@@ -1,0 +1,134 @@
+"""What every kind of rule has in its file, and what each kind must answer for itself."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+import msgspec
+import numpy as np
+
+from algorithms.base.arrays import Floats, Ints
+from algorithms.expressions import features as fitted
+from algorithms.policy import Reason
+from algorithms.rules.base import BaseRule
+from workbench.export.codegen import tree
+from workbench.export.codegen.builder import Builder, Value
+from workbench.export.rulefile.mapping import Feature, Input, lower_features
+from workbench.export.rulefile.parts import NotEmpty, Part, Place
+from workbench.export.words import rule_in_words
+
+FORMAT, VERSION = "quadric-rule", 2
+TOLERANCE = 1e-6  # of a check row's numbers: loose enough for another machine's exp and log
+
+ReasonName = Literal["missing", "no_density", "tie", "novel", "doubt"]
+REASON_NAMES: list[Any] = [reason.name.lower() if reason else None for reason in Reason]
+
+
+class Source(Part, frozen=True):
+    """A file that the rule was learnt from."""
+
+    name: str
+    sha256: str
+
+
+class Provenance(Part, frozen=True):
+    """Where the rule came from and how well it did. None of it bears on a decision."""
+
+    sources: tuple[Source, ...] = ()
+    settings: dict[str, Any] = msgspec.field(default_factory=dict)
+    held_out: dict[str, Any] = msgspec.field(default_factory=dict)
+
+
+class Check(Part, frozen=True):
+    values: list[float | None]  # by input
+    reason: ReasonName | None
+
+
+class Document(Part, frozen=True, kw_only=True, tag_field="kind"):
+    verb: ClassVar[str]  # what generated code calls its entry point
+    reasons: ClassVar[tuple[Reason, ...]]  # that it can give
+
+    format: Literal["quadric-rule"]
+    version: Literal[2]
+    in_words: str
+    method: str
+    summary: str = ""
+    notes: tuple[str, ...] = ()
+    inputs: Annotated[list[Input], NotEmpty]
+    features: Annotated[list[Feature], NotEmpty]
+    provenance: Provenance = Provenance()
+    checks: Sequence[Check]
+
+    @classmethod
+    @np.errstate(all="ignore")  # a coefficient that overflows is written as null
+    def pack(cls, rule: Any, provenance: Provenance, check_rows: Floats) -> Self:
+        """`rule` reads all of its features."""
+        head = {"format": FORMAT, "version": VERSION, "in_words": rule_in_words(rule), "method": rule.method}
+        head |= {"summary": rule.summary, "notes": rule.notes, "provenance": provenance}
+        head["inputs"] = [Input(str(each.name), each.unit) for each in rule.inputs]
+        head["features"] = list(map(Feature.pack, rule.mapping.features))
+        return cls(**head, **cls.pack_kind(rule), checks=cls.checks_of(rule, check_rows))
+
+    @np.errstate(all="ignore")
+    def unpack(self) -> tuple[BaseRule, Floats]:
+        """The rule and its check rows. A fault raises msgspec's ValidationError."""
+        at, names = Place({"input": len(self.inputs), "feature": len(self.features)}), [i.name for i in self.inputs]
+        (at / "features").check_distinct(feature.name for feature in self.features)
+        (at / "inputs").check_distinct(names)
+        known = set(names)
+        made = tuple(feature.unpack(known, place) for feature, place in at.each(self, "features", "feature"))
+        mapping = fitted.FeatureMap(self._inputs(), made)
+        is_read = len(mapping.narrowed(range(len(made))).inputs) == len(names)
+        (at / "inputs").require(is_read, "One of the inputs is read by no feature")
+        rule = self.unpack_kind(at, method=self.method, mapping=mapping, notes=self.notes, summary=self.summary)
+        rows = [(at / "checks" / i).array(check, "values", "input") for i, check in enumerate(self.checks)]
+        return rule, np.array(rows).reshape(-1, len(names))
+
+    def lower(self) -> tree.Program:
+        code, values = Builder(), tree.Variable("values", tree.Type.REAL, (tree.Named(len(self.inputs), "N_INPUTS"),))
+        interface = self.lower_kind(code, lower_features(code, self.inputs, self.features, Value(values)))
+        about = [self.in_words, f'Written by Quadric from a rule of the method "{self.method}".']
+        about += [f"Learnt from {source.name}, SHA-256 {source.sha256}." for source in self.provenance.sources]
+        interface |= {"about": about, "tables": [t for t in code.globals.values() if isinstance(t, tree.Variable)]}
+        checks = [
+            tree.Check(np.array(c.values, float).tolist(), Reason(REASON_NAMES.index(c.reason)), self.outputs_of(c))
+            for c in self.checks
+        ]
+        interface |= {"verb": self.verb, "reasons": self.reasons, "tolerance": float(f"{self.tolerance():.2g}")}
+        return tree.Program(**interface, inputs=self._inputs(), values=values, body=code.body, checks=checks)
+
+    def _inputs(self) -> tuple[fitted.Input, ...]:
+        return tuple(fitted.Input(each.name, each.unit) for each in self.inputs)
+
+    @staticmethod
+    def pack_kind(rule: Any) -> dict[str, Any]:
+        """The fields that this kind adds."""
+        raise NotImplementedError
+
+    def unpack_kind(self, at: Place, **common: Any) -> BaseRule:
+        raise NotImplementedError
+
+    def lower_kind(self, code: Builder, x: Value) -> dict[str, Any]:
+        """Judges the features x, and returns the `outputs` and other fields that this kind gives a `Program`."""
+        raise NotImplementedError
+
+    @staticmethod
+    def checks_of(rule: Any, rows: Floats) -> Sequence[Check]:
+        raise NotImplementedError
+
+    def outputs_of(self, check: Any) -> list[Any]:
+        """What generated code must give for a check row."""
+        raise NotImplementedError
+
+    def tolerance(self) -> float:
+        """How far those outputs may be out."""
+        return TOLERANCE
+
+    @staticmethod
+    def typical(rule: Any, random: np.random.Generator) -> tuple[list[Floats], Floats, Floats]:
+        """Clouds of rows × features like the training rows, and the lows and highs of the guard."""
+        raise NotImplementedError
+
+    @staticmethod
+    def outcomes(rule: Any, points: Floats) -> tuple[Ints, Ints, Floats]:
+        """For features × rows: the reasons, the choices, and a number by which to rank the rows of one choice."""
+        raise NotImplementedError

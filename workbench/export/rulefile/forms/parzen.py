@@ -1,0 +1,107 @@
+import math
+from collections.abc import Callable
+from contextlib import nullcontext
+from typing import Annotated, Literal, Self
+
+import numpy as np
+
+from algorithms.models import parzen
+from workbench.export.codegen.builder import Builder, Operand, Value, apply, function
+from workbench.export.rulefile.forms.form import Form, Packer, log_add
+from workbench.export.rulefile.parts import Count, NotEmpty, Part, Place, Positive
+
+_LOG_KERNELS: dict[str, tuple[Callable[[Value], Operand], bool]] = {  # and whether each ends at u = 1
+    "gaussian": (lambda u: -0.5 * (u * u), False),
+    "exponential": (lambda u: -u, False),
+    "epanechnikov": (lambda u: apply("log1p", -u * u), True),
+    "quartic": (lambda u: 2 * apply("log1p", -u * u), True),
+    "triangular": (lambda u: apply("log1p", -u), True),
+    "rectangular": (lambda u: 0.0, True),
+}
+
+
+class Windows(Part, frozen=True):
+    """The weighted rows that one class's windows sit on, in scaled coordinates."""
+
+    width: Positive
+    weights: Annotated[list[Positive], NotEmpty]
+    rows: list[list[float]]
+
+
+class Parzen(Form, frozen=True, kw_only=True, tag="parzen"):
+    """Windows on stored rows. Features are scaled either one by one (`scales`) or by a matrix (`factor`)."""
+
+    kernel: Literal["gaussian", "exponential", "epanechnikov", "quartic", "triangular", "rectangular"]
+    distance: Literal["euclidean", "city-block"]
+    neighbours: Count
+    centre: list[float]
+    scales: list[float] = []
+    factor: list[list[float]] = []
+    classes: list[Windows]
+
+    @classmethod
+    def pack(cls, model: parzen.Parzen, packer: Packer) -> Self:
+        spans = zip(model.widths.tolist(), model.spans, strict=True)
+        return cls(
+            kernel=model.kernel,
+            distance=model.distance,
+            neighbours=int(model.neighbours),
+            centre=model.centre.tolist(),
+            classes=[Windows(width, model.weights[own].tolist(), model.rows[own].tolist()) for width, own in spans],
+            **{"scales" if model.factor.ndim == 1 else "factor": model.factor.tolist()},
+        )
+
+    def unpack(self, at: Place) -> parzen.Parzen:
+        at.require(bool(self.scales) != bool(self.factor), "Expected either scales or a factor")
+        factor = at.array(self, "scales", "feature") if self.scales else at.array(self, "factor", "feature", "feature")
+        places, centre = at.each(self, "classes", "class"), at.array(self, "centre", "feature")
+        rows = np.vstack([p.sized(weight=len(k.weights)).array(k, "rows", "weight", "feature") for k, p in places])
+        (at / "neighbours").require(self.neighbours < len(rows), "Expected fewer neighbours than rows")
+        weights, widths = np.concatenate([k.weights for k in self.classes]), np.array([k.width for k in self.classes])
+        counts = tuple(len(own.rows) for own in self.classes)
+        return parzen.Parzen(centre, factor, rows, weights, counts, widths, self.kernel, self.distance, self.neighbours)
+
+    @function("window_scores")
+    def lower(self, code: Builder, x: Value, scores: Value) -> None:
+        """Each class's log-density, up to a constant that they share."""
+        rows = code.table("rows", [row for own in self.classes for row in own.rows], "A window sits on each of these.")
+        log_weights = code.table("log_weights", np.log([weight for own in self.classes for weight in own.weights]))
+        starts = code.table("starts", np.cumsum([0, *(len(k.rows) for k in self.classes)]), "Each class's first row.")
+        centre, factor = code.table("centre", self.centre), code.table("scaling", self.scales or self.factor)
+        z, (log_kernel, is_bounded) = code.array("z", x.size), _LOG_KERNELS[self.kernel]
+        with code.loop("i", x.size) as i:
+            if self.scales:
+                z[i] = factor[i] * (x[i] - centre[i])
+            else:
+                z[i] = code.sum("sum", x.size, lambda j: factor[i][j] * (x[j] - centre[j]))
+        least = self._least_width(code, z, rows) if self.neighbours else None
+        with code.loop("k", scores.size) as k:
+            own = code.table("widths", [own.width for own in self.classes])[k]
+            width = code.let("width", own if least is None else apply("max", own, least))
+            scores[k] = -math.inf
+            with code.loop("i", starts[k + 1], starts[k]) as i:
+                u = code.let("u", self._distance(code, z, rows[i]) / width)
+                with code.when(u < parzen.EDGE) if is_bounded else nullcontext():
+                    scores[k] = log_add(code, scores[k], log_weights[i] + log_kernel(u))
+            scores[k] = scores[k] - x.size * apply("log", width)
+
+    @function("row_distance", "distance")
+    def _distance(self, code: Builder, a: Value, b: Value) -> Value:
+        """How far apart two scaled rows are."""
+        if self.distance == "city-block":
+            return code.sum("sum", a.size, lambda j: apply("abs", a[j] - b[j]))
+        return apply("sqrt", code.sum("sum", a.size, lambda j: (a[j] - b[j]) * (a[j] - b[j])))
+
+    @function("least_width", "least")
+    def _least_width(self, code: Builder, z: Value, stored: Value) -> Value:
+        """The distance to the next stored row after the nearest few. No window is narrower."""
+        nearest = code.array("nearest", self.neighbours + 1)
+        with code.loop("place", nearest.size) as place:
+            nearest[place] = math.inf
+        with code.loop("i", stored.size) as i:
+            distance = self._distance(code, z, stored[i])
+            with code.when(distance < nearest[self.neighbours]), code.loop("place", nearest.size) as place:
+                farther = code.let("farther", apply("max", distance, nearest[place]))
+                nearest[place] = apply("min", distance, nearest[place])
+                distance.set(farther)
+        return nearest[self.neighbours]

@@ -1,0 +1,19 @@
+"""The one table of forms."""
+
+from __future__ import annotations
+
+from typing import get_args, get_type_hints
+
+from workbench.export.rulefile.forms import line, linear, normals, parzen, polynomial, warped
+
+
+class Warped(warped.Warped, frozen=True, tag="warped"):
+    """A model of features that have each passed through an increasing map, or through none."""
+
+    inner: Model  # only here are all the forms known
+
+
+Model = linear.Linear | normals.Normals | normals.Mixtures | line.Line | parzen.Parzen | Warped  # of a classifier
+Curve = polynomial.Polynomial  # of a regression
+
+FORMS = {get_type_hints(form.pack)["model"]: form for form in get_args(Model | Curve)}  # by the model that each packs

@@ -1,0 +1,135 @@
+"""The file of a rule that gives each row a number."""
+
+import math
+import sys
+from typing import Any
+
+import numpy as np
+
+from algorithms.base.arrays import Floats, Ints
+from algorithms.expressions.features import Feature, Input
+from algorithms.policy import Reason
+from algorithms.regression import rule as fitted
+from workbench.export.codegen.builder import Builder, Value, apply
+from workbench.export.codegen.literals import heading
+from workbench.export.codegen.tree import Output, Type, Variable
+from workbench.export.rulefile import guards
+from workbench.export.rulefile.document import REASON_NAMES, TOLERANCE, Check, Document
+from workbench.export.rulefile.forms.form import Packer
+from workbench.export.rulefile.forms.table import FORMS, Curve
+from workbench.export.rulefile.parts import Part, Place, with_gaps
+
+
+class Quantity(Part, frozen=True):
+    """A measured quantity. With `logarithm` the model works on its natural logarithm."""
+
+    name: str
+    unit: str
+    logarithm: bool = False
+
+
+class Coefficient(Part, frozen=True):
+    """One term of a regression, multiplied out into the file's own units."""
+
+    term: str
+    value: float | None
+    unit: str
+    standard_error: float | None
+
+
+class Statistics(Part, frozen=True):
+    """A regression as a report would give it. None of it bears on a prediction."""
+
+    intercept: bool
+    coefficients: list[Coefficient]
+    residual_sd: float | None
+    r_squared: float | None
+
+
+class PredictionCheck(Check, frozen=True):
+    """A row, with null for a missing value, and what the regression gives for it."""
+
+    prediction: float | None
+
+
+class Regression(Document, frozen=True, kw_only=True, tag="regression"):
+    """A rule that gives each row a number, or no prediction and a reason."""
+
+    verb, reasons = "predict", (Reason.MISSING, Reason.NOVEL)
+
+    target: Quantity
+    model: Curve
+    novelty: bool
+    guard: guards.Range
+    statistics: Statistics
+    checks: list[PredictionCheck]
+
+    @staticmethod
+    def pack_kind(rule: fitted.Regression) -> dict[str, Any]:
+        values, errors = with_gaps(rule.coefficients), with_gaps(rule.standard_errors)
+        table = list(map(Coefficient, rule.terms, values, rule.coefficient_units, errors))
+        return {
+            "target": Quantity(str(rule.target.name), rule.target.unit, bool(rule.target.logarithm)),
+            "model": Packer([], FORMS).model(rule.model),
+            "novelty": bool(rule.novelty),
+            "guard": guards.Range(rule.lows.tolist(), rule.highs.tolist()),
+            "statistics": Statistics(bool(rule.intercept), table, *with_gaps(np.r_[rule.residual_sd, rule.r_squared])),
+        }
+
+    def unpack_kind(self, at: Place, **common: Any) -> fitted.Regression:
+        (lows, highs), statistics = guards.unpack_box(self.guard, at / "guard"), self.statistics
+        residual_sd, r_squared = np.array([statistics.residual_sd, statistics.r_squared], float).tolist()
+        rule = fitted.Regression(
+            target=Feature(self.target.name, self.target.unit, self.target.logarithm),
+            columns=tuple(range(len(self.features))),
+            model=self.model.unpack(at / "model"),
+            lows=lows,
+            highs=highs,
+            intercept=statistics.intercept,
+            standard_errors=np.array([row.standard_error for row in statistics.coefficients], float),
+            residual_sd=residual_sd,
+            r_squared=r_squared,
+            novelty=self.novelty,
+            **common,
+        )
+        noun = "multiplied-out term"
+        (at / "statistics").sized(**{noun: len(rule.terms)}).each(statistics, "coefficients", noun)
+        return rule
+
+    def lower_kind(self, code: Builder, x: Value) -> dict[str, Any]:
+        if self.novelty:
+            lows = code.table("lows", self.guard.lows, "The novelty guard: beyond this range there is no prediction.")
+            code.refuse(Reason.NOVEL, ~guards.is_within(code, x, lows, code.table("highs", self.guard.highs)))
+        self.model.lower(code, x, scores := code.array("scores", 1))
+        if self.target.logarithm:
+            code.refuse(Reason.NOVEL, scores[0] > math.log(sys.float_info.max))
+            scores[0] = apply("exp", scores[0])
+        code.refuse(Reason.NOVEL, ~apply("is_finite", scores[0]))
+        target = Input(self.target.name, self.target.unit)
+        prediction = Variable("prediction", Type.REAL, comment=f"Of {heading(target)}; none if there is a reason.")
+        Value(prediction, code).set(scores[0])
+        return {"outputs": [Output(prediction, math.nan)], "target": target}
+
+    @staticmethod
+    def checks_of(rule: fitted.Regression, rows: Floats) -> list[PredictionCheck]:
+        found = rule.decide(rows)
+        reasons = [REASON_NAMES[reason] for reason in found.reasons]
+        return list(map(PredictionCheck, map(with_gaps, rows), reasons, with_gaps(found.values)))
+
+    def outputs_of(self, check: PredictionCheck) -> list[Any]:
+        return [math.nan if check.prediction is None else check.prediction]
+
+    def tolerance(self) -> float:
+        values = [check.prediction for check in self.checks if check.prediction is not None] or [0.0]
+        return TOLERANCE * (max(values) - min(values) + TOLERANCE * max(map(abs, values)))
+
+    @staticmethod
+    def typical(rule: fitted.Regression, random: np.random.Generator) -> tuple[list[Floats], Floats, Floats]:
+        lows, highs = rule.lows, rule.highs
+        reach = np.minimum(rule.model.scale, (highs - lows) / 2)
+        return [lows / 2 + highs / 2 + reach * random.uniform(-1, 1, (50, len(lows)))], lows, highs
+
+    @staticmethod
+    def outcomes(rule: fitted.Regression, points: Floats) -> tuple[Ints, Ints, Floats]:
+        found = rule.decide_points(points)
+        return found.reasons, np.zeros_like(found.reasons), found.values
