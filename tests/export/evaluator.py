@@ -30,7 +30,13 @@ def upgrade(rule):
 
 
 OPERATIONS = {
+    **{name: getattr(math, name) for name in ("log10", "sqrt", "exp", "sin", "cos", "tan", "asin", "acos", "atan")},
     "ln": math.log,
+    "abs": abs,
+    "min": min,
+    "max": max,
+    "power": lambda a, b: math.pow(a, b) if a or b else math.nan,
+    "atan2": lambda a, b: math.atan2(a, b) if a or b else math.nan,
     "add": operator.add,
     "subtract": operator.sub,
     "multiply": operator.mul,
@@ -50,7 +56,7 @@ def read(rule, values):
     inputs = {each["name"]: value for each, value in zip(rule["inputs"], values, strict=True)}
     try:
         x = [worked_out(feature["expression"], inputs) for feature in rule["features"]]
-    except (ValueError, ZeroDivisionError):
+    except (ValueError, ArithmeticError):
         return None
     return x if all(map(math.isfinite, x)) else None
 

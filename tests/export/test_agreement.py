@@ -1,10 +1,16 @@
 """The reloaded rule, an evaluator written from the manual, the C and the Python all do what the product does."""
 
+import itertools
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import algorithms
 from algorithms import Reason, Rule
+from algorithms.expressions.features import Feature, FeatureMap, Input
+from algorithms.expressions.operations import OPERATIONS
+from algorithms.expressions.tree import Call, Constant, Reading
 from algorithms.methods import METHODS
 from tests.export.rules import VARIANTS, queries, rule_named, with_intervals
 from tests.export.runners import RUNNERS, assert_agree, by_product
@@ -73,3 +79,24 @@ def test_a_wide_rule_with_a_diagonal_guard(runner, tmp_path):
 def test_a_huge_offset_loses_no_digits(method, runner, tmp_path):
     X, y = 1e9 + np.array([1.0, 2, 3, 7, 8, 9]), np.array([0, 0, 0, 1, 1, 1])
     check(runner, algorithms.fit(method, X, y), 1e9 + np.linspace(0, 10, 101)[:, None], tmp_path)
+
+
+@each_runner
+def test_every_operation_inside_and_outside_its_domain(runner, tmp_path):
+    """The input `pick` leaves one operation its operands, and gives the others harmless ones."""
+    a, b, pick = map(Reading, ["a", "b", "pick"])
+
+    def call(name, *operands):
+        return Call(name, tuple(Constant(float(x)) if isinstance(x, int | float) else x for x in operands))
+
+    features = []
+    for k, (name, operation) in enumerate(OPERATIONS.items()):
+        on = call("max", call("subtract", 1, call("abs", call("subtract", pick, k))), 0)
+        operands = [call("add", call("multiply", on, call("subtract", x, 0.5)), 0.5) for x in (a, b)]
+        features.append(Feature(name, formula=call(name, *operands[: operation.operands])))
+    X = np.random.default_rng(0).normal(size=(60, len(features)))
+    rule = algorithms.fit("least-squares", X, X.sum(axis=1), novelty=False, target="sum")
+    rule = replace(rule, mapping=FeatureMap((Input("pick"), Input("a"), Input("b")), tuple(features)))
+    grid = [-2, -0.5, 0, 0.25, 1, 3]
+    rows = np.array(list(itertools.product(range(len(features)), grid, grid)))
+    assert {"", Reason.MISSING.text} == set(check(runner, rule, rows, tmp_path)[1])

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import cast
 
 from algorithms.expressions import features, tree
 from algorithms.expressions.operations import OPERATIONS
@@ -14,13 +13,16 @@ from workbench.export.rulefile.parts import Part, Place
 
 DEEPEST, MOST_NODES = 40, 1000  # of one expression
 
-# An operation's code, and where it has no value. One without a row is the `apply` of its name, and always has one.
-_LOWERINGS: dict[str, tuple[Callable[..., Value], Callable[..., Value] | None]] = {
-    "ln": (lambda a: apply("log", a), lambda a: a <= 0),
-    "add": (Value.__add__, None),
-    "subtract": (Value.__sub__, None),
-    "multiply": (Value.__mul__, None),
-    "divide": (Value.__truediv__, lambda a, b: b.equals(0)),
+# The name of an operation in generated code, where it differs; and where the operation has no value.
+_SPELLINGS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/", "power": "pow", "ln": "log"}
+_UNDEFINED: dict[str, Callable[..., Value]] = {
+    "divide": lambda a, b: b.equals(0),
+    "power": lambda a, b: (a.equals(0) & (b <= 0)) | ((a < 0) & apply("floor", b).differs(b)),
+    "sqrt": lambda a: a < 0,
+    "atan2": lambda a, b: a.equals(0) & b.equals(0),
+    **dict.fromkeys(["ln", "log10"], lambda a: a <= 0),
+    **dict.fromkeys(["asin", "acos"], lambda a: apply("abs", a) > 1),
+    **dict.fromkeys(["sin", "cos", "tan"], lambda a: ~apply("is_finite", a)),
 }
 
 
@@ -71,6 +73,7 @@ class Feature(Part, frozen=True):
 def _packed(node: tree.Expression) -> Expression:
     if isinstance(node, tree.Call):
         return Call(node.operation, list(map(_packed, node.operands)))
+    assert isinstance(node, tree.Reading | tree.Constant), "the rule file has no form for this expression"
     return str(node.name) if isinstance(node, tree.Reading) else float(node.value)
 
 
@@ -81,12 +84,11 @@ def lower_features(code: Builder, inputs: Sequence[Input], wanted: Sequence[Feat
     def lowered(node: Expression) -> Value:
         if not isinstance(node, Call):
             return values[places[node]] if isinstance(node, str) else Value(node)
-        compute, undefined = _LOWERINGS.get(node.operation, (lambda *own: apply(node.operation, *own), None))
         operands = list(map(lowered, node.operands))
-        if undefined:
+        if undefined := _UNDEFINED.get(node.operation):
             operands = [code.let("operand", each) if each.is_computed else each for each in operands]
             code.refuse(Reason.MISSING, undefined(*operands))
-        return cast(Value, compute(*operands))
+        return apply(_SPELLINGS.get(node.operation, node.operation), *operands)
 
     with code.loop("j", values.size) as j:
         code.refuse(Reason.MISSING, ~apply("is_finite", values[j]))
