@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from algorithms.base.arrays import Bools, Floats, Ints
+from algorithms.models.model import Linewise
 
 UNJUDGED = -1  # in place of a line: none holds, but one of them lacks a reading
 
@@ -51,7 +52,7 @@ class Check:
 
 
 @dataclass(frozen=True, eq=False)
-class Checklist:
+class Checklist(Linewise):
     """The lines decide, whatever the costs. The posteriors come from the training rows that each line took."""
 
     checks: tuple[Check, ...]
@@ -85,6 +86,12 @@ class Checklist:
         verdicts = self.verdicts[deciding_lines(self.checks, points)]
         candidates: Bools = np.arange(len(self.log_shares))[:, None] == verdicts
         return candidates
+
+    def causes(self, points: Floats) -> Bools:
+        causes = np.zeros(points.shape, bool)
+        for check in self.checks:
+            causes[[limit.column for limit in check.limits]] |= check.holds(points)
+        return causes
 
 
 def deciding_lines(checks: Sequence[Check], points: Floats) -> Ints:

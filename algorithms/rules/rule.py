@@ -9,15 +9,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from algorithms.base.arrays import Bools, Floats
+from algorithms.base.arrays import Bools, Floats, Ints
 from algorithms.base.blocks import along_rows, parallel_map, row_blocks
 from algorithms.base.lazy import lazy
 from algorithms.base.monitor import Monitor
 from algorithms.expressions.features import FeatureMap
-from algorithms.models.checklist import Checklist
 from algorithms.models.line import Line
 from algorithms.models.linear import Linear
-from algorithms.models.model import Model
+from algorithms.models.model import Linewise, Model
 from algorithms.models.normals import Normals
 from algorithms.policy import Decisions, Evidence, Policy
 from algorithms.rules.base import BaseRule
@@ -51,7 +50,7 @@ class Scorer:
     def evidence(self, points: Floats) -> Evidence:
         points = along_rows(self.model_points(points))
         densities, missing = self._log_densities(points)
-        untypical = np.array([self.guard.untypical_of(k, points) for k in range(len(densities))])
+        untypical = np.array([self.guard.untypical_of(k, self._guarded(points, [k])) for k in range(len(densities))])
         return Evidence(densities, missing, untypical, self._candidates(points))
 
     @np.errstate(invalid="ignore", over="ignore")
@@ -61,7 +60,7 @@ class Scorer:
         return policy.decide_from(
             densities,
             missing,
-            lambda choices: self.guard.untypical(points, choices),
+            lambda choices: self.guard.untypical(self._guarded(points, choices), choices),
             self._candidates(points),
         )
 
@@ -75,6 +74,9 @@ class Scorer:
     @np.errstate(invalid="ignore", over="ignore")
     def _log_densities(self, points: Floats) -> tuple[Floats, Bools]:
         """Log-densities (classes × rows), and which rows have a gap. The densities of those are NaN."""
+        if isinstance(self.model, Linewise):
+            densities = self.model.log_densities(points)
+            return densities, np.isnan(densities[0])
         missing = np.zeros(points.shape[1], bool)
         if isinstance(self.model, Linear | Normals):
             densities = self.model.log_densities(points)
@@ -88,8 +90,14 @@ class Scorer:
             densities[:, missing] = np.nan
         return densities, missing
 
+    def _guarded(self, points: Floats, classes: Ints | list[int]) -> Floats:
+        """The guard judges the readings that are there."""
+        if not isinstance(self.model, Linewise):
+            return points
+        return np.where(np.isfinite(points), points, self.guard.normals.centres[classes].T)
+
     def _candidates(self, points: Floats) -> Bools | None:
-        return self.model.candidates(points) if isinstance(self.model, Line | Checklist) else None
+        return self.model.candidates(points) if isinstance(self.model, Line | Linewise) else None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
