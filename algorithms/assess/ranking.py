@@ -109,7 +109,7 @@ class SubsetScorer:
         for fold in range(folds):
             rows = np.flatnonzero(self.of_row == fold)
             offsets = points[:, None, :, rows] - means[:, fold, :, :, None]
-            whitened = factors[:, fold] * offsets if subsets.shape[1] == 1 else factors[:, fold] @ offsets
+            whitened = factors[:, fold] @ offsets
             densities = log_peaks[:, fold, :, None] - 0.5 * np.einsum("skir,skir->skr", whitened, whitened)
             scores += brier_losses(densities, few.y[rows], self.weights) @ row_weights[rows]
         return scores

@@ -25,9 +25,8 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 BLOCK_VALUES = 160_000  # 1.3 MB: within the cache, yet long enough that threads seldom wait for the interpreter
-UFUNC_BUFFER = 512  # NumPy copies vectors shorter than its buffer when it broadcasts, which can double the time
 SHORT_RUN = 64
-FEW_COLUMNS = 4  # are fetched faster one by one than with the rest of their rows
+FEW_COLUMNS = 4  # are fetched one by one, which spares a copy of their whole rows
 CORES = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 16)
 
 _pool = ThreadPoolExecutor(max(CORES - 1, 1), thread_name_prefix="blocks")
@@ -81,7 +80,6 @@ def parallel_map(
     failures: list[BaseException] = []
 
     def drain() -> None:
-        usual = np.setbufsize(UFUNC_BUFFER)
         try:
             while not failures and (index := next(tickets)) < len(items):
                 if monitor:
@@ -89,7 +87,6 @@ def parallel_map(
                 results[index] = work(items[index])
         except BaseException as error:
             failures.append(error)
-        np.setbufsize(usual)
 
     if alone or len(items) < 2:
         drain()

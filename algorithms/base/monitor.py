@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import threading
 from collections.abc import Callable
 
@@ -46,6 +47,6 @@ class Monitor:
 
     def quiet(self) -> Monitor:
         """A monitor for inner work, such as one fold's fit: it shares Cancel, but shows no progress or traces."""
-        inner = object.__new__(type(self))  # `copy.copy` is a noticeable part of a small fit
-        vars(inner).update(vars(self), journal=Journal(recording=False), _on_progress=None)
+        inner = copy.copy(self)
+        inner.journal, inner._on_progress = Journal(recording=False), None
         return inner

@@ -84,8 +84,6 @@ def _describe(field: types.Field) -> Option:
 
 def parse(struct: type[S], given: Mapping[str, object], owner: str) -> S:
     """Check options that come from Python, from a form or, as text, from the command line."""
-    if not given:
-        return struct()
     known = {option.name: option for option in describe(struct)}
     values = {}
     for spelled, value in given.items():

@@ -127,8 +127,6 @@ def fit_mixture(
 
 
 def _log_likelihood(fit: ClassFit, sample: Sample, monitor: Monitor) -> float:
-    if fit.final and fit.final.runs.cloud.rows == len(sample):
-        return len(sample) * (fit.final.log_likelihood + float(fit.final.runs.cloud.whole.log_determinants[0]))
     blocks = row_blocks(len(sample), len(sample.features))
     return float(sum(parallel_map(lambda rows: fit.mixture.log_densities(sample.points(rows)).sum(), blocks, monitor)))
 

@@ -58,17 +58,13 @@ class TrainingSet:
     @staticmethod
     def of(sample: Sample, shuffle: bool, monitor: Monitor) -> TrainingSet:
         order = sample.shuffled_rows() if shuffle else None
-        rows, y = sample.source, np.empty(len(sample), np.int16)
-        if copied := shuffle or sample.rows is not None or sample.columns is not None or not rows.flags.c_contiguous:
-            rows = np.empty((len(sample), len(sample.features)), rows.dtype)
+        rows, y = np.empty((len(sample), len(sample.features)), sample.source.dtype), np.empty(len(sample), np.int16)
 
         def fill(block: slice) -> None:
             chosen = block if order is None else order[block]
-            y[block] = sample.appearance.take(sample.y[chosen])
-            if copied:
-                rows[block] = sample.points(chosen).T
+            rows[block], y[block] = sample.points(chosen).T, sample.appearance.take(sample.y[chosen])
 
-        parallel_map(fill, row_blocks(len(y), rows.shape[1] if copied else 1), monitor)
+        parallel_map(fill, row_blocks(*rows.shape), monitor)
         moments = sample.diagonal_moments
         return TrainingSet(rows, y, moments.centre.copy(), 1 / np.sqrt(moments.total()), sample)
 

@@ -77,8 +77,6 @@ def class_normals(
 ) -> tuple[Normals, tuple[str, ...]]:
     """A normal density for each class, and notes. A singular covariance is shrunk toward the pooled one."""
     covariances = moments.covariances(unbiased)
-    if moments.is_diagonal and covariances.min() > 0:
-        return Normals.of(moments.means, covariances), ()
     needed = 1 if moments.is_diagonal else len(features)
     freedoms = (moments.counts - 1).tolist()
     factors = [sound_factor(own) if free >= needed else None for own, free in zip(covariances, freedoms, strict=True)]

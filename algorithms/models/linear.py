@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from algorithms.base.arrays import Floats
-from algorithms.base.blocks import is_by_column
 from algorithms.base.lazy import lazy
 
 MOST_CANCELLED = 1e3  # terms of this size leave a score right to about 1e-13
@@ -26,9 +25,7 @@ class Linear:
         offsets = self._plain_offsets
         if offsets is None:
             points, offsets = points - self.centre[:, None], self.offsets
-        # BLAS is twice as fast when both matrices are laid out the same way.
-        scores = (points.T @ self.weights.T.copy()).T if is_by_column(points) else self.weights @ points
-        return np.add(scores, offsets[:, None], order="C")
+        return self.weights @ points + offsets[:, None]
 
     @lazy
     def _plain_offsets(self) -> Floats | None:

@@ -9,7 +9,7 @@ import numpy as np
 import scipy
 
 from algorithms.base.arrays import Floats, Ints
-from algorithms.base.blocks import SHORT_RUN, along_rows
+from algorithms.base.blocks import along_rows
 from algorithms.base.lazy import lazy
 
 BRIEF_INVERSE = 1000  # rows of a triangle that takes some 10 ms to invert
@@ -87,7 +87,7 @@ class Normals:
 
     def whitened(self, j: int, points: Floats) -> Floats:
         """W (x − μ) for density j. Subtracting first keeps the digits that expanding the square would lose."""
-        offsets: Floats = np.subtract(points, self.centres[j, :, None], order="C" if len(points) <= SHORT_RUN else "K")
+        offsets: Floats = points - self.centres[j, :, None]
         if self.is_diagonal:
             offsets *= self.factors[j, :, None]
             return offsets
@@ -103,13 +103,8 @@ class Normals:
             squares: Floats = np.square(self.factors[j]) @ np.square(offsets, out=offsets)
         else:
             whitened = self.whitened(j, points)
-            squares = self._ones @ np.square(whitened, out=whitened)
+            squares = np.einsum("ij,ij->j", whitened, whitened)
         return squares
-
-    @lazy
-    def _ones(self) -> Floats:
-        """A product with these is the fastest sum."""
-        return np.ones(self.centres.shape[1])
 
     def squared_distances(self, points: Floats) -> Floats:
         if len(self) > 1:

@@ -21,7 +21,6 @@ Distance = Literal["euclidean", "city-block"]
 EDGE = 1 - 1e-9  # of a bounded window: a row on its rim is outside in any units, whatever the rounding
 FAINT = 1e-280  # a sum of kernels below this may have lost digits to underflow
 MANY_ROWS, MANY_TERMS = 5000, 100_000  # stored, and in a call: enough to repay loading Numba
-TILE_ROWS = 1024  # stored rows that meet a block of queries at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,29 +93,27 @@ class Parzen:
         return densities
 
     @lazy
-    def _tiles(self) -> list[tuple[Floats, float, list[Floats]]]:
-        """For each class, the mean and the unit in u = (z − mean) / unit, and tiles of (u_i, log₂ w_i − ½|u_i|², 1)."""
-        tiles = []
+    def _expansions(self) -> list[tuple[Floats, float, Floats]]:
+        """For each class, the mean and unit in u = (z − mean) / unit, and columns of (u_i, log₂ w_i − ½|u_i|², 1)."""
+        expansions = []
         for span, width in zip(self.spans, self.widths.tolist(), strict=True):
             rows, unit = self.rows[span], width * math.sqrt(math.log(2))  # powers of 2 are quicker than those of e
             mean = rows.sum(axis=0) / len(rows)
             u = (rows - mean) / unit
-            whole = np.ones((len(mean) + 2, len(u)))
-            whole[:-2], whole[-2] = u.T, np.log2(self.weights[span]) - 0.5 * np.vecdot(u, u)
-            parts: list[Floats] = [whole[:, start : start + TILE_ROWS].copy() for start in range(0, len(u), TILE_ROWS)]
-            tiles.append((mean, unit, parts))
-        return tiles
+            stored: Floats = np.ones((len(mean) + 2, len(u)))
+            stored[:-2], stored[-2] = u.T, np.log2(self.weights[span]) - 0.5 * np.vecdot(u, u)
+            expansions.append((mean, unit, stored))
+        return expansions
 
     def _gaussian_sums(self, k: int, z: Floats) -> Floats:
         """−½|u − u_i|² = u·u_i − ½|u_i|² − ½|u|², so one matrix product gives every exponent."""
-        mean, unit, tiles = self._tiles[k]
+        mean, unit, stored = self._expansions[k]
         u = (z - mean) / unit
         queries = np.ones((len(u), len(mean) + 2))
         queries[:, :-2], queries[:, -1] = u, -0.5 * np.vecdot(u, u)
         sums, powers_summed = np.zeros(len(z)), self._summing(len(z))
-        for tile in tiles:
-            for block in row_blocks(len(z), 2 * tile.shape[1], least=4):
-                sums[block] += powers_summed(queries[block] @ tile)
+        for block in row_blocks(len(z), 2 * stored.shape[1], least=4):
+            sums[block] = powers_summed(queries[block] @ stored)
         return sums
 
     def _summing(self, queries: int) -> Callable[[Floats], Floats]:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Iterable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -20,9 +20,16 @@ from algorithms.regression.readings import Readings
 
 MOST_INFLATION = 1e3  # of a weight's variance by the other terms; AᵀA loses that factor in accuracy
 LEAST_RESIDUAL = 1e-5  # as a share of the target's squares, which AᵀA finds by subtraction
-NARROW = 12  # columns; BLAS does such work on one thread anyway
 HELD_VALUES = 1_000_000
 CALL_WORK = 100_000_000  # rows × columns² in one call
+
+
+@contextmanager
+def calm_blas() -> Iterator[None]:
+    """Hold BLAS to one thread: waking its threads for many small steps can cost a hundred times the work."""
+    importlib.import_module("scipy.linalg")  # its BLAS can be limited only once it is loaded
+    with single_threaded_blas():
+        yield
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,11 +67,11 @@ class Factor:
         return self.triangle @ matrix[[place[term] for term in wider.columns]]
 
 
+@calm_blas()
 def factor_of(complete: Readings, design: Design, monitor: Monitor) -> Factor:
     width = len(design.columns)
-    with calm_blas(width):
-        if len(complete) > 2 * width and (triangle := _by_products(complete, design, monitor)) is not None:
-            return Factor(design, triangle)
+    if len(complete) > 2 * width and (triangle := _by_products(complete, design, monitor)) is not None:
+        return Factor(design, triangle)
     blocks = (design.values(complete.points(block)).T for block in row_blocks(len(complete), width))
     return Factor(design, _by_reflections(blocks, width, monitor))
 
@@ -93,22 +100,14 @@ def _by_products(complete: Readings, design: Design, monitor: Monitor) -> Floats
     return triangle if sound else None
 
 
+@calm_blas()
 def _by_reflections(blocks: Iterable[Floats], width: int, monitor: Monitor | None = None) -> Floats:
     """Householder's QR, taking in a few rows at a time, since LAPACK holds the interpreter while it works."""
     triangle: Floats = np.zeros((width, width), order="F")
     step, panel = max(CALL_WORK // width**2, 16), min(width, 4 if width < 64 else 16)
-    with calm_blas(width):
-        for block in blocks:
-            for start in range(0, len(block), step):
-                if monitor:
-                    monitor.check()
-                triangle = scipy.linalg.lapack.dtpqrt(0, panel, triangle, block[start : start + step], overwrite_a=1)[0]
+    for block in blocks:
+        for start in range(0, len(block), step):
+            if monitor:
+                monitor.check()
+            triangle = scipy.linalg.lapack.dtpqrt(0, panel, triangle, block[start : start + step], overwrite_a=1)[0]
     return triangle
-
-
-def calm_blas(width: int) -> AbstractContextManager[None]:
-    """Hold BLAS to one thread: waking its threads for many small steps can cost a hundred times the work."""
-    if width <= NARROW:
-        return nullcontext()
-    importlib.import_module("scipy.linalg")  # its BLAS can be limited only once it is loaded
-    return single_threaded_blas()

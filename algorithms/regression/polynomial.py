@@ -40,8 +40,6 @@ class Polynomial:
 
     def narrowed(self) -> Polynomial:
         """The same polynomial, taking only `columns`."""
-        if len(self.columns) == len(self.centre):
-            return self
         place = {j: index for index, j in enumerate(self.columns)}
         terms = tuple(tuple(place[j] for j in term) for term in self.terms)
         return Polynomial(self.centre[list(place)], self.scale[list(place)], terms, self.weights, self.offset)

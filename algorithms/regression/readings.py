@@ -17,8 +17,7 @@ from algorithms.expressions.features import Feature, FeatureMap, Input
 from algorithms.expressions.tables import as_matrix
 from algorithms.sampling.wild import GROSS_GAP, LEAST_ROWS, beyond_gaps
 
-FOLD = 64  # rows
-FEW_ROWS = 256
+SCREENED_ROWS = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +119,7 @@ class Readings:
         """The features whose whole range is far wider than that of most rows."""
         if len(self) < LEAST_ROWS:
             return []
-        some = np.sort(self.inputs(slice(None, None, 1 + len(self) // FEW_ROWS)), axis=1)
+        some = np.sort(self.inputs(slice(None, None, 1 + len(self) // SCREENED_ROWS)), axis=1)
         cut = max(some.shape[1] // 10, 1)
         ranges = (extent.highs / 2 - extent.lows / 2)[:-1]
         suspects: list[int] = np.flatnonzero(ranges / GROSS_GAP > some[:, -1 - cut] / 4 - some[:, cut] / 4).tolist()
@@ -137,20 +136,15 @@ class Readings:
         return self.take(np.flatnonzero(complete)), extent
 
     def _survey(self, block: slice) -> tuple[Extent, Ints]:
-        bounds = self._bounds(block)
+        points = self.points(block)
+        bounds = _bounds(points)
         gaps, holed = np.zeros(bounds.shape[1], np.int64), np.empty(0, np.intp)
         if not np.isfinite(bounds).all():
-            points = self.points(block)
             missing = ~np.isfinite(points)
             gaps, holed = missing.sum(axis=1), np.flatnonzero(missing.any(axis=0))
             bounds = _bounds(np.delete(points, holed, axis=1))
         rows = block.stop - block.start - len(holed)
         return Extent(bounds[0], bounds[1], gaps, rows, len(holed)), holed + block.start
-
-    def _bounds(self, block: slice) -> Floats:
-        if block.stop - block.start <= FEW_ROWS:  # one copy is then cheaper than two passes
-            return _bounds(self.points(block))
-        return np.concatenate([_bounds(self.inputs(block)), _bounds(self.targets(block)[None])], axis=1)
 
     def source(self, block: slice) -> slice | Ints:
         return block if self.rows is None else self.rows[block]
@@ -158,11 +152,4 @@ class Readings:
 
 def _bounds(points: Floats) -> Floats:
     """Each feature's least and greatest value, as 2 × features."""
-    n, rows = points.shape
-    if rows > FEW_ROWS and 1 < n < FOLD and points.T.flags.c_contiguous:
-        # NumPy is slow down the columns of a narrow table, so lay many rows side by side first.
-        whole = rows - rows % FOLD
-        wide = points.T[:whole].reshape(-1, FOLD * n)
-        rest = points.T[whole:].ravel()
-        points = np.ascontiguousarray(np.concatenate([wide.min(axis=0), wide.max(axis=0), rest]).reshape(-1, n).T)
     return np.array([points.min(axis=1, initial=math.inf), points.max(axis=1, initial=-math.inf)])

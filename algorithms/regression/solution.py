@@ -37,13 +37,9 @@ class Solution:
     errors_ahead: Floats | None = None  # of each row, before it was learnt from
 
 
+@calm_blas()
 def solve(factor: Factor, features: Sequence[Feature], monitor: Monitor, forgetting: float = 1.0) -> Solution:
     """Solve least squares from a factor. With `forgetting`, its rows were weighted by the powers of that."""
-    with calm_blas(len(factor.triangle)):
-        return _solve(factor, features, monitor, forgetting)
-
-
-def _solve(factor: Factor, features: Sequence[Feature], monitor: Monitor, forgetting: float) -> Solution:
     design, triangle = factor.design, factor.triangle
     first, rows = int(design.intercept), design.extent.rows
     spreads = _lengths(triangle[first:], axis=0)
@@ -108,8 +104,6 @@ def independent_columns(factor: Factor, monitor: Monitor) -> list[int]:
 
 def _dropped(design: Design, kept: list[int]) -> list[int]:
     """The columns that were not kept, except those of constant features, which have a note of their own."""
-    if len(kept) == len(design.columns) - 1:
-        return []
     idle, others = set(design.idle), set(range(len(design.columns) - 1)) - set(kept)
     return sorted(index for index in others if idle.isdisjoint(design.columns[index]))
 

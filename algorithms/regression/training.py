@@ -42,7 +42,7 @@ class RegressionLearner:
 
     def train_on(self, readings: Readings, monitor: Monitor) -> Regression:
         complete, design = self.prepare(readings, monitor)
-        with calm_blas(len(design.columns)):
+        with calm_blas():
             solution = self.fit(complete, design, self.options, monitor)
             return _finished(self.method, solution, design, readings.mapping, readings.target)
 

@@ -10,7 +10,6 @@ from typing import Literal
 import numpy as np
 
 from algorithms.base.arrays import Bools, Ints
-from algorithms.base.blocks import parallel_map, row_blocks
 from algorithms.base.phrases import counted
 from algorithms.sampling.moments import Moments
 from algorithms.sampling.order import sorted_by
@@ -127,18 +126,9 @@ def confined_classes(sample: Sample) -> list[int]:
 def stratified_folds(sample: Sample, count: int, seed: int = 0) -> Folds:
     count = min(count, len(sample))
     shuffled = sample.shuffled_rows(seed)
-    ranks, of_row = np.empty(len(sample), np.int16), np.empty(len(sample), np.int32)
-    blocks = row_blocks(len(sample), 1)
-
-    def rank(block: slice) -> None:
-        ranks[block] = sample.appearance.take(sample.y.take(shuffled[block]))
-
-    def deal(block: slice) -> None:
-        of_row[shuffled.take(by_class[block])] = np.arange(block.start, block.stop, dtype=np.int32) % count
-
-    parallel_map(rank, blocks, sample.monitor)
-    by_class = ranks.argsort(kind="stable")
-    parallel_map(deal, blocks, sample.monitor)
+    by_class = shuffled[sample.appearance[sample.y[shuffled]].argsort(kind="stable")]
+    of_row = np.empty(len(sample), np.int32)
+    of_row[by_class] = np.arange(len(sample), dtype=np.int32) % count
     return Folds("stratified", of_row, count)
 
 

@@ -39,9 +39,6 @@ def coded_labels(y: ArrayLike) -> tuple[Ints, tuple[Hashable, ...]]:
         return np.fromiter(map(index.get, labels, itertools.repeat(-1)), np.int16, len(labels)), classes
     # Comparing with a few classes is far faster than sorting, so find them in a part and check the rest.
     found = np.unique(labels[:: max(len(labels) // FIRST_LABELS, 1)])
-    if len(labels) <= FIRST_LABELS and labels.dtype.kind in "biuSU":  # all were seen, and none can be a gap
-        classes = _few(found.tolist())
-        return found.searchsorted(labels).astype(np.int16), classes
     while True:
         found = found[found == found]
         classes = _few(found.tolist())

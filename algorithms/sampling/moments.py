@@ -56,7 +56,7 @@ class Moments:
 
     @property
     def rows(self) -> int:
-        return sum(self.counts.tolist())
+        return int(self.counts.sum())
 
     @property
     def pooled_freedom(self) -> int:

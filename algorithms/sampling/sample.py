@@ -16,7 +16,6 @@ from algorithms.expressions.features import Feature, FeatureMap
 from algorithms.sampling.moments import Moments, moments_over
 from algorithms.sampling.twins import first_copies, first_twins, run_weights
 
-FEW_CLASSES = 16  # up to this many, a pass over the labels for each is faster than `bincount`
 MOST_COVARIANCES = 100_000_000  # classes × features²; a fit needs some six times as many numbers
 WIDE = 64  # with more features than this, a full covariance is found only for those who ask
 
@@ -78,9 +77,7 @@ class Sample:
 
     @lazy
     def counts(self) -> Ints:
-        if len(self) < 1000 * len(self.classes) or len(self.classes) > FEW_CLASSES:
-            return np.bincount(self.y, minlength=len(self.classes))
-        return np.array([np.count_nonzero(self.y == k) for k in range(len(self.classes))])
+        return np.bincount(self.y, minlength=len(self.classes))
 
     @lazy
     def weights(self) -> Floats | None:

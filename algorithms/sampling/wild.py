@@ -82,8 +82,6 @@ def wild_rows(sample: Sample) -> Wild:
             wild.append(found)
             gross.append(rows[farther.any(axis=0)])
             columns.update(np.compress(farther.any(axis=1), suspects).tolist())
-    if len(wild) == 1:
-        return Wild(none, none)
     return Wild(np.sort(np.concatenate(wild)), np.sort(np.concatenate(gross)), tuple(sorted(columns)))
 
 

@@ -18,7 +18,6 @@ from algorithms.models.normals import Normals, whitening
 FLOOR = 1e-12  # of a component's mean |z|²: the least variance that its sums resolve
 FLAT = 0.02  # a whitened variance under this means that the class's own spread there was borrowed
 TASKS = 16  # fixed, so that the rounding is the same on any number of cores
-KEPT_TERMS = 3_000_000  # up to this many, the terms are worked out once
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,24 +31,14 @@ class WhitenedRows:
     monitor: Monitor
 
     def terms(self, block: slice) -> Floats:
-        return self._new_terms(block) if self._kept_terms is None else self._kept_terms[:, block]
+        return self.form.terms(self.whitened(block))
 
     def whitened(self, block: slice) -> Floats:
-        if self._kept_terms is None:
-            return self.whole.whitened(0, self.points(block))
-        return self._kept_terms[1 : 1 + self.form.n, block]
-
-    @lazy
-    def _kept_terms(self) -> Floats | None:
-        return self._new_terms(slice(None)) if self.rows * self.form.width <= KEPT_TERMS else None
-
-    def _new_terms(self, block: slice) -> Floats:
-        return self.form.terms(self.whole.whitened(0, self.points(block)))
+        return self.whole.whitened(0, self.points(block))
 
     def total(self, part: Callable[[slice, Floats], Floats], components: int) -> Floats:
         """The sum of `part(block, terms)` over all rows. Each task keeps a running sum, since parts can be large."""
         blocks = row_blocks(self.rows, max(components, self.form.width // 2))
-        _ = self._kept_terms  # or each thread would work them out
 
         def running(task: list[slice]) -> Floats:
             total = part(task[0], self.terms(task[0]))
