@@ -26,6 +26,7 @@ BORROWED_ROWS = 3  # the pooled covariance counts for this many rows of each cla
 LEAST_VARIANCE = 1e-4  # of the total
 SCREENED = 400_000  # pairs of features × pairs of classes
 SHORTLIST = 24
+MOST_CANDIDATES = 40
 DIGITS = 9  # scores that agree this far are equal, in any units
 
 Side = Literal["high", "low", "both", "inside"]
@@ -48,12 +49,7 @@ def rank_features(sample: Sample, monitor: Monitor | None = None) -> tuple[Ranke
 
 def best_pair(sample: Sample, monitor: Monitor | None = None) -> tuple[int, ...]:
     """The two features that separate best together, the stronger first; just one if there is no other."""
-    subset_scorer = SubsetScorer.of(sample, monitor)
-    singles = np.argsort(-subset_scorer.merits(np.arange(len(sample.features))[:, None]), kind="stable")
-    if len(singles) <= 2:
-        return tuple(singles.tolist())
-    pairs = subset_scorer.promising_pairs(singles)
-    return tuple(pairs[subset_scorer.merits(pairs).argmax()].tolist())
+    return tuple(SubsetScorer.of(sample, monitor).forward_order(2))
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +84,20 @@ class SubsetScorer:
         merits: Floats = 1 - np.concatenate(scores).reshape(2, -1).min(axis=0) / (guessing or 1)
         return merits.round(DIGITS)
 
-    def promising_pairs(self, singles: Ints) -> Ints:
+    def forward_order(self, steps: int) -> list[int]:
+        """Up to `steps` features by forward selection. It starts from the best pair: two may be useless apart."""
+        singles = np.argsort(-self.merits(np.arange(len(self.scaled[0].features))[:, None]), kind="stable")
+        if len(singles) <= 2:
+            return [int(j) for j in singles]
+        pairs = self._promising_pairs(singles)
+        order: list[int] = pairs[self.merits(pairs).argmax()].tolist()
+        candidates = list(dict.fromkeys([*singles[:MOST_CANDIDATES].tolist(), *pairs.ravel().tolist()]))
+        while len(order) < min(steps, len(singles)):
+            subsets = np.array([[*order, j] for j in candidates if j not in order])
+            order = subsets[self.merits(subsets).argmax()].tolist()
+        return order
+
+    def _promising_pairs(self, singles: Ints) -> Ints:
         """Pairs of the best single features, and those whose classes overlap least: each may be useless alone."""
         classes = len(self.weights)
         screened = singles[: max(int(2 * (SCREENED / classes**2) ** 0.5), 5)]

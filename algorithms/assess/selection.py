@@ -12,7 +12,6 @@ from algorithms.assess.ranking import SubsetScorer
 from algorithms.assess.validation import USUAL, Validation, gathered, train_on_part
 from algorithms.base.arrays import Floats, Ints
 from algorithms.base.blocks import single_threaded_blas
-from algorithms.base.monitor import Monitor
 from algorithms.policy import Policy
 from algorithms.rules.fits import Context
 from algorithms.rules.training import Learner, check_classes
@@ -21,7 +20,6 @@ from algorithms.sampling.sample import Sample
 from algorithms.sampling.scoring import brier_losses
 
 MOST_STEPS = 12
-MOST_CANDIDATES = 40
 MOST_ROWS = 20_000
 NEAR = 0.08
 
@@ -75,11 +73,11 @@ def forward_selection(
     few, monitor = sample.take(rows).select(columns), context.monitor
     weights, folds = _class_weights(context.policy), validation.divide(few)
     monitor.report("Choosing features", 0)
-    order = _forward_order(few, weights, monitor)
+    order = SubsetScorer.of(few, monitor, weights).forward_order(MOST_STEPS)
     ledgers = [Ledger(few, monitor) for _ in order]
     for fold, (training, held_out) in enumerate(folds.splits(few)):
         monitor.report(f"Choosing features, fold {fold + 1} of {folds.count}", (fold + 1) / (folds.count + 1))
-        own_order = _forward_order(training, weights, monitor)
+        own_order = SubsetScorer.of(training, monitor, weights).forward_order(MOST_STEPS)
         for count, ledger in enumerate(ledgers, 1):
             monitor.check()
             scorer, known = train_on_part(training.select(own_order[:count]), learner, context)
@@ -98,18 +96,3 @@ def _class_weights(policy: Policy) -> Floats:
     """Cost × prior. A class that costs nothing keeps a trace, so that shares stay defined."""
     weights: Floats = np.maximum(policy.weights / policy.weights.sum(), 1e-9)
     return weights
-
-
-def _forward_order(sample: Sample, weights: Floats, monitor: Monitor) -> list[int]:
-    subset_scorer = SubsetScorer.of(sample, monitor, weights)
-    singles = np.argsort(-subset_scorer.merits(np.arange(len(sample.features))[:, None]), kind="stable")
-    if len(singles) <= 2:
-        return [int(j) for j in singles]
-    # Two features may be useless apart, so the search starts from the best pair.
-    pairs = subset_scorer.promising_pairs(singles)
-    order: list[int] = pairs[subset_scorer.merits(pairs).argmax()].tolist()
-    candidates = list(dict.fromkeys([*singles[:MOST_CANDIDATES].tolist(), *pairs.ravel().tolist()]))
-    while len(order) < min(MOST_STEPS, len(singles)):
-        subsets = np.array([[*order, j] for j in candidates if j not in order])
-        order = subsets[subset_scorer.merits(subsets).argmax()].tolist()
-    return order

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Annotated, Literal
 
@@ -137,17 +137,27 @@ def _leave_one_out(sample: Sample, learner: Learner, context: Context, group_nam
     ledger = Ledger(sample, context.monitor)
     context.monitor.report("Validating, one row at a time", 0)
     left, faults = closed_form(ledger, learner, replace(context, monitor=context.monitor.quiet()))
-    if len(left) > MOST_REFITS:
-        raise InputError(
-            f"Leave-one-out would fit {learner.method} {len(left):,} times here, and the limit is {MOST_REFITS:,}. "
-            "Use folds instead: with so many rows they give much the same figure."
-        )
-    for index, row in enumerate(left):
-        context.monitor.report(f"Validating, row {index + 1:,} of {len(left):,}", index / len(left))
+    for row in rows_to_refit(left, learner.method, context.monitor):
         training = sample.take(np.delete(np.arange(len(sample)), row))
         faults += _judge_fold(ledger, training, np.array([row]), learner, context)
     notes = (*_scheme_notes(sample, "loo", group_name), *dict.fromkeys(faults))
     return ledger.held_out("loo", "leave-one-out", notes)
+
+
+def rows_to_refit(rows: Ints, method: str, monitor: Monitor) -> Iterator[int]:
+    """Each row that leave-one-out must refit without, with progress. Too many are refused."""
+    if len(rows) > MOST_REFITS:
+        raise InputError(
+            f"Leave-one-out would fit {method} {len(rows):,} times here, and the limit is {MOST_REFITS:,}. "
+            "Use folds instead: with so many rows they give much the same figure."
+        )
+    for index, row in enumerate(rows.tolist()):
+        monitor.report(f"Validating, row {index + 1:,} of {len(rows):,}", index / len(rows))
+        yield row
+
+
+def split_groups_note(group_name: str) -> str:
+    return f"Rows of one {group_name} were both trained on and held out, so the figure may flatter the rule."
 
 
 def _judge_fold(ledger: Ledger, training: Sample, rows: Ints, learner: Learner, context: Context) -> list[str]:
@@ -195,7 +205,7 @@ def _scheme_notes(sample: Sample, kind: Kind, group_name: str) -> list[str]:
             f"change of {group_name}. The figure may not hold for a new one: measure each class again."
         ]
     if kind != "grouped":
-        return [f"Rows of one {group_name} were both trained on and held out, so the figure may flatter the rule."]
+        return [split_groups_note(group_name)]
     if confined := [sample.classes[k] for k in confined_classes(sample)]:
         return [
             f"{listed(confined)} {'comes' if len(confined) == 1 else 'each come'} from a single {group_name}. "

@@ -42,7 +42,7 @@ def solve(factor: Factor, features: Sequence[Feature], monitor: Monitor, forgett
     """Solve least squares from a factor. With `forgetting`, its rows were weighted by the powers of that."""
     design, triangle = factor.design, factor.triangle
     first, rows = int(design.intercept), design.extent.rows
-    spreads = _lengths(triangle[first:], axis=0)
+    spreads = np.linalg.norm(triangle[first:], axis=0)
     kept = independent_columns(factor, monitor)
     if not kept:  # with no intercept, rows of zeros say nothing
         return Solution(design.polynomial(np.empty(0), kept), math.nan, math.nan)
@@ -59,7 +59,7 @@ def solve(factor: Factor, features: Sequence[Feature], monitor: Monitor, forgett
     sd = float(design.scaling[1][-1]) * residual / math.sqrt(freedom) if freedom > 0 else math.nan
     root = np.zeros((len(kept) + 1 - first, len(kept)))
     root[1 - first :] = inverse * (sd * math.sqrt(variation))
-    inflation = _lengths(inverse, axis=1) * spreads[kept]
+    inflation = np.linalg.norm(inverse, axis=1) * spreads[kept]
     entangled = [index for index, own in zip(kept, inflation.tolist(), strict=True) if own > 1 / ENTANGLED]
     notes = _notes(design, features, dropped, entangled)
     return Solution(
@@ -81,7 +81,7 @@ def independent_columns(factor: Factor, monitor: Monitor) -> list[int]:
     rounding = (4 * math.ulp(1) * abs(centre) / scale).take([term[-1] for term in design.terms])
     least = np.zeros(len(triangle))
     noise = 1e-14 * math.sqrt(design.extent.rows)
-    least[first:] = (DEPENDENT + rounding) * _lengths(triangle[first:, first:], axis=0) + noise
+    least[first:] = (DEPENDENT + rounding) * np.linalg.norm(triangle[first:, first:], axis=0) + noise
     # A column of zeros, as an idle feature gives, disturbs no other.
     sound = abs(triangle.diagonal()) > least
     if sound.all() or not triangle[:, ~sound].any():
@@ -147,8 +147,3 @@ def _shrunk(factor: Factor, spreads: Floats, independent: list[int]) -> Solution
     )
     model = design.polynomial(weights[kept], kept)
     return Solution(model, math.nan, _explained(residual, spreads[-1]), notes=(note,), repaired=True)
-
-
-def _lengths(matrix: Floats, axis: int) -> Floats:
-    lengths: Floats = np.sqrt(np.einsum("ij,ij->i" if axis else "ij,ij->j", matrix, matrix))
-    return lengths

@@ -11,7 +11,7 @@ import scipy
 
 from algorithms.assess.dependence import STRETCHES
 from algorithms.assess.intervals import TAIL
-from algorithms.assess.validation import MOST_REFITS, USUAL, Validation
+from algorithms.assess.validation import USUAL, Validation, rows_to_refit, split_groups_note
 from algorithms.base.arrays import Floats, Ints
 from algorithms.base.blocks import row_blocks
 from algorithms.base.errors import InputError, Unlearnable
@@ -78,8 +78,7 @@ def hold_out(
         rows[judged], known.measured()[judged], predicted[judged], means[judged], clusters, description
     )
     if has_several_groups(sample) and kind in ("stratified", "contiguous", "loo"):
-        split = f"Rows of one {group_name} were both trained on and held out, so the figure may flatter the rule."
-        return replace(accuracy, notes=(*accuracy.notes, split))
+        return replace(accuracy, notes=(*accuracy.notes, split_groups_note(group_name)))
     return accuracy
 
 
@@ -175,13 +174,7 @@ def _leave_one_out(readings: Readings, learner: RegressionLearner, monitor: Moni
     predicted, left = np.full(len(readings), math.nan), everyone
     if learner.options.is_least_squares:
         predicted, left = _by_leverage(readings, learner, monitor)
-    if len(left) > MOST_REFITS:
-        raise InputError(
-            f"Leave-one-out would fit {learner.method} {len(left):,} times here, and the limit is {MOST_REFITS:,}. "
-            "Use folds instead."
-        )
-    for index, row in enumerate(left):
-        monitor.report(f"Validating, row {index + 1:,} of {len(left):,}", index / len(left))
+    for row in rows_to_refit(left, learner.method, monitor):
         predicted[row] = _refitted(readings, np.delete(everyone, row), everyone[[row]], learner, monitor)[0]
     mean = measured.mean()
     return everyone, predicted, mean - (measured - mean) / (len(measured) - 1)

@@ -163,12 +163,6 @@ def time_folds(sample: Sample, count: int) -> Folds:
     return Folds("time", ((np.cumsum(is_start) - 1) * periods // units - 1)[starts], periods - 1)
 
 
-def _group_starts(groups: Ints) -> Ints:
-    starts = np.zeros(int(groups.max()) + 1, np.intp)
-    starts[groups] = first_rows(groups)
-    return starts
-
-
 def _grouped(sample: Sample, groups: Ints, count: int) -> Folds:
     """Deal out the groups so that each fold gets a like share of every class."""
     classes, codes = len(sample.classes), int(groups.max()) + 1
@@ -177,7 +171,9 @@ def _grouped(sample: Sample, groups: Ints, count: int) -> Folds:
     present = np.flatnonzero(table.any(axis=1))
     shares = table[present] / np.maximum(table.sum(axis=0), 1)
     # Sorted by the class that they matter most to and by how much, and dealt back and forth.
-    order = np.lexsort((_group_starts(groups)[present], -shares.max(axis=1), shares.argmax(axis=1)))
+    starts = np.zeros(codes, np.intp)
+    starts[groups] = first_rows(groups)
+    order = np.lexsort((starts[present], -shares.max(axis=1), shares.argmax(axis=1)))
     count = min(count, len(present))
     rounds, seats = np.divmod(np.arange(len(present)), count)
     of_group = np.zeros(codes, np.int32)
