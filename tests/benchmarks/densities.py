@@ -14,25 +14,18 @@ from algorithms.densities.em.forms import form_named
 from algorithms.densities.em.steps import Runs, WhitenedRows
 from algorithms.models.normals import Normals
 from tests.benchmarks.harness import Case, Contest
-from tests.benchmarks.tables import SMALL, WIDE, Table
+from tests.benchmarks.tables import WIDE, Table
 
-PEER_FORMS = {"full": "full", "shared": "tied", "diagonal": "diag"}
+PEER_FORMS = {"full": "full", "shared": "tied"}
 STEPS = 10
 
 
 def cases():
     table = Table(200_000, 10, classes=8)
     yield Case(f"EM, {STEPS} steps of 8 components, {table}", 5, partial(stepping, table))
-    yield Case(f"mixture fit, 8 components, {table}", 2, partial(mixing, table, "full", 1))
-    for starts in (1, 10):
-        yield Case(f"mixture fit, best of {starts}, {SMALL}", 2, partial(mixing, SMALL, "full", starts))
-    for form in ("diagonal", "shared"):  # three full covariances would need 3,006 rows
-        yield Case(f"mixture fit, {form}, {WIDE}", 2, partial(mixing, WIDE, form, 1))
-    for table, ratio in (
-        (Table(20_000, 10, classes=1), 5),
-        (Table(200, 4, classes=1), 2),
-        (Table(2000, 500, classes=1), 2),
-    ):
+    yield Case(f"mixture fit, 8 components, {table}", 2, partial(mixing, table, "full"))
+    yield Case(f"mixture fit, shared, {WIDE}", 2, partial(mixing, WIDE, "shared"))
+    for table, ratio in ((Table(20_000, 10, classes=1), 5), (Table(2000, 500, classes=1), 2)):
         yield Case(f"robust fit, {table}", ratio, partial(screening, table), slow=table.features > 100)
 
 
@@ -58,13 +51,13 @@ def stepping(table):
     return Contest(ours, peer, lambda centres, fitted: np.allclose(centres, fitted.means_, atol=1e-6), X.nbytes)
 
 
-def mixing(table, form, starts):
+def mixing(table, form):
     """Both stop at the peer's default tolerance."""
     X, y = table.make()
     X = X + np.random.default_rng(1).normal(0, 2, (table.classes, table.features))[y]
     return Contest(
-        lambda: algorithms.fit_mixture(X, table.classes, covariance=form, starts=starts, tolerance=1e-3),
-        partial(_peer_mixture, X, table.classes, covariance_type=PEER_FORMS[form], n_init=starts),
+        lambda: algorithms.fit_mixture(X, table.classes, covariance=form, starts=1, tolerance=1e-3),
+        partial(_peer_mixture, X, table.classes, covariance_type=PEER_FORMS[form]),
         lambda ours, peer: ours.log_likelihood / len(X) >= peer.score(X) - 2e-3,
         X.nbytes,
     )

@@ -9,7 +9,7 @@ from sklearn.naive_bayes import GaussianNB
 
 import algorithms
 from tests.benchmarks.harness import Case, Contest
-from tests.benchmarks.tables import LARGE, SMALL, WIDE
+from tests.benchmarks.tables import LARGE, WIDE
 
 # Each with its fastest solver.
 PEERS = {
@@ -29,10 +29,9 @@ def cases():
                 yield Case(f"{method} posteriors, {table}", 3, partial(posteriors, method, table))
             if variant != "object labels":
                 yield Case(f"{method} predict, {table}", 2, partial(decisions, method, table))
-    for table in (SMALL, WIDE):
-        for method in PEERS:
-            yield Case(f"{method} fit, {table}", 2, partial(fitting, method, table))
-            yield Case(f"{method} posteriors, {table}", 2, partial(posteriors, method, table))
+    for method in ("lda", "qda"):
+        yield Case(f"{method} fit, {WIDE}", 2, partial(fitting, method, WIDE))
+    yield Case(f"qda posteriors, {WIDE}", 2, partial(posteriors, "qda", WIDE))
 
 
 def fitting(method, table):

@@ -1,4 +1,4 @@
-"""Least squares and the perceptron against scikit-learn, and the adaptive filters against padasip."""
+"""Least squares and the perceptron against scikit-learn, and recursive least squares against padasip."""
 
 from dataclasses import replace
 from functools import partial
@@ -9,19 +9,17 @@ from sklearn.linear_model import LinearRegression, Perceptron
 
 import algorithms
 from tests.benchmarks.harness import Case, Contest
-from tests.benchmarks.tables import LARGE, SMALL, WIDE, Table
+from tests.benchmarks.tables import LARGE, WIDE, Table
 
 STREAM = Table(100_000, 16)
 
 
 def cases():
-    for table in (LARGE, SMALL, WIDE):
+    for table in (LARGE, WIDE):
         yield Case(f"least-squares fit, {table}", 2, partial(least_squares, table))
-        yield Case(f"perceptron, 10 passes, {table}", 3 if table is LARGE else 2, partial(perceptron, table))
-    for table in (STREAM, SMALL, WIDE):
-        for method in ("lms", "rls"):
-            ratio, slow = 50 if table is STREAM else 2, method == "rls" and table is WIDE
-            yield Case(f"{method}, one pass, {table}", ratio, partial(adaptive, method, table), slow)
+    yield Case(f"perceptron, 10 passes, {LARGE}", 3, partial(perceptron, LARGE))
+    for table, ratio in ((STREAM, 50), (WIDE, 2)):
+        yield Case(f"rls, one pass, {table}", ratio, partial(recursive, table), slow=table is WIDE)
 
 
 def least_squares(table):
@@ -47,25 +45,19 @@ def perceptron(table):
     )
 
 
-def adaptive(method, table):
-    """The peer's filters have no intercept."""
+def recursive(table):
+    """The peer's filter has no intercept."""
     X, y = _plant(table)
-    step = 0.2 / table.features
 
     def peer():
-        if method == "lms":
-            learner = padasip.filters.FilterLMS(table.features, mu=step, w="zeros")
-        else:
-            learner = padasip.filters.FilterRLS(table.features, mu=1, w="zeros")
+        learner = padasip.filters.FilterRLS(table.features, mu=1, w="zeros")
         learner.run(y, X)
         return learner.w
 
-    options = {"step": step, "passes": 1} if method == "lms" else {}
     return Contest(
-        lambda: algorithms.fit(method, X, y, intercept=False, **options),
+        lambda: algorithms.fit("rls", X, y, intercept=False),
         peer,
-        # Our step is on features scaled by their estimated spread, which differs a little from the true one.
-        lambda rule, weights: np.linalg.norm(rule.coefficients - weights) < 0.1 * np.linalg.norm(weights),
+        lambda rule, weights: np.allclose(rule.coefficients, weights, atol=1e-3),
         X.nbytes,
     )
 

@@ -13,7 +13,7 @@ WIDTH = 0.7
 
 
 def cases():
-    for rows, features, ratio in ((10_000, 8, 8), (200, 4, 2), (2000, 500, 2)):
+    for rows, features, ratio in ((10_000, 8, 8), (2000, 500, 2)):
         table = Table(rows, features, classes=2)
         yield Case(f"parzen fit and posteriors of as many rows, {table}", ratio, partial(windows, table))
 

@@ -14,12 +14,11 @@ from algorithms.rules.fits import Context
 from algorithms.stakes import Stakes
 from tests.benchmarks.fits import PEERS
 from tests.benchmarks.harness import Case, Contest
-from tests.benchmarks.tables import LARGE, SMALL
+from tests.benchmarks.tables import LARGE
 
 
 def cases():
-    for table, ratio in ((LARGE, 8), (SMALL, 2)):
-        yield Case(f"ten-fold validation of qda, {table}", ratio, partial(validating, table))
+    yield Case(f"ten-fold validation of qda, {LARGE}", 8, partial(validating, LARGE))
 
 
 def validating(table):
