@@ -9,7 +9,7 @@ from typing import get_args
 
 import numpy as np
 
-from algorithms.auto.bench import Bench
+from algorithms.assess.bench import Bench
 from algorithms.auto.views import Scale, Split, View
 from algorithms.base.arrays import Floats
 from algorithms.densities.regularized import POOLINGS, SHRINKAGES, RegularizedOptions, fit_rda, grid_log_densities

@@ -9,7 +9,7 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 
-from algorithms.auto.bench import Bench
+from algorithms.assess.bench import Bench
 from algorithms.auto.candidates import Candidate, Family, in_view
 from algorithms.auto.views import Split, View
 from algorithms.base.arrays import Floats

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from algorithms.auto.bench import CLEARLY, Bench
+from algorithms.assess.bench import CLEARLY, Bench
 from algorithms.auto.candidates import Candidate, Family
 from algorithms.base.phrases import counted, listed, percent
 from algorithms.base.traces import Chart

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from algorithms.auto.bench import CLEARLY, LEEWAY, Bench
+from algorithms.assess.bench import CLEARLY, LEEWAY, Bench
+from algorithms.assess.design_effects import design_effects
 from algorithms.auto.candidates import Candidate, limits
 from algorithms.auto.explanation import BY_FEATURES, SCALES
-from algorithms.auto.stepwise import ForwardSelection, design_effects
+from algorithms.auto.stepwise import ForwardSelection
 from algorithms.auto.views import View
 from algorithms.base.arrays import Floats
 

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import numpy as np
 from msgspec import Meta
 
-from algorithms.auto.bench import CLEARLY, LEEWAY, Bench
+from algorithms.assess.bench import CLEARLY, LEEWAY, Bench
 from algorithms.auto.candidates import Candidate, Family, normal_rules, shaped_limits
 from algorithms.auto.clusters import mixtures
 from algorithms.auto.explanation import SCALES, UNJUDGED, explained, record

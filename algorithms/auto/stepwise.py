@@ -7,13 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from algorithms.base.arrays import Floats, Ints
+from algorithms.base.arrays import Floats
 from algorithms.models.covariance import pooled_variances
 from algorithms.sampling.moments import Moments
-from algorithms.sampling.sample import Sample
 
 BORROWED_ROWS = 10  # the pooled covariance counts for this many rows of each class
-LONG_STRETCHES = 12
 RESOLUTION = 1e-10  # of a variance: what is left below this is rounding
 RIDGE = 0.002  # of each pooled variance, so that a copy of a chosen feature has nothing to add
 
@@ -112,36 +110,6 @@ def _pivoted(
         columns[:, step] = column = column / np.sqrt(left[:, j, None])
         left = np.maximum(left - column * column, RESOLUTION * whole)
     return order, cleared, np.tril(columns[:, :, order].mT)
-
-
-def design_effects(sample: Sample, kind: str) -> Floats:
-    """Each feature's design effect: the variance of its class means, over that for independent rows.
-
-    A feature that drifts seems to tell the class whenever faults cluster in batches or in time, and so does any
-    feature once faults are measured again. `kind` is that of the folds. A drift may be quick or slow.
-    """
-    moments, rows = sample.diagonal_moments, np.arange(len(sample))
-    clusterings = [] if sample.parts is None else [sample.parts]
-    if kind == "grouped" and sample.groups is not None:
-        clusterings.append(sample.groups)
-    elif kind == "contiguous":
-        clusterings += [rows // length for length in {math.isqrt(len(rows)), len(rows) // LONG_STRETCHES + 1}]
-    z = (sample.X - moments.means[sample.y]) / np.sqrt(pooled_variances(moments))
-    effects: Floats = np.max([np.ones(z.shape[1]), *(_design_effects(sample, z, own) for own in clusterings)], axis=0)
-    return effects
-
-
-def _design_effects(sample: Sample, z: Floats, clusters: Ints) -> Floats:
-    """Kish's 1 + ρ (m − 1), where m is how much more the classes bunch in the clusters than by chance."""
-    classes, clusters = len(sample.classes), np.unique(clusters, return_inverse=True)[1]
-    table = np.bincount(clusters * classes + sample.y, minlength=(clusters.max() + 1) * classes).reshape(-1, classes)
-    sizes, shares = table.sum(axis=1), np.maximum(sample.counts, 1) / len(sample)
-    bunching = ((table - np.outer(sizes, shares)) ** 2 / shares).sum() / (len(sample) * (classes - 1))
-    sums = np.add.reduceat(z[clusters.argsort(kind="stable")], np.cumsum(sizes) - sizes)
-    products = (sums * sums).sum(axis=0) - (z * z).sum(axis=0)
-    likeness = np.clip(products / max(sizes @ (sizes - 1), 1), 0, 1)  # the correlation of two rows of a cluster
-    effects: Floats = 1 + likeness * max(bunching - 1, 0)
-    return effects
 
 
 def relevance(moments: Moments, weights: Floats) -> Floats:

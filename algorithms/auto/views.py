@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from algorithms.auto.bench import Bench
+from algorithms.assess.bench import Bench
 from algorithms.auto.stepwise import relevance
 from algorithms.base.arrays import Floats, Ints
 from algorithms.densities.parzen_space import rank_warp

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 import scipy
 
-from algorithms.auto.bench import Bench
+from algorithms.assess.bench import Bench
 from algorithms.auto.candidates import Candidate, Family
 from algorithms.auto.emphasis import emphasis
 from algorithms.auto.views import Split, View

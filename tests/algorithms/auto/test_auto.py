@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import algorithms
+from algorithms.assess.design_effects import design_effects
 from algorithms.assess.metrics import assess
-from algorithms.auto.stepwise import BORROWED_ROWS, RIDGE, ForwardSelection, design_effects
+from algorithms.auto.stepwise import BORROWED_ROWS, RIDGE, ForwardSelection
 from algorithms.base.errors import Cancelled
 from algorithms.base.monitor import Monitor
 from algorithms.models.line import Line

@@ -50,7 +50,7 @@ class Bench:
         """The bench for a sample. Large classes are subsampled, and rare ones stay whole."""
         quota = min(max(fair_share(whole.counts, MOST_ROWS), LEAST_OF_A_CLASS), MOST_OF_A_CLASS)
         few = whole.thinned(quota)
-        sample = few.with_values(few.points().T)
+        sample = replace(few.with_values(few.points().T), described=whole.described)
         if sample.groups is not None:
             sample = replace(sample, groups=np.unique(sample.groups, return_inverse=True)[1])
         weights = context.policy.weights
