@@ -37,7 +37,7 @@ def fit(
     groups: ArrayLike | None = None,
     parts: ArrayLike | None = None,
     features: Sequence[str | Feature] | None = None,
-    target: str | Feature = "y",
+    target: str | Feature | None = None,
     monitor: Monitor | None = None,
     **options: object,
 ) -> Any:
@@ -49,7 +49,7 @@ def fit(
     of `parts`, such as a serial, and they count once in the priors. `target` names a numeric y.
     Other keywords are the method's own options.
     """
-    chosen = method_named(method)
+    chosen = method_named(method, Classifier if target is None else Regressor)
     matrix, columns = described(X, features)
     if novelty not in (True, False):
         raise InputError(f"novelty must be True or False, not {novelty!r}.")
@@ -57,7 +57,7 @@ def fit(
     if isinstance(chosen, Regressor):
         if any(stake is not None for stake in (priors, costs, losses, reject_cost, undecided)):
             raise InputError(f"{method} predicts a number, so it takes no priors, costs or classes.")
-        measured = Feature(target) if isinstance(target, str) else target
+        measured = target if isinstance(target, Feature) else Feature(target or "y")
         regression = chosen.learner(options).train(matrix, y, columns, measured, monitor)
         return regression if novelty else replace(regression, novelty=False)
     assert isinstance(chosen, Classifier)

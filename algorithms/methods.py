@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, TypeVar
 
 from algorithms.auto import search
 from algorithms.base.errors import InputError
@@ -18,22 +19,42 @@ from algorithms.rules.fits import Context, Fit
 from algorithms.rules.training import Learner
 from algorithms.sampling.sample import Sample
 
+AnyLearner = Learner | RegressionLearner
+M = TypeVar("M", bound="Method")
+
 
 @dataclass(frozen=True)
-class Method:
-    """A row of the table: a method's name, its words for the user, and the type of its options."""
+class Method(ABC):
+    """A way to fit a rule. Methods for different kinds of rule may share a name."""
 
     name: str
     title: str
     summary: str
     options: type[Options]
+    _: KW_ONLY
+    from_moments: bool = False  # needs only each class's moments and a few rows
+    from_factor: bool = False  # needs only a triangular factor
+    follows_costs: bool = False  # must be fitted again when priors or costs change
+
+    @property
+    def streams(self) -> bool:
+        """Whether it can learn from every row of a file that is read piece by piece."""
+        return self.from_moments or self.from_factor
+
+    @abstractmethod
+    def learner(self, options: Mapping[str, object]) -> AnyLearner:
+        """The method with these options, which are checked."""
+
+    def own_options(self, given: Mapping[str, object]) -> dict[str, object]:
+        """Without the options that only another method of the same name takes."""
+        namesakes = {name for other in _TABLE if other.name == self.name for name in other.options.__struct_fields__}
+        foreign = namesakes - set(self.options.__struct_fields__)
+        return {name: value for name, value in given.items() if name not in foreign}
 
 
 @dataclass(frozen=True)
 class Classifier(Method):
     fit: Callable[[Sample, Any, Context], Fit]
-    from_moments: bool = False  # needs only moments and a few rows, so it can be fitted to a stream
-    follows_costs: bool = False  # must be fitted again when priors or costs change
     finds_outliers: bool = False  # so it is given even the rows that are plainly misread
 
     def learner(self, options: Mapping[str, object]) -> Learner:
@@ -45,7 +66,6 @@ class Classifier(Method):
 class Regressor(Method):
     options: type[TermOptions]
     fit: FitRegression
-    from_factor: bool = False  # needs only a triangular factor, so it can be fitted to a stream
 
     def learner(self, options: Mapping[str, object]) -> RegressionLearner:
         return RegressionLearner(self.name, self.fit, parse(self.options, options, self.name))
@@ -174,12 +194,21 @@ _TABLE: tuple[Method, ...] = (
     ),
 )
 
-METHODS = {method.name: method for method in _TABLE}
-DEFAULT_CLASSIFIER = "auto"
-DEFAULT_REGRESSOR = "least-squares"
+# Of two methods with one name, this holds the first.
+METHODS = {method.name: next(first for first in _TABLE if first.name == method.name) for method in _TABLE}
 
 
-def method_named(name: str) -> Method:
+def methods_of(kind: type[M]) -> dict[str, M]:
+    """The methods for one kind of rule, by name."""
+    return {method.name: method for method in _TABLE if isinstance(method, kind)}
+
+
+def method_named(name: str, preferred: type[Method] = Classifier) -> Method:
     if name not in METHODS:
         raise InputError(f"There is no method '{name}'. The methods are {', '.join(METHODS)}.")
-    return METHODS[name]
+    return methods_of(preferred).get(name) or METHODS[name]
+
+
+def title_of(name: str) -> str:
+    """A rule file may name a method that this release does not have."""
+    return METHODS[name].title if name in METHODS else name

@@ -17,7 +17,7 @@ from resources import FOLDER
 from workbench import atomic
 from workbench.analysis.entry import Entry
 from workbench.analysis.origin import Origin
-from workbench.analysis.pipeline import Outcome
+from workbench.analysis.outcome import Outcome
 from workbench.data.dataset import Dataset
 from workbench.folders import user_folder
 from workbench.state.document import Document

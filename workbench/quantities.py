@@ -73,6 +73,12 @@ def quantity(value: float, unit: str = "", resolution: float | None = None) -> s
     return Scale.of(value, unit).text(value, resolution)
 
 
+def span(low: float, high: float, unit: str) -> list[str]:
+    """Both ends, with the digits that tell them apart."""
+    resolution = high / 100 - low / 100
+    return [quantity(end, unit, resolution if 0 < resolution < math.inf else None) for end in (low, high)]
+
+
 def digits_to_resolve(value: float, resolution: float) -> int:
     """How many significant digits show `value` to within half of `resolution`."""
     if not (0 < abs(value) < math.inf and 0 < resolution < math.inf):

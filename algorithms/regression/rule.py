@@ -17,7 +17,7 @@ from algorithms.expressions.features import Feature, FeatureMap
 from algorithms.policy import Reason
 from algorithms.regression.naming import coefficient_unit, term_name
 from algorithms.regression.polynomial import Polynomial, Term
-from algorithms.rules.base import BaseRule
+from algorithms.rules.base import BaseRule, Result
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +49,10 @@ class Regression(BaseRule):
     @property
     def model_mapping(self) -> FeatureMap:
         return self.mapping.narrowed(self.columns)
+
+    @property
+    def size(self) -> int:
+        return self.model.size
 
     def narrowed(self) -> Self:
         return replace(self, mapping=self.model_mapping, columns=tuple(range(len(self.columns))))
@@ -112,6 +116,10 @@ class Regression(BaseRule):
 
         parallel_map(fill, row_blocks(len(matrix), len(self.model.terms)), monitor)
         return whole
+
+    def results(self, X: ArrayLike, monitor: Monitor | None = None) -> list[Result]:
+        found = self.decide(X, monitor)
+        return [Result("prediction", found.values), Result.of_reasons(found.reasons)]
 
     @np.errstate(invalid="ignore", over="ignore")
     def decide_points(self, points: Floats) -> Predictions:

@@ -43,6 +43,7 @@ class Accuracy:
     bias: float  # the mean of predicted − measured
     description: str  # such as "5 folds by Batch"
     notes: tuple[str, ...] = ()
+    on_training_rows: bool = False
 
     @property
     def r_squared(self) -> float:
@@ -99,7 +100,8 @@ def judged_on(
     means = np.full(len(rows), measured.mean() if mean is None else mean)
     description = "a separate test set" if kind == "test" else "the training rows"
     clusters = _clusters(_as_one_class(readings, layout).take(rows), in_time=True)
-    return _accuracy(rows, measured, _predictions(rule, known, monitor), means, clusters, description)
+    accuracy = _accuracy(rows, measured, _predictions(rule, known, monitor), means, clusters, description)
+    return replace(accuracy, on_training_rows=kind == "training")
 
 
 def _as_one_class(readings: Readings, layout: Sample | None) -> Sample:

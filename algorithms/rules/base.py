@@ -4,13 +4,27 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 from numpy.typing import ArrayLike
 
-from algorithms.base.arrays import Floats
+from algorithms.base.arrays import Floats, Ints
+from algorithms.base.monitor import Monitor
 from algorithms.expressions.features import Feature, FeatureMap, Input
 from algorithms.expressions.tables import as_matrix
+from algorithms.policy import Reason
+
+
+class Result(NamedTuple):
+    """One column of what a rule says about rows: numbers, or codes into `levels` with −1 for none."""
+
+    name: str
+    values: Floats | Ints
+    levels: tuple[str, ...] | None = None
+
+    @staticmethod
+    def of_reasons(reasons: Ints) -> Result:
+        return Result("reason", reasons, tuple(reason.text for reason in Reason))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -29,6 +43,15 @@ class BaseRule(ABC):
     @abstractmethod
     def model_mapping(self) -> FeatureMap:
         """From the inputs that the rule reads to the features that its model reads, learnt ones included."""
+
+    @property
+    @abstractmethod
+    def size(self) -> int:
+        """How many numbers the model stores."""
+
+    @abstractmethod
+    def results(self, X: ArrayLike, monitor: Monitor | None = None) -> list[Result]:
+        """The columns that `quadric apply` writes for these rows: the answer, the reason for none, and any others."""
 
     @abstractmethod
     def narrowed(self) -> Self:

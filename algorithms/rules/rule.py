@@ -19,7 +19,7 @@ from algorithms.models.linear import Linear
 from algorithms.models.model import Linewise, Model
 from algorithms.models.normals import Normals
 from algorithms.policy import Decisions, Evidence, Policy
-from algorithms.rules.base import BaseRule
+from algorithms.rules.base import BaseRule, Result
 from algorithms.rules.guard import Guard
 from algorithms.sampling.labels import class_name
 
@@ -123,6 +123,14 @@ class Rule(BaseRule):
         read = self.mapping.narrowed(self.fitted.columns)
         return read.then(self.fitted.learnt.features) if self.fitted.learnt else read
 
+    @property
+    def size(self) -> int:
+        return self.fitted.model.size
+
+    def replayed(self, model: Model) -> Rule:
+        """As it stood in a frame of its fit."""
+        return replace(self, fitted=replace(self.fitted, model=model))
+
     def narrowed(self) -> Self:
         mapping = self.model_mapping
         fitted = replace(self.fitted, columns=tuple(range(len(mapping.features))), learnt=None)
@@ -150,6 +158,11 @@ class Rule(BaseRule):
         return Decisions.in_blocks(
             lambda block: scorer.decide(read(block), self.policy), blocks, len(self.classes), monitor
         )
+
+    def results(self, X: ArrayLike, monitor: Monitor | None = None) -> list[Result]:
+        found, classes = self.decide(X, monitor), self.class_names
+        posteriors = [Result(f"p_{name}", shares) for name, shares in zip(classes, found.posteriors, strict=True)]
+        return [Result("decision", found.choices, classes), Result.of_reasons(found.reasons), *posteriors]
 
     def _per_class(self, X: ArrayLike, values: Callable[[Floats], Floats]) -> Floats:
         matrix = self.matrix(X)

@@ -11,9 +11,9 @@ import algorithms
 import workbench
 from algorithms import Feature
 from tests.algorithms.regression.test_nist import DIGITS, certified
+from workbench.analysis.kinds.regression import coefficient_rows
 from workbench.cli.results import _coefficients
 from workbench.export.words import rule_in_words
-from workbench.state.views.residuals import coefficient_rows
 
 RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
 UNITS = {"°C": 1, "nm": 1, "V": 1, "mV": 1e-3, "Hz": 1, "kHz": 1e3, "MHz": 1e6, "GHz": 1e9}

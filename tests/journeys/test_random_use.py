@@ -13,7 +13,6 @@ from algorithms.synthetic import GENERATORS
 from tests.driving import spin, wait_until
 from workbench.analysis.origin import Origin
 from workbench.analysis.provenance import stored_rule
-from workbench.analysis.wording import figures_of
 from workbench.data.generated import Recipe
 from workbench.export.rulefile import decode, encode
 from workbench.ui.docks.data.lists import Listing
@@ -124,7 +123,7 @@ def check_agreement(user):
         return False
     outcome, result = snapshot.final, user.result
     assert one_line(outcome.words, 1200) in result
-    assert figures_of(outcome) is None or figures_of(outcome).headline in result
+    assert outcome.figures() is None or outcome.figures().headline in result
     exported = decode(encode(stored_rule(outcome, snapshot.entry)), "rule.json").rule
     used = outcome.problem.matrix[:, [outcome.rule.features.index(feature) for feature in exported.features]]
     np.testing.assert_array_equal(exported.predict(used), outcome.rule.predict(outcome.problem.matrix))

@@ -11,7 +11,8 @@ from tests.reports import Page
 from workbench.analysis import pipeline
 from workbench.analysis.entry import NamedRule
 from workbench.analysis.origin import Origin
-from workbench.analysis.problem import problem_for, problem_of
+from workbench.analysis.pipeline import problem_for
+from workbench.analysis.problem import problem_of
 from workbench.analysis.provenance import stored_rule
 from workbench.analysis.settings import Settings
 from workbench.data.dataset import Role

@@ -65,9 +65,7 @@ def few_methods(monkeypatch):
         return replace(method, fit=fit)
 
     kept = {name: counting(METHODS[name]) for name in fits}
-    for name, method in kept.items():
-        monkeypatch.setitem(METHODS, name, method)
-    monkeypatch.setattr("workbench.state.views.standings.METHODS", kept)
+    monkeypatch.setattr("algorithms.methods._TABLE", tuple(kept.values()))
     return fits, go
 
 
@@ -219,7 +217,7 @@ def test_calibration_tells_a_true_model_from_a_false_one(panel):
 
 def test_the_sweep_starts_at_the_present_rule_and_adopts_a_mixture(panel, qtbot):
     view = show(panel, SweepView, "xor", 120)
-    assert view.route.stops[view.index].value.method == "qda"
+    assert view.route.stops[view.index].value.learner.method == "qda"
     qtbot.keyClick(view.plot, Qt.Key.Key_Right)
     snapshot = settle(panel.hub)
     assert (snapshot.settings.method, snapshot.settings.options["mixture"]) == ("mixture", {"components": 2})

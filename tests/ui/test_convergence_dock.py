@@ -59,6 +59,7 @@ def slow_method(monkeypatch):
         return replace(lda.fit(sample, options, context), summary="The knob is best at 1.")
 
     monkeypatch.setitem(METHODS, "new", replace(lda, name="new", fit=fit, from_moments=False))
+    monkeypatch.setattr("algorithms.methods._TABLE", tuple(METHODS.values()))
     return go
 
 

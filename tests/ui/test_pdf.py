@@ -1,7 +1,8 @@
 import pytest
 from PySide6.QtGui import QImage
 
-from workbench.export.report import PLOTS, Facts, Picture, Report, Section, Text, as_html
+from workbench.export.report import as_html
+from workbench.export.report_parts import PLOTS, Facts, Picture, Report, Section, Text
 from workbench.ui.pdf import BODY, typeset
 from workbench.ui.plots.pictures import as_png
 

@@ -165,8 +165,7 @@ def _setting_arguments(settings: Settings, problem: Problem) -> Iterator[str]:
     learner = pipeline.learner_of(settings, problem)
     yield from option("method", learner.method)
     yield from _set_arguments(_changed(learner.options))
-    stakes = problem.own_stakes(settings.stakes)
-    yield from _stake_arguments(Stakes(novelty=stakes.novelty) if problem.target else stakes)
+    yield from _stake_arguments(pipeline.kind_chosen(settings, problem).own_stakes(problem, settings.stakes))
     for name, value in _changed(pipeline.validation_of(settings)).items():
         yield from option("validation" if name == "scheme" else name, setting(value))
 

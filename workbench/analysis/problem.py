@@ -12,9 +12,9 @@ from algorithms.base.errors import InputError
 from algorithms.base.lazy import lazy
 from algorithms.base.phrases import counted, listed
 from algorithms.expressions.features import Feature, FeatureMap
+from algorithms.policy import Policy
 from algorithms.regression.readings import Readings
-from algorithms.regression.rule import Regression
-from algorithms.rules.rule import Rule
+from algorithms.rules.base import BaseRule
 from algorithms.rules.training import check_classes
 from algorithms.sampling.labels import check_class_count
 from algorithms.sampling.sample import Sample
@@ -46,6 +46,11 @@ class Problem:
     @property
     def features(self) -> tuple[Feature, ...]:
         return self.mapping.features
+
+    @property
+    def truth(self) -> Column | Feature | None:
+        """The label or the target: the column that says what is right for each row."""
+        return self.label or self.target
 
     @property
     def group_name(self) -> str:
@@ -91,9 +96,12 @@ class Problem:
             undecided=stakes.undecided if stakes.undecided in here else None,
         )
 
+    def policy(self, stakes: Stakes) -> Policy:
+        return self.own_stakes(stakes).policy(self.classes, self.sample.part_counts)
+
     def check_roles(self) -> None:
         name = self.dataset.name
-        if not self.label and not self.target:
+        if not self.truth:
             raise InputError(f"{name}: {lone_class(self.dataset)}{NO_LABEL}")
         if not self.features:
             raise InputError(f"{name} has no feature to learn from. Give a column of numbers the role of feature.")
@@ -137,19 +145,25 @@ def problem_of(dataset: Dataset) -> Problem:
     return problem
 
 
-def problem_for(rule: Rule | Regression, dataset: Dataset, label_name: str = "") -> Problem:
-    """With the rule's features, in its units, and its classes. Features that it does not read may be absent."""
+def rows_for(rule: BaseRule, dataset: Dataset) -> Problem:
+    """The rows as a finished rule takes them, in its units. Features that it does not read may be absent."""
     used = rule.narrowed().mapping
     matrix, notes = matched(dataset, [(each.name, each.unit) for each in used.inputs])
-    problem = replace(_unlabelled(dataset, used, matrix), notes=tuple(notes))
-    if isinstance(rule, Regression):
-        if rule.target.name not in dataset.names:
-            return problem
-        targets, more = matched(dataset, [(rule.target.name, rule.target.unit)])
-        return replace(problem, target=rule.target, targets=targets[:, 0], notes=(*notes, *more))
-    classes = rule.class_names
-    named = [column for column in dataset.columns if column.name == label_name]
-    for column in (*named, *dataset.having(Role.label)):
+    return replace(_unlabelled(dataset, used, matrix), notes=tuple(notes))
+
+
+def with_target(problem: Problem, target: Feature) -> Problem:
+    """With a finished rule's target, if the data set has that column."""
+    if target.name not in problem.dataset.names:
+        return problem
+    targets, notes = matched(problem.dataset, [(target.name, target.unit)])
+    return replace(problem, target=target, targets=targets[:, 0], notes=(*problem.notes, *notes))
+
+
+def with_classes(problem: Problem, classes: tuple[str, ...], label_name: str) -> Problem:
+    """With a finished rule's classes, and as the label the named column or the usual one, if it holds any of them."""
+    named = [column for column in problem.dataset.columns if column.name == label_name]
+    for column in (*named, *problem.dataset.having(Role.label)):
         if (_class_indices(column.coded()[1], classes) >= 0).any():
             return _labelled(problem, column, classes)
     return replace(problem, classes=classes)

@@ -6,9 +6,9 @@ from typing import Any
 
 import msgspec
 
-from algorithms.assess.heldout import HeldOut
 from workbench.analysis.entry import Entry
-from workbench.analysis.pipeline import Outcome, validation_of
+from workbench.analysis.outcome import Outcome
+from workbench.analysis.pipeline import validation_of
 from workbench.data.dataset import Role
 from workbench.export.rulefile import Provenance, Source, StoredRule, stored
 
@@ -39,33 +39,6 @@ def stored_rule(outcome: Outcome, entry: Entry) -> StoredRule:
 
 
 def held_out_figures(outcome: Outcome) -> dict[str, Any]:
-    """As JSON takes them. Empty if the rule has not been judged."""
-    held_out, assessment, accuracy = outcome.fitted.held_out, outcome.assessment, outcome.accuracy
-    if isinstance(held_out, HeldOut) and assessment:
-        return {
-            "rows": assessment.rows,
-            "errors": assessment.errors,
-            "undecided": assessment.undecided,
-            "risk": assessment.risk,
-            "risk_interval": list(assessment.risk_interval),
-            "risk_without_rule": assessment.constant_risk,
-            "classes": list(held_out.classes),
-            "confusion": assessment.confusion.tolist(),
-            "miss_rates": [misses.rate for misses in assessment.misses],
-            "miss_intervals": [list(misses.interval) for misses in assessment.misses],
-            "validation": held_out.description,
-            "notes": list(outcome.notes),
-        }
-    if accuracy:
-        return {
-            "rows": len(accuracy.rows),
-            "undecided": accuracy.unpredicted,
-            "rmse": accuracy.rmse,
-            "rmse_interval": list(accuracy.rmse_interval),
-            "rmse_without_rule": accuracy.mean_rmse,
-            "r_squared": accuracy.r_squared,
-            "bias": accuracy.bias,
-            "validation": accuracy.description,
-            "notes": list(outcome.notes),
-        }
-    return {}
+    """As JSON takes them, with the notes. Empty if the rule has not been judged."""
+    scores = outcome.scores()
+    return scores and scores | {"notes": list(outcome.notes)}

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from algorithms.methods import AnyLearner, Method
 from algorithms.stakes import Stakes
 
 
@@ -20,6 +21,10 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     def but(self, **changes: Any) -> Settings:
         return msgspec.structs.replace(self, **changes)
+
+    def learner(self, method: Method) -> AnyLearner:
+        """The method with the options that were set for it."""
+        return method.learner(method.own_options(self.options.get(method.name, {})))
 
     def with_method(self, method: str, options: dict[str, Any]) -> Settings:
         return self.but(method=method, options=self.options | {method: options})

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -11,14 +10,9 @@ import numpy as np
 from algorithms.assess.heldout import HeldOut
 from algorithms.assess.metrics import Assessment, Interval
 from algorithms.base.arrays import Ints
-from algorithms.base.phrases import counted, listed, percent
-from algorithms.policy import Decisions, Policy, Reason
-from algorithms.regression.rule import Predictions, Regression
-from algorithms.regression.validation import Accuracy
-from algorithms.rules.rule import Rule
-from workbench.analysis.pipeline import Outcome
+from algorithms.base.phrases import after_count, listed, percent
+from algorithms.policy import Policy, Reason
 from workbench.analysis.problem import is_good
-from workbench.quantities import Scale
 
 MOST_NAMED = 4  # classes in one sentence
 MOST_IN_MATRIX = 12
@@ -33,18 +27,6 @@ class Figures:
     lines: tuple[str, ...]
     assumptions: str = ""  # the priors and costs behind the headline
     unpriced: str = ""  # the fault whose cost the user should be asked for
-
-
-def figures_of(outcome: Outcome) -> Figures | None:
-    """None until the rule has been judged."""
-    rule, held_out = outcome.rule, outcome.fitted.held_out
-    if isinstance(rule, Rule) and isinstance(held_out, HeldOut) and outcome.assessment:
-        figures = _class_figures(held_out, outcome.assessment, rule.policy)
-        settled = outcome.fitted.applied or outcome.stakes.costs or outcome.stakes.losses
-        return replace(figures, unpriced="") if settled else figures
-    if isinstance(rule, Regression) and isinstance(held_out, Accuracy):
-        return _target_figures(held_out, rule)
-    return None
 
 
 def counts_errors(policy: Policy) -> bool:
@@ -71,11 +53,6 @@ def fault_class(classes: Sequence[str], policy: Policy) -> int:
     return min(range(len(classes)), key=lambda k: (is_good(classes[k]), -policy.worst_losses[k], policy.priors[k]))
 
 
-def after_count(name: str) -> str:
-    """A class's name where it follows a number: '12 of 87 FAIL', but '2 of 48 in class 4'."""
-    return name if name[:1].isalpha() and len(name) > 1 else f"in class {name}"
-
-
 def misses_text(classes: tuple[str, ...], confusion: Ints, policy: Policy) -> str:
     """'misses 12 of 87 FAIL; 3.1% false alarms', from a confusion matrix."""
     totals = confusion.sum(axis=1)
@@ -85,18 +62,6 @@ def misses_text(classes: tuple[str, ...], confusion: Ints, policy: Policy) -> st
     k = fault_class(classes, policy)
     alarms = percent(missed[1 - k] / max(totals[1 - k], 1))
     return f"misses {missed[k]:,} of {totals[k]:,} {after_count(classes[k])}; {alarms} false alarms"
-
-
-def decision_counts(rule: Rule | Regression, decisions: Decisions | Predictions) -> str:
-    """What a rule made of rows whose truth is not known."""
-    if isinstance(rule, Rule) and isinstance(decisions, Decisions):
-        counts = np.bincount(decisions.choices + 1, minlength=len(rule.classes) + 1).tolist()
-        parts = [
-            f"{count:,} {after_count(str(name))}" for name, count in zip(rule.classes, counts[1:], strict=True) if count
-        ]
-        return listed(parts + [f"{counts[0]:,} with no decision"] * bool(counts[0]), 12)
-    missing = int(np.count_nonzero(decisions.reasons))
-    return counted(len(decisions.reasons) - missing, "prediction") + f"; {missing:,} with none" * bool(missing)
 
 
 def stakes_text(classes: tuple[str, ...], policy: Policy) -> str:
@@ -120,10 +85,13 @@ def stakes_text(classes: tuple[str, ...], policy: Policy) -> str:
     return f"Assumes {priors}, and {costs}{reject}."
 
 
-def _class_figures(held_out: HeldOut, assessment: Assessment, policy: Policy) -> Figures:
+def class_figures(held_out: HeldOut, assessment: Assessment, policy: Policy) -> Figures:
     classes, risk = held_out.classes, risk_number(assessment.risk, policy)
     undecided = " or undecided" if assessment.undecided else ""
-    headline = f"{risk} wrong{undecided}" if counts_errors(policy) else f"Costs {risk} per 1,000 rows"
+    retested = assessment.parts < assessment.rows
+    headline = f"{risk}{' of parts' * retested} wrong{undecided}"
+    if not counts_errors(policy):
+        headline = f"Costs {risk} per 1,000 {'parts' if retested else 'rows'}"
     low, high = (risk_number(end, policy) for end in assessment.risk_interval)
     lines = _miss_lines(classes, assessment, policy)
     if assessment.reasons:
@@ -133,7 +101,9 @@ def _class_figures(held_out: HeldOut, assessment: Assessment, policy: Policy) ->
     lines.append(
         f"With no rule (always {classes[assessment.constant]}): {risk_text(assessment.constant_risk, policy)}."
     )
-    basis = f"95% interval {low} to {high}, {_judged(held_out.kind, held_out.description)}."
+    basis = interval_text(low, high, held_out.description, held_out.kind == "training")
+    if retested:
+        basis += f" A retested part counts once: the {assessment.rows:,} rows are {assessment.parts:,} parts."
     figures = Figures(headline, basis, tuple(lines), stakes_text(classes, policy))
     if counts_errors(policy) and (escapes := _escapes(classes, assessment, policy)):
         fault = classes[fault_class(classes, policy)]
@@ -145,29 +115,30 @@ def _escapes(classes: tuple[str, ...], assessment: Assessment, policy: Policy) -
     """'33% escapes, 0.1% false alarms' where a class is rare, and the share of wrong rows misleads. Else empty."""
     good = max(range(len(classes)), key=lambda k: (is_good(classes[k]), policy.priors[k]))
     faults = np.arange(len(classes)) != good
-    rows = int(assessment.confusion[faults].sum())
+    parts = assessment.part_confusion[faults].sum()
     has_good_class = is_good(classes[good]) or policy.priors[good] > 1 - RARE
     is_rare = policy.priors.min() < min(RARE, policy.priors.max() / 3)
-    if not (has_good_class and is_rare and rows and assessment.misses[good].rows):
+    if not (has_good_class and is_rare and parts and assessment.misses[good].rows):
         return ""
-    escaped = int(assessment.confusion[faults, good].sum())
-    return f"{percent(escaped / rows)} escapes, {percent(assessment.misses[good].rate or 0)} false alarms"
+    escaped = assessment.part_confusion[faults, good].sum()
+    return f"{percent(escaped / parts)} escapes, {percent(assessment.misses[good].rate or 0)} false alarms"
 
 
 def _miss_lines(classes: tuple[str, ...], assessment: Assessment, policy: Policy) -> list[str]:
-    misses = assessment.misses
+    """Counts are of rows, and rates of parts. It says so where the two differ."""
+    misses, retested = assessment.misses, assessment.parts < assessment.rows
+    by_part = " by part" * retested
 
     def among(k: int) -> str:
         own = misses[k]
         held = f", {own.undecided:,} of them undecided" * bool(own.undecided)
-        return f"{own.count:,} of {own.rows:,} {after_count(classes[k])}{held}"
+        whose = f"rows of {classes[k]}" if retested else after_count(classes[k])
+        return f"{own.count:,} of {own.rows:,} {whose}{held}"
 
     def missing(k: int) -> str:
         own = misses[k]
-        escapes = (
-            len(classes) == 2 and is_good(classes[1 - k]) and not own.undecided
-        )  # a part that is held is no escape
-        rate = f"{'escape rate ' * escapes}{percent(own.rate or 0)} {_between(own.interval)}"
+        escapes = len(classes) == 2 and is_good(classes[1 - k]) and not own.undecided  # a held part is no escape
+        rate = f"{'escape rate ' * escapes}{percent(own.rate or 0)}{by_part} {_between(own.interval)}"
         return f"Misses {among(k)}: {rate}."
 
     if len(classes) > 2:
@@ -175,30 +146,14 @@ def _miss_lines(classes: tuple[str, ...], assessment: Assessment, policy: Policy
         return [missing(k) for k in worst[:2]]
     k = fault_class(classes, policy)
     good = misses[1 - k]
-    alarms = f"{percent(good.rate or 0)} false alarms: {among(1 - k)}."
+    alarms = f"{percent(good.rate or 0)} false alarms{by_part}: {among(1 - k)}."
     return [missing(k)] * bool(misses[k].rows) + [alarms] * bool(good.rows)
 
 
-def _target_figures(accuracy: Accuracy, rule: Regression) -> Figures:
-    if math.isnan(accuracy.rmse):
-        return Figures("No row got a prediction", f"Judged on {accuracy.description}.", ())
-    scale = Scale.of(accuracy.rmse, rule.target.unit)
-    rmse, low, high, plain = (
-        scale.text(value, value / 100) for value in (accuracy.rmse, *accuracy.rmse_interval, accuracy.mean_rmse)
-    )
-    kind = "training" if accuracy.description == "the training rows" else ""
-    lines = [f"With no rule (always the mean): {plain}."]
-    if math.isfinite(accuracy.r_squared):
-        unexplained = max(1 - accuracy.r_squared, 1e-12)
-        lines.insert(0, f"R² = {accuracy.r_squared:.{max(3, 1 - math.floor(math.log10(unexplained)))}f}.")
-    basis = f"95% interval {low} to {high}, {_judged(kind, accuracy.description)}."
-    return Figures(f"Off by {rmse} (RMS)", basis, tuple(lines))
-
-
-def _judged(kind: str, description: str) -> str:
-    if kind == "training":
-        return "judged on the training rows, which flatters the rule"
-    return f"on held-out rows ({description})"
+def interval_text(low: str, high: str, description: str, on_training_rows: bool) -> str:
+    if on_training_rows:
+        return f"95% interval {low} to {high}, judged on the training rows, which flatters the rule."
+    return f"95% interval {low} to {high}, on held-out rows ({description})."
 
 
 def _cause(reason: Reason) -> str:

@@ -5,30 +5,27 @@ from __future__ import annotations
 from typing import Any
 
 from algorithms.base.phrases import listed
-from algorithms.regression.rule import Regression
 from workbench.analysis import spelling
-from workbench.analysis.pipeline import Outcome
+from workbench.analysis.outcome import Outcome
 from workbench.analysis.provenance import held_out_figures
-from workbench.analysis.wording import UNPRICED, confusion_rows, figures_of
+from workbench.analysis.wording import UNPRICED, confusion_rows
 from workbench.cli import console
 from workbench.data.dataset import Role
-from workbench.export.polynomials import printed_terms
-from workbench.quantities import digits_to_resolve, significant
 
 MOST_LISTED = 12
 
 
 def lines(outcome: Outcome) -> list[str]:
     """Every guess about roles is shown, since no window shows it."""
-    rule, figures = outcome.rule, figures_of(outcome)
+    rule, figures = outcome.rule, outcome.figures()
     used = [feature.model_name for feature in rule.model_features]
     offered = len(outcome.problem.features)
     setup = [[role.capitalize(), name] for role, name in _roles(outcome).items()]
     setup.append(["Features", listed(used, MOST_LISTED) + (f" (of {offered:,})" if len(used) < offered else "")])
     setup.append(["Method", f"{rule.method}. {rule.summary}" if rule.summary else rule.method])
     sections = [console.table(setup, left=2), [outcome.words]]
-    if isinstance(rule, Regression):
-        sections.append(_coefficients(rule))
+    if equation := outcome.equation():
+        sections.append(console.table(equation, left=2))
     if figures:
         sections.append([f"{figures.headline}.", figures.basis, *figures.lines, *filter(None, [figures.assumptions])])
         if figures.unpriced:
@@ -57,12 +54,3 @@ def _roles(outcome: Outcome) -> dict[str, str]:
         "group": next(iter(problem.dataset.having(Role.group)), None),
     }
     return {role: column.name for role, column in named.items() if column}
-
-
-def _coefficients(rule: Regression) -> list[str]:
-    rows = []
-    for term in printed_terms(rule, prefixes=False):
-        value, error = term.coefficient, term.standard_error
-        shown = significant(value, max(digits_to_resolve(value, term.resolution), 10))
-        rows.append([term.name or "1", term.unit, shown, f"{error:.3g}" if error == error else ""])
-    return console.table([["Term", "Unit", "Coefficient", "Standard error"], *rows], left=2)

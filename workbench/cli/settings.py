@@ -10,9 +10,10 @@ import msgspec
 from algorithms.assess.validation import Validation
 from algorithms.base.errors import InputError
 from algorithms.base.options import Option, describe
-from algorithms.methods import DEFAULT_CLASSIFIER, DEFAULT_REGRESSOR, METHODS, Method, Regressor, method_named
+from algorithms.methods import Method, method_named
 from algorithms.stakes import Stakes
 from workbench.analysis import spelling
+from workbench.analysis.kinds import KINDS, kind_for
 from workbench.analysis.pipeline import validation_of
 from workbench.analysis.settings import Settings
 from workbench.cli import console
@@ -25,7 +26,8 @@ _SWITCH = {"true": True, "on": True, "yes": True, "1": True, "false": False, "of
 def declare_settings(parser: Parser) -> None:
     group = parser.add_argument_group("the rule")
     add = group.add_argument
-    add("--method", metavar="NAME", help=f"See below. By default {DEFAULT_CLASSIFIER}, or {DEFAULT_REGRESSOR}.")
+    usual, for_target = (kind_for(None, has_target).default_method for has_target in (False, True))
+    add("--method", metavar="NAME", help=f"See below. By default {usual} for a label, and {for_target} for a target.")
     declare_set(group, "One of the method's options.")
     add("--cost", type=_amount, action="append", metavar="CLASS=V", help="The cost of misjudging a true CLASS (1).")
     add("--loss", type=_loss, action="append", metavar="TRUE:DECIDED=V", help="One cell of the loss matrix.")
@@ -62,19 +64,19 @@ def option_values(given: argparse.Namespace, struct: type[msgspec.Struct]) -> di
 
 
 def chosen_method(given: argparse.Namespace, has_target: bool) -> Method:
-    return method_named(given.method or (DEFAULT_REGRESSOR if has_target else DEFAULT_CLASSIFIER))
+    kind = kind_for(given.method, has_target)
+    return method_named(given.method or kind.default_method, kind.method_type)
 
 
 def settings_of(given: argparse.Namespace, has_target: bool) -> Settings:
-    """The window sets aside what does not apply. Here it is refused, since it was asked for."""
-    method = chosen_method(given, has_target)
-    if isinstance(method, Regressor) and not has_target:
-        raise InputError(f"{method.name} predicts a number. Name that column with --target.")
-    if has_target and not isinstance(method, Regressor):
-        others = ", ".join(name for name, other in METHODS.items() if isinstance(other, Regressor))
-        raise InputError(f"{method.name} tells classes apart, so it needs --label. For a target use {others}.")
+    """The settings that the options ask for. What does not apply is refused, where the window would set it aside."""
+    method, kind = chosen_method(given, has_target), kind_for(given.method, has_target)
+    if method.name not in kind.methods:
+        others = f" For a target use {', '.join(kind.methods)}." * has_target
+        raise InputError(f"{method.name} {kind_for(method.name, not has_target).advice}{others}")
     options = option_values(given, method.options)
     stakes = _stakes(given, options.pop("novelty", None))
+    method.learner(options)
     if has_target and stakes != Stakes(novelty=stakes.novelty):
         raise InputError(f"{method.name} predicts a number, so it takes no priors, costs or classes.")
     settings = Settings(stakes=stakes, validation=_validation(given)).with_method(method.name, options)
@@ -149,10 +151,10 @@ def _loss(text: str) -> tuple[str, str, float]:
 
 def _methods_help() -> str:
     lines = ["methods, and their options for --set with the defaults:"]
-    for method in METHODS.values():
-        needs = " Needs --target." if isinstance(method, Regressor) else ""
-        lines += ["", *console.glossary([(method.name, f"{method.title}. {method.summary}{needs}")])]
-        lines += options_help(method.options)
+    for kind in KINDS:
+        for method in kind.methods.values():
+            about = f"{method.title}. {method.summary}" + " Needs --target." * kind.for_target
+            lines += ["", *console.glossary([(method.name, about)]), *options_help(method.options)]
     return "\n".join(lines)
 
 

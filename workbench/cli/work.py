@@ -13,10 +13,10 @@ from workbench.analysis import pipeline
 from workbench.analysis.command_line import TEST
 from workbench.analysis.entry import Entry
 from workbench.analysis.origin import Origin
-from workbench.analysis.pipeline import Outcome
+from workbench.analysis.outcome import Outcome
 from workbench.analysis.problem import Problem, lone_class, problem_of
 from workbench.analysis.relabelling import prepared
-from workbench.analysis.streaming.fitting import STREAM_BYTES, analyse_stream, is_large, learns_from_stream
+from workbench.analysis.streaming.fitting import STREAM_BYTES, analyse_stream, is_large
 from workbench.analysis.streaming.passing import start_of
 from workbench.cli import files
 from workbench.cli.columns import declare_columns, edits_of, has_edits, merge_offers
@@ -133,7 +133,7 @@ def _whole(given: argparse.Namespace, origin: Origin, monitor: Monitor) -> Datas
     if given.stream is not None:
         return None if given.stream else read(given, origin, monitor)
     method = chosen_method(given, given.target is not None)
-    if learns_from_stream(method) and is_large(origin.paths):
+    if method.streams and is_large(origin.paths):
         return None
     try:
         return read(given, origin, monitor)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import base64
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal
 
 import jinja2
@@ -12,54 +11,7 @@ from markupsafe import Markup
 
 import resources
 from workbench.export.codegen.literals import visible
-
-PLOTS = "Plots"
-
-
-@dataclass(frozen=True)
-class Text:
-    text: str
-    kind: Literal["plain", "muted", "note", "words", "headline", "subheading", "code"] = "plain"
-
-
-@dataclass(frozen=True)
-class Facts:
-    """Names and their values. A value that is `Text` keeps its kind."""
-
-    entries: Sequence[tuple[str, str | Text]]
-
-
-@dataclass(frozen=True)
-class Table:
-    rows: Sequence[Sequence[str]]  # the first is the heading
-    left: tuple[int, ...] = (0,)  # the columns of words; the others hold numbers
-    diagonal: bool = False  # mark where a row meets its own column
-
-
-@dataclass(frozen=True)
-class Picture:
-    title: str
-    caption: str
-    png: bytes
-    width: int  # as it was drawn; the PNG may have more pixels
-    height: int
-
-
-Part = Text | Facts | Table | Picture
-
-
-@dataclass(frozen=True)
-class Section:
-    title: str
-    parts: Sequence[Part]
-
-
-@dataclass(frozen=True)
-class Report:
-    title: str
-    byline: str
-    summary: Sequence[Part]
-    sections: Sequence[Section]  # the pictures go into the one called PLOTS
+from workbench.export.report_parts import PLOTS, Picture, Report, Section
 
 
 def as_html(report: Report, pictures: Sequence[Picture], reader: Literal["browser", "paper"] = "browser") -> str:

@@ -9,12 +9,12 @@ from typing import Any
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from algorithms.base.traces import Journal
-from algorithms.methods import METHODS, Classifier
 from algorithms.stakes import Stakes
 from workbench.analysis import pipeline
 from workbench.analysis.entry import Entry, NamedRule
-from workbench.analysis.pipeline import Fitted, Outcome
-from workbench.analysis.problem import Problem, problem_for, problem_of
+from workbench.analysis.outcome import Fitted, Outcome
+from workbench.analysis.pipeline import problem_for
+from workbench.analysis.problem import Problem, problem_of
 from workbench.analysis.relabelling import prepared
 from workbench.analysis.settings import Settings
 from workbench.data.dataset import Dataset
@@ -48,11 +48,10 @@ class Request:
 
     def same_fit(self, other: Request, problem: Problem) -> bool:
         method = pipeline.method_of(self.settings, problem)
-        searches = isinstance(method, Classifier) and method.follows_costs
         return (
             method is pipeline.method_of(other.settings, problem)
             and self.settings.options.get(method.name, {}) == other.settings.options.get(method.name, {})
-            and (not searches or self.settings.stakes == other.settings.stakes)
+            and (not method.follows_costs or self.settings.stakes == other.settings.stakes)
         )
 
     def same_validation(self, other: Request) -> bool:
@@ -154,12 +153,12 @@ class Refitter:
             return shown(pipeline.applied(applied, problem, monitor)) | {"phase": Phase.DONE}
         if start.phase == Phase.FITTING:
             method = pipeline.method_of(settings, problem)
-            if fitted is None and isinstance(method, Classifier) and method.follows_costs:
+            if fitted is None and method.follows_costs and problem.label:
                 quick = "qda" if len(problem.features) <= MOST_CORRELATED else "naive"
                 first = pipeline.fit(problem, Settings(method=quick, stakes=settings.stakes), monitor.quiet())
                 # Its notes would advise the very search that is under way.
                 publish(**shown(replace(first, notes=())))
-            monitor.report(f"Fitting: {METHODS[method.name].title}", 0)
+            monitor.report(f"Fitting: {method.title}", 0)
             fitted = pipeline.fit(problem, settings, monitor)
         assert fitted is not None
         fitted = replace(fitted, held_out=None, held_out_rows=None)

@@ -14,7 +14,7 @@ from algorithms.base.errors import InputError
 from algorithms.base.traces import Frame
 from workbench.analysis import pipeline
 from workbench.analysis.entry import Entry, NamedRule
-from workbench.analysis.pipeline import Outcome
+from workbench.analysis.outcome import Outcome
 from workbench.analysis.settings import Settings
 from workbench.data.edits import Edits, edited
 from workbench.data.matching import matched
@@ -105,7 +105,7 @@ class Session:
             if problem and entry and not entry.applied:
                 pipeline.learner_of(settings, problem)
                 if len(problem.classes) > 1:
-                    pipeline.policy_of(settings.stakes, problem)
+                    problem.policy(settings.stakes)
 
         if entry and (settings != entry.settings or entry.applied) and self._accepts(check):
             self.put(name, replace(entry, settings=settings, applied=None), continuing=continuing)

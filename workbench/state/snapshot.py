@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
 from algorithms.base.arrays import Ints
 from algorithms.base.traces import Frame, Journal
-from algorithms.methods import Classifier, Regressor
-from algorithms.models.model import Model
+from algorithms.methods import Method
 from algorithms.policy import Policy
-from algorithms.regression.polynomial import Polynomial
-from algorithms.regression.rule import Regression
 from algorithms.rules.rule import Rule
 from algorithms.synthetic import Plant, Truth
 from workbench.analysis.entry import Entry
-from workbench.analysis.pipeline import Outcome, method_of
+from workbench.analysis.outcome import AnyRule, Outcome
+from workbench.analysis.pipeline import method_of
 from workbench.analysis.problem import Problem
 from workbench.analysis.settings import Settings
 from workbench.data.generated import truth_of
@@ -60,7 +58,7 @@ class Snapshot:
         return self.entry.settings if self.entry else Settings()
 
     @property
-    def method(self) -> Classifier | Regressor | None:
+    def method(self) -> Method | None:
         """The one that is chosen for fitting, even while a finished rule is applied instead."""
         return method_of(self.settings, self.problem) if self.problem else None
 
@@ -70,21 +68,17 @@ class Snapshot:
 
     @property
     def classifier(self) -> Rule | None:
-        return self.outcome.rule if self.outcome and isinstance(self.outcome.rule, Rule) else None
+        return self.outcome.classifier if self.outcome else None
 
     @property
     def policy(self) -> Policy | None:
         return self.classifier.policy if self.classifier else None
 
     @property
-    def replayed(self) -> Rule | Regression | None:
+    def replayed(self) -> AnyRule | None:
         """The rule as it stood in the step that is being replayed, or else the rule itself."""
         rule = self.outcome.rule if self.outcome else None
-        if rule is None or self.frame is None:
-            return rule
-        if isinstance(rule, Regression):
-            return rule.replayed(cast(Polynomial, self.frame.model))
-        return replace(rule, fitted=replace(rule.fitted, model=cast(Model, self.frame.model)))
+        return rule.replayed(cast(Any, self.frame.model)) if rule and self.frame else rule
 
     @property
     def final(self) -> Outcome | None:

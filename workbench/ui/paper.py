@@ -11,7 +11,7 @@ from PySide6.QtCore import QEvent, QObject, QSize, Qt
 from PySide6.QtWidgets import QApplication, QWidget
 
 from algorithms.base.errors import InputError
-from workbench.export.report import Picture
+from workbench.export.report_parts import Picture
 from workbench.state.snapshot import NO_ROWS, Snapshot
 from workbench.state.views.threshold import RULE
 from workbench.ui import theme

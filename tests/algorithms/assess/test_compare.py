@@ -1,20 +1,24 @@
 import numpy as np
 
 from algorithms.assess.metrics import assess
-from algorithms.compare import compare, side_by_side, sweep
-from algorithms.methods import METHODS, Classifier
+from algorithms.compare import side_by_side, sweep
+from algorithms.methods import Classifier, methods_of
 from tests.algorithms.assess.problems import context_of, learner_of, normal_classes, sample_of, validated
+
+
+def compare(sample, context, **more):
+    contenders = [(method.title, method.learner({})) for method in methods_of(Classifier).values()]
+    return side_by_side(sample, contenders, context, **more)
 
 
 def test_every_classifier_is_judged_as_it_would_be_alone():
     sample = sample_of(*normal_classes((40, 30), features=2, gap=3), np.arange(70) // 7)
     context = context_of(sample)
-    entries = {entry.method: entry for entry in compare(sample, context, group_name="Batch")}
-    assert set(entries) == {name for name, method in METHODS.items() if isinstance(method, Classifier)}
-    assert list(entries).index("qda") < list(entries).index("mixture")
+    entries = {entry.learner.method: entry for entry in compare(sample, context, group_name="Batch")}
+    assert set(entries) == set(methods_of(Classifier))
     for entry in entries.values():
         assert entry.held_out.description == "5 folds by Batch"
-        assert assess(entry.held_out, context.policy).risk < 0.3, entry.method
+        assert assess(entry.held_out, context.policy).risk < 0.3, entry.learner.method
         assert entry.seconds > 0
     assert entries["lda"].size < entries["qda"].size < entries["parzen"].size
     alone, _ = validated(sample, "qda")
@@ -32,7 +36,7 @@ def test_a_method_that_refuses_does_not_stop_the_rest():
 
 def test_large_data_is_thinned_and_says_so():
     sample = sample_of(*normal_classes((59_900, 100)))
-    held_out = next(compare(sample, context_of(sample))).held_out
+    held_out = next(side_by_side(sample, [("", learner_of("lda"))], context_of(sample))).held_out
     assert held_out.description == "5 folds in stretches, on 20,000 of 60,000 rows"
     assert held_out.counts[1] == 100
     assert (sample.y[held_out.rows] == held_out.y).all()

@@ -19,7 +19,7 @@ from tests.driving import generated
 from tests.projects import HOSTILE, facts, outcome_of, varied_project
 from workbench.analysis.entry import Entry
 from workbench.analysis.origin import Origin
-from workbench.analysis.problem import problem_for
+from workbench.analysis.pipeline import problem_for
 from workbench.analysis.provenance import stored_rule
 from workbench.analysis.settings import Settings
 from workbench.data.columns import number_column, number_columns, text_column

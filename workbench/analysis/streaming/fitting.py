@@ -12,22 +12,14 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from algorithms.base.arrays import Floats, Ints
+from algorithms.base.arrays import Ints
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
-from algorithms.base.phrases import counted, shares_lost
-from algorithms.methods import Classifier, Method, Regressor
-from algorithms.regression.factor import Factor
-from algorithms.regression.readings import Readings
-from algorithms.regression.training import RegressionLearner
-from algorithms.rules.fits import Context
-from algorithms.sampling.labels import MOST_CLASSES, check_class_count
-from algorithms.sampling.moments import Moments, moments_of
-from algorithms.sampling.sample import Sample
-from algorithms.sampling.wild import misread_note, wild_rows
+from algorithms.base.phrases import counted
+from algorithms.sampling.labels import check_class_count
 from workbench.analysis import pipeline
 from workbench.analysis.entry import Entry
-from workbench.analysis.pipeline import Fitted, Outcome
+from workbench.analysis.outcome import Fitted, Outcome
 from workbench.analysis.problem import Problem, problem_of
 from workbench.analysis.settings import Settings
 from workbench.analysis.streaming.chunks import size_on_disk
@@ -35,19 +27,12 @@ from workbench.analysis.streaming.passing import Pass
 from workbench.analysis.streaming.reservoir import Reservoir
 from workbench.data.columns import coded_column, number_column, text_column
 from workbench.data.dataset import Column, Dataset, Role, number_text
-from workbench.data.limits import check_memory
 from workbench.data.parts import naming_columns, part_keys
 
 STREAM_BYTES = 500_000_000
 SAMPLE_ROWS = 200_000
 SAMPLE_VALUES = 5_000_000
 LEAST_SAMPLE_ROWS = 2_000
-
-
-def learns_from_stream(method: Method) -> bool:
-    return (isinstance(method, Classifier) and method.from_moments) or (
-        isinstance(method, Regressor) and method.from_factor
-    )
 
 
 def is_large(paths: tuple[str, ...]) -> bool:
@@ -78,13 +63,8 @@ class _Gathering:
     def __init__(self, model: Problem, settings: Settings) -> None:
         model.check_roles()
         self._model, self._settings = model, settings
-        self._method = pipeline.method_of(settings, model)
-        if isinstance(self._method, Regressor) and not self._method.from_factor:
-            raise InputError(
-                f"{self._method.name} needs all the rows in memory, in their order. Use least-squares, which reads "
-                "them piece by piece, or choose a stretch with --first-line and --last-line."
-            )
-        pipeline.learner_of(settings, model)  # a wrong option is refused before the long read
+        self._learner = pipeline.learner_of(settings, model)  # a wrong option is refused before the long read
+        self._sums = pipeline.kind_chosen(settings, model).sums(model, self._learner)
         self._columns = [each.name for each in model.mapping.inputs] + ([model.target.name] if model.target else [])
         self._reservoir = Reservoir(min(max(SAMPLE_VALUES // len(self._columns), LEAST_SAMPLE_ROWS), SAMPLE_ROWS))
         naming = naming_columns(model.dataset)
@@ -92,10 +72,6 @@ class _Gathering:
         self._random = np.random.default_rng(0)
         self._classes: dict[str, int] = {}
         self._unlabelled = 0
-        self._moments: Moments | None = None  # of the rows without gaps or misreadings
-        self._misread = np.zeros(MOST_CLASSES, np.int64)
-        self._misread_in: dict[str, None] = {}
-        self._factor: Factor | None = None
 
     @property
     def rows(self) -> int:
@@ -111,16 +87,8 @@ class _Gathering:
         if (known := y >= 0).sum() < len(y):
             self._unlabelled += len(y) - int(known.sum())
             values, y = values[known], y[known]
-        if not len(y):
-            return
-        if isinstance(self._method, Regressor):
-            assert self._model.target is not None
-            readings = Readings(values[:, :-1], values[:, -1], self._model.mapping, self._model.target)
-            options = self._method.learner(self._settings.options.get(self._method.name, {})).options
-            factor = Factor.of(readings, options, monitor)
-            self._factor = self._factor + factor if self._factor else factor
-        elif self._method.from_moments:
-            self._add_moments(values, y, monitor)
+        if self._sums and len(y):
+            self._sums.add(values, y, tuple(self._classes), monitor)
 
     def sample(self) -> Dataset:
         model = self._model.dataset
@@ -137,47 +105,31 @@ class _Gathering:
 
     def with_true_priors(self, problem: Problem) -> Settings:
         """The sample favours the rare classes, so its own counts would mislead."""
-        if problem.target:
+        if not problem.label:
             return self._settings
-        parts = self._reservoir.counts[self._order(problem)] * (problem.sample.part_counts / problem.sample.counts)
+        order = [self._classes[name] for name in problem.classes]
+        parts = self._reservoir.counts[order] * (problem.sample.part_counts / problem.sample.counts)
         priors = self._settings.stakes.policy(problem.classes, parts).priors
         return self._settings.with_stakes(priors=dict(zip(problem.classes, priors.tolist(), strict=True)))
 
     def fit(self, problem: Problem, settings: Settings, monitor: Monitor) -> Fitted:
         # This also refuses whatever the rows cannot teach, in the usual words.
         fitted = pipeline.fit(problem, settings, monitor)
-        if problem.dataset.rows == self.rows or not learns_from_stream(self._method):
-            return fitted
-        learner = fitted.learner
-        if isinstance(learner, RegressionLearner):
-            assert self._factor is not None and problem.target is not None
-            return replace(fitted, rule=learner.from_factor(self._factor, problem.mapping, problem.target, monitor))
-        assert learner is not None and self._moments is not None
-        moments = self._moments.of_classes(self._order(problem))
-        policy = pipeline.policy_of(settings.stakes, problem)
-        trained = learner.train(
-            problem.sample.take(np.flatnonzero(problem.sample.complete), moments), Context(policy, monitor)
-        )
-        return replace(fitted, rule=trained.rule(problem.classes, problem.mapping, policy), fit=trained.fit)
+        is_sampled = problem.dataset.rows < self.rows
+        return self._sums.refit(fitted, settings.stakes, monitor) if self._sums and is_sampled else fitted
 
     def notes(self, problem: Problem) -> Iterator[str]:
-        kept, name = problem.dataset.rows, self._method.name
+        kept, name = problem.dataset.rows, self._learner.method
         drawn = f"{kept:,} of them, drawn at random{' from each class' if problem.label else ''}"
-        if kept < self.rows and learns_from_stream(self._method):
+        if kept < self.rows and self._sums:
             yield f"The rule learnt from all {self.rows:,} rows, read piece by piece. Checks and tuning used {drawn}."
         elif kept < self.rows:
             yield f"Of the {self.rows:,} rows, {name} learnt from only {drawn}. qda and lda would use them all."
         yield from pipeline.rate_notes(problem, self._settings.stakes)
         if self._unlabelled and problem.label:
             yield f"Left out {counted(self._unlabelled, 'row')} with no {problem.label.name}."
-        if self._moments is None or kept == self.rows:
-            return
-        totals, misread = self._reservoir.counts[: len(self._classes)], self._misread[: len(self._classes)]
-        if (lost := totals - misread - _widened(self._moments, len(totals)).counts).any():
-            shares = shares_lost(list(self._classes), lost.tolist(), totals.tolist())
-            yield f"Left out {counted(int(lost.sum()), 'training row')} with gaps: {shares}."
-        if misread.any():
-            yield misread_note(int(misread.sum()), list(self._misread_in))
+        if self._sums and kept < self.rows:
+            yield from self._sums.notes()
 
     def _class_numbers(self, chunk: Dataset) -> Ints:
         for label in chunk.having(Role.label):
@@ -186,24 +138,6 @@ class _Gathering:
             check_class_count(len(self._classes), f"{chunk.name}: {label.name}")
             return np.array([*numbers, -1], np.int16)[codes]
         return np.zeros(chunk.rows, np.int16)
-
-    def _order(self, problem: Problem) -> Ints:
-        return np.array([self._classes[name] for name in problem.classes])
-
-    def _add_moments(self, values: Floats, y: Ints, monitor: Monitor) -> None:
-        features, classes = self._model.features, len(self._classes)
-        check_memory(3 * 8 * classes * len(features) ** 2, f"A stream of {len(features):,} features")
-        X = self._model.mapping.table(values)
-        # Rows with gaps go to a spare class, which is then dropped.
-        codes = np.where(np.isfinite(X).all(axis=1), y, np.int16(classes))
-        part = moments_of(X, codes, classes + 1, monitor=monitor).of_classes(slice(classes))
-        whole, names = np.flatnonzero(codes < classes), tuple(feature.name for feature in features)
-        sample = Sample(X, y, tuple(self._classes), names, monitor=monitor).take(whole, part)
-        if len((wild := wild_rows(sample)).gross):
-            self._misread += np.bincount(sample.y[wild.gross], minlength=MOST_CLASSES)
-            self._misread_in |= dict.fromkeys(names[j] for j in wild.columns)
-            part = sample.take(np.delete(np.arange(len(sample)), wild.gross)).moments
-        self._moments = part if self._moments is None else _widened(self._moments, classes) + part
 
 
 def _cells(columns: list[Column], rows: Ints) -> NDArray[np.object_]:
@@ -218,10 +152,3 @@ def _restored(model: Column, cells: NDArray[np.object_]) -> Column:
     if model.numeric and not any(isinstance(cell, str) for cell in cells):
         return number_column(model.name, cells.astype(float), model.unit, model.role)
     return text_column(model.name, (cell if isinstance(cell, str) else number_text(cell) for cell in cells), model.role)
-
-
-def _widened(moments: Moments, classes: int) -> Moments:
-    more, same = (0, classes - len(moments.counts)), (0, 0)
-    return Moments(
-        np.pad(moments.counts, more), np.pad(moments.means, (more, same)), np.pad(moments.scatter, (more, same, same))
-    )

@@ -8,8 +8,8 @@ from algorithms.base.monitor import Monitor
 from algorithms.stakes import Stakes
 from workbench.analysis import pipeline
 from workbench.analysis.entry import NamedRule
-from workbench.analysis.pipeline import Outcome
-from workbench.analysis.problem import problem_for
+from workbench.analysis.outcome import Outcome
+from workbench.analysis.pipeline import problem_for
 from workbench.analysis.spelling import flag
 from workbench.cli import console, results, work
 from workbench.cli.columns import edits_of

@@ -9,10 +9,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from algorithms.base.monitor import Monitor
-from algorithms.regression.rule import Predictions
 from workbench.analysis.entry import Entry, NamedRule
-from workbench.analysis.pipeline import Outcome
-from workbench.analysis.problem import problem_for
+from workbench.analysis.outcome import Outcome
+from workbench.analysis.pipeline import problem_for
 from workbench.analysis.provenance import stored_rule
 from workbench.analysis.settings import Settings
 from workbench.data.dataset import Dataset
@@ -110,11 +109,9 @@ def reproduces(outcome: Outcome, saved: StoredRule, monitor: Monitor) -> bool:
     if checks.failures(file, new, saved.check_rows):
         return False
     rows = problem_for(old, outcome.problem.dataset).matrix
-    before, now = old.decide(rows, monitor), new.decide(rows, monitor)
-    if isinstance(before, Predictions) or isinstance(now, Predictions):
-        assert isinstance(before, Predictions) and isinstance(now, Predictions)
-        return np.allclose(before.values, now.values, rtol=0, atol=file.tolerance(), equal_nan=True)
-    return np.array_equal(before.choices, now.choices) and np.array_equal(before.reasons, now.reasons)
+    answers = zip(old.results(rows, monitor)[:2], new.results(rows, monitor)[:2], strict=True)
+    slack = file.tolerance()
+    return all(np.allclose(a.values, b.values, 0, 0 if a.levels else slack, equal_nan=True) for a, b in answers)
 
 
 def _fitted_outcome(snapshot: Snapshot) -> Outcome | None:

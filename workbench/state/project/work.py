@@ -10,10 +10,10 @@ import msgspec
 import numpy as np
 
 from algorithms.base.errors import InputError
-from algorithms.base.options import parse
 from algorithms.base.phrases import listed
 from algorithms.methods import method_named
 from workbench.analysis.entry import Entry, NamedRule
+from workbench.analysis.kinds import KINDS
 from workbench.analysis.origin import Origin
 from workbench.analysis.pipeline import validation_of
 from workbench.analysis.settings import Settings
@@ -131,7 +131,8 @@ def _known_settings(settings: Settings) -> tuple[Settings, list[str]]:
 
 def _parse_options(named: tuple[str, dict[str, Any]]) -> object:
     name, given = named
-    return parse(method_named(name).options, given, name)
+    methods = [kind.methods[name] for kind in KINDS if name in kind.methods] or [method_named(name)]
+    return [method.learner(method.own_options(given)) for method in methods]
 
 
 def _accepted(check: Callable[[T], object], value: T) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from datetime import datetime
 
-from workbench.export.report import PLOTS, Report, Section
+from workbench.export.report_parts import PLOTS, Report, Section
 from workbench.state.report import data, rule
 from workbench.state.snapshot import Snapshot
 from workbench.version import version

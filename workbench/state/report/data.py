@@ -9,21 +9,21 @@ import msgspec
 
 from algorithms.base.errors import InputError
 from algorithms.base.options import Options, describe
-from algorithms.base.phrases import counted, listed
+from algorithms.base.phrases import after_count, counted, listed
 from workbench.analysis.command_line import fit_command
 from workbench.analysis.entry import Entry
-from workbench.analysis.pipeline import Outcome, validation_of
-from workbench.analysis.wording import after_count
+from workbench.analysis.outcome import Outcome
+from workbench.analysis.pipeline import validation_of
 from workbench.data.dataset import Column, Role, number_text
 from workbench.data.edits import LimitLabel
 from workbench.data.roles import NO_LABEL
 from workbench.data.roles.giveaways import giveaway_note
-from workbench.export.report import Facts, Part, Table, Text
+from workbench.export.report_parts import Fact, Facts, Part, Table, Text
 from workbench.export.rulefile import Source
-from workbench.state.report.rule import source_facts, span
+from workbench.quantities import span
+from workbench.state.report.rule import source_facts
 
 MOST_LISTED = 200  # rows or columns in one sentence
-Entries = list[tuple[str, str | Text]]
 
 
 def description(entry: Entry, outcome: Outcome, test: Entry | None) -> list[Part]:
@@ -97,11 +97,11 @@ def _is_noted(text: str, outcome: Outcome) -> bool:
     return any(text in note for note in outcome.notes)
 
 
-def _origin(title: str, entry: Entry) -> Entries:
+def _origin(title: str, entry: Entry) -> list[Fact]:
     if recipe := entry.origin.recipe:
         options = "".join(f", {name} = {_value(value)}" for name, value in recipe.options.items())
         return [(title, f"None: simulated by the generator {recipe.name}, with seed {recipe.seed}{options}")]
-    facts = Entries()
+    facts = list[Fact]()
     for source in entry.raw.sources:
         name = f"{source.name}, table {source.table}" if source.table else source.name
         facts += source_facts(title, Source(name, source.sha256))
@@ -125,7 +125,7 @@ def _limits_in_words(label: LimitLabel, unit: str) -> str:
     return f"{label.inside} when {' ≤ '.join(filter(None, (low, label.column, high)))}, otherwise {label.outside}"
 
 
-def _options(options: Options) -> Entries:
+def _options(options: Options) -> list[Fact]:
     """Those that matter, given the others."""
     return [
         (option.title, _value(getattr(options, option.name)))
@@ -134,7 +134,7 @@ def _options(options: Options) -> Entries:
     ]
 
 
-def _read_options(entry: Entry) -> Entries:
+def _read_options(entry: Entry) -> list[Fact]:
     found = entry.raw.read_as
     values = msgspec.structs.asdict(found)
     return [(o.title, _value(values[o.name])) for o in describe(type(found)) if values[o.name] not in (None, (), "")]

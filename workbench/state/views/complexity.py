@@ -12,12 +12,12 @@ from algorithms.assess.metrics import Assessment, assess
 from algorithms.assess.selection import Selection, SelectionPoint
 from algorithms.base.errors import InputError
 from algorithms.base.phrases import counted
-from algorithms.compare import MethodResult
+from algorithms.compare import Trial
 from algorithms.expressions.features import Feature
+from algorithms.methods import AnyLearner
 from algorithms.policy import Policy
 from workbench.analysis.wording import risk_number, risk_text
 from workbench.state.views.graph import Graph, Label, Legend, Series, legend_of, risk_feature, spanning
-from workbench.state.views.naming import AnyLearner
 from workbench.state.views.route import Route, Stop
 
 LONGEST_NAME = 12
@@ -25,8 +25,8 @@ LONGEST_NAME = 12
 Judged = Assessment | SelectionPoint
 
 
-def sweep_route(entries: Sequence[MethodResult], policy: Policy, present: AnyLearner | None) -> Route[MethodResult]:
-    judged = [(entry, assess(entry.held_out, policy), entry.held_out) for entry in entries if entry.held_out]
+def sweep_route(entries: Sequence[Trial], policy: Policy, present: AnyLearner | None) -> Route[Trial]:
+    judged = [(each, assess(own, policy), own) for each in entries if isinstance(own := each.held_out, HeldOut)]
     if not judged:
         raise InputError(entries[0].error)
     judged.sort(key=lambda each: each[0].size)
@@ -39,8 +39,7 @@ def sweep_route(entries: Sequence[MethodResult], policy: Policy, present: AnyLea
     axis = Feature("Numbers that the rule stores", logarithm=True)
     caption = "From one normal for each class to a window on every row. Click a point to use it."
     graph = _graph(axis, [found for _, found, _ in judged], policy, labels, judged[0][2].description, caption)
-    own = (present.method, present.options) if present else None
-    index = next((i for i, stop in enumerate(stops) if (stop.value.method, stop.value.options) == own), None)
+    index = next((i for i, stop in enumerate(stops) if stop.value.learner == present), None)
     return Route(graph, tuple(stops), index)
 
 

@@ -5,9 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-from algorithms.rules.rule import Rule
 from workbench.analysis.entry import Entry
-from workbench.analysis.pipeline import Outcome
+from workbench.analysis.outcome import Outcome
 from workbench.analysis.provenance import stored_rule
 from workbench.export import targets
 from workbench.export.rulefile import encode, write_rule
@@ -50,19 +49,6 @@ class Export:
             write_rule(stored, place)
             return [place]
         return targets.write_code(stored, self.format, place, self.stem)
-
-
-def guard_in_words(outcome: Outcome) -> tuple[bool, str]:
-    """Whether the novelty guard is on, and what that means in use."""
-    rule, given = outcome.rule, "prediction"
-    if isinstance(rule, Rule):
-        on, given, fallback = rule.policy.novelty, "decision", rule.policy.fallback
-    else:
-        on, fallback = rule.novelty, None
-    fate = f"gets no {given}" if fallback is None else f"is treated as {outcome.problem.classes[fallback]}"
-    if on:
-        return True, f"Novelty guard on: a row unlike any seen {fate}."
-    return False, f"Novelty guard off: even a row unlike any seen gets a {given}."
 
 
 def size_text(size: int) -> str:

@@ -6,10 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from algorithms.base.options import Options, describe
-from algorithms.regression.training import RegressionLearner
-from algorithms.rules.training import Learner
-
-AnyLearner = Learner | RegressionLearner
+from algorithms.methods import AnyLearner
 
 
 def own_options(options: Options) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -13,13 +12,10 @@ from algorithms.base.monitor import Monitor
 from algorithms.expressions.features import Feature
 from algorithms.regression.rule import Regression
 from workbench.analysis.problem import Problem
-from workbench.export.polynomials import printed_terms
-from workbench.quantities import Scale
 from workbench.state.views.cloud import ROW_NUMBER, Cloud, problem_cloud, values_of
 from workbench.state.views.ruler import Ruler
 
 FITTED, ROW = -1, -2  # what residuals can be drawn against, besides a feature's column
-MOST_TERMS = 400
 CURVE_POINTS = 200
 
 
@@ -56,18 +52,6 @@ def residual_cloud(rule: Regression, problem: Problem, against: int, frame_of: C
         return _cloud(problem, _named(rule, "fitted"), fitted, residual, residuals, frame_of)
     x, column = (ROW_NUMBER, None) if against == ROW else (problem.features[against], against)
     return _cloud(problem, x, values_of(problem, column), residual, residuals, frame_of)
-
-
-def coefficient_rows(rule: Regression) -> list[list[str]]:
-    """A table with its heading. The coefficients have the digits that reproduce the fit."""
-    rows, terms = [["Term", "Coefficient", "Standard error", "Unit"]], printed_terms(rule)
-    for term in terms[:MOST_TERMS]:
-        value, error = term.coefficient, term.standard_error
-        known, scale = 0 < error < math.inf, Scale.of(value, term.unit)
-        shown = scale.number(value, term.resolution)
-        margin = f"± {scale.number(float(f'{error:.2g}'))}" if known else "–"
-        rows.append([term.name or "offset", shown, margin, scale.unit])
-    return rows + [[f"{len(terms) - MOST_TERMS:,} more", "", "", ""]] * (len(terms) > MOST_TERMS)
 
 
 def _named(rule: Regression, kind: str) -> Feature:

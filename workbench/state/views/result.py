@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from algorithms.rules.rule import Rule
 from algorithms.synthetic import Plant, Truth
-from workbench.analysis.pipeline import Outcome
-from workbench.analysis.wording import decision_counts, risk_number, risk_text
+from workbench.analysis.applying import Counts
+from workbench.analysis.outcome import Outcome
+from workbench.analysis.wording import risk_number, risk_text
 from workbench.quantities import quantity
 
 CONTROL_ROWS = 20_000
@@ -20,14 +20,15 @@ class Extras:
 
 
 def extras_of(outcome: Outcome, truth: Truth | Plant | None) -> Extras:
-    rule, lines = outcome.rule, []
+    rule, lines = outcome.classifier, []
     if outcome.fitted.applied and outcome.fitted.held_out is None:
-        lines.append(f"On {outcome.problem.dataset.name}: {decision_counts(rule, outcome.decisions)}.")
+        counts = Counts().add(outcome.rule.results(outcome.problem.matrix))
+        lines.append(f"{outcome.problem.dataset.name} has {counts.text}")
     if isinstance(truth, Plant):
         lines.append(f"The noise alone is {quantity(truth.noise_floor, truth.target.unit)}: no rule can do better.")
-    elif isinstance(truth, Truth) and isinstance(rule, Rule):
+    elif isinstance(truth, Truth) and rule:
         policy = rule.policy
-        control = truth.control(int(min(CONTROL_ROWS, MOST_WORK / rule.fitted.model.size)), seed=1)
+        control = truth.control(int(min(CONTROL_ROWS, MOST_WORK / rule.size)), seed=1)
         least = truth.bayes_risk(policy).value
         own = least + control.excess_risk(rule.decide(control.points.T).choices, policy).value
         best = f"{risk_number(least, policy)} for the best possible (Bayes) rule"

@@ -11,8 +11,7 @@ from algorithms.base.arrays import Bools, Floats, Ints
 from algorithms.base.phrases import percent
 from algorithms.policy import NO_DECISION, Decisions, Reason
 from algorithms.regression.rule import Regression
-from algorithms.rules.rule import Rule
-from workbench.analysis.pipeline import Outcome
+from workbench.analysis.outcome import Outcome
 from workbench.analysis.problem import Problem, dataset_rows
 from workbench.analysis.wording import fault_class
 from workbench.data.dataset import Column, Role
@@ -85,8 +84,8 @@ def _filtered(problem: Problem, outcome: Outcome | None, wanted: str, truth: Int
     if wanted == "held-out":
         rows, assessment = outcome.fitted.held_out_rows, outcome.assessment
         return np.empty(0, int) if rows is None or not assessment else rows[assessment.decisions.choices != truth[rows]]
-    if wanted == "missed" and isinstance(outcome.rule, Rule):
-        return np.flatnonzero(wrong & (truth == fault_class(problem.classes, outcome.rule.policy)))
+    if wanted == "missed" and outcome.classifier:
+        return np.flatnonzero(wrong & (truth == fault_class(problem.classes, outcome.classifier.policy)))
     return np.flatnonzero(wrong)
 
 
@@ -103,12 +102,12 @@ def _choices(outcome: Outcome | None) -> Ints | None:
 
 
 def _rule_fields(outcome: Outcome) -> list[Field]:
-    rule, found, classes = outcome.rule, outcome.decisions, outcome.problem.classes
+    rule, found, classes = outcome.classifier, outcome.decisions, outcome.problem.classes
     reasons = found.reasons
     why = [Field("Why none", lambda row: Reason(reasons[row]).text, lambda: reasons, False)] * bool(reasons.any())
     if not isinstance(found, Decisions):
-        assert isinstance(rule, Regression)
-        return [_field(Column("Prediction", found.values, unit=rule.target.unit)), *why]
+        unit = outcome.rule.target.unit if isinstance(outcome.rule, Regression) else ""
+        return [_field(Column("Prediction", found.values, unit=unit)), *why]
     choices, posteriors = found.choices, found.posteriors
 
     def decision(row: int) -> str:
@@ -117,7 +116,7 @@ def _rule_fields(outcome: Outcome) -> list[Field]:
     def share(value: float) -> str:
         return "" if np.isnan(value) else "<0.01%" if value < 1e-4 else percent(value)
 
-    if len(classes) == 2 and isinstance(rule, Rule):
+    if len(classes) == 2 and rule:
         k = fault_class(classes, rule.policy)
         sureness = Field(f"P({classes[k]})", lambda row: share(posteriors[k, row]), lambda: posteriors[k])
     else:

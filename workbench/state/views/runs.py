@@ -13,10 +13,11 @@ from algorithms.base.arrays import Floats
 from algorithms.base.traces import Chart, Curve
 from algorithms.expressions.features import Feature
 from algorithms.linear.paths import ERROR
+from algorithms.methods import AnyLearner
 from algorithms.policy import Policy
 from algorithms.regression.least_squares import LEARNING as REGRESSION_LEARNING
 from workbench.state.views.graph import Graph, Label, Legend, Series, Style, legend_of, risk_feature, spanning
-from workbench.state.views.naming import AnyLearner, distinct_names
+from workbench.state.views.naming import distinct_names
 
 LEARNING = "Learning curve"
 MOST_NAMED = 8  # curves with a legend entry each

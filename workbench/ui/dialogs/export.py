@@ -11,10 +11,9 @@ from PySide6.QtWidgets import QApplication, QButtonGroup, QMessageBox, QPlainTex
 from algorithms.base.errors import InputError
 from algorithms.base.phrases import listed
 from workbench.analysis.command_line import fit_command
-from workbench.analysis.wording import figures_of
 from workbench.export.targets import TARGETS
 from workbench.state.snapshot import Snapshot, why_no_rule
-from workbench.state.views.exporting import Export, Output, guard_in_words, size_text
+from workbench.state.views.exporting import Export, Output, size_text
 from workbench.ui.dialogs.base import MARGIN, Dialog, Words, card, code_font, push_button
 from workbench.ui.file_dialogs import ask_folder, ask_save_path, file_stem
 from workbench.ui.hub import Hub
@@ -115,12 +114,12 @@ class ExportDialog(Dialog):
             waiting = SAVING_NEXT if self._wanted else WAITING
             return paragraph(waiting, "words") if snapshot.busy else note(snapshot.failure or why_no_rule(snapshot))
         pieces = [paragraph(abridged(outcome.words, outcome.problem.names), "words")]
-        if figures := figures_of(outcome):
+        if figures := outcome.figures():
             pieces += [paragraph(figures.headline, "headline"), paragraph(figures.basis, "muted")]
             pieces.append(paragraph(abridged(figures.assumptions, outcome.problem.names)))
         elif not outcome.fitted.applied:
             pieces.append(note("The rule has not been judged on held-out rows, so the file will hold no figures."))
-        guarded, guard = guard_in_words(outcome)
+        guarded, guard = outcome.guard()
         return "".join([*pieces, paragraph(guard) if guarded else note(guard)])
 
     def _cannot_preview(self, error: InputError) -> None:

@@ -12,10 +12,9 @@ from algorithms.assess.study import Study, StudyOptions, run_study, usual_sizes
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from algorithms.base.options import parse
-from algorithms.methods import METHODS, Classifier
+from algorithms.methods import Classifier, methods_of
 from algorithms.policy import Policy
 from algorithms.synthetic import Truth
-from workbench.analysis import pipeline
 from workbench.state.views.inquiry import Inquiry
 from workbench.state.views.study import paced, study_graph
 from workbench.ui import theme
@@ -45,8 +44,7 @@ class StudyDialog(QDialog):
         self.inquiry = Inquiry[Study](hub.session.jobs, self._refresh)
         self.methods = {
             method.name: check_box(method.title, method.summary, lambda _: self._refresh())
-            for method in METHODS.values()
-            if isinstance(method, Classifier)
+            for method in methods_of(Classifier).values()
         }
         for name in FIRST_METHODS:
             self.methods[name].setChecked(True)
@@ -106,7 +104,7 @@ class StudyDialog(QDialog):
             if not (isinstance(truth, Truth) and problem):
                 self.inquiry.forget()
                 raise InputError(NO_TRUTH)
-            policy = pipeline.policy_of(snapshot.settings.stakes, problem)
+            policy = problem.policy(snapshot.settings.stakes)
             self._ask(truth, policy, options)
             self._draw(policy)
         except InputError as obstacle:
@@ -117,8 +115,8 @@ class StudyDialog(QDialog):
 
     def _ask(self, truth: Truth, policy: Policy, options: StudyOptions) -> None:
         settings = self._session.snapshot.settings
-        ticked = [METHODS[name] for name, box in self.methods.items() if box.isChecked()]
-        learners = [m.learner(settings.options.get(m.name, {})) for m in ticked if isinstance(m, Classifier)]
+        ticked = [methods_of(Classifier)[name] for name, box in self.methods.items() if box.isChecked()]
+        learners = [m.learner(settings.options.get(m.name, {})) for m in ticked]
 
         def work(monitor: Monitor) -> Iterator[Study]:
             self._monitor = monitor

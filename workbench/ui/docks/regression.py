@@ -10,18 +10,11 @@ from PySide6.QtGui import QColor
 
 from algorithms.base.monitor import Monitor
 from algorithms.regression.rule import Regression
+from workbench.analysis.kinds.regression import coefficient_rows
 from workbench.analysis.problem import Problem
 from workbench.state.snapshot import Snapshot, why_no_rule
 from workbench.state.views.cloud import Cloud
-from workbench.state.views.residuals import (
-    FITTED,
-    ROW,
-    coefficient_rows,
-    fitted_cloud,
-    fitted_curve,
-    measured_cloud,
-    residual_cloud,
-)
+from workbench.state.views.residuals import FITTED, ROW, fitted_cloud, fitted_curve, measured_cloud, residual_cloud
 from workbench.ui import theme
 from workbench.ui.hub import Hub
 from workbench.ui.panel import Panel

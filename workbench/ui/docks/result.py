@@ -8,9 +8,9 @@ from PySide6.QtCore import QPoint
 from PySide6.QtGui import QCursor
 
 from algorithms.base.phrases import counted, listed
-from algorithms.methods import METHODS, Classifier
-from workbench.analysis.pipeline import Outcome
-from workbench.analysis.wording import UNPRICED, confusion_rows, figures_of
+from algorithms.methods import title_of
+from workbench.analysis.outcome import Outcome
+from workbench.analysis.wording import UNPRICED, confusion_rows
 from workbench.data.classes import mergeable_classes
 from workbench.data.dataset import Column, Role
 from workbench.data.roles import NO_LABEL
@@ -65,14 +65,14 @@ class ResultPanel(Panel):
             pieces.append(paragraph(f"Stopped before the rule was {what}.", "", ("resume", "Resume")))
         elif snapshot.phase == Phase.FITTING:
             shown = " The rule below is not final." if snapshot.outcome else ""
-            searches = isinstance(snapshot.method, Classifier) and snapshot.method.follows_costs
+            searches = snapshot.method and snapshot.method.follows_costs
             pieces.append(paragraph(("Searching for the best rule…" if searches else "Fitting…") + shown, "muted"))
         if snapshot.outcome:
             pieces += self._outcome(snapshot.outcome, snapshot.phase)
         self.text.show_html("".join(pieces + _reading_notes(snapshot)))
 
     def _outcome(self, outcome: Outcome, phase: Phase) -> list[str]:
-        rule, figures = outcome.rule, figures_of(outcome)
+        rule, figures = outcome.rule, outcome.figures()
         extras = self._extras[1] if self._extras and self._extras[0] is outcome.problem else Extras()
         brief = partial(abridged, names=outcome.problem.names)
         pieces = [paragraph(brief(outcome.words), "words")]
@@ -96,8 +96,11 @@ class ResultPanel(Panel):
             pieces.append(table(_narrow(rows), diagonal=True) if is_matrix else table(rows, (0, 1)))
             if outcome.fitted.held_out_rows is not None and outcome.assessment.errors:
                 pieces.append(paragraph("", "", ("show-errors", "Show the misjudged rows")))
-        method = METHODS[rule.method].title if rule.method in METHODS else rule.method
-        return [*pieces, paragraph(method, "heading") * bool(rule.summary), paragraph(brief(rule.summary))]
+        return [
+            *pieces,
+            paragraph(title_of(rule.method), "heading") * bool(rule.summary),
+            paragraph(brief(rule.summary)),
+        ]
 
     def _follow(self, link: str) -> None:
         entry, problem = self.snapshot.entry, self.snapshot.problem

@@ -10,7 +10,7 @@ from algorithms.assess.selection import Selection, forward_selection
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from algorithms.base.phrases import listed
-from algorithms.methods import METHODS, Classifier
+from algorithms.methods import METHODS
 from algorithms.rules.fits import Context
 from algorithms.rules.training import Learner
 from workbench.analysis import pipeline
@@ -74,8 +74,7 @@ class SelectionView(RouteView):
         if len(names) == 1:
             raise InputError(f"{names[0]} is the only feature, so there is nothing to choose.")
         method, validation = pipeline.method_of(settings, problem), pipeline.validation_of(settings)
-        quick = isinstance(method, Classifier) and method.from_moments
-        learner = pipeline.learner_of(settings if quick else STAND_IN, problem)
+        learner = pipeline.learner_of(settings if method.from_moments else STAND_IN, problem)
         assert isinstance(learner, Learner)
 
         def work(monitor: Monitor) -> Iterator[Selection]:

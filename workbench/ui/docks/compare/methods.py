@@ -8,18 +8,18 @@ from itertools import accumulate
 from algorithms.assess.validation import Validation
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
-from algorithms.compare import MethodResult, sweep
-from algorithms.policy import Policy
+from algorithms.compare import Trial, sweep
+from algorithms.methods import AnyLearner
 from algorithms.rules.fits import Context
 from algorithms.stakes import Stakes
 from algorithms.synthetic import Truth
 from workbench.analysis import pipeline
+from workbench.analysis.kinds.base import AnyKind
 from workbench.analysis.problem import Problem
 from workbench.state.refitting import SETTLING_TIME
 from workbench.state.snapshot import Phase
 from workbench.state.views.complexity import sweep_route
-from workbench.state.views.naming import AnyLearner
-from workbench.state.views.standings import Trial, contenders, follows_costs, standings, trials, with_present
+from workbench.state.views.standings import standings, with_present
 from workbench.ui.dialogs.study import NO_TRUTH, StudyDialog
 from workbench.ui.docks.compare.route_view import RouteView
 from workbench.ui.docks.compare.table import TableView
@@ -51,29 +51,32 @@ class MethodsView(TableView):
     def show_view(self, problem: Problem) -> None:
         enable(self.study, "" if isinstance(self.snapshot.truth, Truth) else NO_TRUTH)
         present = self.learner(problem)
-        policy = None if problem.target and present else self.policy(problem)
-        self._keep_what_holds()
-        learners = self._listed(contenders(problem), present)
+        self.check_comparable(problem)
+        settings = self.snapshot.settings
+        kind = pipeline.kind_chosen(settings, problem)
+        self._keep_what_holds(kind)
+        learners = self._listed([method.learner({}) for method in kind.methods.values()], present)
         if self.inquiry.failure:
             raise InputError(self.inquiry.failure)
         if not (self.inquiry.running or self.inquiry.stopped or self.snapshot.busy):  # the rule's own figures first
-            self._try(problem, [learner for learner in learners if learner not in self._done], policy)
+            self._try(kind, problem, [learner for learner in learners if learner not in self._done])
         done = with_present(self._done, self.snapshot.final)
-        self.compute(lambda _: standings(problem, learners, done, present, policy), self.show_bars, queue=True)
+        self.compute(lambda _: standings(problem, settings, learners, done, present), self.show_bars, queue=True)
 
-    def _try(self, problem: Problem, missing: list[AnyLearner], policy: Policy | None) -> None:
+    def _try(self, kind: AnyKind, problem: Problem, missing: list[AnyLearner]) -> None:
         """Searches come last and by themselves, so that a change of cost interrupts nothing else."""
-        steady, validation = [learner for learner in missing if not follows_costs(learner)], self._validation
+        steady = [learner for learner in missing if not kind.methods[learner.method].follows_costs]
+        stakes, validation = self._stakes, self._validation
 
         def work(monitor: Monitor) -> Iterator[list[Trial]]:
-            return accumulate([trial] for trial in trials(problem, steady or missing, policy, validation, monitor))
+            return accumulate([trial] for trial in kind.trials(problem, steady or missing, stakes, validation, monitor))
 
         if missing:
             self._searching = not steady
             self.inquiry.forget()
             self.inquiry.ask(missing, work, "Comparing", SETTLING_TIME * self._searching)
 
-    def _keep_what_holds(self) -> None:
+    def _keep_what_holds(self, kind: AnyKind) -> None:
         """Other folds outdate every trial, and other costs those of the methods that search by them."""
         settings = self.snapshot.settings
         self._done |= {trial.learner: trial for trial in self.inquiry.answer or ()}
@@ -82,7 +85,8 @@ class MethodsView(TableView):
             self._done = {}
             self.inquiry.forget()
         elif settings.stakes != self._stakes:
-            self._done = {learner: trial for learner, trial in self._done.items() if not follows_costs(learner)}
+            searches = {name for name, method in kind.methods.items() if method.follows_costs}
+            self._done = {learner: trial for learner, trial in self._done.items() if learner.method not in searches}
             if self._searching:
                 self.inquiry.forget()
         self._validation, self._stakes = validation, settings.stakes
@@ -108,7 +112,7 @@ class SweepView(RouteView):
         policy, present = self.policy(problem), self.learner(problem)
         validation = pipeline.validation_of(self.snapshot.settings)
 
-        def work(monitor: Monitor) -> Iterator[list[MethodResult]]:
+        def work(monitor: Monitor) -> Iterator[list[Trial]]:
             entries = sweep(problem.sample, Context(policy, monitor), validation, problem.group_name)
             return accumulate([entry] for entry in entries)
 
@@ -116,5 +120,5 @@ class SweepView(RouteView):
         entries = self.answer("Trying ever more flexible rules…")
         self.trace(lambda _: sweep_route(entries, policy, present))
 
-    def pick(self, value: MethodResult, continuing: bool) -> None:
-        self.adopt(value.method, value.options, continuing=continuing)
+    def pick(self, value: Trial, continuing: bool) -> None:
+        self.adopt(value.learner.method, value.learner.options, continuing=continuing)

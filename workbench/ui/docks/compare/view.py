@@ -9,14 +9,14 @@ from PySide6.QtGui import QHideEvent
 from algorithms.assess.heldout import HeldOut
 from algorithms.base.errors import InputError
 from algorithms.base.options import Options
-from algorithms.methods import METHODS
+from algorithms.methods import METHODS, AnyLearner
 from algorithms.policy import Policy
 from workbench.analysis import pipeline
 from workbench.analysis.problem import Problem
 from workbench.analysis.wording import fault_class
 from workbench.state.snapshot import Phase, Snapshot, why_no_rule
 from workbench.state.views.inquiry import Inquiry
-from workbench.state.views.naming import AnyLearner, own_options
+from workbench.state.views.naming import own_options
 from workbench.ui.hub import Hub
 from workbench.ui.panel import PlotPanel
 from workbench.ui.widgets import Choice, boxed, button, column, row
@@ -86,12 +86,15 @@ class View(PlotPanel):
         entry = self.snapshot.entry
         return pipeline.learner_of(entry.settings, problem) if entry and not entry.applied else None
 
-    def policy(self, problem: Problem) -> Policy:
-        """For rules that are yet to be fitted, so there need be no rule now."""
+    def check_comparable(self, problem: Problem) -> None:
         if self.learner(problem) is None:
             raise InputError("A finished rule is applied to these rows. Fit a rule to them to compare it with others.")
         problem.check_learnable()
-        return pipeline.policy_of(self.snapshot.settings.stakes, problem)
+
+    def policy(self, problem: Problem) -> Policy:
+        """For rules that are yet to be fitted, so there need be no rule now."""
+        self.check_comparable(problem)
+        return problem.policy(self.snapshot.settings.stakes)
 
     def evidence(self) -> tuple[HeldOut, Policy] | None:
         """That of the present rule. None while it is on its way, when the last picture should stay."""

@@ -13,7 +13,7 @@ from algorithms.base.phrases import listed
 from algorithms.policy import Decisions
 from algorithms.rules.rule import Rule
 from algorithms.synthetic import Truth
-from workbench.analysis.pipeline import Outcome
+from workbench.analysis.outcome import Outcome
 from workbench.analysis.problem import Problem
 from workbench.state.refitting import SETTLING_TIME
 from workbench.state.snapshot import NO_ROWS, Snapshot, why_no_rule

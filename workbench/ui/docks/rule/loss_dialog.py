@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QTableWidget, QTableWid
 
 from algorithms.base.arrays import Floats
 from algorithms.base.errors import InputError
-from workbench.analysis.pipeline import policy_of
 from workbench.analysis.problem import Problem
 from workbench.quantities import plain_number
 from workbench.state.session import Session
@@ -67,7 +66,7 @@ class LossDialog(QDialog):
                 if odd := {name: loss for name, loss in entered.items() if loss != (name != true) * usual}:
                     losses[true] = odd
             settings = self._session.snapshot.settings.with_stakes(costs=costs, losses=losses)
-            policy_of(settings.stakes, self._problem)
+            self._problem.policy(settings.stakes)
         except InputError as error:
             self.fault.setText(str(error))
             self.fault.show()

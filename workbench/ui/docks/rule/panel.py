@@ -6,10 +6,11 @@ from dataclasses import replace
 from PySide6.QtWidgets import QFormLayout, QTabWidget, QWidget
 
 from algorithms.base.errors import InputError
-from algorithms.methods import METHODS
 from algorithms.policy import Policy
+from algorithms.stakes import Stakes
 from workbench.analysis.entry import NamedRule
-from workbench.analysis.pipeline import learner_of, policy_of, validation_of
+from workbench.analysis.kinds import kinds_for
+from workbench.analysis.pipeline import learner_of, validation_of
 from workbench.analysis.problem import Problem
 from workbench.analysis.provenance import stored_rule
 from workbench.analysis.wording import fault_class
@@ -89,7 +90,7 @@ class RulePanel(Panel):
         entry, problem, method = snapshot.entry, snapshot.problem, snapshot.method
         if not (entry and problem and method):
             return
-        learnable = bool(problem.label or problem.target) and not entry.applied
+        learnable = bool(problem.truth) and not entry.applied
         self._show_methods(snapshot)
         self.summary.setText(FINISHED if entry.applied else method.summary if learnable else NO_AIM)
         self.options.hide()
@@ -141,9 +142,8 @@ class RulePanel(Panel):
         """Values are a method's name, the key of another data set, or a finished rule."""
         entry, method = snapshot.entry, snapshot.method
         assert entry and method
-        items: list[tuple[object, str]] = [
-            (name, other.title) for name, other in METHODS.items() if type(other) is type(method)
-        ]
+        kinds = kinds_for(bool(snapshot.problem and snapshot.problem.target))
+        items: list[tuple[object, str]] = [(name, m.title) for kind in kinds for name, m in kind.methods.items()]
         items += [(other.key, f"Apply the rule of {other.name}") for other, _ in self.session.finished_rules()]
         finished = dict.fromkeys(rule for rule in (*snapshot.document.rules, entry.applied) if rule)
         self.method.offer(items + [(rule, f"Finished rule: {rule.name}") for rule in finished])
@@ -155,9 +155,9 @@ class RulePanel(Panel):
         if len(problem.classes) < 2:
             return None
         try:
-            return policy_of(snapshot.settings.stakes, problem)
+            return problem.policy(snapshot.settings.stakes)
         except InputError:  # they no longer suit the classes, and must stay open to correction
-            return policy_of(type(snapshot.settings.stakes)(), problem)
+            return problem.policy(Stakes())
 
     def _choose_method(self, choice: str | int | NamedRule) -> None:
         if isinstance(choice, str):

@@ -1,0 +1,25 @@
+"""The table of the kinds of rule. `base` says what a kind must answer, and each other module is one kind."""
+
+from __future__ import annotations
+
+from algorithms.rules.base import BaseRule
+from workbench.analysis.kinds.base import AnyKind
+from workbench.analysis.kinds.classifier import ClassifierKind
+from workbench.analysis.kinds.regression import RegressionKind
+
+KINDS: tuple[AnyKind, ...] = (ClassifierKind(), RegressionKind())
+
+
+def kind_of(rule: BaseRule) -> AnyKind:
+    return next(kind for kind in KINDS if isinstance(rule, kind.rule_type))
+
+
+def kinds_for(has_target: bool) -> list[AnyKind]:
+    """Those that suit data with or without a numeric target. The first is the default."""
+    return [kind for kind in KINDS if kind.for_target == has_target]
+
+
+def kind_for(method: str | None, has_target: bool) -> AnyKind:
+    """The kind that suits the data and has a method of this name, or else the default one."""
+    suited = kinds_for(has_target)
+    return next((kind for kind in suited if method in kind.methods), suited[0])
