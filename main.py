@@ -240,7 +240,7 @@ def main(arguments: list[str]) -> int:
             run_tests(arguments[1:])
         if arguments[:1] == ["build"]:
             os.chdir(ROOT)
-            hand_over("PyInstaller", "--noconfirm", *arguments[1:], "resources/bundle/quadric.spec")
+            hand_over("PyInstaller", "--noconfirm", *arguments[1:], "workbench/bundle/quadric.spec")
         hand_over("workbench", *arguments)
     except SetupError as error:
         say(str(error))

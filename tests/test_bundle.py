@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from resources import FOLDER
-from resources.bundle import trimming
+from workbench.bundle import trimming
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="the install script is for Linux")
 
@@ -46,7 +46,7 @@ def home(tmp_path):
 
 @pytest.fixture
 def install(tmp_path, home):
-    built = Path(shutil.copytree(FOLDER / "bundle" / "linux", tmp_path / "Quadric"))
+    built = Path(shutil.copytree(Path(trimming.__file__).parent / "linux", tmp_path / "Quadric"))
     shutil.copy(FOLDER / "icons" / "quadric.svg", built)
     (built / "quadric").write_text("#!/bin/sh\necho started")
     (built / "quadric").chmod(0o755)

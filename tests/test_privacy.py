@@ -139,6 +139,7 @@ def test_the_full_paths_of_version_1_are_followed_and_not_saved_again(home, tmp_
     data = measured(home / "lot.csv")
     with monkeypatch.context() as patch:
         patch.setattr(files, "linked", lambda record, _: record)
+        patch.setattr(files.container, "VERSION", 1)
         old = saved(tmp_path / "old.quadric", data)
     assert leaks(old, tmp_path) and sources_of(old) == [data]
     write_project(read_project(old, Monitor()), tmp_path / "new.quadric", Monitor())

@@ -41,7 +41,7 @@ jobs:
       - name: Check and pack for Linux
         if: runner.os == 'Linux'
         run: |
-          resources/bundle/check.sh
+          workbench/bundle/check.sh
           tar -C dist -cJf Quadric-Linux.tar.xz Quadric
       - name: Check and pack for Windows
         if: runner.os == 'Windows'

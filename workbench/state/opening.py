@@ -21,6 +21,7 @@ from workbench.state.document import Document
 from workbench.state.project import PROJECT_SUFFIX
 from workbench.state.session import check_fits
 
+# In the order in which they are tried after a reload. Any other edit is tried first, and goes by the name of its field.
 _EDIT_NAMES = {
     "units": "the units that you set",
     "missing_codes": "the missing codes that you set",
@@ -83,7 +84,8 @@ def with_data(document: Document, entry: Entry) -> Document:
 def reloaded(entry: Entry, dataset: Dataset) -> tuple[Entry, str]:
     """With the edits that still make sense, and a sentence on any that do not."""
     edits, lost = Edits(), []
-    for field, name in _EDIT_NAMES.items():
+    others = {field: f"the {field.replace('_', ' ')}" for field in Edits.__struct_fields__ if field not in _EDIT_NAMES}
+    for field, name in (others | _EDIT_NAMES).items():
         value = getattr(entry.edits, field)
         trial = msgspec.structs.replace(edits, **{field: value})
         try:

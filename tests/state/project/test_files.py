@@ -71,14 +71,7 @@ def test_an_empty_project_comes_back(tmp_path):
     assert facts(reopened(Project(Document()), tmp_path).document) == facts(Document())
 
 
-@pytest.mark.parametrize(
-    "live", [Edits, LimitLabel, Origin, ReadOptions, Recipe, Settings, Stakes], ids=lambda live: live.__name__
-)
-def test_the_format_has_a_place_for_every_setting(live):
-    assert set(getattr(records, live.__name__).__struct_fields__) == set(live.__struct_fields__)
-
-
-@pytest.mark.parametrize(("live", "record"), [(Dataset, "Table"), (Column, "Column"), (Source, "Source")])
+@pytest.mark.parametrize(("live", "record"), [(Dataset, "Dataset"), (Column, "Column"), (Source, "Source")])
 def test_the_format_has_a_place_for_every_fact_of_a_data_set(live, record):
     assert {field.name for field in fields(live) if field.init} <= set(getattr(records, record).__struct_fields__)
 
@@ -151,16 +144,17 @@ def test_a_reopened_project_gives_identical_decisions(method, tmp_path):
 
 def test_other_programs_can_read_it(varied, saved):
     with h5py.File(saved) as file:
-        assert dict(file.attrs) == {"format": "quadric-project", "version": 1}
+        assert dict(file.attrs) == {"format": "quadric-project", "version": 2}
         column = json.loads(file["contents"][:].tobytes())["tables"][0]["columns"][1]
         assert (column["name"], column["unit"]) == ("U", "mV")
         np.testing.assert_array_equal(file[column["values"]["path"]], varied.document.active.raw.column("U").values)
         assert json.loads(file["entries/0/rule"][:].tobytes())["format"] == "quadric-rule"
 
 
-def test_the_first_version_still_opens():
-    """Never make this file again: it stands for those that users have."""
-    project = read_project(FIXTURES / "version-1.quadric", Monitor())
+@pytest.mark.parametrize("version", [1, 2])
+def test_every_released_version_still_opens(version):
+    """Never make these files again: they stand for those that users have."""
+    project = read_project(FIXTURES / f"version-{version}.quadric", Monitor())
     document = project.document
     parts, by_limits, plant, tested = document.entries
     assert not project.notes
@@ -177,6 +171,13 @@ def test_the_first_version_still_opens():
         assert list(found) == pytest.approx(answers)
 
 
+def test_what_version_2_added_still_opens():
+    entry = read_project(FIXTURES / "version-2.quadric", Monitor()).document.entries[3]
+    assert (entry.edits.units, entry.edits.missing_codes) == ((("Ток", "mA"),), (("C", ("-999",)),))
+    assert (entry.origin.options.hidden_rows, Path(entry.origin.paths[0]).name) == (True, "parts.csv")
+    assert (entry.raw.giveaways, entry.raw.column("U").limits.high) == (("Serial",), 102)
+
+
 def resealed(path, change):
     """As a faulty program might write it: the seal is right, and the contents are not."""
     content = path.read_bytes()
@@ -190,9 +191,9 @@ def resealed(path, change):
 
 def test_a_newer_version_is_refused(varied, saved, monkeypatch):
     with monkeypatch.context() as later:
-        later.setattr(container, "VERSION", 2)
+        later.setattr(container, "VERSION", 3)
         write_project(varied, saved, Monitor())
-    with pytest.raises(InputError, match=r"work\.quadric.*newer Quadric.*version 2.*Update"):
+    with pytest.raises(InputError, match=r"work\.quadric.*newer Quadric.*version 3.*Update"):
         read_project(saved, Monitor())
 
 
@@ -214,7 +215,7 @@ def test_any_changed_byte_or_cut_is_refused(saved):
         lambda record: record["work"].update(surprise=1),
         lambda record: record["work"]["layout"].update(length=10**30),
         lambda record: record["work"]["entries"][0].update(table=7),
-        lambda record: record["work"]["entries"][0]["edits"]["excluded"].update(offset=0),
+        lambda record: record["work"]["entries"][0]["excluded"].update(offset=0),
         lambda record: record["tables"][0].update(rows=59),
         lambda record: record["tables"][0].update(rows=10**15),
         lambda record: record["tables"][0].update(columns=[]),

@@ -23,9 +23,10 @@ from numpy.typing import NDArray
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from workbench import atomic
+from workbench.state.project.migration import migrated
 from workbench.state.project.records import Array, Record
 
-VERSION = 1
+VERSION = 2
 MARK = b"Quadric project\n"
 # The mark and the version come first in every version. Then the record's offset and length, and the CRC-32
 # of all that follows the seal.
@@ -146,7 +147,7 @@ def reading(path: Path, kind: type[R], monitor: Monitor) -> Iterator[tuple[R, Re
             raise InputError("It is a folder or a device, not a file.")
         with path.open("rb") as stream:
             reader = Reader(stream, monitor)
-            yield msgspec.convert(json.loads(reader.content(_unsealed(stream, monitor))), kind), reader
+            yield msgspec.convert(_record(reader, *_unsealed(stream, monitor)), kind), reader
     except InputError as error:
         raise InputError(f"Cannot open {path.name}. {error}") from error
     except OSError as error:
@@ -176,7 +177,15 @@ def _created(path: Path) -> Iterator[Any]:
         file.close()
 
 
-def _unsealed(stream: BufferedIOBase, monitor: Monitor) -> Array:
+def _record(reader: Reader, stored: Array, version: int) -> object:
+    try:
+        return migrated(json.loads(reader.content(stored)), version)
+    except (AttributeError, KeyError, TypeError) as error:
+        raise Damaged("its record has the wrong shape") from error
+
+
+def _unsealed(stream: BufferedIOBase, monitor: Monitor) -> tuple[Array, int]:
+    """Check the seal, and return where the record lies and the file's version."""
     seal = stream.read(SEAL.size)
     if not seal.startswith(MARK):
         raise InputError("It is not a Quadric project. If it holds data, give it another ending, such as .h5 or .csv.")
@@ -188,7 +197,7 @@ def _unsealed(stream: BufferedIOBase, monitor: Monitor) -> Array:
         )
     if not version or checksum != _checksum(stream, monitor):
         raise Damaged("it was cut short or changed after it was saved")
-    return Array("contents", offset, length)
+    return Array("contents", offset, length), version
 
 
 def _checksum(stream: BufferedIOBase, monitor: Monitor) -> int:

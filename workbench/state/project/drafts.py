@@ -82,7 +82,7 @@ class Draft:
         return self._tables[dataset]
 
     def _read_table(self, name: str, monitor: Monitor) -> Dataset:
-        with container.reading(self.folder / name, records.Table, monitor) as (table, reader):
+        with container.reading(self.folder / name, records.Dataset, monitor) as (table, reader):
             dataset = get_table(reader, table)
         self._tables[dataset] = name
         return dataset

@@ -40,14 +40,12 @@ def located(record: records.Project, project: Path) -> records.Project:
     folder, remembered = full_path(project).parent, memory.recall(_TOPIC)
 
     def locate(key: str) -> str:
-        if link := record.links.get(key):
-            if PureWindowsPath(link.path).root:
-                raise Damaged("the path of a source is not relative")
-            here = str(full_path(str(folder / link.path)))
-            before = remembered.get(key, here)
-            places = (here, before) if link.relative else (before, here)
-        else:  # version 1 holds the path itself
-            places = (key, str(folder / full_path(key).name))
+        link = record.links.get(key)
+        if link is None or PureWindowsPath(link.path).root:
+            raise Damaged("a source has no relative path")
+        here = str(full_path(str(folder / link.path)))
+        before = link.last_seen or remembered.get(key, here)
+        places = (here, before) if link.relative else (before, here)
         # The first is looked at last, and only if need be: it may lie on a server that does not answer.
         return places[1] if os.path.isfile(places[1]) and not os.path.isfile(places[0]) else places[0]  # noqa: PTH113
 

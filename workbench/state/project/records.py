@@ -1,17 +1,22 @@
-"""Version 1 of a project's contents.
+"""The JSON record in a project file, version 2.
 
-These repeat the fields of the program's own settings on purpose: those may change, and these may not.
-A change here takes a new `container.VERSION`, and every earlier version must still be read.
+Edits, settings and reading options are stored as the program's own structs, so a new field with a default needs nothing
+here. Any other change to those or to these takes a new `container.VERSION` and a step in `migration`.
 """
 
 from __future__ import annotations
 
-from typing import Annotated, Any, Literal
+from typing import Annotated
 
 import msgspec
 
+from workbench.analysis.origin import Origin
+from workbench.analysis.settings import Settings
+from workbench.data.dataset import Role
+from workbench.data.edits import Edits
+from workbench.data.options import ReadOptions
+
 Count = Annotated[int, msgspec.Meta(ge=0)]
-Role = Literal["feature", "label", "target", "group", "identifier", "ignored"]
 
 
 class Record(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -50,23 +55,7 @@ class Source(Record, frozen=True):
     table: str
 
 
-class ReadOptions(Record, frozen=True):
-    table: str | None = None
-    encoding: str | None = None
-    separator: str | None = None
-    decimal: str | None = None
-    thousands: str | None = None
-    header_line: int | None = None
-    units_line: int | None = None
-    first_line: int | None = None
-    last_line: int | None = None
-    missing: tuple[str, ...] | None = None
-    hexadecimal: tuple[str, ...] | None = None
-    transposed: bool | None = None
-    hidden_rows: bool | None = None
-
-
-class Table(Record, frozen=True):
+class Dataset(Record, frozen=True):
     """A data set as it was read."""
 
     name: str
@@ -84,58 +73,6 @@ class Table(Record, frozen=True):
     giveaways: tuple[str, ...] = ()
 
 
-class Recipe(Record, frozen=True):
-    name: str
-    rows: int | None = None
-    seed: int = 0
-    options: dict[str, bool | int | float | str] = {}
-
-
-class Origin(Record, frozen=True):
-    paths: tuple[str, ...] = ()
-    pasted: Array | None = None  # UTF-8
-    recipe: Recipe | None = None
-    options: ReadOptions = ReadOptions()
-    combine: str = "auto"
-
-
-class LimitLabel(Record, frozen=True):
-    column: str
-    low: float | None = None
-    high: float | None = None
-    inside: str = "PASS"
-    outside: str = "FAIL"
-    name: str = ""
-
-
-class Edits(Record, frozen=True):
-    units: tuple[tuple[str, str], ...] = ()
-    missing_codes: tuple[tuple[str, tuple[str, ...]], ...] = ()
-    roles: tuple[tuple[str, Role], ...] = ()
-    logarithms: tuple[str, ...] = ()
-    limit_label: LimitLabel | None = None
-    merged: tuple[tuple[str, str], ...] = ()
-    left_out: tuple[str, ...] = ()
-    excluded: Array | None = None  # int64 rows
-
-
-class Stakes(Record, frozen=True):
-    priors: dict[str, float] = {}
-    costs: dict[str, float] = {}
-    losses: dict[str, dict[str, float]] = {}
-    reject_cost: float | None = None
-    undecided: str | None = None
-    novelty: bool = True
-
-
-class Settings(Record, frozen=True):
-    method: str | None = None
-    options: dict[str, dict[str, Any]] = {}
-    stakes: Stakes = Stakes()
-    validation: dict[str, Any] = {}
-    screened: tuple[str, ...] = ()
-
-
 class Rule(Record, frozen=True):
     name: str
     json: Array  # a whole rule file, which has a version of its own
@@ -144,9 +81,11 @@ class Rule(Record, frozen=True):
 class Entry(Record, frozen=True):
     name: str
     table: Count
-    origin: Origin
-    edits: Edits
+    origin: Origin  # without its text, which is `pasted`
+    edits: Edits  # without its rows, which are `excluded`
     settings: Settings
+    pasted: Array | None = None  # UTF-8
+    excluded: Array | None = None  # int64
     applied: Count | None = None  # among the work's rules
     fitted: Array | None = None  # a whole rule file
 
@@ -167,10 +106,11 @@ class Link(Record, frozen=True):
 
     path: str  # from the project's folder, with forward slashes
     relative: bool = False  # if not, the file lay elsewhere, and `path` is only the end of its path
+    last_seen: str = ""  # the full path, which only `migration` gives; it is never saved
 
 
 class Project(Record, frozen=True):
-    tables: tuple[Table, ...]
+    tables: tuple[Dataset, ...]
     work: Work
     links: dict[str, Link] = {}  # by the keys that stand for paths in each Source and Origin
 

@@ -7,13 +7,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from workbench.data.dataset import Column, Dataset, Role, Source
 from workbench.data.limits import check_size
-from workbench.data.options import ReadOptions
 from workbench.data.spec_limits import SpecLimits
 from workbench.data.texts import PackedLevels
 from workbench.state.project import records
@@ -24,25 +22,25 @@ _PLAIN_FIELDS = ("name", "tables", "notes", "doubts", "ordered", "rates_unknown"
 _LEVELS_AT_A_TIME = 20_000
 
 
-def put_table(writer: Writer, group: str, dataset: Dataset, advance: Advance = lambda: None) -> records.Table:
+def put_table(writer: Writer, group: str, dataset: Dataset, advance: Advance = lambda: None) -> records.Dataset:
     columns = []
     for place, column in enumerate(dataset.columns):
         advance()
         columns.append(_put_column(writer, f"{group}/{place}", column))
     mask = dataset.excluded
-    return records.Table(
+    return records.Dataset(
         rows=dataset.rows,
         columns=tuple(columns),
         sources=tuple(
             records.Source(str(s.path) if s.path else None, s.name, s.sha256, s.table) for s in dataset.sources
         ),
-        read_as=msgspec.convert(msgspec.to_builtins(dataset.read_as), records.ReadOptions),
+        read_as=dataset.read_as,
         excluded=None if mask is None else writer.array(f"{group}/excluded", np.flatnonzero(mask), ROWS),
         **{name: getattr(dataset, name) for name in _PLAIN_FIELDS},
     )
 
 
-def get_table(reader: Reader, table: records.Table, advance: Advance = lambda: None) -> Dataset:
+def get_table(reader: Reader, table: records.Dataset, advance: Advance = lambda: None) -> Dataset:
     check_size(table.rows, len(table.columns), table.name)
     if len({column.name for column in table.columns}) != max(len(table.columns), 1):
         raise Damaged(f"the columns of {table.name} have no names of their own")
@@ -60,7 +58,7 @@ def get_table(reader: Reader, table: records.Table, advance: Advance = lambda: N
     return Dataset(
         columns=tuple(columns),
         sources=tuple(Source(Path(s.path) if s.path else None, s.name, s.sha256, s.table) for s in table.sources),
-        read_as=msgspec.convert(msgspec.to_builtins(table.read_as), ReadOptions),
+        read_as=table.read_as,
         excluded=mask,
         **{name: getattr(table, name) for name in _PLAIN_FIELDS},
     )
@@ -76,7 +74,7 @@ def _put_column(writer: Writer, group: str, column: Column) -> records.Column:
     return records.Column(
         column.name,
         column.unit,
-        column.role.value,
+        column.role,
         column.logarithm,
         writer.array(f"{group}/values", column.values, NUMBERS if column.numeric else CODES),
         None if column.levels is None else _put_levels(writer, group, column.levels),
@@ -98,8 +96,7 @@ def _get_column(reader: Reader, column: records.Column, values: NDArray[Any]) ->
     if column.limits and column.limits.length % 3:
         raise Damaged(f"{column.limits.path} is incomplete")
     limits = SpecLimits.of_changes(reader.array(column.limits, NUMBERS), range(len(values))) if column.limits else None
-    role = Role(column.role)
-    return Column(column.name, values, levels, column.unit, role, column.logarithm, spelling, codes, limits)
+    return Column(column.name, values, levels, column.unit, column.role, column.logarithm, spelling, codes, limits)
 
 
 def _put_levels(writer: Writer, group: str, levels: Sequence[str]) -> records.Levels:

@@ -18,7 +18,6 @@ from workbench.analysis.origin import Origin
 from workbench.analysis.pipeline import validation_of
 from workbench.analysis.settings import Settings
 from workbench.data.dataset import Dataset
-from workbench.data.edits import Edits
 from workbench.data.generated import truth_of
 from workbench.export import rulefile
 from workbench.export.rulefile import StoredRule
@@ -28,7 +27,6 @@ from workbench.state.project.container import ROWS, Damaged, Reader, Writer, fro
 from workbench.state.project.tables import get_rows
 
 T = TypeVar("T")
-S = TypeVar("S", bound=msgspec.Struct)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,9 +57,11 @@ def put_work(writer: Writer, project: Project) -> records.Work:
         return records.Entry(
             entry.name,
             datasets.index(entry.raw),
-            _recast(entry.origin, records.Origin, pasted=text),
-            _recast(entry.edits, records.Edits, excluded=excluded),
-            _recast(entry.settings, records.Settings),
+            msgspec.structs.replace(entry.origin, pasted=None),
+            msgspec.structs.replace(entry.edits, excluded=()),
+            entry.settings,
+            text,
+            excluded,
             rules.index(entry.applied) if entry.applied else None,
             writer.content(f"{group}/rule", rulefile.encode(fitted)) if fitted else None,
         )
@@ -106,13 +106,14 @@ def get_work(reader: Reader, work: records.Work, datasets: Sequence[Dataset]) ->
 
 
 def _get_entry(reader: Reader, entry: records.Entry, raw: Dataset, rules: Sequence[NamedRule | None]) -> Entry:
-    text, rows = entry.origin.pasted, entry.edits.excluded
-    origin = _recast(entry.origin, Origin, pasted=from_utf8(reader.content(text)) if text else None)
-    edits = _recast(entry.edits, Edits, excluded=tuple(get_rows(reader, rows, raw.rows).tolist()) if rows else ())
+    text, rows = entry.pasted, entry.excluded
+    origin = msgspec.structs.replace(entry.origin, pasted=from_utf8(reader.content(text)) if text else None)
+    excluded = tuple(get_rows(reader, rows, raw.rows).tolist()) if rows else ()
+    edits = msgspec.structs.replace(entry.edits, excluded=excluded)
     if origin.recipe and not _accepted(truth_of, origin.recipe):
         origin = Origin()  # the rows outlive their generator
     applied = None if entry.applied is None else _at(rules, entry.applied)
-    return Entry(entry.name, raw, origin, edits, _recast(entry.settings, Settings), applied)
+    return Entry(entry.name, raw, origin, edits, entry.settings, applied)
 
 
 def _known_settings(settings: Settings) -> tuple[Settings, list[str]]:
@@ -141,12 +142,6 @@ def _accepted(check: Callable[[T], object], value: T) -> bool:
     except InputError:
         return False
     return True
-
-
-def _recast(struct: msgspec.Struct, kind: type[S], **bulky: Any) -> S:
-    """The same fields in another struct. The `bulky` ones are given as they are to be, and are not walked through."""
-    fields = {name: value for name, value in msgspec.structs.asdict(struct).items() if name not in bulky}
-    return msgspec.structs.replace(msgspec.convert(msgspec.to_builtins(fields), kind), **bulky)
 
 
 def _at(items: Sequence[T], place: int) -> T:

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Checks the built Linux app as a stranger would start it: on a bare display, from another folder, with no Python.
-# Usage: resources/bundle/check.sh [APP]
+# Usage: workbench/bundle/check.sh [APP]
 set -eu
 app=$(realpath "${1:-$(dirname "$0")/../../dist/Quadric/quadric}")
 work=$(mktemp -d)

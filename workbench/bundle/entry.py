@@ -24,7 +24,7 @@ def main(arguments: list[str]) -> int:
         if getattr(sys, name) is None:  # on Windows, with no console
             setattr(sys, name, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115
     if len(arguments) == 2 and arguments[0] == "--check":
-        from resources.bundle.check import check
+        from workbench.bundle.check import check
 
         return check(Path(arguments[1]))
     from workbench import cli

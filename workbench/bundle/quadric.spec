@@ -10,11 +10,12 @@ from PyInstaller.utils.hooks import collect_data_files, collect_dynamic_libs, co
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QImageReader
 
-from resources.bundle import trimming
+from workbench.bundle import trimming
 from workbench.data.readers import FORMATS
 
 HERE = Path(SPECPATH)
-RESOURCES, ROOT = HERE.parent, HERE.parents[1]
+ROOT = HERE.parents[1]
+RESOURCES = ROOT / "resources"
 SUFFIXES = " ".join(kind.suffixes for kind in FORMATS).split()
 LINUX, WINDOWS, MACOS = (sys.platform == name for name in ("linux", "win32", "darwin"))
 
@@ -36,7 +37,7 @@ analysis = Analysis(
     [str(HERE / "entry.py")],
     pathex=[str(ROOT)],
     datas=[
-        *collect_data_files("resources", excludes=["bundle"]),
+        *collect_data_files("resources"),
         (str(ROOT / "docs"), "resources/manual"),
         *collect_data_files("chardet"),
         *copy_metadata("quadric", recursive=True),  # the version, and the libraries' licences
