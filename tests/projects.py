@@ -19,7 +19,7 @@ from workbench.data.edits import Edits, LimitLabel, edited
 from workbench.export.rulefile import encode
 from workbench.state.document import Document
 from workbench.state.project.work import Project
-from workbench.ui.dialogs.question import Question
+from workbench.ui.question import Question
 
 HOSTILE = "<script>\"a\" */ =1+1 & 'б'\nДатчик/..\0"
 

@@ -20,7 +20,7 @@ from workbench.state.document import Document
 from workbench.state.project.drafts import Draft
 from workbench.state.project.files import read_project, write_project
 from workbench.state.project.work import Project
-from workbench.ui.dialogs.question import Question
+from workbench.ui.question import Question
 
 
 @pytest.fixture

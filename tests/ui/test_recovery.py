@@ -6,7 +6,7 @@ from tests.driving import settle, wait_until
 from tests.projects import answer, facts, set_cost, shown, start_work
 from workbench.folders import user_folder
 from workbench.ui import recovery
-from workbench.ui.dialogs.question import Question
+from workbench.ui.question import Question
 from workbench.ui.window import Window
 
 

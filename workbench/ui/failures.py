@@ -17,8 +17,8 @@ from PySide6.QtCore import QObject, Qt, Signal, qVersion
 from PySide6.QtWidgets import QApplication, QDialog, QPlainTextEdit, QWidget
 
 from workbench.folders import user_folder
-from workbench.ui.dialogs.base import MARGIN, code_font, push_button
-from workbench.ui.widgets import ElidedLabel, column, explained, label, row
+from workbench.ui.dialogs.base import code_font
+from workbench.ui.widgets import MARGIN, ElidedLabel, column, explained, label, push_button, row
 from workbench.version import version
 
 LOG_BYTES, OLD_LOGS = 1_000_000, 3

@@ -11,7 +11,7 @@ from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from workbench.data.readers import FORMATS
-from workbench.ui.dialogs.question import Answer, Question, Role
+from workbench.ui.question import Answer, Question, Role
 
 KINDS = {
     ".csv": "CSV table",

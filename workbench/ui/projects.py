@@ -20,10 +20,10 @@ from workbench.state.project.saved_rules import SavedRules
 from workbench.state.project.work import Project
 from workbench.state.snapshot import Snapshot
 from workbench.ui.actions import Command, needs_data
-from workbench.ui.dialogs.question import Answer, Question, Role
 from workbench.ui.file_dialogs import ask_save_path, file_stem
 from workbench.ui.hub import Hub
 from workbench.ui.opening import remember_file
+from workbench.ui.question import Answer, Question, Role
 from workbench.ui.widgets import one_line
 
 if TYPE_CHECKING:

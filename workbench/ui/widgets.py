@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
     QLayout,
     QLineEdit,
     QMenu,
+    QPushButton,
     QScrollArea,
     QSizePolicy,
     QStyle,
@@ -29,6 +30,7 @@ from PySide6.QtWidgets import (
 
 W = TypeVar("W", bound=QWidget)
 Part = QWidget | QLayout | None  # None is a stretch
+MARGIN = 14  # pixels around a dialog's contents
 LONGEST_NAME = 32  # letters, within a sentence
 
 
@@ -88,6 +90,13 @@ def button(text: str, help: str, clicked: Callable[[], object] | None = None, st
         widget.setProperty(style, True)
     if clicked:
         widget.clicked.connect(lambda: clicked())
+    return widget
+
+
+def push_button(text: str, help: str, clicked: Callable[[], object]) -> QPushButton:
+    widget = explained(QPushButton(text, autoDefault=False), help)
+    widget.setMinimumWidth(76)
+    widget.clicked.connect(lambda: clicked())
     return widget
 
 

@@ -7,16 +7,15 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QSizeF, Qt, QTimer
 from PySide6.QtGui import QFont, QFontDatabase, QKeyEvent
-from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QFrame, QPushButton, QWidget
+from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QFrame, QWidget
 
 from algorithms.base.monitor import Monitor
 from workbench.ui.hub import Hub
 from workbench.ui.rich_text import RichText
 from workbench.ui.tab_order import move_focus
-from workbench.ui.widgets import Part, column, explained, label, one_line
+from workbench.ui.widgets import Part, column, label, one_line, push_button
 
 T = TypeVar("T")
-MARGIN = 14
 
 
 class Dialog(QDialog):
@@ -100,13 +99,6 @@ class Words(RichText):
 
     def _fit(self, size: QSizeF) -> None:
         self.setFixedHeight(min(int(size.height()) + 2, self._most_height))
-
-
-def push_button(text: str, help: str, clicked: Callable[[], object]) -> QPushButton:
-    widget = explained(QPushButton(text, autoDefault=False), help)
-    widget.setMinimumWidth(76)
-    widget.clicked.connect(lambda: clicked())
-    return widget
 
 
 def card(*parts: Part, margin: int = 4, spacing: int = 4) -> QFrame:

@@ -12,9 +12,9 @@ from algorithms.base.phrases import listed
 from workbench.data.dataset import Column, number_text
 from workbench.data.edits import Edits
 from workbench.data.missing_codes import recoded
-from workbench.ui.dialogs.base import MARGIN, Dialog, push_button
+from workbench.ui.dialogs.base import Dialog
 from workbench.ui.hub import Hub
-from workbench.ui.widgets import ElidedLabel, column, enable, explained, label, row
+from workbench.ui.widgets import MARGIN, ElidedLabel, column, enable, explained, label, push_button, row
 
 UNIT_HELP = "The unit that the numbers are in. They are not converted."
 CODES_HELP = "Codes that mean no reading, parted by semicolons: -200; 999.9. Delete one to make it a reading again."

@@ -14,11 +14,22 @@ from workbench.analysis.command_line import fit_command
 from workbench.export.targets import TARGETS
 from workbench.state.snapshot import Snapshot, why_no_rule
 from workbench.state.views.exporting import Export, Output, size_text
-from workbench.ui.dialogs.base import MARGIN, Dialog, Words, card, code_font, push_button
+from workbench.ui.dialogs.base import Dialog, Words, card, code_font
 from workbench.ui.file_dialogs import ask_folder, ask_save_path, file_stem
 from workbench.ui.hub import Hub
 from workbench.ui.rich_text import note, paragraph
-from workbench.ui.widgets import ElidedLabel, abridged, button, caption, column, enable, explained, row
+from workbench.ui.widgets import (
+    MARGIN,
+    ElidedLabel,
+    abridged,
+    button,
+    caption,
+    column,
+    enable,
+    explained,
+    push_button,
+    row,
+)
 
 FORMATS: dict[str, tuple[str, str]] = {
     "json": ("&JSON", "The rule file: Quadric opens it again, and any language can read it."),

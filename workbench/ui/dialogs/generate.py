@@ -22,16 +22,16 @@ from workbench.analysis.origin import Origin
 from workbench.data.generated import MAX_ROWS, Recipe
 from workbench.state.views.generators import Densities, Glimpse, Scatter, glimpse_of, rows_of
 from workbench.ui import theme
-from workbench.ui.dialogs.base import MARGIN, Dialog, Words, card
+from workbench.ui.cloud_panel import class_keys, legend_order
+from workbench.ui.dialogs.base import Dialog, Words, card
 from workbench.ui.hub import Hub
 from workbench.ui.option_form import OptionForm
-from workbench.ui.plots.cloud_panel import class_keys, legend_order
 from workbench.ui.plots.graph import show_graph
 from workbench.ui.plots.header import Key
 from workbench.ui.plots.plot import Plot
 from workbench.ui.plots.threshold import Drawing
 from workbench.ui.rich_text import paragraph
-from workbench.ui.widgets import button, column, enable, explained, label, row, tip
+from workbench.ui.widgets import MARGIN, button, column, enable, explained, label, row, tip
 
 _NAME = Qt.ItemDataRole.UserRole
 

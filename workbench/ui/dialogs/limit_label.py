@@ -22,11 +22,11 @@ from workbench.state.views.ruler import Ruler
 from workbench.state.views.spread import Spread, spread_of
 from workbench.ui import theme
 from workbench.ui.class_label import ClassLabel
-from workbench.ui.dialogs.base import MARGIN, Dialog, card, push_button
+from workbench.ui.dialogs.base import Dialog, card
 from workbench.ui.hub import Hub
 from workbench.ui.plots.overlays import Tag
 from workbench.ui.plots.plot import Plot
-from workbench.ui.widgets import Choice, ElidedLabel, enable, explained, label, one_line, row
+from workbench.ui.widgets import MARGIN, Choice, ElidedLabel, enable, explained, label, one_line, push_button, row
 from workbench.ui.widgets import column as stacked
 
 SIDES = ("Lower", "Upper")

@@ -10,10 +10,10 @@ from algorithms.base.phrases import counted
 from workbench.analysis.problem import Problem
 from workbench.state.views.rates import completed, rate_of, rate_text
 from workbench.ui.class_label import ClassLabel
-from workbench.ui.dialogs.base import MARGIN, Dialog, Words, push_button
+from workbench.ui.dialogs.base import Dialog, Words
 from workbench.ui.hub import Hub
 from workbench.ui.rich_text import paragraph
-from workbench.ui.widgets import clear, column, enable, explained, label, one_line, row, scrolling
+from workbench.ui.widgets import MARGIN, clear, column, enable, explained, label, one_line, push_button, row, scrolling
 
 QUESTION = "How common is each class in real use?"
 WHY = (

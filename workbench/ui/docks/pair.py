@@ -6,8 +6,8 @@ from algorithms.base.monitor import Monitor
 from workbench.state.snapshot import Snapshot
 from workbench.state.views.cloud import Cloud, feature_cloud
 from workbench.state.views.planes import Pair, telling_pair
+from workbench.ui.cloud_panel import CloudPanel
 from workbench.ui.hub import Hub
-from workbench.ui.plots.cloud_panel import CloudPanel
 from workbench.ui.plots.pair_choice import PairChoice
 from workbench.ui.widgets import column, controls
 

@@ -16,8 +16,8 @@ from workbench.state.views.ellipses import Ellipse, model_ellipses, row_ellipses
 from workbench.state.views.planes import telling_pair
 from workbench.state.views.projection import Mixing, Projection, on_features, on_mixed_axes
 from workbench.ui import theme
+from workbench.ui.cloud_panel import CloudPanel, legend_order, row_keys
 from workbench.ui.hub import Hub
-from workbench.ui.plots.cloud_panel import CloudPanel, legend_order, row_keys
 from workbench.ui.plots.ellipses import draw_ellipses
 from workbench.ui.plots.header import Key
 from workbench.ui.plots.overlays import Tag

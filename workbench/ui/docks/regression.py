@@ -16,9 +16,9 @@ from workbench.state.snapshot import Snapshot, why_no_rule
 from workbench.state.views.cloud import Cloud
 from workbench.state.views.residuals import FITTED, ROW, fitted_cloud, fitted_curve, measured_cloud, residual_cloud
 from workbench.ui import theme
+from workbench.ui.cloud_panel import CloudPanel
 from workbench.ui.hub import Hub
 from workbench.ui.panel import Panel
-from workbench.ui.plots.cloud_panel import CloudPanel
 from workbench.ui.plots.header import Key
 from workbench.ui.rich_text import RichText, paragraph, table
 from workbench.ui.widgets import Choice, column, controls

@@ -18,14 +18,26 @@ from workbench.analysis.spelling import shell_line
 from workbench.data.dataset import Dataset
 from workbench.data.options import GUESS, ReadOptions
 from workbench.state.views.importing import Reading, corrected, reading_of
-from workbench.ui.dialogs.base import MARGIN, Dialog, Words, card, code_font
+from workbench.ui.dialogs.base import Dialog, Words, card, code_font
 from workbench.ui.dialogs.importing.guesses import Guesses
 from workbench.ui.dialogs.importing.lines import LinesView
 from workbench.ui.dialogs.importing.table import CornerView
 from workbench.ui.dialogs.importing.tree import Tree
 from workbench.ui.hub import Hub
 from workbench.ui.rich_text import note, paragraph
-from workbench.ui.widgets import Choice, ElidedLabel, boxed, button, column, enable, explained, label, one_line, row
+from workbench.ui.widgets import (
+    MARGIN,
+    Choice,
+    ElidedLabel,
+    boxed,
+    button,
+    column,
+    enable,
+    explained,
+    label,
+    one_line,
+    row,
+)
 
 COMBINATIONS = (
     ("auto", "as their names and labels suggest"),

@@ -23,9 +23,9 @@ from workbench.state.views.planes import Pair, centres_and_rulers, telling_pair
 from workbench.state.views.regions import Regions, Slice, regions, true_boundary
 from workbench.state.views.ruler import Ruler
 from workbench.ui import theme
+from workbench.ui.cloud_panel import CloudPanel, class_keys, legend_order, picture, rgb
 from workbench.ui.docks.regions.slice_dialog import SliceDialog
 from workbench.ui.hub import Hub
-from workbench.ui.plots.cloud_panel import CloudPanel, class_keys, legend_order, picture, rgb
 from workbench.ui.plots.ellipses import draw_ellipses
 from workbench.ui.plots.header import Key
 from workbench.ui.plots.pair_choice import PairChoice

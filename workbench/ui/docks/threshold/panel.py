@@ -14,10 +14,10 @@ from workbench.state.snapshot import Snapshot
 from workbench.state.views.cases import case_in_words
 from workbench.state.views.threshold import RULE, Along, Scene, Wish, lines_on_offer, scene_of
 from workbench.ui import theme
+from workbench.ui.cloud_panel import class_keys, legend_order, row_keys
 from workbench.ui.docks.threshold.limits import Limits
 from workbench.ui.hub import Hub
 from workbench.ui.panel import PlotPanel
-from workbench.ui.plots.cloud_panel import class_keys, legend_order, row_keys
 from workbench.ui.plots.header import Key
 from workbench.ui.plots.threshold import Drawing
 from workbench.ui.widgets import Choice, Readout, button, column, controls, enable, one_line

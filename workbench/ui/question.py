@@ -9,8 +9,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPushButton, QWidget
 
-from workbench.ui.dialogs.base import MARGIN, push_button
-from workbench.ui.widgets import column, label
+from workbench.ui.widgets import MARGIN, column, label, push_button
 
 Role = QDialogButtonBox.ButtonRole
 WIDTH = 460
