@@ -157,7 +157,7 @@ def conversion(from_unit: str, to_unit: str) -> Conversion:
     return Conversion(float(scale), float(source.zero * scale - target.zero))
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=2**16)  # each name of the widest file is asked about several times
 def is_unit(text: str) -> bool:
     """Whether this is a unit that can be converted."""
     return text != "1" and _parse(text) is not None
@@ -268,8 +268,9 @@ def _simple(text: str) -> _Unit | None:
     symbol = _WORDS.get(text.lower().replace(" ", ""), text)
     if unit := _PLAIN.get(symbol) or _PREFIXED.get(symbol):
         return unit
-    for prefix, exponent in (_PREFIXES | _PREFIX_WORDS).items():
-        rest = text[len(prefix) :]
-        if text.startswith(prefix) and (unit := _PREFIXED.get(_WORDS.get(rest.lower(), rest))):
+    for length in (1, 4, 5):  # of a prefix's symbol or word
+        prefix, rest = text[:length], text[length:]
+        exponent = _PREFIXES.get(prefix) or _PREFIX_WORDS.get(prefix)
+        if exponent and (unit := _PREFIXED.get(_WORDS.get(rest.lower(), rest))):
             return unit._replace(scale=unit.scale * Fraction(10) ** exponent)
     return None

@@ -41,4 +41,4 @@ def stored_rule(outcome: Outcome, entry: Entry) -> StoredRule:
 def held_out_figures(outcome: Outcome) -> dict[str, Any]:
     """As JSON takes them, with the notes. Empty if the rule has not been judged."""
     scores = outcome.scores()
-    return scores and scores | {"notes": list(outcome.notes)}
+    return scores and scores | {"notes": list(map(str, outcome.notes))}

@@ -74,7 +74,7 @@ def show_json(value: object) -> None:
     import msgspec
 
     _progress.wipe()
-    print(msgspec.json.format(msgspec.json.encode(value)).decode(), flush=True)
+    print(msgspec.json.format(msgspec.json.encode(value, enc_hook=str)).decode(), flush=True)
 
 
 def say(message: str) -> None:

@@ -11,13 +11,13 @@ from typing import Any
 import msgspec
 
 from algorithms.base.errors import InputError
+from algorithms.base.notes import Topic, as_note
 from algorithms.base.options import describe
 from workbench.analysis import spelling
 from workbench.analysis.spelling import flag
 from workbench.cli.parser import Parser, plain_help
 from workbench.data.dataset import Dataset
 from workbench.data.options import Ambiguous, ReadOptions
-from workbench.data.roles import NO_LABEL
 from workbench.data.roles.giveaways import giveaway_note
 from workbench.export.rulefile import is_rule_file
 from workbench.state.project import PROJECT_SUFFIX
@@ -65,7 +65,7 @@ def read_options(given: argparse.Namespace, prefix: str = "") -> ReadOptions:
 
 def reading_notes(dataset: Dataset, prefix: str = "") -> list[str]:
     """The doubts first. The advice on getting a label is the window's: a command names its own options."""
-    notes = [*doubts_of(dataset, prefix), *(note for note in dataset.notes if not note.endswith(NO_LABEL))]
+    notes = [*doubts_of(dataset, prefix), *(note for note in dataset.notes if as_note(note).topic != Topic.no_label)]
     if dataset.giveaways and not prefix:
         keep = spelling.shell_line(spelling.option("keep", spelling.joined(dataset.giveaways)))
         notes.append(f"{giveaway_note(dataset)} To learn from such a column even so, give {keep}")
@@ -74,13 +74,13 @@ def reading_notes(dataset: Dataset, prefix: str = "") -> list[str]:
 
 def doubts_of(dataset: Dataset, prefix: str = "") -> list[str]:
     """Each with the options that settle it."""
-    return [doubt + _settling(doubt, dataset.read_as, prefix) for doubt in dataset.doubts]
+    return [text + _settling(as_note(text).options, dataset.read_as, prefix) for text in dataset.doubts]
 
 
 def checked(dataset: Dataset, given: argparse.Namespace, prefix: str = "") -> Dataset:
     """Nobody may be watching, so a guess that could change the numbers stops the command."""
     if dataset.doubts and not given.accept_guesses:
-        doubts = "".join(f"\n  {doubt}" for doubt in doubts_of(dataset, prefix))
+        doubts = "".join(f"\n  {text}" for text in doubts_of(dataset, prefix))
         raise InputError(
             f"It is not certain how to read {dataset.name}.{doubts}\n"
             "`quadric inspect` shows this reading, and --accept-guesses goes on with it."
@@ -106,9 +106,7 @@ def check_data(paths: Iterable[Path]) -> None:
             raise InputError(f"{path.name} is a project, not data. Open it in the window, and save its data set.")
 
 
-def _settling(doubt: str, read_as: ReadOptions, prefix: str) -> str:
-    """A doubt names the options that settle it by their titles in the preview."""
-    fields = [option.name for option in describe(ReadOptions) if option.title.casefold() in doubt.casefold()]
+def _settling(fields: tuple[str, ...], read_as: ReadOptions, prefix: str) -> str:
     if not fields:
         return ""
     words = [word for name in fields for word in spelling.read_option(name, getattr(read_as, name), prefix)]

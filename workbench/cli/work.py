@@ -24,7 +24,7 @@ from workbench.cli.parser import Parser
 from workbench.cli.settings import chosen_method, declare_settings, settings_of
 from workbench.data.dataset import Dataset, Role
 from workbench.data.edits import Edits, edited
-from workbench.data.limits import PIECEWISE
+from workbench.data.limits import ExceedsMemory
 from workbench.data.options import GUESS
 from workbench.data.readers import format_titles
 
@@ -137,10 +137,8 @@ def _whole(given: argparse.Namespace, origin: Origin, monitor: Monitor) -> Datas
         return None
     try:
         return read(given, origin, monitor)
-    except InputError as error:
-        if PIECEWISE not in str(error):
-            raise
-    return None
+    except ExceedsMemory:
+        return None
 
 
 def _displaced(given: argparse.Namespace, entry: Entry, dataset: Dataset) -> list[str]:

@@ -37,7 +37,7 @@ def renamed_classes(column: Column, names: Mapping[str, str]) -> Column:
 
 
 def tidied(column: Column, notes: list[str], settled: dict[str, list[str]] | None = None) -> Column:
-    """With slips such as pass for PASS mended, and a note added for each. AA, Aa and aa stay apart.
+    """The label column with slips such as pass for PASS mended, and a note added for each. AA, Aa and aa stay apart.
 
     `settled` remembers the spellings that earlier chunks of the file have used.
     """

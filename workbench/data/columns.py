@@ -32,14 +32,14 @@ def number_columns(names: Sequence[str], matrix: ArrayLike, units: Sequence[str]
 
 
 def text_column(name: str, cells: Iterable[str | None], role: Role = Role.ignored) -> Column:
-    """None and the empty string are gaps."""
+    """A column of text. None and the empty string are gaps."""
     seen: dict[str, int] = {}
     codes = np.fromiter((seen.setdefault(cell, len(seen)) if cell else -1 for cell in cells), np.int32)
     return Column(name, codes, tuple(seen), role=role)
 
 
 def coded_column(name: str, codes: ArrayLike, levels: Iterable[str], role: Role = Role.ignored) -> Column:
-    """Codes count into `levels`, with -1 for a gap. Equal levels become one, and an empty one a gap."""
+    """A column of text from codes into `levels`, with -1 for a gap. Equal levels merge, and an empty one is a gap."""
     merged = text_column(name, [*levels, None], role)
     return replace(merged, values=merged.values[np.asarray(codes, dtype=np.int32)])
 
@@ -60,7 +60,7 @@ def unique_names(names: Iterable[str]) -> list[str]:
 
 
 def guarded(text: str) -> str:
-    """With a leading apostrophe if a spreadsheet would run it as a formula."""
+    """The text with a leading apostrophe, if a spreadsheet would run it as a formula."""
     return "'" + text if _FORMULA.match(text) else text
 
 

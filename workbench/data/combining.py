@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
+from algorithms.base.notes import about
 from algorithms.base.phrases import listed
 from workbench.data.classes import VERDICTS, class_key
 from workbench.data.columns import coded_column, unique_names
@@ -30,15 +31,15 @@ Combine = Literal["auto", "stack", "classes"]
 
 
 def combined(parts: Sequence[Dataset], combine: Combine, monitor: Monitor) -> Dataset:
-    """`parts` are files as read, before any roles are proposed."""
-    notes = [f"{part.name}: {note}" for part in parts for note in part.notes]
+    """One data set, with roles proposed, from files as they were read."""
+    notes = [about(part.name, note) for part in parts for note in part.notes]
     columns = _stacked(parts, notes, monitor)
     dataset = Dataset(
         listed([part.name for part in parts], 3),
         tuple(columns),
         sources=tuple(source for part in parts for source in part.sources),
         notes=tuple(notes),
-        doubts=tuple(f"{part.name}: {doubt}" for part in parts for doubt in part.doubts),
+        doubts=tuple(about(part.name, text) for part in parts for text in part.doubts),
         read_as=parts[0].read_as,
     )
     paths = [part.sources[0].path or Path(part.name) for part in parts]

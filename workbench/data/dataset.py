@@ -36,7 +36,7 @@ class Role(StrEnum):
 
 @dataclass(frozen=True)
 class Summary:
-    """The four figures cover finite values. They are NaN for text, and where there are too few values."""
+    """A column's statistics. Min, max, mean and sd cover finite values, and are NaN for text or too few values."""
 
     missing: int
     distinct: int
@@ -48,7 +48,7 @@ class Summary:
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """Numbers as float64 with NaN for a gap, or text as int32 codes into `levels` with -1 for a gap."""
+    """One column: float64 numbers with NaN for a gap, or text as int32 codes into `levels` with -1 for a gap."""
 
     name: str
     values: NDArray[Any]
@@ -116,7 +116,7 @@ class Column:
 
 @dataclass(frozen=True)
 class Source:
-    """`path` is None for pasted or generated data. `table` is empty where the file holds only one."""
+    """A file that rows came from. `path` is None for pasted or generated data, `table` empty for its only table."""
 
     path: Path | None
     name: str
@@ -126,6 +126,8 @@ class Source:
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
+    """A table of equally long columns, with its sources and the notes on how it was read."""
+
     name: str
     columns: tuple[Column, ...]
     sources: tuple[Source, ...] = ()
@@ -166,6 +168,10 @@ class Dataset:
 
     def having(self, role: Role) -> tuple[Column, ...]:
         return tuple(column for column in self.columns if column.role == role)
+
+    def take(self, rows: Rows) -> Dataset:
+        """Only these rows, none of them marked as excluded."""
+        return replace(self, columns=tuple(column.take(rows) for column in self.columns), excluded=None)
 
     def matrix(self, names: Iterable[str]) -> NDArray[np.float64]:
         """Rows × names, raw (no logarithms) and read-only: a view wherever the columns lie evenly spaced."""

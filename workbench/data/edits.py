@@ -57,24 +57,24 @@ class Edits(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         return Edits(units=self.units, missing_codes=self.missing_codes)
 
     def with_unit(self, column: str, unit: str | None) -> Edits:
-        """None goes back to the unit that was read."""
+        """The edits with this column's unit set. None goes back to the unit that was read."""
         others = tuple(pair for pair in self.units if pair[0] != column)
         return msgspec.structs.replace(self, units=others if unit is None else (*others, (column, unit)))
 
     def with_missing_codes(self, column: str, codes: tuple[str, ...] | None) -> Edits:
-        """None goes back to the codes that were found."""
+        """The edits with this column's missing codes set. None goes back to those that were found."""
         others = tuple(pair for pair in self.missing_codes if pair[0] != column)
         return msgspec.structs.replace(self, missing_codes=others if codes is None else (*others, (column, codes)))
 
     def with_role(self, column: str, role: Role) -> Edits:
-        """Choosing another label or a target forgets what was done to the old label's classes."""
+        """The edits with this role given. A new label or target forgets what was done to the old label's classes."""
         roles = (*(pair for pair in self.roles if pair[0] != column), (column, role))
         if role in _OUTCOMES:
             return msgspec.structs.replace(self, roles=roles, merged=(), left_out=())
         return msgspec.structs.replace(self, roles=roles)
 
     def with_merged(self, classes: Sequence[str], into: str) -> Edits:
-        """`classes` are named as they are now, after any earlier merging, and include `into` if it is one."""
+        """The edits with `classes`, named as after any earlier merging, merged `into` one, which may be among them."""
         earlier = {old: into if now in classes else now for old, now in self.merged}
         made = {now for _, now in self.merged}
         merged = {name: into for name in classes if name not in made} | earlier
@@ -89,13 +89,63 @@ class Edits(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 def edited(raw: Dataset, edits: Edits) -> Dataset:
     """`raw` with the edits made. The two share their arrays."""
-    dataset = _with_missing_codes(_with_units(raw, edits.units), edits.missing_codes)
-    dataset = _with_limit_label(dataset, edits.limit_label) if edits.limit_label else dataset
+    dataset, rows = with_roles(with_cell_edits(raw, edits), raw, edits), RowEdits(edits)
+    for column in map(dataset.column, edits.logarithms):
+        if not column.summary.max > 0:
+            raise InputError(f"Column “{column.name}” of {dataset.name} has no positive number, so no logarithm.")
+    dataset = rows.made(dataset)
+    rows.check(dataset.name)
+    return dataset
+
+
+def with_cell_edits(dataset: Dataset, edits: Edits) -> Dataset:
+    """The first stage, which takes any piece of a table: units, missing codes and new columns."""
+    dataset = _with_missing_codes(_with_units(dataset, edits.units), edits.missing_codes)
+    return _with_limit_label(dataset, edits.limit_label) if edits.limit_label else dataset
+
+
+def with_roles(dataset: Dataset, raw: Dataset, edits: Edits) -> Dataset:
+    """The second stage: roles and logarithms. A table that is read in pieces takes them from its first rows."""
     dataset = _with_roles(dataset, edits.roles)
     dataset = following_label(dataset, raw, {dataset.column(name).name for name, _ in edits.roles})
-    dataset = _with_logarithms(dataset, edits.logarithms)
-    dataset = _with_merged(dataset, dict(edits.merged))
-    return _with_excluded(dataset, edits)
+    logged = map(dataset.column, edits.logarithms)
+    return _with_columns(dataset, {column.name: column.used_as(column.role, logarithm=True) for column in logged})
+
+
+class RowEdits:
+    """The last stage: merged classes and excluded rows. Give it a table's pieces in order, then `check`."""
+
+    def __init__(self, edits: Edits) -> None:
+        self._merged, self._left_out = dict(edits.merged), edits.left_out
+        self._excluded = np.array(edits.excluded, np.intp)
+        self._rows = 0
+        self._classes: dict[str, dict[str, None]] = {}  # of the label, as the file spells them
+
+    def made(self, piece: Dataset) -> Dataset:
+        rows = self._excluded - self._rows
+        self._rows += piece.rows
+        if not (self._merged or self._left_out or len(rows)):
+            return piece
+        mask = np.zeros(piece.rows, bool)
+        mask[rows[(rows >= 0) & (rows < piece.rows)]] = True
+        for label in piece.having(Role.label):
+            self._classes.setdefault(label.name, {}).update(dict.fromkeys(label.coded()[1]))
+            label = renamed_classes(label, self._merged) if self._merged else label
+            codes, levels = label.coded()
+            mask |= np.array([*(level in self._left_out for level in levels), False])[codes]
+            piece = _with_columns(piece, {label.name: label})
+        return replace(piece, excluded=mask) if self._left_out or len(rows) else piece
+
+    def check(self, where: str) -> None:
+        """Refuse edits that name a class or a row that no piece had."""
+        for label, found in self._classes.items():
+            merged = list(dict.fromkeys(self._merged.get(name, name) for name in found))
+            for named, classes in ((self._merged, list(found)), (self._left_out, merged)):
+                if strangers := [name for name in named if name not in classes]:
+                    raise InputError(f"{label} has no class “{strangers[0]}”. {suggestion(strangers[0], classes)}")
+        if len(beyond := self._excluded[(self._excluded < 0) | (self._excluded >= self._rows)]):
+            rows = listed([str(row + 1) for row in beyond.tolist()])
+            raise InputError(f"{where} has {self._rows:,} rows, so these cannot be excluded: {rows}.")
 
 
 def _with_units(dataset: Dataset, units: tuple[tuple[str, str], ...]) -> Dataset:
@@ -161,48 +211,6 @@ def _with_limit_label(dataset: Dataset, label: LimitLabel) -> Dataset:
     made = coded_column(name, codes, (label.inside, label.outside), Role.label)
     dataset = replace(dataset, columns=(*dataset.columns, made), rates_unknown=False)
     return _with_roles(dataset, ((source.name, Role.ignored), (name, Role.label)))
-
-
-def _with_logarithms(dataset: Dataset, names: tuple[str, ...]) -> Dataset:
-    changed = {}
-    for column in map(dataset.column, names):
-        if not column.summary.max > 0:
-            raise InputError(f"Column “{column.name}” of {dataset.name} has no positive number, so no logarithm.")
-        changed[column.name] = column.used_as(column.role, logarithm=True)
-    return _with_columns(dataset, changed)
-
-
-def _with_merged(dataset: Dataset, names: dict[str, str]) -> Dataset:
-    labels = dataset.having(Role.label)
-    if not names or not labels:
-        return dataset
-    _check_classes(labels[0], list(names))
-    return _with_columns(dataset, {labels[0].name: renamed_classes(labels[0], names)})
-
-
-def _with_excluded(dataset: Dataset, edits: Edits) -> Dataset:
-    if not edits.excluded and not edits.left_out:
-        return dataset
-    rows = np.array(edits.excluded, dtype=np.intp)
-    if len(beyond := rows[(rows < 0) | (rows >= dataset.rows)]):
-        raise InputError(
-            f"{dataset.name} has {dataset.rows:,} rows, so these cannot be excluded: "
-            f"{listed([str(row + 1) for row in beyond.tolist()])}."
-        )
-    mask = np.zeros(dataset.rows, bool)
-    mask[rows] = True
-    for label in dataset.having(Role.label):
-        _check_classes(label, list(edits.left_out))
-        codes, levels = label.coded()
-        mask |= np.array([*(level in edits.left_out for level in levels), False])[codes]
-    return replace(dataset, excluded=mask)
-
-
-def _check_classes(label: Column, names: list[str]) -> None:
-    levels = label.coded()[1]
-    for name in names:
-        if name not in levels:
-            raise InputError(f"{label.name} has no class “{name}”. {suggestion(name, levels)}")
 
 
 def _with_columns(dataset: Dataset, changed: dict[str, Column]) -> Dataset:

@@ -13,14 +13,18 @@ MAX_TABLES = 1_000
 MAX_SURVEY_LINES = 1_000_000
 # Fitting needs room beside the data.
 _HEADROOM = 2
-PIECEWISE = "Open a part of it, or use `quadric fit` and `quadric apply`, which read it piece by piece."
+_PIECEWISE = "Open a part of it, or use `quadric fit` and `quadric apply`, which read it piece by piece."
 
 
-def check_memory(needed: int, what: str, advice: str = PIECEWISE) -> None:
+class ExceedsMemory(InputError):
+    """The table does not fit in memory as a whole."""
+
+
+def check_memory(needed: int, what: str, advice: str = _PIECEWISE) -> None:
     """Refuse to hold `needed` bytes for `what`, such as a file's name, unless they fit with room to work."""
     free = psutil.virtual_memory().available
     if needed * _HEADROOM > free:
-        raise InputError(
+        raise ExceedsMemory(
             f"{what} needs about {needed * _HEADROOM / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is free. "
             + advice
         )
@@ -34,7 +38,7 @@ def check_columns(columns: int, what: str) -> None:
         )
 
 
-def check_size(rows: int, columns: int, what: str, advice: str = PIECEWISE) -> None:
+def check_size(rows: int, columns: int, what: str, advice: str = _PIECEWISE) -> None:
     """Refuse a table of this shape if it is too wide or would not fit in memory."""
     check_columns(columns, what)
     check_memory(8 * rows * columns, what, advice)

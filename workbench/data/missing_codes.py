@@ -37,7 +37,7 @@ def with_codes(column: Column, codes: Iterable[float], *, in_place: bool = False
 
 
 def without_codes(column: Column) -> Column:
-    """With every code a reading again."""
+    """The column with every code a reading again."""
     if not column.missing_codes:
         return column
     values, spelling = column.values.copy(), column.spelling
@@ -51,7 +51,7 @@ def without_codes(column: Column) -> Column:
 
 
 def recoded(column: Column, codes: Sequence[str]) -> Column:
-    """With just these codes as gaps. They are numbers in a numeric column, and words in one of text."""
+    """The column with just these codes as gaps. They are numbers in a numeric column, and words in one of text."""
     if column.levels is not None:
         gaps = np.array([*(level in codes for level in column.levels), True])
         return replace(column, values=np.where(gaps[column.values], -1, column.values))

@@ -102,7 +102,7 @@ class NumberStyle:
     hexadecimal: bool = False
 
     def parse(self, cell: str) -> float | None:
-        """None for anything but a number, and for a 1,234 that this style does not settle."""
+        """A cell's value. None for anything but a number, and for a 1,234 that this style does not settle."""
         cell = normalised(cell.lstrip().removeprefix(self.caption))
         if self.hexadecimal:
             return float(int(cell, 16)) if DIGITS.fullmatch(cell) or _HEXADECIMAL.fullmatch(cell) else None
@@ -120,7 +120,7 @@ class NumberStyle:
         return self._parse_quantity(cell) if self.unit else None
 
     def parse_flagged(self, cell: str) -> float | None:
-        """Where the cells carry units, F and H are farads and henries."""
+        """The value of a cell such as 2.16 F. None where the cells carry units, since F and H are then units too."""
         number = None if self.unit else unflagged(normalised(cell))
         return None if number is None else self.parse(number)
 

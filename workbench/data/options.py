@@ -15,7 +15,7 @@ ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "cp932", "gb18030"
 
 
 class ReadOptions(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
-    """None means: find it from the file. Lines count from 1, as in an editor. `examples` are usual values."""
+    """How to read a file. None means: find it from the file. Lines count from 1. `examples` are usual values."""
 
     table: Annotated[
         str | None,

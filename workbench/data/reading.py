@@ -14,6 +14,7 @@ import msgspec
 
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
+from algorithms.base.notes import Topic, as_note
 from algorithms.base.phrases import listed
 from workbench.data.classes import tidied
 from workbench.data.combining import Combine, combined
@@ -56,17 +57,16 @@ def read_start(
     rows: int = 1_000,
     monitor: Monitor | None = None,
 ) -> Dataset:
-    """As `read_many`, for a preview: at most `rows` rows of each file, and no SHA-256."""
+    """The first `rows` rows of each file as one data set, for a preview. It has no SHA-256."""
 
     def start(path: Path, inner: Monitor) -> Dataset:
         # Dropping the iterator stops the reading.
         chunk = next(_chunks(path, options, rows, inner))
-        columns = tuple(column.take(slice(rows)) for column in chunk.columns)
         source = Source(path, path.name, table=chunk.read_as.table or "")
         read_as = (
             chunk.read_as if chunk.rows < rows else msgspec.structs.replace(chunk.read_as, last_line=options.last_line)
         )
-        chunk = replace(chunk, name=path.name, columns=columns, sources=(source,), read_as=read_as)
+        chunk = replace(chunk.take(slice(rows)), name=path.name, sources=(source,), read_as=read_as)
         return without_sentinels(chunk, options.missing, inner)
 
     return _combined(paths, combine, monitor or Monitor(), start)
@@ -91,7 +91,7 @@ def _combined(
 def read_chunks(
     path: Path | str, options: ReadOptions = GUESS, rows: int = 100_000, monitor: Monitor | None = None
 ) -> Iterator[Dataset]:
-    """At most `rows` rows at a time, in bounded memory, each with the first chunk's columns, types and roles.
+    """A file in chunks of at most `rows` rows, each with the first chunk's columns, types and roles.
 
     Match classes by name: each chunk has its own codes. The last chunk's notes cover the whole file.
     """
@@ -102,11 +102,11 @@ def read_chunks(
         own_notes = chunk.notes
         chunk = without_sentinels(replace(chunk, notes=()), options.missing, monitor, codes)
         codes = {column.name: column.missing_codes for column in chunk.columns}
-        notes += [note for note in _without_counts(chunk.notes) if note not in notes]
+        notes += [note for note in chunk.notes if note not in notes]
         if first is None:
             first = with_proposed_roles(replace(chunk, notes=()), monitor)
             source = replace(source, sha256=_sha256(path, Event(), monitor), table=chunk.read_as.table or "")
-            notes += first.notes if chunk.rows < rows else [note for note in first.notes if "have gaps in" not in note]
+            notes += [note for note in first.notes if chunk.rows < rows or as_note(note).topic != Topic.gap_count]
         columns = [column.used_as(model.role) for column, model in zip(chunk.columns, first.columns, strict=True)]
         columns = [tidied(column, notes, spellings) if column.role == Role.label else column for column in columns]
         notes = list(dict.fromkeys(notes))
@@ -151,10 +151,6 @@ def _choice(reader: Reader, path: Path, options: ReadOptions) -> tuple[tuple[str
 
 def _listing(dataset: Dataset, tables: tuple[str, ...], chosen: ReadOptions) -> Dataset:
     return replace(dataset, tables=tables, read_as=chosen) if tables else dataset
-
-
-def _without_counts(notes: Sequence[str]) -> list[str]:
-    return [note.rpartition(" (")[0] + "." for note in notes]
 
 
 def _sha256(path: Path, stop: Event, monitor: Monitor) -> str:

@@ -65,7 +65,7 @@ def without_sentinels(
     monitor: Monitor,
     known: Mapping[str, Sequence[float]] | None = None,
 ) -> Dataset:
-    """Turn them into gaps, with a note. It writes into the columns' arrays.
+    """The data set with its sentinel values turned into gaps, and a note on each. It writes into the columns' arrays.
 
     `missing` replaces the usual ones. `known` has the codes that earlier rows of the file showed, by column.
     """
@@ -84,7 +84,8 @@ def without_sentinels(
         for value, count in each.counts.items():
             found.setdefault(value, {})[each.column.name] = count
     notes = [
-        f"{number_text(value)} in {listed(list(counts))} was read as missing ({counted(sum(counts.values()), 'cell')})."
+        f"{number_text(value)} in {listed(list(counts))} was read as missing"
+        + (f" ({counted(sum(counts.values()), 'cell')})." if known is None else ".")
         for value, counts in found.items()
     ]
     changed = {old: new.column for old, new in zip(numeric, cleared, strict=True)}

@@ -23,7 +23,7 @@ Places = NDArray[np.integer[Any]]
 
 
 class PackedLevels(Sequence[str]):
-    """Stretches of one long string."""
+    """A list of strings that is held as stretches of one long string."""
 
     def __init__(self, text: str, starts: Places, stops: Places) -> None:
         self._text, self._starts, self._stops = text, starts, stops
@@ -57,7 +57,7 @@ class Texts:
 
     @classmethod
     def of(cls, codes: NDArray[np.integer[Any]], levels: list[str], gaps: Set[str] = frozenset()) -> Texts:
-        """Empty levels and those in `gaps` become the code -1."""
+        """Texts from codes into `levels`. Empty levels and those in `gaps` become the code -1."""
         gaps = {"", *gaps}
         if not gaps.isdisjoint(levels):
             kept = np.array([level not in gaps for level in levels])
@@ -70,7 +70,7 @@ class Texts:
 
 
 def cleaned(cells: list[str]) -> list[str]:
-    """Without padding or a formula guard, and with each accent written one way."""
+    """The cells without padding or a formula guard, and with each accent written one way."""
     together = "\n".join(["", *cells, ""])
     padded = " " in together and (" \n" in together or "\n " in together)
     if together.isascii() and not padded and not any(sign in together for sign in f"\t'{SOFT_BREAK}"):

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 from enum import Enum, IntEnum, auto
+from functools import lru_cache
 
+from workbench.data.limits import MAX_COLUMNS
 from workbench.units import is_unit
 
 
@@ -133,6 +135,7 @@ _COUNTS = _words("count counts cnt n qty rate total anzahl errors")
 _OVERALL = _words("overall final total global true actual uut dut")
 
 
+@lru_cache(maxsize=MAX_COLUMNS)
 def hint(name: str, unit: str = "") -> Hint:
     words = _split(name)
     if not words:
@@ -227,7 +230,7 @@ def measures_excess(name: str) -> bool:
 
 
 def finality(name: str) -> int:
-    """Of several verdicts, Overall result ranks above Result, that above Vout result, and a prediction last."""
+    """A verdict column's rank: Overall result above Result, that above Vout result, and a prediction last."""
     words = _split(name)
     if any(word.startswith("pred") for word in words):
         return -1

@@ -9,7 +9,7 @@ from pathlib import Path
 
 
 def start_worker(module: str, flag: str, *arguments: Path) -> subprocess.Popen[bytes]:
-    """With pipes to and from it. The built app cannot run a `module`, so its entry script answers to `flag`."""
+    """Run `module` in a child process, with pipes. The built app cannot run modules, so it answers to `flag`."""
     entry = [flag] if getattr(sys, "frozen", False) else ["-P", "-m", module]
     return subprocess.Popen(
         [sys.executable, *entry, *arguments],

@@ -24,7 +24,7 @@ _NEEDS_CARE = re.compile(r"""[",;\t\r=@]|\n[ '+#%!/-]| \n""")
 
 
 def save(dataset: Dataset, path: Path | str, monitor: Monitor | None = None) -> None:
-    """Every row and column, with units, as CSV or HDF5 by the suffix. A failure leaves an old file whole."""
+    """Save every row and column, with units, as CSV or HDF5 by the suffix. A failure leaves an old file whole."""
     path = Path(path)
     if path.suffix.lower() not in (".csv", *HDF5_SUFFIXES):
         raise InputError(f"Cannot tell the format of {path.name}: end its name in .csv or .h5.")
@@ -41,7 +41,7 @@ def save(dataset: Dataset, path: Path | str, monitor: Monitor | None = None) -> 
 
 
 def write_csv(stream: IO[bytes], columns: Sequence[Column], header: bool, monitor: Monitor | None = None) -> None:
-    """UTF-8 with commas and exact numbers. Text that a spreadsheet would run gets a leading apostrophe."""
+    """Write UTF-8 with commas and exact numbers. Text that a spreadsheet would run gets a leading apostrophe."""
     if header:
         stream.write(_header(columns).encode())
     rows, step = len(columns[0].values), max(1, _CELLS_AT_ONCE // len(columns))

@@ -85,10 +85,7 @@ class DataCommands:
         def work(monitor: Monitor) -> None:
             assert entry is not None
             dataset = edited(entry.raw, entry.edits)
-            if dataset.excluded is not None:
-                columns = tuple(column.take(~dataset.excluded) for column in dataset.columns)
-                dataset = replace(dataset, columns=columns, excluded=None)
-            save(dataset, path, monitor)
+            save(dataset if dataset.excluded is None else dataset.take(~dataset.excluded), path, monitor)
 
         if entry := self._session.snapshot.entry:
             self._hub.save(path, work)

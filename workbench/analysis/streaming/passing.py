@@ -8,14 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
+from algorithms.base.notes import about
 from workbench.analysis.entry import Entry
 from workbench.analysis.origin import Origin
 from workbench.analysis.streaming.chunks import GLANCE_ROWS, chunk_rows
-from workbench.data.classes import renamed_classes, tidied
-from workbench.data.dataset import Column, Dataset, Role, suggestion
-from workbench.data.edits import Edits, edited
+from workbench.data.classes import tidied
+from workbench.data.dataset import Column, Dataset, Role
+from workbench.data.edits import RowEdits, with_cell_edits, with_roles
 from workbench.data.matching import unit_change
 from workbench.data.missing_codes import converted
 from workbench.data.reading import read_chunks, read_start
@@ -29,21 +29,15 @@ def start_of(origin: Origin, monitor: Monitor) -> Dataset:
 
 
 class Pass:
-    """`model` has the columns and roles of every chunk. Rows that are excluded or left out are in none."""
+    """One reading of the files in chunks, each with the columns and roles of `model` and without excluded rows."""
 
     def __init__(self, start: Entry) -> None:
         self._start, self._origin, self._edits = start.raw, start.origin, start.edits
-        corrected = edited(start.raw, start.edits.corrections)
-        model = edited(corrected, Edits(limit_label=start.edits.limit_label, roles=start.edits.roles))
-        logged = {model.column(name).name for name in start.edits.logarithms}
-        columns = (c.used_as(c.role, logarithm=c.logarithm or c.name in logged) for c in model.columns)
-        self.model = replace(model, columns=tuple(columns))
-        self._excluded = np.array(start.edits.excluded, np.int64)
-        self._rows = 0
+        corrected = with_cell_edits(start.raw, start.edits)
+        self.model, self._row_edits = with_roles(corrected, start.raw, start.edits), RowEdits(start.edits)
         self._last_chunks: list[Dataset] = []
         self._notes = list(corrected.notes[len(start.raw.notes) :])
         self._spellings: dict[str, list[str]] = {}
-        self._classes: dict[str, None] = {}  # as the files spell them
 
     def chunks(self, monitor: Monitor) -> Iterator[Dataset]:
         rows = chunk_rows(len(self._start.columns))
@@ -52,20 +46,18 @@ class Pass:
             for chunk in read_chunks(Path(source.path), self._origin.options, rows, monitor):
                 self._last_chunks[place:] = [replace(chunk, columns=())]
                 yield self._edited(self._conformed(chunk, place))
-                self._rows += chunk.rows
                 self._notes = list(dict.fromkeys(self._notes))
-        self._check_edits()
+        self._row_edits.check(self.model.name)
 
     def described(self, dataset: Dataset) -> Dataset:
         """With the sources, notes and doubts of the whole pass."""
-        parts = self._last_chunks
-        leads = [f"{part.name}: " if len(parts) > 1 else "" for part in parts]
-        notes = [lead + note for lead, part in zip(leads, parts, strict=True) for note in part.notes]
+        parts, several = self._last_chunks, len(self._last_chunks) > 1
+        notes = [about(part.name, note) if several else note for part in parts for note in part.notes]
         return replace(
             dataset,
             sources=tuple(source for part in parts for source in part.sources),
             notes=(*notes, *self._notes, f"Roles were proposed from the first {self._start.rows:,} rows."),
-            doubts=tuple(lead + doubt for lead, part in zip(leads, parts, strict=True) for doubt in part.doubts),
+            doubts=tuple(about(part.name, text) if several else text for part in parts for text in part.doubts),
         )
 
     def _conformed(self, chunk: Dataset, place: int) -> Dataset:
@@ -86,28 +78,8 @@ class Pass:
         return replace(chunk, columns=tuple(columns))
 
     def _edited(self, chunk: Dataset) -> Dataset:
-        chunk = edited(edited(chunk, self._edits.corrections), Edits(limit_label=self._edits.limit_label))
-        kept = np.ones(chunk.rows, bool)
-        excluded = self._excluded - self._rows
-        kept[excluded[(excluded >= 0) & (excluded < chunk.rows)]] = False
-        columns = []
-        for column, model in zip(chunk.columns, self.model.columns, strict=True):
-            column = column.used_as(model.role, logarithm=model.logarithm)
-            if model.role == Role.label:
-                column = tidied(column, self._notes, self._spellings)
-                self._classes |= dict.fromkeys(column.coded()[1])
-                column = renamed_classes(column, dict(self._edits.merged))
-                codes, levels = column.coded()
-                kept &= np.array([*(level not in self._edits.left_out for level in levels), True])[codes]
-            columns.append(column)
-        return replace(chunk, columns=tuple(columns if kept.all() else (column.take(kept) for column in columns)))
-
-    def _check_edits(self) -> None:
-        """Only now is it known which classes and rows there are."""
-        merged, found = dict(self._edits.merged), list(self._classes)
-        for named, classes in ((merged, found), (self._edits.left_out, [merged.get(name, name) for name in found])):
-            for name in named:
-                if name not in classes:
-                    raise InputError(f"{self.model.name} has no class “{name}”. {suggestion(name, classes)}")
-        if (last := int(self._excluded.max(initial=-1))) >= self._rows:
-            raise InputError(f"{self.model.name} has {self._rows:,} rows, so row {last + 1:,} cannot be excluded.")
+        pairs = zip(with_cell_edits(chunk, self._edits).columns, self.model.columns, strict=True)
+        columns = [column.used_as(model.role, logarithm=model.logarithm) for column, model in pairs]
+        columns = [tidied(each, self._notes, self._spellings) if each.role == Role.label else each for each in columns]
+        chunk = self._row_edits.made(replace(chunk, columns=tuple(columns)))
+        return chunk if chunk.excluded is None else chunk.take(~chunk.excluded)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from algorithms.base.monitor import Monitor
+from algorithms.base.notes import Topic, as_note
 from workbench.analysis import spelling
 from workbench.analysis.applying import write_decisions
 from workbench.analysis.streaming.chunks import in_pieces
@@ -49,7 +50,8 @@ def run(given: argparse.Namespace, monitor: Monitor) -> None:
     with files.offering_tables(), _opened(given.output) as stream:
         notes, counts = write_decisions(rule, chunks(), stream, monitor)
     # The rule names its features, so what would be proposed for this file is beside the point.
-    console.note([*(note for note in reading_notes if " proposed " not in note), *notes])
+    proposals = (Topic.proposal, Topic.gap_count)
+    console.note([*(note for note in reading_notes if as_note(note).topic not in proposals), *notes])
     console.say(counts.text)
 
 

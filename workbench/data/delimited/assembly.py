@@ -10,7 +10,7 @@ from workbench.data.columns import unique_names
 from workbench.data.dataset import Column, number_text
 from workbench.data.delimited.fields import Field
 from workbench.data.delimited.findings import Findings
-from workbench.data.delimited.parsing import Part
+from workbench.data.delimited.parsing import ParsedBlock
 from workbench.data.limits import check_memory
 from workbench.data.numbers import MISSING
 from workbench.data.texts import Texts, joined
@@ -26,8 +26,8 @@ class Assembly:
         self._block = np.empty((len(numeric), 0))
         self._parts: list[tuple[slice, dict[int, Texts]]] = []
 
-    def add(self, part: Part, progress: float) -> None:
-        """`progress` is the share of all rows that has now come, from which the room needed is judged."""
+    def add(self, part: ParsedBlock, progress: float) -> None:
+        """Append a block's rows. `progress`, the share of all rows now read, tells how much room to reserve."""
         self.findings.merge(part.findings)
         if not part.rows:
             return

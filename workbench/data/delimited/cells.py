@@ -79,7 +79,7 @@ def spread(items: Sequence[T], most: int) -> Sequence[T]:
 
 @dataclass(frozen=True)
 class Splitter:
-    """`spans` holds the character positions of columns that are aligned with spaces."""
+    """Splits lines into cells. `spans` holds the character positions of columns that are aligned with spaces."""
 
     separator: str
     spans: tuple[tuple[int, int], ...] = ()

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from algorithms.base.errors import InputError
+from algorithms.base.notes import doubt
 from algorithms.base.phrases import listed
 from workbench.data.classes import VERDICTS, class_key
 from workbench.data.delimited.cells import DATE, EMPTY, GAP, NUMBER, QUANTITY, WORD, kind
@@ -77,7 +78,7 @@ class _Sample:
 
     @property
     def has_hundreds(self) -> bool:
-        """Beside many a 987, 1.018 is more likely a thousand and eighteen."""
+        """Whether many cells are like 987, beside which 1.018 is more likely a thousand and eighteen."""
         return 4 * sum(bool(re.fullmatch(r"-?[1-9]\d\d", cell)) for cell in self.numbers) > len(self.numbers)
 
     @classmethod
@@ -147,7 +148,7 @@ def _quantities(cells: Sequence[str], plain: list[str]) -> tuple[list[str], str,
 def plan_fields(
     names: Sequence[tuple[str, str]], columns: Sequence[Sequence[str]], options: ReadOptions, separator: str
 ) -> Fields:
-    """`names` holds each column's name and unit, and `columns` a sample of its cells."""
+    """Decide how to read each column, from its name and unit in `names` and a sample of its cells in `columns`."""
     _check(options)
     samples = [_Sample.of(cells, options.missing or ()) for cells in columns]
     proven = commonest(sum((sample.marks.decimals for sample in samples), Counter[str]()))
@@ -233,10 +234,8 @@ def _mark_doubt(unsure: dict[str, tuple[str, NumberStyle]]) -> list[str]:
     cell, style = next(iter(unsure.values()))
     fraction, whole = cell.replace(",", "."), re.sub("[.,]", "", cell)
     taken, other = (fraction, whole) if style.decimal in cell else (whole, fraction)
-    return [
-        f"{cell} in {listed(list(unsure))} was read as {taken}, but could mean {other}. "
-        "If it does, set the decimal mark and the thousands mark."
-    ]
+    guess = f"{cell} in {listed(list(unsure))} was read as {taken}, but could mean {other}."
+    return [doubt(f"{guess} If it does, set the decimal mark and the thousands mark.", "decimal", "thousands")]
 
 
 def _buried_note(fields: Sequence[Field], samples: Sequence[_Sample]) -> tuple[str, ...]:

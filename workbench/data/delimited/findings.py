@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from algorithms.base.notes import doubt
 from algorithms.base.phrases import counted, listed
 
 _NAMED_LINES = 50
@@ -74,11 +75,11 @@ class Findings:
 
     def doubts(self) -> tuple[str, ...]:
         line, text = self.unsettled.line, self.unsettled.text
-        doubt = f"{text} in line {line} was read as a fraction. If its point marks thousands, set the thousands mark."
-        return (doubt,) if self.unsettled.count else ()
+        told = f"{text} in line {line} was read as a fraction. If its point marks thousands, set the thousands mark."
+        return (doubt(told, "thousands"),) if self.unsettled.count else ()
 
     def notes(self, names: Sequence[str]) -> list[str]:
-        """`names` has a name for each field, empty for those not worth a note."""
+        """The findings in words. `names` has a name for each field, empty for those not worth a note."""
         notes = [
             f"{names[index]} has {counted(tally.count, 'cell')} with no number, read as missing ({tally})."
             for index, tally in sorted(self.strays.items())

@@ -77,7 +77,7 @@ def _spaced_names(text: str, width: int) -> list[str] | None:
 
 
 def find_header(above: Sequence[Line], template: Template, splitter: Splitter) -> Header:
-    """Choose among the lines just above the rows."""
+    """The lines of names and units, chosen among those just above the rows."""
     if template.kinds[0] == EMPTY and (captioned := _captioned(above, template, splitter)):
         return captioned
     block = _heading_block(above, template, splitter)

@@ -22,7 +22,7 @@ _AXIS_UNITS = re.compile(r"\W*(horizontal|vertical|x|y)[ _-]?units?(?:[ _]label)
 def names_and_units(
     header: Header, context: Sequence[Line], template: Template, splitter: Splitter
 ) -> list[tuple[str, str]]:
-    """For each column; the name is empty if it has none. `context` is the preamble and the first rows."""
+    """Each column's name (empty if it has none) and unit. `context` is the preamble and the first rows."""
     width = len(template.kinds)
     headings, stated, groups = (
         (header_cells(line, template, splitter) + [""] * width)[:width]

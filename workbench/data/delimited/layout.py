@@ -31,8 +31,8 @@ _MAX_PREAMBLE = 300
 
 
 @dataclass(frozen=True)
-class Table:
-    """`spans` are the first and last lines of each stretch of rows. `lines` is a sample of the rows."""
+class Layout:
+    """Where one table lies in a text: `spans` are the first and last line of each stretch, `lines` a sample of rows."""
 
     name: str
     template: Template
@@ -61,8 +61,8 @@ class Table:
         return self.rows >= 20 and self.template.numbers > 1
 
 
-def find_tables(lines: Sequence[Line], splitter: Splitter, monitor: Monitor) -> list[Table]:
-    """In the file's order. Where several have the same names, a last one called `all` joins them."""
+def find_tables(lines: Sequence[Line], splitter: Splitter, monitor: Monitor) -> list[Layout]:
+    """The tables, in the file's order. Where several have the same names, a last one called `all` joins them."""
     found = sorted(_tables_in(lines, splitter, _MAX_DEPTH, monitor), key=lambda table: table.spans)
     if not found:
         return []
@@ -75,7 +75,7 @@ def find_tables(lines: Sequence[Line], splitter: Splitter, monitor: Monitor) -> 
     return [*tables, replace(_joined(alike), name=ALL)] if len(alike) > 1 else tables
 
 
-def choose(tables: Sequence[Table], wanted: str | None, where: str) -> Table:
+def choose(tables: Sequence[Layout], wanted: str | None, where: str) -> Layout:
     """The table asked for, or the one beside which all others are small."""
     names = [table.name for table in tables]
     if wanted:
@@ -91,7 +91,7 @@ def choose(tables: Sequence[Table], wanted: str | None, where: str) -> Table:
     raise Ambiguous(f"{where} holds {len(described)} tables, {listed(described)}: choose one{together}.", names)
 
 
-def adjusted(table: Table | None, lines: Sequence[Line], options: ReadOptions, splitter: Splitter) -> Table | None:
+def adjusted(table: Layout | None, lines: Sequence[Line], options: ReadOptions, splitter: Splitter) -> Layout | None:
     """The table with the lines that the user has given in place of those found."""
     header = table.header if table else Header()
     by_number = {line.number: line for line in lines}
@@ -116,7 +116,7 @@ def adjusted(table: Table | None, lines: Sequence[Line], options: ReadOptions, s
     return _table(table.name if table else "", template, header, spans, rows, above, splitter)
 
 
-def _first_line(table: Table | None, options: ReadOptions, heading: int, lines: Sequence[Line]) -> int:
+def _first_line(table: Layout | None, options: ReadOptions, heading: int, lines: Sequence[Line]) -> int:
     if table is None or heading >= table.spans[0][0]:
         return heading + 1
     # What was taken for a heading is a row if the user says that it is none, or that the names are higher up.
@@ -127,7 +127,7 @@ def _first_line(table: Table | None, options: ReadOptions, heading: int, lines: 
     return table.spans[0][0]
 
 
-def _tables_in(lines: Sequence[Line], splitter: Splitter, depth: int, monitor: Monitor) -> Iterator[Table]:
+def _tables_in(lines: Sequence[Line], splitter: Splitter, depth: int, monitor: Monitor) -> Iterator[Layout]:
     """The tables that share the commonest template, then those in the gaps between them."""
     template = Template.of(lines, splitter) if depth else None
     if template is None:
@@ -192,7 +192,7 @@ def _heads_table(lines: Sequence[Line], index: int, template: Template, splitter
 
 def _table_at(
     above: Sequence[Line], run: Sequence[Line], worded_rows: frozenset[str], splitter: Splitter
-) -> Table | None:
+) -> Layout | None:
     template = Template.of(run, splitter, worded_rows)
     if template is None:
         return None
@@ -252,19 +252,19 @@ def _table(
     rows: Sequence[Line],
     above: Sequence[Line],
     splitter: Splitter,
-) -> Table:
+) -> Layout:
     template = template.widened(len(header_cells(header.names, template, splitter)))
     top = header.names.number if header.names else spans[0][0]
     preamble = [line for line in above[-_MAX_PREAMBLE - MAX_HEADER_LINES :] if line.number < top]
-    return Table(name, template, header, spans, rows, preamble)
+    return Layout(name, template, header, spans, rows, preamble)
 
 
-def _is_statistics(table: Table, splitter: Splitter) -> bool:
+def _is_statistics(table: Layout, splitter: Splitter) -> bool:
     """Whether it is the block of averages that was trimmed off the table above."""
     return not table.header.names and any(heads_statistics(line, splitter) for line in table.preamble[-1:])
 
 
-def _same_names(one: Table, other: Table) -> bool:
+def _same_names(one: Layout, other: Layout) -> bool:
     first, second = one.header, other.header
     if not (first.names and second.names):
         return False
@@ -272,7 +272,7 @@ def _same_names(one: Table, other: Table) -> bool:
     return first.names.text == second.names.text and same_units
 
 
-def _continued(tables: Sequence[Table]) -> list[Table]:
+def _continued(tables: Sequence[Layout]) -> list[Layout]:
     """Join a table to the one before where it only repeats the header, as page breaks and appended runs do."""
     groups = [[tables[0]]]
     for table in tables[1:]:
@@ -287,7 +287,7 @@ def _continued(tables: Sequence[Table]) -> list[Table]:
     return [_joined(group) for group in groups]
 
 
-def _is_untitled(table: Table, first: Table, after: int) -> bool:
+def _is_untitled(table: Layout, first: Layout, after: int) -> bool:
     """Whether nothing new stands above it, but for page numbers and the footer of the rows that end at `after`."""
     footer = sum(line.number == after + place for place, line in enumerate(table.preamble, 1))
     set_off = table.header.names and table.header.names.number > after + footer + 1
@@ -296,12 +296,12 @@ def _is_untitled(table: Table, first: Table, after: int) -> bool:
     return all(line.text in known or re.match(r"(?i)\W*(page|seite)\b", line.text) for line in titles)
 
 
-def _joined(tables: Sequence[Table]) -> Table:
+def _joined(tables: Sequence[Layout]) -> Layout:
     spans = tuple(span for table in tables for span in table.spans)
     return replace(tables[0], spans=spans, lines=[line for table in tables for line in table.lines])
 
 
-def _title(table: Table, splitter: Splitter) -> str:
+def _title(table: Layout, splitter: Splitter) -> str:
     """The first cell of the line above the table, if that is a short caption."""
     if not table.preamble:
         return ""

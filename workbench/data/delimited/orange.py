@@ -27,7 +27,7 @@ class Declared:
 
 
 def declarations(found: Survey) -> tuple[Declared, ...]:
-    """One for each column. Empty unless the file has this header."""
+    """The declaration of each column, or none if the file has no Orange header."""
     cells = {line.number: found.splitter.split(line.text) for line in found.lines[:HEADER_LINES]}
     names, types, flags = ([cell.strip() for cell in cells.get(number, ())] for number in (1, 2, 3))
     words = [re.split(r"(?<!\\) +", cell) if cell else [] for cell in flags]
@@ -42,7 +42,7 @@ def declarations(found: Survey) -> tuple[Declared, ...]:
 
 
 def with_declared_roles(columns: Sequence[Column], declared: Sequence[Declared]) -> list[Column]:
-    """Of several class columns, the first counts."""
+    """The columns in the roles that the header declares. Of several class columns, the first is the label."""
     result, has_outcome = [], False
     for column, own in zip(columns, [*declared, *[Declared("", frozenset())] * len(columns)], strict=False):
         role = _role(column, own)

@@ -34,7 +34,7 @@ class LayoutChanges(Exception):
 
 
 @dataclass
-class Part:
+class ParsedBlock:
     """The rows of one block, by field number."""
 
     rows: int
@@ -45,7 +45,7 @@ class Part:
 
 @dataclass(frozen=True)
 class Parser:
-    """Safe to call from several threads. Unless the whole file was `surveyed`, it may raise LayoutChanges."""
+    """Parses blocks, from any thread. Unless the whole file was `surveyed`, it may raise LayoutChanges."""
 
     splitter: Splitter
     template: Template
@@ -58,8 +58,8 @@ class Parser:
     # Words that earlier blocks had among the numbers. Knowing them changes only the speed.
     _strays: set[str] = field(default_factory=set, init=False, compare=False)
 
-    def parse(self, data: bytes, lines: NDArray[np.int64], monitor: Monitor) -> Part:
-        """`lines` holds the number in the file of each line of `data`."""
+    def parse(self, data: bytes, lines: NDArray[np.int64], monitor: Monitor) -> ParsedBlock:
+        """The rows in `data`. `lines` holds the number in the file of each of its lines."""
         findings = Findings()
         data = self._without_strays(data, lines, findings)
         columns = self._columns(data, len(lines))
@@ -70,7 +70,7 @@ class Parser:
             # Stray quotes misled pandas. Quoted afresh, each cell can be read only one way.
             data = b"".join(self._rewritten(self.splitter.split(line)) for line in data.decode().split("\n")[:-1])
             columns = self._columns(data, len(lines))
-        part = Part(len(lines), findings=findings)
+        part = ParsedBlock(len(lines), findings=findings)
         for index in range(len(self.fields) if len(lines) else 0):
             monitor.check()
             self._convert(index, columns[index] if index < len(columns) else np.full(len(lines), None), lines, part)
@@ -230,7 +230,7 @@ class Parser:
     def _rewritten(self, cells: list[str]) -> bytes:
         return self.splitter.join((cells + [""] * len(self.fields))[: len(self.fields)]).encode() + b"\n"
 
-    def _convert(self, index: int, cells: NDArray[Any], lines: NDArray[np.int64], part: Part) -> None:
+    def _convert(self, index: int, cells: NDArray[Any], lines: NDArray[np.int64], part: ParsedBlock) -> None:
         field = self.fields[index]
         if field.style and cells.dtype.kind in "fiu":
             part.numbers[index] = values = cells.astype(np.float64, copy=False)

@@ -11,6 +11,7 @@ import msgspec
 
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
+from algorithms.base.notes import doubt
 from algorithms.base.phrases import counted, listed
 from workbench.data.dataset import Column, Dataset, suggestion
 from workbench.data.delimited import orange
@@ -19,7 +20,7 @@ from workbench.data.delimited.fields import Field, plan_fields
 from workbench.data.delimited.findings import Findings, LineList, excerpt
 from workbench.data.delimited.header import header_cells, lacks_row_names
 from workbench.data.delimited.headings import names_and_units
-from workbench.data.delimited.layout import END, Table
+from workbench.data.delimited.layout import END, Layout
 from workbench.data.delimited.offers import Sheet, chosen
 from workbench.data.delimited.parsing import Parser
 from workbench.data.delimited.rows import Fit, Line
@@ -105,7 +106,7 @@ class Plan:
                 f"{'Read' if read_as.hidden_rows else 'Left out'} {counted(hidden, 'hidden row')} ({findings.hidden})."
             )
             if self.asked.hidden_rows is None:
-                doubts += (f"{told} If hidden rows count too, turn on Hidden rows.",)
+                doubts += (doubt(f"{told} If hidden rows count too, turn on Hidden rows.", "hidden_rows"),)
             else:
                 notes.append(told)
         if not read_as.transposed:
@@ -144,9 +145,11 @@ def make_plan(sheets: Sequence[Sheet], options: ReadOptions, monitor: Monitor, *
     _check_hexadecimal(plan)
     if not turned:
         return replace(plan, hidden=sheet.hidden_rows, declared=declared)
-    doubt = "Each line was read as one quantity, and each column as one part. If that is wrong, turn off Transposed."
+    guess = "Each line was read as one quantity, and each column as one part. If that is wrong, turn off Transposed."
     read_as = msgspec.structs.replace(options, table=plan.read_as.table, transposed=True)
-    return replace(plan, read_as=read_as, doubts=plan.doubts + (() if options.transposed else (doubt,)))
+    return replace(
+        plan, read_as=read_as, doubts=plan.doubts + (() if options.transposed else (doubt(guess, "transposed"),))
+    )
 
 
 def _check_hexadecimal(plan: Plan) -> None:
@@ -156,7 +159,7 @@ def _check_hexadecimal(plan: Plan) -> None:
             raise InputError(f"{plan.name} has no column “{name}” to read as hexadecimal. {suggestion(name, names)}")
 
 
-def _plan(found: Survey, table: Table, options: ReadOptions, lines: ReadOptions, names: tuple[str, ...]) -> Plan:
+def _plan(found: Survey, table: Layout, options: ReadOptions, lines: ReadOptions, names: tuple[str, ...]) -> Plan:
     splitter, template, header = found.splitter, table.template, table.header
     # Some scopes write their settings beside the first rows.
     context = [line for line in found.lines if line.number < table.spans[0][0] + 30][-1000:]
@@ -186,19 +189,20 @@ def _plan(found: Survey, table: Table, options: ReadOptions, lines: ReadOptions,
     margins = _margins(found, table) if lines.first_line is None and lines.last_line is None else []
     notes = _notes(table, names, margins) + fields.notes
     if len(margins) > max(table.rows, 20):
-        doubts += (f"More lines of numbers were left out ({len(margins):,}) than were read. Check the last data line.",)
+        lost = f"More lines of numbers were left out ({len(margins):,}) than were read."
+        doubts += (doubt(f"{lost} Check the last data line.", "last_line"),)
     spare, leading = _spare(found, table, fields.fields), [] if lines.first_line else _leading(found, table)
     return Plan(found.source, parser, spans, spare, options, read_as, names, notes, doubts, leading)
 
 
-def _leading(found: Survey, table: Table) -> range:
+def _leading(found: Survey, table: Layout) -> range:
     """The empty lines between the header and the first row."""
     first = table.spans[0][0]
     above = (line.last + line.text.count(SOFT_BREAK) for line in found.lines if line.number < first)
     return range(max(above) + 1 if table.header.names else first, first)
 
 
-def _sample(found: Survey, table: Table) -> list[Sequence[str]]:
+def _sample(found: Survey, table: Layout) -> list[Sequence[str]]:
     width = len(table.template.kinds)
     sound = [line for line in table.lines if table.template.fit(line, found.splitter) == Fit.ROW] or table.lines
     rows = [found.splitter.split(line.text) for line in spread(sound, max(20, 8 * _SAMPLE_CELLS // width))]
@@ -214,7 +218,7 @@ def _telling(cells: Sequence[str], count: int) -> Sequence[str]:
     return [*some, *(cell for cell in cells if not cell.isdigit())]
 
 
-def _spare(found: Survey, table: Table, fields: Sequence[Field]) -> frozenset[int]:
+def _spare(found: Survey, table: Layout, fields: Sequence[Field]) -> frozenset[int]:
     """Empty columns at either edge that have no name, or a name that no row reaches."""
     used = [index for index, field in enumerate(fields) if not field.empty] or [0]
     named = [index for index, field in enumerate(fields) if field.name]
@@ -224,7 +228,7 @@ def _spare(found: Survey, table: Table, fields: Sequence[Field]) -> frozenset[in
     return frozenset(range(len(fields))) - frozenset(range(min(used), max(used) + 1))
 
 
-def _notes(table: Table, names: Sequence[str], margins: Sequence[Line]) -> tuple[str, ...]:
+def _notes(table: Layout, names: Sequence[str], margins: Sequence[Line]) -> tuple[str, ...]:
     notes = []
     if others := [name for name in names if name != table.name]:
         notes.append(f"Read the table “{table.name}”. The file also offers {listed(others)}.")
@@ -236,7 +240,7 @@ def _notes(table: Table, names: Sequence[str], margins: Sequence[Line]) -> tuple
     return (*notes, *findings.notes([]))
 
 
-def _margins(found: Survey, table: Table) -> list[Line]:
+def _margins(found: Survey, table: Layout) -> list[Line]:
     """Lines that were left out and might be rows: under the names, between the parts, or below the table."""
     first, last = table.spans[0][0], table.spans[-1][1] if found.whole else END
     top = table.header.names.number if table.header.names else first
@@ -254,14 +258,14 @@ def _margins(found: Survey, table: Table) -> list[Line]:
     ]
 
 
-def _header_doubts(found: Survey, table: Table, fields: Sequence[Field], options: ReadOptions) -> tuple[str, ...]:
+def _header_doubts(found: Survey, table: Layout, fields: Sequence[Field], options: ReadOptions) -> tuple[str, ...]:
     """Names that do not line up with the data may sit over the wrong columns."""
     above = table.header.names or next((line for line in table.preamble[::-1] if NUMBER not in line.pattern), None)
     if above is None or options.header_line is not None:
         return ()
     if above is table.header.names and lacks_row_names(above, table.template, found.splitter):
         guess = "The first column was taken to be the one without. Check the line of names."
-        return (f"Line {above.number} has one name too few. {guess}",)
+        return (doubt(f"Line {above.number} has one name too few. {guess}", "header_line"),)
     names = len(header_cells(above, table.template, found.splitter))
     cells = len(table.template.kinds.rstrip(EMPTY))
     if 1 < names < cells <= 2 * names and NUMBER not in above.pattern and _commas_clash(found, table):
@@ -272,11 +276,11 @@ def _header_doubts(found: Survey, table: Table, fields: Sequence[Field], options
     shared = len(header_cells(table.header.groups, table.template, found.splitter)) >= cells
     if table.header.names and names < cells and not shared and not fields[cells - 1].empty:
         clash = f"Line {above.number} has {names} names (“{excerpt(above.text)}”), but the rows have {cells} cells."
-        return (f"{clash} Check the line of names.",)
+        return (doubt(f"{clash} Check the line of names.", "header_line"),)
     return ()
 
 
-def _commas_clash(found: Survey, table: Table) -> bool:
+def _commas_clash(found: Survey, table: Layout) -> bool:
     pointed = any(
         re.search(r"(?:^|,)\s*[+-]?\d*\.\d+(?:[eE][+-]?\d+)?\s*(?:,|$)", line.text) for line in table.lines[:50]
     )

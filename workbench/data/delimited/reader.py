@@ -21,7 +21,7 @@ from workbench.data.delimited.cells import EMPTY, numbers_in
 from workbench.data.delimited.findings import Findings
 from workbench.data.delimited.margins import trimmed_end
 from workbench.data.delimited.offers import Sheet
-from workbench.data.delimited.parsing import LayoutChanges, Part
+from workbench.data.delimited.parsing import LayoutChanges, ParsedBlock
 from workbench.data.delimited.plan import Plan, make_plan
 from workbench.data.delimited.rows import surveyed
 from workbench.data.delimited.source import Block, TextSource
@@ -35,7 +35,7 @@ _FOOTER_LINES = 200
 
 @dataclass(frozen=True)
 class _Parsed:
-    part: Part
+    part: ParsedBlock
     progress: float
     last_line: int
 
@@ -151,7 +151,7 @@ def _parse(plan: Plan, block: Block, monitor: Monitor) -> _Parsed:
         data, lines = _without_hidden(plan, data, lines, findings)
     if block.first <= spans[-1][1] + 1 < block.first + block.count:
         findings.empty.add(_empty_rows_after(plan, block, spans[-1][1]))
-    part = plan.parser.parse(data, lines, monitor) if len(lines) else Part(0)
+    part = plan.parser.parse(data, lines, monitor) if len(lines) else ParsedBlock(0)
     part.findings.merge(findings)
     return _Parsed(part, 1 if block.final else block.progress, int(lines[-1]) if len(lines) else 0)
 

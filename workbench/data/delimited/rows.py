@@ -104,7 +104,7 @@ class Template:
     def of(
         cls, lines: Sequence[Line], splitter: Splitter, worded_rows: frozenset[str] = frozenset()
     ) -> Template | None:
-        """For the width that holds the most numbers. None if there are no numbers."""
+        """The template of the width that holds the most numbers. None if there are no numbers."""
         patterns, numbers, rows = Counter[str](), Counter[int](), Counter[int]()
         for line in lines:
             patterns[line.pattern] += line.rows
@@ -129,7 +129,7 @@ class Template:
         return template.knowing(lines, splitter)
 
     def knowing(self, lines: Sequence[Line], splitter: Splitter) -> Template:
-        """With the lines of words that go straight on from a row as rows too, unless they repeat a header."""
+        """The template, extended to count lines of words that directly follow a row, unless they repeat a header."""
         rows, headers, after_row, worded = set(self.worded_rows), set[str](), False, False
         for before, line in zip([None, *lines], lines, strict=False):
             joined = before is not None and before.last + 1 == line.number

@@ -30,7 +30,7 @@ _CLOSES_QUOTE = re.compile(rb'(?:[^"]|"")*+" *(?:[,;\t|]|$)')
 
 @dataclass(frozen=True)
 class Block:
-    """`count` lines from line `first` on, each ending in a newline. `progress` runs from 0 to 1."""
+    """A piece of text: `count` lines from line `first` on, each ending in a newline. `progress` runs from 0 to 1."""
 
     first: int
     count: int
@@ -150,21 +150,13 @@ def _cut(data: bytes, final: bool) -> tuple[bytes, bytes]:
     """Whole lines with plain line ends, and the rest."""
     held = b"\r" if data.endswith(b"\r") and not final else b""
     if b"\r" in data:
-        data = _plain_line_ends(data.removesuffix(held))
+        data = data.removesuffix(held).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if any(byte in data for byte in b"\x00\x0c\x1a\x1b\xef"):
         data = _NOISE.sub(b"", data)
     if final:
         return (data if data.endswith(b"\n") or not data else data + b"\n"), b""
     end = _outside_quotes(data, data.rfind(b"\n") + 1)
     return data[:end], data[end:] + held
-
-
-def _plain_line_ends(data: bytes) -> bytes:
-    array = np.frombuffer(data, np.uint8)
-    if (array.take(np.flatnonzero(array == ord("\r")) + 1, mode="clip") == ord("\n")).all():
-        # Several times quicker than looking for the pair.
-        return data.replace(b"\r", b"")
-    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
 def _outside_quotes(data: bytes, end: int) -> int:

@@ -11,7 +11,7 @@ from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from workbench.data.delimited.cells import Splitter, find_splitter, spread
 from workbench.data.delimited.findings import excerpt
-from workbench.data.delimited.layout import Table, adjusted, find_tables
+from workbench.data.delimited.layout import Layout, adjusted, find_tables
 from workbench.data.delimited.rows import Line, surveyed
 from workbench.data.delimited.source import Block, TextSource
 from workbench.data.limits import MAX_SURVEY_LINES, check_columns
@@ -25,15 +25,15 @@ _SPARSE_ROW = re.compile(r"\s*\{\s*\d+ [^,]+(?:,\s*\d+ [^,]+)*+\s*")
 
 @dataclass(frozen=True)
 class Survey:
-    """`whole` says whether every line was looked at."""
+    """What was found in a text: its separator, lines and tables. `whole` says whether every line was looked at."""
 
     source: TextSource
     splitter: Splitter
     lines: Sequence[Line]
-    tables: Sequence[Table]
+    tables: Sequence[Layout]
     whole: bool
 
-    def table(self, found: Table | None, options: ReadOptions) -> Table:
+    def table(self, found: Layout | None, options: ReadOptions) -> Layout:
         """The table found, with any lines that the user has set."""
         given = (options.header_line, options.units_line, options.first_line, options.last_line)
         if any(line is not None for line in given):

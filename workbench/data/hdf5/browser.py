@@ -15,7 +15,7 @@ from workbench.data.hdf5.choice import by_paths
 from workbench.data.hdf5.datasets import UNIT_ATTRIBUTES
 from workbench.data.hdf5.messages import Listing, Node, Preview
 from workbench.data.hdf5.stored import check_storage
-from workbench.data.hdf5.tree import UNREADABLE, Entry, TooLarge, cause, check_depth
+from workbench.data.hdf5.tree import UNREADABLE, Entry, TooLarge, check_depth, damaged
 from workbench.data.options import ReadOptions
 
 _PREVIEW_ROWS = 50
@@ -61,7 +61,7 @@ def _node(entry: Entry, above: dict[Any, str]) -> Node:
     except InputError as error:
         problem = str(error)
     except UNREADABLE as error:
-        problem = f"it is damaged, or of a type that cannot be read ({cause(error)})"
+        problem = str(damaged(error, ", or of a type that cannot be read"))
     return Node(entry.name, entry.path, shape=shape, type=kind, problem=f"I{problem[1:]}.")
 
 

@@ -8,13 +8,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from algorithms.base.errors import InputError
+from algorithms.base.notes import Topic, as_note, doubt
 from algorithms.base.phrases import counted, listed
 from workbench.data.hdf5 import frames, joining, labels, layouts
 from workbench.data.hdf5.fields import Piece
 from workbench.data.hdf5.search import OFFERED, Search, is_slight
 from workbench.data.hdf5.stored import shape_text
-from workbench.data.hdf5.tables import Table, stacked
-from workbench.data.hdf5.tree import UNREADABLE, Entry, TooLarge, cause
+from workbench.data.hdf5.tables import Candidate, stacked
+from workbench.data.hdf5.tree import UNREADABLE, Entry, TooLarge, damaged
 from workbench.data.limits import MAX_TABLES
 from workbench.data.options import Ambiguous, ReadOptions
 
@@ -25,7 +26,7 @@ _PROBLEMS_TOLD = 5
 _FEW_NEIGHBOURS = 200
 
 
-def choose(root: Entry, options: ReadOptions) -> tuple[Table, tuple[str, ...]]:
+def choose(root: Entry, options: ReadOptions) -> tuple[Candidate, tuple[str, ...]]:
     """The table to read, with its notes, and the names of all candidates."""
     search = Search(options.transposed)
     try:
@@ -36,7 +37,7 @@ def choose(root: Entry, options: ReadOptions) -> tuple[Table, tuple[str, ...]]:
             raise
         tables = []
         if not isinstance(error, TooLarge):
-            search.problems["Part of the file"] = f"it is damaged ({cause(error)})"
+            search.problems["Part of the file"] = damaged(error)
     if options.table:
         table = _by_name(root, options.table, tables + search.stacks) or _by_paths_or_why_not(root, options, search)
     else:
@@ -49,17 +50,17 @@ def choose(root: Entry, options: ReadOptions) -> tuple[Table, tuple[str, ...]]:
     notes = [*table.notes, *_problems(search)]
     notes += [f"Left out, having three axes or more: {listed(cubes)}."] if cubes else []
     doubts = [*table.doubts, *[piece.doubt for piece in table.pieces if piece.doubt][:1]]
-    if not options.table and any("damaged" in reason for reason in search.problems.values()):
-        doubts.append("Part of the file could not be read, so this table may lack columns or classes.")
+    if not options.table and any(as_note(reason).topic == Topic.damaged for reason in search.problems.values()):
+        doubts.append(doubt("Part of the file could not be read, so this table may lack columns or classes.", "table"))
     return replace(table, notes=tuple(notes), doubts=tuple(doubts)), _names(tables)
 
 
-def by_paths(root: Entry, options: ReadOptions) -> Table:
+def by_paths(root: Entry, options: ReadOptions) -> Candidate:
     """Datasets and groups joined by +. They are stacked if they have the same columns, else set side by side."""
     name = options.table or "/"
     trails = _trails(root, name)
     contents = [_content(trail, options) for trail in trails]
-    if len(contents) == 1 and isinstance(contents[0], Table):
+    if len(contents) == 1 and isinstance(contents[0], Candidate):
         return replace(contents[0], name=name)
     if len(contents) > 1:
         contents = [labels.from_one_hot(c) if isinstance(c, Piece) else c for c in contents]
@@ -67,7 +68,8 @@ def by_paths(root: Entry, options: ReadOptions) -> Table:
     lists = _lists_beside(trails, pieces)
     upright = dict(zip(pieces, joining.oriented(pieces, lists, options.transposed), strict=True))
     tables = [
-        c if isinstance(c, Table) else Table(name, (joining.side_by_side([upright[c]], lists),)) for c in contents
+        c if isinstance(c, Candidate) else Candidate(name, (joining.side_by_side([upright[c]], lists),))
+        for c in contents
     ]
     if any(len(table.parts) > 1 for table in tables):
         raise InputError(f"“{name}” joins a table that is already a stack of several.")
@@ -77,22 +79,22 @@ def by_paths(root: Entry, options: ReadOptions) -> Table:
     columns = parts[0].width == 1 and len({part.rows for part in parts}) == 1
     if len(parts) > 1 and len({part.form for part in parts}) == 1 and not columns:
         return stacked(name, parts)
-    beside = [piece for c in contents for piece in (c.pieces if isinstance(c, Table) else [upright[c]])]
-    return Table(name, (joining.side_by_side(beside, lists, chosen=True),))
+    beside = [piece for c in contents for piece in (c.pieces if isinstance(c, Candidate) else [upright[c]])]
+    return Candidate(name, (joining.side_by_side(beside, lists, chosen=True),))
 
 
-def _by_paths_or_why_not(root: Entry, options: ReadOptions, search: Search) -> Table:
+def _by_paths_or_why_not(root: Entry, options: ReadOptions, search: Search) -> Candidate:
     """A name may be unknown only because the search could not read that table."""
     try:
         return by_paths(root, options)
     except Ambiguous:
         raise
     except InputError as error:
-        unsaid = [problem for problem in _problems(search) if problem.partition(": ")[2] not in str(error)]
+        unsaid = _problems(search, but=str(error))
         raise InputError(" ".join([str(error), *unsaid])) from error
 
 
-def _with_legends(table: Table, legends: list[Piece]) -> Table:
+def _with_legends(table: Candidate, legends: list[Piece]) -> Candidate:
     """Takes names from lists in other groups, where the file has only one list of each name."""
     folders = {posixpath.dirname(piece.entry.path) for piece in table.pieces}
     counts = Counter(piece.key for piece in legends)
@@ -103,22 +105,22 @@ def _with_legends(table: Table, legends: list[Piece]) -> Table:
     return replace(table, parts=tuple(named))
 
 
-def _candidates(search: Search, group: Entry) -> list[Table]:
+def _candidates(search: Search, group: Entry) -> list[Candidate]:
     tables = search.tables(group)
     return [table for table in tables if not is_slight(table)] or tables
 
 
-def _names(tables: Sequence[Table]) -> tuple[str, ...]:
+def _names(tables: Sequence[Candidate]) -> tuple[str, ...]:
     return tuple(table.name for table in tables[:MAX_TABLES])
 
 
-def _problems(search: Search) -> list[str]:
-    told = [f"{path} was left out: {reason}." for path, reason in search.problems.items()]
+def _problems(search: Search, but: str = "") -> list[str]:
+    told = [f"{path} was left out: {reason}." for path, reason in search.problems.items() if reason not in but]
     rest = len(told) - _PROBLEMS_TOLD
     return told[:_PROBLEMS_TOLD] + ([f"{rest:,} more were left out."] if rest > 0 else [])
 
 
-def _by_name(root: Entry, name: str, tables: Sequence[Table]) -> Table | None:
+def _by_name(root: Entry, name: str, tables: Sequence[Candidate]) -> Candidate | None:
     """The end of a name will do where only one table has it, and it is no path."""
     exact = [table for table in tables if table.name == (name.lstrip("/") if name.endswith("*") else name)]
     ends = [table for table in tables if table.name.endswith(f"/{name}")]
@@ -129,7 +131,7 @@ def _by_name(root: Entry, name: str, tables: Sequence[Table]) -> Table | None:
     return replace(matches[0], doubts=())
 
 
-def _outstanding(group: Entry, tables: list[Table], search: Search) -> Table:
+def _outstanding(group: Entry, tables: list[Candidate], search: Search) -> Candidate:
     if not tables:
         cubes = [f"{cube.entry.path} ({shape_text(cube.entry.item.shape)})" for cube in search.cubes]
         hint = [f"To read {listed(cubes, 3)} a slice to a row, give its path as the table."] if cubes else []
@@ -148,16 +150,16 @@ def _outstanding(group: Entry, tables: list[Table], search: Search) -> Table:
     raise Ambiguous(f"{where} holds {len(tables):,} tables: {listed(sizes, 12)}. Choose one.{advice}", _names(tables))
 
 
-def _are_alike(one: Table, other: Table) -> bool:
+def _are_alike(one: Candidate, other: Candidate) -> bool:
     """As a training set and its test set are, though the second may lack the label."""
     return one.width - one.parts[0].labelled == other.width - other.parts[0].labelled
 
 
-def _dwarfs(table: Table, other: Table) -> bool:
+def _dwarfs(table: Candidate, other: Candidate) -> bool:
     return table.rows * table.width >= _DWARFING * other.rows * other.width
 
 
-def _outweighs(table: Table, other: Table) -> bool:
+def _outweighs(table: Candidate, other: Candidate) -> bool:
     return _dwarfs(table, other) and not _are_alike(table, other) and table.parts[0].labelled >= other.parts[0].labelled
 
 
@@ -177,7 +179,7 @@ def _trails(root: Entry, name: str) -> list[list[Entry]]:
     return trails
 
 
-def _content(trail: list[Entry], options: ReadOptions) -> Piece | Table:
+def _content(trail: list[Entry], options: ReadOptions) -> Piece | Candidate:
     entry = trail[-1]
     # The datasets inside a pandas table make sense only through the group around them.
     if entry.name == "table" and len(trail) > 1 and frames.is_frame(trail[-2]):

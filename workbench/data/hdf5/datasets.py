@@ -15,7 +15,7 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
-from workbench.data.hdf5 import netcdf, words
+from workbench.data.hdf5 import naming, netcdf
 from workbench.data.hdf5.fields import (
     Cells,
     Decode,
@@ -103,7 +103,7 @@ def listed_in(entry: Entry, attributes: Sequence[str], count: int) -> list[str]:
 
 
 def dataset_piece(entry: Entry, *, column_major: bool = False) -> Piece | None:
-    """None for a dataset that is empty, or of a type that makes no column."""
+    """The columns of a dataset. None if it is empty, or of a type that makes no column."""
     dataset = entry.item
     shape, dtype = dataset.shape, dataset.dtype
     if shape is None or not dataset.size or netcdf.is_bare_dimension(entry):
@@ -133,7 +133,7 @@ def _is_one_part(entry: Entry) -> bool:
     if dataset.ndim != 2 or dataset.shape[0] != 1 or dataset.size == 1 or is_text(dataset.dtype):
         return False
     growing = dataset.maxshape[0] is None and dataset.maxshape[1] is not None
-    return growing or (dataset.size <= _FEW_COLUMNS and words.is_matrix(entry.name))
+    return growing or (dataset.size <= _FEW_COLUMNS and naming.is_matrix(entry.name))
 
 
 def _column_names(entry: Entry, width: int) -> list[str]:

@@ -22,7 +22,7 @@ _SAMPLE_ROWS = 1_000
 
 
 class Cells(NamedTuple):
-    """Numbers; or text, as codes into levels with -1 for a gap; or numbers and how they are spelled."""
+    """A stretch of one column: numbers, or text as codes into levels with -1 for a gap, or numbers with spellings."""
 
     numbers: NDArray[Any] | None = None
     codes: NDArray[Any] | None = None
@@ -174,7 +174,7 @@ def is_text(dtype: np.dtype[Any]) -> bool:
 
 
 def decoder(entry: Entry, dtype: np.dtype[Any]) -> Decode | None:
-    """None for values that make no column, such as references and ragged arrays."""
+    """The function that turns stored values into cells. None for references, ragged arrays and the like."""
     spell = entry.opened.text
     if h5py.check_string_dtype(dtype):
         return lambda values: fixed_text_cells(values, spell)

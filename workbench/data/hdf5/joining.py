@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from algorithms.base.errors import InputError
+from algorithms.base.notes import doubt
 from workbench.data import limits
-from workbench.data.hdf5 import labels, netcdf, words
+from workbench.data.hdf5 import labels, naming, netcdf
 from workbench.data.hdf5.fields import Field, Kind, Piece
 from workbench.data.hdf5.tables import Part
 from workbench.data.vocabulary import Hint, hint
@@ -24,12 +25,12 @@ def parts_of(pieces: Sequence[Piece], transposed: bool | None) -> list[Part]:
     pieces = [labels.from_one_hot(piece) for piece in pieces]
     lists = name_lists(pieces)
     # X_train beside X_test is a split. A lone test_time is not.
-    stems = Counter(words.without_split(piece.key) for piece in pieces if words.split_of(piece.key))
-    splits = {words.split_of(p.key) for p in pieces if stems[words.without_split(p.key)] > 1} - {""}
+    stems = Counter(naming.without_split(piece.key) for piece in pieces if naming.split_of(piece.key))
+    splits = {naming.split_of(p.key) for p in pieces if stems[naming.without_split(p.key)] > 1} - {""}
     by_split: dict[str, list[Piece]] = {}
     for piece in pieces:
         if piece not in lists:
-            split = words.split_of(piece.key) if len(splits) > 1 else ""
+            split = naming.split_of(piece.key) if len(splits) > 1 else ""
             by_split.setdefault(split, []).append(_without_split(piece) if split else piece)
     return [
         replace(part, key=split if split and len(part.pieces) > 1 else part.key)
@@ -44,7 +45,7 @@ def _without_split(piece: Piece) -> Piece:
         return piece
     turn = piece.turn
     return replace(
-        piece.renamed(lambda _, name: words.without_split(name)),
+        piece.renamed(lambda _, name: naming.without_split(name)),
         turn=(lambda: _without_split(turn())) if turn else None,
     )
 
@@ -53,7 +54,7 @@ def _numbered(piece: Piece) -> Piece:
     """Columns that nothing names are called as in a text file, so that a rule fits any such matrix."""
     if piece.kind is not Kind.matrix or piece.names or piece.dimension:
         return piece
-    stems = (piece.entry.name, words.without_split(piece.entry.name))
+    stems = (piece.entry.name, naming.without_split(piece.entry.name))
     return piece.renamed(lambda at, name: f"column {at}" if name in (f"{stem}_{at}" for stem in stems) else name)
 
 
@@ -78,11 +79,11 @@ def name_lists(pieces: Sequence[Piece]) -> list[Piece]:
     lengths = lengths or {max([*sides, *(piece.rows for piece in pieces)], default=0)}
 
     def is_list(piece: Piece) -> bool:
-        if words.lists_units(piece.key) and piece.rows in sides - lengths:
+        if naming.lists_units(piece.key) and piece.rows in sides - lengths:
             return True
-        fits = piece.rows in sides or words.lists_classes(piece.key)
-        about_columns = bool(matrices) and words.lists_columns(piece.key) and _is_width(piece, matrices)
-        if not (words.is_legend(piece.key) or about_columns or (fits and piece.rows not in lengths)):
+        fits = piece.rows in sides or naming.lists_classes(piece.key)
+        about_columns = bool(matrices) and naming.lists_columns(piece.key) and _is_width(piece, matrices)
+        if not (naming.is_legend(piece.key) or about_columns or (fits and piece.rows not in lengths)):
             return False
         return len(set(piece.sample(piece.rows).text())) == piece.rows
 
@@ -91,13 +92,13 @@ def name_lists(pieces: Sequence[Piece]) -> list[Piece]:
 
 def _names_parts(piece: Piece) -> bool:
     return hint(piece.key, "") is Hint.SERIAL and not (
-        words.lists_columns(piece.key) or words.lists_units(piece.key) or words.lists_classes(piece.key)
+        naming.lists_columns(piece.key) or naming.lists_units(piece.key) or naming.lists_classes(piece.key)
     )
 
 
 def _is_width(piece: Piece, matrices: Sequence[Piece]) -> bool:
     """`feature_names` can only be about columns, even of a square matrix. Plain `names` may be about rows."""
-    return words.words(piece.key) not in (["name"], ["names"]) and any(m.width == piece.rows for m in matrices)
+    return naming.words(piece.key) not in (["name"], ["names"]) and any(m.width == piece.rows for m in matrices)
 
 
 def oriented(pieces: Sequence[Piece], lists: Sequence[Piece], transposed: bool | None) -> list[Piece]:
@@ -115,7 +116,7 @@ class _Clues:
         matrices = [piece for piece in pieces if piece.turn]
         sides = {side for piece in matrices for side in (piece.rows, piece.width)}
         self.label_rows = {piece.rows for piece in vectors if labels.is_named_label(piece)}
-        self.list_rows = {p.rows for p in lists if not words.lists_classes(p.key) or p.key == "labels"}
+        self.list_rows = {p.rows for p in lists if not naming.lists_classes(p.key) or p.key == "labels"}
         # Serial numbers and codes describe parts, though a few codes may be the gains of channels.
         fitting = [piece for piece in vectors if piece.rows in sides and piece.rows >= _FEWEST_PARTS]
         self.part_rows = {piece.rows for piece in fitting if _names_parts(piece) or labels.is_discrete(piece)}
@@ -125,7 +126,7 @@ class _Clues:
         # Classes differ in their number of rows, and blocks of features in their number of columns.
         self.family_turned = None
         if len(heights) == 1 < len(widths):
-            self.family_turned = min(heights) <= min(widths) or all(words.is_verdict(m.key) for m in matrices)
+            self.family_turned = min(heights) <= min(widths) or all(naming.is_verdict(m.key) for m in matrices)
         elif len(widths) == 1 < len(heights):
             self.family_turned = False
 
@@ -144,11 +145,11 @@ class _Clues:
             return piece
         flat = piece.rows <= _FEW_ROWS and piece.width >= _FAR_WIDER * piece.rows
         guess = turned if flat or piece.width > limits.MAX_COLUMNS else piece
-        doubt = (
+        text = (
             f"Nothing says which way up {piece.entry.path} lies. It was read as {guess.rows:,} rows "
             f"of {guess.width:,} columns: change Transposed if that is wrong."
         )
-        return replace(guess, doubt=doubt)
+        return replace(guess, doubt=doubt(text, "transposed"))
 
     def _score(self, piece: Piece) -> tuple[int, ...]:
         """The strongest clue first. A vector along the short side more often describes the columns."""
@@ -179,7 +180,7 @@ def _combine(run: list[Piece], lists: Sequence[Piece]) -> list[Part]:
     alike = len(matrices) > 1 and len({piece.width for piece in matrices}) == 1
     if alike and not vectors:
         apart.update(matrices)
-    classes = [piece for piece in run if words.is_verdict(piece.key)]
+    classes = [piece for piece in run if naming.is_verdict(piece.key)]
     if not has_label and len(classes) > 1 and classes in (run, matrices):
         apart.update(classes)
     groups = [[piece] for piece in run if piece in apart] + [[piece for piece in run if piece not in apart]]
@@ -188,15 +189,15 @@ def _combine(run: list[Piece], lists: Sequence[Piece]) -> list[Part]:
 
 def _named(piece: Piece, lists: Sequence[Piece]) -> Piece:
     """Takes a matrix's names and units from the lists beside it, and a bare `data` vector's from its group."""
-    if piece.alias and piece.kind is Kind.vector and piece.width == 1 and words.is_anonymous(piece.entry.name):
+    if piece.alias and piece.kind is Kind.vector and piece.width == 1 and naming.is_anonymous(piece.entry.name):
         return replace(piece, fields=lambda: [piece.fields()[0].titled(piece.alias)])
     fitting = [other for other in lists if other.rows == piece.width]
     if piece.kind is not Kind.matrix or not fitting:
         return piece
-    units = [other.sample(other.rows).text() for other in fitting if words.lists_units(other.key)]
-    titles = [other for other in fitting if not words.lists_units(other.key)]
-    titles = [other for other in titles if words.lists_columns(other.key)] or [
-        other for other in titles if not words.lists_classes(other.key) or other.key.casefold() == "labels"
+    units = [other.sample(other.rows).text() for other in fitting if naming.lists_units(other.key)]
+    titles = [other for other in fitting if not naming.lists_units(other.key)]
+    titles = [other for other in titles if naming.lists_columns(other.key)] or [
+        other for other in titles if not naming.lists_classes(other.key) or other.key.casefold() == "labels"
     ]
     names = piece.names or (tuple(titles[0].sample(piece.width).text()) if titles else ())
 

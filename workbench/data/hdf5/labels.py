@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 
 from workbench.data.dataset import Role
-from workbench.data.hdf5 import matlab, words
+from workbench.data.hdf5 import matlab, naming
 from workbench.data.hdf5.datasets import listed_in
 from workbench.data.hdf5.fields import Cells, Field, Kind, Piece, named_cells
 from workbench.data.limits import MAX_CLASSES
@@ -22,11 +22,11 @@ _FEW_CLASSES = 20
 
 def is_named_label(piece: Piece, *, beside_matrix: bool = True) -> bool:
     names = (piece.key, piece.entry.name, *(piece.names if piece.kind is Kind.vector else ()))
-    return any(words.is_label(name) or (beside_matrix and words.is_response(name)) for name in names)
+    return any(naming.is_label(name) or (beside_matrix and naming.is_response(name)) for name in names)
 
 
 def is_discrete(piece: Piece) -> bool:
-    """Few values, and some of them repeat: otherwise they are readings, or a list of names."""
+    """Whether it has few values, some of which repeat: otherwise they are readings, or a list of names."""
     if piece.kind is not Kind.vector or piece.width != 1:
         return False
     cells = piece.sample()
@@ -66,11 +66,11 @@ def with_label(pieces: Sequence[Piece], lists: Sequence[Piece], *, chosen: bool)
     if beside_matrix and len(vectors) == 1 and (chosen or _may_be_label(vectors[0], pieces)):
         named = vectors
     labels = [piece for piece in named if is_discrete(piece)]
-    targets = [piece for piece in named if beside_matrix and words.is_response(piece.key)]
+    targets = [piece for piece in named if beside_matrix and naming.is_response(piece.key)]
     if len(pieces) == 1 or not (labels or targets):
         # Among named columns the caller finds the label.
-        return list(pieces), any(words.is_label(n) for p in pieces if p.kind is Kind.records for n in p.names)
-    found = min(labels or targets, key=lambda piece: not words.is_response(piece.key))
+        return list(pieces), any(naming.is_label(n) for p in pieces if p.kind is Kind.records for n in p.names)
+    found = min(labels or targets, key=lambda piece: not naming.is_response(piece.key))
     field = found.fields()[0]
     if labels and field.is_numeric():
         field = _with_class_names(field, found, lists)
@@ -96,7 +96,7 @@ def _is_constant(vector: Piece) -> bool:
 def _with_class_names(field: Field, piece: Piece, lists: Sequence[Piece]) -> Field:
     counts = (len(piece.entry.attribute(name)) for name in _CLASS_ATTRIBUTES)
     names = listed_in(piece.entry, _CLASS_ATTRIBUTES, count) if (count := max(counts)) > 1 else []
-    legends = [other for other in lists if words.lists_classes(other.key) and other.rows <= MAX_CLASSES]
+    legends = [other for other in lists if naming.lists_classes(other.key) and other.rows <= MAX_CLASSES]
     if not names and len(legends) == 1:
         names = legends[0].sample().text()
     if not names:

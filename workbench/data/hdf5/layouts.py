@@ -20,7 +20,7 @@ def members(entry: Entry) -> list[Entry]:
 
 
 def piece_of(entry: Entry) -> Piece | None:
-    """Raises InputError, with a reason that starts “it ...”, for what should have been readable."""
+    """The columns that an entry can give, if any. InputError's reason, for one that is unreadable, starts “it ...”."""
     if entry.problem:
         raise InputError(entry.problem)
     matlab.check_readable(entry)

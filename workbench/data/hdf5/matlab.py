@@ -29,7 +29,7 @@ def holds_references(entry: Entry) -> bool:
 
 
 def is_struct_array(entry: Entry) -> bool:
-    """Its fields are arrays of references that, unlike cell arrays, have no class."""
+    """Whether its fields are arrays of references that, unlike cell arrays, have no class."""
     if not entry.is_group or entry.element is not None or class_of(entry) != "struct":
         return False
     return any(holds_references(field) and not class_of(field) for field in map(entry.child, entry.links()[:1]))

@@ -24,17 +24,17 @@ class Request(Message, frozen=True):
 
 
 class Read(Request, frozen=True):
-    """Answered by a Header and then its Blocks, none of which crosses a multiple of `rows`, unless that is 0."""
+    """Asks for a table. A Header answers, then Blocks, none of which crosses a multiple of `rows`, unless that is 0."""
 
     rows: int
 
 
 class List(Request, frozen=True):
-    """Answered by a Listing of `options.table`."""
+    """Asks for a Listing of `options.table`."""
 
 
 class Peek(Request, frozen=True):
-    """Answered by a Preview of `options.table`."""
+    """Asks for a Preview of `options.table`."""
 
 
 class Ready(Message, frozen=True):
@@ -68,13 +68,13 @@ class Header(Message, frozen=True):
     tables: tuple[str, ...]
     transposed: bool | None
     notes: tuple[str, ...]
-    doubts: tuple[str, ...]
+    doubts: dict[str, tuple[str, ...]]  # each with the options that settle it
     ordered: bool
     rates_unknown: bool
 
 
 class Block(Message, frozen=True):
-    """Followed by float64 for each numeric column with no extent, then int32 codes for each in `levels`."""
+    """Announces rows: float64 follows for each numeric column with no extent, then int32 codes for each in `levels`."""
 
     rows: int
     levels: dict[int, list[str]]
@@ -108,10 +108,11 @@ class Preview(Message, frozen=True):
 
 
 class Refusal(Message, frozen=True):
-    """May come in place of any answer. It has `tables` if the remedy is to choose one."""
+    """An error, in place of any answer. It has `tables` if the remedy is to choose one."""
 
     reason: str
     tables: tuple[str, ...] = ()
+    exceeds_memory: bool = False
 
 
 _DECODER = msgspec.msgpack.Decoder(Read | List | Peek | Ready | Header | Block | Listing | Preview | Refusal)

@@ -6,7 +6,7 @@ from workbench.data.dataset import Role
 from workbench.data.hdf5.datasets import stored_field
 from workbench.data.hdf5.fields import Cells, Field, Kind, Piece, decoder
 from workbench.data.hdf5.stored import Stored, check_storage
-from workbench.data.hdf5.tables import Part, Table
+from workbench.data.hdf5.tables import Candidate, Part
 from workbench.data.hdf5.tree import Entry
 from workbench.data.hdf5.writer import FORMAT, LIMITS, SPELLINGS
 from workbench.data.limits import check_size
@@ -16,8 +16,8 @@ def is_native(group: Entry) -> bool:
     return group.is_group and group.text("format") == FORMAT
 
 
-def native_table(group: Entry) -> Table | None:
-    """None if another program has since added to it, or changed it, so that it must be searched."""
+def native_table(group: Entry) -> Candidate | None:
+    """The table that Quadric saved. None if another program has since changed it, so that it must be searched."""
     members = [group.child(link) for link in group.links() if link not in (SPELLINGS, LIMITS)]
     if not all(entry.is_dataset and entry.has("role") for entry in members):
         return None
@@ -28,7 +28,7 @@ def native_table(group: Entry) -> Table | None:
     ordered, rates_unknown = (bool(group.attribute(name).any()) for name in ("ordered", "rates_unknown"))
     labelled = any(entry.text("role") == Role.label for entry in members)
     part = Part(group.name, (piece,), labelled)
-    return Table(group.path.strip("/") or "/", (part,), ordered=ordered, rates_unknown=rates_unknown)
+    return Candidate(group.path.strip("/") or "/", (part,), ordered=ordered, rates_unknown=rates_unknown)
 
 
 def _cells(entry: Entry) -> Field:

@@ -37,7 +37,7 @@ def scale(entry: Entry, axis: int) -> Entry | None:
 
 
 def padded(piece: Piece, rows: int) -> Piece:
-    """Along an unlimited dimension, a variable ends where it was last written. The rest is missing."""
+    """The field with gaps after its end: along an unlimited dimension, a variable ends where it was last written."""
 
     def pad(field: Field) -> Field:
         def read(start: int, stop: int) -> Cells:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from workbench.data.hdf5.messages import Message, Ready, Refusal, Request, receive, send
+from workbench.data.limits import ExceedsMemory
 from workbench.data.options import Ambiguous
 from workbench.data.workers import start_worker
 
@@ -37,7 +38,9 @@ class Worker:
         message = receive(self.answers)
         self.refused = isinstance(message, Refusal)
         if isinstance(message, Refusal):
-            raise Ambiguous(message.reason, message.tables) if message.tables else InputError(message.reason)
+            if message.tables:
+                raise Ambiguous(message.reason, message.tables)
+            raise (ExceedsMemory if message.exceeds_memory else InputError)(message.reason)
         assert isinstance(message, kind)
         return message
 

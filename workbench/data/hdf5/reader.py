@@ -11,6 +11,7 @@ import numpy as np
 
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
+from algorithms.base.notes import doubt
 from workbench.data.dataset import Column, Dataset, Role, number_text
 from workbench.data.hdf5.messages import Block, Header, List, Listing, Node, Peek, Preview, Read
 from workbench.data.hdf5.process import Worker, asking
@@ -73,7 +74,7 @@ def hdf5_chunks(
                 chunk.columns(),
                 tables=header.tables,
                 notes=header.notes,
-                doubts=header.doubts,
+                doubts=tuple(doubt(text, *settling) for text, settling in header.doubts.items()),
                 ordered=header.ordered,
                 rates_unknown=header.rates_unknown,
                 roles_saved=all(heading.role for heading in header.headings),

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from algorithms.base.errors import InputError
+from algorithms.base.notes import Note, as_note, doubt
 from algorithms.base.phrases import listed
-from workbench.data.hdf5 import frames, joining, labels, layouts, matlab, native, words
+from workbench.data.hdf5 import frames, joining, labels, layouts, matlab, naming, native
 from workbench.data.hdf5.fields import Kind, Piece
-from workbench.data.hdf5.tables import Part, Table, stacked
-from workbench.data.hdf5.tree import UNREADABLE, Entry, cause, check_count, check_depth
+from workbench.data.hdf5.tables import Candidate, Part, stacked
+from workbench.data.hdf5.tree import UNREADABLE, Entry, check_count, check_depth, damaged
 from workbench.data.limits import MAX_CLASSES
 
 # A table's standing: offered only, found by its shape, named by NeXus as data, and as the default data.
@@ -21,7 +22,7 @@ OFFERED, FOUND, NEXUS_DATA, NEXUS_DEFAULT = -1, 0, 1, 2
 class Found:
     """What a group holds. If that is one piece and nothing else, the group may be only its wrapping."""
 
-    tables: list[Table] = field(default_factory=list)
+    tables: list[Candidate] = field(default_factory=list)
     only: Piece | None = None
 
 
@@ -31,17 +32,17 @@ class Search:
         # By path, why something was left out.
         self.problems: dict[str, str] = {}
         # Stacks that can be asked for by name, though nothing suggests that they are classes.
-        self.stacks: list[Table] = []
+        self.stacks: list[Candidate] = []
         self.cubes: list[Piece] = []
         # Lists such as feature_names, which may lie anywhere in the file.
         self.legends: list[Piece] = []
         self._seen: dict[object, str] = {}
         self._objects = 0
 
-    def tables(self, group: Entry) -> list[Table]:
-        """Largest first. A table that several links lead to is listed once."""
+    def tables(self, group: Entry) -> list[Candidate]:
+        """The tables in a group, largest first. One that several links lead to is listed once."""
         tables = sorted(self._visit(group, 0, default=True).tables, key=lambda t: (-t.standing, -t.rows * t.width))
-        distinct: dict[object, Table] = {}
+        distinct: dict[object, Candidate] = {}
         for table in tables:
             distinct.setdefault((len(table.parts), frozenset(p.entry.identity for p in table.pieces)), table)
         return list(distinct.values())
@@ -52,9 +53,9 @@ class Search:
             try:
                 piece = layouts.piece_of(entry)
             except InputError as error:
-                self.problems[entry.path] = str(error).rstrip(".")
+                self.problems[entry.path] = Note(str(error).rstrip("."), as_note(error.args[0]).topic)
             except (*UNREADABLE, IndexError, AttributeError) as error:
-                self.problems[entry.path] = f"it is damaged, or of a type that cannot be read ({cause(error)})"
+                self.problems[entry.path] = damaged(error, ", or of a type that cannot be read")
             else:
                 found += [piece] if piece else []
         return found
@@ -76,7 +77,7 @@ class Search:
                 pieces.append(replace(found.only, alias=entry.name))
             elif found.tables:
                 below[entry.name] = found.tables
-        self.legends += [p for p in pieces if p.is_text and not p.alias and words.is_legend(p.key)]
+        self.legends += [p for p in pieces if p.is_text and not p.alias and naming.is_legend(p.key)]
         self.cubes += [piece for piece in pieces if piece.kind is Kind.cube and not piece.alias]
         tables = self._tables(group, _signal_last(group, pieces), below)
         if group.text("NX_class") == "NXdata":
@@ -99,9 +100,9 @@ class Search:
         check_count(self._objects + sum(len(e.item) for e in inner if e.is_group and e.element is None))
         return pieces, inner
 
-    def _tables(self, group: Entry, pieces: list[Piece], below: dict[str, list[Table]]) -> list[Table]:
+    def _tables(self, group: Entry, pieces: list[Piece], below: dict[str, list[Candidate]]) -> list[Candidate]:
         parts = joining.parts_of(pieces, self.transposed)
-        own = [Table(_name(group, part, parts), (part,)) for part in parts]
+        own = [Candidate(_name(group, part, parts), (part,)) for part in parts]
         _adopt_label(own, below)
         neighbours = [table.parts[0] for table in own if len(table.pieces) == 1]
         for key, tables in below.items():
@@ -111,7 +112,7 @@ class Search:
         tables = own + [table for tables in below.values() for table in tables]
         return tables if group.element is not None else self._with_stack(group, neighbours, tables)
 
-    def _with_stack(self, group: Entry, neighbours: list[Part], tables: list[Table]) -> list[Table]:
+    def _with_stack(self, group: Entry, neighbours: list[Part], tables: list[Candidate]) -> list[Candidate]:
         """Neighbours with the same columns may be one class each."""
         families: dict[object, list[Part]] = {}
         for part in neighbours:
@@ -122,22 +123,22 @@ class Search:
             return tables
         keys = [part.key for part in family]
         stack = stacked(f"{group.path.strip('/')}/*".lstrip("/"), family)
-        verdicts = any(map(words.is_verdict, keys)) and not family[0].labelled
-        doubtful = family[0].labelled or family[0].width == 1 or words.are_numbered(keys)
-        if not verdicts and (doubtful or any(map(words.split_of, keys)) or any(t.standing > FOUND for t in tables)):
+        verdicts = any(map(naming.is_verdict, keys)) and not family[0].labelled
+        doubtful = family[0].labelled or family[0].width == 1 or naming.are_numbered(keys)
+        if not verdicts and (doubtful or any(map(naming.split_of, keys)) or any(t.standing > FOUND for t in tables)):
             self.stacks.append(stack)
             return tables
         said = f"{listed(keys)} have the same columns, and were stacked with their names as the class."
         # Many short vectors in a class may be its parts rather than its columns.
-        sure = all(map(words.is_verdict, keys)) and len(family[0].pieces) <= max(family[0].rows, 3)
-        doubt = f"{said} If that is wrong, choose another table."
-        stack = replace(stack, notes=(said,)) if sure else replace(stack, doubts=(doubt,))
+        sure = all(map(naming.is_verdict, keys)) and len(family[0].pieces) <= max(family[0].rows, 3)
+        unsure = doubt(f"{said} If that is wrong, choose another table.", "table")
+        stack = replace(stack, notes=(said,)) if sure else replace(stack, doubts=(unsure,))
         members = set(stack.pieces)
         return [stack, *(replace(t, standing=OFFERED) if members & set(t.pieces) else t for t in tables)]
 
 
-def is_slight(table: Table) -> bool:
-    """One column or one row is more often a setting or an axis than the data."""
+def is_slight(table: Candidate) -> bool:
+    """Whether it has only one column or one row, which is more often a setting or an axis than the data."""
     return table.width == 1 or table.rows == 1
 
 
@@ -167,7 +168,7 @@ def _name(group: Entry, part: Part, parts: list[Part]) -> str:
     return f"{folder}/{own}".lstrip("/")
 
 
-def _adopt_label(own: list[Table], below: dict[str, list[Table]]) -> None:
+def _adopt_label(own: list[Candidate], below: dict[str, list[Candidate]]) -> None:
     """Joins a label, and the vectors beside it, to the one other table of that length in a nearby group."""
     plain = [(home, table) for home in (own, *below.values()) for table in home if len(table.parts) == 1]
     donors = [(home, table) for home, table in plain if _is_label_and_vectors(table)]
@@ -185,6 +186,6 @@ def _adopt_label(own: list[Table], below: dict[str, list[Table]]) -> None:
         home.remove(donor)
 
 
-def _is_label_and_vectors(table: Table) -> bool:
+def _is_label_and_vectors(table: Candidate) -> bool:
     labelled = any(labels.is_named_label(piece, beside_matrix=table.width == 1) for piece in table.pieces)
     return labelled and all(piece.kind is Kind.vector for piece in table.pieces)

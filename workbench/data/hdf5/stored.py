@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from algorithms.base.errors import InputError
+from algorithms.base.notes import Note, Topic
 from workbench.data import limits
 from workbench.data.hdf5.messages import Extent
 from workbench.data.hdf5.tree import UNREADABLE, Entry, cause
@@ -169,7 +170,7 @@ class Stored:
             return self._as_rows(_select(self.entry.item, self._spans(start, stop)))
         except UNREADABLE as error:
             place = f"{self.entry.path}, rows {start + 1:,} to {stop:,}"
-            raise InputError(f"it is damaged in {place} ({cause(error)}).") from error
+            raise InputError(Note(f"it is damaged in {place} ({cause(error)}).", Topic.damaged)) from error
 
 
 def _select(dataset: Any, spans: tuple[slice, ...]) -> NDArray[Any]:

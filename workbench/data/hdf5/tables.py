@@ -11,14 +11,14 @@ import numpy as np
 
 from algorithms.base.errors import InputError
 from workbench.data.dataset import Role
-from workbench.data.hdf5 import words
+from workbench.data.hdf5 import naming
 from workbench.data.hdf5.fields import Cells, Field, Kind, Piece
 from workbench.units import conversion
 
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """Equally long pieces. `key` is its name among its neighbours, and its class if it is stacked."""
+    """Equally long pieces, side by side. `key` is its name among its neighbours, and its class if it is stacked."""
 
     key: str
     pieces: tuple[Piece, ...]
@@ -34,7 +34,7 @@ class Part:
 
     @property
     def form(self) -> frozenset[tuple[object, ...]]:
-        """Equal for parts that have the same columns."""
+        """A key that is equal for parts with the same columns."""
         alone = len(self.pieces) == 1
         return frozenset(
             ("" if alone else piece.key, piece.width, piece.is_text, frozenset(piece.names)) for piece in self.pieces
@@ -56,7 +56,9 @@ def _qualified(piece: Piece, name: str) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class Candidate:
+    """A table that the file offers: one part, or several stacked."""
+
     name: str
     parts: tuple[Part, ...]
     # How strongly the file's own conventions point to this table.
@@ -80,7 +82,7 @@ class Table:
 
     @property
     def transposed(self) -> bool | None:
-        """None unless one answer holds for every matrix, so that giving it back reads the same table."""
+        """Whether every matrix was turned. None unless all agree, so that giving it back reads the same table."""
         answers = {piece.turned for piece in self.pieces if piece.kind is Kind.matrix}
         return answers.pop() if len(answers) == 1 else None
 
@@ -93,15 +95,15 @@ class Table:
         return [[*_like(first, part), _constant(name, part.key, role)] for part in self.parts]
 
 
-def stacked(name: str, parts: Sequence[Part]) -> Table:
+def stacked(name: str, parts: Sequence[Part]) -> Candidate:
     """The parts' names are the class, unless the parts have labels of their own."""
-    return Table(name, tuple(parts), ordered=not parts[0].labelled, rates_unknown=not parts[0].labelled)
+    return Candidate(name, tuple(parts), ordered=not parts[0].labelled, rates_unknown=not parts[0].labelled)
 
 
 def _stackable(part: Part) -> list[Field]:
     """A dataset that is named for its class must not lend that name to its column."""
     fields, [piece, *others] = part.fields(), part.pieces
-    if others or len(fields) > 1 or piece.names or (piece.alias and not words.is_anonymous(piece.entry.name)):
+    if others or len(fields) > 1 or piece.names or (piece.alias and not naming.is_anonymous(piece.entry.name)):
         return fields
     return [replace(fields[0], name="value")]
 

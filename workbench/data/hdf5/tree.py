@@ -15,6 +15,7 @@ import h5py
 import numpy as np
 
 from algorithms.base.errors import InputError
+from algorithms.base.notes import Note, Topic
 from workbench.data.dataset import natural_key, suggestion
 from workbench.data.hdf5.watchdog import Watchdog
 
@@ -28,6 +29,10 @@ _BY_PATH = "Give the path of the dataset or group to read as the table."
 
 class TooLarge(Exception):
     """The tree is past a limit. Unlike a fault in one object, this ends the search."""
+
+
+def damaged(error: Exception, detail: str = "") -> Note:
+    return Note(f"it is damaged{detail} ({cause(error)})", Topic.damaged)
 
 
 def cause(error: Exception) -> str:
@@ -73,7 +78,7 @@ class Opened:
         return path
 
     def text(self, value: Any) -> str:
-        """Bytes that are not in the character set show as escapes, so different labels stay different."""
+        """Decoded bytes. Those not in the character set show as escapes, so different labels stay different."""
         if isinstance(value, str):
             value = value.encode(errors="surrogateescape")
         return value.decode(self.encoding, "backslashreplace") if isinstance(value, bytes) else str(value)
@@ -138,7 +143,7 @@ class Entry:
         except InputError as error:
             return replace(entry, problem=str(error))
         except UNREADABLE as error:
-            return replace(entry, problem=f"it is damaged ({cause(error)})")
+            return replace(entry, problem=damaged(error))
 
     def need(self, link: str) -> Entry:
         entry = self.child(link)
@@ -147,7 +152,7 @@ class Entry:
         return entry
 
     def links(self) -> list[str | bytes]:
-        """In the order of creation where the file keeps it, and otherwise with ch2 before ch10."""
+        """The members' names, in the order of creation where the file keeps it, and otherwise with ch2 before ch10."""
         self.opened.watchdog.feed()
         check_count(len(self.item))
         links: list[str | bytes] = list(self.item)

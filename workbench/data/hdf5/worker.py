@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from algorithms.base.errors import InputError
+from algorithms.base.notes import as_note
 from workbench.data import limits
 from workbench.data.columns import unique_names
 from workbench.data.hdf5 import browser
@@ -32,7 +33,7 @@ from workbench.data.hdf5.messages import (
     receive,
     send,
 )
-from workbench.data.hdf5.tables import Table
+from workbench.data.hdf5.tables import Candidate
 from workbench.data.hdf5.tree import Entry, Opened, TooLarge, cause
 from workbench.data.hdf5.watchdog import Watchdog
 from workbench.data.options import Ambiguous
@@ -83,7 +84,7 @@ def _replies(request: Request, watchdog: Watchdog) -> Iterator[Reply]:
     except Ambiguous as error:
         last = (Refusal(str(error), error.tables),)
     except (InputError, TooLarge) as error:
-        last = (Refusal(f"Cannot read {path.name}: {error}"),)
+        last = (Refusal(f"Cannot read {path.name}: {error}", exceeds_memory=isinstance(error, limits.ExceedsMemory)),)
     except Exception as error:  # h5py reports damage through nearly every built-in exception.
         last = (Refusal(f"Cannot read {path.name}: it is damaged or incomplete ({cause(error)})."),)
     yield last
@@ -112,14 +113,15 @@ def _table(root: Entry, request: Read) -> Generator[Reply, None, Reply]:
     return reply
 
 
-def _header(table: Table, fields: list[Field], tables: tuple[str, ...]) -> Header:
+def _header(table: Candidate, fields: list[Field], tables: tuple[str, ...]) -> Header:
     whole = len(table.parts) == 1
     headings = tuple(
         Heading(name, f.unit, f.is_numeric(), f.role, f.logarithm, f.limits, f.extent if whole else None)
         for name, f in zip(unique_names(field.name for field in fields), fields, strict=True)
     )
-    about = (table.notes, table.doubts, table.ordered, table.rates_unknown)
-    return Header(table.rows, headings, table.name, tables, table.transposed, *about)
+    doubts = {str(text): as_note(text).options for text in table.doubts}
+    told = (table.notes, doubts, table.ordered, table.rates_unknown)
+    return Header(table.rows, headings, table.name, tables, table.transposed, *told)
 
 
 def _block(columns: dict[int, Cells], numeric: int, rows: int) -> Reply:

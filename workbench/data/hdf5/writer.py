@@ -24,7 +24,7 @@ _LONGEST_FIXED_TEXT = 64
 
 
 def write_hdf5(dataset: Dataset, path: Path, monitor: Monitor | None = None) -> None:
-    """Writes straight to `path`: give it a scratch path from `workbench.atomic.replacing`."""
+    """Save a data set straight to `path`, which should be a scratch path from `workbench.atomic.replacing`."""
     import h5py
 
     monitor = monitor or Monitor()

@@ -5,13 +5,14 @@ from __future__ import annotations
 from dataclasses import replace
 
 from algorithms.base.monitor import Monitor
+from algorithms.base.notes import Note, Topic
 from workbench.data.classes import tidied
 from workbench.data.dataset import Dataset, Role
 from workbench.data.roles.gaps import sparse
 from workbench.data.roles.giveaways import without_giveaways
 from workbench.data.roles.groups import proposed_group
 from workbench.data.roles.labels import proposed_label
-from workbench.data.roles.looks import Look, Table
+from workbench.data.roles.looks import Look, TableTraits
 from workbench.data.roles.places import coordinates
 from workbench.data.roles.readings import own_role
 
@@ -23,7 +24,7 @@ _MARKED = (Role.label, Role.target, Role.group, Role.identifier)
 
 
 def with_proposed_roles(dataset: Dataset, monitor: Monitor | None = None) -> Dataset:
-    """Columns already marked as label, target, group or identifier keep their roles."""
+    """The data set with a role for each column. A label, target, group or identifier keeps its role."""
     monitor, notes = monitor or Monitor(), list(dataset.notes)
     looks = [Look(column, place) for place, column in enumerate(dataset.columns)]
     roles = {look: look.column.role for look in looks if dataset.roles_saved or look.column.role in _MARKED}
@@ -31,14 +32,14 @@ def with_proposed_roles(dataset: Dataset, monitor: Monitor | None = None) -> Dat
     def undecided() -> list[Look]:
         return [look for look in looks if look not in roles]
 
-    table = Table.of(looks)
+    table = TableTraits.of(looks)
     roles |= dict.fromkeys(coordinates(undecided(), table), Role.identifier)
     label = next((look for look, role in roles.items() if role == Role.label), None)
     if not label and Role.target not in roles.values():
         if label := proposed_label(undecided(), len(looks)):
             roles[label] = Role.label
         else:
-            notes.append(NO_LABEL)
+            notes.append(Note(NO_LABEL, Topic.no_label))
     if Role.group not in roles.values() and (group := proposed_group(undecided(), label, monitor)):
         roles[group] = Role.group
     for look in undecided():

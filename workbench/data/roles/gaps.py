@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from algorithms.base.notes import Note, Topic
 from algorithms.base.phrases import counted, listed
 from workbench.data.roles.looks import Look
 
@@ -30,9 +31,10 @@ def sparse(features: Sequence[Look], notes: list[str]) -> list[Look]:
             lacking = wider
     if left_out:
         names = [look.column.name for look in sorted(left_out, key=lambda look: look.place)]
-        notes.append(f"Not proposed as features, since too many rows would be lost to their gaps: {listed(names)}.")
+        text = f"Not proposed as features, since too many rows would be lost to their gaps: {listed(names)}."
+        notes.append(Note(text, Topic.proposal))
     if count := int(np.count_nonzero(lacking)):
-        notes.append(f"The proposed features have gaps in {count:,} of {counted(rows, 'row')}.")
+        notes.append(Note(f"The proposed features have gaps in {count:,} of {counted(rows, 'row')}.", Topic.gap_count))
     return left_out
 
 

@@ -44,7 +44,7 @@ class _Code:
 
 
 def without_giveaways(proposed: Dataset) -> Dataset:
-    """With the columns that give its label away ignored, and named in `giveaways`."""
+    """The data set with the columns that give its label away ignored, and named in `giveaways`."""
     names = [name for label in proposed.having(Role.label) for name in _giveaways(proposed.columns, label)]
     return _set_aside(proposed, names)
 
@@ -59,7 +59,7 @@ def following_label(edited: Dataset, raw: Dataset, chosen: Container[str]) -> Da
 
 
 def giveaway_note(dataset: Dataset) -> str:
-    """Empty if none was set aside."""
+    """A sentence on the columns that were set aside, or nothing."""
     if not dataset.giveaways:
         return ""
     they = "it gives" if len(dataset.giveaways) == 1 else "they give"

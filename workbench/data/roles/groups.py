@@ -32,7 +32,7 @@ _BEYOND_CHANCE = 5  # sigmas
 
 
 def proposed_group(looks: Sequence[Look], label: Look | None, monitor: Monitor) -> Look | None:
-    """Of several: one with enough levels to hold out, then one that the data bear out, then a lot, the coarsest."""
+    """The group column. Preferred: enough levels to hold out, then borne out by the data, then a lot, the coarsest."""
     named = [look for look in looks if _is_named(look)]
     unnamed = [look for look in looks if look not in named and _may_be_group(look)]
     if len(unnamed) > _MOST_UNNAMED:

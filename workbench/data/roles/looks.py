@@ -56,7 +56,7 @@ class Look:
 
     @cached_property
     def distinct(self) -> int:
-        """Exact up to the limit on classes, and a lower bound beyond."""
+        """The number of different values: exact up to the limit on classes, and a lower bound beyond."""
         sampled = len(np.unique(self.sample))
         return sampled if sampled > MAX_CLASSES else (self.column.spelling or self.column).summary.distinct
 
@@ -77,8 +77,8 @@ class Look:
 
 
 @dataclass(frozen=True)
-class Table:
-    """What the other columns say about each one."""
+class TableTraits:
+    """What the table as a whole looks like, which bears on each column's role."""
 
     width: int
     named: bool
@@ -87,7 +87,7 @@ class Table:
     wafers: bool
 
     @classmethod
-    def of(cls, looks: Sequence[Look]) -> Table:
+    def of(cls, looks: Sequence[Look]) -> TableTraits:
         named = not any(look.column.name == "column 2" for look in looks)
         production = any(look.hint in (Hint.SETTING, Hint.BATCH) for look in looks)
         return cls(len(looks), named, production, any(is_wafer(look.column.name) for look in looks))

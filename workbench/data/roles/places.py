@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from algorithms.base.arrays import Floats
-from workbench.data.roles.looks import COUNTER_ROWS, SAMPLE_ROWS, Look, Table
+from workbench.data.roles.looks import COUNTER_ROWS, SAMPLE_ROWS, Look, TableTraits
 from workbench.data.vocabulary import (
     Hint,
     axis,
@@ -15,7 +15,7 @@ from workbench.data.vocabulary import (
 from workbench.units import is_unit
 
 
-def coordinates(looks: Sequence[Look], table: Table) -> list[Look]:
+def coordinates(looks: Sequence[Look], table: TableTraits) -> list[Look]:
     """The two columns that give a die's place, if any do: whole numbers without a unit, which fill a grid."""
     numbers = [look for look in looks if look.column.numeric and look.present]
     named = [look for look in numbers if axis(look.column.name) and look.whole and not is_unit(look.column.unit)]
@@ -32,7 +32,7 @@ def coordinates(looks: Sequence[Look], table: Table) -> list[Look]:
     return pair if known.sum() >= 4 and _fills_grid(x[known], y[known], table) else []
 
 
-def _fills_grid(x: Floats, y: Floats, table: Table) -> bool:
+def _fills_grid(x: Floats, y: Floats, table: TableTraits) -> bool:
     """Readings crowd in the middle, and meet the same values by chance. A prober visits each place once a wafer."""
     visits = np.unique(x + 1j * y, return_counts=True)[1]
     filled = len(visits) / (len(np.unique(x)) * len(np.unique(y)))

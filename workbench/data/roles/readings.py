@@ -7,7 +7,7 @@ import numpy as np
 from workbench.data.dataset import Role
 from workbench.data.delimited.cells import NUMBER, kind
 from workbench.data.roles.groups import numbers_sources
-from workbench.data.roles.looks import COUNTER_ROWS, FEW_NUMBERS, FEW_WORDS, SAMPLE_ROWS, Look, Table
+from workbench.data.roles.looks import COUNTER_ROWS, FEW_NUMBERS, FEW_WORDS, SAMPLE_ROWS, Look, TableTraits
 from workbench.data.vocabulary import (
     Hint,
     measures_excess,
@@ -17,7 +17,7 @@ from workbench.data.vocabulary import (
 from workbench.units import is_unit
 
 
-def own_role(look: Look, table: Table) -> Role:
+def own_role(look: Look, table: TableTraits) -> Role:
     if not look.present:
         return Role.ignored
     if not look.column.numeric:
@@ -49,7 +49,7 @@ def _is_duration(look: Look) -> bool:
     return 3 * int(np.count_nonzero(steps < 0)) > len(steps) and float(look.sample.max()) < 1e9
 
 
-def _is_index(look: Look, table: Table) -> bool:
+def _is_index(look: Look, table: TableTraits) -> bool:
     """Row numbers after the rows were shuffled, or after some were dropped where only this column has no name."""
     column, sample = look.column, look.sample
     if not look.whole or column.unit or look.gaps or len(np.unique(sample)) < len(sample):

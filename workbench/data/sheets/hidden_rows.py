@@ -18,7 +18,7 @@ Stretches = list[tuple[int, int]]
 
 
 def hidden_rows(path: Path) -> dict[str, Stretches]:
-    """By sheet of an xlsx or ods file, the first and last row of each hidden stretch, counted from 1."""
+    """The first and last row of each hidden stretch, counted from 1, for each sheet of an xlsx or ods file."""
     if not zipfile.is_zipfile(path):
         return {}
     with zipfile.ZipFile(path) as archive:

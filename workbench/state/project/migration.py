@@ -7,6 +7,7 @@ from typing import Any
 from workbench.privacy import full_path
 
 Json = dict[str, Any]
+_NO_LABEL = "No column looks like a label. Give one"
 
 
 def migrated(record: Json, version: int) -> Json:
@@ -22,6 +23,9 @@ def _from_version_1(record: Json) -> None:
     for entry in entries:
         entry["pasted"] = entry["origin"].pop("pasted", None)
         entry["excluded"] = entry["edits"].pop("excluded", None)
+    for table in (*tables, record):  # the file of a draft's table is that table's record
+        for key in {"notes", "doubts"} & table.keys():  # They had no topics, but their words can no longer change.
+            table[key] = [{"text": text} | ({"topic": "no_label"} if _NO_LABEL in text else {}) for text in table[key]]
     if tables:  # full paths stood where the keys of links now do
         paths = [source["path"] for table in tables for source in table["sources"] if source["path"]]
         paths += [path for entry in entries for path in entry["origin"].get("paths", [])]

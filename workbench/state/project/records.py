@@ -10,6 +10,7 @@ from typing import Annotated
 
 import msgspec
 
+from algorithms.base.notes import Topic
 from workbench.analysis.origin import Origin
 from workbench.analysis.settings import Settings
 from workbench.data.dataset import Role
@@ -55,6 +56,12 @@ class Source(Record, frozen=True):
     table: str
 
 
+class Note(Record, frozen=True):
+    text: str
+    topic: Topic = Topic.other
+    options: tuple[str, ...] = ()
+
+
 class Dataset(Record, frozen=True):
     """A data set as it was read."""
 
@@ -63,8 +70,8 @@ class Dataset(Record, frozen=True):
     columns: tuple[Column, ...]
     sources: tuple[Source, ...]
     tables: tuple[str, ...]
-    notes: tuple[str, ...]
-    doubts: tuple[str, ...]
+    notes: tuple[Note, ...]
+    doubts: tuple[Note, ...]
     ordered: bool
     rates_unknown: bool
     roles_saved: bool

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from algorithms.base.notes import Note, as_note
 from workbench.data.dataset import Column, Dataset, Role, Source
 from workbench.data.limits import check_size
 from workbench.data.spec_limits import SpecLimits
@@ -18,7 +19,7 @@ from workbench.state.project import records
 from workbench.state.project.container import CODES, NUMBERS, ROWS, Damaged, Reader, Writer, from_utf8, utf8
 
 Advance = Callable[[], None]  # called for each column
-_PLAIN_FIELDS = ("name", "tables", "notes", "doubts", "ordered", "rates_unknown", "roles_saved", "giveaways")
+_PLAIN_FIELDS = ("name", "tables", "ordered", "rates_unknown", "roles_saved", "giveaways")
 _LEVELS_AT_A_TIME = 20_000
 
 
@@ -35,6 +36,8 @@ def put_table(writer: Writer, group: str, dataset: Dataset, advance: Advance = l
             records.Source(str(s.path) if s.path else None, s.name, s.sha256, s.table) for s in dataset.sources
         ),
         read_as=dataset.read_as,
+        notes=_put_notes(dataset.notes),
+        doubts=_put_notes(dataset.doubts),
         excluded=None if mask is None else writer.array(f"{group}/excluded", np.flatnonzero(mask), ROWS),
         **{name: getattr(dataset, name) for name in _PLAIN_FIELDS},
     )
@@ -59,6 +62,8 @@ def get_table(reader: Reader, table: records.Dataset, advance: Advance = lambda:
         columns=tuple(columns),
         sources=tuple(Source(Path(s.path) if s.path else None, s.name, s.sha256, s.table) for s in table.sources),
         read_as=table.read_as,
+        notes=tuple(Note(note.text, note.topic, note.options) for note in table.notes),
+        doubts=tuple(Note(note.text, note.topic, note.options) for note in table.doubts),
         excluded=mask,
         **{name: getattr(table, name) for name in _PLAIN_FIELDS},
     )
@@ -68,6 +73,10 @@ def get_rows(reader: Reader, stored: records.Array, count: int) -> NDArray[np.in
     rows = reader.array(stored, ROWS)
     _check_range(rows, 0, count, stored)
     return rows
+
+
+def _put_notes(notes: Sequence[str]) -> tuple[records.Note, ...]:
+    return tuple(records.Note(str(note), note.topic, note.options) for note in map(as_note, notes))
 
 
 def _put_column(writer: Writer, group: str, column: Column) -> records.Column:

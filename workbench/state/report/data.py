@@ -8,6 +8,7 @@ from contextlib import suppress
 import msgspec
 
 from algorithms.base.errors import InputError
+from algorithms.base.notes import Topic, as_note
 from algorithms.base.options import Options, describe
 from algorithms.base.phrases import after_count, counted, listed
 from workbench.analysis.command_line import fit_command
@@ -16,7 +17,6 @@ from workbench.analysis.outcome import Outcome
 from workbench.analysis.pipeline import validation_of
 from workbench.data.dataset import Column, Role, number_text
 from workbench.data.edits import LimitLabel
-from workbench.data.roles import NO_LABEL
 from workbench.data.roles.giveaways import giveaway_note
 from workbench.export.report_parts import Fact, Facts, Part, Table, Text
 from workbench.export.rulefile import Source
@@ -46,7 +46,7 @@ def description(entry: Entry, outcome: Outcome, test: Entry | None) -> list[Part
     return [
         Facts(facts + (_origin("Test set", test) if test else [])),
         *(Text(doubt, "note") for doubt in dataset.doubts if not _is_noted(doubt, outcome)),
-        *(Text(note) for note in notes if not _is_noted(note, outcome) and not note.endswith(NO_LABEL)),
+        *(Text(note) for note in notes if not _is_noted(note, outcome) and as_note(note).topic != Topic.no_label),
         Text("Columns", "subheading"),
         Table(columns, (0, 1)),
     ]

@@ -35,7 +35,7 @@ def sweep_route(entries: Sequence[Trial], policy: Policy, present: AnyLearner | 
         Stop(entry.size, factor * found.risk, f"{entry.title}: {_figures(found, policy)}.", entry)
         for entry, found, _ in judged
     ]
-    labels = [Label(stop.value.title.replace("A window on every row", "Parzen"), stop.x, stop.y) for stop in stops]
+    labels = [Label(_short_title(stop.value), stop.x, stop.y) for stop in stops]
     axis = Feature("Numbers that the rule stores", logarithm=True)
     caption = "From one normal for each class to a window on every row. Click a point to use it."
     graph = _graph(axis, [found for _, found, _ in judged], policy, labels, judged[0][2].description, caption)
@@ -87,3 +87,7 @@ def _graph(
     y = spanning(feature, [0, 1.15 * ys, bounds[ys.argmin()]])
     legend = (Legend(basis, 0), Legend("95% interval", 0, "broad"))
     return Graph(spanning(axis, [xs]), y, series, legend, tuple(labels), caption)
+
+
+def _short_title(entry: MethodResult) -> str:
+    return "Parzen" if entry.learner.method == "parzen" else entry.title

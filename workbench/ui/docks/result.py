@@ -7,13 +7,14 @@ from functools import partial
 from PySide6.QtCore import QPoint
 from PySide6.QtGui import QCursor
 
+from algorithms.base.notes import Topic, as_note
 from algorithms.base.phrases import counted, listed
 from algorithms.methods import title_of
 from workbench.analysis.outcome import Outcome
+from workbench.analysis.problem import lone_class
 from workbench.analysis.wording import UNPRICED, confusion_rows
 from workbench.data.classes import mergeable_classes
 from workbench.data.dataset import Column, Role
-from workbench.data.roles import NO_LABEL
 from workbench.data.roles.giveaways import giveaway_note
 from workbench.state.snapshot import Phase, Snapshot
 from workbench.state.views.result import Extras, extras_of
@@ -59,7 +60,7 @@ class ResultPanel(Panel):
     def _write(self, snapshot: Snapshot) -> None:
         pieces = []
         if snapshot.phase == Phase.FAILED:
-            pieces += _failure(snapshot.failure)
+            pieces += _failure(snapshot)
         elif snapshot.phase == Phase.STOPPED:
             what = "judged on held-out rows" if snapshot.outcome else "fitted"
             pieces.append(paragraph(f"Stopped before the rule was {what}.", "", ("resume", "Resume")))
@@ -148,12 +149,15 @@ def _values_in(column: Column) -> str:
     return f"It has {counted(column.summary.distinct, 'different value')}."
 
 
-def _failure(cause: str) -> list[str]:
+def _failure(snapshot: Snapshot) -> list[str]:
     """A file without a label is no fault, but a question."""
-    if not cause.endswith(NO_LABEL):
-        return [note(cause)]
+    problem, entry = snapshot.problem, snapshot.entry
+    if not problem or problem.label or problem.target or (entry and entry.applied):
+        return [note(snapshot.failure)]
     pieces = [paragraph("What should the rule decide?", "words")]
-    pieces.append(paragraph(cause.removesuffix(NO_LABEL) + "No column looks like a label.", "muted"))
+    pieces.append(
+        paragraph(f"{problem.dataset.name}: {lone_class(problem.dataset)}No column looks like a label.", "muted")
+    )
     for link, title, purpose in WAYS_TO_A_RULE:
         pieces += [paragraph("", "lead", (link, title)), paragraph(purpose, "muted")]
     return [*pieces, paragraph("Or open one file for each class, all at once.", "lead")]
@@ -164,7 +168,7 @@ def _reading_notes(snapshot: Snapshot) -> list[str]:
     if problem is None:
         return []
     notes = [text for text in (*problem.dataset.doubts, *problem.dataset.notes) if text not in snapshot.failure]
-    pieces = [paragraph(text) for text in notes if not text.endswith(NO_LABEL)]
+    pieces = [paragraph(text) for text in notes if as_note(text).topic != Topic.no_label]
     if problem.label and (alike := mergeable_classes(problem.label)):
         pieces.append(paragraph("", "", ("merge", f"Merge {listed([name for names in alike for name in names])}")))
     return [paragraph("About the data", "heading"), *pieces] if pieces else []

@@ -18,7 +18,7 @@ _ANONYMOUS = {"x", "features", "inputs", "data", "value", "values", "signal", "s
 
 
 def words(name: str) -> list[str]:
-    """`X_train2` and `xTrain` as x and train."""
+    """The lower-case words of a name: `X_train2` and `xTrain` give x and train."""
     return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
 
 
@@ -28,7 +28,7 @@ def split_of(name: str) -> str:
 
 
 def without_split(name: str) -> str:
-    """X_train_2 and X_test_2 as X_2, so that a rule fitted to one set finds its columns in the other."""
+    """The name without train or test: X_train_2 gives X_2, so that a rule finds its columns in either set."""
     return (
         re.sub(r"(?i)[ _-]?(train|test|val|dev|holdout|eval)(ing|idation|id)?(?![a-z]{2})", "", name).strip("_- ")
         or name
@@ -46,7 +46,7 @@ def is_label(name: str) -> bool:
 
 
 def is_response(name: str) -> bool:
-    """y is a label or a target beside a matrix X, but a coordinate beside a vector x."""
+    """Whether it is named y, which is a label or target beside a matrix X, but a coordinate beside a vector x."""
     return _core(name) in (["y"], ["target"], ["targets"])
 
 
@@ -68,7 +68,7 @@ def lists_units(name: str) -> bool:
 
 
 def is_verdict(name: str) -> bool:
-    """PASS, bad_parts and class_2 name a class. fault_current is a reading, and class alone a label."""
+    """Whether it names a class, as PASS, bad_parts and class_2 do, and fault_current and class do not."""
     core = set(words(name)) - _FILLERS - {"x", "parts", "samples", "features"}
     return bool(core) and core <= _VERDICTS and (core != {"class"} or bool(re.search(r"\d", name)))
 
@@ -82,6 +82,6 @@ def is_anonymous(name: str) -> bool:
 
 
 def are_numbered(names: list[str]) -> bool:
-    """As run1, run2 and run3 are. Bare numbers are more often classes."""
+    """Whether the names are like run1, run2 and run3. Bare numbers are more often classes."""
     stems = {tuple(words(name)) for name in names}
     return len(stems) == 1 and stems != {()}
