@@ -39,3 +39,7 @@ def doubt(text: str, *options: str) -> Note:
 def about(name: str, text: str) -> Note:
     """The note with a file's name in front."""
     return Note(f"{name}: {text}", as_note(text).topic, as_note(text).options)
+
+
+def omission(text: str) -> Note:
+    return Note(text, Topic.left_out)

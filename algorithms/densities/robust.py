@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from algorithms.base.arrays import Bools, Floats, Ints
 from algorithms.base.blocks import parallel_map, row_blocks, single_threaded_blas
 from algorithms.base.monitor import Monitor
+from algorithms.base.notes import omission
 from algorithms.base.options import Options, parse
 from algorithms.base.phrases import counted, listed, shares_lost
 from algorithms.densities.mcd import MANY, ORDINARY, fit_outlier_test, has_enough_rows, trimming_loss
@@ -77,7 +78,7 @@ def fit_robust(sample: Sample, options: RobustOptions, context: Context) -> Fit:
     varying = sound.diagonal_moments.total() > 0
     if varying.any() and not varying.all():
         steady = listed([sample.features[j] for j in np.flatnonzero(~varying)])
-        notes += (f"Left out {steady}: the same in every row but the outliers.",)
+        notes += (omission(f"Left out {steady}: the same in every row but the outliers."),)
     columns = np.flatnonzero(varying if varying.any() else ~varying).tolist()
     fit = (fit_lda if options.pooled else fit_qda)(sound.select(columns), NormalOptions(), context)
     return Fit(fit.model, tuple(columns), notes + fit.notes, summary, outliers=np.flatnonzero(outlying))

@@ -11,6 +11,7 @@ import scipy
 
 from algorithms.base.arrays import Floats
 from algorithms.base.monitor import Monitor
+from algorithms.base.notes import omission
 from algorithms.base.phrases import counted, listed
 from algorithms.expressions.features import Feature
 from algorithms.models.normals import lower_inverse
@@ -112,7 +113,9 @@ def _notes(design: Design, features: Sequence[Feature], dropped: list[int], enta
     notes = []
     if dropped:
         names = listed([term_name(design.columns[index], features) for index in dropped])
-        notes.append(f"Left out {names}: {'it follows' if len(dropped) == 1 else 'they follow'} from the other terms.")
+        notes.append(
+            omission(f"Left out {names}: {'it follows' if len(dropped) == 1 else 'they follow'} from the other terms.")
+        )
     # The powers of one feature always resemble each other, which is no news.
     if len(alike := [design.columns[index] for index in entangled if len(design.columns[index]) == 1]) > 1:
         names = listed([term_name(term, features) for term in alike])

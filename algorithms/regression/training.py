@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from algorithms.base.errors import Unlearnable
 from algorithms.base.monitor import Monitor
+from algorithms.base.notes import omission
 from algorithms.base.phrases import counted, listed
 from algorithms.expressions.features import Feature, FeatureMap
 from algorithms.regression.design import Design, TermOptions
@@ -86,11 +87,11 @@ def _finished(method: str, solution: Solution, design: Design, mapping: FeatureM
     notes = []
     if extent.skipped:
         share = f"{extent.skipped:,} of {counted(extent.rows + extent.skipped, 'training row')}"
-        notes.append(f"Left out {share} with gaps, {_culprits(design, features, target)}.")
+        notes.append(omission(f"Left out {share} with gaps, {_culprits(design, features, target)}."))
     if extent.misread:
         notes.append(misread_note(extent.misread, [features[j].name for j in sorted(extent.misread_in)]))
     if idle := design.idle:
-        notes.append(f"Left out {listed([features[j].name for j in idle])}: the same in every row.")
+        notes.append(omission(f"Left out {listed([features[j].name for j in idle])}: the same in every row."))
     terms, matrix = model.multiplied_out(design.intercept)
     errors = np.full(len(terms), math.nan)
     if solution.error_root is not None:

@@ -11,6 +11,7 @@ import numpy as np
 from algorithms.base.arrays import Ints
 from algorithms.base.blocks import single_threaded_blas
 from algorithms.base.errors import InputError, Unlearnable
+from algorithms.base.notes import omission
 from algorithms.base.options import Options
 from algorithms.base.phrases import counted, listed, shares_lost
 from algorithms.expressions.categories import indicators
@@ -89,7 +90,7 @@ class Learner:
                 varying, wild = _varying(sample), None
         if len(varying) < len(columns):
             steady = listed([name for j, name in enumerate(sample.features) if j not in varying])
-            notes.append(f"Left out {steady}: the same in every row.")
+            notes.append(omission(f"Left out {steady}: the same in every row."))
             sample, columns = sample.select(varying), [columns[j] for j in varying]
         fit = self.fit(sample, self.options, context)
         if fit.learnt:
@@ -125,7 +126,7 @@ def _without_gaps(sample: Sample) -> tuple[Sample, Ints | None, list[str]]:
         culprits = listed([name for name, count in zip(sample.features, gaps, strict=True) if count == gaps.max()])
         raise Unlearnable(f"Every row of {sample.classes[k]} has a gap, most often in {culprits}. Leave that out.")
     shares = shares_lost(sample.classes, (sample.counts - whole.counts).tolist(), sample.counts.tolist())
-    return whole, kept, [f"Left out {counted(len(sample) - len(kept), 'training row')} with gaps: {shares}."]
+    return whole, kept, [omission(f"Left out {counted(len(sample) - len(kept), 'training row')} with gaps: {shares}.")]
 
 
 def _set_aside(sample: Sample, origins: Ints | None, rows: Ints) -> tuple[Sample, Ints, Ints]:

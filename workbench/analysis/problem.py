@@ -10,6 +10,7 @@ import numpy as np
 from algorithms.base.arrays import Floats, Ints
 from algorithms.base.errors import InputError
 from algorithms.base.lazy import lazy
+from algorithms.base.notes import omission
 from algorithms.base.phrases import counted, listed
 from algorithms.expressions.features import Feature, FeatureMap
 from algorithms.policy import Policy
@@ -195,7 +196,7 @@ def _labelled(problem: Problem, label: Column, classes: tuple[str, ...]) -> Prob
     sample = replace(sample, y=y, classes=classes)
     if (lost := y < 0).any():
         if blank := int((codes < 0).sum()):
-            notes.append(f"Left out {counted(blank, 'row')} with no {label.name}.")
+            notes.append(omission(f"Left out {counted(blank, 'row')} with no {label.name}."))
         if foreign := [levels[code] for code in np.unique(codes[lost]).tolist() if code >= 0]:
             rows = counted(int(lost.sum()) - blank, "row")
             notes.append(f"The rule does not know {listed(foreign)}, so the figures leave out {rows}.")

@@ -32,7 +32,7 @@ Combine = Literal["auto", "stack", "classes"]
 
 def combined(parts: Sequence[Dataset], combine: Combine, monitor: Monitor) -> Dataset:
     """One data set, with roles proposed, from files as they were read."""
-    notes = [about(part.name, note) for part in parts for note in part.notes]
+    notes: list[str] = [about(part.name, note) for part in parts for note in part.notes]
     columns = _stacked(parts, notes, monitor)
     dataset = Dataset(
         listed([part.name for part in parts], 3),

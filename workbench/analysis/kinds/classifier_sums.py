@@ -8,6 +8,7 @@ import numpy as np
 
 from algorithms.base.arrays import Floats, Ints
 from algorithms.base.monitor import Monitor
+from algorithms.base.notes import omission
 from algorithms.base.phrases import counted, shares_lost
 from algorithms.rules.fits import Context
 from algorithms.rules.training import Learner
@@ -60,7 +61,7 @@ class MomentSums:
         notes = [misread_note(self._misread, list(self._misread_in))] if self._misread else []
         if any(lost):
             shares = shares_lost(self._classes, lost, totals)
-            notes.insert(0, f"Left out {counted(sum(lost), 'training row')} with gaps: {shares}.")
+            notes.insert(0, omission(f"Left out {counted(sum(lost), 'training row')} with gaps: {shares}."))
         return notes
 
 

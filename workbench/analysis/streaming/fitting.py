@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from algorithms.base.arrays import Ints
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
+from algorithms.base.notes import omission
 from algorithms.base.phrases import counted
 from algorithms.sampling.labels import check_class_count
 from workbench.analysis import pipeline
@@ -127,7 +128,7 @@ class _Gathering:
             yield f"Of the {self.rows:,} rows, {name} learnt from only {drawn}. qda and lda would use them all."
         yield from pipeline.rate_notes(problem, self._settings.stakes)
         if self._unlabelled and problem.label:
-            yield f"Left out {counted(self._unlabelled, 'row')} with no {problem.label.name}."
+            yield omission(f"Left out {counted(self._unlabelled, 'row')} with no {problem.label.name}.")
         if self._sums and kept < self.rows:
             yield from self._sums.notes()
 

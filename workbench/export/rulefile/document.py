@@ -63,7 +63,7 @@ class Document(Part, frozen=True, kw_only=True, tag_field="kind"):
     def pack(cls, rule: Any, provenance: Provenance, check_rows: Floats) -> Self:
         """`rule` reads all of its features."""
         head = {"format": FORMAT, "version": VERSION, "in_words": rule_in_words(rule), "method": rule.method}
-        head |= {"summary": rule.summary, "notes": rule.notes, "provenance": provenance}
+        head |= {"summary": rule.summary, "notes": tuple(map(str, rule.notes)), "provenance": provenance}
         head["inputs"] = [Input(str(each.name), each.unit) for each in rule.inputs]
         head["features"] = list(map(Feature.pack, rule.mapping.features))
         return cls(**head, **cls.pack_kind(rule), checks=cls.checks_of(rule, check_rows))

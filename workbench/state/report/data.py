@@ -64,7 +64,7 @@ def omissions(entry: Entry, outcome: Outcome) -> list[Part]:
     entries = [
         ("Rows excluded", excluded and f"{counted(len(edits.excluded), 'row')}: no. {excluded}{more}"),
         ("Classes left out", listed(edits.left_out, MOST_LISTED)),
-        ("By the fit", " ".join(note for note in outcome.notes if "left out" in note.casefold())),
+        ("By the fit", " ".join(note for note in outcome.notes if as_note(note).topic == Topic.left_out)),
         ("Outliers set aside", counted(len(outcome.fitted.outliers), "row") * bool(len(outcome.fitted.outliers))),
         ("Ignored columns", unused(Role.ignored)),
         ("Features not read", unused(Role.feature)),

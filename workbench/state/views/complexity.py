@@ -89,5 +89,5 @@ def _graph(
     return Graph(spanning(axis, [xs]), y, series, legend, tuple(labels), caption)
 
 
-def _short_title(entry: MethodResult) -> str:
-    return "Parzen" if entry.learner.method == "parzen" else entry.title
+def _short_title(entry: Trial) -> str:
+    return "Parzen" if entry.method == "parzen" else entry.title
