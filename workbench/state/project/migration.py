@@ -23,9 +23,8 @@ def _from_version_1(record: Json) -> None:
     for entry in entries:
         entry["pasted"] = entry["origin"].pop("pasted", None)
         entry["excluded"] = entry["edits"].pop("excluded", None)
-    for table in (*tables, record):  # the file of a draft's table is that table's record
-        for key in {"notes", "doubts"} & table.keys():  # They had no topics, but their words can no longer change.
-            table[key] = [{"text": text} | ({"topic": "no_label"} if _NO_LABEL in text else {}) for text in table[key]]
+    for table in tables:  # Notes had no topics, but their words can no longer change.
+        table["notes"] = [{"text": text, "topic": "no_label"} if _NO_LABEL in text else text for text in table["notes"]]
     if tables:  # full paths stood where the keys of links now do
         paths = [source["path"] for table in tables for source in table["sources"] if source["path"]]
         paths += [path for entry in entries for path in entry["origin"].get("paths", [])]

@@ -70,8 +70,8 @@ class Dataset(Record, frozen=True):
     columns: tuple[Column, ...]
     sources: tuple[Source, ...]
     tables: tuple[str, ...]
-    notes: tuple[Note, ...]
-    doubts: tuple[Note, ...]
+    notes: tuple[Note | str, ...]
+    doubts: tuple[Note | str, ...]
     ordered: bool
     rates_unknown: bool
     roles_saved: bool

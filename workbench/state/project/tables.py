@@ -62,8 +62,8 @@ def get_table(reader: Reader, table: records.Dataset, advance: Advance = lambda:
         columns=tuple(columns),
         sources=tuple(Source(Path(s.path) if s.path else None, s.name, s.sha256, s.table) for s in table.sources),
         read_as=table.read_as,
-        notes=tuple(Note(note.text, note.topic, note.options) for note in table.notes),
-        doubts=tuple(Note(note.text, note.topic, note.options) for note in table.doubts),
+        notes=_get_notes(table.notes),
+        doubts=_get_notes(table.doubts),
         excluded=mask,
         **{name: getattr(table, name) for name in _PLAIN_FIELDS},
     )
@@ -77,6 +77,10 @@ def get_rows(reader: Reader, stored: records.Array, count: int) -> NDArray[np.in
 
 def _put_notes(notes: Sequence[str]) -> tuple[records.Note, ...]:
     return tuple(records.Note(str(note), note.topic, note.options) for note in map(as_note, notes))
+
+
+def _get_notes(notes: Sequence[records.Note | str]) -> tuple[str, ...]:
+    return tuple(note if isinstance(note, str) else Note(note.text, note.topic, note.options) for note in notes)
 
 
 def _put_column(writer: Writer, group: str, column: Column) -> records.Column:
