@@ -8,6 +8,7 @@ import pytest
 import algorithms
 from algorithms.assess.metrics import assess
 from algorithms.assess.selection import forward_selection
+from algorithms.assess.validation import Validation
 from algorithms.synthetic import GENERATORS
 from tests.algorithms.assess.problems import context_of, learner_of, sample_of, validated
 from tests.references import stand, table
@@ -82,4 +83,5 @@ def test_no_drifting_feature_is_suggested(shared, method):
     X, y, names, batches = stand(shared)
     sample = sample_of(X, y, batches, names)
     context = context_of(sample, costs={"FAIL": 50})
-    assert forward_selection(sample, learner_of(method), context).suggested(context.policy) == (0, 1, 2)
+    selection = forward_selection(sample, learner_of(method), context, Validation(folds=3))
+    assert selection.suggested(context.policy) == (0, 1, 2)

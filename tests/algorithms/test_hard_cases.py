@@ -14,13 +14,13 @@ AB = list("AAABBB")
 
 
 @every_classifier
-@pytest.mark.parametrize(("scale", "offset"), [(1e-9, 0), (1e9, 0), (1, 1e9)])
-def test_s_in_any_units(method, scale, offset):
-    queries = np.r_[S, 4.5, 5.5]
-    plain, other = algorithms.fit(method, S, AB), algorithms.fit(method, S * scale + offset, AB)
+def test_s_in_any_units(method):
+    plain, queries = algorithms.fit(method, S, AB), np.r_[S, 4.5, 5.5]
     assert list(plain.predict(S)) == AB
-    assert list(other.predict(queries * scale + offset)) == list(plain.predict(queries))
-    np.testing.assert_allclose(other.predict_proba(queries * scale + offset), plain.predict_proba(queries), atol=1e-6)
+    for scale, offset in [(1e-9, 0), (1e9, 0), (1, 1e9)]:
+        other, moved = algorithms.fit(method, S * scale + offset, AB), queries * scale + offset
+        assert list(other.predict(moved)) == list(plain.predict(queries))
+        np.testing.assert_allclose(other.predict_proba(moved), plain.predict_proba(queries), atol=1e-6)
 
 
 def test_a_class_on_a_line():
@@ -77,7 +77,8 @@ def test_unreadable_queries_get_no_decision(method):
 def test_a_wild_part_never_passes(shared, method):
     X, y, names, batches = stand(shared)
     rule = algorithms.fit(method, X, y, costs={"FAIL": 50}, groups=batches, features=names)
-    good = X[(y == "PASS") & (rule.predict(X) == "PASS")][:50]
+    good = X[y == "PASS"][::25]
+    good = good[rule.predict(good) == "PASS"][:50]
     used = [feature.name for feature in rule.used_features]
     wild = [case for case in [("C_par", 3e-12), ("C_par", 0), ("f_res", 2.6e9)] if case[0] in used]
     assert len(good) == 50

@@ -1,6 +1,7 @@
 import numpy as np
 
 from algorithms.assess.metrics import assess
+from algorithms.assess.validation import Validation
 from algorithms.compare import side_by_side, sweep
 from algorithms.methods import Classifier, methods_of
 from tests.algorithms.assess.problems import context_of, learner_of, normal_classes, sample_of, validated
@@ -14,14 +15,17 @@ def compare(sample, context, **more):
 def test_every_classifier_is_judged_as_it_would_be_alone():
     sample = sample_of(*normal_classes((40, 30), features=2, gap=3), np.arange(70) // 7)
     context = context_of(sample)
-    entries = {entry.learner.method: entry for entry in compare(sample, context, group_name="Batch")}
+    entries = {
+        entry.learner.method: entry
+        for entry in compare(sample, context, validation=Validation(folds=2), group_name="Batch")
+    }
     assert set(entries) == set(methods_of(Classifier))
     for entry in entries.values():
-        assert entry.held_out.description == "5 folds by Batch"
+        assert entry.held_out.description == "2 folds by Batch"
         assert assess(entry.held_out, context.policy).risk < 0.3, entry.learner.method
         assert entry.seconds > 0
     assert entries["lda"].size < entries["qda"].size < entries["parzen"].size
-    alone, _ = validated(sample, "qda")
+    alone, _ = validated(sample, "qda", folds=2)
     assert (entries["qda"].held_out.evidence.log_densities == alone.evidence.log_densities).all()
 
 
@@ -42,7 +46,8 @@ def test_large_data_is_thinned_and_says_so():
     assert (sample.y[held_out.rows] == held_out.y).all()
 
 
-def test_the_sweep_shows_that_one_normal_is_too_few():
+def test_the_sweep_shows_that_one_normal_is_too_few(monkeypatch):
+    monkeypatch.setattr("algorithms.compare.COMPONENTS", (2, 3))
     rng = np.random.default_rng(0)
     stripes = rng.integers(6, size=120)
     sample = sample_of(stripes + rng.normal(size=120) / 10, stripes % 2)

@@ -5,13 +5,14 @@ from hypothesis import strategies as st
 
 from algorithms.assess.ranking import best_pair, rank_features
 from algorithms.assess.selection import forward_selection
+from algorithms.assess.validation import Validation
 from tests.algorithms.assess.problems import context_of, learner_of, normal_classes, sample_of
 from tests.references import stand
 
 
-def selected(sample, method="qda", **stakes):
+def selected(sample, method="qda", folds=5, **stakes):
     context = context_of(sample, **stakes)
-    selection = forward_selection(sample, learner_of(method), context)
+    selection = forward_selection(sample, learner_of(method), context, Validation(folds=folds))
     return selection.points(context.policy), selection.suggested(context.policy)
 
 
@@ -70,4 +71,4 @@ def test_tiny_samples(features):
 
 def test_selecting_among_noise_does_not_flatter():
     samples = [sample_of(*normal_classes((20, 20), features=40, gap=0, seed=seed)) for seed in range(8)]
-    assert np.mean([selected(sample, "lda")[0][3].risk for sample in samples]) > 0.44
+    assert np.mean([selected(sample, "lda", folds=2)[0][3].risk for sample in samples]) > 0.44

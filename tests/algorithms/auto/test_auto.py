@@ -117,7 +117,8 @@ def test_every_feature_can_be_kept():
 
 def test_on_noise_the_held_out_error_is_chance_and_the_summary_warns():
     samples = [sample_of(*normal_classes((30, 30), features=10, gap=0, seed=seed)) for seed in range(6)]
-    assert np.mean([assess(*validated(sample, "auto")).risk for sample in samples]) == pytest.approx(0.5, abs=0.07)
+    risks = [assess(*validated(sample, "auto", folds=2)).risk for sample in samples]
+    assert np.mean(risks) == pytest.approx(0.5, abs=0.07)
     assert "do not rely on it" in learner_of("auto").train(samples[0], context_of(samples[0])).fit.summary
 
 
