@@ -30,9 +30,6 @@ class Stakes(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     def _priors(self, classes: Sequence[str], counts: Ints | Floats) -> Floats:
         sizes, given = np.where(counts, counts, 1), np.zeros(len(classes))
-        if not self.priors:
-            shares: Floats = sizes / sizes.sum()
-            return shares
         for name, prior in self.priors.items():
             if not 0 < prior < math.inf:
                 raise InputError(f"The prior of {name} must be above zero, not {prior:g}.")

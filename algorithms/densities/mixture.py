@@ -104,11 +104,11 @@ def quick_options(components: int, covariance: FormName = "full") -> MixtureOpti
 
 
 def fit_mixtures(sample: Sample, options: MixtureOptions, context: Context) -> Fit:
-    return _fit(sample, options, options.covariance, context.monitor)[0]
+    return _fit(sample, options, options.covariance, context.monitor)
 
 
 def fit_rbf(sample: Sample, options: RbfOptions, context: Context) -> Fit:
-    return _fit(sample, options, "diagonal", context.monitor)[0]
+    return _fit(sample, options, "diagonal", context.monitor)
 
 
 @single_threaded_blas()
@@ -118,21 +118,18 @@ def fit_mixture(
     """A mixture for rows without labels. BIC chooses `components` if it is None. Options are those of `mixture`."""
     chosen = parse(MixtureOptions, {"components": components, **options}, "fit_mixture")
     sample, monitor = one_class(X), monitor or Monitor().quiet()
-    fit, (only,) = _fit(sample, chosen, chosen.covariance, monitor)
-    model, total = only.mixture, _log_likelihood(only, sample, monitor)
+    fit = _fit(sample, chosen, chosen.covariance, monitor)
+    model, blocks = fit.model, row_blocks(len(sample), len(sample.features))
+    assert isinstance(model, Mixtures)
+    total = float(sum(parallel_map(lambda rows: model.log_densities(sample.points(rows)).sum(), blocks, monitor)))
     form = form_named(chosen.covariance, len(sample.features))
     order = np.argsort(-model.weights, kind="stable")
     bic = bic_of(form, len(order), len(sample), total)
     return FittedMixture(model.weights[order], model.components[order], total, bic, fit.summary, fit.notes)
 
 
-def _log_likelihood(fit: ClassFit, sample: Sample, monitor: Monitor) -> float:
-    blocks = row_blocks(len(sample), len(sample.features))
-    return float(sum(parallel_map(lambda rows: fit.mixture.log_densities(sample.points(rows)).sum(), blocks, monitor)))
-
-
 @single_threaded_blas()
-def _fit(sample: Sample, options: RbfOptions, covariance: FormName, monitor: Monitor) -> tuple[Fit, list[ClassFit]]:
+def _fit(sample: Sample, options: RbfOptions, covariance: FormName, monitor: Monitor) -> Fit:
     plan = Plan(options.components, options.algorithm, options.starts, options.steps, options.tolerance, options.seed)
     form = form_named(covariance, len(sample.features))
     moments = sample.diagonal_moments if form.is_diagonal else sample.moments
@@ -152,7 +149,7 @@ def _fit(sample: Sample, options: RbfOptions, covariance: FormName, monitor: Mon
             notes += (f"{name} gets {counted(count, 'component')}, not {plan.components}: {cause}.",)
     searched = _search_rows(form, plan)
     summary = _summary(fits, plan, searched if searched < sample.counts.max() else None)
-    return Fit(model, notes=notes, summary=summary), fits
+    return Fit(model, notes=notes, summary=summary)
 
 
 def _fit_class(sample: Sample, k: int, whole: Normals, form: Form, plan: Plan, monitor: Monitor) -> ClassFit:

@@ -96,7 +96,7 @@ def fit_lms(readings: Readings, design: Design, options: LmsOptions, monitor: Mo
             notes += ("Some terms follow from the others, so they share their weight: trust only the predictions.",)
         elif error > FAR_OFF * least + 1e-6 * variance:
             notes += ("The error is still above that of least squares. Try rls, more passes or another step.",)
-    model, unit = design.polynomial(run.weights(), run.kept), float(design.scaling[1][-1])
+    model, unit = design.polynomial(run.weights()[run.kept], run.kept), float(design.scaling[1][-1])
     tracer.paths.finish(model)
     ahead = run.errors * unit if options.follows_drift else None
     return Solution(model, unit * math.sqrt(error), 1 - error / variance, None, notes, summary, errors_ahead=ahead)
@@ -174,7 +174,7 @@ class _LmsRun:
         for stretch in paths.stretches(rows, self._longest):
             error = self.summator.learn(self._rows(stretch), self.errors[None, stretch])
             if paths.due:
-                self._tracer.add(error, self._all_weights())
+                self._tracer.add(error, self.weights())
             self.summator.check(error, paths.seen)
         if not self._once:
             self.errors[:] = self._targets
@@ -186,14 +186,10 @@ class _LmsRun:
         return float(np.einsum("i,i", counted_errors, counted_errors)) / len(counted_errors)
 
     @np.errstate(over="ignore", invalid="ignore")
-    def _all_weights(self) -> Floats:
+    def weights(self) -> Floats:
         learnt = self.summator.weights[0]
         slopes: Floats = learnt[:-1] * self._gains
         return np.append(learnt[-1] - slopes @ self._means, slopes) if self._design.intercept else slopes
-
-    def weights(self) -> Floats:
-        """The weights on the design's columns that are `kept`."""
-        return self._all_weights()[self.kept]
 
     def target_variance(self) -> float:
         about = self._targets - self._targets.mean() if self._design.intercept else self._targets

@@ -133,9 +133,8 @@ def _shrunk(factor: Factor, spreads: Floats, independent: list[int]) -> Solution
     along = axes.T @ spanned[:, -1]
     penalties = np.geomspace(1e-8, 1e3, 45)[:, None] * np.mean(strengths**2)
     variances = strengths**2 + penalties
-    deviances = len(along) * np.log((along**2 / variances).sum(axis=1) + np.finfo(float).tiny) + np.log(variances).sum(
-        axis=1
-    )
+    squares = (along**2 / variances).sum(axis=1) + np.finfo(float).tiny
+    deviances = len(along) * np.log(squares) + np.log(variances).sum(axis=1)
     # Of penalties that the rows cannot tell apart, the lightest.
     best = int(np.argmax(deviances <= deviances.min() + 1e-6))
     weights = np.zeros(len(triangle) - 1)

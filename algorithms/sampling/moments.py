@@ -81,11 +81,9 @@ class Moments:
         return total / max(self.rows - 1, 1)
 
 
-def moments_of(
-    X: Floats, codes: Ints, classes: int, *, diagonal: bool = False, monitor: Monitor | None = None
-) -> Moments:
+def moments_of(X: Floats, codes: Ints, classes: int, *, monitor: Monitor | None = None) -> Moments:
     """The moments of each class of X. A gap makes its class's moments non-finite, a cheap way to find gaps."""
-    return moments_over(lambda block: X[block].T, X.shape[1], codes, classes, diagonal, monitor)
+    return moments_over(lambda block: X[block].T, X.shape[1], codes, classes, diagonal=False, monitor=monitor)
 
 
 def moments_over(

@@ -107,9 +107,8 @@ def _suspects(sample: Sample, k: int) -> list[int]:
         # They also draw the mean toward them, which narrows their gap.
         columns = np.flatnonzero(suspect)
         squares = (sample.select(columns.tolist()).points(rows) - mean[columns]) ** 2
-        suspect[columns] = (squares > (1 / gap + 2 * share) ** 2 * farthest[columns, None]).sum(axis=1) <= most_wild(
-            len(rows)
-        )
+        far = squares > (1 / gap + 2 * share) ** 2 * farthest[columns, None]
+        suspect[columns] = far.sum(axis=1) <= most_wild(len(rows))
     if len(rows) < count:
         suspect |= total < 0.8 * len(rows) * variances
     return [j for j in np.flatnonzero(suspect).tolist() if not sample.feature(j).categories]

@@ -81,10 +81,6 @@ class Full(Form):
         places[self._pairs] = places.T[self._pairs] = np.arange(len(self._pairs[0]))
         return places
 
-    @lazy
-    def _halves(self) -> Floats:
-        return np.where(np.equal(*self._pairs), -0.5, -1.0)
-
     def parameters(self, k: int) -> int:
         return k * self.n * (self.n + 1) // 2
 
@@ -102,7 +98,8 @@ class Full(Form):
         return terms
 
     def _add_squares(self, coefficients: Floats, precisions: Floats, second_moment: Floats) -> None:
-        coefficients[:, 1 + self.n :] = precisions[:, self._pairs[0], self._pairs[1]] * self._halves
+        i, j = self._pairs
+        coefficients[:, 1 + self.n :] = precisions[:, i, j] * np.where(i == j, -0.5, -1.0)
 
 
 class WideFull(Full):

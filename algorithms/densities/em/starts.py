@@ -81,19 +81,13 @@ class Seeder:
 
     def explained_by(self, mixture: Mixtures) -> tuple[Floats, Floats]:
         """The components' shares of the rows, and each row's log-density."""
-        shares = mixture.components.log_densities(self._points) + np.log(mixture.weights[:, None])
+        shares = mixture.components.log_densities(self.cloud.points(slice(None))) + np.log(mixture.weights[:, None])
         return shares, to_shares(shares)
-
-    @lazy
-    def _points(self) -> Floats:
-        return self.cloud.points(slice(None))
 
     @lazy
     def _z(self) -> Floats:
         whole = self.cloud.whole
-        if whole.is_diagonal:
-            return self.cloud.whitened(slice(None))
-        return np.multiply(self._points - whole.centres.T, 1 / whole.sigmas.T, order="C")
+        return np.multiply(self.cloud.points(slice(None)) - whole.centres.T, 1 / whole.sigmas.T, order="C")
 
     @lazy
     def _lengths(self) -> Floats:
