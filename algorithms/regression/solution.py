@@ -110,7 +110,7 @@ def _dropped(design: Design, kept: list[int]) -> list[int]:
 
 
 def _notes(design: Design, features: Sequence[Feature], dropped: list[int], entangled: list[int]) -> tuple[str, ...]:
-    notes = []
+    notes: list[str] = []
     if dropped:
         names = listed([term_name(design.columns[index], features) for index in dropped])
         notes.append(

@@ -84,7 +84,7 @@ def _finished(method: str, solution: Solution, design: Design, mapping: FeatureM
     extent, columns, model = design.extent, solution.model.columns, solution.model.narrowed()
     if not columns:
         raise Unlearnable("Nothing to learn from: the features change only in their last digit.")
-    notes = []
+    notes: list[str] = []
     if extent.skipped:
         share = f"{extent.skipped:,} of {counted(extent.rows + extent.skipped, 'training row')}"
         notes.append(omission(f"Left out {share} with gaps, {_culprits(design, features, target)}."))
