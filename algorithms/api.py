@@ -13,9 +13,10 @@ from algorithms.base.arrays import Floats, Ints
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from algorithms.base.phrases import listed
-from algorithms.expressions.features import Feature, FeatureMap
-from algorithms.expressions.tables import described
+from algorithms.expressions.deriving import Formulas, mapped
+from algorithms.expressions.features import Feature
 from algorithms.methods import Classifier, Regressor, method_named
+from algorithms.regression.readings import Readings
 from algorithms.rules.fits import Context
 from algorithms.rules.training import check_classes
 from algorithms.sampling.labels import class_name, coded_labels
@@ -37,6 +38,7 @@ def fit(
     groups: ArrayLike | None = None,
     parts: ArrayLike | None = None,
     features: Sequence[str | Feature] | None = None,
+    derive: Formulas = (),
     target: str | Feature | None = None,
     monitor: Monitor | None = None,
     **options: object,
@@ -46,11 +48,12 @@ def fit(
     `costs` are those of misjudging a true class, and `losses` is keyed by (true, decided). Like `priors`, they
     may instead be listed in the order of the sorted classes. `undecided` names a class for rows that would get
     no decision. Rows that share a value of `groups` are never split in tuning. Nor are those that share a value
-    of `parts`, such as a serial, and they count once in the priors. `target` names a numeric y.
+    of `parts`, such as a serial, and they count once in the priors. `target` names a numeric y. `derive` adds
+    features by formulas, such as "P = Torque * Speed"; the rule still takes the raw columns.
     Other keywords are the method's own options.
     """
     chosen = method_named(method, Classifier if target is None else Regressor)
-    matrix, columns = described(X, features)
+    matrix, mapping = mapped(X, features, derive)
     if novelty not in (True, False):
         raise InputError(f"novelty must be True or False, not {novelty!r}.")
     monitor = monitor or Monitor().quiet()
@@ -58,10 +61,10 @@ def fit(
         if any(stake is not None for stake in (priors, costs, losses, reject_cost, undecided)):
             raise InputError(f"{method} predicts a number, so it takes no priors, costs or classes.")
         measured = target if isinstance(target, Feature) else Feature(target or "y")
-        regression = chosen.learner(options).train(matrix, y, columns, measured, monitor)
+        regression = chosen.learner(options).train_on(Readings.of(matrix, y, mapping, measured), monitor)
         return regression if novelty else replace(regression, novelty=False)
     assert isinstance(chosen, Classifier)
-    sample, classes = labelled_sample(matrix, y, columns, groups, monitor, parts)
+    sample, classes = labelled_sample(mapping.table(matrix), y, mapping.features, groups, monitor, parts)
     stakes = Stakes(
         priors=_per_class(priors, classes, "priors"),
         costs=_per_class(costs, classes, "costs"),
@@ -71,7 +74,7 @@ def fit(
         novelty=bool(novelty),
     )
     policy = stakes.policy(sample.classes, sample.part_counts)
-    return chosen.learner(options).train(sample, Context(policy, monitor)).rule(classes, FeatureMap.of(columns), policy)
+    return chosen.learner(options).train(sample, Context(policy, monitor)).rule(classes, mapping, policy)
 
 
 def labelled_sample(
@@ -82,7 +85,7 @@ def labelled_sample(
     monitor: Monitor | None = None,
     parts: ArrayLike | None = None,
 ) -> tuple[Sample, tuple[Hashable, ...]]:
-    """A `Sample` of the rows that have a label, and the classes as the caller spells them."""
+    """A `Sample` of the rows that have a label, and the classes as the caller spells them. X holds `features`."""
     codes, classes = coded_labels(y)
     group_codes = None if groups is None else _group_codes(groups)
     part_codes = None if parts is None else _part_codes(parts)
@@ -94,7 +97,6 @@ def labelled_sample(
         alike = [repr(label) for label, name in zip(classes, names, strict=True) if names.count(name) > 1]
         raise InputError(f"y has classes that read the same: {listed(alike)}. Give them one type.")
     check_classes(names, "y")
-    X = FeatureMap.of(features).table(X)
     columns = tuple(feature.name for feature in features)
     sample = Sample(X, codes, names, columns, group_codes, monitor=monitor, described=features, parts=part_codes)
     return (sample.take(np.flatnonzero(codes >= 0)) if codes.min() < 0 else sample), classes

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from algorithms.base.arrays import Floats
+from algorithms.base.names import indices_among
 from algorithms.expressions.features import Feature
 from algorithms.expressions.tree import GAP, Lookup, Reading
 
@@ -50,5 +51,6 @@ def indicators(feature: Feature, codes: Floats) -> list[Feature]:
 
 def category_codes(cells: list[str | None], categories: tuple[str, ...]) -> Floats:
     """Each cell's index among `categories`: NaN for a gap, and −1 for a text that is not among them."""
-    index: dict[str | None, float] = {None: math.nan, "": math.nan} | {name: k for k, name in enumerate(categories)}
-    return np.array([index.get(cell, -1) for cell in cells], float)
+    texts = [text for text in dict.fromkeys(cells) if text]
+    index: dict[str | None, int] = dict(zip(texts, indices_among(texts, categories), strict=True))
+    return np.array([index.get(cell, math.nan) for cell in cells], float)

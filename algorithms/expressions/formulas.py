@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import ast
-import difflib
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, replace
 
 from algorithms.base.errors import InputError
-from algorithms.base.phrases import counted, listed
+from algorithms.base.names import suggestion
+from algorithms.base.phrases import counted
 from algorithms.expressions import terms
 from algorithms.expressions.features import Feature, Input
 from algorithms.expressions.syntax import MOST_DEPTH, FormulaError, Kind, Syntax, head_of, parsed, spellings
@@ -68,17 +68,18 @@ FUNCTIONS = {
 class Derived:
     """A formula that has been read. The feature's own formula reads raw inputs only."""
 
+    text: str
     feature: Feature
     uses: frozenset[str]  # the inputs and the other formulas that it rests on
     notes: tuple[str, ...]  # on units that were converted
 
 
 class Scope:
-    """The names that a formula may use: the inputs, and each formula that has been added."""
+    """The names that a formula may use: the inputs but for those that hold `texts`, and each formula added."""
 
-    def __init__(self, inputs: Sequence[Input]) -> None:
+    def __init__(self, inputs: Sequence[Input], texts: Container[str]) -> None:
         self._units = {each.name: each.unit for each in inputs}
-        self._texts = {each.name for each in inputs if each.categories}
+        self._texts = texts
         self._formulas: dict[str, tuple[Term, frozenset[str]]] = {}
 
     def add(self, text: str) -> Derived:
@@ -97,7 +98,7 @@ class Scope:
         uses = frozenset(named).union(*(self._formulas[name][1] for name in named & self._formulas.keys()))
         self._units[head.name] = unit = head.unit or str(term.unit or "")
         self._formulas[head.name] = replace(term, notes=()), uses
-        return Derived(Feature(head.name, unit, formula=term.expression), uses, term.notes)
+        return Derived(text, Feature(head.name, unit, formula=term.expression), uses, term.notes)
 
     def _term(self, syntax: Syntax, node: ast.expr, depth: int) -> Term:
         if depth > MOST_DEPTH:
@@ -139,13 +140,13 @@ class Scope:
             return Term.number(CONSTANTS[name])
         if token.kind == Kind.word and name in FUNCTIONS:
             raise InputError(f"{name} is a function, so write {name}(…).")
-        raise InputError(f"There is no column or earlier formula “{name}”. {_nearest(name, list(self._units))}")
+        raise InputError(f"The table has no column or earlier formula “{name}”. {suggestion(name, list(self._units))}")
 
 
 def _function(syntax: Syntax, node: ast.Name, given: int) -> Function:
     name = syntax.token(node).value
     if (function := FUNCTIONS.get(name.lower())) is None:
-        raise syntax.error(f"There is no function “{name}”. {_nearest(name, list(FUNCTIONS))}", node)
+        raise syntax.error(f"The list of functions has no “{name}”. {suggestion(name, list(FUNCTIONS))}", node)
     if given != (function.values or max(given, 2)):
         wanted = counted(function.values, "value") if function.values else "two values or more"
         raise syntax.error(f"{name} takes {wanted}, not {given}.", node)
@@ -157,9 +158,3 @@ def _located(syntax: Syntax, node: ast.expr, build: Callable[[], Term]) -> Term:
         return build()
     except InputError as error:
         raise syntax.error(str(error), node) from None
-
-
-def _nearest(wrong: str, names: list[str]) -> str:
-    folded = {name.casefold(): name for name in names}
-    near = [f"“{folded[name]}”" for name in difflib.get_close_matches(wrong.casefold(), folded)]
-    return f"Did you mean {' or '.join(near)}?" if near else f"There are: {listed(names, 20)}."

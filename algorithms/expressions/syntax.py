@@ -16,7 +16,7 @@ from algorithms.base.errors import InputError
 
 MOST_CHARACTERS = 2_000
 MOST_TOKENS = 400
-MOST_DEPTH = 50
+MOST_DEPTH = 32
 
 _QUOTED = re.compile(r'"(?:[^"]|"")*"|\'(?:[^\']|\'\')*\'|`[^`]*`|“[^”]*”|\[[^\]]*\]')
 _NUMBER = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?")

@@ -15,7 +15,7 @@ from algorithms.expressions.symbols import Unit
 from algorithms.expressions.syntax import MOST_DEPTH
 from algorithms.expressions.tree import Call, Constant, Expression, Reading
 
-MOST_NODES = 1_000
+MOST_NODES = 400
 MOST_UNIT_POWER = 8
 _PURE, _RADIAN = Unit(), Unit.of("rad")
 

@@ -11,8 +11,10 @@ from numpy.typing import ArrayLike
 
 from algorithms.base.arrays import Floats, Ints
 from algorithms.base.blocks import parallel_map, row_blocks
-from algorithms.base.errors import InputError
+from algorithms.base.errors import InputError, Unlearnable
 from algorithms.base.monitor import Monitor
+from algorithms.base.phrases import listed
+from algorithms.expressions.categories import indicators
 from algorithms.expressions.features import Feature, FeatureMap, Input
 from algorithms.expressions.tables import as_matrix
 from algorithms.sampling.wild import GROSS_GAP, LEAST_ROWS, beyond_gaps
@@ -49,7 +51,8 @@ class Readings:
     rows: Ints | None = None  # None is all of them
 
     @staticmethod
-    def of(X: ArrayLike, y: ArrayLike, features: tuple[Feature, ...], target: Feature) -> Readings:
+    def of(X: ArrayLike, y: ArrayLike, features: tuple[Feature, ...] | FeatureMap, target: Feature) -> Readings:
+        mapping = features if isinstance(features, FeatureMap) else FeatureMap.of(features)
         matrix = as_matrix(X)
         try:
             values = as_matrix(y, [Input(target.name)])[:, 0]
@@ -57,7 +60,7 @@ class Readings:
             raise InputError(f"The target {target.name} must be one real number for each row.") from None
         if len(values) != len(matrix):
             raise InputError(f"X has {len(matrix)} rows, but {target.name} has {len(values)}.")
-        return Readings(matrix, values, FeatureMap.of(features), target)
+        return Readings(matrix, values, mapping, target)
 
     @property
     def features(self) -> tuple[Feature, ...]:
@@ -68,6 +71,19 @@ class Readings:
 
     def take(self, rows: Ints) -> Readings:
         return replace(self, rows=rows if self.rows is None else self.rows[rows])
+
+    def with_indicators(self) -> Readings:
+        """With each category as the indicators of the values that these rows have."""
+        if not any(feature.categories for feature in self.features):
+            return self
+        rows, numeric = self.source(slice(None)), list[Feature]()
+        for feature in self.features:
+            is_text = bool(feature.categories)
+            numeric += indicators(feature, self.mapping.readings(self.X, rows, feature)) if is_text else [feature]
+        if not numeric:
+            names = listed([feature.name for feature in self.features])
+            raise Unlearnable(f"Nothing to learn from: {names} never changes, or never repeats.")
+        return replace(self, mapping=FeatureMap(self.mapping.inputs, tuple(numeric)))
 
     def inputs(self, block: slice) -> Floats:
         """Features × rows. Never write to it."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from algorithms.base.monitor import Monitor
 from algorithms.base.notes import omission
 from algorithms.base.phrases import counted, listed
 from algorithms.expressions.features import Feature, FeatureMap
+from algorithms.expressions.tree import Lookup
 from algorithms.regression.design import Design, TermOptions
 from algorithms.regression.factor import Factor, calm_blas
 from algorithms.regression.readings import Readings
@@ -45,19 +46,30 @@ class RegressionLearner:
         complete, design = self.prepare(readings, monitor)
         with calm_blas():
             solution = self.fit(complete, design, self.options, monitor)
-            return _finished(self.method, solution, design, readings.mapping, readings.target)
+            return _finished(self.method, solution, design, complete.mapping, readings.target)
 
     def prepare(self, readings: Readings, monitor: Monitor) -> tuple[Readings, Design]:
         """The complete rows and their design, if there is anything to learn from them."""
-        complete, extent = readings.usable(monitor)
-        design = Design.of(self.options, extent)
-        _check(design, readings.features, readings.target)
+        complete, extent = readings.with_indicators().usable(monitor)
+        design = _without_idle_products(Design.of(self.options, extent), complete.features)
+        _check(design, complete.features, readings.target)
         return complete, design
 
     def from_factor(self, factor: Factor, mapping: FeatureMap, target: Feature, monitor: Monitor) -> Regression:
         """Least squares for rows that are no longer at hand, such as the sum of the factors of a file's chunks."""
         _check(factor.design, mapping.features, target)
         return _finished(self.method, solve(factor, mapping.features, monitor), factor.design, mapping, target)
+
+
+def _without_idle_products(design: Design, features: tuple[Feature, ...]) -> Design:
+    """An indicator's square is the indicator, and the product of two of one category is zero."""
+    owners = {j: each.formula.category for j, each in enumerate(features) if isinstance(each.formula, Lookup)}
+    if not owners:
+        return design
+    read = [[owners[j] for j in term if j in owners] for term in design.terms]
+    return replace(
+        design, terms=tuple(t for t, own in zip(design.terms, read, strict=True) if len(set(own)) == len(own))
+    )
 
 
 def _check(design: Design, features: tuple[Feature, ...], target: Feature) -> None:

@@ -189,7 +189,7 @@ def _by_leverage(readings: Readings, learner: RegressionLearner, monitor: Monito
     kept = independent_columns(factor, monitor)
     errors = np.full(len(complete), math.nan)
     if len(kept) < len(complete):
-        model, root = solve(factor, readings.features, monitor).model, factor.of_columns(kept, monitor)
+        model, root = solve(factor, complete.features, monitor).model, factor.of_columns(kept, monitor)
         for block in row_blocks(len(complete), len(design.columns)):
             monitor.check()
             axes = scipy.linalg.solve_triangular(root, design.values(complete.points(block))[kept], trans="T")

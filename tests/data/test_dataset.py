@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from algorithms.base.errors import InputError
+from algorithms.expressions.features import Input
 from workbench.data.columns import number_column, number_columns, text_column, unique_names
 from workbench.data.dataset import Dataset, Role
 from workbench.data.edits import Edits, LimitLabel, edited
@@ -148,13 +149,13 @@ def test_split_unit(heading, name, unit):
 
 
 def test_matching_converts_or_refuses():
-    matrix, notes = matched(RAW, [("temp", "K"), ("U", "V")])
+    matrix, notes = matched(RAW, [Input("temp", "K"), Input("U", "V")])
     np.testing.assert_allclose(matrix, np.column_stack([BLOCK[:, 1] + 273.15, BLOCK[:, 0] / 1000]))
     assert "U in made was converted from mV to V." in notes
     with pytest.raises(InputError, match="cannot be converted to A"):
-        matched(RAW, [("U", "A")])
+        matched(RAW, [Input("U", "A")])
     with pytest.raises(InputError, match="needs: u and Gain"):
-        matched(RAW, [("u", "mV"), ("R", ""), ("Gain", "dB")])
+        matched(RAW, [Input("u", "mV"), Input("R"), Input("Gain", "dB")])
 
 
 def test_csv_keeps_formulas_as_text_and_numbers_exact():

@@ -57,7 +57,7 @@ def write_decisions(
 ) -> tuple[tuple[str, ...], Counts]:
     """Write a CSV line for every row, excluded ones too. Return notes on converted or renamed columns, and a tally."""
     rule, counts, notes = rule.narrowed(), Counts(), dict[str, None]()
-    wanted = [(each.name, each.unit) for each in rule.inputs]
+    wanted = rule.inputs
     width = len(wanted) + len(rule.results(np.empty((0, len(wanted)))))
     step = max(VALUES_AT_ONCE // width, 1)
     for chunk in chunks:

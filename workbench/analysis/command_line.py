@@ -19,7 +19,7 @@ from workbench.analysis.settings import Settings
 from workbench.analysis.spelling import escaped, flag, joined, option, read_option, setting, shell_line
 from workbench.analysis.streaming.fitting import is_large
 from workbench.data.dataset import Dataset, Role
-from workbench.data.edits import Edits, LimitLabel, edited
+from workbench.data.edits import LimitLabel, edited
 from workbench.data.generated import Recipe
 from workbench.privacy import full_path, short_paths
 
@@ -109,6 +109,7 @@ def _edit_arguments(entry: Entry, dataset: Dataset, prefix: str) -> Iterator[str
         yield from option("unit", f"{escaped(name)}={escaped(unit)}", prefix)
     for name, codes in edits.missing_codes:
         yield from option("missing_in", f"{escaped(name)}={joined(codes)}", prefix)
+    yield from (word for formula in edits.formulas for word in option("derive", formula, prefix))
     if edits.limit_label:
         yield from _limit_arguments(edits.limit_label, prefix)
     outcomes = [(role, column.name) for role in (Role.label, Role.target) for column in dataset.having(role)]
@@ -118,7 +119,7 @@ def _edit_arguments(entry: Entry, dataset: Dataset, prefix: str) -> Iterator[str
     for role, name in chosen:
         yield from option(role, name, prefix)
     roles = tuple((name, role) for role, name in chosen)
-    implied = edited(entry.raw, Edits(limit_label=edits.limit_label, roles=roles))
+    implied = edited(entry.raw, edits.columns_only(roles))
     if implied.having(Role.group) and not dataset.having(Role.group):
         yield flag("no_group", prefix)
     yield from _feature_arguments(implied, dataset, prefix)

@@ -10,9 +10,10 @@ import numpy as np
 from algorithms.base.arrays import Floats, Ints
 from algorithms.base.errors import InputError
 from algorithms.base.lazy import lazy
+from algorithms.base.names import indices_among
 from algorithms.base.notes import omission
 from algorithms.base.phrases import counted, listed
-from algorithms.expressions.features import Feature, FeatureMap
+from algorithms.expressions.features import Feature, FeatureMap, Input
 from algorithms.policy import Policy
 from algorithms.regression.readings import Readings
 from algorithms.rules.base import BaseRule
@@ -20,8 +21,8 @@ from algorithms.rules.training import check_classes
 from algorithms.sampling.labels import check_class_count
 from algorithms.sampling.sample import Sample
 from algorithms.stakes import Stakes
-from workbench.data.classes import class_key
 from workbench.data.dataset import Column, Dataset, Role
+from workbench.data.derived import feature_of, mapping_of
 from workbench.data.matching import matched
 from workbench.data.parts import part_codes
 from workbench.data.roles import NO_LABEL
@@ -134,10 +135,10 @@ def dataset_rows(sample: Sample, rows: Ints) -> Ints:
 
 def problem_of(dataset: Dataset) -> Problem:
     """By the roles of the columns."""
-    mapping = FeatureMap.of([_feature(column) for column in dataset.having(Role.feature)])
-    problem = _unlabelled(dataset, mapping, dataset.matrix(each.name for each in mapping.inputs))
+    mapping = mapping_of(dataset, [feature_of(column) for column in dataset.having(Role.feature)])
+    problem = _unlabelled(dataset, mapping, matched(dataset, mapping.inputs)[0])
     for column in dataset.having(Role.target):
-        return replace(problem, target=_feature(column), targets=column.values)
+        return replace(problem, target=Feature(column.name, column.unit, column.logarithm), targets=column.values)
     for column in dataset.having(Role.label):
         codes, levels = column.coded()
         check_class_count(len(levels), f"{dataset.name}: {column.name}")
@@ -149,7 +150,7 @@ def problem_of(dataset: Dataset) -> Problem:
 def rows_for(rule: BaseRule, dataset: Dataset) -> Problem:
     """The rows as a finished rule takes them, in its units. Features that it does not read may be absent."""
     used = rule.narrowed().mapping
-    matrix, notes = matched(dataset, [(each.name, each.unit) for each in used.inputs])
+    matrix, notes = matched(dataset, used.inputs)
     return replace(_unlabelled(dataset, used, matrix), notes=tuple(notes))
 
 
@@ -157,7 +158,7 @@ def with_target(problem: Problem, target: Feature) -> Problem:
     """With a finished rule's target, if the data set has that column."""
     if target.name not in problem.dataset.names:
         return problem
-    targets, notes = matched(problem.dataset, [(target.name, target.unit)])
+    targets, notes = matched(problem.dataset, [Input(target.name, target.unit)])
     return replace(problem, target=target, targets=targets[:, 0], notes=(*problem.notes, *notes))
 
 
@@ -168,10 +169,6 @@ def with_classes(problem: Problem, classes: tuple[str, ...], label_name: str) ->
         if (_class_indices(column.coded()[1], classes) >= 0).any():
             return _labelled(problem, column, classes)
     return replace(problem, classes=classes)
-
-
-def _feature(column: Column) -> Feature:
-    return Feature(column.name, column.unit, column.logarithm)
 
 
 def _unlabelled(dataset: Dataset, mapping: FeatureMap, matrix: Floats) -> Problem:
@@ -205,8 +202,4 @@ def _labelled(problem: Problem, label: Column, classes: tuple[str, ...]) -> Prob
 
 
 def _class_indices(levels: tuple[str, ...], classes: tuple[str, ...]) -> Ints:
-    """By name or, where that is clear, in spite of another letter case; −1 for a stranger."""
-    keys = [class_key(name) for name in classes]
-    exact = {name: k for k, name in enumerate(classes)}
-    loose = {key: k for k, key in enumerate(keys) if keys.count(key) == 1}
-    return np.array([exact.get(level, loose.get(class_key(level), -1)) for level in levels], np.int16)
+    return np.array(indices_among(levels, classes), np.int16)

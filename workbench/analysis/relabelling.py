@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from workbench.data.dataset import Column, Dataset, Role
+from workbench.data.derived import derived_column
 from workbench.data.edits import Edits, edited
 from workbench.data.matching import unit_change
 
@@ -21,9 +22,14 @@ def prepared(raw: Dataset, edits: Edits, training_raw: Dataset, training: Edits)
     dataset, limits = edited(raw, edits), training.limit_label
     if has_own_label(edits):
         return dataset
+    model = edited(training_raw, training.columns_only(training.roles))
+    for answer in [model.column(limits.column)] if limits else model.having(Role.target):
+        if answer.derived and answer.name not in dataset.names:
+            made = derived_column(answer.derived, model, dataset).used_as(Role.ignored)
+            dataset = replace(dataset, columns=(*dataset.columns, made))
     if limits:
-        dataset = _in_unit_of(edited(training_raw, Edits(units=training.units)).column(limits.column), dataset)
-    labels = edited(training_raw, Edits(limit_label=limits, roles=training.roles)).having(Role.label)
+        dataset = _in_unit_of(model.column(limits.column), dataset)
+    labels = model.having(Role.label)
     roles = tuple((label.name, Role.label) for label in labels if label.name in dataset.names)
     dataset = edited(dataset, Edits(limit_label=limits, roles=roles))
     levels = {level for label in dataset.having(Role.label) for level in label.coded()[1]}

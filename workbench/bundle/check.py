@@ -117,6 +117,8 @@ class Journey:
         for words in (["compare", str(data)], ["generate", "plant", "-o", plant], ["compare", plant]):
             _expect(not cli.main(words), f"quadric {words[0]} failed")
         self.say("Compared every method on the command line")
+        _expect(not cli.main(["evaluate", str(data), "--derive", "L [mm] = Länge", "--features", "L"]), "no formula")
+        self.say("Converted the unit of a formula")
 
     def _expect_rule(self, done: str, method: str = "") -> None:
         self._settle()

@@ -40,6 +40,7 @@ analysis = Analysis(
         *collect_data_files("resources"),
         (str(ROOT / "docs"), "resources/manual"),
         *collect_data_files("chardet"),
+        *collect_data_files("pint", includes=["*.txt"]),
         *copy_metadata("quadric", recursive=True),  # the version, and the libraries' licences
     ],
     binaries=collect_dynamic_libs("hdf5plugin"),

@@ -82,6 +82,10 @@ _CORRECTIONS: dict[str, tuple[dict[str, Any], str]] = {
     ),
 }
 _OPTIONS: dict[str, tuple[dict[str, Any], str]] = _CORRECTIONS | {
+    "derive": (
+        {"action": "append", "metavar": "'NAME = EXPRESSION'"},
+        "Make a column by a formula, such as 'P = Torque * Speed'. It is a feature unless you give it another role.",
+    ),
     "label": ({"metavar": "COLUMN"}, "The column that holds each row's class."),
     "target": ({"metavar": "COLUMN"}, "A column of numbers to predict, instead of a class."),
     "features": (_NAMES, "The columns to learn from. Write \\, for a comma in a name."),
@@ -142,16 +146,14 @@ def has_edits(given: argparse.Namespace, prefix: str = "") -> bool:
 def edits_of(given: argparse.Namespace, raw: Dataset, prefix: str = "") -> Edits:
     """`raw` need only be the first rows of the data."""
     own = argparse.Namespace(**{name: option(given, name, prefix) for name in _OPTIONS})
-    corrections = corrections_of(own, raw)
-    edits = Edits(limit_label=_limit_label(own))
+    formulas = tuple(own.derive or ())
+    edits = msgspec.structs.replace(corrections_of(own, raw), formulas=formulas, limit_label=_limit_label(own))
     edits = msgspec.structs.replace(edits, roles=_roles(own, edited(raw, edits)))
     dataset = edited(raw, edits)
     if (own.merge or own.leave_out) and not dataset.having(Role.label):
         raise InputError(f"{raw.name} has no label, so it has no classes to merge or leave out.")
     return msgspec.structs.replace(
         edits,
-        units=corrections.units,
-        missing_codes=corrections.missing_codes,
         logarithms=tuple(dataset.column(name).name for name in own.log or ()),
         merged=tuple(own.merge or ()),
         left_out=tuple(own.leave_out or ()),

@@ -23,7 +23,7 @@ from workbench.cli.columns import declare_columns, edits_of, has_edits, merge_of
 from workbench.cli.parser import Parser
 from workbench.cli.settings import chosen_method, declare_settings, settings_of
 from workbench.data.dataset import Dataset, Role
-from workbench.data.edits import Edits, edited
+from workbench.data.edits import edited
 from workbench.data.limits import ExceedsMemory
 from workbench.data.options import GUESS
 from workbench.data.readers import format_titles
@@ -72,7 +72,7 @@ def read(given: argparse.Namespace, origin: Origin, monitor: Monitor, prefix: st
 
 def entry_of(given: argparse.Namespace, origin: Origin, raw: Dataset) -> Entry:
     edits = edits_of(given, raw)
-    roles = edited(raw, Edits(limit_label=edits.limit_label, roles=edits.roles))
+    roles = edited(raw, edits.columns_only(edits.roles))
     has_target = bool(roles.having(Role.target))
     if not (has_target or roles.having(Role.label)):
         raise InputError(f"{raw.name}: {lone_class(raw)}{files.NO_LABEL_ADVICE}")

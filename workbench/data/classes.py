@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import unicodedata
 from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
+from algorithms.base.names import class_key
 from algorithms.base.phrases import listed
 from workbench.data.columns import coded_column
-from workbench.data.dataset import Column
+from workbench.data.dataset import Column, Role
 
 VERDICTS = frozenset(
     {"pass", "fail", "passed", "failed", "ok", "nok", "ng", "good", "bad", "yes", "no", "true", "false", "go", "nogo"}
@@ -20,9 +20,9 @@ VERDICTS = frozenset(
 _RARE = 0.1
 
 
-def class_key(level: str) -> str:
-    """The same for spellings that differ only in case, spacing, letter width or a closing full stop."""
-    return "".join(unicodedata.normalize("NFKC", level).casefold().split()).removesuffix(".") or level
+def has_classes(column: Column) -> bool:
+    """Whether its values are told apart by their spelling: it is the label, or a feature that holds text."""
+    return column.role == Role.label or (column.role == Role.feature and not column.numeric)
 
 
 def mergeable_classes(column: Column) -> list[tuple[str, ...]]:

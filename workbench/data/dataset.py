@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import difflib
 import math
 import re
 from collections.abc import Iterable, Sequence
@@ -17,7 +16,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from algorithms.base.errors import InputError
-from algorithms.base.phrases import listed
+from algorithms.base.names import suggestion
+from algorithms.expressions.formulas import Derived
 from workbench.data.options import ReadOptions
 from workbench.data.spec_limits import SpecLimits
 
@@ -61,6 +61,7 @@ class Column:
     # The numbers that were read as gaps, such as -200.
     missing_codes: tuple[float, ...] = ()
     limits: SpecLimits | None = None
+    derived: Derived | None = None  # the formula that made it
     _cache: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -200,12 +201,6 @@ def natural_key(text: str) -> tuple[Any, ...]:
         return (0, float(text), text)
     parts = re.split(r"(\d{1,300})", text.casefold())
     return (1, [int(part) if index % 2 else part for index, part in enumerate(parts)], text)
-
-
-def suggestion(wrong: str, names: Sequence[str]) -> str:
-    folded = {name.casefold(): name for name in names}
-    near = [f"“{folded[name]}”" for name in difflib.get_close_matches(wrong.casefold(), folded)]
-    return f"Did you mean {' or '.join(near)}?" if near else f"It has: {listed(names, 20)}."
 
 
 def _squeezed(heading: str) -> str:

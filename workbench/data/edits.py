@@ -9,10 +9,12 @@ import msgspec
 import numpy as np
 
 from algorithms.base.errors import InputError
+from algorithms.base.names import suggestion
 from algorithms.base.phrases import listed
-from workbench.data.classes import renamed_classes, tidied
+from workbench.data.classes import has_classes, renamed_classes, tidied
 from workbench.data.columns import coded_column, unique_names
-from workbench.data.dataset import Column, Dataset, Role, number_text, suggestion
+from workbench.data.dataset import Column, Dataset, Role, number_text
+from workbench.data.derived import built_on_answer, with_formulas
 from workbench.data.limits import MAX_CLASSES
 from workbench.data.missing_codes import recoded
 from workbench.data.roles.giveaways import following_label
@@ -40,6 +42,8 @@ class Edits(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     units: tuple[tuple[str, str], ...] = ()
     # (column, all the codes that mean no reading in it), in place of those that were found.
     missing_codes: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    # Each makes a column, as in "P = Torque * Speed", and may use those before it.
+    formulas: tuple[str, ...] = ()
     # (column, role), applied in order.
     roles: tuple[tuple[str, Role], ...] = ()
     logarithms: tuple[str, ...] = ()
@@ -55,6 +59,12 @@ class Edits(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     def corrections(self) -> Edits:
         """Only what says how the cells are to be read: the units and the missing codes."""
         return Edits(units=self.units, missing_codes=self.missing_codes)
+
+    def columns_only(self, roles: tuple[tuple[str, Role], ...] = ()) -> Edits:
+        """Only what makes the columns and their values, with these roles."""
+        return msgspec.structs.replace(
+            self.corrections, formulas=self.formulas, limit_label=self.limit_label, roles=roles
+        )
 
     def with_unit(self, column: str, unit: str | None) -> Edits:
         """The edits with this column's unit set. None goes back to the unit that was read."""
@@ -101,13 +111,16 @@ def edited(raw: Dataset, edits: Edits) -> Dataset:
 def with_cell_edits(dataset: Dataset, edits: Edits) -> Dataset:
     """The first stage, which takes any piece of a table: units, missing codes and new columns."""
     dataset = _with_missing_codes(_with_units(dataset, edits.units), edits.missing_codes)
+    dataset = with_formulas(dataset, edits.formulas)
     return _with_limit_label(dataset, edits.limit_label) if edits.limit_label else dataset
 
 
 def with_roles(dataset: Dataset, raw: Dataset, edits: Edits) -> Dataset:
     """The second stage: roles and logarithms. A table that is read in pieces takes them from its first rows."""
     dataset = _with_roles(dataset, edits.roles)
-    dataset = following_label(dataset, raw, {dataset.column(name).name for name, _ in edits.roles})
+    chosen = {dataset.column(name).name for name, _ in edits.roles}
+    limited = dataset.column(edits.limit_label.column).name if edits.limit_label else None
+    dataset = following_label(dataset, raw, chosen, built_on_answer(dataset, limited))
     logged = map(dataset.column, edits.logarithms)
     return _with_columns(dataset, {column.name: column.used_as(column.role, logarithm=True) for column in logged})
 
@@ -180,14 +193,19 @@ def _with_roles(dataset: Dataset, roles: tuple[tuple[str, Role], ...]) -> Datase
         columns[column.name] = column.used_as(role)
     notes = list(dataset.notes)
     for column in dataset.columns:
-        if columns[column.name].role == Role.label != column.role:
+        if has_classes(columns[column.name]) and not has_classes(column):
             columns[column.name] = tidied(columns[column.name], notes)
     return replace(dataset, columns=tuple(columns.values()), notes=tuple(notes))
 
 
 def _check_role(column: Column, role: Role, where: str) -> None:
-    if role in (Role.feature, Role.target) and not column.numeric:
+    if role == Role.target and not column.numeric:
         raise InputError(f"Column “{column.name}” of {where} holds text, so it cannot be a {role}.")
+    if role == Role.feature and not column.numeric and not 0 < column.summary.distinct <= MAX_CLASSES:
+        raise InputError(
+            f"Column “{column.name}” of {where} holds text with {column.summary.distinct:,} different values, "
+            f"and a feature may have 1 to {MAX_CLASSES} categories."
+        )
     if role == Role.label and column.summary.distinct > MAX_CLASSES:
         remedy = " Make a label from its limits, or use it as the target." if column.numeric else ""
         raise InputError(

@@ -5,25 +5,30 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from algorithms.base.errors import InputError
+from algorithms.base.names import indices_among, suggestion
 from algorithms.base.phrases import listed
-from workbench.data.dataset import Column, Dataset, suggestion
+from algorithms.expressions.features import Input
+from workbench.data.dataset import Column, Dataset
 from workbench.units import Conversion, conversion
 
 
-def matched(dataset: Dataset, features: Sequence[tuple[str, str]]) -> tuple[NDArray[np.float64], list[str]]:
-    """The rows × features matrix for (name, unit) pairs, and notes on what was converted or assumed."""
-    columns = _find(dataset, [name for name, _ in features])
-    matrix, notes = dataset.matrix(column.name for column in columns), []
-    changes = []
-    for column, (name, unit) in zip(columns, features, strict=True):
-        if column.name != name:
-            notes.append(f"Column “{column.name}” was taken for “{name}”.")
-        changes.append(unit_change(dataset, column, unit, notes))
+def matched(dataset: Dataset, inputs: Sequence[Input]) -> tuple[NDArray[np.float64], list[str]]:
+    """The rows × inputs matrix, and notes on what was converted or assumed."""
+    notes, columns, changes = list[str](), [], []
+    for column, each in zip(_find(dataset, [each.name for each in inputs]), inputs, strict=True):
+        if column.name != each.name:
+            notes.append(f"Column “{column.name}” was taken for “{each.name}”.")
+        columns.append(_category_indices(column, each.categories, notes) if each.categories else column)
+        changes.append(Conversion() if each.categories else unit_change(dataset, column, each.unit, notes))
+    if not columns:
+        return dataset.matrix(()), notes
+    matrix = replace(dataset, columns=tuple(columns)).matrix(column.name for column in columns)
     if not all(change.identity for change in changes):
         matrix = matrix.copy(order="F")
         for index, change in enumerate(changes):
@@ -47,6 +52,18 @@ def unit_change(dataset: Dataset, column: Column, unit: str, notes: list[str]) -
     elif column.unit:
         notes.append(f"{where} is in {column.unit}, where no unit was expected. It was used as it stands.")
     return Conversion()
+
+
+def _category_indices(column: Column, categories: tuple[str, ...], notes: list[str]) -> Column:
+    """As numbers: NaN for a gap, and −1 for a value that is none of the categories."""
+    codes, levels = column.coded()
+    if column.numeric:  # in a file without variant A, variant 01 reads as the number 1
+        plain = [re.sub(r"^0+(?=\d+$)", "", name) for name in categories]
+        levels = tuple(categories[plain.index(level)] if plain.count(level) == 1 else level for level in levels)
+    indices = indices_among(levels, categories)
+    if unseen := [f"“{level}”" for level, index in zip(levels, indices, strict=True) if index < 0]:
+        notes.append(f"In {column.name}, the rule has never seen {listed(unseen, joint='or')}.")
+    return Column(column.name, np.array([*indices, np.nan])[codes])
 
 
 def _find(dataset: Dataset, names: Sequence[str]) -> list[Column]:

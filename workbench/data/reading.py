@@ -15,10 +15,11 @@ import msgspec
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from algorithms.base.notes import Topic, as_note
+from algorithms.base.names import suggestion
 from algorithms.base.phrases import listed
 from workbench.data.classes import tidied
 from workbench.data.combining import Combine, combined
-from workbench.data.dataset import Dataset, Role, Source, suggestion
+from workbench.data.dataset import Dataset, Role, Source
 from workbench.data.options import GUESS, Ambiguous, ReadOptions
 from workbench.data.readers import Reader, reader_of
 from workbench.data.roles import with_proposed_roles

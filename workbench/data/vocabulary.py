@@ -125,6 +125,14 @@ _VARIANTS = _words(
     "material werkstoff colour color farbe size package family recipe program mode supplier vendor parameter units "
     "teilenummer artikelnummer sachnummer 型号 品種"
 )
+# What holds the part shifts its readings. The station, the site and the operator are left out, since a rule has to
+# work at the next station too, and who tested a part must not decide whether it passes.
+_HOLDERS = _words("fixture socket nest cavity")
+_STATES = _words("status state condition category")
+_AFTERWARDS = _words(
+    "defect defects repair rework scrap action symptom alarm warning message description text unit units "
+    "test final overall inspection qc qa"
+)
 _CODES = _words(
     "bin hbin sbin hardbin softbin errcode errorcode errno fail failed failure failures failcode fault "
     "reject reason cause fehlercode fehlernummer défaut fallo"
@@ -187,6 +195,18 @@ def names_variant(name: str) -> bool:
     """Whether it names a kind of product or of test, which future rows will share."""
     words = _split(name)
     return not _VARIANTS.isdisjoint(words) or "".join(words) in ("partnumber", "partno", "pn", "test", "testname")
+
+
+def names_category(name: str) -> bool:
+    """Whether text under this name may say what kind of part a row is, and not who tested it or how it fared."""
+    words, meaning = _split(name), hint(name)
+    if names_code(name) or names_source(name) or not _AFTERWARDS.isdisjoint(words) or not _ERRORS.isdisjoint(words):
+        return False
+    if meaning == Hint.SETTING:
+        return not _HOLDERS.isdisjoint(words)
+    if meaning in (Hint.SERIAL, Hint.MAYBE_LABEL):
+        return names_variant(name) or (len(words) > 1 and words[-1] in _STATES)
+    return meaning == Hint.NONE
 
 
 def names_code(name: str) -> bool:

@@ -8,13 +8,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
+import numpy as np
 
+from algorithms.base.arrays import Floats
 from algorithms.base.errors import InputError
 from algorithms.base.phrases import listed
+from algorithms.expressions.features import Input
 from workbench.analysis.entry import Entry, NamedRule
 from workbench.analysis.origin import Origin
-from workbench.data.columns import number_columns
-from workbench.data.dataset import Dataset
+from workbench.data.columns import coded_column, number_column
+from workbench.data.dataset import Column, Dataset, Role
 from workbench.data.edits import Edits, edited
 from workbench.export.rulefile import is_rule_file, read_rule
 from workbench.state.document import Document
@@ -25,6 +28,7 @@ from workbench.state.session import check_fits
 _EDIT_NAMES = {
     "units": "the units that you set",
     "missing_codes": "the missing codes that you set",
+    "formulas": "the formulas",
     "limit_label": "the label made from limits",
     "roles": "the roles that you set",
     "logarithms": "the logarithms",
@@ -61,7 +65,7 @@ def with_rule(document: Document, rule: NamedRule) -> Document:
     entry = document.active
     if entry is None or _only_shows_a_rule(entry):
         features = rule.stored.rule.inputs
-        columns = number_columns([f.name for f in features], rule.stored.check_rows, [f.unit for f in features])
+        columns = map(_check_column, features, rule.stored.check_rows.T)
         name = f"Check rows of {rule.name}"
         entry = Entry(
             name, Dataset(name, tuple(columns), notes=("Open a data file to apply the rule to it.",)), Origin()
@@ -97,6 +101,13 @@ def reloaded(entry: Entry, dataset: Dataset) -> tuple[Entry, str]:
             edits, lost = (edits, [*lost, name]) if moved else (trial, lost)
     sentence = f"{entry.name} has changed, so {listed(lost)} no longer apply. Undo brings back the old rows."
     return replace(entry, raw=dataset, edits=edits), sentence * bool(lost)
+
+
+def _check_column(read: Input, values: Floats) -> Column:
+    if not read.categories:
+        return number_column(read.name, values, read.unit)
+    codes = np.where(values < 0, len(read.categories), np.nan_to_num(values, nan=-1))
+    return coded_column(read.name, codes, (*read.categories, "(another)"), Role.feature)
 
 
 def _only_shows_a_rule(entry: Entry) -> bool:

@@ -179,7 +179,7 @@ def check_fits(rule: NamedRule, entry: Entry) -> None:
     """Raise unless the data set has the rule's features, in units that convert."""
     first_row = replace(entry.raw, name=entry.name, columns=tuple(c.take(slice(1)) for c in entry.raw.columns))
     first_row = edited(first_row, entry.edits.corrections)
-    matched(first_row, [(each.name, each.unit) for each in rule.stored.rule.inputs])
+    matched(first_row, rule.stored.rule.inputs)
 
 
 def _has_work(entry: Entry) -> bool:

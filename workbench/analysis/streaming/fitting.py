@@ -26,8 +26,10 @@ from workbench.analysis.settings import Settings
 from workbench.analysis.streaming.chunks import size_on_disk
 from workbench.analysis.streaming.passing import Pass
 from workbench.analysis.streaming.reservoir import Reservoir
+from workbench.data.classes import tidied
 from workbench.data.columns import coded_column, number_column, text_column
 from workbench.data.dataset import Column, Dataset, Role, number_text
+from workbench.data.derived import derived_column
 from workbench.data.parts import naming_columns, part_keys
 
 STREAM_BYTES = 500_000_000
@@ -65,11 +67,17 @@ class _Gathering:
         model.check_roles()
         self._model, self._settings = model, settings
         self._learner = pipeline.learner_of(settings, model)  # a wrong option is refused before the long read
-        self._sums = pipeline.kind_chosen(settings, model).sums(model, self._learner)
-        self._columns = [each.name for each in model.mapping.inputs] + ([model.target.name] if model.target else [])
-        self._reservoir = Reservoir(min(max(SAMPLE_VALUES // len(self._columns), LEAST_SAMPLE_ROWS), SAMPLE_ROWS))
+        sums = pipeline.kind_chosen(settings, model).sums(model, self._learner)
+        self._texts = [model.dataset.column(each.name) for each in model.mapping.inputs if each.categories]
+        # The indicators of a category are known only once the rows are, so its sums cannot be merged.
+        self._sums = None if self._texts else sums
+        self._columns = [each.name for each in model.mapping.inputs if not each.categories]
+        self._columns += [model.target.name] if model.target else []
+        width = len(self._columns) + len(self._texts)
+        self._reservoir = Reservoir(min(max(SAMPLE_VALUES // width, LEAST_SAMPLE_ROWS), SAMPLE_ROWS))
         naming = naming_columns(model.dataset)
-        self._has_parts, self._named = bool(naming), list(dict.fromkeys([*naming, *model.dataset.having(Role.group)]))
+        self._has_parts = bool(naming)
+        self._named = list(dict.fromkeys([*naming, *model.dataset.having(Role.group), *self._texts]))
         self._random = np.random.default_rng(0)
         self._classes: dict[str, int] = {}
         self._unlabelled = 0
@@ -102,7 +110,15 @@ class _Gathering:
         ]
         columns += [coded_column(label.name, rows.y, self._classes, Role.label) for label in model.having(Role.label)]
         columns += [_restored(column, cells) for column, cells in zip(self._named, rows.names.T, strict=True)]
-        return replace(model, columns=tuple(columns))
+        held = replace(model, columns=tuple(columns))
+        kept = {column.name: column for column in columns}
+        for column in model.having(Role.feature):
+            if column.derived:
+                made = derived_column(column.derived, model, held)
+                kept[column.name] = made.used_as(Role.feature, logarithm=column.logarithm)
+            elif not column.numeric:
+                kept[column.name] = tidied(kept[column.name], [])
+        return replace(model, columns=tuple(kept[name] for name in model.names if name in kept))
 
     def with_true_priors(self, problem: Problem) -> Settings:
         """The sample favours the rare classes, so its own counts would mislead."""
@@ -125,7 +141,8 @@ class _Gathering:
         if kept < self.rows and self._sums:
             yield f"The rule learnt from all {self.rows:,} rows, read piece by piece. Checks and tuning used {drawn}."
         elif kept < self.rows:
-            yield f"Of the {self.rows:,} rows, {name} learnt from only {drawn}. qda and lda would use them all."
+            remedy = "qda and lda would use them all" + ", without the text features" * bool(self._texts)
+            yield f"Of the {self.rows:,} rows, {name} learnt from only {drawn}. {remedy}."
         yield from pipeline.rate_notes(problem, self._settings.stakes)
         if self._unlabelled and problem.label:
             yield omission(f"Left out {counted(self._unlabelled, 'row')} with no {problem.label.name}.")

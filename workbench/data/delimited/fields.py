@@ -9,8 +9,9 @@ from dataclasses import dataclass, replace
 
 from algorithms.base.errors import InputError
 from algorithms.base.notes import doubt
+from algorithms.base.names import class_key
 from algorithms.base.phrases import listed
-from workbench.data.classes import VERDICTS, class_key
+from workbench.data.classes import VERDICTS
 from workbench.data.delimited.cells import DATE, EMPTY, GAP, NUMBER, QUANTITY, WORD, kind
 from workbench.data.delimited.findings import excerpt
 from workbench.data.hexadecimal import is_hexadecimal

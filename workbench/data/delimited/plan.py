@@ -12,8 +12,9 @@ import msgspec
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from algorithms.base.notes import doubt
+from algorithms.base.names import suggestion
 from algorithms.base.phrases import counted, listed
-from workbench.data.dataset import Column, Dataset, suggestion
+from workbench.data.dataset import Column, Dataset
 from workbench.data.delimited import orange
 from workbench.data.delimited.cells import EMPTY, NUMBER, numbers_in, separator_name, spread
 from workbench.data.delimited.fields import Field, plan_fields

@@ -15,8 +15,9 @@ import h5py
 import numpy as np
 
 from algorithms.base.errors import InputError
+from algorithms.base.names import suggestion
 from algorithms.base.notes import Note, Topic
-from workbench.data.dataset import natural_key, suggestion
+from workbench.data.dataset import natural_key
 from workbench.data.hdf5.watchdog import Watchdog
 
 MAX_OBJECTS = 100_000

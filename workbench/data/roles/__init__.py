@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from algorithms.base.monitor import Monitor
 from algorithms.base.notes import Note, Topic
-from workbench.data.classes import tidied
+from workbench.data.classes import has_classes, tidied
 from workbench.data.dataset import Dataset, Role
 from workbench.data.roles.gaps import sparse
 from workbench.data.roles.giveaways import without_giveaways
@@ -46,7 +46,7 @@ def with_proposed_roles(dataset: Dataset, monitor: Monitor | None = None) -> Dat
         monitor.check()
         roles[look] = own_role(look, table)
     columns = [look.column.used_as(roles[look], logarithm=look.column.logarithm) for look in looks]
-    columns = [tidied(column, notes) if column.role == Role.label else column for column in columns]
+    columns = [tidied(column, notes) if has_classes(column) else column for column in columns]
     dataset = replace(dataset, columns=tuple(columns))
     if not dataset.roles_saved:
         dataset = without_giveaways(dataset)

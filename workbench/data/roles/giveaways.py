@@ -10,6 +10,7 @@ from os.path import commonprefix
 import numpy as np
 
 from algorithms.base.arrays import Bools, Floats, Ints
+from algorithms.base.names import indices_among
 from algorithms.base.phrases import listed
 from workbench.data.dataset import Column, Dataset, Role
 from workbench.data.parts import joint_codes
@@ -25,11 +26,13 @@ _MOST_CODES = 256
 _MOST_FLAGS = 200
 # Logs are not perfect: this share of a class may go against its code.
 _SLIPS = 0.02
+_LEAST_MARKED, _MARKED_SHARE = 10, 0.3
+_AGREEING = 0.7
 
 
 @dataclass(frozen=True, eq=False)
 class _Code:
-    """A column of few whole numbers, on a sample of the rows. A gap is one more value."""
+    """A column of few whole numbers or texts, on a sample of the rows. A gap is one more value."""
 
     name: str
     place: int
@@ -49,9 +52,12 @@ def without_giveaways(proposed: Dataset) -> Dataset:
     return _set_aside(proposed, names)
 
 
-def following_label(edited: Dataset, raw: Dataset, chosen: Container[str]) -> Dataset:
-    """`edited` without what gives away its own label or the proposed one. The `chosen` columns keep their roles."""
-    proposed, names = raw.having(Role.label), list(raw.giveaways)
+def following_label(edited: Dataset, raw: Dataset, chosen: Container[str], known: Sequence[str] = ()) -> Dataset:
+    """`edited` without what gives away its own label or the proposed one, or is `known` to.
+
+    The `chosen` columns keep their roles.
+    """
+    proposed, names = raw.having(Role.label), [*raw.giveaways, *known]
     for label in edited.having(Role.label):
         if not any(label.name == old.name for old in proposed):
             names += _giveaways(raw.columns, label)
@@ -82,19 +88,24 @@ def _giveaways(columns: Sequence[Column], label: Column) -> list[str]:
     if len(rows) < COUNTER_ROWS or not y.any():
         return []
     codes = [code for place, column in suspects.items() if (code := _coded(column, place, rows, y))]
-    flags = [code for code in codes if len(code.levels) == 2 or names_code(code.name)]
+    texts = [code for code in codes if not columns[code.place].numeric]
+    codes = [code for code in codes if code not in texts]
+    flags = [code for code in codes + texts if len(code.levels) == 2 or names_code(code.name)]
     # Flags rest in the good class, which is common, or where a one-hot label is 1.
     shares = np.bincount(y) / len(y)
     quiet = np.flatnonzero((shares > 0.3) | (len(shares) == 2)).tolist()
     family = [flag for k in quiet for flag in _family(flags, y, k)]
     family = list(dict.fromkeys(family + _indicators(flags)))
     found = {code.name for code in (*filter(_restates, codes), *family, *_siblings(family, flags, columns, label))}
+    found |= {code.name for code in texts if _tells_outcome(code, quiet) or _repeats(columns[code.place], label)}
     remains = any(column.role == Role.feature and column.name not in {*found, label.name} for column in columns)
     return list(found) if remains else []
 
 
 def _is_suspect(column: Column) -> bool:
-    if not column.numeric or is_unit(column.unit) or counts_things(column.name) or column.role == Role.group:
+    if not column.numeric:
+        return column.role == Role.feature
+    if is_unit(column.unit) or counts_things(column.name) or column.role == Role.group:
         return False
     if column.role == Role.identifier and not names_code(column.name):
         return False
@@ -123,14 +134,39 @@ def _coded(column: Column, place: int, rows: Ints, y: Ints) -> _Code | None:
 def _restates(code: _Code) -> bool:
     """Whether each value belongs to one class, and it is a code by its name or because one class rests at 0 or 1."""
     shares = code.table / code.table.sum(axis=0)
-    own = shares.argmax(axis=1)[:, None] == np.arange(shares.shape[1])
-    if ((shares * own).sum(axis=0) < 1 - _SLIPS).any():
+    if not _sorts_classes(shares):
         return False
     if names_code(code.name):
         return True
     resting = shares >= 1 - _SLIPS
     blank_when_usual = resting[np.isnan(code.levels), code.table.sum(axis=0).argmax()].any()
     return len(code.levels) <= FEW_NUMBERS and bool(resting[np.isin(code.levels, (0, 1))].any() or blank_when_usual)
+
+
+def _sorts_classes(shares: Floats) -> bool:
+    """Whether each value belongs to one class. `shares` are levels × classes, and add up to one for each class."""
+    own = shares.argmax(axis=1)[:, None] == np.arange(shares.shape[1])
+    return bool(((shares * own).sum(axis=0) >= 1 - _SLIPS).all())
+
+
+def _tells_outcome(text: _Code, quiet: Sequence[int]) -> bool:
+    """Whether its values sort the classes, or many faults have values that good parts hardly ever have."""
+    if _sorts_classes(text.table / text.table.sum(axis=0)):
+        return True
+    totals = text.table.sum(axis=1)
+    for k in quiet:
+        good, others = text.table[:, k], totals - text.table[:, k]
+        marked = others[good <= _SLIPS * totals].sum()
+        if good.sum() >= others.sum() and marked >= max(_LEAST_MARKED, _MARKED_SHARE * others.sum()):
+            return True
+    return False
+
+
+def _repeats(text: Column, label: Column) -> bool:
+    """Whether it is a second verdict: it has the label's own words, and mostly in the same rows."""
+    (codes, levels), (classes, names) = text.coded(), label.coded()
+    said = np.array([*indices_among(levels, names), -2])[codes]
+    return all(np.mean(said[classes == k] == k) > _AGREEING for k in range(len(names)))
 
 
 def _family(flags: Sequence[_Code], y: Ints, quiet: int) -> list[_Code]:

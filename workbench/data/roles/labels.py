@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from workbench.data.classes import VERDICTS, class_key
+from algorithms.base.names import class_key
+from workbench.data.classes import VERDICTS
 from workbench.data.dataset import Column
 from workbench.data.limits import MAX_CLASSES
 from workbench.data.roles.looks import FEW_NUMBERS, FEW_WORDS, Look

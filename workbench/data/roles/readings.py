@@ -6,6 +6,7 @@ import numpy as np
 
 from workbench.data.dataset import Role
 from workbench.data.delimited.cells import NUMBER, kind
+from workbench.data.roles.categories import is_category
 from workbench.data.roles.groups import numbers_sources
 from workbench.data.roles.looks import COUNTER_ROWS, FEW_NUMBERS, FEW_WORDS, SAMPLE_ROWS, Look, TableTraits
 from workbench.data.vocabulary import (
@@ -60,6 +61,8 @@ def _is_index(look: Look, table: TableTraits) -> bool:
 
 
 def _text_role(look: Look) -> Role:
+    if is_category(look):
+        return Role.feature
     if look.dated or look.hint in (Hint.SERIAL, Hint.TIME):
         return Role.identifier if look.distinct > 1 or look.dated or look.present == 1 else Role.ignored
     unique = look.distinct >= 0.9 * len(look.sample) and 2 * look.present > len(look.column.values)

@@ -35,6 +35,7 @@ def description(entry: Entry, outcome: Outcome, test: Entry | None) -> list[Part
             f"{count:,} {after_count(name)}" for name, count in zip(problem.classes, problem.sample.counts, strict=True)
         ]
         facts.append(("Classes", listed(counts, MOST_LISTED)))
+    facts += [("Formula", formula) for formula in entry.edits.formulas]
     if made := entry.edits.limit_label:
         facts.append(("Label", _limits_in_words(made, dataset.column(made.column).unit)))
     if merged := [f"{old} into {new}" for old, new in entry.edits.merged if old != new]:

@@ -13,9 +13,9 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QGraphicsPathItem, QGridLayout, QLineEdit, QWidget
 
 from algorithms.base.errors import InputError
+from algorithms.base.names import class_key
 from algorithms.base.phrases import counted, percent
 from algorithms.expressions.features import Feature
-from workbench.data.classes import class_key
 from workbench.data.dataset import Role
 from workbench.data.edits import LimitLabel, edited
 from workbench.state.views.ruler import Ruler
