@@ -19,7 +19,7 @@ TIE = 1e-10  # expected losses within this ratio of each other differ only by ro
 
 
 class Reason(IntEnum):
-    """Why a row has no decision. Where several hold, the lowest number is given."""
+    """Why a row has no decision. Where several hold, UNSEEN is given, or else the lowest number."""
 
     NONE = 0
     MISSING = 1
@@ -27,6 +27,7 @@ class Reason(IntEnum):
     TIE = 3
     NOVEL = 4
     DOUBT = 5
+    UNSEEN = 6
 
     @property
     def text(self) -> str:
@@ -37,6 +38,7 @@ class Reason(IntEnum):
             "tie between classes",
             "unlike the training rows",
             "too doubtful",
+            "unknown category",
         )[self]
 
 

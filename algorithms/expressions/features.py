@@ -10,11 +10,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from algorithms.base.arrays import Floats, Ints
+from algorithms.base.arrays import Bools, Floats, Ints
 from algorithms.base.blocks import points_of
 from algorithms.base.lazy import lazy
 from algorithms.expressions.operations import logarithm
-from algorithms.expressions.tree import Call, Expression, Reading, evaluate, names_read, substituted
+from algorithms.expressions.tree import Call, Expression, Lookup, Reading, evaluate, lookups, names_read, substituted
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,11 @@ class Feature:
         is_logarithm = isinstance(expression, Call) and expression.operation == "ln"
         quantity = expression.operands[0] if isinstance(expression, Call) and is_logarithm else expression
         return Feature(name, unit, is_logarithm, None if quantity == Reading(name) else quantity)
+
+    @property
+    def is_indicator(self) -> bool:
+        """Whether it is 1 for some categories of a text input, and 0 for the others."""
+        return isinstance(self.formula, Lookup) and {*self.formula.values, self.formula.gap} <= {0, 1, None}
 
     @property
     def model_name(self) -> str:
@@ -122,6 +127,14 @@ class FeatureMap:
     def readings(self, X: Floats, rows: slice | Ints, feature: Feature) -> Floats:
         """One feature in its own unit, with no logarithm taken."""
         return self._evaluated(feature.formula or Reading(feature.name), X, rows)
+
+    @lazy
+    def known_categories(self) -> dict[str, Bools]:
+        """For each text input, which of its categories the features have a value for."""
+        known = {each.name: np.ones(len(each.categories), bool) for each in self.inputs if each.categories}
+        for found in (found for feature in self.features for found in lookups(feature.expression)):
+            known[next(names_read(found))] &= [value is not None for value in found.values]
+        return known
 
     def table(self, X: Floats) -> Floats:
         """All of X as rows × features."""

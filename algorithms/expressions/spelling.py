@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 from algorithms.expressions.features import Feature, Input
 from algorithms.expressions.symbols import Unit
-from algorithms.expressions.tree import Call, Constant, Expression, Reading
+from algorithms.expressions.tree import Call, Constant, Expression, Lookup, Reading
 
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 _SIGNS = {"add": (" + ", _SUM), "subtract": (" − ", _SUM), "multiply": (" × ", _PRODUCT), "divide": (" / ", _PRODUCT)}
@@ -60,6 +60,8 @@ def _spelled(expression: Expression, digits: int, name: Callable[[str], str]) ->
             sign, binding = _SIGNS[operation]
             first = operand(left, _SUM if isinstance(left, Constant) else binding)
             return first + sign + operand(right, binding + 1), binding
+        case Lookup(category):
+            return f"level({operand(category, _SUM)})", _ATOM
         case Call(operation, operands):
             return f"{operation}({', '.join(operand(each, _SUM) for each in operands)})", _ATOM
 
@@ -70,6 +72,8 @@ def _unit(expression: Expression, units: dict[str, str]) -> Unit | None:
         return Unit.of(units[expression.name]) if units[expression.name] else None
     if isinstance(expression, Constant):
         return Unit()
+    if isinstance(expression, Lookup):
+        return None
     match expression.operation, [_unit(operand, units) for operand in expression.operands]:
         case "multiply", [Unit() as left, Unit() as right]:
             return left * right

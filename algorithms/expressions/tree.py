@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from algorithms.base.arrays import Floats
+from algorithms.base.arrays import Floats, Ints
 from algorithms.expressions.operations import OPERATIONS
 
 
@@ -53,8 +53,21 @@ def evaluate(expression: Expression, read: Callable[[str], Floats]) -> Floats:
         case Call(operation, operands):
             return OPERATIONS[operation].compute(*(evaluate(operand, read) for operand in operands))
         case Lookup(category, values, gap):
-            codes = np.nan_to_num(evaluate(category, read), nan=GAP).astype(np.intp)
-            return np.array([*values, gap, None], float)[codes]
+            return np.array([*values, gap, None], float)[category_indices(evaluate(category, read), len(values))]
+
+
+def category_indices(codes: Floats, count: int) -> Ints:
+    """As whole numbers: GAP for NaN, and −1 for anything that is not the index of one of `count` categories."""
+    is_index = (codes >= 0) & (codes < count) & (codes == np.floor(codes))
+    return np.where(is_index, codes, np.where(np.isnan(codes), GAP, -1)).astype(np.intp)
+
+
+def lookups(expression: Expression) -> Iterator[Lookup]:
+    if isinstance(expression, Lookup):
+        yield expression
+    elif isinstance(expression, Call):
+        for operand in expression.operands:
+            yield from lookups(operand)
 
 
 def substituted(expression: Expression, meanings: Mapping[str, Expression]) -> Expression:

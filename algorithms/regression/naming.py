@@ -13,7 +13,7 @@ _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 def term_name(term: Term, features: Sequence[Feature]) -> str:
     """'1', 'T', 'T²·ln(p)'."""
-    names = (features[j].model_name for j in term)
+    names = (f"({features[j].name})" if features[j].is_indicator else features[j].model_name for j in term)
     return "·".join(name + _exponent(power) for name, power in Counter(names).items()) or "1"
 
 

@@ -23,7 +23,7 @@ from algorithms.rules.base import BaseRule, Result
 @dataclass(frozen=True, eq=False)
 class Predictions:
     values: Floats  # NaN for no prediction
-    reasons: Ints  # a Reason per row: NONE, MISSING or NOVEL
+    reasons: Ints  # a Reason per row: NONE, MISSING, NOVEL or UNSEEN
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -115,6 +115,8 @@ class Regression(BaseRule):
             whole.values[block], whole.reasons[block] = part.values, part.reasons
 
         parallel_map(fill, row_blocks(len(matrix), len(self.model.terms)), monitor)
+        if (unseen := self.unseen(matrix)) is not None:
+            whole.reasons[unseen] = Reason.UNSEEN
         return whole
 
     def results(self, X: ArrayLike, monitor: Monitor | None = None) -> list[Result]:

@@ -6,9 +6,12 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from algorithms.base.arrays import Floats, Ints
+from algorithms.base.arrays import Bools, Floats, Ints
+from algorithms.base.lazy import lazy
+from algorithms.expressions.tree import category_indices
 from algorithms.base.monitor import Monitor
 from algorithms.expressions.features import Feature, FeatureMap, Input
 from algorithms.expressions.tables import as_matrix
@@ -82,6 +85,20 @@ class BaseRule(ABC):
     def matrix(self, X: ArrayLike) -> Floats:
         """A caller's array or data frame as rows × inputs."""
         return as_matrix(X, self.inputs)
+
+    def unseen(self, X: Floats, rows: slice = slice(None)) -> Bools | None:
+        """Which of these rows have a category that the rule has not learnt. None if it reads no text."""
+        strange = [
+            ~np.append(known, [True, False])[category_indices(X[rows, place], len(known))]
+            for place, known in self._known_categories
+        ]
+        return np.any(strange, axis=0) if strange else None
+
+    @lazy
+    def _known_categories(self) -> list[tuple[int, Bools]]:
+        read = self.model_mapping
+        texts = [each for each in read.inputs if each.categories]
+        return list(zip(self.mapping.places_of(texts), read.known_categories.values(), strict=True))
 
     def _as_features(self, inputs: tuple[Input, ...]) -> tuple[Feature, ...]:
         plain = {feature.name: feature for feature in self.mapping.features if feature.formula is None}

@@ -18,7 +18,7 @@ from algorithms.models.line import Line
 from algorithms.models.linear import Linear
 from algorithms.models.model import Linewise, Model
 from algorithms.models.normals import Normals
-from algorithms.policy import Decisions, Evidence, Policy
+from algorithms.policy import Decisions, Evidence, Policy, Reason
 from algorithms.rules.base import BaseRule, Result
 from algorithms.rules.guard import Guard
 from algorithms.sampling.labels import class_name
@@ -155,9 +155,12 @@ class Rule(BaseRule):
     def decide(self, X: ArrayLike, monitor: Monitor | None = None) -> Decisions:
         matrix, scorer = self.matrix(X), self.scorer
         blocks, read = self._blocks_of(matrix)
-        return Decisions.in_blocks(
+        decisions = Decisions.in_blocks(
             lambda block: scorer.decide(read(block), self.policy), blocks, len(self.classes), monitor
         )
+        if (unseen := self.unseen(matrix)) is not None:
+            decisions.reasons[unseen] = Reason.UNSEEN
+        return decisions
 
     def results(self, X: ArrayLike, monitor: Monitor | None = None) -> list[Result]:
         found, classes = self.decide(X, monitor), self.class_names
@@ -177,7 +180,13 @@ class Rule(BaseRule):
     def _blocks_of(self, X: Floats) -> tuple[list[slice], Callable[[slice], Floats]]:
         """The row blocks of X, and a function that gives one block's points."""
         blocks = scoring_blocks(len(X), self.fitted, len(self.classes))
-        return blocks, lambda block: self.mapping.points(X, block, self.fitted.columns)
+
+        def read(block: slice) -> Floats:
+            points, unseen = self.mapping.points(X, block, self.fitted.columns), self.unseen(X, block)
+            # The readings of an unknown variant say nothing, even to a model that can do without the variant.
+            return points if unseen is None else np.where(unseen, np.nan, points)
+
+        return blocks, read
 
 
 def scoring_blocks(rows: int, scorer: Scorer, classes: int) -> list[slice]:

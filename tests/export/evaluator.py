@@ -18,6 +18,8 @@ def load(text):
 
 def evaluate(rule, values):
     """(decision, reason, posteriors) or (prediction, reason)."""
+    if has_unseen_category(rule, values):
+        return (rule["policy"]["fallback"], "unseen", None) if rule["kind"] == "classifier" else (None, "unseen")
     x = read(rule, values)
     return classify(rule, x) if rule["kind"] == "classifier" else regress(rule, x)
 
@@ -45,13 +47,39 @@ OPERATIONS = {
 
 
 def worked_out(expression, inputs):
+    if isinstance(expression, dict) and expression["operation"] == "lookup":
+        index = inputs[expression["operands"][0]]
+        value = expression.get("gap") if is_gap(index) else expression["values"][int(index)]
+        return math.nan if value is None else value
     if isinstance(expression, dict):
         return OPERATIONS[expression["operation"]](*(worked_out(each, inputs) for each in expression["operands"]))
     return inputs[expression] if isinstance(expression, str) else expression
 
 
+def is_gap(value):
+    return value is None or math.isnan(value)
+
+
+def lookups(expression):
+    if isinstance(expression, dict):
+        yield from [expression] if expression["operation"] == "lookup" else []
+        for operand in expression["operands"]:
+            yield from lookups(operand)
+
+
+def has_unseen_category(rule, values):
+    tables = [table for feature in rule["features"] for table in lookups(feature["expression"])]
+    return any(
+        value not in range(len(each["categories"]))
+        or any(table["values"][int(value)] is None for table in tables if table["operands"] == [each["name"]])
+        for each, value in zip(rule["inputs"], values, strict=True)
+        if each.get("categories") and not is_gap(value)
+    )
+
+
 def read(rule, values):
-    if any(value is None or not math.isfinite(value) for value in values):
+    numbers = [value for each, value in zip(rule["inputs"], values, strict=True) if not each.get("categories")]
+    if any(value is None or not math.isfinite(value) for value in numbers):
         return None
     inputs = {each["name"]: value for each, value in zip(rule["inputs"], values, strict=True)}
     try:

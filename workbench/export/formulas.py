@@ -9,9 +9,12 @@ import numpy as np
 
 from algorithms.base.phrases import listed
 from algorithms.expressions.features import Feature
+from algorithms.expressions.spelling import spelled
+from algorithms.expressions.tree import lookups, names_read
 from algorithms.models.line import Direction
 from algorithms.regression.naming import term_name
 from algorithms.regression.rule import Regression
+from algorithms.rules.base import BaseRule
 from algorithms.rules.rule import Rule
 from workbench.export.polynomials import PrintedTerm, printed_terms
 from workbench.quantities import MOST_DIGITS, quantity
@@ -39,8 +42,8 @@ def number(value: float, unit: str, resolution: float) -> str:
 def score(rule: Rule, direction: Direction, resolution: float) -> str:
     """What follows the word 'score'. Each term is a difference over a span in the same unit, so has no unit."""
     features, guard = rule.model_features, rule.fitted.guard
-    if np.count_nonzero(direction.weights) > MOST_TERMS:
-        return f"is a weighted sum of {_names(features)}"
+    if np.count_nonzero(direction.weights) > MOST_TERMS or any(feature.is_indicator for feature in features):
+        return f"is a weighted sum of {names(features)}"
     extents = np.maximum(guard.highs - direction.centre, direction.centre - guard.lows).max(axis=0)
     parts = zip(features, direction.centre.tolist(), direction.weights.tolist(), extents.tolist(), strict=True)
     return "= " + _signed_sum(
@@ -59,7 +62,7 @@ def regression(rule: Regression) -> str:
         return f"{target} = {formula}"
     degree = max(map(len, model.terms), default=1)
     shape = "a linear fit" if degree == 1 else f"a polynomial of degree {degree}"
-    return f"{target} from {_names(rule.model_features)}, by {shape}"
+    return f"{target} from {names(rule.model_features)}, by {shape}"
 
 
 def _polynomial(rule: Regression) -> str | None:
@@ -97,5 +100,16 @@ def _signed_sum(terms: Sequence[tuple[float, str]]) -> str:
     return text[2:] if text.startswith("+") else "−" + text[2:]
 
 
-def _names(features: Sequence[Feature]) -> str:
-    return listed([feature.name for feature in features], 4)
+def names(features: Sequence[Feature]) -> str:
+    """The indicators of a text input go by its name."""
+    own = (next(names_read(each.expression)) if each.is_indicator else each.name for each in features)
+    return listed(list(dict.fromkeys(own)), 4)
+
+
+def definitions(rule: BaseRule) -> str:
+    """Such as '; P = Torque × Speed', for each formula whose name does not spell it out."""
+    made = [
+        (each.name, each.formula) for each in rule.model_features if each.formula and not any(lookups(each.formula))
+    ]
+    texts = [f"{name} = {spelled(formula)}" for name, formula in made if name != spelled(formula)]
+    return f"; {listed(texts, MOST_TERMS)}" if texts else ""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 import itertools
 import math
 
@@ -28,9 +29,10 @@ _READING = Direction(np.zeros(1), np.ones(1))
 def rule_in_words(rule: Rule | Regression) -> str:
     """Such as 'PASS when 2.395 GHz < f_res < 2.405 GHz, otherwise FAIL'. Quick enough to follow a drag."""
     if isinstance(rule, Regression):
-        return formulas.regression(rule)
+        return formulas.regression(rule) + formulas.definitions(rule)
     cut = _as_cut(rule, rule.scorer.model)
     sentence = _cut_in_words(rule, *cut) if cut else _described(rule)
+    sentence += formulas.definitions(rule)
     if rule.policy.fallback is not None:
         doubt = "" if rule.policy.reject_cost is None else "is too doubtful or "
         return f"{sentence}; {rule.classes[rule.policy.fallback]} when a row {doubt}cannot be judged"
@@ -39,7 +41,7 @@ def rule_in_words(rule: Rule | Regression) -> str:
 
 def _as_cut(rule: Rule, model: Model) -> tuple[Direction, Intervals] | None:
     """The rule as intervals along one direction, if it is exactly that."""
-    single = len(rule.fitted.columns) == 1
+    single = len(rule.model_features) == 1
     if single and isinstance(model, Warped):
         return _unwarped(rule, model)
     if single and isinstance(model, Normals | Mixtures):
@@ -89,6 +91,9 @@ def _cut_in_words(rule: Rule, direction: Direction, intervals: Intervals) -> str
     names = {k: "no decision" if k is None else rule.class_names[k] for k in winners}
     if not limits:
         return "Never a decision: the classes tie" if winners[0] is None else f"Always {names[winners[0]]}"
+    if direction.is_plain and features[0].is_indicator:
+        absent, present = (names[winners[bisect.bisect(limits, value)]] for value in (0, 1))
+        return f"Always {absent}" if present == absent else f"{present} when {features[0].name}, otherwise {absent}"
     resolution = min([spreads.min(), _finest(rule), *(high - low for low, high in itertools.pairwise(limits))]) / 10
     if direction.is_plain:
         subject, meaning = features[0].name, ""
@@ -154,8 +159,7 @@ def _described(rule: Rule) -> str:
     classes = listed(rule.class_names, joint="or")
     if len(rule.classes) > 5:
         classes = f"One of {len(rule.classes)} classes"
-    features = listed([feature.name for feature in rule.model_features], 4)
-    return f"{classes} from {features}, by {_form_in_words(rule.scorer.model)}"
+    return f"{classes} from {formulas.names(rule.model_features)}, by {_form_in_words(rule.scorer.model)}"
 
 
 def _form_in_words(model: Model) -> str:

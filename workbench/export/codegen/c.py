@@ -1,7 +1,7 @@
 """C99: a header and a source file."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, ClassVar
 
 from algorithms.policy import Reason
@@ -39,6 +39,7 @@ class C(Emitter):
             f'#ifndef {upper}_H\n#define {upper}_H\n\n#ifdef __cplusplus\nextern "C" {{\n#endif',
             "/* Where each measurement goes in `values`, and its unit. Pass NAN for one that is missing. */\n"
             f"enum {{\n{inputs}    {upper}_FEATURES\n}};",
+            *self.categories(),
             classes and f"enum {{\n    {upper}_NO_DECISION = -1,\n{classes}    {upper}_CLASSES\n}};",
             "/* Why the rule could not judge a row. */\n"
             f"typedef enum {{\n    {upper}_REASON_NONE,\n{reasons}\n}} {name}_reason;",
@@ -107,6 +108,13 @@ class C(Emitter):
         if program.target:
             found |= {"target_name": c_string(program.target.name), "target_unit": c_string(program.target.unit)}
         return {f"const char *const {self.name}_{key}": value for key, value in found.items()}
+
+    def categories(self) -> Iterator[str]:
+        """The constants to pass for each text input."""
+        for each, words in literals.category_constants(self.program.inputs):
+            pairs = zip(words, each.categories, strict=True)
+            lines = ",\n".join(f"    {self.name.upper()}_{word} /* {commented(text)} */" for word, text in pairs)
+            yield f"{comment(f'The values to pass for {each.name}. Pass -1 for any other.')}enum {{\n{lines}\n}};"
 
     def enum(self, kind: str, names: Iterable[object], comments: Iterable[object]) -> str:
         pairs = zip(literals.constants(list(names)), comments, strict=True)

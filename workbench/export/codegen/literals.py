@@ -78,6 +78,13 @@ def constants(names: Sequence[object]) -> list[str]:
     return [f"{i}_{word}".rstrip("_") for i, word in enumerate(words)]
 
 
+def category_constants(inputs: Sequence[Input]) -> list[tuple[Input, list[str]]]:
+    """Each text input, with a distinct ending of an identifier for each of its categories: CATEGORY_TYPE_L."""
+    texts = [each for each in inputs if each.categories]
+    words = iter(constants([f"{each.name} {category}" for each in texts for category in each.categories]))
+    return [(each, [f"CATEGORY_{next(words)}" for _ in each.categories]) for each in texts]
+
+
 def filled(items: list[str], width: int) -> list[str]:
     lines = [f"{items[0]},"]
     for item in items[1:]:

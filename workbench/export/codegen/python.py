@@ -3,6 +3,7 @@
 import math
 from typing import Any, ClassVar
 
+from algorithms.expressions.features import Input
 from algorithms.policy import Reason
 from workbench.export.codegen import literals, tree
 from workbench.export.codegen.emitter import Emitter
@@ -16,6 +17,26 @@ _READ = '''def _read(values):
     values = [math.nan if value is None else float(value) for value in values]
     if len(values) != len(FEATURES):
         raise ValueError('Expected a value for each of {}, got {}'.format(FEATURES, len(values)))
+    return values'''
+_READ_TEXT = '''def _key(text):
+    key = ''.join(unicodedata.normalize('NFKC', text).casefold().split())
+    return (key[:-1] if key.endswith('.') else key) or text
+
+
+def _category(text, names):
+    """The text's index, forgiving case and spaces where that leaves no doubt. NaN for a gap, -1 for a stranger."""
+    if text is None or text != text or text == '':
+        return math.nan
+    alike = [name for name in names if name == str(text)] or [name for name in names if _key(name) == _key(str(text))]
+    return names.index(alike[0]) if len(alike) == 1 else -1
+
+
+def _indexed(values):
+    """With each text replaced by its index in CATEGORIES."""
+    values = [values[name] for name in FEATURES] if hasattr(values, 'keys') else list(values)
+    for place, name in enumerate(FEATURES[:len(values)]):
+        if name in CATEGORIES:
+            values[place] = _category(values[place], CATEGORIES[name])
     return values'''
 _UNBOUNDED = '''def _unbounded(function, *operands):
     """Infinity where the result is too large, as in any other arithmetic."""
@@ -60,12 +81,16 @@ class Python(Emitter):
         texts["UNITS"] = [each.unit for each in program.inputs]
         texts |= {"CLASSES": list(program.classes)} if program.classes else {}
         texts |= {"TARGET": program.target.name, "TARGET_UNIT": program.target.unit} if program.target else {}
+        texts |= {"CATEGORIES": self.categories} if self.categories else {}
         judge = 'def _judge(values, result):\n    """Fills in the result, and returns what speaks against it."""'
-        code = [*self.entry(), _READ, "\n".join([judge, *self.block(program.body), "    return None"])]
+        code = [*self.entry(), _READ, *[_READ_TEXT] * bool(self.categories)]
+        code += ["\n".join([judge, *self.block(program.body), "    return None"])]
         checks, tables = "".join(map(self.check, program.checks)), list(map(self.table, self.tables()))
         head = literals.paragraphs(
             '"""' + "\n\n".join(literals.wrapped(docstring(text)) for text in about) + '\n"""',
-            "import math\nimport sys\nfrom collections import namedtuple\nfrom types import SimpleNamespace",
+            "import math\nimport sys\n"
+            + "import unicodedata\n" * bool(self.categories)
+            + "from collections import namedtuple\nfrom types import SimpleNamespace",
             "\n".join(f"{key} = {nested(value, repr, '()')}" for key, value in texts.items()),
             "# Why the rule could not judge a row.\n" + "\n".join(f"{r.name} = {r.text!r}" for r in program.reasons),
             "\n".join(f"_{key} = {value:d}" for key, value in self.constants.items()),
@@ -85,7 +110,7 @@ class Python(Emitter):
             f"def {self.program.verb}(values):",
             '"""Takes one row, in UNITS: a sequence in the order of FEATURES, or a mapping from their names."""',
             f"found = SimpleNamespace({', '.join(starts)})",
-            "reason = _judge(_read(values), found)",
+            f"reason = _judge(_read({'_indexed(values)' if self.categories else 'values'}), found)",
             *(f"{name} = {text}" for name, text in given.items()),
             f"result = Result({', '.join([first, 'reason', *others])})",
             *(f"result.{name} = {name}" for name in extras),
@@ -110,7 +135,19 @@ class Python(Emitter):
         for output, value in zip(self.program.outputs, check.outputs, strict=True):
             is_absent = output.variable.shape and math.isnan(value[0])
             fields.append(f"{output.variable.name}={None if is_absent else nested(value, spelt, '()', 8, 20)}")
-        return f"    ({nested(check.values, self.or_none, '()', 4, 5)}, dict(\n        {', '.join(fields)})),\n"
+        row = [self.value(each, value) for each, value in zip(self.program.inputs, check.values, strict=True)]
+        return f"    ({nested(row, str, '()', 4, 5)}, dict(\n        {', '.join(fields)})),\n"
+
+    @property
+    def categories(self) -> dict[str, tuple[str, ...]]:
+        return {each.name: each.categories for each in self.program.inputs if each.categories}
+
+    def value(self, read: Input, value: float) -> str:
+        """As the caller would give it. A text that is longer than all the categories is none of them."""
+        if not read.categories or math.isnan(value):
+            return self.or_none(value)
+        is_known = value in range(len(read.categories))
+        return repr(read.categories[int(value)] if is_known else "?" + max(read.categories, key=len) + "?")
 
     def or_none(self, value: float) -> str:
         return "None" if math.isnan(value) else self.text(value)

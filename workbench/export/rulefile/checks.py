@@ -46,7 +46,11 @@ def telling_rows(kind: type[Document], rule: BaseRule, rows: Floats) -> Floats:
         if order := sorted(preferred(judged & (choices == choice)).tolist(), key=ranks.__getitem__):
             picked += [order[round(quantile * (len(order) - 1))] for quantile in quantiles]
     picked += [row for reason in _UNDECIDED for row in preferred(reasons == reason)[:1].tolist()]
-    return candidates[list(dict.fromkeys(picked))]
+    telling = candidates[list(dict.fromkeys(picked))]
+    for place in [j for j, each in enumerate(rule.inputs) if each.categories][:1]:
+        telling = np.vstack([telling, candidates[0]])
+        telling[-1, place] = -1
+    return telling
 
 
 @np.errstate(all="ignore")
@@ -64,9 +68,11 @@ def failures(file: Document, rule: BaseRule, rows: Floats) -> list[int]:
 def readings_for(mapping: FeatureMap, points: Floats, spreads: Floats) -> Floats:
     """Rows × inputs whose features are `points` (rows × features), as nearly as the formulas allow."""
     readings, places = np.ones((len(points), len(mapping.inputs))), {i.name: j for j, i in enumerate(mapping.inputs)}
-    free = set(places.values())
+    free = {places[each.name] for each in mapping.inputs if not each.categories}
+    for name, known in mapping.known_categories.items():
+        readings[:, places[name]] = np.resize(np.flatnonzero(known), len(points))
     for feature, values, spread in zip(mapping.features, points.T, spreads, strict=True):
-        if feature.formula is None:
+        if feature.formula is None and not feature.categories:
             # A thousandth of the spread or so is easier to type into another tool.
             size = 1 if feature.logarithm else abs(values).max()
             digits = int(np.fmax(np.fmin(np.log10(size / spread) + 4, 17), 3))

@@ -52,7 +52,7 @@ class DecisionCheck(Check, frozen=True):
 class Classifier(Document, frozen=True, kw_only=True, tag="classifier"):
     """A rule that gives each row a class, or no decision and a reason."""
 
-    verb, reasons = "decide", tuple(Reason)[1:]
+    verb, reasons = "decide", tuple(Reason)[Reason.MISSING : Reason.UNSEEN]
 
     classes: Annotated[list[Label], Meta(min_length=2, max_length=200)]
     policy: Policy

@@ -19,7 +19,7 @@ from workbench.export.words import rule_in_words
 FORMAT, VERSION = "quadric-rule", 2
 TOLERANCE = 1e-6  # of a check row's numbers: loose enough for another machine's exp and log
 
-ReasonName = Literal["missing", "no_density", "tie", "novel", "doubt"]
+ReasonName = Literal["missing", "no_density", "tie", "novel", "doubt", "unseen"]
 REASON_NAMES: list[Any] = [reason.name.lower() if reason else None for reason in Reason]
 
 
@@ -45,7 +45,7 @@ class Check(Part, frozen=True):
 
 class Document(Part, frozen=True, kw_only=True, tag_field="kind"):
     verb: ClassVar[str]  # what generated code calls its entry point
-    reasons: ClassVar[tuple[Reason, ...]]  # that it can give
+    reasons: ClassVar[tuple[Reason, ...]]  # that it can give, besides that of an unknown category
 
     format: Literal["quadric-rule"]
     version: Literal[2]
@@ -64,7 +64,7 @@ class Document(Part, frozen=True, kw_only=True, tag_field="kind"):
         """`rule` reads all of its features."""
         head = {"format": FORMAT, "version": VERSION, "in_words": rule_in_words(rule), "method": rule.method}
         head |= {"summary": rule.summary, "notes": tuple(map(str, rule.notes)), "provenance": provenance}
-        head["inputs"] = [Input(str(each.name), each.unit) for each in rule.inputs]
+        head["inputs"] = [Input(str(each.name), each.unit, each.categories) for each in rule.inputs]
         head["features"] = list(map(Feature.pack, rule.mapping.features))
         return cls(**head, **cls.pack_kind(rule), checks=cls.checks_of(rule, check_rows))
 
@@ -74,10 +74,10 @@ class Document(Part, frozen=True, kw_only=True, tag_field="kind"):
         at, names = Place({"input": len(self.inputs), "feature": len(self.features)}), [i.name for i in self.inputs]
         (at / "features").check_distinct(feature.name for feature in self.features)
         (at / "inputs").check_distinct(names)
-        known = set(names)
-        made = tuple(feature.unpack(known, place) for feature, place in at.each(self, "features", "feature"))
-        mapping = fitted.FeatureMap(self._inputs(), made)
-        is_read = len(mapping.narrowed(range(len(made))).inputs) == len(names)
+        for each, place in at.each(self, "inputs", "input"):
+            (place / "categories").check_distinct(each.categories)
+        mapping = self._mapping()
+        is_read = len(mapping.narrowed(range(len(self.features))).inputs) == len(names)
         (at / "inputs").require(is_read, "One of the inputs is read by no feature")
         rule = self.unpack_kind(at, method=self.method, mapping=mapping, notes=self.notes, summary=self.summary)
         rows = [(at / "checks" / i).array(check, "values", "input") for i, check in enumerate(self.checks)]
@@ -85,7 +85,8 @@ class Document(Part, frozen=True, kw_only=True, tag_field="kind"):
 
     def lower(self) -> tree.Program:
         code, values = Builder(), tree.Variable("values", tree.Type.REAL, (tree.Named(len(self.inputs), "N_INPUTS"),))
-        interface = self.lower_kind(code, lower_features(code, self.inputs, self.features, Value(values)))
+        mapping = self._mapping()
+        interface = self.lower_kind(code, lower_features(code, mapping, self.features, Value(values)))
         about = [self.in_words, f'Written by Quadric from a rule of the method "{self.method}".']
         about += [f"Learnt from {source.name}, SHA-256 {source.sha256}." for source in self.provenance.sources]
         interface |= {"about": about, "tables": [t for t in code.globals.values() if isinstance(t, tree.Variable)]}
@@ -93,11 +94,16 @@ class Document(Part, frozen=True, kw_only=True, tag_field="kind"):
             tree.Check(np.array(c.values, float).tolist(), Reason(REASON_NAMES.index(c.reason)), self.outputs_of(c))
             for c in self.checks
         ]
-        interface |= {"verb": self.verb, "reasons": self.reasons, "tolerance": float(f"{self.tolerance():.2g}")}
-        return tree.Program(**interface, inputs=self._inputs(), values=values, body=code.body, checks=checks)
+        interface |= {"verb": self.verb, "tolerance": float(f"{self.tolerance():.2g}")}
+        interface["reasons"] = (*self.reasons, *[Reason.UNSEEN] * bool(mapping.known_categories))
+        return tree.Program(**interface, inputs=mapping.inputs, values=values, body=code.body, checks=checks)
 
-    def _inputs(self) -> tuple[fitted.Input, ...]:
-        return tuple(fitted.Input(each.name, each.unit) for each in self.inputs)
+    def _mapping(self) -> fitted.FeatureMap:
+        known, at = {each.name: each for each in self.inputs}, Place({"feature": len(self.features)})
+        return fitted.FeatureMap(
+            tuple(fitted.Input(each.name, each.unit, each.categories) for each in self.inputs),
+            tuple(feature.unpack(known, place) for feature, place in at.each(self, "features", "feature")),
+        )
 
     @staticmethod
     def pack_kind(rule: Any) -> dict[str, Any]:

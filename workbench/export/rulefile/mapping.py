@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from algorithms.expressions import features, tree
 from algorithms.expressions.operations import OPERATIONS
@@ -12,6 +12,7 @@ from workbench.export.codegen.tree import Named
 from workbench.export.rulefile.parts import Part, Place
 
 DEEPEST, MOST_NODES = 40, 1000  # of one expression
+LOOKUP = "lookup"
 
 # The name of an operation in generated code, where it differs; and where the operation has no value.
 _SPELLINGS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/", "power": "pow", "ln": "log"}
@@ -31,13 +32,16 @@ class Input(Part, frozen=True):
 
     name: str
     unit: str
+    categories: tuple[str, ...] = ()  # of a text column, whose value in a row is an index into these
 
 
 class Call(Part, frozen=True):
-    """An operation on other expressions."""
+    """An operation on other expressions. A lookup has a number for each category of its operand, and one for a gap."""
 
     operation: str
     operands: list[Expression]
+    values: tuple[float | None, ...] = ()
+    gap: float | None = None
 
 
 Expression = str | float | Call  # text is the name of an input
@@ -49,12 +53,16 @@ class Feature(Part, frozen=True):
     name: str
     unit: str
     expression: Expression
+    shows_logarithm: bool = False  # the name is that of the logarithm, and not of the quantity that it is taken of
 
     @staticmethod
     def pack(feature: features.Feature) -> Feature:
-        return Feature(str(feature.name), feature.unit, _packed(feature.expression))
+        shows_logarithm = isinstance(feature.formula, tree.Call) and feature.formula.operation == "ln"
+        return Feature(
+            str(feature.name), feature.unit, _packed(feature.expression), shows_logarithm > feature.logarithm
+        )
 
-    def unpack(self, inputs: set[str], at: Place) -> features.Feature:
+    def unpack(self, inputs: Mapping[str, Input], at: Place) -> features.Feature:
         nodes, whole = [], at / "expression"
 
         def unpacked(node: Expression, at: Place, depth: int) -> tree.Expression:
@@ -63,27 +71,48 @@ class Feature(Part, frozen=True):
             if not isinstance(node, Call):
                 at.require(isinstance(node, float) or node in inputs, f"{node!r} is not one of the inputs")
                 return tree.Reading(node) if isinstance(node, str) else tree.Constant(node)
+            if node.operation == LOOKUP:
+                name = at.sized(operand=1).each(node, "operands", "operand")[0][0]
+                at.require(
+                    isinstance(name, str) and name in inputs and inputs[name].categories, "Expected a text input"
+                )
+                at.sized(category=len(inputs[name].categories)).each(node, "values", "category")
+                return tree.Lookup(tree.Reading(name), node.values, node.gap)
+            at.require(not node.values and node.gap is None, "Only a lookup has values")
             at.require(node.operation in OPERATIONS, f"There is no operation {node.operation!r}")
             operands = at.sized(operand=OPERATIONS[node.operation].operands).each(node, "operands", "operand")
             return tree.Call(node.operation, tuple(unpacked(*pair, depth + 1) for pair in operands))
 
-        return features.Feature.from_expression(self.name, self.unit, unpacked(self.expression, whole, 0))
+        expression = unpacked(self.expression, whole, 0)
+        if self.shows_logarithm:
+            return features.Feature(self.name, self.unit, formula=expression)
+        if expression == tree.Reading(self.name):
+            return features.Feature(self.name, self.unit, categories=inputs[self.name].categories)
+        return features.Feature.from_expression(self.name, self.unit, expression)
 
 
 def _packed(node: tree.Expression) -> Expression:
     if isinstance(node, tree.Call):
         return Call(node.operation, list(map(_packed, node.operands)))
-    assert isinstance(node, tree.Reading | tree.Constant), "the rule file has no form for this expression"
+    if isinstance(node, tree.Lookup):
+        return Call(LOOKUP, [_packed(node.category)], node.values, node.gap)
     return str(node.name) if isinstance(node, tree.Reading) else float(node.value)
 
 
-def lower_features(code: Builder, inputs: Sequence[Input], wanted: Sequence[Feature], values: Value) -> Value:
+def lower_features(code: Builder, mapping: features.FeatureMap, wanted: Sequence[Feature], values: Value) -> Value:
     """The vector x, from `values`. A row with an input or a feature that is no finite number is refused."""
-    places = {each.name: place for place, each in enumerate(inputs)}
+    places = {each.name: place for place, each in enumerate(mapping.inputs)}
+    known = mapping.known_categories
+    categories = {name: _category(code, name, values[places[name]], own.tolist()) for name, own in known.items()}
 
     def lowered(node: Expression) -> Value:
         if not isinstance(node, Call):
             return values[places[node]] if isinstance(node, str) else Value(node)
+        if node.operation == LOOKUP:
+            category = categories[str(node.operands[0])]
+            if node.gap is None:
+                code.refuse(Reason.MISSING, category.equals(len(node.values)))
+            return code.table("by_category", [float(value or 0) for value in (*node.values, node.gap)])[category]
         operands = list(map(lowered, node.operands))
         if undefined := _UNDEFINED.get(node.operation):
             operands = [code.let("operand", each) if each.is_computed else each for each in operands]
@@ -91,8 +120,11 @@ def lower_features(code: Builder, inputs: Sequence[Input], wanted: Sequence[Feat
         return apply(_SPELLINGS.get(node.operation, node.operation), *operands)
 
     with code.loop("j", values.size) as j:
-        code.refuse(Reason.MISSING, ~apply("is_finite", values[j]))
-    if [feature.expression for feature in wanted] == list(places):
+        lacking = ~apply("is_finite", values[j])
+        if known:
+            lacking &= code.table("is_number", [name not in known for name in places])[j]
+        code.refuse(Reason.MISSING, lacking)
+    if [feature.expression for feature in wanted] == list(places) and not known:
         return values
     x = code.array("x", Named(len(wanted), "N_FEATURES"))
     for place, feature in enumerate(wanted):
@@ -101,3 +133,16 @@ def lower_features(code: Builder, inputs: Sequence[Input], wanted: Sequence[Feat
     with code.loop("j", x.size) as j:
         code.refuse(Reason.MISSING, ~apply("is_finite", x[j]))
     return x
+
+
+def _category(code: Builder, name: str, value: Value, known: list[bool]) -> Value:
+    """The index of a text input's category, or one past the last for a gap. An unknown one is refused."""
+    code.add(name)
+    category = code.let("category", len(known))
+    with code.when(~apply("is_gap", value)):
+        code.refuse(Reason.UNSEEN, (value < 0) | (value > len(known) - 1))
+        category.set(apply("integer", value))
+        code.refuse(Reason.UNSEEN, category.differs(value))
+        if not all(known):
+            code.refuse(Reason.UNSEEN, ~code.table("is_known", known)[category])
+    return category

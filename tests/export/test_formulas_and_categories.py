@@ -1,0 +1,86 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import algorithms
+from algorithms import Feature, Reason
+from tests.export.runners import RUNNERS, assert_agree, by_product, compiled, python_module
+from workbench.export.rulefile import decode, encode, stored
+from workbench.export.targets import write_code
+from workbench.export.words import rule_in_words
+
+FEATURES = [Feature("U", "V"), Feature("Drop", "mV"), Feature("I", "A"), "Variant", "Supplier"]
+FORMULAS = [
+    "R = (U - Drop) / I",
+    "Odd = ln(sqrt(abs(U)) * exp(-I) * max(U, 2)^1.5 * atan2(Drop, U) / (2 + cos(I)²))",
+]
+
+
+def line(rows, seed):
+    random = np.random.default_rng(seed)
+    variant = random.choice(["A", "b 2", "Ü*/"], rows)
+    table = pd.DataFrame(
+        {
+            "U": random.normal(5, 0.2, rows) + (variant == "A"),
+            "Drop": random.normal(300, 30, rows),
+            "I": random.normal(2, 0.1, rows),
+            "Variant": variant,
+            "Supplier": random.choice(["North", "South", None], rows),
+        }
+    )
+    excess = (table.U - (variant == "A") - table.Drop / 1000) / table.I + 0.1 * table.Supplier.isna()
+    return table, excess + random.normal(0, 0.03, rows)
+
+
+def fitted(method):
+    table, excess = line(1500, 0)
+    y = excess if method == "least-squares" else np.where(excess > 2.5, "FAIL", "PASS")
+    return algorithms.fit(method, table, y, features=FEATURES, derive=FORMULAS)
+
+
+@pytest.mark.parametrize("method", ["lda", "least-squares"])
+def test_every_copy_agrees_on_ten_thousand_rows(method, tmp_path):
+    rule, (table, _) = fitted(method), line(10_000, 1)
+    for start, (name, value) in enumerate([("Variant", "C"), ("Variant", None), ("I", 0.0), ("U", np.nan)]):
+        table.loc[start :: 50 + start, name] = value
+    kept = stored(rule, rows=line(100, 2)[0])
+    rows = kept.rule.matrix(table)
+    rows[-3:, [each.name for each in kept.rule.inputs].index("Variant")] = 0.5, 3, -2
+    expected = by_product(kept.rule, rows)
+    assert expected[1][:4] == ["unknown category", *["missing value"] * 3]
+    assert expected[1][-3:] == ["unknown category"] * 3
+    assert expected[1].count("") > 9000
+    assert by_product(rule, table)[1][:-3] == expected[1][:-3]
+    for run in RUNNERS:
+        assert_agree(run(kept, rows, tmp_path), expected)
+
+
+def test_python_takes_the_text_and_c_a_constant(tmp_path):
+    rule, row = fitted("lda"), {"U": 6.0, "Drop": 300, "I": 2, "Variant": "b 2", "Supplier": "North"}
+    kept = stored(rule)
+    decide = python_module(kept, tmp_path)["decide"]
+    for variant, decision in [("A", "PASS"), (" a", "PASS"), ("B2", "FAIL"), ("C", None)]:
+        given = row | {"Variant": variant}
+        assert decide(given).decision == rule.predict(pd.DataFrame([given]))[0] == decision
+    assert decide(row | {"Variant": "C"}).reason == Reason.UNSEEN.text
+    write_code(kept, "c", tmp_path, "stand")
+    main = """#include "stand_rule.h"
+    typedef char in_order[STAND_RULE_CATEGORY_VARIANT_B_2 == 1 && STAND_RULE_CATEGORY_SUPPLIER_NORTH == 0 ? 1 : -1];
+    int main(void) { return 0; }
+    """
+    assert compiled(tmp_path, main).parent == tmp_path
+
+
+def test_the_file_gives_back_formulas_as_they_were():
+    rule = fitted("lda")
+    assert decode(encode(stored(rule)), "rule.json").rule.model_features == rule.model_features
+
+
+def test_the_sentence_spells_out_a_formula():
+    table, excess = line(500, 0)
+    y = np.where(table.U * table.I > 11, "FAIL", "PASS")
+    rule = algorithms.fit("threshold", table, y, features=["P"], derive="P = U * I")
+    assert rule_in_words(rule).endswith("; P = U × I")
+    rule = algorithms.fit("lda", table[["Variant"]].replace("Ü*/", "b 2"), np.where(table.U > 5.5, "FAIL", "PASS"))
+    assert rule_in_words(rule) == "FAIL when Variant is A, otherwise PASS"
+    assert "(Variant is " in rule_in_words(algorithms.fit("least-squares", table[["U", "Variant"]], excess))
