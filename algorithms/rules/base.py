@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 
 from algorithms.base.arrays import Bools, Floats, Ints
 from algorithms.base.lazy import lazy
-from algorithms.expressions.tree import category_indices
 from algorithms.base.monitor import Monitor
 from algorithms.expressions.features import Feature, FeatureMap, Input
 from algorithms.expressions.tables import as_matrix
+from algorithms.expressions.tree import category_indices
 from algorithms.policy import Reason
 
 

@@ -75,7 +75,7 @@ def test_a_learnt_formula_reads_the_features_and_the_rule_takes_the_inputs():
         return Fit(fit_lda(sample.mapped(learnt), options, context).model, learnt=learnt)
 
     features = (Feature("a", "V", logarithm=True), Feature("b"), Feature("c"))
-    sample, classes = labelled_sample(X, y, features)
+    sample, classes = labelled_sample(FeatureMap.of(features).table(X), y, features)
     context = context_of(sample)
     trained = Learner("made", fit, NormalOptions()).train(sample, context)
     rule = trained.rule(classes, FeatureMap.of(features), context.policy)

@@ -91,7 +91,7 @@ def test_merging_leaving_out_and_excluding_survive_a_project_file():
 @pytest.mark.parametrize(
     ("edits", "message"),
     [
-        (Edits(roles=(("grade", Role.feature),)), "holds text"),
+        (Edits(roles=(("grade", Role.target),)), "holds text"),
         (Edits(logarithms=("grade",)), "no positive number"),
         (Edits(left_out=("z",)), "no class “z”"),
         (Edits(excluded=(4,)), "has 4 rows"),

@@ -73,7 +73,7 @@ def test_a_last_column_of_few_whole_values_is_the_label():
 def test_a_verdict_beats_other_text_wherever_it_stands():
     others = text_column("Operator", "ab" * 60), text_column("colour", "xyz" * 40)
     roles, _ = proposed(text_column("Q", ["ok", "nok"] * 60), number_column("U", NOISE[0]), *others)
-    assert roles == [Role.label, Role.feature, Role.ignored, Role.ignored]
+    assert roles == [Role.label, Role.feature, Role.ignored, Role.feature]
 
 
 def test_coordinates_in_a_production_log_are_no_readings():

@@ -59,9 +59,10 @@ def by_the_manual(kept, rows, folder):
 def by_python(kept, rows, folder):
     module = python_module(kept, folder)
     assert module["self_test"]() == 0
+    rows = [list(map(_as_given, kept.rule.inputs, row)) for row in rows.tolist()]
     if not isinstance(kept.rule, Rule):
-        return _tabled(kept.rule, [module["predict"](row) for row in rows.tolist()])
-    results = [module["decide"](row) for row in rows.tolist()]
+        return _tabled(kept.rule, [module["predict"](row) for row in rows])
+    results = [module["decide"](row) for row in rows]
     return _tabled(kept.rule, [(*rest, shares and [shares[k] for k in kept.rule.classes]) for *rest, shares in results])
 
 
@@ -93,6 +94,10 @@ def assert_agree(found, expected):
     assert found[1] == expected[1]
     assert found[0] == expected[0]
     np.testing.assert_allclose(found[2], expected[2], rtol=1e-9 if expected[2].shape[1] == 1 else 0, atol=1e-9)
+
+
+def _as_given(read, value):
+    return dict(enumerate(read.categories)).get(value, "a stranger") if read.categories and value == value else value
 
 
 def _tabled(rule, results):

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
-from algorithms.base.notes import about
 from algorithms.base.names import class_key
+from algorithms.base.notes import about
 from algorithms.base.phrases import listed
 from workbench.data.classes import VERDICTS
 from workbench.data.columns import coded_column, unique_names

@@ -14,8 +14,8 @@ import msgspec
 
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
-from algorithms.base.notes import Topic, as_note
 from algorithms.base.names import suggestion
+from algorithms.base.notes import Topic, as_note
 from algorithms.base.phrases import listed
 from workbench.data.classes import tidied
 from workbench.data.combining import Combine, combined

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from algorithms.base.errors import InputError
-from algorithms.base.notes import doubt
 from algorithms.base.names import class_key
+from algorithms.base.notes import doubt
 from algorithms.base.phrases import listed
 from workbench.data.classes import VERDICTS
 from workbench.data.delimited.cells import DATE, EMPTY, GAP, NUMBER, QUANTITY, WORD, kind

@@ -11,8 +11,8 @@ import msgspec
 
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
-from algorithms.base.notes import doubt
 from algorithms.base.names import suggestion
+from algorithms.base.notes import doubt
 from algorithms.base.phrases import counted, listed
 from workbench.data.dataset import Column, Dataset
 from workbench.data.delimited import orange

@@ -7,7 +7,7 @@ import numpy as np
 from algorithms.base.names import class_key
 from workbench.data.classes import VERDICTS
 from workbench.data.delimited.cells import NUMBER, kind
-from workbench.data.roles.looks import FEW_WORDS, Look
+from workbench.data.roles.looks import FEW_NUMBERS, FEW_WORDS, Look
 from workbench.data.vocabulary import names_category, names_variant
 
 _ROWS_PER_CATEGORY = 8
@@ -32,6 +32,8 @@ def is_category(look: Look) -> bool:
         return False
     if names_variant(column.name):
         return True
+    if len(levels) > FEW_NUMBERS and all(any(map(str.isdigit, level)) for level in levels):
+        return False  # many numbered things, of which there will be more
     numbers = counts[[kind(level) == NUMBER for level in levels]].sum()  # too damaged to be read as such
     # Values that follow one another and never come back are lots or days by another name.
     return bool(2 * numbers < look.present and np.count_nonzero(np.diff(codes[codes >= 0])) >= len(levels))
