@@ -81,7 +81,7 @@ def _column(result: Result) -> Column:
 
 
 def _identifiers(part: Dataset, results: list[Column]) -> list[Column]:
-    """Each unit goes into its name, so that there is one line of headings. The results keep their names."""
+    """The identifier columns to copy, each with its unit in its name and renamed if a result has that name."""
     columns = part.having(Role.identifier)
     headings = unique_names([*(column.name for column in results), *(column.heading for column in columns)])
     return [replace(column, name=name, unit="") for column, name in zip(columns, headings[len(results) :], strict=True)]

@@ -29,7 +29,7 @@ LONGEST_LINE = 8_000 if sys.platform == "win32" else 130_000
 
 
 def fit_command(entry: Entry, test_entry: Entry | None = None, *, for_others: bool = False) -> str:
-    """One line, after a `quadric generate` line for each generated data set. It reads the rows, so ask on a worker.
+    """The `quadric fit` line that gives this entry's rule, after any `quadric generate` lines. Ask on a worker.
 
     It gives the files' full paths or, `for_others`, their paths from the folder that holds them.
     """
@@ -103,7 +103,7 @@ def _set_arguments(options: Mapping[str, object]) -> Iterator[str]:
 
 
 def _edit_arguments(entry: Entry, dataset: Dataset, prefix: str) -> Iterator[str]:
-    """From the roles as they now stand, however the user came by them."""
+    """The options that repeat an entry's edits, from the roles as they now stand."""
     edits = entry.edits
     for name, unit in edits.units:
         yield from option("unit", f"{escaped(name)}={escaped(unit)}", prefix)
@@ -154,7 +154,7 @@ def _feature_arguments(implied: Dataset, dataset: Dataset, prefix: str) -> list[
 
 
 def _ranges(rows: Sequence[int]) -> str:
-    """Counted from 1: '3,7-9'."""
+    """Row indices as --exclude-rows takes them, counted from 1: '3,7-9'."""
     numbers = {row + 1 for row in rows}
     firsts, lasts = (sorted(number for number in numbers if number + step not in numbers) for step in (-1, 1))
     return ",".join(

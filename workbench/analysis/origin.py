@@ -16,7 +16,7 @@ from workbench.data.reading import read_many, read_pasted
 
 
 class Origin(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """Files, pasted text or a generator's recipe. With none of them, the rows exist only in the project."""
+    """The source of a data set: files, pasted text or a generator's recipe. With none, only the project has it."""
 
     paths: tuple[str, ...] = ()
     pasted: str | None = None

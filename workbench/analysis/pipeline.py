@@ -97,11 +97,11 @@ def rate_notes(problem: Problem, stakes: Stakes) -> tuple[str, ...]:
 
 
 def analyse(problem: Problem, settings: Settings, monitor: Monitor, test: Dataset | None = None) -> Outcome:
-    """All three steps at once."""
+    """Fit, validate and decide in one call."""
     return decide(validate(fit(problem, settings, monitor), settings, monitor, test), settings.stakes, monitor)
 
 
 def _judged(rule: AnyRule, problem: Problem, test_name: str | None, monitor: Monitor) -> AnyHeldOut:
-    """Without a name, these are the rows that the rule was fitted to."""
+    """A finished rule's results on the test set of this name or, without a name, on its training rows."""
     judged = kind_of(rule).judge(problem, rule, "test" if test_name else "training", monitor)
     return replace(judged, description=test_name) if test_name else judged

@@ -33,7 +33,7 @@ _GOOD = frozenset({"pass", "passed", "ok", "good", "normal", "healthy", "io"})
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """With neither a label nor a target the rows can still be looked at, and given to a finished rule."""
+    """The arrays to learn from or to judge on. With no label and no target it can still be plotted and decided."""
 
     dataset: Dataset
     mapping: FeatureMap
@@ -60,7 +60,7 @@ class Problem:
 
     @property
     def names(self) -> tuple[str, ...]:
-        """All of the user's own that a sentence about a rule may hold."""
+        """The user's own names that a sentence about the rule may hold: of the data set, its columns and classes."""
         return (self.dataset.name, *self.dataset.names, *self.classes)
 
     @property
@@ -80,11 +80,11 @@ class Problem:
 
     @property
     def listing_order(self) -> list[int]:
-        """Of two classes the good one comes first; more stand by name."""
+        """The class indices in the order of lists and legends: of two the good one first, otherwise by name."""
         return [1, 0] if self.ranks == (1, 0) else list(range(len(self.classes)))
 
     def own_stakes(self, stakes: Stakes) -> Stakes:
-        """Without what was said about classes that are no longer there."""
+        """The stakes without the priors and costs of classes that this problem does not have."""
         here = set(self.classes)
         return msgspec.structs.replace(
             stakes,
@@ -134,7 +134,7 @@ def dataset_rows(sample: Sample, rows: Ints) -> Ints:
 
 
 def problem_of(dataset: Dataset) -> Problem:
-    """By the roles of the columns."""
+    """The problem that the roles of a data set's columns pose."""
     mapping = mapping_of(dataset, [feature_of(column) for column in dataset.having(Role.feature)])
     problem = _unlabelled(dataset, mapping, matched(dataset, mapping.inputs)[0])
     for column in dataset.having(Role.target):
@@ -155,7 +155,7 @@ def rows_for(rule: BaseRule, dataset: Dataset) -> Problem:
 
 
 def with_target(problem: Problem, target: Feature) -> Problem:
-    """With a finished rule's target, if the data set has that column."""
+    """The problem with a finished rule's target, if the data set has that column."""
     if target.name not in problem.dataset.names:
         return problem
     targets, notes = matched(problem.dataset, [Input(target.name, target.unit)])
@@ -163,7 +163,7 @@ def with_target(problem: Problem, target: Feature) -> Problem:
 
 
 def with_classes(problem: Problem, classes: tuple[str, ...], label_name: str) -> Problem:
-    """With a finished rule's classes, and as the label the named column or the usual one, if it holds any of them."""
+    """The problem with a finished rule's classes. Its label is the named or usual column, if that has any of them."""
     named = [column for column in problem.dataset.columns if column.name == label_name]
     for column in (*named, *problem.dataset.having(Role.label)):
         if (_class_indices(column.coded()[1], classes) >= 0).any():

@@ -39,6 +39,6 @@ def stored_rule(outcome: Outcome, entry: Entry) -> StoredRule:
 
 
 def held_out_figures(outcome: Outcome) -> dict[str, Any]:
-    """As JSON takes them, with the notes. Empty if the rule has not been judged."""
+    """The held-out figures and the notes, as JSON takes them. Empty if the rule has not been judged."""
     scores = outcome.scores()
     return scores and scores | {"notes": list(map(str, outcome.notes))}

@@ -17,7 +17,7 @@ def has_own_label(edits: Edits) -> bool:
 
 
 def prepared(raw: Dataset, edits: Edits, training_raw: Dataset, training: Edits) -> Dataset:
-    """With its own edits and, unless those give it a label, the training set's label and merged classes."""
+    """The test set with its own edits and, unless those give it a label, the training set's label and mergers."""
     edits = _with_corrections(edits, training, raw, training_raw)
     dataset, limits = edited(raw, edits), training.limit_label
     if has_own_label(edits):

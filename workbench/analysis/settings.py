@@ -33,12 +33,12 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         return self.but(stakes=msgspec.structs.replace(self.stakes, **changes))
 
     def with_cost(self, name: str, cost: float) -> Settings:
-        """One cost for every way of misjudging this class."""
+        """These settings with one cost for every way of misjudging this class."""
         losses = {true: row for true, row in self.stakes.losses.items() if true != name}
         return self.with_stakes(costs=self.stakes.costs | {name: cost}, losses=losses)
 
     def with_prior(self, name: str, prior: float | None, classes: tuple[str, ...]) -> Settings:
-        """The classes without a prior of their own make room; if they cannot, all the others do."""
+        """These settings with a class's prior set or, for None, unset. The other priors shrink if they must."""
         others = {other: p for other, p in self.stakes.priors.items() if other != name and other in classes}
         if prior is None:
             return self.with_stakes(priors=others)

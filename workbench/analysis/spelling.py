@@ -34,7 +34,7 @@ def parts(text: str, mark: str) -> list[str]:
 
 
 def unescaped(part: str) -> str:
-    """Spaces at the ends count only if they are escaped."""
+    """A name without its backslashes. Spaces at the ends count only if they are escaped."""
     pieces = _PIECE.findall(part.lstrip())
     while pieces and pieces[-1].isspace():
         pieces.pop()
@@ -73,7 +73,7 @@ def shell_line(words: Iterable[str]) -> str:
 
 
 def quoted(word: str) -> str:
-    """For the Command Prompt on Windows, and for a POSIX shell elsewhere."""
+    """One argument, quoted for the Command Prompt on Windows and for a POSIX shell elsewhere."""
     if sys.platform != "win32":
         return shlex.quote(word)
     if re.fullmatch(r"[\w./\\:=+-]+", word):

@@ -35,7 +35,7 @@ def counts_errors(policy: Policy) -> bool:
 
 
 def risk_number(risk: float, policy: Policy) -> str:
-    """'3.1%', or '105' for a cost per 1,000 rows."""
+    """A risk as a bare figure: '3.1%' where mistakes are counted, or '105' for a cost per 1,000 rows."""
     return percent(min(risk, 1)) if counts_errors(policy) else _rounded(1000 * risk)
 
 
@@ -125,7 +125,7 @@ def _escapes(classes: tuple[str, ...], assessment: Assessment, policy: Policy) -
 
 
 def _miss_lines(classes: tuple[str, ...], assessment: Assessment, policy: Policy) -> list[str]:
-    """Counts are of rows, and rates of parts. It says so where the two differ."""
+    """Sentences on the misses and false alarms. Counts are of rows and rates of parts, which they say if need be."""
     misses, retested = assessment.misses, assessment.parts < assessment.rows
     by_part = " by part" * retested
 
@@ -169,7 +169,7 @@ def _rounded(value: float) -> str:
 
 
 def confusion_rows(classes: tuple[str, ...], confusion: Ints) -> tuple[list[list[str]], bool]:
-    """A table with its heading, and whether it is the whole matrix: too many classes give the commonest mix-ups."""
+    """The confusion matrix as text with a heading, and True; or, for many classes, the commonest mix-ups and False."""
     if len(classes) == 2 and is_good(classes[1]):  # PASS first, as in every list and legend
         classes, confusion = classes[::-1], confusion[::-1, [1, 0, 2]]
     names = [*classes, "no decision"] if confusion[:, -1].any() else list(classes)

@@ -117,14 +117,14 @@ def declare_columns(parser: Parser, prefix: str = "") -> None:
 
 
 def declare_corrections(parser: Parser) -> None:
-    """For the commands that take no other option for columns."""
+    """Add only --unit and --missing-in, for the commands that take no other option for columns."""
     group = parser.add_argument_group("columns")
     for name, (shape, text) in _CORRECTIONS.items():
         group.add_argument(flag(name), help=text, **shape)
 
 
 def corrections_of(given: argparse.Namespace, raw: Dataset) -> Edits:
-    """The units and missing codes alone."""
+    """The edits that --unit and --missing-in ask for."""
     edits = Edits()
     for names, unit in given.unit or ():
         for name in column_names(names, raw):
@@ -144,7 +144,7 @@ def has_edits(given: argparse.Namespace, prefix: str = "") -> bool:
 
 
 def edits_of(given: argparse.Namespace, raw: Dataset, prefix: str = "") -> Edits:
-    """`raw` need only be the first rows of the data."""
+    """The edits that the options ask for. `raw` need only be the first rows of the data."""
     own = argparse.Namespace(**{name: option(given, name, prefix) for name in _OPTIONS})
     formulas = tuple(own.derive or ())
     edits = msgspec.structs.replace(corrections_of(own, raw), formulas=formulas, limit_label=_limit_label(own))
@@ -162,7 +162,7 @@ def edits_of(given: argparse.Namespace, raw: Dataset, prefix: str = "") -> Edits
 
 
 def column_names(names: list[str], dataset: Dataset) -> list[str]:
-    """A name whose commas were not escaped is put together again, if its pieces are not columns themselves."""
+    """The columns that these names mean. A name that was cut at its own unescaped commas is put together again."""
     whole = {",".join(spelling.names(name)): name for name in dataset.names if "," in name}
     known, found, start = set(dataset.names), [], 0
     while start < len(names):

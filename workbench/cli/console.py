@@ -56,7 +56,7 @@ _progress = _ProgressLine()
 
 
 def prepare() -> None:
-    """UTF-8 on any console. A program that was started without one writes into the void."""
+    """Set both streams to UTF-8. A program that was started without a console gets the null device."""
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:
             setattr(sys, name, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115
@@ -92,7 +92,7 @@ def complain(message: str) -> None:
 
 
 def abandon_output() -> None:
-    """Otherwise Python tries the failed stream again as it exits, and prints a traceback."""
+    """Point standard output at the null device, or Python would try it again at exit and print a traceback."""
     with suppress(OSError):
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
@@ -122,7 +122,7 @@ def watched() -> Iterator[Monitor]:
 
 
 def table(rows: Sequence[Sequence[str]], left: int = 1) -> list[str]:
-    """The first `left` columns are set flush left, and the others flush right."""
+    """Rows as aligned lines: the first `left` columns flush left, and the others flush right."""
     cells = [[_one_line(cell) for cell in row] for row in rows]
     widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
 

@@ -35,7 +35,7 @@ _SHAPES: dict[str, dict[str, Any]] = {
 
 
 def declare_reading(parser: Parser, prefix: str = "", *, several: bool = True, guesses: bool = True) -> None:
-    """With a prefix they are the test set's, which the help mentions only once."""
+    """Add the reading options. With a prefix they are the test set's, and are left out of the help."""
     group = parser.add_argument_group("reading (each is found from the file unless given)")
     for option in describe(ReadOptions):
         shape: dict[str, Any] = _SHAPES[option.kind] | ({"metavar": "NAME"} if option.name == "table" else {})
@@ -73,12 +73,12 @@ def reading_notes(dataset: Dataset, prefix: str = "") -> list[str]:
 
 
 def doubts_of(dataset: Dataset, prefix: str = "") -> list[str]:
-    """Each with the options that settle it."""
+    """The data set's doubts, each followed by the options that settle it."""
     return [text + _settling(as_note(text).options, dataset.read_as, prefix) for text in dataset.doubts]
 
 
 def checked(dataset: Dataset, given: argparse.Namespace, prefix: str = "") -> Dataset:
-    """Nobody may be watching, so a guess that could change the numbers stops the command."""
+    """The data set, unless it was read on a guess that could change the numbers and --accept-guesses is absent."""
     if dataset.doubts and not given.accept_guesses:
         doubts = "".join(f"\n  {text}" for text in doubts_of(dataset, prefix))
         raise InputError(
@@ -98,7 +98,7 @@ def offering_tables(prefix: str = "") -> Iterator[None]:
 
 
 def check_data(paths: Iterable[Path]) -> None:
-    """Quadric's own files are JSON and HDF5, in which the readers would find a table of sorts."""
+    """Refuse rule files and projects given as data, in which the readers would find a table of sorts."""
     for path in paths:
         if is_rule_file(path):
             raise InputError(f"{path.name} is a rule, not data. `quadric apply` and `quadric evaluate` take it first.")

@@ -71,7 +71,7 @@ def is_code(path: Path) -> bool:
 
 
 def is_report(path: Path) -> bool:
-    """A PDF that was signed or annotated since has a second end mark, and is someone's work."""
+    """Whether Quadric wrote this report. A PDF that was signed or annotated since has a second end mark."""
     start = _start(path)
     if start.startswith(b"%PDF"):
         return _PDF_CREATOR in start and path.read_bytes().count(b"%%EOF") == 1
@@ -79,7 +79,7 @@ def is_report(path: Path) -> bool:
 
 
 def is_generated(path: Path) -> bool:
-    """Generated rows look like measured ones and carry no mark, so they are known by their hash."""
+    """Whether `generate` wrote this file. Its rows carry no mark, so it is known by its hash."""
     return _sha256(path) in memory.recall(_GENERATED)
 
 

@@ -15,7 +15,7 @@ class Parser(argparse.ArgumentParser):
         self.appendix: Callable[[], str] | None = None  # made only for --help
 
     def read(self, arguments: list[str]) -> argparse.Namespace:
-        """Options and files may come in any order."""
+        """Parse the arguments, in which options and files may come in any order."""
         arguments = self._attached(arguments)
         # Intermixed parsing loses the "--" that marks the end of the options.
         return self.parse_args(arguments) if "--" in arguments else self.parse_intermixed_args(arguments)
@@ -42,5 +42,5 @@ class Parser(argparse.ArgumentParser):
 
 
 def plain_help(text: str) -> str:
-    """argparse would take a per cent sign for a placeholder."""
+    """Help text with its per cent signs doubled, since argparse would take them for placeholders."""
     return text.replace("%", "%%")

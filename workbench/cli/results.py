@@ -16,7 +16,7 @@ MOST_LISTED = 12
 
 
 def lines(outcome: Outcome) -> list[str]:
-    """Every guess about roles is shown, since no window shows it."""
+    """The outcome as text. It names every column's role, since no window shows the guesses."""
     rule, figures = outcome.rule, outcome.figures()
     used = [feature.model_name for feature in rule.model_features]
     offered = len(outcome.problem.features)

@@ -124,7 +124,7 @@ def _assignment(text: str) -> tuple[str, str]:
 
 
 def _sides(text: str, example: str) -> tuple[str, str]:
-    """The last equals sign divides them, so one in a name needs no escape."""
+    """NAME=VALUE, cut at the last equals sign so that one in a name needs no escape."""
     name, _, value = text.rpartition("=")
     if not name:
         raise argparse.ArgumentTypeError(f"'{text}' should look like {example}")

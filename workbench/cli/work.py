@@ -82,7 +82,7 @@ def entry_of(given: argparse.Namespace, origin: Origin, raw: Dataset) -> Entry:
 
 
 def problem_in(entry: Entry) -> Problem:
-    """It refuses stakes for classes that are not there, which the window would set aside."""
+    """The entry's problem. Stakes for classes that are not there are refused, where the window sets them aside."""
     problem = problem_of(edited(entry.raw, entry.edits))
     problem.check_learnable()
     if problem.label:
@@ -91,7 +91,7 @@ def problem_in(entry: Entry) -> Problem:
 
 
 def analysed(given: argparse.Namespace, monitor: Monitor) -> tuple[Entry, Outcome, Dataset | None]:
-    """The last is the test set. The outcome's notes include those on reading."""
+    """Read, fit and judge as the options say. Return the entry, the outcome with all notes, and any test set."""
     origin = origin_of(given, given.files)
     raw = _whole(given, origin, monitor)
     if raw is not None:
@@ -129,7 +129,7 @@ def test_set(given: argparse.Namespace, entry: Entry, monitor: Monitor) -> Datas
 
 
 def _whole(given: argparse.Namespace, origin: Origin, monitor: Monitor) -> Dataset | None:
-    """None if the files are to be read piece by piece."""
+    """The whole data set, or None if the files are to be read piece by piece."""
     if given.stream is not None:
         return None if given.stream else read(given, origin, monitor)
     method = chosen_method(given, given.target is not None)
@@ -142,7 +142,7 @@ def _whole(given: argparse.Namespace, origin: Origin, monitor: Monitor) -> Datas
 
 
 def _displaced(given: argparse.Namespace, entry: Entry, dataset: Dataset) -> list[str]:
-    """A proposed label that gives way to the user's own is not made a feature, which they may not expect."""
+    """Notes on a proposed label that gave way to the user's own, and was not made a feature."""
     named = {name for name, _ in entry.edits.roles}
     if given.features or not (given.label or given.target or given.limits):
         return []

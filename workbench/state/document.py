@@ -42,5 +42,5 @@ class Document:
         return Document(entries, active, None if self.test_key == key else self.test_key, self.rules)
 
     def same_work(self, other: Document) -> bool:
-        """Looking at another data set is no change."""
+        """Whether nothing that is saved differs. Which data set is active does not count."""
         return (self.entries, self.test_key, self.rules) == (other.entries, other.test_key, other.rules)

@@ -34,7 +34,7 @@ class Job:
 
 
 class Jobs:
-    """Call from the owner's thread only. `post` must run a function on that thread, later, from any other."""
+    """Runs work on threads. Call it from the owner's thread, on which `post` must later run a given function."""
 
     def __init__(self, post: Post, on_error: Callable[[InputError], None]) -> None:
         self._post, self._on_error = post, on_error
@@ -71,7 +71,7 @@ class Jobs:
 
     @contextmanager
     def held_back(self) -> Iterator[None]:
-        """The workers pause meanwhile. Each call into Qt lets go of the interpreter, and would have to win it back."""
+        """Pause the workers within the block. Each call into Qt lets go of the interpreter, and must win it back."""
         outermost = self._go_ahead.is_set()
         self._go_ahead.clear()
         try:

@@ -46,7 +46,7 @@ class SortedFiles:
 
 
 def sorted_files(paths: Sequence[Path]) -> SortedFiles:
-    """It reads the rule files, so call it on a worker."""
+    """The paths, sorted into projects, rules and data. It reads the rule files, so call it on a worker."""
     files = SortedFiles([], [], [])
     for path in paths:
         if path.suffix.lower() == PROJECT_SUFFIX:
@@ -61,7 +61,7 @@ def sorted_files(paths: Sequence[Path]) -> SortedFiles:
 
 
 def with_rule(document: Document, rule: NamedRule) -> Document:
-    """Applied to the active data set or, if there is none, to the rule's own check rows."""
+    """The document with a rule applied to the active data set or, if there is none, to its own check rows."""
     entry = document.active
     if entry is None or _only_shows_a_rule(entry):
         features = rule.stored.rule.inputs
@@ -75,7 +75,7 @@ def with_rule(document: Document, rule: NamedRule) -> Document:
 
 
 def with_data(document: Document, entry: Entry) -> Document:
-    """A rule file that was in use goes on being used, where the new data set has its features."""
+    """The document with a new data set. A rule file that was in use stays so, if the new data have its inputs."""
     before = document.active
     if before and before.applied in document.rules and before.applied:
         with suppress(InputError):
@@ -86,7 +86,7 @@ def with_data(document: Document, entry: Entry) -> Document:
 
 
 def reloaded(entry: Entry, dataset: Dataset) -> tuple[Entry, str]:
-    """With the edits that still make sense, and a sentence on any that do not."""
+    """The entry with new rows and the edits that still make sense, and a sentence on any that do not."""
     edits, lost = Edits(), []
     others = {field: f"the {field.replace('_', ' ')}" for field in Edits.__struct_fields__ if field not in _EDIT_NAMES}
     for field, name in (others | _EDIT_NAMES).items():
@@ -115,7 +115,7 @@ def _only_shows_a_rule(entry: Entry) -> bool:
 
 
 def _same_rows(old: Dataset, new: Dataset, rows: list[int]) -> bool:
-    """Rows are excluded by number, which must not come to mean other parts."""
+    """Whether these row numbers still mean the same parts, judged on a sample of their cells."""
     some = rows[:: len(rows) // 200 + 1]
     shared = [name for name in old.names if name in new.names][:50]
     return bool(shared) and all(old.column(name).text(some) == new.column(name).text(some) for name in shared)

@@ -29,7 +29,7 @@ SETTLING_TIME = 0.25  # s; a cost that is being dragged should not start a searc
 
 @dataclass(frozen=True)
 class Request:
-    """What an analysis depends on. The lower fields outdate less."""
+    """All that an analysis depends on. The later a field stands, the less work a change to it outdates."""
 
     raw: Dataset
     edits: Edits
@@ -72,7 +72,7 @@ class Progress:
 
 
 class Refitter:
-    """Call from the owner's thread. It remembers each data set's last analysis, so going back is instant."""
+    """Starts the jobs that a change calls for, and keeps each data set's last analysis. For the owner's thread."""
 
     def __init__(self, jobs: Jobs, changed: Callable[[], None]) -> None:
         self._jobs, self._changed = jobs, changed
@@ -134,7 +134,7 @@ class Refitter:
         self._known[self._key] = replace(start, journal=monitor.journal) if start.phase == Phase.FITTING else start
 
     def _analyse(self, start: Progress, monitor: Monitor) -> dict[str, Any]:
-        """On a worker. It publishes each step as it ends, and returns the last."""
+        """Fit and validate, on a worker. It publishes each step as it ends, and returns the last."""
         request, problem, fitted, settings = start.request, start.problem, start.fitted, start.request.settings
         applied = request.applied
 
@@ -167,7 +167,7 @@ class Refitter:
         return shown(pipeline.validate(fitted, settings, monitor, test)) | {"phase": Phase.DONE}
 
     def _halt(self, phase: Phase, failure: str) -> None:
-        """A rule that does not answer to the settings on screen must not stay there."""
+        """Record a failure or a stop. A rule that was fitted under other settings is taken off the screen."""
         assert self.progress is not None
         stale = {"fitted": None, "outcome": None} if self.progress.phase == Phase.FITTING else {}
         self._update(phase=phase, failure=failure, **stale)

@@ -26,7 +26,7 @@ from workbench.state.snapshot import NO_ROWS, Phase, Snapshot
 
 
 class Session:
-    """Call from one thread, the one that `post` delivers to.
+    """The window's state and the commands that change it. Call from the thread that `post` delivers to.
 
     A command that makes no sense changes nothing, and its cause goes to `on_refusal`.
     """
@@ -117,16 +117,16 @@ class Session:
             self.put("Apply rule" if rule else "Fit a rule", replace(entry, applied=rule))
 
     def finished_rules(self) -> list[tuple[Entry, Outcome]]:
-        """Those of the other data sets, which could be applied to the active one."""
+        """The other data sets that have a finished rule, which could be applied to the active one."""
         others = [entry for entry in self.snapshot.document.entries if entry is not self.snapshot.entry]
         return [(entry, outcome) for entry in others if (outcome := self._refitter.outcome_of(entry))]
 
     def select(self, rows: Ints) -> None:
-        """Rows of the data set, increasing."""
+        """Select these rows of the data set, which must be in increasing order."""
         self._show(replace(self.snapshot, selection=rows))
 
     def replay(self, frame: Frame | None) -> None:
-        """A step of an earlier fit is ignored: a player may still tick before it has been redrawn."""
+        """Show a step of the fit, or with None the rule. A step of an earlier fit, from a late timer, is ignored."""
         if frame is None or any(own is frame for own in self.snapshot.journal.frames()):
             self._show(replace(self.snapshot, frame=frame))
 
@@ -183,5 +183,5 @@ def check_fits(rule: NamedRule, entry: Entry) -> None:
 
 
 def _has_work(entry: Entry) -> bool:
-    """A file that was only opened, or a sample, can simply be opened again."""
+    """Whether closing would lose anything. A file that was only opened can simply be opened again."""
     return entry.edits != Edits() or entry.settings != Settings() or entry.origin.pasted is not None

@@ -59,7 +59,7 @@ class Snapshot:
 
     @property
     def method(self) -> Method | None:
-        """The one that is chosen for fitting, even while a finished rule is applied instead."""
+        """The method that is chosen for fitting, even while a finished rule is applied instead."""
         return method_of(self.settings, self.problem) if self.problem else None
 
     @property
@@ -82,7 +82,7 @@ class Snapshot:
 
     @property
     def final(self) -> Outcome | None:
-        """The outcome, once it answers to the settings on screen. Only this may be exported."""
+        """The outcome, once it belongs to the settings on screen. Only this may be exported."""
         current = self.outcome is not None and not self.busy and self.outcome.stakes == self.settings.stakes
         return self.outcome if current else None
 
@@ -100,7 +100,7 @@ class Snapshot:
 
 
 def why_no_rule(snapshot: Snapshot) -> str:
-    """For a dock or a command that needs one."""
+    """A sentence for a dock or a command that needs a rule and has none."""
     if snapshot.entry is None:
         return "Open a data file first."
     if snapshot.busy:

@@ -31,7 +31,7 @@ def needs_data(snapshot: Snapshot) -> str:
 
 
 def needs_rule(snapshot: Snapshot) -> str:
-    """For a command whose dialog can wait for a fit that is under way."""
+    """Why a command that needs a rule cannot run, or nothing. Its dialog can wait for a fit that is under way."""
     return "" if snapshot.outcome or snapshot.busy else why_no_rule(snapshot)
 
 
@@ -59,7 +59,7 @@ class Actions(dict[str, QAction]):
             self._commands.append(command)
 
     def fill(self, menu: QMenu, names: str) -> None:
-        """`names` are separated by spaces, with | for a line."""
+        """Add actions to a menu. `names` are separated by spaces, with | for a line."""
         menu.setToolTipsVisible(True)
         for name in names.split():
             menu.addSeparator() if name == "|" else menu.addAction(self[name])

@@ -32,7 +32,7 @@ def rgb(colour: QColor) -> Colour:
 
 
 def class_keys(problem: Problem) -> list[Key]:
-    """One for each class, in the problem's order."""
+    """A legend entry for each class, in the problem's order."""
     colours = theme.current()
     return [
         Key(name, colours.colour(rank), theme.marker(rank))
@@ -80,7 +80,7 @@ class CloudPanel(PlotPanel):
         return max(int(self.plot.view.width()), 8), max(int(self.plot.view.height()), 8)
 
     def show_cloud(self, cloud: Cloud, problem: Problem) -> None:
-        """Does nothing if it is there already, so the layers above it can change quickly."""
+        """Draw the rows, unless they are there already, so that the layers above them can change quickly."""
         if cloud is self.cloud and self._theme is theme.current():
             return
         self.cloud, self._problem, self._theme, self._layers = cloud, problem, theme.current(), {}
@@ -106,7 +106,7 @@ class CloudPanel(PlotPanel):
         self._rebin()
 
     def layer(self, name: str, items: list[Any]) -> None:
-        """Items that have been added to the plot, in place of the last ones of this name."""
+        """Note items that were added to the plot, and remove the last ones of this name."""
         self.plot.remove(self._layers.get(name, ()))
         self._layers[name] = items
 

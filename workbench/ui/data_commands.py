@@ -121,7 +121,7 @@ class DataCommands:
             self._session.change(f"Remove {entry.name}", self._session.snapshot.document.without(entry.key))
 
     def _toggle_test(self) -> None:
-        """Marking one goes back to the data set that it is to judge."""
+        """Mark or unmark the active data set as the test set. Marking goes back to the data set that it judges."""
         document = self._session.snapshot.document
         if document.test_key == document.active_key:
             self._session.change("Unmark the test set", replace(document, test_key=None))

@@ -13,7 +13,7 @@ from workbench.ui.tab_order import tab_stops
 
 
 class Dock(QDockWidget):
-    """It is named after its last panel, which must suit any snapshot. The others are built when first needed."""
+    """Shows the first of its panels that suits the snapshot. The last must suit any, and gives the dock its name."""
 
     def __init__(self, hub: Hub, kinds: Sequence[type[Panel]]) -> None:
         super().__init__(kinds[-1].title)

@@ -27,7 +27,7 @@ INTERRUPTED = 130  # the usual status after Ctrl+C in a terminal
 
 
 class Log(RotatingFileHandler):
-    """The file is made when there is something to say. If it cannot be, the dialog still has the details."""
+    """The log file, made when there is something to say. If it cannot be, the dialog still has the details."""
 
     def __init__(self, path: Path) -> None:
         super().__init__(path, "a", LOG_BYTES, OLD_LOGS, "utf-8", delay=True, errors="backslashreplace")
@@ -59,7 +59,7 @@ class Failures(QObject):
         threading.excepthook = lambda raised: self.report(raised.exc_type, raised.exc_value, raised.exc_traceback)
 
     def report(self, kind: type[BaseException], error: BaseException | None, trace: TracebackType | None) -> None:
-        """Any thread may call."""
+        """Log an unexpected error and tell the user. Any thread may call."""
         if issubclass(kind, KeyboardInterrupt):
             QApplication.exit(INTERRUPTED)  # without closing the window, so unsaved work can be recovered
         elif not issubclass(kind, SystemExit):

@@ -19,7 +19,7 @@ MARGIN = 24
 
 
 class PageView(QTextBrowser):
-    """It keeps its own history of links that were followed."""
+    """One page of the manual, with its own history of the links that were followed."""
 
     def __init__(self, folder: Path) -> None:
         super().__init__(openLinks=False)
@@ -129,7 +129,7 @@ class Manual(QDialog):
             self._find_next()
 
     def _find_next(self) -> None:
-        """On this page, or else on the next that has it."""
+        """Go to the next match, on this page or else on the next that has one."""
         if not self.page.find(self.search.text()) and self.search.text() and (matches := self._matches()):
             self.contents.setCurrentRow(next((i for i in matches if i > self.contents.currentRow()), matches[0]))
             self.page.moveCursor(QTextCursor.MoveOperation.Start)

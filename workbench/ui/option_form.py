@@ -15,7 +15,7 @@ AUTOMATIC = "automatic"
 
 
 class OptionForm(QWidget):
-    """It holds no values: `edited` gives a name and what was entered, and the owner shows the outcome."""
+    """A field for each option. It holds no values: `edited` gives a name and its entry, for the owner to act on."""
 
     edited = Signal(str, object)  # None means: back to the default
 
@@ -30,7 +30,7 @@ class OptionForm(QWidget):
     def show_options(
         self, values: msgspec.Struct, features: Sequence[str] = (), found: Mapping[str, object] | None = None
     ) -> None:
-        """`found` has the values that were worked out for options left automatic."""
+        """Fill the fields. `found` has the values that were worked out for options left automatic."""
         options = describe(type(values))
         if type(values) is not self._struct:
             self._build(type(values))

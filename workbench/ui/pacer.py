@@ -24,7 +24,7 @@ class Pacer(QObject):
         return not self._waiting
 
     def add(self, step: Callable[[], None]) -> None:
-        """Steps run in order. One that is waiting already keeps its place, and runs once."""
+        """Queue a step. Steps run in order, and one that is waiting already keeps its place and runs once."""
         self._waiting[step] = None
         if not self._timer.isActive():
             self._timer.start()

@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 
 class Panel(QWidget):
-    """It reads `snapshot` and sends commands to `session`. A hidden panel does no work."""
+    """The contents of a dock. It reads `snapshot` and sends commands to `session`. Hidden, it does no work."""
 
     title: ClassVar[str]
 
@@ -35,7 +35,7 @@ class Panel(QWidget):
 
     @classmethod
     def suits(cls, snapshot: Snapshot) -> bool:
-        """A dock with several panels shows the first that suits."""
+        """Whether this panel is for such data. A dock with several panels shows the first that suits."""
         return True
 
     @property
@@ -59,7 +59,7 @@ class Panel(QWidget):
             self._shown = None  # nor may it keep a closed data set alive
 
     def present_again(self) -> None:
-        """After a change to one of the panel's own controls."""
+        """Show the panel afresh, as after a change to one of its own controls."""
         self._shown = None
         self.refresh()
 
@@ -93,7 +93,7 @@ class PlotPanel(Panel):
         )
 
     def say(self, message: str) -> None:
-        """Words in place of the picture."""
+        """Show a message in place of the picture."""
         self.session.jobs.drop(self)
         self.plot.show_message(message)
 

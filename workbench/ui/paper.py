@@ -35,7 +35,7 @@ SIZE = QSize(672, 372)  # two fit on an A4 page
 
 @contextmanager
 def light() -> Iterator[None]:
-    """Never across a turn of the event loop, or the window itself would be drawn in these colours."""
+    """Use the light theme within the block. Never let the event loop turn in it, or the window would change too."""
     application, before = QApplication.instance(), theme.current()
     assert application is not None
     application.setProperty("theme", theme.LIGHT.name)
@@ -57,7 +57,7 @@ class Studio(Hub):
         self._stage.show()
 
     def picture(self, kind: type[PlotPanel], original: PlotPanel | None) -> Steps[Picture | None]:
-        """None if the panel has nothing to show."""
+        """Draw one kind of plot. None if the panel has nothing to show."""
         with light():
             twin = self._twin(kind)
         try:
@@ -77,7 +77,7 @@ class Studio(Hub):
             twin.hide()
 
     def result_of(self, work: Callable[[], T]) -> Steps[T]:
-        """It is done on a worker."""
+        """Do the work on a worker, yielding until it is done."""
         results: list[T] = []
         faults: list[InputError] = []
         self.session.jobs.start(work, lambda _: work(), results.append, failed=faults.append)

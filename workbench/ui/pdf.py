@@ -30,7 +30,7 @@ ROOM_AFTER_HEADING = 80
 
 
 def as_pdf(html: str, title: str) -> Generator[None, None, bytes]:
-    """It yields whenever the event loop should have a turn."""
+    """Typeset the page as a PDF, yielding whenever the event loop should have a turn."""
     buffer = QBuffer()
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     writer = QPdfWriter(buffer)
@@ -64,7 +64,7 @@ def typeset(html: str) -> Generator[None, None, QTextDocument]:
 
 
 def _keep_headings_with_their_parts(document: QTextDocument) -> Iterator[None]:
-    """Qt has no `break-after: avoid`."""
+    """Break the page before a heading that would end it, since Qt has no `break-after: avoid`."""
     layout, block = document.documentLayout(), document.begin()
     while block.isValid():
         if block.blockFormat().headingLevel() > 1 and not block.previous().blockFormat().headingLevel():

@@ -87,7 +87,7 @@ class Projects:
         ask_save_path(self._window, name, lambda path: self.save_as(path, then), only_ending=True)
 
     def save_as(self, path: Path, then: Step | None = None) -> None:
-        """`then` follows only if the file was written."""
+        """Save the project there, and call `then` only if the file was written."""
         self._end_typing()
         document, rules, layout = self._session.snapshot.document, self._saved_rules.to_save(), self._layout()
         own, seals = self._session.snapshot.project, self._seals
@@ -126,7 +126,7 @@ class Projects:
             self._ask(then)
 
     def may_close(self) -> bool:
-        """If not yet, the window is closed again when it may be."""
+        """Whether the window may close now. If not, it is closed again when it may be."""
 
         def close() -> None:
             self._closing = self._session.snapshot.document
@@ -211,7 +211,7 @@ class Projects:
         return self._workspace().layout_state if self._session.snapshot.entry else b""
 
     def _end_typing(self) -> None:
-        """A cost that is typed but not yet entered is part of the work."""
+        """Enter what is still being typed in a field, since it is part of the work."""
         if isinstance(field := self._window.focusWidget(), QLineEdit) and field.isModified():
             field.clearFocus()
 

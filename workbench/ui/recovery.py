@@ -25,7 +25,7 @@ DELAY = 1000  # ms from a change to its draft
 
 
 class Claim:
-    """A draft's folder belongs to the running copy that holds its lock. Qt frees the lock of a dead one."""
+    """The lock by which a running copy owns a draft's folder. Qt frees the lock of a dead one."""
 
     def __init__(self, folder: Path) -> None:
         self.draft = Draft(folder)
@@ -50,14 +50,14 @@ class Recovery:
         hub.changed.connect(self._follow)
 
     def offer(self) -> None:
-        """The newest work that a copy left behind, if there is any."""
+        """Offer to recover the newest work that a copy left behind, if there is any."""
         if claim := self._orphan():
             self._offered = claim
             ask = partial(self._ask, claim)
             self._session.jobs.start((self, "offer"), claim.draft.glance, ask, failed=lambda _: ask(None))
 
     def close(self) -> None:
-        """On a normal exit, after the jobs have been cancelled."""
+        """Remove this copy's draft. Call on a normal exit, after the jobs have been cancelled."""
         self._timer.stop()
         if self._own:
             self._own.delete()

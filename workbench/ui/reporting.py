@@ -49,7 +49,7 @@ class Reporter(QTimer):
         return (yield from report_steps(snapshot, self._path, panels(), self._stage))
 
     def _write(self, monitor: Monitor) -> None:
-        """On a worker, which only waits until the content is there."""
+        """Wait on a worker until the content is there, and save it."""
         try:
             while wait([self._content], POLLING_TIME).not_done:
                 monitor.report(*self._stage.progress or (STAGE, 0))
@@ -73,7 +73,7 @@ class Reporter(QTimer):
 
 
 def write_report(snapshot: Snapshot, path: Path) -> None:
-    """With no window to keep alive."""
+    """Make and save a report for the command line, where there is no window to keep alive."""
 
     def work() -> Steps[None]:
         atomic.write_bytes(path, (yield from report_steps(snapshot, path, (), Monitor())))

@@ -29,7 +29,7 @@ td {{ padding: 2px 5px; }}
 
 
 def paragraph(text: str, style: str = "", *links: tuple[str, str]) -> str:
-    """`links` are (name, text), and follow the text. `RichText.followed` gives the name."""
+    """HTML for a paragraph. `links` are (name, text), and follow the text; `RichText.followed` gives the name."""
     anchors = "".join(f' <a href="{escape(name)}">{escape(title)}</a>' for name, title in links)
     return f'<p class="{style}">{escape(unbroken(one_line(text, 1200)))}{anchors}</p>' if text or links else ""
 
@@ -40,7 +40,7 @@ def note(text: str) -> str:
 
 
 def table(rows: Sequence[Sequence[str]], left: Container[int] = (0,), diagonal: bool = False) -> str:
-    """The first row is the heading. With `diagonal`, the cells where a row meets its own column are marked."""
+    """HTML for a table whose first row is the heading. `diagonal` marks where a row meets its own column."""
     tight = len(rows[0]) > 6
     lines, side = [], "center" if tight else "right"
     for i, cells in enumerate(rows):
@@ -66,7 +66,7 @@ class RichText(QTextBrowser):
         self._shown: tuple[str, theme.Theme] | None = None
 
     def show_html(self, pieces: str) -> None:
-        """Keeps the place that the reader has scrolled to."""
+        """Show these pieces, and keep the place that the reader has scrolled to."""
         if self._shown != (pieces, theme.current()):
             self._shown, place = (pieces, theme.current()), self.verticalScrollBar().value()
             self.document().setDefaultStyleSheet(_SHEET.format_map(vars(theme.current())))

@@ -18,7 +18,7 @@ NOTICE = 8000  # ms
 
 
 class Banner(QFrame):
-    """It stays until it is dismissed or the next command succeeds, and never blocks."""
+    """A message above the docks. It never blocks, and stays until it is dismissed or the next command succeeds."""
 
     def __init__(self) -> None:
         super().__init__()

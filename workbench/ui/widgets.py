@@ -35,7 +35,7 @@ LONGEST_NAME = 32  # letters, within a sentence
 
 
 def tip(text: str) -> str:
-    """For tooltips, which Qt reads as markup whenever they look like it. This also makes them wrap."""
+    """Text as a tooltip, escaped since Qt reads it as markup whenever it looks like it. This also makes it wrap."""
     return f"<qt>{html.escape(text).replace(chr(10), '<br>')}</qt>" if text else ""
 
 
@@ -45,31 +45,31 @@ def one_line(text: str, most: int = 60) -> str:
 
 
 def abridged(text: str, names: Iterable[str]) -> str:
-    """With the very long ones among these names cut short, so that a sentence can still be read."""
+    """The text with the very long ones among these names cut short, so that a sentence can still be read."""
     for name in sorted((name for name in names if len(name) > LONGEST_NAME), key=len, reverse=True):
         text = text.replace(name, one_line(name, LONGEST_NAME - 6))
     return text
 
 
 def unbroken(text: str) -> str:
-    """So that a line never ends between a number and its unit."""
+    """The text with no-break spaces, so that a line never ends between a number and its unit."""
     return re.sub(r"(?<=\d) (?=[^\W\d]|[%°])", "\N{NO-BREAK SPACE}", text)
 
 
 def caption(text: str) -> str:
-    """For buttons and menus, where & marks a shortcut."""
+    """Text for a button or a menu, where a single & would mark a shortcut."""
     return one_line(text).replace("&", "&&")
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
-    """`role` is 'muted', 'heading' or 'warning'."""
+    """A plain-text label. `role` is 'muted', 'heading' or 'warning'."""
     widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     widget.setProperty("role", role)
     return widget
 
 
 def explained(widget: W, help: str) -> W:
-    """With a tooltip in plain words, which screen readers get too."""
+    """The widget with a tooltip in plain words, which screen readers get too."""
     widget.setProperty("help", help)
     widget.setToolTip(tip(help))
     widget.setAccessibleDescription(help)
@@ -83,7 +83,7 @@ def check_box(text: str, help: str, clicked: Callable[[bool], object]) -> QCheck
 
 
 def button(text: str, help: str, clicked: Callable[[], object] | None = None, style: str = "") -> QToolButton:
-    """`style` is 'primary' or 'quiet'."""
+    """A button with a tooltip. `style` is 'primary' or 'quiet'."""
     widget = explained(QToolButton(), help)
     widget.setText(text)
     if style:
@@ -209,7 +209,7 @@ class Choice(QComboBox):
         self.setCurrentIndex(next((i for i, item in enumerate(self._items) if item[0] == value), 0))
 
     def choose(self, value: Any) -> None:
-        """As if the user had."""
+        """Choose a value as if the user had."""
         self.show_value(value)
         self.chosen.emit(self.value)
 
@@ -257,7 +257,7 @@ class Field(QLineEdit):
         self.editingFinished.connect(self._finish)
 
     def show_text(self, text: str) -> None:
-        """Leaves alone what the user is still typing."""
+        """Set the text, but leave alone what the user is still typing."""
         self._shown = text
         if not self.isModified() and text != self.text():
             self.setText(text)

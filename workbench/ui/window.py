@@ -67,7 +67,7 @@ class Window(QMainWindow):
 
     @property
     def workspace(self) -> Workspace:
-        """Built on first use, since the plots' libraries would double the time to start."""
+        """The docks. They are built on first use, since the plots' libraries would double the time to start."""
         if self._workspace is None:
             from workbench.ui.workspace import Workspace
 

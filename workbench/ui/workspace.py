@@ -77,7 +77,7 @@ class Workspace(QMainWindow):
         dock.panel.filter.choose("held-out")
 
     def _show_rows_while_aimless(self) -> None:
-        """Without a label nothing converges, and the table is what helps to choose one."""
+        """Put Rows in front of Convergence while there is no label, since the table helps to choose one."""
         aimless = PairPanel.suits(self._session.snapshot)
         if self._session.snapshot.problem is None or aimless == self._aimless:
             return

@@ -35,13 +35,13 @@ class Sums(Protocol):
     """Running sums over a file that is read piece by piece, from which a method learns as if from every row."""
 
     def add(self, values: Floats, y: Ints, classes: tuple[str, ...], monitor: Monitor) -> None:
-        """`values` are rows × (inputs, then any target). `y` indexes the `classes` that have turned up so far."""
+        """Take in a chunk. `values` are rows × (inputs, then any target), and `y` indexes the `classes` so far."""
 
     def refit(self, fitted: Fitted, stakes: Stakes, monitor: Monitor) -> Fitted:
         """`fitted`, which saw only a sample, with the rule that all the rows give."""
 
     def notes(self) -> list[str]:
-        """On the rows that the sums left out."""
+        """Sentences on the rows that the sums left out."""
 
 
 class Kind(ABC, Generic[R, L, H]):
@@ -62,7 +62,7 @@ class Kind(ABC, Generic[R, L, H]):
 
     @abstractmethod
     def own_stakes(self, problem: Problem, stakes: Stakes) -> Stakes:
-        """Those that bear on this kind of rule."""
+        """The user's stakes, without what has no bearing on this kind of rule and these classes."""
 
     @abstractmethod
     def fit(self, problem: Problem, learner: L, stakes: Stakes, monitor: Monitor) -> Fitted: ...
@@ -81,7 +81,7 @@ class Kind(ABC, Generic[R, L, H]):
 
     @abstractmethod
     def sums(self, model: Problem, learner: L) -> Sums | None:
-        """For a streamed file with the columns of `model`. None if the method learns from a sample instead."""
+        """Empty sums for a streamed file with the columns of `model`. None if the method takes a sample instead."""
 
     @abstractmethod
     def trials(
@@ -95,7 +95,7 @@ class Kind(ABC, Generic[R, L, H]):
 
     @abstractmethod
     def yardstick(self, problem: Problem, stakes: Stakes, least: float) -> Yardstick:
-        """`least` is the best figure among those to be shown."""
+        """The name and format of the compared figure. `least` is the best among those to be shown."""
 
 
 AnyKind = Kind[Any, Any, Any]

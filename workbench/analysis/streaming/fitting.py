@@ -43,7 +43,10 @@ def is_large(paths: tuple[str, ...]) -> bool:
 
 
 def analyse_stream(start: Entry, monitor: Monitor, test: Dataset | None = None) -> tuple[Dataset, Outcome]:
-    """`start.raw` is `passing.start_of` its origin. It gives the sample, with the notes on reading, and the outcome."""
+    """Fit and judge a rule in one pass over an entry whose `raw` is only `start_of` its files.
+
+    It returns the sampled rows, with the notes on reading, and the outcome.
+    """
     reading, settings = Pass(start), start.settings
     gathering = _Gathering(problem_of(reading.model), settings)
     for chunk in reading.chunks(monitor):
@@ -121,7 +124,7 @@ class _Gathering:
         return replace(model, columns=tuple(kept[name] for name in model.names if name in kept))
 
     def with_true_priors(self, problem: Problem) -> Settings:
-        """The sample favours the rare classes, so its own counts would mislead."""
+        """The settings with the whole file's class rates as priors, since the sample favours the rare classes."""
         if not problem.label:
             return self._settings
         order = [self._classes[name] for name in problem.classes]

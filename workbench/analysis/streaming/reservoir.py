@@ -27,7 +27,7 @@ class Rows:
 
 
 class Reservoir:
-    """Each row has a random key, and each class keeps its lowest. Small classes stay whole.
+    """A stratified reservoir sample: each row has a random key, and each class keeps its lowest keys.
 
     The rows kept are in their first order, and do not depend on how they were cut into chunks.
     """
@@ -39,7 +39,7 @@ class Reservoir:
         self._parts: list[Rows] = []
 
     def add(self, keys: Floats, y: Ints, values: Floats, names: Callable[[Ints], NDArray[np.object_]]) -> None:
-        """Rows of class −1 are passed over. `names` is asked only about the rows that are kept."""
+        """Offer rows to the sample, passing over class −1. `names` is asked only about the rows that are kept."""
         self.counts += np.bincount(y[y >= 0], minlength=MOST_CLASSES)
         kept = np.flatnonzero((keys < self._bars[y]) & (y >= 0))
         self._parts.append(Rows(keys[kept], y[kept], values[kept], names(kept)))

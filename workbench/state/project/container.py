@@ -99,7 +99,7 @@ class Reader:
 
 
 def utf8(text: str) -> bytes:
-    """A name from the file system need not be valid text, and must come back all the same."""
+    """Text as bytes, even a file name that is not valid Unicode."""
     return text.encode(errors="surrogatepass")
 
 
@@ -141,7 +141,7 @@ def write(path: Path, fill: Callable[[Writer], Record], monitor: Monitor, expect
 
 @contextmanager
 def reading(path: Path, kind: type[R], monitor: Monitor) -> Iterator[tuple[R, Reader]]:
-    """Whatever is wrong with the file, here or within the block, becomes an InputError that names it."""
+    """Open a file for its record and a reader of its arrays. Any fault in the block becomes an InputError."""
     try:
         if path.exists() and not path.is_file():
             raise InputError("It is a folder or a device, not a file.")
@@ -163,7 +163,7 @@ def _check_unchanged(path: Path, expected: str | None) -> None:
 
 @contextmanager
 def _created(path: Path) -> Iterator[Any]:
-    """A Python stream does the writing, so that a full disk is a plain OSError and HDF5 can still close."""
+    """A new HDF5 file. A Python stream writes it, so that a full disk is a plain OSError and HDF5 can still close."""
     import h5py
 
     with path.open("rb+") as stream:

@@ -29,7 +29,7 @@ class Glance:
 
 
 class Draft:
-    """Any thread may call. Whoever does must make sure that no other process uses the folder."""
+    """A folder that holds unsaved work. Any thread may call, but no other process may use the folder."""
 
     def __init__(self, folder: Path) -> None:
         self.folder, self._work = folder, folder / "work"
@@ -41,7 +41,7 @@ class Draft:
         return self._work.is_file()
 
     def write(self, project: Project, path: Path | None, monitor: Monitor) -> None:
-        """`path` is the project's file, if it has one. The folder holds a whole draft at every moment."""
+        """Keep this work, whose own file is `path` if it has one. The folder holds a whole draft at every moment."""
         with self._busy:
             names = tuple(self._keep_table(dataset, monitor) for dataset in project.datasets)
             home = str(path) if path else None
@@ -54,7 +54,7 @@ class Draft:
                     file.unlink()
 
     def withdraw(self) -> None:
-        """There is nothing to recover for now. The tables stay, for the next change."""
+        """Mark that there is nothing to recover for now. The tables stay, for the next change."""
         with self._busy, suppress(OSError):
             self._work.unlink()
 
@@ -69,7 +69,7 @@ class Draft:
             return replace(get_work(reader, record.work, datasets), seal=record.seal)
 
     def delete(self) -> None:
-        """Cancel any write first."""
+        """Remove the folder. Cancel any write first."""
         if self._busy.acquire(timeout=_PATIENCE):
             self._busy.release()
         shutil.rmtree(self.folder, ignore_errors=True)

@@ -14,7 +14,7 @@ from workbench.state.project.work import Project, get_work, put_work
 
 
 def write_project(project: Project, path: Path, monitor: Monitor, expected: str | None = None) -> str:
-    """Return the new seal. With an `expected` seal, a file that has another one raises ChangedOnDisk."""
+    """Save, and return the new seal. A file whose seal is not the `expected` one raises ChangedOnDisk."""
     datasets = project.datasets
     advance = _reporter(monitor, f"Saving {path.name}", sum(len(dataset.columns) for dataset in datasets))
 

@@ -11,7 +11,7 @@ _NO_LABEL = "No column looks like a label. Give one"
 
 
 def migrated(record: Json, version: int) -> Json:
-    """It changes `record` in place."""
+    """The record in the present version. It is changed in place."""
     if version == 1:
         _from_version_1(record)
     return record

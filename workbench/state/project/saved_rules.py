@@ -29,7 +29,7 @@ class Saved:
     stored: StoredRule
 
     def belongs_to(self, entry: Entry) -> bool:
-        """How a rule is judged has no bearing on the rule."""
+        """Whether the entry still has the edits and settings that gave this rule. Validation has no bearing."""
         settings = entry.settings.but(validation=self.settings.validation)
         return not entry.applied and (entry.edits, settings) == (self.edits, self.settings)
 
@@ -49,7 +49,7 @@ class SavedRules:
                 self._unproven.setdefault(entry.raw, []).append(Saved(entry.edits, entry.settings, stored))
 
     def unproven(self) -> dict[int, StoredRule]:
-        """By the entry's key."""
+        """The saved rules that no fit has given again yet, by the entry's key."""
         entries = self._session.snapshot.document.entries
         return {entry.key: saved.stored for entry in entries if (saved := self._saved_for(entry))}
 
@@ -62,7 +62,7 @@ class SavedRules:
         return lambda: {entry.key: stored_rule(outcome, entry) for entry, outcome in fresh} | unproven
 
     def follow(self) -> None:
-        """Call whenever the snapshot has changed."""
+        """Compare a finished fit with its saved rule. Call whenever the snapshot has changed."""
         snapshot, jobs = self._session.snapshot, self._session.jobs
         entry, outcome = snapshot.entry, _fitted_outcome(snapshot)
         saved = self._saved_for(entry) if entry else None

@@ -39,12 +39,12 @@ class Project:
 
     @property
     def datasets(self) -> list[Dataset]:
-        """Each only once, however many entries share it."""
+        """The raw data sets, each only once however many entries share it."""
         return list(dict.fromkeys(entry.raw for entry in self.document.entries))
 
 
 def put_work(writer: Writer, project: Project) -> records.Work:
-    """Its tables are counted as in `project.datasets`."""
+    """Write the rules and edits, and return their record. Its tables are numbered as in `project.datasets`."""
     document, datasets = project.document, project.datasets
     rules = list(dict.fromkeys([*document.rules, *(entry.applied for entry in document.entries if entry.applied)]))
     places: dict[int | None, int] = {entry.key: place for place, entry in enumerate(document.entries)}
@@ -80,7 +80,7 @@ def put_work(writer: Writer, project: Project) -> records.Work:
 
 
 def get_work(reader: Reader, work: records.Work, datasets: Sequence[Dataset]) -> Project:
-    """A rule or a setting that cannot be used costs only itself, and never the rest of the work."""
+    """Read the work back. A rule or a setting that cannot be used is left out with a note, and the rest stands."""
     notes: list[str] = []
 
     def get_rule(stored: records.Array, name: str) -> NamedRule | None:
@@ -117,7 +117,7 @@ def _get_entry(reader: Reader, entry: records.Entry, raw: Dataset, rules: Sequen
 
 
 def _known_settings(settings: Settings) -> tuple[Settings, list[str]]:
-    """Without whatever this release would refuse, and what that is."""
+    """The settings without whatever this release would refuse, and the names of what was dropped."""
     unknown = []
     if settings.method and not _accepted(method_named, settings.method):
         unknown.append(f"the method {settings.method}")

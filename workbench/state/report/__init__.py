@@ -11,7 +11,7 @@ from workbench.version import version
 
 
 def report_of(snapshot: Snapshot) -> Report:
-    """Of a snapshot that has a final outcome. It may go through every row, so ask on a worker."""
+    """The report's text for a snapshot with a final outcome. It may go through every row, so ask on a worker."""
     entry, outcome, test = snapshot.entry, snapshot.final, snapshot.document.test
     assert entry is not None and outcome is not None
     judge = test if outcome.fitted.held_out is not None and not outcome.fitted.applied else None

@@ -127,7 +127,7 @@ def _limits_in_words(label: LimitLabel, unit: str) -> str:
 
 
 def _options(options: Options) -> list[Fact]:
-    """Those that matter, given the others."""
+    """The titles and values of the options that matter, given the others."""
     return [
         (option.title, _value(getattr(options, option.name)))
         for option in describe(type(options))

@@ -15,7 +15,7 @@ def in_range(ruler: Ruler, limit: float) -> bool:
 
 
 def case_in_words(intervals: Intervals, names: Sequence[str], ruler: Ruler, explain: bool) -> str:
-    """With `explain` the limits are where the curves cross, and the sentence says why they do."""
+    """A caption on how many limits there are and who wins where. With `explain` it adds why the curves cross so."""
     winners = ["no decision" if k is None else names[k] for k in intervals.winners]
     limits = intervals.limits
     if not limits:

@@ -25,7 +25,7 @@ Colour = tuple[int, int, int]
 
 
 class Box(NamedTuple):
-    """In ruler positions."""
+    """A rectangle, in ruler positions."""
 
     left: float
     bottom: float
@@ -45,7 +45,7 @@ class Cloud:
 
     @staticmethod
     def of(x: Ruler, y: Ruler, xs: Floats, ys: Floats, rows: Ints, classes: Ints, class_count: int) -> Cloud:
-        """From values. Rows with a gap in either are left out."""
+        """A cloud from two values for each row. Rows with a gap in either are left out."""
         places = np.empty((2, len(rows)), np.float32)
         for block in row_blocks(len(rows), 1):
             places[:, block] = np.clip([x.position(xs[block]), y.position(ys[block])], -1e4, 1e4)
@@ -69,7 +69,7 @@ class Cloud:
         return hits
 
     def within(self, box: Box) -> Ints:
-        """Indices into the cloud."""
+        """The indices into the cloud of the rows inside a box."""
         xs, ys = self.places
         near = np.flatnonzero((xs >= box.left) & (xs <= box.left + box.width))
         inside: Ints = near[(ys[near] >= box.bottom) & (ys[near] <= box.bottom + box.height)]
@@ -121,7 +121,7 @@ def values_of(problem: Problem, column: int | None) -> Floats:
 
 
 def problem_cloud(problem: Problem, x: Feature, xs: Floats, y: Feature, ys: Floats, like: Cloud | None = None) -> Cloud:
-    """From values for each row that counts, on rulers of its own or on those of another cloud."""
+    """A cloud from values for each row that counts, on rulers of its own or on those of another cloud."""
     sample = problem.sample
     rulers = (like.x, like.y) if like else (Ruler.over(x, xs, x is ROW_NUMBER), Ruler.over(y, ys, y is ROW_NUMBER))
     return Cloud.of(*rulers, xs, ys, dataset_rows(sample, np.arange(len(sample))), sample.y, len(sample.classes))

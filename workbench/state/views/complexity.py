@@ -46,7 +46,7 @@ def sweep_route(entries: Sequence[Trial], policy: Policy, present: AnyLearner | 
 def selection_route(
     selection: Selection, names: Sequence[str], policy: Policy, method: str, count: int | None, whole: HeldOut | None
 ) -> Route[tuple[str, ...]]:
-    """It stands at `count` features, or else at the suggested number. `whole` is of a rule that was offered all."""
+    """Risk by number of features, marked at `count` or else as suggested. `whole` is the rule that had them all."""
     points, factor, suggested = selection.points(policy), risk_feature(policy)[1], len(selection.suggested(policy))
     stops = []
     for point in points:
@@ -68,7 +68,7 @@ def selection_route(
 
 
 def _shortened(name: str) -> str:
-    """Names that are long tend to differ at their ends."""
+    """A name cut in the middle, since long ones tend to differ at their ends."""
     return name if len(name) <= LONGEST_NAME else f"…{name[1 - LONGEST_NAME :]}"
 
 

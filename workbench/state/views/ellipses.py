@@ -20,7 +20,7 @@ _CIRCLE = np.array([np.cos(_TURN), np.sin(_TURN)])
 
 @dataclass(frozen=True, eq=False)
 class Plane:
-    """The two values of a row are weights · (x − centre)."""
+    """A linear projection to two dimensions: weights · (x − centre)."""
 
     centre: Floats  # features
     weights: Floats  # 2 × features
@@ -32,7 +32,7 @@ class Plane:
 
 @dataclass(frozen=True, eq=False)
 class Ellipse:
-    """In the values of the plane."""
+    """A centre and a spread, in the values of the plane."""
 
     owner: int  # a class
     centre: Floats
@@ -41,7 +41,7 @@ class Ellipse:
 
 
 def model_ellipses(model: Model, columns: tuple[int, ...], plane: Plane) -> list[Ellipse] | None:
-    """None if the model has no normal components, or says nothing about this plane."""
+    """The ellipses of a model's normal components. None if it has none, or says nothing about this plane."""
     weights, warps = plane.weights[:, list(columns)], list[Warp | None]((None, None))
     if np.count_nonzero(weights) != np.count_nonzero(plane.weights):
         return None

@@ -15,7 +15,7 @@ MOST_LINES, MOST_LINE_LENGTH = 600, 240
 
 
 @dataclass(frozen=True)
-class Output:
+class ExportedFile:
     name: str
     text: str
     size: int  # bytes
@@ -25,14 +25,14 @@ class Output:
 
 @dataclass(frozen=True, eq=False)
 class Export:
-    """Its methods are slow for a large rule, so call them on a worker."""
+    """A rule on its way to files. The methods are slow for a large rule, so call them on a worker."""
 
     outcome: Outcome
     entry: Entry
     format: str  # "json", or a key of TARGETS
     stem: str  # of the files' names
 
-    def outputs(self) -> list[Output]:
+    def outputs(self) -> list[ExportedFile]:
         stored = stored_rule(self.outcome, self.entry)
         if self.format == "json":
             return [_output(f"{self.stem}.json", encode(stored).decode())]
@@ -43,7 +43,7 @@ class Export:
         return [output.name for output in self.outputs() if _is_taken(folder / output.name)]
 
     def write(self, place: Path) -> list[Path]:
-        """`place` is the file for JSON, and the folder for code."""
+        """Write the files and return their paths. `place` is the file for JSON, and the folder for code."""
         stored = stored_rule(self.outcome, self.entry)
         if self.format == "json":
             write_rule(stored, place)
@@ -55,13 +55,13 @@ def size_text(size: int) -> str:
     return f"{size / 1e6:.1f} MB" if size >= 1e6 else f"{max(size / 1e3, 0.1):.1f} kB"
 
 
-def _output(name: str, text: str) -> Output:
+def _output(name: str, text: str) -> ExportedFile:
     lines = text.split("\n", MOST_LINES)
     shown = [line if len(line) <= MOST_LINE_LENGTH else f"{line[:MOST_LINE_LENGTH]}…" for line in lines[:MOST_LINES]]
     if rest := "".join(lines[MOST_LINES:]).count("\n"):
         shown.append(f"… and {rest:,} more lines")
     preview = "\n".join(shown)
-    return Output(name, text, len(text.encode()), preview, preview.rstrip("\n") != text.rstrip("\n"))
+    return ExportedFile(name, text, len(text.encode()), preview, preview.rstrip("\n") != text.rstrip("\n"))
 
 
 def _is_taken(path: Path) -> bool:

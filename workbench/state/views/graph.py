@@ -21,7 +21,7 @@ Style = Literal["line", "faint", "broad", "dashed", "linked", "dots", "ring"]
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    """In readings, also where a ruler is logarithmic."""
+    """One curve or set of points. Its values are readings, also where a ruler is logarithmic."""
 
     name: str
     xs: ArrayLike
@@ -58,7 +58,7 @@ class Graph:
 
 
 def plotted(feature: Feature, readings: ArrayLike) -> Floats:
-    """As a ruler takes them: NaN where there is no logarithm."""
+    """Readings as a ruler takes them, with NaN where there is no logarithm."""
     return feature.to_model(np.asarray(readings, float))
 
 

@@ -61,7 +61,7 @@ class Reading:
 
     @property
     def read_as(self) -> ReadOptions:
-        """Where reading failed, only what the user said is known."""
+        """The options that the file was read with or, where reading failed, only those that the user gave."""
         if self.dataset is None:
             return self.origin.options
         read_as = self.dataset.read_as
@@ -101,7 +101,7 @@ def reading_of(origin: Origin, monitor: Monitor) -> Reading:
 
 
 def corrected(origin: Origin, **changes: Any) -> Origin:
-    """Line numbers belong to one table, so choosing another forgets them."""
+    """The origin with a reading option changed. Choosing another table forgets the line numbers."""
     if changes.get("table", origin.options.table) != origin.options.table:
         changes = dict.fromkeys(LINE_OPTIONS) | changes
     return msgspec.structs.replace(origin, options=msgspec.structs.replace(origin.options, **changes))
@@ -118,7 +118,7 @@ def line_part(number: int, read_as: ReadOptions) -> str:
 
 
 def _size(origin: Origin) -> int:
-    """On disk, so pasted text is always read whole."""
+    """The bytes on disk. Pasted text has none, so it is always read whole."""
     try:
         return sum(Path(path).stat().st_size for path in origin.paths)
     except OSError:

@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 
 class Inquiry(Generic[T]):
-    """Call from the thread that owns the jobs. The work yields ever fuller answers, and each calls `changed`."""
+    """A job that yields ever fuller answers, each of which calls `changed`. For the thread that owns the jobs."""
 
     def __init__(self, jobs: Jobs, changed: Callable[[], None]) -> None:
         self._jobs, self._changed = jobs, changed
@@ -47,7 +47,7 @@ class Inquiry(Generic[T]):
             self._halt()
 
     def pause(self) -> None:
-        """Nobody is looking. Unfinished work is done when it is next asked for."""
+        """Drop unfinished work while nobody is looking. It starts again when it is next asked for."""
         if self.running:
             self.forget()
 

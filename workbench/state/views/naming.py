@@ -10,18 +10,18 @@ from algorithms.methods import AnyLearner
 
 
 def own_options(options: Options) -> dict[str, Any]:
-    """Those that are not at their defaults, as `Settings` holds them."""
+    """The options that are not at their defaults, as `Settings` holds them."""
     values = ((option, getattr(options, option.name)) for option in describe(type(options)))
     return {option.name: value for option, value in values if value != option.default}
 
 
 def option_phrases(options: Options, names: Sequence[str]) -> list[str]:
-    """Such as 'step 0.01' and 'pocket off'."""
+    """The named options in a few words each, such as 'step 0.01' and 'pocket off'."""
     return [_phrase(name.replace("_", " "), getattr(options, name)) for name in names]
 
 
 def distinct_names(learners: Sequence[AnyLearner]) -> list[str]:
-    """Each by its method and the options that set it apart: from others of that method, or else from the defaults."""
+    """A name for each learner: its method, and the options that set it apart from its kin or from the defaults."""
     names = []
     for learner in learners:
         kin = [other.options for other in learners if other.method == learner.method]
@@ -33,7 +33,7 @@ def distinct_names(learners: Sequence[AnyLearner]) -> list[str]:
 
 
 def class_phrase(name: str) -> str:
-    """For use in a sentence, where a bare '1' or 'B' would not read as a class."""
+    """A class's name for use in a sentence, where a bare '1' or 'B' would not read as a class."""
     return name if len(name) > 1 and name[0].isalpha() else f"class {name}"
 
 

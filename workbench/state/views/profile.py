@@ -34,7 +34,7 @@ MOST_BARS = 70
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """It holds no priors or costs. Classes are numbered as in `classes`."""
+    """Each class's histogram and density along one line, with no priors or costs. `classes` numbers them."""
 
     ruler: Ruler
     classes: Ints  # those of the problem that appear here
@@ -46,7 +46,7 @@ class Profile:
     curves: Floats  # classes × grid
 
     def policy(self, whole: Policy) -> Policy:
-        """For the classes that appear here."""
+        """The policy, cut down to the classes that appear here."""
         if len(self.classes) == len(whole.priors):
             return whole
         priors = whole.priors[self.classes]
@@ -68,7 +68,10 @@ class Profile:
         return tuple(((t[1:] + t[:-1]) / 2)[winners[1:] != winners[:-1]].tolist())
 
     def confusion(self, intervals: Intervals, policy: Policy) -> Ints:
-        """True class × decided class, and no decision. It takes no longer for a million rows than for ten."""
+        """The confusion matrix of these limits, with a last column for no decision.
+
+        Its time is logarithmic in the rows.
+        """
         count = len(self.classes)
         confusion, choices = np.zeros((count, count + 1), np.int64), intervals.choices
         # A reading on a limit goes to the neighbour that is costlier to miss.
@@ -141,7 +144,7 @@ def _profile(problem: Problem, feature: Feature, values: Floats, source: Cut | L
 
 
 def _with_tails(ruler: Ruler, densities: Normals | Mixtures | None) -> Ruler:
-    """Wide enough to show the curves come down, since that is where a second limit hides."""
+    """The ruler, widened until the curves come down, since that is where a second limit hides."""
     if not isinstance(densities, Normals):
         return ruler
     centres, reach = densities.centres[:, 0], 2.8 / densities.factors[:, 0]
@@ -150,7 +153,7 @@ def _with_tails(ruler: Ruler, densities: Normals | Mixtures | None) -> Ruler:
 
 
 def _grid(ruler: Ruler, densities: Normals | Mixtures | None) -> Floats:
-    """Fine in view, coarse around it, and fine again on any peak too narrow for that."""
+    """Where to evaluate the densities: finely in view, coarsely around it, and finely on any narrow peak."""
     parts = [ruler.value(np.r_[np.linspace(-2, -0.1, 60), np.linspace(-0.1, 1.1, 330), np.linspace(1.1, 3, 60)])]
     if densities is not None:
         normals = densities if isinstance(densities, Normals) else densities.components

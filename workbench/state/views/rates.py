@@ -14,7 +14,7 @@ ROUNDING = 0.011  # 33, 33 and 33 are meant to be the whole
 
 
 def rate_of(typed: str) -> float:
-    """A bare number is a percentage."""
+    """A typed rate as a share. A bare number is a percentage."""
     text = typed.strip().casefold()
     try:
         if ratio := re.fullmatch(r"(.+?)\s*(?:in|per|of|/)\s*(.+)", text):
@@ -47,5 +47,5 @@ def completed(given: Mapping[str, float], classes: Sequence[str]) -> dict[str, f
 
 
 def _count(text: str) -> float:
-    """The comma in 1 in 2,000 groups digits."""
+    """The number in '1 in 2,000', whose comma groups digits."""
     return plain_number(re.sub(r"(?<!^0)(?<=\d)[,'\s](?=\d{3}(?!\d))", "", text.strip()))

@@ -52,7 +52,7 @@ def regions(
     scorer: Scorer, policy: Policy, plane: Slice, box: Box, size: tuple[int, int], colours: Sequence[Colour],
     hatch: Colour, monitor: Monitor,
 ) -> Regions:  # fmt: skip
-    """`size` is the view's in pixels. A large model is asked at fewer points."""
+    """The decision regions in a box that is `size` pixels large. A large model is asked at fewer points."""
     cell = max(CELL, math.ceil(math.sqrt(size[0] * size[1] * scorer.model.size / MOST_WORK)))
     grid = _grid(box, size, cell)
     flat = grid.reshape(2, -1)
@@ -92,14 +92,14 @@ def true_boundary(truth: Model, policy: Policy, plane: Slice, box: Box, size: tu
 
 
 def _grid(box: Box, size: tuple[int, int], cell: int) -> Floats:
-    """2 × rows × columns, from edge to edge."""
+    """Points over the box from edge to edge, as 2 × rows × columns."""
     across = np.linspace(box.left, box.left + box.width, max(size[0] // cell, 2) + 1)
     up = np.linspace(box.bottom, box.bottom + box.height, max(size[1] // cell, 2) + 1)
     return np.array(np.meshgrid(across, up))
 
 
 def _enlarged(values: np.ndarray, cell: int) -> np.ndarray:
-    """Each grid point fills the pixels nearest to it."""
+    """Values on the grid as pixels, each of which takes its nearest grid point."""
     rows, columns = ((np.arange((count - 1) * cell) + (cell + 1) // 2) // cell for count in values.shape[:2])
     enlarged: np.ndarray = values.take(rows, axis=0).take(columns, axis=1)
     return enlarged

@@ -23,7 +23,7 @@ _TICKS = (50, 0, 100, 1, 99, 10, 90, 0.1, 99.9)  # %, the most wanted first
 
 
 class ChanceRuler(Ruler):
-    """Percentages at their log-odds. All that is beyond its reach stands at an end, which is labelled 0 or 100."""
+    """A log-odds axis labelled in per cent. All that is beyond its reach stands at an end, labelled 0 or 100."""
 
     def position(self, value: Any) -> Any:
         with np.errstate(divide="ignore"):

@@ -20,7 +20,7 @@ CURVE_POINTS = 200
 
 
 def fitted_cloud(rule: Regression, problem: Problem, frame_of: Cloud | None, monitor: Monitor) -> Cloud:
-    """Against the measured values or, without any, against the row number."""
+    """The predictions against the measured values or, without any, against the row number."""
     fitted = _fitted(rule, problem, monitor)
     if problem.targets is None:
         return _cloud(problem, ROW_NUMBER, values_of(problem, None), _named(rule, "fitted"), fitted, frame_of)
@@ -37,7 +37,7 @@ def measured_cloud(rule: Regression, problem: Problem) -> Cloud:
 
 @np.errstate(all="ignore")
 def fitted_curve(rule: Regression, ruler: Ruler) -> tuple[Floats, Floats]:
-    """Along the only feature, from one edge of the plot to the other."""
+    """The prediction along the only feature, from one edge of the plot to the other."""
     xs = ruler.value(np.linspace(-0.04, 1.04, CURVE_POINTS))
     return xs, rule.model.predict(np.tile(xs, (len(rule.columns), 1)))
 

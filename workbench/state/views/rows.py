@@ -31,7 +31,7 @@ FILTERS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Field:
+class RowColumn:
     """A column of the table."""
 
     heading: str
@@ -41,9 +41,9 @@ class Field:
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class RowTable:
     problem: Problem
-    fields: tuple[Field, ...]
+    fields: tuple[RowColumn, ...]
     rows: Ints  # of the data set, in the order shown
     wrong: Bools  # for each row of the data set
     decision_field: int | None
@@ -51,12 +51,12 @@ class Table:
 
 def table_of(
     problem: Problem, outcome: Outcome | None, wanted: str, selection: Ints, sort: tuple[str, bool] | None
-) -> Table:
-    """`sort` is a field's heading, and whether to start with the largest."""
+) -> RowTable:
+    """The rows that pass the filter `wanted`. `sort` is a column's heading, and whether the largest comes first."""
     dataset = problem.dataset
     names = dataset.having(Role.identifier)
     answers = [column for column in dataset.columns if column is problem.label or column.role == Role.target]
-    numbers = Field("Row", lambda row: f"{row + 1:,}", lambda: np.arange(dataset.rows))
+    numbers = RowColumn("Row", lambda row: f"{row + 1:,}", lambda: np.arange(dataset.rows))
     first = [numbers, *map(_field, (*names[:1], *answers))]
     rest = [_field(column) for column in dataset.columns if column not in (*names[:1], *answers)]
     fields = (*first, *(_rule_fields(outcome) if outcome else ()), *rest)
@@ -66,7 +66,7 @@ def table_of(
     for field in [field for field in fields if sort and field.heading == sort[0]][:1]:
         keys = field.keys()[rows].astype(float)
         rows = rows[np.argsort(-keys if sort and sort[1] else keys, kind="stable")]
-    return Table(problem, fields, rows, wrong, len(first) if outcome else None)
+    return RowTable(problem, fields, rows, wrong, len(first) if outcome else None)
 
 
 def _filtered(problem: Problem, outcome: Outcome | None, wanted: str, truth: Ints, wrong: Bools) -> Ints:
@@ -101,10 +101,10 @@ def _choices(outcome: Outcome | None) -> Ints | None:
     return outcome.decisions.choices if outcome and isinstance(outcome.decisions, Decisions) else None
 
 
-def _rule_fields(outcome: Outcome) -> list[Field]:
+def _rule_fields(outcome: Outcome) -> list[RowColumn]:
     rule, found, classes = outcome.classifier, outcome.decisions, outcome.problem.classes
     reasons = found.reasons
-    why = [Field("Why none", lambda row: Reason(reasons[row]).text, lambda: reasons, False)] * bool(reasons.any())
+    why = [RowColumn("Why none", lambda row: Reason(reasons[row]).text, lambda: reasons, False)] * bool(reasons.any())
     if not isinstance(found, Decisions):
         unit = outcome.rule.target.unit if isinstance(outcome.rule, Regression) else ""
         return [_field(Column("Prediction", found.values, unit=unit)), *why]
@@ -118,16 +118,18 @@ def _rule_fields(outcome: Outcome) -> list[Field]:
 
     if len(classes) == 2 and rule:
         k = fault_class(classes, rule.policy)
-        sureness = Field(f"P({classes[k]})", lambda row: share(posteriors[k, row]), lambda: posteriors[k])
+        sureness = RowColumn(f"P({classes[k]})", lambda row: share(posteriors[k, row]), lambda: posteriors[k])
     else:
-        sureness = Field("P(likeliest)", lambda row: share(posteriors[:, row].max()), lambda: posteriors.max(axis=0))
-    return [Field("Decision", decision, lambda: choices, False), sureness, *why]
+        sureness = RowColumn(
+            "P(likeliest)", lambda row: share(posteriors[:, row].max()), lambda: posteriors.max(axis=0)
+        )
+    return [RowColumn("Decision", decision, lambda: choices, False), sureness, *why]
 
 
-def _field(column: Column) -> Field:
+def _field(column: Column) -> RowColumn:
     if not column.numeric or column.role in (Role.identifier, Role.group, Role.label):
         keys = (lambda: column.values) if column.numeric else (lambda: _text_order(column))
-        return Field(column.heading, lambda row: column.text([row])[0], keys, False)
+        return RowColumn(column.heading, lambda row: column.text([row])[0], keys, False)
     summary = column.summary
     largest = max(-summary.min, summary.max)
     scale = Scale.of(largest, column.unit)
@@ -138,10 +140,10 @@ def _field(column: Column) -> Field:
         value = float(column.values[row])
         return "" if np.isnan(value) else f"{value * scale.factor:.{digits}g}"
 
-    return Field(f"{column.name} [{scale.unit}]" if scale.unit else column.name, text, lambda: column.values)
+    return RowColumn(f"{column.name} [{scale.unit}]" if scale.unit else column.name, text, lambda: column.values)
 
 
 def _text_order(column: Column) -> Floats:
-    """By name; or, for a column with as many values as a serial number has, as they first appear."""
+    """Sort keys for text: by name or, with as many values as serial numbers have, as they first appear."""
     codes = column.coded()[0] if column.summary.distinct <= MOST_SORTED_NAMES else column.values
     return np.where(codes < 0, np.nan, codes)

@@ -18,7 +18,7 @@ from workbench.quantities import Scale
 
 @dataclass(frozen=True)
 class Ruler:
-    """A value, as the rule sees it (after any logarithm), is `origin + position × span`."""
+    """An axis: it maps a value, as the rule sees it after any logarithm, to `(value − origin) / span`."""
 
     feature: Feature
     origin: float = 0.0
@@ -34,7 +34,7 @@ class Ruler:
 
     @staticmethod
     def over(feature: Feature, values: Floats, whole: bool = False) -> Ruler:
-        """With the values between positions 0 and 1, but for wild ones that would squash all the rest."""
+        """A ruler with the values between positions 0 and 1, but for outliers that would squash all the rest."""
         values = values[np.isfinite(values)]
         if not len(values):
             return Ruler(feature)
@@ -50,7 +50,7 @@ class Ruler:
         return self.origin + position * self.span
 
     def reading(self, value: Any) -> Any:
-        """In the file's own units."""
+        """A value in the file's own units, with any logarithm undone."""
         return np.minimum(self.feature.to_readings(value), 1e304)
 
     def scale(self, low: float = 0.0, high: float = 1.0) -> Scale:
@@ -60,7 +60,7 @@ class Ruler:
         return Scale.of(magnitude, self.feature.unit)
 
     def text(self, value: float) -> str:
-        """To about a pixel of a plot, such as '2.3951 GHz'."""
+        """A value as text, exact to about a pixel of a plot, such as '2.3951 GHz'."""
         reading = float(self.reading(value))
         return self.scale().text(reading, (reading if self.feature.logarithm else 1) * self.span / 300)
 

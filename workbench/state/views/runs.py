@@ -39,7 +39,7 @@ class Run:
         return [curve for curve in self.curves if curve.chart.title == title]
 
     def has_course(self, title: str) -> bool:
-        """A search among one candidate has none."""
+        """Whether this chart has more than one step to show. A search among one candidate has not."""
         return len({x for curve in self.on(title) for x, _ in curve.points}) > 1
 
 
@@ -54,7 +54,7 @@ def trace_graph(
     truths: Sequence[Curve] = (),
     target: Feature | None = None,
 ) -> Graph:
-    """`ranks` has the colours of the classes, and `truths` the curves that only a generator can know."""
+    """The chart of this title. `ranks` colours the classes, and `truths` are curves that only a generator knows."""
     chart, own_truths = charts_of(runs)[title], [curve for curve in truths if curve.chart.title == title]
     names, drawn = _run_names(runs), [index for index, run in enumerate(runs) if run.on(title)]
     # A run that blew up leaves the picture, instead of flattening the others.
@@ -72,7 +72,7 @@ def trace_graph(
 
 
 def learning_graph(runs: Sequence[Run], policy: Policy) -> Graph:
-    """Slow, since it judges every run's evidence under the policy."""
+    """Each run's learning curve. Slow, since it judges all their held-out results under the policy."""
     (feature, factor), series, caption = risk_feature(policy), [], ""
     for colour, (name, run) in enumerate(zip(_run_names(runs), runs, strict=True)):
         if run.learning:
@@ -91,7 +91,7 @@ def learning_graph(runs: Sequence[Run], policy: Policy) -> Graph:
 
 
 def in_brief(graph: Graph) -> Graph:
-    """With the caption's first sentences or clause, and the upright axis without the aside in its name."""
+    """The graph for a small dock: with a shorter caption, and a shorter name for the vertical axis."""
     first, *others = re.split(r"(?<=\.) (?=[A-Z])", graph.caption)
     for sentence in others:
         if len(first) + len(sentence) >= BRIEF_CAPTION:
@@ -110,7 +110,7 @@ def _run_names(runs: Sequence[Run]) -> list[str]:
 
 
 def _in_detail(frame: Graph, curves: list[Curve], ranks: Mapping[str, int], truths: list[Curve]) -> Graph:
-    """Many curves share a colour by what stands before the comma in their names, as in 'FAIL, start 3'."""
+    """One run's curves. Many share a colour by what stands before the comma in their names: 'FAIL, start 3'."""
     paths = [curve for curve in curves if not curve.reference]
     letters = sum(len(curve.name) for curve in paths if ", " in curve.name)
     wordy = len(paths) > MOST_NAMED or letters > LONGEST_LEGEND
@@ -165,7 +165,7 @@ def _path(name: str, curve: Curve, colour: int, outdone: bool, dotted: bool) -> 
 
 
 def _points(curve: Curve) -> tuple[Floats, Floats]:
-    """From left to right, which is not always the order that a search takes."""
+    """A curve's points from left to right, which is not always the order that a search takes."""
     xs, ys = np.array(sorted(curve.points, key=lambda point: point[0])).T
     return xs, ys
 
@@ -182,7 +182,7 @@ def _feature(label: str, logarithm: bool, unit: str = "") -> Feature:
 
 
 def _unit(chart: Chart, target: Feature | None) -> str:
-    """A regression's errors are in its target's unit."""
+    """The unit of a chart's vertical axis, which for a regression's errors is the target's."""
     if target is None or target.logarithm or not target.unit:
         return ""
     squared = f"{target.unit}²" if target.unit.isalpha() else f"({target.unit})²"

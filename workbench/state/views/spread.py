@@ -30,13 +30,13 @@ class Spread:
     gaps: int
 
     def split(self, low: float | None, high: float | None) -> Split:
-        """A reading on a limit is inside. It takes no longer for a million rows than for ten."""
+        """How many readings lie below, within and above two limits. One on a limit is within."""
         below = int(np.searchsorted(self.ordered, -math.inf if low is None else low, "left"))
         end = int(np.searchsorted(self.ordered, math.inf if high is None else high, "right"))
         return Split(below, end - below, len(self.ordered) - end)
 
     def outline(self, low: float, high: float) -> tuple[Floats, Floats]:
-        """Around the bars, or the parts of them, that lie between two values."""
+        """The outline of the bars, or of the parts of them, that lie between two values."""
         edges = self.edges.clip(low, high)
         return np.repeat(edges, 2), np.r_[0, np.repeat(self.counts * (np.diff(edges) > 0), 2), 0]
 

@@ -81,6 +81,6 @@ def standings(
 
 
 def _title(learner: AnyLearner, method: Method) -> str:
-    """One with options of its own goes by its short name, which leaves them room."""
+    """A method's title or, if it has options of its own, its short name and those options."""
     phrases = option_phrases(learner.options, list(own_options(learner.options)))
     return ", ".join([learner.method, *phrases]) if phrases else method.title

@@ -100,5 +100,5 @@ def _reject_caption(point: RejectPoint, held_out: HeldOut) -> str:
 
 
 def _reject_point(held_out: HeldOut, policy: Policy, monitor: Monitor) -> RejectPoint | None:
-    """At a reject cost that is not among the curve's. There is none if it leaves no row decided."""
+    """The point for a reject cost that is not among the curve's. None if it leaves no row decided."""
     return reject_point(held_out, assess(held_out, replace(policy, fallback=None), monitor).part_confusion, policy)

@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 
 class Dialog(QDialog):
-    """Enter, or the main button, calls `confirm`. `verb` and `help` are that button's."""
+    """A dialog whose Enter key and main button call `confirm`. `verb` and `help` are that button's."""
 
     def __init__(self, hub: Hub, parent: QWidget | None, title: str, verb: str, help: str) -> None:
         super().__init__(parent)
@@ -68,7 +68,7 @@ class Dialog(QDialog):
         self.fault.setVisible(bool(text))
 
     def note_entry(self) -> None:
-        """The Enter that ends an entry in a field shows its effect. Only the next one confirms."""
+        """Note that a field was just entered, so that the same Enter does not also confirm the dialog."""
         self._entry.start()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -89,7 +89,7 @@ class Dialog(QDialog):
 
 
 class Words(RichText):
-    """As tall as its text, up to a limit beyond which it scrolls."""
+    """A message box inside a dialog, as tall as its text up to a limit beyond which it scrolls."""
 
     def __init__(self, name: str, most_height: int) -> None:
         super().__init__(name)

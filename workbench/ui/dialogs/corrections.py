@@ -21,7 +21,7 @@ CODES_HELP = "Codes that mean no reading, parted by semicolons: -200; 999.9. Del
 
 
 class CorrectionsDialog(Dialog):
-    """A field that is left alone changes nothing, so columns that differ in it go on differing."""
+    """Sets the unit and missing codes of some columns. A field that is left alone changes none of them."""
 
     def __init__(self, hub: Hub, parent: QWidget | None, names: Sequence[str]) -> None:
         super().__init__(hub, parent, "Unit and missing codes", "Change", "Use these, and fit again (Enter).")
@@ -86,6 +86,6 @@ def _found(read: Column) -> tuple[str, ...]:
 
 
 def _typed(text: str, read: Column) -> tuple[str, ...]:
-    """A comma parts numbers too, unless it stands between digits as a decimal mark."""
+    """The missing codes in a field. A comma separates them too, unless it is a decimal mark between digits."""
     parts = re.split(r";|,(?!\d)" if read.numeric else ";", text)
     return tuple(filter(None, map(str.strip, parts)))

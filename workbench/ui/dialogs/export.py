@@ -13,7 +13,7 @@ from algorithms.base.phrases import listed
 from workbench.analysis.command_line import fit_command
 from workbench.export.targets import TARGETS
 from workbench.state.snapshot import Snapshot, why_no_rule
-from workbench.state.views.exporting import Export, Output, size_text
+from workbench.state.views.exporting import Export, ExportedFile, size_text
 from workbench.ui.dialogs.base import Dialog, Words, card, code_font
 from workbench.ui.file_dialogs import ask_folder, ask_save_path, file_stem
 from workbench.ui.hub import Hub
@@ -40,13 +40,13 @@ SAVING_NEXT = "The rule is still being fitted and judged. Saving goes on as soon
 
 
 class ExportDialog(Dialog):
-    """It follows the session, and only ever saves the final rule."""
+    """Previews and saves the rule. It follows the session, and only ever saves the final rule."""
 
     def __init__(self, hub: Hub, parent: QWidget | None = None) -> None:
         super().__init__(hub, parent, "Export rule", "Save…", "Choose where to save the rule (Enter).")
         self._format: str = "json"
         self._export: Export | None = None
-        self._outputs: list[Output] = []
+        self._outputs: list[ExportedFile] = []
         self._wanted = False  # Save was pressed before the rule was final
         self.words = Words("The rule and its figures", 200)
         self.formats = {name: button(*FORMATS[name]) for name in FORMATS}
@@ -136,7 +136,7 @@ class ExportDialog(Dialog):
     def _cannot_preview(self, error: InputError) -> None:
         self._show_outputs([], str(error))
 
-    def _show_outputs(self, outputs: list[Output], instead: str = "") -> None:
+    def _show_outputs(self, outputs: list[ExportedFile], instead: str = "") -> None:
         self._outputs = []
         while self.files.count():
             self.files.removeTab(0)
@@ -191,7 +191,7 @@ class ExportDialog(Dialog):
         box.open()
 
     def _write(self, export: Export, place: Path) -> None:
-        """The job outlives the dialog: a write that has begun must be reported, however it ends."""
+        """Save in a job that outlives the dialog, so that a write that has begun is reported however it ends."""
 
         def written(paths: list[Path]) -> None:
             self.hub.told.emit(f"Saved {listed([path.name for path in paths])} in {paths[0].parent}.")

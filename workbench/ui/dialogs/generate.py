@@ -42,7 +42,7 @@ class Draw(msgspec.Struct, frozen=True):
 
 
 class GenerateDialog(Dialog):
-    """Each generator keeps its own settings while the dialog is open."""
+    """Chooses a generator and its options. Each keeps its own settings while the dialog is open."""
 
     def __init__(
         self, hub: Hub, parent: QWidget | None, accepted: Callable[[Origin], None], recipe: Recipe | None = None
@@ -164,7 +164,7 @@ class GenerateDialog(Dialog):
             self.start("preview", partial(glimpse_of, recipe), partial(self._show, recipe), failed=self._cannot_show)
 
     def _look_ahead(self) -> None:
-        """Every generator's picture is made beforehand, so that stepping to it only draws."""
+        """Work out every generator's picture beforehand, so that stepping to it only draws."""
         recipes, jobs, glimpses = list(self._recipes.values()), self.session.jobs, self._glimpses
         recipes.remove(self.recipe)
 

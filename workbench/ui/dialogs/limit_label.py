@@ -36,7 +36,7 @@ NO_LIMIT = "Type a limit, or drag one in from either edge."
 
 
 class LimitLabelDialog(Dialog):
-    """The fields hold the limits: a drag types into them."""
+    """Makes a label from one column's limits. The fields hold the limits, and a drag types into them."""
 
     def __init__(self, hub: Hub, parent: QWidget | None = None, column: str | None = None) -> None:
         entry = hub.session.snapshot.entry
@@ -130,7 +130,7 @@ class LimitLabelDialog(Dialog):
         return line
 
     def _drag(self, side: int, line: pg.InfiniteLine) -> None:
-        """To a value as round as it reads. Pushed back to its edge, the limit is gone."""
+        """Follow a dragged line, to a value as round as it reads. Pushed back to its edge, the limit is gone."""
         ruler, position = self.plot.bottom.ruler, line.value()
         position = (min, max)[side](position, self.lines[1 - side].value())
         gone = (position < PARKED[0] / 2, position > (1 + PARKED[1]) / 2)[side]

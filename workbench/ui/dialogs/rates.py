@@ -26,7 +26,7 @@ WIDTH, MOST_LIST_HEIGHT = 560, 330
 
 
 class RatesDialog(Dialog):
-    """It may open before the data set's classes are known, and fills in once they are."""
+    """Asks for the real class rates. It may open before the classes are known, and fills in once they are."""
 
     def __init__(self, hub: Hub, parent: QWidget | None = None) -> None:
         super().__init__(hub, parent, "Class rates", "Use these rates", "Fit the rule for the rates typed (Enter).")

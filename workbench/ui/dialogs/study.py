@@ -32,7 +32,7 @@ POLLING_TIME = 100  # ms
 
 
 class StudyDialog(QDialog):
-    """It follows the active data set, with its costs and its methods' options. Any change starts the study afresh."""
+    """Runs a study on the active data set, with its costs and options. Any change starts it afresh."""
 
     def __init__(self, hub: Hub, parent: QWidget | None = None) -> None:
         super().__init__(parent)

@@ -25,7 +25,7 @@ from workbench.ui.widgets import Choice, column, controls
 
 
 def _regression(snapshot: Snapshot) -> Regression | None:
-    """As it stood in the replayed step, if there is one."""
+    """The regression on show, as it stood in the replayed step if there is one."""
     return rule if isinstance(rule := snapshot.replayed, Regression) else None
 
 
@@ -87,7 +87,7 @@ class FittedPanel(_RegressionCloud):
 
 
 class CurvePanel(_RegressionCloud):
-    """With one feature the fit can be drawn through the readings themselves."""
+    """The fit drawn through the readings themselves, where there is only one feature."""
 
     title = "Fitted curve"
 

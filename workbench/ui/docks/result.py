@@ -133,7 +133,7 @@ class ResultPanel(Panel):
 
 
 def _narrow(matrix: list[list[str]]) -> list[list[str]]:
-    """Where the names of the classes would not fit side by side, the columns take the numbers of the rows."""
+    """The confusion matrix with numbers for headings, where the names of the classes would not fit side by side."""
     (corner, *names), *body = matrix
     if sum(map(len, names)) <= WIDEST_HEADING:
         return matrix

@@ -18,7 +18,7 @@ CROWD = 6  # with more ellipses than this the outer ones fade, and with four tim
 
 
 def draw_ellipses(plot: Plot, ellipses: Sequence[Ellipse], problem: Problem) -> list[Any]:
-    """Those of one colour share their items, each of which takes a millisecond to add."""
+    """Draw them with one item for each colour, since an item takes a millisecond to add."""
     items, alike = [], defaultdict[int, list[Ellipse]](list)
     crowded, light = len(ellipses) > CROWD, theme.current() is theme.LIGHT
     for ellipse in ellipses:

@@ -78,7 +78,7 @@ class Header(pg.GraphicsWidget):
         self.update()
 
     def _place_keys(self, metrics: QFontMetrics, width: int, letters: int, most_lines: int) -> bool:
-        """It returns whether there was room for them all."""
+        """Lay out the legend, and return whether there was room for every entry."""
         self._placed, x, line = [], 0, 0
         for index, key in enumerate(self._keys):
             text = one_line(key.text, letters)

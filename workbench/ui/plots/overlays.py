@@ -19,7 +19,7 @@ FEWEST_LETTERS = 5  # of a shortened name; fewer tell nothing
 
 
 class Overlay(pg.GraphicsObject):
-    """A child of the view box itself, so it is painted in pixels and ignores the mouse."""
+    """An item that is painted in pixels over the view box, and ignores the mouse."""
 
     def __init__(self, view: pg.ViewBox, depth: float) -> None:
         super().__init__()
@@ -60,7 +60,7 @@ class Tag:
 
 
 @dataclass(frozen=True)
-class Banner:
+class BandLabel:
     """A strip along the top that names a stretch of x."""
 
     text: str
@@ -70,14 +70,14 @@ class Banner:
 
 
 class Tags(Overlay):
-    """Earlier tags have the right of way. One that finds no free place nearby is left out."""
+    """Labels that never overlap. Earlier ones go first, and one that finds no free place nearby is left out."""
 
     def __init__(self, view: pg.ViewBox) -> None:
         super().__init__(view, 1000)
         self.tags: Sequence[Tag] = ()
-        self.banners: Sequence[Banner] = ()
+        self.banners: Sequence[BandLabel] = ()
 
-    def set_tags(self, tags: Sequence[Tag], banners: Sequence[Banner] = ()) -> None:
+    def set_tags(self, tags: Sequence[Tag], banners: Sequence[BandLabel] = ()) -> None:
         self.tags, self.banners = tags, banners
         self.update()
 
@@ -98,7 +98,7 @@ class Tags(Overlay):
                 painter.setPen(tag.colour)
                 painter.drawText(place, Qt.AlignmentFlag.AlignCenter, text)
 
-    def _paint_banner(self, painter: QPainter, banner: Banner) -> None:
+    def _paint_banner(self, painter: QPainter, banner: BandLabel) -> None:
         metrics, colours = QFontMetricsF(QApplication.font()), theme.current()
         left, right = max(self.pixel(banner.left, 0).x(), 0), min(self.pixel(banner.right, 0).x(), self._view.width())
         if right > left:

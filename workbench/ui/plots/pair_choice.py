@@ -13,7 +13,7 @@ from workbench.ui.widgets import Choice, enable, label, row
 
 
 class PairChoice(QWidget):
-    """It remembers the user's choice by name, so that the choice outlives a change of roles."""
+    """Two lists of features. The choice is remembered by name, so that it outlives a change of roles."""
 
     changed = Signal()
 

@@ -36,7 +36,7 @@ def as_image(plot: Plot) -> QImage:
 
 
 def as_png(image: QImage) -> bytes:
-    """Any thread may call it."""
+    """The image as the bytes of a PNG file. Any thread may call it."""
     buffer = QBuffer()
     image.save(buffer, "PNG")  # type: ignore[call-overload]
     return bytes(buffer.data().data())

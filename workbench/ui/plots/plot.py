@@ -26,8 +26,8 @@ _PANS = {Qt.Key.Key_Left: (-1, 0), Qt.Key.Key_Right: (1, 0), Qt.Key.Key_Up: (0, 
 _ZOOMS = {Qt.Key.Key_Plus: 0.8, Qt.Key.Key_Equal: 0.8, Qt.Key.Key_Minus: 1.25}
 
 
-class View(pg.ViewBox):
-    """Dragging pans, and with Shift draws a box."""
+class ViewBox(pg.ViewBox):
+    """The plotting area. Dragging pans, and with Shift draws a box."""
 
     boxed = Signal(QRectF)
     clicked = Signal(object)
@@ -61,7 +61,7 @@ class Plot(pg.GraphicsView):
         self.numbers: Callable[[], list[Column]] = self._drawn_numbers  # for "Save numbers"; runs on a worker
         self._items: list[Any] = []
         self._series: list[tuple[str, Any, Any]] = []
-        self.view = View(enableMenu=False, defaultPadding=0)
+        self.view = ViewBox(enableMenu=False, defaultPadding=0)
         self.view.disableAutoRange()
         self.view.setLimits(xMin=-1e4, xMax=1e4, yMin=-1e4, yMax=1e4, minXRange=1e-5, minYRange=1e-5)
         self.header, self.bottom, self.left = Header(), RulerAxis("bottom"), RulerAxis("left")
@@ -118,7 +118,7 @@ class Plot(pg.GraphicsView):
                 self.view.removeItem(item)
 
     def pen(self, colour: QColor | str, width: float = 1.0, dashed: bool = False) -> QPen:
-        """pyqtgraph's pens count the screen's own pixels, and would be half as thick at 200% scale."""
+        """A pen whose width follows the screen's scale. pyqtgraph's own would be half as thick at 200%."""
         style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
         return QPen(pg.mkPen(colour, width=width * self.devicePixelRatioF(), style=style))
 
@@ -132,7 +132,7 @@ class Plot(pg.GraphicsView):
         dashed: bool = False,
         **more: Any,
     ) -> pg.PlotCurveItem:
-        """Through values, broken at NaN. A named curve is among the numbers that can be saved."""
+        """Draw a line through values, broken at NaN. A named curve is among the numbers that can be saved."""
         pen = self.pen(colour, width, dashed)
         more.setdefault("connect", "finite")
         return self.add(pg.PlotCurveItem(*self._positions(name, x, y), pen=pen, antialias=True, **more), 20)

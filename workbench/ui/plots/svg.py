@@ -34,7 +34,7 @@ _FINENESS = 20  # a marker's curves are cut into lines at this many times its si
 
 @dataclass(frozen=True)
 class Markers:
-    """Those of one item, which all look alike."""
+    """The markers of one scatter item, which all look alike."""
 
     look: dict[str, str]
     places: Floats  # points × (x, y)
@@ -64,7 +64,7 @@ class Markers:
 
 @dataclass(frozen=True)
 class Sketch:
-    """Quick to take from a plot. `finished` is slower, and any thread may call it."""
+    """A plot's drawing, which is quick to take. `finished` makes the SVG, and any thread may call it."""
 
     svg: str
     area: QRectF  # inside the axes

@@ -21,7 +21,7 @@ from workbench.state.views.profile import Profile
 from workbench.state.views.ruler import Ruler
 from workbench.ui import theme
 from workbench.ui.plots.header import Key
-from workbench.ui.plots.overlays import Banner, Tag
+from workbench.ui.plots.overlays import BandLabel, Tag
 from workbench.ui.plots.plot import Plot
 
 TOP = 0.78  # of the highest curve; the names of the winners and the limits stand above it
@@ -57,7 +57,7 @@ class Drawing:
         return bool(self._peaks.max() > DWARFED * self._peaks.min())
 
     def height(self, weighted: Floats) -> Floats:
-        """Any increasing scale keeps the crossings where they are."""
+        """Where weighted densities are drawn. Any increasing scale keeps the crossings where they are."""
         share = np.minimum(weighted / (self._peaks.max() or 1), 4)
         return TOP * (np.sqrt(share) if self._is_rooted else share)
 
@@ -80,7 +80,7 @@ class Drawing:
         for (left, right), winner in zip(itertools.pairwise(ends), intervals.winners, strict=True):
             key = Key("no decision", QColor(colours.muted)) if winner is None else self.keys[winner]
             items.append(self._band(left, right, key.colour))
-            banners.append(Banner(key.text, left, right, key.colour))
+            banners.append(BandLabel(key.text, left, right, key.colour))
         # The values of a pair of limits stand outside them, clear of the curve between.
         sides = (-1, 1) if len(intervals.limits) == 2 else itertools.repeat(0)
         tags = [
@@ -91,7 +91,7 @@ class Drawing:
         return items + self._losses(intervals)
 
     def _losses(self, intervals: Intervals) -> list[Any]:
-        """Under each class's curve, wherever another class wins. The area is the risk."""
+        """Shade under each class's curve wherever another class wins. The area is the risk."""
         grid, limits = self.profile.grid, np.clip(intervals.limits, *self.profile.grid[[0, -1]])
         places = np.searchsorted(grid, limits)
         # Each limit stands twice, once for either side, so that the areas end upright.

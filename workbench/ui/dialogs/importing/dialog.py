@@ -51,7 +51,7 @@ SETTLING_TIME = 0.05  # s; stepping through tables should not read each one
 
 
 class ImportDialog(Dialog):
-    """`accepted` gets the corrected origin and its whole data set. `reason` says why the dialog opened by itself."""
+    """The import preview. `accepted` gets the corrected origin and its data set; `reason` says why it opened."""
 
     def __init__(
         self,
@@ -176,7 +176,7 @@ class ImportDialog(Dialog):
         self._show_progress()
 
     def _show_failure(self, error: InputError) -> None:
-        """Of reading it all, which can meet what the start of the file did not have."""
+        """Show why reading the whole file failed, where its start had read well."""
         if self.running("preview"):
             self.complain(str(error))
         else:

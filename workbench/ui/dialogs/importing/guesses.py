@@ -19,7 +19,7 @@ _MARKS = {".": "point", ",": "comma", "'": "apostrophe"}
 
 
 class Suggesting(Field):
-    """Any text may be typed. The arrow, or the Down key, offers the usual values."""
+    """A field for any text, whose arrow or Down key offers the usual values."""
 
     def __init__(self, help: str, usual: list[str]) -> None:
         super().__init__(help)
@@ -49,7 +49,7 @@ class Suggesting(Field):
 
 
 class Guesses(QWidget):
-    """It holds no values: `edited` gives a name and what was entered, with None for 'guess it'."""
+    """The form of reading options. It holds no values: `edited` gives a name and its entry, or None to guess."""
 
     edited = Signal(str, object)
 

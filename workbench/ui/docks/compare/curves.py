@@ -23,8 +23,8 @@ MOST_AIMS = 4
 
 
 @dataclass(frozen=True)
-class Target:
-    """A search that follows the costs may answer a new cost with another rule, which then has to be aimed again."""
+class Aim:
+    """A miss rate to aim at. A search may answer the new cost with another rule, which is then aimed again."""
 
     k: int
     most: float  # the share of class k that may be missed
@@ -39,7 +39,7 @@ class RocView(RouteView):
 
     def __init__(self, hub: Hub) -> None:
         super().__init__(hub)
-        self._target: Target | None = None
+        self._target: Aim | None = None
         self.classes = ClassChoice()
         self.classes.chosen.connect(self._choose_class)
         self.most_missed = Field("Sets the cost that misses at most this share of the class's held-out rows.", "%")
@@ -93,15 +93,13 @@ class RocView(RouteView):
         try:
             if typed and self.problem and self.classes.value in self.problem.classes:
                 most = Scale(0, "%").parse(typed) / 100
-                self._target = Target(
-                    self.problem.classes.index(self.classes.value), most, self.snapshot.settings.stakes
-                )
+                self._target = Aim(self.problem.classes.index(self.classes.value), most, self.snapshot.settings.stakes)
                 self.most_missed.show_text(f"{100 * most:g}%")
                 self.present_again()
         except InputError as error:
             self._refuse(error)
 
-    def _check(self, target: Target, missed: float) -> None:
+    def _check(self, target: Aim, missed: float) -> None:
         evidence = self.evidence()
         if not evidence or (target.aims and missed <= target.most + 1e-12):
             return
@@ -169,6 +167,6 @@ class CalibrationView(View):
 
 
 def _awaits_stakes(view: View) -> bool:
-    """The outcome is still that of an earlier cost, and its curve would pull the point back."""
+    """Whether the outcome is still that of an earlier cost, whose curve would pull the point back."""
     outcome = view.snapshot.outcome
     return outcome is not None and outcome.stakes != view.snapshot.settings.stakes

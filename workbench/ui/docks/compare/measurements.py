@@ -56,7 +56,7 @@ class SelectionView(RouteView):
         self.bar.addWidget(self.use)
 
     def subject(self, snapshot: Snapshot) -> Problem | None:
-        """The curve outlasts its own use, so that another point can still be chosen."""
+        """The problem with all its features, even after Use, so that another point can still be chosen."""
         entry, narrowed = snapshot.entry, self._narrowed
         in_use = entry and narrowed and entry.raw is narrowed.raw and entry.edits is narrowed.edits
         return self.problem if in_use else snapshot.problem

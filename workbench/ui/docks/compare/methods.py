@@ -64,7 +64,7 @@ class MethodsView(TableView):
         self.compute(lambda _: standings(problem, settings, learners, done, present), self.show_bars, queue=True)
 
     def _try(self, kind: AnyKind, problem: Problem, missing: list[AnyLearner]) -> None:
-        """Searches come last and by themselves, so that a change of cost interrupts nothing else."""
+        """Start the missing trials. Searches come last and alone, so that a change of cost interrupts nothing else."""
         steady = [learner for learner in missing if not kind.methods[learner.method].follows_costs]
         stakes, validation = self._stakes, self._validation
 
@@ -77,7 +77,7 @@ class MethodsView(TableView):
             self.inquiry.ask(missing, work, "Comparing", SETTLING_TIME * self._searching)
 
     def _keep_what_holds(self, kind: AnyKind) -> None:
-        """Other folds outdate every trial, and other costs those of the methods that search by them."""
+        """Drop outdated trials: all of them for other folds, and those of searching methods for other costs."""
         settings = self.snapshot.settings
         self._done |= {trial.learner: trial for trial in self.inquiry.answer or ()}
         validation = pipeline.validation_of(settings)
@@ -92,7 +92,7 @@ class MethodsView(TableView):
         self._validation, self._stakes = validation, settings.stakes
 
     def _listed(self, usual: list[AnyLearner], present: AnyLearner | None) -> list[AnyLearner]:
-        """Limits set by hand are left out: whoever set them saw every row, so no fold would be unseen."""
+        """The usual learners and the user's own. Limits set by hand are left out, since no fold was unseen."""
         outcome = self.snapshot.outcome if self.snapshot.phase == Phase.DONE else None
         by_hand = bool(getattr(present and present.options, "limits", None))
         if outcome and present and present not in (*usual, *self._tried) and not by_hand:

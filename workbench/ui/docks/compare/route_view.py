@@ -46,7 +46,7 @@ class RouteView(View):
         raise NotImplementedError
 
     def trace(self, work: Callable[[Monitor], Route[Any]]) -> None:
-        """The curve holds still under a drag, and one for settings that have since changed is never shown."""
+        """Work out the curve and draw it. It holds still under a drag, and an outdated one is never shown."""
         settings = self.snapshot.settings
 
         def draw(route: Route[Any]) -> None:
@@ -73,7 +73,7 @@ class RouteView(View):
         self.plot.describe("\n".join(filter(None, (caption, self.route.graph.caption))), keys_of(self.route.graph))
 
     def pixels(self) -> Floats:
-        """Stops × (x, y), in the plot's viewport."""
+        """Where the stops are in the plot's viewport, as stops × (x, y)."""
         matrix = self.plot.view.childGroup.sceneTransform() * self.plot.viewportTransform()
         pixels: Floats = self._places * [matrix.m11(), matrix.m22()] + [matrix.dx(), matrix.dy()]
         return pixels
@@ -142,7 +142,7 @@ class RouteView(View):
 
 
 def _distance_to_line(corners: Floats) -> float:
-    """From the origin to the line through these points."""
+    """The distance from the origin to the polyline through these points."""
     starts, steps = corners[:-1], np.diff(corners, axis=0)
     shares = -(starts * steps).sum(axis=1) / np.maximum((steps * steps).sum(axis=1), 1e-9)
     return float(np.hypot(*(starts + shares.clip(0, 1)[:, None] * steps).T).min())

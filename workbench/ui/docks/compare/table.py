@@ -29,7 +29,7 @@ class BarModel(QAbstractTableModel):
         self._sorting = -1, False
 
     def show_bars(self, bars: Bars) -> None:
-        """While the shape stays, so do the scrolling and the keyboard's place."""
+        """Fill the table. While its shape stays, so do the scrolling and the keyboard's place."""
         reshaped = (len(bars.rows), bars.headings) != (len(self.rows), self.bars.headings)
         if reshaped:
             self.beginResetModel()
@@ -148,7 +148,7 @@ class BarTable(QTableView):
         self.chosen.emit(self.content.rows[index.row()].subject)
 
     def _fit(self) -> None:
-        """The figures get the room that they need, then the names, and the bar has the rest."""
+        """Share out the width: first to the figures, then to the names, and the rest to the bar."""
         bars, metrics, room = self.content.bars, self.fontMetrics(), self.viewport().size()
         if not bars.rows:
             return
@@ -167,7 +167,7 @@ class BarTable(QTableView):
 
 
 class TableView(View):
-    """The plot only serves for the words that stand in place of the table."""
+    """A view that shows a table. Its plot only serves for a message in place of the table."""
 
     def __init__(self, hub: Hub) -> None:
         super().__init__(hub)

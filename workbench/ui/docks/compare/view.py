@@ -23,7 +23,7 @@ from workbench.ui.widgets import Choice, boxed, button, column, row
 
 
 class View(PlotPanel):
-    """Its `controls` stand beside the choice of view. Its slow work goes through `inquiry`, and stops when hidden."""
+    """One view of Compare. Its `controls` stand beside the list of views; its `inquiry` stops while it is hidden."""
 
     help: ClassVar[str]
     for_targets: ClassVar[bool] = False
@@ -50,7 +50,7 @@ class View(PlotPanel):
         self.say("")
 
     def show_view(self, problem: Problem) -> None:
-        """It may raise an `InputError`, to say why there is nothing to show."""
+        """Show the view for this problem, or raise an `InputError` that says why there is nothing to show."""
         raise NotImplementedError
 
     def refresh(self) -> None:
@@ -82,7 +82,7 @@ class View(PlotPanel):
         return self.inquiry.answer
 
     def learner(self, problem: Problem) -> AnyLearner | None:
-        """That of the present rule, unless it was fitted elsewhere."""
+        """The present rule's method with its options. None if a finished rule is applied."""
         entry = self.snapshot.entry
         return pipeline.learner_of(entry.settings, problem) if entry and not entry.applied else None
 
@@ -92,12 +92,12 @@ class View(PlotPanel):
         problem.check_learnable()
 
     def policy(self, problem: Problem) -> Policy:
-        """For rules that are yet to be fitted, so there need be no rule now."""
+        """The priors and costs for rules that are yet to be fitted, so there need be no rule now."""
         self.check_comparable(problem)
         return problem.policy(self.snapshot.settings.stakes)
 
     def evidence(self) -> tuple[HeldOut, Policy] | None:
-        """That of the present rule. None while it is on its way, when the last picture should stay."""
+        """The present rule's held-out results and policy. None while they are on their way and the picture stays."""
         snapshot, outcome = self.snapshot, self.snapshot.outcome
         if outcome and snapshot.policy and isinstance(held_out := outcome.fitted.held_out, HeldOut):
             return (held_out, snapshot.policy) if outcome.assessment else None
@@ -117,7 +117,7 @@ class View(PlotPanel):
 
 
 class ClassChoice(Choice):
-    """The class that the user is on the look-out for, until they choose another."""
+    """A list of classes, which shows the fault until the user chooses another."""
 
     def __init__(self) -> None:
         super().__init__("The class to set against all the others.")
@@ -129,7 +129,7 @@ class ClassChoice(Choice):
         self._wanted = other._wanted
 
     def show_classes(self, classes: tuple[str, ...], policy: Policy) -> int:
-        """Returns the index of the chosen one."""
+        """Offer these classes, and return the index of the chosen one."""
         if self._wanted not in classes:
             self._wanted = ""
         self.offer([(name, name) for name in classes])

@@ -24,7 +24,7 @@ _SHAPES = {
 
 
 class Player(QWidget):
-    """The slider has a place for each frame, and a last one for the rule itself."""
+    """The replay controls. The slider has a place for each frame, and a last one for the rule itself."""
 
     sought = Signal(object)  # a frame, or None for the rule
 

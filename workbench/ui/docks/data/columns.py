@@ -45,7 +45,7 @@ class ColumnList(Listing):
         self.clicked.connect(self._click)
 
     def show_dataset(self, dataset: Dataset, spare: Container[str]) -> None:
-        """`spare` names the features that the rule does without."""
+        """List the columns. `spare` names the features that the rule does without."""
         self._columns, self._spare = dataset.columns, spare
         self._list()
 
@@ -150,7 +150,7 @@ def _about(column: Column, spare: bool) -> str:
 
 
 def _scale(column: Column) -> Scale | None:
-    """None unless it holds measurements."""
+    """The SI prefix for a column. None unless it holds measurements."""
     summary = column.summary
     measured = column.role in (Role.feature, Role.target, Role.ignored) and math.isfinite(summary.max)
     return Scale.of(max(-summary.min, summary.max), column.unit) if measured else None

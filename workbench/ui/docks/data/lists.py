@@ -109,7 +109,7 @@ class Listing(QTreeView):
         self.selectionModel().setCurrentIndex(self._model.index(line, 0), ONLY_THIS_LINE)
 
     def show_lines(self, lines: Sequence[Line]) -> None:
-        """While there are as many as before, the selection and the scrolling stay."""
+        """Fill the list. While it has as many lines as before, the selection and the scrolling stay."""
         self._model.show_lines(lines)
         for place in range(1, self._model.columnCount()):
             self.setColumnWidth(place, self.width_of(line.cells[place] for line in lines) + 10)
@@ -117,7 +117,7 @@ class Listing(QTreeView):
         self.updateGeometry()
 
     def width_of(self, texts: Iterable[str]) -> int:
-        """Of the widest, which is among the longest."""
+        """The width in pixels of the widest text, which is looked for among the longest."""
         longest = sorted(dict.fromkeys(texts), key=len)[-MEASURED:]
         return max(map(self.fontMetrics().horizontalAdvance, longest), default=0)
 

@@ -14,7 +14,7 @@ from workbench.ui.widgets import ElidedLabel, Field, button, column, label, one_
 
 
 class SliceDialog(QDialog):
-    """Each entry acts at once. `hold` gets a feature's name and its value, or None for the mean."""
+    """Sets where the other features are held. `hold` at once gets a name and its value, or None for the mean."""
 
     def __init__(
         self, parent: QWidget, held: Sequence[tuple[Ruler, float]], hold: Callable[[str, float | None], None]

@@ -9,7 +9,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersisten
 from PySide6.QtGui import QColor
 
 from workbench.state.snapshot import NO_ROWS
-from workbench.state.views.rows import Table
+from workbench.state.views.rows import RowTable
 from workbench.ui import theme
 from workbench.ui.widgets import one_line, tip
 
@@ -29,11 +29,11 @@ LEFT, RIGHT = (
 class RowsModel(QAbstractTableModel):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.table: Table | None = None
+        self.table: RowTable | None = None
         self.selection = NO_ROWS
 
-    def show_table(self, table: Table | None) -> bool:
-        """Whether the columns changed. If the shape stays, so do the scrolling and the current cell."""
+    def show_table(self, table: RowTable | None) -> bool:
+        """Show these rows, and return whether the columns changed. If the shape stays, so does the scrolling."""
         old = self.table
         same_columns = bool(old and table and [f.heading for f in old.fields] == [f.heading for f in table.fields])
         if old and table and same_columns and len(old.rows) == len(table.rows):

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 
 from algorithms.base.phrases import counted
 from workbench.state.snapshot import NO_ROWS, Snapshot
-from workbench.state.views.rows import FILTERS, Table, table_of
+from workbench.state.views.rows import FILTERS, RowTable, table_of
 from workbench.ui.docks.rows.model import RowsModel
 from workbench.ui.hub import Hub
 from workbench.ui.panel import Panel
@@ -21,7 +21,7 @@ MEASURED_COLUMNS = 40  # are fitted to their text; the rest get a usual width
 
 
 class SelectionBlindHeader(QHeaderView):
-    """To paint a heading Qt asks whether its whole column is selected, which visits every row."""
+    """A header that ignores the selection. Qt's own visits every row to see if a whole column is selected."""
 
     def setSelectionModel(self, model: QItemSelectionModel) -> None:
         super().setSelectionModel(QItemSelectionModel(model.model(), self))
@@ -99,7 +99,7 @@ class RowsPanel(Panel):
         header.sortIndicatorChanged.connect(self._sort_by)
         view.selectionModel().selectionChanged.connect(self._select)
 
-    def _show(self, table: Table | None) -> None:
+    def _show(self, table: RowTable | None) -> None:
         old = self.model.table
         if not (old and table and np.array_equal(old.rows, table.rows)):
             self.view.selectionModel().reset()
@@ -109,7 +109,7 @@ class RowsPanel(Panel):
         self.count.setText(counted(len(table.rows), "row") if table else "")
         self._show_selection(self.snapshot)
 
-    def _fit_columns(self, table: Table) -> None:
+    def _fit_columns(self, table: RowTable) -> None:
         measure, last = self.view.fontMetrics().horizontalAdvance, table.problem.dataset.rows - 1
         for place, field in enumerate(table.fields[:MEASURED_COLUMNS]):
             cells = [measure(one_line(field.text(row), 30)) + 20 for row in {0, last // 3, last // 2, last}]

@@ -139,7 +139,7 @@ class RulePanel(Panel):
         self.validation.setVisible(test is None)
 
     def _show_methods(self, snapshot: Snapshot) -> None:
-        """Values are a method's name, the key of another data set, or a finished rule."""
+        """Fill the list of methods. Its values are a method's name, another data set's key, or a finished rule."""
         entry, method = snapshot.entry, snapshot.method
         assert entry and method
         kinds = kinds_for(bool(snapshot.problem and snapshot.problem.target))
@@ -205,5 +205,5 @@ def _page(*parts: QWidget) -> QWidget:
 
 
 def _with(values: dict[str, object], name: str, value: object) -> dict[str, object]:
-    """None takes the entry out, which brings back the default."""
+    """The values with one set or, for None, taken out, which brings back its default."""
     return {other: old for other, old in values.items() if other != name} | ({} if value is None else {name: value})

@@ -71,7 +71,7 @@ class Limits(QWidget):
         return [(limit,) for limit in limits] if len(limits) == MOST_FIELDS else [limits]
 
     def _drag(self, index: int, position: float) -> None:
-        """To a value as round as it reads, and never past a neighbour."""
+        """Move a limit to a value as round as it reads, and never past a neighbour."""
         limits = [-math.inf, *self._intervals.limits, math.inf]
         value = self._ruler.parse(self._ruler.text(self._ruler.value(position)))
         if limits[index] < value < limits[index + 2]:

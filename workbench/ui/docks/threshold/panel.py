@@ -168,7 +168,7 @@ class ThresholdPanel(PlotPanel):
         return f"On these rows: {misses}; {risk}."
 
     def _options(self, scene: Scene) -> dict[str, object] | None:
-        """Those of `threshold` that give this line, if any do."""
+        """The options of the method `threshold` that give this line, if any do."""
         kind, name = scene.along
         if kind != "rule":
             return {"feature" if kind == "feature" else "direction": name, "cut": scene.wish.cut}
