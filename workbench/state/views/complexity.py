@@ -90,4 +90,4 @@ def _graph(
 
 
 def _short_title(entry: Trial) -> str:
-    return "Parzen" if entry.method == "parzen" else entry.title
+    return "Parzen" if entry.learner.method == "parzen" else entry.title
