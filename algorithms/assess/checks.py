@@ -39,10 +39,9 @@ def shape_notes(sample: Sample, trained: Trained, monitor: Monitor | None = None
     """A note on classes that are clearly not normal in a feature that a normal rule reads."""
     if trained.method == "auto":  # it has already tried the rules that would suit such a class
         return ()
-    if trained.scorer.learnt:
-        return ()
     model = trained.scorer.model
     few = _few(sample.select(trained.scorer.columns))
+    few = few.mapped(trained.scorer.learnt.features) if trained.scorer.learnt else few
     names, points = few.features, few.points()
     if isinstance(model, Line) and isinstance(model.densities, Normals) and model.intervals is None:
         with np.errstate(invalid="ignore"):

@@ -66,13 +66,14 @@ class SubsetScorer:
         sample, present = sample.of_present_classes()
         rows = min(ROWS, max(VALUES // len(sample.features), 200))
         few = sample.thinned(max(rows // len(present), 20))
-        points = few.points()
+        points, of_row = few.points(), make_folds(few, 5).of_row
+        if texts := [j for j, feature in enumerate(few.mapping.features) if feature.categories]:
+            points = points.copy()
+            points[texts] = [_class_rates(points[j], few, of_row) for j in texts]
         blocks = row_blocks(len(points), len(few), least=1)
         values, ranks = np.hstack(parallel_map(lambda block: _scalings(points[block]), blocks, monitor))
         weights = tuning_weights(few.counts) if weights is None else weights[present] / weights[present].sum()
-        return SubsetScorer(
-            (few.with_values(values.T), few.with_values(ranks.T)), make_folds(few, 5).of_row, weights, monitor
-        )
+        return SubsetScorer((few.with_values(values.T), few.with_values(ranks.T)), of_row, weights, monitor)
 
     def merits(self, subsets: Ints) -> Floats:
         """For each row of column numbers, the share of the Brier score of guessing that those features remove."""
@@ -122,6 +123,21 @@ class SubsetScorer:
             densities = log_peaks[:, fold, :, None] - 0.5 * np.einsum("skir,skir->skr", whitened, whitened)
             scores += brier_losses(densities, few.y[rows], self.weights) @ row_weights[rows]
         return scores
+
+
+def _class_rates(categories: Floats, few: Sample, of_row: Ints) -> Floats:
+    """Categories as numbers that no spelling changes: how they shift the share of the class that they tell best.
+
+    A row's own fold has no say in its number, so many small categories earn nothing by chance.
+    """
+    codes = np.unique(categories, return_inverse=True)[1]
+    cells = np.zeros((int(of_row.max()) + 1, int(codes.max()) + 1, len(few.classes)))
+    np.add.at(cells, (of_row, codes, few.y), 1)
+    others = cells.sum(axis=0) - cells  # folds × categories × classes
+    sizes, totals = others.sum(axis=2, keepdims=True), others.sum(axis=1, keepdims=True)
+    shifts = (others - sizes * totals / np.maximum(totals.sum(axis=2, keepdims=True), 1)) / (sizes + BORROWED_ROWS)
+    own: Floats = shifts[of_row, codes]
+    return own[:, np.lexsort((few.appearance, -own.var(axis=0).round(DIGITS)))[0]]
 
 
 def _scalings(points: Floats) -> Floats:

@@ -58,6 +58,11 @@ class Feature:
         return isinstance(self.formula, Lookup) and {*self.formula.values, self.formula.gap} <= {0, 1, None}
 
     @property
+    def subject(self) -> str:
+        """Its name or, for an indicator, that of its text input."""
+        return next(names_read(self.expression)) if self.is_indicator else self.name
+
+    @property
     def model_name(self) -> str:
         """The name of the value that the model reads: 'U', or 'ln(U)'."""
         return f"ln({self.name})" if self.logarithm else self.name

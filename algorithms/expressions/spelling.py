@@ -36,6 +36,11 @@ def quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
+def typed(name: str) -> str:
+    """A name as a formula is best given it: in quotes unless it is one word."""
+    return name if name.isidentifier() else quoted(name)
+
+
 def _readable(name: str) -> str:
     return name if _PLAIN_NAME.fullmatch(name) else quoted(name)
 

@@ -62,12 +62,16 @@ def category_indices(codes: Floats, count: int) -> Ints:
     return np.where(is_index, codes, np.where(np.isnan(codes), GAP, -1)).astype(np.intp)
 
 
+def parts(expression: Expression) -> Iterator[Expression]:
+    """The expression and all those within it, from left to right."""
+    yield expression
+    if isinstance(expression, Call | Lookup):
+        for inner in expression.operands if isinstance(expression, Call) else [expression.category]:
+            yield from parts(inner)
+
+
 def lookups(expression: Expression) -> Iterator[Lookup]:
-    if isinstance(expression, Lookup):
-        yield expression
-    elif isinstance(expression, Call):
-        for operand in expression.operands:
-            yield from lookups(operand)
+    return (part for part in parts(expression) if isinstance(part, Lookup))
 
 
 def substituted(expression: Expression, meanings: Mapping[str, Expression]) -> Expression:
@@ -84,10 +88,4 @@ def substituted(expression: Expression, meanings: Mapping[str, Expression]) -> E
 
 def names_read(expression: Expression) -> Iterator[str]:
     """The inputs that it reads, from left to right, with repeats."""
-    if isinstance(expression, Reading):
-        yield expression.name
-    elif isinstance(expression, Call):
-        for operand in expression.operands:
-            yield from names_read(operand)
-    elif isinstance(expression, Lookup):
-        yield from names_read(expression.category)
+    return (part.name for part in parts(expression) if isinstance(part, Reading))

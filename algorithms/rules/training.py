@@ -14,7 +14,6 @@ from algorithms.base.errors import InputError, Unlearnable
 from algorithms.base.notes import omission
 from algorithms.base.options import Options
 from algorithms.base.phrases import counted, listed, shares_lost
-from algorithms.expressions.categories import indicators
 from algorithms.expressions.features import FeatureMap
 from algorithms.policy import Policy
 from algorithms.rules.fits import Context, Fit
@@ -65,11 +64,7 @@ class Learner:
         needed = [mapping.features[j] for j in columns]
         if self.reads_categories or not any(feature.categories for feature in needed):
             return self._train(sample, columns, context)
-        numeric = [
-            made
-            for j, feature in zip(columns, needed, strict=True)
-            for made in (indicators(feature, sample.select([j]).points()[0]) if feature.categories else [feature])
-        ]
+        numeric = sample.select(columns).numeric_features()
         if not numeric:
             raise Unlearnable(f"Nothing to learn from: {listed(sample.features)} never changes, or never repeats.")
         trained = self._train(sample.mapped(numeric), list(range(len(numeric))), context)

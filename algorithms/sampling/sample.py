@@ -12,6 +12,7 @@ from algorithms.base.blocks import parallel_map, points_of, row_blocks
 from algorithms.base.errors import InputError
 from algorithms.base.lazy import lazy
 from algorithms.base.monitor import Monitor
+from algorithms.expressions.categories import indicators
 from algorithms.expressions.features import Feature, FeatureMap
 from algorithms.sampling.moments import Moments, moments_over
 from algorithms.sampling.twins import first_copies, first_twins, run_weights
@@ -63,6 +64,14 @@ class Sample:
         """The features as the inputs of a further map, which takes them as they are here, with logarithms taken."""
         known = {each.name: Feature(each.name, each.model_unit, categories=each.categories) for each in self.described}
         return FeatureMap.of([known.get(name) or Feature(name) for name in self.features])
+
+    def numeric_features(self) -> list[Feature]:
+        """For `mapped`: the features, with each category as the indicators of the values that these rows have."""
+        return [
+            made
+            for j, feature in enumerate(self.mapping.features)
+            for made in (indicators(feature, self.select([j]).points()[0]) if feature.categories else [feature])
+        ]
 
     def mapped(self, learnt: Sequence[Feature]) -> Sample:
         """The same rows under `learnt`, whose formulas read this sample's features by name."""

@@ -63,7 +63,7 @@ def test_the_drawn_boundary_is_where_the_rule_changes_its_mind():
 def test_ellipses_lie_at_one_and_two_sigma():
     X = np.random.default_rng(0).normal(size=(60, 3)) @ [[1, 0.5, 0], [0, 2, 1], [1, 0, 3]]
     rule = algorithms.fit("qda", X, np.arange(60) % 2)
-    ellipse = model_ellipses(rule.fitted.model, (0, 1, 2), Plane.of_features(3, 2, 0))[0]
+    ellipse = model_ellipses(rule.fitted, Plane.of_features(3, 2, 0))[0]
     own = X[::2][:, [2, 0]]
     for outline, sigmas in ((ellipse.inner, 1), (ellipse.outer, 2)):
         offsets = outline.T - own.mean(axis=0)

@@ -18,7 +18,7 @@ MOST_LISTED = 12
 def lines(outcome: Outcome) -> list[str]:
     """The outcome as text. It names every column's role, since no window shows the guesses."""
     rule, figures = outcome.rule, outcome.figures()
-    used = [feature.model_name for feature in rule.model_features]
+    used = list(dict.fromkeys(f.subject if f.is_indicator else f.model_name for f in rule.model_features))
     offered = len(outcome.problem.features)
     setup = [[role.capitalize(), name] for role, name in _roles(outcome).items()]
     setup.append(["Features", listed(used, MOST_LISTED) + (f" (of {offered:,})" if len(used) < offered else "")])
@@ -41,7 +41,7 @@ def facts(outcome: Outcome) -> dict[str, Any]:
     return held_out_figures(outcome) | {
         "method": rule.method,
         **_roles(outcome),
-        "features": [feature.name for feature in rule.model_features],
+        "features": list(dict.fromkeys(feature.subject for feature in rule.model_features)),
         "rule": outcome.words,
     }
 

@@ -10,7 +10,7 @@ import numpy as np
 from algorithms.base.blocks import row_blocks
 from algorithms.expressions.features import Feature, FeatureMap, Input
 from algorithms.expressions.formulas import Derived, Scope
-from algorithms.expressions.tree import names_read
+from algorithms.expressions.tree import names_read, parts
 from workbench.data.dataset import Column, Dataset, Role
 from workbench.data.matching import matched
 
@@ -55,6 +55,13 @@ def mapping_of(dataset: Dataset, features: Sequence[Feature]) -> FeatureMap:
     read = {name for feature in features for name in names_read(feature.expression)}
     inputs = (Input(c.name, c.unit, _categories(c)) for c in dataset.columns if c.name in read)
     return FeatureMap(tuple(inputs), tuple(features))
+
+
+def columns_used(dataset: Dataset, read: FeatureMap) -> set[str]:
+    """The inputs of a rule's `model_mapping`, and the formulas that are part of its features."""
+    made = {column.name: column.derived.feature.formula for column in dataset.columns if column.derived}
+    within = {part for feature in read.features for part in parts(feature.expression)} if made else set()
+    return {each.name for each in read.inputs} | {name for name, formula in made.items() if formula in within}
 
 
 def built_on_answer(dataset: Dataset, limited: str | None) -> list[str]:

@@ -10,7 +10,7 @@ import numpy as np
 from algorithms.base.phrases import listed
 from algorithms.expressions.features import Feature
 from algorithms.expressions.spelling import spelled
-from algorithms.expressions.tree import lookups, names_read
+from algorithms.expressions.tree import lookups
 from algorithms.models.line import Direction
 from algorithms.regression.naming import term_name
 from algorithms.regression.rule import Regression
@@ -102,8 +102,7 @@ def _signed_sum(terms: Sequence[tuple[float, str]]) -> str:
 
 def names(features: Sequence[Feature]) -> str:
     """The indicators of a text input go by its name."""
-    own = (next(names_read(each.expression)) if each.is_indicator else each.name for each in features)
-    return listed(list(dict.fromkeys(own)), 4)
+    return listed(list(dict.fromkeys(feature.subject for feature in features)), 4)
 
 
 def definitions(rule: BaseRule) -> str:

@@ -194,5 +194,8 @@ def _numbers(cloud: Cloud, problem: Problem) -> list[Column]:
             values = problem.mapping.readings(problem.matrix, cloud.rows, ruler.feature)
         else:
             values = ruler.reading(ruler.value(positions.astype(float)))
-        columns += [number_column(ruler.feature.name, values, ruler.feature.unit)] * (not ruler.whole)
+        if ruler.feature.categories:
+            columns.append(coded_column(ruler.feature.name, values, ruler.feature.categories))
+        elif not ruler.whole:
+            columns.append(number_column(ruler.feature.name, values, ruler.feature.unit))
     return columns + [coded_column(label.name, cloud.classes, problem.classes) for label in [problem.label] if label]

@@ -45,6 +45,14 @@ class DataCommands:
                 _is_test_set,
             ),
             Command(
+                "formula",
+                "&Formula…",
+                "Work a column out from others, or change a formula.",
+                self._write_formula,
+                "",
+                needs_data,
+            ),
+            Command(
                 "label-from-limits",
                 "Make a &label from limits…",
                 "Make classes from a numeric column.",
@@ -130,6 +138,11 @@ class DataCommands:
             self._session.change(
                 "Mark the test set", replace(document, test_key=document.active_key, active_key=judged)
             )
+
+    def _write_formula(self) -> None:
+        from workbench.ui.dialogs.formula import FormulaDialog
+
+        FormulaDialog(self._hub, self._window).open()
 
     def _label_from_limits(self) -> None:
         from workbench.ui.dialogs.limit_label import LimitLabelDialog

@@ -34,7 +34,7 @@ Key = QKeySequence.StandardKey
 MENUS = {
     "&File": "new open open-preview generate paste | save save-as | export report save-decisions save-data | quit",
     "&Edit": "undo redo | deselect",
-    "&Data": f"{DATA_SET_MENU} | label-from-limits study",
+    "&Data": f"{DATA_SET_MENU} | formula label-from-limits study",
     "&View": "theme-system theme-light theme-dark | reset-layout |",
     "&Help": "manual | about",
 }

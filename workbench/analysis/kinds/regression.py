@@ -139,7 +139,7 @@ class RegressionOutcome(Outcome):
         ranges = [["Feature", "From", "To"]]
         for feature, *ends in zip(rule.model_features, rule.lows, rule.highs, strict=True):
             low, high = feature.to_readings(np.array(ends)).tolist()
-            ranges.append([feature.name, *span(low, high, feature.unit)])
+            ranges += [[feature.name, *span(low, high, feature.unit)]] * (not feature.is_indicator)
         guarded: list[Part] = [Text("Ranges of the guard", "subheading"), Table(ranges)] if rule.novelty else []
         coefficients = Table(coefficient_rows(rule), (0, 3))
         return [Facts([*facts, *own]), Text("Coefficients", "subheading"), coefficients, *guarded]

@@ -18,6 +18,7 @@ from workbench.data.roles.looks import COUNTER_ROWS, FEW_NUMBERS
 from workbench.data.vocabulary import (
     counts_things,
     names_code,
+    names_variant,
 )
 from workbench.units import is_unit
 
@@ -157,7 +158,13 @@ def _tells_outcome(text: _Code, quiet: Sequence[int]) -> bool:
     for k in quiet:
         good, others = text.table[:, k], totals - text.table[:, k]
         marked = others[good <= _SLIPS * totals].sum()
-        if good.sum() >= others.sum() and marked >= max(_LEAST_MARKED, _MARKED_SHARE * others.sum()):
+        # All of one supplier's parts may be bad, but then the good ones still come from several.
+        may_be_true = names_variant(text.name) and good.max() < (1 - _SLIPS) * good.sum()
+        if (
+            good.sum() >= others.sum()
+            and not may_be_true
+            and marked >= max(_LEAST_MARKED, _MARKED_SHARE * others.sum())
+        ):
             return True
     return False
 

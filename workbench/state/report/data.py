@@ -16,6 +16,7 @@ from workbench.analysis.entry import Entry
 from workbench.analysis.outcome import Outcome
 from workbench.analysis.pipeline import validation_of
 from workbench.data.dataset import Column, Role, number_text
+from workbench.data.derived import columns_used
 from workbench.data.edits import LimitLabel
 from workbench.data.roles.giveaways import giveaway_note
 from workbench.export.report_parts import Fact, Facts, Part, Table, Text
@@ -40,7 +41,7 @@ def description(entry: Entry, outcome: Outcome, test: Entry | None) -> list[Part
         facts.append(("Label", _limits_in_words(made, dataset.column(made.column).unit)))
     if merged := [f"{old} into {new}" for old, new in entry.edits.merged if old != new]:
         facts.append(("Merged", listed(merged, MOST_LISTED)))
-    used = {each.name for each in outcome.rule.used_inputs}
+    used = columns_used(problem.dataset, outcome.rule.model_mapping)
     columns = [["Column", "Role", "Missing", "Lowest", "Highest"]]
     columns += [_column(column, column.name in used) for column in dataset.columns]
     notes = filter(None, (*dataset.notes, giveaway_note(dataset)))
@@ -55,7 +56,7 @@ def description(entry: Entry, outcome: Outcome, test: Entry | None) -> list[Part
 
 def omissions(entry: Entry, outcome: Outcome) -> list[Part]:
     problem, edits = outcome.problem, entry.edits
-    used = {each.name for each in outcome.rule.used_inputs}
+    used = columns_used(problem.dataset, outcome.rule.model_mapping)
 
     def unused(role: Role) -> str:
         return listed([column.name for column in problem.dataset.having(role) if column.name not in used], MOST_LISTED)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+
 from algorithms.base.phrases import listed
 from algorithms.methods import title_of
 from workbench.analysis.outcome import Outcome
@@ -43,8 +45,13 @@ def description(outcome: Outcome) -> list[Part]:
             facts += source_facts("Fitted to", source)
     facts.append(("Method", title_of(rule.method)))
     facts += [("The fit", rule.summary)] * bool(rule.summary)
-    inputs = [f.name + f" [{f.unit}]" * bool(f.unit) + " (logarithm)" * f.logarithm for f in rule.model_features]
-    facts.append(("It reads", listed(inputs, len(inputs)) or "nothing"))
+    inputs = [f.subject + f" [{f.unit}]" * bool(f.unit) + " (logarithm)" * f.logarithm for f in rule.model_features]
+    facts.append(("It reads", listed(list(dict.fromkeys(inputs)), len(inputs)) or "nothing"))
+    mapping = rule.model_mapping
+    for each in mapping.inputs:
+        if each.categories:
+            known = list(itertools.compress(each.categories, mapping.known_categories[each.name]))
+            facts.append(("Categories", f"{each.name} is {listed(known, len(known), 'or')}. No other is judged."))
     return outcome.report_rule(facts)
 
 

@@ -18,6 +18,7 @@ from workbench.analysis.problem import Problem, dataset_rows
 from workbench.state.views.ruler import Ruler
 
 MOST_MARKERS = 12_000
+BAND = 0.3  # to either side of a category
 ROW_NUMBER = Feature("Row")
 
 Pixels = NDArray[np.uint8]  # height × width × RGBA, bottom row first
@@ -46,6 +47,10 @@ class Cloud:
     @staticmethod
     def of(x: Ruler, y: Ruler, xs: Floats, ys: Floats, rows: Ints, classes: Ints, class_count: int) -> Cloud:
         """A cloud from two values for each row. Rows with a gap in either are left out."""
+        xs, ys = (
+            _scattered(values, seed) if ruler.feature.categories else values
+            for seed, (ruler, values) in enumerate(((x, xs), (y, ys)))
+        )
         places = np.empty((2, len(rows)), np.float32)
         for block in row_blocks(len(rows), 1):
             places[:, block] = np.clip([x.position(xs[block]), y.position(ys[block])], -1e4, 1e4)
@@ -110,6 +115,11 @@ class Cloud:
         depth = np.log(np.maximum(shown, 1), dtype=np.float32) / np.log(max(int(shown.max()), 4))
         pixels[..., 3] = (shown > 0) * (95 + 160 * depth)
         return pixels
+
+
+def _scattered(indices: Floats, seed: int) -> Floats:
+    """The rows of a category in a band, so that they do not hide each other."""
+    return indices + np.random.default_rng(seed).uniform(-BAND, BAND, len(indices))
 
 
 def values_of(problem: Problem, column: int | None) -> Floats:

@@ -8,9 +8,9 @@ import numpy as np
 
 from algorithms.base.arrays import Floats
 from algorithms.models.mixtures import Mixtures
-from algorithms.models.model import Model
 from algorithms.models.normals import Normals
 from algorithms.models.warps import Warp, Warped
+from algorithms.rules.rule import Scorer
 from algorithms.sampling.moments import moments_of
 from workbench.state.views.cloud import Cloud
 
@@ -40,10 +40,11 @@ class Ellipse:
     outer: Floats  # at 2σ
 
 
-def model_ellipses(model: Model, columns: tuple[int, ...], plane: Plane) -> list[Ellipse] | None:
+def model_ellipses(scorer: Scorer, plane: Plane) -> list[Ellipse] | None:
     """The ellipses of a model's normal components. None if it has none, or says nothing about this plane."""
+    model, columns = scorer.model, scorer.columns
     weights, warps = plane.weights[:, list(columns)], list[Warp | None]((None, None))
-    if np.count_nonzero(weights) != np.count_nonzero(plane.weights):
+    if scorer.learnt or np.count_nonzero(weights) != np.count_nonzero(plane.weights):
         return None
     if isinstance(model, Warped):
         if plane.centre.any() or np.count_nonzero(weights) != 2:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,11 +11,13 @@ from algorithms.assess.ranking import best_pair
 from algorithms.base.arrays import Floats
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
+from algorithms.expressions.features import Feature
 from algorithms.sampling.sample import Sample
 from workbench.analysis.problem import Problem
 from workbench.state.views.ruler import Ruler
 
 MEAN_ROWS = 20_000
+NOTHING_VARIES = "There is nothing to draw: no feature varies over the rows without gaps."
 Pair = tuple[int, int | None]  # with only one feature, the other axis is the row number
 
 
@@ -26,7 +29,7 @@ def usable(problem: Problem, columns: Sequence[int]) -> tuple[Sample, list[int]]
     sample = sample.of_present_classes()[0]
     varying = np.flatnonzero(sample.diagonal_moments.total() > 0).tolist() if len(sample) > 1 else []
     if not varying:
-        raise InputError("There is nothing to draw: no feature varies over the rows without gaps.")
+        raise InputError(NOTHING_VARIES)
     return sample.select(varying), [columns[j] for j in varying]
 
 
@@ -43,8 +46,27 @@ def telling_pair(problem: Problem, columns: Sequence[int], monitor: Monitor) -> 
 
 
 def centres_and_rulers(problem: Problem) -> tuple[Floats, list[Ruler]]:
-    """Each feature's mean, and a ruler by which to read and type its values."""
+    """Each feature's mean, or its commonest category, and a ruler by which to read and type its values."""
     rows = np.arange(0, len(problem.sample), len(problem.sample) // MEAN_ROWS + 1)
     finite = [values[np.isfinite(values)] for values in problem.sample.points(rows)]
     rulers = [Ruler.over(feature, values) for feature, values in zip(problem.features, finite, strict=True)]
-    return np.array([values.mean() if len(values) else 0.0 for values in finite]), rulers
+    return np.array(list(map(_centre, problem.features, finite))), rulers
+
+
+def in_numbers(problem: Problem, columns: Sequence[int]) -> tuple[Problem, Sequence[int]]:
+    """For axes that mix these features: the problem with indicators for their categories, and its columns."""
+    if not any(problem.features[j].categories for j in columns):
+        return problem, columns
+    numeric = problem.sample.select(columns).numeric_features()
+    if not numeric:
+        raise InputError(NOTHING_VARIES)
+    sample = problem.sample.mapped(numeric)
+    return replace(problem, mapping=problem.mapping.then(numeric), sample=sample), range(len(numeric))
+
+
+def _centre(feature: Feature, values: Floats) -> float:
+    if not len(values):
+        return 0.0
+    return float(
+        np.bincount(values.astype(int)).argmax() if feature.categories or feature.is_indicator else values.mean()
+    )

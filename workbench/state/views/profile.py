@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -15,7 +16,7 @@ from algorithms.base.monitor import Monitor
 from algorithms.expressions.features import Feature
 from algorithms.linear.projection import canonical_axes, centre_axes
 from algorithms.linear.threshold import PLAIN, Cut, line_densities
-from algorithms.models.line import Direction, Intervals, Line
+from algorithms.models.line import Intervals, Line
 from algorithms.models.mixtures import Mixtures
 from algorithms.models.model import Model
 from algorithms.models.normals import Normals
@@ -24,7 +25,7 @@ from algorithms.rules.rule import Scorer
 from algorithms.sampling.sample import Sample
 from workbench.analysis.problem import Problem
 from workbench.state.views.cloud import values_of
-from workbench.state.views.planes import usable
+from workbench.state.views.planes import in_numbers, usable
 from workbench.state.views.ruler import Ruler
 
 Combination = Literal["fisher", "centres"]
@@ -90,7 +91,8 @@ def along_feature(problem: Problem, column: int, cut: Cut) -> Profile:
 
 
 def along_combination(problem: Problem, combination: Combination, cut: Cut, monitor: Monitor) -> Profile:
-    sample, columns = usable(problem, range(len(problem.features)))
+    problem, offered = in_numbers(problem, range(len(problem.features)))
+    sample, columns = usable(problem, offered)
     if len(sample.classes) < 2:
         raise InputError("This direction needs rows of two classes. Choose a feature.")
     direction = (canonical_axes(sample) if combination == "fisher" else centre_axes(sample)).direction(0)
@@ -101,12 +103,19 @@ def along_combination(problem: Problem, combination: Combination, cut: Cut, moni
 def along_rule(problem: Problem, scorer: Scorer, monitor: Monitor) -> Profile:
     line = scorer.model
     assert isinstance(line, Line)
-    feature = problem.features[scorer.columns[0]] if line.direction.is_plain else Feature("The rule's score")
-    return _profile(problem, feature, _projected(problem, list(scorer.columns), line.direction, monitor), line)
+    read = (
+        problem.mapping.then(scorer.learnt.features).features[0]
+        if scorer.learnt
+        else problem.features[scorer.columns[0]]
+    )
+    values = _projected(
+        problem, list(scorer.columns), lambda points: line.direction(scorer.model_points(points)), monitor
+    )
+    return _profile(problem, read if line.direction.is_plain else Feature("The rule's score"), values, line)
 
 
 @np.errstate(invalid="ignore", over="ignore")
-def _projected(problem: Problem, columns: list[int], direction: Direction, monitor: Monitor) -> Floats:
+def _projected(problem: Problem, columns: list[int], direction: Callable[[Floats], Floats], monitor: Monitor) -> Floats:
     sample, values = problem.sample.select(columns), np.empty(len(problem.sample))
     for block in row_blocks(len(sample), len(problem.features)):
         monitor.check()
@@ -125,7 +134,7 @@ def _profile(problem: Problem, feature: Feature, values: Floats, source: Cut | L
         classes, densities = np.arange(len(problem.classes)), source.densities
     else:
         along, classes = along.of_present_classes()
-        if len(classes) > 1 and along.diagonal_moments.total()[0] > 0:
+        if len(classes) > 1 and along.diagonal_moments.total()[0] > 0 and not feature.categories:
             densities = line_densities(along, source)[0]
     ordered = tuple(np.sort(along.source[along.y == k, 0]) for k in range(len(along.classes)))
     ruler = _with_tails(Ruler.over(feature, values), densities)
@@ -167,6 +176,9 @@ def _bars(ordered: Floats, ruler: Ruler) -> tuple[Floats, Floats]:
     shown = ordered[slice(*np.searchsorted(ordered, [ruler.value(-0.01), ruler.value(1.01)]))]
     if not len(shown):
         return np.array([ruler.origin]), np.empty(0)
+    if ruler.feature.categories:
+        edges = np.arange(len(ruler.feature.categories) + 1) - 0.5
+        return edges, np.diff(np.searchsorted(shown, edges)) / len(ordered)
     spread = float(shown[-1] - shown[0])
     width = spread / min(max(2 * math.sqrt(len(shown)), 4), MOST_BARS) or ruler.span / MOST_BARS
     start = shown[0] - width / 2

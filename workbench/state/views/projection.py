@@ -17,7 +17,7 @@ from algorithms.linear.projection import canonical_axes, centre_axes, principal_
 from workbench.analysis.problem import Problem
 from workbench.state.views.cloud import Cloud, feature_cloud, problem_cloud
 from workbench.state.views.ellipses import Plane
-from workbench.state.views.planes import Pair, usable
+from workbench.state.views.planes import Pair, in_numbers, usable
 
 Mixing = Literal["canonical", "centres", "principal"]
 MOST_LOADINGS = 4
@@ -34,7 +34,7 @@ _NAMES = {
 @dataclass(frozen=True, eq=False)
 class Projection:
     cloud: Cloud
-    plane: Plane | None  # None where one axis is the row number
+    plane: Plane | None  # None unless both axes are made of the problem's own measurements
     pair: Pair | None = None
     # Where a rise of one standard deviation in a feature moves a row, for the features that matter most.
     loadings: tuple[tuple[str, Floats], ...] = ()
@@ -42,11 +42,13 @@ class Projection:
 
 def on_features(problem: Problem, pair: Pair) -> Projection:
     x, y = pair
-    plane = None if y is None else Plane.of_features(len(problem.features), x, y)
+    is_measured = y is not None and not (problem.features[x].categories or problem.features[y].categories)
+    plane = Plane.of_features(len(problem.features), x, y) if y is not None and is_measured else None
     return Projection(feature_cloud(problem, x, y), plane, pair)
 
 
-def on_mixed_axes(problem: Problem, columns: tuple[int, ...], mixing: Mixing, monitor: Monitor) -> Projection:
+def on_mixed_axes(given: Problem, chosen: tuple[int, ...], mixing: Mixing, monitor: Monitor) -> Projection:
+    problem, columns = in_numbers(given, chosen)
     sample, varying = usable(problem, columns[:: -(-len(columns) // MOST_MIXED)])
     if len(varying) < 2:
         raise InputError("These axes need two features that vary. Choose “Two features”.")
@@ -74,4 +76,4 @@ def on_mixed_axes(problem: Problem, columns: tuple[int, ...], mixing: Mixing, mo
     lengths = np.hypot(moves[0] / cloud.x.span, moves[1] / cloud.y.span)
     strongest = [j for j in np.argsort(-lengths)[:MOST_LOADINGS] if lengths[j] > lengths.max() / 4]
     loadings = tuple((sample.features[j], moves[:, j] * 0.3 / lengths.max()) for j in strongest)
-    return Projection(cloud, Plane(centre, weights), None, loadings)
+    return Projection(cloud, Plane(centre, weights) if problem is given else None, None, loadings)

@@ -23,6 +23,8 @@ def feature_ranks(problem: Problem, monitor: Monitor) -> Bars:
     rarest = class_phrase(sample.classes[min(range(len(counts)), key=lambda k: (not counts[k], counts[k], -firsts[k]))])
     for ranked in rank_features(sample, monitor):
         name, (side, meaning) = sample.features[ranked.column], _SIDES[ranked.side]
+        if problem.features[ranked.column].categories:
+            side, meaning = "by category", "is commoner in some of its categories than in others"
         telling = ranked.merit >= LEAST_MERIT
         help = f"{name}: {rarest} {meaning}." if telling else f"Alone, {name} says next to nothing."
         cells = (name, f"{ranked.merit:.0%}", "", side * telling)

@@ -36,7 +36,8 @@ class Slice:
         points = np.repeat(self.through[list(columns), None], places.shape[1], axis=1)
         for column, ruler, positions in zip(self.pair, (self.x, self.y), places, strict=True):
             if column in columns:
-                points[columns.index(column)] = ruler.value(positions)
+                values = ruler.value(positions)
+                points[columns.index(column)] = np.round(values) if ruler.feature.categories else values
         return points
 
 

@@ -12,8 +12,12 @@ from typing import Any
 import numpy as np
 
 from algorithms.base.arrays import Floats
+from algorithms.base.errors import InputError
+from algorithms.base.names import indices_among, suggestion
 from algorithms.expressions.features import Feature
 from workbench.quantities import Scale
+
+LONGEST_TICK = 14  # letters of a category's name
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,8 @@ class Ruler:
     @staticmethod
     def over(feature: Feature, values: Floats, whole: bool = False) -> Ruler:
         """A ruler with the values between positions 0 and 1, but for outliers that would squash all the rest."""
+        if feature.categories:
+            return Ruler.between(feature, -0.5, len(feature.categories) - 0.5)
         values = values[np.isfinite(values)]
         if not len(values):
             return Ruler(feature)
@@ -61,6 +67,8 @@ class Ruler:
 
     def text(self, value: float) -> str:
         """A value as text, exact to about a pixel of a plot, such as '2.3951 GHz'."""
+        if names := self.feature.categories:
+            return names[min(max(round(value), 0), len(names) - 1)]
         reading = float(self.reading(value))
         return self.scale().text(reading, (reading if self.feature.logarithm else 1) * self.span / 300)
 
@@ -72,10 +80,17 @@ class Ruler:
 
     def parse(self, typed: str) -> float:
         """The inverse of `text`. NaN where there is no logarithm."""
+        if names := self.feature.categories:
+            if (index := indices_among([typed], names)[0]) < 0:
+                raise InputError(f"{self.feature.name} has no “{typed}”. {suggestion(typed, names)}")
+            return float(index)
         return float(self.feature.to_model(np.array(self.scale().parse(typed))))
 
     def ticks(self, low: float, high: float, most: int) -> list[tuple[float, str]]:
         """Positions and labels of at most about `most` round readings between two positions."""
+        if names := self.feature.categories:
+            seen = [k for k in range(len(names)) if low <= self.position(k) <= high]
+            return [(self.position(k), _short(names[k])) for k in seen[:: math.ceil(len(seen) / most) or 1]]
         first, last = (float(self.reading(self.value(end))) for end in (low, high))
         scale = self.scale(low, high)
         if self.feature.logarithm and last > 8 * first > 0:
@@ -92,6 +107,11 @@ class Ruler:
                 break
         positions = self.position(self.feature.to_model(np.array(readings))).tolist()
         return [(at, scale.number(r, step)) for at, r in zip(positions, readings, strict=True) if not math.isnan(at)]
+
+
+def _short(name: str) -> str:
+    name = " ".join(name.split())
+    return name if len(name) <= LONGEST_TICK else f"{name[: LONGEST_TICK - 5]}…{name[-4:]}"
 
 
 def _round_ratios(first: float, last: float, most: int) -> list[float]:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from algorithms.base.arrays import Floats
+from algorithms.expressions.features import Feature
 from workbench.analysis.problem import problem_of
 from workbench.data.dataset import Column, Dataset, Role
 from workbench.state.views.profile import along_feature
@@ -29,6 +30,10 @@ class Spread:
     ordered: Floats  # every reading
     gaps: int
 
+    @property
+    def count_ruler(self) -> Ruler:
+        return Ruler.between(Feature("Rows"), 0, 1.12 * self.counts.max(initial=1), whole=True)
+
     def split(self, low: float | None, high: float | None) -> Split:
         """How many readings lie below, within and above two limits. One on a limit is within."""
         below = int(np.searchsorted(self.ordered, -math.inf if low is None else low, "left"))
@@ -42,7 +47,9 @@ class Spread:
 
 
 def spread_of(column: Column) -> Spread:
-    profile = along_feature(problem_of(Dataset(column.name, (column.used_as(Role.feature),))), 0, "normal")
+    profile = along_feature(
+        problem_of(Dataset(column.name, (replace(column, derived=None).used_as(Role.feature),))), 0, "normal"
+    )
     edges, densities = profile.bars[0]
     ordered = np.sort(column.values[~column.gaps()])
     counts = np.round(densities * np.diff(edges) * len(profile.ordered[0]))

@@ -82,6 +82,7 @@ def _profile(wish: Wish, monitor: Monitor) -> tuple[Along, Profile]:
         return wish.along, along_combination(problem, wish.along[1], wish.cut, monitor)
     column = names.index(wish.along[1]) if wish.along else 0
     if wish.along is None and problem.label and len(names) > 1:
-        sample, columns = usable(problem, range(len(names)))
+        measured = [j for j, feature in enumerate(problem.features) if not feature.categories]
+        sample, columns = usable(problem, measured or range(len(names)))
         column = columns[rank_features(sample, monitor)[0].column if len(sample.classes) > 1 else 0]
     return ("feature", names[column]), along_feature(problem, column, wish.cut)

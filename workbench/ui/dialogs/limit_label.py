@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,20 +11,19 @@ import msgspec
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QGraphicsPathItem, QGridLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
 from algorithms.base.errors import InputError
 from algorithms.base.names import class_key
 from algorithms.base.phrases import counted, percent
-from algorithms.expressions.features import Feature
 from workbench.data.dataset import Role
 from workbench.data.edits import LimitLabel, edited
-from workbench.state.views.ruler import Ruler
 from workbench.state.views.spread import Spread, spread_of
 from workbench.ui import theme
 from workbench.ui.class_label import ClassLabel
 from workbench.ui.dialogs.base import Dialog, card
 from workbench.ui.hub import Hub
+from workbench.ui.plots.bars import draw_bars
 from workbench.ui.plots.overlays import Tag
 from workbench.ui.plots.plot import Plot
 from workbench.ui.widgets import MARGIN, Choice, ElidedLabel, enable, explained, label, one_line, push_button, row
@@ -45,6 +45,9 @@ class LimitLabelDialog(Dialog):
         verb = "Change label" if old else "Make label"
         super().__init__(hub, parent, "Label from limits", verb, "Use these two classes as the label (Enter).")
         self._entry_key, self._raw, self._old = entry.key, edited(entry.raw, entry.edits.corrections), old
+        if problem := hub.session.snapshot.problem:
+            made = [each for each in problem.dataset.columns if each.derived]
+            self._raw = replace(self._raw, columns=(*self._raw.columns, *made))
         self._spread: Spread | None = None
         self._bars: list[Any] = []
         self.lines: list[pg.InfiniteLine] = []
@@ -111,7 +114,7 @@ class LimitLabelDialog(Dialog):
 
     def _show_spread(self, spread: Spread) -> None:
         self._spread, ruler = spread, spread.ruler
-        self.plot.begin(ruler, Ruler.between(Feature("Rows"), 0, 1.12 * spread.counts.max(initial=1), whole=True))
+        self.plot.begin(ruler, spread.count_ruler)
         self.lines = [self._line(side) for side in range(len(SIDES))]
         for unit in self._units:
             unit.setText(one_line(ruler.scale().unit, 12))
@@ -173,11 +176,7 @@ class LimitLabelDialog(Dialog):
         self._bars = []
         for start, end, rank in ((low, high, 0), (-math.inf, low, 1), (high, math.inf, 1)):
             if start < spread.edges[-1] and end > spread.edges[0]:
-                xs, ys = spread.outline(start, end)
-                bars = QGraphicsPathItem(pg.arrayToQPath(ruler.position(xs), self.plot.left.ruler.position(ys)))
-                bars.setPen(self.plot.pen(colours.colour(rank)))
-                bars.setBrush(theme.faded(colours.colour(rank), 0.45))
-                self._bars.append(self.plot.add(bars, 1))
+                self._bars.append(draw_bars(self.plot, spread.outline(start, end), colours.colour(rank)))
         for line, limit, parked in zip(self.lines, (made.low, made.high), PARKED, strict=True):
             if limit is None:
                 line.setPen(self.plot.pen(colours.muted, width=1.5, dashed=True))

@@ -87,9 +87,9 @@ class ProjectionPanel(CloudPanel):
 
         def work(monitor: Monitor) -> tuple[Projection, list[Ellipse]]:
             projection = known or _project(wish, monitor)
-            if projection.plane is None or not problem.classes:
+            if (projection.pair and projection.plane is None) or not problem.classes:
                 return projection, []
-            own = scorer and model_ellipses(scorer.model, scorer.columns, projection.plane)
+            own = scorer and projection.plane and model_ellipses(scorer, projection.plane)
             return projection, own or (row_ellipses(projection.cloud) if problem.label else [])
 
         self.compute(work, lambda result: self._draw(wish, *result, outliers), queue=known is not None)

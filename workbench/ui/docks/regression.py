@@ -98,7 +98,9 @@ class CurvePanel(_RegressionCloud):
     @classmethod
     def suits(cls, snapshot: Snapshot) -> bool:
         problem = snapshot.problem
-        return bool(_has_target(snapshot) and problem and problem.target and len(problem.features) == 1)
+        if not (_has_target(snapshot) and problem and problem.target):
+            return False
+        return len(problem.features) == 1 and not problem.features[0].categories
 
     def _compute(self, rule: Regression, problem: Problem, frame_of: Cloud | None) -> None:
         def draw(cloud: Cloud) -> None:

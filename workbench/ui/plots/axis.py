@@ -49,7 +49,8 @@ class RulerAxis(pg.AxisItem):
         upright = self.orientation == "left"
         length = max(self.height() if upright else self.width(), 80)
         low, high = self.range
-        ticks = self.ruler.ticks(low, high, max(int(length / (32 if upright else 52)), 3)) if self._numbered else []
+        room = metrics.height() if self.ruler.feature.categories else 32 if upright else 52  # for one tick
+        ticks = self.ruler.ticks(low, high, max(int(length / room), 3)) if self._numbered else []
         widest = max((metrics.horizontalAdvance(text) for _, text in ticks), default=0)
         if not upright and len(ticks) * (widest + 14) > length:
             ticks = self.ruler.ticks(low, high, max(int(length / (widest + 14)), 2))

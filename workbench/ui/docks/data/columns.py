@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QMenu
 
 from algorithms.base.phrases import counted, listed
 from workbench.data.dataset import Column, Dataset, Role, number_text
+from workbench.data.limits import MAX_CLASSES
 from workbench.quantities import Scale
 from workbench.ui import theme
 from workbench.ui.docks.data.lists import Line, Listing
@@ -20,7 +21,7 @@ from workbench.ui.hub import Hub
 from workbench.ui.widgets import add_action, one_line
 
 ROLES = {
-    Role.feature: ("&Feature", "A measurement that the rule may use."),
+    Role.feature: ("&Feature", "A measurement, or a text such as a variant, that the rule may use."),
     Role.label: ("&Label", "The class of each row: what the rule is to decide."),
     Role.target: ("&Target", "A number that the rule is to predict, by regression."),
     Role.group: (
@@ -67,7 +68,13 @@ class ColumnList(Listing):
         columns = [self._columns[index] for index in chosen]
         words = "" if all(column.numeric for column in columns) else "This needs a column of numbers."
         several = "Only one column can have this role." * (len(columns) > 1)
-        obstacles = {Role.feature: words, Role.label: several, Role.target: words or several, Role.group: several}
+        countless = any(not column.numeric and column.summary.distinct > MAX_CLASSES for column in columns)
+        obstacles = {
+            Role.feature: f"Text may have {MAX_CLASSES} different values." * countless,
+            Role.label: several,
+            Role.target: words or several,
+            Role.group: several,
+        }
         roles = QActionGroup(menu)
         for role, (text, help) in ROLES.items():
             action = add_action(menu, text, help, partial(self.set_role, columns, role), obstacles.get(role, ""))
@@ -82,10 +89,13 @@ class ColumnList(Listing):
         action.setChecked(logged)
         help = "Correct the unit that was read, or say which codes, such as -200, mean no reading."
         entry = self.session.snapshot.entry
-        made = "This label is not in the file." * any(not entry or c.name not in entry.raw.names for c in columns)
+        made = "This column is not in the file." * any(not entry or c.name not in entry.raw.names for c in columns)
         add_action(menu, "&Unit and missing codes…", help, partial(self._correct, columns), made)
         help = "Call the rows inside this column's limits one class, and the rest another."
         add_action(menu, "&Make a label from limits…", help, partial(self._label_from, columns[0]), words or several)
+        name = columns[0].name if len(columns) == 1 and columns[0].derived else None
+        help = "Work a column out from others, as in P = Torque * Speed."
+        add_action(menu, "&Edit the formula…" if name else "N&ew formula…", help, partial(self._write_formula, name))
 
     def set_role(self, columns: list[Column], role: Role) -> None:
         if entry := self.session.snapshot.entry:
@@ -115,6 +125,11 @@ class ColumnList(Listing):
 
         CorrectionsDialog(self._hub, self, [column.name for column in columns]).open()
 
+    def _write_formula(self, name: str | None) -> None:
+        from workbench.ui.dialogs.formula import FormulaDialog
+
+        FormulaDialog(self._hub, self, name).open()
+
     def _label_from(self, column: Column) -> None:
         from workbench.ui.dialogs.limit_label import LimitLabelDialog
 
@@ -129,7 +144,7 @@ def _line(column: Column, roomy: bool, spare: bool, colours: theme.Theme) -> Lin
         spread = f"±{fine.text(float(f'{sd:.2g}'))}" if sd else "constant"
         spread = spread if roomy and len(spread) <= 14 else one_line(column.unit, 14)
     else:
-        spread = f"{summary.distinct:,}" if column.role in (Role.label, Role.group) else ""
+        spread = f"{summary.distinct:,}" if column.role in (Role.label, Role.group, Role.feature) else ""
     used = column.role not in (Role.ignored, Role.identifier) and not spare
     role_colour = colours.accent if used and column.role != Role.feature else colours.text if used else colours.muted
     cells = (f"ln {column.name}" if column.logarithm else column.name, spread, f"{column.role} ▾")
@@ -140,6 +155,10 @@ def _line(column: Column, roomy: bool, spare: bool, colours: theme.Theme) -> Lin
 
 def _about(column: Column, spare: bool) -> str:
     summary, about = column.summary, [column.heading, SPARE if spare else ROLES[column.role][1]]
+    if column.derived:
+        about.append(column.derived.text)
+    if column.role == Role.feature and not column.numeric:
+        about.append(listed(column.coded()[1], 12))
     if scale := _scale(column):
         sd = summary.sd if summary.sd > 0 else 0.0
         low, high, mean = (scale.text(value, sd / 100) for value in (summary.min, summary.max, summary.mean))

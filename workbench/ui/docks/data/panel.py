@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from workbench.data.dataset import Role
+from workbench.data.derived import columns_used
 from workbench.state.snapshot import Phase, Snapshot
 from workbench.ui import theme
 from workbench.ui.docks.data.classes import ClassList
@@ -57,6 +58,6 @@ class DataPanel(Panel):
     def _note_spare(self, snapshot: Snapshot) -> None:
         outcome = None if snapshot.phase == Phase.FITTING else snapshot.outcome
         offered = {column.name for column in outcome.problem.dataset.having(Role.feature)} if outcome else set()
-        used = {each.name for each in outcome.rule.used_inputs} if outcome else set()
+        used = columns_used(outcome.problem.dataset, outcome.rule.model_mapping) if outcome else set()
         self._spare = frozenset(offered - used)
         self.in_rule.setText(f"{len(used):,} of {len(offered | used):,} in the rule" * bool(self._spare))

@@ -155,7 +155,7 @@ class RegionsPanel(CloudPanel):
         x, y = ground.pair
         if frame and y is not None:
             plane = Plane.of_features(len(problem.features), x, y)
-            ellipses = model_ellipses(rule.fitted.model, rule.fitted.columns, plane)
+            ellipses = model_ellipses(rule.fitted, plane)
             items += draw_ellipses(self.plot, ellipses or [], problem)
         self.layer("regions", items)
         self.plot.describe(frame.caption if frame else self._slice_in_words(ground), keys)
@@ -168,7 +168,8 @@ class RegionsPanel(CloudPanel):
     def _slice_in_words(self, ground: Ground) -> str:
         through, hidden = self._through(ground), ground.hidden
         if len(hidden) > 2 and not self._held:
-            return f"A slice, with the other {len(hidden)} features at their means."
+            has_text = any(ground.rulers[j].feature.categories for j in hidden)
+            return f"A slice, with the other {len(hidden)} features at their {'usual values' if has_text else 'means'}."
         hidden = sorted(hidden, key=lambda j: ground.rulers[j].feature.name not in self._held)
         held = [f"{one_line(ground.rulers[j].feature.name, 20)} = {ground.rulers[j].text(through[j])}" for j in hidden]
         return f"A slice through {listed(held, 3)}." if held else ""

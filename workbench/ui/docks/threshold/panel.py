@@ -144,6 +144,9 @@ class ThresholdPanel(PlotPanel):
         problem, keys = scene.wish.problem, list(self._drawing.keys)
         if intervals is None or scene.policy is None:
             flat = "Limits need rows of two classes that vary along this line."
+            flat = (
+                "Categories have no order, so they take no limits." if scene.profile.ruler.feature.categories else flat
+            )
             self.plot.describe(flat if problem.classes else "With a label, the best limits appear here.", keys)
             return
         self._marks = self._drawing.draw_intervals(intervals)
@@ -174,7 +177,7 @@ class ThresholdPanel(PlotPanel):
             return {"feature" if kind == "feature" else "direction": name, "cut": scene.wish.cut}
         rule, settings = self.snapshot.classifier, self.snapshot.settings
         own = settings.options.get("threshold", {}) if rule and rule.method == "threshold" else None
-        line = scene.wish.scorer.model if scene.wish.scorer else None
+        line = scene.wish.scorer.model if scene.wish.scorer and not scene.wish.scorer.learnt else None
         if isinstance(line, Line) and line.direction.is_plain:
             return {"feature": scene.profile.ruler.feature.name, "cut": (own or {}).get("cut", "normal")}
         return own if self.snapshot.entry and not self.snapshot.entry.applied else None
