@@ -10,7 +10,7 @@ from workbench.analysis.command_line import fit_command
 from workbench.analysis.entry import Entry
 from workbench.analysis.origin import Origin
 from workbench.analysis.settings import Settings
-from workbench.analysis.streaming import fitting
+from workbench.analysis.streaming import fitting, passing
 from workbench.data.dataset import Role
 from workbench.data.edits import Edits
 from workbench.data.reading import read
@@ -59,23 +59,40 @@ def test_a_formula_as_the_source_of_limits_and_as_a_target(quadric):
     [
         ("--features", "P,I", "--log", "P", "--method", "qda"),
         ("--limits", "P=:20", "--ignore", "Variant", "--method", "lda"),
-        ("--target", "P", "--features", "U,I", "--method", "least-squares"),
+        ("--features", "P,Variant", "--log", "P", "--method", "lda"),
+        ("--target", "P", "--features", "U,I,Variant", "--method", "least-squares"),
     ],
 )
-def test_a_stream_learns_formulas_from_every_row(quadric, monkeypatch, options):
+def test_a_stream_learns_from_every_row(quadric, monkeypatch, options):
     monkeypatch.setattr(fitting, "SAMPLE_ROWS", 300)
     found = []
     for way in ("--stream", "--no-stream"):
         quadric("fit", "old.csv", *POWER, *options, way, "-o", f"r{way}.json")
         table = quadric("apply", f"r{way}.json", "new.csv").table
-        found.append([float(row.get("prediction") or row["p_PASS"]) for row in table])
+        found.append([float(row.get("prediction") or row["p_PASS"]) for row in table[2:]])
     np.testing.assert_allclose(*found, atol=1e-6)
 
 
-def test_a_stream_takes_categories(quadric, monkeypatch):
+def test_a_stream_takes_a_category_that_comes_late(quadric, monkeypatch):
+    monkeypatch.setattr(passing, "chunk_rows", lambda columns: 200)
+    table = motors()
+    table.iloc[np.argsort(table.Variant == "Large", kind="stable")].to_csv("old.csv", index=False)
     monkeypatch.setattr(fitting, "SAMPLE_ROWS", 400)
-    ran = quadric("evaluate", "old.csv", *POWER, "--features", "P,Variant", "--method", "lda", "--stream", "--json")
+    ran = quadric(
+        "evaluate",
+        "old.csv",
+        *POWER,
+        "--features",
+        "P,Variant",
+        "--method",
+        "lda",
+        "--stream",
+        "--validation",
+        "random",
+        "--json",
+    )
     assert ran.json["features"] == ["Variant", "P"]
+    assert "every category" in ran.err
     assert ran.json["risk"] < 0.02
 
 

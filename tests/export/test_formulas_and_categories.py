@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +7,7 @@ import pytest
 import algorithms
 from algorithms import Feature, Reason
 from tests.export.runners import RUNNERS, assert_agree, by_product, compiled, python_module
+from tests.variants import motors
 from workbench.export.rulefile import decode, encode, stored
 from workbench.export.targets import write_code
 from workbench.export.words import rule_in_words
@@ -84,3 +87,17 @@ def test_the_sentence_spells_out_a_formula():
     rule = algorithms.fit("lda", table[["Variant"]].replace("Ü*/", "b 2"), np.where(table.U > 5.5, "FAIL", "PASS"))
     assert rule_in_words(rule) == "FAIL when Variant is A, otherwise PASS"
     assert "(Variant is " in rule_in_words(algorithms.fit("least-squares", table[["U", "Variant"]], excess))
+
+
+@pytest.mark.parametrize(("formula", "sign"), [("P = U * I", ">"), ("P = 50 - U * I", "<")])
+def test_the_sentence_gives_a_limit_for_each_variant(formula, sign):
+    table = motors().rename(columns={"Supply voltage [V]": "U", "I [A]": "I"})
+    rule = algorithms.fit("lda", table, table.Result, features=["P", "Variant"], derive=formula, novelty=False)
+    words = rule_in_words(rule)
+    assert words.startswith(f"FAIL when P {sign} its limit by Variant (") and "), otherwise PASS" in words
+    limits = re.findall(r"([\d.]+) for (\w+)", words)
+    assert len(limits) == 3
+    for limit, variant in limits:
+        power = float(limit) if sign == ">" else 50 - float(limit)
+        rows = pd.DataFrame({"Variant": variant, "U": 1.0, "I": [power - 0.1, power + 0.1]})
+        assert list(rule.predict(rows)) == ["PASS", "FAIL"]

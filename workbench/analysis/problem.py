@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import msgspec
@@ -82,6 +83,15 @@ class Problem:
     def listing_order(self) -> list[int]:
         """The class indices in the order of lists and legends: of two the good one first, otherwise by name."""
         return [1, 0] if self.ranks == (1, 0) else list(range(len(self.classes)))
+
+    def in_numbers(self, columns: Sequence[int] | None = None) -> Problem:
+        """With only these features, and indicators in place of their categories. Itself if none is a category."""
+        chosen = self.sample if columns is None else self.sample.select(columns)
+        if not any(feature.categories for feature in chosen.mapping.features):
+            return self
+        if not (numeric := chosen.numeric_features()):
+            raise InputError(f"{listed(chosen.features)} never changes from row to row, or never repeats.")
+        return replace(self, mapping=self.mapping.then(numeric), sample=self.sample.mapped(numeric))
 
     def own_stakes(self, stakes: Stakes) -> Stakes:
         """The stakes without the priors and costs of classes that this problem does not have."""

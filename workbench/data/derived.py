@@ -31,7 +31,7 @@ def with_formulas(dataset: Dataset, formulas: Sequence[str]) -> Dataset:
         return dataset
     scope = scope_of(dataset)
     made = [scope.add(text) for text in formulas]
-    notes = [f"In the formula for {each.feature.name}: {note}" for each in made for note in each.notes]
+    notes = [f"Formula {each.feature.name}: {note}" for each in made for note in each.notes]
     columns = [derived_column(each, dataset, dataset) for each in made]
     return replace(dataset, columns=(*dataset.columns, *columns), notes=(*dataset.notes, *notes))
 

@@ -10,7 +10,7 @@ import numpy as np
 from algorithms.base.phrases import listed
 from algorithms.expressions.features import Feature
 from algorithms.expressions.spelling import spelled
-from algorithms.expressions.tree import lookups
+from algorithms.expressions.tree import lookups, names_read
 from algorithms.models.line import Direction
 from algorithms.regression.naming import term_name
 from algorithms.regression.rule import Regression
@@ -20,6 +20,7 @@ from workbench.export.polynomials import PrintedTerm, printed_terms
 from workbench.quantities import MOST_DIGITS, quantity
 
 MOST_TERMS = 4  # besides a constant
+MOST_CATEGORIES = 8
 LARGEST_LOG = 700  # whose exponential is still a number
 
 
@@ -53,6 +54,35 @@ def score(rule: Rule, direction: Direction, resolution: float) -> str:
             if weight
         ]
     )
+
+
+def limits_by_category(
+    rule: Rule, direction: Direction, limit: float, resolution: float
+) -> tuple[Feature, bool, str] | None:
+    """For a score of one reading and one text input: the reading, whether the score rises with it, and its limits.
+
+    Those read 'its limit by Size (14 W for S, 20 W for L)'. None for any other score.
+    """
+    mapping = rule.model_mapping
+    readings = [j for j, feature in enumerate(mapping.features) if not feature.is_indicator]
+    if len(readings) != 1 or len(mapping.known_categories) != 1 or not direction.weights[j := readings[0]]:
+        return None
+    ((place, text),) = ((place, each) for place, each in enumerate(mapping.inputs) if each.categories)
+    rows = np.ones((len(text.categories) + 1, len(mapping.inputs)))
+    rows[:, place] = [*range(len(text.categories)), math.nan]
+    points, weight = mapping.points(rows), direction.weights[j]
+    points[j] = direction.centre[j]
+    limits = direction.centre[j] + (limit - direction(points)) / weight
+    texts = [
+        f"{reading(own, mapping.features[j], resolution / abs(weight))} for {name}"
+        for own, name in sorted(
+            zip(np.nan_to_num(limits, nan=math.inf).tolist(), [*text.categories, "none given"], strict=True)
+        )
+        if own < math.inf
+    ]
+    if len(texts) > MOST_CATEGORIES or text.name in names_read(mapping.features[j].expression):
+        return None
+    return mapping.features[j], weight > 0, f"its limit by {text.name} ({', '.join(texts)})"
 
 
 def regression(rule: Regression) -> str:

@@ -95,6 +95,11 @@ def _cut_in_words(rule: Rule, direction: Direction, intervals: Intervals) -> str
         absent, present = (names[winners[bisect.bisect(limits, value)]] for value in (0, 1))
         return f"Always {absent}" if present == absent else f"{present} when {features[0].name}, otherwise {absent}"
     resolution = min([spreads.min(), _finest(rule), *(high - low for low, high in itertools.pairwise(limits))]) / 10
+    if len(limits) == 1 and (by_category := formulas.limits_by_category(rule, direction, limits[0], resolution)):
+        feature, is_rising, texts = by_category
+        rare = min(winners, key=lambda k: 0 if k is None else rule.policy.priors[k])
+        sign = ">" if (rare == winners[1]) == is_rising else "<"
+        return f"{names[rare]} when {feature.name} {sign} {texts}, otherwise {names[winners[rare == winners[0]]]}"
     if direction.is_plain:
         subject, meaning = features[0].name, ""
         shown = [formulas.reading(limit, features[0], resolution) for limit in limits]

@@ -12,7 +12,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from algorithms.base.arrays import Ints
+from algorithms.base.arrays import Floats, Ints
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from algorithms.base.notes import omission
@@ -30,12 +30,14 @@ from workbench.data.classes import tidied
 from workbench.data.columns import coded_column, number_column, text_column
 from workbench.data.dataset import Column, Dataset, Role, number_text
 from workbench.data.derived import derived_column
+from workbench.data.matching import matched
 from workbench.data.parts import naming_columns, part_keys
 
 STREAM_BYTES = 500_000_000
 SAMPLE_ROWS = 200_000
 SAMPLE_VALUES = 5_000_000
 LEAST_SAMPLE_ROWS = 2_000
+RARE_CATEGORY = "To use them all, the first rows and those drawn must each have every category."
 
 
 def is_large(paths: tuple[str, ...]) -> bool:
@@ -70,10 +72,11 @@ class _Gathering:
         model.check_roles()
         self._model, self._settings = model, settings
         self._learner = pipeline.learner_of(settings, model)  # a wrong option is refused before the long read
-        sums = pipeline.kind_chosen(settings, model).sums(model, self._learner)
+        # The sums are of the indicators of the first rows' categories, and so end if another one turns up.
+        self._summed = model.in_numbers()
+        self._sums = pipeline.kind_chosen(settings, model).sums(self._summed, self._learner)
         self._texts = [model.dataset.column(each.name) for each in model.mapping.inputs if each.categories]
-        # The indicators of a category are known only once the rows are, so its sums cannot be merged.
-        self._sums = None if self._texts else sums
+        self._has_rare_category = False
         self._columns = [each.name for each in model.mapping.inputs if not each.categories]
         self._columns += [model.target.name] if model.target else []
         width = len(self._columns) + len(self._texts)
@@ -96,6 +99,8 @@ class _Gathering:
         # A part's runs are kept or dropped together, so that the sample shows how often parts were retested.
         keys = part_keys(named[0], chance) if self._has_parts else chance
         self._reservoir.add(keys, y, values, lambda rows: _cells(named, rows))
+        if self._sums and self._texts:
+            values = self._with_categories(chunk, values)
         if (known := y >= 0).sum() < len(y):
             self._unlabelled += len(y) - int(known.sum())
             values, y = values[known], y[known]
@@ -135,8 +140,15 @@ class _Gathering:
     def fit(self, problem: Problem, settings: Settings, monitor: Monitor) -> Fitted:
         # This also refuses whatever the rows cannot teach, in the usual words.
         fitted = pipeline.fit(problem, settings, monitor)
-        is_sampled = problem.dataset.rows < self.rows
-        return self._sums.refit(fitted, settings.stakes, monitor) if self._sums and is_sampled else fitted
+        if self._sums and problem.mapping != self._model.mapping:
+            self._sums, self._has_rare_category = None, True
+        if not self._sums or problem.dataset.rows == self.rows:
+            return fitted
+        summed = problem
+        if self._texts:
+            sample = problem.sample.mapped(self._model.sample.numeric_features())
+            summed = replace(problem, mapping=self._summed.mapping, sample=sample)
+        return replace(self._sums.refit(replace(fitted, problem=summed), settings.stakes, monitor), problem=problem)
 
     def notes(self, problem: Problem) -> Iterator[str]:
         kept, name = problem.dataset.rows, self._learner.method
@@ -144,13 +156,21 @@ class _Gathering:
         if kept < self.rows and self._sums:
             yield f"The rule learnt from all {self.rows:,} rows, read piece by piece. Checks and tuning used {drawn}."
         elif kept < self.rows:
-            remedy = "qda and lda would use them all" + ", without the text features" * bool(self._texts)
-            yield f"Of the {self.rows:,} rows, {name} learnt from only {drawn}. {remedy}."
+            why = RARE_CATEGORY if self._has_rare_category else "qda and lda would use them all."
+            yield f"Of the {self.rows:,} rows, {name} learnt from only {drawn}. {why}"
         yield from pipeline.rate_notes(problem, self._settings.stakes)
         if self._unlabelled and problem.label:
             yield omission(f"Left out {counted(self._unlabelled, 'row')} with no {problem.label.name}.")
         if self._sums and kept < self.rows:
             yield from self._sums.notes()
+
+    def _with_categories(self, chunk: Dataset, values: Floats) -> NDArray[np.float64]:
+        """All the inputs, then any target."""
+        inputs = self._model.mapping.inputs
+        matrix = matched(chunk, inputs)[0]
+        if any((matrix[:, j] < 0).any() for j, each in enumerate(inputs) if each.categories):
+            self._sums, self._has_rare_category = None, True
+        return np.column_stack([matrix, values[:, -1]]) if self._model.target else matrix
 
     def _class_numbers(self, chunk: Dataset) -> Ints:
         for label in chunk.having(Role.label):

@@ -19,6 +19,7 @@ from workbench.state.views.ruler import Ruler
 
 MOST_MARKERS = 12_000
 BAND = 0.3  # to either side of a category
+_STRIDES = (0.7548776662, 0.5698402910)  # of the R₂ sequence, which fills a square evenly
 ROW_NUMBER = Feature("Row")
 
 Pixels = NDArray[np.uint8]  # height × width × RGBA, bottom row first
@@ -48,8 +49,8 @@ class Cloud:
     def of(x: Ruler, y: Ruler, xs: Floats, ys: Floats, rows: Ints, classes: Ints, class_count: int) -> Cloud:
         """A cloud from two values for each row. Rows with a gap in either are left out."""
         xs, ys = (
-            _scattered(values, seed) if ruler.feature.categories else values
-            for seed, (ruler, values) in enumerate(((x, xs), (y, ys)))
+            _scattered(values, axis) if ruler.feature.categories else values
+            for axis, (ruler, values) in enumerate(((x, xs), (y, ys)))
         )
         places = np.empty((2, len(rows)), np.float32)
         for block in row_blocks(len(rows), 1):
@@ -117,9 +118,9 @@ class Cloud:
         return pixels
 
 
-def _scattered(indices: Floats, seed: int) -> Floats:
+def _scattered(indices: Floats, axis: int) -> Floats:
     """The rows of a category in a band, so that they do not hide each other."""
-    return indices + np.random.default_rng(seed).uniform(-BAND, BAND, len(indices))
+    return indices + BAND * (2 * (np.arange(len(indices)) * _STRIDES[axis] % 1) - 1)
 
 
 def values_of(problem: Problem, column: int | None) -> Floats:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -17,7 +16,6 @@ from workbench.analysis.problem import Problem
 from workbench.state.views.ruler import Ruler
 
 MEAN_ROWS = 20_000
-NOTHING_VARIES = "There is nothing to draw: no feature varies over the rows without gaps."
 Pair = tuple[int, int | None]  # with only one feature, the other axis is the row number
 
 
@@ -29,7 +27,7 @@ def usable(problem: Problem, columns: Sequence[int]) -> tuple[Sample, list[int]]
     sample = sample.of_present_classes()[0]
     varying = np.flatnonzero(sample.diagonal_moments.total() > 0).tolist() if len(sample) > 1 else []
     if not varying:
-        raise InputError(NOTHING_VARIES)
+        raise InputError("There is nothing to draw: no feature varies over the rows without gaps.")
     return sample.select(varying), [columns[j] for j in varying]
 
 
@@ -51,17 +49,6 @@ def centres_and_rulers(problem: Problem) -> tuple[Floats, list[Ruler]]:
     finite = [values[np.isfinite(values)] for values in problem.sample.points(rows)]
     rulers = [Ruler.over(feature, values) for feature, values in zip(problem.features, finite, strict=True)]
     return np.array(list(map(_centre, problem.features, finite))), rulers
-
-
-def in_numbers(problem: Problem, columns: Sequence[int]) -> tuple[Problem, Sequence[int]]:
-    """For axes that mix these features: the problem with indicators for their categories, and its columns."""
-    if not any(problem.features[j].categories for j in columns):
-        return problem, columns
-    numeric = problem.sample.select(columns).numeric_features()
-    if not numeric:
-        raise InputError(NOTHING_VARIES)
-    sample = problem.sample.mapped(numeric)
-    return replace(problem, mapping=problem.mapping.then(numeric), sample=sample), range(len(numeric))
 
 
 def _centre(feature: Feature, values: Floats) -> float:

@@ -25,7 +25,7 @@ from algorithms.rules.rule import Scorer
 from algorithms.sampling.sample import Sample
 from workbench.analysis.problem import Problem
 from workbench.state.views.cloud import values_of
-from workbench.state.views.planes import in_numbers, usable
+from workbench.state.views.planes import usable
 from workbench.state.views.ruler import Ruler
 
 Combination = Literal["fisher", "centres"]
@@ -91,8 +91,8 @@ def along_feature(problem: Problem, column: int, cut: Cut) -> Profile:
 
 
 def along_combination(problem: Problem, combination: Combination, cut: Cut, monitor: Monitor) -> Profile:
-    problem, offered = in_numbers(problem, range(len(problem.features)))
-    sample, columns = usable(problem, offered)
+    problem = problem.in_numbers()
+    sample, columns = usable(problem, range(len(problem.features)))
     if len(sample.classes) < 2:
         raise InputError("This direction needs rows of two classes. Choose a feature.")
     direction = (canonical_axes(sample) if combination == "fisher" else centre_axes(sample)).direction(0)

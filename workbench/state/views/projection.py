@@ -17,7 +17,7 @@ from algorithms.linear.projection import canonical_axes, centre_axes, principal_
 from workbench.analysis.problem import Problem
 from workbench.state.views.cloud import Cloud, feature_cloud, problem_cloud
 from workbench.state.views.ellipses import Plane
-from workbench.state.views.planes import Pair, in_numbers, usable
+from workbench.state.views.planes import Pair, usable
 
 Mixing = Literal["canonical", "centres", "principal"]
 MOST_LOADINGS = 4
@@ -48,7 +48,8 @@ def on_features(problem: Problem, pair: Pair) -> Projection:
 
 
 def on_mixed_axes(given: Problem, chosen: tuple[int, ...], mixing: Mixing, monitor: Monitor) -> Projection:
-    problem, columns = in_numbers(given, chosen)
+    problem = given.in_numbers(chosen)
+    columns = chosen if problem is given else range(len(problem.features))
     sample, varying = usable(problem, columns[:: -(-len(columns) // MOST_MIXED)])
     if len(varying) < 2:
         raise InputError("These axes need two features that vary. Choose “Two features”.")

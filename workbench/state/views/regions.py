@@ -37,7 +37,8 @@ class Slice:
         for column, ruler, positions in zip(self.pair, (self.x, self.y), places, strict=True):
             if column in columns:
                 values = ruler.value(positions)
-                points[columns.index(column)] = np.round(values) if ruler.feature.categories else values
+                count = len(ruler.feature.categories)
+                points[columns.index(column)] = np.round(values).clip(0, count - 1) if count else values
         return points
 
 
