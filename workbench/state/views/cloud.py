@@ -120,7 +120,8 @@ class Cloud:
 
 def _scattered(indices: Floats, axis: int) -> Floats:
     """The rows of a category in a band, so that they do not hide each other."""
-    return indices + BAND * (2 * (np.arange(len(indices)) * _STRIDES[axis] % 1) - 1)
+    shifts: Floats = BAND * (2 * (np.arange(len(indices)) * _STRIDES[axis] % 1) - 1)
+    return indices + shifts
 
 
 def values_of(problem: Problem, column: int | None) -> Floats:
