@@ -16,6 +16,8 @@ COMMANDS = {
     "report parts.csv --method lda -o out.pdf": "out.pdf",
     "export rule.json --to c -o .": "rule.c",
     "export rule.json --to python -o .": "rule.py",
+    "export rule.json --to st -o .": "rule.st",
+    "export rule.json --to xlsx -o .": "rule.xlsx",
 }
 LAB_FILES = [
     b"Serial,U,decision\n1,0.5,PASS\n",

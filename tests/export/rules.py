@@ -1,9 +1,11 @@
 """Rules of every method and every form, learnt from a small test stand with columns at 1e-12 and 1e9."""
 
 import functools
+import os
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 import algorithms
 from algorithms import Feature
@@ -38,7 +40,8 @@ def queries(rule, count):
     rows = readings(rng.normal(size=(count, 3)) * rng.choice([1, 2, 4, 20], (count, 1)))
     for i, value in enumerate(np.repeat([np.nan, np.inf, -np.inf, 9.9e37, 1e200, 0, -1e-9], 3)):
         rows[i, i % 3] = value
-    return rows[:, [NAMES.index(each.name) for each in rule.used_inputs]]
+    variants = rng.choice([0, 1, 2, np.nan, -1], count, p=[0.3, 0.3, 0.3, 0.05, 0.05])
+    return np.c_[rows, variants][:, [[*NAMES, "Variant"].index(each.name) for each in rule.used_inputs]]
 
 
 def fitted(method, classes=3, rows=60, **options):
@@ -93,7 +96,27 @@ def with_formulas(method):
     return replace(algorithms.fit(method, points, y, **options), mapping=mapping)
 
 
+def with_categories():
+    X, y = stand(2, 300)
+    variants = np.random.default_rng(3).choice(["A", "b 2", "=*"], len(X))
+    table = pd.DataFrame(X, columns=NAMES).assign(Variant=variants)
+    table["f_res"] += 5e6 * (variants == "A")
+    return algorithms.fit("lda", table, y, features=[*FEATURES, "Variant"])
+
+
+def with_every_function():
+    X, y = stand(2)
+    a, b = "((f_res - 2.4e9) / 4e7)", "((C_par - 4.7e-12) / 8e-13)"
+    derive = [
+        f"Angle = atan2({a}, {b}) + asin({a}) - acos({b}) + sin({a}) * cos({b}) + tan({b}) + atan({a})",
+        f"Size = sqrt({a} + 0.9) + log10({b} + 0.9) + exp({a}) + ({b} + 1)^1.3 + min({a}, {b})^3 + max(abs({a}), {b})",
+    ]
+    return algorithms.fit("lda", pd.DataFrame(X, columns=NAMES), y, features=["Angle", "Size"], derive=derive)
+
+
 _VARIANTS = {
+    "every function": with_every_function,
+    "categories": with_categories,
     "formulas": lambda: with_formulas("qda"),
     "regression on formulas": lambda: with_formulas("least-squares"),
     "two limits": lambda: fitted("threshold", 2, feature="f_res", costs={"FAIL": 1.5}),
@@ -130,10 +153,14 @@ _VARIANTS = {
     "through zero": lambda: fitted("least-squares", intercept=False, novelty=False),
     "logged target": lambda: fitted("least-squares", degree=2, target=Feature("Gain", "dB", True), novelty=False),
 }
-VARIANTS = list(_VARIANTS)
+VARIANTS = [name for name in _VARIANTS if name != "every function"]  # whose sentence is too long to be a fair one
 
 
 @functools.cache
 def rule_named(name):
     """A method with its defaults, or one of VARIANTS."""
     return _VARIANTS[name]() if name in _VARIANTS else fitted(name)
+
+
+EVERY_RULE = [*METHODS, *_VARIANTS]
+ROWS = int(os.environ.get("QUADRIC_TEST_ROWS", 0))  # if set, the targets that are slow to run take so many rows

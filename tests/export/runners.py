@@ -1,5 +1,6 @@
 """Ways to run a stored rule. Each gives (choices, reason texts, numbers), with a row of numbers for each row."""
 
+import functools
 import os
 import runpy
 import shutil
@@ -10,8 +11,9 @@ import pytest
 
 from algorithms import Reason, Rule
 from tests.export import evaluator
-from workbench.export.rulefile import decode, encode
-from workbench.export.targets import write_code
+from tests.export.rules import EVERY_RULE, rule_named
+from workbench.export.rulefile import decode, encode, stored
+from workbench.export.targets import generate
 
 GCC = ["gcc", "-std=c99", "-Wall", "-Wextra", "-Werror", "-pedantic"]
 DRIVER = """
@@ -19,22 +21,26 @@ DRIVER = """
 #include "stand_rule.h"
 int main(void)
 {
-    double values[STAND_RULE_FEATURES];
+    REAL values[STAND_RULE_FEATURES];
     while (fread(values, sizeof values, 1, stdin)) {
 #ifdef CLASSIFIER
         stand_rule_result result = stand_rule_decide(values);
         printf("%s;%d", stand_rule_reason_texts[result.reason], result.decision);
         for (int k = 0; k < STAND_RULE_CLASSES; k++)
-            printf(";%.17g", result.posteriors[k]);
+            printf(";%.17g", (double)result.posteriors[k]);
 #else
         stand_rule_result result = stand_rule_predict(values);
-        printf("%s;-1;%.17g", stand_rule_reason_texts[result.reason], result.prediction);
+        printf("%s;-1;%.17g", stand_rule_reason_texts[result.reason], (double)result.prediction);
 #endif
         printf("\\n");
     }
     return stand_rule_self_test();
 }
 """
+
+
+def write_code(kept, target, folder, name):
+    return generate(kept, target, name).write(folder)
 
 
 def by_product(rule, rows):
@@ -66,9 +72,10 @@ def by_python(kept, rows, folder):
     return _tabled(kept.rule, [(*rest, shares and [shares[k] for k in kept.rule.classes]) for *rest, shares in results])
 
 
-def by_c(kept, rows, folder):
-    write_code(kept, "c", folder, "stand")
-    program = compiled(folder, DRIVER, *["-DCLASSIFIER"] * isinstance(kept.rule, Rule))
+def by_c(kept, rows, folder, target="c"):
+    write_code(kept, target, folder, "stand")
+    real = ["-DREAL=double"] if target == "c" else ["-DREAL=float", "-Wdouble-promotion", "-Wfloat-conversion"]
+    program = compiled(folder, DRIVER, *real, *["-DCLASSIFIER"] * isinstance(kept.rule, Rule))
     output = subprocess.run([program], input=rows.tobytes(), capture_output=True, check=True).stdout
     lines = [line.split(";") for line in output.decode().splitlines()]
     return [int(line[1]) for line in lines], [line[0] for line in lines], np.array([line[2:] for line in lines], float)
@@ -79,10 +86,16 @@ def python_module(kept, folder):
     return runpy.run_path(str(path))
 
 
+def needed(program):
+    """The path of a program that CI installs."""
+    if not (path := shutil.which(program)):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+    return path
+
+
 def compiled(folder, main, *flags):
     """A program from `main` and every C file in the folder."""
-    if not shutil.which("gcc"):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("gcc is not installed")
+    needed("gcc")
     (folder / "main.c").write_text(main)
     command = [*GCC, *flags, *map(str, folder.glob("*.c")), "-o", str(folder / "program"), "-lm"]
     done = subprocess.run(command, capture_output=True, text=True, errors="replace")
@@ -109,3 +122,15 @@ def _tabled(rule, results):
 
 
 RUNNERS = [by_reloading, by_the_manual, by_python, by_c]
+
+
+@functools.cache
+def rules_without_stored_rows():
+    """Those of the shared list that a PLC and a workbook must hold, by name."""
+    rules = {name: stored(rule_named(name)) for name in EVERY_RULE}
+    return {name: kept for name, kept in rules.items() if not kept.document.lower().stores_rows}
+
+
+def with_overloads(rows):
+    """As the targets without a double's range or infinity take them."""
+    return np.where(abs(rows) >= 9.9e37, np.copysign(np.inf, rows), rows)

@@ -13,10 +13,10 @@ from algorithms import Feature, InputError
 from algorithms.expressions.features import FeatureMap
 from tests.export import evaluator
 from tests.export.rules import VARIANTS, rule_named
-from tests.export.runners import GCC, compiled, python_module
+from tests.export.runners import GCC, compiled, python_module, write_code
 from workbench.export.codegen import literals
 from workbench.export.rulefile import Provenance, Source, encode, stored
-from workbench.export.targets import generate, write_code
+from workbench.export.targets import generate
 
 HOSTILE = [
     ["a\"b'c\"\"\"'''", "*/ int x = 1/0; /*", "<script>alert(1)</script>"],
@@ -96,7 +96,7 @@ def test_any_text_is_safe_in_a_comment_or_a_docstring(text):
 )
 def test_files_are_named_so_that_they_can_be_imported_and_included(name, stem):
     kept = stored(rule_named("lda"))
-    assert [*generate(kept, "c", name), *generate(kept, "python", name)] == [
+    assert [*generate(kept, "c", name).files, *generate(kept, "python", name).files] == [
         f"{stem}.{end}" for end in ("h", "c", "py")
     ]
 
@@ -104,7 +104,7 @@ def test_files_are_named_so_that_they_can_be_imported_and_included(name, stem):
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_python_holds_nothing_that_its_rule_does_not_need(variant):
     """For C, gcc's warnings about unused functions and tables see to that."""
-    (text,) = generate(stored(rule_named(variant)), "python", "stand").values()
+    (text,) = generate(stored(rule_named(variant)), "python", "stand").files.values()
     tree = ast.parse(text)
     names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
     imported = {alias.name for node in tree.body if isinstance(node, ast.Import) for alias in node.names}
@@ -162,5 +162,5 @@ def test_a_failed_export_replaces_neither_file(tmp_path):
     assert set(header.parent.iterdir()) == {header, source}
     with pytest.raises(InputError, match="Cannot make the folder"):
         write_code(stored(rule_named("qda")), "c", header, "stand")
-    with pytest.raises(InputError, match="Choose c or python"):
+    with pytest.raises(InputError, match="Choose c, c-float, python, st or xlsx"):
         generate(stored(rule_named("qda")), "fortran", "stand")

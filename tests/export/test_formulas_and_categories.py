@@ -6,10 +6,9 @@ import pytest
 
 import algorithms
 from algorithms import Feature, Reason
-from tests.export.runners import RUNNERS, assert_agree, by_product, compiled, python_module
+from tests.export.runners import RUNNERS, assert_agree, by_product, compiled, python_module, write_code
 from tests.variants import motors
 from workbench.export.rulefile import decode, encode, stored
-from workbench.export.targets import write_code
 from workbench.export.words import rule_in_words
 
 FEATURES = [Feature("U", "V"), Feature("Drop", "mV"), Feature("I", "A"), "Variant", "Supplier"]

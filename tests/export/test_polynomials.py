@@ -1,6 +1,7 @@
 """Whatever shows a polynomial is parsed and evaluated, and must give the fit to a tenth of its RMS error."""
 
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,8 +12,7 @@ import algorithms
 import workbench
 from algorithms import Feature
 from tests.algorithms.regression.test_nist import DIGITS, certified
-from workbench.analysis.kinds.regression import coefficient_rows
-from workbench.cli.results import _coefficients
+from workbench.analysis.kinds.regression import RegressionOutcome, coefficient_rows
 from workbench.export.words import rule_in_words
 
 RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
@@ -33,8 +33,8 @@ def formulas_of(rule):
     yield " + ".join(
         f"{value} * {unit or 1} * {term.replace('offset', '1')}" for term, value, _, unit in coefficient_rows(rule)[1:]
     )
-    lines = [re.split(r" {2,}", line.strip()) for line in _coefficients(rule)[1:]]
-    yield " + ".join(" * ".join(cells[: 3 if rule.target.unit else 2]) for cells in lines)
+    lines = RegressionOutcome.equation(SimpleNamespace(rule=rule))[1:]
+    yield " + ".join(" * ".join(filter(None, cells[:3])) for cells in lines)
     if formula := rule_in_words(rule).partition(" = ")[2]:
         yield formula
 

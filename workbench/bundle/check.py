@@ -22,6 +22,7 @@ from workbench.analysis.provenance import stored_rule
 from workbench.data.generated import SAMPLES, Recipe, generate
 from workbench.data.writing import save
 from workbench.export.rulefile import write_rule
+from workbench.export.targets import TARGETS
 from workbench.ui.plots.plot import Plot
 from workbench.ui.window import Window
 
@@ -100,14 +101,14 @@ class Journey:
         snapshot, rule = self._session.snapshot, self._folder / "rule.json"
         assert snapshot.final and snapshot.entry
         write_rule(stored_rule(snapshot.final, snapshot.entry), rule)
-        for language in ("c", "python"):
-            _expect(not cli.main(["export", str(rule), "--to", language, "-o", str(self._folder)]), "no export")
+        for target in TARGETS:
+            _expect(not cli.main(["export", str(rule), "--to", target, "-o", str(self._folder)]), "no export")
         for name in ("report.html", "report.pdf"):
             (self._folder / name).unlink(missing_ok=True)
             self.window.report_commands.save(self._folder / name)
             self._settle()
             _expect((self._folder / name).is_file(), f"{name} was not written")
-        self.say("Exported the rule as JSON, C and Python, and its report as HTML and PDF")
+        self.say("Exported the rule as JSON and for every target, and its report as HTML and PDF")
 
     def _use_commands(self) -> None:
         """Between them they run every method, and read text that is not UTF-8."""

@@ -1,4 +1,5 @@
 import json
+import re
 import runpy
 import shlex
 
@@ -13,6 +14,7 @@ from workbench import load_rule
 from workbench.analysis.origin import Origin
 from workbench.analysis.settings import Settings
 from workbench.cli import main
+from workbench.export.targets import TARGETS
 from workbench.ui.dialogs.export import ExportDialog
 
 QDA = Settings(method="qda")
@@ -58,7 +60,7 @@ def test_code_goes_to_a_folder_as_it_is_copied(hub, fitted, show, tmp_path, form
     dialog, copied = show(ExportDialog), []
     dialog.formats[format].click()
     settle(hub)
-    for index in range(dialog.files.count()):
+    for index in range(len(names)):
         dialog.files.setCurrentIndex(index)
         dialog.copy.click()
         copied.append(QApplication.clipboard().text())
@@ -131,3 +133,28 @@ def test_the_copied_command_makes_the_same_rule_from_hostile_names(hub, show, ho
     save(hub, dialog, tmp_path)
     [module] = tmp_path.glob("*.py")
     assert set(runpy.run_path(str(module))["CLASSES"]) == set(classes)
+
+
+def test_every_target_has_a_preview_and_an_example(hub, fitted, show):
+    dialog = show(ExportDialog)
+    assert set(dialog.formats) == {"json", *TARGETS}
+    for name, expected in [("c-float", "float values["), ("st", "FUNCTION_BLOCK"), ("xlsx", "=IF("), ("json", "{")]:
+        dialog.formats[name].click()
+        settle(hub)
+        assert expected in dialog.preview.toPlainText()
+        assert ("kB of flash" in dialog.facts.text()) == (name == "c-float")
+        dialog.files.setCurrentIndex(dialog.files.count() - 1)
+        assert re.search("moons.rule|Readings", dialog.preview.toPlainText(), re.IGNORECASE)
+
+
+def test_one_click_gives_a_rule_that_the_target_can_hold(hub, show, tmp_path):
+    hub.session.put("Open", generated("moons", 200, settings=Settings(method="parzen")))
+    dialog = show(ExportDialog)
+    dialog.formats["st"].click()
+    settle(hub)
+    assert "stores training rows" in dialog.facts.text() and not dialog.ok.isEnabled()
+    dialog.refit.click()
+    assert settle(hub).settings.options["auto"] == {"rules": "compact"}
+    assert not dialog.refit.isVisible()
+    save(hub, dialog, tmp_path)
+    assert "FUNCTION_BLOCK moons_rule" in (tmp_path / "moons_rule.st").read_text(encoding="utf-8")

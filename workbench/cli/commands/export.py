@@ -6,8 +6,9 @@ from pathlib import Path
 from algorithms.base.monitor import Monitor
 from workbench.cli import console, outputs
 from workbench.cli.parser import Parser
+from workbench.export.codegen.workbook import is_untouched
 from workbench.export.rulefile import read_rule
-from workbench.export.targets import TARGETS, generate, write_code
+from workbench.export.targets import TARGETS, generate
 
 
 def declare(parser: Parser) -> None:
@@ -20,8 +21,10 @@ def declare(parser: Parser) -> None:
 
 
 def run(given: argparse.Namespace, monitor: Monitor) -> None:
-    rule, name = read_rule(given.rule), given.name or given.rule.stem
-    if given.output.is_dir():
-        for file_name in generate(rule, given.to, name):
-            outputs.check_output(given, given.output / file_name, [given.rule], outputs.is_code)
-    console.show(*map(str, write_code(rule, given.to, given.output, name)))
+    code = generate(read_rule(given.rule), given.to, given.name or given.rule.stem)
+    for name in code.files if given.output.is_dir() else ():
+        outputs.check_output(
+            given, given.output / name, [given.rule], is_untouched if name.endswith(".xlsx") else outputs.is_code
+        )
+    console.show(*map(str, code.write(given.output)))
+    console.note(code.remarks)

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
-import itertools
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, ParamSpec, TypeVar, cast
 
@@ -100,6 +99,7 @@ class Builder:
         self.globals: dict[str, Any] = {}  # tables and functions
         self._changed: set[Any] = set()
         self._in_function = False
+        self.stores_rows = False  # a form sets it if its tables are training rows
 
     def add(self, statement: Statement, changes: list[Value] | None = None) -> None:
         """Text is a comment, and may hold users' names."""
@@ -173,17 +173,17 @@ class Builder:
 
     def _parameter(self, name: str, value: Value) -> Variable:
         read_only = len(value.shape) > 1 and isinstance(value.root, Variable) and value.root.read_only
-        self._visible.add(name := next(_numbered(name, {*self._visible, *self.globals})))
+        self._visible.add(name := next(tree.numbered(name, {*self._visible, *self.globals})))
         self._names.add(name)
         return Variable(name, type_of(value.node), value.shape, read_only)
 
     def _local(self, name: str, type: Type, shape: tuple[int, ...] = ()) -> Variable:
-        self._visible.add(name := next(_numbered(name, {*self._visible, *self.globals})))
+        self._visible.add(name := next(tree.numbered(name, {*self._visible, *self.globals})))
         self._names.add(name)
         return Variable(name, type, shape)
 
     def _global_name(self, name: str, is_same: Callable[[Any], bool]) -> str:
-        return next(_numbered(name, self._names | {key for key, old in self.globals.items() if not is_same(old)}))
+        return next(tree.numbered(name, self._names | {key for key, old in self.globals.items() if not is_same(old)}))
 
     @contextmanager
     def _block(self, body: list[Statement]) -> Iterator[None]:
@@ -208,10 +208,6 @@ def function(name: str, result: str = "value") -> Callable[[Callable[P, R]], Cal
         return call
 
     return decorate
-
-
-def _numbered(name: str, taken: Container[str]) -> Iterator[str]:
-    return (each for each in itertools.chain([name], (f"{name}_{i}" for i in itertools.count(2))) if each not in taken)
 
 
 def _node(operand: Operand) -> Node:

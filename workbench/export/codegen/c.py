@@ -23,12 +23,41 @@ class C(Emitter):
     types: ClassVar = {Type.REAL: "double", Type.INTEGER: "int", Type.BOOLEAN: "bool"}
     needs = '#if DBL_MANT_DIG < 53\n#error "This rule needs 64-bit doubles."\n#endif'
 
-    def files(self) -> dict[str, str]:
+    def files(self) -> dict[str, str | bytes]:
         return {f"{self.name}.h": self.header(), f"{self.name}.c": self.source()}
+
+    def example(self) -> str:
+        program, name, upper = self.program, self.name, self.name.upper()
+        words = literals.constants([each.name for each in program.inputs])
+        lines = [f'#include "{name}.h"', "", f"{self.types[Type.REAL]} values[{upper}_FEATURES];"]
+        lines += [f"values[{upper}_FEATURE_{word}] = {self.passed(j, word)};" for j, word in enumerate(words[:8])]
+        lines += ["/* and so on */"] * (len(words) > 8)
+        lines += ["", f"{name}_result result = {name}_{program.verb}(values);"]
+        lines += [
+            f"if (result.reason == {self.atom(Reason.NONE)}) {{",
+            f"    use(result.{program.outputs[0].variable.name});",
+        ]
+        return "\n".join([*lines, "}", ""])
+
+    def passed(self, place: int, word: str) -> str:
+        """How a caller passes a reading."""
+        return f"my_{word.lower()}"
+
+    def definitions(self) -> str:
+        """Any more that the header tells a caller about the inputs."""
+        return ""
+
+    def judged(self) -> tuple[list[str], str]:
+        """The lines that prepare the caller's values, and the array that then holds them."""
+        return [], "values"
 
     def header(self) -> str:
         program, name, upper, real = self.program, self.name, self.name.upper(), self.types[Type.REAL]
-        about = [*program.about, "C99. It needs only libm, allocates nothing and keeps no state. Names are in UTF-8."]
+        about = [
+            *program.about,
+            *program.remarks,
+            "C99. It needs only libm, allocates nothing and keeps no state. Names are in UTF-8.",
+        ]
         inputs = self.enum("FEATURE", [each.name for each in program.inputs], map(heading, program.inputs))
         classes = self.enum("CLASS", program.classes, program.classes)
         reasons = ",\n".join(f"    {self.atom(why)} /* {why.text} */" for why in program.reasons)
@@ -40,6 +69,7 @@ class C(Emitter):
             "/* Where each measurement goes in `values`, and its unit. Pass NAN for one that is missing. */\n"
             f"enum {{\n{inputs}    {upper}_FEATURES\n}};",
             *self.categories(),
+            self.definitions(),
             classes and f"enum {{\n    {upper}_NO_DECISION = -1,\n{classes}    {upper}_CLASSES\n}};",
             "/* Why the rule could not judge a row. */\n"
             f"typedef enum {{\n    {upper}_REASON_NONE,\n{reasons}\n}} {name}_reason;",
@@ -55,7 +85,8 @@ class C(Emitter):
         program, name, values = self.program, self.name, f"const {self.declared(self.program.values)}"
         judge = [*self.block(program.body), f"    return {self.atom(Reason.NONE)};"]
         start = self.result(Reason.NONE, [output.otherwise for output in program.outputs])
-        entry = [f"    {name}_result result = {start};", "    result.reason = judge(values, &result);"]
+        entry, judged = self.judged()
+        entry += [f"    {name}_result result = {start};", f"    result.reason = judge({judged}, &result);"]
         self_test, tables = self.self_test(), list(map(self.table, self.tables()))
         return literals.paragraphs(
             f'/* Written by Quadric. {name}.h says what the rule is and how to call it. */\n#include "{name}.h"',

@@ -1,9 +1,12 @@
 """What the emitters of source text share: brackets, indentation, and noting which tables and functions are used."""
 
+import math
+from collections.abc import Callable
 from typing import ClassVar
 
 from algorithms.policy import Reason
 from workbench.export.codegen import tree
+from workbench.export.codegen.builder import Value, apply
 from workbench.export.codegen.literals import commented
 from workbench.export.codegen.tree import Element, Named, Node, Operation, Program, Statement, Variable
 
@@ -12,10 +15,37 @@ _BINDING = {"choose": 0, "or": 1, "and": 1, "not": 2, "+": 4, "-": 4, "*": 5, "/
 _BINDING |= dict.fromkeys(["<", "<=", ">", ">=", "==", "!="], 3)
 _TIGHTEST = 9
 
+OVERLOAD = 9.9e37  # an instrument's code for over range; a target with less range than a double takes it so
+BEYOND, GAP = 1e300, 2e300  # stand for infinity and NaN where there are none
+
+
+def _angle(rise: Value, run: Value) -> Value:
+    """By the half angle, which needs no case for a run of zero."""
+    angle = 2.0 * apply("atan", rise / (apply("sqrt", rise * rise + run * run) + apply("abs", run)))
+    return apply("choose", run < 0, apply("choose", rise < 0, -math.pi, math.pi) - angle, angle)
+
+
+def _floor(x: Value) -> Value:
+    whole = apply("integer", apply("max", -2e9, apply("min", x, 2e9))) * 1.0
+    return apply("choose", apply("abs", x) > 2e9, x, apply("choose", whole > x, whole - 1.0, whole))
+
+
+# What stands in for an operation that a target lacks.
+_SUBSTITUTES: dict[str, Callable[..., Value]] = {
+    "log1p": lambda x: apply("log", 1.0 + x),
+    "asinh": lambda x: apply("choose", x < 0, -1.0, 1.0) * apply("log", apply("abs", x) + apply("sqrt", x * x + 1.0)),
+    "atan2": _angle,
+    "floor": _floor,
+    "is_finite": lambda x: apply("abs", x) < BEYOND,
+    "is_gap": lambda x: x > BEYOND,
+}
+
 
 class Emitter:
     spellings: ClassVar[dict[str, str]]  # of statements, and of operations that are not written 'a + b' or 'name(a, b)'
-    library = ""  # what comes before the name of a mathematical function
+    library = "{}"  # the name of a mathematical function
+    lacks: ClassVar[tuple[str, ...]] = ()
+    calls: ClassVar[tuple[str, ...]] = ()  # operators that it writes as calls
 
     def __init__(self, program: Program, name: str) -> None:
         self.program, self.name = program, name
@@ -24,8 +54,16 @@ class Emitter:
         self.functions: dict[str, str] = {}  # the text of each, after that of any that it calls
         self.used: set[str | Variable] = set()  # operations, variables and tables
 
-    def files(self) -> dict[str, str]:
+    def files(self) -> dict[str, str | bytes]:
         raise NotImplementedError
+
+    def example(self) -> str:
+        """A few lines that show how to use the files."""
+        raise NotImplementedError
+
+    def preview(self) -> str:
+        """What a file that is not text holds."""
+        return ""
 
     def atom(self, node: float | Variable | Reason) -> str:
         raise NotImplementedError
@@ -74,20 +112,31 @@ class Emitter:
             self.used.add(node)
             return self.atom(node)
         if isinstance(node, Element):
-            return self.text(node.array) + "".join(f"[{self.text(index)}]" for index in node.indices)
+            return self.element(node)
         if isinstance(node, Operation):
-            text, own = self._operation(node), _BINDING.get(node.name, _TIGHTEST)
+            if node.name in self.lacks:
+                return self.text(_SUBSTITUTES[node.name](*map(Value, node.operands)).node, binding)
+            text, own = (
+                self.operation(node),
+                _TIGHTEST if node.name in self.calls else _BINDING.get(node.name, _TIGHTEST),
+            )
         else:
             if isinstance(node, Named):
                 self.constants[node.name] = node
             text, own = self.atom(node), _BINDING["negate"] if node < 0 else _TIGHTEST
         return text if own >= binding else f"({text})"
 
-    def _operation(self, node: Operation) -> str:
+    def element(self, node: Element) -> str:
+        return self.text(node.array) + "".join(f"[{self.text(index)}]" for index in node.indices)
+
+    def function(self, name: str) -> str:
+        return self.library.format(name)
+
+    def operation(self, node: Operation) -> str:
         self.used.add(name := node.name)
-        if name not in _BINDING:
+        if name not in _BINDING or name in self.calls:
             operands = [self.text(operand) for operand in node.operands]
-            return self.spellings.get(name, f"{self.library}{name}({', '.join(operands)})").format(*operands)
+            return self.spellings.get(name, f"{self.function(name)}({', '.join(operands)})").format(*operands)
         bindings = [_TIGHTEST if name in ("not", "negate") else _BINDING[name] + 1] * len(node.operands)
         if _BINDING[name] > 3 and len(bindings) == 2:
             bindings[0] -= 1  # arithmetic runs from left to right

@@ -1,5 +1,6 @@
 """Values and users' text as source code. Whatever a name holds, it stays text."""
 
+import math
 import re
 import textwrap
 import unicodedata
@@ -8,6 +9,7 @@ from typing import Any
 
 from algorithms.expressions.features import Input
 
+MARK = "Written by Quadric"  # tells a file that an export may replace
 WIDTH = 100
 _LONGEST_C_STRING = 4095  # that C99 promises to take
 _LONGEST_WORD = 40  # in an identifier
@@ -23,6 +25,11 @@ def nested(value: Any, spell: Callable[[Any], str], brackets: str, indent: int =
         return brackets[0] + line + brackets[1]
     lines = [f"{item}," for item in items] if isinstance(value[0], list) else filled(items, WIDTH - indent - 4)
     return brackets[0] + "".join(f"{margin}    {line}" for line in lines) + margin + brackets[1]
+
+
+def finite(value: float, beyond: float, gap: float) -> float:
+    """With these stand-ins for infinity and NaN."""
+    return gap if math.isnan(value) else max(-beyond, min(value, beyond)) if math.isinf(value) else value
 
 
 def paragraphs(*texts: str) -> str:
@@ -50,8 +57,8 @@ def visible(text: object) -> str:
 
 
 def commented(text: object) -> str:
-    """In C too it can neither end the comment, begin another, form a trigraph nor join the next line."""
-    return re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=\?)(?=\?)", " ", visible(text))
+    """It can neither end a comment of C or Structured Text, begin one, form a trigraph nor join the next line."""
+    return re.sub(r"(?<=\*)(?=[/)])|(?<=[/(])(?=\*)|(?<=\?)(?=\?)", " ", visible(text))
 
 
 def docstring(text: object) -> str:
@@ -83,6 +90,12 @@ def category_constants(inputs: Sequence[Input]) -> list[tuple[Input, list[str]]]
     texts = [each for each in inputs if each.categories]
     words = iter(constants([f"{each.name} {category}" for each in texts for category in each.categories]))
     return [(each, [f"CATEGORY_{next(words)}" for _ in each.categories]) for each in texts]
+
+
+def category_text(read: Input, index: float) -> str:
+    """The category at this index. For any other index, a text that is longer than all of them."""
+    is_known = index in range(len(read.categories))
+    return read.categories[int(index)] if is_known else f"?{max(read.categories, key=len)}?"
 
 
 def filled(items: list[str], width: int) -> list[str]:

@@ -65,7 +65,7 @@ if __name__ == '__main__':
 
 
 class Python(Emitter):
-    library = "math."
+    library = "math.{}"
     spellings: ClassVar = {
         "assign": "{} = {}", "+=": "{} {}= {}", "call": "_{}({})", "end": "", "comment": "# {}",
         "loop": "for {} in range({}, {}):", "end loop": "", "when": "if {}:", "otherwise": "else:", "end when": "",
@@ -74,7 +74,16 @@ class Python(Emitter):
         "is_gap": "math.isnan({})", "exp": "_unbounded(math.exp, {})", "pow": "_unbounded(math.pow, {}, {})",
     }  # fmt: skip
 
-    def files(self) -> dict[str, str]:
+    def example(self) -> str:
+        inputs, result = self.program.inputs, self.program.outputs[0].variable.name
+        words = literals.constants([each.name for each in inputs])
+        values = "".join(
+            f"    {each.name!r}: my_{word.lower()},\n" for each, word in zip(inputs[:8], words, strict=False)
+        )
+        call = f"result = {self.name}.{self.program.verb}({{\n{values}{'    ...' * (len(inputs) > 8)}}})"
+        return f"import {self.name}\n\n{call}\nif result.reason is None:\n    use(result.{result})\n"
+
+    def files(self) -> dict[str, str | bytes]:
         program = self.program
         about = [*program.about, "It needs only the standard library of Python 3. Run this file to test it."]
         texts: dict[str, Any] = {"FEATURES": [each.name for each in program.inputs]}
@@ -143,11 +152,9 @@ class Python(Emitter):
         return {each.name: each.categories for each in self.program.inputs if each.categories}
 
     def value(self, read: Input, value: float) -> str:
-        """As the caller would give it. A text that is longer than all the categories is none of them."""
-        if not read.categories or math.isnan(value):
-            return self.or_none(value)
-        is_known = value in range(len(read.categories))
-        return repr(read.categories[int(value)] if is_known else "?" + max(read.categories, key=len) + "?")
+        """As the caller would give it."""
+        is_text = read.categories and not math.isnan(value)
+        return repr(literals.category_text(read, value)) if is_text else self.or_none(value)
 
     def or_none(self, value: float) -> str:
         return "None" if math.isnan(value) else self.text(value)

@@ -8,14 +8,25 @@ So that a PLC and a spreadsheet can run it too, every lowering keeps to these te
 
 from __future__ import annotations
 
+import itertools
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any
 
+from algorithms.base.errors import InputError
 from algorithms.expressions.features import Input
 from algorithms.policy import Reason
 
 Type = Enum("Type", "REAL INTEGER BOOLEAN")
+
+
+class CannotHold(InputError):
+    """A target cannot hold a rule. With `is_size`, a smaller rule would do."""
+
+    def __init__(self, cause: str, is_size: bool = True) -> None:
+        super().__init__(cause)
+        self.is_size = is_size
 
 
 class Named(int):
@@ -143,9 +154,17 @@ class Program:
     tolerance: float
     classes: tuple[object, ...] = ()
     target: Input | None = None
+    stores_rows: bool = False
+    offsets: dict[int, float] = field(default_factory=dict)  # that the caller subtracts, by the input's place
+    remarks: tuple[str, ...] = ()  # on this target's accuracy and size
 
 
 def type_of(node: Node) -> Type:
     if isinstance(node, float | int):
         return Type.BOOLEAN if isinstance(node, bool) else Type.INTEGER if isinstance(node, int) else Type.REAL
     return node.array.type if isinstance(node, Element) else node.type
+
+
+def numbered(name: str, taken: Container[str]) -> Iterator[str]:
+    """name, name_2, name_3 and so on, without those that are taken."""
+    return (each for each in itertools.chain([name], (f"{name}_{i}" for i in itertools.count(2))) if each not in taken)

@@ -54,6 +54,18 @@ def telling_rows(kind: type[Document], rule: BaseRule, rows: Floats) -> Floats:
 
 
 @np.errstate(all="ignore")
+def simulated_rows(file: Document, rule: BaseRule, count: int) -> tuple[Floats, Floats]:
+    """Rows × inputs like the training rows, with as many of each class; and each input's spread in the tightest."""
+    random = np.random.default_rng(0)
+    draws = [file.typical(rule, random)[0]]
+    draws += [file.typical(rule, random)[0] for _ in range(count // sum(map(len, draws[0])))]
+    clouds = np.concatenate(draws, axis=1)
+    spreads = clouds.std(axis=1).min(axis=0) * 1e-9  # so that no reading is rounded
+    rows = readings_for(rule.mapping, clouds.swapaxes(0, 1).reshape(-1, len(spreads))[:count], spreads)
+    return rows, np.min([rows[k :: len(clouds)].std(axis=0) for k in range(len(clouds))], axis=0)
+
+
+@np.errstate(all="ignore")
 def failures(file: Document, rule: BaseRule, rows: Floats) -> list[int]:
     """The file's checks that the rule does not pass. `rows` are their values."""
 
@@ -82,5 +94,8 @@ def readings_for(mapping: FeatureMap, points: Floats, spreads: Floats) -> Floats
         here, steps = mapping.table(readings), np.eye(len(places))[sorted(free)]
         slopes = np.stack([mapping.table(readings * (1 + 1e-6 * step)) - here for step in steps], axis=2) * 1e6
         system = np.nan_to_num(np.dstack([slopes, points - here]) / spreads[:, None], posinf=0, neginf=0)
-        readings *= 1 + np.clip(np.linalg.pinv(system[..., :-1], 1e-5) @ system[..., -1:], -0.9, 9)[..., 0] @ steps
+        change = np.clip(np.linalg.pinv(system[..., :-1], 1e-5) @ system[..., -1:], -0.9, 9)[..., 0] @ steps
+        readings *= 1 + change
+        if np.median(abs(change).max(axis=1)) < 1e-14:
+            break
     return readings

@@ -117,6 +117,9 @@ class Classifier(Document, frozen=True, kw_only=True, tag="classifier"):
         with code.loop("k", scores.size) as k:
             posteriors[k] = scores[k] / total
 
+    def smaller(self, stores_rows: bool) -> tuple[str, dict[str, Any]]:
+        return "auto", {"rules": "compact" if stores_rows else "linear"}
+
     def _constants(self) -> Classes:
         words = enumerate(literals.constants(self.classes))
         return {None: _NO_DECISION, **{self.classes[k]: Named(k, f"CLASS_{word}", public=True) for k, word in words}}

@@ -12,6 +12,7 @@ from algorithms.policy import Reason
 from algorithms.rules.base import BaseRule
 from workbench.export.codegen import tree
 from workbench.export.codegen.builder import Builder, Value
+from workbench.export.codegen.literals import MARK
 from workbench.export.rulefile.mapping import Feature, Input, lower_features
 from workbench.export.rulefile.parts import NotEmpty, Part, Place
 from workbench.export.words import rule_in_words
@@ -87,8 +88,9 @@ class Document(Part, frozen=True, kw_only=True, tag_field="kind"):
         code, values = Builder(), tree.Variable("values", tree.Type.REAL, (tree.Named(len(self.inputs), "N_INPUTS"),))
         mapping = self._mapping()
         interface = self.lower_kind(code, lower_features(code, mapping, self.features, Value(values)))
-        about = [self.in_words, f'Written by Quadric from a rule of the method "{self.method}".']
+        about = [self.in_words, f'{MARK} from a rule of the method "{self.method}".']
         about += [f"Learnt from {source.name}, SHA-256 {source.sha256}." for source in self.provenance.sources]
+        interface |= {"stores_rows": code.stores_rows}
         interface |= {"about": about, "tables": [t for t in code.globals.values() if isinstance(t, tree.Variable)]}
         checks = [
             tree.Check(np.array(c.values, float).tolist(), Reason(REASON_NAMES.index(c.reason)), self.outputs_of(c))
@@ -97,6 +99,17 @@ class Document(Part, frozen=True, kw_only=True, tag_field="kind"):
         interface |= {"verb": self.verb, "tolerance": float(f"{self.tolerance():.2g}")}
         interface["reasons"] = (*self.reasons, *[Reason.UNSEEN] * bool(mapping.known_categories))
         return tree.Program(**interface, inputs=mapping.inputs, values=values, body=code.body, checks=checks)
+
+    def taking_offsets(self, offsets: dict[str, float]) -> Self:
+        """The same rule for a caller who subtracts an offset from some inputs, by name. The checks are not moved."""
+        moved = self.less(
+            np.array([offsets.get(f.expression, 0) if isinstance(f.expression, str) else 0 for f in self.features])
+        )
+        return msgspec.structs.replace(moved, features=[feature.adding_back(offsets) for feature in self.features])
+
+    def smaller(self, stores_rows: bool) -> tuple[str, dict[str, Any]] | None:
+        """The method and options that give the best rule of a smaller sort, if there are any."""
+        return None
 
     def _mapping(self) -> fitted.FeatureMap:
         known, at = {each.name: each for each in self.inputs}, Place({"feature": len(self.features)})

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 
+from msgspec import structs
+
 from algorithms.expressions import features, tree
 from algorithms.expressions.operations import OPERATIONS
 from algorithms.policy import Reason
@@ -61,6 +63,16 @@ class Feature(Part, frozen=True):
         return Feature(
             str(feature.name), feature.unit, _packed(feature.expression), shows_logarithm > feature.logarithm
         )
+
+    def adding_back(self, offsets: dict[str, float]) -> Feature:
+        """For inputs that arrive less an offset. A formula needs the whole reading; a bare input stays as it comes."""
+
+        def whole(node: Expression) -> Expression:
+            if isinstance(node, Call):
+                return structs.replace(node, operands=list(map(whole, node.operands)))
+            return Call("add", [node, offsets[node]]) if isinstance(node, str) and node in offsets else node
+
+        return self if isinstance(self.expression, str) else structs.replace(self, expression=whole(self.expression))
 
     def unpack(self, inputs: Mapping[str, Input], at: Place) -> features.Feature:
         nodes, whole = [], at / "expression"

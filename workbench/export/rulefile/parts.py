@@ -6,7 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import msgspec
 import numpy as np
@@ -22,6 +22,18 @@ NotEmpty = msgspec.Meta(min_length=1)
 
 class Part(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
     """A misspelt field is refused: to pass over it would quietly change the rule."""
+
+    def less(self, offsets: Floats) -> Self:
+        """The same part, for features that are each less an offset. One with other positions overrides this."""
+
+        def moved(name: str, value: Any) -> Any:
+            if name in ("centre", "centres", "lows", "highs"):
+                return (value - offsets).tolist()
+            if isinstance(value, list) and value and isinstance(value[0], Part | list):
+                return [moved(name, entry) for entry in value]
+            return value.less(offsets) if isinstance(value, Part) else value
+
+        return type(self)(**{name: moved(name, value) for name, value in msgspec.structs.asdict(self).items()})
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Taking the rule out: as a rule file, as C or as Python."""
+"""Taking the rule out: as a rule file, or as code for one of the targets."""
 
 from __future__ import annotations
 
@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QApplication, QButtonGroup, QMessageBox, QPlainTex
 from algorithms.base.errors import InputError
 from algorithms.base.phrases import listed
 from workbench.analysis.command_line import fit_command
-from workbench.export.targets import TARGETS
+from workbench.export.targets import TARGETS, Refusal
 from workbench.state.snapshot import Snapshot, why_no_rule
-from workbench.state.views.exporting import Export, ExportedFile, size_text
+from workbench.state.views.exporting import Export, ExportedFile, Preview, size_text
 from workbench.ui.dialogs.base import Dialog, Words, card, code_font
 from workbench.ui.file_dialogs import ask_folder, ask_save_path, file_stem
 from workbench.ui.hub import Hub
@@ -27,6 +27,7 @@ from workbench.ui.widgets import (
     column,
     enable,
     explained,
+    label,
     push_button,
     row,
 )
@@ -58,7 +59,7 @@ class ExportDialog(Dialog):
             choice.toggled.connect(partial(self._choose, name))
             group.addButton(choice)
         self._about, self.remark = ElidedLabel(FORMATS[self._format][1], "muted"), ElidedLabel(role="muted")
-        self.files = explained(QTabBar(expanding=False), "The files that will be saved.")
+        self.files = explained(QTabBar(expanding=False), "The files that will be saved, and an example of their use.")
         self.files.currentChanged.connect(self._show_output)
         self.preview = explained(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "What will be saved.")
         self.preview.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
@@ -69,6 +70,9 @@ class ExportDialog(Dialog):
         self.copy_command = push_button(
             "Copy as command line", "Copy the “quadric fit” call that makes this rule again.", self._copy_command
         )
+        self.facts = label(wrap=True)  # on the target's accuracy and size, or why it cannot hold the rule
+        self.refit = push_button("Fit the best rule that it can hold", "Fit again, trying smaller rules.", self._refit)
+        self._refusal: Refusal | None = None
         self._lay_out()
         hub.changed.connect(self._follow)
         self._follow()
@@ -87,8 +91,10 @@ class ExportDialog(Dialog):
     def _lay_out(self) -> None:
         formats = row(row(*self.formats.values(), spacing=4), self._about, spacing=10)
         foot = row(self.copy, self.copy_command, self.remark, self.buttons, spacing=8)
+        facts = row(self.facts, self.refit, spacing=10)
+        facts.setStretch(0, 1)
         output = card(self.files, self.preview)
-        self.setLayout(column(self.words, formats, output, self.fault, foot, margin=MARGIN, spacing=10))
+        self.setLayout(column(self.words, formats, facts, output, self.fault, foot, margin=MARGIN, spacing=10))
         self.resize(860, 640)
         self.ok.setFocus()
 
@@ -108,14 +114,14 @@ class ExportDialog(Dialog):
         if not (final and entry):
             self._export = None
             self.drop("preview")
-            self._show_outputs([], "Waiting for the rule…" if snapshot.busy else "")
+            self._show_preview(None, "Waiting for the rule…" if snapshot.busy else "")
         elif not (self._export and self._export.outcome is final and self._export.entry is entry):
             export = self._export = Export(final, entry, self._format, f"{file_stem(entry.name)}-rule")
-            self._show_outputs([], "Writing the preview…")
-            self.start("preview", lambda _: export.outputs(), self._show_outputs, failed=self._cannot_preview)
+            self._show_preview(None, "Writing the preview…")
+            self.start("preview", lambda _: export.preview(), self._show_preview, failed=self._cannot_preview)
         obstacle = "" if final else why_no_rule(snapshot)
         enable(self.copy_command, obstacle)
-        enable(self.ok, "" if snapshot.busy else obstacle)
+        enable(self.ok, str(self._refusal or "") or ("" if snapshot.busy else obstacle))
         if self._wanted and final:
             self.confirm()
 
@@ -134,14 +140,31 @@ class ExportDialog(Dialog):
         return "".join([*pieces, paragraph(guard) if guarded else note(guard)])
 
     def _cannot_preview(self, error: InputError) -> None:
-        self._show_outputs([], str(error))
+        if isinstance(error, Refusal):
+            self._show_preview(None, refusal=error)
+            enable(self.ok, str(error))
+        else:
+            self._show_preview(None, str(error))
 
-    def _show_outputs(self, outputs: list[ExportedFile], instead: str = "") -> None:
-        self._outputs = []
+    def _refit(self) -> None:
+        if self._refusal and self._refusal.refit and (entry := self.session.snapshot.entry):
+            method, options = self._refusal.refit
+            settings = entry.settings.with_method(method, entry.settings.options.get(method, {}) | options)
+            self.session.configure("Fit a smaller rule", settings)
+
+    def _show_preview(self, preview: Preview | None, instead: str = "", refusal: Refusal | None = None) -> None:
+        self._outputs, self._refusal, entry = [], refusal, self.session.snapshot.entry
         while self.files.count():
             self.files.removeTab(0)
+        outputs = [*preview.files, preview.example] if preview else []
         for output in outputs:
-            self.files.addTab(caption(f"{output.name} · {size_text(output.size)}"))
+            self.files.addTab(caption(f"{output.name} · {size_text(output.size)}" if output.name else "How to use it"))
+        # A finished rule that was only opened has no fit to repeat.
+        can_refit = bool(refusal and refusal.refit and entry and not entry.applied)
+        why_not = "" if not refusal else refusal.cause if can_refit else str(refusal)
+        self.facts.setText(preview.remarks if preview else why_not)
+        self.facts.setVisible(bool(self.facts.text()))
+        self.refit.setVisible(can_refit)
         self._outputs = outputs
         self.preview.setPlaceholderText(instead)
         self._show_output()
@@ -154,7 +177,7 @@ class ExportDialog(Dialog):
 
     def _copy(self) -> None:
         output = self._outputs[self.files.currentIndex()]
-        self._put_on_clipboard(output.text, output.name)
+        self._put_on_clipboard(output.text, output.name or "the example")
 
     def _copy_command(self) -> None:
         document = self.session.snapshot.document
@@ -185,8 +208,8 @@ class ExportDialog(Dialog):
         box.setWindowTitle("Replace files")
         box.setTextFormat(Qt.TextFormat.PlainText)
         box.setText(f"{folder} already has {listed(taken)}.")
-        replace = box.addButton("Replace", QMessageBox.ButtonRole.DestructiveRole)
-        replace.clicked.connect(lambda: self._write(export, folder))
+        agree = box.addButton("Replace", QMessageBox.ButtonRole.DestructiveRole)
+        agree.clicked.connect(lambda: self._write(export, folder))
         box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
         box.open()
 

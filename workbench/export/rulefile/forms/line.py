@@ -1,5 +1,8 @@
 from typing import Self
 
+from msgspec import structs
+
+from algorithms.base.arrays import Floats
 from algorithms.models import line
 from algorithms.policy import TIE
 from workbench.export.codegen.builder import Builder, Value, function
@@ -56,6 +59,12 @@ class Line(Form, frozen=True, kw_only=True, tag="line"):
         direction = line.Direction(at.array(self, "centre", "feature"), at.array(self, "weights", "feature"))
         densities = self.densities.unpack(at.sized(feature=1) / "densities")
         return line.Line(direction, densities, self.intervals.unpack(at / "intervals") if self.intervals else None)
+
+    def less(self, offsets: Floats) -> Self:
+        if (self.weights, self.centre) != ([1], [0]):
+            return structs.replace(self, centre=(self.centre - offsets).tolist())
+        own = self.intervals and Intervals((self.intervals.limits - offsets).tolist(), self.intervals.winners)
+        return structs.replace(self, intervals=own, densities=self.densities.less(offsets))
 
     def lower(self, code: Builder, x: Value, scores: Value) -> None:
         along = code.array("along", 1)

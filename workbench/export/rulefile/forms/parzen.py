@@ -64,6 +64,7 @@ class Parzen(Form, frozen=True, kw_only=True, tag="parzen"):
     @function("window_scores")
     def lower(self, code: Builder, x: Value, scores: Value) -> None:
         """Each class's log-density, up to a constant that they share."""
+        code.stores_rows = True
         rows = code.table("rows", [row for own in self.classes for row in own.rows], "A window sits on each of these.")
         log_weights = code.table("log_weights", np.log([weight for own in self.classes for weight in own.weights]))
         starts = code.table("starts", np.cumsum([0, *(len(k.rows) for k in self.classes)]), "Each class's first row.")

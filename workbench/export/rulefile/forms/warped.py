@@ -2,8 +2,9 @@ from dataclasses import replace
 from typing import Annotated, Self
 
 import numpy as np
-from msgspec import Meta
+from msgspec import Meta, structs
 
+from algorithms.base.arrays import Floats
 from algorithms.models import line
 from algorithms.models import warps as fitted
 from workbench.export.codegen.builder import Builder, Value, apply, function
@@ -23,7 +24,7 @@ class Asinh(Part, frozen=True, tag_field="form", tag="asinh"):
         return fitted.Asinh(self.centre, self.scale)
 
     def lower(self, code: Builder, value: Value) -> Value:
-        return apply("asinh", (value - self.centre) / self.scale)
+        return apply("asinh", code.let("scaled", (value - self.centre) / self.scale))
 
 
 class Knots(Part, frozen=True, tag_field="form", tag="knots"):
@@ -55,6 +56,15 @@ class Warped(Form, frozen=True):
         at.require(at.depth < MOST_WARPS, f"Warps lie more than {MOST_WARPS} deep")
         maps = tuple(warp and warp.unpack(place) for warp, place in at.each(self, "warps", "feature"))
         return fitted.Warped(maps, self.inner.unpack(replace(at, depth=at.depth + 1) / "inner"))
+
+    def less(self, offsets: Floats) -> Self:
+        def moved(warp: Asinh | Knots, offset: float) -> Asinh | Knots:
+            if isinstance(warp, Asinh):
+                return Asinh(warp.centre - offset, warp.scale)
+            return Knots([x - offset for x in warp.xs], warp.ys)
+
+        warps = [warp and moved(warp, offset) for warp, offset in zip(self.warps, offsets.tolist(), strict=True)]
+        return structs.replace(self, warps=warps, inner=self.inner.less(offsets * [not warp for warp in warps]))
 
     def lower(self, code: Builder, x: Value, scores: Value) -> None:
         code.add("Increasing maps tame skew and long tails before the model sees the features.")
