@@ -96,7 +96,7 @@ class Scope:
         term = _located(syntax, syntax.root, lambda: terms.finished(term, head.unit))
         named = {token.value for token in syntax.owners if token.kind == Kind.column}
         uses = frozenset(named).union(*(self._formulas[name][1] for name in named & self._formulas.keys()))
-        self._units[head.name] = unit = head.unit or str(term.unit or "")
+        self._units[head.name] = unit = head.unit or ("" if term.is_guessed else str(term.unit or ""))
         self._formulas[head.name] = replace(term, notes=()), uses
         return Derived(text, Feature(head.name, unit, formula=term.expression), uses, term.notes)
 

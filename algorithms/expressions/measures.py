@@ -22,6 +22,7 @@ _TRUSTED_NAMES = """
 _TRUSTED = frozenset(_TRUSTED_NAMES.split())
 _SPELLINGS = {"mil": "thou", "°": "degree", "pct": "percent", "RPM": "rpm", "rev": "turn", "pH": ""}
 _SPELLINGS |= {"Δ°C": "delta_degC", "Δ°F": "delta_degF"}
+_RESPELLINGS = {r"^K(?=\w)": "k", "(?i)ohms?$": "ohm", "(?i)hz$": "Hz", "(?<=[VA])(?i:rms|dc|ac)$": ""}
 _ZEROS = {"°C": 273.15, "°F": 459.67}
 _NAMED = ("V", "A", "W", "Ω", "Hz", "Pa", "N", "F", "H", "S", "s", "m")
 _PREFIXES = dict(zip(("p", "n", "µ", "m", "", "k", "M", "G"), range(-12, 10, 3), strict=True))
@@ -77,6 +78,9 @@ def named(unit: Unit, weight: float) -> Unit | None:
     """The usual name of the unit in which a quantity stands once it is multiplied by `weight`: mW for V·mA."""
     if not unit.factors or (weight == 1 and [power for _, power in unit.factors] == [1]):
         return None
+    for clock in map(Unit.of, ("min", "h")):
+        if (change := change_between(unit, clock)) and change.resembles(Change(weight)):
+            return clock
     for symbol in _NAMED:
         if change := change_between(unit, Unit.of(symbol)):
             for prefix, exponent in _PREFIXES.items():
@@ -102,9 +106,11 @@ def _in_bases(unit: Unit) -> tuple[float, Unit]:
 @lru_cache(maxsize=1024)
 def _meaning(symbol: str) -> tuple[float, Unit]:
     """The size of one symbol in base units, and those units."""
-    if torque := re.fullmatch(r"([µumckM]?N)m", symbol):  # to Pint, Nm is a count of yarn
-        return _in_bases(Unit.of(f"{torque[1]} m"))
-    spelling = _SPELLINGS.get(symbol, re.sub(r"^K(?=\w)", "k", re.sub("(?i)ohms?$", "ohm", symbol)))
+    if torque := re.fullmatch(r"([µumckM]?N)([cm]?m)", symbol):  # to Pint, Nm is a count of yarn
+        return _in_bases(Unit.of(f"{torque[1]} {torque[2]}"))
+    spelling = _SPELLINGS.get(symbol, symbol)
+    for pattern, usual in _RESPELLINGS.items():
+        spelling = re.sub(pattern, usual, spelling)
     registry = _registry()
     for prefix, name, _ in registry.parse_unit_name(spelling) if spelling else ():
         if name in _TRUSTED and not (prefix and "degree" in name):

@@ -30,6 +30,8 @@ class Term:
     zeros: float = 1.0
     # What bare numbers have done to it. That shows a conversion by hand, as in U / 1000.
     by_hand: Change = field(default_factory=Change)
+    # A factor had no unit. It is taken for a pure number where that lets units be converted, and proves nothing.
+    is_guessed: bool = False
     notes: tuple[str, ...] = ()
     nodes: int = 1
     depth: int = 1
@@ -76,15 +78,15 @@ def applied(operation: str, operands: Sequence[Term]) -> Term:
 def finished(term: Term, stated: str | None) -> Term:
     """In the unit that the formula states, or else under the usual name of its own."""
     if stated is None:
-        unit = term.unit and (named(term.unit, term.by_hand.scale) or _unless_rezeroed(term))
+        unit = term.unit and (named(term.unit, term.by_hand.scale) or named(term.unit, 1) or _unless_rezeroed(term))
     else:
         unit = Unit.of(stated) if stated else None
         if term.unit and unit and (change := change_between(term.unit, unit)):
             term = _converted(term, unit, change)
-        elif term.unit and unit and term.unit.factors and term.by_hand == Change():
+        elif term.unit and unit and term.unit.factors and term.by_hand == Change() and not term.is_guessed:
             raise InputError(f"This is in {term.unit}, which cannot be converted to {stated}.")
     zeros = 0.0 if str(unit).startswith("Δ") else term.zeros
-    return replace(term, unit=unit, zeros=zeros, by_hand=Change())
+    return replace(term, unit=unit, zeros=zeros, by_hand=Change(), is_guessed=term.is_guessed and stated is None)
 
 
 def _unless_rezeroed(term: Term) -> Unit | None:
@@ -104,7 +106,8 @@ def _call(operation: str, operands: Sequence[Term], unit: Unit | None) -> Term:
             f"With the formulas that it uses, a formula may have {MOST_NODES:,} parts and be {MOST_DEPTH} steps deep."
         )
     notes = tuple(dict.fromkeys(note for term in operands for note in term.notes))
-    return Term(Call(operation, tuple(term.expression for term in operands)), unit, 0.0, Change(), notes, nodes, depth)
+    call, is_guessed = Call(operation, tuple(term.expression for term in operands)), any(t.is_guessed for t in operands)
+    return Term(call, unit, 0.0, Change(), is_guessed, notes, nodes, depth)
 
 
 def _sum(operation: str, left: Term, right: Term) -> Term:
@@ -148,12 +151,17 @@ def _alike(left: Term, right: Term) -> tuple[Term, Term]:
             return _converted(left, right.unit, back), right
         return left, _converted(right, left.unit, forth)
     # In U − 0.47 × I the weight is in V/A.
-    if abs(right.by_hand.scale) != 1:
+    if _is_weighted(right):
         return left, replace(right, unit=left.unit, zeros=0.0, by_hand=Change())
-    if abs(left.by_hand.scale) != 1:
+    if _is_weighted(left):
         return replace(left, unit=right.unit, zeros=0.0, by_hand=Change()), right
     one, other = (str(term.unit) or "a pure number" for term in (left, right))
-    raise InputError(f"{one} and {other} measure different things, so they cannot be added or compared.")
+    raise InputError(f"{one} and {other} do not convert into each other, so they cannot be added or compared.")
+
+
+def _is_weighted(term: Term) -> bool:
+    """Whether a factor of it may bear a unit. That of a mean does not."""
+    return term.is_guessed or (abs(term.by_hand.scale) != 1 and not math.isclose(abs(term.zeros), 1))
 
 
 def _is_done_by_hand(term: Term, change: Change) -> bool:
@@ -185,16 +193,23 @@ def _product(operation: str, left: Term, right: Term) -> Term:
         return replace(_call(operation, (left, right), other.unit), zeros=weight * other.zeros, by_hand=by_hand)
     first, second = (term.by_hand.scale if term.constant is None else term.constant for term in (left, right))
     by_hand = Change(first * second if operation == "multiply" or not second else first / second)
-    if left.unit is None or right.unit is None:
+    if left.unit is None and right.unit is None:
         return _call(operation, (left, right), None)
-    if has_own_zero(left.unit) or has_own_zero(right.unit):
-        change = change_between(right.unit, left.unit) if left.zeros and right.zeros else None
-        right = _converted(right, left.unit, change) if change else right
-    assert right.unit is not None
+    left, right = (term if term.unit else replace(term, unit=_PURE, is_guessed=True) for term in (left, right))
+    left, right = _on_one_scale(left, right) if str(left.unit) == "K" else _on_one_scale(right, left)[::-1]
+    assert left.unit is not None and right.unit is not None
     unit = left.unit * right.unit if operation == "multiply" else left.unit / right.unit
     _check_powers(unit)
     term, simple = replace(_call(operation, (left, right), unit), by_hand=by_hand), simplified(unit)
     return _converted(term, simple, change_between(unit, simple) or Change())
+
+
+def _on_one_scale(model: Term, other: Term) -> tuple[Term, Term]:
+    """Two temperatures in the unit of the first, since their zeros differ."""
+    assert model.unit is not None and other.unit is not None
+    is_temperature = model.zeros and other.zeros and (has_own_zero(model.unit) or has_own_zero(other.unit))
+    change = change_between(other.unit, model.unit) if is_temperature else None
+    return model, _converted(other, model.unit, change) if change else other
 
 
 def _raised(unit: Unit | None, exponent: float | None) -> Unit | None:
