@@ -157,6 +157,15 @@ def conversion(from_unit: str, to_unit: str) -> Conversion:
     return Conversion(float(scale), float(source.zero * scale - target.zero))
 
 
+@lru_cache(maxsize=4096)
+def converts(from_unit: str, to_unit: str) -> bool:
+    try:
+        conversion(from_unit, to_unit)
+    except InputError:
+        return False
+    return True
+
+
 @lru_cache(maxsize=2**16)  # each name of the widest file is asked about several times
 def is_unit(text: str) -> bool:
     """Whether this is a unit that can be converted."""

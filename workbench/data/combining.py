@@ -34,7 +34,7 @@ Combine = Literal["auto", "stack", "classes"]
 def combined(parts: Sequence[Dataset], combine: Combine, monitor: Monitor) -> Dataset:
     """One data set, with roles proposed, from files as they were read."""
     notes: list[str] = [about(part.name, note) for part in parts for note in part.notes]
-    columns = _stacked(parts, notes, monitor)
+    columns = stacked_columns(parts, notes, monitor)
     dataset = Dataset(
         listed([part.name for part in parts], 3),
         tuple(columns),
@@ -111,7 +111,7 @@ def _without_common_words(names: Sequence[str]) -> list[str]:
     return [name.removeprefix(prefix) or name for name in names]
 
 
-def _stacked(parts: Sequence[Dataset], notes: list[str], monitor: Monitor) -> list[Column]:
+def stacked_columns(parts: Sequence[Dataset], notes: list[str], monitor: Monitor) -> list[Column]:
     """Columns are matched by name and take the first unit given. One that a file lacks has gaps there."""
     by_name = [{column.name: column for column in part.columns} for part in parts]
     names = list(dict.fromkeys(name for part in parts for name in part.names))

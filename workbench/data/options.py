@@ -79,6 +79,58 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True,
         bool | None,
         Meta(title="Hidden rows", description="Read the rows that a spreadsheet hides or filters out."),
     ] = None
+    # The table steps. An empty name means that there is no such column.
+    pivot: Annotated[
+        bool | None,
+        Meta(title="Long to wide", description="Turn a line for each measurement into a row for each run of a part."),
+    ] = None
+    part_columns: Annotated[
+        tuple[str, ...] | None, Meta(title="Part columns", description="In a long log, the columns that name a part.")
+    ] = None
+    test_columns: Annotated[
+        tuple[str, ...] | None, Meta(title="Test columns", description="In a long log, the columns that name a test.")
+    ] = None
+    value_column: Annotated[str | None, Meta(title="Value column", description="In a long log, the readings.")] = None
+    unit_column: Annotated[str | None, Meta(title="Unit column", description="In a long log, their units.")] = None
+    low_column: Annotated[
+        str | None, Meta(title="Low limit column", description="In a long log, the lower limits.")
+    ] = None
+    high_column: Annotated[
+        str | None, Meta(title="High limit column", description="In a long log, the upper limits.")
+    ] = None
+    verdict_column: Annotated[
+        str | None, Meta(title="Verdict column", description="In a long log, whether each line passed.")
+    ] = None
+    unit_columns: Annotated[
+        bool | None,
+        Meta(title="Units in a column", description="Convert readings by the unit that stands beside each of them."),
+    ] = None
+    one_hot: Annotated[
+        tuple[str, ...] | None,
+        Meta(title="Label from 0/1 columns", description="Make the label from these columns, one for each class."),
+    ] = None
+    join: Annotated[
+        bool | None,
+        Meta(title="Join the files", description="Set the files side by side, as columns of the same parts."),
+    ] = None
+    join_key: Annotated[
+        tuple[str, ...] | None,
+        Meta(
+            title="Join key",
+            description="The columns that match their rows, as A=B if the names differ. With none, row order does.",
+        ),
+    ] = None
+    retests: Annotated[
+        str | None,
+        Meta(
+            title="Runs to keep",
+            description="Of a part that was tested more than once: all, first or last.",
+            examples=["all", "first", "last"],
+        ),
+    ] = None
+
+    def but(self, **changes: object) -> ReadOptions:
+        return msgspec.structs.replace(self, **changes)
 
 
 GUESS = ReadOptions()

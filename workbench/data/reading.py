@@ -24,12 +24,14 @@ from workbench.data.options import GUESS, Ambiguous, ReadOptions
 from workbench.data.readers import Reader, reader_of
 from workbench.data.roles import with_proposed_roles
 from workbench.data.sentinels import without_sentinels
+from workbench.data.steps import needs_whole, with_chunk_steps, with_file_steps, with_last_steps
+from workbench.data.steps.join import calls_for_join, joined
+from workbench.data.steps.one_hot import without_flags
 
 
 def read(path: Path | str, options: ReadOptions = GUESS, monitor: Monitor | None = None) -> Dataset:
     """The file's table, with roles proposed. Raises `Ambiguous` if the user must choose among several."""
-    monitor = monitor or Monitor()
-    return with_proposed_roles(_read(Path(path), options, monitor), monitor)
+    return read_many([path], options, monitor=monitor)
 
 
 def read_pasted(text: str, options: ReadOptions = GUESS, monitor: Monitor | None = None) -> Dataset:
@@ -40,15 +42,17 @@ def read_pasted(text: str, options: ReadOptions = GUESS, monitor: Monitor | None
     monitor, content, name = monitor or Monitor(), text.encode(errors="replace"), "The pasted text"
     dataset = read_text([Sheet("", TextSource(name, content, "utf-8"))], options, monitor)
     source = Source(None, "Pasted table", hashlib.sha256(content).hexdigest(), dataset.read_as.table or "")
-    dataset = replace(dataset, name=source.name, sources=(source,))
-    return with_proposed_roles(without_sentinels(dataset, options.missing, monitor), monitor)
+    dataset = with_file_steps(replace(dataset, name=source.name, sources=(source,)), options, monitor)
+    return with_last_steps(with_proposed_roles(without_sentinels(dataset, options.missing, monitor), monitor), options)
 
 
 def read_many(
     paths: Sequence[Path | str], options: ReadOptions = GUESS, combine: Combine = "auto", monitor: Monitor | None = None
 ) -> Dataset:
     """Several files as one data set. "auto" stacks files that have a label, and else makes each a class."""
-    return _combined(paths, combine, monitor or Monitor(), lambda path, inner: _read(path, options, inner))
+    monitor = monitor or Monitor()
+    parts = _each(paths, monitor, lambda path, inner: _read(path, options, inner))
+    return with_last_steps(_together(parts, options, combine, monitor), options)
 
 
 def read_start(
@@ -70,23 +74,36 @@ def read_start(
         chunk = replace(chunk.take(slice(rows)), name=path.name, sources=(source,), read_as=read_as)
         return without_sentinels(chunk, options.missing, inner)
 
-    return _combined(paths, combine, monitor or Monitor(), start)
+    parts = _each(paths, monitor or Monitor(), start)
+    if needs_whole(options) or _are_joined(parts, options, combine):
+        return read_many(paths, options, combine, monitor)
+    return without_flags(_together(parts, options, combine, monitor or Monitor()))
 
 
-def _combined(
-    paths: Sequence[Path | str], combine: Combine, monitor: Monitor, reader: Callable[[Path, Monitor], Dataset]
-) -> Dataset:
+def _each(paths: Sequence[Path | str], monitor: Monitor, reader: Callable[[Path, Monitor], Dataset]) -> list[Dataset]:
     # The same rows twice would be both learned from and held out.
     files = list({Path(path).resolve(): Path(path) for path in paths}.values())
     if not files:
         raise InputError("No file was given.")
     if len(files) == 1:
-        return with_proposed_roles(reader(files[0], monitor), monitor)
+        return [reader(files[0], monitor)]
     parts: list[Dataset] = []
     for path in files:
         monitor.report(f"Reading {path.name}", len(parts) / len(files))
         parts.append(reader(path, monitor.quiet()))
-    return combined(parts, combine, monitor)
+    return parts
+
+
+def _are_joined(parts: Sequence[Dataset], options: ReadOptions, combine: Combine) -> bool:
+    if len(parts) < 2 or options.join is False:
+        return False
+    return bool(options.join or options.join_key is not None or (combine == "auto" and calls_for_join(parts)))
+
+
+def _together(parts: Sequence[Dataset], options: ReadOptions, combine: Combine, monitor: Monitor) -> Dataset:
+    if _are_joined(parts, options, combine):
+        parts = [joined(parts, options)]
+    return combined(parts, combine, monitor) if len(parts) > 1 else with_proposed_roles(parts[0], monitor)
 
 
 def read_chunks(
@@ -94,7 +111,8 @@ def read_chunks(
 ) -> Iterator[Dataset]:
     """A file in chunks of at most `rows` rows, each with the first chunk's columns, types and roles.
 
-    Match classes by name: each chunk has its own codes. The last chunk's notes cover the whole file.
+    Match classes by name: each chunk has its own codes. The last chunk's notes cover the whole file. A test that a long
+    log first has in a later chunk is an extra column there. Every run of a part is kept.
     """
     path, monitor = Path(path), monitor or Monitor()
     source, first = Source(path, path.name), None
@@ -105,15 +123,21 @@ def read_chunks(
         codes = {column.name: column.missing_codes for column in chunk.columns}
         notes += [note for note in chunk.notes if note not in notes]
         if first is None:
-            first = with_proposed_roles(replace(chunk, notes=()), monitor)
+            first = without_flags(with_proposed_roles(replace(chunk, notes=()), monitor))
             source = replace(source, sha256=_sha256(path, Event(), monitor), table=chunk.read_as.table or "")
             notes += [note for note in first.notes if chunk.rows < rows or as_note(note).topic != Topic.gap_count]
-        columns = [column.used_as(model.role) for column, model in zip(chunk.columns, first.columns, strict=True)]
+        roles = {model.name: model.role for model in first.columns}
+        columns = [column.used_as(roles.get(column.name, column.role)) for column in chunk.columns]
         columns = [tidied(column, notes, spellings) if column.role == Role.label else column for column in columns]
         notes = list(dict.fromkeys(notes))
         chunk = replace(chunk, name=path.name, sources=(source,), notes=(*own_notes, *notes))
         for start in range(0, chunk.rows, rows):
             yield replace(chunk, columns=tuple(column.take(slice(start, start + rows)) for column in columns))
+
+
+def column_names(path: Path | str, options: ReadOptions = GUESS) -> tuple[str, ...]:
+    """The file's own columns, before any table step."""
+    return next(_plain_chunks(Path(path), options, 100, Monitor())).names
 
 
 def raw_lines(path: Path | str, options: ReadOptions = GUESS, count: int = 200) -> list[str]:
@@ -131,10 +155,15 @@ def _read(path: Path, options: ReadOptions, monitor: Monitor) -> Dataset:
             source = Source(path, path.name, digest.result(), dataset.read_as.table or "")
         finally:
             stop.set()
-    return without_sentinels(replace(dataset, name=path.name, sources=(source,)), options.missing, monitor)
+    dataset = with_file_steps(replace(dataset, name=path.name, sources=(source,)), options, monitor)
+    return without_sentinels(dataset, options.missing, monitor)
 
 
 def _chunks(path: Path, options: ReadOptions, rows: int, monitor: Monitor) -> Iterator[Dataset]:
+    return with_chunk_steps(_plain_chunks(path, options, rows, monitor), options, monitor)
+
+
+def _plain_chunks(path: Path, options: ReadOptions, rows: int, monitor: Monitor) -> Iterator[Dataset]:
     reader = reader_of(path)
     tables, chosen = _choice(reader, path, options)
     return (_listing(chunk, tables, chosen) for chunk in reader.chunks(path, chosen, rows, monitor))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from enum import Enum, IntEnum, auto
 from functools import lru_cache
+from typing import NamedTuple
 
 from workbench.data.limits import MAX_COLUMNS
 from workbench.units import is_unit
@@ -107,6 +108,15 @@ _ENDINGS = {Hint.LABEL: ("ergebnis", "判定", "结果", "結果"), Hint.SERIAL:
 _LIMIT = _words(
     "lsl usl lcl ucl ll ul limit lim lolim hilim lolimit hilimit spec tol tolerance nominal ugw ogw 上限 下限"
 )
+_SIDES, _SPEC = ("lo|low|lower|min|minimum", "hi|high|upper|max|maximum"), "(?:spec(?:ification)?|limits?|lim|bound)+"
+_GRENZE = "(?:er?)?(?:toleranz)?grenz(?:e|wert)"
+_FOREIGN = (f"ugw|utg|unter{_GRENZE}|下限[值値]?", f"ogw|otg|ober{_GRENZE}|上限[值値]?")
+_LIMIT_NAMES = [
+    re.compile(rf"(?:test)?(?:(?:{side}){_SPEC}|{_SPEC}(?:{side}|{letter})|{letter}(?:[st]?l|limit|lim)|{foreign})")
+    for side, letter, foreign in zip(_SIDES, ("l", "[uh]"), _FOREIGN, strict=True)
+]
+_BOUND_NAMES = [re.compile(rf"(?:{side})(?:val|value)?") for side in _SIDES]
+_MAY_BE_LIMIT = re.compile(r"lo|hi|min|max|upper|lim|spec|[luh][st]?l|[uo]t?g|grenz|限")
 _EXCESS = re.compile(r"\bout ?(?:of)? ?(?:tol|tolerance|spec|limits?)\b|\boot\b|überschreitung")
 _BOUNDS = _words("low high lo hi lower upper")
 _EQUIPMENT = _words("tester station fixture instrument meter dmm handler socket card loadboard equipment reference")
@@ -242,6 +252,32 @@ def mentions_time(name: str) -> bool:
 
 def mentions_limit(name: str) -> bool:
     return name.casefold() in _BOUNDS or not _LIMIT.isdisjoint(_split(name))
+
+
+class LimitName(NamedTuple):
+    """What a name such as Vout LSL says."""
+
+    side: int  # 0 for the lower limit, 1 for the upper
+    stem: str  # the measurement, in lower case without spaces; empty if the name is only that of a limit
+    sure: bool  # Min and Max, Low and High may also be measured
+
+
+@lru_cache(maxsize=MAX_COLUMNS)
+def limit_name(name: str) -> LimitName | None:
+    words = _split(name) if _MAY_BE_LIMIT.search(name.casefold()) else []
+    for sure, patterns in ((True, _LIMIT_NAMES), (False, _BOUND_NAMES)):
+        for count in range(min(len(words), 4), 0, -1):
+            for own, rest in ((words[-count:], words[:-count]), (words[:count], words[count:])):
+                for side, pattern in enumerate(patterns):
+                    if pattern.fullmatch("".join(own)):
+                        return LimitName(side, "".join(rest), sure)
+    return None
+
+
+def limit_side(name: str) -> str:
+    """'low' or 'high' for a name that is only that of a limit, and else empty."""
+    found = limit_name(name)
+    return ("low", "high")[found.side] if found and not found.stem else ""
 
 
 def measures_excess(name: str) -> bool:

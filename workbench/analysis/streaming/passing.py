@@ -10,6 +10,7 @@ import numpy as np
 
 from algorithms.base.monitor import Monitor
 from algorithms.base.notes import about
+from algorithms.base.phrases import listed
 from workbench.analysis.entry import Entry
 from workbench.analysis.origin import Origin
 from workbench.analysis.streaming.chunks import GLANCE_ROWS, chunk_rows
@@ -19,6 +20,7 @@ from workbench.data.edits import RowEdits, with_cell_edits, with_roles
 from workbench.data.matching import unit_change
 from workbench.data.missing_codes import converted
 from workbench.data.reading import read_chunks, read_start
+from workbench.data.steps import needs_whole
 
 
 def start_of(origin: Origin, monitor: Monitor) -> Dataset:
@@ -40,6 +42,14 @@ class Pass:
         self._spellings: dict[str, list[str]] = {}
 
     def chunks(self, monitor: Monitor) -> Iterator[Dataset]:
+        if needs_whole(self._start.read_as):  # so the start is all of it
+            self._last_chunks = [replace(self._start, columns=())]
+            yield self._edited(self._start)
+        else:
+            yield from self._chunks(monitor)
+        self._row_edits.check(self.model.name)
+
+    def _chunks(self, monitor: Monitor) -> Iterator[Dataset]:
         rows = chunk_rows(len(self._start.columns))
         for place, source in enumerate(self._start.sources):
             assert source.path is not None
@@ -47,7 +57,6 @@ class Pass:
                 self._last_chunks[place:] = [replace(chunk, columns=())]
                 yield self._edited(self._conformed(chunk, place))
                 self._notes = list(dict.fromkeys(self._notes))
-        self._row_edits.check(self.model.name)
 
     def described(self, dataset: Dataset) -> Dataset:
         """With the sources, notes and doubts of the whole pass."""
@@ -63,6 +72,8 @@ class Pass:
     def _conformed(self, chunk: Dataset, place: int) -> Dataset:
         """With the columns and units of the files together."""
         own = {column.name: column for column in chunk.columns}
+        if late := own.keys() - set(self._start.names):
+            self._notes.append(f"Left out, since the first rows lack them: {listed(sorted(late))}.")
         columns = []
         for model in self._start.columns:
             column = own.get(model.name)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect
 from collections.abc import Sequence
 
 import numpy as np
@@ -24,6 +25,7 @@ class Assembly:
         numeric = [index for index, field in enumerate(fields) if field.style]
         self._places = {index: place for place, index in enumerate(numeric)}
         self._block = np.empty((len(numeric), 0))
+        self._stretches: list[tuple[int, int]] = []  # the first line and row of each run of lines
         self._parts: list[tuple[slice, dict[int, Texts]]] = []
 
     def add(self, part: ParsedBlock, progress: float) -> None:
@@ -37,7 +39,14 @@ class Assembly:
         for index, values in part.numbers.items():
             self._block[self._places[index], rows] = values
         self._parts.append((rows, part.texts))
+        starts = np.flatnonzero(np.diff(part.lines, prepend=-1) != 1)
+        self._stretches += zip(np.asarray(part.lines)[starts].tolist(), (starts + rows.start).tolist(), strict=True)
         self.rows = rows.stop
+
+    def rows_before(self, line: int) -> int:
+        """How many rows stand above a line that is no row itself."""
+        later = bisect(self._stretches, (line, 0))
+        return self._stretches[later][1] if later < len(self._stretches) else self.rows
 
     def _grow(self, rows: int) -> None:
         check_memory(8 * rows * len(self._fields), self._where)

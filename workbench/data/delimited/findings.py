@@ -62,6 +62,8 @@ class Findings:
     # A 1.018 far down a file of whole numbers.
     unsettled: Tally = field(default_factory=Tally)
     strays: dict[int, Tally] = field(default_factory=dict)
+    # The numbers and texts of lines that were left out and may hold limits.
+    margins: list[tuple[int, str]] = field(default_factory=list)
 
     def stray(self, index: int) -> Tally:
         return self.strays.setdefault(index, Tally())
@@ -70,6 +72,7 @@ class Findings:
         for name, tally in vars(later).items():
             if isinstance(tally, Tally | LineList):
                 getattr(self, name).merge(tally)
+        self.margins += later.margins
         for index, tally in later.strays.items():
             self.stray(index).merge(tally)
 

@@ -41,6 +41,7 @@ class ParsedBlock:
     numbers: dict[int, NDArray[np.float64]] = field(default_factory=dict)
     texts: dict[int, Texts] = field(default_factory=dict)
     findings: Findings = field(default_factory=Findings)
+    lines: Sequence[int] | NDArray[np.int64] = ()  # each row's number in the file
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ class Parser:
             # Stray quotes misled pandas. Quoted afresh, each cell can be read only one way.
             data = b"".join(self._rewritten(self.splitter.split(line)) for line in data.decode().split("\n")[:-1])
             columns = self._columns(data, len(lines))
-        part = ParsedBlock(len(lines), findings=findings)
+        part = ParsedBlock(len(lines), findings=findings, lines=lines)
         for index in range(len(self.fields) if len(lines) else 0):
             monitor.check()
             self._convert(index, columns[index] if index < len(columns) else np.full(len(lines), None), lines, part)
@@ -185,6 +186,7 @@ class Parser:
                 raise LayoutChanges
             if fit == Fit.ROW and self.template.is_summary(line, self.splitter):
                 findings.summary.add(number, text)
+                findings.margins.append((number, text))
                 continue
             if fit == Fit.ROW and not self._is_remark(line):
                 foreign, row = 0, self._padded(text, pattern)

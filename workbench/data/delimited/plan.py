@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -19,9 +19,10 @@ from workbench.data.delimited import orange
 from workbench.data.delimited.cells import EMPTY, NUMBER, numbers_in, separator_name, spread
 from workbench.data.delimited.fields import Field, plan_fields
 from workbench.data.delimited.findings import Findings, LineList, excerpt
-from workbench.data.delimited.header import header_cells, lacks_row_names
+from workbench.data.delimited.header import MAX_HEADER_LINES, header_cells, lacks_row_names
 from workbench.data.delimited.headings import names_and_units
 from workbench.data.delimited.layout import END, Layout
+from workbench.data.delimited.limit_rows import with_limit_rows
 from workbench.data.delimited.offers import Sheet, chosen
 from workbench.data.delimited.parsing import Parser
 from workbench.data.delimited.rows import Fit, Line
@@ -52,6 +53,8 @@ class Plan:
     # The lines that a spreadsheet hides.
     hidden: Sequence[int] = ()
     declared: Sequence[orange.Declared] = ()
+    # The numbers and texts of the lines around the rows, which may hold limits.
+    margins: Sequence[tuple[int, str]] = ()
 
     @property
     def name(self) -> str:
@@ -82,7 +85,17 @@ class Plan:
         doubts = tuple(dict.fromkeys(self.doubts + found.doubts))
         return replace(self, parser=replace(self.parser, fields=fields), doubts=doubts)
 
-    def dataset(self, columns: Sequence[Column], findings: Findings, last_line: int, *, whole: bool) -> Dataset:
+    def dataset(
+        self,
+        columns: Sequence[Column],
+        findings: Findings,
+        last_line: int,
+        rows_before: Callable[[int], int],
+        *,
+        whole: bool,
+    ) -> Dataset:
+        margins = [*self.margins, *findings.margins]
+        columns = with_limit_rows(columns, self.fields, margins, self.parser.splitter, rows_before)
         if self.declared:
             columns = orange.with_declared_roles(columns, self.declared)
         kept = [
@@ -187,13 +200,16 @@ def _plan(found: Survey, table: Layout, options: ReadOptions, lines: ReadOptions
         transposed=False,
     )
     doubts = fields.doubts + _header_doubts(found, table, fields.fields, options)
-    margins = _margins(found, table) if lines.first_line is None and lines.last_line is None else []
+    edges = _margins(found, table)
+    margins = edges if lines.first_line is None and lines.last_line is None else []
     notes = _notes(table, names, margins) + fields.notes
     if len(margins) > max(table.rows, 20):
         lost = f"More lines of numbers were left out ({len(margins):,}) than were read."
         doubts += (doubt(f"{lost} Check the last data line.", "last_line"),)
     spare, leading = _spare(found, table, fields.fields), [] if lines.first_line else _leading(found, table)
-    return Plan(found.source, parser, spans, spare, options, read_as, names, notes, doubts, leading)
+    above = [line for line in table.preamble[-MAX_HEADER_LINES:] if len(line.pattern) >= template.least > 2]
+    around = [(line.number, line.text) for line in (*above, *edges)]
+    return Plan(found.source, parser, spans, spare, options, read_as, names, notes, doubts, leading, margins=around)
 
 
 def _leading(found: Survey, table: Layout) -> range:

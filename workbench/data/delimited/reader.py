@@ -27,6 +27,7 @@ from workbench.data.delimited.rows import surveyed
 from workbench.data.delimited.source import Block, TextSource
 from workbench.data.options import ReadOptions
 from workbench.data.readers import Reader
+from workbench.data.testers import long_tables, tester_of
 from workbench.data.texts import SOFT_BREAK
 
 _THREADS = min(CORES + 1, 4)  # one more keeps the cores busy while another waits for the interpreter
@@ -62,6 +63,8 @@ READER = TextReader()
 
 
 def read_text(sheets: Sequence[Sheet], options: ReadOptions, monitor: Monitor) -> Dataset:
+    if tester := tester_of(sheets[0].source, options):
+        return next(long_tables(tester, sheets[0].source, options, monitor, whole=True))
     plan = make_plan(sheets, options, monitor)
     try:
         return _read(plan, monitor)
@@ -71,17 +74,20 @@ def read_text(sheets: Sequence[Sheet], options: ReadOptions, monitor: Monitor) -
 
 def _chunks(sheets: Sequence[Sheet], options: ReadOptions, rows: int, monitor: Monitor) -> Iterator[Dataset]:
     """Chunks of `rows` rows or a block more. Each carries the notes on all lines read so far."""
+    if tester := tester_of(sheets[0].source, options):
+        yield from long_tables(tester, sheets[0].source, options, monitor, whole=False)
+        return
     plan, findings = make_plan(sheets, options, monitor).for_chunks(), Findings()
     assembly, last_line = Assembly(plan.fields, plan.name), 0
     for parsed in _resuming(plan, sheets, options, monitor):
         if assembly.rows >= rows and parsed.part.rows:
-            yield plan.dataset(assembly.columns(), findings, last_line, whole=False)
+            yield plan.dataset(assembly.columns(), findings, last_line, assembly.rows_before, whole=False)
             assembly = Assembly(plan.fields, plan.name)
         findings.merge(parsed.part.findings)
         assembly.add(parsed.part, (assembly.rows + parsed.part.rows) / (rows + parsed.part.rows))
         last_line = parsed.last_line or last_line
     _check_rows(assembly, plan)
-    yield plan.dataset(assembly.columns(), findings, last_line, whole=False)
+    yield plan.dataset(assembly.columns(), findings, last_line, assembly.rows_before, whole=False)
 
 
 def _resuming(plan: Plan, sheets: Sequence[Sheet], options: ReadOptions, monitor: Monitor) -> Iterator[_Parsed]:
@@ -111,7 +117,7 @@ def _read(plan: Plan, monitor: Monitor, *, revise: bool = True) -> Dataset:
     if revised := plan.revised(late):
         del assembly, columns
         return _read(revised, monitor, revise=False)
-    return plan.dataset(columns, assembly.findings, last_line, whole=True)
+    return plan.dataset(columns, assembly.findings, last_line, assembly.rows_before, whole=True)
 
 
 def _some_cells(column: Column) -> list[str]:
@@ -189,6 +195,7 @@ def _last_row(plan: Plan, block: Block, findings: Findings, monitor: Monitor) ->
         raise LayoutChanges
     for line in footer:
         findings.footer.add(line.number, line.text)
+        findings.margins.append((line.number, line.text))
     return lines[end - 1].last if lines else block.first + block.count
 
 

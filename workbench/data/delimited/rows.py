@@ -23,6 +23,7 @@ from workbench.data.delimited.cells import (
     spread,
 )
 from workbench.data.numbers import FAULT
+from workbench.data.vocabulary import limit_side
 from workbench.units import bare_unit, is_unit
 
 # Beyond this many lines of one pattern in a row, the rest are only counted.
@@ -294,4 +295,4 @@ def heads_statistics(line: Line, splitter: Splitter) -> bool:
 def summary_word(text: str, splitter: Splitter) -> str:
     first = re.match(r'[\s",;|]*([^\W\d][^\t",;|]{0,30})', text)
     word = splitter.split(first[1])[0].strip(" :.->") if first else ""
-    return word if _SUMMARY.fullmatch(word) else ""
+    return word if _SUMMARY.fullmatch(word) or (len(word) > 6 and limit_side(word)) else ""

@@ -58,6 +58,11 @@ class TextSource:
         other._changes = (*self._changes, change)
         return other
 
+    def top(self, size: int) -> str:
+        """The first bytes as text, roughly decoded, for a look at what kind of text it is."""
+        with unpacked(self._content, self.name) as (stream, _):
+            return stream.read(size).replace(b"\0", b"").decode("ascii", "ignore").replace("\r", "\n")
+
     def blocks(self) -> Iterator[Block]:
         first, rest = 1, b""
         for piece, progress, final in self._pieces():

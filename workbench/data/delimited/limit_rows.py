@@ -1,0 +1,73 @@
+"""Spec limits from the lines that a table has for them: under its names, at its foot, or where they change."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from algorithms.base.arrays import Floats
+from workbench.data.dataset import Column
+from workbench.data.delimited.cells import Splitter
+from workbench.data.delimited.fields import Field
+from workbench.data.numbers import NumberStyle
+from workbench.data.spec_limits import SpecLimits
+from workbench.data.vocabulary import LimitName, limit_name
+
+_CAPTION_CELLS = 12
+
+
+def limit_caption(text: str, splitter: Splitter) -> LimitName | None:
+    """What a line's caption says, if it is one such as Lower limit or USL."""
+    cells = (cell for cell in splitter.split(text[:400])[:_CAPTION_CELLS] if cell.strip())
+    name = limit_name(next(cells, ""))
+    return name if name and not name.stem else None
+
+
+def with_limit_rows(
+    columns: Sequence[Column],
+    fields: Sequence[Field],
+    lines: Iterable[tuple[int, str]],
+    splitter: Splitter,
+    rows_before: Callable[[int], int],
+) -> Sequence[Column]:
+    """The columns with the limits on these numbered lines. Each holds for the rows below it, or at the foot for all."""
+    rows = len(columns[0].values)
+    named = [
+        (rows_before(at), name, text) for at, text in sorted(set(lines)) if (name := limit_caption(text, splitter))
+    ]
+    found = [(row, name, _values(splitter.split(text), fields)) for row, name, text in named]
+    # Min and Max are limits only at the top, and only if they are not the readings' own extremes.
+    found = [each for each in found if each[1].sure] or [
+        (row, name, values)
+        for row, name, values in found
+        if row < rows and not _are_extremes(values, columns, name.side)
+    ]
+    if not found:
+        return columns
+    starts = sorted({0, *(row for row, _, _ in found if row < rows)})
+    table = np.full((len(starts), 2, len(fields)), np.nan)
+    for row, name, values in found:
+        if row < rows or np.isnan(table[:, name.side]).all():
+            table[starts.index(row) if row < rows else 0 :, name.side] = values
+    stretches = np.repeat(np.arange(len(starts)), np.diff([*starts, rows]))
+    limits = (SpecLimits.of_rows(*table[:, :, place].T) for place in range(len(columns)))
+    return [
+        replace(column, limits=own.take(stretches)) if own and column.numeric else column
+        for column, own in zip(columns, limits, strict=True)
+    ]
+
+
+def _values(cells: Sequence[str], fields: Sequence[Field]) -> Floats:
+    values = np.full(len(fields), np.nan)
+    for place, (cell, field) in enumerate(zip(cells, fields, strict=False)):
+        style: NumberStyle | None = field.style and replace(field.style, unit=field.style.unit or field.unit)
+        if style and (value := style.parse(cell.strip().lstrip("<>=≤≥ "))) is not None:
+            values[place] = value
+    return values
+
+
+def _are_extremes(values: Floats, columns: Sequence[Column], side: int) -> bool:
+    pairs = [(value, column.summary) for value, column in zip(values, columns, strict=True) if value == value]
+    return all(np.isclose(value, summary.max if side else summary.min, rtol=1e-3, atol=0) for value, summary in pairs)

@@ -1,0 +1,229 @@
+"""Recognising a long log, which has a line for each measurement, and finding what each of its columns holds."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from algorithms.base.arrays import Ints
+from algorithms.base.errors import InputError
+from workbench.data.dataset import Column, Dataset
+from workbench.data.numbers import is_number, normalised, split_quantity
+from workbench.data.options import ReadOptions
+from workbench.data.parts import joint_codes, value_codes
+from workbench.data.steps.common import numbered, squeezed, words_in
+from workbench.data.steps.unit_columns import dimensions, unit_words
+from workbench.data.verdicts import is_verdict_column
+from workbench.data.vocabulary import Hint, Naming, axis, finality, hint, is_run, limit_side, naming
+
+COLUMN_OPTIONS = (
+    *("part_columns", "test_columns", "value_column", "unit_column", "low_column", "high_column", "verdict_column"),
+)
+
+# Names without spaces or signs, the surest first.
+_VALUES = (
+    r"(?:test|step|numeric|result|meas(?:ure[dm]?(?:ent)?)?|actual|raw|param(?:eter)?)?(?:val(?:ue)?|reading)"
+    r"|(?:mess|ist|prüf)?wert|valeur(?:mesurée)?|valor(?:medido)?|valore|测[量试]值|測定値",
+    r"meas(?:ure[dm]?(?:ent)?)?(?:result|data)?|actual|mesure|ist",
+    r"(?:test|step|numeric)?(?:result|data)|ergebnis",
+)
+_TEST = (
+    r"(?:test|step|teststep|testitem|testcase|testpoint|param(?:eter)?|meas(?:ure(?:ment)?)?|characteristic|metric|check"
+    r"|variable|quantity|feature|prüfschritt|prüfung|merkmal|messgröße|messung|essai|prueba|测试项目?|項目)"
+)
+_TESTS = (
+    rf"{_TEST}(?:name|txt|text|desc(?:ription)?|label|bezeichnung)?",
+    r"(?:signal|sensor|channel|item|tag|component|attribute|property)?(?:name)?|description|bezeichnung",
+    rf"{_TEST}(?:num(?:ber)?|no|nr|id|code)",
+)
+# Columns that tell apart lines of one test: its number, pin or group.
+_DETAILS = rf"{_TEST}(?:name|num(?:ber)?|no|nr|id|code|group)?|(?:pin|channel|phase|condition|signal)(?:name)?"
+_RUNS = r"(?:test)?(?:attempt|retest|try|insertion|versuch)(?:no|nr|num(?:ber)?|count|id)?"
+_PASS_FLAG, _FAIL_FLAG = r"(?:is)?(?:pass(?:ed)?|ok)(?:fail|flag)?", r"(?:is)?fail(?:ed)?(?:flag)?"
+_SAMPLE_LINES = 50_000
+_MOST_OTHER_READINGS = 2
+
+
+@dataclass(frozen=True)
+class LongLog:
+    """The columns of a long log. Together, those of `part` name a part, and those of `test` a test."""
+
+    part: tuple[Column, ...]
+    test: tuple[Column, ...]
+    value: Column
+    unit: Column | None
+    low: Column | None
+    high: Column | None
+    verdict: Column | None
+
+    @property
+    def settings(self) -> dict[str, object]:
+        """The options that read it in just this way."""
+        single = [
+            column.name if column else "" for column in (self.value, self.unit, self.low, self.high, self.verdict)
+        ]
+        several = [tuple(column.name for column in columns) for columns in (self.part, self.test)]
+        return {"pivot": True, **dict(zip(COLUMN_OPTIONS, (*several, *single), strict=True))}
+
+
+def long_log(dataset: Dataset, options: ReadOptions) -> LongLog | None:
+    """The columns that the options name, and the others as found. None if the table is not to be pivoted."""
+    if dataset.read_as.pivot:  # the reader knows its own columns
+        known = [name for name in COLUMN_OPTIONS if getattr(options, name) is None]
+        options = options.but(**{name: getattr(dataset.read_as, name) for name in known})
+    asked = options.pivot or any(getattr(options, name) for name in COLUMN_OPTIONS)
+    if options.pivot is False or (dataset.roles_saved and not asked):
+        return None
+    log = _columns(dataset, options, bool(asked))
+    if asked and log is None:
+        raise InputError(f"To turn {dataset.name} from long to wide, name its test column and its value column.")
+    return log if log and (asked or _is_long(log, dataset)) else None
+
+
+def may_prove_long(dataset: Dataset, options: ReadOptions) -> bool:
+    """Whether the start of a file shows only one test of many parts, as a log that is sorted by test does."""
+    log = None if options.pivot is False else _columns(dataset, options, asked=False)
+    return bool(log and re.fullmatch(_TESTS[0], squeezed(log.test[0].name)) and log.test[0].summary.distinct == 1)
+
+
+def fails_when_set(column: Column) -> bool:
+    return bool(re.fullmatch(_FAIL_FLAG, squeezed(column.name)))
+
+
+def codes_of(columns: Iterable[Column], rows: int) -> Ints:
+    """One code for each combination of cells."""
+    codes = [(column.spelling or column).values if column.levels else value_codes(column) for column in columns]
+    return codes[0] if len(codes) == 1 else joint_codes(np.zeros(rows, np.int64), *(c.astype(np.int64) for c in codes))
+
+
+def _columns(dataset: Dataset, options: ReadOptions, asked: bool) -> LongLog | None:
+    def given(name: str | None, found: Iterable[Column]) -> Column | None:
+        return next(iter(found), None) if name is None else dataset.column(name) if name else None
+
+    columns = dataset.columns
+    if not asked and sum(column.numeric for column in columns) > 40:
+        return None
+    unit = given(options.unit_column, filter(unit_words, columns))
+    before_unit = columns[: columns.index(unit)][-1:] if unit else ()
+    value = given(options.value_column, filter(_holds_readings, (*_named(columns, _VALUES), *before_unit)))
+    if value is None:
+        return None
+    sides = [[column for column in columns if limit_side(column.name) == side] for side in ("low", "high")]
+    low, high = given(options.low_column, sides[0]), given(options.high_column, sides[1])
+    verdicts = sorted((c for c in columns if c is not value and _is_verdict(c)), key=lambda c: finality(c.name))
+    verdict = given(options.verdict_column, verdicts)
+    rest = [column for column in columns if column not in (value, unit, low, high, *verdicts)]
+    test = list(map(dataset.column, options.test_columns or ())) or _test_column(rest, unit)
+    if not test:
+        return None
+    rest = [column for column in rest if column not in test]
+    part = _part_columns(rest) if options.part_columns is None else list(map(dataset.column, options.part_columns))
+    if not options.test_columns:
+        test = _with_details(test, part, [column for column in rest if column not in part])
+    return LongLog(tuple(part), tuple(test), value, unit, low, high, verdict)
+
+
+def _named(columns: Iterable[Column], patterns: Iterable[str]) -> list[Column]:
+    names = [(squeezed(column.name), column) for column in columns]
+    return [column for pattern in patterns for name, column in names if name and re.fullmatch(pattern, name)]
+
+
+def _holds_readings(column: Column) -> bool:
+    if column.levels is None:
+        return not limit_side(column.name) and (hint(column.name) != Hint.LABEL or column.summary.distinct > 2)
+    cells = [normalised(cell) for cell in column.text(slice(200)) if cell]
+    return 2 * sum(is_number(cell) or bool(split_quantity(cell)) for cell in cells) > len(cells)
+
+
+def _is_verdict(column: Column) -> bool:
+    if text := words_in(column):
+        return is_verdict_column(text) and hint(column.name) in (Hint.LABEL, Hint.MAYBE_LABEL, Hint.NONE)
+    flag = re.fullmatch(f"{_PASS_FLAG}|{_FAIL_FLAG}", squeezed(column.name))
+    return bool(flag) and 0 <= column.summary.min <= column.summary.max <= 1
+
+
+def _test_column(columns: list[Column], unit: Column | None) -> list[Column]:
+    """By its name or, where volts and hertz alternate, as the text that settles the unit with the fewest values."""
+    named = [column for column in _named(columns, _TESTS) if not column.unit]
+    if named:
+        return sorted(named, key=lambda column: (column.numeric, column.summary.distinct < 2))[:1]
+    kinds = _dimension_codes(unit)
+    if kinds is None:
+        return []
+    texts = [column for column in columns if column.levels and _settles(column.values[: len(kinds)], kinds)]
+    return sorted(texts, key=lambda column: column.summary.distinct)[:1]
+
+
+def _dimension_codes(unit: Column | None) -> Ints | None:
+    """For the first lines, which kind of quantity each has. None unless there are several kinds."""
+    if not unit or not (words := unit_words(unit)):
+        return None
+    kinds = dimensions(words.levels or ())
+    return kinds[words.values[:_SAMPLE_LINES]] if len(set(kinds.tolist()) - {-1}) > 1 else None
+
+
+def _settles(codes: Ints, values: Ints) -> bool:
+    """Whether lines with the same code nearly always have the same value."""
+    codes, firsts = numbered(codes)
+    return bool(np.mean(values == values[firsts][codes]) > 0.98)
+
+
+def _part_columns(columns: list[Column]) -> list[Column]:
+    """The surest name of a part, or else a time that lines share, with whatever tells lots and runs apart."""
+    shared = [column for column in columns if _lines_each(column) >= 1.5]
+    serials = [c for c in shared if hint(c.name) == Hint.SERIAL and naming(c.name) > Naming.NEVER and not axis(c.name)]
+    places = [column for column in shared if axis(column.name)]
+    surest = sorted(serials, key=lambda column: (-naming(column.name), -column.summary.distinct))[:1]
+    scopes = [
+        c for c in shared if hint(c.name) == Hint.BATCH or is_run(c.name) or re.fullmatch(_RUNS, squeezed(c.name))
+    ]
+    others = [
+        c for c in shared if re.fullmatch(r"board(?:id|no|nr|number)?|pcb|sample|subject|patient", squeezed(c.name))
+    ]
+    named = surest + places * (len(places) == 2) or others[:1]
+    times = [column for column in shared if hint(column.name) == Hint.TIME and column.summary.distinct > 1]
+    return list(dict.fromkeys((named or times[:1] * (not scopes)) + scopes))
+
+
+def _lines_each(column: Column) -> float:
+    return len(column.values) / max((column.spelling or column).summary.distinct, 1)
+
+
+def _with_details(test: list[Column], part: list[Column], others: list[Column]) -> list[Column]:
+    """With a number or pin as well, if tests of one name differ in it for most parts."""
+    rows = min(len(test[0].values), _SAMPLE_LINES)
+
+    def count(columns: Iterable[Column]) -> int:
+        return len(np.unique(codes_of([column.take(slice(rows)) for column in columns], rows)))
+
+    for detail in _named(others, [_DETAILS]):
+        more, in_parts = count([*test, detail]) - count(test), count([*part, *test, detail]) - count([*part, *test])
+        # A line counter makes every line a test of its own.
+        if more and 2 * in_parts >= more * count(part) and count([*test, detail]) <= max(rows / 2, 2 * count(test)):
+            test = [*test, detail]
+    return test
+
+
+def _is_long(log: LongLog, dataset: Dataset) -> bool:
+    """Whether the lines are unlike quantities, or each part has a line for each of several tests."""
+    if log.test[0].summary.distinct < 2:
+        return False
+    quantities = [split_quantity(normalised(cell)) for cell in log.value.text(slice(500))] if log.value.levels else []
+    in_cells = dimensions(list({quantity[1] for quantity in quantities if quantity}))
+    if _dimension_codes(log.unit) is not None or len(set(in_cells.tolist())) > 2:
+        return True
+    used = (log.value, log.low, log.high, log.verdict, *log.part, *log.test)
+    others = [column for column in dataset.columns if column not in used]
+    if sum(c.numeric and hint(c.name) == Hint.NONE and _lines_each(c) < 10 for c in others) > _MOST_OTHER_READINGS:
+        return False
+    tests = codes_of(log.test, dataset.rows).astype(np.int64)
+    if any(hint(column.name) != Hint.BATCH for column in log.part):
+        parts = numbered(codes_of(log.part, dataset.rows))[0]
+        pairs = joint_codes(parts, tests).max() + 1
+        return bool(pairs >= 1.5 * (parts.max() + 1) and pairs >= dataset.rows / 12)
+    limits = [column for column in (log.low, log.high) if column and column.summary.distinct > 1]
+    has_serial = any(naming(column.name) >= Naming.PART for column in others if _lines_each(column) < 1.5)
+    return bool(limits) and not has_serial and all(_settles(tests, value_codes(column)) for column in limits)

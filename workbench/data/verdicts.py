@@ -1,0 +1,45 @@
+"""Reading a tester's verdicts: PASS, FAIL(+), NG, Skipped and their like."""
+
+from __future__ import annotations
+
+import re
+from enum import IntEnum
+
+from workbench.data.dataset import Column
+
+_PASSED = re.compile(
+    r"p|pass(?:ed)?|ok(?:ay)?|good|normal|healthy|io|gut|bestanden|accept(?:ed)?|go|true|yes|success|conforme|合格|годен"
+)
+_FAILED = re.compile(
+    r"f|fail.*|(?:low|high|up)?ng|nok|notok|bad|nio|schlecht|nichtbestanden|reject(?:ed)?|nogo|false|no|nonconforme|不合格|брак"
+)
+_UNJUDGED = re.compile(
+    r"|skip(?:ped)?|done|n[at]|none|info|log(?:ged)?|un(?:test|set)\w*|not(?:run|tested|executed)|ignored|bypass\w*"
+    r"|running|pending|warning"
+)
+_MOST_WORDS = 30
+
+
+class Verdict(IntEnum):
+    NONE = 0
+    PASSED = 1
+    FAILED = 2
+
+
+def verdict_of(word: str) -> Verdict:
+    """Any unfamiliar word, such as ERROR or LOW, is a failure: nothing passes by a word that is not understood."""
+    key = _key(word)
+    return Verdict.PASSED if _PASSED.fullmatch(key) else Verdict.NONE if _UNJUDGED.fullmatch(key) else Verdict.FAILED
+
+
+def is_verdict_column(column: Column) -> bool:
+    """Whether it is text in which at least half of the different words are familiar verdicts."""
+    if not column.levels or len(column.levels) > _MOST_WORDS:
+        return False
+    keys = [key for key in map(_key, column.levels) if not _UNJUDGED.fullmatch(key)]
+    known = [key for key in keys if _PASSED.fullmatch(key) or _FAILED.fullmatch(key)]
+    return bool({"pass", "passed"} & {*keys}) or 2 * len(known) >= len(keys) > 0
+
+
+def _key(word: str) -> str:
+    return re.sub(r"[\W_]+", "", word.casefold())
