@@ -109,10 +109,10 @@ def test_a_key_with_several_rows_pairs_off_or_is_refused(tmp_path):
 
 
 def test_a_join_by_row_order(tmp_path):
-    readings = "".join(f"1.{n} 2.{n} 3.{n} 4.{n} 5.{n}\n" for n in range(8))
+    readings = "".join(f"1.{n} 7.{n} 3.{n} 4.{n} 2.{n}\n" for n in range(8))
     dataset = read_many(files(tmp_path, "-1\n1\n" * 4, readings))
     assert dataset.having(Role.label)[0].text() == ["-1", "1"] * 4 and len(dataset.having(Role.feature)) == 5
-    with pytest.raises(InputError, match="8 rows and a.csv has 6"):
+    with pytest.raises(InputError, match=r"8 rows and a\.csv has 6"):
         read_many(files(tmp_path, "-1\n1\n" * 3, readings), ReadOptions(join=True))
 
 

@@ -27,6 +27,7 @@ from workbench.data.sentinels import without_sentinels
 from workbench.data.steps import needs_whole, with_chunk_steps, with_file_steps, with_last_steps
 from workbench.data.steps.join import calls_for_join, joined
 from workbench.data.steps.one_hot import without_flags
+from workbench.data.steps.pivot import pivoted_alike
 
 
 def read(path: Path | str, options: ReadOptions = GUESS, monitor: Monitor | None = None) -> Dataset:
@@ -103,6 +104,7 @@ def _are_joined(parts: Sequence[Dataset], options: ReadOptions, combine: Combine
 def _together(parts: Sequence[Dataset], options: ReadOptions, combine: Combine, monitor: Monitor) -> Dataset:
     if _are_joined(parts, options, combine):
         parts = [joined(parts, options)]
+    parts = pivoted_alike(parts, monitor)
     return combined(parts, combine, monitor) if len(parts) > 1 else with_proposed_roles(parts[0], monitor)
 
 

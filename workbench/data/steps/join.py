@@ -30,8 +30,14 @@ def calls_for_join(parts: Sequence[Dataset]) -> bool:
     """Whether the files hold different columns of the same parts, and so cannot be stacked."""
     main, *others = _widest_first(parts)
     return len(parts) <= _MOST_FILES and all(
-        _complements(main, other) and (_proposed_keys(main, other) or main.rows == other.rows) for other in others
+        _complements(main, other) and (_proposed_keys(main, other) or _labels_each_row(other, main)) for other in others
     )
+
+
+def _labels_each_row(other: Dataset, main: Dataset) -> bool:
+    """Equal lengths alone may be chance."""
+    labels = (column.role == Role.label or hint(column.name) == Hint.LABEL for column in _labelled(other, main))
+    return main.rows == other.rows and any(labels)
 
 
 def joined(parts: Sequence[Dataset], options: ReadOptions) -> Dataset:

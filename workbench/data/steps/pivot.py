@@ -87,6 +87,19 @@ def pivoted(dataset: Dataset, options: ReadOptions, monitor: Monitor) -> Dataset
     return after_step(replace(dataset, roles_saved=False), (*kept, *tests, *verdict), told, **log.settings)
 
 
+def pivoted_alike(parts: Sequence[Dataset], monitor: Monitor) -> Sequence[Dataset]:
+    """The files, with those turned wide too that were too short to show it, as after a failure in the first test."""
+    model = next((part.read_as for part in parts if part.read_as.pivot), None)
+    if model is None:
+        return parts
+    needed = {*(model.test_columns or ()), model.value_column}
+    options = ReadOptions(test_columns=model.test_columns, value_column=model.value_column)
+    return [
+        part if part.read_as.pivot or needed - {*part.names} else pivoted(part, options, monitor.quiet())
+        for part in parts
+    ]
+
+
 def grid_of(log: LongLog, units: Column | None, dataset: Dataset) -> Grid:
     parts = numbered(codes_of(map(_filled_down, log.part), dataset.rows))[0]
     tests, starts = numbered(codes_of(log.test, dataset.rows))
