@@ -99,5 +99,5 @@ def test_real_jobs(shared):
     assert read(shared / "jobs/ai4i2020.csv").giveaways == ("TWF", "HDF", "PWF", "OSF", "RNF")
     assert read(shared / "tables/hypothyroid.csv").giveaways == ()
     steel = read(shared / "jobs/steel-plates.csv")
-    for label in steel.names[-7:]:
-        assert features(edited(steel, Edits().with_role(label, Role.label))) == set(steel.names[:-7])
+    for label in steel.names[-8:]:
+        assert features(edited(steel, Edits().with_role(label, Role.label))) == set(steel.names[:-8])

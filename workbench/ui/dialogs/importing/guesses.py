@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QGridLayout, QLineEdit, QSizePolicy, QWidget
 from algorithms.base.options import Option, describe
 from resources import FOLDER
 from workbench.data.options import ReadOptions
+from workbench.data.steps import STEP_OPTIONS
 from workbench.ui.widgets import Choice, Field, add_action, boxed, caption, column, label, popup_menu, tip
 
 COLUMNS = 6
@@ -64,7 +65,7 @@ class Guesses(QWidget):
         for index in range(COLUMNS):
             self._grid.setColumnStretch(index, 1)
         # What a line holds on the first row, and which lines count on the second.
-        options = [option for option in describe(ReadOptions) if option.name != "table"]
+        options = [option for option in describe(ReadOptions) if option.name not in ("table", *STEP_OPTIONS)]
         for index, option in enumerate(sorted(options, key=lambda option: option.kind in ("integer", "switch"))):
             self._grid.addWidget(self._cell(option), *divmod(index, COLUMNS))
 
