@@ -1,11 +1,8 @@
 """Signs, hexadecimal, tags, missing codes and headers that are easily taken for something else."""
 
-import json
-
 import numpy as np
 import pytest
 
-from algorithms.base.errors import InputError
 from workbench.data.dataset import Role
 from workbench.data.edits import Edits, edited
 from workbench.data.options import ReadOptions
@@ -168,20 +165,6 @@ def test_labview_units(units, names, row, expected):
     head += f"Y_Unit_Label\t{units}\n***End_of_Header***\t\t\t\n"
     dataset = read_pasted(f"{head}{names}\tComment\n" + "".join(row.format(n) + "\n" for n in range(8)))
     assert {name: dataset.column(name).unit for name in expected} == expected
-
-
-def test_json_is_refused_but_not_a_table_under_it():
-    records = [{"u": n + 0.5, "i": n, "trace": [1, 2, n]} for n in range(30)]
-    lines = "\n".join(map(json.dumps, records))
-    for text in (
-        lines,
-        json.dumps(records),
-        json.dumps({"runs": records}, indent=2),
-        json.dumps([[1, 2]] * 9, indent=1),
-    ):
-        with pytest.raises(InputError, match="is JSON"):
-            read_pasted(text)
-    assert read_pasted('{"gain": 2}\nU,I\n1.5,2\n2.5,3\n3.5,4\n').rows == 3
 
 
 @pytest.mark.parametrize("value", [0.1, 3.3, -1e-12 / 3, 7e22 / 9])

@@ -19,7 +19,9 @@ from algorithms.base.monitor import Monitor
 from workbench import app, cli
 from workbench.analysis.origin import Origin
 from workbench.analysis.provenance import stored_rule
+from workbench.bundle.formats import ROWS, write_formats
 from workbench.data.generated import SAMPLES, Recipe, generate
+from workbench.data.reading import read
 from workbench.data.writing import save
 from workbench.export.rulefile import write_rule
 from workbench.export.targets import TARGETS
@@ -78,6 +80,7 @@ class Journey:
         self._draw_docks()
         self._export()
         self._use_commands()
+        self._read_formats()
         manual = self.window.help_commands.show_manual()
         _expect(len(manual.pages) > 1 and bool(manual.page.toPlainText()), "the manual is missing")
         _expect(not self.window.windowIcon().pixmap(32).isNull(), "the icon is missing")
@@ -120,6 +123,11 @@ class Journey:
         self.say("Compared every method on the command line")
         _expect(not cli.main(["evaluate", str(data), "--derive", "L [mm] = Länge", "--features", "L"]), "no formula")
         self.say("Converted the unit of a formula")
+
+    def _read_formats(self) -> None:
+        for path in write_formats(self._folder):
+            _expect(read(path).rows == ROWS, f"{path.name} was misread")
+        self.say("Read a file in each format that has a library of its own")
 
     def _expect_rule(self, done: str, method: str = "") -> None:
         self._settle()

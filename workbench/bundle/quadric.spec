@@ -40,6 +40,7 @@ analysis = Analysis(
         *collect_data_files("resources"),
         (str(ROOT / "docs"), "resources/manual"),
         *collect_data_files("chardet"),
+        *collect_data_files("skrf", includes=["data/*.s?p"]),
         *collect_data_files("pint", includes=["*.txt"]),
         *copy_metadata("quadric", recursive=True),  # the version, and the libraries' licences
     ],
@@ -47,7 +48,7 @@ analysis = Analysis(
     # Much is imported by name, or on first use.
     hiddenimports=[
         *(name for package in ("algorithms", "workbench", "chardet") for name in collect_submodules(package)),
-        *("scipy.linalg", "scipy.spatial", "scipy.special"),
+        *("arro3.core", "arro3.io", "scipy.io", "scipy.linalg", "scipy.spatial", "scipy.special"),
     ],
     excludes=list(trimming.UNUSED_MODULES),
     # Numba caches a function only if its source file is there.

@@ -13,7 +13,7 @@ Item = tuple[str, str, str]  # PyInstaller's: the name in the app, the source fi
 UNUSED_MODULES = (
     "IPython", "PIL", "PySide6.QtNetwork", "PySide6.QtTest", "_pytest", "hypothesis", "matplotlib", "mypy", "pygments",
     "pytest", "readline", "rich", "setuptools", "sklearn", "tkinter", "pandas.plotting._matplotlib", "pandas.tests",
-    "scipy.cluster", "scipy.datasets", "scipy.fftpack", "scipy.integrate", "scipy.interpolate", "scipy.io",
+    "scipy.cluster", "scipy.datasets", "scipy.fftpack", "scipy.integrate", "scipy.interpolate",
     "scipy.ndimage", "scipy.odr", "scipy.optimize", "scipy.signal", "scipy.stats",
 )  # fmt: skip
 _USED_PLUGINS = re.compile(

@@ -111,4 +111,4 @@ def _refuse_unknown(word: str) -> int:
 
 
 def _is_file(word: str) -> bool:
-    return Path(word).is_file()
+    return Path(word).exists()

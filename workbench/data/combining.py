@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -19,48 +19,75 @@ from algorithms.base.phrases import listed
 from workbench.data.classes import VERDICTS
 from workbench.data.columns import coded_column, unique_names
 from workbench.data.dataset import Column, Dataset, Role
+from workbench.data.folders import FEW_FILES
 from workbench.data.limits import check_size
 from workbench.data.matching import unit_change
 from workbench.data.missing_codes import converted
-from workbench.data.roles import with_proposed_roles
+from workbench.data.roles import with_lot_as_group, with_proposed_roles
 from workbench.data.spec_limits import SpecLimits
 from workbench.data.texts import Texts, joined
 from workbench.data.vocabulary import Hint, hint
 from workbench.privacy import folder_name, full_path
 
 Combine = Literal["auto", "stack", "classes"]
+_MOST_REMARKS = 40
 
 
 def combined(parts: Sequence[Dataset], combine: Combine, monitor: Monitor) -> Dataset:
     """One data set, with roles proposed, from files as they were read."""
-    notes: list[str] = [about(part.name, note) for part in parts for note in part.notes]
+    notes, rates = _by_file(parts, lambda part: part.notes), {part.rate for part in parts}
     columns = stacked_columns(parts, notes, monitor)
+    if len(rates - {None}) > 1:
+        notes.append(f"The sample rates differ: {listed([f'{rate:g} Hz' for rate in sorted(filter(None, rates))])}.")
     dataset = Dataset(
         listed([part.name for part in parts], 3),
         tuple(columns),
         sources=tuple(source for part in parts for source in part.sources),
-        notes=tuple(notes),
-        doubts=tuple(about(part.name, text) for part in parts for text in part.doubts),
+        notes=_first_few(notes),
+        doubts=_first_few(_by_file(parts, lambda part: part.doubts)),
+        roles_saved=all(part.roles_saved for part in parts),
         read_as=parts[0].read_as,
+        rate=parts[0].rate if len(rates) == 1 else None,
     )
+    if dataset.roles_saved:
+        columns = list(with_lot_as_group(dataset).columns)
     paths = [part.sources[0].path or Path(part.name) for part in parts]
     files = np.repeat(np.arange(len(parts), dtype=np.int32), [part.rows for part in parts])
     file_name, class_name = unique_names([*dataset.names, "file", "class"])[-2:]
     file_column = coded_column(file_name, files, _file_names(paths), Role.identifier)
     stacked = with_proposed_roles(replace(dataset, columns=(file_column, *columns)), monitor)
-    verdicts = all(class_key(name) in VERDICTS for name in _class_names(paths))
+    classes = _class_names(paths)
+    verdicts = all(class_key(name) in VERDICTS for name in set(classes))
+    # A great many files that each have a name of their own are parts, not classes.
+    no_classes = len(set(classes)) < 2 or len(set(classes)) > max(FEW_FILES, len(parts) / 2)
     labels = [label for label in stacked.having(Role.label) if _is_real_label(label, verdicts)]
-    if combine == "stack" or (combine == "auto" and (labels or len(set(_class_names(paths))) < 2)):
-        one_each = bool(labels) and (_classes_by_file(labels[0], files).sum(axis=0) == 1).all()
+    if combine == "stack" or (combine == "auto" and (labels or no_classes)):
+        one_each = (
+            bool(labels) and len(files) > len(parts) and (_classes_by_file(labels[0], files).sum(axis=0) == 1).all()
+        )
         return _validated(replace(stacked, rates_unknown=bool(one_each)), file_name, files)
     # A label inside the files would give the answer away as a feature.
     old = {label.name for label in labels}
-    label = coded_column(class_name, files, _class_names(paths), Role.label)
+    label = coded_column(class_name, files, classes, Role.label)
     columns = [column.used_as(Role.identifier) if column.name in old else column for column in columns]
     columns = [column.used_as(Role.feature) if column.role == Role.label else column for column in columns]
     dataset = with_proposed_roles(replace(dataset, columns=(file_column, *columns, label), rates_unknown=True), monitor)
     columns = [column.used_as(Role.ignored) if column.name in old else column for column in dataset.columns]
     return _validated(replace(dataset, columns=tuple(columns)), file_name, files)
+
+
+def _by_file(parts: Sequence[Dataset], remarks: Callable[[Dataset], Sequence[str]]) -> list[str]:
+    """Each remark once, after the names of the files that it is about."""
+    names: dict[str, list[str]] = {}
+    for part in parts:
+        for remark in remarks(part):
+            names.setdefault(remark, []).append(part.name)
+    return [about(listed(files, 3), remark) for remark, files in names.items()]
+
+
+def _first_few(remarks: Sequence[str]) -> tuple[str, ...]:
+    rest = len(remarks) - _MOST_REMARKS
+    return (*remarks[:_MOST_REMARKS], f"There are {rest:,} more such remarks.") if rest > 1 else tuple(remarks)
 
 
 def _is_real_label(label: Column, verdicts: bool) -> bool:
@@ -80,7 +107,7 @@ def _classes_by_file(label: Column, files: NDArray[np.int32]) -> NDArray[np.bool
 def _validated(dataset: Dataset, file_name: str, files: NDArray[np.int32]) -> Dataset:
     """The file is the group only if every class spans several: else a held-out file would take its class along."""
     labels = dataset.having(Role.label)
-    if dataset.having(Role.group) or not labels:
+    if dataset.having(Role.group) or not labels or len(files) == files[-1] + 1:
         return dataset
     if not (_classes_by_file(labels[0], files).sum(axis=1) > 1).all():
         return replace(dataset, ordered=True)
@@ -116,9 +143,13 @@ def stacked_columns(parts: Sequence[Dataset], notes: list[str], monitor: Monitor
     by_name = [{column.name: column for column in part.columns} for part in parts]
     names = list(dict.fromkeys(name for part in parts for name in part.names))
     _check_shared(parts, by_name)
+    lacking: dict[tuple[str, ...], list[str]] = {}
     for part, own in zip(parts, by_name, strict=True):
-        if lacking := [name for name in names if name not in own]:
-            notes.append(f"{part.name} lacks {listed(lacking)}, so its rows have gaps there.")
+        if len(own) < len(names):
+            lacking.setdefault(tuple(name for name in names if name not in own), []).append(part.name)
+    for absent, files in lacking.items():
+        verb, whose = ("lacks", "its") if len(files) == 1 else ("lack", "their")
+        notes.append(f"{listed(files, 3)} {verb} {listed(absent)}, so {whose} rows have gaps there.")
     rows = sum(part.rows for part in parts)
     check_size(rows, len(names), listed([part.name for part in parts], 3))
     pieces = {name: [own.get(name) for own in by_name] for name in names}
@@ -134,7 +165,8 @@ def stacked_columns(parts: Sequence[Dataset], notes: list[str], monitor: Monitor
 def _check_shared(parts: Sequence[Dataset], by_name: Sequence[dict[str, Column]]) -> None:
     shared = {name for name, column in by_name[0].items() if column.numeric}
     for part, own in zip(parts, by_name, strict=True):
-        if not (shared := shared & own.keys()):
+        # A part that failed its first test has no numbers at all.
+        if not (shared := shared & own.keys()) and part.rows > 1 < parts[0].rows:
             raise InputError(
                 f"{part.name} has no column of numbers in common with the files before it. "
                 f"It has {listed(part.names)}, and {parts[0].name} has {listed(parts[0].names)}."
@@ -149,9 +181,11 @@ def _check_shared(parts: Sequence[Dataset], by_name: Sequence[dict[str, Column]]
 def _is_numeric(pieces: Sequence[Column | None]) -> bool:
     """A file in which the column is all gaps or all overloads does not make it text."""
     present = [piece for piece in pieces if piece]
+    if len({piece.numeric for piece in present}) == 1:
+        return present[0].numeric
     numbers = sum(piece.summary.distinct for piece in present if piece.numeric)
     words = sum(piece.summary.distinct for piece in present if not piece.numeric)
-    return all(piece.numeric for piece in present) or numbers > 4 * words
+    return numbers > 4 * words
 
 
 def _column(
@@ -172,7 +206,7 @@ def _column(
         stretch = values[start : (start := start + part.rows)]
         stretch[:] = np.nan
         if piece and piece.numeric:
-            own = converted(piece, unit_change(part, piece, unit, notes), unit)
+            own = piece if piece.unit == unit else converted(piece, unit_change(part, piece, unit, notes), unit)
             stretch[:] = own.values
             codes |= dict.fromkeys(own.missing_codes)
             limits.append((own.limits, part.rows))

@@ -123,6 +123,7 @@ class Source:
     name: str
     sha256: str = ""
     table: str = ""
+    rate: float | None = None  # of a recording, in hertz
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,6 +149,8 @@ class Dataset:
     excluded: NDArray[np.bool_] | None = None
     # Columns that are ignored because they give the label away.
     giveaways: tuple[str, ...] = ()
+    # The rows are samples, so many a second. Where files differ in this, only their sources have it.
+    rate: float | None = None
 
     @property
     def rows(self) -> int:

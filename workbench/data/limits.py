@@ -10,6 +10,9 @@ MAX_LINE_BYTES = 4_000_000
 MAX_COLUMNS = 50_000
 MAX_CLASSES = 200
 MAX_TABLES = 1_000
+MAX_FILES = 100_000
+# No real data packs this well. Below the second size it does no harm.
+MAX_PACKING, _HARMLESS_BYTES = 300, 2**26
 MAX_SURVEY_LINES = 1_000_000
 # Fitting needs room beside the data.
 _HEADROOM = 2
@@ -27,6 +30,15 @@ def check_memory(needed: int, what: str, advice: str = _PIECEWISE) -> None:
         raise ExceedsMemory(
             f"{what} needs about {needed * _HEADROOM / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is free. "
             + advice
+        )
+
+
+def check_unpacked(unpacked: int, packed: float, what: str) -> None:
+    """Refuse a small file that swells without end. Both sizes are in bytes, and may be those read so far."""
+    if unpacked > max(MAX_PACKING * packed, _HARMLESS_BYTES):
+        raise InputError(
+            f"{what} unpacks to {unpacked / 1e6:,.0f} MB or more, over the limit of {MAX_PACKING} times its size. "
+            "If it is sound, save it unpacked."
         )
 
 

@@ -11,7 +11,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from algorithms.base.errors import InputError
 
@@ -21,7 +21,7 @@ _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplemen
 
 
 @contextmanager
-def unpacked(content: Path | bytes, name: str) -> Iterator[tuple[IO[bytes], Callable[[], float]]]:
+def unpacked(content: Path | bytes, name: str) -> Iterator[tuple[io.BufferedReader, Callable[[], float]]]:
     """The unpacked bytes as a stream, and a function that gives the share of the file read so far.
 
     A zip archive must hold one file. Damage, then or while reading, raises `InputError`.
@@ -31,11 +31,16 @@ def unpacked(content: Path | bytes, name: str) -> Iterator[tuple[IO[bytes], Call
             magic, size = raw.read(8), raw.seek(0, io.SEEK_END)
             raw.seek(0)
             with _stream(raw, magic, name) as stream:
-                yield stream, lambda: min(raw.tell() / max(size, 1), 1)
+                yield cast(io.BufferedReader, stream), lambda: min(raw.tell() / max(size, 1), 1)
     except _DAMAGE as error:
         raise InputError(f"{name} is a damaged or incomplete archive: {error}.") from error
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror or error}.") from error
+
+
+def is_packed(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(8).startswith((ZIP, *_UNPACKERS))
 
 
 def _stream(raw: IO[bytes], magic: bytes, name: str) -> IO[bytes]:
@@ -48,3 +53,12 @@ def _stream(raw: IO[bytes], magic: bytes, name: str) -> IO[bytes]:
     if magic.startswith(b"BZh") and magic[4:7] != b"1AY":  # text may begin with these three letters
         return raw
     return next((unpack(raw) for start, unpack in _UNPACKERS.items() if magic.startswith(start)), raw)
+
+
+def is_npz(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            names = archive.namelist()
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+        return False
+    return bool(names) and all(name.endswith(".npy") for name in names)

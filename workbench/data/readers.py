@@ -5,18 +5,20 @@ from __future__ import annotations
 import importlib
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
+from algorithms.base.names import suggestion
 from workbench.data.dataset import Dataset
 from workbench.data.options import ReadOptions
 from workbench.data.packed import unpacked
 
 _START_BYTES = 4096
+NPY, MATLAB_5, PARQUET = rb"\x93NUMPY", rb".{124}(?:\0\x01IM|\x01\0MI)", rb"PAR1[^\t\n\r -~]"
 
 
 class Reader:
@@ -62,6 +64,14 @@ class Format:
 # The first that recognises a file reads it, so text comes last.
 FORMATS = (
     Format("spreadsheet", "xlsx xlsm xlsb xls ods", rb"\xd0\xcf\x11\xe0|PK\x03\x04", "sheets.reader"),
+    Format("STDF", "stdf std", rb"(?:\x02\0|\0\x02)\0\n", "formats.stdf.reader"),
+    Format("TDMS", "tdms", rb"TDSm", "formats.tdms"),
+    Format("WAV", "wav", rb"(?:RIFF|RIFX|RF64)....WAVE", "formats.wav"),
+    Format("MATLAB", "mat", MATLAB_5, "hdf5.arrays"),
+    Format("NumPy", "npy npz", NPY + rb"|PK\x03\x04", "hdf5.arrays"),
+    Format("Parquet", "parquet", PARQUET, "hdf5.arrays"),
+    Format("JSON", "json jsonl ndjson", rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*[\[{]", "formats.json_records"),
+    Format("Touchstone", "s1p s2p s3p s4p ts", rb"", "formats.touchstone"),
     Format("HDF5", "h5 hdf5 hdf nc mat", rb"", "hdf5.reader"),
     Format("CSV or other text", "csv tsv txt dat log gz", rb"", "delimited.reader"),
 )
@@ -76,16 +86,23 @@ def reader_of(path: Path) -> Reader:
     try:
         if not stat.S_ISREG(path.stat().st_mode):
             raise InputError(f"Cannot read {path}: it is a folder, a pipe or a device, not a file.")
-        start = _start(path)
+        start = start_of(path)
         matching = (kind.reader for kind in FORMATS if re.match(kind.signature, start, re.DOTALL))
         return next(reader for reader in matching if reader.recognises(path))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
 
 
-def _start(path: Path) -> bytes:
-    """A damaged archive, or one of several files such as a workbook, shows its own first bytes."""
+def named_table(file_name: str, options: ReadOptions, tables: Sequence[str]) -> str:
+    """For a reader that chooses for itself: the table that the user names, or else the first."""
+    if options.table and options.table not in tables:
+        raise InputError(f"{file_name} has no table “{options.table}”. {suggestion(options.table, tables)}")
+    return options.table or tables[0]
+
+
+def start_of(path: Path) -> bytes:
+    """The first bytes, unpacked. A damaged archive, or one of several files such as a workbook, shows its own."""
     with suppress(InputError, ValueError), unpacked(path, path.name) as (stream, _):
-        return stream.read(_START_BYTES)
+        return stream.read1(_START_BYTES)  # `read` would fail on a small archive that is cut off
     with path.open("rb") as file:
         return file.read(_START_BYTES)

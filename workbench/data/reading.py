@@ -20,6 +20,7 @@ from algorithms.base.phrases import listed
 from workbench.data.classes import tidied
 from workbench.data.combining import Combine, combined
 from workbench.data.dataset import Dataset, Role, Source
+from workbench.data.folders import FEW_FILES, files_in, read_each
 from workbench.data.options import GUESS, Ambiguous, ReadOptions
 from workbench.data.readers import Reader, reader_of
 from workbench.data.roles import with_proposed_roles
@@ -28,10 +29,11 @@ from workbench.data.steps import needs_whole, with_chunk_steps, with_file_steps,
 from workbench.data.steps.join import calls_for_join, joined
 from workbench.data.steps.one_hot import without_flags
 from workbench.data.steps.pivot import pivoted_alike
+from workbench.privacy import full_path
 
 
 def read(path: Path | str, options: ReadOptions = GUESS, monitor: Monitor | None = None) -> Dataset:
-    """The file's table, with roles proposed. Raises `Ambiguous` if the user must choose among several."""
+    """The table of a file or a folder, with roles proposed. Raises `Ambiguous` if the user must choose one."""
     return read_many([path], options, monitor=monitor)
 
 
@@ -39,9 +41,13 @@ def read_pasted(text: str, options: ReadOptions = GUESS, monitor: Monitor | None
     from workbench.data.delimited.offers import Sheet
     from workbench.data.delimited.reader import read_text
     from workbench.data.delimited.source import TextSource
+    from workbench.data.formats.json_records import is_json, read_json
 
     monitor, content, name = monitor or Monitor(), text.encode(errors="replace"), "The pasted text"
-    dataset = read_text([Sheet("", TextSource(name, content, "utf-8"))], options, monitor)
+    if is_json(text):
+        dataset = read_json(content, name, options, monitor)
+    else:
+        dataset = read_text([Sheet("", TextSource(name, content, "utf-8"))], options, monitor)
     source = Source(None, "Pasted table", hashlib.sha256(content).hexdigest(), dataset.read_as.table or "")
     dataset = with_file_steps(replace(dataset, name=source.name, sources=(source,)), options, monitor)
     return with_last_steps(with_proposed_roles(without_sentinels(dataset, options.missing, monitor), monitor), options)
@@ -50,10 +56,10 @@ def read_pasted(text: str, options: ReadOptions = GUESS, monitor: Monitor | None
 def read_many(
     paths: Sequence[Path | str], options: ReadOptions = GUESS, combine: Combine = "auto", monitor: Monitor | None = None
 ) -> Dataset:
-    """Several files as one data set. "auto" stacks files that have a label, and else makes each a class."""
+    """Several files or folders as one data set. "auto" stacks files that have a label, and else makes each a class."""
     monitor = monitor or Monitor()
-    parts = _each(paths, monitor, lambda path, inner: _read(path, options, inner))
-    return with_last_steps(_together(parts, options, combine, monitor), options)
+    parts, skipped = _each(paths, monitor, lambda path, inner: _read(path, options, inner))
+    return with_last_steps(_titled(_together(parts, options, combine, monitor), paths, skipped), options)
 
 
 def read_start(
@@ -68,31 +74,34 @@ def read_start(
     def start(path: Path, inner: Monitor) -> Dataset:
         # Dropping the iterator stops the reading.
         chunk = next(_chunks(path, options, rows, inner))
-        source = Source(path, path.name, table=chunk.read_as.table or "")
+        source = Source(path, path.name, table=chunk.read_as.table or "", rate=chunk.rate)
         read_as = (
             chunk.read_as if chunk.rows < rows else msgspec.structs.replace(chunk.read_as, last_line=options.last_line)
         )
         chunk = replace(chunk.take(slice(rows)), name=path.name, sources=(source,), read_as=read_as)
         return without_sentinels(chunk, options.missing, inner)
 
-    parts = _each(paths, monitor or Monitor(), start)
+    parts, skipped = _each(paths, monitor or Monitor(), start)
     if needs_whole(options) or _are_joined(parts, options, combine):
         return read_many(paths, options, combine, monitor)
-    return without_flags(_together(parts, options, combine, monitor or Monitor()))
+    return without_flags(_titled(_together(parts, options, combine, monitor or Monitor()), paths, skipped))
 
 
-def _each(paths: Sequence[Path | str], monitor: Monitor, reader: Callable[[Path, Monitor], Dataset]) -> list[Dataset]:
-    # The same rows twice would be both learned from and held out.
-    files = list({Path(path).resolve(): Path(path) for path in paths}.values())
-    if not files:
-        raise InputError("No file was given.")
+def _each(
+    paths: Sequence[Path | str], monitor: Monitor, reader: Callable[[Path, Monitor], Dataset]
+) -> tuple[list[Dataset], list[str]]:
+    """A data set for each file, and notes on the files that were skipped."""
+    files = files_in(paths, monitor)
     if len(files) == 1:
-        return [reader(files[0], monitor)]
-    parts: list[Dataset] = []
-    for path in files:
-        monitor.report(f"Reading {path.name}", len(parts) / len(files))
-        parts.append(reader(path, monitor.quiet()))
-    return parts
+        return [reader(files[0], monitor)], []
+    in_folders = not set(map(Path, paths)).issuperset(files)
+    return read_each(files, reader, monitor, skipping=in_folders or len(files) > FEW_FILES)
+
+
+def _titled(dataset: Dataset, paths: Sequence[Path | str], skipped: Sequence[str]) -> Dataset:
+    """Named after its folder, if it is one."""
+    name = full_path(Path(paths[0])).name if len(paths) == 1 < len(dataset.sources) else ""
+    return replace(dataset, name=name or dataset.name, notes=(*skipped, *dataset.notes))
 
 
 def _are_joined(parts: Sequence[Dataset], options: ReadOptions, combine: Combine) -> bool:
@@ -154,7 +163,7 @@ def _read(path: Path, options: ReadOptions, monitor: Monitor) -> Dataset:
         try:
             tables, chosen = _choice(reader, path, options)
             dataset = _listing(reader.read(path, chosen, monitor), tables, chosen)
-            source = Source(path, path.name, digest.result(), dataset.read_as.table or "")
+            source = Source(path, path.name, digest.result(), dataset.read_as.table or "", dataset.rate)
         finally:
             stop.set()
     dataset = with_file_steps(replace(dataset, name=path.name, sources=(source,)), options, monitor)

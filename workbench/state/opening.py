@@ -51,7 +51,7 @@ def sorted_files(paths: Sequence[Path]) -> SortedFiles:
     for path in paths:
         if path.suffix.lower() == PROJECT_SUFFIX:
             files.projects.append(path)
-        elif path.suffix.lower() == ".json" or is_rule_file(path):
+        elif is_rule_file(path):
             files.rules.append((path, NamedRule(path.name, read_rule(path))))
         else:
             files.data.append(path)

@@ -55,7 +55,9 @@ class Hub(QObject):
         failed: Callable[[InputError], None] | None = None,
     ) -> None:
         """Write a file in the background, and say how it went. The window does not close until then."""
-        sources = [source for entry in self.session.snapshot.document.entries for source in entry.origin.paths]
+        entries = self.session.snapshot.document.entries
+        sources = {source for entry in entries for source in entry.origin.paths}
+        sources |= {str(source.path) for entry in entries for source in entry.raw.sources if source.path}
 
         def work(monitor: Monitor) -> T:
             if any(atomic.is_same_file(path, source) for source in sources):

@@ -17,7 +17,7 @@ from workbench.analysis.origin import Origin
 from workbench.data.dataset import Dataset
 from workbench.data.options import Ambiguous
 from workbench.state.opening import SortedFiles, reloaded, sorted_files, with_data, with_rule
-from workbench.ui.file_dialogs import ask_open_paths, remember_folder
+from workbench.ui.file_dialogs import ask_folder, ask_open_paths, remember_folder
 from workbench.ui.hub import Hub
 
 MOST_RECENT = 10
@@ -41,6 +41,9 @@ class Opener:
 
     def ask(self) -> None:
         ask_open_paths(self._window, "Open data, a rule or a project", self.open_paths)
+
+    def ask_folder(self) -> None:
+        ask_folder(self._window, "Open a folder of data files", lambda folder: self.open_paths([folder]))
 
     def open_paths(self, paths: Sequence[Path]) -> None:
         """Data files that come together make one data set. A rule among them is applied to it."""

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 Key = QKeySequence.StandardKey
 MENUS = {
-    "&File": "new open open-preview generate paste | save save-as | export report save-decisions save-data | quit",
+    "&File": "new open open-folder open-preview generate paste | save save-as | export report save-decisions save-data | quit",
     "&Edit": "undo redo | deselect",
     "&Data": f"{DATA_SET_MENU} | formula label-from-limits study",
     "&View": "theme-system theme-light theme-dark | reset-layout |",
@@ -117,6 +117,9 @@ class Window(QMainWindow):
                 "Open data, a rule or a project. Several files make one data set.",
                 opener.ask,
                 Key.Open,
+            ),
+            Command(
+                "open-folder", "Open &folder…", "Open all the files in a folder as one data set.", opener.ask_folder
             ),
             Command(
                 "open-preview",

@@ -25,7 +25,12 @@ def declare(parser: Parser) -> None:
     parser.usage = "quadric apply RULE.json FILE [-o OUT.csv] [OPTIONS]"
     add = parser.add_argument
     add("rule", type=Path, metavar="RULE.json", help="a rule that `quadric fit` or the window saved")
-    add("file", type=Path, metavar="FILE", help="the rows to decide; columns are found by name, and units converted")
+    add(
+        "file",
+        type=Path,
+        metavar="FILE",
+        help="a file or folder to decide; columns are found by name, and units converted",
+    )
     add("-o", "--output", type=Path, default="-", metavar="OUT.csv", help="by default, standard output")
     outputs.declare_force(parser)
     add("--keep", type=spelling.names, action="extend", metavar="A,B", help="columns to copy, besides the identifiers")

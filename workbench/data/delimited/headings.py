@@ -29,6 +29,8 @@ def names_and_units(
         for line in (header.names, header.units, header.groups)
     )
     headings = _with_groups(headings, groups) if header.names else _declared(context, width)
+    if _continues_names(stated):
+        headings, stated = [f"{name} {rest}".strip() for name, rest in zip(headings, stated, strict=True)], [""] * width
     split = [split_unit(heading) for heading in headings]
     units_by_name: dict[str, set[str]] = {}
     for name, unit in split:
@@ -45,6 +47,13 @@ def names_and_units(
         units = [unit or hints.get(index, "") for index, unit in enumerate(units)]
     named = iter(unique_names(name for name in names if name))
     return [(next(named) if name else "", unit) for name, unit in zip(names, units, strict=True)]
+
+
+def _continues_names(cells: Sequence[str]) -> bool:
+    """Whether a line puts its units in brackets, and holds the ends of names that did not fit above."""
+    bare = [cell for cell in cells if cell and bare_unit(cell) == cell]
+    words = [cell for cell in bare if re.match(r"[^\W\d_]{4}", cell) and not is_unit(cell)]
+    return any(cell.startswith(("(", "[")) for cell in cells) and len(words) > max(1, len(bare) / 3)
 
 
 def _with_groups(headings: list[str], groups: list[str]) -> list[str]:

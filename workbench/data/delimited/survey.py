@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -19,7 +18,6 @@ from workbench.data.options import ReadOptions
 
 _HEAD_BYTES = 150_000
 _HEAD_LINES = 40
-_JSON_START = re.compile(r'\{\s*["}]|\[\s*[\[{]|\[ *\n')
 _SPARSE_ROW = re.compile(r"\s*\{\s*\d+ [^,]+(?:,\s*\d+ [^,]+)*+\s*")
 
 
@@ -51,8 +49,8 @@ class Survey:
             return f"{name} is empty."
         if len(lines) == 1:
             return f"{name} has no rows of data, only the line “{excerpt(lines[0].text)}”."
-        if lines[0].text.lstrip().startswith(("{", "[{", "<")):
-            return f"{name} looks like JSON, XML or HTML, not a table of numbers. Export it as CSV."
+        if lines[0].text.lstrip().startswith("<"):
+            return f"{name} looks like XML or HTML, not a table of numbers. Export it as CSV."
         return (
             f"{name} has no column of numbers: line {lines[-1].number} reads “{excerpt(lines[-1].text)}”. "
             "If it should have, check the separator and the encoding."
@@ -64,8 +62,6 @@ def survey(source: TextSource, options: ReadOptions, monitor: Monitor, *, whole:
     head = _head(first)
     if 2 * sum(bool(_SPARSE_ROW.fullmatch(line)) for line in head) > sum(line[:1] not in "@%" for line in head):
         raise InputError(f"{source.name} is sparse ARFF, which lists only some cells of each row. Save it in full.")
-    if _is_json("\n".join(head).strip()):
-        raise InputError(f"{source.name} is JSON, which Quadric does not read as data. Export it as CSV.")
     whole = whole or (first.final and len(head) == first.count)
     if not whole:
         found = _survey(source, head, enumerate(head, 1), options, monitor, whole=False)
@@ -77,17 +73,6 @@ def survey(source: TextSource, options: ReadOptions, monitor: Monitor, *, whole:
         pair for block in _watched(source, monitor) for pair in enumerate(block.lines(), block.first) if pair[1]
     )
     return _survey(source, sample, numbered, options, monitor, whole=True)
-
-
-def _is_json(text: str) -> bool:
-    """Whether the start of a file is one or more JSON values, and not a table with its settings in JSON above it."""
-    if not _JSON_START.match(text):
-        return False
-    try:
-        _, end = json.JSONDecoder().raw_decode(text)
-    except (ValueError, RecursionError):  # it goes on beyond the start
-        return True
-    return text[end:].lstrip(", \t\n")[:1] in ("", "{", "[")
 
 
 def _head(block: Block) -> list[str]:

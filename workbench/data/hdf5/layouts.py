@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from algorithms.base.errors import InputError
+from workbench.data.formats.copying import PROBLEM
 from workbench.data.hdf5 import frames, matlab
 from workbench.data.hdf5.datasets import dataset_piece
 from workbench.data.hdf5.fields import Piece
@@ -23,6 +24,8 @@ def piece_of(entry: Entry) -> Piece | None:
     """The columns that an entry can give, if any. InputError's reason, for one that is unreadable, starts “it ...”."""
     if entry.problem:
         raise InputError(entry.problem)
+    if entry.has(PROBLEM):
+        raise InputError(entry.text(PROBLEM))
     matlab.check_readable(entry)
     if frames.is_frame(entry):
         return frames.frame_piece(entry)

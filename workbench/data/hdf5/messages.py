@@ -71,6 +71,7 @@ class Header(Message, frozen=True):
     doubts: dict[str, tuple[str, ...]]  # each with the options that settle it
     ordered: bool
     rates_unknown: bool
+    rate: float | None
 
 
 class Block(Message, frozen=True):

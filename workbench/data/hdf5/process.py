@@ -109,10 +109,10 @@ def asking(request: Request, name: str, monitor: Monitor) -> Iterator[Worker]:
     except (EOFError, OSError) as error:
         monitor.check()
         if not worker.ready:
-            raise InputError(f"Cannot read {name}: the HDF5 reader did not start. Install Quadric again.") from error
+            raise InputError(f"Cannot read {name}: its reader did not start. Install Quadric again.") from error
         raise InputError(
             f"Cannot read {name}: it is damaged, or its drive is not answering. "
-            "The HDF5 library crashed or made no progress on it."
+            "The library that reads it crashed or made no progress on it."
         ) from error
     finally:
         if (finished or worker.refused) and not monitor.cancelled:

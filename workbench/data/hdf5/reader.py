@@ -77,8 +77,9 @@ def hdf5_chunks(
                 doubts=tuple(doubt(text, *settling) for text, settling in header.doubts.items()),
                 ordered=header.ordered,
                 rates_unknown=header.rates_unknown,
+                rate=header.rate,
                 roles_saved=all(heading.role for heading in header.headings),
-                read_as=msgspec.structs.replace(options, table=header.table, transposed=header.transposed),
+                read_as=msgspec.structs.replace(options, table=header.table or None, transposed=header.transposed),
             )
 
 

@@ -18,6 +18,7 @@ from algorithms.base.errors import InputError
 from algorithms.base.names import suggestion
 from algorithms.base.notes import Note, Topic
 from workbench.data.dataset import natural_key
+from workbench.data.formats.copying import copied
 from workbench.data.hdf5.watchdog import Watchdog
 
 MAX_OBJECTS = 100_000
@@ -65,8 +66,9 @@ class Opened:
     def file(self, path: Path) -> h5py.File:
         self.watchdog.feed()
         if path not in self._files:
+            copy = copied(path, self.watchdog.feed)
             # A lock would stop the logger that is still writing to the file.
-            self._files[path] = h5py.File(path, "r", locking=False, rdcc_nbytes=2**20)
+            self._files[path] = copy or h5py.File(path, "r", locking=False, rdcc_nbytes=2**20)
         return self._files[path]
 
     def neighbour(self, item: Any, name: str) -> Path:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
@@ -33,10 +34,12 @@ from workbench.data.hdf5.messages import (
     receive,
     send,
 )
+from workbench.data.hdf5.rates import sample_rate
 from workbench.data.hdf5.tables import Candidate
 from workbench.data.hdf5.tree import Entry, Opened, TooLarge, cause
 from workbench.data.hdf5.watchdog import Watchdog
 from workbench.data.options import Ambiguous
+from workbench.data.readers import PARQUET, start_of
 
 # A block stays in the processor's cache while its rows are turned into columns.
 _BLOCK_CELLS = 2**17
@@ -76,7 +79,9 @@ def _replies(request: Request, watchdog: Watchdog) -> Iterator[Reply]:
     last: Reply
     try:
         with closing(Opened(path, request.options.encoding or "utf-8", watchdog)) as opened:
-            if isinstance(request, Read):
+            if isinstance(request, Read) and path.is_file() and re.match(PARQUET, start_of(path)):
+                last = yield from _parquet(path, request, watchdog)
+            elif isinstance(request, Read):
                 last = yield from _table(opened.root(), request)
             else:
                 look = browser.preview if isinstance(request, Peek) else browser.listing
@@ -95,7 +100,7 @@ def _table(root: Entry, request: Read) -> Generator[Reply, None, Reply]:
     chunk = min(request.rows or table.rows, table.rows)
     limits.check_size(chunk, table.width, f"the table {table.name}")
     parts = table.fields()
-    header = _header(table, parts[0], tables)
+    header = _header(table, parts[0], tables, sample_rate(root, table))
     piped = [place for place, heading in enumerate(header.headings) if not heading.extent]
     numeric = sum(header.headings[place].numeric for place in piped)
     step = max(_BLOCK_CELLS // max(len(piped), table.width // 4, 1), _FEWEST_BLOCK_ROWS)
@@ -113,14 +118,33 @@ def _table(root: Entry, request: Read) -> Generator[Reply, None, Reply]:
     return reply
 
 
-def _header(table: Candidate, fields: list[Field], tables: tuple[str, ...]) -> Header:
+def _parquet(path: Path, request: Read, watchdog: Watchdog) -> Generator[Reply, None, Reply]:
+    from workbench.data.formats.parquet import parquet_columns
+
+    columns, headings = parquet_columns(path, watchdog.feed), []
+    for column in columns:
+        changes = tuple(column.limits.changes().ravel().tolist()) if column.limits else ()
+        headings.append(Heading(column.name, column.unit, column.numeric, None, False, changes, None))
+    texts = {place: c.spelling or c for place, c in enumerate(columns) if c.spelling or not c.numeric}
+    levels = {place: list(text.levels or ()) for place, text in texts.items()}
+    arrays = [*(column.values for column in columns if column.numeric), *(text.values for text in texts.values())]
+    rows = len(arrays[0])
+    reply: Reply = (Header(rows, tuple(headings), "", (), None, (), {}, False, False, None),)
+    for start in range(0, rows, request.rows or rows):
+        yield reply
+        stop = min(start + (request.rows or rows), rows)
+        reply = (Block(stop - start, levels), *(array[start:stop] for array in arrays))
+    return reply
+
+
+def _header(table: Candidate, fields: list[Field], tables: tuple[str, ...], rate: float | None) -> Header:
     whole = len(table.parts) == 1
     headings = tuple(
         Heading(name, f.unit, f.is_numeric(), f.role, f.logarithm, f.limits, f.extent if whole else None)
         for name, f in zip(unique_names(field.name for field in fields), fields, strict=True)
     )
     doubts = {str(text): as_note(text).options for text in table.doubts}
-    told = (table.notes, doubts, table.ordered, table.rates_unknown)
+    told = (table.notes, doubts, table.ordered, table.rates_unknown, rate)
     return Header(table.rows, headings, table.name, tables, table.transposed, *told)
 
 

@@ -15,6 +15,7 @@ from workbench.data.roles.labels import proposed_label
 from workbench.data.roles.looks import Look, TableTraits
 from workbench.data.roles.places import coordinates
 from workbench.data.roles.readings import own_role
+from workbench.data.vocabulary import Hint
 
 NO_LABEL = (
     "No column looks like a label. Give one the role of label, make a label from a column's limits, "
@@ -54,3 +55,12 @@ def with_proposed_roles(dataset: Dataset, monitor: Monitor | None = None) -> Dat
         for look in sparse([look for look in looks if columns[look.place].role == Role.feature], notes):
             columns[look.place] = columns[look.place].used_as(Role.ignored)
     return replace(dataset, columns=tuple(columns), notes=tuple(notes))
+
+
+def with_lot_as_group(dataset: Dataset) -> Dataset:
+    """For a file that states every other role: its wafer or lot is the group, if it has several."""
+    looks = [Look(column, place) for place, column in enumerate(dataset.columns) if not column.numeric]
+    lots = [look for look in looks if look.hint == Hint.BATCH and look.column.role == Role.ignored]
+    group = None if dataset.having(Role.group) else proposed_group(lots, None, Monitor())
+    columns = (column.used_as(Role.group) if group and column is group.column else column for column in dataset.columns)
+    return replace(dataset, columns=tuple(columns))

@@ -25,6 +25,8 @@ def own_role(look: Look, table: TableTraits) -> Role:
         return _text_role(look)
     if (look.hint == Hint.TIME and not _is_duration(look)) or (look.rising and mentions_time(look.column.name)):
         return Role.identifier
+    if look.rising and look.column.name.startswith("X_Value"):  # LabVIEW's time axis
+        return Role.identifier
     if look.hint == Hint.SERIAL and (look.whole or look.rising):
         return Role.identifier
     if look.whole and (look.hint in (Hint.BATCH, Hint.SETTING) or (look.hint == Hint.POSITION and table.production)):

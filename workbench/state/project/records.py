@@ -54,6 +54,7 @@ class Source(Record, frozen=True):
     name: str
     sha256: str
     table: str
+    rate: float | None = None
 
 
 class Note(Record, frozen=True):
@@ -78,6 +79,7 @@ class Dataset(Record, frozen=True):
     read_as: ReadOptions
     excluded: Array | None = None  # int64 rows
     giveaways: tuple[str, ...] = ()
+    rate: float | None = None
 
 
 class Rule(Record, frozen=True):

@@ -19,7 +19,7 @@ from workbench.state.project import records
 from workbench.state.project.container import CODES, NUMBERS, ROWS, Damaged, Reader, Writer, from_utf8, utf8
 
 Advance = Callable[[], None]  # called for each column
-_PLAIN_FIELDS = ("name", "tables", "ordered", "rates_unknown", "roles_saved", "giveaways")
+_PLAIN_FIELDS = ("name", "tables", "ordered", "rates_unknown", "roles_saved", "giveaways", "rate")
 _LEVELS_AT_A_TIME = 20_000
 
 
@@ -33,7 +33,7 @@ def put_table(writer: Writer, group: str, dataset: Dataset, advance: Advance = l
         rows=dataset.rows,
         columns=tuple(columns),
         sources=tuple(
-            records.Source(str(s.path) if s.path else None, s.name, s.sha256, s.table) for s in dataset.sources
+            records.Source(str(s.path) if s.path else None, s.name, s.sha256, s.table, s.rate) for s in dataset.sources
         ),
         read_as=dataset.read_as,
         notes=_put_notes(dataset.notes),
@@ -60,7 +60,9 @@ def get_table(reader: Reader, table: records.Dataset, advance: Advance = lambda:
         mask[get_rows(reader, table.excluded, table.rows)] = True
     return Dataset(
         columns=tuple(columns),
-        sources=tuple(Source(Path(s.path) if s.path else None, s.name, s.sha256, s.table) for s in table.sources),
+        sources=tuple(
+            Source(Path(s.path) if s.path else None, s.name, s.sha256, s.table, s.rate) for s in table.sources
+        ),
         read_as=table.read_as,
         notes=_get_notes(table.notes),
         doubts=_get_notes(table.doubts),

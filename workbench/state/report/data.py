@@ -18,6 +18,7 @@ from workbench.analysis.pipeline import validation_of
 from workbench.data.dataset import Column, Role, number_text
 from workbench.data.derived import columns_used
 from workbench.data.edits import LimitLabel
+from workbench.data.folders import FEW_FILES
 from workbench.data.roles.giveaways import giveaway_note
 from workbench.export.report_parts import Fact, Facts, Part, Table, Text
 from workbench.export.rulefile import Source
@@ -104,7 +105,9 @@ def _origin(title: str, entry: Entry) -> list[Fact]:
         options = "".join(f", {name} = {_value(value)}" for name, value in recipe.options.items())
         return [(title, f"None: simulated by the generator {recipe.name}, with seed {recipe.seed}{options}")]
     facts = list[Fact]()
-    for source in entry.raw.sources:
+    if len(sources := entry.raw.sources) > FEW_FILES:
+        return [(title, f"{len(sources):,} files, {sources[0].name} to {sources[-1].name}, listed in the rule file")]
+    for source in sources:
         name = f"{source.name}, table {source.table}" if source.table else source.name
         facts += source_facts(title, Source(name, source.sha256))
     return facts

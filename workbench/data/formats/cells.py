@@ -1,0 +1,134 @@
+"""Columns from Python's own values, as JSON and nested Parquet give them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
+from workbench.data.columns import EXACT_INTEGERS, text_column, unique_names
+from workbench.data.dataset import Column, number_text
+from workbench.data.limits import check_columns, check_size, check_unpacked
+from workbench.data.numbers import FAULT, MISSING, Marks, NumberStyle, commonest, normalised
+from workbench.data.spec_limits import SpecLimits
+from workbench.units import bare_unit, conversion, split_unit
+
+_DEEPEST = 20
+_NOTHING = type(None)
+# What the parts of a measurement are called.
+_NAMES, _VALUES = ("name", "test", "test_name", "measurement", "parameter"), ("value", "measured_value", "measured")
+_UNITS = ("unit", "units")
+_LOWS = ("low", "lo", "min", "lsl", "lower", "low_limit", "lower_limit", "lowLimit", "lowerLimit")
+_HIGHS = ("high", "hi", "max", "usl", "upper", "high_limit", "upper_limit", "highLimit", "upperLimit")
+
+
+def record_columns(records: Sequence[Mapping[str, Any]], where: str, monitor: Monitor) -> list[Column]:
+    """A column for each key. What is nested gets a name such as supply.voltage, or samples_3 in a list."""
+    columns = list(_Flattener(where, monitor).members("", records, 0))
+    names = unique_names(column.name for column in columns)
+    return [replace(column, name=name) for column, name in zip(columns, names, strict=True)]
+
+
+def cells_column(name: str, cells: Sequence[Any], unit: str = "") -> Column:
+    """Numbers if nearly all the cells are or spell numbers, and else text. None is a gap."""
+    kinds = set(map(type, cells)) - {_NOTHING}
+    if kinds <= {float, int}:
+        with suppress(OverflowError):
+            values = np.array(cells, np.float64)
+            if kinds != {int} or not (abs(values) >= EXACT_INTEGERS).any():
+                return Column(name, values, unit=unit)
+    if kinds != {str}:
+        cells = [number_text(cell) if type(cell) is float else None if cell is None else str(cell) for cell in cells]
+    text = text_column(name, cells)
+    levels = text.levels or ()
+    if kinds == {bool}:
+        return Column(name, np.array([*(level == "True" for level in levels), math.nan])[text.values], spelling=text)
+    words = [word for word in map(normalised, levels[:1000]) if word not in MISSING and not FAULT.fullmatch(word)]
+    style = NumberStyle(commonest(Marks.of(words).decimals) or ".")
+    if kinds & {float, int} or (words and all(style.parse(word) is not None for word in words)):
+        values, odd = style.parse_all(levels)
+        if all(levels[place] in MISSING or FAULT.fullmatch(levels[place]) for place in odd):
+            return Column(name, np.append(values, np.nan)[text.values], unit=unit, spelling=text)
+    return replace(text, unit=unit)
+
+
+def named_measurements(items: Any) -> dict[str, Any] | None:
+    """A list such as [{"name": "Vout", "value": 3.3}, ...] by name, if no name comes twice."""
+    if not (isinstance(items, list) and items and all(isinstance(item, dict) for item in items)):
+        return None
+    key = next((key for key in _NAMES if all(isinstance(item.get(key), str) for item in items)), None)
+    if not key or not any(value in item for item in items for value in _VALUES):
+        return None
+    named = {item[key]: {inner: cell for inner, cell in item.items() if inner != key} for item in items}
+    return named if len(named) == len(items) else None
+
+
+class _Flattener:
+    def __init__(self, where: str, monitor: Monitor) -> None:
+        self._where, self._monitor, self._columns = where, monitor, 0
+
+    def members(self, prefix: str, records: Sequence[Mapping[Any, Any]], depth: int) -> Iterator[Column]:
+        keys = dict.fromkeys(chain.from_iterable(records))
+        self._make_room(len(records), len(keys), sum(map(len, records)))
+        if prefix and (value := next((key for key in _VALUES if key in keys), None)):
+            stated = [next((key for key in choices if key in keys), "") for choices in (_UNITS, _LOWS, _HIGHS)]
+            cells, units, lows, highs = ([record.get(key) for record in records] for key in (value, *stated))
+            if not set(map(type, chain(cells, units, lows, highs))) & {dict, list}:
+                yield _measurement(prefix[:-1], cells, units, lows, highs)
+                keys = {key: None for key in keys if key not in (value, *stated)}
+        for key in keys:
+            self._monitor.check()
+            yield from self._column(f"{prefix}{key}", [record.get(key) for record in records], depth + 1)
+
+    def _column(self, name: str, cells: list[Any], depth: int) -> Iterator[Column]:
+        if depth > _DEEPEST:
+            raise InputError(f"{self._where} is nested over {_DEEPEST} deep, at {name[:80]}. This is not a table.")
+        kinds = set(map(type, cells))
+        if list in kinds and any(named := [named_measurements(cell) for cell in cells]):
+            cells = [by_name or cell for by_name, cell in zip(named, cells, strict=True)]
+            kinds = set(map(type, cells))
+        if kinds - {dict, list, _NOTHING} or kinds == {_NOTHING}:
+            plain = [None if type(cell) in (dict, list) else cell for cell in cells] if kinds & {dict, list} else cells
+            title, unit = split_unit(name)
+            yield cells_column(title, plain, unit)
+        if dict in kinds:
+            yield from self.members(f"{name}.", [cell if type(cell) is dict else {} for cell in cells], depth)
+        if list in kinds:
+            lists = [cell if type(cell) is list else [] for cell in cells]
+            self._make_room(len(lists), width := max(map(len, lists)), sum(map(len, lists)))
+            for place in range(width):
+                self._monitor.check()
+                own = [cell[place] if place < len(cell) else None for cell in lists]
+                yield from self._column(f"{name}_{place + 1}", own, depth + 1)
+
+    def _make_room(self, rows: int, columns: int, given: int) -> None:
+        """Records that each have keys of their own would make a huge table of gaps."""
+        self._columns += columns
+        check_columns(self._columns, self._where)
+        check_unpacked(8 * rows * columns, 8 * given, self._where)
+        if rows * self._columns > 1e6:
+            check_size(rows, self._columns, self._where, "Save a part of it.")
+
+
+def _measurement(name: str, cells: list[Any], units: list[Any], lows: list[Any], highs: list[Any]) -> Column:
+    """In the first unit given, to which the others are converted."""
+    column, spelled = cells_column(name, cells), [bare_unit(unit) if isinstance(unit, str) else "" for unit in units]
+    unit, *others = dict.fromkeys(filter(None, spelled)) or [""]
+    if not column.numeric:
+        return replace(column, unit=unit)
+    sides = [cells_column(name, side) for side in (lows, highs)]
+    low, high = (side.values if side.numeric else np.full(len(cells), np.nan) for side in sides)
+    for other in others:
+        own, change = np.array(spelled) == other, conversion(other, unit)
+        for values in (column.values, low, high):
+            values[own] = change(values[own])
+    return replace(
+        column, unit=unit, limits=SpecLimits.of_rows(low, high), spelling=None if others else column.spelling
+    )
