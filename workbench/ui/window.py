@@ -32,7 +32,8 @@ if TYPE_CHECKING:
 
 Key = QKeySequence.StandardKey
 MENUS = {
-    "&File": "new open open-folder open-preview generate paste | save save-as | export report save-decisions save-data | quit",
+    "&File": "new open open-folder open-preview generate paste | save save-as "
+    "| export report save-decisions save-data | quit",
     "&Edit": "undo redo | deselect",
     "&Data": f"{DATA_SET_MENU} | formula label-from-limits study",
     "&View": "theme-system theme-light theme-dark | reset-layout |",

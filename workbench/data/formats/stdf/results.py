@@ -97,7 +97,8 @@ def _functional_texts(block: Block, flags: Ints, ends: Ints) -> Ints:
 
     returned, programmed = count(flags + 27), count(flags + 29)
     failing = flags + 31 + 2 * (returned + programmed) + (returned + 1) // 2 + (programmed + 1) // 2
-    return np.minimum(failing + 2 + (count(failing) + 7) // 8, ends)
+    texts: Ints = np.minimum(failing + 2 + (count(failing) + 7) // 8, ends)
+    return texts
 
 
 def groups(keys: NDArray[np.integer]) -> Iterator[Ints]:
