@@ -53,6 +53,10 @@ class Option:
     when: Mapping[str, list[object]]
     examples: tuple[str, ...]
 
+    def matters(self, values: msgspec.Struct) -> bool:
+        """Whether this option has any effect, given the values of the others."""
+        return all(getattr(values, other) in wanted for other, wanted in self.when.items())
+
 
 @functools.cache
 def describe(struct: type[msgspec.Struct]) -> tuple[Option, ...]:

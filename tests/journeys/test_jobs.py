@@ -73,10 +73,10 @@ def test_diagnosis(user, shared):
     user.click(rule.losses)
     dialog = user.dialog()
     dialog.table.item(0, 1).setText("-3")
-    dialog.accept()
+    dialog.ok.click()
     assert "cannot be negative" in dialog.fault.text()
     dialog.table.item(0, 1).setText("10")
-    dialog.accept()
+    dialog.ok.click()
     weighted = user.done().final.assessment
     assert weighted.confusion[0, 1] < plain.confusion[0, 1]
     assert rule.stakes.costs["1"].field.placeholderText() == "varies"

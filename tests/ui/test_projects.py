@@ -43,18 +43,18 @@ def choose(window, path):
 def test_save_new_and_open_give_back_the_work_the_rule_and_the_layout(window, path):
     before = start_work(window)
     window.workspace.docks["Threshold"].close()
-    window.actions_by_name["save"].trigger()
+    window.hub.actions["save"].trigger()
     assert not choose(window, path).unsaved and window.windowTitle() == "work.quadric – Quadric"
     assert len(read_project(path, Monitor()).fitted) == 1
-    window.actions_by_name["reset-layout"].trigger()
-    window.actions_by_name["new"].trigger()
+    window.hub.actions["reset-layout"].trigger()
+    window.hub.actions["new"].trigger()
     assert (settle(window.hub).entry, window.session.snapshot.project) == (None, None)
     after = open_project(window, path)
     assert facts(after.document) == facts(before.document) and not after.unsaved and not window.banner.isVisible()
     np.testing.assert_array_equal(after.final.decisions.choices, before.final.decisions.choices)
     assert window.workspace.docks["Threshold"].isHidden()
     set_cost(window, 3)
-    window.actions_by_name["save"].trigger()
+    window.hub.actions["save"].trigger()
     assert not settle(window.hub).unsaved and not shown(window, QFileDialog)
     assert read_project(path, Monitor()).document.active.settings == window.session.snapshot.settings
 
@@ -80,7 +80,7 @@ def test_an_added_ending_replaces_no_file_unasked(window, tmp_path, command, end
     start_work(window)
     (taken := tmp_path / f"lot{ending}").write_bytes(b"theirs")
     for given, kept in (("Cancel", True), ("Replace", False)):
-        window.actions_by_name[command].trigger()
+        window.hub.actions[command].trigger()
         choose(window, tmp_path / "lot")
         answer(window, given)
         settle(window.hub)

@@ -41,7 +41,7 @@ def held_back(user, monkeypatch):
 
 
 def report(user, path):
-    user.window.report_commands.save(path)
+    user.window.save_report(path)
     user.rest()
     return Page(path.read_text(encoding="utf-8"))
 
@@ -106,7 +106,7 @@ def test_a_regression_has_its_residual_plots(window, tmp_path):
 
 
 def test_it_waits_for_the_final_rule(user, held_back, tmp_path):
-    user.window.report_commands.save(tmp_path / "a.html")
+    user.window.save_report(tmp_path / "a.html")
     wait_until(lambda: "waiting for the rule" in user.session.jobs.progress[0])
     assert not (tmp_path / "a.html").exists()
     held_back.set()
@@ -117,7 +117,7 @@ def test_it_waits_for_the_final_rule(user, held_back, tmp_path):
 
 
 def test_it_is_never_of_another_data_set(user, held_back, tmp_path):
-    user.window.report_commands.save(tmp_path / "a.html")
+    user.window.save_report(tmp_path / "a.html")
     user.session.put("Open", generated("moons", 100, settings=QDA))
     held_back.set()
     user.rest()
@@ -127,7 +127,7 @@ def test_it_is_never_of_another_data_set(user, held_back, tmp_path):
 
 def test_cancel_keeps_the_old_file(user, tmp_path):
     (tmp_path / "a.html").write_text("old")
-    user.window.report_commands.save(tmp_path / "a.html")
+    user.window.save_report(tmp_path / "a.html")
     wait_until(lambda: "Making the report" in user.session.jobs.progress[0])
     user.session.jobs.cancel()
     wait_until(lambda: not user.window.hub.findChildren(Reporter))
@@ -138,7 +138,7 @@ def test_cancel_keeps_the_old_file(user, tmp_path):
 def test_closing_the_window_waits_for_it(window, tmp_path):
     window.session.put("Open", generated("two-roots", 200))
     User(window).rest()
-    window.report_commands.save(tmp_path / "a.pdf")
+    window.save_report(tmp_path / "a.pdf")
     window.close()
     wait_until(lambda: not window.isVisible())
     assert (tmp_path / "a.pdf").read_bytes().startswith(b"%PDF-")
@@ -146,7 +146,7 @@ def test_closing_the_window_waits_for_it(window, tmp_path):
 
 @pytest.mark.parametrize(("name", "cause"), [("absent/a.html", "Cannot write"), ("parts.csv", ".html or .pdf")])
 def test_a_bad_name_is_refused(user, tmp_path, name, cause):
-    user.window.report_commands.save(tmp_path / name)
+    user.window.save_report(tmp_path / name)
     user.rest()
     assert cause in user.banner
     assert not (tmp_path / name).exists()

@@ -81,7 +81,7 @@ class Journey:
         self._export()
         self._use_commands()
         self._read_formats()
-        manual = self.window.help_commands.show_manual()
+        manual = self.window.show_manual()
         _expect(len(manual.pages) > 1 and bool(manual.page.toPlainText()), "the manual is missing")
         _expect(not self.window.windowIcon().pixmap(32).isNull(), "the icon is missing")
         self.say(f"Opened the manual, of {len(manual.pages)} pages")
@@ -108,7 +108,7 @@ class Journey:
             _expect(not cli.main(["export", str(rule), "--to", target, "-o", str(self._folder)]), "no export")
         for name in ("report.html", "report.pdf"):
             (self._folder / name).unlink(missing_ok=True)
-            self.window.report_commands.save(self._folder / name)
+            self.window.save_report(self._folder / name)
             self._settle()
             _expect((self._folder / name).is_file(), f"{name} was not written")
         self.say("Exported the rule as JSON and for every target, and its report as HTML and PDF")

@@ -54,6 +54,11 @@ class Snapshot:
         return self.document.active
 
     @property
+    def title(self) -> str:
+        """The name of the project or, without one, of the active data set."""
+        return self.project.name if self.project else self.entry.name if self.entry else ""
+
+    @property
     def settings(self) -> Settings:
         return self.entry.settings if self.entry else Settings()
 

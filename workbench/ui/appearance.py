@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-from functools import partial
-
 from PySide6.QtCore import QObject, QSettings, Qt
 from PySide6.QtWidgets import QApplication
 
-from workbench.state.snapshot import Snapshot
 from workbench.ui import theme
 from workbench.ui.actions import Command
 from workbench.ui.hub import Hub
@@ -17,10 +14,6 @@ CHOICES = {"system": "Theme of the &desktop", "light": "&Light theme", "dark": "
 
 def chosen() -> str:
     return str(QSettings().value("theme", "system"))
-
-
-def _is_chosen(name: str, _: Snapshot) -> bool:
-    return chosen() == name
 
 
 def chosen_theme() -> theme.Theme:
@@ -36,16 +29,11 @@ class Appearance(QObject):
         theme.apply(chosen_theme())
 
     def commands(self) -> list[Command]:
-        return [
-            Command(
-                f"theme-{name}",
-                text,
-                "The colours of the window and its plots.",
-                partial(self.choose, name),
-                checked=partial(_is_chosen, name),
-            )
-            for name, text in CHOICES.items()
-        ]
+        return [self._command(name, text) for name, text in CHOICES.items()]
+
+    def _command(self, name: str, text: str) -> Command:
+        help = "The colours of the window and its plots."
+        return Command(f"theme-{name}", text, help, lambda: self.choose(name), checked=lambda _: chosen() == name)
 
     def choose(self, name: str) -> None:
         QSettings().setValue("theme", name)

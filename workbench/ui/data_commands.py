@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
@@ -64,7 +66,7 @@ class DataCommands:
                 "save-data",
                 "Save &data as…",
                 "Save the rows that count, as CSV or HDF5.",
-                self._ask_data_path,
+                partial(self.ask_path, "data.csv", self.save_data, ".h5"),
                 "",
                 needs_data,
             ),
@@ -72,7 +74,7 @@ class DataCommands:
                 "save-decisions",
                 "Save de&cisions…",
                 "Save the rule's decision for every row, as CSV.",
-                self._ask_decisions_path,
+                partial(self.ask_path, "decisions.csv", self.save_decisions),
                 "",
                 needs_final_rule,
             ),
@@ -149,13 +151,10 @@ class DataCommands:
 
         LimitLabelDialog(self._hub, self._window).open()
 
-    def _ask_data_path(self) -> None:
+    def ask_path(self, ending: str, then: Callable[[Path], None], *others: str) -> None:
+        """Ask where to save, and propose the data set's name with this ending. `others` are more kinds of file."""
         if entry := self._session.snapshot.entry:
-            ask_save_path(self._window, f"{file_stem(entry.name)}-data.csv", self.save_data, (".h5",))
-
-    def _ask_decisions_path(self) -> None:
-        if entry := self._session.snapshot.entry:
-            ask_save_path(self._window, f"{file_stem(entry.name)}-decisions.csv", self.save_decisions)
+            ask_save_path(self._window, f"{file_stem(entry.name)}-{ending}", then, others)
 
 
 def _is_test_set(snapshot: Snapshot) -> bool:

@@ -14,11 +14,11 @@ from pathlib import Path
 from types import TracebackType
 
 from PySide6.QtCore import QObject, Qt, Signal, qVersion
-from PySide6.QtWidgets import QApplication, QDialog, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QApplication, QPlainTextEdit, QWidget
 
 from workbench.folders import user_folder
 from workbench.ui.dialogs.base import code_font
-from workbench.ui.widgets import MARGIN, ElidedLabel, column, explained, label, push_button, row
+from workbench.ui.widgets import MARGIN, ElidedLabel, Popup, column, explained, label, push_button, row
 from workbench.version import version
 
 LOG_BYTES, OLD_LOGS = 1_000_000, 3
@@ -83,11 +83,9 @@ class Failures(QObject):
         self._dialog = None
 
 
-class FailureDialog(QDialog):
+class FailureDialog(Popup):
     def __init__(self, parent: QWidget, log: Log) -> None:
-        super().__init__(parent)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle("Unexpected error")
+        super().__init__(parent, "Unexpected error")
         self.setModal(True)  # or a dialog that is already open would block it
         self._count = 0
         self.details = explained(QPlainTextEdit(_versions(), readOnly=True), "Where the error arose.")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
 import msgspec
 from PySide6.QtCore import Signal
@@ -11,6 +12,7 @@ from PySide6.QtWidgets import QCheckBox, QFormLayout, QWidget
 from algorithms.base.options import Option, describe
 from workbench.ui.widgets import Choice, Field, check_box, clear, label, tip
 
+T = TypeVar("T")
 AUTOMATIC = "automatic"
 
 
@@ -46,8 +48,7 @@ class OptionForm(QWidget):
             else:
                 editor.setPlaceholderText(automatic if option.automatic else "")
                 editor.show_text("" if value is None else _text(value))
-            matters = all(getattr(values, other) in wanted for other, wanted in option.when.items())
-            self._form.setRowVisible(editor, matters)
+            self._form.setRowVisible(editor, option.matters(values))
 
     def _build(self, struct: type[msgspec.Struct]) -> None:
         clear(self._form)
@@ -72,6 +73,11 @@ class OptionForm(QWidget):
         title.setToolTip(tip(option.help))
         self._form.addRow(title, editor)
         return editor
+
+
+def with_entry(values: Mapping[str, T], name: str, value: T | None) -> dict[str, T]:
+    """The values with one set or, for None, taken out, which brings back its default."""
+    return {key: each for key, each in {**values, name: value}.items() if each is not None}
 
 
 def _choices(option: Option, features: Sequence[str]) -> list[tuple[object, str]]:

@@ -1,4 +1,4 @@
-"""What fills a dock."""
+"""The base classes of the panels that docks show."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
+from workbench.analysis.problem import Problem
 from workbench.state.snapshot import Snapshot
 from workbench.ui import theme
 from workbench.ui.hub import Hub
@@ -88,20 +88,22 @@ class PlotPanel(Panel):
         self, work: Callable[[Monitor], T], draw: Callable[[T], None], *, queue: bool = False, stage: str = ""
     ) -> None:
         """Work out a picture off the GUI thread. The old one stays until the new one is ready."""
-        self.session.jobs.start(
-            self, work, draw, failed=self._cannot_draw, stopped=self._stopped, queue=queue, stage=stage
-        )
+        failed, stopped = lambda error: self.say(str(error)), lambda: self.say("Stopped.")
+        self.session.jobs.start(self, work, draw, failed=failed, stopped=stopped, queue=queue, stage=stage)
+
+    def problem_to_draw(self) -> Problem | None:
+        """The problem, if it has features and rows. If not, the plot says so, unless a problem is on its way."""
+        problem = self.snapshot.problem
+        if problem and problem.features and len(problem.sample):
+            return problem
+        if problem or not self.snapshot.busy:
+            self.say("There is no feature, or no row, to draw.")
+        return None
 
     def say(self, message: str) -> None:
         """Show a message in place of the picture."""
         self.session.jobs.drop(self)
         self.plot.show_message(message)
-
-    def _cannot_draw(self, error: InputError) -> None:
-        self.say(str(error))
-
-    def _stopped(self) -> None:
-        self.say("Stopped.")
 
     def _show_menu(self, place: QPoint) -> None:
         show_menu(self.plot, self.hub, place)

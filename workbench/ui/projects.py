@@ -82,7 +82,7 @@ class Projects:
             self.ask_path(then)
 
     def ask_path(self, then: Step | None = None) -> None:
-        name = file_stem(_title(self._session.snapshot)) + PROJECT_SUFFIX
+        name = file_stem(self._session.snapshot.title or "project") + PROJECT_SUFFIX
         # With another ending the file would not open as a project, and might replace a data file.
         ask_save_path(self._window, name, lambda path: self.save_as(path, then), only_ending=True)
 
@@ -198,7 +198,9 @@ class Projects:
             if snapshot.project
             else "A project keeps the data with your roles, exclusions, costs and rules. Otherwise those are lost."
         )
-        Question(self._window, f"Save your work on {one_line(_title(snapshot), 48)}?", detail, answers).open()
+        Question(
+            self._window, f"Save your work on {one_line(snapshot.title or 'project', 48)}?", detail, answers
+        ).open()
 
     def _go_on(self, written: bool) -> None:
         if not written:
@@ -214,10 +216,6 @@ class Projects:
         """Enter what is still being typed in a field, since it is part of the work."""
         if isinstance(field := self._window.focusWidget(), QLineEdit) and field.isModified():
             field.clearFocus()
-
-
-def _title(snapshot: Snapshot) -> str:
-    return snapshot.project.name if snapshot.project else snapshot.entry.name if snapshot.entry else "project"
 
 
 def _needs_work(snapshot: Snapshot) -> str:

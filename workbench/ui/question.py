@@ -6,10 +6,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPushButton, QWidget
 
-from workbench.ui.widgets import MARGIN, column, label, push_button
+from workbench.ui.widgets import MARGIN, Popup, column, label, push_button
 
 Role = QDialogButtonBox.ButtonRole
 WIDTH = 460
@@ -23,11 +22,9 @@ class Answer:
     run: Callable[[], object] = lambda: None
 
 
-class Question(QDialog):
+class Question(Popup):
     def __init__(self, parent: QWidget, question: str, detail: str, answers: Sequence[Answer]) -> None:
-        super().__init__(parent)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle("Quadric")
+        super().__init__(parent, "Quadric")
         self.question, self.detail = label(question, wrap=True), label(detail, "muted", wrap=True)
         self.question.setStyleSheet("font-weight: 600")
         self._answers, self.buttons, box = answers, dict[str, QPushButton](), QDialogButtonBox()

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QApplication, QFrame, QGridLayout, QLabel, QPushButton, QWidget
 
+from workbench.analysis.origin import Origin
 from workbench.data.generated import SAMPLES
 from workbench.data.readers import format_titles
+from workbench.ui.opening import Opener, recent_files
 from workbench.ui.widgets import ElidedLabel, boxed, button, clear, column, explained, label, row
 
 WIDTH = 860
@@ -19,15 +20,10 @@ MOST_RECENT = 5
 
 
 class StartPage(QWidget):
-    wanted = Signal(str)  # the name of an action
-    file_chosen = Signal(object)
-    sample_chosen = Signal(object)
-
-    def __init__(self) -> None:
+    def __init__(self, opener: Opener) -> None:
         super().__init__()
-        self.samples = [
-            _card(sample.title, sample.caption, partial(self.sample_chosen.emit, sample.recipe)) for sample in SAMPLES
-        ]
+        self._opener = opener
+        self.samples = [_card(s.title, s.caption, partial(opener.open, Origin(recipe=s.recipe))) for s in SAMPLES]
         self.recent: list[QPushButton] = []
         self._recent_list = column()
         lists = QGridLayout()
@@ -43,9 +39,10 @@ class StartPage(QWidget):
         layout.setStretch(1, 20)
         self.setLayout(layout)
 
-    def show_recent(self, paths: Sequence[Path]) -> None:
+    def show_recent(self) -> None:
+        paths = recent_files()[:MOST_RECENT]
         clear(self._recent_list)
-        self.recent = [_card(p.name, str(p.parent), partial(self.file_chosen.emit, p)) for p in paths[:MOST_RECENT]]
+        self.recent = [_card(p.name, str(p.parent), partial(self._opener.open_paths, [p])) for p in paths]
         for card in self.recent:
             self._recent_list.addWidget(card)
         if not paths:
@@ -63,9 +60,9 @@ class StartPage(QWidget):
         for line in lines:
             line.setAlignment(Qt.AlignmentFlag.AlignCenter)
         buttons = [
-            button("Open a file…", "Open data, a rule or a project.", partial(self.wanted.emit, "open"), "primary"),
-            button("Paste a table", "Read the table on the clipboard.", partial(self.wanted.emit, "paste")),
-            button("Generate data…", "Make data whose best rule is known.", partial(self.wanted.emit, "generate")),
+            button("Open a file…", "Open data, a rule or a project.", self._opener.ask, "primary"),
+            button("Paste a table", "Read the table on the clipboard.", self._opener.paste),
+            button("Generate data…", "Make data whose best rule is known.", self._opener.generate),
         ]
         target = QFrame()
         target.setObjectName("drop")
@@ -86,8 +83,7 @@ def _card(title: str, caption: str, clicked: Callable[[], object]) -> QPushButto
     card.setObjectName("card")
     card.setAccessibleName(title)
     card.setCursor(Qt.CursorShape.PointingHandCursor)
-    layout = column(_larger(ElidedLabel(title), 1.0), ElidedLabel(caption, "muted"), spacing=1)
-    layout.setContentsMargins(12, 7, 12, 7)
+    layout = column(_larger(ElidedLabel(title), 1.0), ElidedLabel(caption, "muted"), margin=(12, 7, 12, 7), spacing=1)
     card.setLayout(layout)
     card.setMinimumHeight(layout.sizeHint().height())
     card.clicked.connect(lambda: clicked())

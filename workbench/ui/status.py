@@ -1,4 +1,4 @@
-"""The window's two voices: a banner for what went wrong, and a status bar for what is going on."""
+"""The banner, which shows what went wrong, and the status bar, which shows what is going on."""
 
 from __future__ import annotations
 
@@ -28,8 +28,8 @@ class Banner(QFrame):
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._remedy: Callable[[], None] | None = None
         self.remedy = button("", "Try this instead.", self._take_remedy, "quiet")
-        layout = row(self.message, self.remedy, button("Dismiss", "Hide this message.", self.hide, "quiet"))
-        layout.setContentsMargins(16, 5, 12, 11)
+        dismiss = button("Dismiss", "Hide this message.", self.hide, "quiet")
+        layout = row(self.message, self.remedy, dismiss, margin=(16, 5, 12, 11))
         layout.setStretch(0, 1)
         self.setLayout(layout)
         self.hide()
@@ -68,9 +68,7 @@ class StatusBar(QStatusBar):
             policy = widget.sizePolicy()
             policy.setRetainSizeWhenHidden(True)
             widget.setSizePolicy(policy)
-        layout = row(self.text, self.bar, self.cancel, spacing=10)
-        layout.setContentsMargins(6, 0, 4, 0)
-        self.addWidget(boxed(layout), 1)
+        self.addWidget(boxed(row(self.text, self.bar, self.cancel, margin=(6, 0, 4, 0), spacing=10)), 1)
         self._expiry = QTimer(self, singleShot=True, interval=NOTICE)
         self._poll = QTimer(self, interval=POLL)
         self._poll.timeout.connect(self._show)

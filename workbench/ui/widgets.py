@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QBoxLayout,
     QCheckBox,
     QComboBox,
+    QDialog,
     QHBoxLayout,
     QLabel,
     QLayout,
@@ -30,6 +31,7 @@ from PySide6.QtWidgets import (
 
 W = TypeVar("W", bound=QWidget)
 Part = QWidget | QLayout | None  # None is a stretch
+Margin = int | tuple[int, int, int, int]  # all round; or left, top, right and bottom
 MARGIN = 14  # pixels around a dialog's contents
 LONGEST_NAME = 32  # letters, within a sentence
 
@@ -122,19 +124,17 @@ def popup_menu(parent: QWidget) -> QMenu:
     return menu
 
 
-def row(*parts: Part, margin: int = 0, spacing: int = 6) -> QBoxLayout:
+def row(*parts: Part, margin: Margin = 0, spacing: int = 6) -> QBoxLayout:
     return _filled(QHBoxLayout(), parts, margin, spacing)
 
 
-def column(*parts: Part, margin: int = 0, spacing: int = 6) -> QBoxLayout:
+def column(*parts: Part, margin: Margin = 0, spacing: int = 6) -> QBoxLayout:
     return _filled(QVBoxLayout(), parts, margin, spacing)
 
 
 def controls(*parts: Part) -> QBoxLayout:
     """The row of controls above or below a plot."""
-    layout = row(*parts, spacing=4)
-    layout.setContentsMargins(8, 2, 8, 3)
-    return layout
+    return row(*parts, margin=(8, 2, 8, 3), spacing=4)
 
 
 def boxed(layout: QLayout) -> QWidget:
@@ -162,8 +162,8 @@ def clear(layout: QLayout) -> None:
             clear(inner)
 
 
-def _filled(layout: QBoxLayout, parts: Iterable[Part], margin: int, spacing: int) -> QBoxLayout:
-    layout.setContentsMargins(margin, margin, margin, margin)
+def _filled(layout: QBoxLayout, parts: Iterable[Part], margin: Margin, spacing: int) -> QBoxLayout:
+    layout.setContentsMargins(*[margin] * 4 if isinstance(margin, int) else margin)
     layout.setSpacing(spacing)
     for part in parts:
         if part is None:
@@ -173,6 +173,15 @@ def _filled(layout: QBoxLayout, parts: Iterable[Part], margin: int, spacing: int
         else:
             layout.addWidget(part)
     return layout
+
+
+class Popup(QDialog):
+    """A dialog for one use, which deletes itself."""
+
+    def __init__(self, parent: QWidget | None, title: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
 
 
 class Choice(QComboBox):

@@ -11,23 +11,22 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget, QToolBar
 
 from algorithms.synthetic import Truth
-from workbench.analysis.origin import Origin
 from workbench.state.snapshot import NO_ROWS, Snapshot
+from workbench.ui.about import show_about
 from workbench.ui.actions import DATA_SET_MENU, Command, needs_data, needs_rule
 from workbench.ui.appearance import Appearance
 from workbench.ui.data_commands import DataCommands
-from workbench.ui.help_commands import HelpCommands
 from workbench.ui.hub import Hub
 from workbench.ui.opening import Opener, recent_files
 from workbench.ui.projects import Projects
 from workbench.ui.recovery import Recovery
-from workbench.ui.report_commands import ReportCommands
 from workbench.ui.start_page import StartPage
 from workbench.ui.status import Banner, StatusBar
 from workbench.ui.tab_order import move_focus
 from workbench.ui.widgets import add_action, boxed, caption, column, one_line
 
 if TYPE_CHECKING:
+    from workbench.ui.manual import Manual
     from workbench.ui.workspace import Workspace
 
 Key = QKeySequence.StandardKey
@@ -40,20 +39,19 @@ MENUS = {
     "&Help": "manual | about",
 }
 TOOLS = {"open": "Open", "generate": "Generate", "export": "Export rule", "report": "Report"}
+REPORT_HELP = "Save the rule, its figures, its data and these plots as one HTML or PDF file."
 
 
 class Window(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
         self.hub = Hub(self)
-        self.session, self.actions_by_name = self.hub.session, self.hub.actions
+        self.session = self.hub.session
         self.projects = Projects(self.hub, self, lambda: self.workspace)
         self.recovery = Recovery(self.hub, self, self.projects)
         self.opener = Opener(self.hub, self, self.projects.open)
         self.data_commands, self.appearance = DataCommands(self.hub, self), Appearance(self.hub)
-        self.report_commands = ReportCommands(self.hub, self, lambda: [d.panel for d in self.workspace.docks.values()])
-        self.help_commands = HelpCommands(self.hub, self)
-        self.start_page, self.banner, self.status = StartPage(), Banner(), StatusBar(self.hub)
+        self.start_page, self.banner, self.status = StartPage(self.opener), Banner(), StatusBar(self.hub)
         self._workspace: Workspace | None = None
         self._pages = QStackedWidget()
         self._pages.addWidget(self.start_page)
@@ -78,6 +76,23 @@ class Window(QMainWindow):
             workspace.restore_layout(_stored("layout"))
             self._menus["&View"].addActions(workspace.dock_actions())
         return self._workspace
+
+    def save_report(self, path: Path) -> None:
+        from workbench.ui.reporting import Reporter
+
+        if path.suffix.lower() in (".html", ".htm", ".pdf"):
+            Reporter(self.hub, path, lambda: [dock.panel for dock in self.workspace.docks.values()])
+        else:
+            self.session.refuse(f"{path.name} was not written: end a report's name in .html or .pdf.")
+
+    def show_manual(self) -> Manual:
+        from workbench.ui.manual import Manual
+
+        manual = self.findChild(Manual) or Manual(self.hub, self)
+        manual.show()
+        manual.raise_()
+        manual.activateWindow()
+        return manual
 
     def event(self, event: QEvent) -> bool:
         if event.type() != QEvent.Type.UpdateRequest:
@@ -111,6 +126,7 @@ class Window(QMainWindow):
 
     def _commands(self) -> list[Command]:
         opener, session = self.opener, self.session
+        ask_for_report = partial(self.data_commands.ask_path, "report.html", self.save_report, ".pdf")
         return [
             Command(
                 "open",
@@ -153,6 +169,9 @@ class Window(QMainWindow):
                 "",
                 _needs_truth,
             ),
+            Command("report", "Repor&t…", REPORT_HELP, ask_for_report, "Ctrl+R", needs_rule),
+            Command("manual", "&Manual", "Read the manual. It needs no network.", self.show_manual, "F1"),
+            Command("about", "&About Quadric", "See which version this is.", partial(show_about, self)),
             Command("quit", "&Quit", "Close Quadric.", self.close, "Ctrl+Q"),
             Command("undo", "&Undo", "Take back the last change.", session.undo, Key.Undo, _needs_past),
             Command("redo", "&Redo", "Make that change again.", session.redo, Key.Redo, _needs_future),
@@ -176,12 +195,10 @@ class Window(QMainWindow):
             *self.projects.commands(),
             *self.data_commands.commands(),
             *self.appearance.commands(),
-            *self.report_commands.commands(),
-            *self.help_commands.commands(),
         ]
 
     def _build_menus(self) -> dict[str, QMenu]:
-        actions = self.actions_by_name
+        actions = self.hub.actions
         actions.declare(self, self._commands())
         menus = {title: self.menuBar().addMenu(title) for title in MENUS}
         for title, names in MENUS.items():
@@ -202,10 +219,6 @@ class Window(QMainWindow):
         self.hub.refused.connect(self._refuse)
         self.hub.remedy.connect(self.banner.offer)
         self.hub.told.connect(self.status.tell)
-        for source in (self.hub, self.start_page):
-            source.wanted.connect(lambda name: self.actions_by_name[name].trigger())
-        self.start_page.file_chosen.connect(lambda path: self.opener.open_paths([path]))
-        self.start_page.sample_chosen.connect(lambda recipe: self.opener.open(Origin(recipe=recipe)))
 
     def _restore_geometry(self) -> None:
         if not self.restoreGeometry(QByteArray(_stored("geometry"))):
@@ -215,19 +228,17 @@ class Window(QMainWindow):
                 self.setWindowState(Qt.WindowState.WindowMaximized)
 
     def _present(self) -> None:
-        snapshot, actions = self.session.snapshot, self.actions_by_name
+        snapshot, actions = self.session.snapshot, self.hub.actions
         actions.follow(snapshot)
         for name, steps in (("undo", snapshot.history.past), ("redo", snapshot.history.future)):
             actions[name].setText(f"&{name.title()}" + (f": {caption(steps[-1].name)}" if steps else ""))
         self.banner.expire(snapshot.document)
         page = self.workspace if snapshot.entry else self.start_page
         if page is self.start_page:
-            self.start_page.show_recent(recent_files())
+            self.start_page.show_recent()
         self._pages.setCurrentWidget(page)
-        name = snapshot.project.name if snapshot.project else snapshot.entry.name if snapshot.entry else ""
-        self.setWindowTitle(
-            f"{'• ' * snapshot.unsaved}{one_line(name).replace('[*]', '[*][*]')} – Quadric" if name else "Quadric"
-        )
+        name = one_line(snapshot.title).replace("[*]", "[*][*]")
+        self.setWindowTitle(f"{'• ' * snapshot.unsaved}{name} – Quadric" if name else "Quadric")
 
     def _refuse(self, message: str) -> None:
         self.banner.say(message, self.session.snapshot.document)

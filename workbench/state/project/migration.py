@@ -7,7 +7,6 @@ from typing import Any
 from workbench.privacy import full_path
 
 Json = dict[str, Any]
-_NO_LABEL = "No column looks like a label."
 _NO_LABEL = "No column looks like a label. Give one"
 
 
@@ -24,8 +23,6 @@ def _from_version_1(record: Json) -> None:
     for entry in entries:
         entry["pasted"] = entry["origin"].pop("pasted", None)
         entry["excluded"] = entry["edits"].pop("excluded", None)
-    for table in tables:  # Notes had no topics, but their words can no longer change.
-        table["notes"] = [{"text": text, "topic": "no_label"} if _NO_LABEL in text else text for text in table["notes"]]
     for table in tables:  # notes had no topics, and their words can no longer change
         table["notes"] = [{"text": t, "topic": "no_label"} if _NO_LABEL in t else t for t in table["notes"]]
     if tables:  # full paths stood where the keys of links now do

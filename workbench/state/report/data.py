@@ -132,11 +132,7 @@ def _limits_in_words(label: LimitLabel, unit: str) -> str:
 
 def _options(options: Options) -> list[Fact]:
     """The titles and values of the options that matter, given the others."""
-    return [
-        (option.title, _value(getattr(options, option.name)))
-        for option in describe(type(options))
-        if all(getattr(options, other) in values for other, values in option.when.items())
-    ]
+    return [(o.title, _value(getattr(options, o.name))) for o in describe(type(options)) if o.matters(options)]
 
 
 def _read_options(entry: Entry) -> list[Fact]:

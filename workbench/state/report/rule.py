@@ -11,7 +11,7 @@ from workbench.analysis.wording import UNPRICED
 from workbench.export.report_parts import Fact, Part, Text
 from workbench.export.rulefile import Source
 from workbench.state.snapshot import Snapshot
-from workbench.state.views.result import extras_of
+from workbench.state.views.result import extra_lines
 
 
 def summary(outcome: Outcome, snapshot: Snapshot) -> list[Part]:
@@ -24,7 +24,7 @@ def summary(outcome: Outcome, snapshot: Snapshot) -> list[Part]:
         parts.append(Text("These rows do not say what is right, so the rule has not been judged on them.", "muted"))
     else:
         parts.append(Text(f"The rule has not been judged on held-out rows. {snapshot.failure}".strip(), "note"))
-    parts += map(Text, extras_of(outcome, snapshot.truth).lines)
+    parts += map(Text, extra_lines(outcome, snapshot.truth))
     if figures and figures.assumptions:
         parts.append(Text(figures.assumptions, "muted"))
     return parts + [Text(note, "note") for note in outcome.notes]

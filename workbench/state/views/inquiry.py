@@ -41,6 +41,17 @@ class Inquiry(Generic[T]):
             self, run, lambda _: self._changed(), failed=self._fail, stopped=self._halt, stage=stage, delay=delay
         )
 
+    def so_far(self, waiting: str) -> T:
+        """The newest answer. If there is none, an `InputError` says why: `waiting`, while one may yet come."""
+        if self.answer is None:
+            raise InputError(self.failure or ("Stopped." if self.stopped else waiting))
+        return self.answer
+
+    def restart(self) -> None:
+        """Let the owner ask again, as after Cancel."""
+        self.forget()
+        self._changed()
+
     def stop(self) -> None:
         if self.running:
             self._jobs.drop(self)

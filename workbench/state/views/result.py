@@ -1,8 +1,6 @@
-"""Lines for Result that take work of their own."""
+"""The sentences in Result that are slow to work out: what an applied rule decided, and a rule's true risk."""
 
 from __future__ import annotations
-
-from dataclasses import dataclass
 
 from algorithms.synthetic import Plant, Truth
 from workbench.analysis.applying import Counts
@@ -14,12 +12,7 @@ CONTROL_ROWS = 20_000
 MOST_WORK = 2e8  # control rows × numbers in the model
 
 
-@dataclass(frozen=True)
-class Extras:
-    lines: tuple[str, ...] = ()
-
-
-def extras_of(outcome: Outcome, truth: Truth | Plant | None) -> Extras:
+def extra_lines(outcome: Outcome, truth: Truth | Plant | None) -> tuple[str, ...]:
     rule, lines = outcome.classifier, []
     if outcome.fitted.applied and outcome.fitted.held_out is None:
         counts = Counts().add(outcome.rule.results(outcome.problem.matrix))
@@ -33,4 +26,4 @@ def extras_of(outcome: Outcome, truth: Truth | Plant | None) -> Extras:
         own = least + control.excess_risk(rule.decide(control.points.T).choices, policy).value
         best = f"{risk_number(least, policy)} for the best possible (Bayes) rule"
         lines.append(f"In truth {risk_text(own, policy)}, against {best}.")
-    return Extras(tuple(lines))
+    return tuple(lines)

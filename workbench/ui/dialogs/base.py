@@ -7,24 +7,22 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QSizeF, Qt, QTimer
 from PySide6.QtGui import QFont, QFontDatabase, QKeyEvent
-from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QFrame, QWidget
+from PySide6.QtWidgets import QApplication, QDialogButtonBox, QFrame, QWidget
 
 from algorithms.base.monitor import Monitor
 from workbench.ui.hub import Hub
 from workbench.ui.rich_text import RichText
 from workbench.ui.tab_order import move_focus
-from workbench.ui.widgets import Part, column, label, one_line, push_button
+from workbench.ui.widgets import Part, Popup, column, label, one_line, push_button
 
 T = TypeVar("T")
 
 
-class Dialog(QDialog):
+class Dialog(Popup):
     """A dialog whose Enter key and main button call `confirm`. `verb` and `help` are that button's."""
 
     def __init__(self, hub: Hub, parent: QWidget | None, title: str, verb: str, help: str) -> None:
-        super().__init__(parent)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle(title)
+        super().__init__(parent, title)
         self.hub, self.session = hub, hub.session
         self.closed = False
         self.fault = label(role="warning", wrap=True)

@@ -20,7 +20,6 @@ from workbench.ui import theme
 from workbench.ui.dialogs.base import Dialog, card
 from workbench.ui.dialogs.formula_field import HELP, FormulaField
 from workbench.ui.hub import Hub
-from workbench.ui.plots.bars import draw_bars
 from workbench.ui.plots.plot import Plot
 from workbench.ui.rich_text import RichText, table
 from workbench.ui.widgets import MARGIN, Choice, ElidedLabel, column, explained, one_line, push_button, row
@@ -134,7 +133,7 @@ class FormulaDialog(Dialog):
 
     def _draw(self, spread: Spread) -> None:
         self.plot.begin(spread.ruler, spread.count_ruler)
-        draw_bars(self.plot, spread.outline(spread.edges[0], spread.edges[-1]), theme.current().colour(0))
+        self.plot.bars(spread.outline(spread.edges[0], spread.edges[-1]), theme.current().colour(0))
 
     def _remove(self) -> None:
         try:

@@ -25,7 +25,7 @@ from workbench.ui import theme
 from workbench.ui.cloud_panel import class_keys, legend_order
 from workbench.ui.dialogs.base import Dialog, Words, card
 from workbench.ui.hub import Hub
-from workbench.ui.option_form import OptionForm
+from workbench.ui.option_form import OptionForm, with_entry
 from workbench.ui.plots.graph import show_graph
 from workbench.ui.plots.header import Key
 from workbench.ui.plots.plot import Plot
@@ -129,7 +129,7 @@ class GenerateDialog(Dialog):
 
     def _with_option(self, name: str, value: object) -> Recipe:
         generator = GENERATORS[self.recipe.name]
-        given = {key: old for key, old in {**self.recipe.options, name: value}.items() if old is not None}
+        given = with_entry(self.recipe.options, name, value)
         options, usual = parse(generator.options, given, generator.title), generator.options()
         own = {key: getattr(options, key) for key in given if getattr(options, key) != getattr(usual, key)}
         return msgspec.structs.replace(self.recipe, options=own)
@@ -206,7 +206,7 @@ def _draw_scatter(plot: Plot, scatter: Scatter) -> None:
         plot.add(dots, 11 - cloud.counts[k] / cloud.counts.max())
     keys = legend_order(keys, scatter.problem)
     if scatter.boundary.size:
-        plot.add(pg.PlotCurveItem(*scatter.boundary, connect="pairs", pen=plot.pen(ink, width=2.6), antialias=True), 18)
+        plot.segments(scatter.boundary, ink, 2.6, 18)
         keys.append(Key("true boundary", ink))
     plot.describe("", keys)
 

@@ -9,7 +9,6 @@ from typing import Any
 
 import msgspec
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
@@ -23,7 +22,6 @@ from workbench.ui import theme
 from workbench.ui.class_label import ClassLabel
 from workbench.ui.dialogs.base import Dialog, card
 from workbench.ui.hub import Hub
-from workbench.ui.plots.bars import draw_bars
 from workbench.ui.plots.overlays import Tag
 from workbench.ui.plots.plot import Plot
 from workbench.ui.widgets import MARGIN, Choice, ElidedLabel, enable, explained, label, one_line, push_button, row
@@ -115,7 +113,7 @@ class LimitLabelDialog(Dialog):
     def _show_spread(self, spread: Spread) -> None:
         self._spread, ruler = spread, spread.ruler
         self.plot.begin(ruler, spread.count_ruler)
-        self.lines = [self._line(side) for side in range(len(SIDES))]
+        self.lines = [self.plot.limit_line(partial(self._drag, side)) for side in range(len(SIDES))]
         for unit in self._units:
             unit.setText(one_line(ruler.scale().unit, 12))
         if self._old and self._old.column == self.column.value:
@@ -124,13 +122,6 @@ class LimitLabelDialog(Dialog):
                 field.setText("" if limit is None else scale.number(limit, abs(limit) * 1e-14))
         self._update()
         self._bring_into_view()
-
-    def _line(self, side: int) -> pg.InfiniteLine:
-        line = self.plot.add(pg.InfiniteLine(movable=True, hoverPen=self.plot.pen(theme.current().accent, width=3)), 40)
-        line.addMarker("<|>", 0.55, 8)
-        line.setCursor(Qt.CursorShape.SizeHorCursor)
-        line.sigDragged.connect(partial(self._drag, side))
-        return line
 
     def _drag(self, side: int, line: pg.InfiniteLine) -> None:
         """Follow a dragged line, to a value as round as it reads. Pushed back to its edge, the limit is gone."""
@@ -176,7 +167,7 @@ class LimitLabelDialog(Dialog):
         self._bars = []
         for start, end, rank in ((low, high, 0), (-math.inf, low, 1), (high, math.inf, 1)):
             if start < spread.edges[-1] and end > spread.edges[0]:
-                self._bars.append(draw_bars(self.plot, spread.outline(start, end), colours.colour(rank)))
+                self._bars.append(self.plot.bars(spread.outline(start, end), colours.colour(rank)))
         for line, limit, parked in zip(self.lines, (made.low, made.high), PARKED, strict=True):
             if limit is None:
                 line.setPen(self.plot.pen(colours.muted, width=1.5, dashed=True))

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QDialog, QProgressBar, QWidget
+from PySide6.QtWidgets import QProgressBar, QWidget
 
 from algorithms.assess.study import Study, StudyOptions, run_study, usual_sizes
 from algorithms.base.errors import InputError
@@ -19,11 +19,11 @@ from workbench.state.views.inquiry import Inquiry
 from workbench.state.views.study import paced, study_graph
 from workbench.ui import theme
 from workbench.ui.hub import Hub
-from workbench.ui.option_form import OptionForm
+from workbench.ui.option_form import OptionForm, with_entry
 from workbench.ui.plots.graph import show_graph
 from workbench.ui.plots.pictures import show_menu
 from workbench.ui.plots.plot import Plot
-from workbench.ui.widgets import ElidedLabel, button, check_box, column, enable, label, row, scrolling
+from workbench.ui.widgets import ElidedLabel, Popup, button, check_box, column, enable, label, row, scrolling
 
 NO_TRUTH = "A study needs generated classes, with all their features: only then is the truth known."
 FIRST_METHODS = ("lda", "qda")
@@ -31,12 +31,11 @@ SETTLING_TIME = 0.2  # s; ticking several methods should start one study
 POLLING_TIME = 100  # ms
 
 
-class StudyDialog(QDialog):
+class StudyDialog(Popup):
     """Runs a study on the active data set, with its costs and options. Any change starts it afresh."""
 
     def __init__(self, hub: Hub, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(parent, "Study")
         self.setProperty("surface", True)
         self._session, self._given = hub.session, dict[str, object]()
         self._drawn: tuple[object, ...] = ()
@@ -56,7 +55,7 @@ class StudyDialog(QDialog):
         self._progress = QProgressBar(textVisible=False, maximum=1000)
         self._progress.setFixedWidth(140)
         self.stop = button("Cancel", "Stop, and keep the curves so far.", self.inquiry.stop)
-        self.again = button("Run again", "Start the study from its beginning.", self._run_again)
+        self.again = button("Run again", "Start the study from its beginning.", self.inquiry.restart)
         self._poll = QTimer(self, interval=POLLING_TIME)
         self._poll.timeout.connect(self._show_progress)
         self._lay_out()
@@ -80,7 +79,7 @@ class StudyDialog(QDialog):
         self.resize(920, 560)
 
     def _edit(self, name: str, value: object) -> None:
-        given = {other: old for other, old in (self._given | {name: value}).items() if old is not None}
+        given = with_entry(self._given, name, value)
         try:
             parse(StudyOptions, given, "Study")
         except InputError as error:
@@ -88,10 +87,6 @@ class StudyDialog(QDialog):
         else:
             self._given = given
             self._refresh()
-
-    def _run_again(self) -> None:
-        self.inquiry.forget()
-        self._refresh()
 
     def _refresh(self) -> None:
         if not self.isVisible():
@@ -126,9 +121,7 @@ class StudyDialog(QDialog):
         self.inquiry.ask(question, work, "Study", SETTLING_TIME)
 
     def _draw(self, policy: Policy) -> None:
-        study = self.inquiry.answer
-        if study is None:
-            raise InputError(self.inquiry.failure or ("Stopped." if self.inquiry.stopped else "Drawing samples…"))
+        study = self.inquiry.so_far("Drawing samples…")
         if self._drawn != (study, theme.current()):
             self._drawn = (study, theme.current())
             show_graph(self.plot, study_graph(study, policy))

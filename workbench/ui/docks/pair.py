@@ -1,4 +1,4 @@
-"""What stands in for Decision regions until there is something to decide: the rows on any two features."""
+"""The rows on any two features. It is shown in place of Decision regions until there is a label or a target."""
 
 from __future__ import annotations
 
@@ -34,10 +34,10 @@ class PairPanel(CloudPanel):
     def present(self, snapshot: Snapshot) -> None:
         problem = snapshot.problem
         assert problem is not None
-        x, y = self.pair.wanted(problem)
+        wanted = self.pair.wanted(problem)
 
         def work(monitor: Monitor) -> tuple[Pair, Cloud]:
-            pair = telling_pair(problem, range(len(problem.features)), monitor) if x is None else (x, y)
+            pair = wanted or telling_pair(problem, range(len(problem.features)), monitor)
             return pair, feature_cloud(problem, *pair)
 
         def draw(found: tuple[Pair, Cloud]) -> None:

@@ -13,7 +13,7 @@ from algorithms.rules.rule import Rule
 from workbench.analysis.problem import Problem
 from workbench.state.snapshot import NO_ROWS, Snapshot
 from workbench.state.views.ellipses import Ellipse, model_ellipses, row_ellipses
-from workbench.state.views.planes import telling_pair
+from workbench.state.views.planes import Pair, telling_pair
 from workbench.state.views.projection import Mixing, Projection, on_features, on_mixed_axes
 from workbench.ui import theme
 from workbench.ui.cloud_panel import CloudPanel, legend_order, row_keys
@@ -42,7 +42,7 @@ class Wish:
     problem: Problem
     view: View
     columns: tuple[int, ...]
-    pair: tuple[int | None, int | None]
+    pair: Pair | None  # None is the pair that separates best
 
 
 class ProjectionPanel(CloudPanel):
@@ -68,10 +68,8 @@ class ProjectionPanel(CloudPanel):
         return snapshot.problem, rule.fitted if rule else snapshot.busy, snapshot.frame
 
     def present(self, snapshot: Snapshot) -> None:
-        problem, rule = snapshot.problem, snapshot.classifier
-        if problem is None or not problem.features or not len(problem.sample):
-            if problem is not None or not snapshot.busy:
-                self.say("There is no feature, or no row, to draw.")
+        problem, rule = self.problem_to_draw(), snapshot.classifier
+        if problem is None:
             return
         everything = tuple(range(len(problem.features)))
         columns = rule.fitted.columns if rule and len(rule.fitted.columns) > 1 else everything
@@ -132,5 +130,4 @@ class ProjectionPanel(CloudPanel):
 def _project(wish: Wish, monitor: Monitor) -> Projection:
     if wish.view != "features":
         return on_mixed_axes(wish.problem, wish.columns, wish.view, monitor)
-    x, y = wish.pair
-    return on_features(wish.problem, telling_pair(wish.problem, wish.columns, monitor) if x is None else (x, y))
+    return on_features(wish.problem, wish.pair or telling_pair(wish.problem, wish.columns, monitor))

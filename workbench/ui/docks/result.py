@@ -17,7 +17,7 @@ from workbench.data.classes import mergeable_classes
 from workbench.data.dataset import Column, Role
 from workbench.data.roles.giveaways import giveaway_note
 from workbench.state.snapshot import Phase, Snapshot
-from workbench.state.views.result import Extras, extras_of
+from workbench.state.views.result import extra_lines
 from workbench.ui.hub import Hub
 from workbench.ui.panel import Panel
 from workbench.ui.rich_text import RichText, note, paragraph, table
@@ -37,7 +37,7 @@ class ResultPanel(Panel):
     def __init__(self, hub: Hub) -> None:
         super().__init__(hub)
         self.text = RichText("The rule and its figures")
-        self._extras: tuple[object, Extras] | None = None
+        self._extras: tuple[object, tuple[str, ...]] | None = None
         self.text.followed.connect(self._follow)
         self.setLayout(column(self.text))
 
@@ -50,11 +50,11 @@ class ResultPanel(Panel):
             self._extras = None
         if outcome and (truth or outcome.fitted.applied):
 
-            def add(extras: Extras) -> None:
+            def add(extras: tuple[str, ...]) -> None:
                 self._extras = outcome.problem, extras
                 self._write(self.snapshot)
 
-            self.session.jobs.start(self, lambda _: extras_of(outcome, truth), add, queue=True)
+            self.session.jobs.start(self, lambda _: extra_lines(outcome, truth), add, queue=True)
         self._write(snapshot)
 
     def _write(self, snapshot: Snapshot) -> None:
@@ -74,7 +74,7 @@ class ResultPanel(Panel):
 
     def _outcome(self, outcome: Outcome, phase: Phase) -> list[str]:
         rule, figures = outcome.rule, outcome.figures()
-        extras = self._extras[1] if self._extras and self._extras[0] is outcome.problem else Extras()
+        extras = self._extras[1] if self._extras and self._extras[0] is outcome.problem else ()
         brief = partial(abridged, names=outcome.problem.names)
         pieces = [paragraph(brief(outcome.words), "words")]
         if figures:
@@ -87,7 +87,7 @@ class ResultPanel(Panel):
         if aside := giveaway_note(outcome.problem.dataset):
             them = "it" if len(outcome.problem.dataset.giveaways) == 1 else "them"
             pieces.append(paragraph(brief(aside), "", ("take-back", f"Take {them} back")))
-        pieces += [paragraph(brief(line)) for line in extras.lines]
+        pieces += [paragraph(brief(line)) for line in extras]
         if figures and figures.assumptions:
             links = [("stakes", "Change")] * (not outcome.fitted.applied)
             pieces.append(paragraph(brief(figures.assumptions), "muted", *links))
@@ -115,7 +115,7 @@ class ResultPanel(Panel):
                 edits = edits.with_role(name, Role.feature)
             self.session.edit("Take columns back", edits)
         elif link != "merge":
-            self.hub.wanted.emit(link)
+            self.hub.actions[link].trigger()
         elif entry and problem and problem.label:
             edits = entry.edits
             for spellings in mergeable_classes(problem.label):

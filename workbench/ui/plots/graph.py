@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
-import pyqtgraph as pg
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QGraphicsPathItem
 
 from algorithms.base.arrays import Floats
 from workbench.state.views.graph import Graph, Series, Style, plotted
@@ -70,7 +68,4 @@ def _draw_bounds(plot: Plot, graph: Graph, series: Series, xs: Floats) -> None:
         plot.curve("", np.repeat(xs, 2), bounds.ravel(), theme.faded(colour, 0.5), 1.5, connect="pairs")
     elif len(xs):
         around = np.append(xs, xs[::-1]), np.append(bounds[:, 0], bounds[::-1, 1])
-        band = QGraphicsPathItem(pg.arrayToQPath(graph.x.position(around[0]), graph.y.position(around[1])))
-        band.setPen(pg.mkPen(None))
-        band.setBrush(theme.faded(colour, 0.14))
-        plot.add(band, 10)
+        plot.area(*around, theme.faded(colour, 0.14), 10)

@@ -30,11 +30,11 @@ class PairChoice(QWidget):
     def take_choices(self, other: Self) -> None:
         self._chosen = other._chosen
 
-    def wanted(self, problem: Problem) -> tuple[int | None, int | None]:
-        """The user's pair, or (None, None) to leave it to the data."""
+    def wanted(self, problem: Problem) -> Pair | None:
+        """The user's pair, or None to leave it to the data."""
         names = problem.sample.features
         if self._chosen is None or not set(self._chosen) <= set(names):
-            return None, None
+            return None
         return names.index(self._chosen[0]), names.index(self._chosen[1])
 
     def show_pair(self, problem: Problem, pair: Pair) -> None:

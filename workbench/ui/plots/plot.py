@@ -10,8 +10,9 @@ import pyqtgraph as pg
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QPoint, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QContextMenuEvent, QKeyEvent, QMouseEvent, QPainter, QPen
-from PySide6.QtWidgets import QSizePolicy
+from PySide6.QtWidgets import QGraphicsPathItem, QSizePolicy
 
+from algorithms.base.arrays import Floats
 from workbench.data.columns import number_column, text_column
 from workbench.data.dataset import Column
 from workbench.state.views.ruler import Ruler
@@ -144,6 +145,31 @@ class Plot(pg.GraphicsView):
         return self.add(
             pg.ScatterPlotItem(*self._positions(name, x, y), pen=pen, brush=colour, size=size, symbol=symbol), 30
         )
+
+    def area(self, x: Floats, y: Floats, fill: QColor, depth: float, edge: QColor | None = None) -> Any:
+        """Fill the outline through these values."""
+        item = QGraphicsPathItem(pg.arrayToQPath(self.bottom.ruler.position(x), self.left.ruler.position(y)))
+        item.setPen(QPen(Qt.PenStyle.NoPen) if edge is None else self.pen(edge))
+        item.setBrush(fill)
+        return self.add(item, depth)
+
+    def bars(self, outline: tuple[Floats, Floats], colour: QColor) -> Any:
+        """Draw a histogram's bars, from their outline."""
+        return self.area(*outline, theme.faded(colour, 0.45), 1, colour)
+
+    def segments(self, ends: Floats, colour: QColor, width: float, depth: float) -> pg.PlotCurveItem:
+        """Draw a boundary from its segments' ends, which are ruler positions: 2 × ends, in pairs."""
+        pen = self.pen(colour, width)
+        return self.add(pg.PlotCurveItem(*ends, connect="pairs", pen=pen, antialias=True), depth)
+
+    def limit_line(self, dragged: Callable[[pg.InfiniteLine], None]) -> pg.InfiniteLine:
+        """Add an upright line that the user can drag."""
+        pen, hover = self.pen(theme.current().text, 1.5), self.pen(theme.current().accent, 3)
+        line = self.add(pg.InfiniteLine(movable=True, pen=pen, hoverPen=hover), 40)
+        line.addMarker("<|>", 0.55, 7)
+        line.setCursor(Qt.CursorShape.SizeHorCursor)
+        line.sigDragged.connect(dragged)
+        return line
 
     def reset_view(self) -> None:
         self.view.setRange(xRange=(-MARGIN, 1 + MARGIN), yRange=(-MARGIN, 1 + MARGIN), padding=0)

@@ -9,10 +9,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pyqtgraph as pg
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QBrush, QColor, QPen
-from PySide6.QtWidgets import QAbstractGraphicsShapeItem, QGraphicsPathItem, QGraphicsRectItem
+from PySide6.QtGui import QColor
 
 from algorithms.base.arrays import Floats
 from algorithms.expressions.features import Feature
@@ -68,7 +65,7 @@ class Drawing:
         )
         for key, (edges, heights), weight in zip(self.bar_keys, self.profile.bars, self._bar_weights, strict=True):
             tops = np.minimum(self.height(heights * weight), 0.84)
-            self._area(np.repeat(edges, 2), np.r_[0, np.repeat(tops, 2), 0], theme.faded(key.colour, 0.22), 1)
+            self.plot.area(np.repeat(edges, 2), np.r_[0, np.repeat(tops, 2), 0], theme.faded(key.colour, 0.22), 1)
         for key, curve, weight in zip(self.keys, self.profile.curves, self.weights, strict=False):
             self.plot.curve(key.text, *_trimmed(self.profile.grid, self.height(curve * weight)), key.colour, 2)
 
@@ -79,7 +76,8 @@ class Drawing:
         items, banners = [], []
         for (left, right), winner in zip(itertools.pairwise(ends), intervals.winners, strict=True):
             key = Key("no decision", QColor(colours.muted)) if winner is None else self.keys[winner]
-            items.append(self._band(left, right, key.colour))
+            xs, heights = ruler.value(np.repeat([left, right], 2)), np.array([0, 2, 2, 0])
+            items.append(self.plot.area(xs, heights, theme.faded(key.colour, 0.05), -5))
             banners.append(BandLabel(key.text, left, right, key.colour))
         # The values of a pair of limits stand outside them, clear of the curve between.
         sides = (-1, 1) if len(intervals.limits) == 2 else itertools.repeat(0)
@@ -102,21 +100,8 @@ class Drawing:
         for k, curve in enumerate(self.profile.curves):
             lost = self.height(np.interp(xs, grid, curve) * self.weights[k]) * (winners != k)
             fill = theme.faded(self.keys[k].colour, 0.55 if len(self.keys) < 4 else 0.2)
-            items.append(self._area(*_trimmed(np.r_[xs[0], xs, xs[-1]], np.r_[0, lost, 0]), fill, 3))
+            items.append(self.plot.area(*_trimmed(np.r_[xs[0], xs, xs[-1]], np.r_[0, lost, 0]), fill, 3))
         return items
-
-    def _area(self, xs: Floats, heights: Floats, colour: QColor, depth: float) -> Any:
-        path = pg.arrayToQPath(self.profile.ruler.position(xs), self.plot.left.ruler.position(heights))
-        return self._filled(QGraphicsPathItem(path), colour, depth)
-
-    def _band(self, left: float, right: float, colour: QColor) -> Any:
-        floor = self.plot.left.ruler.position(0.0)
-        return self._filled(QGraphicsRectItem(QRectF(left, floor, right - left, 2)), theme.faded(colour, 0.05), -5)
-
-    def _filled(self, item: QAbstractGraphicsShapeItem, colour: QColor, depth: float) -> Any:
-        item.setPen(QPen(Qt.PenStyle.NoPen))
-        item.setBrush(QBrush(colour))
-        return self.plot.add(item, depth)
 
 
 def _trimmed(xs: Floats, heights: Floats) -> tuple[Floats, Floats]:

@@ -40,7 +40,7 @@ class RankingView(TableView):
             raise InputError("These rows have no label to rank the features by.")
         problem.check_learnable()
         self.inquiry.ask(problem, lambda monitor: [feature_ranks(problem, monitor)], "Ranking the features")
-        self.show_bars(self.answer("Ranking the features…"))
+        self.show_bars(self.inquiry.so_far("Ranking the features…"))
 
 
 class SelectionView(RouteView):
@@ -84,7 +84,7 @@ class SelectionView(RouteView):
         outcome = self.snapshot.final
         if outcome and outcome.problem is problem and isinstance(held_out := outcome.fitted.held_out, HeldOut):
             self._whole = None if held_out.kind in ("test", "training") else held_out
-        selection, count, whole = self.answer("Choosing features…"), self._count, self._whole
+        selection, count, whole = self.inquiry.so_far("Choosing features…"), self._count, self._whole
         warning = OPTIMISTIC * (problem is not self.snapshot.problem and self.snapshot.document.test is None)
 
         def route(_: Monitor) -> Route[tuple[str, ...]]:

@@ -117,7 +117,7 @@ class SweepView(RouteView):
             return accumulate([entry] for entry in entries)
 
         self.inquiry.ask(validation, work, "Comparing")
-        entries = self.answer("Trying ever more flexible rules…")
+        entries = self.inquiry.so_far("Trying ever more flexible rules…")
         self.trace(lambda _: sweep_route(entries, policy, present))
 
     def pick(self, value: Trial, continuing: bool) -> None:

@@ -32,7 +32,7 @@ class View(PlotPanel):
         super().__init__(hub)
         self.problem: Problem | None = None
         self.inquiry = Inquiry[Any](self.session.jobs, self.present_again)
-        self.resume = button("Resume", "Go on with the work that was cancelled.", self._resume, "quiet")
+        self.resume = button("Resume", "Go on with the work that was cancelled.", self.inquiry.restart, "quiet")
         self.resume.hide()
         self.bar = row(None, self.resume, spacing=4)
         self.controls = boxed(self.bar)
@@ -75,12 +75,6 @@ class View(PlotPanel):
         self._shown = None
         self.inquiry.pause()
 
-    def answer(self, waiting: str) -> Any:
-        """What the inquiry has found so far."""
-        if self.inquiry.answer is None:
-            raise InputError(self.inquiry.failure or ("Stopped." if self.inquiry.stopped else waiting))
-        return self.inquiry.answer
-
     def learner(self, problem: Problem) -> AnyLearner | None:
         """The present rule's method with its options. None if a finished rule is applied."""
         entry = self.snapshot.entry
@@ -110,10 +104,6 @@ class View(PlotPanel):
     def adopt(self, method: str, options: Options, *, continuing: bool = False) -> None:
         settings = self.snapshot.settings.with_method(method, own_options(options))
         self.session.configure(f"Use {METHODS[method].title}", settings, continuing=continuing)
-
-    def _resume(self) -> None:
-        self.inquiry.forget()
-        self.present_again()
 
 
 class ClassChoice(Choice):

@@ -59,7 +59,7 @@ class ConvergencePanel(PlotPanel):
         self.charts.chosen.connect(self._choose)
         self.player = Player()
         self.player.sought.connect(self.session.replay)
-        self.resume = button("Resume", "Work out the learning curve after all.", self._resume, "quiet")
+        self.resume = button("Resume", "Work out the learning curve after all.", self._learning.restart, "quiet")
         self.pin = button("Pin", "Keep this run on the chart, to compare with other settings.", self._pin, "quiet")
         self.unpin = button("Unpin all", "Take the pinned runs off the chart.", self._unpin, "quiet")
         self.plot.view.clicked.connect(self._seek)
@@ -221,10 +221,6 @@ class ConvergencePanel(PlotPanel):
 
     def _choose(self, title: str) -> None:
         self._wanted = title
-        self.present_again()
-
-    def _resume(self) -> None:
-        self._learning.forget()
         self.present_again()
 
     def _why_not_pin(self) -> str:

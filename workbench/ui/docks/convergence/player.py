@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Sequence
 
-from PySide6.QtCore import QPointF, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QPointF, QSignalBlocker, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap, QPolygonF
 from PySide6.QtWidgets import QSlider, QWidget
 
@@ -44,8 +44,7 @@ class Player(QWidget):
         self.on = button("Step on", "Show the next step.", lambda: self.step(1), "quiet")
         self._timer = QTimer(self)
         self._timer.timeout.connect(lambda: self.slider.setValue(self.slider.value() + 1))
-        self.setLayout(row(self.back, self.play, self.on, self.slider, spacing=2))
-        self.setContentsMargins(6, 0, 12, 2)
+        self.setLayout(row(self.back, self.play, self.on, self.slider, margin=(6, 0, 12, 2), spacing=2))
         self._show_buttons()
 
     @property
@@ -54,10 +53,9 @@ class Player(QWidget):
 
     def show_frames(self, frames: Sequence[Frame], shown: Frame | None) -> None:
         self.frames = sorted(frames, key=lambda frame: frame.step)
-        self.slider.blockSignals(True)
-        self.slider.setMaximum(len(frames))
-        self.slider.setValue(next((i for i, frame in enumerate(self.frames) if frame is shown), len(frames)))
-        self.slider.blockSignals(False)
+        with QSignalBlocker(self.slider):
+            self.slider.setMaximum(len(frames))
+            self.slider.setValue(next((i for i, frame in enumerate(self.frames) if frame is shown), len(frames)))
         if shown is None:
             self._timer.stop()
         self._show_buttons()

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import pyqtgraph as pg
 from PySide6.QtGui import QColor
 
 from algorithms.base.arrays import Floats, Ints
@@ -26,6 +25,7 @@ from workbench.ui import theme
 from workbench.ui.cloud_panel import CloudPanel, class_keys, legend_order, picture, rgb
 from workbench.ui.docks.regions.slice_dialog import SliceDialog
 from workbench.ui.hub import Hub
+from workbench.ui.option_form import with_entry
 from workbench.ui.plots.ellipses import draw_ellipses
 from workbench.ui.plots.header import Key
 from workbench.ui.plots.pair_choice import PairChoice
@@ -38,7 +38,7 @@ MOST_REPLAYED_ROWS = 50_000  # are judged again at each step of a replay
 class Wish:
     problem: Problem
     columns: tuple[int, ...]
-    pair: tuple[int | None, int | None]
+    pair: Pair | None  # None is the pair that separates best
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +53,7 @@ class Ground:
 
     @staticmethod
     def of(wish: Wish, monitor: Monitor) -> Ground:
-        x, y = wish.pair
-        pair = telling_pair(wish.problem, wish.columns, monitor) if x is None else (x, y)
+        pair = wish.pair or telling_pair(wish.problem, wish.columns, monitor)
         return Ground(wish, pair, feature_cloud(wish.problem, *pair), *centres_and_rulers(wish.problem))
 
     @property
@@ -145,12 +144,12 @@ class RegionsPanel(CloudPanel):
             return
         colours, problem, frame = theme.current(), ground.wish.problem, self.snapshot.frame
         ink, truth_ink = QColor(colours.text), QColor(colours.truth)
-        items = [self.plot.add(picture(found.pixels, found.box), -10), self._outline(found.boundary, ink, 1.6, 19)]
+        items = [self.plot.add(picture(found.pixels, found.box), -10), self.plot.segments(found.boundary, ink, 1.6, 19)]
         keys = legend_order(class_keys(problem), problem)
         keys += [Key("misjudged", theme.faded(ink, 0.7), "ring")] * bool(problem.label)
         keys += [Key("no decision", QColor(colours.muted), "hatch")] * found.has_undecided
         if true is not None:
-            items.append(self._outline(true, truth_ink, 2.6, 18))
+            items.append(self.plot.segments(true, truth_ink, 2.6, 18))
             keys.append(Key("true boundary", truth_ink))
         x, y = ground.pair
         if frame and y is not None:
@@ -160,10 +159,6 @@ class RegionsPanel(CloudPanel):
         self.layer("regions", items)
         self.plot.describe(frame.caption if frame else self._slice_in_words(ground), keys)
         self.painted = rule
-
-    def _outline(self, segments: Floats, colour: QColor, width: float, depth: float) -> pg.PlotCurveItem:
-        pen = self.plot.pen(colour, width=width)
-        return self.plot.add(pg.PlotCurveItem(*segments, connect="pairs", pen=pen, antialias=True), depth)
 
     def _slice_in_words(self, ground: Ground) -> str:
         through, hidden = self._through(ground), ground.hidden
@@ -202,6 +197,5 @@ class RegionsPanel(CloudPanel):
             SliceDialog(self, [(ground.rulers[j], float(through[j])) for j in ground.hidden], self._hold).open()
 
     def _hold(self, name: str, value: float | None) -> None:
-        self._held = {other: held for other, held in self._held.items() if other != name}
-        self._held |= {} if value is None else {name: value}
+        self._held = with_entry(self._held, name, value)
         self._paint()

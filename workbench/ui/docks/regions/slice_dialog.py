@@ -5,23 +5,20 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QFormLayout, QWidget
+from PySide6.QtWidgets import QFormLayout, QWidget
 
 from algorithms.base.errors import InputError
 from workbench.state.views.ruler import Ruler
-from workbench.ui.widgets import ElidedLabel, Field, button, column, label, one_line, row, scrolling
+from workbench.ui.widgets import ElidedLabel, Field, Popup, button, column, label, one_line, row, scrolling
 
 
-class SliceDialog(QDialog):
+class SliceDialog(Popup):
     """Sets where the other features are held. `hold` at once gets a name and its value, or None for the mean."""
 
     def __init__(
         self, parent: QWidget, held: Sequence[tuple[Ruler, float]], hold: Callable[[str, float | None], None]
     ) -> None:
-        super().__init__(parent)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle("Slice through")
+        super().__init__(parent, "Slice through")
         self._hold = hold
         self._problem = ElidedLabel("An empty field means the mean of all rows.", "muted")
         self.fields: dict[str, Field] = {}

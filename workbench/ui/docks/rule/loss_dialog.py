@@ -5,23 +5,22 @@ from __future__ import annotations
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QTableWidget, QTableWidgetItem, QWidget
+from PySide6.QtWidgets import QTableWidget, QTableWidgetItem, QWidget
 
 from algorithms.base.arrays import Floats
 from algorithms.base.errors import InputError
 from workbench.analysis.problem import Problem
 from workbench.quantities import plain_number
-from workbench.state.session import Session
 from workbench.ui import theme
+from workbench.ui.dialogs.base import Dialog
+from workbench.ui.hub import Hub
 from workbench.ui.widgets import column, explained, label, one_line, tip
 
 
-class LossDialog(QDialog):
-    def __init__(self, parent: QWidget, session: Session, problem: Problem, losses: Floats) -> None:
-        super().__init__(parent)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle("Loss matrix")
-        self._session, self._problem = session, problem
+class LossDialog(Dialog):
+    def __init__(self, hub: Hub, parent: QWidget, problem: Problem, losses: Floats) -> None:
+        super().__init__(hub, parent, "Loss matrix", "OK", "Use these costs.")
+        self._problem = problem
         count, names = len(problem.classes), [one_line(name, 16) for name in problem.classes]
         self.table = explained(QTableWidget(count, count), "Go to a cell and type its cost. A right decision costs 0.")
         self.table.setHorizontalHeaderLabels([f"→ {name}" for name in names])
@@ -41,19 +40,12 @@ class LossDialog(QDialog):
         self.table.horizontalHeader().setMinimumSectionSize(52)
         self.table.resizeColumnsToContents()
         self.table.setCurrentCell(*problem.listing_order[:2])
-        self.fault = label(role="warning", wrap=True)
-        self.fault.hide()
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
-        explained(buttons.button(QDialogButtonBox.StandardButton.Ok), "Use these costs.")
-        explained(buttons.button(QDialogButtonBox.StandardButton.Cancel), "Close this and change nothing (Esc).")
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
         hint = label("What it costs to make each decision (across) on a row of each true class (down).", wrap=True)
-        self.setLayout(column(hint, self.table, self.fault, buttons, margin=12, spacing=8))
+        self.setLayout(column(hint, self.table, self.fault, self.buttons, margin=12, spacing=8))
         across, down = self.table.horizontalHeader(), self.table.verticalHeader()
         self.resize(min(max(across.length() + down.sizeHint().width() + 40, 380), 1100), min(down.length() + 150, 660))
 
-    def accept(self) -> None:
+    def confirm(self) -> None:
         classes, costs, losses = self._problem.classes, dict[str, float](), {}
         try:
             for i, true in enumerate(classes):
@@ -65,11 +57,10 @@ class LossDialog(QDialog):
                 costs |= {true: usual} if usual != 1 else {}
                 if odd := {name: loss for name, loss in entered.items() if loss != (name != true) * usual}:
                     losses[true] = odd
-            settings = self._session.snapshot.settings.with_stakes(costs=costs, losses=losses)
+            settings = self.session.snapshot.settings.with_stakes(costs=costs, losses=losses)
             self._problem.policy(settings.stakes)
         except InputError as error:
-            self.fault.setText(str(error))
-            self.fault.show()
+            self.complain(str(error))
             return
-        self._session.configure("Change losses", settings)
-        super().accept()
+        self.session.configure("Change losses", settings)
+        self.accept()

@@ -19,7 +19,7 @@ from workbench.state.snapshot import Snapshot
 from workbench.ui.docks.rule.loss_dialog import LossDialog
 from workbench.ui.docks.rule.stakes_table import StakesTable
 from workbench.ui.hub import Hub
-from workbench.ui.option_form import OptionForm
+from workbench.ui.option_form import OptionForm, with_entry
 from workbench.ui.panel import Panel
 from workbench.ui.widgets import (
     Choice,
@@ -172,12 +172,14 @@ class RulePanel(Panel):
     def _set_option(self, name: str, value: object) -> None:
         settings, method = self.snapshot.settings, self.snapshot.method
         if method:
-            options = _with(settings.options.get(method.name, {}), name, value)
+            options = with_entry(settings.options.get(method.name, {}), name, value)
             self.session.configure("Change option", settings.with_method(method.name, options))
 
     def _set_validation(self, name: str, value: object) -> None:
         settings = self.snapshot.settings
-        self.session.configure("Change validation", settings.but(validation=_with(settings.validation, name, value)))
+        self.session.configure(
+            "Change validation", settings.but(validation=with_entry(settings.validation, name, value))
+        )
 
     def _set_test_set(self, key: int | None) -> None:
         if key != self.snapshot.document.test_key:
@@ -195,15 +197,8 @@ class RulePanel(Panel):
     def _edit_losses(self) -> None:
         problem = self.snapshot.problem
         if problem and (policy := self._policy(self.snapshot, problem)):
-            LossDialog(self, self.session, problem, policy.losses).open()
+            LossDialog(self.hub, self, problem, policy.losses).open()
 
 
 def _page(*parts: QWidget) -> QWidget:
-    layout = column(*parts, None)
-    layout.setContentsMargins(8, 6, 8, 4)
-    return scrolling(layout)
-
-
-def _with(values: dict[str, object], name: str, value: object) -> dict[str, object]:
-    """The values with one set or, for None, taken out, which brings back its default."""
-    return {other: old for other, old in values.items() if other != name} | ({} if value is None else {name: value})
+    return scrolling(column(*parts, None, margin=(8, 6, 8, 4)))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QGridLayout, QSlider, QWidget
 
@@ -59,9 +59,8 @@ class Amount(QWidget):
         self.field.setPlaceholderText(automatic)
         position = round(STEPS * math.log10(min(max(ratio, 1e-9), 1e9)))
         if not self.slider.isSliderDown() and abs(position - self.slider.value()) > 1:
-            self.slider.blockSignals(True)
-            self.slider.setValue(position)
-            self.slider.blockSignals(False)
+            with QSignalBlocker(self.slider):
+                self.slider.setValue(position)
 
     def _slide(self, position: int) -> None:
         self.slid.emit(10 ** (position / STEPS), self._dragging)

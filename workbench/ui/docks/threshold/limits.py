@@ -1,17 +1,17 @@
-"""The limits as things to handle: lines to drag and fields to type in."""
+"""The controls for the limits: lines to drag and fields to type in."""
 
 from __future__ import annotations
 
 import math
+from functools import partial
 
 import pyqtgraph as pg
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from algorithms.base.errors import InputError
 from algorithms.models.line import Intervals
 from workbench.state.views.ruler import Ruler
-from workbench.ui import theme
 from workbench.ui.plots.plot import Plot
 from workbench.ui.widgets import Field, row, tip
 
@@ -43,14 +43,9 @@ class Limits(QWidget):
     def draw(self, intervals: Intervals) -> None:
         """New lines, for a plot that was just cleared or for another number of limits."""
         self._plot.remove(self.lines)
-        colours = theme.current()
-        pen, hover = self._plot.pen(colours.text, width=1.5), self._plot.pen(colours.accent, width=3)
         self.lines = []
         for index in range(len(intervals.limits)):
-            line = self._plot.add(pg.InfiniteLine(movable=True, pen=pen, hoverPen=hover), 40)
-            line.addMarker("<|>", 0.55, 7)
-            line.setCursor(Qt.CursorShape.SizeHorCursor)
-            line.sigDragged.connect(lambda line, index=index: self._drag(index, line.value()))
+            line = self._plot.limit_line(partial(self._drag, index))
             self.lines.append(line)
         self.show_limits(intervals)
 
@@ -70,10 +65,10 @@ class Limits(QWidget):
         limits = self._intervals.limits
         return [(limit,) for limit in limits] if len(limits) == MOST_FIELDS else [limits]
 
-    def _drag(self, index: int, position: float) -> None:
+    def _drag(self, index: int, line: pg.InfiniteLine) -> None:
         """Move a limit to a value as round as it reads, and never past a neighbour."""
         limits = [-math.inf, *self._intervals.limits, math.inf]
-        value = self._ruler.parse(self._ruler.text(self._ruler.value(position)))
+        value = self._ruler.parse(self._ruler.text(self._ruler.value(line.value())))
         if limits[index] < value < limits[index + 2]:
             limits[index + 1] = value
         self.moved.emit(Intervals(tuple(limits[1:-1]), self._intervals.winners))

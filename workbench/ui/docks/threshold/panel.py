@@ -73,10 +73,8 @@ class ThresholdPanel(PlotPanel):
         return snapshot.problem, snapshot.classifier or snapshot.busy, snapshot.selection
 
     def present(self, snapshot: Snapshot) -> None:
-        problem, rule = snapshot.problem, snapshot.classifier
-        if problem is None or not problem.features or not len(problem.sample):
-            if problem is not None or not snapshot.busy:
-                self.say("There is no feature, or no row, to draw.")
+        problem, rule = self.problem_to_draw(), snapshot.classifier
+        if problem is None:
             return
         if rule is None and snapshot.busy and problem.label:
             return
