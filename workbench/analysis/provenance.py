@@ -9,6 +9,7 @@ import msgspec
 from workbench.analysis.entry import Entry
 from workbench.analysis.outcome import Outcome
 from workbench.analysis.pipeline import validation_of
+from workbench.analysis.repeating import with_reading
 from workbench.data.dataset import Role
 from workbench.export.rulefile import Provenance, Source, StoredRule, stored
 
@@ -35,7 +36,8 @@ def stored_rule(outcome: Outcome, entry: Entry) -> StoredRule:
         "read_as": msgspec.to_builtins(entry.origin.options),
     }
     sources = tuple(Source(source.name, source.sha256) for source in problem.dataset.sources)
-    return stored(outcome.rule, Provenance(sources, settings, held_out_figures(outcome)), problem.matrix)
+    provenance = Provenance(sources, settings, held_out_figures(outcome))
+    return with_reading(stored(outcome.rule, provenance, problem.matrix), entry)
 
 
 def held_out_figures(outcome: Outcome) -> dict[str, Any]:

@@ -71,10 +71,10 @@ def _find(dataset: Dataset, names: Sequence[str]) -> list[Column]:
     exact = {column.name: column for column in dataset.columns}
     loose: dict[str, list[Column]] = {}
     for name in exact.keys() - set(names):
-        loose.setdefault(_loose(name), []).append(exact[name])
+        loose.setdefault(loose_name(name), []).append(exact[name])
     found, absent = [], []
     for name in names:
-        candidates = [exact[name]] if name in exact else loose.pop(_loose(name), [])
+        candidates = [exact[name]] if name in exact else loose.pop(loose_name(name), [])
         if len(candidates) == 1:
             found.append(candidates[0])
         else:
@@ -87,7 +87,7 @@ def _find(dataset: Dataset, names: Sequence[str]) -> list[Column]:
     return found
 
 
-def _loose(name: str) -> str:
+def loose_name(name: str) -> str:
     # In a short symbol the case tells quantities apart: t is a time and T a temperature.
     name = re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", name))
     return name.casefold() if len(name) > 2 else name

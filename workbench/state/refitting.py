@@ -16,6 +16,7 @@ from workbench.analysis.outcome import Fitted, Outcome
 from workbench.analysis.pipeline import problem_for
 from workbench.analysis.problem import Problem, problem_of
 from workbench.analysis.relabelling import prepared
+from workbench.analysis.repeating import as_recorded
 from workbench.analysis.settings import Settings
 from workbench.data.dataset import Dataset
 from workbench.data.edits import Edits, edited
@@ -145,7 +146,7 @@ class Refitter:
             return {"fitted": fitted, "outcome": pipeline.decide(fitted, settings.stakes, monitor)}
 
         if problem is None:
-            dataset = edited(request.raw, request.edits)
+            dataset = edited(as_recorded(applied.stored, request.raw) if applied else request.raw, request.edits)
             problem = problem_for(applied.stored.rule, dataset, applied.label) if applied else problem_of(dataset)
             _ = problem.ranks, problem.sample.counts, [column.summary for column in dataset.columns]
             publish(problem=problem)

@@ -15,6 +15,7 @@ from algorithms.base.traces import Frame
 from workbench.analysis import pipeline
 from workbench.analysis.entry import Entry, NamedRule
 from workbench.analysis.outcome import Outcome
+from workbench.analysis.repeating import as_recorded
 from workbench.analysis.settings import Settings
 from workbench.data.edits import Edits, edited
 from workbench.data.matching import matched
@@ -177,7 +178,7 @@ class Session:
 
 def check_fits(rule: NamedRule, entry: Entry) -> None:
     """Raise unless the data set has the rule's features, in units that convert."""
-    first_row = replace(entry.raw, name=entry.name, columns=tuple(c.take(slice(1)) for c in entry.raw.columns))
+    first_row = as_recorded(rule.stored, replace(entry.raw.take(slice(1)), name=entry.name))
     first_row = edited(first_row, entry.edits.corrections)
     matched(first_row, rule.stored.rule.inputs)
 

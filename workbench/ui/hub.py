@@ -24,6 +24,10 @@ class Hub(QObject):
     refused = Signal(str)  # for the banner
     remedy = Signal(str, object)  # follows a refusal: a button's text, and what it runs
     told = Signal(str)  # good news, for the status bar
+    # A dock asks for something that belongs to the window, by the name of its action.
+    wanted = Signal(str)
+    # Read the active data set again: a name for Undo, and the reading options that change.
+    reread = Signal(str, object)
     write_ended = Signal(bool)  # whether the file was written
     _posted = Signal(object)
 

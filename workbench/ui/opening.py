@@ -14,9 +14,12 @@ from PySide6.QtWidgets import QApplication, QWidget
 from algorithms.base.errors import InputError
 from workbench.analysis.entry import Entry, NamedRule
 from workbench.analysis.origin import Origin
+from workbench.analysis.repeating import origin_for
 from workbench.data.dataset import Dataset
 from workbench.data.options import Ambiguous
 from workbench.state.opening import SortedFiles, reloaded, sorted_files, with_data, with_rule
+from workbench.state.session import check_fits
+from workbench.state.views.importing import corrected
 from workbench.ui.file_dialogs import ask_folder, ask_open_paths, remember_folder
 from workbench.ui.hub import Hub
 
@@ -34,10 +37,22 @@ def remember_file(path: Path) -> None:
     remember_folder(path.absolute().parent)
 
 
+def _needs_other_shape(entry: Entry, rule: NamedRule) -> bool:
+    """Whether the rule's file was turned from long to wide and this one was not, or the reverse."""
+    try:
+        check_fits(rule, entry)
+    except InputError:
+        return bool(entry.origin.paths) and bool(entry.raw.read_as.pivot) != bool(
+            rule.stored.reading.options.get("pivot")
+        )
+    return False
+
+
 class Opener:
     def __init__(self, hub: Hub, window: QWidget, open_project: Callable[[Path], None]) -> None:
         self._hub, self._session, self._window = hub, hub.session, window
         self._open_project = open_project
+        hub.reread.connect(self._reread)
 
     def ask(self) -> None:
         ask_open_paths(self._window, "Open data, a rule or a project", self.open_paths)
@@ -65,7 +80,15 @@ class Opener:
         GenerateDialog(self._hub, self._window, self.open, entry.origin.recipe if entry else None).open()
 
     def open(self, origin: Origin, rules: Sequence[NamedRule] = ()) -> None:
-        self._read(origin, partial(self._add, rules))
+        """Files are read as the rule that will judge them records."""
+        entry, document = self._session.snapshot.entry, self._session.snapshot.document
+        in_use = entry.applied if entry and entry.applied in document.rules else None
+        read = partial(self._read, then=partial(self._add, rules))
+        if origin.paths and (rule := rules[-1] if rules else in_use):
+            work = partial(origin_for, rule.stored, origin)
+            self._session.jobs.start(("shape", origin.paths), work, read, stage=f"Reading {origin.title}")
+        else:
+            read(origin)
 
     def reload(self) -> None:
         if entry := self._session.snapshot.entry:
@@ -82,6 +105,10 @@ class Opener:
 
         ask_open_paths(self._window, "Open with the import preview", show)
 
+    def _reread(self, name: str, changes: dict[str, object]) -> None:
+        if entry := self._session.snapshot.entry:
+            self._read(corrected(entry.origin, **changes), partial(self._replace, entry.key, name=name))
+
     def _open_sorted(self, files: SortedFiles) -> None:
         for path in files.projects:
             self._open_project(path)
@@ -90,6 +117,8 @@ class Opener:
         rules = [rule for _, rule in files.rules]
         if files.data:
             self.open(Origin(paths=tuple(str(path.absolute()) for path in files.data)), rules)
+        elif (entry := self._session.snapshot.entry) and rules and _needs_other_shape(entry, rules[-1]):
+            self.open(entry.origin, rules)
         else:
             self._add_rules(rules)
 
@@ -135,10 +164,10 @@ class Opener:
             except InputError as error:
                 self._session.refuse(f"{rule.name} cannot be applied. {error}")
 
-    def _replace(self, key: int, origin: Origin, dataset: Dataset) -> None:
+    def _replace(self, key: int, origin: Origin, dataset: Dataset, name: str = "") -> None:
         if entry := self._session.snapshot.document.entry(key):
             fresh, lost = reloaded(replace(entry, origin=origin), dataset)
-            self._session.put(f"Reload {entry.name}", fresh)
+            self._session.put(name or f"Reload {entry.name}", fresh)
             if lost:
                 self._session.refuse(lost)
             else:

@@ -12,6 +12,8 @@ from algorithms.base.monitor import Monitor
 from algorithms.base.notes import Topic, as_note
 from workbench.analysis import spelling
 from workbench.analysis.applying import write_decisions
+from workbench.analysis.origin import Origin
+from workbench.analysis.repeating import as_recorded, repeated
 from workbench.analysis.streaming.chunks import in_pieces
 from workbench.atomic import replacing
 from workbench.cli import console, files, outputs
@@ -22,15 +24,10 @@ from workbench.export.rulefile import read_rule
 
 
 def declare(parser: Parser) -> None:
-    parser.usage = "quadric apply RULE.json FILE [-o OUT.csv] [OPTIONS]"
+    parser.usage = "quadric apply RULE.json FILE... [-o OUT.csv] [OPTIONS]"
     add = parser.add_argument
     add("rule", type=Path, metavar="RULE.json", help="a rule that `quadric fit` or the window saved")
-    add(
-        "file",
-        type=Path,
-        metavar="FILE",
-        help="a file or folder to decide; columns are found by name, and units converted",
-    )
+    add("files", nargs="+", type=Path, metavar="FILE", help="files or a folder, in the shape that `fit` took")
     add("-o", "--output", type=Path, default="-", metavar="OUT.csv", help="by default, standard output")
     outputs.declare_force(parser)
     add("--keep", type=spelling.names, action="extend", metavar="A,B", help="columns to copy, besides the identifiers")
@@ -39,13 +36,14 @@ def declare(parser: Parser) -> None:
 
 
 def run(given: argparse.Namespace, monitor: Monitor) -> None:
-    outputs.check_output(given, given.output, [given.rule, given.file], outputs.is_decisions)
-    rule, reading_notes = read_rule(given.rule).rule, list[str]()
-    files.check_data([given.file])
+    outputs.check_output(given, given.output, [given.rule, *given.files], outputs.is_decisions)
+    stored, reading_notes = read_rule(given.rule), list[str]()
+    files.check_data(given.files)
 
     def chunks() -> Iterator[Dataset]:
-        for raw in in_pieces(given.file, files.read_options(given), monitor):
-            chunk = corrected(raw, given)
+        origin = Origin(paths=tuple(map(str, given.files)), options=files.read_options(given), combine="stack")
+        for raw in in_pieces(repeated(stored, origin), monitor):
+            chunk = corrected(as_recorded(stored, raw), given)
             reading_notes[:] = files.reading_notes(chunk)
             yield _keeping(files.checked(chunk, given), given.keep or [])
 
@@ -53,7 +51,7 @@ def run(given: argparse.Namespace, monitor: Monitor) -> None:
     if given.output == outputs.STANDARD_OUTPUT and sys.stdout.isatty():
         monitor = monitor.quiet()
     with files.offering_tables(), _opened(given.output) as stream:
-        notes, counts = write_decisions(rule, chunks(), stream, monitor)
+        notes, counts = write_decisions(stored.rule, chunks(), stream, monitor)
     # The rule names its features, so what would be proposed for this file is beside the point.
     proposals = (Topic.proposal, Topic.gap_count)
     console.note([*(note for note in reading_notes if as_note(note).topic not in proposals), *notes])

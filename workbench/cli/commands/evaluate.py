@@ -10,8 +10,9 @@ from workbench.analysis import pipeline
 from workbench.analysis.entry import NamedRule
 from workbench.analysis.outcome import Outcome
 from workbench.analysis.pipeline import problem_for
+from workbench.analysis.repeating import as_recorded, repeated
 from workbench.analysis.spelling import flag
-from workbench.cli import console, results, work
+from workbench.cli import console, files, results, work
 from workbench.cli.columns import edits_of
 from workbench.cli.parser import Parser
 from workbench.data.edits import edited
@@ -46,7 +47,9 @@ def _of_saved_rule(given: argparse.Namespace, monitor: Monitor) -> Outcome:
     if unused := [flag(name) for name in _FOR_FITTING if getattr(given, name) is not None]:
         raise InputError(f"{path.name} is a finished rule, so {unused[0]} does not apply to it.")
     named = NamedRule(path.name, read_rule(path))
-    raw = work.read(given, work.origin_of(given, paths), monitor)
+    with files.offering_tables():
+        origin = repeated(named.stored, work.origin_of(given, paths))
+    raw = as_recorded(named.stored, work.read(given, origin, monitor))
     dataset = edited(raw, edits_of(given, raw))
     fitted = pipeline.applied(named, problem_for(named.stored.rule, dataset, given.label or named.label), monitor)
     if fitted.held_out is None:

@@ -5,7 +5,7 @@ import functools
 import json
 import operator
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ from workbench.export.rulefile.document import FORMAT, VERSION, Document
 from workbench.export.rulefile.document import Provenance as Provenance
 from workbench.export.rulefile.document import Source as Source
 from workbench.export.rulefile.migration import migrated
+from workbench.export.rulefile.reading import Reading
 
 KINDS: dict[type, type[Document]] = {Rule: classifier.Classifier, Regression: regression.Regression}
 _ANY_KIND: Any = functools.reduce(operator.or_, KINDS.values())
@@ -37,10 +38,12 @@ class StoredRule:
     rule: Rule | Regression  # reads all of its features
     provenance: Provenance
     check_rows: Floats  # rows × inputs in the file's units; NaN is a gap
+    reading: Reading = field(default_factory=Reading)
 
     @property
     def document(self) -> Document:
-        return KINDS[type(self.rule)].pack(self.rule, self.provenance, self.check_rows)
+        document = KINDS[type(self.rule)].pack(self.rule, self.provenance, self.check_rows)
+        return msgspec.structs.replace(document, reading=self.reading)
 
 
 def stored(rule: Rule | Regression, provenance: Provenance | None = None, rows: ArrayLike | None = None) -> StoredRule:
@@ -53,6 +56,8 @@ def stored(rule: Rule | Regression, provenance: Provenance | None = None, rows: 
 
 def encode(stored: StoredRule) -> bytes:
     fields = msgspec.to_builtins(stored.document, enc_hook=lambda value: value.tolist())
+    if not fields.get("reading"):
+        fields.pop("reading", None)
     long = {key: fields.pop(key) for key in ("provenance", "checks") if key in fields}  # a reader wants these last
     return json_text.indented({"format": FORMAT, "version": VERSION} | fields | long)
 
@@ -69,13 +74,13 @@ def decode(content: bytes, name: str) -> StoredRule:
     except (UnicodeDecodeError, RecursionError):
         raise InputError(f"{name} is not a rule file: it is not plain JSON in UTF-8.") from None
     if not file.checks:
-        return stored(rule, file.provenance)
+        return replace(stored(rule, file.provenance), reading=file.reading)
     if failed := checks.failures(file, rule, rows):
         raise InputError(
             f"{name} was changed after it was saved: its rule no longer gives what check row {failed[0] + 1} says. "
             'Export it again or, if the change is meant, set "checks" to [].'
         )
-    return StoredRule(rule, file.provenance, rows)
+    return StoredRule(rule, file.provenance, rows, file.reading)
 
 
 def write_rule(stored: StoredRule, path: Path) -> None:

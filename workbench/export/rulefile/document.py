@@ -15,6 +15,7 @@ from workbench.export.codegen.builder import Builder, Value
 from workbench.export.codegen.literals import MARK
 from workbench.export.rulefile.mapping import Feature, Input, lower_features
 from workbench.export.rulefile.parts import NotEmpty, Part, Place
+from workbench.export.rulefile.reading import Reading
 from workbench.export.words import rule_in_words
 
 FORMAT, VERSION = "quadric-rule", 2
@@ -56,6 +57,7 @@ class Document(Part, frozen=True, kw_only=True, tag_field="kind"):
     notes: tuple[str, ...] = ()
     inputs: Annotated[list[Input], NotEmpty]
     features: Annotated[list[Feature], NotEmpty]
+    reading: Reading = Reading()
     provenance: Provenance = Provenance()
     checks: Sequence[Check]
 

@@ -18,7 +18,7 @@ from workbench.data import hdf5
 from workbench.data.dataset import Column, Dataset, Role
 from workbench.data.delimited.source import TextSource
 from workbench.data.options import Ambiguous, ReadOptions
-from workbench.data.reading import raw_lines, read_start
+from workbench.data.reading import column_names, raw_lines, read_pasted, read_start
 from workbench.data.texts import SOFT_BREAK
 
 READ_WHOLE = 3_000_000  # bytes; anything smaller is read at once, so that its preview is exact
@@ -57,6 +57,7 @@ class Reading:
     must_choose: bool = False
     is_tree: bool = False  # HDF5
     lines: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()  # of the file's own columns, before any table step
     corner: Corner = Corner()
 
     @property
@@ -97,7 +98,16 @@ def reading_of(origin: Origin, monitor: Monitor) -> Reading:
             reading = replace(reading, lines=_lines(origin, reading.read_as))
         elif reading.failure and origin.options.table:
             reading = replace(reading, corner=_node_corner(Path(origin.paths[0]), origin.options.table, monitor))
+    with suppress(InputError):
+        as_it_is = reading.dataset.names if reading.dataset and not reading.read_as.pivot else ()
+        reading = replace(reading, names=as_it_is or _names(origin, monitor))
     return reading
+
+
+def _names(origin: Origin, monitor: Monitor) -> tuple[str, ...]:
+    if origin.pasted is None:
+        return column_names(origin.paths[0], origin.options)
+    return read_pasted(origin.pasted, origin.options.but(pivot=False), monitor).names
 
 
 def corrected(origin: Origin, **changes: Any) -> Origin:

@@ -126,7 +126,7 @@ class ImportDialog(Dialog):
         left = column(self._choice, card(heading, self.lines, self.tree, margin=8), spacing=8)
         heading = row(label("As it will be read", "heading"), self.extent, spacing=10)
         if several:
-            heading.addLayout(row(label(f"Join the {len(self.origin.paths)} files"), self.combine))
+            heading.addLayout(row(label(f"Combine the {len(self.origin.paths)} files"), self.combine))
         else:
             self.combine.setParent(self)  # so that it ends with the dialog
             self.combine.hide()
@@ -240,7 +240,7 @@ class ImportDialog(Dialog):
 
     def _show_settings(self) -> None:
         origin, options = self.origin, shell_line(read_arguments(self.origin))
-        self.guesses.show_options(origin.options, self.reading.read_as, self.reading.is_tree)
+        self.guesses.show_options(origin.options, self.reading)
         self.combine.show_value(origin.combine)
         self.command.setText(options or "no options needed")
         enable(self.copy, "" if options else "The command line makes the same guesses, so it needs no options.")

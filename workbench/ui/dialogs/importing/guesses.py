@@ -12,10 +12,14 @@ from algorithms.base.options import Option, describe
 from resources import FOLDER
 from workbench.data.options import ReadOptions
 from workbench.data.steps import STEP_OPTIONS
+from workbench.data.steps.long_log import COLUMN_OPTIONS
+from workbench.state.views.importing import Reading
 from workbench.ui.widgets import Choice, Field, add_action, boxed, caption, column, label, popup_menu, tip
 
 COLUMNS = 6
 TREE_OPTIONS = ("missing", "transposed")  # HDF5 has no lines or separators
+COLUMN_FIELDS = (*COLUMN_OPTIONS, "one_hot", "join_key")
+NONE, MOST_SUGGESTED = "(none)", 60
 _MARKS = {".": "point", ",": "comma", "'": "apostrophe"}
 
 
@@ -24,7 +28,7 @@ class Suggesting(Field):
 
     def __init__(self, help: str, usual: list[str]) -> None:
         super().__init__(help)
-        self._usual = usual
+        self.usual = usual
         arrow = self.addAction(QIcon(str(FOLDER / "icons" / "down.svg")), QLineEdit.ActionPosition.TrailingPosition)
         arrow.setToolTip(tip("The usual values. The Down key offers them too."))
         arrow.triggered.connect(self._offer)
@@ -39,7 +43,7 @@ class Suggesting(Field):
         menu = popup_menu(self)
         add_action(menu, "Guess", "Find it from the file.", partial(self._pick, ""))
         menu.addSeparator()
-        for value in self._usual:
+        for value in self.usual:
             add_action(menu, caption(_MARKS.get(value, value)), "", partial(self._pick, value))
         menu.setMinimumWidth(self.width())
         menu.popup(self.mapToGlobal(QPoint(0, self.height())))
@@ -64,25 +68,35 @@ class Guesses(QWidget):
         self._grid.setVerticalSpacing(6)
         for index in range(COLUMNS):
             self._grid.setColumnStretch(index, 1)
-        # What a line holds on the first row, and which lines count on the second.
-        options = [option for option in describe(ReadOptions) if option.name not in ("table", *STEP_OPTIONS)]
-        for index, option in enumerate(sorted(options, key=lambda option: option.kind in ("integer", "switch"))):
+        # What a line holds on the first row, and which lines count on the second. The table steps follow.
+        options = [option for option in describe(ReadOptions) if option.name != "table"]
+        options.sort(key=lambda option: 2 if option.name in STEP_OPTIONS else option.kind in ("integer", "switch"))
+        for index, option in enumerate(options):
             self._grid.addWidget(self._cell(option), *divmod(index, COLUMNS))
 
-    def show_options(self, given: ReadOptions, guessed: ReadOptions, is_tree: bool) -> None:
+    def show_options(self, given: ReadOptions, reading: Reading) -> None:
+        guessed, hidden = reading.read_as, set[str]()
+        if not (guessed.pivot or given.pivot or any(getattr(given, name) for name in COLUMN_OPTIONS)):
+            hidden |= {*COLUMN_OPTIONS}
+        if len(reading.origin.paths) < 2:
+            hidden |= {"join", "join_key"}
+        if reading.is_tree:
+            hidden |= self.editors.keys() - {*TREE_OPTIONS, *STEP_OPTIONS}
+        for index, name in enumerate(name for name in self.editors if name not in hidden):
+            self._grid.addWidget(self._cells[name], *divmod(index, COLUMNS))
         for name, editor in self.editors.items():
             value, guess = getattr(given, name), getattr(guessed, name)
-            self._cells[name].setVisible(not is_tree or name in TREE_OPTIONS)
+            self._cells[name].setVisible(name not in hidden)
             if isinstance(editor, Choice):
+                guess = bool(guess) if name in STEP_OPTIONS else guess
                 found = "guess" if guess is None or value is not None else f"guess: {'yes' if guess else 'no'}"
                 editor.offer([(None, found), (True, "yes"), (False, "no")])
                 editor.show_value(value)
             else:
                 editor.setPlaceholderText(_guess_text(name, guess))
                 editor.show_text(_text(name, value))
-        if is_tree:
-            for index, name in enumerate(TREE_OPTIONS):
-                self._grid.addWidget(self._cells[name], 0, index)
+            if isinstance(editor, Suggesting) and name in COLUMN_FIELDS:
+                editor.usual = [NONE, *reading.names[:MOST_SUGGESTED]]
 
     def _cell(self, option: Option) -> QWidget:
         editor: Field | Choice
@@ -90,7 +104,8 @@ class Guesses(QWidget):
             editor = Choice(option.help)
             editor.chosen.connect(partial(self.edited.emit, option.name))
         else:
-            editor = Suggesting(option.help, list(option.examples)) if option.examples else Field(option.help)
+            suggests = option.examples or option.name in COLUMN_FIELDS
+            editor = Suggesting(option.help, list(option.examples)) if suggests else Field(option.help)
             editor.entered.connect(lambda typed: self.edited.emit(option.name, _value(option.name, typed)))
         editor.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         editor.setAccessibleName(option.title)
@@ -101,19 +116,23 @@ class Guesses(QWidget):
 
 
 def _text(name: str, value: object) -> str:
+    if name in COLUMN_FIELDS and value in ("", ()):
+        return NONE
     if isinstance(value, tuple):
         return ", ".join(value)
     text = "" if value is None else str(value)
     return _MARKS.get(text, text) if name in ("decimal", "thousands") else text
 
 
-def _value(name: str, typed: str) -> str | None:
+def _value(name: str, typed: str) -> object:
     """A lone point or comma is easily overlooked, so the two marks are shown, and may be typed, as words."""
+    if name in COLUMN_FIELDS and typed == NONE:
+        return "" if name.endswith("_column") else ()
     marks = {word: mark for mark, word in _MARKS.items()} if name in ("decimal", "thousands") else {}
     return marks.get(typed, typed) or None
 
 
 def _guess_text(name: str, guess: object) -> str:
     if guess is None:
-        return {"missing": "the usual ones", "hexadecimal": "column names"}.get(name, "guess")
+        return {"missing": "the usual ones", "hexadecimal": "column names", "retests": "all"}.get(name, "guess")
     return f"guess: {'none' if guess == 0 else _text(name, guess)}"

@@ -7,6 +7,7 @@ from workbench.ui import theme
 from workbench.ui.docks.data.classes import ClassList
 from workbench.ui.docks.data.columns import ColumnList
 from workbench.ui.docks.data.sets import SetList
+from workbench.ui.docks.data.steps import StepList
 from workbench.ui.hub import Hub
 from workbench.ui.panel import Panel
 from workbench.ui.widgets import column, controls, label
@@ -18,12 +19,14 @@ class DataPanel(Panel):
     def __init__(self, hub: Hub) -> None:
         super().__init__(hub)
         self.sets, self.columns, self.classes = SetList(hub), ColumnList(hub), ClassList(self.session)
+        self.steps = StepList(hub)
         self._classes_heading = label("Classes", "heading")
         self.in_rule = label(role="muted")
         self._spare = frozenset[str]()
         self._listed: tuple[object, ...] = ()
         self._layout = layout = column(
             self.sets,
+            self.steps,
             controls(label("Columns", "heading"), None, self.in_rule),
             self.columns,
             controls(self._classes_heading),
@@ -39,6 +42,7 @@ class DataPanel(Panel):
 
     def present(self, snapshot: Snapshot) -> None:
         self.sets.show_document(snapshot.document)
+        self.steps.show_entry(snapshot.entry)
         problem = snapshot.problem
         if problem is None and snapshot.busy:
             return

@@ -1,0 +1,122 @@
+"""Reading new files as a rule's own file was read: the same table steps, units and missing codes, with no new guess."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import replace
+
+import msgspec
+import numpy as np
+
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
+from algorithms.base.phrases import listed
+from workbench.analysis.entry import Entry
+from workbench.analysis.origin import Origin
+from workbench.data.dataset import Column, Dataset, number_text
+from workbench.data.folders import files_in
+from workbench.data.matching import loose_name, matched
+from workbench.data.missing_codes import recoded
+from workbench.data.options import GUESS, ReadOptions
+from workbench.data.reading import column_names, read_start
+from workbench.data.steps import STEPS
+from workbench.data.steps.long_log import COLUMN_OPTIONS
+from workbench.export.rulefile import StoredRule
+from workbench.export.rulefile.reading import Correction, Reading
+
+_REPEATED = ("missing", "hexadecimal", *(name for step in STEPS if step.repeated for name in step.options))
+_NAMING_COLUMNS = (*COLUMN_OPTIONS, "one_hot", "hexadecimal")
+
+
+def with_reading(stored: StoredRule, entry: Entry) -> StoredRule:
+    """The rule with a record of how the data set that it was learnt from was read."""
+    given, done = (msgspec.structs.asdict(options) for options in (entry.origin.options, entry.raw.read_as))
+    options = {name: given[name] if done[name] is None else done[name] for name in _REPEATED}
+    units, codes = dict(entry.edits.units), dict(entry.edits.missing_codes)
+    inputs = {each.name for each in stored.rule.inputs}
+    corrections = tuple(
+        Correction(
+            column.name,
+            column.unit if column.name in units else None,
+            codes.get(column.name, tuple(map(number_text, column.missing_codes))),
+            column.name in codes,
+        )
+        for column in entry.raw.columns
+        if column.name in inputs and (column.missing_codes or column.name in units or column.name in codes)
+    )
+    return replace(
+        stored, reading=Reading({name: own for name, own in options.items() if own is not None}, corrections)
+    )
+
+
+def repeated(stored: StoredRule, origin: Origin) -> Origin:
+    """The origin with the rule's options wherever the user gave none. It may read the start of the first file."""
+    try:
+        recorded = msgspec.convert(stored.reading.options, ReadOptions)
+    except msgspec.ValidationError as error:
+        raise InputError(f"The rule's reading options cannot be used: {error}.") from None
+    given = msgspec.to_builtins(origin.options)
+    if any(getattr(recorded, name) for name in _NAMING_COLUMNS) and origin.paths:
+        recorded = _as_far_as_present(recorded, column_names(files_in(origin.paths, Monitor())[0], origin.options))
+    if len(origin.paths) < 2:  # a folder's files are stacked
+        recorded = recorded.but(join=None, join_key=None)
+    if not (recorded.pivot or any(given.get(name) for name in COLUMN_OPTIONS)):
+        recorded = recorded.but(pivot=False)
+    return msgspec.structs.replace(origin, options=msgspec.convert(msgspec.to_builtins(recorded) | given, ReadOptions))
+
+
+def origin_for(stored: StoredRule, origin: Origin, monitor: Monitor) -> Origin:
+    """The origin read as the rule records, if that gives the rule's inputs. Else these are other data: as it is."""
+    with suppress(InputError):
+        same = repeated(stored, origin)
+        # A table that needs no step is left without options.
+        for trial in (origin, same) if same.options == GUESS.but(pivot=False) else (same,):
+            with suppress(InputError):
+                start = read_start(trial.paths, trial.options, trial.combine, monitor=monitor)
+                matched(as_recorded(stored, start), stored.rule.inputs)
+                return trial
+    return origin
+
+
+def as_recorded(stored: StoredRule, dataset: Dataset) -> Dataset:
+    """The data set with the rule's units and missing codes, and with gaps for the tests that a long log never made."""
+    if not (stored.reading.corrections or dataset.read_as.pivot):
+        return dataset
+    units = {each.name: each.unit for each in stored.rule.inputs}
+    corrections = {loose_name(each.name): each for each in stored.reading.corrections if each.name in units}
+    columns, notes = list(dataset.columns), list(dataset.notes)
+    for place, column in enumerate(dataset.columns):
+        if correction := corrections.get(loose_name(column.name)):
+            columns[place] = _corrected(column, correction, units[correction.name])
+    if gappier := [
+        new.name for old, new in zip(dataset.columns, columns, strict=True) if (new.gaps() > old.gaps()).any()
+    ]:
+        notes.append(f"The rule's missing codes were read as missing in {listed(gappier)}.")
+    present = set(map(loose_name, dataset.names))
+    absent = [name for name in units if loose_name(name) not in present]
+    if dataset.read_as.pivot and 0 < len(absent) < len(units):
+        columns += [Column(name, np.full(dataset.rows, np.nan), unit=units[name]) for name in absent]
+        notes.append(f"No line measures {listed(absent)}, so every run has a gap there.")
+    return replace(dataset, columns=tuple(columns), notes=tuple(notes))
+
+
+def _corrected(column: Column, correction: Correction, unit: str) -> Column:
+    if correction.missing_codes or correction.only_these:
+        found = () if correction.only_these else map(number_text, column.missing_codes)
+        column = recoded(column, (*correction.missing_codes, *found))
+    return replace(column, unit=unit) if column.unit == correction.read_unit else column
+
+
+def _as_far_as_present(options: ReadOptions, names: tuple[str, ...]) -> ReadOptions:
+    """A new file may lack the limits or the verdicts, spell a name in capitals, or be wide already."""
+    own = {loose_name(name): name for name in names} | {name: name for name in names}
+    changes: dict[str, object] = {}
+    for field in _NAMING_COLUMNS:
+        if value := getattr(options, field):
+            found = [
+                own.get(name) or own.get(loose_name(name)) for name in ([value] if isinstance(value, str) else value)
+            ]
+            changes[field] = None if None in found else found[0] if isinstance(value, str) else tuple(found)
+    options = options.but(**changes)
+    is_long = options.pivot and options.test_columns and options.value_column
+    return options if is_long else options.but(pivot=None, **dict.fromkeys(COLUMN_OPTIONS))
