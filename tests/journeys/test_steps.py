@@ -1,9 +1,10 @@
+from algorithms.base.monitor import Monitor
 from tests.data.test_long_logs import long_log
 from tests.driving import settle
 from workbench.analysis.command_line import fit_command
 from workbench.analysis.provenance import stored_rule
 from workbench.export.rulefile import write_rule
-from workbench.state.project.files import open_project, save_project
+from workbench.state.project.files import read_project, write_project
 from workbench.state.project.work import Project
 from workbench.ui.dialogs.importing import ImportDialog
 
@@ -19,8 +20,8 @@ def test_a_long_log_is_turned_corrected_kept_and_repeated(user, tmp_path):
     user.choose(retests, "First runs")
     entry = user.snapshot.entry
     assert entry.raw.rows == 40 and "--retests first" in fit_command(entry)
-    save_project(Project(user.snapshot.document), tmp_path / "work.quadric")
-    kept = open_project(tmp_path / "work.quadric").document.active
+    write_project(Project(user.snapshot.document), tmp_path / "work.quadric", Monitor())
+    kept = read_project(tmp_path / "work.quadric", Monitor()).document.active
     assert kept.origin.options == entry.origin.options and kept.raw.column("Iq").limits.high == 60
     write_rule(stored_rule(user.snapshot.final, entry), tmp_path / "rule.json")
     user.command("undo")

@@ -25,9 +25,9 @@ from workbench.data.delimited.parsing import LayoutChanges, ParsedBlock
 from workbench.data.delimited.plan import Plan, make_plan
 from workbench.data.delimited.rows import surveyed
 from workbench.data.delimited.source import Block, TextSource
+from workbench.data.delimited.testers import long_tables, tester_of
 from workbench.data.options import ReadOptions
 from workbench.data.readers import Reader
-from workbench.data.testers import long_tables, tester_of
 from workbench.data.texts import SOFT_BREAK
 
 _THREADS = min(CORES + 1, 4)  # one more keeps the cores busy while another waits for the interpreter

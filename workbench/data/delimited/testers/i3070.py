@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator
 
-from workbench.data.testers.runs import Run, Step, number
+from workbench.data.delimited.testers.runs import Run, Step, number
 
 TITLE = "a Keysight i3070 in-circuit tester"
 START = re.compile(r"\{@BTEST\|")

@@ -19,9 +19,9 @@ from algorithms.base.phrases import counted
 from workbench.data.columns import number_column, text_column
 from workbench.data.dataset import Dataset, Role
 from workbench.data.delimited.source import TextSource
+from workbench.data.delimited.testers import genrad, i3070, spea, takaya
+from workbench.data.delimited.testers.runs import Run
 from workbench.data.options import ReadOptions
-from workbench.data.testers import genrad, i3070, spea, takaya
-from workbench.data.testers.runs import Run
 
 TESTERS = (spea, takaya, genrad, i3070)
 _ROLES = {"Serial": Role.identifier}

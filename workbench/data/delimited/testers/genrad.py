@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 
-from workbench.data.testers.runs import Run, Step, number
+from workbench.data.delimited.testers.runs import Run, Step, number
 
 TITLE = "a Teradyne 228x in-circuit tester"
 _TIME = r"(\d\d-\w{3}-\d\d +\d\d:\d\d:\d\d)"

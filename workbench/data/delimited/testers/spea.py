@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from workbench.data.testers.runs import Run, Step, number
+from workbench.data.delimited.testers.runs import Run, Step, number
 
 TITLE = "a SPEA in-circuit tester"
 START = re.compile(r'(?ims)^\W*START"? *([;,\t|]).*?^\W*(?:ANL|FUNC)"? *\1[" ]*\d+[" ]*\1')

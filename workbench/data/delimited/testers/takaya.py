@@ -7,7 +7,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from workbench.data.testers.runs import Run, Step, number
+from workbench.data.delimited.testers.runs import Run, Step, number
 
 TITLE = "a Takaya flying probe"
 START = re.compile(r'(?im)^\W*(?:GROUP No\. ?\d+ *\*|Group header"*#)')
