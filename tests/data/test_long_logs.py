@@ -101,6 +101,12 @@ def test_a_wide_table_with_such_names_stays_as_it_is(line):
     assert dataset.rows == 30 and not dataset.read_as.pivot
 
 
+def test_an_unfamiliar_word_for_passed_keeps_its_name_and_a_serial_is_no_test():
+    lines, runs = long_log(5)
+    check(read_pasted(lines.replace("PASS", "Bien").to_csv(index=False)), runs.replace("PASS", "Bien"))
+    assert read_pasted("Serial,Reading,Unit\nS1,1.5,V\nS2,2.5,kHz\nS3,3.5,V\n").rows == 3
+
+
 def test_the_options_overrule_the_guess_and_repeat_it():
     lines, runs = long_log(2)
     text = lines.to_csv(index=False)

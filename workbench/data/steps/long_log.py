@@ -153,7 +153,8 @@ def _test_column(columns: list[Column], unit: Column | None) -> list[Column]:
     kinds = _dimension_codes(unit)
     if kinds is None:
         return []
-    texts = [column for column in columns if column.levels and _settles(column.values[: len(kinds)], kinds)]
+    texts = [column for column in columns if column.levels and hint(column.name) == Hint.NONE]
+    texts = [column for column in texts if _lines_each(column) >= 2 and _settles(column.values[: len(kinds)], kinds)]
     return sorted(texts, key=lambda column: column.summary.distinct)[:1]
 
 

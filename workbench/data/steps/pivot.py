@@ -224,9 +224,13 @@ def _run_columns(log: LongLog, grid: Grid, dataset: Dataset, monitor: Monitor) -
 
 def _verdicts(column: Column, grid: Grid, kept: Sequence[Column]) -> Column:
     """The worst verdict of each run, in the file's own words. It is the label unless the run has one of its own."""
+    good = "PASS"
     if text := words_in(column):
         codes, words = text.values, list(text.levels or ())
         meanings = np.array([*map(verdict_of, words), Verdict.NONE], np.int8)
+        commonest = int(np.bincount(codes + 1, minlength=2)[1:].argmax())
+        if meanings[commonest] and Verdict.PASSED not in meanings and not _is_familiar(words[commonest]):
+            meanings[commonest], good = Verdict.PASSED, words[commonest]  # a class under its own name, not PASS
     else:
         codes, words = np.where(column.gaps(), -1, column.values != 0).astype(np.int32), ["FAIL", "PASS"]
         meanings = np.array([Verdict.FAILED, Verdict.PASSED, Verdict.NONE], np.int8)
@@ -237,7 +241,7 @@ def _verdicts(column: Column, grid: Grid, kept: Sequence[Column]) -> Column:
         worst[grid.run[each == verdict]] = verdict
     names = [
         _class_name([word for word, meaning in zip(words, meanings, strict=False) if meaning == verdict], usual)
-        for verdict, usual in ((Verdict.PASSED, "PASS"), (Verdict.FAILED, "FAIL"))
+        for verdict, usual in ((Verdict.PASSED, good), (Verdict.FAILED, "FAIL"))
     ]
     has_own = any(is_verdict_column(other) and hint(other.name) in (Hint.LABEL, Hint.MAYBE_LABEL) for other in kept)
     return coded_column(column.name, worst - 1, names, Role.ignored if has_own else Role.label)
@@ -246,5 +250,9 @@ def _verdicts(column: Column, grid: Grid, kept: Sequence[Column]) -> Column:
 def _class_name(words: Sequence[str], usual: str) -> str:
     """The file's word without a detail such as (+), if it is a verdict that stands by itself: not LOW, nor True."""
     plain = sorted({re.sub(r"\s*[(\[].*", "", word) for word in words})
-    known = [w for w in plain if is_verdict_column(text_column("", [w])) and w.casefold() not in _ANSWERS]
+    known = [w for w in plain if _is_familiar(w) and w.casefold() not in _ANSWERS]
     return known[0] if known else usual
+
+
+def _is_familiar(word: str) -> bool:
+    return is_verdict_column(text_column("", [word]))
