@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from algorithms.base.arrays import Ints
 from algorithms.base.errors import InputError
 
-BLOCK_BYTES = 2**21
+BLOCK_BYTES = 2**20
 HEADER = 4  # bytes: the length of what follows, the type and the subtype
 # The standard's groups of records, and those that it leaves to the makers of testers.
 _TYPES = np.isin(np.arange(256), [0, 1, 2, 5, 10, 15, 20, 50, 180, 181, *range(200, 256)])
