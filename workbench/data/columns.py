@@ -59,6 +59,11 @@ def unique_names(names: Iterable[str]) -> list[str]:
     return result
 
 
+def uniquely_named(columns: Sequence[Column]) -> list[Column]:
+    names = unique_names(column.name for column in columns)
+    return [c if c.name == name else replace(c, name=name) for c, name in zip(columns, names, strict=True)]
+
+
 def guarded(text: str) -> str:
     """The text with a leading apostrophe, if a spreadsheet would run it as a formula."""
     return "'" + text if _FORMULA.match(text) else text

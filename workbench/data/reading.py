@@ -6,6 +6,7 @@ import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from threading import Event
@@ -30,6 +31,8 @@ from workbench.data.steps.join import calls_for_join, joined
 from workbench.data.steps.one_hot import without_flags
 from workbench.data.steps.pivot import pivoted_alike
 from workbench.privacy import full_path
+
+_SMALL_BYTES = 2**18
 
 
 def read(path: Path | str, options: ReadOptions = GUESS, monitor: Monitor | None = None) -> Dataset:
@@ -159,11 +162,13 @@ def raw_lines(path: Path | str, options: ReadOptions = GUESS, count: int = 200) 
 def _read(path: Path, options: ReadOptions, monitor: Monitor) -> Dataset:
     reader, stop = reader_of(path), Event()
     with ThreadPoolExecutor(1) as pool:
-        digest = pool.submit(_sha256, path, stop, monitor)
+        # Starting a thread takes longer than hashing a small file.
+        checksum = partial(_sha256, path, stop, monitor)
+        digest = pool.submit(checksum).result if path.stat().st_size > _SMALL_BYTES else checksum
         try:
             tables, chosen = _choice(reader, path, options)
             dataset = _listing(reader.read(path, chosen, monitor), tables, chosen)
-            source = Source(path, path.name, digest.result(), dataset.read_as.table or "", dataset.rate)
+            source = Source(path, path.name, digest(), dataset.read_as.table or "", dataset.rate)
         finally:
             stop.set()
     dataset = with_file_steps(replace(dataset, name=path.name, sources=(source,)), options, monitor)
@@ -195,7 +200,7 @@ def _listing(dataset: Dataset, tables: tuple[str, ...], chosen: ReadOptions) -> 
 
 
 def _sha256(path: Path, stop: Event, monitor: Monitor) -> str:
-    digest, buffer = hashlib.sha256(), memoryview(bytearray(2**21))
+    digest, buffer = hashlib.sha256(), memoryview(bytearray(_SMALL_BYTES))
     try:
         with path.open("rb", buffering=0) as file:
             while not stop.is_set() and (size := file.readinto(buffer)):

@@ -63,7 +63,10 @@ class SpecLimits:
     def stacked(parts: Sequence[tuple[SpecLimits | None, int]]) -> SpecLimits | None:
         """The limits of columns put end to end, from each one's limits and number of rows."""
         stated = [limits for limits, _ in parts if limits]
-        if all(limits.by_row is None and _same(limits._latest, stated[-1]._latest) for limits in stated):
+        if all(
+            limits.by_row is None and (limits.low, limits.high) == (stated[-1].low, stated[-1].high)
+            for limits in stated
+        ):
             return stated[-1] if stated else None
         pairs = [(limits or SpecLimits()).of_each_row(rows) for limits, rows in parts]
         return replace(stated[-1], by_row=np.vstack(pairs))

@@ -3,9 +3,15 @@ import gzip
 import numpy as np
 import pytest
 
+from algorithms.base.monitor import Monitor
+from workbench.analysis.entry import Entry
+from workbench.analysis.origin import Origin
 from workbench.data.dataset import Role
 from workbench.data.options import ReadOptions
 from workbench.data.reading import read, read_many
+from workbench.state.document import Document
+from workbench.state.project.files import read_project, write_project
+from workbench.state.project.work import Project
 
 SHARES = np.array([[-1, 0.5], [0, -0.25], [0.75, 0.125]])
 
@@ -82,3 +88,10 @@ def test_matlab_channels_match_across_files_that_number_them(written, files):
     dataset = read_many(paths)
     assert np.array_equal(dataset.matrix(["left", "right"]), np.tile(np.c_[signal, -signal], (2, 1)))
     assert (dataset.rate, dataset.having(Role.label)[0].coded()[1]) == (12000, ("new", "worn"))
+
+
+def test_a_project_keeps_the_sample_rate(written, files, tmp_path):
+    entry = Entry("tone", read(written(files.wav(pcm(16), 2, 16, 22050))), Origin())
+    write_project(Project(Document((entry,), entry.key)), tmp_path / "work.quadric", Monitor())
+    [kept] = read_project(tmp_path / "work.quadric", Monitor()).document.entries
+    assert (kept.raw.rate, kept.raw.sources[0].rate) == (22050, 22050)

@@ -178,6 +178,15 @@ def test_a_run_without_an_end_lends_nothing_to_the_next(written):
     assert (features(dataset), dataset.notes) == ({"2 kept": [2]}, ("Left out, having no end: 1 run.",))
 
 
+def test_parts_without_results_still_have_their_verdicts(written):
+    writer = Writer()
+    for high in (1, 2):
+        writer.result(1, 0, "U", flags=0x10, limits=(0, high))
+    writer.end(1, flags=8)
+    dataset = read(written(writer.content()))
+    assert (features(dataset), dataset.column("Result").text()) == ({}, ["FAIL"])
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [(b"\2\0\0\n\2\3", "version 3"), (b"\2\0\0\n\0\4", "VAX"), (b"\2\0\0\n\2\4" + bytes(99), "damaged at byte 6")],

@@ -13,7 +13,7 @@ import numpy as np
 
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
-from workbench.data.columns import EXACT_INTEGERS, text_column, unique_names
+from workbench.data.columns import EXACT_INTEGERS, text_column, uniquely_named
 from workbench.data.dataset import Column, number_text
 from workbench.data.limits import check_columns, check_size, check_unpacked
 from workbench.data.numbers import FAULT, MISSING, Marks, NumberStyle, commonest, normalised
@@ -32,8 +32,7 @@ _HIGHS = ("high", "hi", "max", "usl", "upper", "high_limit", "upper_limit", "hig
 def record_columns(records: Sequence[Mapping[str, Any]], where: str, monitor: Monitor) -> list[Column]:
     """A column for each key. What is nested gets a name such as supply.voltage, or samples_3 in a list."""
     columns = list(_Flattener(where, monitor).members("", records, 0))
-    names = unique_names(column.name for column in columns)
-    return [replace(column, name=name) for column, name in zip(columns, names, strict=True)]
+    return uniquely_named(columns)
 
 
 def cells_column(name: str, cells: Sequence[Any], unit: str = "") -> Column:
@@ -123,6 +122,12 @@ def _measurement(name: str, cells: list[Any], units: list[Any], lows: list[Any],
     unit, *others = dict.fromkeys(filter(None, spelled)) or [""]
     if not column.numeric:
         return replace(column, unit=unit)
+    # Quick for the usual case, which a folder meets for every measurement of every file.
+    if not others and len(pairs := set(zip(lows, highs, strict=True))) == 1:
+        pair = pairs.pop()
+        if all(side is None or (type(side) in (float, int) and abs(side) < 1e300) for side in pair):
+            stated = [None if side is None else float(side) for side in pair]
+            return replace(column, unit=unit, limits=None if pair == (None, None) else SpecLimits(stated[0], stated[1]))
     sides = [cells_column(name, side) for side in (lows, highs)]
     low, high = (side.values if side.numeric else np.full(len(cells), np.nan) for side in sides)
     for other in others:

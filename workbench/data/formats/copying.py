@@ -34,7 +34,7 @@ def copied(path: Path, advance: Callable[[int], None]) -> h5py.File | None:
     if not (npz or re.match(NPY + b"|" + MATLAB_5, start, re.DOTALL)):
         return None
     advance(path.stat().st_size)
-    copy = h5py.File(f"{path} in memory", "w", driver="core", backing_store=False, track_order=True, block_size=2**24)
+    copy = h5py.File(f"{path} in memory", "w", driver="core", backing_store=False, track_order=True, block_size=2**20)
     try:
         if npz:
             _copy_archive(path, copy)

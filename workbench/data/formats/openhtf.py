@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 from algorithms.base.monitor import Monitor
-from workbench.data.columns import text_column, unique_names
-from workbench.data.dataset import Column, Dataset, Role
+from workbench.data.columns import text_column, uniquely_named
+from workbench.data.dataset import Dataset, Role
 from workbench.data.formats.cells import record_columns
 
 # Validators are stored only as the text that describes them.
@@ -31,14 +30,8 @@ def openhtf_table(records: Sequence[dict[str, Any]], name: str, monitor: Monitor
         text_column(key, (str(record.get(key) or "") for record in records), role)
         for key, role in (("dut_id", Role.identifier), ("outcome", Role.label))
     )
-    columns = [part, outcome, *(column.used_as(_role(column)) for column in measured)]
-    names = unique_names(column.name for column in columns)
-    columns = [replace(column, name=unique) for column, unique in zip(columns, names, strict=True)]
-    return Dataset(name, tuple(columns), notes=tuple(dict.fromkeys(notes)), roles_saved=True)
-
-
-def _role(column: Column) -> Role:
-    return Role.feature if column.numeric else Role.ignored
+    columns = [part, outcome, *measured]
+    return Dataset(name, tuple(uniquely_named(columns)), notes=tuple(dict.fromkeys(notes)), roles_saved=True)
 
 
 def _measurements(record: dict[str, Any], notes: list[str]) -> Iterator[tuple[str, dict[str, Any]]]:

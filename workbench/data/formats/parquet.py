@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ from arro3.io import read_parquet
 
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
-from workbench.data.columns import number_column, unique_names
+from workbench.data.columns import number_column, uniquely_named
 from workbench.data.dataset import Column
 from workbench.data.formats.cells import cells_column, record_columns
 from workbench.data.formats.files import ADVICE, content_of
@@ -48,8 +47,7 @@ def parquet_columns(path: Path, advance: Callable[[int], None]) -> list[Column]:
         if type(error).__name__ != "PanicException":  # Rust's, which cannot be imported
             raise
         raise ValueError(str(error)) from error
-    names = unique_names(column.name for column in columns)
-    return [replace(column, name=name) for column, name in zip(columns, names, strict=True)]
+    return uniquely_named(columns)
 
 
 def _columns(heading: str, cells: ChunkedArray) -> Iterator[Column]:

@@ -7,7 +7,6 @@ import math
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,7 @@ from nptdms.log import log_manager
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from algorithms.base.phrases import listed
-from workbench.data.columns import coded_column, number_column, unique_names
+from workbench.data.columns import coded_column, number_column, uniquely_named
 from workbench.data.dataset import Column, Dataset, Role
 from workbench.data.formats.cells import cells_column
 from workbench.data.formats.files import ADVICE, refusing_damage, seekable
@@ -145,8 +144,7 @@ def _columns(table: Table, monitor: Monitor) -> list[Column]:
             columns.append(cells_column(name, values.tolist(), unit))
         else:
             columns.append(number_column(name, values, unit))
-    names = unique_names(column.name for column in columns)
-    return [replace(column, name=name) for column, name in zip(columns, names, strict=True)]
+    return uniquely_named(columns)
 
 
 def _padded(values: Any, length: int) -> Any:

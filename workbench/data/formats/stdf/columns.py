@@ -24,7 +24,7 @@ def columns_of_tests(runs: Runs, rows: Ints, monitor: Monitor) -> tuple[list[Col
     names = unique_names(_name(test, runs.names) for test in tests)
     # Measurements come first in the block, so that they lie evenly spaced.
     layout = np.argsort(np.argsort([test.functional for test in tests], kind="stable"))
-    lines = layout[places[np.array(runs.catalogue.columns, np.intp)]] if tests else places
+    lines = np.append(layout, -1)[places[np.array(runs.catalogue.columns, np.intp)]]
     block = np.full((len(tests), len(rows)), np.nan)
     limits = _Limits(runs, lines, block.shape)
     while runs.cells:
