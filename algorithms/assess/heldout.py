@@ -16,13 +16,13 @@ from algorithms.policy import Decisions, Evidence, Policy
 from algorithms.rules.rule import Scorer, scoring_blocks
 from algorithms.sampling.folds import has_spread_groups
 from algorithms.sampling.sample import Sample
-from algorithms.sampling.twins import first_rows, run_weights
+from algorithms.sampling.twins import Tallied, first_rows
 
 Kind = Literal["stratified", "grouped", "contiguous", "time", "loo", "test", "training"]
 
 
 @dataclass(frozen=True, eq=False)
-class HeldOut:
+class HeldOut(Tallied):
     """The evidence on rows from rules that were not trained on them, with their true classes."""
 
     evidence: Evidence
@@ -37,25 +37,8 @@ class HeldOut:
     parts: Ints | None = None  # rows that share a code are runs of one part
     folds: Ints | None = None  # which rule judged each row, if there were several
 
-    def __len__(self) -> int:
-        return len(self.y)
-
-    @lazy
-    def counts(self) -> Ints:
-        return np.bincount(self.y, minlength=len(self.classes))
-
-    @lazy
-    def weights(self) -> Floats | None:
-        """Row weights that sum to one for each part. None if every row is a part of its own."""
-        return None if self.parts is None else run_weights(self.parts)
-
     def weights_of(self, rows: slice | Ints) -> Floats | None:
         return None if self.weights is None else self.weights[rows]
-
-    @lazy
-    def part_counts(self) -> Floats:
-        """Like `counts`, but a part that was measured several times counts once."""
-        return np.bincount(self.y, self.weights, len(self.classes)).astype(float)
 
     @lazy
     def clusters(self) -> Clusters:

@@ -131,7 +131,7 @@ def _least_kept(scatter: Floats, factor: Floats) -> float:
 
 
 def _suspects(sample: Sample, guard: Guard) -> Ints:
-    """The farthest rows of small classes. They stretch the guard, so only a refit shows if it would stop them."""
+    """The farthest rows of small classes. They widen the guard, so only a refit shows if it would stop them."""
     suspects: list[Ints] = [np.empty(0, np.intp)]
     most = SUSPECTS if len(sample.classes) <= 50 else 1
     for k in np.flatnonzero(sample.counts <= CALIBRATION_ROWS):

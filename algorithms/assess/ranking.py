@@ -193,7 +193,7 @@ def _pair_overlaps(moments: Moments, first: Ints, second: Ints, weights: Floats)
 
 
 def _sides(ranks: Sample) -> list[Side]:
-    rarest = ranks.y == np.lexsort((-ranks.appearance, ranks.counts))[0]
+    rarest = ranks.y == ranks.rarest
     if rarest.all():
         return ["inside"] * len(ranks.features)
     own, others = ranks.X[rarest], ranks.X[~rarest]

@@ -23,7 +23,7 @@ from algorithms.models.warps import Warped
 from algorithms.rules.fits import Context, Fit
 from algorithms.sampling.folds import make_folds, usable_twins
 from algorithms.sampling.sample import Sample, fair_share
-from algorithms.sampling.scoring import brier_losses, tuning_weights
+from algorithms.sampling.scoring import brier_losses, near_best, tuning_weights
 
 WHOLE_ROWS = 5000  # a sample up to this size is never merged
 MERGED_ROWS = 2000  # what a larger one is merged into
@@ -246,8 +246,7 @@ def _tune(windows: Windows, probes: _Probes, monitor: Monitor, weights: Floats |
     losses = brier_losses(densities, probes.y, weights)
     losses[~np.isfinite(densities).any(axis=1)] = 2  # no decision is as bad as a wrong one
     scores = losses @ (weights / counts)[probes.y]
-    # Scores that differ by rounding, or are all but perfect, go to the smoother rule in any units.
-    best: float = settings[np.flatnonzero(scores <= scores.min() * (1 + 1e-4) + 1e-6)[-1]]
+    best: float = settings[np.flatnonzero(near_best(scores))[-1]]  # the smoothest of equals
     chart = BY_NEIGHBOURS if windows.options.window == "variable" else BY_WIDTH
     for setting, score in zip(settings, scores, strict=True):
         monitor.journal.point(chart, windows.options.kernel, setting, score)

@@ -21,7 +21,7 @@ from algorithms.rules.fits import Context, Fit
 from algorithms.sampling.folds import make_folds
 from algorithms.sampling.moments import Moments
 from algorithms.sampling.sample import WIDE, Sample
-from algorithms.sampling.scoring import brier_losses, tuning_weights
+from algorithms.sampling.scoring import brier_losses, near_best, tuning_weights
 
 POOLINGS = (0.0, 0.1, 0.3, 0.6, 0.85, 1.0)
 SHRINKAGES = (0.0, 0.002, 0.01, 0.04, 0.12, 0.3, 0.6, 1.0)
@@ -155,9 +155,6 @@ def _tune(
             monitor.journal.point(SEARCH, f"pooling {percent(pooling)}", shrinkage, value)
         return total
 
-    scores = np.array(parallel_map(score, poolings))
-    # Scores that differ by rounding, or are all but perfect, go to the plainer rule in any units.
-    near_best = np.argwhere(scores <= scores.min() * (1 + 1e-4) + 1e-6)
-    row, column = near_best[-1]
+    row, column = np.argwhere(near_best(np.array(parallel_map(score, poolings))))[-1]  # the plainest of equals
     monitor.journal.choose(SEARCH, f"pooling {percent(poolings[row])}", shrinkages[column])
     return poolings[row], shrinkages[column]

@@ -15,14 +15,14 @@ from algorithms.base.monitor import Monitor
 from algorithms.expressions.categories import indicators
 from algorithms.expressions.features import Feature, FeatureMap
 from algorithms.sampling.moments import Moments, moments_over
-from algorithms.sampling.twins import first_copies, first_twins, run_weights
+from algorithms.sampling.twins import Tallied, first_copies, first_twins
 
 MOST_COVARIANCES = 100_000_000  # classes × features²; a fit needs some six times as many numbers
 WIDE = 64  # with more features than this, a full covariance is found only for those who ask
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class Sample(Tallied):
     """Labelled rows: a selection of rows and columns of `source`, which copies nothing until `X` is read.
 
     It may hold gaps (NaN); `Learner.train` leaves those rows out before a method sees them.
@@ -42,9 +42,6 @@ class Sample:
     described: tuple[Feature, ...] = ()  # the unit and expression behind each name, where they are known
     parts: Ints | None = None  # rows that share a code are runs of one part
     targets: Floats | None = None  # for a regression, the number to predict in each row
-
-    def __len__(self) -> int:
-        return len(self.y)
 
     @lazy
     def X(self) -> Floats:
@@ -83,22 +80,6 @@ class Sample:
     def points(self, rows: slice | Ints = slice(None)) -> Floats:
         """Features × rows in float64, without making `X`. Never write to it."""
         return points_of(self.source, rows if self.rows is None else self.rows[rows], self.columns)
-
-    @lazy
-    def counts(self) -> Ints:
-        return np.bincount(self.y, minlength=len(self.classes))
-
-    @lazy
-    def weights(self) -> Floats | None:
-        """Row weights that sum to one for each part. None if every row is a part of its own."""
-        return None if self.parts is None else run_weights(self.parts)
-
-    @lazy
-    def part_counts(self) -> Floats:
-        """Like `counts`, but a part that was measured several times counts once."""
-        if self.weights is None:
-            return self.counts.astype(float)
-        return np.bincount(self.y, self.weights, len(self.classes)).astype(float)
 
     @lazy
     def twins(self) -> Ints | None:
@@ -216,6 +197,11 @@ class Sample:
         """Each class's rank by its first row: an order for seeds and ties that no renaming changes."""
         first_rows = [int((self.y == k).argmax()) for k in range(len(self.classes))]
         return np.argsort(first_rows, kind="stable").argsort().astype(np.int16)
+
+    @property
+    def rarest(self) -> int:
+        """The class with the fewest rows, of those that have any. Of equals, the one that appears last."""
+        return int(np.lexsort((-self.appearance, self.counts, self.counts == 0))[0])
 
 
 def fair_share(counts: Ints, total: int) -> int:

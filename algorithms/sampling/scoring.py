@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import scipy
 
-from algorithms.base.arrays import Floats, Ints
+from algorithms.base.arrays import Bools, Floats, Ints
 
 FULL_WEIGHT_ROWS = 50  # rows
 
@@ -15,6 +15,12 @@ def tuning_weights(counts: Ints) -> Floats:
     capped = np.minimum(counts, FULL_WEIGHT_ROWS)
     weights: Floats = capped / capped.sum()
     return weights
+
+
+def near_best(scores: Floats) -> Bools:
+    """Which scores tie with the lowest, in any units: those that differ by rounding, or are all but perfect."""
+    near: Bools = scores <= scores.min() * (1 + 1e-4) + 1e-6
+    return near
 
 
 def brier_losses(log_densities: Floats, y: Ints, weights: Floats, regrets: Floats | None = None) -> Floats:

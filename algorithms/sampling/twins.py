@@ -9,6 +9,7 @@ import scipy
 
 from algorithms.base.arrays import Bools, Floats, Ints
 from algorithms.base.blocks import parallel_map, row_blocks
+from algorithms.base.lazy import lazy
 from algorithms.base.monitor import Monitor
 
 COMMON_SHARE = 0.05  # readings that more rows than this have in common are a usual value, and no copy
@@ -16,6 +17,33 @@ COMMON_SINGLE = 10  # the same in rows, where there is only one reading to go by
 COUNTED_ROWS = 5000  # serve to count how common each value is
 
 PointReader = Callable[[slice | Ints], Floats]
+
+
+class Tallied:
+    """A base for labelled rows, which counts them by row and by part."""
+
+    y: Ints
+    classes: tuple[str, ...]
+    parts: Ints | None
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @lazy
+    def counts(self) -> Ints:
+        return np.bincount(self.y, minlength=len(self.classes))
+
+    @lazy
+    def weights(self) -> Floats | None:
+        """Row weights that sum to one for each part. None if every row is a part of its own."""
+        return None if self.parts is None else run_weights(self.parts)
+
+    @lazy
+    def part_counts(self) -> Floats:
+        """Like `counts`, but a part that was measured several times counts once."""
+        if self.weights is None:
+            return self.counts.astype(float)
+        return np.bincount(self.y, self.weights, len(self.classes)).astype(float)
 
 
 def first_rows(codes: Ints) -> Ints:

@@ -39,20 +39,19 @@ class CustomOptions(Options, frozen=True):
         Meta(title="Priors", description="A share for each class, on any scale: 9 1. Leave empty for equal shares."),
     ] = ""
 
-
-def custom(options: CustomOptions) -> Truth:
-    centres = _centres(options.centres)
-    classes, features = centres.shape
-    entries = _entries(options.covariances)
-    if len(entries) not in (1, classes):
-        raise InputError(
-            f"Covariances: there are {classes} classes, so give one covariance for all or {classes} "
-            f"with semicolons between, not {len(entries)}."
-        )
-    places = ["Covariances"] if len(entries) == 1 else [_place("Covariances", k) for k in range(classes)]
-    covariances = [_covariance(entry, centres, place) for entry, place in zip(entries, places, strict=True)]
-    population = NormalClasses.of(centres, np.broadcast_to(covariances, (classes, features, features)))
-    return plain_truth(population, features, _priors(options.priors, classes))
+    def truth(self) -> Truth:
+        centres = _centres(self.centres)
+        classes, features = centres.shape
+        entries = _entries(self.covariances)
+        if len(entries) not in (1, classes):
+            raise InputError(
+                f"Covariances: there are {classes} classes, so give one covariance for all or {classes} "
+                f"with semicolons between, not {len(entries)}."
+            )
+        places = ["Covariances"] if len(entries) == 1 else [_place("Covariances", k) for k in range(classes)]
+        covariances = [_covariance(entry, centres, place) for entry, place in zip(entries, places, strict=True)]
+        population = NormalClasses.of(centres, np.broadcast_to(covariances, (classes, features, features)))
+        return plain_truth(population, features, _priors(self.priors, classes))
 
 
 def _centres(text: str) -> Floats:

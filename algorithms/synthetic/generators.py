@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,17 +21,17 @@ class Generator:
     family: str
     summary: str  # what to look for
     rows: int  # by default
-    options: type[Options]
-    build: Callable[[Any], Truth | Plant]
+    options: type[Options]  # its method `truth` builds the problem
 
     def truth(self, options: Mapping[str, object] | None = None) -> Truth | Plant:
         """Options may be values or text. The same ones give the same object, which remembers its Monte Carlo rows."""
-        return _built(self, parse(self.options, options or {}, self.name))
+        return _built(parse(self.options, options or {}, self.name))
 
 
 @functools.lru_cache(maxsize=4)
-def _built(generator: Generator, options: Options) -> Truth | Plant:
-    return generator.build(options)
+def _built(options: Any) -> Truth | Plant:
+    truth: Truth | Plant = options.truth()
+    return truth
 
 
 _TABLE = (
@@ -42,7 +42,6 @@ _TABLE = (
         "Rare faults lie on both sides of f_res; only three measurements matter, and six drift from batch to batch.",
         5000,
         stand.StandOptions,
-        stand.stand,
     ),
     Generator(
         "one-root",
@@ -51,7 +50,6 @@ _TABLE = (
         "Equal spreads give one limit, which moves toward the rarer or cheaper class.",
         1000,
         geometries.OneRootOptions,
-        geometries.one_root,
     ),
     Generator(
         "two-roots",
@@ -60,7 +58,6 @@ _TABLE = (
         "The wide class wins both tails; raise its prior and the limits close in, meet and vanish.",
         1000,
         geometries.TwoRootsOptions,
-        geometries.voltage,
     ),
     Generator(
         "no-root",
@@ -69,7 +66,6 @@ _TABLE = (
         "The wide class wins everywhere, so measuring changes nothing until its prior or cost falls.",
         1000,
         geometries.NoRootOptions,
-        geometries.voltage,
     ),
     Generator(
         "spherical",
@@ -78,7 +74,6 @@ _TABLE = (
         "The boundary is the straight line midway between the centres, so the nearest mean is enough.",
         600,
         geometries.SphericalOptions,
-        geometries.spherical,
     ),
     Generator(
         "correlated",
@@ -87,7 +82,6 @@ _TABLE = (
         "x2 says nothing alone, yet the best line leans on it; rules that ignore correlation lose.",
         600,
         geometries.CorrelatedOptions,
-        geometries.correlated,
     ),
     Generator(
         "unequal-priors",
@@ -96,7 +90,6 @@ _TABLE = (
         "The boundary stays straight and moves toward the rare class.",
         1000,
         geometries.UnequalPriorsOptions,
-        geometries.unequal_priors,
     ),
     Generator(
         "unequal-covariances",
@@ -105,7 +98,6 @@ _TABLE = (
         "The wide class wraps the tight one, and the boundary closes into an ellipse.",
         800,
         geometries.UnequalCovariancesOptions,
-        geometries.unequal_covariances,
     ),
     Generator(
         "many-classes",
@@ -114,7 +106,6 @@ _TABLE = (
         "Each class has its own ellipse, and the regions meet along pieces of quadrics.",
         1200,
         geometries.ManyClassesOptions,
-        geometries.many_classes,
     ),
     Generator(
         "normal",
@@ -123,7 +114,6 @@ _TABLE = (
         "Type the centres, covariances and priors, and see which boundary they give.",
         600,
         custom.CustomOptions,
-        custom.custom,
     ),
     Generator(
         "mixture",
@@ -132,7 +122,6 @@ _TABLE = (
         "Each class is several clusters, which a mixture finds and a single normal blurs.",
         1000,
         shapes.MixtureOptions,
-        shapes.mixture,
     ),
     Generator(
         "xor",
@@ -141,7 +130,6 @@ _TABLE = (
         "The classes share a centre, so no straight line helps, and neither feature does alone.",
         800,
         shapes.XorOptions,
-        shapes.xor,
     ),
     Generator(
         "rings",
@@ -150,7 +138,6 @@ _TABLE = (
         "One class encircles the other, and the boundary is a circle between them.",
         1000,
         shapes.RingsOptions,
-        shapes.rings,
     ),
     Generator(
         "moons",
@@ -159,7 +146,6 @@ _TABLE = (
         "No quadric follows the S between two crescents; mixtures and Parzen windows do.",
         1000,
         shapes.MoonsOptions,
-        shapes.moons,
     ),
     Generator(
         "separable",
@@ -168,7 +154,6 @@ _TABLE = (
         "The perceptron stops with no errors, and sooner as the margin widens.",
         200,
         shapes.SeparableOptions,
-        shapes.separable,
     ),
     Generator(
         "not-separable",
@@ -177,7 +162,6 @@ _TABLE = (
         "A few strays keep the perceptron from settling, so it keeps the best line that it saw.",
         200,
         shapes.NotSeparableOptions,
-        shapes.not_separable,
     ),
     Generator(
         "contaminated",
@@ -186,7 +170,6 @@ _TABLE = (
         "A few wild readings inflate the plain covariances; the robust rule sets them aside.",
         400,
         shapes.ContaminatedOptions,
-        shapes.contaminated,
     ),
     Generator(
         "skewed",
@@ -195,7 +178,6 @@ _TABLE = (
         "Long tails mislead the normal rules; on the logarithms the boundary is straight.",
         600,
         geometries.SkewedOptions,
-        geometries.skewed,
     ),
     Generator(
         "collinear",
@@ -204,7 +186,6 @@ _TABLE = (
         "Sensors that repeat x1 add nothing, and make the covariance nearly singular.",
         60,
         geometries.CollinearOptions,
-        geometries.collinear,
     ),
     Generator(
         "wide",
@@ -213,7 +194,6 @@ _TABLE = (
         "The rows cannot support a full covariance, so the simplest rules win.",
         60,
         geometries.WideOptions,
-        geometries.spherical,
     ),
     Generator(
         "noise",
@@ -222,7 +202,6 @@ _TABLE = (
         "The classes are the same: a gap in the plot is chance, and the held-out error says so.",
         30,
         geometries.NoiseOptions,
-        geometries.noise,
     ),
     Generator(
         "plant",
@@ -231,7 +210,6 @@ _TABLE = (
         "One weight wears down, one swings and one jumps; tracking follows them, and one fit to all rows cannot.",
         2000,
         plant.PlantOptions,
-        plant.plant,
     ),
 )
 

@@ -34,11 +34,22 @@ class OneRootOptions(Options, frozen=True):
     shift: Shift = 3.0
     fault_rate: FaultRate = 0.5
 
+    def truth(self) -> Truth:
+        return TwoRootsOptions(shift=self.shift, spread=1, fault_rate=self.fault_rate).truth()
+
 
 class TwoRootsOptions(Options, frozen=True):
     shift: Shift = 1.0
     spread: Spread = 3.0
     fault_rate: FaultRate = 0.5
+
+    def truth(self) -> Truth:
+        nominal, sigma = 5.0, 0.05
+        classes = NormalClasses.of(
+            [[nominal + self.shift * sigma], [nominal]], np.square([[self.spread * sigma], [sigma]])
+        )
+        priors = np.array([self.fault_rate, 1 - self.fault_rate])
+        return Truth((Feature("U_out", "V"),), ("FAIL", "PASS"), priors, classes)
 
 
 class NoRootOptions(TwoRootsOptions, frozen=True):
@@ -46,22 +57,12 @@ class NoRootOptions(TwoRootsOptions, frozen=True):
     fault_rate: FaultRate = 0.8
 
 
-def one_root(options: OneRootOptions) -> Truth:
-    return voltage(TwoRootsOptions(shift=options.shift, spread=1, fault_rate=options.fault_rate))
-
-
-def voltage(options: TwoRootsOptions) -> Truth:
-    nominal, sigma = 5.0, 0.05
-    classes = NormalClasses.of(
-        [[nominal + options.shift * sigma], [nominal]], np.square([[options.spread * sigma], [sigma]])
-    )
-    priors = np.array([options.fault_rate, 1 - options.fault_rate])
-    return Truth((Feature("U_out", "V"),), ("FAIL", "PASS"), priors, classes)
-
-
 class SphericalOptions(Options, frozen=True):
     distance: Distance = 3.0
     features: Features = 2
+
+    def truth(self) -> Truth:
+        return plain_truth(_two_spheres(self.distance, self.features), self.features, EVEN)
 
 
 class WideOptions(SphericalOptions, frozen=True):
@@ -69,21 +70,16 @@ class WideOptions(SphericalOptions, frozen=True):
     features: Features = 100
 
 
-def spherical(options: SphericalOptions) -> Truth:
-    return plain_truth(_two_spheres(options.distance, options.features), options.features, EVEN)
-
-
 def _two_spheres(distance: float, features: int) -> NormalClasses:
-    """Every feature carries an equal part of the distance."""
+    """Two round normal classes, with an equal part of the distance along every feature."""
     return NormalClasses.blobs([np.zeros((1, features)), np.full((1, features), distance / math.sqrt(features))], 1)
 
 
 class NoiseOptions(Options, frozen=True):
     features: Features = 27
 
-
-def noise(options: NoiseOptions) -> Truth:
-    return spherical(SphericalOptions(distance=0, features=options.features))
+    def truth(self) -> Truth:
+        return SphericalOptions(distance=0, features=self.features).truth()
 
 
 class CorrelatedOptions(Options, frozen=True):
@@ -92,12 +88,11 @@ class CorrelatedOptions(Options, frozen=True):
         float, Meta(title="Correlation", description="Between the two features, within a class.", ge=-0.999, le=0.999)
     ] = 0.85
 
-
-def correlated(options: CorrelatedOptions) -> Truth:
-    """The centres differ in x1 alone, and yet the best rule needs x2."""
-    covariance = [[1, options.correlation], [options.correlation, 1]]
-    shift = options.distance * math.sqrt(1 - options.correlation**2)
-    return plain_truth(NormalClasses.of([[0.0, 0.0], [shift, 0.0]], [covariance] * 2), 2, EVEN)
+    def truth(self) -> Truth:
+        """The centres differ in x1 alone, and yet the best rule needs x2."""
+        covariance = [[1, self.correlation], [self.correlation, 1]]
+        shift = self.distance * math.sqrt(1 - self.correlation**2)
+        return plain_truth(NormalClasses.of([[0.0, 0.0], [shift, 0.0]], [covariance] * 2), 2, EVEN)
 
 
 class UnequalPriorsOptions(Options, frozen=True):
@@ -106,9 +101,8 @@ class UnequalPriorsOptions(Options, frozen=True):
         float, Meta(title="Share of B", description="The prior of the rare class.", ge=0.001, le=0.5)
     ] = 0.1
 
-
-def unequal_priors(options: UnequalPriorsOptions) -> Truth:
-    return plain_truth(_two_spheres(options.distance, 2), 2, (1 - options.rare_share, options.rare_share))
+    def truth(self) -> Truth:
+        return plain_truth(_two_spheres(self.distance, 2), 2, (1 - self.rare_share, self.rare_share))
 
 
 class UnequalCovariancesOptions(Options, frozen=True):
@@ -117,10 +111,9 @@ class UnequalCovariancesOptions(Options, frozen=True):
     ] = 2.5
     spread: Spread = 3.0
 
-
-def unequal_covariances(options: UnequalCovariancesOptions) -> Truth:
-    narrow, wide = np.array([[1, 0.5], [0.5, 1]]), options.spread**2 * np.array([[1, -0.3], [-0.3, 1]])
-    return plain_truth(NormalClasses.of([[0.0, 0.0], [options.shift, 0.0]], [narrow, wide]), 2, EVEN)
+    def truth(self) -> Truth:
+        narrow, wide = np.array([[1, 0.5], [0.5, 1]]), self.spread**2 * np.array([[1, -0.3], [-0.3, 1]])
+        return plain_truth(NormalClasses.of([[0.0, 0.0], [self.shift, 0.0]], [narrow, wide]), 2, EVEN)
 
 
 class ManyClassesOptions(Options, frozen=True):
@@ -129,15 +122,14 @@ class ManyClassesOptions(Options, frozen=True):
         float, Meta(title="Spacing", description="Between neighbouring centres, in typical sigmas.", ge=0, le=20)
     ] = 4.0
 
-
-def many_classes(options: ManyClassesOptions) -> Truth:
-    """Centres lie like a sunflower's seeds, evenly for any count, and each ellipse has its own tilt."""
-    index = np.arange(options.classes)
-    turns = index * math.pi * (3 - math.sqrt(5))
-    centres = 0.6 * options.spacing * np.sqrt(index + 0.5) * np.array([np.cos(turns), np.sin(turns)])
-    axes = np.array([np.cos(turns + index), np.sin(turns + index)]).T
-    covariances = 0.5 * np.eye(2) + 1.3 * axes[:, :, None] * axes[:, None, :]
-    return plain_truth(NormalClasses.of(centres.T, covariances), 2, [1] * options.classes)
+    def truth(self) -> Truth:
+        """Centres lie like a sunflower's seeds, evenly for any count, and each ellipse has its own tilt."""
+        index = np.arange(self.classes)
+        turns = index * math.pi * (3 - math.sqrt(5))
+        centres = 0.6 * self.spacing * np.sqrt(index + 0.5) * np.array([np.cos(turns), np.sin(turns)])
+        axes = np.array([np.cos(turns + index), np.sin(turns + index)]).T
+        covariances = 0.5 * np.eye(2) + 1.3 * axes[:, :, None] * axes[:, None, :]
+        return plain_truth(NormalClasses.of(centres.T, covariances), 2, [1] * self.classes)
 
 
 class CollinearOptions(Options, frozen=True):
@@ -147,14 +139,13 @@ class CollinearOptions(Options, frozen=True):
         float, Meta(title="Jitter", description="Each copy's own noise, in sigmas of x1.", ge=1e-6, le=1)
     ] = 0.01
 
-
-def collinear(options: CollinearOptions) -> Truth:
-    """x1 and x2 are `spherical`. The others are x1 plus a little noise, so they add nothing."""
-    features = 2 + options.copies
-    mixing = np.diag([1, 1, *[options.jitter] * options.copies])
-    mixing[2:, 0] = 1
-    centre = mixing[:, :2].sum(axis=1) * options.distance / math.sqrt(2)
-    return plain_truth(NormalClasses.of([np.zeros(features), centre], [mixing @ mixing.T] * 2), features, EVEN)
+    def truth(self) -> Truth:
+        """x1 and x2 are `spherical`. The others are x1 plus a little noise, so they add nothing."""
+        features = 2 + self.copies
+        mixing = np.diag([1, 1, *[self.jitter] * self.copies])
+        mixing[2:, 0] = 1
+        centre = mixing[:, :2].sum(axis=1) * self.distance / math.sqrt(2)
+        return plain_truth(NormalClasses.of([np.zeros(features), centre], [mixing @ mixing.T] * 2), features, EVEN)
 
 
 class SkewedOptions(Options, frozen=True):
@@ -163,7 +154,6 @@ class SkewedOptions(Options, frozen=True):
         float, Meta(title="Skew", description="The standard deviation of each feature's logarithm.", ge=0.01, le=3)
     ] = 0.6
 
-
-def skewed(options: SkewedOptions) -> Truth:
-    step = options.skew * options.distance / math.sqrt(2)
-    return plain_truth(LogNormal(NormalClasses.blobs([[[0, 0]], [[step, step]]], options.skew), (0, 1)), 2, EVEN)
+    def truth(self) -> Truth:
+        step = self.skew * self.distance / math.sqrt(2)
+        return plain_truth(LogNormal(NormalClasses.blobs([[[0, 0]], [[step, step]]], self.skew), (0, 1)), 2, EVEN)

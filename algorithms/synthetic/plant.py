@@ -26,6 +26,9 @@ class PlantOptions(Options, frozen=True):
         float, Meta(title="Noise", description="The standard deviation of the output's noise, in volts.", ge=0, le=10)
     ] = 0.1
 
+    def truth(self) -> Plant:
+        return Plant(self.drift, self.noise)
+
 
 @dataclass(frozen=True)
 class Plant:
@@ -58,7 +61,3 @@ class Plant:
             exact = self.offset + (self.weights(rows, block) * inputs[:, block]).sum(axis=0)
             output[block] = rng.normal(exact, self.noise_floor)
         return inputs.T, output
-
-
-def plant(options: PlantOptions) -> Plant:
-    return Plant(options.drift, options.noise)

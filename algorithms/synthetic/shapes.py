@@ -25,46 +25,42 @@ ACROSS = np.array([0.8, 0.6])  # a slanted cut, so that neither feature is enoug
 class MixtureOptions(Options, frozen=True):
     spread: Annotated[float, Meta(title="Spread", description="Scales the width of every cluster.", ge=0.1, le=5)] = 1.0
 
-
-def mixture(options: MixtureOptions) -> Truth:
-    weights, x1, x2, sigma1, sigma2, correlations = np.array(
-        [
-            [0.45, -3.0, 0.0, 0.8, 1.3, 0.4],
-            [0.35, 2.0, 3.0, 1.3, 0.7, -0.3],
-            [0.20, 3.0, -3.0, 0.7, 0.7, 0.0],
-            [0.65, 0.5, -0.3, 1.3, 1.0, 0.5],
-            [0.35, -2.0, 4.0, 0.8, 0.8, 0.0],
-        ]
-    ).T
-    cross = correlations * sigma1 * sigma2
-    covariances = options.spread**2 * np.array([[sigma1**2, cross], [cross, sigma2**2]]).T
-    return plain_truth(NormalClasses(Normals.of(np.column_stack([x1, x2]), covariances), weights, (3, 2)), 2, EVEN)
+    def truth(self) -> Truth:
+        weights, x1, x2, sigma1, sigma2, correlations = np.array(
+            [
+                [0.45, -3.0, 0.0, 0.8, 1.3, 0.4],
+                [0.35, 2.0, 3.0, 1.3, 0.7, -0.3],
+                [0.20, 3.0, -3.0, 0.7, 0.7, 0.0],
+                [0.65, 0.5, -0.3, 1.3, 1.0, 0.5],
+                [0.35, -2.0, 4.0, 0.8, 0.8, 0.0],
+            ]
+        ).T
+        cross = correlations * sigma1 * sigma2
+        covariances = self.spread**2 * np.array([[sigma1**2, cross], [cross, sigma2**2]]).T
+        return plain_truth(NormalClasses(Normals.of(np.column_stack([x1, x2]), covariances), weights, (3, 2)), 2, EVEN)
 
 
 class XorOptions(Options, frozen=True):
     noise: Blur = 0.5
 
-
-def xor(options: XorOptions) -> Truth:
-    return plain_truth(NormalClasses.blobs([[[-1, -1], [1, 1]], [[-1, 1], [1, -1]]], options.noise), 2, EVEN)
+    def truth(self) -> Truth:
+        return plain_truth(NormalClasses.blobs([[[-1, -1], [1, 1]], [[-1, 1], [1, -1]]], self.noise), 2, EVEN)
 
 
 class RingsOptions(Options, frozen=True):
     noise: Blur = 0.25
 
-
-def rings(options: RingsOptions) -> Truth:
-    circles = [_arc(radius, 2 * math.pi, options.noise) for radius in (1, 2)]
-    return plain_truth(NormalClasses.blobs(circles, options.noise), 2, EVEN)
+    def truth(self) -> Truth:
+        circles = [_arc(radius, 2 * math.pi, self.noise) for radius in (1, 2)]
+        return plain_truth(NormalClasses.blobs(circles, self.noise), 2, EVEN)
 
 
 class MoonsOptions(Options, frozen=True):
     noise: Blur = 0.2
 
-
-def moons(options: MoonsOptions) -> Truth:
-    upper = _arc(1, math.pi, options.noise)
-    return plain_truth(NormalClasses.blobs([upper, np.array([1, 0.5]) - upper], options.noise), 2, EVEN)
+    def truth(self) -> Truth:
+        upper = _arc(1, math.pi, self.noise)
+        return plain_truth(NormalClasses.blobs([upper, np.array([1, 0.5]) - upper], self.noise), 2, EVEN)
 
 
 def _arc(radius: float, angle: float, sigma: float) -> Floats:
@@ -79,19 +75,17 @@ class SeparableOptions(Options, frozen=True):
         float, Meta(title="Margin", description="The width of the empty band between the halves.", ge=0, le=10)
     ] = 0.5
 
+    def truth(self) -> Truth:
+        return NotSeparableOptions(margin=self.margin, strays=0).truth()
+
 
 class NotSeparableOptions(SeparableOptions, frozen=True):
     strays: Annotated[
         float, Meta(title="Strays", description="The share of each class that lies on the wrong side.", ge=0, le=0.5)
     ] = 0.05
 
-
-def separable(options: SeparableOptions) -> Truth:
-    return not_separable(NotSeparableOptions(margin=options.margin, strays=0))
-
-
-def not_separable(options: NotSeparableOptions) -> Truth:
-    return plain_truth(SplitCloud(ACROSS, options.margin, options.strays), 2, EVEN)
+    def truth(self) -> Truth:
+        return plain_truth(SplitCloud(ACROSS, self.margin, self.strays), 2, EVEN)
 
 
 class ContaminatedOptions(Options, frozen=True):
@@ -103,10 +97,9 @@ class ContaminatedOptions(Options, frozen=True):
         float, Meta(title="Reach", description="The wild readings' sigma over the sound ones'.", ge=1, le=1000)
     ] = 20.0
 
-
-def contaminated(options: ContaminatedOptions) -> Truth:
-    """Tukey's (1 − ε) N(μ, I) + ε N(μ, reach² I) for each class."""
-    centres = np.repeat([[0, 0], options.distance * ACROSS], 2, axis=0)
-    variances = np.tile([[1.0], [options.reach**2]], (2, 2))
-    weights = np.tile([1 - options.share, options.share], 2)
-    return plain_truth(NormalClasses(Normals.of(centres, variances), weights, (2, 2)), 2, EVEN)
+    def truth(self) -> Truth:
+        """Tukey's (1 − ε) N(μ, I) + ε N(μ, reach² I) for each class."""
+        centres = np.repeat([[0, 0], self.distance * ACROSS], 2, axis=0)
+        variances = np.tile([[1.0], [self.reach**2]], (2, 2))
+        weights = np.tile([1 - self.share, self.share], 2)
+        return plain_truth(NormalClasses(Normals.of(centres, variances), weights, (2, 2)), 2, EVEN)

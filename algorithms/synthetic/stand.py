@@ -61,18 +61,17 @@ class StandOptions(Options, frozen=True):
         Meta(title="Skewed leakage", description="Make I_leak log-normal, with a long tail. The Bayes risk stays."),
     ] = False
 
-
-def stand(options: StandOptions) -> Truth:
-    features, nominals, sigmas, shared, shifts = zip(*MEASUREMENTS, strict=True)
-    nominal, sigma = np.array(nominals), np.array(sigmas)
-    steps = options.fault_size * np.array(shifts).T / sigma
-    if options.skewed:
-        nominal[LEAKAGE], sigma[LEAKAGE] = math.log(nominal[LEAKAGE]), LOG_LEAKAGE_SIGMA
-    normal = NormalClasses.blobs([nominal + steps * sigma, [nominal]], sigma)
-    return Truth(
-        features,
-        ("FAIL", "PASS"),
-        np.array([options.fault_rate, 1 - options.fault_rate]),
-        LogNormal(normal, (LEAKAGE,)) if options.skewed else normal,
-        Batches(options.batch_size, np.array(shared), CLUSTERING),
-    )
+    def truth(self) -> Truth:
+        features, nominals, sigmas, shared, shifts = zip(*MEASUREMENTS, strict=True)
+        nominal, sigma = np.array(nominals), np.array(sigmas)
+        steps = self.fault_size * np.array(shifts).T / sigma
+        if self.skewed:
+            nominal[LEAKAGE], sigma[LEAKAGE] = math.log(nominal[LEAKAGE]), LOG_LEAKAGE_SIGMA
+        normal = NormalClasses.blobs([nominal + steps * sigma, [nominal]], sigma)
+        return Truth(
+            features,
+            ("FAIL", "PASS"),
+            np.array([self.fault_rate, 1 - self.fault_rate]),
+            LogNormal(normal, (LEAKAGE,)) if self.skewed else normal,
+            Batches(self.batch_size, np.array(shared), CLUSTERING),
+        )

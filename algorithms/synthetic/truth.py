@@ -15,7 +15,8 @@ from algorithms.base.blocks import parallel_map, row_blocks
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from algorithms.expressions.features import Feature
-from algorithms.policy import Policy
+from algorithms.models.model import Model
+from algorithms.policy import NO_DECISION, Policy
 from algorithms.sampling.sample import Sample
 from algorithms.synthetic.populations import Population, choices_of
 
@@ -145,6 +146,13 @@ class Truth:
         essence, features = self.population.essence
         rows = min(max(TRIAL_BUDGET // essence.size, FEWEST_TRIALS), MOST_TRIALS)
         return _control(essence, features, len(self.classes), rows, seed=0)
+
+
+@np.errstate(invalid="ignore", over="ignore", divide="ignore")
+def bayes_choices(truth: Model, policy: Policy, points: Floats) -> Ints:
+    """The class with the least expected loss at each point, or NO_DECISION where no class has any density."""
+    expected = policy.losses.T @ policy.posteriors(truth.log_densities(points))
+    return np.where(np.isnan(expected[0]), NO_DECISION, expected.argmin(axis=0))
 
 
 def _control(

@@ -68,7 +68,7 @@ class Failures(QObject):
             self._raised.emit(kind.__name__ + "".join(traceback.format_tb(trace, limit=-3)), details)
 
     def _show(self, place: str, details: str) -> None:
-        """A fault in drawing comes back with every frame, so each place gets a dialog only once."""
+        """Show an error in the dialog, but only once for each place: a fault in drawing recurs with every frame."""
         if place in self._seen:
             self.repeated.emit(f"The same error again: {details.strip().splitlines()[-1]}")
             return

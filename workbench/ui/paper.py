@@ -94,7 +94,7 @@ class Studio(Hub):
         self._stage.deleteLater()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """A change of layout makes a plot take its colours again."""
+        """Lay plots out in the light theme, since a change of layout makes them read their colours again."""
         if event.type() != QEvent.Type.LayoutRequest:
             return False
         with light():

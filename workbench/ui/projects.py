@@ -1,4 +1,4 @@
-"""Saving and opening projects, and never leaving work behind unasked."""
+"""Saving and opening projects, and asking before unsaved work is lost."""
 
 from __future__ import annotations
 
@@ -117,7 +117,7 @@ class Projects:
         return Project(snapshot.document, self._saved_rules.unproven(), self._layout(), seal=seal)
 
     def leave(self, then: Step, given_up: Document | None = None) -> None:
-        """Take this step once every file is written and the work is saved or, as `given_up` is, given up."""
+        """Call `then` once every file is written and the work is saved, or is the `given_up` one that may be lost."""
         if self._free_to_leave(given_up):
             then()
         elif self._hub.writing:
@@ -138,7 +138,7 @@ class Projects:
         return False
 
     def replace_with(self, read: Callable[[Monitor], Project], show: Callable[[Project], None], stage: str) -> None:
-        """The window keeps what it has until the reading has succeeded, and may be worked in meanwhile."""
+        """Read a project and show it. The window keeps its work, and stays usable, until the reading has succeeded."""
 
         def start() -> None:
             given_up = self._session.snapshot.document

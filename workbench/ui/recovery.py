@@ -96,7 +96,7 @@ class Recovery:
             self._hub.told.emit(f"Cannot write to {self._folder}, so unsaved work would not survive a crash.")
 
     def _orphan(self) -> Claim | None:
-        """It clears away, on its way, what holds no work."""
+        """The newest draft that a dead copy left behind. Newer folders that hold no work are deleted."""
         with suppress(OSError):
             for name in sorted({path.name.partition(".")[0] for path in self._folder.glob("*-*")}, reverse=True):
                 claim = Claim(self._folder / name)
@@ -128,7 +128,7 @@ class Recovery:
         Question(self._window, question, detail, answers).open()
 
     def _adopt(self, claim: Claim, path: Path | None, project: Project) -> None:
-        """The draft stays where it is, so that a second crash loses nothing either."""
+        """Show the recovered work and take over its draft, so that a second crash loses nothing either."""
         self._session.jobs.drop(self)
         if self._own:
             self._own.delete()

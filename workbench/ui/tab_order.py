@@ -20,7 +20,7 @@ def tab_stops(widget: QWidget) -> Iterator[QWidget]:
 
 
 def move_focus(window: QWidget, forward: bool) -> bool:
-    """For a window's `focusNextPrevChild`."""
+    """Move the focus to the next or the previous control. It serves a window's `focusNextPrevChild`."""
     stops, focus = list(tab_stops(window))[:: 1 if forward else -1], window.focusWidget()
     here = [index for index, stop in enumerate(stops) if focus and (stop is focus or stop.isAncestorOf(focus))]
     if stops:

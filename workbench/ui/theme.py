@@ -89,7 +89,7 @@ def current() -> Theme:
 
 
 def apply(theme: Theme) -> None:
-    """An explicit palette, since Qt's own colour schemes do nothing on bare X11."""
+    """Set the palette and the style sheet. Qt's own colour schemes do nothing on bare X11."""
     application = QApplication.instance()
     assert isinstance(application, QApplication)
     if application.property("theme") == theme.name:

@@ -231,7 +231,7 @@ class Choice(QComboBox):
         self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        """Qt would cut a long title off in mid-letter."""
+        """Shorten a long title with an ellipsis. Qt would cut it off in mid-letter."""
         look = QStyleOptionComboBox()
         self.initStyleOption(look)
         box, field = QStyle.ComplexControl.CC_ComboBox, QStyle.SubControl.SC_ComboBoxEditField
@@ -273,7 +273,7 @@ class Field(QLineEdit):
             self.setCursorPosition(len(text) if self.hasFocus() else 0)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        """Qt would cut a long text off unmarked, so that 1.38 read as 1.3."""
+        """End a long text with an ellipsis. Qt would cut it off unmarked, so that 1.38 read as 1.3."""
         super().paintEvent(event)
         metrics, room = self.fontMetrics(), self.rect().adjusted(6, 3, -6, -3)
         if not self.hasFocus() and metrics.horizontalAdvance(self.text()) > room.width():

@@ -1,4 +1,4 @@
-"""A reopened project is fitted again, for the plots and figures. That must not change its rule."""
+"""Checks that a reopened project, which is fitted again for its plots and figures, gives the rule that was saved."""
 
 from __future__ import annotations
 

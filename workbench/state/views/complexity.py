@@ -17,8 +17,7 @@ from algorithms.expressions.features import Feature
 from algorithms.methods import AnyLearner
 from algorithms.policy import Policy
 from workbench.analysis.wording import risk_number, risk_text
-from workbench.state.views.graph import Graph, Label, Legend, Series, legend_of, risk_feature, spanning
-from workbench.state.views.route import Route, Stop
+from workbench.state.views.graph import Graph, Label, Legend, Route, Series, Stop, legend_of, risk_feature, spanning
 
 LONGEST_NAME = 12
 
@@ -68,7 +67,7 @@ def selection_route(
 
 
 def _shortened(name: str) -> str:
-    """A name cut in the middle, since long ones tend to differ at their ends."""
+    """The end of a long name, since that is where such names tend to differ."""
     return name if len(name) <= LONGEST_NAME else f"…{name[1 - LONGEST_NAME :]}"
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Generic, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +15,7 @@ from algorithms.policy import Policy
 from workbench.analysis.wording import risk_axis
 from workbench.state.views.ruler import Ruler
 
+T = TypeVar("T")
 # "linked" is a line with a dot at each point, and "broad" a pale band for a line to be compared with.
 Style = Literal["line", "faint", "broad", "dashed", "linked", "dots", "ring"]
 
@@ -55,6 +56,25 @@ class Graph:
     legend: tuple[Legend, ...] = ()
     labels: tuple[Label, ...] = ()
     caption: str = ""
+
+
+@dataclass(frozen=True)
+class Stop(Generic[T]):
+    """A point of a graph that the user can choose."""
+
+    x: float
+    y: float
+    caption: str
+    value: T  # what choosing it would set
+
+
+@dataclass(frozen=True, eq=False)
+class Route(Generic[T]):
+    """A graph with points to choose among."""
+
+    graph: Graph
+    stops: tuple[Stop[T], ...]  # from left to right
+    present: int | None = None
 
 
 def plotted(feature: Feature, readings: ArrayLike) -> Floats:

@@ -20,9 +20,10 @@ from algorithms.models.line import Intervals, Line
 from algorithms.models.mixtures import Mixtures
 from algorithms.models.model import Model
 from algorithms.models.normals import Normals
-from algorithms.policy import Policy
+from algorithms.policy import NO_DECISION, Policy
 from algorithms.rules.rule import Scorer
 from algorithms.sampling.sample import Sample
+from algorithms.synthetic.truth import bayes_choices
 from workbench.analysis.problem import Problem
 from workbench.state.views.cloud import values_of
 from workbench.state.views.planes import usable
@@ -59,13 +60,11 @@ class Profile:
         assert intervals is not None
         return intervals
 
-    @np.errstate(invalid="ignore", divide="ignore")
     def true_limits(self, truth: Model, policy: Policy) -> tuple[float, ...]:
         """Where the Bayes decision changes, for known densities of this one feature."""
         t = self.ruler.value(np.linspace(-0.1, 1.1, 4000))
-        expected = policy.losses.T @ policy.posteriors(truth.log_densities(t[None]))
-        known = ~np.isnan(expected[0])
-        t, winners = t[known], expected[:, known].argmin(axis=0)
+        choices = bayes_choices(truth, policy, t[None])
+        t, winners = t[choices != NO_DECISION], choices[choices != NO_DECISION]
         return tuple(((t[1:] + t[:-1]) / 2)[winners[1:] != winners[:-1]].tolist())
 
     def confusion(self, intervals: Intervals, policy: Policy) -> Ints:

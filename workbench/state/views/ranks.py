@@ -19,8 +19,7 @@ LEAST_MERIT = 0.005  # below this the side is only chance
 
 def feature_ranks(problem: Problem, monitor: Monitor) -> Bars:
     sample, rows = problem.sample, []
-    counts, firsts = sample.counts.tolist(), sample.appearance.tolist()
-    rarest = class_phrase(sample.classes[min(range(len(counts)), key=lambda k: (not counts[k], counts[k], -firsts[k]))])
+    rarest = class_phrase(sample.classes[sample.rarest])
     for ranked in rank_features(sample, monitor):
         name, (side, meaning) = sample.features[ranked.column], _SIDES[ranked.side]
         if problem.features[ranked.column].categories:

@@ -13,6 +13,7 @@ from algorithms.base.monitor import Monitor
 from algorithms.models.model import Model
 from algorithms.policy import NO_DECISION, Decisions, Policy
 from algorithms.rules.rule import Scorer, scoring_blocks
+from algorithms.synthetic.truth import bayes_choices
 from workbench.state.views.cloud import Box, Colour, Pixels
 from workbench.state.views.planes import Pair
 from workbench.state.views.ruler import Ruler
@@ -83,11 +84,8 @@ def regions(
 def true_boundary(truth: Model, policy: Policy, plane: Slice, box: Box, size: tuple[int, int]) -> Floats:
     """The Bayes boundary of known densities, as `Regions.boundary`."""
 
-    @np.errstate(invalid="ignore", over="ignore", divide="ignore")
     def winners(places: Floats) -> Ints:
-        densities = truth.log_densities(plane.points(places, range(len(plane.through))))
-        expected = policy.losses.T @ policy.posteriors(densities)
-        return np.where(np.isnan(expected[0]), NO_DECISION, expected.argmin(axis=0))
+        return bayes_choices(truth, policy, plane.points(places, range(len(plane.through))))
 
     grid = _grid(box, size, max(2 * CELL, math.ceil(math.sqrt(size[0] * size[1] * truth.size / MOST_WORK))))
     return _boundary(winners, grid, winners(grid.reshape(2, -1)).reshape(grid.shape[1:]), None)

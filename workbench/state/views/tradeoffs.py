@@ -22,9 +22,8 @@ from algorithms.base.monitor import Monitor
 from algorithms.base.phrases import percent
 from algorithms.expressions.features import Feature
 from algorithms.policy import Policy
-from workbench.state.views.graph import Graph, Legend, Series, spanning
+from workbench.state.views.graph import Graph, Legend, Route, Series, Stop, spanning
 from workbench.state.views.naming import class_phrase
-from workbench.state.views.route import Route, Stop
 from workbench.state.views.ruler import Ruler
 
 COST_REACH = 300  # the cost curve opens this many times either side of where no constant decision is the better one

@@ -112,7 +112,7 @@ class GenerateDialog(Dialog):
         self.choose(self.recipe.name)
 
     def _choose(self, item: QTreeWidgetItem, before: QTreeWidgetItem | None) -> None:
-        """A family's heading passes the choice on, in the direction of the step."""
+        """Show the chosen generator. A family's heading is skipped, in the direction of the step."""
         if name := item.data(0, _NAME):
             self._change(self._recipes[name])
         elif first := item.child(0):

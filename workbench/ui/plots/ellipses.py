@@ -37,6 +37,6 @@ def draw_ellipses(plot: Plot, ellipses: Sequence[Ellipse], problem: Problem) -> 
 
 
 def _chained(outlines: Sequence[Floats]) -> tuple[Floats, Floats]:
-    """As one curve, broken between them."""
+    """The outlines as one curve, with a NaN to break it between them."""
     xs, ys = np.hstack([part for outline in outlines for part in (outline, np.full((2, 1), np.nan))])
     return xs, ys

@@ -1,4 +1,4 @@
-"""Taking a plot away: as PNG, as SVG, on the clipboard, or as its numbers."""
+"""Saving a plot: as PNG, as SVG, on the clipboard, or as its numbers."""
 
 from __future__ import annotations
 
@@ -66,7 +66,7 @@ def show_menu(plot: Plot, hub: Hub, place: QPoint) -> None:
 
 @contextmanager
 def _sharpened(plot: Plot) -> Iterator[None]:
-    """Pens and markers are measured in the device's pixels, so they would come out thin and blurred."""
+    """Scale up pens and markers within the block. They are sized in device pixels, and would come out thin."""
     ratio, restorers = plot.devicePixelRatioF(), list[Callable[[], object]]()
     for item in plot.scene().items():
         if isinstance(item, pg.PlotCurveItem | pg.ScatterPlotItem | pg.InfiniteLine):

@@ -70,7 +70,7 @@ class Drawing:
             self.plot.curve(key.text, *_trimmed(self.profile.grid, self.height(curve * weight)), key.colour, 2)
 
     def draw_intervals(self, intervals: Intervals) -> list[Any]:
-        """Everything that follows the limits but the lines themselves. It returns the items."""
+        """Draw the bands, labels and shaded losses for these limits, but not their lines. Returns the items."""
         ruler, colours = self.profile.ruler, theme.current()
         ends = np.clip(ruler.position(np.array([-np.inf, *intervals.limits, np.inf])), -FAR, FAR).tolist()
         items, banners = [], []
@@ -105,7 +105,7 @@ class Drawing:
 
 
 def _trimmed(xs: Floats, heights: Floats) -> tuple[Floats, Floats]:
-    """Without the points inside a stretch that lies on the floor. Among many classes, most do."""
+    """The curve without the inner points of stretches at zero height, which among many classes are most."""
     kept = np.convolve(heights > UNSEEN, np.ones(3), "same") > 0
     kept[[0, -1]] = True
     return xs[kept], heights[kept]

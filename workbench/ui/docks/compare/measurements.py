@@ -20,8 +20,8 @@ from workbench.analysis.settings import Settings
 from workbench.data.dataset import Role
 from workbench.state.snapshot import Snapshot
 from workbench.state.views.complexity import selection_route
+from workbench.state.views.graph import Route
 from workbench.state.views.ranks import feature_ranks
-from workbench.state.views.route import Route
 from workbench.ui.docks.compare.route_view import RouteView
 from workbench.ui.docks.compare.table import TableView
 from workbench.ui.hub import Hub

@@ -12,7 +12,7 @@ from PySide6.QtGui import QHideEvent, QKeyEvent, QMouseEvent
 
 from algorithms.base.arrays import Floats
 from algorithms.base.monitor import Monitor
-from workbench.state.views.route import Route
+from workbench.state.views.graph import Route
 from workbench.ui import theme
 from workbench.ui.docks.compare.view import View
 from workbench.ui.hub import Hub

@@ -96,7 +96,7 @@ class ConvergencePanel(PlotPanel):
         super().present_again()
 
     def hideEvent(self, event: QHideEvent) -> None:
-        """A replay must not outlast its controls."""
+        """End the replay when its controls are hidden."""
         self._learning.pause()
         self._shown, self._drawn = None, ()
         self.player.pause()
@@ -148,7 +148,7 @@ class ConvergencePanel(PlotPanel):
         return self._pins.get(entry.raw, {}).get(entry.edits, [])
 
     def _offer_charts(self, own: Run | None, runs: list[Run]) -> None:
-        """It opens on the user's last choice, or else on a chart with a course to show: the replayed one if it can."""
+        """List the charts. Select the user's last choice, or else one with several steps, the replayed one first."""
         if own and not own.curves and self.snapshot.phase == Phase.FITTING and self.graph and self.snapshot.outcome:
             return  # it is too soon to tell what this fit will have
         learning = [LEARNING] * bool(own and isinstance(own.learner, Learner))

@@ -43,7 +43,7 @@ class Wish:
 
 @dataclass(frozen=True, eq=False)
 class Ground:
-    """What stays while costs change or the view moves."""
+    """The rows on the chosen plane. They stay the same while costs change or the view moves."""
 
     wish: Wish
     pair: Pair
@@ -115,7 +115,7 @@ class RegionsPanel(CloudPanel):
         self._ring_errors()
 
     def _current(self) -> tuple[Ground, Outcome, Rule] | None:
-        """With the rule as it stood in the replayed step, if there is one."""
+        """What to draw now, or None if it is outdated. During a replay the rule is that of the step on show."""
         ground, snapshot, rule = self._ground, self.snapshot, self.snapshot.replayed
         if not (ground and isinstance(rule, Rule) and snapshot.outcome and ground.wish.problem is snapshot.problem):
             return None
