@@ -40,17 +40,18 @@ def fit(
     features: Sequence[str | Feature] | None = None,
     derive: Formulas = (),
     target: str | Feature | None = None,
+    weights: ArrayLike | None = None,
     monitor: Monitor | None = None,
     **options: object,
 ) -> Any:
     """Fit `method` to rows X and labels y. It gives a `Rule`, or for a numeric target a `Regression`.
 
-    `costs` are those of misjudging a true class, and `losses` is keyed by (true, decided). Like `priors`, they
-    may instead be listed in the order of the sorted classes. `undecided` names a class for rows that would get
-    no decision. Rows that share a value of `groups` are never split in tuning. Nor are those that share a value
-    of `parts`, such as a serial, and they count once in the priors. `target` names a numeric y. `derive` adds
-    features by formulas, such as "P = Torque * Speed"; the rule still takes the raw columns.
-    Other keywords are the method's own options.
+    `costs` are those of misjudging a true class, and `losses` is keyed by (true, decided). Like `priors`, they may
+    instead be listed in the order of the sorted classes. `undecided` names a class for rows that would get no
+    decision. Rows that share a value of `groups` are never split in tuning. Nor are those that share a value of
+    `parts`, such as a serial, and they count once in the priors. `target` names a numeric y, and `weights` are one
+    over the variances of its rows. `derive` adds features by formulas, such as "P = Torque * Speed"; the rule still
+    takes the raw columns. Other keywords are the method's own options.
     """
     chosen = method_named(method, Classifier if target is None else Regressor)
     matrix, mapping = mapped(X, features, derive)
@@ -61,9 +62,17 @@ def fit(
         if any(stake is not None for stake in (priors, costs, losses, reject_cost, undecided)):
             raise InputError(f"{method} predicts a number, so it takes no priors, costs or classes.")
         measured = target if isinstance(target, Feature) else Feature(target or "y")
-        regression = chosen.learner(options).train_on(Readings.of(matrix, y, mapping, measured), monitor)
+        readings = Readings.of(matrix, y, mapping, measured)
+        if groups is not None or parts is not None:
+            codes = _kinship(len(matrix), groups, parts)
+            readings = replace(readings, layout=replace(readings.as_sample(), groups=codes[0], parts=codes[1]))
+        regression = chosen.learner(options).train_on(
+            readings if weights is None else readings.weighted(weights), monitor
+        )
         return regression if novelty else replace(regression, novelty=False)
     assert isinstance(chosen, Classifier)
+    if weights is not None:
+        raise InputError(f"{method} decides classes, so it takes no weights. Give priors or costs instead.")
     sample, classes = labelled_sample(mapping.table(matrix), y, mapping.features, groups, monitor, parts)
     stakes = Stakes(
         priors=_per_class(priors, classes, "priors"),
@@ -87,11 +96,8 @@ def labelled_sample(
 ) -> tuple[Sample, tuple[Hashable, ...]]:
     """A `Sample` of the rows that have a label, and the classes as the caller spells them. X holds `features`."""
     codes, classes = coded_labels(y)
-    group_codes = None if groups is None else _group_codes(groups)
-    part_codes = None if parts is None else _part_codes(parts)
-    for name, values in (("y", codes), ("groups", group_codes), ("parts", part_codes)):
-        if values is not None and len(values) != len(X):
-            raise InputError(f"X has {len(X)} rows, but {name} has {len(values)}.")
+    _check_length(len(X), y=codes)
+    group_codes, part_codes = _kinship(len(X), groups, parts)
     names = tuple(map(class_name, classes))
     if len(set(names)) < len(names):
         alike = [repr(label) for label, name in zip(classes, names, strict=True) if names.count(name) > 1]
@@ -100,6 +106,19 @@ def labelled_sample(
     columns = tuple(feature.name for feature in features)
     sample = Sample(X, codes, names, columns, group_codes, monitor=monitor, described=features, parts=part_codes)
     return (sample.take(np.flatnonzero(codes >= 0)) if codes.min() < 0 else sample), classes
+
+
+def _kinship(rows: int, groups: ArrayLike | None, parts: ArrayLike | None) -> tuple[Ints | None, Ints | None]:
+    """Each row's group and part, as codes."""
+    codes = None if groups is None else _group_codes(groups), None if parts is None else _part_codes(parts)
+    _check_length(rows, groups=codes[0], parts=codes[1])
+    return codes
+
+
+def _check_length(rows: int, **given: Ints | None) -> None:
+    for name, values in given.items():
+        if values is not None and len(values) != rows:
+            raise InputError(f"X has {rows} rows, but {name} has {len(values)}.")
 
 
 def _group_codes(groups: ArrayLike) -> Ints:

@@ -13,7 +13,9 @@ from algorithms.base.options import Options, parse
 from algorithms.densities import mixture, parzen, plugin, regularized, robust
 from algorithms.linear import perceptron, threshold, widrow
 from algorithms.regression import adaptive, least_squares
-from algorithms.regression.design import TermOptions
+from algorithms.regression.auto.search import AutoTargetOptions, fit_auto_target
+from algorithms.regression.design import RegressionOptions, TermOptions
+from algorithms.regression.kernel import KernelOptions, fit_kernel
 from algorithms.regression.training import FitRegression, RegressionLearner
 from algorithms.rules.fits import Context, Fit
 from algorithms.rules.training import Learner
@@ -64,11 +66,12 @@ class Classifier(Method):
 
 @dataclass(frozen=True)
 class Regressor(Method):
-    options: type[TermOptions]
+    options: type[RegressionOptions]
     fit: FitRegression
+    takes_rows_in_turn: bool = False
 
     def learner(self, options: Mapping[str, object]) -> RegressionLearner:
-        return RegressionLearner(self.name, self.fit, parse(self.options, options, self.name))
+        return RegressionLearner(self.name, self.fit, parse(self.options, options, self.name), self.takes_rows_in_turn)
 
 
 _TABLE: tuple[Method, ...] = (
@@ -171,6 +174,20 @@ _TABLE: tuple[Method, ...] = (
         widrow.fit_widrow,
     ),
     Regressor(
+        "auto",
+        "Automatic",
+        "Tries lines, polynomials, transforms and a network on held-out rows, and keeps the simplest that is as good.",
+        AutoTargetOptions,
+        fit_auto_target,
+    ),
+    Regressor(
+        "kernel",
+        "Trained network",
+        "A radial basis network with a width for each feature. It follows curves that no short equation can.",
+        KernelOptions,
+        fit_kernel,
+    ),
+    Regressor(
         "least-squares",
         "Least squares",
         "The line, plane or polynomial that lies closest to all the rows, with standard errors.",
@@ -184,6 +201,7 @@ _TABLE: tuple[Method, ...] = (
         "Least squares, one row at a time. With forgetting it follows a plant that drifts.",
         adaptive.RlsOptions,
         adaptive.fit_rls,
+        takes_rows_in_turn=True,
     ),
     Regressor(
         "lms",
@@ -191,6 +209,7 @@ _TABLE: tuple[Method, ...] = (
         "Widrow's rule: each row nudges the weights. The cheapest way to follow a drift, and the slowest to settle.",
         adaptive.LmsOptions,
         adaptive.fit_lms,
+        takes_rows_in_turn=True,
     ),
 )
 

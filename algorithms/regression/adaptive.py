@@ -19,7 +19,7 @@ from algorithms.linear.summator import Normalized, Passes, Step, Summator
 from algorithms.regression.design import Design, TermOptions
 from algorithms.regression.factor import Factor, factor_of
 from algorithms.regression.naming import term_name
-from algorithms.regression.polynomial import term_values
+from algorithms.regression.polynomial import Polynomial, term_values
 from algorithms.regression.readings import Readings
 from algorithms.regression.solution import Solution, solve
 
@@ -61,7 +61,7 @@ class LmsOptions(TermOptions, frozen=True):
         return False
 
 
-def fit_rls(readings: Readings, design: Design, options: RlsOptions, monitor: Monitor) -> Solution:
+def fit_rls(readings: Readings, design: Design, options: RlsOptions, monitor: Monitor) -> Solution[Polynomial]:
     """Recursive least squares on a triangular factor of Q. The rank-one formula for Q⁻¹ would lose half the digits."""
     from algorithms.linear import loops
 
@@ -85,7 +85,7 @@ def fit_rls(readings: Readings, design: Design, options: RlsOptions, monitor: Mo
     return replace(solution, summary=summary, errors_ahead=errors * design.scaling[1][-1])
 
 
-def fit_lms(readings: Readings, design: Design, options: LmsOptions, monitor: Monitor) -> Solution:
+def fit_lms(readings: Readings, design: Design, options: LmsOptions, monitor: Monitor) -> Solution[Polynomial]:
     tracer = _Tracer(readings, design, monitor, with_batch=monitor.journal.recording or not options.follows_drift)
     run = _LmsRun(readings, design, options, tracer, monitor)
     least = 0.0 if options.follows_drift else tracer.least_error

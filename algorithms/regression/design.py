@@ -16,13 +16,30 @@ from algorithms.base.errors import InputError
 from algorithms.base.lazy import lazy
 from algorithms.base.options import Options
 from algorithms.regression.polynomial import Polynomial, Term, term_values
-from algorithms.regression.readings import Extent
+from algorithms.regression.readings import Extent, Readings
 
 MOST_TERMS = 2000
 MOST_DEGREE = 15
 
 
-class TermOptions(Options, frozen=True):
+class RegressionOptions(Options, frozen=True):
+    @property
+    def follows_drift(self) -> bool:
+        """Whether the fit describes the latest rows, and not all of them alike."""
+        return False
+
+    @property
+    def is_least_squares(self) -> bool:
+        """Whether the fit ends at the least-squares answer for `polynomial`."""
+        return False
+
+    @property
+    def polynomial(self) -> TermOptions:
+        """The terms that the rows are prepared for."""
+        return TermOptions()
+
+
+class TermOptions(RegressionOptions, frozen=True):
     degree: Annotated[
         int,
         Meta(
@@ -46,14 +63,12 @@ class TermOptions(Options, frozen=True):
     ] = True
 
     @property
-    def follows_drift(self) -> bool:
-        """Whether the fit describes the latest rows, and not all of them alike."""
-        return False
+    def is_least_squares(self) -> bool:
+        return not self.follows_drift
 
     @property
-    def is_least_squares(self) -> bool:
-        """Whether the fit ends at the batch answer."""
-        return not self.follows_drift
+    def polynomial(self) -> TermOptions:
+        return self
 
     def terms(self, features: int) -> tuple[Term, ...]:
         count = math.comb(features + self.degree, features) - 1 if self.products else features * self.degree
@@ -81,8 +96,8 @@ class Design:
     extent: Extent
 
     @staticmethod
-    def of(options: TermOptions, extent: Extent) -> Design:
-        return Design(options.terms(len(extent.lows) - 1), options.intercept, extent)
+    def of(options: RegressionOptions, extent: Extent) -> Design:
+        return Design(options.polynomial.terms(len(extent.lows) - 1), options.polynomial.intercept, extent)
 
     @lazy
     def scaling(self) -> tuple[Floats, Floats]:
@@ -111,6 +126,11 @@ class Design:
         points -= centre[:, None]
         points /= scale[:, None]
         return term_values(points, self.columns)
+
+    def weighted_values(self, readings: Readings, block: slice) -> Floats:
+        """`values` for a block of rows, each times the root of its weight."""
+        values = self.values(readings.points(block))
+        return values if readings.weights is None else values * np.sqrt(readings.says(block))
 
     def weights_of(self, model: Polynomial) -> Floats:
         """The reverse of `polynomial`, with zeros for the terms that the model lacks."""

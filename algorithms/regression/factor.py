@@ -14,7 +14,7 @@ from algorithms.base.arrays import Floats
 from algorithms.base.blocks import parallel_map, row_blocks, single_threaded_blas
 from algorithms.base.monitor import Monitor
 from algorithms.models.normals import lower_inverse
-from algorithms.regression.design import Design, TermOptions
+from algorithms.regression.design import Design, RegressionOptions
 from algorithms.regression.polynomial import substituted
 from algorithms.regression.readings import Readings
 
@@ -40,7 +40,7 @@ class Factor:
     triangle: Floats
 
     @staticmethod
-    def of(readings: Readings, options: TermOptions, monitor: Monitor) -> Factor:
+    def of(readings: Readings, options: RegressionOptions, monitor: Monitor) -> Factor:
         """The factor of the usable rows. Those with gaps or misreadings are counted in the design's extent."""
         complete, extent = readings.usable(monitor)
         return factor_of(complete, Design.of(options, extent), monitor)
@@ -72,7 +72,7 @@ def factor_of(complete: Readings, design: Design, monitor: Monitor) -> Factor:
     width = len(design.columns)
     if len(complete) > 2 * width and (triangle := _by_products(complete, design, monitor)) is not None:
         return Factor(design, triangle)
-    blocks = (design.values(complete.points(block)).T for block in row_blocks(len(complete), width))
+    blocks = (design.weighted_values(complete, block).T for block in row_blocks(len(complete), width))
     return Factor(design, _by_reflections(blocks, width, monitor))
 
 
@@ -82,7 +82,7 @@ def _by_products(complete: Readings, design: Design, monitor: Monitor) -> Floats
     blocks = row_blocks(len(complete), width)
 
     def products(block: slice) -> Floats:
-        values = design.values(complete.points(block))
+        values = design.weighted_values(complete, block)
         part: Floats = values.dot(values.T)  # unlike `@`, it lets other threads run however small its answer
         return part
 

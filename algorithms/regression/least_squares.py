@@ -23,7 +23,9 @@ WIDE = 100  # columns; beyond that, fewer sizes are tried
 ROWS_PER_POINT = 200  # small sets are dealt several times over, to steady the curve
 
 
-def fit_least_squares(readings: Readings, design: Design, options: TermOptions, monitor: Monitor) -> Solution:
+def fit_least_squares(
+    readings: Readings, design: Design, options: TermOptions, monitor: Monitor
+) -> Solution[Polynomial]:
     solution = solve(factor_of(readings, design, monitor), readings.features, monitor)
     if monitor.journal.recording:
         _trace_learning(readings, design, monitor)

@@ -1,4 +1,4 @@
-"""The form that every fitted regression takes: a polynomial in centred and scaled features."""
+"""A polynomial in centred and scaled features."""
 
 from __future__ import annotations
 
@@ -25,9 +25,16 @@ class Polynomial:
     offset: float
 
     def predict(self, points: Floats) -> Floats:
+        return self.weights @ term_values(self._scaled(points), self.terms) + self.offset
+
+    def values(self, points: Floats) -> Floats:
+        """The constant and the terms × rows."""
+        return term_values(self._scaled(points), ((), *self.terms))
+
+    def _scaled(self, points: Floats) -> Floats:
         scaled = points - self.centre[:, None]
         scaled /= self.scale[:, None]
-        return self.weights @ term_values(scaled, self.terms) + self.offset
+        return scaled
 
     @property
     def size(self) -> int:
@@ -38,9 +45,9 @@ class Polynomial:
         """The features that some term reads."""
         return tuple(sorted(set(itertools.chain.from_iterable(self.terms))))
 
-    def narrowed(self) -> Polynomial:
-        """The same polynomial, taking only `columns`."""
-        place = {j: index for index, j in enumerate(self.columns)}
+    def narrowed(self, columns: Sequence[int]) -> Polynomial:
+        """The same polynomial, taking only these features, which include all that it reads."""
+        place = {j: index for index, j in enumerate(columns)}
         terms = tuple(tuple(place[j] for j in term) for term in self.terms)
         return Polynomial(self.centre[list(place)], self.scale[list(place)], terms, self.weights, self.offset)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,6 +18,7 @@ from algorithms.base.phrases import listed
 from algorithms.expressions.categories import indicators
 from algorithms.expressions.features import Feature, FeatureMap, Input
 from algorithms.expressions.tables import as_matrix
+from algorithms.sampling.sample import Sample, spread_rows
 from algorithms.sampling.wild import GROSS_GAP, LEAST_ROWS, beyond_gaps
 
 SCREENED_ROWS = 256
@@ -49,6 +51,8 @@ class Readings:
     mapping: FeatureMap
     target: Feature
     rows: Ints | None = None  # None is all of them
+    weights: Floats | None = None  # like `y`, for every row of X: one over the variance of its target, up to a factor
+    layout: Sample | None = None  # the selected rows, for their groups and parts
 
     @staticmethod
     def of(X: ArrayLike, y: ArrayLike, features: tuple[Feature, ...] | FeatureMap, target: Feature) -> Readings:
@@ -70,7 +74,39 @@ class Readings:
         return len(self.y if self.rows is None else self.rows)
 
     def take(self, rows: Ints) -> Readings:
-        return replace(self, rows=rows if self.rows is None else self.rows[rows])
+        layout = None if self.layout is None else self.layout.take(rows)
+        return replace(self, rows=rows if self.rows is None else self.rows[rows], layout=layout)
+
+    def thinned(self, most: int) -> Readings:
+        """At most so many rows, spread through the file."""
+        return self if len(self) <= most else self.take(spread_rows(len(self), most))
+
+    def with_features(self, features: Sequence[Feature]) -> Readings:
+        return replace(self, mapping=FeatureMap(self.mapping.inputs, tuple(features)))
+
+    def weighted(self, weights: ArrayLike, name: str = "weights") -> Readings:
+        """With a weight for each row of X. A row whose weight is zero or missing is not learnt from."""
+        values = as_matrix(weights, [Input(name)])[:, 0].astype(np.float64)
+        if len(values) != len(self.y):
+            raise InputError(f"X has {len(self.y)} rows, but {name} has {len(values)}.")
+        if len(wrong := np.flatnonzero((values < 0) | np.isinf(values))):
+            raise InputError(f"A weight cannot be negative, but {name} is {values[wrong[0]]:g} in row {wrong[0] + 1}.")
+        return replace(self, weights=values)
+
+    def as_sample(self) -> Sample:
+        """The rows as a sample of one class, so that folds are dealt as for a classifier."""
+        names, y = tuple(each.name for each in self.mapping.inputs), np.zeros(len(self), np.int16)
+        sample, layout = Sample(self.X, y, ("",), names, rows=self.rows, targets=self.measured()), self.layout
+        return replace(sample, groups=layout.groups, ordered=layout.ordered, parts=layout.parts) if layout else sample
+
+    @property
+    def sources(self) -> Ints:
+        """The selected rows of X."""
+        return np.arange(len(self)) if self.rows is None else self.rows
+
+    def says(self, block: slice) -> Floats:
+        """The rows' weights, which are 1 unless given."""
+        return np.ones(len(range(len(self))[block])) if self.weights is None else self.weights[self.source(block)]
 
     def with_indicators(self) -> Readings:
         """With each category as the indicators of the values that these rows have."""
@@ -83,7 +119,7 @@ class Readings:
         if not numeric:
             names = listed([feature.name for feature in self.features])
             raise Unlearnable(f"Nothing to learn from: {names} never changes, or never repeats.")
-        return replace(self, mapping=FeatureMap(self.mapping.inputs, tuple(numeric)))
+        return self.with_features(numeric)
 
     def inputs(self, block: slice) -> Floats:
         """Features × rows. Never write to it."""
@@ -98,8 +134,7 @@ class Readings:
 
     def places_of(self, part: Readings) -> Ints:
         """Where the rows of a part lie among these. Both must be in the order of the file."""
-        rows = np.arange(len(part)) if part.rows is None else part.rows
-        return rows if self.rows is None else np.searchsorted(self.rows, rows)
+        return part.sources if self.rows is None else np.searchsorted(self.rows, part.sources)
 
     def points(self, block: slice) -> Floats:
         """A new array of the inputs, with the target as its last row."""
@@ -153,6 +188,8 @@ class Readings:
 
     def _survey(self, block: slice) -> tuple[Extent, Ints]:
         points = self.points(block)
+        if self.weights is not None:
+            points[-1, ~(self.says(block) > 0)] = np.nan
         bounds = _bounds(points)
         gaps, holed = np.zeros(bounds.shape[1], np.int64), np.empty(0, np.intp)
         if not np.isfinite(bounds).all():

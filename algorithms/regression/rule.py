@@ -15,8 +15,10 @@ from algorithms.base.lazy import lazy
 from algorithms.base.monitor import Monitor
 from algorithms.expressions.features import Feature, FeatureMap
 from algorithms.policy import Reason
+from algorithms.regression.band import Band
 from algorithms.regression.naming import coefficient_unit, term_name
 from algorithms.regression.polynomial import Polynomial, Term
+from algorithms.regression.solution import Curve
 from algorithms.rules.base import BaseRule, Result
 
 
@@ -36,7 +38,7 @@ class Regression(BaseRule):
 
     target: Feature
     columns: tuple[int, ...]  # the features that the model reads
-    model: Polynomial
+    model: Curve
     lows: Floats  # the range guard, for each of `columns`
     highs: Floats
     intercept: bool
@@ -44,7 +46,9 @@ class Regression(BaseRule):
     residual_sd: float  # on the training rows, as is R²; NaN where there is none
     r_squared: float
     novelty: bool = True
-    error_root: Floats | None = None  # see `Solution`; a rule file does not keep it
+    error_root: Floats | None = None  # see `Solution`
+    band: Band | None = None  # a rule from version 1 of the rule file has none
+    outliers: Ints | None = None  # rows of the training table that the fit set aside
 
     @property
     def model_mapping(self) -> FeatureMap:
@@ -56,6 +60,11 @@ class Regression(BaseRule):
 
     def narrowed(self) -> Self:
         return replace(self, mapping=self.model_mapping, columns=tuple(range(len(self.columns))))
+
+    @property
+    def polynomial(self) -> Polynomial | None:
+        """None for a network, which has no terms or coefficients."""
+        return self.model if isinstance(self.model, Polynomial) else None
 
     @property
     def terms(self) -> tuple[str, ...]:
@@ -75,6 +84,8 @@ class Regression(BaseRule):
 
     @lazy
     def _multiplied_out(self) -> tuple[tuple[Term, ...], Floats]:
+        if not isinstance(self.model, Polynomial):
+            return (), np.empty(0)
         terms, matrix = self.model.multiplied_out(self.intercept)
         with np.errstate(invalid="ignore", over="ignore"):
             return terms, matrix @ np.append(self.model.offset, self.model.weights)
@@ -82,6 +93,7 @@ class Regression(BaseRule):
     @np.errstate(invalid="ignore", over="ignore")
     def about(self, centres: Floats) -> tuple[tuple[Term, ...], Floats, Floats]:
         """The terms in x − centres, their coefficients, and their standard errors or NaN."""
+        assert isinstance(self.model, Polynomial)
         terms, matrix = self.model.multiplied_out(self.intercept, centres)
         coefficients = matrix @ np.append(self.model.offset, self.model.weights)
         if self.error_root is not None:
@@ -99,7 +111,8 @@ class Regression(BaseRule):
         """The rule as it stood in a frame of its fit. A frame's model takes all of the mapping's features."""
         errors = np.full(len(model.multiplied_out(self.intercept)[0]), math.nan)
         reach = np.full(len(model.columns), math.inf)
-        early = replace(self, columns=model.columns, model=model.narrowed(), lows=-reach, highs=reach)
+        early = replace(self, columns=model.columns, model=model.narrowed(model.columns), lows=-reach, highs=reach)
+        early = replace(early, band=None)
         return replace(early, standard_errors=errors, residual_sd=math.nan, r_squared=math.nan, error_root=None)
 
     def predict(self, X: ArrayLike) -> Floats:
@@ -114,14 +127,50 @@ class Regression(BaseRule):
             part = self.decide_points(self.mapping.points(matrix, block, self.columns))
             whole.values[block], whole.reasons[block] = part.values, part.reasons
 
-        parallel_map(fill, row_blocks(len(matrix), len(self.model.terms)), monitor)
+        parallel_map(fill, self.blocks(len(matrix)), monitor)
         if (unseen := self.unseen(matrix)) is not None:
             whole.reasons[unseen] = Reason.UNSEEN
         return whole
 
+    def interval(self, X: ArrayLike, monitor: Monitor | None = None) -> Floats:
+        """Rows × (low, high): where 95% of measurements fall. NaN where there is no prediction."""
+        matrix = self.matrix(X)
+        return self._interval(matrix, self.decide(matrix, monitor).values, monitor)
+
+    def _interval(self, matrix: Floats, predictions: Floats, monitor: Monitor | None) -> Floats:
+        ends = np.empty((len(matrix), 2))
+
+        def fill(block: slice) -> None:
+            ends[block] = self.interval_around(self.mapping.points(matrix, block, self.columns), predictions[block])
+
+        parallel_map(fill, self.blocks(len(matrix)), monitor)
+        return ends
+
+    @np.errstate(invalid="ignore", over="ignore")
+    def interval_around(self, points: Floats, predictions: Floats) -> Floats:
+        """`interval` for a block of points and their predictions."""
+        band, model, values = self.band, self.model, self.target.to_model(predictions)
+        if band is None:
+            return np.full((len(values), 2), math.nan)
+        variances = band.noise.variances(points, values)
+        if not isinstance(model, Polynomial):
+            variances += band.remoteness.variances(1 - model.bumps(points).max(axis=1)) if band.remoteness else 0
+        elif self.error_root is not None:
+            variances += np.square(self.error_root.T @ model.values(points)).sum(axis=0)
+        return self.target.to_readings(values[:, None] + np.outer(band.multiplier * np.sqrt(variances), [-1, 1]))
+
+    def blocks(self, rows: int) -> list[slice]:
+        return row_blocks(rows, len(self.model.terms if isinstance(self.model, Polynomial) else self.model.centres))
+
     def results(self, X: ArrayLike, monitor: Monitor | None = None) -> list[Result]:
-        found = self.decide(X, monitor)
-        return [Result("prediction", found.values), Result.of_reasons(found.reasons)]
+        found = self.decide(matrix := self.matrix(X), monitor)
+        low, high = self._interval(matrix, found.values, monitor).T
+        return [
+            Result("prediction", found.values),
+            Result.of_reasons(found.reasons),
+            Result("low", low),
+            Result("high", high),
+        ]
 
     @np.errstate(invalid="ignore", over="ignore")
     def decide_points(self, points: Floats) -> Predictions:

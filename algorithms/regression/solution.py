@@ -5,30 +5,37 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 import numpy as np
 import scipy
 
-from algorithms.base.arrays import Floats
+from algorithms.base.arrays import Floats, Ints
 from algorithms.base.monitor import Monitor
 from algorithms.base.notes import omission
 from algorithms.base.phrases import counted, listed
 from algorithms.expressions.features import Feature
 from algorithms.models.normals import lower_inverse
+from algorithms.models.radial import RadialNetwork
+from algorithms.regression.band import Band
 from algorithms.regression.design import Design
 from algorithms.regression.factor import Factor, calm_blas
 from algorithms.regression.naming import term_name
 from algorithms.regression.polynomial import Polynomial
+from algorithms.regression.readings import Readings
 
 DEPENDENT = 1e-7  # a term with less than this share of its spread to itself follows from those before it
 ENTANGLED = 1e-3  # with less than this it still counts, but its coefficient means little
 
+Curve = Polynomial | RadialNetwork
+M = TypeVar("M", bound=Curve, covariant=True)
+
 
 @dataclass(frozen=True, eq=False)
-class Solution:
+class Solution(Generic[M]):
     """What a regression method returns: the model and its statistics."""
 
-    model: Polynomial  # of all the features
+    model: M  # of all the features
     residual_sd: float
     r_squared: float
     error_root: Floats | None = None  # its product with its transpose is the covariance of (offset, *weights)
@@ -36,10 +43,15 @@ class Solution:
     summary: str = ""
     repaired: bool = False  # some terms could not be told apart
     errors_ahead: Floats | None = None  # of each row, before it was learnt from
+    on: Readings | None = None  # if the method chose features, rows or a scale for the target, those that it fitted
+    band: Band | None = None  # if the method calibrated its own
+    outliers: Ints | None = None  # rows of the table that it set aside
 
 
 @calm_blas()
-def solve(factor: Factor, features: Sequence[Feature], monitor: Monitor, forgetting: float = 1.0) -> Solution:
+def solve(
+    factor: Factor, features: Sequence[Feature], monitor: Monitor, forgetting: float = 1.0
+) -> Solution[Polynomial]:
     """Solve least squares from a factor. With `forgetting`, its rows were weighted by the powers of that."""
     design, triangle = factor.design, factor.triangle
     first, rows = int(design.intercept), design.extent.rows
@@ -123,7 +135,7 @@ def _notes(design: Design, features: Sequence[Feature], dropped: list[int], enta
     return tuple(notes)
 
 
-def _shrunk(factor: Factor, spreads: Floats, independent: list[int]) -> Solution:
+def _shrunk(factor: Factor, spreads: Floats, independent: list[int]) -> Solution[Polynomial]:
     """Ridge regression on standardised terms, with the penalty under which the targets are most likely."""
     design, triangle = factor.design, factor.triangle
     first, rows = int(design.intercept), design.extent.rows

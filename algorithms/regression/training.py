@@ -10,22 +10,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from algorithms.base.errors import Unlearnable
+from algorithms.base.errors import InputError, Unlearnable
 from algorithms.base.monitor import Monitor
 from algorithms.base.notes import omission
 from algorithms.base.phrases import counted, listed
 from algorithms.expressions.features import Feature, FeatureMap
 from algorithms.expressions.tree import Lookup
-from algorithms.regression.design import Design, TermOptions
+from algorithms.regression.calibration import MOST_TERMS, polynomial_band
+from algorithms.regression.design import Design, RegressionOptions
 from algorithms.regression.factor import Factor, calm_blas
+from algorithms.regression.polynomial import Polynomial
 from algorithms.regression.readings import Readings
 from algorithms.regression.rule import Regression
-from algorithms.regression.solution import Solution, solve
+from algorithms.regression.solution import Curve, Solution, solve
 from algorithms.sampling.wild import misread_note
 
-REACH = 20  # the guard lets a feature go this many times its training range beyond either end
+REACH = 1  # the guard lets a feature go this many times its training range beyond either end
 
-FitRegression = Callable[[Readings, Design, Any, Monitor], Solution]
+FitRegression = Callable[[Readings, Design, Any, Monitor], Solution[Curve]]
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,8 @@ class RegressionLearner:
 
     method: str
     fit: FitRegression
-    options: TermOptions
+    options: RegressionOptions
+    takes_rows_in_turn: bool = False  # so it can neither weigh rows nor learn from a sample
 
     def train(
         self, X: ArrayLike, y: ArrayLike, features: tuple[Feature, ...], target: Feature, monitor: Monitor
@@ -46,19 +49,34 @@ class RegressionLearner:
         complete, design = self.prepare(readings, monitor)
         with calm_blas():
             solution = self.fit(complete, design, self.options, monitor)
-            return _finished(self.method, solution, design, complete.mapping, readings.target)
+            notes = _omissions(design, complete.features, readings.target)
+            if solution.on is not None:
+                complete, extent = solution.on.without_gaps(monitor)
+                design = replace(design, extent=extent)
+            if isinstance(solution.model, Polynomial):
+                solution = replace(solution, band=polynomial_band(solution, solution.model, complete, design.intercept))
+            return _finished(self.method, solution, design, complete.mapping, complete.target, notes)
 
     def prepare(self, readings: Readings, monitor: Monitor) -> tuple[Readings, Design]:
         """The complete rows and their design, if there is anything to learn from them."""
+        if readings.weights is not None and self.takes_rows_in_turn:
+            raise InputError(f"{self.method} takes no weights. Use auto, least-squares or kernel.")
         complete, extent = readings.with_indicators().usable(monitor)
         design = _without_idle_products(Design.of(self.options, extent), complete.features)
         _check(design, complete.features, readings.target)
         return complete, design
 
-    def from_factor(self, factor: Factor, mapping: FeatureMap, target: Feature, monitor: Monitor) -> Regression:
-        """Least squares for rows that are no longer at hand, such as the sum of the factors of a file's chunks."""
+    def from_factor(
+        self, factor: Factor, mapping: FeatureMap, target: Feature, monitor: Monitor, sampled: Regression | None = None
+    ) -> Regression:
+        """Least squares for rows that are no longer at hand, with the interval of a fit to a sample of them."""
         _check(factor.design, mapping.features, target)
-        return _finished(self.method, solve(factor, mapping.features, monitor), factor.design, mapping, target)
+        solution = solve(factor, mapping.features, monitor)
+        band = sampled.band if sampled else None
+        if sampled and band and band.noise.driver is not None:
+            band = replace(band, noise=replace(band.noise, driver=sampled.columns[band.noise.driver]))
+        notes = _omissions(factor.design, mapping.features, target)
+        return _finished(self.method, replace(solution, band=band), factor.design, mapping, target, notes)
 
 
 def _without_idle_products(design: Design, features: tuple[Feature, ...]) -> Design:
@@ -90,13 +108,8 @@ def _culprits(design: Design, features: tuple[Feature, ...], target: Feature) ->
     return f"most often in {listed([columns[j].name for j in np.flatnonzero(gaps == gaps.max())])}"
 
 
-@np.errstate(over="ignore", invalid="ignore")
-def _finished(method: str, solution: Solution, design: Design, mapping: FeatureMap, target: Feature) -> Regression:
-    features = mapping.features
-    extent, columns, model = design.extent, solution.model.columns, solution.model.narrowed()
-    if not columns:
-        raise Unlearnable("Nothing to learn from: the features change only in their last digit.")
-    notes: list[str] = []
+def _omissions(design: Design, features: tuple[Feature, ...], target: Feature) -> list[str]:
+    extent, notes = design.extent, list[str]()
     if extent.skipped:
         share = f"{extent.skipped:,} of {counted(extent.rows + extent.skipped, 'training row')}"
         notes.append(omission(f"Left out {share} with gaps, {_culprits(design, features, target)}."))
@@ -104,24 +117,42 @@ def _finished(method: str, solution: Solution, design: Design, mapping: FeatureM
         notes.append(misread_note(extent.misread, [features[j].name for j in sorted(extent.misread_in)]))
     if idle := design.idle:
         notes.append(omission(f"Left out {listed([features[j].name for j in idle])}: the same in every row."))
-    terms, matrix = model.multiplied_out(design.intercept)
-    errors = np.full(len(terms), math.nan)
-    if solution.error_root is not None:
-        errors = np.hypot.reduce(matrix @ solution.error_root, axis=1)
-    reach = (2 * REACH + 1) * model.scale
+    return notes
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _finished(
+    method: str, solution: Solution[Curve], design: Design, mapping: FeatureMap, target: Feature, notes: list[str]
+) -> Regression:
+    model, band, root = solution.model, solution.band, solution.error_root
+    columns, errors = tuple(range(len(mapping.features))), np.empty(0)
+    if isinstance(model, Polynomial):
+        if not model.columns:
+            raise Unlearnable("Nothing to learn from: the features change only in their last digit.")
+        if solution.on is None:
+            driver = None if band is None else band.noise.driver
+            columns = tuple(sorted({*model.columns, *([] if driver is None else [driver])}))
+            model = model.narrowed(columns)
+            if band and driver is not None:
+                band = replace(band, noise=replace(band.noise, driver=columns.index(driver)))
+        terms, matrix = model.multiplied_out(design.intercept)
+        errors = np.full(len(terms), math.nan) if root is None else np.hypot.reduce(matrix @ root, axis=1)
+    centre, scale = (own[list(columns)] for own in design.scaling)
     return Regression(
         method=method,
         mapping=mapping,
         target=target,
         columns=columns,
         model=model,
-        lows=model.centre - reach,
-        highs=model.centre + reach,
+        lows=centre - (2 * REACH + 1) * scale,
+        highs=centre + (2 * REACH + 1) * scale,
         intercept=design.intercept,
         standard_errors=errors,
         residual_sd=solution.residual_sd,
         r_squared=solution.r_squared,
         notes=(*notes, *solution.notes),
         summary=solution.summary,
-        error_root=solution.error_root,
+        error_root=root if root is not None and len(root) <= MOST_TERMS and np.isfinite(root).all() else None,
+        band=band if band and math.isfinite(band.noise.floor) else None,
+        outliers=solution.outliers,
     )

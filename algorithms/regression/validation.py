@@ -17,12 +17,14 @@ from algorithms.base.blocks import row_blocks
 from algorithms.base.errors import InputError, Unlearnable
 from algorithms.base.monitor import Monitor
 from algorithms.base.phrases import counted
+from algorithms.regression.drift import drift_range
 from algorithms.regression.factor import factor_of
 from algorithms.regression.readings import Readings
 from algorithms.regression.rule import Regression
 from algorithms.regression.solution import independent_columns, solve
 from algorithms.regression.training import RegressionLearner
 from algorithms.sampling.folds import Folds, has_several_groups, stretches
+from algorithms.sampling.order import sorted_by
 from algorithms.sampling.sample import Sample
 from algorithms.sampling.twins import first_rows
 
@@ -44,6 +46,8 @@ class Accuracy:
     description: str  # such as "5 folds by Batch"
     notes: tuple[str, ...] = ()
     on_training_rows: bool = False
+    coverage: float = math.nan  # the share of measurements inside their 95% intervals, where those were worked out
+    drift: tuple[float, float] | None = None  # see `drift_range`, for measured − predicted
 
     @property
     def r_squared(self) -> float:
@@ -56,14 +60,14 @@ def hold_out(
     learner: RegressionLearner,
     monitor: Monitor,
     validation: Validation = USUAL,
-    layout: Sample | None = None,
     group_name: str = "group",
 ) -> Accuracy:
-    """Cross-validate a regression. `layout` has the same rows as `readings`, and gives their groups and parts."""
+    """Cross-validate a regression."""
     learner.prepare(readings, monitor)
     rows = _with_target(readings)
     known = readings if len(rows) == len(readings) else readings.take(rows)
-    sample = _as_one_class(readings, layout).take(rows)
+    sample = known.as_sample()
+    ends: list[Floats] = []
     if learner.options.follows_drift and validation.scheme in ("auto", "time"):
         kind, description = "time", "one step ahead"
         judged, predicted, means = _one_step_ahead(known, learner, monitor, validation)
@@ -73,11 +77,14 @@ def hold_out(
     else:
         folds = validation.divide(sample)
         kind, description = folds.kind, folds.description(group_name)
-        judged, predicted, means = _by_folds(known, learner, monitor, folds, folds.manner(group_name))
+        judged, (predicted, *ends), means = _by_folds(known, learner, monitor, folds, folds.manner(group_name))
     clusters = _clusters(sample.take(judged), in_time=kind in ("contiguous", "time"))
     accuracy = _accuracy(
         rows[judged], known.measured()[judged], predicted[judged], means[judged], clusters, description
     )
+    accuracy = _with_coverage(accuracy, [end[judged] for end in ends])
+    if sorted_by(sample) is None:
+        accuracy = replace(accuracy, drift=drift_range(accuracy.measured - accuracy.predicted))
     if has_several_groups(sample) and kind in ("stratified", "contiguous", "loo"):
         return replace(accuracy, notes=(*accuracy.notes, split_groups_note(group_name)))
     return accuracy
@@ -88,7 +95,6 @@ def judged_on(
     readings: Readings,
     kind: Literal["test", "training"],
     monitor: Monitor,
-    layout: Sample | None = None,
     mean: float | None = None,
 ) -> Accuracy:
     """The accuracy of a finished rule. `mean` is that of the training target; by default, of these rows."""
@@ -99,16 +105,11 @@ def judged_on(
     measured = known.measured()
     means = np.full(len(rows), measured.mean() if mean is None else mean)
     description = "a separate test set" if kind == "test" else "the training rows"
-    clusters = _clusters(_as_one_class(readings, layout).take(rows), in_time=True)
-    accuracy = _accuracy(rows, measured, _predictions(rule, known, monitor), means, clusters, description)
+    clusters = _clusters(known.as_sample(), in_time=True)
+    predicted, *ends = _predictions(rule, known, monitor)
+    accuracy = _with_coverage(_accuracy(rows, measured, predicted, means, clusters, description), ends)
+    accuracy = replace(accuracy, drift=None if sorted_by(known.as_sample()) else drift_range(measured - predicted))
     return replace(accuracy, on_training_rows=kind == "training")
-
-
-def _as_one_class(readings: Readings, layout: Sample | None) -> Sample:
-    """The readings as a sample of one class, so that folds are dealt as for a classifier."""
-    names, y = tuple(each.name for each in readings.mapping.inputs), np.zeros(len(readings), np.int16)
-    sample = Sample(readings.X, y, ("",), names, rows=readings.rows, targets=readings.measured())
-    return replace(sample, groups=layout.groups, ordered=layout.ordered, parts=layout.parts) if layout else sample
 
 
 def _clusters(sample: Sample, in_time: bool) -> Ints | None:
@@ -125,11 +126,13 @@ def _with_target(readings: Readings) -> Ints:
 
 
 def _predictions(rule: Regression, readings: Readings, monitor: Monitor) -> Floats:
-    values = np.empty(len(readings))
-    for block in row_blocks(len(readings), len(rule.model.terms)):
+    """3 × rows: the predictions, and the low and high ends of their intervals."""
+    values = np.empty((3, len(readings)))
+    for block in rule.blocks(len(readings)):
         monitor.check()
         points = rule.mapping.points(readings.X, readings.source(block), rule.columns)
-        values[block] = rule.decide_points(points).values
+        values[0, block] = rule.decide_points(points).values
+        values[1:, block] = rule.interval_around(points, values[0, block]).T
     return values
 
 
@@ -137,20 +140,20 @@ def _refitted(readings: Readings, training: Ints, tested: Ints, learner: Regress
     try:
         rule = learner.train_on(readings.take(training), monitor.quiet())
     except Unlearnable:
-        return np.full(len(tested), readings.take(training).measured().mean())
+        return np.outer([readings.take(training).measured().mean(), math.nan, math.nan], np.ones(len(tested)))
     return _predictions(rule, readings.take(tested), monitor)
 
 
 def _by_folds(
     readings: Readings, learner: RegressionLearner, monitor: Monitor, folds: Folds, manner: str
 ) -> tuple[Ints, Floats, Floats]:
-    """The rows that were held out and, for every row, its prediction and the mean of what was trained on."""
+    """The rows that were held out and, for every row, its `_predictions` and the mean of what was trained on."""
     measured = readings.measured()
-    predicted, means = np.full((2, len(readings)), math.nan)
+    predicted, means = np.full((3, len(readings)), math.nan), np.full(len(readings), math.nan)
     for fold in range(folds.count):
         monitor.report(f"Validating{manner}, fold {fold + 1} of {folds.count}", fold / folds.count)
         training, tested = np.flatnonzero(folds.trains(fold)), np.flatnonzero(folds.of_row == fold)
-        predicted[tested] = _refitted(readings, training, tested, learner, monitor)
+        predicted[:, tested] = _refitted(readings, training, tested, learner, monitor)
         means[tested] = measured[training].mean()
     return np.flatnonzero(folds.of_row >= 0), predicted, means
 
@@ -177,7 +180,7 @@ def _leave_one_out(readings: Readings, learner: RegressionLearner, monitor: Moni
     if learner.options.is_least_squares:
         predicted, left = _by_leverage(readings, learner, monitor)
     for row in rows_to_refit(left, learner.method, monitor):
-        predicted[row] = _refitted(readings, np.delete(everyone, row), everyone[[row]], learner, monitor)[0]
+        predicted[row] = _refitted(readings, np.delete(everyone, row), everyone[[row]], learner, monitor)[0, 0]
     mean = measured.mean()
     return everyone, predicted, mean - (measured - mean) / (len(measured) - 1)
 
@@ -192,7 +195,7 @@ def _by_leverage(readings: Readings, learner: RegressionLearner, monitor: Monito
         model, root = solve(factor, complete.features, monitor).model, factor.of_columns(kept, monitor)
         for block in row_blocks(len(complete), len(design.columns)):
             monitor.check()
-            axes = scipy.linalg.solve_triangular(root, design.values(complete.points(block))[kept], trans="T")
+            axes = scipy.linalg.solve_triangular(root, design.weighted_values(complete, block)[kept], trans="T")
             leverages = np.einsum("ij,ij->j", axes, axes)
             residuals = complete.targets(block) - model.predict(complete.inputs(block))
             errors[block] = residuals / np.where(leverages < PIVOTAL, 1 - leverages, math.nan)
@@ -205,6 +208,13 @@ def _from_errors(readings: Readings, complete: Readings, errors: Floats) -> Floa
     predicted = np.full(len(readings), math.nan)
     predicted[readings.places_of(complete)] = readings.target.to_readings(fitted)
     return predicted
+
+
+def _with_coverage(accuracy: Accuracy, ends: list[Floats]) -> Accuracy:
+    if not ends or not (known := ~np.isnan(ends[0])).any():
+        return accuracy
+    inside = (ends[0] <= accuracy.measured) & (accuracy.measured <= ends[1])
+    return replace(accuracy, coverage=float(inside[known].mean()))
 
 
 def _accuracy(

@@ -115,11 +115,7 @@ class Sample(Tallied):
     def rows_of(self, k: int, most: int | None = None) -> Ints:
         """The rows of class k or, if there are over `most`, that many spread through the file."""
         rows: Ints = (self.y == k).nonzero()[0]
-        if most is None or len(rows) <= most:
-            return rows
-        # One row from each stretch, at random: a fixed stride could lock on to a period in the data.
-        edges = np.arange(most + 1) * len(rows) // most
-        return rows[np.random.default_rng(0).integers(edges[:-1], edges[1:])]
+        return rows if most is None or len(rows) <= most else rows[spread_rows(len(rows), most)]
 
     def shuffled_rows(self, seed: int = 0) -> Ints:
         rows = np.arange(len(self), dtype=np.int32)
@@ -209,3 +205,9 @@ def fair_share(counts: Ints, total: int) -> int:
     ordered = np.sort(counts)
     shares = (total - (np.cumsum(ordered) - ordered)) // np.arange(len(ordered), 0, -1)
     return int(shares.max())
+
+
+def spread_rows(rows: int, most: int) -> Ints:
+    """One row from each of `most` stretches, at random: a fixed stride could lock on to a period in the data."""
+    edges = np.arange(most + 1) * rows // most
+    return np.random.default_rng(0).integers(edges[:-1], edges[1:])

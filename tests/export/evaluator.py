@@ -3,6 +3,7 @@
 import json
 import math
 import operator
+import sys
 
 
 def load(text):
@@ -17,7 +18,7 @@ def load(text):
 
 
 def evaluate(rule, values):
-    """(decision, reason, posteriors) or (prediction, reason)."""
+    """(decision, reason, posteriors) or (prediction, reason), with low and high if there is a prediction."""
     if has_unseen_category(rule, values):
         return (rule["policy"]["fallback"], "unseen", None) if rule["kind"] == "classifier" else (None, "unseen")
     x = read(rule, values)
@@ -219,12 +220,32 @@ def regress(rule, x):
         return None, "missing"
     if rule["novelty"] and not within(rule["guard"], x):
         return None, "novel"
-    model = rule["model"]
-    u = [(value - model["centre"][j]) / model["scale"][j] for j, value in enumerate(x)]
-    v = sum(model["weights"][t] * math.prod(u[j] for j in term) for t, term in enumerate(model["terms"]))
-    v += model["offset"]
-    try:
-        prediction = math.exp(v) if rule["target"].get("logarithm") else v
-    except OverflowError:
+    model, interval = rule["model"], rule.get("interval")
+    if model["form"] == "radial":
+        (v,), highest = radial(model, x)
+    else:
+        u = [(value - model["centre"][j]) / model["scale"][j] for j, value in enumerate(x)]
+        basis = [1, *(math.prod(u[j] for j in term) for term in model["terms"])]
+        v = sum(weight * value for weight, value in zip(model["weights"], basis[1:], strict=True)) + model["offset"]
+    is_logarithm, largest = rule["target"].get("logarithm"), math.log(sys.float_info.max)
+    if not math.isfinite(v) or (is_logarithm and v > largest):
         return None, "novel"
-    return (prediction, None) if math.isfinite(prediction) else (None, "novel")
+    half = math.nan
+    if interval:
+        driver = x[interval["driver"]] if "driver" in interval else v
+        parts = [interval["floor"], interval.get("slope", 0) * (driver - interval.get("origin", 0))]
+        parts += [weighted(column, basis, [0] * len(basis)) for column in zip(*interval.get("root", []), strict=True)]
+        variance = sum(part * part for part in parts)
+        if own := interval.get("remoteness"):
+            variance += own["near"] ** 2 * (1 - highest) + (own["far"] * max(1 - highest - own["usual"], 0)) ** 2
+        half = interval["multiplier"] * math.sqrt(variance)
+    prediction, low, high = (math.exp(min(t, largest)) if is_logarithm else t for t in (v, v - half, v + half))
+    return prediction, None, low, high
+
+
+def radial(model, x):
+    """The outputs, and the highest bump."""
+    z = [(warp(w, v) - c) * s for w, v, c, s in zip(model["warps"], x, model["centre"], model["scales"], strict=True)]
+    bumps = [(1 + r) * math.exp(-r) for r in (math.dist(z, centre) for centre in model["centres"])]
+    sums = [weighted(weights, bumps, [0] * len(bumps)) for weights in model["weights"]]
+    return [total + offset for total, offset in zip(sums, model["offsets"], strict=True)], max(bumps)

@@ -114,6 +114,12 @@ def with_every_function():
     return algorithms.fit("lda", pd.DataFrame(X, columns=NAMES), y, features=["Angle", "Size"], derive=derive)
 
 
+def calibration(method, law, **options):
+    standard = np.random.default_rng(1).normal(size=(200, 3))
+    y = law(*standard.T[:2]) * (1 + 0.01 * standard[::-1, 2])
+    return algorithms.fit(method, readings(standard), y, features=FEATURES, target="Gain", **options)
+
+
 _VARIANTS = {
     "every function": with_every_function,
     "categories": with_categories,
@@ -149,6 +155,9 @@ _VARIANTS = {
     "warped line": lambda: behind_warps("threshold", direction="fisher", cut="midpoint"),
     "warped parzen": lambda: behind_warps("parzen"),
     "warped twice": lambda: behind_warps("qda", twice=True),
+    "network": lambda: calibration("kernel", lambda c, f: np.sin(2 * c) * f, centres=30),
+    "found formulas": lambda: calibration("auto", lambda c, f: np.exp(c + f / 2), rules="compact"),
+    "growing noise": lambda: calibration("least-squares", lambda c, f: np.exp(f) * np.sin(999 * c) + 9 * c),
     "cubic": lambda: fitted("least-squares", degree=3),
     "through zero": lambda: fitted("least-squares", intercept=False, novelty=False),
     "logged target": lambda: fitted("least-squares", degree=2, target=Feature("Gain", "dB", True), novelty=False),

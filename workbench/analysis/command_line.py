@@ -115,7 +115,7 @@ def _edit_arguments(entry: Entry, dataset: Dataset, prefix: str) -> Iterator[str
     outcomes = [(role, column.name) for role in (Role.label, Role.target) for column in dataset.having(role)]
     if prefix == TEST and not has_own_label(edits):
         outcomes = []  # it takes over the training set's
-    chosen = [*outcomes, *((Role.group, column.name) for column in dataset.having(Role.group))]
+    chosen = [*outcomes, *((role, c.name) for role in (Role.group, Role.weights) for c in dataset.having(role))]
     for role, name in chosen:
         yield from option(role, name, prefix)
     roles = tuple((name, role) for role, name in chosen)

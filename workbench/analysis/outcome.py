@@ -45,6 +45,8 @@ class Fitted:
     @property
     def outliers(self) -> Ints:
         """Rows of the data set that the fit set aside."""
+        if isinstance(self.rule, Regression) and self.rule.outliers is not None and not self.applied:
+            return self.rule.outliers
         found = self.fit.outliers if self.fit else None
         return np.empty(0, int) if found is None else dataset_rows(self.problem.sample, found)
 

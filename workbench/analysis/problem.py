@@ -67,7 +67,10 @@ class Problem:
     @property
     def readings(self) -> Readings:
         assert self.target is not None and self.targets is not None
-        return Readings(self.matrix, self.targets, self.mapping, self.target, self.sample.rows)
+        readings = Readings(self.matrix, self.targets, self.mapping, self.target, self.sample.rows, layout=self.sample)
+        for column in self.dataset.having(Role.weights):
+            return readings.weighted(column.values, column.name)
+        return readings
 
     @lazy
     def ranks(self) -> tuple[int, ...]:
@@ -115,6 +118,8 @@ class Problem:
         name = self.dataset.name
         if not self.truth:
             raise InputError(f"{name}: {lone_class(self.dataset)}{NO_LABEL}")
+        if not self.target and (weights := self.dataset.having(Role.weights)):
+            raise InputError(f"{name}: {weights[0].name} holds weights, which only a numeric target can use.")
         if not self.features:
             raise InputError(f"{name} has no feature to learn from. Give a column of numbers the role of feature.")
 

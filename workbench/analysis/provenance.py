@@ -26,7 +26,7 @@ def stored_rule(outcome: Outcome, entry: Entry) -> StoredRule:
         "chosen": dict(fitted.fit.chosen) if fitted.fit else {},
         **{
             str(role): column.name
-            for role in (Role.label, Role.target, Role.group)
+            for role in (Role.label, Role.target, Role.group, Role.weights)
             for column in problem.dataset.having(role)
         },
         "features": [feature.name for feature in problem.features],

@@ -88,6 +88,10 @@ _OPTIONS: dict[str, tuple[dict[str, Any], str]] = _CORRECTIONS | {
     ),
     "label": ({"metavar": "COLUMN"}, "The column that holds each row's class."),
     "target": ({"metavar": "COLUMN"}, "A column of numbers to predict, instead of a class."),
+    "weights": (
+        {"metavar": "COLUMN"},
+        "For a target: each row's weight, one over its variance.",
+    ),
     "features": (_NAMES, "The columns to learn from. Write \\, for a comma in a name."),
     "keep": (_NAMES, "Columns to learn from as well as the proposed ones, such as those that were set aside."),
     "ignore": (_NAMES, "Columns not to use."),
@@ -200,7 +204,7 @@ def _roles(own: argparse.Namespace, dataset: Dataset) -> tuple[tuple[str, Role],
         raise InputError("Give --group or --no-group, but not both.")
     if own.features == []:
         raise InputError("--features names no column.")
-    single = {Role.label: own.label, Role.target: own.target, Role.group: own.group}
+    single = {Role.label: own.label, Role.target: own.target, Role.group: own.group, Role.weights: own.weights}
     asked = [
         *((name, Role.feature) for name in column_names(own.features or [], dataset)),
         *((name, Role.feature) for name in column_names(own.keep or [], dataset)),

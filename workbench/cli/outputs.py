@@ -52,14 +52,15 @@ def is_decisions(path: Path) -> bool:
     answer, shares = header[place - 1] if place else "", header[place + 1 :]
     if len(start) == _GLANCE:
         del rows[-1:]  # it may be cut off within quotes
-    if answer != ("decision" if shares else "prediction") or not all(name.startswith("p_") for name in shares):
+    predicts = answer == "prediction" and shares in ([], ["low", "high"])
+    if not (predicts or (answer == "decision" and shares and all(name.startswith("p_") for name in shares))):
         return False
     reasons = {reason.text for reason in Reason}
 
     def is_own(row: list[str]) -> bool:
         decided, reason, *numbers = row[place - 1 :]
-        if not shares:
-            return reason in reasons and _are_numbers([decided]) and bool(decided) != bool(reason)
+        if predicts:
+            return reason in reasons and _are_numbers([decided, *numbers]) and bool(decided) != bool(reason)
         is_class = f"p_{decided}" in shares or f"p_{decided[1:]}" in shares  # it may be guarded by an apostrophe
         return reason in reasons and _are_numbers(numbers) and (is_class if decided else bool(reason))
 

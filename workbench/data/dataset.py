@@ -30,6 +30,7 @@ class Role(StrEnum):
     label = "label"
     target = "target"
     group = "group"
+    weights = "weights"
     identifier = "identifier"
     ignored = "ignored"
 

@@ -187,7 +187,7 @@ def _with_roles(dataset: Dataset, roles: tuple[tuple[str, Role], ...]) -> Datase
         column = columns.get(name) or columns[dataset.column(name).name]
         _check_role(column, role, dataset.name)
         # An old label or target is never made a feature unasked: it would give the answer away.
-        rivals = _OUTCOMES if role in _OUTCOMES else (Role.group,) if role == Role.group else ()
+        rivals = _OUTCOMES if role in _OUTCOMES else (role,) if role in (Role.group, Role.weights) else ()
         if rivals:
             columns |= {key: old.used_as(Role.ignored) for key, old in columns.items() if old.role in rivals}
         columns[column.name] = column.used_as(role)
@@ -199,8 +199,8 @@ def _with_roles(dataset: Dataset, roles: tuple[tuple[str, Role], ...]) -> Datase
 
 
 def _check_role(column: Column, role: Role, where: str) -> None:
-    if role == Role.target and not column.numeric:
-        raise InputError(f"Column “{column.name}” of {where} holds text, so it cannot be a {role}.")
+    if role in (Role.target, Role.weights) and not column.numeric:
+        raise InputError(f"Column “{column.name}” of {where} holds text, so it cannot be the {role}.")
     if role == Role.feature and not column.numeric and not 0 < column.summary.distinct <= MAX_CLASSES:
         raise InputError(
             f"Column “{column.name}” of {where} holds text with {column.summary.distinct:,} different values, "

@@ -87,7 +87,9 @@ def limits_by_category(
 
 def regression(rule: Regression) -> str:
     """Such as 'R = 100 Ohm + 0.39 Ohm/°C × T'."""
-    target, model = term_name((0,), [rule.target]), rule.model
+    target, model = term_name((0,), [rule.target]), rule.polynomial
+    if model is None:
+        return f"{target} from {names(rule.model_features)}, by a radial basis network"
     if len(model.terms) <= MOST_TERMS and (formula := _polynomial(rule)):
         return f"{target} = {formula}"
     degree = max(map(len, model.terms), default=1)

@@ -12,7 +12,7 @@ import numpy as np
 
 from algorithms.expressions.features import Feature
 from algorithms.regression.naming import coefficient_unit, term_name
-from algorithms.regression.polynomial import Term
+from algorithms.regression.polynomial import Polynomial, Term
 from algorithms.regression.rule import Regression
 from workbench.quantities import Scale
 
@@ -34,11 +34,13 @@ class PrintedTerm:
 @np.errstate(all="ignore")
 def printed_terms(rule: Regression, prefixes: bool = True) -> list[PrintedTerm]:
     """With `prefixes`, in units that suit the target's spread and each feature's size; otherwise in the file's."""
-    model, features = rule.model, rule.model_features
-    centres = np.array([_centre(rule, j) for j in range(len(features))])
+    model, features = rule.polynomial, rule.model_features
+    if model is None:
+        return []
+    centres = np.array([_centre(model, j) for j in range(len(features))])
     terms, coefficients, errors = rule.about(centres)
     reaches = abs(model.centre - centres) + model.scale
-    tolerance = _tolerance(rule) / max(len(terms), 1)
+    tolerance = _tolerance(rule, model) / max(len(terms), 1)
     target_scale = _scale(rule.target, float(abs(model.weights).sum()) * prefixes)
     # A feature reads best as the file has it, such as 1550 nm, unless its numbers are then unwieldy.
     scales = [
@@ -56,24 +58,24 @@ def printed_terms(rule: Regression, prefixes: bool = True) -> list[PrintedTerm]:
     return printed
 
 
-def _centre(rule: Regression, j: int) -> float:
+def _centre(model: Polynomial, j: int) -> float:
     """The roundest number in the middle half of feature j's range, or zero where that serves as well."""
-    middle, reach = float(rule.model.centre[j]), float(rule.model.scale[j])
-    is_curved = any(j in term and len(term) > 1 for term in rule.model.terms)
+    middle, reach = float(model.centre[j]), float(model.scale[j])
+    is_curved = any(j in term and len(term) > 1 for term in model.terms)
     if abs(middle) <= reach * (1 if is_curved else FAR_LINE):
         return 0.0
     roundings = (float(f"{middle:.{digits}g}") for digits in range(1, 18))
     return next(centre for centre in roundings if abs(centre - middle) <= reach / 2)
 
 
-def _tolerance(rule: Regression) -> float:
+def _tolerance(rule: Regression, model: Polynomial) -> float:
     """How far all the rounding together may move a prediction."""
-    span = float(abs(rule.model.weights).sum())
+    span = float(abs(model.weights).sum())
     # The RMS error of few rows is well under the residual deviation, and without that, R² must tell.
     error = rule.residual_sd / 2
     if not math.isfinite(error):
         error = span * 1e-2 * math.sqrt(max(1 - rule.r_squared, 0)) if math.isfinite(rule.r_squared) else span * 1e-5
-    return max(min(error / 10, span * 1e-3), span * ROUNDING, 8 * math.ulp(rule.model.offset))
+    return max(min(error / 10, span * 1e-3), span * ROUNDING, 8 * math.ulp(model.offset))
 
 
 def _scale(feature: Feature, size: float) -> Scale:

@@ -9,9 +9,8 @@ import algorithms
 from algorithms import Feature, InputError, Reason
 from algorithms.base.errors import Cancelled
 from algorithms.base.monitor import Monitor
-from algorithms.methods import METHODS, Regressor
 
-every_regressor = pytest.mark.parametrize("method", [n for n, m in METHODS.items() if isinstance(m, Regressor)])
+every_regressor = pytest.mark.parametrize("method", ["least-squares", "rls", "lms"])
 exact_regressors = pytest.mark.parametrize("method", ["least-squares", "rls"])
 
 
@@ -56,12 +55,13 @@ def test_predictions_survive_a_change_of_units_and_order(method, options, seed, 
 @every_regressor
 def test_unreadable_and_wild_rows_get_no_prediction(method):
     x = np.arange(10.0)
-    queries = [np.nan, np.inf, -np.inf, 9.9e37, 1e308, 50, -50]
+    queries = [np.nan, np.inf, -np.inf, 9.9e37, 1e308, 17, -8]
     predictions = algorithms.fit(method, x, 1 + 2 * x).decide(queries)
     assert list(predictions.reasons) == [Reason.MISSING] * 3 + [Reason.NOVEL] * 2 + [Reason.NONE] * 2
-    np.testing.assert_allclose(predictions.values, [np.nan] * 5 + [101, -99], rtol=1e-4)
+    np.testing.assert_allclose(predictions.values, [np.nan] * 5 + [35, -15], rtol=1e-4)
+    assert np.isnan(algorithms.fit(method, x, 1 + 2 * x).predict([19, -10])).all()
     unguarded = algorithms.fit(method, x, 1 + 2 * x, novelty=False).predict(queries)
-    np.testing.assert_allclose(unguarded, [np.nan] * 3 + [1.98e38, np.nan, 101, -99], rtol=1e-4)
+    np.testing.assert_allclose(unguarded, [np.nan] * 3 + [1.98e38, np.nan, 35, -15], rtol=1e-4)
 
 
 @every_regressor

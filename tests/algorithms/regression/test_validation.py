@@ -1,5 +1,7 @@
 """Held-out figures for regressions, against refitting by hand."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -13,8 +15,9 @@ from algorithms.regression.validation import hold_out, judged_on
 from tests.algorithms.assess.problems import sample_of
 
 
-def readings(X, y):
-    return Readings.of(X, y, tuple(Feature(f"x{j + 1}") for j in range(X.shape[1])), Feature("y"))
+def readings(X, y, groups=None):
+    plain = Readings.of(X, y, tuple(Feature(f"x{j + 1}") for j in range(X.shape[1])), Feature("y"))
+    return replace(plain, layout=batched(groups))
 
 
 def batched(groups):
@@ -23,7 +26,7 @@ def batched(groups):
 
 def judge(X, y, scheme="auto", method="least-squares", options=None, groups=None, group_name="group"):
     learner = METHODS[method].learner(options or {})
-    return hold_out(readings(X, y), learner, Monitor(), Validation(scheme=scheme), batched(groups), group_name)
+    return hold_out(readings(X, y, groups), learner, Monitor(), Validation(scheme=scheme), group_name)
 
 
 def noisy_plane(rows, seed=0):
@@ -111,7 +114,7 @@ def test_the_interval_covers_the_true_error(batches):
     for _ in range(300):
         x = rng.normal(size=(100, 1))
         noise = 0.6 * rng.normal(size=100) + 0.8 * (rng.normal(size=10)[groups] if batches else rng.normal(size=100))
-        low, high = judged_on(rule, readings(x, x[:, 0] + noise), "test", Monitor(), batched(groups)).rmse_interval
+        low, high = judged_on(rule, readings(x, x[:, 0] + noise, groups), "test", Monitor()).rmse_interval
         covered.append(low < 1 < high)
     assert 0.9 < np.mean(covered) < 0.995
 

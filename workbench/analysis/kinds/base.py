@@ -35,7 +35,7 @@ class Sums(Protocol):
     """Running sums over a file that is read piece by piece, from which a method learns as if from every row."""
 
     def add(self, values: Floats, y: Ints, classes: tuple[str, ...], monitor: Monitor) -> None:
-        """Take in a chunk. `values` are rows × (inputs, then any target), and `y` indexes the `classes` so far."""
+        """Take in a chunk: rows × (inputs, then any target and weights). `y` indexes the `classes` so far."""
 
     def refit(self, fitted: Fitted, stakes: Stakes, monitor: Monitor) -> Fitted:
         """`fitted`, which saw only a sample, with the rule that all the rows give."""

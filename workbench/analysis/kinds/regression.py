@@ -14,6 +14,7 @@ from algorithms.assess.validation import Validation
 from algorithms.base.arrays import Floats, Ints
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
+from algorithms.base.phrases import percent
 from algorithms.compare import Trial, announced
 from algorithms.methods import Regressor
 from algorithms.regression.factor import Factor
@@ -34,7 +35,7 @@ MOST_TERMS = 400  # in a table of coefficients
 
 
 class RegressionKind(Kind[Regression, RegressionLearner, Accuracy]):
-    rule_type, method_type, default_method, for_target = Regression, Regressor, "least-squares", True
+    rule_type, method_type, default_method, for_target = Regression, Regressor, "auto", True
     advice = "predicts a number. Name that column with --target."
     measure = "rmse"
 
@@ -50,10 +51,10 @@ class RegressionKind(Kind[Regression, RegressionLearner, Accuracy]):
     def hold_out(
         self, problem: Problem, learner: RegressionLearner, rule: object, validation: Validation, monitor: Monitor
     ) -> Accuracy:
-        return hold_out(problem.readings, learner, monitor, validation, problem.sample, problem.group_name)
+        return hold_out(problem.readings, learner, monitor, validation, problem.group_name)
 
     def judge(self, problem: Problem, rule: Regression, rows: Rows, monitor: Monitor) -> Accuracy:
-        return judged_on(rule, problem.readings, rows, monitor, problem.sample)
+        return judged_on(rule, problem.readings, rows, monitor)
 
     def decide(
         self, fitted: Fitted, rule: Regression, held_out: Accuracy | None, stakes: Stakes, monitor: Monitor | None
@@ -61,13 +62,13 @@ class RegressionKind(Kind[Regression, RegressionLearner, Accuracy]):
         rule = rule if fitted.applied else replace(rule, novelty=stakes.novelty)
         return RegressionOutcome(fitted, rule, stakes, held_out.notes if held_out else (), accuracy=held_out)
 
-    def sums(self, model: Problem, learner: RegressionLearner) -> Sums:
-        if not self.methods[learner.method].streams:
+    def sums(self, model: Problem, learner: RegressionLearner) -> Sums | None:
+        if learner.takes_rows_in_turn:
             raise InputError(
                 f"{learner.method} needs all the rows in memory, in their order. Use least-squares, which reads "
                 "them piece by piece, or choose a stretch with --first-line and --last-line."
             )
-        return _FactorSums(model.readings, learner)
+        return _FactorSums(model.readings, learner) if learner.options.is_least_squares else None
 
     def trials(
         self,
@@ -112,6 +113,11 @@ class RegressionOutcome(Outcome):
         if math.isfinite(accuracy.r_squared):
             unexplained = max(1 - accuracy.r_squared, 1e-12)
             lines.insert(0, f"R² = {accuracy.r_squared:.{max(3, 1 - math.floor(math.log10(unexplained)))}f}.")
+        if math.isfinite(accuracy.coverage):
+            lines.append(f"The 95% intervals of the predictions held {percent(accuracy.coverage)} of the measurements.")
+        if accuracy.drift:
+            ends = " to ".join(scale.text(end, accuracy.rmse / 10) for end in accuracy.drift)
+            lines.append(f"The errors drift along the file: their mean over a stretch runs from {ends}.")
         basis = interval_text(low, high, accuracy.description, accuracy.on_training_rows)
         return Figures(f"Off by {rmse} (RMS)", basis, tuple(lines))
 
@@ -141,8 +147,8 @@ class RegressionOutcome(Outcome):
             low, high = feature.to_readings(np.array(ends)).tolist()
             ranges += [[feature.name, *span(low, high, feature.unit)]] * (not feature.is_indicator)
         guarded: list[Part] = [Text("Ranges of the guard", "subheading"), Table(ranges)] if rule.novelty else []
-        coefficients = Table(coefficient_rows(rule), (0, 3))
-        return [Facts([*facts, *own]), Text("Coefficients", "subheading"), coefficients, *guarded]
+        coefficients: list[Part] = [Text("Coefficients", "subheading"), Table(coefficient_rows(rule), (0, 3))]
+        return [Facts([*facts, *own]), *(coefficients if rule.polynomial else []), *guarded]
 
     def equation(self) -> list[list[str]]:
         rows = [["Term", "Unit", "Coefficient", "Standard error"]]
@@ -150,7 +156,7 @@ class RegressionOutcome(Outcome):
             value, error = term.coefficient, term.standard_error
             shown = significant(value, max(digits_to_resolve(value, term.resolution), 10))
             rows.append([term.name or "1", term.unit, shown, f"{error:.3g}" if error == error else ""])
-        return rows
+        return rows if self.rule.polynomial else []
 
 
 def coefficient_rows(rule: Regression) -> list[list[str]]:
@@ -174,6 +180,8 @@ def _scores(accuracy: Accuracy) -> dict[str, Any]:
         "rmse_without_rule": accuracy.mean_rmse,
         "r_squared": accuracy.r_squared,
         "bias": accuracy.bias,
+        "coverage": accuracy.coverage,
+        "drifts": accuracy.drift is not None,
         "validation": accuracy.description,
     }
 
@@ -183,16 +191,20 @@ class _FactorSums:
 
     def __init__(self, model: Readings, learner: RegressionLearner) -> None:
         self._mapping, self._target, self._learner = model.mapping, model.target, learner
+        self._is_weighted = model.weights is not None
         self._factor: Factor | None = None
 
     def add(self, values: Floats, y: Ints, classes: tuple[str, ...], monitor: Monitor) -> None:
-        readings = Readings(values[:, :-1], values[:, -1], self._mapping, self._target)
+        n = len(self._mapping.inputs)
+        readings = Readings(values[:, :n], values[:, n], self._mapping, self._target)
+        readings = readings.weighted(values[:, -1]) if self._is_weighted else readings
         factor = Factor.of(readings, self._learner.options, monitor)
         self._factor = self._factor + factor if self._factor else factor
 
     def refit(self, fitted: Fitted, stakes: Stakes, monitor: Monitor) -> Fitted:
-        assert self._factor is not None
-        return replace(fitted, rule=self._learner.from_factor(self._factor, self._mapping, self._target, monitor))
+        assert self._factor is not None and isinstance(fitted.rule, Regression)
+        rule = self._learner.from_factor(self._factor, self._mapping, self._target, monitor, fitted.rule)
+        return replace(fitted, rule=rule)
 
     def notes(self) -> list[str]:
         return []  # the rule has them

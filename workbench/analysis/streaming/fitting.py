@@ -78,7 +78,7 @@ class _Gathering:
         self._texts = [model.dataset.column(each.name) for each in model.mapping.inputs if each.categories]
         self._has_rare_category = False
         self._columns = [each.name for each in model.mapping.inputs if not each.categories]
-        self._columns += [model.target.name] if model.target else []
+        self._columns += [column.name for role in (Role.target, Role.weights) for column in model.dataset.having(role)]
         width = len(self._columns) + len(self._texts)
         self._reservoir = Reservoir(min(max(SAMPLE_VALUES // width, LEAST_SAMPLE_ROWS), SAMPLE_ROWS))
         naming = naming_columns(model.dataset)

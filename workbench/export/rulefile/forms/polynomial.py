@@ -5,7 +5,7 @@ from typing import Annotated, Self
 from msgspec import Meta
 
 from algorithms.regression import polynomial
-from workbench.export.codegen.builder import Builder, Value, function
+from workbench.export.codegen.builder import Builder, Value
 from workbench.export.rulefile.forms.form import Form, Packer
 from workbench.export.rulefile.parts import Count, Place, Positive
 
@@ -36,12 +36,16 @@ class Polynomial(Form, frozen=True, tag="polynomial"):
         (at / "terms").require(products <= MOST_PRODUCTS, "There are too many terms of a high degree")
         return polynomial.Polynomial(centre, scale, tuple(map(tuple, self.terms)), weights, self.offset)
 
-    @function("polynomial")
-    def lower(self, code: Builder, x: Value, scores: Value) -> None:
-        """Centring and scaling keep the digits of a feature with a large offset."""
-        u, total = code.array("u", x.size), code.let("sum", 0.0)
+    def lower_basis(self, code: Builder, x: Value) -> Value:
+        """The values of 1 and of each term. Centring and scaling keep the digits of a feature with a large offset."""
+        u, basis = code.array("u", x.size), code.array("basis", len(self.terms) + 1)
         with code.loop("j", x.size) as j:
             u[j] = (x[j] - code.table("centre", self.centre)[j]) / code.table("scale", self.scale)[j]
-        for weight, term in zip(self.weights, self.terms, strict=True):
-            total += math.prod((u[place] for place in term), start=Value(weight))
-        scores[0] = total + self.offset
+        basis[0] = 1.0
+        for t, (first, *others) in enumerate(self.terms, 1):
+            basis[t] = math.prod((u[place] for place in others), start=u[first])
+        return basis
+
+    def lower_sum(self, code: Builder, basis: Value) -> Value:
+        weights = code.table("weights", [0.0, *self.weights])
+        return code.sum("sum", basis.size, lambda t: weights[t] * basis[t], 1) + self.offset

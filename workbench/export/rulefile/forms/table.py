@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import get_args, get_type_hints
 
-from workbench.export.rulefile.forms import line, linear, normals, parzen, polynomial, warped
+from workbench.export.rulefile.forms import line, linear, normals, parzen, polynomial, radial, warped
 
 
 class Warped(warped.Warped, frozen=True, tag="warped"):
@@ -14,6 +14,6 @@ class Warped(warped.Warped, frozen=True, tag="warped"):
 
 
 Model = linear.Linear | normals.Normals | normals.Mixtures | line.Line | parzen.Parzen | Warped  # of a classifier
-Curve = polynomial.Polynomial  # of a regression
+Curve = polynomial.Polynomial | radial.RadialNetwork  # of a regression
 
 FORMS = {get_type_hints(form.pack)["model"]: form for form in get_args(Model | Curve)}  # by the model that each packs

@@ -50,7 +50,7 @@ class Warped(Form, frozen=True):
     def pack(cls, model: fitted.Warped, packer: Packer) -> Self:
         # Behind a warp only a line's densities decide.
         inner = replace(model.inner, intervals=None) if isinstance(model.inner, line.Line) else model.inner
-        return cls([_packed(warp) if warp else None for warp in model.warps], packer.model(inner))
+        return cls([packed_warp(warp) if warp else None for warp in model.warps], packer.model(inner))
 
     def unpack(self, at: Place) -> fitted.Warped:
         at.require(at.depth < MOST_WARPS, f"Warps lie more than {MOST_WARPS} deep")
@@ -74,7 +74,7 @@ class Warped(Form, frozen=True):
         self.inner.lower(code, warped, scores)
 
 
-def _packed(warp: fitted.Warp) -> Asinh | Knots:
+def packed_warp(warp: fitted.Warp) -> Asinh | Knots:
     if isinstance(warp, fitted.Asinh):
         return Asinh(float(warp.centre), float(warp.scale))
     return Knots(warp.xs.tolist(), warp.ys.tolist())

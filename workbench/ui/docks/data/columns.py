@@ -28,6 +28,7 @@ ROLES = {
         "&Group",
         "A batch, lot or unit. Its rows are held out together, so that drift cannot flatter the rule.",
     ),
+    Role.weights: ("&Weights", "For a target: how far to trust each row, as one over the variance of its reading."),
     Role.identifier: ("&Identifier", "Names a row. It is copied beside the decisions, and never learnt from."),
     Role.ignored: ("Ig&nored", "Not used at all."),
 }

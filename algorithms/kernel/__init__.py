@@ -1,0 +1,1 @@
+"""Training a radial basis network, for a label or a target."""

@@ -1,0 +1,1 @@
+"""The automatic choice of a rule for a numeric target."""
