@@ -7,9 +7,8 @@ import pytest
 
 from tests.export import evaluator
 from tests.export.rules import queries, rule_named
-from tests.export.runners import compiled, python_module
+from tests.export.runners import compiled, python_module, write_code
 from workbench.export.rulefile import decode, encode, stored
-from workbench.export.targets import write_code
 
 DRIVER = """
 #include <stdio.h>

@@ -50,9 +50,9 @@ class Dictionary:
         return term[-1] < self.plain
 
 
-def parents(term: Term) -> set[Term]:
-    """The term and those that divide it. With them all, an equation keeps its form when a zero point moves."""
-    return {part for size in range(1, len(term) + 1) for part in itertools.combinations(term, size)}
+def parents(term: Term) -> list[Term]:
+    """The terms that divide it, then itself. With them all, an equation keeps its form if a zero point moves."""
+    return [part for size in range(1, len(term) + 1) for part in dict.fromkeys(itertools.combinations(term, size))]
 
 
 def _powers(features: list[int], graded: set[int]) -> Iterator[Term]:

@@ -91,7 +91,7 @@ def equations(rows: TrialRows, may_take_logarithm: bool, monitor: Monitor) -> It
     seen = set()
     for allowed, kind in searches:
         monitor.check()
-        groups = [tuple(place[each] for each in sorted(parents(term), key=lambda t: (len(t), t))) for term in allowed]
+        groups = [tuple(place[each] for each in parents(term)) for term in allowed]
         most, rounding = len(linear) if allowed is linear else MOST_TERMS, ROUNDING * math.sqrt(len(rows))
         columns, target = triangle[:, : len(terms)], triangle[:, len(terms) + kind]
         chosen = stepwise(columns, target, len(rows.distinct), groups, prices, most, rounding) or [0]
