@@ -84,7 +84,7 @@ def test_kept_columns_stay_text_and_give_way_to_the_results(quadric, parts, writ
 
 
 def test_regression(quadric, parts):
-    assert "Standard error" in quadric("fit", "parts.csv", "--target", "U", "-o", "rule.json").out
+    assert "Standard error" in quadric("fit", "parts.csv", "--target", "U", "--set", "degree=1", "-o", "rule.json").out
     terms = np.column_stack([np.ones(240), matrix(parts)[:, 1:]])
     expected = terms @ np.linalg.lstsq(terms, parts["U [mV]"])[0]
     rows = quadric("apply", "rule.json", "parts.csv").table
@@ -92,7 +92,7 @@ def test_regression(quadric, parts):
     judged = quadric("evaluate", "rule.json", "parts.csv", "--json").json
     assert judged["rmse"] == pytest.approx(np.sqrt(np.mean((expected - parts["U [mV]"]) ** 2)))
     compared = quadric("compare", "parts.csv", "--target", "U", "--json").json["methods"]
-    assert {row["method"] for row in compared} == {"least-squares", "rls", "lms"}
+    assert {row["method"] for row in compared} == {"auto", "kernel", "least-squares", "rls", "lms"}
 
 
 def test_leave_one_out_equals_refitting(quadric, parts):

@@ -228,7 +228,7 @@ def regress(rule, x):
         basis = [1, *(math.prod(u[j] for j in term) for term in model["terms"])]
         v = sum(weight * value for weight, value in zip(model["weights"], basis[1:], strict=True)) + model["offset"]
     is_logarithm, largest = rule["target"].get("logarithm"), math.log(sys.float_info.max)
-    if not math.isfinite(v) or (is_logarithm and v > largest):
+    if not (v <= largest if is_logarithm else math.isfinite(v)):
         return None, "novel"
     half = math.nan
     if interval:

@@ -98,5 +98,4 @@ def test_standard_errors_are_those_of_the_centred_terms(tmp_path):
     np.testing.assert_allclose(rule.about(np.array([1550.0]))[2], plain.standard_errors, rtol=1e-6)
     workbench.save_rule(rule, tmp_path / "rule.json")
     loaded, rows = coefficient_rows(workbench.load_rule(tmp_path / "rule.json")), coefficient_rows(rule)
-    assert [row[:2] for row in loaded] == [row[:2] for row in rows]
-    assert [row[2] for row in loaded[1:]] == ["–", "–", "–", rows[-1][2]]
+    assert loaded == rows

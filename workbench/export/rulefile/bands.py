@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 import msgspec
 import numpy as np
 
+from algorithms.base.arrays import Floats
 from algorithms.regression import band
 from algorithms.regression.rule import Regression
 from workbench.export.codegen.builder import Builder, Value, apply
@@ -55,6 +56,10 @@ class Interval(Part, frozen=True, kw_only=True):
             return {"band": fitted}
         at = at.sized(weight=(terms or 0) + 1, column=len(self.root[0]))
         return {"band": fitted, "error_root": at.array(self, "root", "weight", "column")}
+
+    def less(self, offsets: Floats) -> Self:
+        origin = self.origin if self.driver is None else self.origin - float(offsets[self.driver])
+        return msgspec.structs.replace(self, origin=origin)
 
     def lower(self, code: Builder, x: Value, prediction: Value, basis: Value | None, highest: Value | None) -> Value:
         """The half width. A polynomial gives its `basis`, the values of 1 and its terms; a network its highest bump."""

@@ -116,9 +116,8 @@ class Regression(Document, frozen=True, kw_only=True, tag="regression"):
             scores[0] = self.model.lower_sum(code, basis := self.model.lower_basis(code, x))
         else:
             highest = self.model.lower_with_highest(code, x, scores)
-        if self.target.logarithm:
-            code.refuse(Reason.NOVEL, scores[0] > LARGEST_LOGARITHM)
-        code.refuse(Reason.NOVEL, ~apply("is_finite", scores[0]))
+        is_finite = scores[0] <= LARGEST_LOGARITHM if self.target.logarithm else apply("is_finite", scores[0])
+        code.refuse(Reason.NOVEL, ~is_finite)
         target = Input(self.target.name, self.target.unit)
         prediction = Variable("prediction", Type.REAL, comment=f"Of {heading(target)}; none if there is a reason.")
         outputs, values = [Output(prediction, math.nan)], [scores[0]]

@@ -1,9 +1,12 @@
 from typing import Annotated, Self
 
+from msgspec import structs
+
+from algorithms.base.arrays import Floats
 from algorithms.models import radial
 from workbench.export.codegen.builder import Builder, Value, apply, function
 from workbench.export.rulefile.forms.form import Form, Packer
-from workbench.export.rulefile.forms.warped import Asinh, Knots, packed_warp
+from workbench.export.rulefile.forms.warped import Asinh, Knots, moved_warps, packed_warp
 from workbench.export.rulefile.parts import NotEmpty, Place, Positive
 
 
@@ -34,6 +37,10 @@ class RadialNetwork(Form, frozen=True, tag="radial"):
             at.array(self, "weights", "output", "centre"),
             at.array(self, "offsets", "output"),
         )
+
+    def less(self, offsets: Floats) -> Self:
+        centre = self.centre - offsets * [not warp for warp in self.warps]
+        return structs.replace(self, warps=moved_warps(self.warps, offsets), centre=centre.tolist())
 
     def lower(self, code: Builder, x: Value, scores: Value) -> None:
         self.lower_with_highest(code, x, scores)

@@ -58,12 +58,7 @@ class Warped(Form, frozen=True):
         return fitted.Warped(maps, self.inner.unpack(replace(at, depth=at.depth + 1) / "inner"))
 
     def less(self, offsets: Floats) -> Self:
-        def moved(warp: Asinh | Knots, offset: float) -> Asinh | Knots:
-            if isinstance(warp, Asinh):
-                return Asinh(warp.centre - offset, warp.scale)
-            return Knots([x - offset for x in warp.xs], warp.ys)
-
-        warps = [warp and moved(warp, offset) for warp, offset in zip(self.warps, offsets.tolist(), strict=True)]
+        warps = moved_warps(self.warps, offsets)
         return structs.replace(self, warps=warps, inner=self.inner.less(offsets * [not warp for warp in warps]))
 
     def lower(self, code: Builder, x: Value, scores: Value) -> None:
@@ -72,6 +67,17 @@ class Warped(Form, frozen=True):
         for j, warp in enumerate(self.warps):
             warped[j] = warp.lower(code, x[j]) if warp else x[j]
         self.inner.lower(code, warped, scores)
+
+
+def moved_warps(warps: list[Asinh | Knots | None], offsets: Floats) -> list[Asinh | Knots | None]:
+    """The same maps, of features that are each less an offset."""
+
+    def moved(warp: Asinh | Knots, offset: float) -> Asinh | Knots:
+        if isinstance(warp, Asinh):
+            return Asinh(warp.centre - offset, warp.scale)
+        return Knots([x - offset for x in warp.xs], warp.ys)
+
+    return [warp and moved(warp, offset) for warp, offset in zip(warps, offsets.tolist(), strict=True)]
 
 
 def packed_warp(warp: fitted.Warp) -> Asinh | Knots:
