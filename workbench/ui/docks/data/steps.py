@@ -46,6 +46,6 @@ class StepList(QWidget):
     def _choose(self, step: Step, title: str) -> None:
         self.show_entry(self._entry)  # until the file has been read in the new way
         if title == DETAILS:
-            self._hub.wanted.emit("preview")
+            self._hub.actions["preview"].trigger()
         else:
             self._hub.reread.emit(title, {step.options[0]: step.choices[title]})
