@@ -34,6 +34,10 @@ class RegressionOptions(Options, frozen=True):
         return False
 
     @property
+    def selects_features(self) -> bool:
+        return not (self.is_least_squares or self.follows_drift)
+
+    @property
     def polynomial(self) -> TermOptions:
         """The terms that the rows are prepared for."""
         return TermOptions()

@@ -22,6 +22,8 @@ def stretch_means(errors: Floats) -> tuple[Floats, Floats]:
 def drift_range(errors: Floats) -> tuple[float, float] | None:
     """The lowest and highest mean error of a stretch, if they differ beyond chance and by enough to matter."""
     errors = errors[np.isfinite(errors)]
+    if len(errors):  # a wild point must not hide the drift
+        errors = errors.clip(*np.quantile(errors, [0.02, 0.98]))
     means, size = stretch_means(errors)[1], abs(errors).max(initial=0)
     if len(means) < 4 or not np.ptp(errors):
         return None

@@ -15,10 +15,11 @@ from algorithms.base.monitor import Monitor
 from algorithms.base.notes import omission
 from algorithms.base.phrases import counted, listed
 from algorithms.expressions.features import Feature, FeatureMap
-from algorithms.expressions.tree import Lookup
+from algorithms.expressions.tree import Lookup, names_read
 from algorithms.regression.calibration import MOST_TERMS, polynomial_band
 from algorithms.regression.design import Design, RegressionOptions
 from algorithms.regression.factor import Factor, calm_blas
+from algorithms.regression.gaps import costly_features
 from algorithms.regression.polynomial import Polynomial
 from algorithms.regression.readings import Readings
 from algorithms.regression.rule import Regression
@@ -26,6 +27,7 @@ from algorithms.regression.solution import Curve, Solution, solve
 from algorithms.sampling.wild import misread_note
 
 REACH = 1  # the guard lets a feature go this many times its training range beyond either end
+WORTH_REGAINING = 0.97  # of the rows
 
 FitRegression = Callable[[Readings, Design, Any, Monitor], Solution[Curve]]
 
@@ -46,6 +48,18 @@ class RegressionLearner:
         return self.train_on(Readings.of(X, y, features, target), monitor)
 
     def train_on(self, readings: Readings, monitor: Monitor) -> Regression:
+        """A method that selects features runs again on its choice, if the others' gaps had cost it many rows."""
+        rule, rows = self._trained(readings, monitor)
+        if not self.options.selects_features or rows > WORTH_REGAINING * len(readings):
+            return rule
+        read = {each.name for each in rule.used_inputs}
+        narrow = readings.with_features([f for f in readings.features if read >= set(names_read(f.expression))])
+        if rows > WORTH_REGAINING * narrow.with_indicators().without_gaps(monitor)[1].rows:
+            return rule
+        return self._trained(narrow, monitor.quiet())[0]
+
+    def _trained(self, readings: Readings, monitor: Monitor) -> tuple[Regression, int]:
+        """Also how many rows it learnt from."""
         complete, design = self.prepare(readings, monitor)
         with calm_blas():
             solution = self.fit(complete, design, self.options, monitor)
@@ -55,13 +69,16 @@ class RegressionLearner:
                 design = replace(design, extent=extent)
             if isinstance(solution.model, Polynomial):
                 solution = replace(solution, band=polynomial_band(solution, solution.model, complete, design.intercept))
-            return _finished(self.method, solution, design, complete.mapping, complete.target, notes)
+            return _finished(self.method, solution, design, complete.mapping, complete.target, notes), len(complete)
 
     def prepare(self, readings: Readings, monitor: Monitor) -> tuple[Readings, Design]:
         """The complete rows and their design, if there is anything to learn from them."""
         if readings.weights is not None and self.takes_rows_in_turn:
             raise InputError(f"{self.method} takes no weights. Use auto, least-squares or kernel.")
-        complete, extent = readings.with_indicators().usable(monitor)
+        readings = readings.with_indicators()
+        if self.options.selects_features and (costly := costly_features(readings)):
+            readings = readings.with_features([each for j, each in enumerate(readings.features) if j not in costly])
+        complete, extent = readings.usable(monitor)
         design = _without_idle_products(Design.of(self.options, extent), complete.features)
         _check(design, complete.features, readings.target)
         return complete, design

@@ -91,10 +91,19 @@ def regression(rule: Regression) -> str:
     if model is None:
         return f"{target} from {names(rule.model_features)}, by a radial basis network"
     if len(model.terms) <= MOST_TERMS and (formula := _polynomial(rule)):
-        return f"{target} = {formula}"
+        return f"{target} = {formula}{_units_within(rule)}"
     degree = max(map(len, model.terms), default=1)
     shape = "a linear fit" if degree == 1 else f"a polynomial of degree {degree}"
     return f"{target} from {names(rule.model_features)}, by {shape}"
+
+
+def _units_within(rule: Regression) -> str:
+    """', with R in Ohm'. A logarithm or a root hides the unit that its argument must have."""
+    unitless = [
+        j for j, each in enumerate(rule.mapping.features) if each.formula and not each.unit and not each.is_indicator
+    ]
+    units = [f"{each.name} in {each.unit}" for each in rule.mapping.narrowed(unitless).inputs if each.unit]
+    return f", with {listed(units)}" if units else ""
 
 
 def _polynomial(rule: Regression) -> str | None:

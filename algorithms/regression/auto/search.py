@@ -100,7 +100,7 @@ def fit_auto_target(
         rule, reason = network.description, f"it erred {gain} less than the best equation"
     else:
         solution = winner.solution(readings, monitor)
-        rule, reason = f"{winner.family} of {counted(len(winner.terms), 'term')}", "nothing longer did clearly better"
+        rule, reason = f"{winner.family} ({counted(len(winner.terms), 'term')})", "nothing longer did clearly better"
     summary = f"Chose {rule}: on held-out rows {reason}.{_unused(readings, solution)}"
     return replace(solution, summary=summary, outliers=outliers, notes=(*_wild_notes(outliers), *solution.notes))
 

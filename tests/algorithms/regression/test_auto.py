@@ -79,6 +79,16 @@ def test_one_wild_point_is_set_aside_and_named(rows, place, size):
         assert rule.notes == (f"Set aside row {wild + 1:,}: far off the curve that the others follow.",)
 
 
+@pytest.mark.parametrize("method", ["auto", "kernel"])
+def test_gaps_cost_nothing_in_a_column_that_is_not_needed(method):
+    X, noise = plane(400, 4)
+    y, chances = 2 * X[:, 0] + X[:, 1] + 0.1 * noise, np.random.default_rng(1).random(X.shape)
+    X[chances < [0, 0.3, 0.9, 0.08]] = np.nan
+    rule = algorithms.fit(method, X, y, target="y")
+    assert [feature.name for feature in rule.used_features] == ["x1", "x2"]
+    assert rule.notes == (f"Left out {np.isnan(X[:, 1]).sum()} of 400 training rows with gaps, most often in x2.",)
+
+
 def test_weights_give_weighted_least_squares():
     X, noise = plane(50, 1)
     weights = np.random.default_rng(1).uniform(0.1, 9, 50)
@@ -124,6 +134,7 @@ def test_held_out_residuals_are_those_of_refitting():
 def test_only_errors_that_wander_are_called_a_drift():
     noise = plane(1000, 1)[1]
     assert drift_range(noise) is None
+    noise[9] = 500
     assert drift_range(noise + np.linspace(-1, 1, 1000)) == pytest.approx((-1, 1), abs=0.3)
 
 
