@@ -19,7 +19,7 @@ TIE = 1e-10  # expected losses within this ratio of each other differ only by ro
 
 
 class Reason(IntEnum):
-    """Why a row has no decision. Where several hold, UNSEEN is given, or else the lowest number."""
+    """Why a row has no decision. Where several hold, that of the earliest step in deciding is given."""
 
     NONE = 0
     MISSING = 1
@@ -50,10 +50,12 @@ class Evidence:
     missing: Bools  # rows
     untypical: Bools  # classes × rows: the novelty guard would stop this decision
     candidates: Bools | None = None  # classes × rows: what fixed limits decide, whatever the costs
+    unsettled: Bools | None = None  # classes × rows: the row's gaps forbid this decision
+    by_costs: Bools | None = None  # rows that lack a value to hold against fixed limits, so that the costs decide
 
     def of_rows(self, rows: slice | Ints) -> Evidence:
-        candidates = None if self.candidates is None else self.candidates[:, rows]
-        return Evidence(self.log_densities[:, rows], self.missing[rows], self.untypical[:, rows], candidates)
+        optional = (None if own is None else own[..., rows] for own in (self.candidates, self.unsettled, self.by_costs))
+        return Evidence(self.log_densities[:, rows], self.missing[rows], self.untypical[:, rows], *optional)
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,7 +127,14 @@ class Policy:
         def untypical(choices: Ints) -> Bools:
             return np.take_along_axis(evidence.untypical, choices[None], axis=0).ravel()
 
-        return self.decide_from(evidence.log_densities, evidence.missing, untypical, evidence.candidates)
+        return self.decide_from(
+            evidence.log_densities,
+            evidence.missing,
+            untypical,
+            evidence.candidates,
+            evidence.unsettled,
+            evidence.by_costs,
+        )
 
     def decide_from(
         self,
@@ -133,10 +142,14 @@ class Policy:
         missing: Bools,
         untypical: Callable[[Ints], Bools],
         candidates: Bools | None = None,
+        unsettled: Bools | None = None,
+        by_costs: Bools | None = None,
     ) -> Decisions:
         """a(x) = argmin_s Σ_y λ_ys P(y | x). `untypical` is asked only about the class that each row gets."""
         posteriors = self.posteriors(log_densities)
         expected = self.losses.T @ posteriors
+        if candidates is not None and by_costs is not None:
+            candidates = np.where(by_costs, self.cheapest(expected), candidates)
         choices, tied = self.choose(self.cheapest(expected) if candidates is None else candidates)
         reasons = np.zeros(len(choices), np.int8)
         if self.reject_cost is not None:
@@ -144,6 +157,8 @@ class Policy:
         if self.novelty:
             reasons[untypical(choices)] = Reason.NOVEL
         reasons[tied] = Reason.TIE
+        if unsettled is not None:
+            reasons[np.where(tied, unsettled.all(axis=0), unsettled[choices, np.arange(len(choices))])] = Reason.MISSING
         reasons[np.isnan(posteriors[0])] = Reason.NO_DENSITY
         if missing.any():
             reasons[missing] = Reason.MISSING

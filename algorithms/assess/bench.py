@@ -13,6 +13,7 @@ from algorithms.base.arrays import Bools, Floats, Ints
 from algorithms.base.lazy import lazy
 from algorithms.base.monitor import Monitor
 from algorithms.policy import Policy
+from algorithms.rules.census import Census
 from algorithms.rules.fits import Context
 from algorithms.sampling.folds import Folds, make_folds, stretches
 from algorithms.sampling.sample import Sample, fair_share
@@ -50,7 +51,7 @@ class Bench:
         """The bench for a sample. Large classes are subsampled, and rare ones stay whole."""
         quota = min(max(fair_share(whole.counts, MOST_ROWS), LEAST_OF_A_CLASS), MOST_OF_A_CLASS)
         few = whole.thinned(quota)
-        sample = replace(few.with_values(few.points().T), described=whole.described)
+        sample = few.transformed(lambda points: points)
         if sample.groups is not None:
             sample = replace(sample, groups=np.unique(sample.groups, return_inverse=True)[1])
         weights = context.policy.weights
@@ -84,6 +85,13 @@ class Bench:
         elif self.folds.kind == "contiguous":
             found.append(stretches(sample.y, STRETCHES))
         return found
+
+    @lazy
+    def censuses(self) -> list[Census] | None:
+        """Of the lapses in each fold's training rows and, last, in all rows. None if nothing was imputed."""
+        if self.sample.original is None:
+            return None
+        return [*(Census.of(training) for training, _ in self.folds.splits(self.sample)), Census.of(self.sample)]
 
     @lazy
     def _says(self) -> Floats:

@@ -208,9 +208,10 @@ def _stages(evidence: Evidence, policy: Policy, k: int) -> tuple[Floats, Ints]:
     reject_cost = math.inf if policy.reject_cost is None else policy.reject_cost
     to_doubt, to_own = np.nan_to_num([(reject_cost - least) / share, (own - least) / share], nan=np.inf, posinf=np.inf)
     rival_stopped, own_stopped = tied | unknown, (own > reject_cost) | unknown
-    if policy.novelty:
-        rival_stopped |= np.take_along_axis(evidence.untypical, rivals[None], axis=0)[0]
-        own_stopped |= evidence.untypical[k]
+    for stops in (evidence.untypical if policy.novelty else None, evidence.unsettled):
+        if stops is not None:
+            rival_stopped |= np.take_along_axis(stops, rivals[None], axis=0)[0]
+            own_stopped |= stops[k]
     undecided = np.full(len(share), NO_DECISION if policy.fallback is None else policy.fallback)
     stages = np.array([np.where(rival_stopped, undecided, rivals), undecided, np.where(own_stopped, undecided, k)])
     return np.array([np.minimum(to_doubt, to_own), to_own]), stages

@@ -13,7 +13,8 @@ from algorithms.base.blocks import parallel_map, row_blocks
 from algorithms.base.lazy import lazy
 from algorithms.base.monitor import Monitor
 from algorithms.policy import Decisions, Evidence, Policy
-from algorithms.rules.rule import Scorer, scoring_blocks
+from algorithms.rules.rule import scoring_blocks
+from algorithms.rules.scorer import Scorer
 from algorithms.sampling.folds import has_spread_groups
 from algorithms.sampling.sample import Sample
 from algorithms.sampling.twins import Tallied, first_rows
@@ -72,6 +73,7 @@ class Ledger:
         self.log_densities = np.empty(shape)
         self._missing = np.zeros(len(sample), bool)
         self._untypical = np.ones(shape, bool)
+        self._unsettled, self._by_costs = np.zeros(shape, bool), np.zeros(len(sample), bool)
         self._has_fixed_limits = False
 
     @lazy
@@ -88,16 +90,20 @@ class Ledger:
             )
             return
         features = self.sample.select(scorer.columns)
+        watch, places = scorer.watch.among(self.sample.features) if scorer.watch else (None, [])
+        watched = self.sample.select(places)
 
         def fill(block: slice) -> None:
-            self._put(rows[block], scorer.evidence(features.points(rows[block])), classes)
+            stops = watch.stops(watched.readings(rows[block])) if watch and places else None
+            self._put(rows[block], scorer.evidence(features.points(rows[block]), stops), classes)
 
-        parallel_map(fill, scoring_blocks(len(rows), scorer, len(classes)), self._monitor)
+        parallel_map(fill, scoring_blocks(len(rows), scorer, len(classes), len(places)), self._monitor)
 
     def held_out(self, kind: Kind, description: str, notes: tuple[str, ...] = (), folds: Ints | None = None) -> HeldOut:
         sample = self.sample
         candidates = self._candidates if self._has_fixed_limits else None
-        evidence = Evidence(self.log_densities, self._missing, self._untypical, candidates)
+        partial = (self._unsettled, self._by_costs) if self._by_costs.any() else ()
+        evidence = Evidence(self.log_densities, self._missing, self._untypical, candidates, *partial)
         groups = sample.groups if has_spread_groups(sample) else None
         ordered, rows = sample.ordered or kind not in ("stratified", "loo"), np.arange(len(sample))
         return HeldOut(
@@ -106,6 +112,10 @@ class Ledger:
 
     def _put(self, rows: Ints, part: Evidence, classes: Ints) -> None:
         self._missing[rows] = part.missing
+        if part.unsettled is not None:
+            self._unsettled[np.ix_(classes, rows)], self._by_costs[rows] = part.unsettled, part.by_costs
+        elif self._by_costs[rows].any():  # entered before, by another rule
+            self._unsettled[:, rows] = self._by_costs[rows] = False
         if len(classes) < len(self.log_densities):
             # A class that this fold never saw has no density in it.
             self.log_densities[:, rows] = -np.inf

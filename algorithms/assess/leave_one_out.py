@@ -18,11 +18,13 @@ from algorithms.models.normals import Normals
 from algorithms.rules.fits import Context
 from algorithms.rules.guard import Guard
 from algorithms.rules.training import Learner
+from algorithms.sampling.imputation import imputed
 from algorithms.sampling.moments import Moments
 from algorithms.sampling.sample import Sample
 from algorithms.sampling.wild import CALIBRATION_ROWS
 
 SUSPECTS = 3  # per class, by each of two measures
+FEW_ROWS = 200
 MOST_WINDOWS = 20_000  # Parzen's time grows as the square of the rows
 
 # Points and their classes in; log-densities out, NaN for a row without which the covariance would need repair.
@@ -37,22 +39,25 @@ def closed_form(ledger: Ledger, learner: Learner, context: Context) -> tuple[Int
         return everyone, []
     if any(feature.categories for feature in sample.described):
         return everyone, []
-    complete = np.flatnonzero(sample.complete)
-    whole = sample if len(complete) == len(sample) else sample.take(complete)
-    if not whole.counts.all() or len(whole) < 3:
+    if not sample.counts.all() or len(sample) < 3:
         return everyone, []
-    trained = learner.train(whole, context)
+    # Imputed values follow the other rows, so only a refit is exact. It is spared where there are too many.
+    partial = np.flatnonzero(~sample.complete)
+    if len(partial) and len(sample) <= FEW_ROWS:
+        return everyone, []
+    trained = learner.train(sample, context)
     scorer, misread = trained.scorer, trained.fit.outliers
+    whole, learnt = imputed(sample) if len(partial) else sample, everyone
     if misread is not None and len(misread):
-        complete = np.delete(complete, misread)
-        whole = sample.take(complete)
+        learnt = np.delete(learnt, misread)
+        whole = whole.take(learnt)
     whole = whole.select(scorer.columns)
-    # This is already right for the rows with gaps or misreadings, which it was not trained on.
+    # This is already right for the rows with misreadings, which it was not trained on.
     ledger.enter(everyone, scorer, np.arange(len(sample.classes)))
     notes = []
     if isinstance(options, ParzenOptions):
-        ledger.log_densities[:, complete] = parzen.leave_one_out(whole, options, context.monitor)
-        unsound = complete[whole.counts[whole.y] == 1]
+        ledger.log_densities[:, learnt] = parzen.leave_one_out(whole, options, context.monitor)
+        unsound = learnt[whole.counts[whole.y] == 1]
         if (options.neighbours if options.window == "variable" else options.width) is None:
             notes = ["The window's size was chosen once, on all rows, so the figure may flatter the rule a little."]
     else:
@@ -60,8 +65,10 @@ def closed_form(ledger: Ledger, learner: Learner, context: Context) -> tuple[Int
         downdate = _DOWNDATES[learner.method](whole.moments, options.unbiased)
         if downdate is None:
             return everyone, []
-        unsound = _enter_downdated(ledger, whole, complete, downdate, context.monitor)
-    return np.union1d(unsound, complete[_suspects(whole, scorer.guard)]), notes
+        unsound = _enter_downdated(ledger, whole, learnt, downdate, context.monitor)
+    if scorer.lapses:
+        ledger.log_densities[:, learnt] += scorer.lapses.within[:, None]
+    return np.union1d(np.union1d(unsound, partial), learnt[_suspects(whole, scorer.guard)]), notes
 
 
 def _enter_downdated(ledger: Ledger, whole: Sample, rows: Ints, downdate: Downdate, monitor: Monitor) -> Ints:

@@ -19,7 +19,7 @@ from algorithms.base.options import Options
 from algorithms.base.phrases import listed
 from algorithms.policy import Policy
 from algorithms.rules.fits import Context
-from algorithms.rules.rule import Scorer
+from algorithms.rules.scorer import Scorer
 from algorithms.rules.training import Learner, check_classes
 from algorithms.sampling.folds import (
     Folds,
@@ -101,7 +101,7 @@ def hold_out_folds(
     sample: Sample, learner: Learner, context: Context, folds: Folds, group_name: str = "group"
 ) -> HeldOut:
     ledger = Ledger(sample, context.monitor)
-    split = folds.splitter(sample, sample.select(learner.options.needs(sample.features)).complete)
+    split = folds.splitter(sample)
 
     def judge(fold: int) -> list[str]:
         stage = f"Validating{folds.manner(group_name)}, fold {fold + 1} of {folds.count}"
@@ -172,9 +172,6 @@ def _judge_fold(ledger: Ledger, training: Sample, rows: Ints, learner: Learner, 
 
 def train_on_part(training: Sample, learner: Learner, context: Context) -> tuple[Scorer | None, Ints]:
     """Train on rows that may lack some classes. Returns a scorer, or None, and the classes that it knows."""
-    usable = training.select(learner.options.needs(training.features))
-    if not np.isfinite(usable.diagonal_moments.means).all() and usable.complete.any():
-        training = training.take(np.flatnonzero(usable.complete))
     present, known = training.of_present_classes()
     if len(known) < 2:
         return None, known

@@ -12,7 +12,14 @@ import numpy as np
 from algorithms.assess.bench import Bench
 from algorithms.auto.views import Scale, Split, View
 from algorithms.base.arrays import Floats
-from algorithms.densities.regularized import POOLINGS, SHRINKAGES, RegularizedOptions, fit_rda, grid_log_densities
+from algorithms.densities.regularized import (
+    POOLINGS,
+    SHRINKAGES,
+    RegularizedOptions,
+    fit_rda,
+    grid_log_densities,
+    regularized,
+)
 from algorithms.linear.threshold import PLAIN, ThresholdOptions, fit_threshold, line_densities
 from algorithms.models.line import Line
 from algorithms.models.mixtures import Mixtures
@@ -72,10 +79,7 @@ def shaped_limits(bench: Bench, view: View) -> Candidate:
 
     def densities(split: Split) -> Floats:
         present, known = split.training.of_present_classes()
-        found = np.full((len(NARROWINGS), len(bench.weights), len(split.rows)), -np.inf)
-        for index, narrowing in enumerate(NARROWINGS):
-            found[index, known] = _smoothed(present, narrowing).log_densities(split.points)
-        return found
+        return split.judged([_smoothed(present, narrowing) for narrowing in NARROWINGS], known)
 
     losses = bench.losses((split.rows, densities(split)) for split in view.splits)
     best = bench.best(losses)
@@ -108,7 +112,8 @@ def normal_rules(bench: Bench, view: View) -> list[Candidate]:
             losses = np.concatenate([_grid_losses(bench, view, pooling, shrinkages) for pooling in poolings])
             best = bench.best(losses)
             pooling, shrinkage = poolings[best // len(shrinkages)], shrinkages[best % len(shrinkages)]
-            found.append(Candidate(family, view, losses[best], in_view(view, _regularized(pooling, shrinkage))))
+            own = _losses_as_read(bench, view, pooling, shrinkage) if view.census else losses[best]
+            found.append(Candidate(family, view, own, in_view(view, _regularized(pooling, shrinkage))))
     return found
 
 
@@ -117,6 +122,17 @@ def _grid_losses(bench: Bench, view: View, pooling: float, shrinkages: tuple[flo
         (split.rows, grid_log_densities(split.training.moments, split.points, pooling, shrinkages))
         for split in view.splits
     )
+
+
+def _losses_as_read(bench: Bench, view: View, pooling: float, shrinkage: float) -> Floats:
+    """Marginals are too slow for a whole grid, so only the setting that did best on imputed rows gets them."""
+
+    def densities(split: Split) -> Floats:
+        present, known = split.training.of_present_classes()
+        return split.judged([regularized(present.moments, pooling, shrinkage)], known)
+
+    losses: Floats = bench.losses((split.rows, densities(split)) for split in view.splits)[0]
+    return losses
 
 
 def _regularized(pooling: float, shrinkage: float) -> Callable[[Sample, Context], Fit]:

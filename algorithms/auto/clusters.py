@@ -46,9 +46,7 @@ def mixtures(bench: Bench, view: View, context: Context) -> list[Candidate]:
     def densities(split: Split) -> Floats:
         present, known = split.training.of_present_classes()
         model = _fitted(present, [plans[k] for k in known], TRIAL_ROWS, context).model
-        found = np.full((1, len(plans), len(split.rows)), -np.inf)
-        found[0, known] = model.log_densities(split.points)
-        return found
+        return split.judged([model], known)
 
     def fit(whole: Sample, context: Context) -> Fit:
         thorough = [

@@ -12,7 +12,7 @@ from algorithms.assess.bench import CLEARLY, LEEWAY, Bench
 from algorithms.auto.candidates import Candidate, Family, normal_rules, shaped_limits
 from algorithms.auto.clusters import mixtures
 from algorithms.auto.explanation import SCALES, UNJUDGED, explained, record
-from algorithms.auto.narrowing import drifting_suspects, narrowed
+from algorithms.auto.narrowing import drifting_suspects, narrowed, without_gaps
 from algorithms.auto.views import View, whole_views
 from algorithms.auto.windows import windows
 from algorithms.base.blocks import single_threaded_blas
@@ -88,6 +88,9 @@ def _candidates(bench: Bench, options: AutoOptions, context: Context) -> list[Ca
     for index, whole in enumerate(whole_views(bench)):
         bench.monitor.report(f"Trying normal rules {SCALES[whole.scale]}", 0.2 * index)
         narrow, singles = narrowed(bench, whole) if options.select or len(whole.columns) == 1 else ([], [])
+        if options.select and (steady := without_gaps(whole, narrow or [whole])):
+            fewer, others = narrowed(bench, steady)
+            narrow, singles = [*narrow, *(fewer or [steady])], [*singles, *others]
         candidates += singles
         for view in (*narrow, whole):
             if view.scale == "plain" or any(view.warps):

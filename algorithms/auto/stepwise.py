@@ -8,7 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from algorithms.base.arrays import Floats
+from algorithms.base.blocks import row_blocks
 from algorithms.models.covariance import pooled_variances
+from algorithms.rules.census import Census
 from algorithms.sampling.moments import Moments
 
 BORROWED_ROWS = 10  # the pooled covariance counts for this many rows of each class
@@ -26,7 +28,9 @@ class ForwardSelection:
     roots: Floats  # Cholesky factors of the covariances in that order: one for each class, or one for all
 
     @staticmethod
-    def of(moments: Moments, design_effects: Floats, steps: int, *, curved: bool) -> ForwardSelection:
+    def of(
+        moments: Moments, design_effects: Floats, steps: int, census: Census | None = None, *, curved: bool
+    ) -> ForwardSelection:
         """Select `steps` features. If `curved`, each class has its own covariance, so two-sided faults count.
 
         A feature's gain is ℓ ln(its residual variance over all rows) − Σ_k ℓ_k ln(its residual variance in class k).
@@ -43,7 +47,8 @@ class ForwardSelection:
         # A step adds a mean to each class and, if curved, a variance and a slope on each earlier feature.
         others = max(int(np.count_nonzero(counts)) - 1, 1)
         freedoms = others * (np.arange(2.0, steps + 2) if curved else np.ones(steps))
-        bars = np.outer(_bar(freedoms, len(pooled)), design_effects)
+        design_effects = design_effects * census.inflation if census else design_effects
+        bars = np.outer(_bar(freedoms, len(pooled)), design_effects) - (census.side_gains if census else 0)
         covariances, sizes = np.concatenate([own, total[None]]) + ridge, np.append(-sizes, rows)
         pair_bars = _bar(np.array(5.0 * others), len(pooled) ** 2 // 2) * np.maximum.outer(
             design_effects, design_effects
@@ -53,16 +58,32 @@ class ForwardSelection:
         means = np.where(counts[:, None] > 0, moments.means[:, order], np.inf)
         return ForwardSelection(order, int(np.cumprod(gains > 0).sum()), means, roots[:-1])
 
+    @np.errstate(invalid="ignore")
     def log_densities(self, points: Floats, sizes: list[int]) -> Floats:
-        """Log-densities on the first `sizes` features, sizes × classes × rows. One pass serves every size."""
+        """Log-densities on the finite values among the first `sizes` features, sizes × classes × rows."""
         known = np.isfinite(self.means[:, 0])
         sigmas = self.roots.diagonal(axis1=1, axis2=2)
         offsets = points[self.order] - np.where(known[:, None], self.means, self.means[known][0])[:, :, None]
         z = np.linalg.inv(self.roots / sigmas[:, :, None]) @ (offsets / sigmas[:, :, None])
         terms = -0.5 * z * z - np.log(sigmas)[:, :, None]
+        rows = np.flatnonzero(~np.isfinite(offsets[0]).all(axis=0))
+        for block in row_blocks(len(rows), self.means.size * len(self.order) // 8, least=1):
+            terms[:, :, rows[block]] = self._marginal_terms(offsets[:, :, rows[block]] / sigmas[:, :, None], sigmas)
         densities: Floats = (np.arange(len(self.order)) < np.array(sizes)[:, None]) @ terms
         densities[~known] = -np.inf
         return densities.swapaxes(0, 1)
+
+    def _marginal_terms(self, offsets: Floats, sigmas: Floats) -> Floats:
+        """Each step's term for rows with gaps. A missing feature is cut loose from the others, and so adds nothing."""
+        present, roots = np.isfinite(offsets[0]).T, self.roots / sigmas[:, :, None]
+        packed = np.packbits(present, axis=1)
+        _, firsts, kinds = np.unique(packed, axis=0, return_index=True, return_inverse=True)
+        pairs = present[firsts, :, None] & present[firsts, None, :]
+        own = np.linalg.cholesky(np.where(pairs, (roots @ roots.mT)[:, None], np.eye(len(self.order))))
+        z = np.matvec(np.linalg.inv(own)[:, kinds], np.where(present, offsets.mT, 0))
+        scales = own.diagonal(axis1=2, axis2=3)[:, kinds] * sigmas[:, None]
+        terms: Floats = (-0.5 * z * z - present * np.log(scales)).mT
+        return terms
 
 
 def _bar(freedoms: Floats, rivals: int) -> Floats:

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from algorithms.assess.bench import Bench
+from algorithms.auto.partial import Partial
 from algorithms.auto.stepwise import relevance
 from algorithms.base.arrays import Floats, Ints
 from algorithms.densities.parzen_space import rank_warp
+from algorithms.models.marginals import marginal_log_densities, with_marginals
+from algorithms.models.model import Model
 from algorithms.models.warps import Asinh, Warp, warped
+from algorithms.rules.census import Census
 from algorithms.sampling.sample import Sample, fair_share
 
 Scale = Literal["plain", "unskewed", "ranks"]
@@ -32,12 +36,26 @@ class Split:
 
     training: Sample
     rows: Ints  # of the bench, held out
-    points: Floats  # those rows
+    points: Floats  # those rows; any imputed value knows its class, so candidates are compared through `judged`
+    partial: Partial | None = None
 
     def select(self, columns: list[int]) -> Split:
         if len(columns) == len(self.points):
             return self
-        return Split(self.training.select(columns), self.rows, self.points[columns])
+        partial = self.partial and self.partial.select(columns)
+        return Split(self.training.select(columns), self.rows, self.points[columns], partial)
+
+    def judged(self, models: Sequence[Model], known: Ints | slice = slice(None)) -> Floats:
+        """The held-out log-densities (models × classes × rows) of models that were fitted to the `known` classes."""
+        densities = np.full((len(models), len(self.training.classes), len(self.rows)), -np.inf)
+        for own, model in zip(densities, models, strict=True):
+            found = model.log_densities(self.points)
+            if self.partial and len(rows := self.partial.rows):
+                found[:, rows] = marginal_log_densities(
+                    with_marginals(model, self.training), self.partial.points[:, rows]
+                )
+            own[known] = found
+        return self.partial.judged(densities) if self.partial else densities
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,18 +67,32 @@ class View:
     warps: tuple[Warp | None, ...]  # one for each
     sample: Sample  # the bench's rows in those columns, warped
     splits: tuple[Split, ...]
+    census: Census | None = None  # of the lapses in `sample`
 
     @staticmethod
     def of(bench: Bench, scale: Scale, columns: list[int], warps: tuple[Warp | None, ...]) -> View:
-        sample = bench.sample.select(columns)
-        sample = sample.with_values(warped(sample.points(), warps).T)
+        sample = bench.sample.select(columns).transformed(lambda points: warped(points, warps))
         splits = tuple(Split(training, rows, sample.points(rows)) for training, rows in bench.folds.splits(sample))
-        return View(scale, tuple(columns), warps, sample, splits)
+        if not bench.censuses:
+            return View(scale, tuple(columns), warps, sample, splits)
+        *of_folds, whole = (census.select(columns) for census in bench.censuses)
+        splits = tuple(
+            replace(
+                split, partial=Partial(census, sample.as_read.points(split.rows), sample.y[split.rows], bench.weights)
+            )
+            for split, census in zip(splits, of_folds, strict=True)
+        )
+        return View(scale, tuple(columns), warps, sample, splits, whole)
 
     @property
     def samples(self) -> list[Sample]:
         """The training sample of each fold and, last, the whole sample."""
         return [*(split.training for split in self.splits), self.sample]
+
+    @property
+    def censuses(self) -> list[Census | None]:
+        """One for each of `samples`."""
+        return [*(split.partial.census if split.partial else None for split in self.splits), self.census]
 
     def keeping(self, picks: Iterable[Iterable[int]]) -> View:
         """The view with only some features: `picks` has a list of them for each of `samples`."""
@@ -70,6 +102,7 @@ class View:
             columns=tuple(self.columns[j] for j in kept),
             warps=tuple(self.warps[j] for j in kept),
             sample=self.sample.select(kept),
+            census=self.census and self.census.select(kept),
             splits=tuple(split.select(own) for split, own in zip(self.splits, of_folds, strict=True)),
         )
 
@@ -96,6 +129,8 @@ def _screened(bench: Bench) -> Ints:
         return np.tile(np.arange(n), (bench.folds.count + 1, 1))
     samples = [*(training for training, _ in bench.folds.splits(bench.sample)), bench.sample]
     gains = np.array([relevance(sample.diagonal_moments, bench.weights) for sample in samples])
+    if bench.censuses:
+        gains += [census.side_gains / len(bench.sample) for census in bench.censuses]
     return np.argsort(-gains, kind="stable")[:, :most]
 
 

@@ -18,7 +18,7 @@ from algorithms.base.blocks import row_blocks
 from algorithms.densities.parzen import ParzenOptions, fit_in_space, mate_codes
 from algorithms.densities.parzen_space import Space, symmetric_whitening
 from algorithms.models.covariance import pooled_variances
-from algorithms.models.parzen import Distance, scaled
+from algorithms.models.parzen import Distance, partial_distances, scaled
 from algorithms.rules.fits import Context, Fit
 from algorithms.sampling.sample import Sample, fair_share
 
@@ -73,7 +73,9 @@ def windows(bench: Bench, views: Sequence[View], leader: Candidate) -> list[Cand
         for other, score in zip(views, scores, strict=True)
         if other.scale == view.scale and len(other.columns) > len(view.columns) and score < WITHIN_REACH * scores.min()
     ]
-    for trial in [*((view, metric) for metric in OTHERS), *((other, WEIGHTED) for other in wider)]:
+    # Whitening mixes the features, so that a missing one cannot be left out.
+    others = [metric for metric in OTHERS if metric.scaling != "whitened" or view.sample.as_read.complete.all()]
+    for trial in [*((view, metric) for metric in others), *((other, WEIGHTED) for other in wider)]:
         if 1 < len(trial[0].columns) <= MOST_FEATURES:
             trials.append(trial)
             found.append(_losses(heat, *trial, entered))
@@ -112,7 +114,9 @@ def _losses(bench: Bench, view: View, metric: Metric, entered: Bools) -> Floats:
         space = metric.space(training, bench, HEAT_ROWS)
         stored, asked = np.flatnonzero(np.delete(entered, split.rows)), entered[split.rows]
         z, y = space(training.points(stored)), training.y[stored]
-        return split.rows[asked], _ladder(bench, space(split.points[:, asked]), z, y, metric.distance)
+        partial = split.partial and split.partial.of_rows(np.flatnonzero(asked))
+        densities = _ladder(bench, space(partial.points if partial else split.points[:, asked]), z, y, metric.distance)
+        return split.rows[asked], partial.judged(densities) if partial else densities
 
     losses = bench.losses(map(judge, view.splits))
     best: Floats = losses[bench.best(losses)]
@@ -126,7 +130,10 @@ def _ladder(bench: Bench, queries: Floats, z: Floats, y: Ints, distance: Distanc
     sums = np.zeros((WIDTHS, len(queries), classes), np.float32)
     for block in row_blocks(len(queries) if len(z) else 0, len(z), least=16):
         bench.monitor.check()
-        if distance == "euclidean":
+        if not np.isfinite(queries[block]).all():
+            exponents = partial_distances(queries[block], z, distance) / WIDEST
+            exponents = exponents**2 / 2 if distance == "euclidean" else exponents
+        elif distance == "euclidean":
             exponents = scipy.spatial.distance.cdist(queries[block], z, "sqeuclidean") / (2 * WIDEST**2)
         else:
             exponents = scipy.spatial.distance.cdist(queries[block], z, "cityblock") / WIDEST

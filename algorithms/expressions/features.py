@@ -78,7 +78,7 @@ class Feature:
     def to_readings(self, values: Floats) -> Floats:
         """The inverse of `to_model`."""
         with np.errstate(over="ignore"):
-            return np.exp(values) if self.logarithm else values
+            return np.where(values == -np.inf, values, np.exp(values)) if self.logarithm else values
 
 
 @dataclass(frozen=True)

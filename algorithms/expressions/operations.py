@@ -24,8 +24,8 @@ class Operation:
 
 
 def logarithm(values: Floats) -> Floats:
-    """The natural logarithm. Zero or less has none, and so counts as a gap."""
-    return np.log(np.where(values > 0, values, np.nan))
+    """The natural logarithm. Zero or less has none, and so counts as a gap. A reading under range stays so."""
+    return np.where(values == -np.inf, values, np.log(np.where(values > 0, values, np.nan)))
 
 
 def _where(defined: Callable[..., object], compute: Callable[..., Floats]) -> Callable[..., Floats]:

@@ -54,6 +54,18 @@ def _by_name(table: Any, inputs: Sequence[Input]) -> Any:
     raise InputError(f"X has no column {listed(absent, joint='or')}. It has {listed(list(named), 12)}.")
 
 
+def numeric_columns(table: Any, needed: Sequence[Input], optional: Sequence[Input]) -> set[str]:
+    """The names of the `optional` inputs that a data frame, or one of its rows, gives as numbers beside `needed`."""
+    if not optional or isinstance(table, np.ndarray):
+        return set()
+    headings = getattr(table, "columns", table.keys() if hasattr(table, "iloc") else ())
+    named = {str(heading): heading for heading in headings}
+    if any(each.name not in named for each in needed):
+        return set()
+    given = (each.name for each in optional if each.name in named)
+    return {name for name in given if np.asarray(table[named[name]]).dtype.kind in "fiu"}
+
+
 def described(X: ArrayLike, features: Sequence[str | Feature] | None) -> tuple[Floats, tuple[Feature, ...]]:
     """X as a matrix, and a feature for each column, with its categories if it holds text.
 

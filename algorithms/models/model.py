@@ -20,6 +20,8 @@ class Model(Protocol):
 class Linewise(ABC):
     """A model that judges line by line, and so is given gaps (NaN) and over-range readings (±inf) as they are."""
 
+    otherwise: int  # the class where no line holds
+
     @abstractmethod
     def log_densities(self, points: Floats) -> Floats:
         """As for any `Model`, but NaN for a row whose gaps leave it open."""

@@ -36,6 +36,11 @@ class Normals:
             raise np.linalg.LinAlgError("a covariance is not positive definite")
         return Normals(centres, np.array(factors))
 
+    @staticmethod
+    def alike(centres: Floats, factor: Floats) -> Normals:
+        """With one covariance for all."""
+        return Normals(centres, np.broadcast_to(factor, (len(centres), *factor.shape)))
+
     def __len__(self) -> int:
         return len(self.centres)
 

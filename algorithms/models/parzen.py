@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 import scipy
 
-from algorithms.base.arrays import Floats
+from algorithms.base.arrays import Floats, Ints
 from algorithms.base.blocks import row_blocks, spans_of
 from algorithms.base.lazy import lazy
 from algorithms.models.mixtures import log_sum_exp
@@ -59,17 +59,23 @@ class Parzen:
             densities[:, far] = self._in_logs(z[far])
         return densities
 
+    def marginal_log_densities(self, points: Floats) -> Floats:
+        """From each row's finite values alone. `factor` must be a vector."""
+        z, densities = scaled(points, self.centre, self.factor), np.empty((len(self.counts), points.shape[1]))
+        for block in self.blocks(len(z)):
+            distances = partial_distances(z[block], self.rows, self.distance)
+            densities[:, block] = self.log_densities_at(distances, np.isfinite(z[block]).sum(axis=1))
+        return densities
+
     def distances(self, z: Floats) -> Floats:
         """ρ: rows of z × stored rows."""
-        metric: Literal["euclidean", "cityblock"] = "euclidean" if self.distance == "euclidean" else "cityblock"
-        distances: Floats = scipy.spatial.distance.cdist(z, self.rows, metric)
-        return distances
+        return _distances(z, self.rows, self.distance)
 
     def blocks(self, queries: int) -> list[slice]:
         """Blocks of query rows that are small enough for `log_densities_at`."""
         return row_blocks(queries, max(*self.counts, len(self.rows) // 8), least=1)
 
-    def log_densities_at(self, distances: Floats) -> Floats:
+    def log_densities_at(self, distances: Floats, dimensions: Ints | None = None) -> Floats:
         """Log-densities (classes × queries) from `distances`. An infinite entry leaves that stored row out."""
         widths = self.widths[:, None]
         if self.neighbours:
@@ -79,7 +85,7 @@ class Parzen:
             terms = log_kernel(self.kernel, distances[:, span] / widths[k, :, None])
             terms += self._log_weights[span]
             densities[k] = log_sum_exp(terms.T)
-        densities -= self.rows.shape[1] * np.log(widths)
+        densities -= (self.rows.shape[1] if dimensions is None else dimensions) * np.log(widths)
         return densities
 
     @lazy
@@ -128,6 +134,23 @@ def _powers_summed(exponents: Floats) -> Floats:
     """Σ 2^t along each row, which overwrites `exponents`. `@` would hold up other threads."""
     sums: Floats = np.exp2(exponents, out=exponents).dot(np.ones(exponents.shape[1]))
     return sums
+
+
+def _distances(z: Floats, rows: Floats, distance: Distance) -> Floats:
+    metric: Literal["euclidean", "cityblock"] = "euclidean" if distance == "euclidean" else "cityblock"
+    distances: Floats = scipy.spatial.distance.cdist(z, rows, metric)
+    return distances
+
+
+def partial_distances(z: Floats, rows: Floats, distance: Distance) -> Floats:
+    """Rows of z × `rows`, over the coordinates in which the former are finite."""
+    known, distances = np.isfinite(z), np.empty((len(z), len(rows)))
+    patterns, kinds = np.unique(np.packbits(known, axis=1), axis=0, return_inverse=True)
+    for kind in range(len(patterns)):
+        alike = np.flatnonzero(kinds == kind)
+        kept = known[alike[0]]
+        distances[alike] = _distances(z[alike][:, kept], rows[:, kept], distance)
+    return distances
 
 
 def scaled(points: Floats, centre: Floats, factor: Floats) -> Floats:

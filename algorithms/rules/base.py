@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -63,6 +64,15 @@ class BaseRule(ABC):
     @property
     def inputs(self) -> tuple[Input, ...]:
         return self.mapping.inputs
+
+    @property
+    def optional_inputs(self) -> tuple[Input, ...]:
+        """Measurements that it does not need. Where one is given, a grossly abnormal value stops the row."""
+        return ()
+
+    def with_optional(self, names: Collection[str]) -> Self:
+        """The same rule, taking also those of `optional_inputs` that are named, after its own `inputs`."""
+        return self
 
     @property
     def used_inputs(self) -> tuple[Input, ...]:

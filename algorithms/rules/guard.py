@@ -12,6 +12,7 @@ from algorithms.base.arrays import Bools, Floats, Ints
 from algorithms.base.blocks import BLOCK_VALUES, along_rows, parallel_map, points_of, row_blocks
 from algorithms.base.lazy import lazy
 from algorithms.models.covariance import pooled_variances
+from algorithms.models.marginals import marginal_distances
 from algorithms.models.normals import Normals
 from algorithms.sampling.moments import Moments
 from algorithms.sampling.sample import WIDE, Sample
@@ -61,6 +62,16 @@ class Guard:
             rows = np.flatnonzero(choices == k)
             untypical[rows] = self.untypical_of(int(k), points_of(points.T, rows))
         return untypical
+
+    def outside_boxes(self, points: Floats) -> Bools:
+        """Classes × rows, going by each row's finite values."""
+        points = np.where(np.isinf(points), np.nan, points)
+        boxes = zip(self.lows[:, :, None], self.highs[:, :, None], strict=True)
+        return np.array([((points < lows) | (points > highs)).any(axis=0) for lows, highs in boxes])
+
+    def outside_ellipsoids(self, points: Floats) -> Bools:
+        """Classes × rows, going by each row's finite values."""
+        return ~(marginal_distances(self.normals, points)[0] <= self.limits[:, None])
 
     def memberships(self, points: Floats) -> Floats:
         """Classes × rows: the share of a normal class that lies farther out than the row."""

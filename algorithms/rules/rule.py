@@ -2,102 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+import functools
+from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from algorithms.base.arrays import Bools, Floats, Ints
-from algorithms.base.blocks import along_rows, parallel_map, row_blocks
+from algorithms.base.arrays import Floats
+from algorithms.base.blocks import parallel_map, points_of, row_blocks
 from algorithms.base.lazy import lazy
 from algorithms.base.monitor import Monitor
-from algorithms.expressions.features import FeatureMap
-from algorithms.models.line import Line
-from algorithms.models.linear import Linear
-from algorithms.models.model import Linewise, Model
-from algorithms.models.normals import Normals
-from algorithms.policy import Decisions, Evidence, Policy, Reason
+from algorithms.expressions.features import Feature, FeatureMap, Input
+from algorithms.expressions.tables import numeric_columns
+from algorithms.models.model import Model
+from algorithms.policy import Decisions, Policy, Reason
 from algorithms.rules.base import BaseRule, Result
-from algorithms.rules.guard import Guard
+from algorithms.rules.scorer import Scorer
+from algorithms.rules.watch import Watch
 from algorithms.sampling.labels import class_name
-
-
-@dataclass(frozen=True, eq=False)
-class Scorer:
-    """The part of a rule that is learnt from rows, and knows nothing of priors or costs.
-
-    Its methods take a block of `points` with a row for each of `columns`, as the rule's mapping gives them.
-    """
-
-    columns: tuple[int, ...]  # the features that it reads
-    model: Model
-    guard: Guard
-    learnt: FeatureMap | None = None  # from those features to the ones that the model and guard read, if they differ
-
-    def behind(self, mapping: FeatureMap) -> Scorer:
-        """For a scorer of `mapping`'s features, the same scorer of that mapping's inputs."""
-        read = mapping.narrowed(self.columns)
-        read = read.then(self.learnt.features) if self.learnt else read
-        return replace(self, columns=tuple(mapping.places_of(read.inputs)), learnt=None if read.is_plain else read)
-
-    def model_points(self, points: Floats) -> Floats:
-        """The block as the model and the guard read it."""
-        return self.learnt.points(points.T) if self.learnt else points
-
-    @np.errstate(invalid="ignore", over="ignore")
-    def evidence(self, points: Floats) -> Evidence:
-        points = along_rows(self.model_points(points))
-        densities, missing = self._log_densities(points)
-        untypical = np.array([self.guard.untypical_of(k, self._guarded(points, [k])) for k in range(len(densities))])
-        return Evidence(densities, missing, untypical, self._candidates(points))
-
-    @np.errstate(invalid="ignore", over="ignore")
-    def decide(self, points: Floats, policy: Policy) -> Decisions:
-        points = self.model_points(points)
-        densities, missing = self._log_densities(points)
-        return policy.decide_from(
-            densities,
-            missing,
-            lambda choices: self.guard.untypical(self._guarded(points, choices), choices),
-            self._candidates(points),
-        )
-
-    def log_densities(self, points: Floats) -> tuple[Floats, Bools]:
-        return self._log_densities(self.model_points(points))
-
-    @np.errstate(invalid="ignore", over="ignore")
-    def memberships(self, points: Floats) -> Floats:
-        return self.guard.memberships(self.model_points(points))
-
-    @np.errstate(invalid="ignore", over="ignore")
-    def _log_densities(self, points: Floats) -> tuple[Floats, Bools]:
-        """Log-densities (classes × rows), and which rows have a gap. The densities of those are NaN."""
-        if isinstance(self.model, Linewise):
-            densities = self.model.log_densities(points)
-            return densities, np.isnan(densities[0])
-        missing = np.zeros(points.shape[1], bool)
-        if isinstance(self.model, Linear | Normals):
-            densities = self.model.log_densities(points)
-            if np.isfinite(densities[0].sum()):  # any gap would show here
-                return densities, missing
-        if not np.isfinite(np.ones(len(points)) @ points).all():  # a sum is the fastest way to look
-            missing[:] = ~np.isfinite(points).all(axis=0)
-            points = np.where(missing, self.guard.normals.centres[0, :, None], points)
-        densities = self.model.log_densities(points)
-        if missing.any():
-            densities[:, missing] = np.nan
-        return densities, missing
-
-    def _guarded(self, points: Floats, classes: Ints | list[int]) -> Floats:
-        """The guard judges the readings that are there."""
-        if not isinstance(self.model, Linewise):
-            return points
-        return np.where(np.isfinite(points), points, self.guard.normals.centres[classes].T)
-
-    def _candidates(self, points: Floats) -> Bools | None:
-        return self.model.candidates(points) if isinstance(self.model, Line | Linewise) else None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -111,8 +35,7 @@ class Rule(BaseRule):
     @lazy
     def scorer(self) -> Scorer:
         """`fitted`, with the limits of a threshold worked out for this policy."""
-        model = self.fitted.model
-        return replace(self.fitted, model=model.settled(self.policy)) if isinstance(model, Line) else self.fitted
+        return self.fitted.settled(self.policy)
 
     @property
     def class_names(self) -> tuple[str, ...]:
@@ -136,16 +59,28 @@ class Rule(BaseRule):
         fitted = replace(self.fitted, columns=tuple(range(len(mapping.features))), learnt=None)
         return replace(self, mapping=mapping, fitted=fitted)
 
+    @property
+    def optional_inputs(self) -> tuple[Input, ...]:
+        taken = {each.name for each in self.inputs}
+        return tuple(each for each in self.fitted.watch.inputs if each.name not in taken) if self.fitted.watch else ()
+
+    def with_optional(self, names: Collection[str]) -> Self:
+        inputs = (*self.inputs, *(each for each in self.optional_inputs if each.name in names))
+        watched = self.fitted.watch.among([each.name for each in inputs])[0].inputs if self.fitted.watch else ()
+        known = {feature.name for feature in self.mapping.features}
+        more = [Feature(each.name, each.unit) for each in watched if each.name not in known]
+        return replace(self, mapping=FeatureMap(inputs, (*self.mapping.features, *more))) if more else self
+
     def predict(self, X: ArrayLike) -> NDArray[np.object_]:
         """A class for each row, or None for no decision."""
         labels = np.fromiter([*self.classes, None], dtype=object)
-        matrix, scorer = self.matrix(X), self.scorer
-        choices = np.empty(len(matrix), np.int16)
-        self._each_block(matrix, lambda block, x: np.copyto(choices[block], scorer.decide(x, self.policy).choices))
+        rule, matrix = self.given(X)
+        choices, blocks = np.empty(len(matrix), np.int16), rule._blocks(len(matrix))
+        parallel_map(lambda block: np.copyto(choices[block], rule._decide_block(matrix, block).choices), blocks)
         return labels.take(choices)
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        """Posteriors, rows × classes; NaN for a row with a gap or with no density."""
+        """Posteriors, rows × classes; NaN for a row that lacks too much to have any, or that has no density."""
         return self._per_class(X, lambda points: self.policy.posteriors(self.scorer.log_densities(points)[0]))
 
     def membership(self, X: ArrayLike) -> Floats:
@@ -153,12 +88,10 @@ class Rule(BaseRule):
         return self._per_class(X, self.fitted.memberships)
 
     def decide(self, X: ArrayLike, monitor: Monitor | None = None) -> Decisions:
-        matrix, scorer = self.matrix(X), self.scorer
-        blocks, read = self._blocks_of(matrix)
-        decisions = Decisions.in_blocks(
-            lambda block: scorer.decide(read(block), self.policy), blocks, len(self.classes), monitor
-        )
-        if (unseen := self.unseen(matrix)) is not None:
+        rule, matrix = self.given(X)
+        decide = functools.partial(rule._decide_block, matrix)
+        decisions = Decisions.in_blocks(decide, rule._blocks(len(matrix)), len(self.classes), monitor)
+        if (unseen := rule.unseen(matrix)) is not None:
             decisions.reasons[unseen] = Reason.UNSEEN
         return decisions
 
@@ -167,29 +100,41 @@ class Rule(BaseRule):
         posteriors = [Result(f"p_{name}", shares) for name, shares in zip(classes, found.posteriors, strict=True)]
         return [Result("decision", found.choices, classes), Result.of_reasons(found.reasons), *posteriors]
 
+    @lazy
+    def watched(self) -> tuple[Watch, list[int]] | None:
+        """The watch on those of `inputs` that it covers, and their places. None if it has no say."""
+        if not (self.fitted.watch and self.policy.novelty):
+            return None
+        watch, places = self.fitted.watch.among([each.name for each in self.inputs])
+        return (watch, places) if places else None
+
+    def given(self, X: ArrayLike) -> tuple[Self, Floats]:
+        """The rule with the optional inputs that a caller's table names, and that table as its matrix."""
+        rule = self.with_optional(numeric_columns(X, self.inputs, self.optional_inputs))
+        return rule, rule.matrix(X)
+
+    def _blocks(self, rows: int) -> list[slice]:
+        return scoring_blocks(rows, self.fitted, len(self.classes), len(self.watched[1]) if self.watched else 0)
+
+    def _points(self, X: Floats, block: slice) -> Floats:
+        points, unseen = self.mapping.points(X, block, self.fitted.columns), self.unseen(X, block)
+        # The readings of an unknown variant say nothing, even to a model that can do without the variant.
+        return points if unseen is None else np.where(unseen, np.nan, points)
+
+    def _decide_block(self, X: Floats, block: slice) -> Decisions:
+        stops = self.watched[0].stops(points_of(X, block, self.watched[1])) if self.watched else None
+        return self.scorer.decide(self._points(X, block), self.policy, stops)
+
     def _per_class(self, X: ArrayLike, values: Callable[[Floats], Floats]) -> Floats:
         matrix = self.matrix(X)
         whole = np.empty((len(self.classes), len(matrix)))
-        self._each_block(matrix, lambda block, points: np.copyto(whole[:, block], values(points)))
+        parallel_map(
+            lambda block: np.copyto(whole[:, block], values(self._points(matrix, block))), self._blocks(len(matrix))
+        )
         return whole.T
 
-    def _each_block(self, X: Floats, work: Callable[[slice, Floats], Any]) -> None:
-        blocks, read = self._blocks_of(X)
-        parallel_map(lambda block: work(block, read(block)), blocks)
 
-    def _blocks_of(self, X: Floats) -> tuple[list[slice], Callable[[slice], Floats]]:
-        """The row blocks of X, and a function that gives one block's points."""
-        blocks = scoring_blocks(len(X), self.fitted, len(self.classes))
-
-        def read(block: slice) -> Floats:
-            points, unseen = self.mapping.points(X, block, self.fitted.columns), self.unseen(X, block)
-            # The readings of an unknown variant say nothing, even to a model that can do without the variant.
-            return points if unseen is None else np.where(unseen, np.nan, points)
-
-        return blocks, read
-
-
-def scoring_blocks(rows: int, scorer: Scorer, classes: int) -> list[slice]:
+def scoring_blocks(rows: int, scorer: Scorer, classes: int, watched: int = 0) -> list[slice]:
     """Blocks that fit the cache and, for a large model, take only milliseconds each."""
     # Deciding is many light steps over classes × rows, which suit longer blocks than the features do.
-    return row_blocks(rows, max(len(scorer.columns) // 2, classes, scorer.model.size // 100))
+    return row_blocks(rows, max((len(scorer.columns) + watched) // 2, classes, scorer.model.size // 100))

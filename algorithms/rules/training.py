@@ -13,12 +13,16 @@ from algorithms.base.blocks import single_threaded_blas
 from algorithms.base.errors import InputError, Unlearnable
 from algorithms.base.notes import omission
 from algorithms.base.options import Options
-from algorithms.base.phrases import counted, listed, shares_lost
+from algorithms.base.phrases import listed
 from algorithms.expressions.features import FeatureMap
 from algorithms.policy import Policy
+from algorithms.rules.census import fit_lapses
 from algorithms.rules.fits import Context, Fit
 from algorithms.rules.guard import fit_guard
-from algorithms.rules.rule import Rule, Scorer
+from algorithms.rules.rule import Rule
+from algorithms.rules.scorer import Scorer
+from algorithms.rules.watch import fit_watch
+from algorithms.sampling.imputation import imputed, lapses_note
 from algorithms.sampling.labels import check_class_count
 from algorithms.sampling.sample import Sample
 from algorithms.sampling.wild import misread_note, wild_rows
@@ -57,8 +61,18 @@ class Learner:
 
     @single_threaded_blas()
     def train(self, sample: Sample, context: Context) -> Trained:
-        """Fit the method and its guard. Every class needs a row. Categories become indicators, if it needs that."""
+        """Fit the method, its guard, and the watch on what it drops. Every class needs a row."""
         check_classes(sample.classes)
+        trained = self._train_on_numbers(sample, context)
+        scorer = trained.scorer
+        if scorer.learnt:
+            modelled = {feature.name for feature in scorer.learnt.features if not feature.formula}
+        else:
+            modelled = {sample.features[j] for j in scorer.columns}
+        return replace(trained, scorer=replace(scorer, watch=fit_watch(sample, modelled)))
+
+    def _train_on_numbers(self, sample: Sample, context: Context) -> Trained:
+        """Categories become indicators, if the method needs that."""
         columns = self.options.needs(sample.features)
         mapping = sample.mapping
         needed = [mapping.features[j] for j in columns]
@@ -72,8 +86,9 @@ class Learner:
         return Trained(self.method, scorer, replace(trained.fit, columns=scorer.columns))
 
     def _train(self, whole: Sample, columns: list[int], context: Context) -> Trained:
-        """Leave out rows with gaps or gross misreadings, and constant features; fit; and add the guard."""
-        sample, kept_rows, notes = _without_gaps(whole.select(columns))
+        """Impute gaps; leave out gross misreadings and constant features; fit; and add the guard."""
+        sample, notes = _completed(whole.select(columns))
+        kept_rows: Ints | None = None
         varying, wild = _varying(sample), None
         outliers: Ints = np.empty(0, np.intp)
         # A stream's moments cover more rows than are at hand, and were screened as those passed.
@@ -97,7 +112,8 @@ class Learner:
         if fit.outliers is not None and len(fit.outliers):
             sample, _, found = _set_aside(sample, kept_rows, fit.outliers)
             outliers, wild = np.union1d(outliers, found), None
-        scorer = Scorer(tuple(columns), fit.model, fit_guard(sample, wild))
+        guard = fit_guard(sample, wild)
+        scorer = Scorer(tuple(columns), fit.model, guard, lapses=fit_lapses(sample, fit.model, guard))
         scorer = scorer.behind(FeatureMap(whole.mapping.inputs, fit.learnt)) if fit.learnt else scorer
         fit = replace(fit, columns=scorer.columns, notes=(*notes, *fit.notes), outliers=outliers)
         return Trained(self.method, scorer, fit)
@@ -110,18 +126,19 @@ def check_classes(classes: tuple[str, ...], label: str = "The label") -> None:
         raise Unlearnable(f"{label} has {found}. A rule needs rows of at least two classes to tell apart.")
 
 
-def _without_gaps(sample: Sample) -> tuple[Sample, Ints | None, list[str]]:
-    if np.isfinite(sample.diagonal_moments.means).all() and sample.counts.all():
-        return sample, None, []
-    kept = np.flatnonzero(sample.complete)
-    whole = sample.take(kept)
-    if not whole.counts.all():
-        k = int(whole.counts.argmin())
-        gaps = (~np.isfinite(sample.points(sample.rows_of(k, 1000)))).sum(axis=1)
-        culprits = listed([name for name, count in zip(sample.features, gaps, strict=True) if count == gaps.max()])
-        raise Unlearnable(f"Every row of {sample.classes[k]} has a gap, most often in {culprits}. Leave that out.")
-    shares = shares_lost(sample.classes, (sample.counts - whole.counts).tolist(), sample.counts.tolist())
-    return whole, kept, [omission(f"Left out {counted(len(sample) - len(kept), 'training row')} with gaps: {shares}.")]
+def _completed(sample: Sample) -> tuple[Sample, list[str]]:
+    """With every gap and over-range reading imputed, and a note if there were any."""
+    # A stream's moments cover more rows than are at hand, and have no gaps left to show.
+    streamed = sample.diagonal_moments.rows != len(sample)
+    own = sample.take(np.arange(len(sample))) if streamed else sample
+    if np.isfinite(own.diagonal_moments.means).all():
+        return sample, []
+    for k in range(len(sample.classes)):
+        if np.isnan(own.points(own.rows_of(k, 1000))).all():
+            raise Unlearnable(f"Every row of {sample.classes[k]} has a gap in {listed(sample.features)}.")
+    partial = np.bincount(own.y[~own.complete], minlength=len(sample.classes)).tolist()
+    note = lapses_note(sample.classes, partial, own.counts.tolist())
+    return (replace(imputed(own), known_moments=sample.moments), []) if streamed else (imputed(own), [note])
 
 
 def _set_aside(sample: Sample, origins: Ints | None, rows: Ints) -> tuple[Sample, Ints, Ints]:

@@ -33,14 +33,14 @@ class Folds:
         """For each fold, the sample to train on and the rows held out."""
         return map(self.splitter(sample), range(self.count))
 
-    def splitter(self, sample: Sample, usable: Bools | bool = True) -> Callable[[int], tuple[Sample, Ints]]:
-        """A function that gives one fold's split, and that any thread may call. Only `usable` rows are trained on."""
-        parts = self._moments(sample, usable)
+    def splitter(self, sample: Sample) -> Callable[[int], tuple[Sample, Ints]]:
+        """A function that gives one fold's split, and that any thread may call."""
+        parts = self._moments(sample)
 
         def split(fold: int) -> tuple[Sample, Ints]:
             others = [part for index, part in enumerate(parts) if index != fold]
             moments = functools.reduce(Moments.__add__, others) if others else None
-            return sample.take(np.flatnonzero(self.trains(fold) & usable), moments), np.flatnonzero(self.of_row == fold)
+            return sample.take(np.flatnonzero(self.trains(fold)), moments), np.flatnonzero(self.of_row == fold)
 
         return split
 
@@ -59,14 +59,14 @@ class Folds:
         training: Bools = self.of_row < fold if self.kind == "time" else self.of_row != fold
         return training
 
-    def _moments(self, sample: Sample, usable: Bools | bool) -> list[Moments]:
+    def _moments(self, sample: Sample) -> list[Moments]:
         """Each fold's moments, from one pass over the rows. Empty if they would take more room than the rows."""
         classes = len(sample.classes)
         cells = self.count * classes
         if self.kind == "time" or self.count > 20 or cells * len(sample.features) > len(sample):
             return []
-        codes = np.where(usable, self.of_row * classes + sample.y, cells).astype(np.int16)
-        moments = sample.moments_by(codes, cells + 1)
+        codes = (self.of_row * classes + sample.y).astype(np.int16)
+        moments = sample.moments_by(codes, cells)
         return [moments.of_classes(slice(start, start + classes)) for start in range(0, cells, classes)]
 
 

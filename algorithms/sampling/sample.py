@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -25,7 +25,8 @@ WIDE = 64  # with more features than this, a full covariance is found only for t
 class Sample(Tallied):
     """Labelled rows: a selection of rows and columns of `source`, which copies nothing until `X` is read.
 
-    It may hold gaps (NaN); `Learner.train` leaves those rows out before a method sees them.
+    It may hold gaps (NaN) and readings over range (±inf). `Learner.train` imputes those before a method sees them.
+    A method that can judge them itself reads `as_read`.
     """
 
     source: Floats  # rows × columns
@@ -42,6 +43,7 @@ class Sample(Tallied):
     described: tuple[Feature, ...] = ()  # the unit and expression behind each name, where they are known
     parts: Ints | None = None  # rows that share a code are runs of one part
     targets: Floats | None = None  # for a regression, the number to predict in each row
+    original: Floats | None = None  # `source` before anything was imputed
 
     @lazy
     def X(self) -> Floats:
@@ -55,6 +57,16 @@ class Sample(Tallied):
 
     def feature(self, j: int) -> Feature:
         return next((each for each in self.described if each.name == self.features[j]), Feature(self.features[j]))
+
+    @property
+    def descriptions(self) -> list[Feature]:
+        known = {each.name: each for each in self.described}
+        return [known.get(name) or Feature(name) for name in self.features]
+
+    @property
+    def as_read(self) -> Sample:
+        """The same rows with their gaps and over-range readings."""
+        return self if self.original is None else replace(self, source=self.original, original=None, known_moments=None)
 
     @property
     def mapping(self) -> FeatureMap:
@@ -72,20 +84,29 @@ class Sample(Tallied):
 
     def mapped(self, learnt: Sequence[Feature]) -> Sample:
         """The same rows under `learnt`, whose formulas read this sample's features by name."""
-        values = FeatureMap(self.mapping.inputs, tuple(learnt)).points(self.points().T).T
+        mapping = FeatureMap(self.mapping.inputs, tuple(learnt))
+        values = mapping.points(self.points().T).T
+        original = None if self.original is None else mapping.points(self.as_read.points().T).T
         own = {each.name: each for each in self.described}
         described = tuple(each if each.formula else own.get(each.name, each) for each in learnt)
-        return replace(self.with_values(values, tuple(each.name for each in learnt)), described=described)
+        return replace(self.with_values(values, tuple(each.name for each in learnt), original), described=described)
 
     def points(self, rows: slice | Ints = slice(None)) -> Floats:
         """Features × rows in float64, without making `X`. Never write to it."""
         return points_of(self.source, rows if self.rows is None else self.rows[rows], self.columns)
 
+    def readings(self, rows: slice | Ints) -> Floats:
+        """`points` in the features' own units, with any logarithms undone."""
+        if not any(each.logarithm for each in self.described):
+            return self.points(rows)
+        pairs = zip(self.descriptions, self.points(rows), strict=True)
+        return np.array([feature.to_readings(values) for feature, values in pairs])
+
     @lazy
     def twins(self) -> Ints | None:
         """For each row, the first row that is a copy of it or a run of the same part. None if there are none."""
         outcomes = self.y if self.targets is None else self.targets
-        return first_twins(self.parts, first_copies(self.points, len(self.features), outcomes, self.monitor))
+        return first_twins(self.parts, first_copies(self.as_read.points, len(self.features), outcomes, self.monitor))
 
     @lazy
     def moments(self) -> Moments:
@@ -153,10 +174,17 @@ class Sample(Tallied):
             known_moments=moments and moments.of_columns(chosen),
         )
 
-    def with_values(self, X: Floats, features: tuple[str, ...] | None = None) -> Sample:
+    def with_values(self, X: Floats, features: tuple[str, ...] | None = None, original: Floats | None = None) -> Sample:
         """The same rows and labels with other feature values, such as a projection or a warp."""
         names = features or self.features
-        return replace(self, source=X, features=names, rows=None, columns=None, known_moments=None, monitor=None)
+        return replace(
+            self, source=X, features=names, rows=None, columns=None, known_moments=None, monitor=None, original=original
+        )
+
+    def transformed(self, change: Callable[[Floats], Floats]) -> Sample:
+        """A copy whose points, imputed and as read alike, have been through `change`."""
+        original = None if self.original is None else change(self.as_read.points()).T
+        return self.with_values(change(self.points()).T, original=original)
 
     def of_present_classes(self) -> tuple[Sample, Ints]:
         """The sample without its empty classes, and the old index of each class that is left."""

@@ -111,5 +111,8 @@ def test_a_repeated_column_does_no_harm(method):
 @every_classifier
 def test_rows_with_gaps_are_reported_per_class(method):
     rule = algorithms.fit(method, np.r_[S, np.nan, np.inf], [*AB, "B", "B"])
-    assert rule.notes[0] == "Left out 2 training rows with gaps: 2 of 5 in class B."
+    assert (
+        rule.notes[0]
+        == "Gaps or readings out of range in 2 training rows: 2 of 5 in class B. Their other readings were used."
+    )
     assert list(rule.predict(S)) == AB

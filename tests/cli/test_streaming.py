@@ -15,7 +15,7 @@ STREAMED = [name for name, method in METHODS.items() if getattr(method, "from_mo
 
 @pytest.fixture
 def large(write_table, monkeypatch):
-    """large.csv counts as large. It has gaps, slips of spelling, and a class that turns up only in its last rows."""
+    """large.csv counts as large. It has slips of spelling, and a class that turns up only in its last rows."""
     monkeypatch.setattr(chunks, "CHUNK_ROWS", 450)
     monkeypatch.setattr(chunks, "WHOLE_BYTES", 1000)
     monkeypatch.setattr(fitting, "STREAM_BYTES", 1000)
@@ -25,7 +25,6 @@ def large(write_table, monkeypatch):
     y[-40:] = 2
     X = rng.normal(size=(ROWS, 3)) * (1 + y[:, None]) + y[:, None]
     X = np.column_stack([2.4e9 + 1e3 * X[:, 0], 1e-12 * np.exp(X[:, 1] / 3), X[:, 2]])
-    X[::97, 2] = np.nan
     names = np.array(["PASS", "FAIL", "BURNT"], object)[y]
     names[2000:2500] = [name.lower() for name in names[2000:2500]]
     names[5::211] = ""
@@ -54,7 +53,6 @@ def test_the_model_is_that_of_the_fit_in_memory(quadric, large, method):
     tuned = ["--set", "pooling=0.3", "--set", "shrinkage=0.1"] * (method == "rda")
     whole, streamed, ran = both_ways(quadric, "large.csv", "--method", method, *tuned)
     assert_same(whole, streamed, large)
-    assert whole.notes[0] in ran.err
     assert "Left out 15 rows with no Result" in ran.err
     assert f"5 folds by Batch, on {KEPT} of 2,985 rows" in ran.out
 
@@ -69,6 +67,18 @@ def test_the_model_is_that_of_the_fit_in_memory(quadric, large, method):
 )
 def test_edits_are_made_as_on_the_whole(quadric, large, edits):
     assert_same(*both_ways(quadric, "large.csv", "--method", "qda", *edits.split())[:2], large)
+
+
+def test_gaps_and_overloads_are_learnt_from_as_in_memory(quadric, large, write_table):
+    U, is_fault = large["U [V]"].copy(), np.char.upper(large["Result"].astype(str)) == "FAIL"
+    U[::11], U[1000:1500] = np.nan, np.nan
+    U[is_fault & (np.arange(ROWS) % 3 == 0)] = np.inf
+    write_table("large.csv", large | {"U [V]": U})
+    whole, streamed, ran = both_ways(quadric, "large.csv", "--method", "qda", "--features", "f,C,U")
+    X = np.column_stack([large["f [Hz]"], large["C [F]"], U])
+    assert whole.notes[0] in ran.err
+    assert (whole.predict(X) == streamed.predict(X)).mean() > 0.97
+    np.testing.assert_allclose(streamed.fitted.model.sigmas[:2], whole.fitted.model.sigmas[:2], rtol=0.08)
 
 
 def test_hdf5(quadric, large):

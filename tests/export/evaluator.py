@@ -5,6 +5,8 @@ import math
 import operator
 import sys
 
+import numpy as np
+
 
 def load(text):
     def refuse(constant):
@@ -17,12 +19,15 @@ def load(text):
     return rule
 
 
-def evaluate(rule, values):
-    """(decision, reason, posteriors) or (prediction, reason), with low and high if there is a prediction."""
+def evaluate(rule, values, optional=None):
+    """(decision, reason, posteriors), or (prediction, reason) and any low and high. `optional` goes by name."""
     if has_unseen_category(rule, values):
         return (rule["policy"]["fallback"], "unseen", None) if rule["kind"] == "classifier" else (None, "unseen")
-    x = read(rule, values)
-    return classify(rule, x) if rule["kind"] == "classifier" else regress(rule, x)
+    inputs = {each["name"]: math.nan if is_gap(v) else v for each, v in zip(rule["inputs"], values, strict=True)}
+    x = [worked_out(feature["expression"], inputs) for feature in rule["features"]]
+    if rule["kind"] == "classifier":
+        return classify(rule, x, (optional or {}) | inputs)
+    return regress(rule, x if all(map(math.isfinite, x)) else None)
 
 
 def upgrade(rule):
@@ -53,8 +58,30 @@ def worked_out(expression, inputs):
         value = expression.get("gap") if is_gap(index) else expression["values"][int(index)]
         return math.nan if value is None else value
     if isinstance(expression, dict):
-        return OPERATIONS[expression["operation"]](*(worked_out(each, inputs) for each in expression["operands"]))
+        return operated(expression["operation"], *(worked_out(each, inputs) for each in expression["operands"]))
     return inputs[expression] if isinstance(expression, str) else expression
+
+
+def operated(name, a, *rest):
+    b = rest[0] if rest else a
+    if math.isnan(a) or math.isnan(b):
+        return math.nan
+    if math.isinf(a) or math.isinf(b):
+        keeps_a_side = {
+            **dict.fromkeys(["add", "subtract", "min", "max"], True),
+            "multiply": math.isfinite(a) or math.isfinite(b) or min(a, b) > 0,
+            "divide": math.isfinite(b),
+            "power": a == math.inf and 0 < b < math.inf,
+            **dict.fromkeys(["abs", "sqrt", "exp", "log10", "ln"], a > 0),
+        }
+        if not keeps_a_side.get(name):
+            return a if name == "ln" else math.nan
+    try:
+        return OPERATIONS[name](a, *rest)
+    except OverflowError:
+        return math.inf
+    except (ValueError, ArithmeticError):
+        return math.nan
 
 
 def is_gap(value):
@@ -78,30 +105,58 @@ def has_unseen_category(rule, values):
     )
 
 
-def read(rule, values):
-    numbers = [value for each, value in zip(rule["inputs"], values, strict=True) if not each.get("categories")]
-    if any(value is None or not math.isfinite(value) for value in numbers):
-        return None
-    inputs = {each["name"]: value for each, value in zip(rule["inputs"], values, strict=True)}
-    try:
-        x = [worked_out(feature["expression"], inputs) for feature in rule["features"]]
-    except (ValueError, ArithmeticError):
-        return None
-    return x if all(map(math.isfinite, x)) else None
+def lapses_of(rule, x):
+    """The entries of the row's gaps, and of its readings beyond the range. None where the rule has none."""
+    known = {entry["feature"]: entry for entry in rule.get("lapses", {}).get("features", [])}
+    gaps = [known.get(j, {}).get("gap") for j, v in enumerate(x) if math.isnan(v)]
+    return gaps, [known.get(j, {}).get("over" if v > 0 else "under") for j, v in enumerate(x) if math.isinf(v)]
 
 
-def classify(rule, x):
+def scores_with_lapses(rule, x):
+    lapses, is_whole = rule.get("lapses", {}), all(map(math.isfinite, x))
+    if is_whole or len(x) > 1:
+        g = scores(rule["model"] if is_whole else lapses.get("understudy") or rule["model"], x)
+    else:
+        g = [0.0] * len(rule["classes"])
+    terms = [entry["within"] for entry in lapses.get("features", []) if math.isfinite(x[entry["feature"]])]
+    terms += [side["log_shares"] for side in lapses_of(rule, x)[1]]
+    return [value + sum(term[k] for term in terms) for k, value in enumerate(g)]
+
+
+def is_unsettled(gaps, g, k):
+    leads = [gap["leads"][k] for gap in gaps]
+    if None in leads:
+        return True
+    lead = g[k] - max(value for i, value in enumerate(g) if i != k)
+    return sum(gap["weight"] for gap in gaps) > 1 and not lead >= min(leads)
+
+
+def is_novel(rule, x, readings, k):
+    region = rule["guard"][k]
+    for entry in rule.get("watch", []):
+        value, least, greatest = readings.get(entry["name"], math.nan), entry["least"][k], entry["greatest"][k]
+        if (least is not None and value < least) or (greatest is not None and value > greatest):
+            return True
+    is_usual = all(side["usual"][k] for side in lapses_of(rule, x)[1])
+    return not (is_usual and within(region, x) and squared_distance(region, x) <= region["limit"])
+
+
+def classify(rule, x, readings):
     policy, classes, model = rule["policy"], rule["classes"], rule["model"]
     fallback, losses, indices = policy["fallback"], policy["losses"], range(len(classes))
-    if x is None:
+    gaps, sides = lapses_of(rule, x)
+    if None in gaps + sides:
         return fallback, "missing", None
-    a = [g + math.log(prior) for g, prior in zip(scores(model, x), policy["priors"], strict=True)]
+    g = scores_with_lapses(rule, x)
+    a = [score + math.log(prior) for score, prior in zip(g, policy["priors"], strict=True)]
     if any(map(math.isnan, a)) or math.isinf(max(a)):
         return fallback, "no_density", None
     shares = [math.exp(value - max(a)) for value in a]
     posteriors = [share / sum(shares) for share in shares]
     expected = [sum(losses[y][s] * posteriors[y] for y in indices) for s in indices]
-    if model.get("intervals"):
+    if all(is_unsettled(gaps, g, k) for k in indices):
+        return fallback, "missing", posteriors
+    if model.get("intervals") and not gaps + sides:
         candidates = {classes.index(winner) for winner in winners(model, x) if winner is not None}
     else:
         candidates = {s for s in indices if expected[s] <= (1 + 1e-10) * min(expected)}
@@ -109,8 +164,9 @@ def classify(rule, x):
     if not ranked or (len(ranked) > 1 and ranked[-1][0] == ranked[-2][0]):
         return fallback, "tie", posteriors
     choice = ranked[-1][1]
-    region = rule["guard"][choice]
-    if policy["novelty"] and not (within(region, x) and squared_distance(region, x) <= region["limit"]):
+    if is_unsettled(gaps, g, choice):
+        return fallback, "missing", posteriors
+    if policy["novelty"] and is_novel(rule, x, readings, choice):
         return fallback, "novel", posteriors
     if policy["reject_cost"] is not None and expected[choice] > policy["reject_cost"]:
         return fallback, "doubt", posteriors
@@ -118,14 +174,28 @@ def classify(rule, x):
 
 
 def within(box, x):
-    return all(box["lows"][j] <= value <= box["highs"][j] for j, value in enumerate(x))
+    return all(box["lows"][j] <= value <= box["highs"][j] for j, value in enumerate(x) if math.isfinite(value))
 
 
 def weighted(weights, x, centre):
     return sum(weight * (x[j] - centre[j]) for j, weight in enumerate(weights))
 
 
+def marginal(normal, x):
+    """The normal density of the finite features, from their block of the covariance; and those features."""
+    kept, W = np.isfinite(x), np.diag(normal["diagonal"])
+    for i, row in enumerate(normal.get("below", []), 1):
+        W[i, :i] = row
+    root = np.linalg.inv(W / W.diagonal())[kept]
+    W = np.linalg.inv(np.linalg.cholesky(root @ root.T)) * W.diagonal()[kept]
+    below = [row[:i] for i, row in enumerate(W.tolist()) if i]
+    reduced = {"centre": np.array(normal["centre"])[kept].tolist(), "diagonal": W.diagonal().tolist(), "below": below}
+    return reduced, np.array(x)[kept].tolist()
+
+
 def squared_distance(normal, x):
+    if not all(map(math.isfinite, x)):
+        normal, x = marginal(normal, x)
     total = 0
     for i, value in enumerate(x):
         z = normal["diagonal"][i] * (value - normal["centre"][i])
@@ -136,6 +206,8 @@ def squared_distance(normal, x):
 
 
 def log_normal(normal, x):
+    if not all(map(math.isfinite, x)):
+        normal, x = marginal(normal, x)
     peak = sum(map(math.log, normal["diagonal"])) - len(x) / 2 * math.log(2 * math.pi)
     return peak - squared_distance(normal, x) / 2
 
@@ -180,7 +252,7 @@ def parzen(model, x):
         z = [weighted(row, x, model["centre"]) for row in model["factor"]]
 
     def rho(row):
-        gaps = [abs(z[j] - value) for j, value in enumerate(row)]
+        gaps = [abs(z[j] - value) for j, value in enumerate(row) if math.isfinite(x[j])]
         return math.sqrt(sum(gap * gap for gap in gaps)) if model["distance"] == "euclidean" else sum(gaps)
 
     distances = [[rho(row) for row in own["rows"]] for own in model["classes"]]
@@ -189,7 +261,7 @@ def parzen(model, x):
     for own, found in zip(model["classes"], distances, strict=True):
         h = max(own["width"], least)
         terms = [math.log(own["weights"][i]) + log_kernel(model["kernel"], d / h) for i, d in enumerate(found)]
-        result.append(lse(terms) - len(x) * math.log(h))
+        result.append(lse(terms) - sum(map(math.isfinite, x)) * math.log(h))
     return result
 
 
@@ -203,7 +275,7 @@ def log_kernel(kernel, u):
 
 
 def warp(entry, v):
-    if entry is None:
+    if entry is None or not math.isfinite(v):
         return v
     if entry["form"] == "asinh":
         return math.asinh((v - entry["centre"]) / entry["scale"])

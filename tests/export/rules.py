@@ -120,7 +120,25 @@ def calibration(method, law, **options):
     return algorithms.fit(method, readings(standard), y, features=FEATURES, target="Gain", **options)
 
 
+def with_lapses(X, y, random):
+    """Gaps in two columns; open circuits among the faults; leaks below detection among the good parts."""
+    X, chance = X.copy(), random.random(X.shape)
+    X[:, :2][chance[:, :2] < 0.12] = np.nan
+    X[(chance[:, 1] > 0.7) & (y == "FAIL"), 1] = np.inf
+    X[X[:, 2] < 3.7e-9, 2] = -np.inf
+    return X
+
+
+def lapsed(method, classes=3, rows=240, **options):
+    X, y = stand(classes, rows)
+    X = with_lapses(X, y, np.random.default_rng(3))
+    return algorithms.fit(method, X, y, features=FEATURES, costs={"FAIL": 5}, **options)
+
+
 _VARIANTS = {
+    "gaps and overloads": lambda: lapsed("qda"),
+    "gaps with an understudy": lambda: lapsed("lda", 2),
+    "overloads on a line": lambda: lapsed("threshold", 2, feature="f_res"),
     "every function": with_every_function,
     "categories": with_categories,
     "formulas": lambda: with_formulas("qda"),

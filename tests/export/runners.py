@@ -21,10 +21,10 @@ DRIVER = """
 #include "stand_rule.h"
 int main(void)
 {
-    REAL values[STAND_RULE_FEATURES];
+    REAL values[WIDTH];
     while (fread(values, sizeof values, 1, stdin)) {
 #ifdef CLASSIFIER
-        stand_rule_result result = stand_rule_decide(values);
+        stand_rule_result result = DECIDE(values);
         printf("%s;%d", stand_rule_reason_texts[result.reason], result.decision);
         for (int k = 0; k < STAND_RULE_CLASSES; k++)
             printf(";%.17g", (double)result.posteriors[k]);
@@ -43,8 +43,22 @@ def write_code(kept, target, folder, name):
     return generate(kept, target, name).write(folder)
 
 
+def taking(rule, rows):
+    """Rows that are wider than the rule's inputs go on with all of its optional ones."""
+    return rule.with_optional([each.name for each in rule.optional_inputs] if rows.shape[1] > len(rule.inputs) else [])
+
+
+def padded(rule, rows):
+    """With a gap for each optional input."""
+    return np.pad(rows, ((0, 0), (0, len(rule.optional_inputs))), constant_values=np.nan)
+
+
+def by_name(rule, rows):
+    return [dict(zip([each.name for each in taking(rule, rows).inputs], row, strict=True)) for row in rows.tolist()]
+
+
 def by_product(rule, rows):
-    found = rule.decide(rows)
+    found = taking(rule, rows).decide(rows)
     reasons = [Reason(reason).text for reason in found.reasons]
     if isinstance(rule, Rule):
         return found.choices.tolist(), reasons, found.posteriors.T
@@ -58,14 +72,19 @@ def by_reloading(kept, rows, folder):
 def by_the_manual(kept, rows, folder):
     file = evaluator.load(encode(kept))
     texts = {reason.name.lower(): reason.text for reason in Reason}
-    results = [evaluator.evaluate(file, row) for row in rows.tolist()]
+    results = [
+        evaluator.evaluate(file, [*row.values()][: len(file["inputs"])], row) for row in by_name(kept.rule, rows)
+    ]
     return _tabled(kept.rule, [(first, texts.get(reason), *rest) for first, reason, *rest in results])
 
 
 def by_python(kept, rows, folder):
     module = python_module(kept, folder)
     assert module["self_test"]() == 0
-    rows = [list(map(_as_given, kept.rule.inputs, row)) for row in rows.tolist()]
+    inputs = taking(kept.rule, rows).inputs
+    rows = [list(map(_as_given, inputs, row)) for row in rows.tolist()]
+    if inputs != kept.rule.inputs:
+        rows = [{each.name: value for each, value in zip(inputs, row, strict=True)} for row in rows]
     if not isinstance(kept.rule, Rule):
         return _tabled(kept.rule, [module["predict"](row) for row in rows])
     results = [module["decide"](row) for row in rows]
@@ -75,7 +94,11 @@ def by_python(kept, rows, folder):
 def by_c(kept, rows, folder, target="c"):
     write_code(kept, target, folder, "stand")
     real = ["-DREAL=double"] if target == "c" else ["-DREAL=float", "-Wdouble-promotion", "-Wfloat-conversion"]
-    program = compiled(folder, DRIVER, *real, *["-DCLASSIFIER"] * isinstance(kept.rule, Rule))
+    entry = [
+        f"-DWIDTH={rows.shape[1]}",
+        "-DDECIDE=stand_rule_decide" + "_all" * (rows.shape[1] > len(kept.rule.inputs)),
+    ]
+    program = compiled(folder, DRIVER, *entry, *real, *["-DCLASSIFIER"] * isinstance(kept.rule, Rule))
     output = subprocess.run([program], input=rows.tobytes(), capture_output=True, check=True).stdout
     lines = [line.split(";") for line in output.decode().splitlines()]
     return [int(line[1]) for line in lines], [line[0] for line in lines], np.array([line[2:] for line in lines], float)

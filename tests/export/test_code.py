@@ -110,13 +110,13 @@ def test_python_holds_nothing_that_its_rule_does_not_need(variant):
     imported = {alias.name for node in tree.body if isinstance(node, ast.Import) for alias in node.names}
     defined = {node.name for node in tree.body if isinstance(node, ast.FunctionDef)} | {node.id for node in names}
     used = {node.id for node in names if isinstance(node.ctx, ast.Load)}
-    assert imported | {name for name in defined if name.startswith("_")} <= used
+    assert imported | {name for name in defined if name.startswith("_") and name != "_"} <= used
 
 
 def test_python_runs_alone_and_its_self_test_can_fail(tmp_path):
     (path,) = write_code(stored(rule_named("two limits")), "python", tmp_path, "stand")
     command = [sys.executable, "-I", "-S", path]
-    assert subprocess.run(command, capture_output=True, text=True, check=True).stdout == "6 of 6 check rows pass\n"
+    assert subprocess.run(command, capture_output=True, text=True, check=True).stdout == "7 of 7 check rows pass\n"
     text = path.read_text(encoding="utf-8")
     path.write_text(re.sub(r"_LIMITS = .*", "_LIMITS = (0.0, 1.0)", text), encoding="utf-8")
     assert subprocess.run(command, capture_output=True).returncode == 1

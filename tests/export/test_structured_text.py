@@ -12,7 +12,7 @@ import tree_sitter_iec61131_3_st
 
 from algorithms import InputError, Reason
 from tests.export.rules import ROWS, queries, rule_named
-from tests.export.runners import assert_agree, by_product, needed, rules_without_stored_rows, with_overloads
+from tests.export.runners import assert_agree, by_product, needed, padded, rules_without_stored_rows, with_overloads
 from tests.export.test_code import HOSTILE, renamed
 from workbench.export.codegen import literals
 from workbench.export.codegen.unrolling import Unrolled
@@ -94,7 +94,7 @@ def test_the_inlined_steps_agree_with_the_product():
     """The same inlining lies behind the Structured Text, so this checks it where there is no compiler."""
     for kept in rules_without_stored_rows().values():
         rows = queries(kept.rule, 10_000)
-        reasons, outputs = Unrolled(kept.document.lower(), 10**6).run(rows, np.float64)
+        reasons, outputs = Unrolled(kept.document.lower(), 10**6).run(padded(kept.rule, rows), np.float64)
         choices, numbers = (
             (outputs[0][0], outputs[1]) if kept.document.verb == "decide" else (-np.ones(len(rows)), outputs[0])
         )

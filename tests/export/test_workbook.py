@@ -65,7 +65,7 @@ def failed_checks(book):
 
 
 def results_in(book, rule, count):
-    classes, first = getattr(rule, "classes", ()), len(rule.inputs)
+    classes, first = getattr(rule, "classes", ()), len(rule.inputs) + len(rule.optional_inputs)
     rows = [row[first : first + 2 + len(classes)] for row in book["Readings"][1 : count + 1]]
     choices = [-1 if not classes or row[0] == "" else classes.index(row[0]) for row in rows]
     numbers = [[np.nan if cell == "" else cell for cell in (row[2:] if classes else row[:1])] for row in rows]
@@ -100,7 +100,7 @@ def test_the_formulas_agree_with_the_product(tmp_path):
         assert book["Readings"][0][0].startswith(names[0][:9])
         assert {names[0], names[2]} <= {cell for row in book["Constants"] for cell in row}
     for (name, kept), book in zip(rules.items(), books, strict=True):
-        count, first = len(rows[name]), len(kept.rule.inputs)
+        count, first = len(rows[name]), len(kept.rule.inputs) + len(kept.rule.optional_inputs)
         assert failed_checks(book) == 0, name
         assert_agree(results_in(book, kept.rule, count), by_product(kept.rule, with_overloads(rows[name])))
         assert book["Readings"][count + 1][first : first + 2] == ["", Reason.MISSING.text], (

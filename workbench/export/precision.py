@@ -33,7 +33,8 @@ def in_single_precision(stored: StoredRule) -> Program:
     exact = Unrolled(file.lower(), MOST_OPERATIONS)
     rows, spreads = checks.simulated_rows(file, stored.rule, TRIAL_ROWS)
     offsets = _offsets(file, rows, spreads)
-    shift = np.array([offsets.get(j, 0.0) for j in range(len(file.inputs))])
+    shift = np.array([offsets.get(j, 0.0) for j in range(len(exact.program.inputs))])
+    rows = np.pad(rows, ((0, 0), (0, exact.program.optional)), constant_values=np.nan)
     named = {file.inputs[j].name: offset for j, offset in offsets.items()}
     single = Unrolled(file.taking_offsets(named).lower(), MOST_OPERATIONS) if offsets else exact
     remarks = [

@@ -102,7 +102,7 @@ def test_a_class_that_is_never_recognised():
 
 def test_many_gaps_are_mentioned():
     X, labels = normal_classes(gap=5)
-    X[:20, 1] = np.nan
+    X[:20] = np.nan
     assert on_result(sample_of(X, labels)) == ("The rule cannot judge 20 rows (10%): missing value.",)
 
 

@@ -28,7 +28,7 @@ class C(Emitter):
 
     def example(self) -> str:
         program, name, upper = self.program, self.name, self.name.upper()
-        words = literals.constants([each.name for each in program.inputs])
+        words = literals.constants([each.name for each in program.inputs])[: len(program.needed)]
         lines = [f'#include "{name}.h"', "", f"{self.types[Type.REAL]} values[{upper}_FEATURES];"]
         lines += [f"values[{upper}_FEATURE_{word}] = {self.passed(j, word)};" for j, word in enumerate(words[:8])]
         lines += ["/* and so on */"] * (len(words) > 8)
@@ -58,7 +58,8 @@ class C(Emitter):
             *program.remarks,
             "C99. It needs only libm, allocates nothing and keeps no state. Names are in UTF-8.",
         ]
-        inputs = self.enum("FEATURE", [each.name for each in program.inputs], map(heading, program.inputs))
+        places = self.enum("FEATURE", [each.name for each in program.inputs], map(heading, program.inputs))
+        inputs, optional = ("".join(places.splitlines(True)[part]) for part in self.parts())
         classes = self.enum("CLASS", program.classes, program.classes)
         reasons = ",\n".join(f"    {self.atom(why)} /* {why.text} */" for why in program.reasons)
         fields = [f"{self.declared(o.variable)}; /* {commented(o.variable.comment)} */" for o in program.outputs]
@@ -68,6 +69,9 @@ class C(Emitter):
             f'#ifndef {upper}_H\n#define {upper}_H\n\n#ifdef __cplusplus\nextern "C" {{\n#endif',
             "/* Where each measurement goes in `values`, and its unit. Pass NAN for one that is missing. */\n"
             f"enum {{\n{inputs}    {upper}_FEATURES\n}};",
+            optional
+            and f"/* Optional, for {name}_{self.entry}: a grossly abnormal one stops the row. */\n"
+            f"enum {{\n{optional.replace(',', f' = {upper}_FEATURES,', 1)}    {upper}_INPUTS\n}};",
             *self.categories(),
             self.definitions(),
             classes and f"enum {{\n    {upper}_NO_DECISION = -1,\n{classes}    {upper}_CLASSES\n}};",
@@ -75,6 +79,7 @@ class C(Emitter):
             f"typedef enum {{\n    {upper}_REASON_NONE,\n{reasons}\n}} {name}_reason;",
             "typedef struct {\n    " + "\n    ".join(fields) + f"\n}} {name}_result;",
             f"{name}_result {name}_{program.verb}(const {real} values[{upper}_FEATURES]);",
+            optional and f"{name}_result {name}_{self.entry}(const {real} values[{upper}_INPUTS]);",
             f"/* How many of the rule's {len(program.checks)} check rows fail: 0 if this build is sound. */\n"
             f"int {name}_self_test(void);",
             "\n".join(f"extern {declaration};" for declaration in self.texts()),
@@ -100,14 +105,34 @@ class C(Emitter):
             *self.functions.values(),
             "/* Fills in the result, and returns what speaks against it. */\n"
             + braced(f"static {name}_reason judge({values}, {name}_result *result)", judge),
-            braced(f"{name}_result {name}_{program.verb}({values})", [*entry, "    return result;"]),
+            braced(f"{name}_result {name}_{self.entry}({values})", [*entry, "    return result;"]),
+            self.short_entry() if program.optional else "",
             *self_test,
         )
+
+    @property
+    def entry(self) -> str:
+        """The function that takes every input."""
+        return self.program.verb + "_all" * bool(self.program.optional)
+
+    def parts(self) -> tuple[slice, slice]:
+        """The inputs that are needed, and the optional ones."""
+        return slice(len(self.program.needed)), slice(len(self.program.needed), None)
+
+    def short_entry(self) -> str:
+        name, upper, real = self.name, self.name.upper(), self.types[Type.REAL]
+        body = [
+            f"    {real} all[{upper}_INPUTS];",
+            f"    for (int j = 0; j < {upper}_INPUTS; j++)",
+            f"        all[j] = j < {upper}_FEATURES ? values[j] : NAN;",
+            f"    return {name}_{self.entry}(all);",
+        ]
+        return braced(f"{name}_result {name}_{self.program.verb}(const {real} values[{upper}_FEATURES])", body)
 
     def self_test(self) -> list[str]:
         """The check rows are no static table, in which Microsoft's NAN would not be a constant."""
         program, name, real = self.program, self.name, self.types[Type.REAL]
-        tests = [f"    {name}_result found = {name}_{program.verb}(values);"]
+        tests = [f"    {name}_result found = {name}_{self.entry}(values);"]
         tests.append("    bool same = found.reason == expected.reason;")
         for field in (output.variable for output in program.outputs):
             pair = [f"{side}.{field.name}{'[k]' * len(field.shape)}" for side in ("found", "expected")]
@@ -131,8 +156,8 @@ class C(Emitter):
         program = self.program
         texts: dict[str, Any] = {
             "class_names": list(program.classes),
-            "feature_names": [each.name for each in program.inputs],
-            "feature_units": [each.unit for each in program.inputs],
+            "feature_names": [each.name for each in program.needed],
+            "feature_units": [each.unit for each in program.needed],
             "reason_texts": ["", *(reason.text for reason in program.reasons)],
         }
         found = {f"{key}[{len(own)}]": literals.nested(own, c_string, "{}") for key, own in texts.items() if own}

@@ -38,6 +38,12 @@ def _indexed(values):
         if name in CATEGORIES:
             values[place] = _category(values[place], CATEGORIES[name])
     return values'''
+_READ_OPTIONAL = '''def _optional(values, name):
+    """A measurement that a mapping may give, to stop a row in which it is grossly abnormal. Otherwise NaN."""
+    try:
+        return float(values[name]) if hasattr(values, 'keys') and name in values.keys() else math.nan
+    except (TypeError, ValueError):
+        return math.nan'''
 _UNBOUNDED = '''def _unbounded(function, *operands):
     """Infinity where the result is too large, as in any other arithmetic."""
     try:
@@ -86,13 +92,15 @@ class Python(Emitter):
     def files(self) -> dict[str, str | bytes]:
         program = self.program
         about = [*program.about, "It needs only the standard library of Python 3. Run this file to test it."]
-        texts: dict[str, Any] = {"FEATURES": [each.name for each in program.inputs]}
-        texts["UNITS"] = [each.unit for each in program.inputs]
+        texts: dict[str, Any] = {"FEATURES": [each.name for each in program.needed]}
+        texts["UNITS"] = [each.unit for each in program.needed]
+        if optional := program.inputs[len(program.needed) :]:
+            texts |= {"OPTIONAL": [each.name for each in optional], "OPTIONAL_UNITS": [each.unit for each in optional]}
         texts |= {"CLASSES": list(program.classes)} if program.classes else {}
         texts |= {"TARGET": program.target.name, "TARGET_UNIT": program.target.unit} if program.target else {}
         texts |= {"CATEGORIES": self.categories} if self.categories else {}
         judge = 'def _judge(values, result):\n    """Fills in the result, and returns what speaks against it."""'
-        code = [*self.entry(), _READ, *[_READ_TEXT] * bool(self.categories)]
+        code = [*self.entry(), _READ, *[_READ_TEXT] * bool(self.categories), *[_READ_OPTIONAL] * bool(optional)]
         code += ["\n".join([judge, *self.block(program.body), "    return None"])]
         checks, tables = "".join(map(self.check, program.checks)), list(map(self.table, self.tables()))
         head = literals.paragraphs(
@@ -119,7 +127,9 @@ class Python(Emitter):
             f"def {self.program.verb}(values):",
             '"""Takes one row, in UNITS: a sequence in the order of FEATURES, or a mapping from their names."""',
             f"found = SimpleNamespace({', '.join(starts)})",
-            f"reason = _judge(_read({'_indexed(values)' if self.categories else 'values'}), found)",
+            f"row = _read({'_indexed(values)' if self.categories else 'values'})",
+            *["row += [_optional(values, name) for name in OPTIONAL]"] * bool(self.program.optional),
+            "reason = _judge(row, found)",
             *(f"{name} = {text}" for name, text in given.items()),
             f"result = Result({', '.join([first, 'reason', *others])})",
             *(f"result.{name} = {name}" for name in extras),
@@ -145,7 +155,14 @@ class Python(Emitter):
             is_absent = output.variable.shape and math.isnan(value[0])
             fields.append(f"{output.variable.name}={None if is_absent else nested(value, spelt, '()', 8, 20)}")
         row = [self.value(each, value) for each, value in zip(self.program.inputs, check.values, strict=True)]
-        return f"    ({nested(row, str, '()', 4, 5)}, dict(\n        {', '.join(fields)})),\n"
+        needed = len(self.program.needed)
+        named = [
+            f"{each.name!r}: {text}"
+            for j, (each, text) in enumerate(zip(self.program.inputs, row, strict=True))
+            if j < needed or text != "None"
+        ]
+        given = nested(named, str, "{}", 4, 5) if len(named) > needed else nested(row[:needed], str, "()", 4, 5)
+        return f"    ({given}, dict(\n        {', '.join(fields)})),\n"
 
     @property
     def categories(self) -> dict[str, tuple[str, ...]]:

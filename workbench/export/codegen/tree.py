@@ -145,6 +145,7 @@ class Program:
     about: list[str]  # paragraphs for the top of the file; the first is the rule in words
     verb: str  # the name of the entry point
     inputs: tuple[Input, ...]
+    optional: int = 0  # how many of them, at the end, a caller may leave out
     values: Variable
     outputs: list[Output]
     reasons: tuple[Reason, ...]
@@ -157,6 +158,10 @@ class Program:
     stores_rows: bool = False
     offsets: dict[int, float] = field(default_factory=dict)  # that the caller subtracts, by the input's place
     remarks: tuple[str, ...] = ()  # on this target's accuracy and size
+
+    @property
+    def needed(self) -> tuple[Input, ...]:
+        return self.inputs[: len(self.inputs) - self.optional]
 
 
 def type_of(node: Node) -> Type:

@@ -7,10 +7,12 @@ from algorithms.expressions.features import FeatureMap
 from algorithms.policy import Reason
 from algorithms.rules.base import BaseRule
 from workbench.export.rulefile.document import Check, Document
+from workbench.export.rulefile.parts import readings_of
 
 MOST_CANDIDATES = 400
 MOST_CLASSES = 12  # that get rows of their own
 _NUDGE = 4  # in last places: more than any library's logarithm is out by
+_TRIALS = 24  # made-up rows with each kind of lapse
 _BEYOND = np.array([[0.1], [1], [10]])  # in widths of the guard
 _UNDECIDED = (Reason.DOUBT, Reason.NOVEL, Reason.NO_DENSITY, Reason.MISSING)
 
@@ -25,12 +27,11 @@ def telling_rows(kind: type[Document], rule: BaseRule, rows: Floats) -> Floats:
     spreads = np.min([cloud.std(axis=0) for cloud in clouds], axis=0)
     made_up = readings_for(rule.mapping, np.vstack([*clouds, highs + (highs - lows) * _BEYOND]), spreads)
     candidates = np.vstack([rows, made_up, [np.nan, *made_up[0, 1:]]])
+    lapsed = _with_lapses(kind, rule, candidates)
     candidates[~np.isfinite(candidates)] = np.nan
     points = rule.mapping.points(candidates)
     reasons, choices, ranks = kind.outcomes(rule, points)
-    # Only a row whose outcome no rounding can tip makes a fair check on another machine.
-    below, above = (kind.outcomes(rule, points + side * _NUDGE * np.spacing(abs(points)))[:2] for side in (-1, 1))
-    steady = np.equal(below, above).all(axis=0)
+    steady = _is_steady(kind, rule, points)
 
     def preferred(wanted: Bools) -> Ints:
         found = np.flatnonzero(wanted & steady)
@@ -47,10 +48,32 @@ def telling_rows(kind: type[Document], rule: BaseRule, rows: Floats) -> Floats:
             picked += [order[round(quantile * (len(order) - 1))] for quantile in quantiles]
     picked += [row for reason in _UNDECIDED for row in preferred(reasons == reason)[:1].tolist()]
     telling = candidates[list(dict.fromkeys(picked))]
+    telling = np.vstack([telling, *lapsed])
     for place in [j for j, each in enumerate(rule.inputs) if each.categories][:1]:
         telling = np.vstack([telling, candidates[0]])
         telling[-1, place] = -1
     return telling
+
+
+def _is_steady(kind: type[Document], rule: BaseRule, points: Floats) -> Bools:
+    """Only a row whose outcome no rounding can tip makes a fair check on another machine."""
+    nudges = _NUDGE * np.nan_to_num(np.spacing(abs(points)))
+    below, above = (kind.outcomes(rule, points + side * nudges)[:2] for side in (-1, 1))
+    return np.asarray(np.equal(below, above).all(axis=0))
+
+
+def _with_lapses(kind: type[Document], rule: BaseRule, rows: Floats) -> list[Floats]:
+    """A row that is decided in spite of a gap, one that is under range and one that is over, where there are such."""
+    if not kind.keeps_lapses(rule):
+        return []
+    found, numbers = [], [j for j, each in enumerate(rule.inputs) if not each.categories]
+    for lapse in (np.nan, -np.inf, np.inf):
+        made_up = rows[np.linspace(0, len(rows) - 1, _TRIALS).astype(int)]
+        made_up[np.arange(_TRIALS), np.resize(numbers, _TRIALS)] = lapse
+        trials = np.vstack([rows[(np.isnan(rows) if np.isnan(lapse) else rows == lapse).any(axis=1)], made_up])
+        points = rule.mapping.points(trials)
+        found += list(trials[(kind.outcomes(rule, points)[0] == Reason.NONE) & _is_steady(kind, rule, points)][:1])
+    return found if numbers else []
 
 
 @np.errstate(all="ignore")
@@ -67,14 +90,20 @@ def simulated_rows(file: Document, rule: BaseRule, count: int) -> tuple[Floats, 
 
 @np.errstate(all="ignore")
 def failures(file: Document, rule: BaseRule, rows: Floats) -> list[int]:
-    """The file's checks that the rule does not pass. `rows` are their values."""
+    """The file's checks that the rule does not pass. `rows` are the values of those without optional inputs."""
 
     def agree(saved: Check, fresh: Check) -> bool:
         old, new = np.hstack(file.outputs_of(saved)), np.hstack(file.outputs_of(fresh))
         is_alike = saved.reason == fresh.reason and len(old) == len(new)
         return is_alike and np.allclose(old, new, rtol=0, atol=file.tolerance(), equal_nan=True)
 
-    return [i for i, pair in enumerate(zip(file.checks, file.checks_of(rule, rows), strict=True)) if not agree(*pair)]
+    def again(check: Check) -> Check:
+        wider = rule.with_optional(check.others)
+        others = [check.others[each.name] for each in wider.inputs[len(rule.inputs) :]]
+        return file.checks_of(wider, np.array([[*readings_of(check.values), *others]]))[0]
+
+    plain = iter(file.checks_of(rule, rows))
+    return [i for i, check in enumerate(file.checks) if not agree(check, again(check) if check.others else next(plain))]
 
 
 def readings_for(mapping: FeatureMap, points: Floats, spreads: Floats) -> Floats:

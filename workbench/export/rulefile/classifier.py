@@ -5,12 +5,15 @@ from collections.abc import Hashable
 from typing import Annotated, Any, cast
 
 import numpy as np
-from msgspec import Meta
+from msgspec import Meta, structs
 
 from algorithms import policy
 from algorithms.base.arrays import Floats, Ints
+from algorithms.models.marginals import has_marginals
+from algorithms.models.model import Linewise
 from algorithms.policy import NO_DECISION, TIE, Reason
-from algorithms.rules.rule import Rule, Scorer
+from algorithms.rules.rule import Rule
+from algorithms.rules.scorer import Scorer
 from algorithms.sampling.labels import class_name
 from workbench.export.codegen import literals
 from workbench.export.codegen.builder import Builder, Value, apply, function
@@ -19,7 +22,9 @@ from workbench.export.rulefile import guards
 from workbench.export.rulefile.document import REASON_NAMES, Check, Document
 from workbench.export.rulefile.forms.form import Classes, Packer
 from workbench.export.rulefile.forms.table import FORMS, Model
-from workbench.export.rulefile.parts import Label, Part, Place, Positive, with_gaps
+from workbench.export.rulefile.lapses import Lapses, Row
+from workbench.export.rulefile.parts import Label, Part, Place, Positive, cells_of
+from workbench.export.rulefile.watch import Watched, lower_watch, pack_watch, unpack_watch
 
 Cost = Annotated[float, Meta(ge=0)]
 _NO_DECISION = Named(NO_DECISION, "NO_DECISION", public=True)
@@ -47,6 +52,11 @@ class DecisionCheck(Check, frozen=True):
 
     decision: Label | None
     posteriors: list[float] | None
+    optional: dict[str, float] = {}
+
+    @property
+    def others(self) -> dict[str, float]:
+        return self.optional
 
 
 class Classifier(Document, frozen=True, kw_only=True, tag="classifier"):
@@ -58,6 +68,8 @@ class Classifier(Document, frozen=True, kw_only=True, tag="classifier"):
     policy: Policy
     model: Model
     guard: list[guards.Region]
+    lapses: Lapses | None = None
+    watch: list[Watched] = []
     checks: list[DecisionCheck]
 
     @staticmethod
@@ -70,37 +82,85 @@ class Classifier(Document, frozen=True, kw_only=True, tag="classifier"):
             "policy": Policy(own.priors.tolist(), own.losses.tolist(), reject_cost, fallback, bool(own.novelty)),
             "model": Packer(labels, FORMS).model(rule.scorer.model),
             "guard": guards.pack_regions(rule.fitted.guard),
+            "lapses": rule.fitted.lapses and Lapses.pack(rule.fitted.lapses, Packer(labels, FORMS)),
+            "watch": pack_watch(rule.fitted.watch),
         }
 
     def unpack_kind(self, at: Place, **common: Any) -> Rule:
         (at / "classes").check_distinct(self.classes)
         at = Place(at.sizes | {"class": len(self.classes)}, tuple(self.classes))
         model, guard = self.model.unpack(at / "model"), guards.unpack_regions(at.each(self, "guard", "class"))
-        scorer = Scorer(tuple(range(len(self.features))), model, guard)
+        lapses, n = self.lapses.unpack(at / "lapses") if self.lapses else None, len(self.features)
+        if lapses and n > 1 and not isinstance(model, Linewise):
+            (at / "lapses").require(has_marginals(lapses.understudy or model), "This model needs an understudy")
+        scorer = Scorer(tuple(range(n)), model, guard, lapses=lapses, watch=unpack_watch(self.watch, at / "watch"))
         return Rule(classes=at.labels, fitted=scorer, policy=self.policy.unpack(at / "policy"), **common)
 
-    def lower_kind(self, code: Builder, x: Value) -> dict[str, Any]:
+    @staticmethod
+    def keeps_lapses(rule: Rule) -> bool:
+        return rule.fitted.known_lapses is not None
+
+    def lower_row(self, code: Builder, rule: Rule, x: Value, values: Value) -> dict[str, Any]:
         own, classes, count = self.policy, self._constants(), Named(len(self.classes), "N_CLASSES")
         fate = "none" if own.fallback is None else own.fallback
         decision = Variable("decision", Type.INTEGER, comment=f"A class; {fate} if there is a reason.")
-        shares = Variable("posteriors", Type.REAL, (count,), comment="None without every value, or any density.")
+        shares = Variable("posteriors", Type.REAL, (count,), comment="None with too few values, or no density.")
         losses = code.table("losses", own.losses, "A row for each true class and a column for each decision.")
 
-        self.model.lower(code, x, scores := code.array("scores", count))
+        lapses, is_linewise = rule.fitted.known_lapses, isinstance(rule.fitted.model, Linewise)
+        row = Row.of(code, lapses, x, rule.fitted.guard.normals.centres[0]) if lapses else None
+        scores, unsettled, partial = code.array("scores", count), None, None if is_linewise else row
+        if partial:
+            self._lower_partial_scores(code, partial, scores)
+            unsettled = partial.unsettled(code, scores)
+        else:
+            self.model.lower(code, x, scores)
         self._lower_posteriors(code, scores, posteriors := Value(shares, code))
         candidates = code.array("candidates", count, type=Type.BOOLEAN)
-        if not self.model.lower_candidates(code, x, classes, candidates):
+        if not self.model.lower_candidates(code, partial.filled if partial else x, classes, candidates):
             _find_cheapest(code, losses, posteriors, candidates)
+        elif partial:
+            with code.when(partial.is_partial):
+                _find_cheapest(code, losses, posteriors, candidates)
+        if unsettled is not None:
+            code.refuse(Reason.MISSING, _all(code, unsettled))
         stakes = code.table("stakes", list(map(max, own.losses)), "The worst loss for each true class.")
         choice = _choose(code, stakes, candidates)
         code.refuse(Reason.TIE, choice.equals(_NO_DECISION))
+        if unsettled is not None:
+            code.refuse(Reason.MISSING, unsettled[choice])
         if own.novelty:
-            code.refuse(Reason.NOVEL, ~guards.is_typical(code, self.guard, x, choice))
+            self._lower_guard(code, x, row, is_linewise, choice)
+            if watched := rule.with_optional([each.name for each in self.watch]).watched:
+                lower_watch(code, *watched, values, choice)
         if own.reject_cost is not None:
             code.refuse(Reason.DOUBT, _expected_loss(code, losses, posteriors, choice) > own.reject_cost)
         Value(decision, code).set(choice)
         outputs = [Output(decision, classes[own.fallback]), Output(shares, [math.nan] * count)]
         return {"outputs": outputs, "classes": tuple(self.classes)}
+
+    def _lower_partial_scores(self, code: Builder, row: Row, scores: Value) -> None:
+        understudy = self.lapses.understudy if self.lapses else None
+        row.refuse_unknown(code)
+        if understudy or row.x.size == 1:
+            with code.when(~row.is_partial):
+                self.model.lower(code, row.filled, scores)
+        if understudy and row.x.size > 1:
+            with code.otherwise():
+                understudy.lower_marginal(code, row.filled, row.present, scores)
+        elif row.x.size > 1:
+            self.model.lower_marginal(code, row.filled, row.present, scores)
+        row.add_shares(code, scores)
+
+    def _lower_guard(self, code: Builder, x: Value, row: Row | None, is_linewise: bool, k: Value) -> None:
+        if row is None:
+            code.refuse(Reason.NOVEL, ~guards.is_typical(code, self.guard, x, k))
+            return
+        code.refuse(Reason.NOVEL, ~row.is_usual(code, k))
+        is_box_alone = is_linewise or x.size == 1
+        code.refuse(
+            Reason.NOVEL, ~guards.is_typical_in_part(code, self.guard, row.filled, row.present, k, is_box_alone)
+        )
 
     def _lower_posteriors(self, code: Builder, scores: Value, posteriors: Value) -> None:
         code.add("Bayes' formula, scaled by the largest term.")
@@ -128,9 +188,24 @@ class Classifier(Document, frozen=True, kw_only=True, tag="classifier"):
     def checks_of(rule: Rule, rows: Floats) -> list[DecisionCheck]:
         found, labels = rule.decide(rows), [*map(_label, rule.classes), None]
         return [
-            DecisionCheck(with_gaps(row), REASON_NAMES[why], labels[k], None if np.isnan(p[0]) else p.tolist())
+            DecisionCheck(cells_of(row), REASON_NAMES[why], labels[k], None if np.isnan(p[0]) else p.tolist())
             for row, why, k, p in zip(rows, found.reasons, found.choices, found.posteriors.T, strict=True)
         ]
+
+    @staticmethod
+    def checks_with_others(rule: Rule, rows: Floats) -> list[DecisionCheck]:
+        """A row that is decided, but for one optional input that is far out."""
+        if not (rule.fitted.watch and rule.optional_inputs and rule.policy.novelty):
+            return []
+        name, decided = rule.optional_inputs[0].name, rows[rule.decide(rows).reasons == Reason.NONE]
+        own = rule.fitted.watch.among([name])[0]
+        limits = np.array([own.lows, own.highs]).ravel()
+        low, high = limits[np.isfinite(limits)].min(initial=np.inf), limits[np.isfinite(limits)].max(initial=-np.inf)
+        far = high + (high - low) if np.isfinite(own.highs).all() else low - (high - low)
+        if not (len(decided) and low < high):
+            return []
+        (check,) = Classifier.checks_of(rule.with_optional([name]), np.append(decided[0], far)[None])
+        return [structs.replace(check, values=check.values[:-1], optional={name: float(far)})]
 
     def outputs_of(self, check: DecisionCheck) -> list[Any]:
         return [self._constants().get(check.decision, math.nan), check.posteriors or [math.nan] * len(self.classes)]
@@ -170,6 +245,13 @@ def _find_cheapest(code: Builder, costs: Value, shares: Value, candidates: Value
         least.set(apply("min", least, expected[k]))
     with code.loop("k", shares.size) as k:
         candidates[k] = expected[k] <= least * (1 + TIE)
+
+
+def _all(code: Builder, flags: Value) -> Value:
+    every = code.let("every", True)
+    with code.loop("k", flags.size) as k:
+        every.set(every & flags[k])
+    return every
 
 
 @function("choose", "choice")

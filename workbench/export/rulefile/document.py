@@ -14,7 +14,7 @@ from workbench.export.codegen import tree
 from workbench.export.codegen.builder import Builder, Value
 from workbench.export.codegen.literals import MARK
 from workbench.export.rulefile.mapping import Feature, Input, lower_features
-from workbench.export.rulefile.parts import NotEmpty, Part, Place
+from workbench.export.rulefile.parts import Cell, NotEmpty, Part, Place, readings_of
 from workbench.export.rulefile.reading import Reading
 from workbench.export.words import rule_in_words
 
@@ -41,8 +41,13 @@ class Provenance(Part, frozen=True):
 
 
 class Check(Part, frozen=True):
-    values: list[float | None]  # by input
+    values: list[Cell]  # by input
     reason: ReasonName | None
+
+    @property
+    def others(self) -> dict[str, float]:
+        """The optional inputs that it gives."""
+        return {}
 
 
 class Document(Part, frozen=True, kw_only=True, tag_field="kind"):
@@ -69,7 +74,8 @@ class Document(Part, frozen=True, kw_only=True, tag_field="kind"):
         head |= {"summary": rule.summary, "notes": tuple(map(str, rule.notes)), "provenance": provenance}
         head["inputs"] = [Input(str(each.name), each.unit, each.categories) for each in rule.inputs]
         head["features"] = list(map(Feature.pack, rule.mapping.features))
-        return cls(**head, **cls.pack_kind(rule), checks=cls.checks_of(rule, check_rows))
+        checks = [*cls.checks_of(rule, check_rows), *cls.checks_with_others(rule, check_rows)]
+        return cls(**head, **cls.pack_kind(rule), checks=checks)
 
     @np.errstate(all="ignore")
     def unpack(self) -> tuple[BaseRule, Floats]:
@@ -83,24 +89,33 @@ class Document(Part, frozen=True, kw_only=True, tag_field="kind"):
         is_read = len(mapping.narrowed(range(len(self.features))).inputs) == len(names)
         (at / "inputs").require(is_read, "One of the inputs is read by no feature")
         rule = self.unpack_kind(at, method=self.method, mapping=mapping, notes=self.notes, summary=self.summary)
-        rows = [(at / "checks" / i).array(check, "values", "input") for i, check in enumerate(self.checks)]
+        for i, check in enumerate(self.checks):
+            (at / "checks" / i).each(check, "values", "input")
+        rows = [readings_of(check.values) for check in self.checks if not check.others]
         return rule, np.array(rows).reshape(-1, len(names))
 
     def lower(self) -> tree.Program:
-        code, values = Builder(), tree.Variable("values", tree.Type.REAL, (tree.Named(len(self.inputs), "N_INPUTS"),))
-        mapping = self._mapping()
-        interface = self.lower_kind(code, lower_features(code, mapping, self.features, Value(values)))
+        code, rule = Builder(), self.unpack()[0]
+        mapping, optional = rule.mapping, rule.optional_inputs
+        values = tree.Variable("values", tree.Type.REAL, (tree.Named(len(self.inputs) + len(optional), "N_INPUTS"),))
+        x = lower_features(code, mapping, self.features, Value(values), self.keeps_lapses(rule))
+        interface = self.lower_row(code, rule, x, Value(values))
         about = [self.in_words, f'{MARK} from a rule of the method "{self.method}".']
         about += [f"Learnt from {source.name}, SHA-256 {source.sha256}." for source in self.provenance.sources]
         interface |= {"stores_rows": code.stores_rows}
         interface |= {"about": about, "tables": [t for t in code.globals.values() if isinstance(t, tree.Variable)]}
         checks = [
-            tree.Check(np.array(c.values, float).tolist(), Reason(REASON_NAMES.index(c.reason)), self.outputs_of(c))
+            tree.Check(
+                readings_of([*c.values, *(c.others.get(each.name) for each in optional)]),
+                Reason(REASON_NAMES.index(c.reason)),
+                self.outputs_of(c),
+            )
             for c in self.checks
         ]
         interface |= {"verb": self.verb, "tolerance": float(f"{self.tolerance():.2g}")}
         interface["reasons"] = (*self.reasons, *[Reason.UNSEEN] * bool(mapping.known_categories))
-        return tree.Program(**interface, inputs=mapping.inputs, values=values, body=code.body, checks=checks)
+        interface |= {"inputs": (*mapping.inputs, *optional), "optional": len(optional)}
+        return tree.Program(**interface, values=values, body=code.body, checks=checks)
 
     def taking_offsets(self, offsets: dict[str, float]) -> Self:
         """The same rule for a caller who subtracts an offset from some inputs, by name. The checks are not moved."""
@@ -128,6 +143,15 @@ class Document(Part, frozen=True, kw_only=True, tag_field="kind"):
     def unpack_kind(self, at: Place, **common: Any) -> BaseRule:
         raise NotImplementedError
 
+    @staticmethod
+    def keeps_lapses(rule: Any) -> bool:
+        """Whether x may hold gaps and readings beyond the range. Otherwise such a row is missing."""
+        return False
+
+    def lower_row(self, code: Builder, rule: Any, x: Value, values: Value) -> dict[str, Any]:
+        """`lower_kind`, unless a kind also needs the unpacked rule or the inputs."""
+        return self.lower_kind(code, x)
+
     def lower_kind(self, code: Builder, x: Value) -> dict[str, Any]:
         """Judges the features x, and returns the `outputs` and other fields that this kind gives a `Program`."""
         raise NotImplementedError
@@ -135,6 +159,11 @@ class Document(Part, frozen=True, kw_only=True, tag_field="kind"):
     @staticmethod
     def checks_of(rule: Any, rows: Floats) -> Sequence[Check]:
         raise NotImplementedError
+
+    @staticmethod
+    def checks_with_others(rule: Any, rows: Floats) -> Sequence[Check]:
+        """More checks, made from those rows, that give optional inputs."""
+        return ()
 
     def outputs_of(self, check: Any) -> list[Any]:
         """What generated code must give for a check row."""

@@ -56,3 +56,21 @@ def is_typical(code: Builder, regions: list[Region], x: Value, k: Value) -> Valu
     inside = is_within(code, x, lows[k], code.table("guard_highs", [region.highs for region in regions])[k])
     distance = normals.lower_distance(code, regions, x, k, "guard_")
     return inside & (distance <= code.table("guard_limits", [region.limit for region in regions])[k])
+
+
+@function("is_typical", "typical")
+def is_typical_in_part(
+    code: Builder, regions: list[Region], x: Value, present: Value, k: Value, box_alone: bool
+) -> Value:
+    """The novelty guard, on the features that are present."""
+    lows = code.table("guard_lows", [region.lows for region in regions], "The novelty guard, class by class.")
+    highs = code.table("guard_highs", [region.highs for region in regions])
+    inside, is_whole = code.let("inside", True), code.let("is_whole", True) if box_alone else None
+    with code.loop("j", x.size) as j:
+        inside.set(inside & ~(present[j] & ((x[j] < lows[k][j]) | (x[j] > highs[k][j]))))
+        if is_whole is not None:
+            is_whole.set(is_whole & present[j])
+    limit = code.table("guard_limits", [region.limit for region in regions])[k]
+    if is_whole is not None:
+        return inside & (~is_whole | (normals.lower_distance(code, regions, x, k, "guard_") <= limit))
+    return inside & (normals.lower_marginal_distance(code, regions, x, present, k, "guard_")[0] <= limit)

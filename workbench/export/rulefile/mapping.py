@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+import math
+from collections.abc import Mapping, Sequence
 
 from msgspec import structs
 
@@ -11,22 +12,11 @@ from algorithms.expressions.operations import OPERATIONS
 from algorithms.policy import Reason
 from workbench.export.codegen.builder import Builder, Value, apply
 from workbench.export.codegen.tree import Named
+from workbench.export.rulefile.arithmetic import COMPARISONS, leniently, strictly
 from workbench.export.rulefile.parts import Part, Place
 
 DEEPEST, MOST_NODES = 40, 1000  # of one expression
 LOOKUP = "lookup"
-
-# The name of an operation in generated code, where it differs; and where the operation has no value.
-_SPELLINGS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/", "power": "pow", "ln": "log"}
-_UNDEFINED: dict[str, Callable[..., Value]] = {
-    "divide": lambda a, b: b.equals(0),
-    "power": lambda a, b: (a.equals(0) & (b <= 0)) | ((a < 0) & apply("floor", b).differs(b)),
-    "sqrt": lambda a: a < 0,
-    "atan2": lambda a, b: a.equals(0) & b.equals(0),
-    **dict.fromkeys(["ln", "log10"], lambda a: a <= 0),
-    **dict.fromkeys(["asin", "acos"], lambda a: apply("abs", a) > 1),
-    **dict.fromkeys(["sin", "cos", "tan"], lambda a: ~apply("is_finite", a)),
-}
 
 
 class Input(Part, frozen=True):
@@ -111,40 +101,53 @@ def _packed(node: tree.Expression) -> Expression:
     return str(node.name) if isinstance(node, tree.Reading) else float(node.value)
 
 
-def lower_features(code: Builder, mapping: features.FeatureMap, wanted: Sequence[Feature], values: Value) -> Value:
-    """The vector x, from `values`. A row with an input or a feature that is no finite number is refused."""
+def lower_features(
+    code: Builder, mapping: features.FeatureMap, wanted: Sequence[Feature], values: Value, keeps_lapses: bool
+) -> Value:
+    """The vector x, from the first of `values`. Unless it `keeps_lapses`, a row with one is refused."""
     places = {each.name: place for place, each in enumerate(mapping.inputs)}
     known = mapping.known_categories
     categories = {name: _category(code, name, values[places[name]], own.tolist()) for name, own in known.items()}
+    is_lenient = keeps_lapses or any(_compares(feature.expression) for feature in wanted)
 
     def lowered(node: Expression) -> Value:
         if not isinstance(node, Call):
             return values[places[node]] if isinstance(node, str) else Value(node)
-        if node.operation == LOOKUP:
-            category = categories[str(node.operands[0])]
-            if node.gap is None:
-                code.refuse(Reason.MISSING, category.equals(len(node.values)))
-            return code.table("by_category", [float(value or 0) for value in (*node.values, node.gap)])[category]
-        operands = list(map(lowered, node.operands))
-        if undefined := _UNDEFINED.get(node.operation):
-            operands = [code.let("operand", each) if each.is_computed else each for each in operands]
-            code.refuse(Reason.MISSING, undefined(*operands))
-        return apply(_SPELLINGS.get(node.operation, node.operation), *operands)
+        if node.operation != LOOKUP:
+            return (leniently if is_lenient else strictly)(code, node.operation, list(map(lowered, node.operands)))
+        category = categories[str(node.operands[0])]
+        found = code.table("by_category", [float(value or 0) for value in (*node.values, node.gap)])[category]
+        if node.gap is None and is_lenient:
+            return code.let("term", apply("choose", category.equals(len(node.values)), math.nan, found))
+        if node.gap is None:
+            code.refuse(Reason.MISSING, category.equals(len(node.values)))
+        return found
 
-    with code.loop("j", values.size) as j:
-        lacking = ~apply("is_finite", values[j])
-        if known:
-            lacking &= code.table("is_number", [name not in known for name in places])[j]
-        code.refuse(Reason.MISSING, lacking)
-    if [feature.expression for feature in wanted] == list(places) and not known:
+    is_plain = [feature.expression for feature in wanted] == list(places) and not known
+    if not is_lenient:
+        with code.loop("j", len(places)) as j:
+            lacking = ~apply("is_finite", values[j])
+            if known:
+                lacking &= code.table("is_number", [name not in known for name in places])[j]
+            code.refuse(Reason.MISSING, lacking)
+    if is_plain and values.size == len(wanted):
         return values
     x = code.array("x", Named(len(wanted), "N_FEATURES"))
+    if is_plain:
+        with code.loop("j", x.size) as j:
+            x[j] = values[j]
+        return x
     for place, feature in enumerate(wanted):
         code.add(feature.name)
         x[place] = lowered(feature.expression)
-    with code.loop("j", x.size) as j:
-        code.refuse(Reason.MISSING, ~apply("is_finite", x[j]))
+    if not keeps_lapses:
+        with code.loop("j", x.size) as j:
+            code.refuse(Reason.MISSING, ~apply("is_finite", x[j]))
     return x
+
+
+def _compares(node: Expression) -> bool:
+    return isinstance(node, Call) and (node.operation in COMPARISONS or any(map(_compares, node.operands)))
 
 
 def _category(code: Builder, name: str, value: Value, known: list[bool]) -> Value:

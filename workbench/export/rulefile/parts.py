@@ -6,7 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import msgspec
 import numpy as np
@@ -16,6 +16,7 @@ from algorithms.base.phrases import counted
 
 Label = str | int | float | bool
 Positive = Annotated[float, msgspec.Meta(gt=0)]
+Cell = float | Literal["under", "over"] | None  # a reading; null is a gap
 Count = Annotated[int, msgspec.Meta(ge=0)]
 NotEmpty = msgspec.Meta(min_length=1)
 
@@ -86,3 +87,13 @@ class Place:
 
 def with_gaps(values: Floats) -> list[float | None]:
     return [value if math.isfinite(value) else None for value in values.tolist()]
+
+
+def cells_of(readings: Floats) -> list[Cell]:
+    beyond: dict[float, Cell] = {-math.inf: "under", math.inf: "over"}
+    return [value if math.isfinite(value) else beyond.get(value) for value in readings.tolist()]
+
+
+def readings_of(cells: Iterable[Cell]) -> list[float]:
+    special: dict[Cell, float] = {"under": -math.inf, "over": math.inf, None: math.nan}
+    return [cell if isinstance(cell, float) else special[cell] for cell in cells]

@@ -20,7 +20,7 @@ from workbench.export.rulefile.document import REASON_NAMES, TOLERANCE, Check, D
 from workbench.export.rulefile.forms.form import Packer
 from workbench.export.rulefile.forms.polynomial import Polynomial
 from workbench.export.rulefile.forms.table import FORMS, Curve
-from workbench.export.rulefile.parts import Part, Place, with_gaps
+from workbench.export.rulefile.parts import Part, Place, cells_of, with_gaps
 
 LARGEST_LOGARITHM = math.log(sys.float_info.max)
 
@@ -136,7 +136,7 @@ class Regression(Document, frozen=True, kw_only=True, tag="regression"):
         found = rule.decide(rows)
         reasons = [REASON_NAMES[reason] for reason in found.reasons]
         numbers = map(with_gaps, (found.values, *rule.interval(rows).T))
-        return list(map(PredictionCheck, map(with_gaps, rows), reasons, *numbers))
+        return list(map(PredictionCheck, map(cells_of, rows), reasons, *numbers))
 
     def outputs_of(self, check: PredictionCheck) -> list[Any]:
         numbers = [check.prediction, *[check.low, check.high] * bool(self.interval)]

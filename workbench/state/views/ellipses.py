@@ -10,7 +10,7 @@ from algorithms.base.arrays import Floats
 from algorithms.models.mixtures import Mixtures
 from algorithms.models.normals import Normals
 from algorithms.models.warps import Warp, Warped
-from algorithms.rules.rule import Scorer
+from algorithms.rules.scorer import Scorer
 from algorithms.sampling.moments import moments_of
 from workbench.state.views.cloud import Cloud
 

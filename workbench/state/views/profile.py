@@ -21,7 +21,7 @@ from algorithms.models.mixtures import Mixtures
 from algorithms.models.model import Model
 from algorithms.models.normals import Normals
 from algorithms.policy import NO_DECISION, Policy
-from algorithms.rules.rule import Scorer
+from algorithms.rules.scorer import Scorer
 from algorithms.sampling.sample import Sample
 from algorithms.synthetic.truth import bayes_choices
 from workbench.analysis.problem import Problem

@@ -12,7 +12,8 @@ from algorithms.base.arrays import Floats, Ints
 from algorithms.base.monitor import Monitor
 from algorithms.models.model import Model
 from algorithms.policy import NO_DECISION, Decisions, Policy
-from algorithms.rules.rule import Scorer, scoring_blocks
+from algorithms.rules.rule import scoring_blocks
+from algorithms.rules.scorer import Scorer
 from algorithms.synthetic.truth import bayes_choices
 from workbench.state.views.cloud import Box, Colour, Pixels
 from workbench.state.views.planes import Pair

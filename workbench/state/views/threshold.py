@@ -12,7 +12,8 @@ from algorithms.base.monitor import Monitor
 from algorithms.linear.threshold import Cut, midpoints
 from algorithms.models.line import Intervals, Line
 from algorithms.policy import Policy
-from algorithms.rules.rule import Rule, Scorer
+from algorithms.rules.rule import Rule
+from algorithms.rules.scorer import Scorer
 from algorithms.synthetic import Plant, Truth
 from workbench.analysis.problem import Problem
 from workbench.state.views.planes import usable

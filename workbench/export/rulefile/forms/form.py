@@ -26,6 +26,10 @@ class Form(Part, frozen=True, tag_field="form"):
         """Sets each class's log-density at the features x, or for a regression the one prediction."""
         raise NotImplementedError
 
+    def lower_marginal(self, code: Builder, x: Value, present: Value, scores: Value) -> None:
+        """The same from only the features that are `present`, for a model that `has_marginals`."""
+        raise NotImplementedError
+
     def lower_candidates(self, code: Builder, x: Value, classes: Classes, candidates: Value) -> bool:
         """A model with fixed limits marks the classes that they give, whatever the costs, and returns True."""
         return False

@@ -7,7 +7,7 @@ import numpy as np
 from algorithms.base.arrays import Floats
 from algorithms.base.blocks import spans_of
 from algorithms.models import mixtures, normals
-from workbench.export.codegen.builder import Builder, Value, function
+from workbench.export.codegen.builder import Builder, Value, apply, function
 from workbench.export.rulefile.forms.form import Form, Packer, log_add
 from workbench.export.rulefile.parts import NotEmpty, Part, Place, Positive
 
@@ -64,12 +64,15 @@ class Normals(Form, frozen=True, tag="normals"):
     def components(self) -> Sequence[Normal]:
         return self.classes
 
+    def lower_marginal(self, code: Builder, x: Value, present: Value, scores: Value) -> None:
+        self.lower(code, x, scores, present)
+
     @function("normal_scores")
-    def lower(self, code: Builder, x: Value, scores: Value) -> None:
+    def lower(self, code: Builder, x: Value, scores: Value, present: Value | None = None) -> None:
         """Each class's log-density."""
         peaks = code.table("log_peaks", [own.log_peak() for own in self.classes], "A normal density for each class.")
         with code.loop("k", scores.size) as k:
-            scores[k] = peaks[k] - 0.5 * lower_distance(code, self.classes, x, k)
+            scores[k] = peaks[k] - _fall(code, self.classes, x, present, k)
 
 
 class Mixtures(Form, frozen=True, tag="mixtures"):
@@ -94,8 +97,11 @@ class Mixtures(Form, frozen=True, tag="mixtures"):
     def components(self) -> Sequence[Component]:
         return [part for own in self.classes for part in own]
 
+    def lower_marginal(self, code: Builder, x: Value, present: Value, scores: Value) -> None:
+        self.lower(code, x, scores, present)
+
     @function("mixture_scores")
-    def lower(self, code: Builder, x: Value, scores: Value) -> None:
+    def lower(self, code: Builder, x: Value, scores: Value, present: Value | None = None) -> None:
         """Each class's log-density: a sum of normal densities, whose weights are part of their peaks."""
         parts = self.components()
         starts = code.table("starts", np.cumsum([0, *map(len, self.classes)]), "Where each class's components begin.")
@@ -103,7 +109,7 @@ class Mixtures(Form, frozen=True, tag="mixtures"):
         with code.loop("k", scores.size) as k:
             scores[k] = -math.inf
             with code.loop("i", starts[k + 1], starts[k]) as i:
-                scores[k] = log_add(code, scores[k], peaks[i] - 0.5 * lower_distance(code, parts, x, i))
+                scores[k] = log_add(code, scores[k], peaks[i] - _fall(code, parts, x, present, i))
 
 
 def factor_fields(factor: Floats) -> dict[str, Any]:
@@ -127,6 +133,56 @@ def lower_distance(code: Builder, densities: Sequence[Normal], x: Value, which: 
     centres = code.table(f"{prefix}centres", [own.centre for own in densities])
     factors = code.table(f"{prefix}factors", [own.packed() for own in densities])
     return (_full_distance if densities[0].below else _diagonal_distance)(code, x, centres[which], factors[which])
+
+
+def lower_marginal_distance(
+    code: Builder, densities: Sequence[Normal], x: Value, present: Value, which: Value, prefix: str = ""
+) -> Value:
+    """Two numbers: the squared distance over the features that are present, and what the log-peak loses."""
+    centres = code.table(f"{prefix}centres", [own.centre for own in densities])
+    factors, found = code.table(f"{prefix}factors", [own.packed() for own in densities]), code.array("found", 2)
+    (_full_marginal if densities[0].below else _diagonal_marginal)(
+        code, x, present, centres[which], factors[which], found
+    )
+    return found
+
+
+def _fall(code: Builder, densities: Sequence[Normal], x: Value, present: Value | None, which: Value) -> Value:
+    """How far the log-density lies below its peak."""
+    if present is None:
+        return 0.5 * lower_distance(code, densities, x, which)
+    found = lower_marginal_distance(code, densities, x, present, which)
+    return 0.5 * found[0] + found[1]
+
+
+@function("full_marginal")
+def _full_marginal(code: Builder, x: Value, present: Value, mean: Value, factor: Value, found: Value) -> None:
+    """Each absent feature's column of W is projected out of the later ones, and out of z = W (x - mean)."""
+    n = x.size
+    columns = code.array("columns", n + 1, n)
+    with code.loop("i", n) as i, code.loop("j", i + 1) as j:
+        entry = code.let("entry", factor[i * (i + 1) // 2 + j])
+        columns[j][i] = entry / factor[j * (j + 3) // 2]
+        columns[n][i] += entry * apply("choose", present[j], x[j] - mean[j], 0.0)
+    with code.loop("j", n) as j, code.when(~present[j]):
+        square = code.sum("square", n, lambda i: columns[j][i] * columns[j][i])
+        found[1] += apply("log", factor[j * (j + 3) // 2]) + 0.5 * apply("log", square)
+        with code.loop("later", n + 1, j + 1) as later:
+            share = code.sum("share", n, lambda i: columns[j][i] * columns[later][i])
+            share.set(share / square)
+            with code.loop("i", n) as i:
+                columns[later][i] = columns[later][i] - share * columns[j][i]
+    found[0] = code.sum("sum", n, lambda i: columns[n][i] * columns[n][i])
+
+
+@function("diagonal_marginal")
+def _diagonal_marginal(code: Builder, x: Value, present: Value, mean: Value, factor: Value, found: Value) -> None:
+    """For a diagonal W, which `factor` holds."""
+    with code.loop("j", x.size) as j:
+        with code.when(present[j]):
+            found[0] += (z := code.let("z", factor[j] * (x[j] - mean[j]))) * z
+        with code.otherwise():
+            found[1] += apply("log", factor[j])
 
 
 @function("full_distance", "distance")

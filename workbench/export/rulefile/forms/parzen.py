@@ -61,8 +61,11 @@ class Parzen(Form, frozen=True, kw_only=True, tag="parzen"):
         counts = tuple(len(own.rows) for own in self.classes)
         return parzen.Parzen(centre, factor, rows, weights, counts, widths, self.kernel, self.distance, self.neighbours)
 
+    def lower_marginal(self, code: Builder, x: Value, present: Value, scores: Value) -> None:
+        self.lower(code, x, scores, present)
+
     @function("window_scores")
-    def lower(self, code: Builder, x: Value, scores: Value) -> None:
+    def lower(self, code: Builder, x: Value, scores: Value, present: Value | None = None) -> None:
         """Each class's log-density, up to a constant that they share."""
         code.stores_rows = True
         rows = code.table("rows", [row for own in self.classes for row in own.rows], "A window sits on each of these.")
@@ -75,32 +78,37 @@ class Parzen(Form, frozen=True, kw_only=True, tag="parzen"):
                 z[i] = factor[i] * (x[i] - centre[i])
             else:
                 z[i] = code.sum("sum", x.size, lambda j: factor[i][j] * (x[j] - centre[j]))
-        least = self._least_width(code, z, rows) if self.neighbours else None
+        least = self._least_width(code, z, rows, present) if self.neighbours else None
+        n = x.size if present is None else code.sum("n", x.size, lambda j: apply("choose", present[j], 1.0, 0.0))
         with code.loop("k", scores.size) as k:
             own = code.table("widths", [own.width for own in self.classes])[k]
             width = code.let("width", own if least is None else apply("max", own, least))
             scores[k] = -math.inf
             with code.loop("i", starts[k + 1], starts[k]) as i:
-                u = code.let("u", self._distance(code, z, rows[i]) / width)
+                u = code.let("u", self._distance(code, z, rows[i], present) / width)
                 with code.when(u < parzen.EDGE) if is_bounded else nullcontext():
                     scores[k] = log_add(code, scores[k], log_weights[i] + log_kernel(u))
-            scores[k] = scores[k] - x.size * apply("log", width)
+            scores[k] = scores[k] - n * apply("log", width)
 
     @function("row_distance", "distance")
-    def _distance(self, code: Builder, a: Value, b: Value) -> Value:
+    def _distance(self, code: Builder, a: Value, b: Value, present: Value | None) -> Value:
         """How far apart two scaled rows are."""
-        if self.distance == "city-block":
-            return code.sum("sum", a.size, lambda j: apply("abs", a[j] - b[j]))
-        return apply("sqrt", code.sum("sum", a.size, lambda j: (a[j] - b[j]) * (a[j] - b[j])))
+
+        def term(j: Value) -> Value:
+            size = apply("abs", a[j] - b[j]) if self.distance == "city-block" else (a[j] - b[j]) * (a[j] - b[j])
+            return size if present is None else apply("choose", present[j], size, 0.0)
+
+        total = code.sum("sum", a.size, term)
+        return total if self.distance == "city-block" else apply("sqrt", total)
 
     @function("least_width", "least")
-    def _least_width(self, code: Builder, z: Value, stored: Value) -> Value:
+    def _least_width(self, code: Builder, z: Value, stored: Value, present: Value | None) -> Value:
         """The distance to the next stored row after the nearest few. No window is narrower."""
         nearest = code.array("nearest", self.neighbours + 1)
         with code.loop("place", nearest.size) as place:
             nearest[place] = math.inf
         with code.loop("i", stored.size) as i:
-            distance = self._distance(code, z, stored[i])
+            distance = self._distance(code, z, stored[i], present)
             with code.when(distance < nearest[self.neighbours]), code.loop("place", nearest.size) as place:
                 farther = code.let("farther", apply("max", distance, nearest[place]))
                 nearest[place] = apply("min", distance, nearest[place])

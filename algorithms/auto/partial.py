@@ -1,0 +1,49 @@
+"""Scoring a candidate on held-out rows with gaps or overloads, as its finished rule would treat them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from algorithms.base.arrays import Floats, Ints
+from algorithms.base.lazy import lazy
+from algorithms.rules.census import Census
+
+
+@dataclass(frozen=True, eq=False)
+class Partial:
+    """A fold's held-out rows as they were read, and what its training rows showed of lapses."""
+
+    census: Census
+    points: Floats
+    y: Ints
+    weights: Floats  # per class, as on the bench
+
+    def select(self, columns: Sequence[int]) -> Partial:
+        return replace(self, census=self.census.select(columns), points=self.points[list(columns)])
+
+    def of_rows(self, rows: Ints) -> Partial:
+        return replace(self, points=self.points[:, rows], y=self.y[rows])
+
+    @lazy
+    def rows(self) -> Ints:
+        """Those that have a lapse."""
+        return np.flatnonzero(~np.isfinite(self.points).all(axis=0))
+
+    @np.errstate(invalid="ignore")
+    def judged(self, densities: Floats) -> Floats:
+        """From log-densities on the readings that are there (settings × classes × rows), those that are scored.
+
+        The sides of over-range readings are added. A row that would get no decision goes to the wrong classes.
+        """
+        lapses, points, y = self.census.lapses(), self.points[:, self.rows], self.y[self.rows]
+        judged: Floats = densities + lapses.within[:, None]
+        wrong = np.where(np.arange(len(self.weights))[:, None] == y, -np.inf, 0)
+        shares, unusual = lapses.log_shares_of(points), lapses.unusual(points)
+        for whole, part in zip(judged, densities[:, :, self.rows] + shares, strict=True):
+            choices = np.nan_to_num(part + np.log(self.weights)[:, None], nan=0).argmax(axis=0)
+            stopped = (lapses.unsettled(points, part) | unusual)[choices, np.arange(len(y))]
+            whole[:, self.rows] = np.where(stopped | np.isnan(shares[0]), wrong, part)
+        return judged

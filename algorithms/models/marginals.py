@@ -1,0 +1,89 @@
+"""A model's densities on the readings that a row has, with the others integrated out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from algorithms.base.arrays import Bools, Floats, Ints
+from algorithms.base.blocks import row_blocks, spans_of
+from algorithms.models.covariance import pooled_covariance
+from algorithms.models.linear import Linear
+from algorithms.models.mixtures import Mixtures, log_sum_exp
+from algorithms.models.model import Model
+from algorithms.models.normals import Normals
+from algorithms.models.parzen import Parzen
+from algorithms.models.warps import Warped, warped
+from algorithms.sampling.sample import WIDE, Sample
+
+
+def has_marginals(model: Model) -> bool:
+    if isinstance(model, Warped):
+        return has_marginals(model.inner)
+    return isinstance(model, Normals | Mixtures) or (isinstance(model, Parzen) and model.factor.ndim == 1)
+
+
+def with_marginals(model: Model, sample: Sample) -> Model:
+    """The model, or else normal classes with one covariance, which a linear discriminant is exactly."""
+    if has_marginals(model):
+        return model
+    if isinstance(model, Warped):
+        inner = with_marginals(model.inner, sample.with_values(warped(sample.points(), model.warps).T))
+        return replace(model, inner=inner)
+    if isinstance(model, Linear) and model.pooled_factor is not None:
+        shape = Normals.alike(model.weights, model.pooled_factor)
+        return replace(shape, centres=model.centre + model.weights @ shape[:1].covariances[0])
+    moments = sample.moments if len(sample.features) <= WIDE else sample.diagonal_moments
+    return Normals.alike(moments.means, pooled_covariance(moments, sample.features).factor)
+
+
+def marginal_log_densities(model: Model, points: Floats) -> Floats:
+    """Classes × rows, from each row's finite values, for a model that `has_marginals`."""
+    match model:
+        case Warped():
+            return marginal_log_densities(model.inner, warped(points, model.warps))
+        case Normals():
+            squares, log_determinants = marginal_distances(model, points)
+            return log_determinants - 0.5 * squares
+        case Mixtures():
+            terms = marginal_log_densities(model.components, points) + np.log(model.weights)[:, None]
+            return np.array([log_sum_exp(terms[own]) for own in spans_of(model.counts)])
+    assert isinstance(model, Parzen)
+    return model.marginal_log_densities(points)
+
+
+def marginal_distances(normals: Normals, points: Floats) -> tuple[Floats, Floats]:
+    """Squared distances and −½ ln|Σ| over each row's finite values. Both are densities × rows.
+
+    With the precision Λ = WᵀW and the absent features a, the distance is the least that any values of those give, and
+    the determinant loses that of Λ_aa. So the work for a row grows only with the number of its gaps.
+    """
+    absent = ~np.isfinite(points)
+    groups = [] if normals.is_diagonal else list(_by_count(absent))
+    squares, log_determinants = np.empty((2, len(normals), points.shape[1]))
+    for j, (centre, factor) in enumerate(zip(normals.centres, normals.factors, strict=True)):
+        scales = factor if normals.is_diagonal else np.linalg.norm(factor, axis=0)  # units drop out
+        offsets = np.where(absent, 0, points - centre[:, None]) * scales[:, None]
+        log_determinants[j] = normals.log_determinants[j] - np.log(scales) @ absent
+        if not normals.is_diagonal:
+            root = factor / scales
+            precision = root.T @ root
+            pulls = precision @ offsets
+            for rows, gaps in groups:
+                among = precision[gaps[:, :, None], gaps[:, None, :]]
+                offsets[gaps, rows] = -np.linalg.solve(among, pulls[gaps, rows, None])[:, :, 0]
+                log_determinants[j, rows[:, 0]] -= 0.5 * np.linalg.slogdet(among).logabsdet
+            offsets = root @ offsets
+        squares[j] = np.square(offsets).sum(axis=0)
+    return squares, log_determinants
+
+
+def _by_count(absent: Bools) -> Iterator[tuple[Ints, Ints]]:
+    """Blocks of rows with equally many gaps: the rows as a column, and each one's absent features."""
+    counts = absent.sum(axis=0)
+    for count in np.unique(counts[counts > 0]).tolist():
+        rows = np.flatnonzero(counts == count)
+        for block in row_blocks(len(rows), count * count, least=1):
+            yield rows[block, None], absent.T[rows[block]].nonzero()[1].reshape(-1, count)
