@@ -107,6 +107,21 @@ def test_an_unfamiliar_word_for_passed_keeps_its_name_and_a_serial_is_no_test():
     assert read_pasted("Serial,Reading,Unit\nS1,1.5,V\nS2,2.5,kHz\nS3,3.5,V\n").rows == 3
 
 
+def test_what_else_tells_runs_apart():
+    lines, runs = long_log(6)
+    groups = lines.assign(**{"Step group": lines.Test.isin(["Vout", "Iq"]).map({True: "Setup", False: "Main"})})
+    check(read_pasted(groups.to_csv(index=False)), runs)
+    # Each test lists the places in an order of its own, so the lines cannot be paired off by counting.
+    text = "".join(
+        f"2024-01-0{day},{place},{test},{day}{'PQ'.index(place)}.{len(test)}\n"
+        for test, places in (("no2", "PQ"), ("pm25", "QP"))
+        for place in places
+        for day in range(1, 6)
+    )
+    dataset = read_pasted("date,location,parameter,value\n" + text)
+    assert dataset.rows == 10 and np.allclose(np.diff(dataset.matrix(["no2", "pm25"])), 0.1)
+
+
 def test_the_options_overrule_the_guess_and_repeat_it():
     lines, runs = long_log(2)
     text = lines.to_csv(index=False)

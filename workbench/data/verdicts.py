@@ -17,6 +17,8 @@ _UNJUDGED = re.compile(
     r"|skip(?:ped)?|done|n[at]|none|info|log(?:ged)?|un(?:test|set)\w*|not(?:run|tested|executed)|ignored|bypass\w*"
     r"|running|pending|warning"
 )
+# These pass or fail according to the question in the column's name.
+ANSWERS = frozenset({"true", "false", "yes", "no"})
 _MOST_WORDS = 30
 
 
@@ -33,12 +35,12 @@ def verdict_of(word: str) -> Verdict:
 
 
 def is_verdict_column(column: Column) -> bool:
-    """Whether it is text in which at least half of the different words are familiar verdicts."""
+    """Whether it is text with PASS, FAIL or OK, or in which most of the different words are familiar verdicts."""
     if not column.levels or len(column.levels) > _MOST_WORDS:
         return False
     keys = [key for key in map(_key, column.levels) if not _UNJUDGED.fullmatch(key)]
     known = [key for key in keys if _PASSED.fullmatch(key) or _FAILED.fullmatch(key)]
-    return bool({"pass", "passed"} & {*keys}) or 2 * len(known) >= len(keys) > 0
+    return bool({"pass", "passed", "fail", "failed", "ok"} & {*keys}) or 2 * len(known) > len(keys)
 
 
 def _key(word: str) -> str:

@@ -16,7 +16,7 @@ from workbench.data.options import ReadOptions
 from workbench.data.parts import joint_codes, value_codes
 from workbench.data.steps.common import numbered, squeezed, words_in
 from workbench.data.steps.unit_columns import dimensions, unit_words
-from workbench.data.verdicts import is_verdict_column
+from workbench.data.verdicts import ANSWERS, is_verdict_column
 from workbench.data.vocabulary import Hint, Naming, axis, finality, hint, is_run, limit_side, naming
 
 COLUMN_OPTIONS = (
@@ -43,6 +43,8 @@ _TESTS = (
 _DETAILS = rf"{_TEST}(?:name|num(?:ber)?|no|nr|id|code|group)?|(?:pin|channel|phase|condition|signal)(?:name)?"
 _RUNS = r"(?:test)?(?:attempt|retest|try|insertion|versuch)(?:no|nr|num(?:ber)?|count|id)?"
 _PASS_FLAG, _FAIL_FLAG = r"(?:is)?(?:pass(?:ed)?|ok)(?:fail|flag)?", r"(?:is)?fail(?:ed)?(?:flag)?"
+_OTHER_PARTS = r"board(?:id|no|nr|number)?|pcb|sample|subject|patient"
+_FULL = 0.55  # of the tests; with two tests, one line for each part is a half
 _SAMPLE_LINES = 50_000
 _MOST_OTHER_READINGS = 2
 
@@ -120,9 +122,13 @@ def _columns(dataset: Dataset, options: ReadOptions, asked: bool) -> LongLog | N
     if not test:
         return None
     rest = [column for column in rest if column not in test]
-    part = _part_columns(rest) if options.part_columns is None else list(map(dataset.column, options.part_columns))
+    part = (
+        _part_columns(rest, test) if options.part_columns is None else list(map(dataset.column, options.part_columns))
+    )
     if not options.test_columns:
         test = _with_details(test, part, [column for column in rest if column not in part])
+    if options.part_columns is None:
+        part = _with_condition(part, test, [column for column in rest if column not in (*part, *test)])
     return LongLog(tuple(part), tuple(test), value, unit, low, high, verdict)
 
 
@@ -139,9 +145,11 @@ def _holds_readings(column: Column) -> bool:
 
 
 def _is_verdict(column: Column) -> bool:
+    flag, meaning = re.fullmatch(f"{_PASS_FLAG}|{_FAIL_FLAG}", squeezed(column.name)), hint(column.name)
     if text := words_in(column):
-        return is_verdict_column(text) and hint(column.name) in (Hint.LABEL, Hint.MAYBE_LABEL, Hint.NONE)
-    flag = re.fullmatch(f"{_PASS_FLAG}|{_FAIL_FLAG}", squeezed(column.name))
+        answers = is_verdict_column(text) and ANSWERS & {level.casefold() for level in text.levels or ()}
+        named = flag or meaning in (Hint.LABEL, Hint.MAYBE_LABEL)
+        return is_verdict_column(text) and bool(named or (meaning == Hint.NONE and not answers))
     return bool(flag) and 0 <= column.summary.min <= column.summary.max <= 1
 
 
@@ -172,40 +180,58 @@ def _settles(codes: Ints, values: Ints) -> bool:
     return bool(np.mean(values == values[firsts][codes]) > 0.98)
 
 
-def _part_columns(columns: list[Column]) -> list[Column]:
+def _part_columns(columns: list[Column], test: list[Column]) -> list[Column]:
     """The surest name of a part, or else a time that lines share, with whatever tells lots and runs apart."""
     shared = [column for column in columns if _lines_each(column) >= 1.5]
     serials = [c for c in shared if hint(c.name) == Hint.SERIAL and naming(c.name) > Naming.NEVER and not axis(c.name)]
-    places = [column for column in shared if axis(column.name)]
     surest = sorted(serials, key=lambda column: (-naming(column.name), -column.summary.distinct))[:1]
-    scopes = [
-        c for c in shared if hint(c.name) == Hint.BATCH or is_run(c.name) or re.fullmatch(_RUNS, squeezed(c.name))
-    ]
-    others = [
-        c for c in shared if re.fullmatch(r"board(?:id|no|nr|number)?|pcb|sample|subject|patient", squeezed(c.name))
-    ]
-    named = surest + places * (len(places) == 2) or others[:1]
-    times = [column for column in shared if hint(column.name) == Hint.TIME and column.summary.distinct > 1]
-    return list(dict.fromkeys((named or times[:1] * (not scopes)) + scopes))
+    places = [column for column in shared if axis(column.name)]
+    named = surest + places * (len(places) == 2) or _named(shared, [_OTHER_PARTS])[:1]
+    times = [c for c in shared if hint(c.name) == Hint.TIME and c.summary.distinct > 1 and _makes_runs([c], test)]
+    part = named or times[:1]
+    for scope in shared:
+        is_scope = hint(scope.name) == Hint.BATCH or is_run(scope.name) or re.fullmatch(_RUNS, squeezed(scope.name))
+        # A group of tests, or a run for each station, would cut a part's one run in pieces.
+        if is_scope and scope not in part and _count(*part, scope, *test) > _count(*part, *test):
+            part = [*part, scope]
+    return part
 
 
 def _lines_each(column: Column) -> float:
     return len(column.values) / max((column.spelling or column).summary.distinct, 1)
 
 
+def _count(*columns: Column) -> int:
+    """How many combinations of cells the first lines have."""
+    first = [column.take(slice(_SAMPLE_LINES)) for column in columns]
+    return len(np.unique(codes_of(first, len(first[0].values)))) if first else 1
+
+
+def _makes_runs(part: list[Column], test: list[Column]) -> bool:
+    """Whether lines that agree in these columns mostly have all the tests."""
+    return _count(*part, *test) > _FULL * _count(*part) * _count(*test)
+
+
 def _with_details(test: list[Column], part: list[Column], others: list[Column]) -> list[Column]:
-    """With a number or pin as well, if tests of one name differ in it for most parts."""
-    rows = min(len(test[0].values), _SAMPLE_LINES)
-
-    def count(columns: Iterable[Column]) -> int:
-        return len(np.unique(codes_of([column.take(slice(rows)) for column in columns], rows)))
-
+    """The test's columns with a number or pin as well, if tests of one name differ in it for most parts."""
+    lines = min(len(test[0].values), _SAMPLE_LINES)
     for detail in _named(others, [_DETAILS]):
-        more, in_parts = count([*test, detail]) - count(test), count([*part, *test, detail]) - count([*part, *test])
+        tests = _count(*test, detail)
+        more, in_parts = tests - _count(*test), _count(*part, *test, detail) - _count(*part, *test)
         # A line counter makes every line a test of its own.
-        if more and 2 * in_parts >= more * count(part) and count([*test, detail]) <= max(rows / 2, 2 * count(test)):
+        if more and 2 * in_parts >= more * _count(*part) and tests <= max(lines / 2, 2 * _count(*test)):
             test = [*test, detail]
     return test
+
+
+def _with_condition(part: list[Column], test: list[Column], others: list[Column]) -> list[Column]:
+    """The part's columns with a place or a temperature as well, if that is why most tests come several times."""
+    lines, pairs = min(len(test[0].values), _SAMPLE_LINES), _count(*part, *test)
+    if pairs > 0.7 * lines:
+        return part
+    whole = (c for c in others if _lines_each(c) >= 1.5 and hint(c.name) != Hint.TIME and _makes_runs([*part, c], test))
+    best = max(whole, key=lambda column: _count(*part, column, *test), default=None)
+    return [*part, best] if best and _count(*part, best, *test) > 0.9 * lines else part
 
 
 def _is_long(log: LongLog, dataset: Dataset) -> bool:
@@ -221,7 +247,7 @@ def _is_long(log: LongLog, dataset: Dataset) -> bool:
     if sum(c.numeric and hint(c.name) == Hint.NONE and _lines_each(c) < 10 for c in others) > _MOST_OTHER_READINGS:
         return False
     tests = codes_of(log.test, dataset.rows).astype(np.int64)
-    if any(hint(column.name) != Hint.BATCH for column in log.part):
+    if log.part:
         parts = numbered(codes_of(log.part, dataset.rows))[0]
         pairs = joint_codes(parts, tests).max() + 1
         return bool(pairs >= 1.5 * (parts.max() + 1) and pairs >= dataset.rows / 12)

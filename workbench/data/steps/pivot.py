@@ -23,11 +23,10 @@ from workbench.data.steps.common import after_step, numbered, words_in
 from workbench.data.steps.long_log import LongLog, codes_of, fails_when_set, long_log
 from workbench.data.steps.runs import runs_of
 from workbench.data.steps.unit_columns import dimensions, in_one_unit
-from workbench.data.verdicts import Verdict, is_verdict_column, verdict_of
+from workbench.data.verdicts import ANSWERS, Verdict, is_verdict_column, verdict_of
 from workbench.data.vocabulary import Hint, hint
 from workbench.units import bare_unit, conversion, converts, split_unit
 
-_ANSWERS = ("true", "false", "yes", "no")
 _ADVICE = "Check the test column and the part columns."
 
 
@@ -250,7 +249,7 @@ def _verdicts(column: Column, grid: Grid, kept: Sequence[Column]) -> Column:
 def _class_name(words: Sequence[str], usual: str) -> str:
     """The file's word without a detail such as (+), if it is a verdict that stands by itself: not LOW, nor True."""
     plain = sorted({re.sub(r"\s*[(\[].*", "", word) for word in words})
-    known = [w for w in plain if _is_familiar(w) and w.casefold() not in _ANSWERS]
+    known = [w for w in plain if _is_familiar(w) and w.casefold() not in ANSWERS]
     return known[0] if known else usual
 
 

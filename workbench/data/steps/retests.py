@@ -11,7 +11,7 @@ from workbench.data.dataset import Dataset, Role
 from workbench.data.options import ReadOptions
 from workbench.data.parts import part_codes
 from workbench.data.steps.common import after_step
-from workbench.data.verdicts import Verdict, verdict_of
+from workbench.data.verdicts import ANSWERS, Verdict, verdict_of
 
 
 def with_retests(dataset: Dataset, options: ReadOptions) -> Dataset:
@@ -45,7 +45,6 @@ def yields(dataset: Dataset, first: Ints, last: Ints) -> tuple[float, float] | N
     for label in dataset.having(Role.label):
         codes, levels = label.coded()
         passed = np.array([*(verdict_of(level) == Verdict.PASSED for level in levels), False])
-        # True and yes may as well answer "failed?".
-        if passed.any() and not {"true", "yes"} & {level.casefold() for level in levels}:
+        if passed.any() and not ANSWERS & {level.casefold() for level in levels}:
             return float(passed[codes[first]].mean()), float(passed[codes[last]].mean())
     return None

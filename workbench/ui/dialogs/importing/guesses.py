@@ -78,6 +78,8 @@ class Guesses(QWidget):
         guessed, hidden = reading.read_as, set[str]()
         if not (guessed.pivot or given.pivot or any(getattr(given, name) for name in COLUMN_OPTIONS)):
             hidden |= {*COLUMN_OPTIONS}
+        else:
+            hidden.add("unit_columns")
         if len(reading.origin.paths) < 2:
             hidden |= {"join", "join_key"}
         if reading.is_tree:
