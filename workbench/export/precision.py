@@ -71,7 +71,7 @@ def _accuracy(program: Program, exact: tuple[Floats, list[Floats]], single: tupl
     share = f"the result of {changed.sum():,} in {len(changed):,} simulated rows"
     if changed.mean() > MOST_CHANGED:
         raise CannotHold(f"a float cannot resolve its numbers, and would change {share}", is_size=False)
-    rest = "".join(errors) or ". Only a row within rounding of a boundary can change"
+    rest = "".join(errors[:1]) or ". Only a row within rounding of a boundary can change"
     return f"Single precision changed {share}{rest}."
 
 
