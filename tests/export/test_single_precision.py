@@ -37,12 +37,14 @@ def output_of(*command):
     return done.stdout + done.stderr
 
 
-def on_avr(kept, folder):
+def on_avr(kept, folder, dialect="-std=gnu99"):
     """The failed check rows on an ATmega328, the bytes of flash, and the remarks of the export."""
     code = generate(kept, "c-float", "stand")
     source, program = code.write(folder)[1], folder / "program.elf"
     (folder / "main.c").write_text(AVR_MAIN)
-    output_of(needed("avr-gcc"), *GCC[1:], "-mmcu=atmega328p", "-Os", source, folder / "main.c", "-lm", "-o", program)
+    output_of(
+        needed("avr-gcc"), *GCC[2:], dialect, "-mmcu=atmega328p", "-Os", source, folder / "main.c", "-lm", "-o", program
+    )
     text, data = map(int, output_of("avr-size", program).splitlines()[1].split()[:2])
     failures = re.search(r"F=(.)", output_of(needed("simavr"), "-m", "atmega328p", "-f", "16000000", program))[1]
     return int(failures), text + data, " ".join(code.remarks)
@@ -130,7 +132,7 @@ def test_the_stand_fits_an_avr(shared, tmp_path):
     path = tmp_path / "stand.json"
     arguments = ["--cost", "FAIL=50", "-o", str(path)]
     assert main(["fit", str(shared / "stand" / "stand.csv"), *arguments]) == 0
-    failures, flash, _ = on_avr(read_rule(path), tmp_path)
+    failures, flash, _ = on_avr(read_rule(path), tmp_path, "-std=c99")
     assert failures == 0 and flash < 8000
 
 

@@ -172,7 +172,7 @@ class Builder:
         return None if variable is None else Value(variable, self)
 
     def _parameter(self, name: str, value: Value) -> Variable:
-        read_only = len(value.shape) > 1 and isinstance(value.root, Variable) and value.root.read_only
+        read_only = bool(value.shape) and isinstance(value.root, Variable) and value.root.read_only
         self._visible.add(name := next(tree.numbered(name, {*self._visible, *self.globals})))
         self._names.add(name)
         return Variable(name, type_of(value.node), value.shape, read_only)

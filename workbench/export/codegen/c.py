@@ -21,6 +21,7 @@ class C(Emitter):
         "is_finite": "isfinite({})", "is_gap": "isnan({})",
     }  # fmt: skip
     types: ClassVar = {Type.REAL: "double", Type.INTEGER: "int", Type.BOOLEAN: "bool"}
+    table_qualifier = "const"
     needs = '#if DBL_MANT_DIG < 53\n#error "This rule needs 64-bit doubles."\n#endif'
 
     def files(self) -> dict[str, str | bytes]:
@@ -182,7 +183,7 @@ class C(Emitter):
 
     def table(self, table: Variable) -> str:
         values = literals.nested(table.values, self.text, "{}")
-        return f"{comment(table.comment)}static const {self.declared(table)} = {values};"
+        return f"{comment(table.comment)}static {self.table_qualifier} {self.declared(table)} = {values};"
 
     def declared(self, variable: Variable) -> str:
         sizes = [
@@ -203,9 +204,13 @@ class C(Emitter):
         return str(node).lower() if math.isfinite(node) else str(node).upper().replace("INF", "INFINITY")
 
     def definition(self, function: tree.Function, body: list[str]) -> str:
-        # C99 does not let an array of arrays gain a const.
-        fixed = [p.read_only or (len(p.shape) == 1 and p not in function.changed) for p in function.parameters]
-        parameters = ["const " * const + self.declared(p) for p, const in zip(function.parameters, fixed, strict=True)]
+        def declared(parameter: Variable) -> str:
+            # C99 does not let an array of arrays gain a const.
+            is_fixed = len(parameter.shape) == 1 and parameter not in function.changed
+            qualifier = f"{self.table_qualifier} " if parameter.read_only else "const " * is_fixed
+            return qualifier + self.declared(parameter)
+
+        parameters = map(declared, function.parameters)
         kind = "void" if function.result is None else self.types[type_of(function.result)]
         return comment(function.comment) + braced(f"static {kind} {function.name}({', '.join(parameters)})", body)
 

@@ -24,7 +24,17 @@ class SingleC(C):
         "max": "fmaxf({}, {})",
     }
     types: ClassVar = C.types | {Type.REAL: "float"}
-    needs = '#if FLT_MANT_DIG < 24\n#error "This rule needs 32-bit floats."\n#endif'
+    table_qualifier = "TABLE"
+    needs = """#if FLT_MANT_DIG < 24
+#error "This rule needs 32-bit floats."
+#endif
+
+/* An AVR would copy plain constants into its scarce RAM. */
+#if defined(__AVR__) && defined(__FLASH) && !defined(__STRICT_ANSI__)
+#define TABLE const __flash
+#else
+#define TABLE const
+#endif"""
 
     def atom(self, node: float | Variable | Reason) -> str:
         if not isinstance(node, float) or not math.isfinite(node):

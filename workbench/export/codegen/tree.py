@@ -48,7 +48,7 @@ class Variable:
     name: str
     type: Type
     shape: tuple[int, ...] = ()
-    read_only: bool = False
+    read_only: bool = False  # a table, or a parameter that is given one
     values: Any = field(default=None, compare=False)
     comment: str = field(default="", compare=False)
 
