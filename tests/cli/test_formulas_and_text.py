@@ -116,3 +116,10 @@ def test_a_category_alone(quadric, method):
     found = quadric("evaluate", "old.csv", *POWER, "--limits", "P=:23.5", "--method", method, *options, "--json").json
     assert found["features"] == ["Variant"]
     assert found["risk"] < 0.03
+
+
+def test_a_common_gap_is_a_category_in_the_folds_too(quadric):
+    table = motors()
+    table.assign(Variant=table.Variant.mask(table.Variant == "Medium")).to_csv("old.csv", index=False)
+    found = quadric("evaluate", "old.csv", *POWER, "--ignore", "U,I,Drop", "--method", "lda", "--json").json
+    assert (found["undecided"], found["risk"] < 0.02) == (0, True)

@@ -52,7 +52,9 @@ def with_proposed_roles(dataset: Dataset, monitor: Monitor | None = None) -> Dat
     if not dataset.roles_saved:
         dataset = without_giveaways(dataset)
         columns = list(dataset.columns)
-        for look in sparse([look for look in looks if columns[look.place].role == Role.feature], notes):
+        # In text, a gap that is common is one more category.
+        measured = [look for look in looks if columns[look.place].role == Role.feature and look.column.numeric]
+        for look in sparse(measured, notes):
             columns[look.place] = columns[look.place].used_as(Role.ignored)
     return replace(dataset, columns=tuple(columns), notes=tuple(notes))
 
