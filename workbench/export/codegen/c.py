@@ -21,7 +21,6 @@ class C(Emitter):
         "is_finite": "isfinite({})", "is_gap": "isnan({})",
     }  # fmt: skip
     types: ClassVar = {Type.REAL: "double", Type.INTEGER: "int", Type.BOOLEAN: "bool"}
-    table_qualifier = "const"
     needs = '#if DBL_MANT_DIG < 53\n#error "This rule needs 64-bit doubles."\n#endif'
 
     def files(self) -> dict[str, str | bytes]:
@@ -183,7 +182,10 @@ class C(Emitter):
 
     def table(self, table: Variable) -> str:
         values = literals.nested(table.values, self.text, "{}")
-        return f"{comment(table.comment)}static {self.table_qualifier} {self.declared(table)} = {values};"
+        return f"{comment(table.comment)}static {self.qualifier(table)} {self.declared(table)} = {values};"
+
+    def qualifier(self, table: Variable) -> str:
+        return "const"
 
     def declared(self, variable: Variable) -> str:
         sizes = [
@@ -207,7 +209,7 @@ class C(Emitter):
         def declared(parameter: Variable) -> str:
             # C99 does not let an array of arrays gain a const.
             is_fixed = len(parameter.shape) == 1 and parameter not in function.changed
-            qualifier = f"{self.table_qualifier} " if parameter.read_only else "const " * is_fixed
+            qualifier = f"{self.qualifier(parameter)} " if parameter.read_only else "const " * is_fixed
             return qualifier + self.declared(parameter)
 
         parameters = map(declared, function.parameters)

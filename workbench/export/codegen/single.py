@@ -24,7 +24,6 @@ class SingleC(C):
         "max": "fmaxf({}, {})",
     }
     types: ClassVar = C.types | {Type.REAL: "float"}
-    table_qualifier = "TABLE"
     needs = """#if FLT_MANT_DIG < 24
 #error "This rule needs 32-bit floats."
 #endif
@@ -42,6 +41,10 @@ class SingleC(C):
         if abs(node) > float(_RANGE.max):
             raise CannotHold(f"its constant {node:.3g} is beyond the range of a float", is_size=False)
         return f"{np.float32(node if abs(node) >= float(_RANGE.tiny) else 0)!s}f"
+
+    def qualifier(self, table: Variable) -> str:
+        """Whole numbers are few, and avr-gcc 5 can crash on comparing one that lies in flash."""
+        return "TABLE" if table.type is Type.REAL else "const"
 
     def statement(self, statement: Statement) -> list[str]:
         # Only windows on stored rows end. Any other density vanishes because a far-off row overflows a float.
