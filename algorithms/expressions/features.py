@@ -13,6 +13,7 @@ import numpy as np
 from algorithms.base.arrays import Bools, Floats, Ints
 from algorithms.base.blocks import points_of
 from algorithms.base.lazy import lazy
+from algorithms.expressions.curves import Curve
 from algorithms.expressions.operations import logarithm
 from algorithms.expressions.tree import Call, Expression, Lookup, Reading, evaluate, lookups, names_read, substituted
 
@@ -87,6 +88,7 @@ class FeatureMap:
 
     inputs: tuple[Input, ...]
     features: tuple[Feature, ...]
+    curves: tuple[Curve, ...] = ()  # among the features; a fit reads measures of these, and not their samples
 
     @staticmethod
     def of(features: Sequence[Feature]) -> FeatureMap:

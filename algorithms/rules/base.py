@@ -13,9 +13,10 @@ from numpy.typing import ArrayLike
 from algorithms.base.arrays import Bools, Floats, Ints
 from algorithms.base.lazy import lazy
 from algorithms.base.monitor import Monitor
+from algorithms.expressions.curves import Curve, Measure, Region
 from algorithms.expressions.features import Feature, FeatureMap, Input
 from algorithms.expressions.tables import as_matrix
-from algorithms.expressions.tree import category_indices
+from algorithms.expressions.tree import category_indices, parts
 from algorithms.policy import Reason
 
 
@@ -81,6 +82,17 @@ class BaseRule(ABC):
     @property
     def model_features(self) -> tuple[Feature, ...]:
         return self.model_mapping.features
+
+    @lazy
+    def regions(self) -> tuple[Region, ...]:
+        """The bands and intervals of curves that the model reads, one for each such feature."""
+        found = ((each.name, part) for each in self.model_features for part in parts(each.expression))
+        return tuple(part.region(name) for name, part in found if isinstance(part, Measure))
+
+    @lazy
+    def curves(self) -> tuple[Curve, ...]:
+        """The curves that the model reads."""
+        return tuple(dict.fromkeys(region.curve for region in self.regions))
 
     @property
     def features(self) -> tuple[Feature, ...]:

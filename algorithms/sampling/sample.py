@@ -13,6 +13,7 @@ from algorithms.base.errors import InputError
 from algorithms.base.lazy import lazy
 from algorithms.base.monitor import Monitor
 from algorithms.expressions.categories import indicators
+from algorithms.expressions.curves import Curve
 from algorithms.expressions.features import Feature, FeatureMap
 from algorithms.sampling.moments import Moments, moments_over
 from algorithms.sampling.twins import Tallied, first_copies, first_twins
@@ -44,6 +45,7 @@ class Sample(Tallied):
     parts: Ints | None = None  # rows that share a code are runs of one part
     targets: Floats | None = None  # for a regression, the number to predict in each row
     original: Floats | None = None  # `source` before anything was imputed
+    curves: tuple[Curve, ...] = ()  # among the features; a fit reads measures of these, and not their samples
 
     @lazy
     def X(self) -> Floats:
