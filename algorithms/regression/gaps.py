@@ -21,7 +21,7 @@ def costly_features(readings: Readings) -> list[int]:
     kept, costly, allowed = list[int](), list[int](), BEARABLE * len(usable)
     for j in np.argsort(-present.sum(axis=1), kind="stable").tolist():
         left = usable & present[j]
-        lost = np.count_nonzero(~left)
+        lost = int(np.count_nonzero(~left))
         if kept and lost > allowed and (lost > MOST_LOST * len(left) or not _tells(points[:, left], kept, j)):
             costly.append(j)
         else:

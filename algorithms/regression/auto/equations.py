@@ -83,11 +83,11 @@ def equations(rows: TrialRows, may_take_logarithm: bool, monitor: Monitor) -> It
     triangle = triangle_of(weighted.T)[1:, 1:]
     place = {term: j for j, term in enumerate(terms)}
     linear = [term for term in terms if len(term) == 1 and dictionary.is_plain(term)]
-    plain = list(filter(dictionary.is_plain, terms))
+    plain = [term for term in terms if dictionary.is_plain(term)]
     # A term is dearer the more rivals it has, as in the extended BIC.
     rivals = [len(linear) if term in linear else len(plain) if term in plain else len(terms) for term in terms]
     prices = dict(enumerate(math.log(len(rows.distinct)) + 2 * np.log(rivals)))
-    searches = [(linear, 0), (plain, 0)] + [(list(terms), kind) for kind in range(len(targets))]
+    searches = [(linear, 0), (plain, 0), (list(terms), 0), (list(terms), 1)][: 2 + len(targets)]
     seen = set()
     for allowed, kind in searches:
         monitor.check()
