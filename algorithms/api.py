@@ -14,20 +14,21 @@ from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from algorithms.base.phrases import listed
 from algorithms.expressions.deriving import Formulas, mapped
-from algorithms.expressions.features import Feature
-from algorithms.methods import Classifier, Regressor, method_named
+from algorithms.expressions.features import Feature, FeatureMap
+from algorithms.methods import Classifier, Regressor, Specification, method_named
 from algorithms.regression.readings import Readings
 from algorithms.rules.fits import Context
 from algorithms.rules.training import check_classes
 from algorithms.sampling.labels import class_name, coded_labels
 from algorithms.sampling.sample import Sample
+from algorithms.spec import PASS, Bounds, spec_classes, spec_policy
 from algorithms.stakes import Stakes
 
 
 def fit(
     method: str,
     X: ArrayLike,
-    y: ArrayLike,
+    y: ArrayLike | None = None,
     *,
     priors: Mapping[Any, float] | ArrayLike | None = None,
     costs: Mapping[Any, float] | ArrayLike | None = None,
@@ -51,14 +52,19 @@ def fit(
     decision. Rows that share a value of `groups` are never split in tuning. Nor are those that share a value of
     `parts`, such as a serial, and they count once in the priors. `target` names a numeric y, and `weights` are one
     over the variances of its rows. `derive` adds features by formulas, such as "P = Torque * Speed"; the rule still
-    takes the raw columns. Other keywords are the method's own options.
+    takes the raw columns. `spec` takes `limits={name: (low, high)}`, and needs no y.
+    Other keywords are the method's own options.
     """
     chosen = method_named(method, Classifier if target is None else Regressor)
     matrix, mapping = mapped(X, features, derive)
     if novelty not in (True, False):
         raise InputError(f"novelty must be True or False, not {novelty!r}.")
     monitor = monitor or Monitor().quiet()
+    is_spec = isinstance(chosen, Specification)
+    if y is None and not is_spec:
+        raise InputError(f"{method} needs y, which says what is right for each row.")
     if isinstance(chosen, Regressor):
+        assert y is not None
         if any(stake is not None for stake in (priors, costs, losses, reject_cost, undecided)):
             raise InputError(f"{method} predicts a number, so it takes no priors, costs or classes.")
         measured = target if isinstance(target, Feature) else Feature(target or "y")
@@ -70,10 +76,10 @@ def fit(
             readings if weights is None else readings.weighted(weights), monitor
         )
         return regression if novelty else replace(regression, novelty=False)
-    assert isinstance(chosen, Classifier)
     if weights is not None:
         raise InputError(f"{method} decides classes, so it takes no weights. Give priors or costs instead.")
-    sample, classes = labelled_sample(mapping.table(matrix), y, mapping.features, groups, monitor, parts)
+    labels = np.full(len(matrix), PASS) if y is None else y
+    sample, classes = labelled_sample(mapping.table(matrix), labels, mapping.features, groups, monitor, parts, is_spec)
     stakes = Stakes(
         priors=_per_class(priors, classes, "priors"),
         costs=_per_class(costs, classes, "costs"),
@@ -82,7 +88,12 @@ def fit(
         undecided=None if undecided is None else _name(undecided, classes),
         novelty=bool(novelty),
     )
-    policy = stakes.policy(sample.classes, sample.part_counts)
+    policy = stakes.policy(sample.classes, np.ones(2) if y is None else sample.part_counts)
+    if isinstance(chosen, Specification):
+        limits = _bounds(options.pop("limits", {}), mapping)
+        trained = replace(chosen.learner(options), limits=limits).train(sample, monitor, y is not None)
+        return trained.rule(classes, mapping, spec_policy(policy))
+    assert isinstance(chosen, Classifier)
     return chosen.learner(options).train(sample, Context(policy, monitor)).rule(classes, mapping, policy)
 
 
@@ -93,9 +104,14 @@ def labelled_sample(
     groups: ArrayLike | None = None,
     monitor: Monitor | None = None,
     parts: ArrayLike | None = None,
+    for_spec: bool = False,
 ) -> tuple[Sample, tuple[Hashable, ...]]:
     """A `Sample` of the rows that have a label, and the classes as the caller spells them. X holds `features`."""
     codes, classes = coded_labels(y)
+    if for_spec and len(classes) == 1:
+        both = spec_classes((name := class_name(classes[0]),))
+        codes = np.where(codes < 0, codes, np.int16(both.index(name)))
+        classes = tuple(classes[0] if each == name else each for each in both)
     _check_length(len(X), y=codes)
     group_codes, part_codes = _kinship(len(X), groups, parts)
     names = tuple(map(class_name, classes))
@@ -119,6 +135,16 @@ def _check_length(rows: int, **given: Ints | None) -> None:
     for name, values in given.items():
         if values is not None and len(values) != rows:
             raise InputError(f"X has {rows} rows, but {name} has {len(values)}.")
+
+
+def _bounds(limits: Any, mapping: FeatureMap) -> dict[str, Bounds]:
+    """Spec limits as the model reads its features."""
+    try:
+        pairs = {str(name): np.array(pair, float).reshape(2) for name, pair in limits.items()}
+    except (AttributeError, TypeError, ValueError):
+        raise InputError("Give limits as {name: (low, high)}, with None for a side that has none.") from None
+    pairs |= {each.name: each.to_model(pairs[each.name]) for each in mapping.features if each.name in pairs}
+    return {name: (None if np.isnan(a) else a, None if np.isnan(b) else b) for name, (a, b) in pairs.items()}
 
 
 def _group_codes(groups: ArrayLike) -> Ints:

@@ -20,8 +20,9 @@ from algorithms.regression.training import FitRegression, RegressionLearner
 from algorithms.rules.fits import Context, Fit
 from algorithms.rules.training import Learner
 from algorithms.sampling.sample import Sample
+from algorithms.spec import SpecLearner, SpecOptions
 
-AnyLearner = Learner | RegressionLearner
+AnyLearner = Learner | RegressionLearner | SpecLearner
 M = TypeVar("M", bound="Method")
 
 
@@ -72,6 +73,12 @@ class Regressor(Method):
 
     def learner(self, options: Mapping[str, object]) -> RegressionLearner:
         return RegressionLearner(self.name, self.fit, parse(self.options, options, self.name), self.takes_rows_in_turn)
+
+
+@dataclass(frozen=True)
+class Specification(Method):
+    def learner(self, options: Mapping[str, object]) -> SpecLearner:
+        return SpecLearner(self.name, parse(SpecOptions, options, self.name))
 
 
 _TABLE: tuple[Method, ...] = (
@@ -172,6 +179,12 @@ _TABLE: tuple[Method, ...] = (
         "A flat boundary, nudged by every row toward the least squared error.",
         widrow.WidrowOptions,
         widrow.fit_widrow,
+    ),
+    Specification(
+        "spec",
+        "Spec limits",
+        "The file's own limits, as they stand: a part passes if every test is within them. It needs no label.",
+        SpecOptions,
     ),
     Regressor(
         "auto",

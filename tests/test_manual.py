@@ -21,7 +21,7 @@ def test_a_stale_table_is_mended():
 
 def test_every_method_and_reason_is_on_the_page():
     tabled = [name for heading in TABLE.findall(TEXT) for name in methods_in(heading)]
-    assert sorted(tabled) == sorted(METHODS.keys() - {"auto"})
+    assert sorted(tabled) == sorted(METHODS.keys() - {"auto", "spec"})
     assert [name for name in METHODS if f"\n| `{name}` | {METHODS[name].title} |" not in TEXT] == []
     assert [reason for reason in Reason if reason and f"\n| {reason.text} |" not in TEXT] == []
 

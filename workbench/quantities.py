@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 import re
+import struct
+import sys
 from dataclasses import dataclass
 
 from algorithms.base.errors import InputError
@@ -71,6 +73,14 @@ class Scale:
 def quantity(value: float, unit: str = "", resolution: float | None = None) -> str:
     """Such as '4.7 pF'."""
     return Scale.of(value, unit).text(value, resolution)
+
+
+def limit_text(limit: float, unit: str, scale: Scale | None = None) -> str:
+    """A spec limit with all the digits that it was given in, but not those that single precision has added."""
+    limit = float(limit) if abs(limit) > sys.float_info.min else 0.0
+    short = float(f"{limit:.7g}")
+    shown = short if abs(limit) < 1e38 and struct.unpack("f", struct.pack("f", short))[0] == limit else limit
+    return (scale or Scale.of(shown, unit)).text(shown, abs(shown) * 1e-11)
 
 
 def span(low: float, high: float, unit: str) -> list[str]:

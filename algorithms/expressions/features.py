@@ -6,7 +6,7 @@ An input is a column as the file has it. A feature is a number that a model read
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -25,6 +25,7 @@ class Input:
     name: str
     unit: str = ""
     categories: tuple[str, ...] = ()  # of a text column; a table then holds their indices
+    may_be_absent: bool = field(default=False, compare=False)  # a file without this column has gaps in it
 
 
 @dataclass(frozen=True)

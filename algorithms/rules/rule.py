@@ -17,6 +17,7 @@ from algorithms.base.monitor import Monitor
 from algorithms.expressions.features import Feature, FeatureMap, Input
 from algorithms.expressions.tables import numeric_columns
 from algorithms.models.model import Model
+from algorithms.models.spec import Spec
 from algorithms.policy import Decisions, Policy, Reason
 from algorithms.rules.base import BaseRule, Result
 from algorithms.rules.scorer import Scorer
@@ -44,6 +45,9 @@ class Rule(BaseRule):
     @property
     def model_mapping(self) -> FeatureMap:
         read = self.mapping.narrowed(self.fitted.columns)
+        if isinstance(model := self.fitted.model, Spec):
+            needed = {each.name for each in read.narrowed(np.flatnonzero(~model.optional).tolist()).inputs}
+            read = replace(read, inputs=tuple(replace(i, may_be_absent=i.name not in needed) for i in read.inputs))
         return read.then(self.fitted.learnt.features) if self.fitted.learnt else read
 
     @property

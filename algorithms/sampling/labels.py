@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from algorithms.base.arrays import Ints
 from algorithms.base.errors import InputError
 
+_GOOD = frozenset({"pass", "passed", "ok", "good", "normal", "healthy", "io"})
 MOST_CLASSES = 200
 FIRST_LABELS = 1000
 
@@ -49,6 +50,11 @@ def coded_labels(y: ArrayLike) -> tuple[Ints, tuple[Hashable, ...]]:
         if not (rest == rest).any():
             return codes, classes
         found = np.union1d(found, rest)
+
+
+def is_good(name: str) -> bool:
+    """Whether a class's name says that nothing is wrong."""
+    return name.casefold() in _GOOD
 
 
 def class_name(label: Hashable) -> str:

@@ -112,6 +112,7 @@ def test_rows_without_a_group_form_one():
 def test_read_only_single_precision_rows(method):
     single = X.astype(np.float32)
     single.flags.writeable = False
-    rule = fit(method, single, Y)
+    options = {"limits": {"x1": (None, single[Y == 0, 0].max())}} if method == "spec" else {}
+    rule = fit(method, single, Y, **options)
     assert rule.predict(single[[0, -1]]).astype(float).round().tolist() == [0, 1]
     assert rule.predict(single[:0]).shape == (0,)

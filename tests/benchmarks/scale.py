@@ -95,7 +95,9 @@ def main(words):
     print(f"{'case':<58}{'time':>9}{'CPU':>9}{'memory':>9}{'Cancel':>9}")
     verdicts = []
     for table, method, (task, work) in itertools.product(
-        TABLES, METHODS.values(), (("fit", fitting), ("validation", validating))
+        TABLES,
+        [method for method in METHODS.values() if method.name != "spec"],
+        (("fit", fitting), ("validation", validating)),
     ):
         name = f"{method.name} {task}, {table}"
         if all(word in name for word in words or ["fit, 1M × 20, Fortran"]):

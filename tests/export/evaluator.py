@@ -141,13 +141,24 @@ def is_novel(rule, x, readings, k):
     return not (is_usual and within(region, x) and squared_distance(region, x) <= region["limit"])
 
 
+def verdict(spec, x):
+    """The class that the limits give, or None."""
+    for test, value in zip(spec["tests"], x, strict=True):
+        if math.isinf(value) or value < test.get("low", -math.inf) or value > test.get("high", math.inf):
+            return test["fails_as"]
+    lacking = [test for test, value in zip(spec["tests"], x, strict=True) if math.isnan(value)]
+    is_whole = len(x) - len(lacking) >= spec["fewest"] and all(test.get("optional") for test in lacking)
+    return spec["passes_as"] if is_whole else None
+
+
 def classify(rule, x, readings):
     policy, classes, model = rule["policy"], rule["classes"], rule["model"]
     fallback, losses, indices = policy["fallback"], policy["losses"], range(len(classes))
-    gaps, sides = lapses_of(rule, x)
-    if None in gaps + sides:
+    is_spec = model["form"] == "spec"
+    gaps, sides = ([], []) if is_spec else lapses_of(rule, x)
+    if None in gaps + sides or (is_spec and verdict(model, x) is None):
         return fallback, "missing", None
-    g = scores_with_lapses(rule, x)
+    g = scores(model, x) if is_spec else scores_with_lapses(rule, x)
     a = [score + math.log(prior) for score, prior in zip(g, policy["priors"], strict=True)]
     if any(map(math.isnan, a)) or math.isinf(max(a)):
         return fallback, "no_density", None
@@ -158,6 +169,8 @@ def classify(rule, x, readings):
         return fallback, "missing", posteriors
     if model.get("intervals") and not gaps + sides:
         candidates = {classes.index(winner) for winner in winners(model, x) if winner is not None}
+    elif is_spec:
+        candidates = {classes.index(verdict(model, x))}
     else:
         candidates = {s for s in indices if expected[s] <= (1 + 1e-10) * min(expected)}
     ranked = sorted((max(losses[s]), s) for s in candidates)
@@ -227,6 +240,8 @@ def scores(model, x):
             return [lse([math.log(part["weight"]) + log_normal(part, x) for part in own]) for own in model["classes"]]
         case "line":
             return scores(model["densities"], [weighted(model["weights"], x, model["centre"])])
+        case "spec":
+            return [row[model["classes"].index(verdict(model, x))] for row in model["log_shares"]]
         case "parzen":
             return parzen(model, x)
         case "warped":

@@ -11,12 +11,13 @@ import algorithms
 from algorithms import Feature
 from algorithms.expressions.features import FeatureMap
 from algorithms.expressions.tree import Call, Constant, Reading
-from algorithms.methods import METHODS, Classifier
+from algorithms.methods import METHODS, Regressor
 from algorithms.models.line import Intervals
 from algorithms.models.warps import Asinh, Knots, Warped, warped
 
 FEATURES = (Feature("C_par", "F"), Feature("f_res", "Hz"), Feature("I_leak", "A", logarithm=True))
 NAMES = [feature.name for feature in FEATURES]
+LIMITS = {"C_par": (4.55e-12, 4.85e-12), "f_res": (2.378e9, None), "I_leak": (None, 9e-9)}
 CLASSES = np.array(["PASS", "FAIL", "REWORK"])
 
 
@@ -46,7 +47,10 @@ def queries(rule, count):
 
 def fitted(method, classes=3, rows=60, **options):
     X, y = stand(classes, rows)
-    if isinstance(METHODS[method], Classifier):
+    if method == "spec":
+        X[::4, 2] = np.nan  # good parts skip the last test
+        options = {"limits": LIMITS, **options}
+    if not isinstance(METHODS[method], Regressor):
         return algorithms.fit(method, X, y, features=FEATURES, **{"costs": {"FAIL": 5}, **options})
     gain = 19.5 + 3e12 * (X[:, 0] - 4.7e-12) - ((X[:, 1] - 2.4e9) / 2e7) ** 2 + 0.2 * np.log(X[:, 2] / 5e-9)
     return algorithms.fit(method, X, gain, features=FEATURES, **{"target": Feature("Gain", "dB"), **options})
@@ -91,7 +95,7 @@ def with_formulas(method):
     features = (Feature("Loss", "V", True, loss), Feature("Shift", "Hz", formula=shift))
     mapping, (X, y) = FeatureMap(FeatureMap.of(FEATURES).inputs, features), stand()
     points, options = mapping.table(X), {}
-    if not isinstance(METHODS[method], Classifier):
+    if isinstance(METHODS[method], Regressor):
         y, options = points[:, 0] + 1e-7 * points[:, 1], {"target": "Gain"}
     return replace(algorithms.fit(method, points, y, **options), mapping=mapping)
 

@@ -31,7 +31,7 @@ def check(runner, rule, rows, folder):
 def test_every_method_on_ten_thousand_rows(method, runner, tmp_path):
     rule = rule_named(method)
     choices, reasons, _ = check(runner, rule, queries(rule, 10_000), tmp_path)
-    assert {"", Reason.MISSING.text, Reason.NOVEL.text} <= set(reasons)
+    assert {"", Reason.MISSING.text, "" if method == "spec" else Reason.NOVEL.text} <= set(reasons)
     assert not isinstance(rule, Rule) or {0, 1} <= set(choices)
 
 

@@ -172,7 +172,8 @@ def test_only_the_features_in_use_are_stored_and_checks_are_the_users_rows():
 @pytest.mark.parametrize("method", [*METHODS, "formulas", "regression on formulas"])
 def test_made_up_checks_have_judged_missing_and_novel_rows(method):
     kept = stored(rule_named(method))
-    assert {Reason.NONE, Reason.MISSING, Reason.NOVEL} <= set(kept.rule.decide(kept.check_rows).reasons)
+    guarded = set() if method == "spec" else {Reason.NOVEL}
+    assert {Reason.NONE, Reason.MISSING, *guarded} <= set(kept.rule.decide(kept.check_rows).reasons)
     assert len(kept.check_rows) <= 10
 
 

@@ -17,7 +17,7 @@ from workbench.analysis.wording import risk_number
 from workbench.state.document import Document
 from workbench.ui.docks.compare import ComparePanel
 from workbench.ui.docks.compare.curves import CalibrationView, CostView, RejectView, RocView
-from workbench.ui.docks.compare.measurements import RankingView, SelectionView
+from workbench.ui.docks.compare.measurements import SelectionView
 from workbench.ui.docks.compare.methods import MethodsView, SweepView
 from workbench.ui.docks.compare.panel import VIEWS
 
@@ -222,12 +222,6 @@ def test_the_sweep_starts_at_the_present_rule_and_adopts_a_mixture(panel, qtbot)
     snapshot = settle(panel.hub)
     assert (snapshot.settings.method, snapshot.settings.options["mixture"]) == ("mixture", {"components": 2})
     assert view.route.stops[view.index].y == pytest.approx(100 * snapshot.outcome.assessment.risk)
-
-
-def test_single_features_come_with_their_side(panel):
-    view = show(panel, RankingView, "stand", 5000)
-    best = {row.cells[0]: row.cells[3] for row in view.table.content.rows[:3]}
-    assert best == {"C_par": "high", "f_res": "either side", "I_leak": "high"}
 
 
 def test_the_best_features_are_used_with_one_click_and_a_warning(panel, qtbot):

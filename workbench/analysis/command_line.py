@@ -13,13 +13,13 @@ from algorithms.stakes import Stakes
 from workbench.analysis import pipeline
 from workbench.analysis.entry import Entry
 from workbench.analysis.origin import Origin
-from workbench.analysis.problem import Problem, problem_of
+from workbench.analysis.problem import Problem
 from workbench.analysis.relabelling import has_own_label
 from workbench.analysis.settings import Settings
 from workbench.analysis.spelling import escaped, flag, joined, option, read_option, setting, shell_line
 from workbench.analysis.streaming.fitting import is_large
 from workbench.data.dataset import Dataset, Role
-from workbench.data.edits import LimitLabel, edited
+from workbench.data.edits import Edits, LimitLabel, edited
 from workbench.data.generated import Recipe
 from workbench.privacy import full_path, short_paths
 
@@ -35,13 +35,13 @@ def fit_command(entry: Entry, test_entry: Entry | None = None, *, for_others: bo
     """
     if entry.applied:
         raise InputError(f"{entry.applied.name} is a finished rule, so no fit gives it. Use `quadric apply` with it.")
-    problem = problem_of(edited(entry.raw, entry.edits))
-    problem.check_learnable()
+    problem = pipeline.pose(dataset := edited(entry.raw, entry.edits), entry.settings)
+    pipeline.kind_chosen(entry.settings, problem).check(problem)
     files = [*entry.origin.paths, *(test_entry.origin.paths if test_entry else ())]
     spelt = short_paths(files) if for_others else [str(Path(file).absolute()) for file in files]
     names = {file: f"./{name}" if name.startswith("-") else name for file, name in zip(files, spelt, strict=True)}
     lines, paths = _sources(entry, "", names)
-    words = ["quadric", "fit", *paths, *read_arguments(entry.origin), *_edit_arguments(entry, problem.dataset, "")]
+    words = ["quadric", "fit", *paths, *read_arguments(entry.origin), *_edit_arguments(entry, dataset, "")]
     words += _setting_arguments(entry.settings, problem)
     if test_entry:
         making, test_paths = _sources(test_entry, "-test", names)
@@ -110,6 +110,7 @@ def _edit_arguments(entry: Entry, dataset: Dataset, prefix: str) -> Iterator[str
     for name, codes in edits.missing_codes:
         yield from option("missing_in", f"{escaped(name)}={joined(codes)}", prefix)
     yield from (word for formula in edits.formulas for word in option("derive", formula, prefix))
+    yield from _spec_arguments(edits, prefix)
     if edits.limit_label:
         yield from _limit_arguments(edits.limit_label, prefix)
     outcomes = [(role, column.name) for role in (Role.label, Role.target) for column in dataset.having(role)]
@@ -134,9 +135,17 @@ def _edit_arguments(entry: Entry, dataset: Dataset, prefix: str) -> Iterator[str
         yield from option("exclude_rows", _ranges(edits.excluded), prefix)
 
 
+def _spec_arguments(edits: Edits, prefix: str) -> Iterator[str]:
+    for limits in edits.spec_limits:
+        yield from option("spec", f"{limits.column}={_span(limits.low, limits.high)}", prefix)
+
+
+def _span(*limits: float | None) -> str:
+    return ":".join("" if limit is None else setting(limit) for limit in limits)
+
+
 def _limit_arguments(label: LimitLabel, prefix: str) -> Iterator[str]:
-    low, high = ("" if limit is None else setting(limit) for limit in (label.low, label.high))
-    yield from option("limits", f"{label.column}={low}:{high}", prefix)
+    yield from option("limits", f"{label.column}={_span(label.low, label.high)}", prefix)
     usual = LimitLabel(label.column)
     for name, field in (("inside", "inside"), ("outside", "outside"), ("limits_name", "name")):
         if getattr(label, field) != getattr(usual, field):

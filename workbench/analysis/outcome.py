@@ -21,6 +21,7 @@ from algorithms.rules.rule import Rule
 from algorithms.stakes import Stakes
 from workbench.analysis.entry import NamedRule
 from workbench.analysis.problem import Problem, dataset_rows
+from workbench.analysis.spec_limits import LimitsReview
 from workbench.analysis.wording import Figures
 from workbench.export.report_parts import Fact, Part
 from workbench.export.words import rule_in_words
@@ -41,6 +42,7 @@ class Fitted:
     held_out: AnyHeldOut | None = None
     held_out_rows: Ints | None = None  # of the data set; None if they are a test set's
     notes: tuple[str, ...] = ()
+    limits: LimitsReview | None = None  # once a rule is judged on rows that have a label and spec limits
 
     @property
     def outliers(self) -> Ints:
@@ -99,6 +101,10 @@ class Outcome(ABC):
     @abstractmethod
     def report_rule(self, facts: list[Fact]) -> list[Part]:
         """The report's section The rule, likewise."""
+
+    def beside_limits(self) -> list[list[str]]:
+        """A table with its heading, of the rule's figures and those of the data set's spec limits. It may be empty."""
+        return []
 
     def equation(self) -> list[list[str]]:
         """A table with its heading, for a rule whose words leave out its numbers."""

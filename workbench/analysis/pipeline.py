@@ -7,11 +7,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from algorithms.assess.heldout import HeldOut
 from algorithms.assess.validation import Validation
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from algorithms.base.options import parse
 from algorithms.methods import AnyLearner, Method, method_named
+from algorithms.spec import SpecLearner
 from algorithms.stakes import Stakes
 from workbench.analysis.entry import NamedRule
 from workbench.analysis.kinds import kind_for, kind_of
@@ -19,7 +21,8 @@ from workbench.analysis.kinds.base import AnyKind
 from workbench.analysis.outcome import AnyHeldOut, AnyRule, Fitted, Outcome
 from workbench.analysis.problem import Problem, dataset_rows, rows_for
 from workbench.analysis.settings import Settings
-from workbench.data.dataset import Dataset
+from workbench.analysis.spec_limits import limited, review_limits
+from workbench.data.dataset import Dataset, Role
 
 SCREENED = "These same rows chose the features, so the figure flatters the rule. A test set would not."
 RATES_UNKNOWN = "Each class came from its own file, so the row counts are not the real class rates. Set the priors."
@@ -27,6 +30,11 @@ RATES_UNKNOWN = "Each class came from its own file, so the row counts are not th
 
 def kind_chosen(settings: Settings, problem: Problem) -> AnyKind:
     return kind_for(settings.method, problem.target is not None)
+
+
+def pose(dataset: Dataset, settings: Settings) -> Problem:
+    """The problem that the chosen method learns from."""
+    return kind_for(settings.method, bool(dataset.having(Role.target))).pose(dataset)
 
 
 def method_of(settings: Settings, problem: Problem) -> Method:
@@ -50,12 +58,17 @@ def problem_for(rule: AnyRule, dataset: Dataset, label_name: str = "") -> Proble
 
 
 def fit(problem: Problem, settings: Settings, monitor: Monitor) -> Fitted:
-    problem.check_learnable()
-    return kind_chosen(settings, problem).fit(problem, learner_of(settings, problem), settings.stakes, monitor)
+    (kind := kind_chosen(settings, problem)).check(problem)
+    return kind.fit(problem, learner_of(settings, problem), settings.stakes, monitor)
 
 
 def validate(fitted: Fitted, settings: Settings, monitor: Monitor, test: Dataset | None = None) -> Fitted:
     """`fitted` with its results on rows that it has not seen: the test set's, or else each fold's in turn."""
+    fitted = _held_out(fitted, settings, monitor, test)
+    return _with_limits(fitted, validation_of(settings), test, monitor)
+
+
+def _held_out(fitted: Fitted, settings: Settings, monitor: Monitor, test: Dataset | None) -> Fitted:
     problem, rule = fitted.problem, fitted.rule
     if test is not None:
         tested = problem_for(rule, test, problem.label.name if problem.label else "")
@@ -64,6 +77,8 @@ def validate(fitted: Fitted, settings: Settings, monitor: Monitor, test: Dataset
             raise InputError(f"The test set {test.name} has no {wanted} to judge the rule by.")
         notes = (*fitted.notes, *(f"{test.name}: {note}" for note in tested.notes))
         return replace(fitted, held_out=_judged(rule.narrowed(), tested, test.name, monitor), notes=notes)
+    if not problem.truth:
+        return fitted
     held_out = kind_of(rule).hold_out(problem, fitted.learner, rule, validation_of(settings), monitor)
     if set(settings.screened) == set(problem.sample.features):
         held_out = replace(held_out, notes=(*held_out.notes, SCREENED))
@@ -79,7 +94,16 @@ def applied(named: NamedRule, problem: Problem, monitor: Monitor) -> Fitted:
     learnt_from = {source.sha256 for source in named.stored.provenance.sources if source.sha256}
     seen = any(source.sha256 in learnt_from for source in problem.dataset.sources)
     held_out = _judged(rule, problem, None if seen else problem.dataset.name, monitor)
-    return replace(fitted, held_out=held_out, held_out_rows=dataset_rows(problem.sample, held_out.rows))
+    fitted = replace(fitted, held_out=held_out, held_out_rows=dataset_rows(problem.sample, held_out.rows))
+    return _with_limits(fitted, Validation(), None, monitor)
+
+
+def _with_limits(fitted: Fitted, validation: Validation, test: Dataset | None, monitor: Monitor) -> Fitted:
+    """A judged rule with the review of its data set's spec limits. A rule of those limits is not set beside itself."""
+    has_all = all(column.role == Role.feature for column in limited(fitted.problem.dataset))
+    is_own = has_all and isinstance(fitted.learner, SpecLearner)
+    beside = fitted.held_out if isinstance(fitted.held_out, HeldOut) and not is_own else None
+    return replace(fitted, limits=review_limits(fitted.problem, beside, validation, test, monitor))
 
 
 def decide(fitted: Fitted, stakes: Stakes, monitor: Monitor | None = None) -> Outcome:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import msgspec
 import numpy as np
 
-from algorithms.base.arrays import Floats, Ints
+from algorithms.base.arrays import Bools, Floats, Ints
 from algorithms.base.errors import InputError
 from algorithms.base.lazy import lazy
 from algorithms.base.names import indices_among
@@ -19,7 +19,7 @@ from algorithms.policy import Policy
 from algorithms.regression.readings import Readings
 from algorithms.rules.base import BaseRule
 from algorithms.rules.training import check_classes
-from algorithms.sampling.labels import check_class_count
+from algorithms.sampling.labels import check_class_count, is_good
 from algorithms.sampling.sample import Sample
 from algorithms.stakes import Stakes
 from workbench.data.dataset import Column, Dataset, Role
@@ -27,9 +27,9 @@ from workbench.data.derived import feature_of, mapping_of
 from workbench.data.matching import matched
 from workbench.data.parts import part_codes
 from workbench.data.roles import NO_LABEL
+from workbench.data.spec_limits import VOID_RESULTS
 
 UNLABELLED = ("rows",)
-_GOOD = frozenset({"pass", "passed", "ok", "good", "normal", "healthy", "io"})
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +112,9 @@ class Problem:
         )
 
     def policy(self, stakes: Stakes) -> Policy:
-        return self.own_stakes(stakes).policy(self.classes, self.sample.part_counts)
+        """The stakes as arrays. Without a label to count, the classes are taken as equally common."""
+        counts = self.sample.part_counts if self.label else np.ones(len(self.classes))
+        return self.own_stakes(stakes).policy(self.classes, counts)
 
     def check_roles(self) -> None:
         name = self.dataset.name
@@ -130,11 +132,6 @@ class Problem:
             raise InputError(f"{name} has no row left to learn from. Restore some rows or classes.")
         if self.label:
             check_classes(self.classes, f"{name}: {self.label.name}")
-
-
-def is_good(name: str) -> bool:
-    """Whether a class's name says that nothing is wrong."""
-    return name.casefold() in _GOOD
 
 
 def lone_class(dataset: Dataset) -> str:
@@ -166,7 +163,8 @@ def rows_for(rule: BaseRule, dataset: Dataset) -> Problem:
     """The rows as a finished rule takes them, in its units. Features that it does not read may be absent."""
     used = rule.narrowed().mapping
     matrix, notes = matched(dataset, used.inputs)
-    return replace(_unlabelled(dataset, used, matrix), notes=tuple(notes))
+    problem = _unlabelled(dataset, used, matrix)
+    return replace(problem, notes=(*notes, *problem.notes))
 
 
 def with_target(problem: Problem, target: Feature) -> Problem:
@@ -195,9 +193,26 @@ def _unlabelled(dataset: Dataset, mapping: FeatureMap, matrix: Floats) -> Proble
     sample = Sample(
         source, y, UNLABELLED, names, groups, dataset.ordered, described=features, parts=part_codes(dataset)
     )
-    if dataset.excluded is not None:
-        sample = sample.take(np.flatnonzero(~dataset.excluded))
-    return Problem(dataset, mapping, matrix, sample)
+    excluded = np.zeros(dataset.rows, bool) if dataset.excluded is None else dataset.excluded
+    untested, notes = untested_rows(dataset) & ~excluded, []
+    if count := int(untested.sum()):
+        notes.append(
+            omission(f"Left out {counted(count, 'row')} with no reading of any test. A rule cannot pass them.")
+        )
+    if count or dataset.excluded is not None:
+        sample = sample.take(np.flatnonzero(~(excluded | untested)))
+    return Problem(dataset, mapping, matrix, sample, notes=tuple(notes))
+
+
+def untested_rows(dataset: Dataset) -> Bools:
+    """The runs for which a tester logged a verdict but no readings, as many do for all but every nth part."""
+    untested = np.full(dataset.rows, sum(column.limits is not None for column in dataset.columns) > 1)
+    for column in dataset.columns:
+        if column.name == VOID_RESULTS and column.numeric:
+            untested &= ~(column.values > 0)
+        elif column.numeric and (column.limits or column.role == Role.feature) and untested.any():
+            untested &= column.gaps()
+    return untested
 
 
 def _labelled(problem: Problem, label: Column, classes: tuple[str, ...]) -> Problem:

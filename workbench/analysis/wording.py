@@ -12,7 +12,7 @@ from algorithms.assess.metrics import Assessment, Interval
 from algorithms.base.arrays import Ints
 from algorithms.base.phrases import after_count, listed, percent
 from algorithms.policy import Policy, Reason
-from workbench.analysis.problem import is_good
+from algorithms.sampling.labels import is_good
 
 MOST_NAMED = 4  # classes in one sentence
 MOST_IN_MATRIX = 12

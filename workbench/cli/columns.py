@@ -6,6 +6,7 @@ import argparse
 import math
 import re
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -14,11 +15,13 @@ from algorithms.base.errors import InputError
 from algorithms.base.phrases import listed
 from workbench.analysis import spelling
 from workbench.analysis.spelling import flag
+from workbench.cli import console
 from workbench.cli.files import option
 from workbench.cli.parser import Parser
 from workbench.data.classes import mergeable_classes
 from workbench.data.dataset import Dataset, Role
-from workbench.data.edits import Edits, LimitLabel, edited
+from workbench.data.edits import ColumnLimits, Edits, LimitLabel, edited
+from workbench.data.limit_files import read_limits
 
 MOST_EXCLUDED = 10_000_000
 
@@ -81,7 +84,19 @@ _CORRECTIONS: dict[str, tuple[dict[str, Any], str]] = {
         "The codes that mean no reading in a column, in place of those found, or nothing for none.",
     ),
 }
-_OPTIONS: dict[str, tuple[dict[str, Any], str]] = _CORRECTIONS | {
+_SPEC_LIMITS: dict[str, tuple[dict[str, Any], str]] = {
+    "spec": (
+        {"type": _limits, "action": "append", "metavar": "COLUMN=LOW:HIGH"},
+        "A column's spec limits, in its own unit. Leave a side empty for no limit.",
+    ),
+    "spec_file": (
+        {"type": Path, "action": "append", "metavar": "FILE"},
+        "A file of spec limits, with a line for each test. It may also stand among the data files.",
+    ),
+}
+_OPTIONS: dict[str, tuple[dict[str, Any], str]] = {
+    **_CORRECTIONS,
+    **_SPEC_LIMITS,
     "derive": (
         {"action": "append", "metavar": "'NAME = EXPRESSION'"},
         "Make a column by a formula, such as 'P = Torque * Speed'. It is a feature unless you give it another role.",
@@ -120,10 +135,10 @@ def declare_columns(parser: Parser, prefix: str = "") -> None:
         group.add_argument(flag(name, prefix), help=argparse.SUPPRESS if prefix else text, **shape)
 
 
-def declare_corrections(parser: Parser) -> None:
+def declare_corrections(parser: Parser, *, limits: bool = False) -> None:
     """Add only --unit and --missing-in, for the commands that take no other option for columns."""
     group = parser.add_argument_group("columns")
-    for name, (shape, text) in _CORRECTIONS.items():
+    for name, (shape, text) in (_CORRECTIONS | (_SPEC_LIMITS if limits else {})).items():
         group.add_argument(flag(name), help=text, **shape)
 
 
@@ -143,6 +158,18 @@ def corrected(raw: Dataset, given: argparse.Namespace) -> Dataset:
     return edited(raw, corrections_of(given, raw))
 
 
+def with_spec_limits(given: argparse.Namespace, raw: Dataset, edits: Edits) -> Edits:
+    """The edits with the limits of --spec-file, and over those the limits of --spec."""
+    dataset = edited(raw, edits) if given.spec_file or given.spec else raw
+    for path in given.spec_file or ():
+        limits, notes = read_limits(path).matched(dataset)
+        edits = edits.with_spec_limits(limits)
+        console.note(notes)
+    return edits.with_spec_limits(
+        [ColumnLimits(dataset.column(e.column).name, e.low, e.high) for e in given.spec or ()]
+    )
+
+
 def has_edits(given: argparse.Namespace, prefix: str = "") -> bool:
     return any(option(given, name, prefix) for name in _OPTIONS)
 
@@ -152,6 +179,7 @@ def edits_of(given: argparse.Namespace, raw: Dataset, prefix: str = "") -> Edits
     own = argparse.Namespace(**{name: option(given, name, prefix) for name in _OPTIONS})
     formulas = tuple(own.derive or ())
     edits = msgspec.structs.replace(corrections_of(own, raw), formulas=formulas, limit_label=_limit_label(own))
+    edits = with_spec_limits(own, raw, edits)
     edits = msgspec.structs.replace(edits, roles=_roles(own, edited(raw, edits)))
     dataset = edited(raw, edits)
     if (own.merge or own.leave_out) and not dataset.having(Role.label):

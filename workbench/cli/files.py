@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from workbench.analysis import spelling
 from workbench.analysis.spelling import flag
 from workbench.cli.parser import Parser, plain_help
 from workbench.data.dataset import Dataset
+from workbench.data.limit_files import parted
 from workbench.data.options import Ambiguous, ReadOptions
 from workbench.data.roles.giveaways import giveaway_note
 from workbench.export.rulefile import is_rule_file
@@ -95,6 +96,16 @@ def offering_tables(prefix: str = "") -> Iterator[None]:
     except Ambiguous as error:
         choices = "".join(f"\n  {flag('table', prefix)} {spelling.quoted(name)}" for name in error.tables)
         raise InputError(f"{error}{choices}") from None
+
+
+def data_among(given: argparse.Namespace, paths: Sequence[Path], prefix: str = "") -> list[Path]:
+    """The data files. Any file of limits that stands among them is moved to --spec-file."""
+    check_data(paths)
+    data, limits = parted(paths) if len(paths) > 1 else ([], {})
+    if data and limits:
+        name = f"{prefix}spec_file".replace("-", "_")
+        setattr(given, name, [*limits, *(getattr(given, name) or ())])
+    return data or list(paths)
 
 
 def check_data(paths: Iterable[Path]) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from algorithms.base.phrases import listed
 from workbench.analysis import spelling
+from workbench.analysis.applying import Counts
 from workbench.analysis.outcome import Outcome
 from workbench.analysis.provenance import held_out_figures
 from workbench.analysis.wording import UNPRICED, confusion_rows
@@ -31,19 +32,33 @@ def lines(outcome: Outcome) -> list[str]:
         if figures.unpriced:
             cost = spelling.shell_line(spelling.option("cost", f"{figures.unpriced}=50"))
             sections[-1].append(f"{UNPRICED} If it costs 50 times as much, say, give {cost}")
+    if beside := outcome.beside_limits():
+        sections.append(console.table(beside))
+    if (limits := outcome.fitted.limits) and limits.restatement:
+        sections.append(list(limits.restatement))
+    if outcome.fitted.held_out is None:
+        sections.append([_counts(outcome).text])
     if outcome.assessment:
         sections.append(console.table(confusion_rows(outcome.problem.classes, outcome.assessment.confusion)[0]))
     return [line for section in sections for line in (*section, "")][:-1]
 
 
 def facts(outcome: Outcome) -> dict[str, Any]:
-    rule = outcome.rule
-    return held_out_figures(outcome) | {
+    rule, figures = outcome.rule, held_out_figures(outcome)
+    if not figures:
+        counts = _counts(outcome)
+        figures = {"rows": counts.rows, "decisions": dict(counts.results), "notes": list(outcome.notes)}
+    return figures | {
         "method": rule.method,
         **_roles(outcome),
         "features": list(dict.fromkeys(feature.subject for feature in rule.model_features)),
         "rule": outcome.words,
     }
+
+
+def _counts(outcome: Outcome) -> Counts:
+    """What a rule made of rows that have no label to judge it by."""
+    return Counts().add(outcome.rule.results(outcome.problem.matrix))
 
 
 def _roles(outcome: Outcome) -> dict[str, str]:

@@ -7,15 +7,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from workbench.analysis import pipeline
 from workbench.analysis.command_line import TEST
 from workbench.analysis.entry import Entry
+from workbench.analysis.kinds import kind_for
 from workbench.analysis.origin import Origin
 from workbench.analysis.outcome import Outcome
-from workbench.analysis.problem import Problem, lone_class, problem_of
+from workbench.analysis.problem import Problem, lone_class
 from workbench.analysis.relabelling import prepared
+from workbench.analysis.spec_limits import limited
 from workbench.analysis.streaming.fitting import STREAM_BYTES, analyse_stream, is_large
 from workbench.analysis.streaming.passing import start_of
 from workbench.cli import files
@@ -56,11 +60,11 @@ def declare(parser: Parser, *, streams: bool) -> None:
 
 
 def inputs(given: argparse.Namespace) -> list[Path]:
-    return [*given.files, *(given.test or ())]
+    return [*given.files, *(given.test or ()), *(given.spec_file or ())]
 
 
 def origin_of(given: argparse.Namespace, paths: Sequence[Path], prefix: str = "") -> Origin:
-    files.check_data(paths)
+    paths = files.data_among(given, paths, prefix)
     options, combine = files.read_options(given, prefix), files.option(given, "combine", prefix)
     return Origin(paths=tuple(map(str, paths)), options=options, combine=combine)
 
@@ -74,8 +78,9 @@ def entry_of(given: argparse.Namespace, origin: Origin, raw: Dataset) -> Entry:
     edits = edits_of(given, raw)
     roles = edited(raw, edits.columns_only(edits.roles))
     has_target = bool(roles.having(Role.target))
-    if not (has_target or roles.having(Role.label)):
-        raise InputError(f"{raw.name}: {lone_class(raw)}{files.NO_LABEL_ADVICE}")
+    if not (has_target or roles.having(Role.label)) and kind_for(given.method, has_target).needs_truth:
+        spec = " --method spec makes its own limits the rule." * bool(limited(roles))
+        raise InputError(f"{raw.name}: {lone_class(raw)}{files.NO_LABEL_ADVICE}{spec}")
     if not roles.having(Role.feature):
         raise InputError(f"{raw.name} has no column that looks like a measurement. Name them with --features.")
     return Entry(raw.name, raw, origin, edits, settings_of(given, has_target))
@@ -83,10 +88,10 @@ def entry_of(given: argparse.Namespace, origin: Origin, raw: Dataset) -> Entry:
 
 def problem_in(entry: Entry) -> Problem:
     """The entry's problem. Stakes for classes that are not there are refused, where the window sets them aside."""
-    problem = problem_of(edited(entry.raw, entry.edits))
-    problem.check_learnable()
-    if problem.label:
-        entry.settings.stakes.policy(problem.classes, problem.sample.counts)
+    problem = pipeline.pose(edited(entry.raw, entry.edits), entry.settings)
+    pipeline.kind_chosen(entry.settings, problem).check(problem)
+    if problem.classes:
+        entry.settings.stakes.policy(problem.classes, np.ones(len(problem.classes)))
     return problem
 
 

@@ -18,6 +18,7 @@ from workbench.data.derived import built_on_answer, with_formulas
 from workbench.data.limits import MAX_CLASSES
 from workbench.data.missing_codes import recoded
 from workbench.data.roles.giveaways import following_label
+from workbench.data.spec_limits import SpecLimits
 
 _OUTCOMES = (Role.label, Role.target)
 
@@ -37,6 +38,14 @@ class LimitLabel(msgspec.Struct, frozen=True, omit_defaults=True):
         return self.name or f"{self.column} in limits"
 
 
+class ColumnLimits(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A column's spec limits in its own unit, in place of any that were read. With neither, it has none."""
+
+    column: str
+    low: float | None = None
+    high: float | None = None
+
+
 class Edits(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     # (column, the unit that its numbers are in). Nothing is converted.
     units: tuple[tuple[str, str], ...] = ()
@@ -44,6 +53,7 @@ class Edits(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     missing_codes: tuple[tuple[str, tuple[str, ...]], ...] = ()
     # Each makes a column, as in "P = Torque * Speed", and may use those before it.
     formulas: tuple[str, ...] = ()
+    spec_limits: tuple[ColumnLimits, ...] = ()
     # (column, role), applied in order.
     roles: tuple[tuple[str, Role], ...] = ()
     logarithms: tuple[str, ...] = ()
@@ -63,7 +73,11 @@ class Edits(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     def columns_only(self, roles: tuple[tuple[str, Role], ...] = ()) -> Edits:
         """Only what makes the columns and their values, with these roles."""
         return msgspec.structs.replace(
-            self.corrections, formulas=self.formulas, limit_label=self.limit_label, roles=roles
+            self.corrections,
+            formulas=self.formulas,
+            spec_limits=self.spec_limits,
+            limit_label=self.limit_label,
+            roles=roles,
         )
 
     def with_unit(self, column: str, unit: str | None) -> Edits:
@@ -75,6 +89,11 @@ class Edits(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         """The edits with this column's missing codes set. None goes back to those that were found."""
         others = tuple(pair for pair in self.missing_codes if pair[0] != column)
         return msgspec.structs.replace(self, missing_codes=others if codes is None else (*others, (column, codes)))
+
+    def with_spec_limits(self, limits: Sequence[ColumnLimits]) -> Edits:
+        """The edits with these limits set, in place of any that were set on the same columns."""
+        by_column = {each.column: each for each in (*self.spec_limits, *limits)}
+        return msgspec.structs.replace(self, spec_limits=tuple(by_column.values()))
 
     def with_role(self, column: str, role: Role) -> Edits:
         """The edits with this role given. A new label or target forgets what was done to the old label's classes."""
@@ -111,7 +130,7 @@ def edited(raw: Dataset, edits: Edits) -> Dataset:
 def with_cell_edits(dataset: Dataset, edits: Edits) -> Dataset:
     """The first stage, which takes any piece of a table: units, missing codes and new columns."""
     dataset = _with_missing_codes(_with_units(dataset, edits.units), edits.missing_codes)
-    dataset = with_formulas(dataset, edits.formulas)
+    dataset = _with_spec_limits(with_formulas(dataset, edits.formulas), edits.spec_limits)
     return _with_limit_label(dataset, edits.limit_label) if edits.limit_label else dataset
 
 
@@ -181,6 +200,27 @@ def _with_missing_codes(dataset: Dataset, codes: tuple[tuple[str, tuple[str, ...
     return replace(_with_columns(dataset, changed), notes=(*dataset.notes, *notes))
 
 
+def _with_spec_limits(dataset: Dataset, limits: tuple[ColumnLimits, ...]) -> Dataset:
+    """A column that is given limits is a test, so it is no longer set aside."""
+    by_name, changed = {column.name: column for column in dataset.columns}, {}
+    for each in limits:
+        column = by_name.get(each.column) or dataset.column(each.column)
+        if not column.numeric:
+            raise InputError(f"Column “{column.name}” of {dataset.name} holds text, so it can have no limits.")
+        _check_order(column.name, each.low, each.high)
+        own = None if (each.low, each.high) == (None, None) else SpecLimits(each.low, each.high)
+        role = Role.feature if own and not column.limits and column.role == Role.ignored else column.role
+        changed[column.name] = replace(column, limits=own, role=role)
+    return _with_columns(dataset, changed) if changed else dataset
+
+
+def _check_order(name: str, low: float | None, high: float | None) -> None:
+    if low is not None and high is not None and not low <= high:
+        raise InputError(
+            f"The lower limit of {name}, {number_text(low)}, must be below the upper, {number_text(high)}."
+        )
+
+
 def _with_roles(dataset: Dataset, roles: tuple[tuple[str, Role], ...]) -> Dataset:
     columns = {column.name: column for column in dataset.columns}
     for name, role in roles:
@@ -220,10 +260,7 @@ def _with_limit_label(dataset: Dataset, label: LimitLabel) -> Dataset:
     low, high = -np.inf if label.low is None else label.low, np.inf if label.high is None else label.high
     if label.low is None and label.high is None:
         raise InputError(f"Give a lower or an upper limit for {source.name}, or both.")
-    if not low <= high:
-        raise InputError(
-            f"The lower limit of {source.name}, {number_text(low)}, must be below the upper, {number_text(high)}."
-        )
+    _check_order(source.name, label.low, label.high)
     codes = np.where(np.isnan(values), -1, (values < low) | (values > high))
     name = unique_names([*dataset.names, label.label_name])[-1]
     made = coded_column(name, codes, (label.inside, label.outside), Role.label)

@@ -21,7 +21,7 @@ from workbench.units import Conversion, conversion
 def matched(dataset: Dataset, inputs: Sequence[Input]) -> tuple[NDArray[np.float64], list[str]]:
     """The rows × inputs matrix, and notes on what was converted or assumed."""
     notes, columns, changes = list[str](), [], []
-    for column, each in zip(_find(dataset, [each.name for each in inputs]), inputs, strict=True):
+    for column, each in zip(_find(dataset, inputs, notes), inputs, strict=True):
         if column.name != each.name:
             notes.append(f"Column “{column.name}” was taken for “{each.name}”.")
         columns.append(_category_indices(column, each.categories, notes) if each.categories else column)
@@ -66,19 +66,24 @@ def _category_indices(column: Column, categories: tuple[str, ...], notes: list[s
     return Column(column.name, np.array([*indices, np.nan])[codes])
 
 
-def _find(dataset: Dataset, names: Sequence[str]) -> list[Column]:
+def _find(dataset: Dataset, inputs: Sequence[Input], notes: list[str]) -> list[Column]:
     """By exact name, or else by the one unclaimed name that differs only in case or spacing."""
-    exact = {column.name: column for column in dataset.columns}
+    exact, names = {column.name: column for column in dataset.columns}, [each.name for each in inputs]
     loose: dict[str, list[Column]] = {}
     for name in exact.keys() - set(names):
         loose.setdefault(loose_name(name), []).append(exact[name])
-    found, absent = [], []
-    for name in names:
+    found, absent, skipped = [], [], []
+    for name, each in zip(names, inputs, strict=True):
         candidates = [exact[name]] if name in exact else loose.pop(loose_name(name), [])
         if len(candidates) == 1:
             found.append(candidates[0])
+        elif each.may_be_absent and not candidates:
+            found.append(Column(name, np.full(dataset.rows, np.nan), unit=each.unit))
+            skipped.append(name)
         else:
             absent.append(name)
+    if skipped:
+        notes.append(f"{dataset.name} has no {listed(skipped, joint='or')}, which a part need not have to pass.")
     if absent:
         raise InputError(
             f"{dataset.name} lacks {'a column' if len(absent) == 1 else 'columns'} that the rule needs: "

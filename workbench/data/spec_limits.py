@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
+VOID_RESULTS = "Void results"  # the column in which a reader counts the results that the tester itself did not trust
 
 
 @dataclass(frozen=True, eq=False)

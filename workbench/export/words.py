@@ -10,18 +10,22 @@ import numpy as np
 
 from algorithms.base.arrays import Floats
 from algorithms.base.phrases import counted, listed
+from algorithms.expressions.features import Feature
 from algorithms.models.line import Direction, Intervals, Line
 from algorithms.models.linear import Linear
 from algorithms.models.mixtures import Mixtures
 from algorithms.models.model import Model
 from algorithms.models.normals import Normals
 from algorithms.models.parzen import Parzen
+from algorithms.models.spec import Spec
 from algorithms.models.warps import Warped
 from algorithms.regression.rule import Regression
 from algorithms.rules.rule import Rule
 from workbench.export import formulas
+from workbench.quantities import limit_text
 
 MOST_LIMITS = 8
+MOST_TESTS = 3
 _READING = Direction(np.zeros(1), np.ones(1))
 
 
@@ -160,7 +164,31 @@ def _within_reach(intervals: Intervals, reaches: Floats) -> tuple[list[float], l
     return [low for low, _, _ in merged[1:]], [winner for _, _, winner in merged]
 
 
+def _spec_in_words(rule: Rule, model: Spec) -> str:
+    features, conditions = rule.model_features, []
+    for feature, low, high in zip(features[:MOST_TESTS], model.lows.tolist(), model.highs.tolist(), strict=False):
+        below, above = (_limit_in_words(end, feature, side) for side, end in enumerate((low, high)))
+        conditions.append(f"{below}{feature.name}{above}")
+    voids = model.fewest - 1  # features that count void results
+    every = f"all {len(features) - voids:,} tests are within their limits" + " and no result is void" * bool(voids)
+    where = listed(conditions) if len(features) <= MOST_TESTS else every
+    faults = listed([rule.class_names[k] for k in np.unique(model.verdicts)], joint="or")
+    return f"{rule.class_names[model.otherwise]} when {where}, otherwise {faults}"
+
+
+def _limit_in_words(limit: float, feature: Feature, side: int) -> str:
+    """'3.1 V ≤ ' or ' ≤ 3.5 V'. A limit one last digit inside a round number is that number, left out."""
+    if math.isinf(limit):
+        return ""
+    outer = math.nextafter(limit, math.inf if side else -math.inf)
+    is_strict = len(repr(abs(outer))) < len(repr(abs(limit))) - 4 or outer == 0
+    text, sign = limit_text(float(feature.to_readings(np.array(limit))), feature.unit), "<" if is_strict else "≤"
+    return f" {sign} {text}" if side else f"{text} {sign} "
+
+
 def _described(rule: Rule) -> str:
+    if isinstance(rule.fitted.model, Spec):
+        return _spec_in_words(rule, rule.fitted.model)
     classes = listed(rule.class_names, joint="or")
     if len(rule.classes) > 5:
         classes = f"One of {len(rule.classes)} classes"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import msgspec
@@ -19,6 +19,7 @@ from workbench.analysis.origin import Origin
 from workbench.data.columns import coded_column, number_column
 from workbench.data.dataset import Column, Dataset, Role
 from workbench.data.edits import Edits, edited
+from workbench.data.limit_files import LimitsFile, parted
 from workbench.export.rulefile import is_rule_file, read_rule
 from workbench.state.document import Document
 from workbench.state.project import PROJECT_SUFFIX
@@ -29,6 +30,7 @@ _EDIT_NAMES = {
     "units": "the units that you set",
     "missing_codes": "the missing codes that you set",
     "formulas": "the formulas",
+    "spec_limits": "the spec limits that you set",
     "limit_label": "the label made from limits",
     "roles": "the roles that you set",
     "logarithms": "the logarithms",
@@ -43,9 +45,10 @@ class SortedFiles:
     projects: list[Path]
     rules: list[tuple[Path, NamedRule]]
     data: list[Path]
+    limits: dict[Path, LimitsFile] = field(default_factory=dict)
 
 
-def sorted_files(paths: Sequence[Path]) -> SortedFiles:
+def sorted_files(paths: Sequence[Path], active: Entry | None = None) -> SortedFiles:
     """The paths, sorted into projects, rules and data. It reads the rule files, so call it on a worker."""
     files = SortedFiles([], [], [])
     for path in paths:
@@ -57,7 +60,23 @@ def sorted_files(paths: Sequence[Path]) -> SortedFiles:
             files.data.append(path)
     if files.projects and len(paths) > 1:
         raise InputError(f"{files.projects[0].name} is a project, which takes the whole window. Open it by itself.")
+    data, limits = parted(files.data)
+    # Alone, a file is one of limits only if it names columns of the data set that is open.
+    if limits and (data or (active and all(_has_columns(active, each) for each in limits.values()))):
+        return replace(files, data=data, limits=limits)
     return files
+
+
+def with_limits(entry: Entry, limits: LimitsFile) -> tuple[Entry, list[str]]:
+    """The entry with the limits of a file; a sentence on what was taken; and another if some tests were not found."""
+    found, notes = limits.matched(edited(entry.raw, entry.edits.columns_only()))
+    edits = entry.edits.with_spec_limits(found)
+    edited(entry.raw, edits.columns_only())
+    return replace(entry, edits=edits), notes
+
+
+def _has_columns(entry: Entry, limits: LimitsFile) -> bool:
+    return limits.names_any(edited(entry.raw, entry.edits.columns_only()))
 
 
 def with_rule(document: Document, rule: NamedRule) -> Document:
@@ -88,16 +107,16 @@ def with_data(document: Document, entry: Entry) -> Document:
 def reloaded(entry: Entry, dataset: Dataset) -> tuple[Entry, str]:
     """The entry with new rows and the edits that still make sense, and a sentence on any that do not."""
     edits, lost = Edits(), []
-    others = {field: f"the {field.replace('_', ' ')}" for field in Edits.__struct_fields__ if field not in _EDIT_NAMES}
-    for field, name in (others | _EDIT_NAMES).items():
-        value = getattr(entry.edits, field)
-        trial = msgspec.structs.replace(edits, **{field: value})
+    others = {key: f"the {key.replace('_', ' ')}" for key in Edits.__struct_fields__ if key not in _EDIT_NAMES}
+    for key, name in (others | _EDIT_NAMES).items():
+        value = getattr(entry.edits, key)
+        trial = msgspec.structs.replace(edits, **{key: value})
         try:
             edited(dataset, trial)
         except InputError:
             lost.append(name)
         else:
-            moved = field == "excluded" and value and not _same_rows(entry.raw, dataset, list(value))
+            moved = key == "excluded" and value and not _same_rows(entry.raw, dataset, list(value))
             edits, lost = (edits, [*lost, name]) if moved else (trial, lost)
     sentence = f"{entry.name} has changed, so {listed(lost)} no longer apply. Undo brings back the old rows."
     return replace(entry, raw=dataset, edits=edits), sentence * bool(lost)

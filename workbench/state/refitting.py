@@ -12,9 +12,10 @@ from algorithms.base.traces import Journal
 from algorithms.stakes import Stakes
 from workbench.analysis import pipeline
 from workbench.analysis.entry import Entry, NamedRule
+from workbench.analysis.kinds import kind_for
 from workbench.analysis.outcome import Fitted, Outcome
 from workbench.analysis.pipeline import problem_for
-from workbench.analysis.problem import Problem, problem_of
+from workbench.analysis.problem import Problem
 from workbench.analysis.relabelling import prepared
 from workbench.analysis.repeating import as_recorded
 from workbench.analysis.settings import Settings
@@ -45,7 +46,8 @@ class Request:
         return Request(entry.raw, entry.edits, None, entry.settings, (test.raw, test.edits) if test else None)
 
     def same_problem(self, other: Request) -> bool:
-        return (self.raw, self.edits, self.applied) == (other.raw, other.edits, other.applied)
+        same_kind = kind_for(self.settings.method, False) is kind_for(other.settings.method, False)
+        return same_kind and (self.raw, self.edits, self.applied) == (other.raw, other.edits, other.applied)
 
     def same_fit(self, other: Request, problem: Problem) -> bool:
         method = pipeline.method_of(self.settings, problem)
@@ -147,7 +149,10 @@ class Refitter:
 
         if problem is None:
             dataset = edited(as_recorded(applied.stored, request.raw) if applied else request.raw, request.edits)
-            problem = problem_for(applied.stored.rule, dataset, applied.label) if applied else problem_of(dataset)
+            if applied:
+                problem = problem_for(applied.stored.rule, dataset, applied.label)
+            else:
+                problem = pipeline.pose(dataset, settings)
             _ = problem.ranks, problem.sample.counts, [column.summary for column in dataset.columns]
             publish(problem=problem)
         if applied:
@@ -162,7 +167,7 @@ class Refitter:
             monitor.report(f"Fitting: {method.title}", 0)
             fitted = pipeline.fit(problem, settings, monitor)
         assert fitted is not None
-        fitted = replace(fitted, held_out=None, held_out_rows=None)
+        fitted = replace(fitted, held_out=None, held_out_rows=None, limits=None)
         publish(**shown(fitted), phase=Phase.VALIDATING)
         test = prepared(*request.test, request.raw, request.edits) if request.test else None
         return shown(pipeline.validate(fitted, settings, monitor, test)) | {"phase": Phase.DONE}

@@ -180,7 +180,7 @@ def check_fits(rule: NamedRule, entry: Entry) -> None:
     """Raise unless the data set has the rule's features, in units that convert."""
     first_row = as_recorded(rule.stored, replace(entry.raw.take(slice(1)), name=entry.name))
     first_row = edited(first_row, entry.edits.corrections)
-    matched(first_row, rule.stored.rule.inputs)
+    matched(first_row, rule.stored.rule.used_inputs)
 
 
 def _has_work(entry: Entry) -> bool:

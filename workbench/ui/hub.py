@@ -28,6 +28,7 @@ class Hub(QObject):
     wanted = Signal(str)
     # Read the active data set again: a name for Undo, and the reading options that change.
     reread = Signal(str, object)
+    measurement_chosen = Signal(str)  # a dock asks for this column to be shown in Threshold
     write_ended = Signal(bool)  # whether the file was written
     _posted = Signal(object)
 

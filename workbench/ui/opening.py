@@ -16,8 +16,9 @@ from workbench.analysis.entry import Entry, NamedRule
 from workbench.analysis.origin import Origin
 from workbench.analysis.repeating import origin_for
 from workbench.data.dataset import Dataset
+from workbench.data.limit_files import LimitsFile, read_limits
 from workbench.data.options import Ambiguous
-from workbench.state.opening import SortedFiles, reloaded, sorted_files, with_data, with_rule
+from workbench.state.opening import SortedFiles, reloaded, sorted_files, with_data, with_limits, with_rule
 from workbench.state.session import check_fits
 from workbench.state.views.importing import corrected
 from workbench.ui.file_dialogs import ask_folder, ask_open_paths, remember_folder
@@ -61,8 +62,17 @@ class Opener:
         ask_folder(self._window, "Open a folder of data files", lambda folder: self.open_paths([folder]))
 
     def open_paths(self, paths: Sequence[Path]) -> None:
-        """Data files that come together make one data set. A rule among them is applied to it."""
-        self._session.jobs.start(tuple(paths), lambda _: sorted_files(paths), self._open_sorted, stage="Opening")
+        """Data files that come together make one data set. A rule or limits among them are applied to it."""
+        active = self._session.snapshot.entry
+        self._session.jobs.start(
+            tuple(paths), lambda _: sorted_files(paths, active), self._open_sorted, stage="Opening"
+        )
+
+    def ask_limits(self) -> None:
+        def load(paths: list[Path]) -> None:
+            self._session.jobs.start(tuple(paths), lambda _: list(map(read_limits, paths)), self._add_limits)
+
+        ask_open_paths(self._window, "Load spec limits", load)
 
     def paste(self) -> None:
         content = QApplication.clipboard().mimeData()
@@ -79,11 +89,11 @@ class Opener:
         entry = self._session.snapshot.entry
         GenerateDialog(self._hub, self._window, self.open, entry.origin.recipe if entry else None).open()
 
-    def open(self, origin: Origin, rules: Sequence[NamedRule] = ()) -> None:
+    def open(self, origin: Origin, rules: Sequence[NamedRule] = (), limits: Sequence[LimitsFile] = ()) -> None:
         """Files are read as the rule that will judge them records."""
         entry, document = self._session.snapshot.entry, self._session.snapshot.document
         in_use = entry.applied if entry and entry.applied in document.rules else None
-        read = partial(self._read, then=partial(self._add, rules))
+        read = partial(self._read, then=partial(self._add, rules, limits))
         if origin.paths and (rule := rules[-1] if rules else in_use):
             work = partial(origin_for, rule.stored, origin)
             self._session.jobs.start(("shape", origin.paths), work, read, stage=f"Reading {origin.title}")
@@ -101,7 +111,7 @@ class Opener:
 
     def preview_new(self) -> None:
         def show(paths: list[Path]) -> None:
-            self._ask_how(Origin(paths=tuple(map(str, paths))), partial(self._add, ()))
+            self._ask_how(Origin(paths=tuple(map(str, paths))), partial(self._add, (), ()))
 
         ask_open_paths(self._window, "Open with the import preview", show)
 
@@ -114,12 +124,13 @@ class Opener:
             self._open_project(path)
         for path, _ in files.rules:
             remember_file(path)
-        rules = [rule for _, rule in files.rules]
+        rules, limits = [rule for _, rule in files.rules], list(files.limits.values())
         if files.data:
-            self.open(Origin(paths=tuple(str(path.absolute()) for path in files.data)), rules)
+            self.open(Origin(paths=tuple(str(path.absolute()) for path in files.data)), rules, limits)
         elif (entry := self._session.snapshot.entry) and rules and _needs_other_shape(entry, rules[-1]):
             self.open(entry.origin, rules)
         else:
+            self._add_limits(limits)
             self._add_rules(rules)
 
     def _read(self, origin: Origin, then: Callable[[Origin, Dataset], None]) -> None:
@@ -145,17 +156,28 @@ class Opener:
 
         ImportDialog(self._hub, self._window, origin, then, reason).open()
 
-    def _add(self, rules: Sequence[NamedRule], origin: Origin, dataset: Dataset) -> None:
+    def _add(self, rules: Sequence[NamedRule], limits: Sequence[LimitsFile], origin: Origin, dataset: Dataset) -> None:
         if len(origin.paths) == 1:
             remember_file(Path(origin.paths[0]))
         entry = Entry(dataset.name, dataset, origin)
         self._session.change(f"Open {dataset.name}", with_data(self._session.snapshot.document, entry))
+        self._add_limits(limits)
         self._add_rules(rules)
         now = self._session.snapshot.entry
         if dataset.rates_unknown and now and not now.applied:
             from workbench.ui.dialogs.rates import RatesDialog
 
             RatesDialog(self._hub, self._window).open()
+
+    def _add_limits(self, files: Sequence[LimitsFile]) -> None:
+        for limits in files:
+            try:
+                if active := self._session.snapshot.entry:
+                    entry, (taken, *lost) = with_limits(active, limits)
+                    self._session.put(f"Load {limits.name}", entry)
+                    self._session.refuse(" ".join([taken, *lost])) if lost else self._hub.told.emit(taken)
+            except InputError as error:
+                self._session.refuse(str(error))
 
     def _add_rules(self, rules: Sequence[NamedRule]) -> None:
         for rule in rules:

@@ -19,6 +19,8 @@ from workbench.ui.docks.compare import ComparePanel
 from workbench.ui.docks.compare.curves import CalibrationView, RocView
 from workbench.ui.docks.compare.route_view import RouteView
 from workbench.ui.docks.convergence import ConvergencePanel
+from workbench.ui.docks.measurements import MeasurementsPanel
+from workbench.ui.docks.measurements.charts import ParetoPanel, WaferPanel
 from workbench.ui.docks.projection import ProjectionPanel
 from workbench.ui.docks.regions import RegionsPanel
 from workbench.ui.docks.regression import CurvePanel, FittedPanel, ResidualsPanel
@@ -119,11 +121,13 @@ class Studio(Hub):
 def subjects(snapshot: Snapshot, panels: Sequence[Panel]) -> list[tuple[type[PlotPanel], PlotPanel | None]]:
     """The kinds of plot for this snapshot, each with the one among the window's `panels` that it should follow."""
     views = [panel.view for panel in panels if isinstance(panel, ComparePanel) and panel.views.value]
-    originals = {type(panel): panel for panel in (*panels, *views) if isinstance(panel, PlotPanel)}
+    charts = [chart for panel in panels if isinstance(panel, MeasurementsPanel) for chart in panel.charts.values()]
+    originals = {type(panel): panel for panel in (*panels, *views, *charts) if isinstance(panel, PlotPanel)}
     kinds: list[type[PlotPanel]] = [CurvePanel if CurvePanel.suits(snapshot) else FittedPanel, ResidualsPanel]
     if snapshot.classifier:
         curves = [type(view) for view in views if isinstance(view, RouteView | CalibrationView)]
         kinds = [ThresholdPanel, RegionsPanel, ProjectionPanel, *(curves or [RocView])]
+    kinds += [kind for kind in (ParetoPanel, WaferPanel) if kind.suits(snapshot)]
     if panels or snapshot.journal.curves():
         kinds.append(ConvergencePanel)
     return [(kind, originals.get(kind)) for kind in kinds]
@@ -148,7 +152,7 @@ def _axes(plot: Plot) -> object:
 
 def _caption(twin: PlotPanel) -> str:
     if isinstance(twin, ThresholdPanel) and twin.scene and twin.intervals:
-        if twin.scene.along == RULE:
+        if twin.scene.along == RULE or twin.scene.is_spec:
             return f"The rule's own limits. {twin.readout.text()}".strip()
         return f"For comparison only: these limits are not the rule. {twin.readout.text()}".strip()
     return ""

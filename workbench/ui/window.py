@@ -34,7 +34,7 @@ MENUS = {
     "&File": "new open open-folder open-preview generate paste | save save-as "
     "| export report save-decisions save-data | quit",
     "&Edit": "undo redo | deselect",
-    "&Data": f"{DATA_SET_MENU} | formula label-from-limits study",
+    "&Data": f"{DATA_SET_MENU} | formula spec-limits label-from-limits study",
     "&View": "theme-system theme-light theme-dark | reset-layout |",
     "&Help": "manual | about",
 }
@@ -172,6 +172,14 @@ class Window(QMainWindow):
             Command("report", "Repor&t…", REPORT_HELP, ask_for_report, "Ctrl+R", needs_rule),
             Command("manual", "&Manual", "Read the manual. It needs no network.", self.show_manual, "F1"),
             Command("about", "&About Quadric", "See which version this is.", partial(show_about, self)),
+            Command(
+                "spec-limits",
+                "Load s&pec limits…",
+                "Take limits from a file that has a line for each test. You can also drop it on the window.",
+                opener.ask_limits,
+                "",
+                needs_data,
+            ),
             Command("quit", "&Quit", "Close Quadric.", self.close, "Ctrl+Q"),
             Command("undo", "&Undo", "Take back the last change.", session.undo, Key.Undo, _needs_past),
             Command("redo", "&Redo", "Make that change again.", session.redo, Key.Redo, _needs_future),

@@ -1,4 +1,4 @@
-"""The docks and their layout."""
+"""The docks and their two layouts: the usual one, and one led by Measurements for data that have spec limits."""
 
 from __future__ import annotations
 
@@ -6,10 +6,12 @@ from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabWidget
 
+from workbench.analysis.spec_limits import limited
 from workbench.ui.dock import Dock
 from workbench.ui.docks.compare import ComparePanel
 from workbench.ui.docks.convergence import ConvergencePanel
 from workbench.ui.docks.data import DataPanel
+from workbench.ui.docks.measurements import MeasurementsPanel
 from workbench.ui.docks.pair import PairPanel
 from workbench.ui.docks.projection import ProjectionPanel
 from workbench.ui.docks.regions import RegionsPanel
@@ -32,6 +34,7 @@ PANELS: tuple[tuple[type[Panel], ...], ...] = (
     (RowsPanel,),
     (RulePanel,),
     (ResultPanel,),
+    (MeasurementsPanel,),
 )
 ACROSS, DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
 
@@ -47,18 +50,23 @@ class Workspace(QMainWindow):
         self.docks = {kinds[-1].title: Dock(hub, kinds) for kinds in PANELS}
         self._session, self._aimless = hub.session, False
         self._stood_in = False  # whether Rows was put in front of Convergence
+        self._for_limits = False  # which layout is in use
+        self._other_layout = b""  # as the user left it
+        self._told = hub.told
+        hub.changed.connect(self._choose_layout)
         hub.changed.connect(self._show_rows_while_aimless)
+        hub.measurement_chosen.connect(self.show_measurement)
 
     @property
     def layout_state(self) -> bytes:
-        return bytes(self.saveState().data())
+        return bytes(self.saveState(self._for_limits).data())
 
     def dock_actions(self) -> list[QAction]:
         """For the View menu: each brings up a dock and puts the keyboard there."""
         actions = []
         for number, (title, dock) in enumerate(self.docks.items(), 1):
             action = QAction(title, self)
-            action.setShortcut(f"Ctrl+{number}")
+            action.setShortcut(f"Ctrl+{number % 10}")
             action.setToolTip(tip(f"Show the {title} dock, and put the keyboard there."))
             action.triggered.connect(dock.bring_up)
             actions.append(action)
@@ -76,6 +84,30 @@ class Workspace(QMainWindow):
         assert isinstance(dock.panel, RowsPanel)
         dock.panel.filter.choose("held-out")
 
+    def show_measurement(self, name: str) -> None:
+        dock, problem = self.docks[ThresholdPanel.title], self._session.snapshot.problem
+        if problem and name not in problem.sample.features:
+            self._told.emit(f"{name} is not a feature of the rule, so Threshold cannot show it.")
+        elif isinstance(dock.panel, ThresholdPanel):
+            dock.show()
+            dock.raise_()
+            dock.panel.show_feature(name)
+
+    def _choose_layout(self) -> None:
+        """Switch to the layout that suits the data, and keep the other for when it is wanted again."""
+        problem = self._session.snapshot.problem
+        if problem is None or bool(limited(problem.dataset)) == self._for_limits:
+            return
+        state, self._other_layout = self._other_layout, self.layout_state
+        self._for_limits, typing = not self._for_limits, self.docks[MeasurementsPanel.title].in_front
+        closed = [dock for title, dock in self.docks.items() if dock.isHidden()]
+        if not (state and self.restoreState(QByteArray(state), self._for_limits)):
+            self.reset_layout()
+            for dock in closed:
+                dock.hide()
+        if typing and self._for_limits:
+            self.docks[MeasurementsPanel.title].raise_()
+
     def _show_rows_while_aimless(self) -> None:
         """Put Rows in front of Convergence while there is no label, since the table helps to choose one."""
         aimless = PairPanel.suits(self._session.snapshot)
@@ -90,37 +122,57 @@ class Workspace(QMainWindow):
         self._aimless, self._stood_in = aimless, stands_in
 
     def restore_layout(self, state: bytes) -> None:
+        """From a `layout_state` of either layout. Anything else gives the default."""
+        self._for_limits, self._other_layout = False, b""
         self.reset_layout()
-        if state and self.restoreState(QByteArray(state)) and all(dock.isHidden() for dock in self.docks.values()):
+        for for_limits in (False, True):
+            if state and self.restoreState(QByteArray(state), for_limits):
+                self._for_limits = for_limits
+        measurements = self.docks[MeasurementsPanel.title]
+        if state and measurements.objectName().encode("utf-16-be") not in state:  # saved before there was such a dock
+            self.tabifyDockWidget(self.docks[ConvergencePanel.title], measurements)
+            self.docks[ConvergencePanel.title].raise_()
+        if all(dock.isHidden() for dock in self.docks.values()):
             self.reset_layout()
+        self._choose_layout()
 
     def reset_layout(self) -> None:
         docks: list[QDockWidget] = list(self.docks.values())
-        data, projection, regions, threshold, convergence, compare, rows, rule, result = docks
+        data, projection, regions, threshold, convergence, compare, rows, rule, result, measurements = docks
         for dock in docks:
             self.removeDockWidget(dock)
         self.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, data)
-        for first, second, way in (
-            (data, projection, ACROSS),
-            (projection, regions, ACROSS),
-            (regions, rule, ACROSS),
-            (projection, threshold, DOWN),
-            (regions, convergence, DOWN),
-            (rule, result, DOWN),
-        ):
+        # Measurements needs the width of both plots, which then stand behind it.
+        if self._for_limits:
+            splits = [(data, measurements, ACROSS), (measurements, rule, ACROSS), (measurements, threshold, DOWN)]
+            splits.append((threshold, convergence, ACROSS))
+            tabs = {measurements: [projection, regions], convergence: [compare, rows]}
+        else:
+            splits = [(data, projection, ACROSS), (projection, regions, ACROSS), (regions, rule, ACROSS)]
+            splits += [(projection, threshold, DOWN), (regions, convergence, DOWN)]
+            tabs = {convergence: [compare, rows, measurements]}
+        for first, second, way in (*splits, (rule, result, DOWN)):
             first.show()
             self.splitDockWidget(first, second, way)
             second.show()
-        for dock in (compare, rows):
-            self.tabifyDockWidget(convergence, dock)
-            dock.show()
-        convergence.raise_()
+        for front, others in tabs.items():
+            for dock in others:
+                self.tabifyDockWidget(front, dock)
+                dock.show()
+            front.raise_()
+        if self._for_limits:  # beside a test's histogram, its rows say more than a fit's steps
+            rows.raise_()
         width, height = self.width(), self.height()
         left, right = int(max(0.15 * width, 244)), int(max(0.2 * width, 300))
         middle = (width - left - right - 30) // 2
-        self.resizeDocks([data, projection, regions, rule], [left, middle, middle, right], ACROSS)
-        plots = [int(height * 0.47), int(height * 0.53)]
         form = int(min(height * 0.47, max(height * 0.36, 256)))
-        self.resizeDocks(
-            [projection, threshold, regions, convergence, rule, result], [*plots, *plots, form, height - form], DOWN
-        )
+        widths, heights = {data: left, rule: right}, {rule: form, result: height - form}
+        if self._for_limits:
+            widths |= {measurements: 2 * middle + 6, threshold: middle, convergence: middle}
+            heights |= {measurements: int(height * 0.52), threshold: int(height * 0.48)}
+        else:
+            widths |= {projection: middle, regions: middle}
+            heights |= dict.fromkeys((projection, regions), int(height * 0.47))
+            heights |= dict.fromkeys((threshold, convergence), int(height * 0.53))
+        for sizes, way in ((widths, ACROSS), (heights, DOWN)):
+            self.resizeDocks(list(sizes), list(sizes.values()), way)

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from algorithms.base.errors import Cancelled, InputError
 from algorithms.base.monitor import Monitor
-from algorithms.methods import METHODS, Classifier
+from algorithms.methods import METHODS, Regressor
 from algorithms.stakes import Stakes
 from tests.driving import generated
 from tests.projects import HOSTILE, facts, outcome_of, varied_project
@@ -24,7 +24,7 @@ from workbench.analysis.provenance import stored_rule
 from workbench.analysis.settings import Settings
 from workbench.data.columns import number_column, number_columns, text_column
 from workbench.data.dataset import Column, Dataset, Role, Source
-from workbench.data.edits import Edits, LimitLabel, edited
+from workbench.data.edits import ColumnLimits, Edits, LimitLabel, edited
 from workbench.data.generated import Recipe
 from workbench.data.options import ReadOptions
 from workbench.export.rulefile import encode
@@ -126,9 +126,10 @@ def test_a_duplicate_is_stored_once(tmp_path):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_reopened_project_gives_identical_decisions(method, tmp_path):
-    classifies = isinstance(METHODS[method], Classifier)
+    classifies = not isinstance(METHODS[method], Regressor)
     settings = Settings(method=method, stakes=Stakes(costs={"FAIL": 50.0} if classifies else {}))
-    entry = generated("stand" if classifies else "plant", 1200, settings=settings, edits=Edits(excluded=(5, 6)))
+    edits = Edits(excluded=(5, 6), spec_limits=(ColumnLimits("f_res", 2.395e9),) * (method == "spec"))
+    entry = generated("stand" if classifies else "plant", 1200, settings=settings, edits=edits)
     before = outcome_of(entry)
     again = reopened(alone(entry, fitted={entry.key: stored_rule(before, entry)}), tmp_path)
     after, kept = outcome_of(again.document.active), again.fitted[again.document.active_key]

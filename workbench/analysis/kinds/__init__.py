@@ -6,12 +6,14 @@ from algorithms.rules.base import BaseRule
 from workbench.analysis.kinds.base import AnyKind
 from workbench.analysis.kinds.classifier import ClassifierKind
 from workbench.analysis.kinds.regression import RegressionKind
+from workbench.analysis.kinds.spec import SpecKind
 
-KINDS: tuple[AnyKind, ...] = (ClassifierKind(), RegressionKind())
+KINDS: tuple[AnyKind, ...] = (ClassifierKind(), SpecKind(), RegressionKind())
 
 
 def kind_of(rule: BaseRule) -> AnyKind:
-    return next(kind for kind in KINDS if isinstance(rule, kind.rule_type))
+    """The kind of a finished rule. A special case stands after the kind that it is a case of."""
+    return next(kind for kind in reversed(KINDS) if kind.owns(rule))
 
 
 def kinds_for(has_target: bool) -> list[AnyKind]:

@@ -14,7 +14,8 @@ from algorithms.methods import Method, methods_of
 from algorithms.rules.base import BaseRule
 from algorithms.stakes import Stakes
 from workbench.analysis.outcome import AnyHeldOut, Fitted, Outcome
-from workbench.analysis.problem import Problem
+from workbench.analysis.problem import Problem, problem_of
+from workbench.data.dataset import Dataset
 
 R = TypeVar("R", bound=BaseRule)
 L = TypeVar("L")  # a method of the kind with its options set
@@ -49,12 +50,24 @@ class Kind(ABC, Generic[R, L, H]):
     method_type: type[Method]
     default_method: str
     for_target: bool
+    needs_truth = True  # whether it can learn only from rows with a label or a target
     advice: str  # follows the name of one of its methods, where the data do not suit it
     measure: str  # the key of the headline figure in `scores`
 
     @property
     def methods(self) -> dict[str, Method]:
         return dict(methods_of(self.method_type))
+
+    def owns(self, rule: BaseRule) -> bool:
+        return isinstance(rule, self.rule_type)
+
+    def pose(self, dataset: Dataset) -> Problem:
+        """The problem that this kind learns from."""
+        return problem_of(dataset)
+
+    def check(self, problem: Problem) -> None:
+        """Raise an `InputError` that says why, if no rule can be made."""
+        problem.check_learnable()
 
     @abstractmethod
     def with_truth(self, problem: Problem, rule: R, label_name: str) -> Problem:

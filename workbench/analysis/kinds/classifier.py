@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -15,7 +15,9 @@ from algorithms.assess.validation import Validation, hold_out, judged_on
 from algorithms.base.monitor import Monitor
 from algorithms.compare import Trial, side_by_side
 from algorithms.linear.threshold import ThresholdOptions
-from algorithms.methods import Classifier
+from algorithms.methods import Classifier, Method
+from algorithms.models.spec import Spec
+from algorithms.policy import Policy
 from algorithms.rules.fits import Context
 from algorithms.rules.rule import Rule
 from algorithms.rules.training import Learner
@@ -26,11 +28,13 @@ from workbench.analysis.kinds.base import Kind, Rows, Sums, Yardstick
 from workbench.analysis.kinds.classifier_sums import MomentSums
 from workbench.analysis.outcome import Fitted, Outcome
 from workbench.analysis.problem import Problem, with_classes
+from workbench.analysis.spec_limits import beside_table
 from workbench.export.report_parts import Fact, Part
 
 
 class ClassifierKind(Kind[Rule, Learner, HeldOut]):
-    rule_type, method_type, default_method, for_target = Rule, Classifier, "auto", False
+    method_type: type[Method] = Classifier
+    rule_type, default_method, for_target = Rule, "auto", False
     advice = "tells classes apart, so it needs --label."
     measure = "risk"
 
@@ -39,6 +43,9 @@ class ClassifierKind(Kind[Rule, Learner, HeldOut]):
 
     def own_stakes(self, problem: Problem, stakes: Stakes) -> Stakes:
         return problem.own_stakes(stakes)
+
+    def policy(self, problem: Problem, stakes: Stakes) -> Policy:
+        return problem.policy(stakes)
 
     def fit(self, problem: Problem, learner: Learner, stakes: Stakes, monitor: Monitor) -> Fitted:
         sample, policy = problem.sample, problem.policy(stakes)
@@ -61,12 +68,13 @@ class ClassifierKind(Kind[Rule, Learner, HeldOut]):
     def decide(
         self, fitted: Fitted, rule: Rule, held_out: HeldOut | None, stakes: Stakes, monitor: Monitor | None
     ) -> Outcome:
-        rule = rule if fitted.applied else replace(rule, policy=fitted.problem.policy(stakes))
+        rule = rule if fitted.applied else replace(rule, policy=self.policy(fitted.problem, stakes))
         if held_out is None:
             return ClassifierOutcome(fitted, rule, stakes)
         assessment = assess(held_out, rule.policy, monitor)
         notes = result_notes(held_out, assessment, rule.policy)
-        return ClassifierOutcome(fitted, rule, stakes, notes, assessment, held_out=held_out)
+        beside = fitted.limits.beside(assessment, rule.policy) if fitted.limits else {}
+        return ClassifierOutcome(fitted, rule, stakes, notes, assessment, held_out=held_out, beside=beside)
 
     def sums(self, model: Problem, learner: Learner) -> Sums | None:
         return MomentSums(model, learner) if learner.from_moments else None
@@ -94,18 +102,29 @@ class ClassifierKind(Kind[Rule, Learner, HeldOut]):
 class ClassifierOutcome(Outcome):
     rule: Rule
     held_out: HeldOut | None = None
+    beside: dict[str, dict[str, float]] = field(default_factory=dict)  # see `LimitsReview.beside`
+
+    def beside_limits(self) -> list[list[str]]:
+        return beside_table(self.beside, self.rule.policy)
 
     def figures(self) -> wording.Figures | None:
         if self.held_out is None or self.assessment is None:
             return None
         figures = wording.class_figures(self.held_out, self.assessment, self.rule.policy)
-        is_priced = self.fitted.applied or self.stakes.costs or self.stakes.losses
+        is_fixed = self.fitted.applied or isinstance(self.rule.fitted.model, Spec)  # no cost would change it
+        is_priced = is_fixed or self.stakes.costs or self.stakes.losses
         return replace(figures, unpriced="") if is_priced else figures
 
     def scores(self) -> dict[str, Any]:
-        return _scores(self.held_out, self.assessment) if self.held_out and self.assessment else {}
+        scores = _scores(self.held_out, self.assessment) if self.held_out and self.assessment else {}
+        if limits := self.fitted.limits:
+            scores |= {"beside_limits": self.beside or None, "restates_limits": bool(limits.restatement)}
+            scores["droppable"] = list(limits.droppable)
+        return scores
 
     def guard(self) -> tuple[bool, str]:
+        if isinstance(self.rule.fitted.model, Spec):
+            return True, "The spec limits alone decide: a row passes only if it is within them all."
         if self.rule.policy.novelty:
             return True, f"Novelty guard on: a row unlike any seen {classifier_report.fate(self.rule)}."
         return False, "Novelty guard off: even a row unlike any seen gets a decision."

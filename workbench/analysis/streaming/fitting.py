@@ -16,12 +16,12 @@ from algorithms.base.arrays import Floats, Ints
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from algorithms.base.notes import omission
-from algorithms.base.phrases import counted
+from algorithms.base.phrases import counted, listed
 from algorithms.sampling.labels import check_class_count
 from workbench.analysis import pipeline
 from workbench.analysis.entry import Entry
 from workbench.analysis.outcome import Fitted, Outcome
-from workbench.analysis.problem import Problem, problem_of
+from workbench.analysis.problem import Problem
 from workbench.analysis.settings import Settings
 from workbench.analysis.streaming.chunks import size_on_disk
 from workbench.analysis.streaming.passing import Pass
@@ -32,6 +32,7 @@ from workbench.data.dataset import Column, Dataset, Role, number_text
 from workbench.data.derived import derived_column
 from workbench.data.matching import matched
 from workbench.data.parts import naming_columns, part_keys
+from workbench.data.spec_limits import SpecLimits
 
 STREAM_BYTES = 500_000_000
 SAMPLE_ROWS = 200_000
@@ -50,12 +51,12 @@ def analyse_stream(start: Entry, monitor: Monitor, test: Dataset | None = None) 
     It returns the sampled rows, with the notes on reading, and the outcome.
     """
     reading, settings = Pass(start), start.settings
-    gathering = _Gathering(problem_of(reading.model), settings)
+    gathering = _Gathering(pipeline.pose(reading.model, settings), settings)
     for chunk in reading.chunks(monitor):
         gathering.add(chunk, monitor)
     dataset = reading.described(gathering.sample())
-    problem = problem_of(dataset)
-    problem.check_learnable()
+    problem = pipeline.pose(dataset, settings)
+    pipeline.kind_chosen(settings, problem).check(problem)
     pinned = gathering.with_true_priors(problem)
     fitted = pipeline.validate(gathering.fit(problem, pinned, monitor), pinned, monitor, test)
     if test is None and fitted.held_out is not None and dataset.rows < gathering.rows:
@@ -69,12 +70,13 @@ class _Gathering:
     """All that is kept of the rows. Classes are numbered as they turn up."""
 
     def __init__(self, model: Problem, settings: Settings) -> None:
-        model.check_roles()
+        kind = pipeline.kind_chosen(settings, model)
+        model.check_roles() if kind.needs_truth else kind.check(model)
         self._model, self._settings = model, settings
         self._learner = pipeline.learner_of(settings, model)  # a wrong option is refused before the long read
         # The sums are of the indicators of the first rows' categories, and so end if another one turns up.
         self._summed = model.in_numbers()
-        self._sums = pipeline.kind_chosen(settings, model).sums(self._summed, self._learner)
+        self._sums = kind.sums(self._summed, self._learner)
         self._texts = [model.dataset.column(each.name) for each in model.mapping.inputs if each.categories]
         self._has_rare_category = False
         self._columns = [each.name for each in model.mapping.inputs if not each.categories]
@@ -87,6 +89,8 @@ class _Gathering:
         self._random = np.random.default_rng(0)
         self._classes: dict[str, int] = {}
         self._unlabelled = 0
+        self._limits: dict[str, SpecLimits] = {}  # the latest; a sample has no place for each row's own
+        self._changed_limits: dict[str, None] = {}
 
     @property
     def rows(self) -> int:
@@ -95,6 +99,7 @@ class _Gathering:
     def add(self, chunk: Dataset, monitor: Monitor) -> None:
         values, y = chunk.matrix(self._columns), self._class_numbers(chunk)
         named = [chunk.column(column.name) for column in self._named]
+        self._note_limits(chunk)
         chance = self._random.random(chunk.rows)
         # A part's runs are kept or dropped together, so that the sample shows how often parts were retested.
         keys = part_keys(named[0], chance) if self._has_parts else chance
@@ -118,6 +123,7 @@ class _Gathering:
         ]
         columns += [coded_column(label.name, rows.y, self._classes, Role.label) for label in model.having(Role.label)]
         columns += [_restored(column, cells) for column, cells in zip(self._named, rows.names.T, strict=True)]
+        columns = [replace(c, limits=self._limits[c.name]) if c.name in self._limits else c for c in columns]
         held = replace(model, columns=tuple(columns))
         kept = {column.name: column for column in columns}
         for column in model.having(Role.feature):
@@ -158,6 +164,8 @@ class _Gathering:
         elif kept < self.rows:
             why = RARE_CATEGORY if self._has_rare_category else "qda and lda would use them all."
             yield f"Of the {self.rows:,} rows, {name} learnt from only {drawn}. {why}"
+        if self._changed_limits:
+            yield f"The limits of {listed(list(self._changed_limits))} changed within the file. The latest are used."
         yield from pipeline.rate_notes(problem, self._settings.stakes)
         if self._unlabelled and problem.label:
             yield omission(f"Left out {counted(self._unlabelled, 'row')} with no {problem.label.name}.")
@@ -171,6 +179,14 @@ class _Gathering:
         if any((matrix[:, j] < 0).any() for j, each in enumerate(inputs) if each.categories):
             self._sums, self._has_rare_category = None, True
         return np.column_stack([matrix, values[:, -1]]) if self._model.target else matrix
+
+    def _note_limits(self, chunk: Dataset) -> None:
+        for column in chunk.columns:
+            if now := column.limits:
+                before = self._limits.get(column.name, now)
+                if now.by_row is not None or (before.low, before.high) != (now.low, now.high):
+                    self._changed_limits[column.name] = None
+                self._limits[column.name] = replace(now, by_row=None)
 
     def _class_numbers(self, chunk: Dataset) -> Ints:
         for label in chunk.having(Role.label):

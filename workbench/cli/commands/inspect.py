@@ -10,10 +10,12 @@ import numpy as np
 from algorithms.base.monitor import Monitor
 from algorithms.base.phrases import counted, listed
 from workbench.analysis import spelling
+from workbench.analysis.spec_limits import capability_of, counted_rows, group_codes
 from workbench.cli import console, files
-from workbench.cli.columns import corrected, declare_corrections, merge_offers
+from workbench.cli.columns import corrections_of, declare_corrections, merge_offers, with_spec_limits
 from workbench.cli.parser import Parser
 from workbench.data.dataset import Column, Dataset, Role
+from workbench.data.edits import edited
 from workbench.data.options import Ambiguous, ReadOptions
 from workbench.data.parts import part_count
 from workbench.data.readers import format_titles
@@ -24,14 +26,15 @@ def declare(parser: Parser) -> None:
     parser.usage = "quadric inspect FILE... [--table NAME] [--json] [OPTIONS]"
     parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help=format_titles())
     parser.add_argument("--json", action="store_true", help="write JSON instead of a table")
-    declare_corrections(parser)
+    declare_corrections(parser, limits=True)
     files.declare_reading(parser, guesses=False)
 
 
 def run(given: argparse.Namespace, monitor: Monitor) -> None:
-    files.check_data(given.files)
+    paths = files.data_among(given, given.files)
     try:
-        dataset = corrected(read_many(given.files, files.read_options(given), given.combine, monitor), given)
+        raw = read_many(paths, files.read_options(given), given.combine, monitor)
+        dataset = edited(raw, with_spec_limits(given, raw, corrections_of(given, raw)))
     except Ambiguous as choice:
         # Finding that there are several tables is an answer, not a fault.
         dataset = Dataset(listed([path.name for path in given.files]), (), tables=choice.tables, notes=(str(choice),))
@@ -46,11 +49,12 @@ def run(given: argparse.Namespace, monitor: Monitor) -> None:
 
 
 def _facts(dataset: Dataset) -> dict[str, Any]:
+    limits = _limit_facts(dataset)
     return {
         "rows": dataset.rows,
         "parts": part_count(dataset),
         "tables": dataset.tables,
-        "columns": [_column_facts(column) for column in dataset.columns],
+        "columns": [_column_facts(column) | own for column, own in zip(dataset.columns, limits, strict=True)],
         "read_as": msgspec.to_builtins(dataset.read_as),
     }
 
@@ -65,6 +69,19 @@ def _column_facts(column: Column) -> dict[str, Any]:
     return facts | ({"classes": _class_counts(column)} if column.role == Role.label else {})
 
 
+def _limit_facts(dataset: Dataset) -> list[dict[str, Any]]:
+    """Each column's spec limits and capability, or None for each of them."""
+    rows, groups, keys = counted_rows(dataset), group_codes(dataset), ("low", "high", "cpk", "ppk", "cpk_sigma")
+
+    def facts(column: Column) -> tuple[object, ...]:
+        if not column.limits:
+            return (None,) * len(keys)
+        found = capability_of(column, rows, groups)
+        return column.limits.low, column.limits.high, found.cpk, found.ppk, "pooled" if found.pooled else "moving range"
+
+    return [dict(zip(keys, facts(column), strict=True)) for column in dataset.columns]
+
+
 def _class_counts(label: Column) -> dict[str, int]:
     codes, levels = label.coded()
     return dict(zip(levels, np.bincount(codes + 1)[1:].tolist(), strict=True))
@@ -77,7 +94,11 @@ def _lines(dataset: Dataset) -> list[str]:
     heading = ["Column", "Unit", "Role", "Missing", "Min", "Mean", "Max"]
     parts = f" of {counted(count, 'part')}" if (count := part_count(dataset)) < dataset.rows else ""
     lines = [f"{dataset.name}: {counted(dataset.rows, 'row')}{parts}, {counted(len(dataset.columns), 'column')}", ""]
-    lines += [*console.table([heading, *map(_cells, dataset.columns)], left=3), ""]
+    rows = [heading, *map(_cells, dataset.columns)]
+    if any(column.limits for column in dataset.columns):
+        more = [["Low", "High", "Cpk", "Ppk"], *map(_limit_cells, _limit_facts(dataset))]
+        rows = [row + cells for row, cells in zip(rows, more, strict=True)]
+    lines += [*console.table(rows, left=3), ""]
     for label in dataset.having(Role.label):
         lines.append(f"Classes: {listed([f'{name} ({n:,})' for name, n in _class_counts(label).items()], 20)}")
     read_as = [spelling.read_option(name, getattr(dataset.read_as, name)) for name in ReadOptions.__struct_fields__]
@@ -90,3 +111,8 @@ def _cells(column: Column) -> list[str]:
     summary = column.summary
     figures = [f"{value:.7g}" if value == value else "" for value in (summary.min, summary.mean, summary.max)]
     return [column.name, column.unit, column.role, f"{summary.missing:,}", *figures]
+
+
+def _limit_cells(facts: dict[str, Any]) -> list[str]:
+    shown = [(facts[key], form) for key, form in (("low", ".7g"), ("high", ".7g"), ("cpk", ".2f"), ("ppk", ".2f"))]
+    return ["" if value is None or value != value else format(value, form) for value, form in shown]

@@ -30,6 +30,9 @@ def with_proposed_roles(dataset: Dataset, monitor: Monitor | None = None) -> Dat
     looks = [Look(column, place) for place, column in enumerate(dataset.columns)]
     roles = {look: look.column.role for look in looks if dataset.roles_saved or look.column.role in _MARKED}
 
+    # What has spec limits is a test, even if it never varies or few parts reach it.
+    roles |= {look: Role.feature for look in looks if look.column.limits and look not in roles}
+
     def undecided() -> list[Look]:
         return [look for look in looks if look not in roles]
 
@@ -54,7 +57,7 @@ def with_proposed_roles(dataset: Dataset, monitor: Monitor | None = None) -> Dat
         columns = list(dataset.columns)
         # In text, a gap that is common is one more category.
         measured = [look for look in looks if columns[look.place].role == Role.feature and look.column.numeric]
-        for look in sparse(measured, notes):
+        for look in sparse([look for look in measured if not look.column.limits], notes):
             columns[look.place] = columns[look.place].used_as(Role.ignored)
     return replace(dataset, columns=tuple(columns), notes=tuple(notes))
 

@@ -108,7 +108,8 @@ class Classifier(Document, frozen=True, kw_only=True, tag="classifier"):
         losses = code.table("losses", own.losses, "A row for each true class and a column for each decision.")
 
         lapses, is_linewise = rule.fitted.known_lapses, isinstance(rule.fitted.model, Linewise)
-        row = Row.of(code, lapses, x, rule.fitted.guard.normals.centres[0]) if lapses else None
+        is_read = own.novelty or not is_linewise  # for a model of lines, only the guard asks what is absent
+        row = Row.of(code, lapses, x, rule.fitted.guard.normals.centres[0]) if lapses and is_read else None
         scores, unsettled, partial = code.array("scores", count), None, None if is_linewise else row
         if partial:
             self._lower_partial_scores(code, partial, scores)

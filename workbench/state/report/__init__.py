@@ -5,7 +5,7 @@ from __future__ import annotations
 from datetime import datetime
 
 from workbench.export.report_parts import PLOTS, Report, Section
-from workbench.state.report import data, rule
+from workbench.state.report import data, measurements, rule
 from workbench.state.snapshot import Snapshot
 from workbench.version import version
 
@@ -16,9 +16,10 @@ def report_of(snapshot: Snapshot) -> Report:
     assert entry is not None and outcome is not None
     judge = test if outcome.fitted.held_out is not None and not outcome.fitted.applied else None
     sections = (
-        Section("Figures", rule.figures(outcome)),
+        Section("Figures", [*rule.figures(outcome), *measurements.beside_limits(outcome)]),
         Section("The rule", rule.description(outcome)),
         Section(PLOTS, ()),
+        Section("Measurements", measurements.measurements(outcome)),
         Section("The data", data.description(entry, outcome, judge)),
         Section("What was left out", data.omissions(entry, outcome)),
         Section("Settings", data.settings(entry, outcome, judge)),

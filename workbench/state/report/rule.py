@@ -20,7 +20,7 @@ def summary(outcome: Outcome, snapshot: Snapshot) -> list[Part]:
         parts += [Text(figures.headline, "headline"), Text(figures.basis, "muted"), *map(Text, figures.lines)]
         if figures.unpriced:
             parts.append(Text(f"{UNPRICED} Give the cost of an escape before the rule is used."))
-    elif outcome.fitted.applied:
+    elif outcome.fitted.applied or not outcome.problem.truth:
         parts.append(Text("These rows do not say what is right, so the rule has not been judged on them.", "muted"))
     else:
         parts.append(Text(f"The rule has not been judged on held-out rows. {snapshot.failure}".strip(), "note"))

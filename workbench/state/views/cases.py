@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 from algorithms.models.line import Intervals
+from workbench.quantities import limit_text
 from workbench.state.views.ruler import Ruler
 
 REACH = 0.04  # a limit this far beyond the ends of the ruler is still in the picture
@@ -12,6 +14,15 @@ REACH = 0.04  # a limit this far beyond the ends of the ruler is still in the pi
 
 def in_range(ruler: Ruler, limit: float) -> bool:
     return bool(-REACH <= ruler.position(limit) <= 1 + REACH)
+
+
+def spec_in_words(limits: Sequence[float], ruler: Ruler) -> str:
+    """A caption on a lower and an upper spec limit, which are infinite where there is none. Empty without the pair."""
+    low, high = [
+        limit_text(float(ruler.reading(limit)), ruler.feature.unit) if math.isfinite(limit) else "" for limit in limits
+    ] or ["", ""]
+    span = f"{low} to {high}" if low and high else f"at least {low}" if low else f"at most {high}"
+    return f"Spec: {span}." * bool(low or high)
 
 
 def case_in_words(intervals: Intervals, names: Sequence[str], ruler: Ruler, explain: bool) -> str:

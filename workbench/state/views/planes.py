@@ -13,6 +13,7 @@ from algorithms.base.monitor import Monitor
 from algorithms.expressions.features import Feature
 from algorithms.sampling.sample import Sample
 from workbench.analysis.problem import Problem
+from workbench.data.spec_limits import VOID_RESULTS
 from workbench.state.views.ruler import Ruler
 
 MEAN_ROWS = 20_000
@@ -44,11 +45,17 @@ def telling_pair(problem: Problem, columns: Sequence[int], monitor: Monitor) -> 
 
 
 def centres_and_rulers(problem: Problem) -> tuple[Floats, list[Ruler]]:
-    """Each feature's mean, or its commonest category, and a ruler by which to read and type its values."""
+    """Each feature's mean (a test's median, or the commonest category), and a ruler to read and type its values by."""
     rows = np.arange(0, len(problem.sample), len(problem.sample) // MEAN_ROWS + 1)
     finite = [values[np.isfinite(values)] for values in problem.sample.points(rows)]
     rulers = [Ruler.over(feature, values) for feature, values in zip(problem.features, finite, strict=True)]
-    return np.array(list(map(_centre, problem.features, finite))), rulers
+    centres = np.array(list(map(_centre, problem.features, finite)))
+    # A few dead parts can pull a mean outside its limits, and a slice through there would show nothing but FAIL.
+    tests = {column.name for column in problem.dataset.columns if column.limits or column.name == VOID_RESULTS}
+    for j, (feature, values) in enumerate(zip(problem.features, finite, strict=True)):
+        if feature.name in tests and len(values):
+            centres[j] = np.median(values)
+    return centres, rulers
 
 
 def _centre(feature: Feature, values: Floats) -> float:

@@ -14,7 +14,7 @@ MOST_WORK = 2e8  # control rows × numbers in the model
 
 def extra_lines(outcome: Outcome, truth: Truth | Plant | None) -> tuple[str, ...]:
     rule, lines = outcome.classifier, []
-    if outcome.fitted.applied and outcome.fitted.held_out is None:
+    if outcome.fitted.held_out is None and (outcome.fitted.applied or not outcome.problem.truth):
         counts = Counts().add(outcome.rule.results(outcome.problem.matrix))
         lines.append(f"{outcome.problem.dataset.name} has {counts.text}")
     if isinstance(truth, Plant):

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -11,6 +12,7 @@ from algorithms.assess.ranking import rank_features
 from algorithms.base.monitor import Monitor
 from algorithms.linear.threshold import Cut, midpoints
 from algorithms.models.line import Intervals, Line
+from algorithms.models.spec import Spec
 from algorithms.policy import Policy
 from algorithms.rules.rule import Rule
 from algorithms.rules.scorer import Scorer
@@ -25,8 +27,10 @@ from workbench.state.views.profile import (
     along_feature,
     along_rule,
 )
+from workbench.state.views.ruler import Ruler
 
 Along = tuple[Literal["feature", "rule"], str] | tuple[Literal["combination"], Combination]
+FARTHEST_LIMIT = 12  # lengths of the ruler
 RULE: Along = ("rule", "")
 
 
@@ -47,6 +51,8 @@ class Scene:
     found: Intervals | None  # by the cut, or by the rule
     best: Intervals | None  # where the curves cross
     true: tuple[float, ...] = ()
+    spec: tuple[float, ...] = ()  # the feature's lower and upper spec limit as the rule sees them; infinite for none
+    is_spec: bool = False  # those limits are the rule, and so are what is `found`
 
 
 def lines_on_offer(problem: Problem, rule: Rule | None) -> list[tuple[Along, str]]:
@@ -59,6 +65,37 @@ def lines_on_offer(problem: Problem, rule: Rule | None) -> list[tuple[Along, str
 
 
 def scene_of(
+    wish: Wish, known: Scene | None, rule: Rule | None, truth: Truth | Plant | None, monitor: Monitor
+) -> Scene:
+    """What to draw. `known` is an earlier scene for the same wish, whose profile is then not worked out again."""
+    scene = _fitted_scene(wish, known, rule, truth, monitor)
+    ruler, model = scene.profile.ruler, rule.fitted.model if rule else None
+    limits = next((c.limits for c in wish.problem.dataset.columns if c.name == ruler.feature.name), None)
+    if limits is None:
+        return scene
+    low, high = ruler.feature.to_model(np.array([limits.low, limits.high], float))
+    spec = (float(np.fmax(low, -math.inf)), float(np.fmin(high, math.inf)))
+    scene = replace(scene, spec=spec, profile=scene.profile if known else _with_room(scene.profile, spec))
+    names, classes = [each.name for each in rule.model_features] if rule else [], scene.profile.classes.tolist()
+    if not (isinstance(model, Spec) and scene.policy and ruler.feature.name in names):
+        return scene
+    j = names.index(ruler.feature.name)
+    fault, good = (classes.index(k) if k in classes else None for k in (model.verdicts[j], model.otherwise))
+    ends = [float(end) for end in (model.lows[j], model.highs[j])]
+    winners = (fault,) * math.isfinite(ends[0]) + (good,) + (fault,) * math.isfinite(ends[1])
+    return replace(scene, found=Intervals(tuple(filter(math.isfinite, ends)), winners), is_spec=True)
+
+
+def _with_room(profile: Profile, limits: tuple[float, ...]) -> Profile:
+    """The profile on a ruler that shows the limits too, unless they are so far off as to squash the readings."""
+    ruler = profile.ruler
+    places = [0, 1, *(place for limit in limits if abs(place := ruler.position(limit)) < FARTHEST_LIMIT)]
+    room = (max(places) - min(places)) / 20
+    low, high = min(0, *(place - room for place in places[2:]), 0), max(1, *(place + room for place in places[2:]), 1)
+    return replace(profile, ruler=Ruler.between(ruler.feature, ruler.value(low), ruler.value(high)))
+
+
+def _fitted_scene(
     wish: Wish, known: Scene | None, rule: Rule | None, truth: Truth | Plant | None, monitor: Monitor
 ) -> Scene:
     along, profile = (known.along, known.profile) if known else _profile(wish, monitor)

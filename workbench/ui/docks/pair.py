@@ -26,7 +26,7 @@ class PairPanel(CloudPanel):
         entry, problem = snapshot.entry, snapshot.problem
         if not (entry and problem and problem.features and len(problem.sample)):
             return False
-        return not (problem.truth or entry.applied)
+        return not (problem.truth or problem.classes or entry.applied)
 
     def watched(self, snapshot: Snapshot) -> tuple[object, ...]:
         return (snapshot.problem,)

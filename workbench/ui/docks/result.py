@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 
+import msgspec
 from PySide6.QtCore import QPoint
 from PySide6.QtGui import QCursor
 
 from algorithms.base.notes import Topic, as_note
 from algorithms.base.phrases import counted, listed
 from algorithms.methods import title_of
+from workbench.analysis.entry import Entry
 from workbench.analysis.outcome import Outcome
 from workbench.analysis.problem import lone_class
+from workbench.analysis.spec_limits import limited
 from workbench.analysis.wording import UNPRICED, confusion_rows
 from workbench.data.classes import mergeable_classes
 from workbench.data.dataset import Column, Role
@@ -24,6 +28,7 @@ from workbench.ui.rich_text import RichText, note, paragraph, table
 from workbench.ui.widgets import abridged, add_action, caption, column, one_line, popup_menu
 
 WIDEST_HEADING = 26  # letters, over all the columns of a confusion matrix
+USE_LIMITS = ("spec", "Use the spec limits", "to pass the rows that are within them all.")
 WAYS_TO_A_RULE = (
     ("label", "Choose the label…", "to tell classes apart, if a column names them."),
     ("label-from-limits", "Make a label from limits…", "to call the rows outside a column's limits FAIL."),
@@ -48,7 +53,7 @@ class ResultPanel(Panel):
         outcome, truth = snapshot.outcome, snapshot.truth
         if self._extras and self._extras[0] is not snapshot.problem:
             self._extras = None
-        if outcome and (truth or outcome.fitted.applied):
+        if outcome and (truth or outcome.fitted.applied or not outcome.problem.truth):
 
             def add(extras: tuple[str, ...]) -> None:
                 self._extras = outcome.problem, extras
@@ -79,7 +84,7 @@ class ResultPanel(Panel):
         pieces = [paragraph(brief(outcome.words), "words")]
         if figures:
             pieces += [paragraph(figures.headline, "headline"), paragraph(brief(figures.basis), "muted")]
-            pieces += [paragraph(brief(line)) for line in figures.lines]
+            pieces += _beside_limits(outcome) + [paragraph(brief(line)) for line in figures.lines]
         elif phase == Phase.VALIDATING:
             pieces.append(paragraph("Judging it on held-out rows…", "muted"))
         if figures and figures.unpriced:
@@ -114,6 +119,8 @@ class ResultPanel(Panel):
             for name in problem.dataset.giveaways:
                 edits = edits.with_role(name, Role.feature)
             self.session.edit("Take columns back", edits)
+        elif link in ("spec", "drop-tests") and entry:
+            self._use_limits(entry, drop=link == "drop-tests")
         elif link != "merge":
             self.hub.actions[link].trigger()
         elif entry and problem and problem.label:
@@ -121,6 +128,16 @@ class ResultPanel(Panel):
             for spellings in mergeable_classes(problem.label):
                 edits = edits.with_merged(spellings, spellings[0])
             self.session.edit("Merge classes", edits)
+
+    def _use_limits(self, entry: Entry, drop: bool) -> None:
+        """Make the spec limits the rule: all of them, or without the tests that can be dropped."""
+        outcome, edits = self.snapshot.outcome, entry.edits
+        if drop and outcome and outcome.fitted.limits:
+            dropped = outcome.fitted.limits.droppable
+            kept = [pair for pair in edits.roles if pair[0] not in set(dropped)]
+            edits = msgspec.structs.replace(edits, roles=(*kept, *((name, Role.ignored) for name in dropped)))
+        changed = replace(entry, edits=edits, settings=entry.settings.but(method="spec"))
+        self.session.put("Drop tests" if drop else "Use the spec limits", changed)
 
     def _offer_columns(self, role: Role) -> None:
         entry, problem, menu = self.snapshot.entry, self.snapshot.problem, popup_menu(self)
@@ -130,6 +147,17 @@ class ResultPanel(Panel):
             choose = partial(self.session.edit, "Change role", entry.edits.with_role(offered.name, role))
             add_action(menu, caption(offered.heading), _values_in(offered), choose)
         menu.popup(QCursor.pos() if self.underMouse() else self.mapToGlobal(QPoint(16, 16)))
+
+
+def _beside_limits(outcome: Outcome) -> list[str]:
+    review, beside = outcome.fitted.limits, outcome.beside_limits()
+    pieces = [table(beside)] if beside else []
+    if review and review.restatement:
+        restates, redundant = (abridged(line, outcome.problem.names) for line in review.restatement)
+        can_change = not outcome.fitted.applied
+        use, drop = [USE_LIMITS[:2]] * bool(beside and can_change), [("drop-tests", "Drop them")] * can_change
+        pieces += [paragraph(restates, "", *use), paragraph(redundant, "", *drop * bool(review.droppable))]
+    return pieces
 
 
 def _narrow(matrix: list[list[str]]) -> list[list[str]]:
@@ -152,13 +180,14 @@ def _values_in(column: Column) -> str:
 def _failure(snapshot: Snapshot) -> list[str]:
     """A file without a label is no fault, but a question."""
     problem, entry = snapshot.problem, snapshot.entry
-    if not problem or problem.label or problem.target or (entry and entry.applied):
-        return [note(snapshot.failure)]
+    if not problem or problem.truth or problem.classes or (entry and entry.applied):
+        offer = problem and problem.label and limited(problem.dataset) and snapshot.settings.method != "spec"
+        return [note(snapshot.failure)] + [paragraph("", "", USE_LIMITS[:2])] * bool(offer)
     pieces = [paragraph("What should the rule decide?", "words")]
     pieces.append(
         paragraph(f"{problem.dataset.name}: {lone_class(problem.dataset)}No column looks like a label.", "muted")
     )
-    for link, title, purpose in WAYS_TO_A_RULE:
+    for link, title, purpose in (USE_LIMITS,) * bool(limited(problem.dataset)) + WAYS_TO_A_RULE:
         pieces += [paragraph("", "lead", (link, title)), paragraph(purpose, "muted")]
     return [*pieces, paragraph("Or open one file for each class, all at once.", "lead")]
 

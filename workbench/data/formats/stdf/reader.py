@@ -24,6 +24,7 @@ from workbench.data.packed import unpacked
 from workbench.data.parts import joint_codes, part_codes, value_codes
 from workbench.data.readers import Reader
 from workbench.data.roles import with_lot_as_group
+from workbench.data.spec_limits import VOID_RESULTS
 
 # Bits of PART_FLG. A retest supersedes the run with the same part ID, or the one at the same place.
 _SAME_ID, _SAME_PLACE, _FAILED, _NO_VERDICT = 0x01, 0x02, 0x08, 0x10
@@ -112,8 +113,7 @@ def _serials(
 
 def _outcomes(ended: NDArray[Any], names: list[str]) -> Iterator[Column]:
     yield coded_column("First failed test", ended["failed"], names)
-    if ended["voids"].any():
-        yield number_column("Void results", ended["voids"], role=Role.ignored)
+    yield number_column(VOID_RESULTS, ended["voids"], role=Role.ignored)
     yield number_column("Hard bin", ended["hard_bin"], role=Role.ignored)
     yield number_column("Soft bin", _without(ended["soft_bin"], NO_BIN), role=Role.ignored)
     verdicts = np.where(ended["flags"] & _NO_VERDICT, -1, ended["flags"] & _FAILED > 0)

@@ -1,4 +1,4 @@
-"""Which measurements are worth taking: each alone, and the best few together."""
+"""Which measurements are worth taking: the best few together."""
 
 from __future__ import annotations
 
@@ -21,26 +21,12 @@ from workbench.data.dataset import Role
 from workbench.state.snapshot import Snapshot
 from workbench.state.views.complexity import selection_route
 from workbench.state.views.graph import Route
-from workbench.state.views.ranks import feature_ranks
 from workbench.ui.docks.compare.route_view import RouteView
-from workbench.ui.docks.compare.table import TableView
 from workbench.ui.hub import Hub
 from workbench.ui.widgets import button, enable, explained
 
 STAND_IN = Settings(method="rda")  # for methods too slow to be fitted to every set of features in every fold
 OPTIMISTIC = "Result now flatters the rule, since its rows chose the features. This curve allows for the choice."
-
-
-class RankingView(TableView):
-    title = "Single features"
-    help = "How well each feature tells the classes apart by itself, and on which side the rarest class lies."
-
-    def show_view(self, problem: Problem) -> None:
-        if not problem.label:
-            raise InputError("These rows have no label to rank the features by.")
-        problem.check_learnable()
-        self.inquiry.ask(problem, lambda monitor: [feature_ranks(problem, monitor)], "Ranking the features")
-        self.show_bars(self.inquiry.so_far("Ranking the features…"))
 
 
 class SelectionView(RouteView):

@@ -164,7 +164,10 @@ class RegionsPanel(CloudPanel):
         through, hidden = self._through(ground), ground.hidden
         if len(hidden) > 2 and not self._held:
             has_text = any(ground.rulers[j].feature.categories for j in hidden)
-            return f"A slice, with the other {len(hidden)} features at their {'usual values' if has_text else 'means'}."
+            are_means = not (has_text or any(column.limits for column in ground.wish.problem.dataset.columns))
+            return (
+                f"A slice, with the other {len(hidden)} features at their {'means' if are_means else 'usual values'}."
+            )
         hidden = sorted(hidden, key=lambda j: ground.rulers[j].feature.name not in self._held)
         held = [f"{one_line(ground.rulers[j].feature.name, 20)} = {ground.rulers[j].text(through[j])}" for j in hidden]
         return f"A slice through {listed(held, 3)}." if held else ""

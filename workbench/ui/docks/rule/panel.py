@@ -6,6 +6,7 @@ from dataclasses import replace
 from PySide6.QtWidgets import QFormLayout, QTabWidget, QWidget
 
 from algorithms.base.errors import InputError
+from algorithms.methods import Specification
 from algorithms.policy import Policy
 from algorithms.stakes import Stakes
 from workbench.analysis.entry import NamedRule
@@ -91,8 +92,9 @@ class RulePanel(Panel):
         if not (entry and problem and method):
             return
         learnable = bool(problem.truth) and not entry.applied
+        is_spec = isinstance(method, Specification) and not entry.applied
         self._show_methods(snapshot)
-        self.summary.setText(FINISHED if entry.applied else method.summary if learnable else NO_AIM)
+        self.summary.setText(FINISHED if entry.applied else method.summary if learnable or is_spec else NO_AIM)
         self.options.hide()
         with suppress(InputError):  # Result says what is wrong with them
             options, outcome = learner_of(entry.settings, problem).options, snapshot.final
@@ -111,6 +113,10 @@ class RulePanel(Panel):
         self.novelty.setChecked(policy.novelty if policy else entry.settings.stakes.novelty)
         for part in (self.losses, self.reject_cost, self.undecided, self.novelty):
             enable(part, FINISHED if entry.applied else "")
+        if is_spec:
+            enable(self.reject_cost, "The spec limits always decide, if a part has the readings.")
+            self.novelty.hide()
+        self.stakes.setVisible(bool(problem.label or entry.applied))
         if policy:
             self.stakes.show_policy(problem, policy, set(() if entry.applied else entry.settings.stakes.priors))
             self.stakes.lock(FINISHED if entry.applied else "")

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import math
 from typing import Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from algorithms.models.line import Intervals, Line
 from algorithms.policy import Policy
 from workbench.analysis.wording import counts_errors, misses_text, risk_number, risk_text
 from workbench.state.snapshot import Snapshot
-from workbench.state.views.cases import case_in_words
+from workbench.state.views.cases import case_in_words, spec_in_words
 from workbench.state.views.threshold import RULE, Along, Scene, Wish, lines_on_offer, scene_of
 from workbench.ui import theme
 from workbench.ui.cloud_panel import class_keys, legend_order, row_keys
@@ -64,6 +65,9 @@ class ThresholdPanel(PlotPanel):
     def intervals(self) -> Intervals | None:
         """The limits on show."""
         return self._by_hand or (self.scene.found if self.scene else None)
+
+    def show_feature(self, name: str) -> None:
+        self._choose(("feature", name))
 
     def take_choices(self, other: Self) -> None:
         self._along = other._along
@@ -119,6 +123,8 @@ class ThresholdPanel(PlotPanel):
         self._drawing.draw_classes()
         for limit in scene.true:
             self.plot.curve("", [limit, limit], [0, 1], QColor(theme.current().truth), 2.4)
+        for limit in filter(math.isfinite, scene.spec):
+            self.plot.curve("", [limit, limit], [0, 0.86], QColor(theme.current().warning), 1.6, dashed=True)
         self._draw_selection(scene)
         self.limits.draw(self.intervals or Intervals((), (None,)))
         self._show_intervals()
@@ -145,7 +151,8 @@ class ThresholdPanel(PlotPanel):
             flat = (
                 "Categories have no order, so they take no limits." if scene.profile.ruler.feature.categories else flat
             )
-            self.plot.describe(flat if problem.classes else "With a label, the best limits appear here.", keys)
+            words = flat if problem.label else "With a label, the best limits appear here."
+            self.plot.describe(spec_in_words(scene.spec, scene.profile.ruler) or words, keys + _spec_keys(scene))
             return
         self._marks = self._drawing.draw_intervals(intervals)
         self.limits.show_limits(intervals)
@@ -154,6 +161,9 @@ class ThresholdPanel(PlotPanel):
             intervals, [one_line(name, 24) for name in names], scene.profile.ruler, intervals == scene.best
         )
         legend = [*legend_order(keys, problem), Key("cost of errors", theme.faded(colours.muted, 0.6), "area")]
+        if scene.spec:
+            own = "" if scene.is_spec and not self._by_hand else f" {case}"
+            case, legend = spec_in_words(scene.spec, scene.profile.ruler) + own, legend[:-1] + _spec_keys(scene)
         self.plot.describe(case, legend + [Key("true limit", QColor(colours.truth))] * bool(scene.true))
         self.readout.setText(self._figures(scene, scene.policy, intervals, names) if problem.label else "")
         enable(self.reset, "" if self._by_hand else "The limits have not been moved.")
@@ -181,7 +191,7 @@ class ThresholdPanel(PlotPanel):
         return own if self.snapshot.entry and not self.snapshot.entry.applied else None
 
     def _obstacle(self, scene: Scene, intervals: Intervals) -> str:
-        if scene.along == RULE and not self._by_hand:
+        if (scene.along == RULE or scene.is_spec) and not self._by_hand:
             return "These limits are the rule already."
         if self._options(scene) is None:
             return "This score belongs to another method. Choose a feature or a combination to set limits on."
@@ -202,3 +212,7 @@ class ThresholdPanel(PlotPanel):
         self._along = self._by_hand = None
         self.session.configure("Use limits as rule", self.snapshot.settings.with_method("threshold", options))
         self.present_again()
+
+
+def _spec_keys(scene: Scene) -> list[Key]:
+    return [Key("spec limit", QColor(theme.current().warning), "dashed")] * bool(scene.spec)
