@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from algorithms.auto import search
 from algorithms.base.errors import InputError
 from algorithms.base.options import Options, parse
+from algorithms.checklist.method import ChecklistOptions, fit_checklist
 from algorithms.densities import mixture, parzen, plugin, regularized, robust
 from algorithms.linear import perceptron, threshold, widrow
 from algorithms.regression import adaptive, least_squares
@@ -59,10 +60,11 @@ class Method(ABC):
 class Classifier(Method):
     fit: Callable[[Sample, Any, Context], Fit]
     finds_outliers: bool = False  # so it is given even the rows that are plainly misread
+    reads_categories: bool = False  # so a text column reaches it as one feature, and not as indicators
 
     def learner(self, options: Mapping[str, object]) -> Learner:
         parsed = parse(self.options, options, self.name)
-        return Learner(self.name, self.fit, parsed, self.from_moments, self.finds_outliers)
+        return Learner(self.name, self.fit, parsed, self.from_moments, self.finds_outliers, self.reads_categories)
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,16 @@ _TABLE: tuple[Method, ...] = (
         search.AutoOptions,
         search.fit_auto,
         follows_costs=True,
+        reads_categories=True,
+    ),
+    Classifier(
+        "checklist",
+        "Checklist",
+        "A short list of limits on measurements and on formulas of them. The first line that holds gives the class.",
+        ChecklistOptions,
+        fit_checklist,
+        follows_costs=True,
+        reads_categories=True,
     ),
     Classifier(
         "threshold",

@@ -143,6 +143,11 @@ class Bench:
         """Whether `losses` are as good as `best` even with a standard error added: stricter than `rivals`."""
         return sum(self._gap(losses, best)) <= self._trifle(best)
 
+    def beats(self, losses: Floats, other: Floats, errors: float) -> bool:
+        """Whether `losses` are lower than `other` by more than so many standard errors."""
+        gap, error = self._gap(other, losses)
+        return gap > errors * error + PERFECT
+
     def _trifle(self, losses: Floats) -> float:
         return NEGLIGIBLE * self.score(losses) + PERFECT
 

@@ -40,10 +40,11 @@ class Family(IntEnum):
 
     LIMITS = 0
     SHAPED_LIMITS = 1
-    LINEAR = 2
-    QUADRATIC = 3
-    MIXTURE = 4
-    WINDOWS = 5
+    CHECKLIST = 2
+    LINEAR = 3
+    QUADRATIC = 4
+    MIXTURE = 5
+    WINDOWS = 6
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,12 +8,14 @@ from algorithms.assess.bench import CLEARLY, Bench
 from algorithms.auto.candidates import Candidate, Family
 from algorithms.base.phrases import counted, listed, percent
 from algorithms.base.traces import Chart
+from algorithms.checklist.method import in_brief
 from algorithms.rules.fits import Fit
 
 SCALES = {"plain": "on the readings", "unskewed": "on unskewed readings", "ranks": "on ranks"}
 FAMILIES = {
     Family.LIMITS: "limits on one feature",
     Family.SHAPED_LIMITS: "limits from smoothed histograms",
+    Family.CHECKLIST: "a checklist",
     Family.LINEAR: "a straight boundary",
     Family.QUADRATIC: "a curved boundary",
     Family.MIXTURE: "a mixture of clusters",
@@ -36,13 +38,15 @@ def record(bench: Bench, candidates: Sequence[Candidate], winner: Candidate) -> 
 
 def explained(bench: Bench, candidates: Sequence[Candidate], winner: Candidate, fit: Fit) -> str:
     """The sentence that says which rule was chosen, and why."""
+    if winner.family == Family.CHECKLIST:
+        return f"Chose a checklist of {in_brief(fit)}: {_reason(bench, candidates, winner)}."
     view, total = winner.view, len(bench.sample.features)
     names = view.sample.features
     rule = "limits" if winner.family == Family.LIMITS else FAMILIES[winner.family]
     if isinstance(counts := fit.chosen.get("components"), tuple):
         split = [f"{count} for {name}" for name, count in zip(view.sample.classes, counts, strict=True) if count > 1]
         rule += f" ({listed(split)})" if split else ""
-    features = f"all {total} features" if len(names) == total > 3 else listed(names, 6)
+    features = f"all {total} features" if names == bench.sample.features and total > 3 else listed(names, 6)
     if view.scale == "ranks":
         features = f"the ranks of {features}"
     elif skewed := [name for name, warp in zip(names, view.warps, strict=True) if warp]:
@@ -65,6 +69,6 @@ def _reason(bench: Bench, candidates: Sequence[Candidate], winner: Candidate) ->
 
 def _dropped(bench: Bench, winner: Candidate) -> str:
     dropped = [name for j, name in enumerate(bench.sample.features) if j not in winner.view.columns]
-    if not dropped:
+    if not dropped or max(winner.view.columns) >= len(bench.sample.features):  # a formula may read them
         return ""
     return f" {listed(dropped) if len(dropped) <= 3 else 'The other ' + counted(len(dropped), 'feature')} did not help."

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Annotated, Literal
 
@@ -10,14 +11,21 @@ from msgspec import Meta
 
 from algorithms.assess.bench import CLEARLY, LEEWAY, Bench
 from algorithms.auto.candidates import Candidate, Family, normal_rules, shaped_limits
+from algorithms.auto.checklists import PAIRS, checklist, suits_a_checklist, with_formulas
 from algorithms.auto.clusters import mixtures
 from algorithms.auto.explanation import SCALES, UNJUDGED, explained, record
 from algorithms.auto.narrowing import drifting_suspects, narrowed, without_gaps
+from algorithms.auto.numbers import numeric_features
 from algorithms.auto.views import View, whole_views
 from algorithms.auto.windows import windows
+from algorithms.base.arrays import Floats
 from algorithms.base.blocks import single_threaded_blas
 from algorithms.base.options import Options
+from algorithms.checklist.method import NO_PAIRS, most_limits
+from algorithms.checklist.search import Search
 from algorithms.densities.plugin import NormalOptions, fit_lda
+from algorithms.expressions.features import Feature
+from algorithms.expressions.tree import Call
 from algorithms.rules.fits import Context, Fit
 from algorithms.sampling.sample import Sample
 
@@ -25,12 +33,17 @@ from algorithms.sampling.sample import Sample
 LEEWAY_OF_LIMITS = 1.0  # anyone can read them, and any test program can hold them
 BEYOND_DOUBT = 2.5  # a few spells of faults line up with some drift more often than the standard error suggests
 LEEWAY_AGAINST = {Family.MIXTURE: 0.0, Family.WINDOWS: 1.0}  # clusters have convinced BIC already; windows are bulky
+FAR_AHEAD = 0.75  # of the score of every other rule: a checklist below that is not tried against clusters
 
 
 class AutoOptions(Options, frozen=True):
     select: Annotated[
         bool,
         Meta(title="Drop features", description="Leave out the features that do not help. Turn off to use them all."),
+    ] = True
+    formulas: Annotated[
+        bool,
+        Meta(title="Find formulas", description="Also try products, ratios and weighted differences of two features."),
     ] = True
     rules: Annotated[
         Literal["any", "compact", "linear"],
@@ -43,17 +56,45 @@ class AutoOptions(Options, frozen=True):
 
 
 def fit_auto(sample: Sample, options: AutoOptions, context: Context) -> Fit:
-    bench = Bench.of(sample, context)
+    with_text = Bench.of(sample, context)
+    search = Search(
+        with_text, context.policy, most_limits(len(sample.classes)), PAIRS if options.formulas else NO_PAIRS
+    )
+    features = numeric_features(search.readings)
+    bench = replace(with_text, sample=with_text.sample.mapped(features)) if search.readings.seen else with_text
     inner = replace(context, monitor=context.monitor.quiet())
     if not bench.can_judge:
-        return replace(fit_lda(sample, NormalOptions(), inner), summary=UNJUDGED, chosen={"method": "lda"})
+        fit = _fitted(lambda own, context: fit_lda(own, NormalOptions(), context), sample, features, inner)
+        return replace(fit, summary=UNJUDGED, chosen={"method": "lda"})
     with single_threaded_blas():
-        candidates = _candidates(bench, options, inner)
+        candidates, views = _normal_candidates(bench, options)
+        if options.rules != "linear":
+            wanted = options.select and suits_a_checklist(sample)
+            candidates += _flexible(bench, candidates, views, search if wanted else None, options, inner)
+            if wanted:
+                others, formulas = with_formulas(search, bench, features, _best(bench, candidates).losses)
+                candidates, features = [*candidates, *others], [*features, *formulas]
+        candidates = _without_hidden_limits(candidates, features)
         winner = _winner(bench, candidates)
         record(bench, candidates, winner)
         context.monitor.report("Fitting the chosen rule", 0.9)
-        fit = winner.fit(sample.select(winner.view.columns), inner)
-    return replace(fit, columns=winner.view.columns, summary=explained(bench, candidates, winner, fit))
+        if winner.family == Family.CHECKLIST:
+            fit = winner.fit(sample, inner)
+        else:
+            fit = _fitted(winner.fit, sample, [features[j] for j in winner.view.columns], inner)
+    return replace(fit, summary=explained(bench, candidates, winner, fit))
+
+
+def _are_plain(features: list[Feature]) -> bool:
+    return not any(feature.formula for feature in features)
+
+
+def _fitted(fit: Callable[[Sample, Context], Fit], sample: Sample, features: list[Feature], context: Context) -> Fit:
+    if not _are_plain(features):
+        return replace(fit(sample.mapped(features), context), columns=None, learnt=tuple(features))
+    places = {name: j for j, name in enumerate(sample.features)}
+    columns = tuple(places[feature.name] for feature in features)
+    return replace(fit(sample.select(columns), context), columns=columns)
 
 
 def _winner(bench: Bench, candidates: list[Candidate]) -> Candidate:
@@ -79,14 +120,15 @@ def _trusted(bench: Bench, candidates: list[Candidate]) -> list[Candidate]:
 def _leeway(candidate: Candidate, best: Candidate) -> float:
     if candidate.family == Family.SHAPED_LIMITS and best.family == Family.WINDOWS and len(best.view.columns) == 1:
         return CLEARLY  # all but the same rule, in a form that can be read
-    return LEEWAY_OF_LIMITS if candidate.family < Family.LINEAR else LEEWAY_AGAINST.get(best.family, LEEWAY)
+    return LEEWAY_OF_LIMITS if candidate.family < Family.CHECKLIST else LEEWAY_AGAINST.get(best.family, LEEWAY)
 
 
-def _candidates(bench: Bench, options: AutoOptions, context: Context) -> list[Candidate]:
+def _normal_candidates(bench: Bench, options: AutoOptions) -> tuple[list[Candidate], list[View]]:
+    """Limits and boundaries, and the views that they were tried on."""
     candidates: list[Candidate] = []
     views: list[View] = []
     for index, whole in enumerate(whole_views(bench)):
-        bench.monitor.report(f"Trying normal rules {SCALES[whole.scale]}", 0.2 * index)
+        bench.monitor.report(f"Trying normal rules {SCALES[whole.scale]}", 0.15 * index)
         narrow, singles = narrowed(bench, whole) if options.select or len(whole.columns) == 1 else ([], [])
         if options.select and (steady := without_gaps(whole, narrow or [whole])):
             fewer, others = narrowed(bench, steady)
@@ -97,20 +139,56 @@ def _candidates(bench: Bench, options: AutoOptions, context: Context) -> list[Ca
                 views.append(view)
                 candidates += normal_rules(bench, view)
         if options.rules == "linear":
-            return [candidate for candidate in candidates if candidate.family <= Family.LINEAR]
-    bench.monitor.report("Looking for clusters", 0.6)
-    candidates += mixtures(bench, _view_for_clusters(bench, candidates), context)
+            return [candidate for candidate in candidates if candidate.family <= Family.LINEAR], views
     if any(len(view.columns) == 1 for view in views):
         candidates.append(shaped_limits(bench, _best(bench, [c for c in candidates if c.family == Family.LIMITS]).view))
+    return candidates, views
+
+
+def _flexible(
+    bench: Bench,
+    normal: list[Candidate],
+    views: list[View],
+    search: Search | None,
+    options: AutoOptions,
+    context: Context,
+) -> list[Candidate]:
+    """A checklist, mixtures and Parzen windows. Each is slow, and is spared where another makes it needless."""
+
+    def is_far_ahead(losses: Floats, of: list[Candidate]) -> bool:
+        rival = _best(bench, of).losses
+        return bench.score(losses) < FAR_AHEAD * bench.score(rival) and bench.beats(losses, rival, CLEARLY)
+
+    def clusters() -> list[Candidate]:
+        bench.monitor.report("Looking for clusters", 0.6)
+        return mixtures(bench, _view_for_clusters(bench, normal), context)
+
+    bench.monitor.report("Looking for limits and formulas", 0.5)
+    deferred = search is not None and bool(search.drafts) and is_far_ahead(search.hopeful_losses, normal)
+    found = [] if deferred else clusters()
+    lists = checklist(search, views[0], _best(bench, [*normal, *found]).losses) if search else []
     if options.rules == "any":
         bench.monitor.report("Trying Parzen windows", 0.7)
-        candidates += windows(bench, views, _best(bench, candidates))
-    return candidates
+        found += windows(bench, views, _best(bench, [*normal, *lists, *found]))
+    if deferred and not (lists and is_far_ahead(lists[0].losses, [*normal, *found])):
+        found += clusters()
+    return [*lists, *found]
+
+
+def _without_hidden_limits(candidates: list[Candidate], features: list[Feature]) -> list[Candidate]:
+    """Limits on a formula, or by variant, are plainer as a checklist, if there is one."""
+    if not any(candidate.family == Family.CHECKLIST for candidate in candidates):
+        return candidates
+    return [
+        c
+        for c in candidates
+        if c.family >= Family.CHECKLIST or not isinstance(features[c.view.columns[0]].formula, Call)
+    ]
 
 
 def _view_for_clusters(bench: Bench, candidates: list[Candidate]) -> View:
     """The view to fit mixtures on: the fewest features that score well, and not ranks, which flatten clusters."""
-    smooth = [c for c in candidates if c.view.scale != "ranks" and c.family != Family.LIMITS]
+    smooth = [c for c in candidates if c.view.scale != "ranks" and c.family >= Family.LINEAR]
     leader = _best(bench, smooth)
     near = [candidate for candidate in smooth if bench.rivals(candidate.losses, leader.losses, CLEARLY)]
     fewest = min(len(candidate.view.columns) for candidate in near)

@@ -34,6 +34,11 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
     a feature, and `"when": {other option: [values]}` for one that only matters with those values.
     """
 
+    @property
+    def by_hand(self) -> bool:
+        """Whether the user has set the limits. Whoever did saw every row, so no fold could be unseen."""
+        return False
+
     def needs(self, features: tuple[str, ...]) -> list[int]:
         """The features that the fit will read. Gaps in the others cost no rows."""
         return list(range(len(features)))

@@ -69,6 +69,10 @@ class ThresholdOptions(NormalOptions, frozen=True):
     ] = ()
     standardize: Annotated[Standardize, Meta(extra={"when": {"direction": ["centres"]}})] = True
 
+    @property
+    def by_hand(self) -> bool:
+        return bool(self.limits)
+
     def needs(self, features: tuple[str, ...]) -> list[int]:
         if self.direction != "feature" or self.feature is None:
             return super().needs(features)

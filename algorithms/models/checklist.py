@@ -10,6 +10,7 @@ import numpy as np
 
 from algorithms.base.arrays import Bools, Floats, Ints
 from algorithms.models.model import Linewise
+from algorithms.policy import NO_DECISION, Policy
 
 UNJUDGED = -1  # in place of a line: none holds, but one of them lacks a reading
 
@@ -24,7 +25,8 @@ class Limit:
 
     def holds(self, points: Floats) -> Bools:
         values = points[self.column]
-        return (values < self.low) | (values > self.high)
+        holds: Bools = (values < self.low) | (values > self.high)
+        return holds
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,12 @@ class Checklist(Linewise):
     @property
     def size(self) -> int:
         return sum(2 * len(check.limits) for check in self.checks) + self.log_shares.size
+
+    def risk(self, counts: Floats, policy: Policy) -> float:
+        """The expected cost of a part, from a `tally` of these lines."""
+        undecided = NO_DECISION if policy.fallback is None else policy.fallback
+        charges = policy.charges[:, [*self.verdicts, undecided]]
+        return float(policy.priors @ ((charges * counts).sum(axis=1) / np.maximum(counts.sum(axis=1), 1e-9)))
 
     def log_densities(self, points: Floats) -> Floats:
         """NaN for a row that cannot be judged."""

@@ -89,6 +89,8 @@ class Sample(Tallied):
         mapping = FeatureMap(self.mapping.inputs, tuple(learnt))
         values = mapping.points(self.points().T).T
         original = None if self.original is None else mapping.points(self.as_read.points().T).T
+        if original is not None:  # a gap needs no imputing where it is a category of its own
+            values = np.where(np.isfinite(original), original, values)
         own = {each.name: each for each in self.described}
         described = tuple(each if each.formula else own.get(each.name, each) for each in learnt)
         return replace(self.with_values(values, tuple(each.name for each in learnt), original), described=described)

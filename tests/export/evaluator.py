@@ -137,7 +137,11 @@ def is_novel(rule, x, readings, k):
         value, least, greatest = readings.get(entry["name"], math.nan), entry["least"][k], entry["greatest"][k]
         if (least is not None and value < least) or (greatest is not None and value > greatest):
             return True
-    is_usual = all(side["usual"][k] for side in lapses_of(rule, x)[1])
+    is_usual = all(side and side["usual"][k] for side in lapses_of(rule, x)[1])
+    if rule["model"]["form"] == "checklist":
+        is_usual |= rule["classes"][k] != rule["model"]["otherwise"]
+        if not all(map(math.isfinite, x)):
+            return not (is_usual and within(region, x))
     return not (is_usual and within(region, x) and squared_distance(region, x) <= region["limit"])
 
 
@@ -151,14 +155,30 @@ def verdict(spec, x):
     return spec["passes_as"] if is_whole else None
 
 
+def deciding_line(model, x):
+    """Its index; the number of lines if none holds; None if one cannot be judged."""
+
+    def holds(limit):
+        return x[limit["feature"]] < limit.get("below", -math.inf) or x[limit["feature"]] > limit.get("above", math.inf)
+
+    is_open = False
+    for index, line in enumerate(model["lines"]):
+        applies = "condition" not in line or holds(line["condition"])
+        if applies and holds(line["limit"]):
+            return index
+        is_open |= math.isnan(x[line["limit" if applies else "condition"]["feature"]])
+    return None if is_open else len(model["lines"])
+
+
 def classify(rule, x, readings):
     policy, classes, model = rule["policy"], rule["classes"], rule["model"]
     fallback, losses, indices = policy["fallback"], policy["losses"], range(len(classes))
-    is_spec = model["form"] == "spec"
-    gaps, sides = ([], []) if is_spec else lapses_of(rule, x)
-    if None in gaps + sides or (is_spec and verdict(model, x) is None):
+    is_spec, is_checklist = model["form"] == "spec", model["form"] == "checklist"
+    gaps, sides = ([], []) if is_spec or is_checklist else lapses_of(rule, x)
+    line = deciding_line(model, x) if is_checklist else 0
+    if None in [*gaps, *sides, line] or (is_spec and verdict(model, x) is None):
         return fallback, "missing", None
-    g = scores(model, x) if is_spec else scores_with_lapses(rule, x)
+    g = scores(model, x) if is_spec or is_checklist else scores_with_lapses(rule, x)
     a = [score + math.log(prior) for score, prior in zip(g, policy["priors"], strict=True)]
     if any(map(math.isnan, a)) or math.isinf(max(a)):
         return fallback, "no_density", None
@@ -167,7 +187,9 @@ def classify(rule, x, readings):
     expected = [sum(losses[y][s] * posteriors[y] for y in indices) for s in indices]
     if all(is_unsettled(gaps, g, k) for k in indices):
         return fallback, "missing", posteriors
-    if model.get("intervals") and not gaps + sides:
+    if is_checklist:
+        candidates = {classes.index([*(each["decision"] for each in model["lines"]), model["otherwise"]][line])}
+    elif model.get("intervals") and not gaps + sides:
         candidates = {classes.index(winner) for winner in winners(model, x) if winner is not None}
     elif is_spec:
         candidates = {classes.index(verdict(model, x))}
@@ -238,6 +260,8 @@ def scores(model, x):
             return [log_normal(normal, x) for normal in model["classes"]]
         case "mixtures":
             return [lse([math.log(part["weight"]) + log_normal(part, x) for part in own]) for own in model["classes"]]
+        case "checklist":
+            return [shares[deciding_line(model, x)] for shares in model["log_shares"]]
         case "line":
             return scores(model["densities"], [weighted(model["weights"], x, model["centre"])])
         case "spec":

@@ -75,7 +75,9 @@ def test_saving_a_loaded_rule_changes_no_byte(name):
 def test_saved_files_still_open_and_decide_as_they_did(path):
     """These files are never made again: they stand for the rules that users have saved."""
     file, rule = evaluator.load(path.read_bytes()), workbench.load_rule(path)
-    rows = np.array([check["values"] for check in file["checks"]], float)
+    file["checks"] = [check for check in file["checks"] if "optional" not in check]  # loading has tried the others
+    beyond = {"over": np.inf, "under": -np.inf}
+    rows = np.array([[beyond.get(value, value) for value in check["values"]] for check in file["checks"]], float)
     assert len(rows) >= 4
     if file["kind"] == "classifier":
         assert list(rule.predict(rows)) == [check["decision"] for check in file["checks"]]
@@ -83,8 +85,8 @@ def test_saved_files_still_open_and_decide_as_they_did(path):
         np.testing.assert_allclose(rule.predict_proba(rows), posteriors, atol=1e-9)
     else:
         np.testing.assert_allclose(rule.predict(rows), np.array([c["prediction"] for c in file["checks"]], float), 1e-9)
-    for check in file["checks"]:
-        assert evaluator.evaluate(file, check["values"])[1] == check["reason"]
+    for check, row in zip(file["checks"], rows.tolist(), strict=True):
+        assert evaluator.evaluate(file, row)[1] == check["reason"]
 
 
 @pytest.mark.parametrize(
@@ -174,7 +176,7 @@ def test_made_up_checks_have_judged_missing_and_novel_rows(method):
     kept = stored(rule_named(method))
     guarded = set() if method == "spec" else {Reason.NOVEL}
     assert {Reason.NONE, Reason.MISSING, *guarded} <= set(kept.rule.decide(kept.check_rows).reasons)
-    assert len(kept.check_rows) <= 10
+    assert len(kept.check_rows) <= 12
 
 
 def test_no_check_lies_where_rounding_decides():

@@ -11,6 +11,7 @@ import numpy as np
 from algorithms.base.arrays import Floats
 from algorithms.base.phrases import counted, listed
 from algorithms.expressions.features import Feature
+from algorithms.models.checklist import Checklist
 from algorithms.models.line import Direction, Intervals, Line
 from algorithms.models.linear import Linear
 from algorithms.models.mixtures import Mixtures
@@ -22,6 +23,7 @@ from algorithms.models.warps import Warped
 from algorithms.regression.rule import Regression
 from algorithms.rules.rule import Rule
 from workbench.export import formulas
+from workbench.export.checklists import checklist_in_words
 from workbench.quantities import limit_text
 
 MOST_LIMITS = 8
@@ -189,6 +191,8 @@ def _limit_in_words(limit: float, feature: Feature, side: int) -> str:
 def _described(rule: Rule) -> str:
     if isinstance(rule.fitted.model, Spec):
         return _spec_in_words(rule, rule.fitted.model)
+    if isinstance(rule.fitted.model, Checklist):
+        return checklist_in_words(rule, rule.fitted.model)
     classes = listed(rule.class_names, joint="or")
     if len(rule.classes) > 5:
         classes = f"One of {len(rule.classes)} classes"

@@ -29,6 +29,7 @@ class Hub(QObject):
     # Read the active data set again: a name for Undo, and the reading options that change.
     reread = Signal(str, object)
     measurement_chosen = Signal(str)  # a dock asks for this column to be shown in Threshold
+    limit_chosen = Signal(object)  # the `Spot` of a checklist that is to be drawn
     write_ended = Signal(bool)  # whether the file was written
     _posted = Signal(object)
 

@@ -152,7 +152,7 @@ def _axes(plot: Plot) -> object:
 
 def _caption(twin: PlotPanel) -> str:
     if isinstance(twin, ThresholdPanel) and twin.scene and twin.intervals:
-        if twin.scene.along == RULE or twin.scene.is_spec:
+        if twin.scene.along == RULE or twin.scene.is_spec or twin.spot is not None:
             return f"The rule's own limits. {twin.readout.text()}".strip()
         return f"For comparison only: these limits are not the rule. {twin.readout.text()}".strip()
     return ""

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabWidget
 
 from workbench.analysis.spec_limits import limited
 from workbench.ui.dock import Dock
+from workbench.ui.docks.checklist import ChecklistPanel
 from workbench.ui.docks.compare import ComparePanel
 from workbench.ui.docks.convergence import ConvergencePanel
 from workbench.ui.docks.data import DataPanel
@@ -48,6 +49,8 @@ class Workspace(QMainWindow):
         self.setContentsMargins(6, 0, 6, 0)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self.docks = {kinds[-1].title: Dock(hub, kinds) for kinds in PANELS}
+        self.checklist = Dock(hub, (ChecklistPanel,))  # there only while the rule is a checklist
+        self.checklist.setFeatures(QDockWidget.DockWidgetFeature.DockWidgetMovable)
         self._session, self._aimless = hub.session, False
         self._stood_in = False  # whether Rows was put in front of Convergence
         self._for_limits = False  # which layout is in use
@@ -56,6 +59,7 @@ class Workspace(QMainWindow):
         hub.changed.connect(self._choose_layout)
         hub.changed.connect(self._show_rows_while_aimless)
         hub.measurement_chosen.connect(self.show_measurement)
+        hub.changed.connect(self._offer_checklist)
 
     @property
     def layout_state(self) -> bytes:
@@ -121,6 +125,18 @@ class Workspace(QMainWindow):
             convergence.raise_()
         self._aimless, self._stood_in = aimless, stands_in
 
+    def _offer_checklist(self) -> None:
+        snapshot, dock = self._session.snapshot, self.checklist
+        wanted = ChecklistPanel.has_lines(snapshot)
+        if wanted and dock.isHidden():
+            hosts = [self.docks[kind.title] for kind in (ProjectionPanel, ConvergencePanel, ResultPanel)]
+            if host := next((each for each in hosts if not each.isHidden()), None):
+                self.tabifyDockWidget(host, dock)
+            dock.show()
+            dock.raise_()
+        elif not wanted and not snapshot.busy:
+            dock.hide()
+
     def restore_layout(self, state: bytes) -> None:
         """From a `layout_state` of either layout. Anything else gives the default."""
         self._for_limits, self._other_layout = False, b""
@@ -135,11 +151,13 @@ class Workspace(QMainWindow):
         if all(dock.isHidden() for dock in self.docks.values()):
             self.reset_layout()
         self._choose_layout()
+        self.checklist.hide()
+        self._offer_checklist()
 
     def reset_layout(self) -> None:
         docks: list[QDockWidget] = list(self.docks.values())
         data, projection, regions, threshold, convergence, compare, rows, rule, result, measurements = docks
-        for dock in docks:
+        for dock in (*docks, self.checklist):
             self.removeDockWidget(dock)
         self.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, data)
         # Measurements needs the width of both plots, which then stand behind it.
@@ -162,6 +180,8 @@ class Workspace(QMainWindow):
             front.raise_()
         if self._for_limits:  # beside a test's histogram, its rows say more than a fit's steps
             rows.raise_()
+        self.checklist.hide()
+        self._offer_checklist()
         width, height = self.width(), self.height()
         left, right = int(max(0.15 * width, 244)), int(max(0.2 * width, 300))
         middle = (width - left - right - 30) // 2

@@ -74,7 +74,7 @@ def test_a_label_cut_from_a_feature_gives_that_limit_back():
     X = np.random.default_rng(0).normal(size=(1500, 4))
     rule = algorithms.fit("auto", X, X[:, 2] > 1.2)
     assert used(rule) == ["x3"]
-    assert rule.scorer.model.intervals.limits == pytest.approx([1.2], abs=0.03)
+    assert [check.limit.high for check in rule.scorer.model.checks] == pytest.approx([1.2], abs=0.01)
 
 
 def test_a_fault_that_only_breaks_a_relation_is_found_among_noise():

@@ -14,7 +14,6 @@ from algorithms.assess.notes import result_notes
 from algorithms.assess.validation import Validation, hold_out, judged_on
 from algorithms.base.monitor import Monitor
 from algorithms.compare import Trial, side_by_side
-from algorithms.linear.threshold import ThresholdOptions
 from algorithms.methods import Classifier, Method
 from algorithms.models.spec import Spec
 from algorithms.policy import Policy
@@ -23,6 +22,7 @@ from algorithms.rules.rule import Rule
 from algorithms.rules.training import Learner
 from algorithms.stakes import Stakes
 from workbench.analysis import wording
+from workbench.analysis.checklists import line_table
 from workbench.analysis.kinds import classifier_report
 from workbench.analysis.kinds.base import Kind, Rows, Sums, Yardstick
 from workbench.analysis.kinds.classifier_sums import MomentSums
@@ -57,8 +57,7 @@ class ClassifierKind(Kind[Rule, Learner, HeldOut]):
     def hold_out(
         self, problem: Problem, learner: Learner, rule: Rule, validation: Validation, monitor: Monitor
     ) -> HeldOut:
-        if isinstance(learner.options, ThresholdOptions) and learner.options.limits:
-            # Whoever set the limits saw every row, so no fold could be unseen.
+        if learner.options.by_hand:
             return self.judge(problem, rule, "training", monitor)
         return hold_out(problem.sample, learner, Context(rule.policy, monitor), validation, problem.group_name)
 
@@ -132,6 +131,9 @@ class ClassifierOutcome(Outcome):
     def report_figures(self, facts: list[Fact]) -> list[Part]:
         assert self.assessment is not None
         return classifier_report.figures(facts, self.problem.classes, self.assessment)
+
+    def equation(self) -> list[list[str]]:
+        return line_table(self.problem, self.rule)
 
     def report_rule(self, facts: list[Fact]) -> list[Part]:
         return classifier_report.description(facts, self.rule, self)

@@ -30,7 +30,12 @@ def figures(facts: list[Fact], classes: tuple[str, ...], assessment: Assessment)
 
 
 def description(facts: list[Fact], rule: Rule, outcome: Outcome) -> list[Part]:
-    return [Facts([*facts, *_safeguards(rule)]), *_stakes(outcome, rule.policy)]
+    lines: list[Part] = []
+    if table := outcome.equation():
+        counted_on = " The figures count all rows, and each row for the first line that holds." * (len(table[0]) > 2)
+        caption = f"The first line that holds gives the class.{counted_on}"
+        lines = [Text("The checklist", "subheading"), Table(table, (0, 1)), Text(caption, "muted")]
+    return [Facts([*facts, *_safeguards(rule)]), *lines, *_stakes(outcome, rule.policy)]
 
 
 def fate(rule: Rule) -> str:

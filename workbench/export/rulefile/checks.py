@@ -64,16 +64,16 @@ def _is_steady(kind: type[Document], rule: BaseRule, points: Floats) -> Bools:
 
 def _with_lapses(kind: type[Document], rule: BaseRule, rows: Floats) -> list[Floats]:
     """A row that is decided in spite of a gap, one that is under range and one that is over, where there are such."""
-    if not kind.keeps_lapses(rule):
-        return []
     found, numbers = [], [j for j, each in enumerate(rule.inputs) if not each.categories]
+    if not (numbers and kind.keeps_lapses(rule)):
+        return []
     for lapse in (np.nan, -np.inf, np.inf):
         made_up = rows[np.linspace(0, len(rows) - 1, _TRIALS).astype(int)]
         made_up[np.arange(_TRIALS), np.resize(numbers, _TRIALS)] = lapse
         trials = np.vstack([rows[(np.isnan(rows) if np.isnan(lapse) else rows == lapse).any(axis=1)], made_up])
         points = rule.mapping.points(trials)
         found += list(trials[(kind.outcomes(rule, points)[0] == Reason.NONE) & _is_steady(kind, rule, points)][:1])
-    return found if numbers else []
+    return found
 
 
 @np.errstate(all="ignore")

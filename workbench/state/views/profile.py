@@ -113,6 +113,16 @@ def along_rule(problem: Problem, scorer: Scorer, monitor: Monitor) -> Profile:
     return _profile(problem, read if line.direction.is_plain else Feature("The rule's score"), values, line)
 
 
+def along_values(problem: Problem, feature: Feature, values: Floats, limits: tuple[float, ...]) -> Profile:
+    """Histograms alone, for every class, over a range that takes in the limits."""
+    known, y = np.isfinite(values), problem.sample.y
+    ordered = tuple(np.sort(values[known & (y == k)]) for k in range(len(problem.sample.classes)))
+    ruler = Ruler.over(feature, values if known.any() else np.array(limits))
+    ruler = Ruler.between(feature, min(ruler.origin, *limits), max(ruler.value(1), *limits))
+    bars, grid = tuple(_bars(own, ruler) for own in ordered), _grid(ruler, None)
+    return Profile(ruler, np.arange(len(problem.classes)), values, ordered, bars, None, grid, np.empty((0, len(grid))))
+
+
 @np.errstate(invalid="ignore", over="ignore")
 def _projected(problem: Problem, columns: list[int], direction: Callable[[Floats], Floats], monitor: Monitor) -> Floats:
     sample, values = problem.sample.select(columns), np.empty(len(problem.sample))
@@ -183,6 +193,7 @@ def _bars(ordered: Floats, ruler: Ruler) -> tuple[Floats, Floats]:
     start = shown[0] - width / 2
     # Readings that come in steps get whole steps to a bar, or the bars would alternate.
     steps = np.diff(shown[:: len(shown) // 5000 + 1])
+    steps[steps < 1e-9 * spread] = 0  # a difference of readings carries rounding errors
     if np.count_nonzero(steps) < 0.7 * len(steps):
         step = float(steps[steps > 0].min(initial=spread)) or width
         width, start = step * math.ceil(width / step), shown[0] - step / 2

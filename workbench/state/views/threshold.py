@@ -17,7 +17,9 @@ from algorithms.policy import Policy
 from algorithms.rules.rule import Rule
 from algorithms.rules.scorer import Scorer
 from algorithms.synthetic import Plant, Truth
+from workbench.analysis.checklists import checklist_of, lines_in
 from workbench.analysis.problem import Problem
+from workbench.state.views.checklist import Spot, spots, values_at
 from workbench.state.views.planes import usable
 from workbench.state.views.profile import (
     COMBINATIONS,
@@ -26,10 +28,13 @@ from workbench.state.views.profile import (
     along_combination,
     along_feature,
     along_rule,
+    along_values,
 )
 from workbench.state.views.ruler import Ruler
 
-Along = tuple[Literal["feature", "rule"], str] | tuple[Literal["combination"], Combination]
+Along = (
+    tuple[Literal["feature", "rule"], str] | tuple[Literal["combination"], Combination] | tuple[Literal["line"], Spot]
+)
 FARTHEST_LIMIT = 12  # lengths of the ruler
 RULE: Along = ("rule", "")
 
@@ -39,7 +44,7 @@ class Wish:
     problem: Problem
     along: Along | None  # None is the feature that separates best
     cut: Cut
-    scorer: Scorer | None  # along the rule
+    scorer: Scorer | None  # along the rule, or one of its lines
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +66,10 @@ def lines_on_offer(problem: Problem, rule: Rule | None) -> list[tuple[Along, str
         offered += [(("combination", name), title) for name, title in COMBINATIONS.items()]
     if rule and isinstance(line := rule.fitted.model, Line):
         offered.insert(0, (RULE, f"The rule: {rule.model_features[0].name}" if line.direction.is_plain else "The rule"))
-    return offered
+    lines = lines_in(rule)
+    limits = [(spot, bounds) for spot in spots(lines) if not (bounds := lines[spot.line].bounds[spot.part]).category]
+    own: list[tuple[Along, str]] = [(("line", at), f"Line {at.line + 1}: {each.feature.name}") for at, each in limits]
+    return own + offered
 
 
 def scene_of(
@@ -98,6 +106,8 @@ def _with_room(profile: Profile, limits: tuple[float, ...]) -> Profile:
 def _fitted_scene(
     wish: Wish, known: Scene | None, rule: Rule | None, truth: Truth | Plant | None, monitor: Monitor
 ) -> Scene:
+    if rule and wish.along and wish.along[0] == "line":
+        return _scene_of_line(wish, wish.along[1], known, rule, monitor)
     along, profile = (known.along, known.profile) if known else _profile(wish, monitor)
     if rule is None or profile.densities is None:
         return Scene(wish, along, profile, None, None, None)
@@ -112,13 +122,28 @@ def _fitted_scene(
     return Scene(wish, along, profile, policy, found, best, true)
 
 
+def _scene_of_line(wish: Wish, spot: Spot, known: Scene | None, rule: Rule, monitor: Monitor) -> Scene:
+    """The rows that one limit of a checklist decides. It has no curves, since the limit rests on no densities."""
+    line, model = lines_in(rule)[spot.line], checklist_of(rule)
+    bounds = line.bounds[spot.part]
+    assert model is not None
+    limits = tuple(limit for limit in (bounds.low, bounds.high) if math.isfinite(limit))
+    if known:
+        profile = known.profile
+    else:
+        profile = along_values(wish.problem, bounds.feature, values_at(wish.problem, rule, spot, monitor), limits)
+    outside = (line.verdict,)
+    winners = (*outside * math.isfinite(bounds.low), model.otherwise, *outside * math.isfinite(bounds.high))
+    return Scene(wish, ("line", spot), profile, rule.policy, Intervals(limits, winners), None)
+
+
 def _profile(wish: Wish, monitor: Monitor) -> tuple[Along, Profile]:
     problem, names = wish.problem, wish.problem.sample.features
     if wish.scorer:
         return RULE, along_rule(problem, wish.scorer, monitor)
     if wish.along and wish.along[0] == "combination":
         return wish.along, along_combination(problem, wish.along[1], wish.cut, monitor)
-    column = names.index(wish.along[1]) if wish.along else 0
+    column = names.index(wish.along[1]) if wish.along and wish.along[0] == "feature" else 0
     if wish.along is None and problem.label and len(names) > 1:
         measured = [j for j, feature in enumerate(problem.features) if not feature.categories]
         sample, columns = usable(problem, measured or range(len(names)))

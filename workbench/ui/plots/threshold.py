@@ -63,9 +63,10 @@ class Drawing:
         self.plot.begin(
             self.profile.ruler, Ruler(Feature(name + " (√)" * self._is_rooted), 0.036, 0.96), y_numbers=False
         )
+        opacity = 0.22 if len(self.profile.curves) else 0.5
         for key, (edges, heights), weight in zip(self.bar_keys, self.profile.bars, self._bar_weights, strict=True):
             tops = np.minimum(self.height(heights * weight), 0.84)
-            self.plot.area(np.repeat(edges, 2), np.r_[0, np.repeat(tops, 2), 0], theme.faded(key.colour, 0.22), 1)
+            self.plot.area(np.repeat(edges, 2), np.r_[0, np.repeat(tops, 2), 0], theme.faded(key.colour, opacity), 1)
         for key, curve, weight in zip(self.keys, self.profile.curves, self.weights, strict=False):
             self.plot.curve(key.text, *_trimmed(self.profile.grid, self.height(curve * weight)), key.colour, 2)
 

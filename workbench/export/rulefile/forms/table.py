@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import get_args, get_type_hints
 
-from workbench.export.rulefile.forms import line, linear, normals, parzen, polynomial, radial, spec, warped
+from workbench.export.rulefile.forms import checklist, line, linear, normals, parzen, polynomial, radial, spec, warped
 
 
 class Warped(warped.Warped, frozen=True, tag="warped"):
@@ -14,7 +14,8 @@ class Warped(warped.Warped, frozen=True, tag="warped"):
 
 
 # The forms of a classifier, and of a regression.
-Model = linear.Linear | normals.Normals | normals.Mixtures | line.Line | parzen.Parzen | spec.Spec | Warped
+Lines = spec.Spec | checklist.Checklist
+Model = linear.Linear | normals.Normals | normals.Mixtures | line.Line | parzen.Parzen | Lines | Warped
 Curve = polynomial.Polynomial | radial.RadialNetwork
 
 FORMS = {get_type_hints(form.pack)["model"]: form for form in get_args(Model | Curve)}  # by the model that each packs

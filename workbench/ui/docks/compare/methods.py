@@ -94,7 +94,7 @@ class MethodsView(TableView):
     def _listed(self, usual: list[AnyLearner], present: AnyLearner | None) -> list[AnyLearner]:
         """The usual learners and the user's own. Limits set by hand are left out, since no fold was unseen."""
         outcome = self.snapshot.outcome if self.snapshot.phase == Phase.DONE else None
-        by_hand = bool(getattr(present and present.options, "limits", None))
+        by_hand = present and present.options.by_hand
         if outcome and present and present not in (*usual, *self._tried) and not by_hand:
             self._tried = [*self._tried, present][-MOST_TRIED:]
         order = [learner.method for learner in usual]

@@ -16,6 +16,7 @@ from workbench.analysis.outcome import Outcome
 from workbench.analysis.problem import Problem
 from workbench.state.refitting import SETTLING_TIME
 from workbench.state.snapshot import NO_ROWS, Snapshot, why_no_rule
+from workbench.state.views.checklist import Spot, plane_of
 from workbench.state.views.cloud import Cloud, feature_cloud
 from workbench.state.views.ellipses import Plane, model_ellipses
 from workbench.state.views.planes import Pair, centres_and_rulers, telling_pair
@@ -71,6 +72,8 @@ class RegionsPanel(CloudPanel):
         self.painted: Rule | None = None  # the rule that the picture shows
         self._ground: Ground | None = None
         self._held: dict[str, float] = {}
+        self._spot: Spot | None = None  # of a checklist, as selected in its table
+        hub.limit_chosen.connect(self._follow)
         self.pair.changed.connect(self.present_again)
         self.plot.moved.connect(self._paint)
         self._controls = boxed(controls(self.pair, None, self.slice))
@@ -89,7 +92,8 @@ class RegionsPanel(CloudPanel):
             if not (snapshot.busy and self.cloud):
                 self.say(why_no_rule(snapshot) if rule is None else "There is no row to draw.")
             return
-        wish = Wish(problem, rule.fitted.columns, self.pair.wanted(problem))
+        pair = self.pair.wanted(problem) or plane_of(problem, rule, self._spot)
+        wish = Wish(problem, rule.fitted.columns, pair)
         if self._ground and self._ground.wish == wish:
             self._lay(self._ground)
         else:
@@ -101,6 +105,10 @@ class RegionsPanel(CloudPanel):
         self.session.jobs.drop((self, "regions"))
         self.session.jobs.drop((self, "rings"))
         super().say(message)
+
+    def _follow(self, spot: Spot) -> None:
+        self._spot = spot
+        self.present_again()
 
     def _lay(self, ground: Ground) -> None:
         self.session.jobs.drop(self)

@@ -24,6 +24,7 @@ MOST_FIELDS = 2  # more limits share one field
 
 class Limits(QWidget):
     moved = Signal(object)  # Intervals
+    settled = Signal()  # a drag has ended, or a limit was typed
     refused = Signal(str)
 
     def __init__(self, plot: Plot) -> None:
@@ -46,6 +47,7 @@ class Limits(QWidget):
         self.lines = []
         for index in range(len(intervals.limits)):
             line = self._plot.limit_line(partial(self._drag, index))
+            line.sigPositionChangeFinished.connect(self.settled)
             self.lines.append(line)
         self.show_limits(intervals)
 
@@ -86,3 +88,4 @@ class Limits(QWidget):
         else:
             same = len(limits) == len(self._intervals.limits)
             self.moved.emit(Intervals(limits, self._intervals.winners if same else ()))
+            self.settled.emit()

@@ -7,12 +7,16 @@ import numpy as np
 from PySide6.QtGui import QColor
 
 from algorithms.assess.metrics import risk_of
+from algorithms.base.phrases import shares_lost
+from algorithms.checklist.lines import Bounds
 from algorithms.linear.threshold import likeliest_winners
 from algorithms.models.line import Intervals, Line
 from algorithms.policy import Policy
+from workbench.analysis.checklists import lines_in, with_lines
 from workbench.analysis.wording import counts_errors, misses_text, risk_number, risk_text
 from workbench.state.snapshot import Snapshot
 from workbench.state.views.cases import case_in_words, spec_in_words
+from workbench.state.views.checklist import Spot, with_bounds
 from workbench.state.views.threshold import RULE, Along, Scene, Wish, lines_on_offer, scene_of
 from workbench.ui import theme
 from workbench.ui.cloud_panel import class_keys, legend_order, row_keys
@@ -57,6 +61,8 @@ class ThresholdPanel(PlotPanel):
         self.along.chosen.connect(self._choose)
         self.cut.chosen.connect(lambda: self._choose(self.along.value))
         self.limits.moved.connect(self._move)
+        self.limits.settled.connect(self._change_line)
+        hub.limit_chosen.connect(lambda spot: self._choose(("line", spot)))
         self.limits.refused.connect(self.session.refuse)
         above, below = controls(self.along, self.cut, None), controls(self.limits, self.reset, self.use)
         self.setLayout(column(above, self.plot, controls(self.readout), below, spacing=0))
@@ -68,6 +74,11 @@ class ThresholdPanel(PlotPanel):
 
     def show_feature(self, name: str) -> None:
         self._choose(("feature", name))
+
+    @property
+    def spot(self) -> Spot | None:
+        """The checklist's limit that is on show, if one is."""
+        return self.scene.along[1] if self.scene and self.scene.along[0] == "line" else None
 
     def take_choices(self, other: Self) -> None:
         self._along = other._along
@@ -83,10 +94,11 @@ class ThresholdPanel(PlotPanel):
         if rule is None and snapshot.busy and problem.label:
             return
         offered = lines_on_offer(problem, rule)
-        along = self._along if self._along in dict(offered) else RULE if RULE in dict(offered) else None
+        own = [each for each, _ in offered if each[0] in ("rule", "line")]
+        along = self._along if self._along in dict(offered) else next(iter(own), None)
         self.along.offer(offered)
         enable(self.cut, "The rule's own cut is chosen in the Rule dock." if along == RULE else "")
-        wish = Wish(problem, along, self.cut.value, rule.fitted if rule and along == RULE else None)
+        wish = Wish(problem, along, self.cut.value, rule.fitted if rule and along in own else None)
         known = self.scene if self.scene and self.scene.wish == wish else None
         truth = snapshot.truth
         self.compute(lambda monitor: scene_of(wish, known, rule, truth, monitor), self._draw, queue=known is not None)
@@ -105,20 +117,28 @@ class ThresholdPanel(PlotPanel):
         self._show_intervals()
 
     def _move(self, intervals: Intervals) -> None:
-        if self.scene and (profile := self.scene.profile).densities is not None:
+        if self.spot is not None and self.intervals and len(intervals.limits) == len(self.intervals.limits):
+            self._by_hand = intervals
+            self._show_intervals()
+        elif self.spot is not None:
+            self.session.refuse("To add a limit to a line or take one away, use the table in Checklist.")
+        elif self.scene and (profile := self.scene.profile).densities is not None:
             winners = intervals.winners or likeliest_winners(intervals.limits, profile.ordered, profile.densities)
             self._by_hand = Intervals(intervals.limits, winners)
             self._show_intervals()
 
     def _draw(self, scene: Scene) -> None:
         problem, profile, old = scene.wish.problem, scene.profile, self.scene
-        if not (old and old.profile.ruler == profile.ruler and old.wish.problem.classes == problem.classes):
+        is_alike = old and old.profile.ruler == profile.ruler and old.wish.problem.classes == problem.classes
+        if not is_alike or (old and scene.along[0] == "line" and old.wish != scene.wish):
             self._by_hand = None
         self.scene = scene
         self.along.show_value(scene.along)
         every = class_keys(problem)
         keys = [every[k] for k in profile.classes] if problem.label or scene.policy else []
         weights = scene.policy.weights if scene.policy else np.array([len(own) for own in profile.ordered], float)
+        if self.spot is not None and problem.label:  # only some of each class's rows are on show
+            weights = weights * [len(own) for own in profile.ordered] / np.maximum(problem.sample.counts, 1)
         self._drawing = Drawing(self.plot, profile, keys, keys if problem.label else row_keys(problem), weights)
         self._drawing.draw_classes()
         for limit in scene.true:
@@ -142,7 +162,7 @@ class ThresholdPanel(PlotPanel):
         scene, intervals = self.scene, self.intervals
         self.plot.remove(self._marks)
         for part in (self.cut, self.limits, self.readout, self.reset, self.use):
-            part.setVisible(intervals is not None)
+            part.setVisible(intervals is not None and (self.spot is None or part in (self.limits, self.readout)))
         if not (scene and self._drawing):
             return
         problem, keys = scene.wish.problem, list(self._drawing.keys)
@@ -157,6 +177,10 @@ class ThresholdPanel(PlotPanel):
         self._marks = self._drawing.draw_intervals(intervals)
         self.limits.show_limits(intervals)
         names, colours = tuple(key.text for key in keys), theme.current()
+        if self.spot is not None:
+            self.plot.describe("The rows that this limit decides.", legend_order(keys, problem))
+            self.readout.setText(self._taken(scene, scene.policy, intervals, names) if problem.label else "")
+            return
         case = case_in_words(
             intervals, [one_line(name, 24) for name in names], scene.profile.ruler, intervals == scene.best
         )
@@ -178,6 +202,13 @@ class ThresholdPanel(PlotPanel):
         misses = misses_text(tuple(one_line(name, 24) for name in names), confusion, policy)
         return f"On these rows: {misses}; {risk}."
 
+    def _taken(self, scene: Scene, policy: Policy, intervals: Intervals, names: tuple[str, ...]) -> str:
+        lines, confusion = lines_in(self.snapshot.classifier), scene.profile.confusion(intervals, policy)
+        if self.spot is None or self.spot.line >= len(lines):
+            return ""
+        taken = shares_lost(names, confusion[:, lines[self.spot.line].verdict].tolist(), confusion.sum(axis=1).tolist())
+        return f"Of these rows, it takes {taken or 'none'}."
+
     def _options(self, scene: Scene) -> dict[str, object] | None:
         """The options of the method `threshold` that give this line, if any do."""
         kind, name = scene.along
@@ -198,6 +229,23 @@ class ThresholdPanel(PlotPanel):
         if not scene.wish.problem.label or None in intervals.winners:
             return "Limits need labelled rows, and a class for every stretch."
         return ""
+
+    def _change_line(self) -> None:
+        """A checklist's limit takes effect at once."""
+        spot, by_hand, snapshot = self.spot, self._by_hand, self.snapshot
+        rule, problem = snapshot.classifier, snapshot.problem
+        if spot is None or not (by_hand and rule and problem and self.scene and self.scene.wish.scorer is rule.fitted):
+            return
+        if snapshot.entry and snapshot.entry.applied:
+            self.session.refuse("A rule from a file is applied as it is.")
+            self._reset()
+            return
+        lines = lines_in(rule)
+        bounds = lines[spot.line].bounds[spot.part]
+        ends = [side for side in ("low", "high") if math.isfinite(getattr(bounds, side))]
+        moved = Bounds(bounds.feature, **dict(zip(ends, by_hand.limits, strict=True)))
+        settings = with_lines(snapshot.settings, problem, rule, with_bounds(lines, spot, moved))
+        self.session.configure("Change limit", settings)
 
     def _use_as_rule(self) -> None:
         scene, by_hand = self.scene, self._by_hand

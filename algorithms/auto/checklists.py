@@ -1,0 +1,78 @@
+"""The checklist as a candidate, and the formulas that its search finds as features for the normal rules."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from algorithms.assess.bench import CLEARLY, LEEWAY, Bench
+from algorithms.auto.candidates import Candidate, Family, normal_rules
+from algorithms.auto.narrowing import narrowed
+from algorithms.auto.views import View, whole_views
+from algorithms.base.arrays import Floats
+from algorithms.checklist.lines import feature_of
+from algorithms.checklist.quantities import Form, Quantity
+from algorithms.checklist.search import Search
+from algorithms.expressions.features import Feature
+from algorithms.rules.fits import Context, Fit
+from algorithms.sampling.sample import Sample
+
+PAIRS = (10, 36)  # fewer than `checklist` tries, unless many measurements tell
+FEW_CLASSES = 4  # more are tried only if most rows are of one class, as where faults are binned by their cause
+MOST_CLASSES = 12
+
+
+def suits_a_checklist(whole: Sample) -> bool:
+    classes = len(whole.classes)
+    return classes <= FEW_CLASSES or (classes <= MOST_CLASSES and 2 * whole.counts.max() > len(whole))
+
+
+def checklist(search: Search, view: View, leader: Floats) -> list[Candidate]:
+    """The candidate, or nothing as soon as it is clearly behind the losses of the `leader`.
+
+    Its fit takes the sample with its text columns. Its search allows for drift itself, so its view has no columns.
+    """
+    bench = search.bench
+    if not search.drafts or not bench.rivals(search.hopeful_losses, leader, LEEWAY):
+        return []
+    losses = np.zeros(len(leader))
+    for fold in range(bench.folds.count):
+        losses += search.held_out_losses(fold)
+        if bench.beats(leader * (bench.folds.of_row <= fold), losses, CLEARLY):
+            return []
+
+    def fit(sample: Sample, context: Context) -> Fit:
+        return replace(search.fit(sample, bench.monitor.journal), chosen={"method": "checklist"})
+
+    return [Candidate(Family.CHECKLIST, replace(view, columns=()), losses, fit)]
+
+
+def with_formulas(
+    search: Search, bench: Bench, features: Sequence[Feature], leader: Floats
+) -> tuple[list[Candidate], list[Feature]]:
+    """Normal rules that also read products and ratios, if they clearly beat the `leader`; and those formulas.
+
+    `bench` has the numeric `features`. Weighted differences are left out, since such rules form their own.
+    """
+    quantities = [term.quantity for draft in search.drafts for term in draft.terms]
+    wanted = [each for each in dict.fromkeys(quantities) if each.form in (Form.PRODUCT, Form.RATIO)]
+    found = _tried(search, bench, features, wanted, leader)
+    if found[0] and (proven := [each for each in wanted if each.pair and search.is_proven(each.pair)]) != wanted:
+        return _tried(search, bench, features, proven, leader)
+    return found
+
+
+def _tried(
+    search: Search, bench: Bench, features: Sequence[Feature], quantities: Sequence[Quantity], leader: Floats
+) -> tuple[list[Candidate], list[Feature]]:
+    formulas = [feature_of(quantity, search.readings) for quantity in quantities]
+    sample = search.bench.sample.mapped([*features, *formulas])
+    if not formulas or not sample.complete.all():
+        return [], []
+    bench = replace(bench, sample=sample, monitor=bench.monitor.quiet())
+    views, singles = narrowed(bench, whole := next(whole_views(bench)))
+    tried = [*singles, *(each for view in views or [whole] for each in normal_rules(bench, view))]
+    wins = [c for c in tried if max(c.view.columns) >= len(features) and bench.beats(c.losses, leader, CLEARLY)]
+    return wins, formulas

@@ -1,0 +1,1 @@
+"""The method `checklist`: a short list of limits on measurements and on formulas of them."""
