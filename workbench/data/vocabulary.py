@@ -55,7 +55,6 @@ _PARTS = _words(
     "part dut uut eut unit device sample specimen probe teil bauteil prüfling pièce pieza pezzo die chip "
     "partid dutid uutid unitid deviceid dieid chipid"
 )
-_IDS = _words("id uid uuid guid identifier")
 _COUNTERS = _words("record row rowid pt point obs scan counter seq sequence unnamed index idx step cycle test 序号")
 _PRODUCTS = _words("product item article model order material type sku program recipe error name code")
 _RUNS = _words("run session file filename datei lauf")

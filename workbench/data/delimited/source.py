@@ -8,7 +8,6 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 
@@ -84,9 +83,9 @@ class TextSource:
     def _pieces(self) -> Iterator[tuple[bytes, float, bool]]:
         decoder = None
         with unpacked(self._content, self.name) as (stream, share_read):
-            piece = _next_piece(stream)
+            piece = stream.read(BLOCK_BYTES)
             while True:
-                progress, following = share_read(), _next_piece(stream)
+                progress, following = share_read(), stream.read(BLOCK_BYTES)
                 # A footer is easier to tell when it does not straddle two blocks.
                 if len(following) < BLOCK_BYTES // 8:
                     piece, following = piece + following, b""
@@ -114,11 +113,6 @@ class TextSource:
         if self.encoding and not self.undecodable_line and not data.isascii():
             place = data.find("\ufffd".encode())
             self.undecodable_line = first + data.count(b"\n", 0, place) if place >= 0 else None
-
-
-def _next_piece(stream: IO[bytes]) -> bytes:
-    """It ends with a line where it can, which saves cutting it and joining the rest to the next."""
-    return stream.read(BLOCK_BYTES) + stream.readline(BLOCK_BYTES // 100)
 
 
 def _checked(encoding: str) -> str:
