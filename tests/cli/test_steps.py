@@ -63,3 +63,6 @@ def test_apply_joins_as_fit_did(quadric, write_table):
     write_table("b.csv", {"Mark": keys[::-1], "W": random.normal(20 * fails)[::-1], "Result": fails[::-1] * 1})
     quadric("fit", "a.csv", "b.csv", "--join-key", "Tag=Mark", *QUICK, "--no-novelty")
     assert [row["decision"] == "1" for row in quadric("apply", "rule.json", "a.csv", "b.csv").table] == fails.tolist()
+    quadric("fit", "a.csv", "b.csv", "--join-key=", "--features", "U", *QUICK)
+    write_table("c.csv", {"Tag": keys, "U": random.normal(size=80), "V": random.normal(size=80)})
+    assert len(quadric("apply", "rule.json", "a.csv", "c.csv").table) == 160

@@ -122,6 +122,15 @@ def test_what_else_tells_runs_apart():
     assert dataset.rows == 10 and np.allclose(np.diff(dataset.matrix(["no2", "pm25"])), 0.1)
 
 
+@pytest.mark.parametrize("cell", ["", "v2.1.5", "OVER"])
+def test_steps_without_a_number_still_fail_a_run(cell):
+    checks = "".join(
+        f"S1,Check {name},{cell},,{verdict}\n" for name, verdict in zip("ABC", ("PASS", "PASS", "FAIL"), strict=True)
+    )
+    dataset = read_pasted("Serial,Test,Value,Unit,Result\nS1,U,3.3,V,PASS\nS1,I,4.5,mA,PASS\n" + checks)
+    assert dataset.column("Result").text() == ["FAIL"]
+
+
 def test_the_options_overrule_the_guess_and_repeat_it():
     lines, runs = long_log(2)
     text = lines.to_csv(index=False)
@@ -168,10 +177,16 @@ Serial No.:B{n}
 @
 """
 GENRAD = "@31-JUL-12  14:18:5{n} SN B{n}\nR1{sign}{value}(0.09K,110)R\n{close}31-JUL-12  14:25:28\n"
+SPECTRUM = """(PROGRAM_NAME: "P")
+(USER: Serialnumber:B{n})
+(STEP: (PAGE: (PAGE_NAME: "R1") (STAT: {end})
+(LOLIM: (VAL: 0.09) (SCALE: K) (UNIT: O) ) (HILIM: (VAL: 110) (UNIT: O) )
+(MEASVAL: (VAL: {value}) (UNIT: O) )))
+"""
 I3070 = "{{@BTEST|B{n}|0{code}|2401010800\n{{@BLOCK|R1|00\n{{@A-RES|{code}|{value}{{@LIM3|100|110|90}}}}\n}}}}\n"
 
 
-@pytest.mark.parametrize("form", [SPEA, "Line 3\n\n" + SPEA.replace(";", ",").lower(), TAKAYA, GENRAD, I3070])
+@pytest.mark.parametrize("form", [SPEA, "Line 3\n\n" + SPEA.replace(";", ",").lower(), TAKAYA, GENRAD, SPECTRUM, I3070])
 def test_in_circuit_testers(form):
     good = form.format(n=1, value=101.5, verdict="PASS", end="PASS", sign="=", close='"', code=0)
     bad = form.format(n=2, value=140.0, verdict="UP-NG", end="FAIL", sign=">", close="/", code=1)

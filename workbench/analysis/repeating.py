@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -58,7 +59,7 @@ def repeated(stored: StoredRule, origin: Origin) -> Origin:
     given = msgspec.to_builtins(origin.options)
     if any(getattr(recorded, name) for name in _NAMING_COLUMNS) and origin.paths:
         recorded = _as_far_as_present(recorded, column_names(files_in(origin.paths, Monitor())[0], origin.options))
-    if len(origin.paths) < 2:  # a folder's files are stacked
+    if recorded.join and _are_alike(origin):
         recorded = recorded.but(join=None, join_key=None)
     if not (recorded.pivot or any(given.get(name) for name in COLUMN_OPTIONS)):
         recorded = recorded.but(pivot=False)
@@ -98,6 +99,12 @@ def as_recorded(stored: StoredRule, dataset: Dataset) -> Dataset:
         columns += [Column(name, np.full(dataset.rows, np.nan), unit=units[name]) for name in absent]
         notes.append(f"No line measures {listed(absent)}, so every run has a gap there.")
     return replace(dataset, columns=tuple(columns), notes=tuple(notes))
+
+
+def _are_alike(origin: Origin) -> bool:
+    """Whether the files are more parts to stack, and not the halves of a join."""
+    files = [path for path in origin.paths[:2] if Path(path).is_file()]
+    return len(files) < 2 or column_names(files[0], origin.options) == column_names(files[1], origin.options)
 
 
 def _corrected(column: Column, correction: Correction, unit: str) -> Column:

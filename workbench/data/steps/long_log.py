@@ -141,7 +141,7 @@ def _holds_readings(column: Column) -> bool:
     if column.levels is None:
         return not limit_side(column.name) and (hint(column.name) != Hint.LABEL or column.summary.distinct > 2)
     cells = [normalised(cell) for cell in column.text(slice(200)) if cell]
-    return 2 * sum(is_number(cell) or bool(split_quantity(cell)) for cell in cells) > len(cells)
+    return 5 * sum(is_number(cell) or bool(split_quantity(cell)) for cell in cells) > len(cells)
 
 
 def _is_verdict(column: Column) -> bool:

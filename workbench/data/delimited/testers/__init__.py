@@ -19,11 +19,11 @@ from algorithms.base.phrases import counted
 from workbench.data.columns import number_column, text_column
 from workbench.data.dataset import Dataset, Role
 from workbench.data.delimited.source import TextSource
-from workbench.data.delimited.testers import genrad, i3070, spea, takaya
+from workbench.data.delimited.testers import genrad, i3070, spea, spectrum, takaya
 from workbench.data.delimited.testers.runs import Run
 from workbench.data.options import ReadOptions
 
-TESTERS = (spea, takaya, genrad, i3070)
+TESTERS = (spea, takaya, genrad, spectrum, i3070)
 _ROLES = {"Serial": Role.identifier}
 _TOP_BYTES = 8_000
 _CHUNK_RUNS = 200
