@@ -37,13 +37,11 @@ class Method(ABC):
     options: type[Options]
     _: KW_ONLY
     from_moments: bool = False  # needs only each class's moments and a few rows
-    from_factor: bool = False  # needs only a triangular factor
     follows_costs: bool = False  # must be fitted again when priors or costs change
 
-    @property
-    def streams(self) -> bool:
-        """Whether it can learn from every row of a file that is read piece by piece."""
-        return self.from_moments or self.from_factor
+    def streams(self, options: Mapping[str, object]) -> bool:
+        """Whether, with these options, it can learn from every row of a file that is read piece by piece."""
+        return self.from_moments
 
     @abstractmethod
     def learner(self, options: Mapping[str, object]) -> AnyLearner:
@@ -72,6 +70,9 @@ class Regressor(Method):
     options: type[RegressionOptions]
     fit: FitRegression
     takes_rows_in_turn: bool = False
+
+    def streams(self, options: Mapping[str, object]) -> bool:
+        return self.learner(options).options.is_least_squares and not self.takes_rows_in_turn
 
     def learner(self, options: Mapping[str, object]) -> RegressionLearner:
         return RegressionLearner(self.name, self.fit, parse(self.options, options, self.name), self.takes_rows_in_turn)
@@ -218,7 +219,6 @@ _TABLE: tuple[Method, ...] = (
         "The line, plane or polynomial that lies closest to all the rows, with standard errors.",
         TermOptions,
         least_squares.fit_least_squares,
-        from_factor=True,
     ),
     Regressor(
         "rls",

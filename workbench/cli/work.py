@@ -138,7 +138,7 @@ def _whole(given: argparse.Namespace, origin: Origin, monitor: Monitor) -> Datas
     if given.stream is not None:
         return None if given.stream else read(given, origin, monitor)
     method = chosen_method(given, given.target is not None)
-    if method.streams and is_large(origin.paths):
+    if is_large(origin.paths) and method.streams(settings_of(given, given.target is not None).options[method.name]):
         return None
     try:
         return read(given, origin, monitor)

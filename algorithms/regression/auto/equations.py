@@ -87,9 +87,9 @@ def equations(rows: TrialRows, may_take_logarithm: bool, monitor: Monitor) -> It
     # A term is dearer the more rivals it has, as in the extended BIC.
     rivals = [len(linear) if term in linear else len(plain) if term in plain else len(terms) for term in terms]
     prices = dict(enumerate(math.log(len(rows.distinct)) + 2 * np.log(rivals)))
-    searches = [(linear, 0), (plain, 0), (list(terms), 0), (list(terms), 1)][: 2 + len(targets)]
     seen = set()
-    for allowed, kind in searches:
+    for search, allowed in enumerate([linear, plain, *[list(terms)] * len(targets)]):
+        kind = max(search - 2, 0)  # of target
         monitor.check()
         groups = [tuple(place[each] for each in parents(term)) for term in allowed]
         most, rounding = len(linear) if allowed is linear else MOST_TERMS, ROUNDING * math.sqrt(len(rows))
