@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from algorithms.base.arrays import Floats, Ints
+from algorithms.base.arrays import Bools, Floats, Ints
 from algorithms.base.blocks import parallel_map, row_blocks
 from algorithms.base.lazy import lazy
 from algorithms.base.monitor import Monitor
@@ -165,12 +165,31 @@ class Regression(BaseRule):
     def results(self, X: ArrayLike, monitor: Monitor | None = None) -> list[Result]:
         found = self.decide(matrix := self.matrix(X), monitor)
         low, high = self._interval(matrix, found.values, monitor).T
+        rows = np.flatnonzero(self.has_cause(found))
         return [
             Result("prediction", found.values),
             Result.of_reasons(found.reasons),
             Result("low", low),
             Result("high", high),
+            Result.of_causes(self.causes(matrix, found, rows), rows, len(matrix)),
         ]
+
+    def has_cause(self, found: Predictions) -> Bools:
+        """Which rows have no prediction."""
+        has: Bools = found.reasons != 0
+        return has
+
+    def causes(self, X: Floats, found: Predictions, rows: Ints) -> list[str]:
+        """For some rows of the matrix that gave `found`, the readings that are missing or out of range."""
+        X, reasons = X[rows], found.reasons[rows]
+
+        def blame(block: slice) -> tuple[Bools, Bools]:
+            points = self.mapping.points(X, block, self.columns)
+            outside = (points < self.lows[:, None]) | (points > self.highs[:, None])
+            blamed = np.where(reasons[block] == Reason.MISSING, ~np.isfinite(points), outside)
+            return blamed, np.zeros((len(self.inputs), points.shape[1]), bool)
+
+        return self._in_words(X, blame)
 
     @np.errstate(invalid="ignore", over="ignore")
     def decide_points(self, points: Floats) -> Predictions:

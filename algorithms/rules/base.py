@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -18,6 +18,7 @@ from algorithms.expressions.features import Feature, FeatureMap, Input
 from algorithms.expressions.tables import as_matrix
 from algorithms.expressions.tree import category_indices, parts
 from algorithms.policy import Reason
+from algorithms.rules.wording import in_words
 
 
 class Result(NamedTuple):
@@ -26,6 +27,13 @@ class Result(NamedTuple):
     name: str
     values: Floats | Ints
     levels: tuple[str, ...] | None = None
+
+    @staticmethod
+    def of_causes(causes: list[str], rows: Ints, total: int) -> Result:
+        """`causes` are those of some `rows`."""
+        codes = np.full(total, -1, np.int32)
+        codes[rows] = np.arange(len(rows))
+        return Result("cause", codes, tuple(causes))
 
     @staticmethod
     def of_reasons(reasons: Ints) -> Result:
@@ -110,10 +118,7 @@ class BaseRule(ABC):
 
     def unseen(self, X: Floats, rows: slice = slice(None)) -> Bools | None:
         """Which of these rows have a category that the rule has not learnt. None if it reads no text."""
-        strange = [
-            ~np.append(known, [True, False])[category_indices(X[rows, place], len(known))]
-            for place, known in self._known_categories
-        ]
+        strange = list(self._unknown_texts(X, rows).values())
         return np.any(strange, axis=0) if strange else None
 
     @lazy
@@ -121,6 +126,25 @@ class BaseRule(ABC):
         read = self.model_mapping
         texts = [each for each in read.inputs if each.categories]
         return list(zip(self.mapping.places_of(texts), read.known_categories.values(), strict=True))
+
+    def _in_words(self, X: Floats, blame: Callable[[slice], tuple[Bools, Bools]]) -> list[str]:
+        """The cause of each row. `blame` gives a block's blamed model features and inputs, each by rows."""
+
+        def with_texts(block: slice) -> tuple[Bools, Bools]:
+            features, inputs = blame(block)
+            if unknown := self._unknown_texts(X, block):  # that is the whole cause
+                is_known = ~np.any(list(unknown.values()), axis=0)
+                features, inputs = features & is_known, inputs & is_known
+                inputs[list(unknown)] |= list(unknown.values())
+            return features, inputs
+
+        return in_words(self.mapping, self.model_features, X, with_texts)
+
+    def _unknown_texts(self, X: Floats, rows: slice) -> dict[int, Bools]:
+        return {
+            place: ~np.append(known, [True, False])[category_indices(X[rows, place], len(known))]
+            for place, known in self._known_categories
+        }
 
     def _as_features(self, inputs: tuple[Input, ...]) -> tuple[Feature, ...]:
         plain = {feature.name: feature for feature in self.mapping.features if feature.formula is None}

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from algorithms.base.arrays import Floats
+from algorithms.base.arrays import Bools, Floats, Ints
 from algorithms.base.blocks import parallel_map, points_of, row_blocks
 from algorithms.base.lazy import lazy
 from algorithms.base.monitor import Monitor
@@ -20,6 +20,7 @@ from algorithms.models.model import Model
 from algorithms.models.spec import Spec
 from algorithms.policy import Decisions, Policy, Reason
 from algorithms.rules.base import BaseRule, Result
+from algorithms.rules.causes import blamed_features, good_class
 from algorithms.rules.scorer import Scorer
 from algorithms.rules.watch import Watch
 from algorithms.sampling.labels import class_name
@@ -100,9 +101,40 @@ class Rule(BaseRule):
         return decisions
 
     def results(self, X: ArrayLike, monitor: Monitor | None = None) -> list[Result]:
-        found, classes = self.decide(X, monitor), self.class_names
+        (rule, matrix), classes = self.given(X), self.class_names
+        found = rule.decide(matrix, monitor)
+        rows = np.flatnonzero(rule.has_cause(found))
+        causes = Result.of_causes(rule.causes(matrix, found, rows), rows, len(matrix))
         posteriors = [Result(f"p_{name}", shares) for name, shares in zip(classes, found.posteriors, strict=True)]
-        return [Result("decision", found.choices, classes), Result.of_reasons(found.reasons), *posteriors]
+        return [Result("decision", found.choices, classes), Result.of_reasons(found.reasons), *posteriors, causes]
+
+    def has_cause(self, found: Decisions) -> Bools:
+        """Which rows are faults, or could not be judged."""
+        good = good_class(self.class_names, self.policy)
+        has: Bools = (found.reasons != 0) | (good is not None and found.choices != good)
+        return has
+
+    def causes(self, X: Floats, found: Decisions, rows: Ints) -> list[str]:
+        """For some rows of the matrix that gave `found`, the readings behind the decision: 'R = 0 Ω; V over range'."""
+        X, reasons, scorer = X[rows], found.reasons[rows], self.scorer
+        good = good_class(self.class_names, self.policy)
+        good = int(self.policy.priors.argmax()) if good is None else good
+        posteriors = found.posteriors[:, rows]
+        nearest = np.where(
+            np.isnan(posteriors[0]), good, (self.policy.losses.T @ np.nan_to_num(posteriors)).argmin(axis=0)
+        )
+        classes = np.where(reasons == 0, found.choices[rows], nearest)
+
+        def blame(block: slice) -> tuple[Bools, Bools]:
+            inputs = np.zeros((len(self.inputs), len(reasons[block])), bool)
+            if self.watched:
+                watch, places = self.watched
+                outside = watch.outside(classes[block], points_of(X, block, places))
+                inputs[places] = outside & (reasons[block] == Reason.NOVEL)
+            points = scorer.model_points(self.mapping.points(X, block, scorer.columns))
+            return blamed_features(scorer, points, classes[block], reasons[block], good, inputs.any(axis=0)), inputs
+
+        return self._in_words(X, blame)
 
     @lazy
     def watched(self) -> tuple[Watch, list[int]] | None:

@@ -36,9 +36,9 @@ class Watch:
         inputs = tuple(self.inputs[j] for j in kept)
         return Watch(inputs, self.lows[:, kept], self.highs[:, kept]), [places[each.name] for each in inputs]
 
-    def outside(self, k: int, readings: Floats) -> Bools:
-        """Which readings (inputs × rows) are grossly abnormal for class k."""
-        return (readings < self.lows[k, :, None]) | (readings > self.highs[k, :, None])
+    def outside(self, classes: Ints | list[int], readings: Floats) -> Bools:
+        """Which readings (inputs × rows) are grossly abnormal for each row's class, or for one class."""
+        return (readings < self.lows[classes].T) | (readings > self.highs[classes].T)
 
     def stops(self, readings: Floats) -> Bools:
         """Classes × rows: whether the row may not be given that class."""
@@ -46,7 +46,7 @@ class Watch:
         stops = np.zeros((len(self.lows), readings.shape[1]), bool)
         if (suspect := (readings < lows) | (readings > highs)).any():
             rows = np.flatnonzero(suspect.any(axis=0))
-            stops[:, rows] = [self.outside(k, readings[:, rows]).any(axis=0) for k in range(len(stops))]
+            stops[:, rows] = [self.outside([k], readings[:, rows]).any(axis=0) for k in range(len(stops))]
         return stops
 
 

@@ -76,7 +76,7 @@ def test_gaps_and_overloads_are_learnt_from_as_in_memory(quadric, large, write_t
     write_table("large.csv", large | {"U [V]": U})
     whole, streamed, ran = both_ways(quadric, "large.csv", "--method", "qda", "--features", "f,C,U")
     X = np.column_stack([large["f [Hz]"], large["C [F]"], U])
-    assert whole.notes[0] in ran.err
+    assert whole.notes[0].partition(":")[0] in ran.err
     assert (whole.predict(X) == streamed.predict(X)).mean() > 0.97
     np.testing.assert_allclose(streamed.fitted.model.sigmas[:2], whole.fitted.model.sigmas[:2], rtol=0.08)
 

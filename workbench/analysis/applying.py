@@ -13,6 +13,7 @@ from algorithms.base.monitor import Monitor
 from algorithms.base.phrases import after_count, counted, listed
 from algorithms.policy import Reason
 from algorithms.rules.base import BaseRule, Result
+from workbench.analysis.problem import taking
 from workbench.data.columns import coded_column, number_column, unique_names
 from workbench.data.dataset import Column, Dataset, Role
 from workbench.data.matching import matched
@@ -56,19 +57,19 @@ def write_decisions(
     rule: BaseRule, chunks: Iterable[Dataset], stream: IO[bytes], monitor: Monitor
 ) -> tuple[tuple[str, ...], Counts]:
     """Write a CSV line for every row, excluded ones too. Return notes on converted or renamed columns, and a tally."""
-    rule, counts, notes = rule.narrowed(), Counts(), dict[str, None]()
-    wanted = rule.inputs
-    width = len(wanted) + len(rule.results(np.empty((0, len(wanted)))))
-    step = max(VALUES_AT_ONCE // width, 1)
+    counts, notes = Counts(), dict[str, None]()
     for chunk in chunks:
+        own = taking(rule, chunk, unchecked := list[str]())
+        notes |= dict.fromkeys(unchecked)
+        step = max(VALUES_AT_ONCE // (len(own.inputs) + len(own.results(np.empty((0, len(own.inputs)))))), 1)
         for start in range(0, chunk.rows, step):
             monitor.check()
             if start:  # between chunks, their reader reports
                 monitor.report("Writing decisions", start / chunk.rows)
             part = replace(chunk, columns=tuple(column.take(slice(start, start + step)) for column in chunk.columns))
-            matrix, remarks = matched(part, wanted)
+            matrix, remarks = matched(part, own.inputs)
             notes |= dict.fromkeys(remarks)
-            results = rule.results(matrix, monitor)
+            results = own.results(matrix, monitor)
             columns = list(map(_column, results))
             write_csv(stream, [*_identifiers(part, columns), *columns], not counts.rows, monitor.quiet())
             counts.add(results)

@@ -19,7 +19,7 @@ from workbench.analysis.entry import NamedRule
 from workbench.analysis.kinds import kind_for, kind_of
 from workbench.analysis.kinds.base import AnyKind
 from workbench.analysis.outcome import AnyHeldOut, AnyRule, Fitted, Outcome
-from workbench.analysis.problem import Problem, dataset_rows, rows_for
+from workbench.analysis.problem import Problem, dataset_rows, rows_for, taking
 from workbench.analysis.settings import Settings
 from workbench.analysis.spec_limits import limited, review_limits
 from workbench.data.dataset import Dataset, Role
@@ -76,7 +76,7 @@ def _held_out(fitted: Fitted, settings: Settings, monitor: Monitor, test: Datase
             wanted = problem.truth.name if problem.truth else "label"
             raise InputError(f"The test set {test.name} has no {wanted} to judge the rule by.")
         notes = (*fitted.notes, *(f"{test.name}: {note}" for note in tested.notes))
-        return replace(fitted, held_out=_judged(rule.narrowed(), tested, test.name, monitor), notes=notes)
+        return replace(fitted, held_out=_judged(taking(rule, test, []), tested, test.name, monitor), notes=notes)
     if not problem.truth:
         return fitted
     held_out = kind_of(rule).hold_out(problem, fitted.learner, rule, validation_of(settings), monitor)
@@ -87,7 +87,7 @@ def _held_out(fitted: Fitted, settings: Settings, monitor: Monitor, test: Datase
 
 def applied(named: NamedRule, problem: Problem, monitor: Monitor) -> Fitted:
     """A finished rule on its `problem_for`, judged on those rows if they say what is right."""
-    rule = named.stored.rule
+    rule = named.stored.rule.with_optional([each.name for each in problem.mapping.inputs])
     fitted = Fitted(problem, rule, None, applied=named)
     if not problem.truth or not len(problem.sample):
         return fitted

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import msgspec
 import numpy as np
@@ -24,11 +25,12 @@ from algorithms.sampling.sample import Sample
 from algorithms.stakes import Stakes
 from workbench.data.dataset import Column, Dataset, Role
 from workbench.data.derived import feature_of, mapping_of
-from workbench.data.matching import matched
+from workbench.data.matching import available, matched
 from workbench.data.parts import part_codes
 from workbench.data.roles import NO_LABEL
 from workbench.data.spec_limits import VOID_RESULTS
 
+R = TypeVar("R", bound=BaseRule)
 UNLABELLED = ("rows",)
 
 
@@ -161,10 +163,17 @@ def problem_of(dataset: Dataset) -> Problem:
 
 def rows_for(rule: BaseRule, dataset: Dataset) -> Problem:
     """The rows as a finished rule takes them, in its units. Features that it does not read may be absent."""
-    used = rule.narrowed().mapping
+    remarks: list[str] = []
+    used = taking(rule, dataset, remarks).mapping
     matrix, notes = matched(dataset, used.inputs)
     problem = _unlabelled(dataset, used, matrix)
-    return replace(problem, notes=(*notes, *problem.notes))
+    return replace(problem, notes=(*notes, *remarks, *problem.notes))
+
+
+def taking(rule: R, dataset: Dataset, notes: list[str]) -> R:
+    """The rule on the inputs that it needs, and on those of its optional ones that the data set has."""
+    rule = rule.narrowed()
+    return rule.with_optional(available(dataset, rule.inputs, rule.optional_inputs, notes))
 
 
 def with_target(problem: Problem, target: Feature) -> Problem:

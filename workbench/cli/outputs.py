@@ -47,6 +47,8 @@ def is_decisions(path: Path) -> bool:
     try:
         header, *rows = csv.reader(io.StringIO(start[: start.rindex(b"\n")].decode(), newline=""))
         place = header.index("reason")
+        if header[-1] == "cause":  # which is free text
+            header, rows = header[:-1], [row[:-1] for row in rows]
     except (ValueError, csv.Error):
         return False
     answer, shares = header[place - 1] if place else "", header[place + 1 :]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -10,9 +11,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from workbench.data.dataset import Column, Role
+from workbench.data.numbers import MISSING, beyond_range
 
 # Above this, float64 no longer holds every whole number.
 EXACT_INTEGERS = 2**53
+MOST_SPELLINGS = 20
 _FORMULA = re.compile(r"'*(?:[=@\t\r]|[+-](?!$|[\d.]+(?:[eE][+-]?\d+)?$))")
 
 
@@ -42,6 +45,15 @@ def coded_column(name: str, codes: ArrayLike, levels: Iterable[str], role: Role 
     """A column of text from codes into `levels`, with -1 for a gap. Equal levels merge, and an empty one is a gap."""
     merged = text_column(name, [*levels, None], role)
     return replace(merged, values=merged.values[np.asarray(codes, dtype=np.int32)])
+
+
+def sides_of(column: Column) -> Column | None:
+    """A text column as numbers, if it holds only gaps and words such as OVER, as in a file of one open circuit."""
+    codes, levels = column.coded()
+    sides = [math.nan if level in MISSING else beyond_range(level) for level in levels[:MOST_SPELLINGS]]
+    if None in sides or len(sides) < len(levels):
+        return None
+    return replace(column, values=np.array([*sides, math.nan])[codes], levels=None)
 
 
 def unique_names(names: Iterable[str]) -> list[str]:

@@ -17,7 +17,7 @@ from algorithms.base.names import class_key
 from algorithms.base.notes import about
 from algorithms.base.phrases import listed
 from workbench.data.classes import VERDICTS
-from workbench.data.columns import coded_column, unique_names
+from workbench.data.columns import coded_column, sides_of, unique_names
 from workbench.data.dataset import Column, Dataset, Role
 from workbench.data.folders import FEW_FILES
 from workbench.data.limits import check_size
@@ -184,7 +184,7 @@ def _is_numeric(pieces: Sequence[Column | None]) -> bool:
     if len({piece.numeric for piece in present}) == 1:
         return present[0].numeric
     numbers = sum(piece.summary.distinct for piece in present if piece.numeric)
-    words = sum(piece.summary.distinct for piece in present if not piece.numeric)
+    words = sum(piece.summary.distinct for piece in present if not piece.numeric and not sides_of(piece))
     return numbers > 4 * words
 
 
@@ -212,7 +212,9 @@ def _column(
             limits.append((own.limits, part.rows))
             continue
         limits.append((None, part.rows))
-        if piece and piece.summary.distinct:
+        if piece and (sides := sides_of(piece)):
+            stretch[:] = sides.values
+        elif piece and piece.summary.distinct:
             notes.append(f"{part.name} has only words in {piece.name}, which were read as missing.")
     column = Column(first.name, values, unit=unit, role=first.role, spelling=text, missing_codes=tuple(codes))
     return replace(column, limits=SpecLimits.stacked(limits))

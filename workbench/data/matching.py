@@ -14,6 +14,7 @@ from algorithms.base.errors import InputError
 from algorithms.base.names import indices_among, suggestion
 from algorithms.base.phrases import listed
 from algorithms.expressions.features import Input
+from workbench.data.columns import sides_of
 from workbench.data.dataset import Column, Dataset
 from workbench.units import Conversion, conversion
 
@@ -24,7 +25,7 @@ def matched(dataset: Dataset, inputs: Sequence[Input]) -> tuple[NDArray[np.float
     for column, each in zip(_find(dataset, inputs, notes), inputs, strict=True):
         if column.name != each.name:
             notes.append(f"Column “{column.name}” was taken for “{each.name}”.")
-        columns.append(_category_indices(column, each.categories, notes) if each.categories else column)
+        columns.append(_category_indices(column, each.categories, notes) if each.categories else _as_numbers(column))
         changes.append(Conversion() if each.categories else unit_change(dataset, column, each.unit, notes))
     if not columns:
         return dataset.matrix(()), notes
@@ -34,6 +35,31 @@ def matched(dataset: Dataset, inputs: Sequence[Input]) -> tuple[NDArray[np.float
         for index, change in enumerate(changes):
             matrix[:, index] = change(matrix[:, index])
     return matrix, notes
+
+
+def available(dataset: Dataset, needed: Sequence[Input], optional: Sequence[Input], notes: list[str]) -> set[str]:
+    """The names of the `optional` inputs that the data set has. One that it has in another form adds a note."""
+    names = set()
+    for each, candidates in zip(optional, _candidates(dataset, [*needed, *optional])[len(needed) :], strict=True):
+        if len(candidates) != 1:
+            continue
+        column = candidates[0]
+        try:
+            unit_change(dataset, column, each.unit, [])
+        except InputError:
+            notes.append(
+                f"{column.name} was not checked: it is in {column.unit}, and the rule knows it in {each.unit}."
+            )
+            continue
+        if _as_numbers(column).numeric:
+            names.add(each.name)
+        else:
+            notes.append(f"{column.name} was not checked: it holds text, not numbers.")
+    return names
+
+
+def _as_numbers(column: Column) -> Column:
+    return column if column.numeric else sides_of(column) or column
 
 
 def unit_change(dataset: Dataset, column: Column, unit: str, notes: list[str]) -> Conversion:
@@ -66,22 +92,25 @@ def _category_indices(column: Column, categories: tuple[str, ...], notes: list[s
     return Column(column.name, np.array([*indices, np.nan])[codes])
 
 
-def _find(dataset: Dataset, inputs: Sequence[Input], notes: list[str]) -> list[Column]:
-    """By exact name, or else by the one unclaimed name that differs only in case or spacing."""
+def _candidates(dataset: Dataset, inputs: Sequence[Input]) -> list[list[Column]]:
+    """For each input, the column of that name, or else the unclaimed ones that differ only in case or spacing."""
     exact, names = {column.name: column for column in dataset.columns}, [each.name for each in inputs]
     loose: dict[str, list[Column]] = {}
     for name in exact.keys() - set(names):
         loose.setdefault(loose_name(name), []).append(exact[name])
+    return [[exact[name]] if name in exact else loose.pop(loose_name(name), []) for name in names]
+
+
+def _find(dataset: Dataset, inputs: Sequence[Input], notes: list[str]) -> list[Column]:
     found, absent, skipped = [], [], []
-    for name, each in zip(names, inputs, strict=True):
-        candidates = [exact[name]] if name in exact else loose.pop(loose_name(name), [])
+    for each, candidates in zip(inputs, _candidates(dataset, inputs), strict=True):
         if len(candidates) == 1:
             found.append(candidates[0])
         elif each.may_be_absent and not candidates:
-            found.append(Column(name, np.full(dataset.rows, np.nan), unit=each.unit))
-            skipped.append(name)
+            found.append(Column(each.name, np.full(dataset.rows, np.nan), unit=each.unit))
+            skipped.append(each.name)
         else:
-            absent.append(name)
+            absent.append(each.name)
     if skipped:
         notes.append(f"{dataset.name} has no {listed(skipped, joint='or')}, which a part need not have to pass.")
     if absent:

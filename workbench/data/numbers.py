@@ -27,13 +27,18 @@ MISSING = frozenset(
 )
 # Among words, NA or None may well be a class.
 MISSING_IN_TEXT = frozenset({"?", "#N/A", "nan", "NaN"})
+# What instruments write for a reading beyond their range. OPEN is neither: it is over in ohms, and under in amperes.
+_BOUND = r"=? ?(?:[-+]?[.,]?\d[-+\d.,eE]* ?[^\d\s]{0,8}|[a-z]{2,5}\b)"
+_OVER = rf"over(?:[ _-]?(?:load|range|flow)(?:ed)?)?|ovl?d?|ovfl?|ofl|o\.?l\.?|[>≥]{_BOUND}"
+_UNDER = rf"under(?:[ _-]?(?:load|range|flow))?|ufl|bdl|bloq|[<≤]{_BOUND}"
+_BEYOND = re.compile(rf"([+-]?) ?(?:({_OVER})|{_UNDER})[ .!]?", re.IGNORECASE)
 # What instruments and spreadsheets write where a reading failed.
 FAULT = re.compile(
     r"[+-]?(?:over\w*|under\w*|ovl?d?|ovfl?|ol|o\.l|open|short|err(?:or)?|fail(?:ed)?|fault|time ?out|invalid|no ?data"
     r"|out of range|oor|skip(?:ped)?|abort(?:ed)?|n[/.]?[at]"
     r"|n[/.]? ?[cm]|(?:no|not|keine?|nicht)[ _-](?:contact|connect|test|meas|read|sig|val|res|resp|kontakt|mess|gem"
     r"|wert|avail|run|part|dut)\w*|un(?:test|measur|connect)ed|disconnected|defe[ck]t\w*|fehler|offen|ungültig"
-    r"|nan)[ .!]?\d*|#\S{2,}|[<>] ?[-+\d.,eE]+|\*+|\?+",
+    r"|nan)[ .!]?\d*|#\S{2,}|[<>] ?[-+\d.,eE]+|\*+|\?+|" + _BEYOND.pattern,
     re.IGNORECASE,
 )
 
@@ -73,6 +78,12 @@ def is_number(cell: str) -> bool:
     return bool(
         _PLAIN.fullmatch(cell) or _GROUPED.fullmatch(cell) or _INFINITE.fullmatch(cell) or _HEXADECIMAL.fullmatch(cell)
     )
+
+
+def beyond_range(cell: str) -> float | None:
+    """+inf for a cell such as OVER or >1000, −inf for one such as <0.05 or -OL, and None for any other."""
+    match = _BEYOND.fullmatch(normalised(cell)) if len(cell) < 50 else None
+    return None if match is None else math.inf if match[2] and match[1] != "-" else -math.inf
 
 
 def unflagged(cell: str) -> str | None:
@@ -125,7 +136,7 @@ class NumberStyle:
         return None if number is None else self.parse(number)
 
     def parse_all(self, cells: Sequence[str]) -> tuple[NDArray[np.float64], list[int]]:
-        """Each cell's value, NaN where it has none, and the places of those. Plain cells are converted in bulk."""
+        """Each cell's value: infinite beyond the range, and NaN where it has none. Also the places of the NaNs."""
         together = "\n".join(cells)
         plain = together.replace(",", ".").split("\n")
         odd: Sequence[int] = range(len(cells))
@@ -139,6 +150,9 @@ class NumberStyle:
             with suppress(ValueError):
                 values, odd = np.array(plain, np.float64), unusual
         parsed = [self.parse(cells[place]) for place in odd]
+        parsed = [
+            beyond_range(cells[place]) if value is None else value for place, value in zip(odd, parsed, strict=True)
+        ]
         values[list(odd)] = [math.nan if value is None else value for value in parsed]
         return values, [place for place, value in zip(odd, parsed, strict=True) if value is None]
 

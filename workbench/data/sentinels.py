@@ -19,8 +19,10 @@ from workbench.data.missing_codes import with_codes
 from workbench.data.numbers import NumberStyle
 from workbench.data.vocabulary import hint
 
-# SCPI's overload and not-a-number, the meters' 1e38, netCDF's fill value, and the largest floats.
-_OVERLOADS = (9.9e37, 9.91e37, 9.99999e37, 1e38, 9.96921e36, 3.402823e38, 9.9e99, 9.99999e99, 1e99, 1.797693e308)
+# SCPI's overload, and those of other meters.
+_OVERLOADS = (9.9e37, 9.99999e37, 1e38, 9.9e99, 9.99999e99, 1e99)
+# SCPI's not-a-number, netCDF's fill value, and the largest floats.
+_FILLS = (9.91e37, 9.96921e36, 3.402823e38, 1.797693e308)
 # These count only where they stand far from every reading of the column.
 _NINES = frozenset(
     [-999, -999.25, -999.9, -999.99, -7999, -32768]
@@ -42,13 +44,22 @@ class _Cleared:
     column: Column
     ends: tuple[float, float]
     counts: dict[float, int]
+    beyond: int = 0  # cells over or under range
+
+    def set_beyond(self, value: float) -> None:
+        """An overload code becomes infinity, which keeps its side."""
+        values = self.column.values if self.column.values.flags.writeable else self.column.values.copy()
+        cells = values == value
+        values[cells], self.beyond = math.copysign(math.inf, value), self.beyond + int(np.count_nonzero(cells))
+        self.column = replace(self.column, values=values)
+        self.ends = _ends(values)
 
     def clear(self, value: float) -> None:
         column = self.column
         cells = column.values == value
         if count := int(np.count_nonzero(cells)):
             self.counts[value] = count
-        if math.isinf(value) or _is_overload(value):
+        if math.isinf(value) or _is_among(value, _OVERLOADS + _FILLS):
             values = column.values if column.values.flags.writeable else column.values.copy()
             values[cells] = math.nan
             if column.spelling:
@@ -88,6 +99,13 @@ def without_sentinels(
         + (f" ({counted(sum(counts.values()), 'cell')})." if known is None else ".")
         for value, counts in found.items()
     ]
+    if beyond := {
+        each.column.name: each.beyond for each in cleared if each.beyond and np.isinf(each.column.values).any()
+    }:
+        cells = f" ({counted(sum(beyond.values()), 'cell')})" if known is None else ""
+        notes.append(
+            f"Readings of {listed(list(beyond))} lie over or under range{cells}. They count, but not in means."
+        )
     changed = {old: new.column for old, new in zip(numeric, cleared, strict=True)}
     columns = tuple(changed.get(column, column) for column in dataset.columns)
     return replace(dataset, columns=columns, notes=(*dataset.notes, *notes))
@@ -99,26 +117,29 @@ def _is_measured(column: Column) -> bool:
 
 
 def _cleared(column: Column, given: list[float] | None, known: Sequence[float]) -> _Cleared:
-    cleared = _Cleared(column, _ends(column.values), {})
+    cleared = _Cleared(column, _ends(column.values, finite=False), {})
+    if not all(map(math.isfinite, cleared.ends)):
+        cleared.ends, cleared.beyond = _ends(column.values), int(np.count_nonzero(np.isinf(column.values)))
     for code in (*known, *(given or ())):
         cleared.clear(code)
     nines = _NINES if _is_measured(column) else frozenset()
 
     def is_sentinel(value: float) -> bool:
-        usual = given is None and (_is_overload(value) or (value in nines and _apart(cleared.column.values, value)))
-        return usual or math.isinf(value)
+        is_gap = _is_among(value, _FILLS) or (value in nines and _apart(cleared.column.values, value))
+        return (given is None and is_gap) or _is_among(value, _OVERLOADS)
 
     while (value := next(filter(is_sentinel, cleared.ends), None)) is not None:
-        cleared.clear(value)
+        (cleared.set_beyond if _is_among(value, _OVERLOADS) else cleared.clear)(value)
     return cleared
 
 
-def _ends(values: NDArray[np.float64]) -> tuple[float, float]:
-    return float(np.fmin.reduce(values, initial=math.nan)), float(np.fmax.reduce(values, initial=math.nan))
+def _ends(values: NDArray[np.float64], finite: bool = True) -> tuple[float, float]:
+    ends = float(np.fmin.reduce(values, initial=math.nan)), float(np.fmax.reduce(values, initial=math.nan))
+    return _ends(values[np.isfinite(values)]) if finite and any(map(math.isinf, ends)) else ends
 
 
-def _is_overload(value: float) -> bool:
-    return any(math.isclose(abs(value), overload, rel_tol=1e-6) for overload in _OVERLOADS)
+def _is_among(value: float, codes: Sequence[float]) -> bool:
+    return any(math.isclose(abs(value), code, rel_tol=1e-6) for code in codes)
 
 
 def _apart(values: NDArray[np.float64], value: float) -> bool:

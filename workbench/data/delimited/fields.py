@@ -20,6 +20,7 @@ from workbench.data.numbers import (
     PREFIXED,
     Marks,
     NumberStyle,
+    beyond_range,
     commonest,
     lost_decimal_mark,
     normalised,
@@ -101,6 +102,7 @@ class _Sample:
             others += misfits
         else:
             others += by_kind[QUANTITY]
+        others = [cell for cell in others if not beyond_range(cell)] if len(set(numbers)) > 2 else others
         # Beside fractions, a word such as n.c. is a failed reading, even in most rows.
         if others and any("." in number or "," in number for number in numbers):
             others = [cell for cell in others if not _is_unread(cell)]

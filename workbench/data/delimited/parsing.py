@@ -20,7 +20,7 @@ from workbench.data.delimited.cells import COMMENT, EMPTY, NUMBER, SPACES, WORD,
 from workbench.data.delimited.fields import Field
 from workbench.data.delimited.findings import Findings, Tally
 from workbench.data.delimited.rows import Fit, Line, Template, heads_statistics, summary_word
-from workbench.data.numbers import MISSING, MISSING_IN_TEXT, NumberStyle
+from workbench.data.numbers import MISSING, MISSING_IN_TEXT, NumberStyle, beyond_range
 from workbench.data.texts import SOFT_BREAK, Places, Texts, cleaned
 
 _COMMENT_LINE = re.compile(rb"\n *(?:[#%!]|//)")
@@ -119,8 +119,9 @@ class Parser:
             places = [index for index in self._direct if cells[index] in words]
             if 0 < 2 * len(places) < sum(pattern[index] == NUMBER for index in self._direct):
                 for index in places:
-                    findings.stray(index).add(number, cells[index])
-                    cells[index] = ""
+                    if (side := beyond_range(cells[index])) is None:
+                        findings.stray(index).add(number, cells[index])
+                    cells[index] = "" if side is None else str(side)
                 rows[row] = self.splitter.join(cells).encode()
         return b"\n".join(rows)
 
@@ -250,13 +251,16 @@ class Parser:
         else:
             levels = cleaned(levels) if field.spelled else levels
             parsed, words = field.style.parse_all(levels)
+            beyond = np.flatnonzero(np.isinf(parsed)).tolist()
+            parsed[[code for code in beyond if levels[code].strip() in self._markers]] = math.nan
+            beyond = [code for code in beyond if np.isinf(parsed[code]) and beyond_range(levels[code])]
             words = [code for code in words if (word := levels[code].strip()) and word not in self._markers]
             # The flagged readings are the faults' own, so gaps in their place would hide just those rows.
             flagged = {code: value for code in words if (value := field.style.parse_flagged(levels[code])) is not None}
             parsed[list(flagged)] = list(flagged.values())
             part.numbers[index] = np.append(parsed, math.nan)[codes]
             strays = [code for code in words if code not in flagged]
-            self._strays.update(levels[code] for code in strays[: max(0, _KNOWN_STRAYS - len(self._strays))])
+            self._strays.update(levels[code] for code in (strays + beyond)[: max(0, _KNOWN_STRAYS - len(self._strays))])
             if strays:
                 _tally(part.findings.stray(index), strays, codes, levels, lines)
             if flagged:

@@ -8,7 +8,7 @@ from algorithms.base.monitor import Monitor
 from algorithms.base.notes import Note, Topic
 from workbench.data.classes import has_classes, tidied
 from workbench.data.dataset import Dataset, Role
-from workbench.data.roles.gaps import sparse
+from workbench.data.roles.gaps import nearly_empty, sparse
 from workbench.data.roles.giveaways import without_giveaways
 from workbench.data.roles.groups import proposed_group
 from workbench.data.roles.labels import proposed_label
@@ -57,7 +57,7 @@ def with_proposed_roles(dataset: Dataset, monitor: Monitor | None = None) -> Dat
         columns = list(dataset.columns)
         # In text, a gap that is common is one more category.
         measured = [look for look in looks if columns[look.place].role == Role.feature and look.column.numeric]
-        for look in sparse([look for look in measured if not look.column.limits], notes):
+        for look in (nearly_empty if label else sparse)([look for look in measured if not look.column.limits], notes):
             columns[look.place] = columns[look.place].used_as(Role.ignored)
     return replace(dataset, columns=tuple(columns), notes=tuple(notes))
 

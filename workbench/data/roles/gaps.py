@@ -10,9 +10,25 @@ from algorithms.base.notes import Note, Topic
 from algorithms.base.phrases import counted, listed
 from workbench.data.roles.looks import Look
 
+LEAST_READINGS, LEAST_SHARE = 10, 0.02
+
+
+def nearly_empty(features: Sequence[Look], notes: list[str]) -> list[Look]:
+    """The features to leave out of a classifier, which learns from rows with gaps: those with next to no readings."""
+    left_out = [
+        look
+        for look in features
+        if look.present < min(max(LEAST_READINGS, LEAST_SHARE * len(look.column.values)), look.gaps / 4)
+        and _has_rival(look, features)
+    ]
+    if left_out:
+        names = listed([look.column.name for look in left_out])
+        notes.append(Note(f"Not proposed as features, since they have almost no readings: {names}.", Topic.proposal))
+    return left_out
+
 
 def sparse(features: Sequence[Look], notes: list[str]) -> list[Look]:
-    """The features to leave out, emptiest first, so that most rows are complete."""
+    """The features to leave out of a regression, emptiest first, so that most rows are complete."""
     gappy = sorted((look for look in features if look.gaps), key=lambda look: look.gaps)
     if not gappy:
         return []

@@ -48,7 +48,9 @@ class Look:
     @cached_property
     def sample(self) -> NDArray[Any]:
         values = self.column.values[~self.column.gaps()] if self.gaps else self.column.values
-        return values[:: max(1, len(values) // SAMPLE_ROWS)]
+        values = values[:: max(1, len(values) // SAMPLE_ROWS)]
+        finite = np.isfinite(values)
+        return values if finite.all() else values[finite] if finite.any() else np.sign(values) / 2
 
     @cached_property
     def whole(self) -> bool:

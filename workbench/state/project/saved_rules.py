@@ -108,7 +108,7 @@ def reproduces(outcome: Outcome, saved: StoredRule, monitor: Monitor) -> bool:
         return True
     if checks.failures(file, new, saved.check_rows):
         return False
-    rows = problem_for(old, outcome.problem.dataset).matrix
+    rows = problem_for(old, outcome.problem.dataset).matrix[:, : len(old.inputs)]
     answers = zip(old.results(rows, monitor)[:2], new.results(rows, monitor)[:2], strict=True)
     slack = file.tolerance()
     return all(np.allclose(a.values, b.values, 0, 0 if a.levels else slack, equal_nan=True) for a, b in answers)

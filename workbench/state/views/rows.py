@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +20,7 @@ from workbench.data.dataset import Column, Role
 from workbench.quantities import Scale
 
 MOST_SORTED_NAMES = 50_000
+CACHED_CAUSES = 500
 FILTERS = {
     "all": "All rows",
     "errors": "Misjudged",
@@ -38,6 +41,7 @@ class RowColumn:
     text: Callable[[int], str]  # of a row of the data set
     keys: Callable[[], Floats | Ints]  # to sort by; may be slow
     numeric: bool = True
+    example: int = 0  # a row that shows how wide it is
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +109,7 @@ def _rule_fields(outcome: Outcome) -> list[RowColumn]:
     rule, found, classes = outcome.classifier, outcome.decisions, outcome.problem.classes
     reasons = found.reasons
     why = [RowColumn("Why none", lambda row: Reason(reasons[row]).text, lambda: reasons, False)] * bool(reasons.any())
+    why += _cause_field(outcome)
     if not isinstance(found, Decisions):
         unit = outcome.rule.target.unit if isinstance(outcome.rule, Regression) else ""
         return [_field(Column("Prediction", found.values, unit=unit)), *why]
@@ -126,6 +131,24 @@ def _rule_fields(outcome: Outcome) -> list[RowColumn]:
     return [RowColumn("Decision", decision, lambda: choices, False), sureness, *why]
 
 
+def _cause_field(outcome: Outcome) -> list[RowColumn]:
+    """Worked out only for the rows in view, unless the table is sorted by it."""
+    rule: Any = outcome.rule
+    matrix, found = outcome.problem.matrix, outcome.decisions
+    has_cause = rule.has_cause(found)
+
+    @functools.lru_cache(CACHED_CAUSES)
+    def text(row: int) -> str:
+        return str(rule.causes(matrix, found, np.array([row]))[0]) if has_cause[row] else ""
+
+    def keys() -> Floats:
+        rows, order = np.flatnonzero(has_cause), np.full(len(has_cause), np.nan)
+        order[rows] = np.unique(rule.causes(matrix, found, rows), return_inverse=True)[1]
+        return order
+
+    return [RowColumn("Cause", text, keys, False, int(has_cause.argmax()))] * bool(has_cause.any())
+
+
 def _field(column: Column) -> RowColumn:
     if not column.numeric or column.role in (Role.identifier, Role.group, Role.label):
         keys = (lambda: column.values) if column.numeric else (lambda: _text_order(column))
@@ -138,6 +161,8 @@ def _field(column: Column) -> RowColumn:
 
     def text(row: int) -> str:
         value = float(column.values[row])
+        if np.isinf(value):
+            return "over range" if value > 0 else "under range"
         return "" if np.isnan(value) else f"{value * scale.factor:.{digits}g}"
 
     return RowColumn(f"{column.name} [{scale.unit}]" if scale.unit else column.name, text, lambda: column.values)

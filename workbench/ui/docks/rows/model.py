@@ -15,6 +15,7 @@ from workbench.ui.widgets import one_line, tip
 
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
+SHORT_TEXT = 20  # letters; a longer cell may be cut off, so it has a tooltip
 TEXT, ALIGNMENT = Qt.ItemDataRole.DisplayRole.value, Qt.ItemDataRole.TextAlignmentRole.value
 INK, PAPER, TIP = (
     Qt.ItemDataRole.ForegroundRole.value,
@@ -60,11 +61,13 @@ class RowsModel(QAbstractTableModel):
 
     def data(self, index: Index, role: int = TEXT) -> Any:
         table = self.table
-        if table is None or role not in (TEXT, ALIGNMENT, INK, PAPER):
+        if table is None or role not in (TEXT, ALIGNMENT, INK, PAPER, TIP):
             return None
         field, row = table.fields[index.column()], int(table.rows[index.row()])
         if role == TEXT:
             return one_line(field.text(row), 80)
+        if role == TIP:
+            return tip(text) if len(text := field.text(row)) > SHORT_TEXT else None
         if role == ALIGNMENT:
             return RIGHT if field.numeric else LEFT
         if role == INK:

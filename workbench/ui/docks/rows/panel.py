@@ -112,7 +112,7 @@ class RowsPanel(Panel):
     def _fit_columns(self, table: RowTable) -> None:
         measure, last = self.view.fontMetrics().horizontalAdvance, table.problem.dataset.rows - 1
         for place, field in enumerate(table.fields[:MEASURED_COLUMNS]):
-            cells = [measure(one_line(field.text(row), 30)) + 20 for row in {0, last // 3, last // 2, last}]
+            cells = [measure(one_line(field.text(row), 30)) + 20 for row in {field.example, last // 3, last // 2, last}]
             self.view.setColumnWidth(place, max(measure(one_line(field.heading, 30)) + 24, *cells))
 
     def _sort_by(self, place: int, order: Qt.SortOrder) -> None:
