@@ -15,6 +15,7 @@ from algorithms.models.line import Line
 from algorithms.models.normals import Normals
 from algorithms.rules.training import Trained
 from algorithms.sampling.folds import bounded_rows
+from algorithms.sampling.imputation import skipped_steps
 from algorithms.sampling.sample import Sample
 
 FEW_ROWS = 10
@@ -113,6 +114,8 @@ def _giveaways(sample: Sample, monitor: Monitor | None) -> list[str]:
     orders = math.lgamma(len(few) + 1) - sum(math.lgamma(count + 1) for count in few.counts.tolist())
     surprise = orders - math.log(len(few.features)) - BEYOND_CHANCE
     found = parallel_map(lambda values: _gives_away(values, few.y, few.counts, surprise), list(few.points()), monitor)
+    if any(found):  # where testing stops at a failure, the last step's gaps follow the verdict and tell nobody
+        found = list(np.array(found) & ~skipped_steps(few)[0].any(axis=0))
     names = [name for name, gives_away in zip(few.features, found, strict=True) if gives_away]
     if not names:
         return []
@@ -126,7 +129,7 @@ def _giveaways(sample: Sample, monitor: Monitor | None) -> list[str]:
 def _gives_away(values: Floats, y: Ints, counts: Ints, surprise: float) -> bool:
     """Whether a few limits, or a short list of codes, sort the classes all but perfectly. A gap is one more value."""
     classes = len(counts)
-    levels, places = np.unique(np.where(np.isfinite(values), values, np.inf), return_inverse=True)
+    levels, places = np.unique(values, return_inverse=True)
     table = np.bincount(places * classes + y, minlength=len(levels) * classes).reshape(-1, classes)
     winners = (table / counts).argmax(axis=1)
     strays = np.bincount(y[winners[places] != y], minlength=classes)

@@ -45,6 +45,7 @@ class Summary:
     max: float = math.nan
     mean: float = math.nan
     sd: float = math.nan
+    beyond: int = 0  # readings over or under range
 
 
 @dataclass(frozen=True, eq=False)
@@ -249,14 +250,17 @@ def _summarise_text(codes: Codes) -> Summary:
 def _summarise_numbers(values: NDArray[np.float64]) -> Summary:
     missing = int(np.count_nonzero(np.isnan(values)))
     finite = values[np.isfinite(values)]
+    beyond = len(values) - missing - len(finite)
     if not len(finite):
-        return Summary(missing, distinct=0)
+        return Summary(missing, distinct=0, beyond=beyond)
     finite.sort()
     distinct = 1 + int(np.count_nonzero(finite[1:] != finite[:-1]))
     low, high = float(finite[0]), float(finite[-1])
     if low == high:  # a sum would leave its rounding in both figures
-        return Summary(missing, distinct, low, high, low, 0.0 if len(finite) > 1 else math.nan)
+        return Summary(missing, distinct, low, high, low, 0.0 if len(finite) > 1 else math.nan, beyond)
     # A power of two scales exactly, and keeps the squares of huge or tiny values in range.
     scale = math.ldexp(0.5, math.frexp(max(-low, high))[1])
     finite /= scale
-    return Summary(missing, distinct, low, high, float(finite.mean()) * scale, float(finite.std(ddof=1)) * scale)
+    return Summary(
+        missing, distinct, low, high, float(finite.mean()) * scale, float(finite.std(ddof=1)) * scale, beyond
+    )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import bisect
 import itertools
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,12 +16,14 @@ from algorithms.models.checklist import Checklist
 from algorithms.models.line import Direction, Intervals, Line
 from algorithms.models.linear import Linear
 from algorithms.models.mixtures import Mixtures
-from algorithms.models.model import Model
+from algorithms.models.model import Linewise, Model
 from algorithms.models.normals import Normals
 from algorithms.models.parzen import Parzen
 from algorithms.models.spec import Spec
 from algorithms.models.warps import Warped
 from algorithms.regression.rule import Regression
+from algorithms.rules.causes import good_class
+from algorithms.rules.lapses import SIDES
 from algorithms.rules.rule import Rule
 from workbench.export import formulas
 from workbench.export.checklists import checklist_in_words
@@ -38,11 +41,27 @@ def rule_in_words(rule: Rule | Regression) -> str:
         return formulas.regression(rule) + formulas.definitions(rule)
     cut = _as_cut(rule, rule.scorer.model)
     sentence = _cut_in_words(rule, *cut) if cut else _described(rule)
-    sentence += formulas.definitions(rule)
+    sentence += _overloads(rule) + formulas.definitions(rule)
     if rule.policy.fallback is not None:
         doubt = "" if rule.policy.reject_cost is None else "is too doubtful or "
         return f"{sentence}; {rule.classes[rule.policy.fallback]} when a row {doubt}cannot be judged"
     return sentence if rule.policy.reject_cost is None else f"{sentence}; no decision when too doubtful"
+
+
+def _overloads(rule: Rule) -> str:
+    """'; FAIL when R is over range', for each side that training showed to turn an ordinary row into a fault."""
+    scorer, good = replace(rule.scorer, learnt=None), good_class(rule.class_names, rule.policy)
+    lapses, features = scorer.lapses, rule.model_features
+    if good is None or not lapses or not lapses.within.any() or isinstance(scorer.model, Linewise):
+        return ""
+    found: dict[int, list[str]] = {}
+    for (side, value), word in zip(SIDES, ("under", "over"), strict=True):
+        for j in np.flatnonzero(lapses.known_sides[side] & ~lapses.usual[good, side]).tolist():
+            row = scorer.guard.normals.centres[good, :, None].copy()
+            row[j] = value
+            if lapses.log_shares[:, side, j].max() < 0 and not (decided := scorer.decide(row, rule.policy)).reasons[0]:
+                found.setdefault(int(decided.choices[0]), []).append(f"{features[j].name} is {word} range")
+    return "".join(f"; {rule.classes[k]} when {listed(own, joint='or')}" for k, own in found.items() if k != good)
 
 
 def _as_cut(rule: Rule, model: Model) -> tuple[Direction, Intervals] | None:

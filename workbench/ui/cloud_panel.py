@@ -101,9 +101,23 @@ class CloudPanel(PlotPanel):
                     ),
                     11 - round(share, 1) + (problem.ranks[k] / 1e4 if problem.label else 0),
                 )
+        self._mark_beyond(cloud, problem)
         self._selection = NO_ROWS
         self._show_selection()
         self._rebin()
+
+    def _mark_beyond(self, cloud: Cloud, problem: Problem) -> None:
+        """A row over or under range stands at the edge, in an arrowhead that points beyond it."""
+        some = cloud.beyond[:: len(cloud.beyond) // MOST_RINGS + 1]
+        across, up = cloud.sides(some)
+        arrows = np.where(across != 0, np.where(across > 0, "t2", "t3"), np.where(up > 0, "t1", "t"))
+        for k, key in enumerate(row_keys(problem)):
+            for arrow in np.unique(arrows[cloud.classes[some] == k]).tolist():
+                places, pen = (
+                    cloud.places[:, some[(cloud.classes[some] == k) & (arrows == arrow)]],
+                    self.plot.pen(key.colour),
+                )
+                self.plot.add(pg.ScatterPlotItem(*places, pen=pen, brush=None, symbol=arrow, size=self._size + 9), 12)
 
     def layer(self, name: str, items: list[Any]) -> None:
         """Note items that were added to the plot, and remove the last ones of this name."""
@@ -140,8 +154,10 @@ class CloudPanel(PlotPanel):
         lines = [f"Row {row + 1:,}"] + [
             f"{column.name}: {column.text([row])[0]}" for column in (*named, problem.label) if column
         ]
-        for ruler, position in zip((cloud.x, cloud.y), cloud.places[:, index].tolist(), strict=True):
-            lines += [f"{ruler.feature.name}: {ruler.text(ruler.value(position))}"] * (not ruler.whole)
+        sides = cloud.sides(np.array([index])).ravel().tolist()
+        for ruler, position, side in zip((cloud.x, cloud.y), cloud.places[:, index].tolist(), sides, strict=True):
+            value = (ruler.text(ruler.value(position)), "over range", "under range")[side]
+            lines += [f"{ruler.feature.name}: {value}"] * (not ruler.whole)
         return "\n".join(lines)
 
     def _index_at(self, place: QPointF) -> int | None:

@@ -43,8 +43,9 @@ def description(entry: Entry, outcome: Outcome, test: Entry | None) -> list[Part
     if merged := [f"{old} into {new}" for old, new in entry.edits.merged if old != new]:
         facts.append(("Merged", listed(merged, MOST_LISTED)))
     used = columns_used(problem.dataset, outcome.rule.model_mapping)
+    watched = {each.name for each in outcome.rule.narrowed().optional_inputs}
     columns = [["Column", "Role", "Missing", "Lowest", "Highest"]]
-    columns += [_column(column, column.name in used) for column in dataset.columns]
+    columns += [_column(column, column.name in used, column.name in watched) for column in dataset.columns]
     notes = filter(None, (*dataset.notes, giveaway_note(dataset)))
     return [
         Facts(facts + (_origin("Test set", test) if test else [])),
@@ -113,16 +114,18 @@ def _origin(title: str, entry: Entry) -> list[Fact]:
     return facts
 
 
-def _column(column: Column, is_read: bool) -> list[str]:
+def _column(column: Column, is_read: bool, is_watched: bool) -> list[str]:
     summary = column.summary
     role = "feature, read by the rule" if is_read else str(column.role)
+    role += ", stops a part if grossly abnormal" * is_watched
     if math.isnan(summary.min) or column.role == Role.label:
         ends = ["", ""]
     elif column.role in (Role.group, Role.identifier):
         ends = [number_text(summary.min), number_text(summary.max)]
     else:
         ends = span(summary.min, summary.max, column.unit)
-    return [column.heading, role, f"{summary.missing:,}", *ends]
+    beyond = f" (and {summary.beyond:,} out of range)" * bool(summary.beyond)
+    return [column.heading, role, f"{summary.missing:,}{beyond}", *ends]
 
 
 def _limits_in_words(label: LimitLabel, unit: str) -> str:

@@ -17,6 +17,7 @@ from algorithms.expressions.features import Feature
 from workbench.analysis.problem import Problem, dataset_rows
 from workbench.state.views.ruler import Ruler
 
+EDGES = np.array([-0.025, 1.025], np.float32)  # within the margin of a plot
 MOST_MARKERS = 12_000
 BAND = 0.3  # to either side of a category
 _STRIDES = (0.7548776662, 0.5698402910)  # of the R₂ sequence, which fills a square evenly
@@ -44,6 +45,7 @@ class Cloud:
     classes: Ints  # of each row
     counts: Ints  # of each class
     binned: Bools  # of each class
+    beyond: Ints  # the indices of the rows with a reading over or under range, which stand at that edge
 
     @staticmethod
     def of(x: Ruler, y: Ruler, xs: Floats, ys: Floats, rows: Ints, classes: Ints, class_count: int) -> Cloud:
@@ -55,16 +57,27 @@ class Cloud:
         places = np.empty((2, len(rows)), np.float32)
         for block in row_blocks(len(rows), 1):
             places[:, block] = np.clip([x.position(xs[block]), y.position(ys[block])], -1e4, 1e4)
-        if not (known := np.isfinite(xs) & np.isfinite(ys)).all():
+        beyond = np.empty(0, np.intp)
+        if not (np.isfinite(xs) & np.isfinite(ys)).all():
+            for own, values in zip(places, (xs, ys), strict=True):
+                own[values == -np.inf], own[values == np.inf] = EDGES
+            known = ~np.isnan(places).any(axis=0)
+            beyond = np.flatnonzero((np.isinf(xs) | np.isinf(ys))[known])
             places, rows, classes = places.compress(known, axis=1), rows[known], classes[known]
         counts = np.bincount(classes, minlength=class_count)
         drawn = [counts[counts <= count].sum() for count in counts]
-        return Cloud(x, y, places, rows.astype(np.int32), classes, counts, np.array(drawn) > MOST_MARKERS)
+        return Cloud(x, y, places, rows.astype(np.int32), classes, counts, np.array(drawn) > MOST_MARKERS, beyond)
 
     @lazy
     def drawn(self) -> Ints:
         """The indices of the rows that are not binned."""
         return np.flatnonzero(~self.binned[self.classes])
+
+    def sides(self, indices: Ints) -> Ints:
+        """2 × indices: −1 where the row is under range on that axis, 1 where it is over, and otherwise 0."""
+        places = self.places[:, indices]
+        sides: Ints = ((places == EDGES[1]).astype(int) - (places == EDGES[0])) * np.isin(indices, self.beyond)
+        return sides
 
     def find(self, rows: Ints, most: int) -> Ints:
         """Where some of these rows of the data set are in the cloud."""

@@ -65,7 +65,8 @@ def model_ellipses(scorer: Scorer, plane: Plane) -> list[Ellipse] | None:
 
 
 def row_ellipses(cloud: Cloud) -> list[Ellipse]:
-    moments = moments_of(cloud.places.T, cloud.classes, len(cloud.counts))
+    places, classes = np.delete(cloud.places, cloud.beyond, axis=1), np.delete(cloud.classes, cloud.beyond)
+    moments = moments_of(places.T, classes, len(cloud.counts))
     origin, spans = np.array([cloud.x.origin, cloud.y.origin]), np.array([cloud.x.span, cloud.y.span])
     return [
         _ellipse(k, origin + spans * moments.means[k], covariance * spans * spans[:, None], [None, None])

@@ -11,6 +11,7 @@ from algorithms.base.arrays import Floats
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from algorithms.expressions.features import Feature
+from algorithms.sampling.imputation import imputed
 from algorithms.sampling.sample import Sample
 from workbench.analysis.problem import Problem
 from workbench.data.spec_limits import VOID_RESULTS
@@ -21,14 +22,14 @@ Pair = tuple[int, int | None]  # with only one feature, the other axis is the ro
 
 
 def usable(problem: Problem, columns: Sequence[int]) -> tuple[Sample, list[int]]:
-    """The complete rows of those columns that vary, without empty classes; and which columns they are."""
+    """Those columns that vary, with any gaps imputed and without empty classes; and which columns they are."""
     sample = problem.sample.select(columns)
     if not sample.complete.all():
-        sample = sample.take(np.flatnonzero(sample.complete))
+        sample = imputed(sample)
     sample = sample.of_present_classes()[0]
     varying = np.flatnonzero(sample.diagonal_moments.total() > 0).tolist() if len(sample) > 1 else []
     if not varying:
-        raise InputError("There is nothing to draw: no feature varies over the rows without gaps.")
+        raise InputError("There is nothing to draw: no feature varies.")
     return sample.select(varying), [columns[j] for j in varying]
 
 

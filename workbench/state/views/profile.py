@@ -32,6 +32,7 @@ from workbench.state.views.ruler import Ruler
 Combination = Literal["fisher", "centres"]
 COMBINATIONS: dict[Combination, str] = {"fisher": "Best combination (Fisher)", "centres": "Line between the centres"}
 MOST_BARS = 70
+_ENDS = (-np.inf, np.inf)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +47,7 @@ class Profile:
     densities: Normals | Mixtures | None  # None for rows without classes
     grid: Floats
     curves: Floats  # classes × grid
+    beyond: Ints  # classes × 2: the readings under range, and over it
 
     def policy(self, whole: Policy) -> Policy:
         """The policy, cut down to the classes that appear here."""
@@ -82,6 +84,7 @@ class Profile:
             sides = [np.searchsorted(values, intervals.limits, side) for side in ("left", "right")]
             ends = np.maximum.accumulate(np.column_stack(sides).ravel())
             np.add.at(confusion[k], cells, np.diff([0, *ends, len(values)]))
+            np.add.at(confusion[k], cells[[0, -1]], self.beyond[k])
         return confusion
 
 
@@ -158,6 +161,7 @@ def _profile(problem: Problem, feature: Feature, values: Floats, source: Cut | L
         densities,
         grid,
         curves,
+        np.array([np.bincount(sample.y[values == end], minlength=classes.max() + 1)[classes] for end in _ENDS]).T,
     )
 
 

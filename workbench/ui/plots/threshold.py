@@ -69,6 +69,20 @@ class Drawing:
             self.plot.area(np.repeat(edges, 2), np.r_[0, np.repeat(tops, 2), 0], theme.faded(key.colour, opacity), 1)
         for key, curve, weight in zip(self.keys, self.profile.curves, self.weights, strict=False):
             self.plot.curve(key.text, *_trimmed(self.profile.grid, self.height(curve * weight)), key.colour, 2)
+        self.plot.tags.set_tags(self._beyond_tags)
+
+    @cached_property
+    def _beyond_tags(self) -> list[Tag]:
+        """How many of each class lie under and over range, at those edges."""
+        beyond = self.profile.beyond if len(self.profile.beyond) == len(self.bar_keys) else self.profile.beyond[:1]
+        return [
+            Tag(wording.format(count), end, 0.6 - 0.12 * k, key.colour, 1 - 2 * end)
+            for k, (key, counts) in enumerate(zip(self.bar_keys, beyond.tolist(), strict=False))
+            for end, (count, wording) in enumerate(
+                zip(counts, ("← {:,} under range", "{:,} over range →"), strict=True)
+            )
+            if count
+        ]
 
     def draw_intervals(self, intervals: Intervals) -> list[Any]:
         """Draw the bands, labels and shaded losses for these limits, but not their lines. Returns the items."""
@@ -86,7 +100,7 @@ class Drawing:
             Tag(ruler.exact_text(limit), position, None, QColor(colours.text), side)
             for limit, position, side in zip(intervals.limits, ends[1:-1], sides, strict=False)
         ]
-        self.plot.tags.set_tags(tags if len(tags) <= MOST_TAGS else [], banners)
+        self.plot.tags.set_tags([*(tags if len(tags) <= MOST_TAGS else []), *self._beyond_tags], banners)
         return items + self._losses(intervals)
 
     def _losses(self, intervals: Intervals) -> list[Any]:

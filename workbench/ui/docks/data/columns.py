@@ -164,6 +164,8 @@ def _about(column: Column, spare: bool) -> str:
         sd = summary.sd if summary.sd > 0 else 0.0
         low, high, mean = (scale.text(value, sd / 100) for value in (summary.min, summary.max, summary.mean))
         about += [f"From {low} to {high}", f"Mean {mean}, standard deviation {scale.text(sd)}"]
+    if summary.beyond:
+        about.append(f"{counted(summary.beyond, 'reading')} over or under range")
     if column.missing_codes:
         about.append(f"Read as missing: {listed([number_text(code) for code in column.missing_codes])}")
     return "\n".join([*about, counted(summary.distinct, "different value"), counted(summary.missing, "gap")])
