@@ -27,6 +27,7 @@ ROWS_PER_ODDS = 100  # a class thinned to ℓ rows can show odds of up to ℓ / 
 LEAST_WEIGHT = 1e-6
 LEEWAY = 0.25  # standard errors by which a simpler rule may trail the best
 CLEARLY = 2.0  # standard errors
+UNDECIDED = 0.5  # of the mean loss of a constant decision
 NEGLIGIBLE = 0.01  # of a score
 PERFECT = 1e-4  # of the score of a constant decision
 
@@ -110,12 +111,21 @@ class Bench:
         """Each row's loss under a constant decision."""
         return brier_losses(np.zeros((len(self.weights), len(self.sample))), self.sample.y, self.weights, self.regrets)
 
+    @lazy
+    def _nuisance(self) -> float:
+        """What a row with no decision costs beyond a guess. More would favour passing parts without measuring."""
+        return UNDECIDED * float(
+            self.weights
+            @ (np.bincount(self.sample.y, self.guess, len(self.weights)) / np.maximum(self.sample.counts, 1))
+        )
+
     def losses(self, parts: Iterable[tuple[Ints, Floats]]) -> Floats:
         """Losses (settings × rows), from each fold's held-out rows and log-densities (settings × classes × rows)."""
         found = []
         for rows, densities in parts:
             self.monitor.check()
-            found.append((rows, brier_losses(densities, self.sample.y[rows], self.weights, self.regrets)))
+            own = brier_losses(densities, self.sample.y[rows], self.weights, self.regrets)
+            found.append((rows, own + self._nuisance * np.isnan(densities[:, 0])))
         losses = np.zeros((len(found[0][1]), len(self.sample)))
         for rows, part in found:
             losses[:, rows] = part

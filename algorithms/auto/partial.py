@@ -18,14 +18,13 @@ class Partial:
 
     census: Census
     points: Floats
-    y: Ints
     weights: Floats  # per class, as on the bench
 
     def select(self, columns: Sequence[int]) -> Partial:
         return replace(self, census=self.census.select(columns), points=self.points[list(columns)])
 
     def of_rows(self, rows: Ints) -> Partial:
-        return replace(self, points=self.points[:, rows], y=self.y[rows])
+        return replace(self, points=self.points[:, rows])
 
     @lazy
     def rows(self) -> Ints:
@@ -36,14 +35,13 @@ class Partial:
     def judged(self, densities: Floats) -> Floats:
         """From log-densities on the readings that are there (settings × classes × rows), those that are scored.
 
-        The sides of over-range readings are added. A row that would get no decision goes to the wrong classes.
+        The sides of over-range readings are added. A row that would get no decision has NaN.
         """
-        lapses, points, y = self.census.lapses(), self.points[:, self.rows], self.y[self.rows]
+        lapses, points = self.census.lapses(), self.points[:, self.rows]
         judged: Floats = densities + lapses.within[:, None]
-        wrong = np.where(np.arange(len(self.weights))[:, None] == y, -np.inf, 0)
         shares, unusual = lapses.log_shares_of(points), lapses.unusual(points)
         for whole, part in zip(judged, densities[:, :, self.rows] + shares, strict=True):
             choices = np.nan_to_num(part + np.log(self.weights)[:, None], nan=0).argmax(axis=0)
-            stopped = (lapses.unsettled(points, part) | unusual)[choices, np.arange(len(y))]
-            whole[:, self.rows] = np.where(stopped | np.isnan(shares[0]), wrong, part)
+            stopped = (lapses.unsettled(points, part) | unusual)[choices, np.arange(len(choices))]
+            whole[:, self.rows] = np.where(stopped, np.nan, part)
         return judged

@@ -77,9 +77,7 @@ class View:
             return View(scale, tuple(columns), warps, sample, splits)
         *of_folds, whole = (census.select(columns) for census in bench.censuses)
         splits = tuple(
-            replace(
-                split, partial=Partial(census, sample.as_read.points(split.rows), sample.y[split.rows], bench.weights)
-            )
+            replace(split, partial=Partial(census, sample.as_read.points(split.rows), bench.weights))
             for split, census in zip(splits, of_folds, strict=True)
         )
         return View(scale, tuple(columns), warps, sample, splits, whole)

@@ -132,7 +132,7 @@ class Rule(BaseRule):
                 outside = watch.outside(classes[block], points_of(X, block, places))
                 inputs[places] = outside & (reasons[block] == Reason.NOVEL)
             points = scorer.model_points(self.mapping.points(X, block, scorer.columns))
-            return blamed_features(scorer, points, classes[block], reasons[block], good, inputs.any(axis=0)), inputs
+            return blamed_features(scorer, points, classes[block], reasons[block], good, inputs.sum(axis=0) > 0), inputs
 
         return self._in_words(X, blame)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -19,6 +20,7 @@ RARITY = 3000  # aim to stop one ordinary row in this many, over all the measure
 LEAST_STRETCH = 5.0  # times as far as any training row: nothing nearer is gross
 LIGHT_TAIL, HEAVY_TAIL = 0.25, 1.0  # powers γ, as in the guard
 LEAST_READINGS = 10
+LONG_STRETCHES = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +79,9 @@ def _bounds(sample: Sample, members: list[Ints], watched: int) -> Floats:
     """(low, high) × classes × features. Every class has at least the room of the largest, which is known best."""
     points = [np.ascontiguousarray(sample.points(rows)) for rows in members]
     groups = [None if sample.groups is None else sample.groups[rows] for rows in members]
-    lows, highs = np.array([_range(*pair, watched) for pair in zip(points, groups, strict=True)]).swapaxes(0, 1)
+    lows, highs = np.array([_range(*pair, watched, len(sample)) for pair in zip(points, groups, strict=True)]).swapaxes(
+        0, 1
+    )
     largest = sample.counts == sample.counts.max()
     lows, highs = np.fmin(lows, lows[largest].min(axis=0)), np.fmax(highs, highs[largest].max(axis=0))
     unknown = np.isnan(lows[largest]).any(axis=0)
@@ -89,8 +93,8 @@ def _bounds(sample: Sample, members: list[Ints], watched: int) -> Floats:
 
 
 @np.errstate(invalid="ignore", divide="ignore", over="ignore")
-def _range(points: Floats, groups: Ints | None, watched: int) -> Floats:
-    """(low, high) × features for one class; NaN for a feature that has too few readings, or never varies."""
+def _range(points: Floats, groups: Ints | None, watched: int, run: int) -> Floats:
+    """(low, high) × features for one class, out of a `run` of rows. NaN where readings are too few, or never vary."""
     rows, each, known = points.shape[1], np.arange(len(points)), np.isfinite(points)
     counts, ordered = known.sum(axis=1), np.sort(np.where(known, points, np.nan))
     low, high = ordered[each, counts // 10], ordered[each, counts - 1 - counts // 10]
@@ -105,7 +109,9 @@ def _range(points: Floats, groups: Ints | None, watched: int) -> Floats:
     farthest = np.array([-offsets.min(axis=1), offsets.max(axis=1)])
     powers = np.clip(LIGHT_TAIL * (1 + 1.5 * np.log(farthest.max(axis=0) / normal)), LIGHT_TAIL, HEAVY_TAIL)
     independent = np.minimum(counts, rows / _design_effects(offsets, groups))
-    stretches = np.maximum((RARITY * watched / independent) ** powers, LEAST_STRETCH)
+    # A short run may be a single batch, and then shows nothing of how far the next one lies.
+    least = LEAST_STRETCH * max(SURVEYED_ROWS / run, 1) ** 0.4
+    stretches = np.maximum((RARITY * watched / independent) ** powers, least)
     # A long tail on one side says little of the other.
     reaches = np.maximum(farthest, np.where(normal > 0, np.minimum(normal, farthest.max(axis=0)), farthest.max(axis=0)))
     reaches = np.where((counts >= LEAST_READINGS) & farthest.any(axis=0), reaches * stretches, np.nan)
@@ -115,10 +121,9 @@ def _range(points: Floats, groups: Ints | None, watched: int) -> Floats:
 def _design_effects(offsets: Floats, groups: Ints | None) -> Floats:
     """How many rows count as one, for a measurement that wanders by batch or with time."""
     ordered = offsets if groups is None else offsets[:, groups.argsort(kind="stable")]
-    signs = np.sign(ordered)
-    likeness = np.vecdot(signs[:, 1:], signs[:, :-1]) / np.maximum(np.vecdot(signs, signs), 1)
-    stretch = max(int(np.sqrt(signs.shape[1])), 1)
-    sums = np.add.reduceat(signs, np.arange(0, signs.shape[1], stretch), axis=1)
-    by_stretch = np.vecdot(sums, sums) / signs.shape[1]
-    effects: Floats = np.maximum(np.maximum((1 + likeness) / (1 - likeness), by_stretch), 1)
+    signs, rows = np.sign(ordered), ordered.shape[1]
+    effects: Floats = np.ones(len(signs))
+    for length in {math.isqrt(rows), rows // LONG_STRETCHES + 1}:
+        sums = np.add.reduceat(signs, np.arange(0, rows, length), axis=1)
+        effects = np.maximum(effects, np.vecdot(sums, sums) / rows)
     return effects

@@ -15,12 +15,6 @@ from algorithms.base.errors import InputError
 _GOOD = frozenset({"pass", "passed", "ok", "good", "normal", "healthy", "io"})
 MOST_CLASSES = 200
 FIRST_LABELS = 1000
-_GOOD = frozenset({"pass", "passed", "ok", "good", "normal", "healthy", "io"})
-
-
-def is_good(name: str) -> bool:
-    """Whether a class's name says that nothing is wrong."""
-    return name.casefold() in _GOOD
 
 
 def coded_labels(y: ArrayLike) -> tuple[Ints, tuple[Hashable, ...]]:

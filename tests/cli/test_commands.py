@@ -37,7 +37,7 @@ def test_fit_and_apply_agree_with_scikit_learn(quadric, parts):
     fitted = quadric("fit", "parts.csv", *QDA, "--set", "unbiased=off", "--prior", "FAIL=2%", "-o", "rule.json")
     assert "5 folds by Batch" in fitted.out
     rows = quadric("apply", "rule.json", "parts.csv").table
-    assert list(rows[0]) == ["Serial", "decision", "reason", "p_FAIL", "p_PASS"]
+    assert list(rows[0]) == ["Serial", "decision", "reason", "p_FAIL", "p_PASS", "cause"]
     assert [row["Serial"] for row in rows] == parts["Serial"]
     peer = QuadraticDiscriminantAnalysis(priors=[0.02, 0.98]).fit(matrix(parts), parts["Result"])
     assert [row["decision"] for row in rows] == peer.predict(matrix(parts)).tolist()

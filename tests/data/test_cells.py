@@ -32,7 +32,7 @@ def table(cells, name="x", separator=";", **options):
         (["500 mV", "1.5 V", "20mV"], [500, 1500, 20]),
         (["4.5k", "2M", "470"], [4500, 2e6, 470]),
         (["1.5", "n/a", "--", "NULL", "", "2"], [1.5, NAN, NAN, NAN, NAN, 2]),
-        (["1.5", "-9999", "9.9E+37", "inf", "-999.25", "2"], [1.5, NAN, NAN, NAN, NAN, 2]),
+        (["1.5", "-9999", "9.9E+37", "inf", "-999.25", "2"], [1.5, NAN, math.inf, math.inf, NAN, 2]),
         (["", "n/a", "NaN"], [NAN, NAN, NAN]),
         (["-9999", "-9000", "-4000", "9000", "9999"], [-9999, -9000, -4000, 9000, 9999]),
     ],
@@ -78,8 +78,9 @@ def test_a_stray_word_is_reported_with_its_line(written, small_blocks):
 @pytest.mark.parametrize("start", ["", "OVER"])
 def test_a_column_whose_numbers_start_late(written, small_blocks, start):
     path = written("a,U\n" + "".join(f"{index % 7}.5,{start if index < 900 else index}\n" for index in range(2000)))
-    assert np.nansum(read(path).column("U").values) == sum(range(900, 2000))
-    assert sum(np.nansum(chunk.column("U").values) for chunk in read_chunks(path, rows=300)) == sum(range(900, 2000))
+    expected = np.r_[np.full(900, np.inf if start else np.nan), np.arange(900, 2000)]
+    np.testing.assert_array_equal(read(path).column("U").values, expected)
+    np.testing.assert_array_equal(np.hstack([own.column("U").values for own in read_chunks(path, rows=300)]), expected)
 
 
 @pytest.mark.parametrize(

@@ -90,11 +90,16 @@ def test_the_final_verdict_is_the_label(first, second):
     assert proposed(number_column("U", NOISE[0]), *verdicts)[0] == [Role.feature, Role.label, Role.ignored]
 
 
-def test_sparse_columns_are_left_out_and_gaps_counted():
+def test_a_classifier_keeps_columns_with_gaps_unless_they_are_nearly_empty():
+    sparse, empty = np.where(COUNT % 2, NOISE[0], np.nan), np.where(COUNT % 40, np.nan, NOISE[1])
+    roles, notes = proposed(number_column("a", sparse), number_column("b", empty), VERDICT)
+    assert roles == [Role.feature, Role.ignored, Role.label]
+    assert notes[0].endswith("almost no readings: b.")
+
+
+def test_without_a_label_sparse_columns_are_left_out_and_gaps_counted():
     sparse, gappy = np.where(COUNT % 2, NOISE[0], np.nan), np.where(COUNT % 40, NOISE[1], np.nan)
-    roles, notes = proposed(
-        number_column("a", sparse), number_column("b", gappy), number_column("c", NOISE[2]), VERDICT
-    )
-    assert roles == [Role.ignored, Role.feature, Role.feature, Role.label]
-    assert notes[0].endswith("gaps: a.")
-    assert "3 of 120 rows" in notes[1]
+    roles, notes = proposed(number_column("a", sparse), number_column("b", gappy), number_column("c", NOISE[2]))
+    assert roles == [Role.ignored, Role.feature, Role.feature]
+    assert notes[-2].endswith("gaps: a.")
+    assert "3 of 120 rows" in notes[-1]

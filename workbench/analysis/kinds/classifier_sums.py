@@ -39,7 +39,7 @@ class MomentSums:
         self._totals += np.bincount(y, minlength=MOST_CLASSES)
         if not np.isfinite(sample.moments.means).all():
             self._with_gaps += np.bincount(y[~sample.complete], minlength=MOST_CLASSES)
-            X, codes = (np.concatenate(pair) for pair in zip((sample.X, y), self._donors, strict=True))
+            X, codes = np.concatenate([sample.X, self._donors[0]]), np.concatenate([y, self._donors[1]])
             if not np.isfinite(X).any(axis=0).all():  # a measurement that no row has had yet cannot be imputed
                 return
             sample = imputed(replace(sample, source=X, y=codes)).take(np.arange(len(y)))
