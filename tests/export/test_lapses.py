@@ -21,6 +21,7 @@ RULES = {
     "lda": lambda: rule_named("gaps with an understudy"),
     "one limit": lambda: rule_named("overloads on a line"),
     "naive": lambda: lapsed("naive", reject_cost=0.4),
+    "checklist": lambda: lapsed("checklist", 2),
     "mixture": lambda: lapsed("mixture", components=2, starts=1),
     "fixed projection": lambda: lapsed("threshold", direction="fisher", cut="midpoint"),
     "ranked windows": lambda: lapsed("parzen", rows=80, kernel="exponential", distance="city-block", scaling="ranks"),

@@ -12,6 +12,7 @@ import numpy as np
 from algorithms.base.arrays import Floats, Ints
 from algorithms.base.blocks import row_blocks
 from algorithms.base.errors import InputError
+from algorithms.base.lazy import lazy
 from algorithms.base.monitor import Monitor
 from algorithms.expressions.features import Feature
 from algorithms.linear.projection import canonical_axes, centre_axes
@@ -47,7 +48,15 @@ class Profile:
     densities: Normals | Mixtures | None  # None for rows without classes
     grid: Floats
     curves: Floats  # classes × grid
-    beyond: Ints  # classes × 2: the readings under range, and over it
+    y: Ints | None = None  # the problem's class of each of `values`
+
+    @lazy
+    def beyond(self) -> Ints:
+        """Classes × 2: how many readings lie under range, and over it."""
+        if self.y is None:
+            return np.zeros((len(self.classes), 2), np.intp)
+        counts = [np.bincount(self.y[self.values == end], minlength=self.classes.max() + 1) for end in _ENDS]
+        return np.array(counts).T[self.classes]
 
     def policy(self, whole: Policy) -> Policy:
         """The policy, cut down to the classes that appear here."""
@@ -123,7 +132,9 @@ def along_values(problem: Problem, feature: Feature, values: Floats, limits: tup
     ruler = Ruler.over(feature, values if known.any() else np.array(limits))
     ruler = Ruler.between(feature, min(ruler.origin, *limits), max(ruler.value(1), *limits))
     bars, grid = tuple(_bars(own, ruler) for own in ordered), _grid(ruler, None)
-    return Profile(ruler, np.arange(len(problem.classes)), values, ordered, bars, None, grid, np.empty((0, len(grid))))
+    return Profile(
+        ruler, np.arange(len(problem.classes)), values, ordered, bars, None, grid, np.empty((0, len(grid))), y
+    )
 
 
 @np.errstate(invalid="ignore", over="ignore")
@@ -161,7 +172,7 @@ def _profile(problem: Problem, feature: Feature, values: Floats, source: Cut | L
         densities,
         grid,
         curves,
-        np.array([np.bincount(sample.y[values == end], minlength=classes.max() + 1)[classes] for end in _ENDS]).T,
+        sample.y,
     )
 
 
