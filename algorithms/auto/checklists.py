@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from algorithms.assess.bench import CLEARLY, LEEWAY, Bench
+from algorithms.assess.bench import CLEARLY, Bench
 from algorithms.auto.candidates import Candidate, Family, normal_rules
 from algorithms.auto.narrowing import narrowed
 from algorithms.auto.views import View, whole_views
@@ -22,11 +22,17 @@ from algorithms.sampling.sample import Sample
 PAIRS = (10, 36)  # fewer than `checklist` tries, unless many measurements tell
 FEW_CLASSES = 4  # more are tried only if most rows are of one class, as where faults are binned by their cause
 MOST_CLASSES = 12
+FAR_AHEAD = 0.75  # of a rival's score
+WITHIN_REACH, DECISIVELY = 1.0, 3.0  # standard errors
 
 
 def suits_a_checklist(whole: Sample) -> bool:
     classes = len(whole.classes)
     return classes <= FEW_CLASSES or (classes <= MOST_CLASSES and 2 * whole.counts.max() > len(whole))
+
+
+def is_far_ahead(bench: Bench, losses: Floats, rival: Floats, errors: float = CLEARLY) -> bool:
+    return bench.score(losses) < FAR_AHEAD * bench.score(rival) and bench.beats(losses, rival, errors)
 
 
 def checklist(search: Search, view: View, leader: Floats) -> list[Candidate]:
@@ -35,13 +41,17 @@ def checklist(search: Search, view: View, leader: Floats) -> list[Candidate]:
     Its fit takes the sample with its text columns. Its search allows for drift itself, so its view has no columns.
     """
     bench = search.bench
-    if not search.drafts or not bench.rivals(search.hopeful_losses, leader, LEEWAY):
+    if not search.drafts or not bench.rivals(search.hopeful_losses, leader, WITHIN_REACH):
         return []
     losses = np.zeros(len(leader))
     for fold in range(bench.folds.count):
         losses += search.held_out_losses(fold)
-        if bench.beats(leader * (bench.folds.of_row <= fold), losses, CLEARLY):
+        done = bench.folds.of_row <= fold
+        if bench.beats(leader * done, losses, CLEARLY):
             return []
+        if is_far_ahead(bench, losses, leader * done, DECISIVELY):  # the other folds would change nothing
+            losses = np.where(done, losses, search.hopeful_losses)
+            break
 
     def fit(sample: Sample, context: Context) -> Fit:
         return replace(search.fit(sample, bench.monitor.journal), chosen={"method": "checklist"})

@@ -11,7 +11,7 @@ from msgspec import Meta
 
 from algorithms.assess.bench import CLEARLY, LEEWAY, Bench
 from algorithms.auto.candidates import Candidate, Family, normal_rules, shaped_limits
-from algorithms.auto.checklists import PAIRS, checklist, suits_a_checklist, with_formulas
+from algorithms.auto.checklists import PAIRS, checklist, is_far_ahead, suits_a_checklist, with_formulas
 from algorithms.auto.clusters import mixtures
 from algorithms.auto.explanation import SCALES, UNJUDGED, explained, record
 from algorithms.auto.narrowing import drifting_suspects, narrowed, without_gaps
@@ -33,7 +33,6 @@ from algorithms.sampling.sample import Sample
 LEEWAY_OF_LIMITS = 1.0  # anyone can read them, and any test program can hold them
 BEYOND_DOUBT = 2.5  # a few spells of faults line up with some drift more often than the standard error suggests
 LEEWAY_AGAINST = {Family.MIXTURE: 0.0, Family.WINDOWS: 1.0}  # clusters have convinced BIC already; windows are bulky
-FAR_AHEAD = 0.75  # of the score of every other rule: a checklist below that is not tried against clusters
 
 
 class AutoOptions(Options, frozen=True):
@@ -155,23 +154,26 @@ def _flexible(
 ) -> list[Candidate]:
     """A checklist, mixtures and Parzen windows. Each is slow, and is spared where another makes it needless."""
 
-    def is_far_ahead(losses: Floats, of: list[Candidate]) -> bool:
-        rival = _best(bench, of).losses
-        return bench.score(losses) < FAR_AHEAD * bench.score(rival) and bench.beats(losses, rival, CLEARLY)
-
     def clusters() -> list[Candidate]:
         bench.monitor.report("Looking for clusters", 0.6)
         return mixtures(bench, _view_for_clusters(bench, normal), context)
 
+    def leader() -> Floats:
+        return _best(bench, [*normal, *found]).losses
+
     bench.monitor.report("Looking for limits and formulas", 0.5)
-    deferred = search is not None and bool(search.drafts) and is_far_ahead(search.hopeful_losses, normal)
-    found = [] if deferred else clusters()
-    lists = checklist(search, views[0], _best(bench, [*normal, *found]).losses) if search else []
+    found: list[Candidate] = []
+    hopes = search.hopeful_losses if search and search.drafts else None
+    deferred = hopes is not None and is_far_ahead(bench, hopes, leader())
+    found += [] if deferred else clusters()
     if options.rules == "any":
         bench.monitor.report("Trying Parzen windows", 0.7)
-        found += windows(bench, views, _best(bench, [*normal, *lists, *found]))
-    if deferred and not (lists and is_far_ahead(lists[0].losses, [*normal, *found])):
+        found += windows(bench, views, hopes if hopes is not None and deferred else leader())
+    lists = checklist(search, views[0], leader()) if search else []
+    if deferred and not (lists and is_far_ahead(bench, lists[0].losses, leader())):
         found += clusters()
+        if options.rules == "any" and not any(each.family == Family.WINDOWS for each in found):
+            found += windows(bench, views, _best(bench, [*normal, *found, *lists]).losses)
     return [*lists, *found]
 
 

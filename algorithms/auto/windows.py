@@ -59,8 +59,8 @@ WEIGHTED = Metric("weighted", "city-block")
 OTHERS = (WEIGHTED, Metric("whitened", "city-block"), Metric("standardised", "euclidean"))
 
 
-def windows(bench: Bench, views: Sequence[View], leader: Candidate) -> list[Candidate]:
-    """The Parzen candidate: the best view, then the best metric for it. Empty if it is far behind `leader`."""
+def windows(bench: Bench, views: Sequence[View], leader: Floats) -> list[Candidate]:
+    """The Parzen candidate: the best view, then the best metric for it. Empty if it is far behind `leader`'s losses."""
     entered = _entered(bench.sample, HEAT_ROWS)
     heat = bench.within(entered)
     trials = [(view, USUAL) for view in views]
@@ -82,7 +82,7 @@ def windows(bench: Bench, views: Sequence[View], leader: Candidate) -> list[Cand
     best = heat.best(np.array(found))
     (view, metric), losses = trials[best], found[best]
     if not entered.all():
-        if heat.score(losses) > WITHIN_REACH * heat.score(leader.losses):
+        if heat.score(losses) > WITHIN_REACH * heat.score(leader):
             return []
         losses = _losses(bench, view, metric, np.ones(len(entered), bool))
 

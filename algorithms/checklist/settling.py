@@ -17,6 +17,7 @@ from algorithms.models.checklist import deciding_lines
 from algorithms.policy import NO_DECISION, Policy
 
 FINE_ZOOMS = 10
+LEAST_CLEAN, CLEAN, FEW_ALARMS = 10, 0.95, 3  # rows that a limit takes, the share that are hits, and rows
 MIDWAY = 0.3  # the share of a gap, about its middle, in which a round number is sought
 # How far a variant's limit may stray from the shared one, in its spread: to save cost, and to become round.
 NUDGE, ROUNDING = 0.4, 0.1
@@ -127,6 +128,9 @@ class Costs:
         ranking = Ranking.of(values[None, rows], np.array([self.pool.readings.grain(term.quantity)]))
         saved = np.where(ranking.can_cut, ranking.running(savings[rows]), -np.inf)[0]
         best = int((saved >= saved.max() - self._trifle).argmax())
+        taken = int(np.count_nonzero(ranking.values[0] > term.bound))
+        if _is_for_a_stray(savings[rows][ranking.order[0]] > 0, taken, best + 1):
+            best = taken - 1
         if best == len(rows) - 1 and len(draft.terms) > 1:
             return draft.with_term(place, None)
         if term.quantity.form == Form.CATEGORY:
@@ -177,6 +181,12 @@ class Costs:
         if term.quantity.form == Form.READING and feature.logarithm:
             return replace(term, bound=term.sign * math.log(roundest(*feature.to_readings(middle).tolist())))
         return replace(term, bound=term.sign * roundest(*middle.tolist()))
+
+
+def _is_for_a_stray(is_hit: Bools, taken: int, wanted: int) -> bool:
+    """Whether a limit that parts the classes cleanly would move in among the good rows for the sake of one fault."""
+    is_clean = taken >= LEAST_CLEAN and is_hit[:taken].mean() >= CLEAN
+    return bool(is_clean and wanted - taken > FEW_ALARMS and np.count_nonzero(is_hit[taken:wanted]) == 1)
 
 
 def roundest(low: float, high: float) -> float:

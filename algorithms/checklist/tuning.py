@@ -16,7 +16,7 @@ from algorithms.checklist.quantities import Form, Quantity, Readings
 
 TURN = np.arange(8) * math.pi / 4
 NUDGES = np.array([-1, 1])  # steps about the best angle so far
-ZOOMS = 6  # each with half the step before
+ZOOMS = 5  # each with half the step before
 FAR_BEHIND = 0.25  # the share of a rival's worth that finer angles will not make up, halved at each zoom
 MOST_DIGITS = 6  # of a weight, as formulas are spelled
 AS_GOOD = 2.0  # log-likelihood

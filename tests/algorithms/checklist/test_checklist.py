@@ -83,6 +83,12 @@ def test_a_limit_lies_midway_in_the_gap_on_a_round_number():
     assert text_of(algorithms.fit("checklist", x, np.where(x > 5, "FAIL", "PASS"))) == "FAIL if x1 > 5; otherwise PASS"
 
 
+def test_one_stray_fault_does_not_move_a_clean_limit():
+    x = np.r_[np.linspace(4, 4.8, 200), np.linspace(5.2, 6, 20)]
+    y = np.where((x > 5) | (x == x[190]), "FAIL", "PASS")
+    assert text_of(algorithms.fit("checklist", x, y, costs=COSTS)) == "FAIL if x1 > 5; otherwise PASS"
+
+
 def test_no_other_limit_costs_less():
     rng = np.random.default_rng(0)
     y = rng.random(1000) < 0.1
