@@ -50,6 +50,7 @@ class Workspace(QMainWindow):
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self.docks = {kinds[-1].title: Dock(hub, kinds) for kinds in PANELS}
         self.checklist = Dock(hub, (ChecklistPanel,))  # there only while the rule is a checklist
+        self.checklist.setParent(self)
         self.checklist.setFeatures(QDockWidget.DockWidgetFeature.DockWidgetMovable)
         self._session, self._aimless = hub.session, False
         self._stood_in = False  # whether Rows was put in front of Convergence
