@@ -41,6 +41,9 @@ def queries(rule, count):
     rows = readings(rng.normal(size=(count, 3)) * rng.choice([1, 2, 4, 20], (count, 1)))
     for i, value in enumerate(np.repeat([np.nan, np.inf, -np.inf, 9.9e37, 1e200, 0, -1e-9], 3)):
         rows[i, i % 3] = value
+    lapses = rng.random(rows.shape) < 0.03
+    lapses[:21] = False
+    rows[lapses] = rng.choice([np.nan, np.nan, np.inf, -np.inf], lapses.sum())
     variants = rng.choice([0, 1, 2, np.nan, -1], count, p=[0.3, 0.3, 0.3, 0.05, 0.05])
     return np.c_[rows, variants][:, [[*NAMES, "Variant"].index(each.name) for each in rule.used_inputs]]
 

@@ -85,8 +85,9 @@ def with_a_cell_changed(content, pattern, new):
 def test_the_formulas_agree_with_the_product(tmp_path):
     """One test, since LibreOffice is slow to start."""
     rules = rules_without_stored_rows()
-    if not ROWS:  # rules that differ only in their constants share their formulas
-        shapes = {re.sub(r"\d+\.\d+", "", Pasted(rules[name], []).preview()): name for name in rules}
+    if not ROWS:  # of the rules that have the same steps and functions, one will do
+        previews = {name: Pasted(kept, []).preview() for name, kept in rules.items()}
+        shapes = {frozenset(re.findall("[A-Za-z_]{4,}|[A-Z]+(?=\\()", text)): name for name, text in previews.items()}
         rules = {name: rules[name] for name in [*shapes.values(), "two limits"]}
     rows = {name: queries(kept.rule, ROWS or 50) for name, kept in rules.items()}
     hostile = [Pasted(renamed("reject and fallback", names), np.empty((0, 3))) for names in HOSTILE[:4]]

@@ -102,7 +102,7 @@ def _size(program: Program, single: Unrolled) -> str:
     stack = 4 * sum(math.prod(variable.shape) for variable in [program.values, *inlined.variables]) + 64
     flash, result = (code + tables + 2 * rows) / 1000, program.outputs[0].variable.name
     return (
-        f"It needs about {flash:.1f} kB of flash with its self-test, and {stack:,} bytes of RAM for the stack. "
+        f"It needs about {flash:.1f} kB of flash with its self-test, and about {stack:,} bytes of RAM for the stack. "
         f"An AVR also keeps its names and {rows:,} bytes of check rows in RAM. A {result} takes at most "
         f"{counted(used.total(), 'float operation')}, {sum(costly.values()):,} of them functions such as expf."
     )

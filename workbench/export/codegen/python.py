@@ -81,7 +81,7 @@ class Python(Emitter):
     }  # fmt: skip
 
     def example(self) -> str:
-        inputs, result = self.program.inputs, self.program.outputs[0].variable.name
+        inputs, result = self.program.needed, self.program.outputs[0].variable.name
         words = literals.constants([each.name for each in inputs])
         values = "".join(
             f"    {each.name!r}: my_{word.lower()},\n" for each, word in zip(inputs[:8], words, strict=False)

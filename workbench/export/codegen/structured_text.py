@@ -78,10 +78,11 @@ class StructuredText(Emitter):
         return {f"{self.name}.st": text}
 
     def example(self) -> str:
-        given = ",\n      ".join(f"in_{word} := my_{word}, valid_{word} := my_{word}_ok" for word in self.words[:8])
+        words = self.words[: len(self.program.needed)]
+        given = ",\n      ".join(f"in_{word} := my_{word}, valid_{word} := my_{word}_ok" for word in words[:8])
         result = f"check.{self.flags[-1]}" if self.flags else f"check.{self.program.outputs[0].variable.name}"
         use = f"my_result := {result};\nmy_row_was_judged := check.reason = 0;"
-        rest = " (* and so on *)" * (len(self.words) > 8)
+        rest = " (* and so on *)" * (len(words) > 8)
         return f"VAR\n    check : {self.name};\nEND_VAR\n\ncheck({given}{rest});\n{use}\n"
 
     def _block_of_rule(self, inlined: Inlined) -> list[str]:
@@ -102,6 +103,8 @@ class StructuredText(Emitter):
                 body += self.block([tree.Assign(Element(table, tuple(place)), np.array(table.values).item(*place))])
         body += [*judging, "    reason := 0;"]
         inputs = list(map(_declared_input, program.inputs, self.words))
+        if program.optional:
+            inputs.insert(-program.optional, "(* The rest are optional: a grossly abnormal one stops the row. *)")
         reasons = "".join(f"\n        {reason:d}: {reason.text}" for reason in program.reasons)
         outputs = [f"reason : DINT := {Reason.MISSING:d}; (* 0, or why the rule could not judge the row:{reasons} *)"]
         for own in (each.variable for each in program.outputs):

@@ -48,6 +48,7 @@ class Workbook:
             book.set_properties({"comments": MARK, "created": _DATE})
             self._styles = {
                 "reading": book.add_format({"bold": True, "bg_color": "#FFF2CC", "bottom": 1}),
+                "optional": book.add_format({"italic": True, "bg_color": "#F2F2F2", "bottom": 1}),
                 "result": book.add_format({"bold": True, "bg_color": "#DDEBF7", "bottom": 1}),
                 "bold": book.add_format({"bold": True}),
                 "share": book.add_format({"num_format": "0.0000"}),
@@ -68,6 +69,10 @@ class Workbook:
             "For more rows, select the whole of the last row and fill it down. Its hidden columns hold the workings.",
             "The sheet Rule states the rule. Its count of failed check rows must be 0.",
         ]
+        if self.program.optional:
+            steps.insert(
+                1, "The columns with grey headings are optional: a grossly abnormal reading there stops the row."
+            )
         return "".join(f"{i}. {literals.wrapped(step, '   ')}\n" for i, step in enumerate(steps, 1))
 
     def preview(self) -> str:
@@ -134,8 +139,9 @@ class Workbook:
 
     def _write_table(self, sheet: Any, top: int, rows: int, results: list[str]) -> None:
         """A row of headings, and below it rows of formulas."""
-        inputs, styles = len(self.program.inputs), self._styles
-        _write_row(sheet, top, 0, list(map(heading, self.program.inputs)), styles["reading"])
+        inputs, needed, styles = len(self.program.inputs), self.program.needed, self._styles
+        _write_row(sheet, top, 0, list(map(heading, needed)), styles["reading"])
+        _write_row(sheet, top, len(needed), list(map(heading, self.program.inputs[len(needed) :])), styles["optional"])
         _write_row(sheet, top, inputs, self.headings, styles["result"])
         _write_row(sheet, top, self.first_working, [label for label, _ in self.cells.workings], styles["bold"])
         sheet.set_column(0, self.first_working - 1, 18)
