@@ -15,6 +15,7 @@ from algorithms.expressions.features import Feature
 from algorithms.linear.paths import ERROR
 from algorithms.methods import AnyLearner
 from algorithms.policy import Policy
+from algorithms.regression.auto.search import TRIED
 from algorithms.regression.least_squares import LEARNING as REGRESSION_LEARNING
 from workbench.state.views.graph import Graph, Label, Legend, Series, Style, legend_of, risk_feature, spanning
 from workbench.state.views.naming import distinct_names
@@ -186,4 +187,4 @@ def _unit(chart: Chart, target: Feature | None) -> str:
     if target is None or target.logarithm or not target.unit:
         return ""
     squared = f"{target.unit}²" if target.unit.isalpha() else f"({target.unit})²"
-    return {REGRESSION_LEARNING: target.unit, ERROR: squared}.get(chart, "")
+    return {REGRESSION_LEARNING: target.unit, TRIED: target.unit, ERROR: squared}.get(chart, "")

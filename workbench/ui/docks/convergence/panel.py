@@ -16,6 +16,7 @@ from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from algorithms.base.traces import Chart, Journal
 from algorithms.checklist.search import BY_LINES
+from algorithms.regression.auto.search import TRIED
 from algorithms.rules.fits import Context
 from algorithms.rules.training import Learner
 from workbench.analysis import pipeline
@@ -160,7 +161,8 @@ class ConvergencePanel(PlotPanel):
         replayed = [frame.chart.title for frame in self.snapshot.journal.frames()[:1]]
         growing = self.snapshot.phase == Phase.FITTING or self.snapshot.outcome is None
         telling = [title for title in (*replayed, *own_titles) if growing or (own and own.has_course(title))]
-        liked = (self._wanted, *[BY_LINES.title] * (BY_LINES.title in own_titles), *telling, *learning)
+        overviews = [chart.title for chart in (BY_LINES, TRIED) if chart.title in own_titles]
+        liked = (self._wanted, *overviews, *telling, *learning)
         self.charts.offer([(title, title) for title in titles])
         self.charts.show_value(next((title for title in liked if title in titles), None))
         self.charts.setVisible(bool(titles))
