@@ -82,7 +82,7 @@ def equations(rows: TrialRows, may_take_logarithm: bool, monitor: Monitor) -> It
     weighted = np.vstack([np.ones(len(rows)), dictionary.values, *map(np.divide, targets, sizes)]) * roots
     triangle = triangle_of(weighted.T)[1:, 1:]
     place = {term: j for j, term in enumerate(terms)}
-    linear = [term for term in terms if len(term) == 1 and dictionary.is_plain(term)]
+    linear: list[Term] = [term for term in terms if len(term) == 1 and dictionary.is_plain(term)]
     plain = [term for term in terms if dictionary.is_plain(term)]
     # A term is dearer the more rivals it has, as in the extended BIC.
     rivals = [len(linear) if term in linear else len(plain) if term in plain else len(terms) for term in terms]
