@@ -31,7 +31,7 @@ def test_units_change_no_output(quadric, write_table, factor, offset):
 
 def test_labels_that_look_like_gaps_are_classes(quadric, labelled):
     quadric("fit", labelled("NA", "None", "OK"), "--method", "lda", "-o", "rule.json")
-    assert list(quadric("apply", "rule.json", "labels.csv").table[0])[-3:] == ["p_NA", "p_None", "p_OK"]
+    assert list(quadric("apply", "rule.json", "labels.csv").table[0])[-4:-1] == ["p_NA", "p_None", "p_OK"]
 
 
 def test_slips_of_spelling_are_one_class(quadric, labelled):
