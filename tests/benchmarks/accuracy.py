@@ -23,6 +23,7 @@ from tests.references import stand, table
 
 SHARED = Path(__file__).parents[3] / "shared"
 MOST_ERROR = 0.085
+MOST_MAINTENANCE_COST = 100
 MOST_RATIO = 1.3  # to the Bayes rule's cost
 STAND_BAYES_COST = 79  # per 1,000 parts
 STAND_SEEDS = range(1000, 1040)
@@ -65,6 +66,19 @@ def stand_ratio(seed):
     control = truth.control(20_000, 0)
     excess = control.excess_risk(rule.decide(control.points.T).choices, rule.policy)
     return 1 + excess.value / truth.bayes_risk(rule.policy).value
+
+
+def maintenance_cost(shared):
+    """Per 1,000 rows of AI4I without its flags, shuffled, on five random folds, with a miss costing 20."""
+    import pandas as pd
+
+    X = pd.read_csv(shared / "jobs" / "ai4i2020.csv", sep=";").iloc[:, 2:9].sample(frac=1, random_state=0)
+    y, folds, cost = X.pop("Machine failure").to_numpy(), np.arange(len(X)) % 5, 0
+    for fold in range(5):
+        out = folds == fold
+        wrong = algorithms.fit("auto", X[~out], y[~out], costs={1: 20}).predict(X[out]) != y[out]
+        cost += wrong @ np.where(y[out], 20, 1)
+    return 1000 * cost / len(y)
 
 
 def other_sets():
@@ -120,6 +134,9 @@ def main():
     print(f"The stand file: {cost:.1f} per 1,000 parts, {cost / STAND_BAYES_COST:.2f} times the Bayes rule.")
     ratios = [stand_ratio(seed) for seed in STAND_SEEDS]
     print(f"{len(ratios)} generated stands: {np.mean(ratios):.2f} times on average, {max(ratios):.2f} at worst.")
+    print(f"AI4I: {(maintenance := maintenance_cost(SHARED)):.1f} per 1,000 rows.")
+    if maintenance > MOST_MAINTENANCE_COST:
+        return 1
     return int(mean[0] > MOST_ERROR or max(cost / STAND_BAYES_COST, np.mean(ratios)) > MOST_RATIO)
 
 

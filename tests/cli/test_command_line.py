@@ -37,6 +37,7 @@ METHODS = [
     ("rda", {"pooling": 1 / 3, "shrinkage": None}),
     ("threshold", {"feature": "I, peak", "limits": (-0.25, 1e-3), "winners": ("a,b", "-1", "x:y=z")}),
     ("threshold", {"direction": "fisher", "cut": "midpoint"}),
+    ("checklist", {"lines": '"a,b" if "I, peak" < -0.25 or > 0.001; otherwise "x:y=z"'}),
     ("least-squares", {"degree": 2}),
 ]
 classes, numbers, amounts = st.sampled_from(CLASSES), st.sampled_from(NUMBERS), st.floats(0.01, 0.2)

@@ -8,6 +8,7 @@ from algorithms.assess.metrics import Assessment
 from algorithms.base.phrases import percent
 from algorithms.policy import Policy
 from algorithms.rules.rule import Rule
+from workbench.analysis.checklists import checklist_of
 from workbench.analysis.outcome import Outcome
 from workbench.analysis.wording import MOST_IN_MATRIX, confusion_rows
 from workbench.export.report_parts import Fact, Facts, Part, Table, Text
@@ -50,10 +51,11 @@ def _safeguards(rule: Rule) -> list[tuple[str, str]]:
     if policy.reject_cost is not None:
         doubt = f"No decision costs {policy.reject_cost:g}. "
         doubt += f"A row whose best decision is expected to cost more {fate(rule)}."
+    unless = ", unless a line holds or no line needs that reading" * (checklist_of(rule) is not None)
     return [
         ("Novelty guard", guard if policy.novelty else "Off: even a row far from all training rows gets a class."),
         ("Reject option", doubt),
-        ("Missing values", f"A row that lacks one of these readings {fate(rule)}."),
+        ("Missing values", f"A row that lacks one of these readings {fate(rule)}{unless}."),
     ]
 
 

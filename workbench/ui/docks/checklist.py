@@ -150,7 +150,8 @@ class ChecklistPanel(Panel):
     def _selected(self) -> None:
         self._enable()
         if spot := self._spot:
-            self.hub.limit_chosen.emit(spot)
+            is_text = self._lines[spot.line].bounds[spot.part].category  # it has no limit to draw
+            self.hub.limit_chosen.emit(Spot(spot.line, 0) if is_text else spot)
 
     def _typed(self, item: QTableWidgetItem) -> None:
         spot, is_upper, typed = spots(self._lines)[item.row()], item.column() == UPPER, item.text()
