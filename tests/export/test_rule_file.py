@@ -104,6 +104,14 @@ def test_a_fault_in_version_1_is_named_by_its_own_place(change, complaint):
         decode(json.dumps(file).encode(), "old.json")
 
 
+def test_a_linear_rule_keeps_its_pooled_covariance():
+    X, y = stand()
+    X[:, 2] = np.log(X[:, 2])
+    pooled = sum((np.sum(y == k) - 1) * np.cov(X[y == k].T) for k in set(y)) / (len(y) - 3)
+    factor = decode(encode(stored(rule_named("lda"))), "rule.json").rule.fitted.model.pooled_factor
+    np.testing.assert_allclose(factor @ pooled @ factor.T, np.eye(3), atol=1e-9)
+
+
 def test_there_is_a_fixture_of_every_form():
     fields = [part["properties"] for part in rulefile.schema()["$defs"].values()]
     every_form = {own["form"]["enum"][0] for own in fields if "form" in own}
@@ -210,6 +218,7 @@ def test_no_check_lies_where_rounding_decides():
         ("lda", "features.2.expression.operands", [], r"got 0 \(at features\[2\].expression.operands\)"),
         ("lda", "features.1.expression", nested_sum(41, 1), "too deep or too long"),
         ("lda", "features.1.expression", nested_sum(10, 2), "too deep or too long"),
+        ("lda", "model.pooled.below", [[1]], r"\(at model.pooled.below\)"),
         ("lda", "model.form", "forest", r"'forest' \(at model.form\)"),
         ("lda", "model.weights.2", [1, 2], r"one for each feature, got 2 \(at model.weights\[2\]\)"),
         ("lda", "model.centre.0", None, r"Expected float, got null \(at model.centre\[0\]\)"),

@@ -3,23 +3,30 @@ from typing import Self
 from algorithms.models import linear
 from workbench.export.codegen.builder import Builder, Value, function
 from workbench.export.rulefile.forms.form import Form, Packer
+from workbench.export.rulefile.forms.normals import Factor, factor_fields
 from workbench.export.rulefile.parts import Place
+
+MOST_POOLED = 500**2  # numbers; a larger covariance would swell the file by megabytes
 
 
 class Linear(Form, frozen=True, tag="linear"):
-    """Weights and an offset for each class, measured from one centre."""
+    """Weights and an offset for each class, measured from one centre, and any covariance that the classes share."""
 
     centre: list[float]
     weights: list[list[float]]
     offsets: list[float]
+    pooled: Factor | None = None
 
     @classmethod
     def pack(cls, model: linear.Linear, packer: Packer) -> Self:
-        return cls(model.centre.tolist(), model.weights.tolist(), model.offsets.tolist())
+        factor = model.pooled_factor
+        pooled = None if factor is None or factor.size > MOST_POOLED else Factor(**factor_fields(factor))
+        return cls(model.centre.tolist(), model.weights.tolist(), model.offsets.tolist(), pooled)
 
     def unpack(self, at: Place) -> linear.Linear:
         centre, weights = at.array(self, "centre", "feature"), at.array(self, "weights", "class", "feature")
-        return linear.Linear(centre, weights, at.array(self, "offsets", "class"))
+        pooled = self.pooled.unpack(at / "pooled", bool(self.pooled.below)) if self.pooled else None
+        return linear.Linear(centre, weights, at.array(self, "offsets", "class"), pooled)
 
     @function("linear_scores")
     def lower(self, code: Builder, x: Value, scores: Value) -> None:
