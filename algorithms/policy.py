@@ -51,7 +51,7 @@ class Evidence:
     untypical: Bools  # classes × rows: the novelty guard would stop this decision
     candidates: Bools | None = None  # classes × rows: what fixed limits decide, whatever the costs
     unsettled: Bools | None = None  # classes × rows: the row's gaps forbid this decision
-    by_costs: Bools | None = None  # rows that lack a value to hold against fixed limits, so that the costs decide
+    by_costs: Bools | None = None  # rows that no fixed limit can judge, so that the costs decide
 
     def of_rows(self, rows: slice | Ints) -> Evidence:
         optional = (None if own is None else own[..., rows] for own in (self.candidates, self.unsettled, self.by_costs))

@@ -102,7 +102,7 @@ class Ledger:
     def held_out(self, kind: Kind, description: str, notes: tuple[str, ...] = (), folds: Ints | None = None) -> HeldOut:
         sample = self.sample
         candidates = self._candidates if self._has_fixed_limits else None
-        partial = (self._unsettled, self._by_costs) if self._by_costs.any() else ()
+        partial = self._unsettled if self._unsettled.any() else None, self._by_costs if self._has_fixed_limits else None
         evidence = Evidence(self.log_densities, self._missing, self._untypical, candidates, *partial)
         groups = sample.groups if has_spread_groups(sample) else None
         ordered, rows = sample.ordered or kind not in ("stratified", "loo"), np.arange(len(sample))
@@ -112,10 +112,9 @@ class Ledger:
 
     def _put(self, rows: Ints, part: Evidence, classes: Ints) -> None:
         self._missing[rows] = part.missing
-        if part.unsettled is not None:
-            self._unsettled[np.ix_(classes, rows)], self._by_costs[rows] = part.unsettled, part.by_costs
-        elif self._by_costs[rows].any():  # entered before, by another rule
-            self._unsettled[:, rows] = self._by_costs[rows] = False
+        self._unsettled[np.ix_(classes, rows)] = False if part.unsettled is None else part.unsettled
+        # One fold's rule may have fixed limits while another's goes by the costs.
+        self._by_costs[rows] = part.candidates is None or (False if part.by_costs is None else part.by_costs)
         if len(classes) < len(self.log_densities):
             # A class that this fold never saw has no density in it.
             self.log_densities[:, rows] = -np.inf

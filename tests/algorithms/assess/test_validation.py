@@ -126,6 +126,19 @@ def test_fixed_limits_hold_in_every_fold_whatever_the_costs():
     assert (hold_out(sample, learner, context).decide(context.policy).choices == (X[:, 0] > 0.5)).all()
 
 
+def test_folds_whose_rules_have_no_fixed_limits_go_by_the_costs_beside_those_that_have():
+    X, labels = normal_classes(features=1, gap=9)
+    sample, turns = sample_of(X, labels), iter(range(5))
+    limits = learner_of("threshold", limits=[4.5], winners=["A", "B"])
+
+    def either(training, options, context):
+        return limits.fit(training, limits.options, context) if next(turns) % 2 else fit_lda(training, options, context)
+
+    context = context_of(sample, costs={"B": 5})
+    held_out = hold_out(sample, Learner("either", either, NormalOptions()), context)
+    assert (held_out.decide(context.policy).choices == sample.y).all()
+
+
 def test_a_test_set_may_lack_a_class():
     X, labels = normal_classes()
     sample = sample_of(X, labels)
