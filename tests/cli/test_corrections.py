@@ -59,3 +59,13 @@ def test_the_copied_command_has_them(coded):
     )
     words = shlex.split(fit_command(Entry("coded", origin.load(Monitor()), origin, edits, Settings(method="lda"))))
     assert tuple(words[3:9]) == OPTIONS
+
+
+def test_a_rule_repeats_the_corrections_of_a_measurement_that_it_only_watches(quadric, write_table):
+    rng, fails = np.random.default_rng(0), np.arange(120) % 3 == 0
+    u, r = (500 + 90 * fails + rng.normal(0, 9, 120)).tolist(), rng.normal(50, 1, 120).tolist()
+    table = {"U": u, "R [mΩ]": [0, *r[1:]], "Result": np.where(fails, "FAIL", "PASS")}
+    write_table("lot.csv", table)
+    quadric("fit", "lot.csv", "--unit", "R=Ω", "--missing-in", "R=0", "--method", "threshold", "-o", "rule.json")
+    write_table("new.csv", {"U": [500] * 3, "R [mΩ]": [50, 0, 900]})
+    assert [row["cause"] for row in quadric("apply", "rule.json", "new.csv").table] == ["", "", "R = 900 Ω"]

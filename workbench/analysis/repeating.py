@@ -34,7 +34,7 @@ def with_reading(stored: StoredRule, entry: Entry) -> StoredRule:
     given, done = (msgspec.structs.asdict(options) for options in (entry.origin.options, entry.raw.read_as))
     options = {name: given[name] if done[name] is None else done[name] for name in _REPEATED}
     units, codes = dict(entry.edits.units), dict(entry.edits.missing_codes)
-    inputs = {each.name for each in stored.rule.inputs}
+    inputs = _input_units(stored)
     corrections = tuple(
         Correction(
             column.name,
@@ -83,7 +83,7 @@ def as_recorded(stored: StoredRule, dataset: Dataset) -> Dataset:
     """The data set with the rule's units and missing codes, and with gaps for the tests that a long log never made."""
     if not (stored.reading.corrections or dataset.read_as.pivot):
         return dataset
-    units = {each.name: each.unit for each in stored.rule.inputs}
+    units = _input_units(stored)
     corrections = {loose_name(each.name): each for each in stored.reading.corrections if each.name in units}
     columns, notes = list(dataset.columns), list(dataset.notes)
     for place, column in enumerate(dataset.columns):
@@ -94,11 +94,16 @@ def as_recorded(stored: StoredRule, dataset: Dataset) -> Dataset:
     ]:
         notes.append(f"The rule's missing codes were read as missing in {listed(gappier)}.")
     present = set(map(loose_name, dataset.names))
-    absent = [name for name in units if loose_name(name) not in present]
-    if dataset.read_as.pivot and 0 < len(absent) < len(units):
+    absent = [each.name for each in stored.rule.inputs if loose_name(each.name) not in present]
+    if dataset.read_as.pivot and 0 < len(absent) < len(stored.rule.inputs):
         columns += [Column(name, np.full(dataset.rows, np.nan), unit=units[name]) for name in absent]
         notes.append(f"No line measures {listed(absent)}, so every run has a gap there.")
     return replace(dataset, columns=tuple(columns), notes=tuple(notes))
+
+
+def _input_units(stored: StoredRule) -> dict[str, str]:
+    """The unit of every column that the rule looks at. An optional one that is misread would stop good parts."""
+    return {each.name: each.unit for each in (*stored.rule.inputs, *stored.rule.optional_inputs)}
 
 
 def _are_alike(origin: Origin) -> bool:
