@@ -1,4 +1,4 @@
-"""The guard on the measurements that the model dropped. A dead part must not pass because its fault was never seen."""
+"""The watch: wide limits on the measurements that the model dropped, so that a dead part cannot pass unnoticed."""
 
 from __future__ import annotations
 
@@ -79,15 +79,15 @@ def _bounds(sample: Sample, members: list[Ints], watched: int) -> Floats:
     """(low, high) × classes × features. Every class has at least the room of the largest, which is known best."""
     points = [np.ascontiguousarray(sample.points(rows)) for rows in members]
     groups = [None if sample.groups is None else sample.groups[rows] for rows in members]
-    lows, highs = np.array([_range(*pair, watched, len(sample)) for pair in zip(points, groups, strict=True)]).swapaxes(
-        0, 1
-    )
+    lows, highs = np.stack([_range(*pair, watched, len(sample)) for pair in zip(points, groups, strict=True)], axis=1)
     largest = sample.counts == sample.counts.max()
     lows, highs = np.fmin(lows, lows[largest].min(axis=0)), np.fmax(highs, highs[largest].max(axis=0))
     unknown = np.isnan(lows[largest]).any(axis=0)
     read = np.array([(~np.isnan(own)).sum(axis=1) for own in points])
-    for limits, end in ((lows, -np.inf), (highs, np.inf)):
-        beyond = np.array([(own == end).sum(axis=1) for own in points])
+    # A gap in a logarithm may be a reading of zero or less, which lies below every limit.
+    logged = np.array([[each.logarithm] for each in sample.descriptions])
+    for limits, end, maybe_zero in ((lows, -np.inf, logged), (highs, np.inf, np.False_)):
+        beyond = np.array([((own == end) | (np.isnan(own) & maybe_zero)).sum(axis=1) for own in points])
         limits[usual_sides(beyond, read, sample.counts) | unknown | np.isnan(limits)] = end
     return np.array([lows, highs])
 

@@ -163,6 +163,16 @@ def test_a_dead_part_is_stopped_by_a_measurement_that_the_model_dropped(glitch, 
     assert list(rule.predict(new[["C"]].to_numpy())) == ["PASS"] * 4
 
 
+@pytest.mark.parametrize("zeros", [0, 0.1])
+def test_a_dropped_measurement_on_a_logarithm_stops_a_zero_only_if_training_had_none(zeros):
+    rng, fails = np.random.default_rng(0), np.arange(400) % 4 == 0
+    leak = np.where(rng.random(400) < zeros, 0, rng.lognormal(size=400))
+    table = pd.DataFrame({"U": rng.normal(9 * fails), "leak": leak})
+    features = [Feature("U"), Feature("leak", logarithm=True)]
+    rule = algorithms.fit("threshold", table, verdicts(fails), features=features)
+    assert list(rule.predict(pd.DataFrame({"U": 0.0, "leak": [1, 0]}))) == ["PASS", "PASS" if zeros else None]
+
+
 @pytest.mark.parametrize("batches", [3, 10, 40])
 def test_measurements_that_wander_stop_fewer_than_one_ordinary_row_in_500(batches):
     stopped = []
