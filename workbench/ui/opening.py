@@ -43,9 +43,8 @@ def _needs_other_shape(entry: Entry, rule: NamedRule) -> bool:
     try:
         check_fits(rule, entry)
     except InputError:
-        return bool(entry.origin.paths) and bool(entry.raw.read_as.pivot) != bool(
-            rule.stored.reading.options.get("pivot")
-        )
+        was_pivoted = bool(rule.stored.reading.options.get("pivot"))
+        return bool(entry.origin.paths) and bool(entry.raw.read_as.pivot) != was_pivoted
     return False
 
 
@@ -128,7 +127,7 @@ class Opener:
         if files.data:
             self.open(Origin(paths=tuple(str(path.absolute()) for path in files.data)), rules, limits)
         elif (entry := self._session.snapshot.entry) and rules and _needs_other_shape(entry, rules[-1]):
-            self.open(entry.origin, rules)
+            self.open(entry.origin, rules, limits)
         else:
             self._add_limits(limits)
             self._add_rules(rules)
@@ -175,7 +174,10 @@ class Opener:
                 if active := self._session.snapshot.entry:
                     entry, (taken, *lost) = with_limits(active, limits)
                     self._session.put(f"Load {limits.name}", entry)
-                    self._session.refuse(" ".join([taken, *lost])) if lost else self._hub.told.emit(taken)
+                    if lost:
+                        self._session.refuse(" ".join([taken, *lost]))
+                    else:
+                        self._hub.told.emit(taken)
             except InputError as error:
                 self._session.refuse(str(error))
 
