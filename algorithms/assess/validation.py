@@ -138,8 +138,8 @@ def _leave_one_out(sample: Sample, learner: Learner, context: Context, group_nam
     context.monitor.report("Validating, one row at a time", 0)
     left, faults = closed_form(ledger, learner, replace(context, monitor=context.monitor.quiet()))
     for row in rows_to_refit(left, learner.method, context.monitor):
-        training = sample.take(np.delete(np.arange(len(sample)), row))
-        faults += _judge_fold(ledger, training, np.array([row]), learner, context)
+        held = np.array([row])
+        faults += _judge_fold(ledger, sample.without(held), held, learner, context)
     notes = (*_scheme_notes(sample, "loo", group_name), *dict.fromkeys(faults))
     return ledger.held_out("loo", "leave-one-out", notes)
 

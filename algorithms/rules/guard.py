@@ -81,12 +81,12 @@ class Guard:
 
 def fit_guard(sample: Sample, wild: Wild | None = None) -> Guard:
     """Fit the guard without the outliers, any one of which would widen it. Pass `wild` if they are known."""
-    if sample.diagonal_moments.rows != len(sample):  # a stream's moments may hide a wild row that is not at hand
+    if sample.is_streamed:  # its moments may hide a wild row that is not at hand
         sample = sample.take(np.arange(len(sample)))
     n, sound = len(sample.features), sample
     members = [sample.rows_of(k, CALIBRATION_ROWS) for k in range(len(sample.classes))]
     if len(ignored := (wild or wild_rows(sample)).rows):
-        sound = sample.take(np.delete(np.arange(len(sample)), ignored))
+        sound = sample.without(ignored)
         members = [np.setdiff1d(rows, ignored) for rows in members]
     moments = sound.diagonal_moments if n > WIDE else sound.moments
     counts, means = moments.counts, moments.means

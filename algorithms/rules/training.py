@@ -88,30 +88,28 @@ class Learner:
     def _train(self, whole: Sample, columns: list[int], context: Context) -> Trained:
         """Impute gaps; leave out gross misreadings and constant features; fit; and add the guard."""
         sample, notes = _completed(whole.select(columns))
-        kept_rows: Ints | None = None
-        varying, wild = _varying(sample), None
+        varying, wild = _varying(sample), None  # `wild` is kept for the guard while the sample stays the same
         outliers: Ints = np.empty(0, np.intp)
-        # A stream's moments cover more rows than are at hand, and were screened as those passed.
-        if not self.finds_outliers and sample.diagonal_moments.rows == len(sample):
+        if not (self.finds_outliers or sample.is_streamed):  # a stream's rows were screened as they passed
             wild = wild_rows(sample)
             if len(wild.gross):
                 notes.append(misread_note(len(wild.gross), [sample.features[j] for j in wild.columns]))
-                sample, kept_rows, outliers = _set_aside(sample, kept_rows, wild.gross)
+                sample, outliers = sample.without(wild.gross), wild.gross
                 varying, wild = _varying(sample), None
         if len(varying) < len(columns):
             steady = listed([name for j, name in enumerate(sample.features) if j not in varying])
             notes.append(omission(f"Left out {steady}: the same in every row."))
             sample, columns = sample.select(varying), [columns[j] for j in varying]
         fit = self.fit(sample, self.options, context)
+        if fit.outliers is not None and len(fit.outliers):
+            found = np.delete(np.arange(len(whole)), outliers)[fit.outliers]  # as rows of `whole`
+            sample, outliers, wild = sample.without(fit.outliers), np.union1d(outliers, found), None
         if fit.learnt:
             sample, columns, wild = sample.mapped(fit.learnt), list(range(len(fit.learnt))), None
             if not sample.complete.all():  # such as a division by zero
-                sample, kept_rows, _ = _set_aside(sample, kept_rows, np.flatnonzero(~sample.complete))
+                sample = sample.take(np.flatnonzero(sample.complete))
         elif fit.columns is not None:
             sample, columns, wild = sample.select(fit.columns), [columns[j] for j in fit.columns], None
-        if fit.outliers is not None and len(fit.outliers):
-            sample, _, found = _set_aside(sample, kept_rows, fit.outliers)
-            outliers, wild = np.union1d(outliers, found), None
         guard = fit_guard(sample, wild)
         scorer = Scorer(tuple(columns), fit.model, guard, lapses=fit_lapses(sample, fit.model, guard))
         scorer = scorer.behind(FeatureMap(whole.mapping.inputs, fit.learnt)) if fit.learnt else scorer
@@ -128,26 +126,20 @@ def check_classes(classes: tuple[str, ...], label: str = "The label") -> None:
 
 def _completed(sample: Sample) -> tuple[Sample, list[str]]:
     """With every gap and over-range reading imputed, and a note if there were any."""
-    # A stream's moments cover more rows than are at hand, and have no gaps left to show.
-    streamed = sample.diagonal_moments.rows != len(sample)
-    own = sample.take(np.arange(len(sample))) if streamed else sample
+    own = sample.take(np.arange(len(sample))) if sample.is_streamed else sample  # a stream's moments show no gaps
     if np.isfinite(own.diagonal_moments.means).all():
         return sample, []
     for k in range(len(sample.classes)):
         if np.isnan(own.points(own.rows_of(k, 1000))).all():
             raise Unlearnable(f"Every row of {sample.classes[k]} has a gap in {listed(sample.features)}.")
+    if sample.is_streamed:
+        return replace(imputed(own), known_moments=sample.moments), []
     partial = np.bincount(own.y[~own.complete], minlength=len(sample.classes)).tolist()
-    note = lapses_note(sample.classes, partial, own.counts.tolist())
-    return (replace(imputed(own), known_moments=sample.moments), []) if streamed else (imputed(own), [note])
-
-
-def _set_aside(sample: Sample, origins: Ints | None, rows: Ints) -> tuple[Sample, Ints, Ints]:
-    """The sample without `rows`, and the original row numbers (`origins`) of the kept and the removed rows."""
-    kept = np.delete(np.arange(len(sample)), rows)
-    return (sample.take(kept), kept, rows) if origins is None else (sample.take(kept), origins[kept], origins[rows])
+    return imputed(own), [lapses_note(sample.classes, partial, own.counts.tolist())]
 
 
 def _varying(sample: Sample) -> list[int]:
+    """The features that are not constant. It raises if there is none."""
     with np.errstate(invalid="ignore", over="ignore"):
         variances = sample.diagonal_moments.total()
     if not np.isfinite(variances).all():

@@ -122,6 +122,11 @@ class Sample(Tallied):
             return self.moments.diagonal()
         return self.moments_by(self.y, len(self.classes), diagonal=True)
 
+    @property
+    def is_streamed(self) -> bool:
+        """Whether its moments cover a whole file, of which these rows are only a sample."""
+        return self.diagonal_moments.rows != len(self)
+
     def moments_by(self, codes: Ints, count: int, diagonal: bool = False) -> Moments:
         """The moments of `count` groups of rows, where `codes` gives each row's group."""
         n = len(self.features)
@@ -158,6 +163,10 @@ class Sample(Tallied):
             rows=rows if self.rows is None else self.rows[rows],
             known_moments=moments,
         )
+
+    def without(self, rows: Ints) -> Sample:
+        """A sample of all but these rows."""
+        return self.take(np.delete(np.arange(len(self)), rows))
 
     def thinned(self, per_class: int) -> Sample:
         """A subsample with at most `per_class` rows of each class. Rare classes stay whole, so the shares change."""
