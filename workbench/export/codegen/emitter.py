@@ -116,10 +116,8 @@ class Emitter:
         if isinstance(node, Operation):
             if node.name in self.lacks:
                 return self.text(_SUBSTITUTES[node.name](*map(Value, node.operands)).node, binding)
-            text, own = (
-                self.operation(node),
-                _TIGHTEST if node.name in self.calls else _BINDING.get(node.name, _TIGHTEST),
-            )
+            text = self.operation(node)
+            own = _TIGHTEST if node.name in self.calls else _BINDING.get(node.name, _TIGHTEST)
         else:
             if isinstance(node, Named):
                 self.constants[node.name] = node

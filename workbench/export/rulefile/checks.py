@@ -39,9 +39,8 @@ def telling_rows(kind: type[Document], rule: BaseRule, rows: Floats) -> Floats:
 
     judged = (reasons == Reason.NONE) & (np.arange(len(candidates)) < len(candidates) - len(_BEYOND) - 1)
     given, counts = np.unique(choices[judged], return_counts=True)
-    quantiles = (
-        (0.5, 0) if len(given) > 1 else (0, 0.25, 0.5, 0.75, 1)
-    )  # of a class, a typical row and the closest call
+    # Of each class, a typical row and the closest call; of a regression, rows across its range.
+    quantiles = (0.5, 0) if len(given) > 1 else (0, 0.25, 0.5, 0.75, 1)
     picked = []
     for choice in given[np.argsort(-counts, kind="stable")[:MOST_CLASSES]]:
         if order := sorted(preferred(judged & (choices == choice)).tolist(), key=ranks.__getitem__):
@@ -97,13 +96,15 @@ def failures(file: Document, rule: BaseRule, rows: Floats) -> list[int]:
         is_alike = saved.reason == fresh.reason and len(old) == len(new)
         return is_alike and np.allclose(old, new, rtol=0, atol=file.tolerance(), equal_nan=True)
 
-    def again(check: Check) -> Check:
-        wider = rule.with_optional(check.others)
-        others = [check.others[each.name] for each in wider.inputs[len(rule.inputs) :]]
-        return file.checks_of(wider, np.array([[*readings_of(check.values), *others]]))[0]
+    def repeated(check: Check) -> Check:
+        if not check.optional_values:
+            return next(plain)
+        wider = rule.with_optional(check.optional_values)
+        optional = [check.optional_values[each.name] for each in wider.inputs[len(rule.inputs) :]]
+        return file.checks_of(wider, np.array([[*readings_of(check.values), *optional]]))[0]
 
     plain = iter(file.checks_of(rule, rows))
-    return [i for i, check in enumerate(file.checks) if not agree(check, again(check) if check.others else next(plain))]
+    return [i for i, check in enumerate(file.checks) if not agree(check, repeated(check))]
 
 
 def readings_for(mapping: FeatureMap, points: Floats, spreads: Floats) -> Floats:

@@ -55,14 +55,14 @@ class DecisionCheck(Check, frozen=True):
     optional: dict[str, float] = {}
 
     @property
-    def others(self) -> dict[str, float]:
+    def optional_values(self) -> dict[str, float]:
         return self.optional
 
 
 class Classifier(Document, frozen=True, kw_only=True, tag="classifier"):
     """A rule that gives each row a class, or no decision and a reason."""
 
-    verb, reasons = "decide", tuple(Reason)[Reason.MISSING : Reason.UNSEEN]
+    verb, reasons = "decide", (Reason.MISSING, Reason.NO_DENSITY, Reason.TIE, Reason.NOVEL, Reason.DOUBT)
 
     classes: Annotated[list[Label], Meta(min_length=2, max_length=200)]
     policy: Policy
@@ -100,7 +100,7 @@ class Classifier(Document, frozen=True, kw_only=True, tag="classifier"):
     def keeps_lapses(rule: Rule) -> bool:
         return rule.fitted.known_lapses is not None
 
-    def lower_row(self, code: Builder, rule: Rule, x: Value, values: Value) -> dict[str, Any]:
+    def lower_kind(self, code: Builder, rule: Rule, x: Value, values: Value) -> dict[str, Any]:
         own, classes, count = self.policy, self._constants(), Named(len(self.classes), "N_CLASSES")
         fate = "none" if own.fallback is None else own.fallback
         decision = Variable("decision", Type.INTEGER, comment=f"A class; {fate} if there is a reason.")
@@ -194,7 +194,7 @@ class Classifier(Document, frozen=True, kw_only=True, tag="classifier"):
         ]
 
     @staticmethod
-    def checks_with_others(rule: Rule, rows: Floats) -> list[DecisionCheck]:
+    def checks_with_optional(rule: Rule, rows: Floats) -> list[DecisionCheck]:
         """A row that is decided, but for one optional input that is far out."""
         if not (rule.fitted.watch and rule.optional_inputs and rule.policy.novelty):
             return []

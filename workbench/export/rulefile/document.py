@@ -45,8 +45,8 @@ class Check(Part, frozen=True):
     reason: ReasonName | None
 
     @property
-    def others(self) -> dict[str, float]:
-        """The optional inputs that it gives."""
+    def optional_values(self) -> dict[str, float]:
+        """The optional inputs that it gives, by name."""
         return {}
 
 
@@ -74,7 +74,7 @@ class Document(Part, frozen=True, kw_only=True, tag_field="kind"):
         head |= {"summary": rule.summary, "notes": tuple(map(str, rule.notes)), "provenance": provenance}
         head["inputs"] = [Input(str(each.name), each.unit, each.categories) for each in rule.inputs]
         head["features"] = list(map(Feature.pack, rule.mapping.features))
-        checks = [*cls.checks_of(rule, check_rows), *cls.checks_with_others(rule, check_rows)]
+        checks = [*cls.checks_of(rule, check_rows), *cls.checks_with_optional(rule, check_rows)]
         return cls(**head, **cls.pack_kind(rule), checks=checks)
 
     @np.errstate(all="ignore")
@@ -91,31 +91,40 @@ class Document(Part, frozen=True, kw_only=True, tag_field="kind"):
         rule = self.unpack_kind(at, method=self.method, mapping=mapping, notes=self.notes, summary=self.summary)
         for i, check in enumerate(self.checks):
             (at / "checks" / i).each(check, "values", "input")
-        rows = [readings_of(check.values) for check in self.checks if not check.others]
+        rows = [readings_of(check.values) for check in self.checks if not check.optional_values]
         return rule, np.array(rows).reshape(-1, len(names))
 
     def lower(self) -> tree.Program:
+        """The rule as the tree of operations from which every export target is written."""
         code, rule = Builder(), self.unpack()[0]
         mapping, optional = rule.mapping, rule.optional_inputs
         values = tree.Variable("values", tree.Type.REAL, (tree.Named(len(self.inputs) + len(optional), "N_INPUTS"),))
         x = lower_features(code, mapping, self.features, Value(values), self.keeps_lapses(rule))
-        interface = self.lower_row(code, rule, x, Value(values))
+        of_kind = self.lower_kind(code, rule, x, Value(values))
         about = [self.in_words, f'{MARK} from a rule of the method "{self.method}".']
         about += [f"Learnt from {source.name}, SHA-256 {source.sha256}." for source in self.provenance.sources]
-        interface |= {"stores_rows": code.stores_rows}
-        interface |= {"about": about, "tables": [t for t in code.globals.values() if isinstance(t, tree.Variable)]}
         checks = [
             tree.Check(
-                readings_of([*c.values, *(c.others.get(each.name) for each in optional)]),
+                readings_of([*c.values, *(c.optional_values.get(each.name) for each in optional)]),
                 Reason(REASON_NAMES.index(c.reason)),
                 self.outputs_of(c),
             )
             for c in self.checks
         ]
-        interface |= {"verb": self.verb, "tolerance": float(f"{self.tolerance():.2g}")}
-        interface["reasons"] = (*self.reasons, *[Reason.UNSEEN] * bool(mapping.known_categories))
-        interface |= {"inputs": (*mapping.inputs, *optional), "optional": len(optional)}
-        return tree.Program(**interface, values=values, body=code.body, checks=checks)
+        return tree.Program(
+            about=about,
+            verb=self.verb,
+            inputs=(*mapping.inputs, *optional),
+            optional=len(optional),
+            values=values,
+            reasons=(*self.reasons, Reason.UNSEEN) if mapping.known_categories else self.reasons,
+            tables=[each for each in code.globals.values() if isinstance(each, tree.Variable)],
+            body=code.body,
+            checks=checks,
+            tolerance=float(f"{self.tolerance():.2g}"),
+            stores_rows=code.stores_rows,
+            **of_kind,
+        )
 
     def taking_offsets(self, offsets: dict[str, float]) -> Self:
         """The same rule for a caller who subtracts an offset from some inputs, by name. The checks are not moved."""
@@ -148,20 +157,17 @@ class Document(Part, frozen=True, kw_only=True, tag_field="kind"):
         """Whether x may hold gaps and readings beyond the range. Otherwise such a row is missing."""
         return False
 
-    def lower_row(self, code: Builder, rule: Any, x: Value, values: Value) -> dict[str, Any]:
-        """`lower_kind`, unless a kind also needs the unpacked rule or the inputs."""
-        return self.lower_kind(code, x)
-
-    def lower_kind(self, code: Builder, x: Value) -> dict[str, Any]:
-        """Judges the features x, and returns the `outputs` and other fields that this kind gives a `Program`."""
+    def lower_kind(self, code: Builder, rule: Any, x: Value, values: Value) -> dict[str, Any]:
+        """Writes code to judge the features x of the inputs `values`. Returns this kind's part of a `Program`."""
         raise NotImplementedError
 
     @staticmethod
     def checks_of(rule: Any, rows: Floats) -> Sequence[Check]:
+        """Each row with what the rule gives for it."""
         raise NotImplementedError
 
     @staticmethod
-    def checks_with_others(rule: Any, rows: Floats) -> Sequence[Check]:
+    def checks_with_optional(rule: Any, rows: Floats) -> Sequence[Check]:
         """More checks, made from those rows, that give optional inputs."""
         return ()
 

@@ -17,7 +17,6 @@ class Correction(Part, frozen=True):
 
 
 class Reading(Part, frozen=True):
-    options: dict[str, Option] = msgspec.field(
-        default_factory=dict
-    )  # reading options and table steps, by their names in Python
+    # Reading options and table steps, by their names in Python.
+    options: dict[str, Option] = msgspec.field(default_factory=dict)
     corrections: tuple[Correction, ...] = ()

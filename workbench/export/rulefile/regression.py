@@ -107,7 +107,7 @@ class Regression(Document, frozen=True, kw_only=True, tag="regression"):
         (at / "statistics").sized(**{noun: len(rule.terms)}).each(statistics, "coefficients", noun)
         return rule
 
-    def lower_kind(self, code: Builder, x: Value) -> dict[str, Any]:
+    def lower_kind(self, code: Builder, rule: fitted.Regression, x: Value, values: Value) -> dict[str, Any]:
         if self.novelty:
             lows = code.table("lows", self.guard.lows, "The novelty guard: beyond this range there is no prediction.")
             code.refuse(Reason.NOVEL, ~guards.is_within(code, x, lows, code.table("highs", self.guard.highs)))
@@ -120,13 +120,13 @@ class Regression(Document, frozen=True, kw_only=True, tag="regression"):
         code.refuse(Reason.NOVEL, ~is_finite)
         target = Input(self.target.name, self.target.unit)
         prediction = Variable("prediction", Type.REAL, comment=f"Of {heading(target)}; none if there is a reason.")
-        outputs, values = [Output(prediction, math.nan)], [scores[0]]
+        outputs, results = [Output(prediction, math.nan)], [scores[0]]
         if self.interval:
             half = self.interval.lower(code, x, scores[0], basis if self.interval.root else None, highest)
             ends = (Variable(end, Type.REAL, comment=f"The {end} end of its 95% interval.") for end in ("low", "high"))
             outputs += [Output(end, math.nan, extra=True) for end in ends]
-            values += [scores[0] - half, scores[0] + half]
-        for output, value in zip(outputs, values, strict=True):
+            results += [scores[0] - half, scores[0] + half]
+        for output, value in zip(outputs, results, strict=True):
             reading = apply("exp", apply("min", value, LARGEST_LOGARITHM)) if self.target.logarithm else value
             Value(output.variable, code).set(reading)
         return {"outputs": outputs, "target": target}

@@ -1,3 +1,5 @@
+"""A checklist in the rule file and in generated code."""
+
 import functools
 import math
 import operator
