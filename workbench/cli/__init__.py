@@ -18,7 +18,7 @@ COMMANDS = {
     "evaluate": "Say how good a method, or a saved rule, is on rows that it has not seen.",
     "compare": "Judge every method on the same rows.",
     "apply": "Write a saved rule's decision for every row of a file, as CSV.",
-    "export": "Turn a saved rule into C or Python.",
+    "export": "Turn a saved rule into C, Python, Structured Text or an Excel workbook.",
     "generate": "Make a data set whose true densities are known.",
     "report": "Fit a rule and write its report, as HTML or PDF.",
 }

@@ -159,7 +159,12 @@ class Window(QMainWindow):
                 _needs_text,
             ),
             Command(
-                "export", "&Export rule…", "Save the rule as JSON, C or Python.", self._export, "Ctrl+E", needs_rule
+                "export",
+                "&Export rule…",
+                "Save the rule as JSON, code or a workbook.",
+                self._export,
+                "Ctrl+E",
+                needs_rule,
             ),
             Command(
                 "study",
