@@ -49,7 +49,7 @@ class MomentSums:
         if len((wild := wild_rows(sample)).gross):
             self._misread += len(wild.gross)
             self._misread_in |= dict.fromkeys(names[j] for j in wild.columns)
-            sample = sample.take(np.delete(np.arange(len(sample)), wild.gross))
+            sample = sample.without(wild.gross)
         self._moments = sample.moments if self._moments is None else _widened(self._moments, count) + sample.moments
 
     def refit(self, fitted: Fitted, stakes: Stakes, monitor: Monitor) -> Fitted:

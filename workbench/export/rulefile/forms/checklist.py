@@ -1,5 +1,3 @@
-"""A checklist in the rule file and in generated code."""
-
 import functools
 import math
 import operator
