@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from algorithms.policy import Reason
     from algorithms.regression.rule import Regression
     from algorithms.rules.rule import Rule
+    from algorithms.rules.screen import Screen
 
 __all__ = [
     "Feature",
@@ -20,6 +21,7 @@ __all__ = [
     "Reason",
     "Regression",
     "Rule",
+    "Screen",
     "fit",
     "fit_mixture",
     "normal_threshold",
@@ -36,6 +38,7 @@ _HOMES = {
     "Reason": "policy",
     "Regression": "regression.rule",
     "Rule": "rules.rule",
+    "Screen": "rules.screen",
 }
 
 

@@ -15,12 +15,13 @@ from algorithms.base.monitor import Monitor
 from algorithms.base.phrases import listed
 from algorithms.expressions.deriving import Formulas, mapped
 from algorithms.expressions.features import Feature, FeatureMap
-from algorithms.methods import Classifier, Regressor, Specification, method_named
+from algorithms.methods import Classifier, Regressor, Screening, Specification, method_named
 from algorithms.regression.readings import Readings
 from algorithms.rules.fits import Context
 from algorithms.rules.training import check_classes
 from algorithms.sampling.labels import class_name, coded_labels
 from algorithms.sampling.sample import Sample
+from algorithms.screen.learner import screen_classes
 from algorithms.spec import PASS, Bounds, spec_classes, spec_policy
 from algorithms.stakes import Stakes
 
@@ -52,7 +53,8 @@ def fit(
     decision. Rows that share a value of `groups` are never split in tuning. Nor are those that share a value of
     `parts`, such as a serial, and they count once in the priors. `target` names a numeric y, and `weights` are one
     over the variances of its rows. `derive` adds features by formulas, such as "P = Torque * Speed"; the rule still
-    takes the raw columns. `spec` takes `limits={name: (low, high)}`, and needs no y.
+    takes the raw columns. `spec` takes `limits={name: (low, high)}`, and needs no y. So do `screen` and
+    `pat`, which learn from the good class alone and give a `Screen`.
     Other keywords are the method's own options.
     """
     chosen = method_named(method, Classifier if target is None else Regressor)
@@ -60,9 +62,9 @@ def fit(
     if novelty not in (True, False):
         raise InputError(f"novelty must be True or False, not {novelty!r}.")
     monitor = monitor or Monitor().quiet()
-    is_spec = isinstance(chosen, Specification)
-    if y is None and not is_spec:
-        raise InputError(f"{method} needs y, which says what is right for each row.")
+    any_label = isinstance(chosen, Specification | Screening)
+    if y is None and not any_label:
+        raise InputError(f"{method} needs y, which says what is right for each row. screen needs none.")
     if isinstance(chosen, Regressor):
         assert y is not None
         if any(stake is not None for stake in (priors, costs, losses, reject_cost, undecided)):
@@ -79,7 +81,12 @@ def fit(
     if weights is not None:
         raise InputError(f"{method} decides classes, so it takes no weights. Give priors or costs instead.")
     labels = np.full(len(matrix), PASS) if y is None else y
-    sample, classes = labelled_sample(mapping.table(matrix), labels, mapping.features, groups, monitor, parts, is_spec)
+    table = mapping.table(matrix)
+    sample, classes = labelled_sample(table, labels, mapping.features, groups, monitor, parts, any_label)
+    if isinstance(chosen, Screening):
+        names, good, codes = screen_classes(sample.classes, sample.counts)
+        classes = tuple(dict(zip(sample.classes, classes, strict=True)).get(name, name) for name in names)
+        sample = replace(sample, y=codes[sample.y], classes=names)
     stakes = Stakes(
         priors=_per_class(priors, classes, "priors"),
         costs=_per_class(costs, classes, "costs"),
@@ -93,6 +100,10 @@ def fit(
         limits = _bounds(options.pop("limits", {}), mapping)
         trained = replace(chosen.learner(options), limits=limits).train(sample, monitor, y is not None)
         return trained.rule(classes, mapping, spec_policy(policy))
+    if isinstance(chosen, Screening):
+        limits = _bounds(options.pop("limits", {}), mapping)
+        learner = replace(chosen.learner(options), limits=limits)
+        return learner.train(sample, good, monitor).rule(classes, mapping, policy)
     assert isinstance(chosen, Classifier)
     return chosen.learner(options).train(sample, Context(policy, monitor)).rule(classes, mapping, policy)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, TypeVar
 
 from algorithms.auto import search
@@ -21,9 +21,12 @@ from algorithms.regression.training import FitRegression, RegressionLearner
 from algorithms.rules.fits import Context, Fit
 from algorithms.rules.training import Learner
 from algorithms.sampling.sample import Sample
+from algorithms.screen.learner import FitScreen, ScreenLearner
+from algorithms.screen.method import ScreenOptions, fit_screen
+from algorithms.screen.pat import PatOptions, fit_pat, with_lot_last
 from algorithms.spec import SpecLearner, SpecOptions
 
-AnyLearner = Learner | RegressionLearner | SpecLearner
+AnyLearner = Learner | RegressionLearner | SpecLearner | ScreenLearner
 M = TypeVar("M", bound="Method")
 
 
@@ -82,6 +85,20 @@ class Regressor(Method):
 class Specification(Method):
     def learner(self, options: Mapping[str, object]) -> SpecLearner:
         return SpecLearner(self.name, parse(SpecOptions, options, self.name))
+
+
+@dataclass(frozen=True)
+class Screening(Method):
+    fit: FitScreen
+
+    def learner(self, options: Mapping[str, object]) -> ScreenLearner:
+        return ScreenLearner(self.name, self.fit, parse(self.options, options, self.name))
+
+
+@dataclass(frozen=True)
+class LotScreening(Screening):
+    def learner(self, options: Mapping[str, object]) -> ScreenLearner:
+        return replace(super().learner(options), numbers=with_lot_last)
 
 
 _TABLE: tuple[Method, ...] = (
@@ -198,6 +215,20 @@ _TABLE: tuple[Method, ...] = (
         "Spec limits",
         "The file's own limits, as they stand: a part passes if every test is within them. It needs no label.",
         SpecOptions,
+    ),
+    Screening(
+        "screen",
+        "Screen from good parts",
+        "Stops the parts that are unlike the good ones. It needs no label, and known faults only judge it.",
+        ScreenOptions,
+        fit_screen,
+    ),
+    LotScreening(
+        "pat",
+        "Part average testing",
+        "Robust limits on each test for each lot, inside the spec limits, after AEC-Q001. It needs no label.",
+        PatOptions,
+        fit_pat,
     ),
     Regressor(
         "auto",

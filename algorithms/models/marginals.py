@@ -55,18 +55,25 @@ def marginal_log_densities(model: Model, points: Floats) -> Floats:
 
 
 def marginal_distances(normals: Normals, points: Floats) -> tuple[Floats, Floats]:
-    """Squared distances and −½ ln|Σ| over each row's finite values. Both are densities × rows.
+    """Squared distances and −½ ln|Σ| over each row's finite values. Both are densities × rows."""
+    squares, log_determinants = np.empty((2, len(normals), points.shape[1]))
+    for j, (whitened, own) in enumerate(marginal_offsets(normals, points)):
+        squares[j], log_determinants[j] = np.square(whitened).sum(axis=0), own
+    return squares, log_determinants
+
+
+def marginal_offsets(normals: Normals, points: Floats) -> Iterator[tuple[Floats, Floats]]:
+    """For each density, W (x − μ) with every absent value at its likeliest, and −½ ln|Σ| over the others.
 
     With the precision Λ = WᵀW and the absent features a, the distance is the least that any values of those give, and
     the determinant loses that of Λ_aa. So the work for a row grows only with the number of its gaps.
     """
     absent = ~np.isfinite(points)
     groups = [] if normals.is_diagonal else list(_by_count(absent))
-    squares, log_determinants = np.empty((2, len(normals), points.shape[1]))
-    for j, (centre, factor) in enumerate(zip(normals.centres, normals.factors, strict=True)):
+    for centre, factor, whole in zip(normals.centres, normals.factors, normals.log_determinants, strict=True):
         scales = factor if normals.is_diagonal else np.linalg.norm(factor, axis=0)  # units drop out
         offsets = np.where(absent, 0, points - centre[:, None]) * scales[:, None]
-        log_determinants[j] = normals.log_determinants[j] - np.log(scales) @ absent
+        log_determinants = whole - np.log(scales) @ absent
         if not normals.is_diagonal:
             root = factor / scales
             precision = root.T @ root
@@ -74,10 +81,9 @@ def marginal_distances(normals: Normals, points: Floats) -> tuple[Floats, Floats
             for rows, gaps in groups:
                 among = precision[gaps[:, :, None], gaps[:, None, :]]
                 offsets[gaps, rows] = -np.linalg.solve(among, pulls[gaps, rows, None])[:, :, 0]
-                log_determinants[j, rows[:, 0]] -= 0.5 * np.linalg.slogdet(among).logabsdet
+                log_determinants[rows[:, 0]] -= 0.5 * np.linalg.slogdet(among).logabsdet
             offsets = root @ offsets
-        squares[j] = np.square(offsets).sum(axis=0)
-    return squares, log_determinants
+        yield offsets, log_determinants
 
 
 def _by_count(absent: Bools) -> Iterator[tuple[Ints, Ints]]:

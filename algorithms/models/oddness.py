@@ -1,0 +1,156 @@
+"""The model of a screen: how far a row lies from the good parts, as a score that passes up to 1."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from algorithms.base.arrays import Bools, Floats, Ints
+from algorithms.base.blocks import row_blocks
+from algorithms.models.marginals import marginal_offsets
+from algorithms.models.model import Linewise
+from algorithms.models.normals import Normals
+from algorithms.models.spec import outside
+from algorithms.models.warps import Warp, warped
+
+ShapeName = Literal["limits", "normal", "mixture", "neighbours", "lots"]
+
+NEIGHBOURS = 3
+OFF_SCALE = 1000.0  # the highest score, which a reading outside the hard limits gets at once
+STEEPNESS = 8.0  # of the odds on a fault, which only rank rows: a screen knows no density of faults
+MOST_CAUSES, LEAST_SHARE = 3, 0.4  # of readings that are off together, and of the part that the leading one has
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """Where good parts lie, and a distance from there. With z = W (x − μ) on the warped features, that is:
+
+    - limits: the largest |z_j|;
+    - lots: the same, from the normal whose index is the last feature;
+    - normal, mixture: the least √(|z|² + penalty) over the normals;
+    - neighbours: the root mean square distance from z to the nearest few of `rows`.
+
+    Its methods take features × rows. A gap (NaN) counts as the likeliest value, given the other readings.
+    """
+
+    name: ShapeName
+    warps: tuple[Warp | None, ...]
+    normals: Normals
+    penalties: Floats  # for each normal: a small or wide cluster reaches less far
+    rows: Floats | None = None  # stored rows × features, as z
+
+    @property
+    def size(self) -> int:
+        stored = 0 if self.rows is None else self.rows.size
+        return self.normals.size + stored + sum(warp.size for warp in self.warps if warp)
+
+    def distances(self, points: Floats) -> Floats:
+        distances: Floats
+        if self.name in ("limits", "lots"):
+            distances = abs(self._standardised(points)).max(axis=0)
+        elif self.rows is not None:
+            distances = np.sqrt(self._nearest(self._whitened(points)[0])[1])
+        else:
+            distances = np.sqrt(self._squares(self._whitened(points)).min(axis=0))
+        return distances
+
+    def causes(self, points: Floats, limit: float) -> Bools:
+        """Features × rows: the readings that do most to put each row beyond the limit."""
+        if self.name in ("limits", "lots"):
+            return abs(self._standardised(points)) > limit
+        whitened = self._whitened(points)
+        if self.rows is not None:
+            whitened[0] -= self.rows[self._nearest(whitened[0])[0]].mean(axis=1).T
+        nearest, parts = self._squares(whitened).argmin(axis=0), np.zeros(points.shape)
+        for k, (z, factor) in enumerate(zip(whitened, self.normals.factors, strict=True)):
+            # The squared distance would fall by this much if the reading were left out.
+            pulls = z if self.normals.is_diagonal else (factor / np.linalg.norm(factor, axis=0)).T @ z
+            parts = np.where((nearest == k) & ~np.isnan(points), np.square(pulls), parts)
+        ordered = np.sort(parts, axis=0)
+        leading: Bools = parts >= np.maximum(ordered[-min(MOST_CAUSES, len(parts))], LEAST_SHARE * ordered[-1])
+        return leading
+
+    def _standardised(self, points: Floats) -> Floats:
+        own = np.nan_to_num(points[-1]).astype(np.intp) if self.name == "lots" else np.zeros(1, np.intp)
+        return np.nan_to_num((warped(points, self.warps) - self.normals.centres[own].T) * self.normals.factors[own].T)
+
+    def _whitened(self, points: Floats) -> list[Floats]:
+        points = warped(points, self.warps) if any(self.warps) else points
+        if np.isnan(points).any():
+            return [z for z, _ in marginal_offsets(self.normals, points)]
+        return [self.normals.whitened(k, points) for k in range(len(self.normals))]
+
+    def _squares(self, whitened: list[Floats]) -> Floats:
+        return np.array([np.einsum("ij,ij->j", z, z) for z in whitened]) + self.penalties[:, None]
+
+    def _nearest(self, z: Floats) -> tuple[Ints, Floats]:
+        """The nearest stored rows (rows × NEIGHBOURS), and the mean of the squared distances to them."""
+        assert self.rows is not None
+        found, halves = np.empty((z.shape[1], NEIGHBOURS), np.intp), np.vecdot(self.rows, self.rows) / 2
+        for block in row_blocks(z.shape[1], len(self.rows), least=16):
+            nearness = z[:, block].T @ self.rows.T
+            nearness -= halves
+            for place in range(NEIGHBOURS):  # for so few, quicker than a partition
+                found[block, place] = best = nearness.argmax(axis=1)
+                nearness[np.arange(len(best)), best] = -np.inf
+        return found, np.square(z.T[:, None] - self.rows[found]).sum(axis=2).mean(axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Bounds:
+    """What is asked of each reading on its own. The arrays have an entry for each feature."""
+
+    lows: Floats  # finite hard limits: the spec's, the one value that good parts have, or else very far out
+    highs: Floats
+    under: Floats  # the value that stands in for a reading under range; infinite unless good parts have such
+    over: Floats
+    optional: Bools  # a good row may lack it
+    fewest: int  # readings, below which no row passes
+
+    def held(self, points: Floats) -> tuple[Floats, Bools]:
+        """The points with their stand-ins and clipped to the hard limits, and which of them were outside."""
+        if (beyond := np.isinf(points)).any():
+            points = np.where(beyond, np.where(points > 0, self.over[:, None], self.under[:, None]), points)
+        lows, highs = self.lows[:, None], self.highs[:, None]
+        return np.clip(points, lows, highs), outside(points, lows, highs)
+
+    def lacking(self, points: Floats) -> Bools:
+        """Which rows have too little to pass."""
+        gaps = np.isnan(points)
+        lacking: Bools = gaps[~self.optional].any(axis=0) | (len(points) - gaps.sum(axis=0) < self.fewest)
+        return lacking
+
+
+@dataclass(frozen=True, eq=False)
+class Oddness(Linewise):
+    """A row fails if its distance from the good parts is over `limit`, whatever the costs. There are two classes."""
+
+    shape: Shape
+    limit: float
+    bounds: Bounds
+    otherwise: int  # the good class
+
+    @property
+    def size(self) -> int:
+        return self.shape.size + 2 * len(self.bounds.lows) + 1
+
+    def scores(self, points: Floats) -> Floats:
+        """The distance as a multiple of the limit. NaN for a row that has not failed, but lacks too much to pass."""
+        held, off = self.bounds.held(points)
+        scores = np.where(off.any(axis=0), OFF_SCALE, np.minimum(self.shape.distances(held) / self.limit, OFF_SCALE))
+        return np.where((scores <= 1) & self.bounds.lacking(points), np.nan, scores)
+
+    def log_densities(self, points: Floats) -> Floats:
+        odds = STEEPNESS * (np.log1p(self.scores(points)) - math.log(2))
+        return np.outer(np.arange(2) != self.otherwise, odds)
+
+    def candidates(self, points: Floats) -> Bools:
+        scores = self.scores(points)
+        return np.array([scores <= 1 if k == self.otherwise else scores > 1 for k in range(2)])
+
+    def causes(self, points: Floats) -> Bools:
+        held, off = self.bounds.held(points)
+        return np.where(off.any(axis=0), off, self.shape.causes(held, self.limit) & (self.scores(points) > 1))

@@ -1,0 +1,1 @@
+"""Rules from good parts alone: the methods `screen` and `pat`."""

@@ -1,0 +1,132 @@
+"""Choosing a screen's shape without any faults: by how well it tells held-out good rows from made-up odd ones."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from algorithms.base.arrays import Bools, Floats, Ints
+from algorithms.base.lazy import lazy
+from algorithms.base.monitor import Monitor
+from algorithms.densities.em.unseen import ROUGH
+from algorithms.densities.mixture import fit_mixture
+from algorithms.models.oddness import NEIGHBOURS, ShapeName
+from algorithms.models.warps import Warp, warped
+from algorithms.screen.calibration import stragglers
+from algorithms.screen.shapes import Recipe, shrunk_normal, spreads_of, unskewing
+
+SHAPES: tuple[ShapeName, ...] = ("limits", "normal", "mixture", "neighbours")  # simplest first
+TRIAL_ROWS = 1500
+DECOYS = 300  # of each sort
+AS_GOOD = 0.015  # in the area under the ROC curve
+CORE = 0.88  # of the rows: these are taken to hold no faults
+MOST_CLUSTERED, ROWS_PER_FEATURE = 30, 6  # features, and the rows that a cluster needs for each
+
+
+@dataclass(frozen=True, eq=False)
+class GoodRows:
+    """Rows to learn from, with their folds. Points are features × rows."""
+
+    points: Floats  # with gaps imputed
+    as_read: Floats  # with gaps as NaN
+    folds: Ints
+    batches: Ints | None
+    monitor: Monitor
+
+    def __len__(self) -> int:
+        return len(self.folds)
+
+    def take(self, rows: Ints | Bools) -> GoodRows:
+        batches = None if self.batches is None else self.batches[rows]
+        return GoodRows(self.points[:, rows], self.as_read[:, rows], self.folds[rows], batches, self.monitor)
+
+    @lazy
+    def warps(self) -> tuple[Warp | None, ...]:
+        return unskewing(self.points)
+
+    def held_out(self, recipe: Recipe, trusted: Bools | None = None, others: Floats | None = None) -> Floats:
+        """Each row's distance from the shape of the `trusted` rows in the other folds; then those of `others`."""
+        others = self.points[:, :0] if others is None else others
+        folds, points = np.append(self.folds, np.resize(self.folds, others.shape[1])), np.hstack([self.as_read, others])
+        distances = np.empty(len(folds))
+        for fold in np.unique(self.folds):
+            self.monitor.check()
+            rest = self.folds != fold
+            rows = np.flatnonzero(rest if trusted is None else rest & trusted)
+            shape = recipe.fit(rows if len(rows) >= NEIGHBOURS else np.arange(len(self)))
+            distances[folds == fold] = shape.distances(points[:, folds == fold])
+        return distances
+
+
+def unmarked_faults(good: GoodRows) -> Bools:
+    """The rows that lie far from a normal fitted to the core of the rows, where they cannot hide each other."""
+    everything = np.arange(len(good))
+    distances = Recipe("limits", good.points, good.warps).fit(everything).distances(good.as_read)
+    recipe = Recipe("normal", good.points, good.warps)
+    for _ in range(2):
+        distances = good.held_out(recipe, distances <= np.quantile(distances, CORE))
+    return stragglers(distances, good.batches)
+
+
+def chosen_recipe(good: GoodRows, wanted: ShapeName | None) -> Recipe:
+    """The simplest shape that is as good as any, or the best form of the `wanted` one."""
+    random = np.random.default_rng(0)
+    rows = np.sort(random.permutation(len(good))[:TRIAL_ROWS])
+    few, plain = good.take(rows), (None,) * len(good.points)
+    decoys, trials = _decoys(few.points, random), []
+    for name in (wanted,) if wanted else SHAPES:
+        good.monitor.report(f"Trying a screen by {name}", SHAPES.index(name) / len(SHAPES))
+        for warps in (good.warps, plain) if any(good.warps) else (plain,):
+            for recipe in _recipes(name, good, rows, warps, insist=bool(wanted)):
+                clusters = None if recipe.clusters is None else recipe.clusters[rows]
+                distances = few.held_out(replace(recipe, points=few.points, clusters=clusters), others=decoys)
+                trials.append((_separation(distances[: len(few)], distances[len(few) :]), recipe))
+    best = max(area for area, _ in trials)
+    name = next(recipe.name for area, recipe in trials if area >= best - AS_GOOD)
+    return max((trial for trial in trials if trial[1].name == name), key=lambda trial: round(trial[0], 9))[1]
+
+
+def _recipes(
+    name: ShapeName, good: GoodRows, rows: Ints, warps: tuple[Warp | None, ...], insist: bool
+) -> Iterator[Recipe]:
+    """The shape's recipe, unless it is a mixture and these `rows` show no clusters."""
+    if name != "mixture":
+        yield Recipe(name, good.points, warps)
+    elif (clusters := _clusters(warped(good.points, warps), rows, good.monitor)) is not None:
+        yield Recipe(name, good.points, warps, clusters)
+    elif insist:
+        yield Recipe("normal", good.points, warps)
+
+
+def _clusters(points: Floats, rows: Ints, monitor: Monitor) -> Ints | None:
+    """Each row's cluster, by a mixture of some `rows`. None if there is one, or too few rows for more."""
+    points = points[np.ptp(points[:, rows], axis=1) > 0]
+    least = ROWS_PER_FEATURE * (len(points) + 1)
+    if not 0 < len(points) <= MOST_CLUSTERED or len(rows) < 2 * least:
+        return None
+    standard = (points - points.mean(axis=1, keepdims=True)) / points.std(axis=1, keepdims=True)
+    rough = {"starts": ROUGH.starts, "steps": ROUGH.steps, "tolerance": ROUGH.tolerance}
+    mixture = fit_mixture(standard[:, rows].T, None, monitor=monitor.quiet(), **rough)
+    large = np.flatnonzero(mixture.weights * len(rows) >= least / 2)
+    if len(large) < 2:
+        return None
+    clusters: Ints = (mixture.components[large].log_densities(standard).T + np.log(mixture.weights[large])).argmax(1)
+    return clusters
+
+
+def _decoys(points: Floats, random: np.random.Generator) -> Floats:
+    """Odd rows of three sorts: readings of different parts put together, one reading off, and all a little off."""
+    (n, rows), spreads = points.shape, spreads_of(points) * (np.ptp(points, axis=1) > 0)
+    mixed = np.take_along_axis(points, random.integers(rows, size=(n, DECOYS)), axis=1)
+    shifted, which = points[:, random.integers(rows, size=DECOYS)], random.integers(n, size=DECOYS)
+    shifted[which, np.arange(DECOYS)] += spreads[which] * random.choice([-4, -3, 3, 4], DECOYS)
+    normal, noise = shrunk_normal(points, spreads_of(points)), 1.2 * random.standard_normal((n, DECOYS))
+    offsets = noise / normal.factors.T if normal.is_diagonal else normal.roots[0] @ noise
+    return np.hstack([mixed, shifted, normal.centres.T + offsets * (spreads > 0)[:, None]])
+
+
+def _separation(good: Floats, odd: Floats) -> float:
+    """The chance that an odd row lies farther out than a good one."""
+    return float(np.searchsorted(np.sort(good), odd * (1 - 1e-9)).mean() / len(good))

@@ -1,0 +1,173 @@
+"""What every rule from good parts needs before and after its own fit."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from algorithms.assess.heldout import HeldOut, Ledger
+from algorithms.assess.validation import gathered
+from algorithms.base.arrays import Floats, Ints
+from algorithms.base.blocks import single_threaded_blas
+from algorithms.base.errors import InputError, Unlearnable
+from algorithms.base.monitor import Monitor
+from algorithms.base.notes import omission
+from algorithms.base.options import Options
+from algorithms.base.phrases import counted, listed
+from algorithms.expressions.features import Feature, FeatureMap
+from algorithms.models.normals import Normals
+from algorithms.models.oddness import Bounds, Oddness
+from algorithms.models.spec import outside
+from algorithms.policy import Policy
+from algorithms.rules.census import usual_sides
+from algorithms.rules.fits import Fit
+from algorithms.rules.guard import Guard
+from algorithms.rules.scorer import Scorer
+from algorithms.rules.screen import Screen
+from algorithms.rules.training import Trained
+from algorithms.sampling.folds import Folds
+from algorithms.sampling.labels import is_good
+from algorithms.sampling.sample import WIDE, Sample, spread_rows
+from algorithms.screen.shapes import shrunk_normal, spreads_of
+from algorithms.spec import FAIL, LEAST_SKIPS, OFTEN, PASS, SpecLearner, SpecOptions, spec_classes, spec_policy
+from algorithms.spec import Bounds as SpecBounds
+
+LEAST_ROWS = 8
+MOST_VALUES, MOST_ROWS = 10_000_000, 200_000  # learnt from; more would not move the limit
+FAR = 1e6  # times a feature's range: the hard limit where there is no other, which keeps every square finite
+SAME = 1e-12  # a constant may differ by this share of itself, as after a change of units
+
+
+@dataclass(frozen=True, eq=False)
+class TrainedScreen(Trained):
+    def rule(self, classes: tuple[Hashable, ...], mapping: FeatureMap, policy: Policy) -> Screen:
+        return Screen(
+            method=self.method,
+            mapping=mapping,
+            classes=classes,
+            fitted=self.scorer,
+            policy=spec_policy(policy),
+            notes=self.fit.notes,
+            summary=self.fit.summary,
+        )
+
+
+# It is given good rows of one class, in which every value is within the bounds or is a gap. Its model is an `Oddness`.
+FitScreen = Callable[[Sample, Bounds, Any, Monitor], Fit]
+
+
+@dataclass(frozen=True)
+class ScreenLearner:
+    """A method for good parts, with its options set. Spec `limits` go by feature, with None for an open side."""
+
+    method: str
+    fit: FitScreen
+    options: Options
+    numbers: Callable[[Sample], list[Feature]] = Sample.numeric_features  # what its model reads in place of text
+    limits: Mapping[str, SpecBounds] = field(default_factory=dict, compare=False)
+
+    @single_threaded_blas()
+    def train(self, sample: Sample, good: int, monitor: Monitor) -> TrainedScreen:
+        """Learn from the rows of class `good`, which is one of two. The others are never looked at."""
+        if self.limits:
+            self._spec(sample.features, self.limits)  # refuses a misspelt name
+        rows = sample.rows_of(good, min(MOST_ROWS, max(MOST_VALUES // len(sample.features), 1000)))
+        _check_rows(len(rows), f"of {sample.classes[good]}")
+        own = replace(sample.take(rows), y=np.zeros(len(rows), np.int16), classes=(sample.classes[good],))
+        own, inputs = replace(own, known_moments=None), own.mapping.inputs
+        numeric = self.numbers(own) if any(each.categories for each in own.descriptions) else None
+        own = own.mapped(numeric) if numeric else own
+        columns = np.flatnonzero(np.isfinite(own.points()).any(axis=1)).tolist()
+        if not columns or numeric == []:
+            raise Unlearnable(f"Nothing to learn from: the good parts have no reading of {listed(sample.features)}.")
+        empty = [name for j, name in enumerate(own.features) if j not in set(columns)]
+        notes = [omission(f"Left out {listed(empty)}: no good part has a reading.")] * bool(empty)
+        own, bounds, kept, remarks = self._bounded(own.select(columns))
+        fit = self.fit(own, bounds, self.options, monitor)
+        assert isinstance(fit.model, Oddness)
+        scorer = Scorer(tuple(columns), replace(fit.model, otherwise=good), _nominal(own.points(), good))
+        scorer = scorer.behind(FeatureMap(inputs, tuple(numeric))) if numeric else scorer
+        outliers = None if fit.outliers is None else rows[kept[fit.outliers]]
+        notes += [*remarks, *fit.notes]
+        fit = replace(fit, model=scorer.model, columns=scorer.columns, notes=tuple(notes), outliers=outliers)
+        return TrainedScreen(self.method, scorer, fit)
+
+    def hold_out(self, sample: Sample, good: int, folds: Folds, group_name: str, monitor: Monitor) -> HeldOut:
+        """Each fold's good and faulty rows are judged by a screen of the good rows in the others."""
+        ledger = Ledger(sample, monitor)
+        for fold in range(folds.count):
+            monitor.report(f"Validating{folds.manner(group_name)}, fold {fold + 1} of {folds.count}", fold / folds.count)
+            scorer = self.train(sample.take(np.flatnonzero(folds.trains(fold))), good, monitor.quiet()).scorer
+            ledger.enter(np.flatnonzero(folds.of_row == fold), scorer, np.arange(2))
+        return replace(gathered(ledger, folds, group_name), notes=())
+
+    def _spec(self, features: tuple[str, ...], limits: Mapping[str, SpecBounds]) -> tuple[list[int], Floats, Floats]:
+        return SpecLearner(self.method, SpecOptions(), limits).bounds(features)
+
+    def _bounded(self, sample: Sample) -> tuple[Sample, Bounds, Ints, list[str]]:
+        """The rows that are within the bounds, with stand-ins; those bounds; which rows they are; and notes."""
+        points, spec = sample.points(), np.full((2, len(sample.features)), [[-math.inf], [math.inf]])
+        if limits := {name: pair for name, pair in self.limits.items() if name in sample.features}:
+            columns, lows, highs = self._spec(sample.features, limits)
+            spec[:, columns] = lows, highs
+        sides = np.array([[np.isneginf(points).sum(axis=1), np.isposinf(points).sum(axis=1)]])
+        usual = usual_sides(sides, np.array([len(sample)]), sample.counts)[0] & np.isinf(spec)
+        finite = np.where(np.isinf(points), np.nan, points)
+        ends = np.array([np.nanmin(finite, axis=1), np.nanmax(finite, axis=1)])
+        for j in np.flatnonzero(abs(ends).max(axis=0) > 1e140)[:1]:
+            raise InputError(f"The values of {sample.features[j]} are too large to square. Keep them under 1e140.")
+        under, over = np.where(usual, ends, [[-math.inf], [math.inf]])
+        points = np.where(np.isinf(points), np.where(points > 0, over[:, None], under[:, None]), points)
+        failed, gaps = outside(points, spec[0, :, None], spec[1, :, None]).any(axis=0), np.isnan(points)
+        kept = np.flatnonzero(~failed & ~gaps.all(axis=0))
+        _check_rows(len(kept), "with readings within range" + " and within the spec limits" * bool(limits))
+        points, gaps = points[:, kept], gaps[:, kept]
+        points[gaps.all(axis=1), 0] = np.clip(ends[0], *spec)[gaps.all(axis=1)]  # only failed parts had that test
+        low, high = np.nanmin(points, axis=1), np.nanmax(points, axis=1)
+        # A test that reads the same on every good part may still read anything that its own limits allow.
+        reach = np.where(high > low, FAR * (high - low), SAME * abs(low))
+        lows, highs = np.where((high == low) & np.isfinite(spec), spec, np.clip([low - reach, high + reach], *spec))
+        counts = gaps.sum(axis=1)
+        optional = counts >= max(OFTEN * len(kept), LEAST_SKIPS)
+        optional |= np.count_nonzero(counts) > max(len(counts) / 2, 2)  # gaps that fall anywhere
+        fewest = min(math.ceil(len(points) / 2), int(np.quantile((~gaps).sum(axis=0), OFTEN)))
+        steady = [sample.features[j] for j in np.flatnonzero((high == low) & np.isinf(spec).all(axis=0))]
+        notes = [f"Every good part has the same {listed(steady)}, so any other value fails."] * bool(steady)
+        if count := int(failed.sum()):
+            where = "outside the spec limits or " * bool(limits)
+            notes.append(f"Not learnt from: {counted(count, 'row')} with a reading {where}over range. Such rows fail.")
+        bounds = Bounds(lows, highs, under, over, optional, fewest)
+        return sample.take(kept).with_values(points.T), bounds, kept, notes
+
+
+def screen_classes(found: tuple[str, ...], counts: Ints | Floats) -> tuple[tuple[str, ...], int, Ints]:
+    """A screen's two classes, the index of the good one, and the index that each of the `found` classes gets.
+
+    The good class is known by its name, or else is the largest. Several kinds of fault all become FAIL.
+    """
+    names = spec_classes(found)
+    sizes = dict(zip(found, counts.tolist(), strict=True))
+    good = max(names, key=lambda name: (is_good(name), name != FAIL, sizes.get(name, 0))) if found else PASS
+    classes = names if len(names) == 2 else (FAIL, good)
+    k = classes.index(good)
+    return classes, k, np.array([k if name == good else 1 - k for name in found], np.int16)
+
+
+def _check_rows(count: int, which: str) -> None:
+    if count < LEAST_ROWS:
+        raise Unlearnable(f"A screen needs at least {LEAST_ROWS} good parts. Found {counted(count, 'row')} {which}.")
+
+
+def _nominal(points: Floats, good: int) -> Guard:
+    """Where each class's rows would lie, for memberships and check rows. It stops no row."""
+    medians = np.nanmedian(points, axis=1, keepdims=True)
+    points = points[:, spread_rows(points.shape[1], min(points.shape[1], 2000))]
+    points = np.where(np.isnan(points), medians, points)
+    centre, spreads = points.mean(axis=1), spreads_of(points)
+    factor = shrunk_normal(points, spreads).factors[0] if len(points) <= WIDE else 1 / spreads
+    normals = Normals(np.tile(centre, (2, 1)), np.array([factor if k == good else factor / 4 for k in range(2)]))
+    return Guard(normals, np.full(2, 1e300), normals.centres - 99 * spreads, normals.centres + 99 * spreads)

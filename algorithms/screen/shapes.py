@@ -1,0 +1,105 @@
+"""Fitting each shape to good rows. All points here are features × rows, and have no gaps."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from algorithms.base.arrays import Floats, Ints
+from algorithms.base.lazy import lazy
+from algorithms.models.normals import Normals
+from algorithms.models.oddness import Shape, ShapeName
+from algorithms.models.warps import Asinh, Warp, warped
+from algorithms.sampling.sample import spread_rows
+
+MOST_CORRELATED = 400  # features; with more, their correlations are ignored
+MOST_STORED = 2000
+LEAST_SHRINKAGE = 1e-3  # so that an exact relation between features may be out by a thirtieth of their spread
+WARP_SCALES = (1.0, 0.5, 0.25, 0.12, 0.06)  # of the span of the middle nine tenths
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    """A shape to fit to any part of some rows."""
+
+    name: ShapeName
+    points: Floats
+    warps: tuple[Warp | None, ...]
+    clusters: Ints | None = None  # of each row, for a mixture
+
+    @lazy
+    def _warped(self) -> Floats:
+        return warped(self.points, self.warps)
+
+    @lazy
+    def _spreads(self) -> Floats:
+        """For a feature that never changes in a part of the rows."""
+        return spreads_of(self._warped)
+
+    def fit(self, rows: Ints) -> Shape:
+        points, penalties, stored = self._warped[:, rows], np.zeros(1), None
+        if self.name == "limits":
+            # A share this small may be faults, and a wider span than the quartiles' copes with coarse readings.
+            low, high = np.quantile(points, [0.05, 0.95], axis=1)
+            sigmas = np.where(high > low, (high - low) / 3.29, spreads_of(points, self._spreads))
+            normals = Normals((low / 2 + high / 2)[None], 1 / sigmas[None])
+        elif self.clusters is None:
+            normals = shrunk_normal(points, self._spreads)
+        else:
+            normals, penalties = self._mixture(points, self.clusters[rows])
+        if self.name == "neighbours":
+            few = points if len(rows) <= MOST_STORED else points[:, spread_rows(len(rows), MOST_STORED)]
+            stored = np.ascontiguousarray(normals.whitened(0, few).T)
+        return Shape(self.name, self.warps, normals, penalties, stored)
+
+    def _mixture(self, points: Floats, clusters: Ints) -> tuple[Normals, Floats]:
+        counts = np.bincount(clusters)
+        kept = np.flatnonzero(counts >= min(3, counts.max()))
+        parts = [shrunk_normal(points[:, clusters == k], self._spreads / 10) for k in kept]
+        normals = Normals(np.vstack([own.centres for own in parts]), np.concatenate([own.factors for own in parts]))
+        peaks = np.log(counts[kept]) + normals.log_determinants
+        return normals, 2 * (peaks.max() - peaks)
+
+
+def spreads_of(points: Floats, otherwise: Floats | None = None) -> Floats:
+    """Standard deviations. A constant has hard limits to judge it, so any positive number will do for its own."""
+    if otherwise is None:
+        otherwise = np.where(points[:, 0] != 0, abs(points[:, 0]), 1)
+    return np.where(np.ptp(points, axis=1) > 0, points.std(axis=1), otherwise)
+
+
+def shrunk_normal(points: Floats, spreads: Floats) -> Normals:
+    """A normal whose correlations are shrunk toward none, by as much as they are noise (the OAS estimate)."""
+    (n, rows), centre, sigmas = points.shape, points.mean(axis=1), spreads_of(points, spreads)
+    if n == 1 or n > MOST_CORRELATED:
+        return Normals(centre[None], 1 / sigmas[None])
+    standard = (points - centre[:, None]) / sigmas[:, None]
+    correlations = standard @ standard.T / rows
+    np.fill_diagonal(correlations, 1)
+    square = float(np.square(correlations).sum())
+    shrinkage = (square + n * n) / ((rows + 1) * (square - n)) if square > n else 1.0
+    # The estimate suits the covariance, but fills in the thin directions, and those are where odd parts show.
+    shrinkage = max(min(shrinkage, 1.0) ** (2 if rows > 2 * n else 1), LEAST_SHRINKAGE)
+    correlations *= 1 - shrinkage
+    np.fill_diagonal(correlations, 1)
+    return Normals(centre[None], Normals.of(centre[None], correlations[None]).factors / sigmas)
+
+
+def unskewing(points: Floats) -> tuple[Warp | None, ...]:
+    """For each clearly lopsided feature, the map that evens its two tails. Quantiles keep faults from steering it."""
+    clear = 0.2 + 3 / math.sqrt(points.shape[1])
+
+    def skew(three: Floats) -> float:
+        return math.log((three[2] - three[1]) / (three[1] - three[0]))
+
+    def warp(three: Floats) -> Warp | None:
+        if not (np.diff(three) > 1e-9 * np.ptp(three)).all() or abs(skew(three)) < clear:
+            return None
+        span, side = float(np.ptp(three)), math.copysign(1, skew(three))
+        edge = float(three[0] if side > 0 else three[2])
+        tried = [Asinh(edge - side * scale * span / 2, scale * span) for scale in WARP_SCALES]
+        return min(tried, key=lambda each: abs(skew(each(three))))
+
+    return tuple(map(warp, np.quantile(points, [0.05, 0.5, 0.95], axis=1).T))

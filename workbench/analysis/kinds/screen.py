@@ -1,0 +1,162 @@
+"""Rules from good parts alone. They are classifiers that need no label, and that known faults only judge."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from algorithms.assess.heldout import HeldOut
+from algorithms.assess.validation import Validation
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
+from algorithms.base.phrases import percent
+from algorithms.compare import Trial
+from algorithms.methods import LotScreening, Method, Screening
+from algorithms.policy import Policy
+from algorithms.rules.base import BaseRule
+from algorithms.rules.rule import Rule
+from algorithms.rules.screen import Screen
+from algorithms.screen.learner import ScreenLearner, screen_classes
+from algorithms.spec import spec_policy
+from algorithms.stakes import Stakes
+from workbench.analysis.kinds import classifier_report
+from workbench.analysis.kinds.classifier import ClassifierKind, ClassifierOutcome
+from workbench.analysis.outcome import Fitted, Outcome
+from workbench.analysis.problem import Problem, labelled, problem_of, with_classes
+from workbench.analysis.wording import Figures
+from workbench.data.columns import coded_column
+from workbench.data.dataset import Column, Dataset, Role
+from workbench.export.report_parts import Fact, Facts, Part
+
+
+class ScreenKind(ClassifierKind):
+    method_type: type[Method] = Screening
+    default_method, needs_truth = "screen", False
+    advice = "passes or fails parts, so it takes no --target."
+
+    @property
+    def methods(self) -> dict[str, Method]:
+        return {name: method for name, method in super().methods.items() if type(method) is self.method_type}
+
+    def owns(self, rule: BaseRule) -> bool:
+        return isinstance(rule, Screen)
+
+    def pose(self, dataset: Dataset) -> Problem:
+        # A test that gives the label away cannot do so here, since no fault is learnt from.
+        tests = {c.name for c in dataset.having(Role.ignored) if c.limits and c.name in dataset.giveaways}
+        columns = tuple(c.used_as(Role.feature) if c.name in tests else c for c in dataset.columns)
+        problem = problem_of(replace(dataset, columns=columns))
+        if not problem.label:
+            return replace(problem, classes=screen_classes((), np.empty(0))[0])
+        classes, _, codes = screen_classes(problem.classes, problem.sample.counts)
+        sample = replace(problem.sample, y=codes[problem.sample.y], classes=classes)
+        return replace(problem, classes=classes, sample=sample)
+
+    def check(self, problem: Problem) -> None:
+        problem.check_features()
+
+    def with_truth(self, problem: Problem, rule: Rule, label_name: str) -> Problem:
+        """Every class but the good one is a fault, whatever its name."""
+        assert isinstance(rule, Screen)
+        found, good = with_classes(problem, rule.class_names, label_name), rule.oddness.otherwise
+        if not found.label:
+            return found
+        own = labelled(problem, found.label, (rule.class_names[good],)).sample
+        whole = labelled(problem, found.label, found.label.coded()[1])
+        rows = [np.arange(len(each)) if each.rows is None else each.rows for each in (whole.sample, own)]
+        y = np.where(np.isin(*rows), good, 1 - good).astype(np.int16)
+        return replace(whole, classes=found.classes, sample=replace(whole.sample, y=y, classes=found.classes))
+
+    def policy(self, problem: Problem, stakes: Stakes) -> Policy:
+        return spec_policy(problem.policy(stakes))
+
+    def fit(self, problem: Problem, learner: Any, stakes: Stakes, monitor: Monitor) -> Fitted:
+        good, sample = _good_class(problem), problem.sample
+        if not problem.label:
+            sample = replace(sample, y=np.full(len(sample), good, np.int16), classes=problem.classes)
+        trained = _within_limits(learner, problem).train(sample, good, monitor)
+        rule = trained.rule(problem.classes, problem.mapping, problem.policy(stakes))
+        return Fitted(problem, rule, learner, trained.fit)
+
+    def hold_out(self, problem: Problem, learner: Any, rule: Rule, validation: Validation, monitor: Monitor) -> HeldOut:
+        folds, own = validation.divide(problem.sample), _within_limits(learner, problem)
+        return own.hold_out(problem.sample, _good_class(problem), folds, problem.group_name, monitor)
+
+    def decide(
+        self, fitted: Fitted, rule: Rule, held_out: HeldOut | None, stakes: Stakes, monitor: Monitor | None
+    ) -> Outcome:
+        found = super().decide(fitted, rule, held_out, stakes, monitor)
+        # The notes on a classifier weigh it by costs, which a screen does not follow.
+        return ScreenOutcome(**vars(found) | {"notes": held_out.notes if held_out else ()})
+
+    def sums(self, model: Problem, learner: Any) -> None:
+        return None
+
+    def trials(
+        self, problem: Problem, learners: Sequence[Any], stakes: Stakes, validation: Validation, monitor: Monitor
+    ) -> Iterator[Trial]:
+        raise InputError("A screen compares its own shapes as it is fitted. Choose another method to compare methods.")
+
+
+class LotKind(ScreenKind):
+    """Part average testing. The group column is an input of its rule, which has limits for each lot."""
+
+    method_type, default_method = LotScreening, "pat"
+
+    def owns(self, rule: BaseRule) -> bool:
+        return isinstance(rule, Screen) and rule.method in self.methods
+
+    def pose(self, dataset: Dataset) -> Problem:
+        return super().pose(replace(dataset, columns=tuple(map(_as_lot, dataset.columns))))
+
+    def hold_out(self, problem: Problem, learner: Any, rule: Rule, validation: Validation, monitor: Monitor) -> HeldOut:
+        """In use too, a lot's limits come from the very parts that they judge."""
+        return self.judge(problem, rule, "training", monitor)
+
+
+@dataclass(frozen=True, eq=False)
+class ScreenOutcome(ClassifierOutcome):
+    rule: Screen
+
+    def figures(self) -> Figures | None:
+        if not (figures := super().figures()):
+            return None
+        assert self.assessment and self.held_out
+        good = self.rule.oddness.otherwise
+        passing, faults = self.assessment.misses[good], self.assessment.misses[1 - good]
+        stops = [f"stops {percent(passing.rate)} of good parts"] if passing.rate is not None else []
+        catches = [f"catches {percent(1 - faults.rate)} of known faults"] if faults.rate is not None else []
+        basis = f"Judged on {self.held_out.description}." + " No fault was learnt from." * bool(catches)
+        return Figures(", ".join(stops + catches).capitalize(), basis, figures.lines[:-1])
+
+    def guard(self) -> tuple[bool, str]:
+        return True, "A screen is its own guard: a row unlike the good parts fails."
+
+    def report_rule(self, facts: list[Fact]) -> list[Part]:
+        gaps = "may pass only if good parts often lacked it too. Otherwise, unless it fails, it"
+        own = [
+            ("Score", "The distance from the good parts, as a multiple of the limit. Above 1 a row fails."),
+            ("Missing values", f"A row that lacks a reading {gaps} {classifier_report.fate(self.rule)}."),
+        ]
+        return [Facts([*facts, *own])]
+
+
+def _good_class(problem: Problem) -> int:
+    return screen_classes(problem.classes, problem.sample.counts if problem.label else np.zeros(2))[1]
+
+
+def _within_limits(learner: ScreenLearner, problem: Problem) -> ScreenLearner:
+    """With the latest spec limits, as the model reads its features."""
+    known = {c.name: np.array([c.limits.low, c.limits.high], float) for c in problem.dataset.columns if c.limits}
+    pairs = {each.name: each.to_model(known[each.name]) for each in problem.features if each.name in known}
+    return replace(learner, limits={name: (float(low), float(high)) for name, (low, high) in pairs.items()})
+
+
+def _as_lot(column: Column) -> Column:
+    """A group of several lots becomes the only text among the features."""
+    if column.role == Role.group and column.summary.distinct > 1:
+        return coded_column(column.name, *column.coded()).used_as(Role.feature)
+    return column.used_as(Role.ignored) if column.role == Role.feature and not column.numeric else column
