@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from algorithms.base.arrays import Bools, Floats, Ints
+from algorithms.base.arrays import Bools, Floats
 from algorithms.base.blocks import row_blocks
 from algorithms.models.marginals import marginal_offsets
 from algorithms.models.model import Linewise
@@ -18,7 +18,8 @@ from algorithms.models.warps import Warp, warped
 
 ShapeName = Literal["limits", "normal", "mixture", "neighbours", "lots"]
 
-NEIGHBOURS = 3
+NEIGHBOURS = 10
+TIE_WEIGHT = 0.01  # keeps their mean steady where all are equally far
 OFF_SCALE = 1000.0  # the highest score, which a reading outside the hard limits gets at once
 STEEPNESS = 8.0  # of the odds on a fault, which only rank rows: a screen knows no density of faults
 MOST_CAUSES, LEAST_SHARE = 3, 0.4  # of readings that are off together, and of the part that the leading one has
@@ -31,7 +32,7 @@ class Shape:
     - limits: the largest |z_j|;
     - lots: the same, from the normal whose index is the last feature;
     - normal, mixture: the least √(|z|² + penalty) over the normals;
-    - neighbours: the root mean square distance from z to the nearest few of `rows`.
+    - neighbours: √(a² + b² / 2), where z is a from the mean of its nearest `rows`, and b from the very nearest.
 
     Its methods take features × rows. A gap (NaN) counts as the likeliest value, given the other readings.
     """
@@ -52,7 +53,8 @@ class Shape:
         if self.name in ("limits", "lots"):
             distances = abs(self._standardised(points)).max(axis=0)
         elif self.rows is not None:
-            distances = np.sqrt(self._nearest(self._whitened(points)[0])[1])
+            a, b = np.square(self._from_neighbours(self._whitened(points)[0])).sum(axis=1)
+            distances = np.sqrt(a + b / 2)
         else:
             distances = np.sqrt(self._squares(self._whitened(points)).min(axis=0))
         return distances
@@ -63,7 +65,7 @@ class Shape:
             return abs(self._standardised(points)) > limit
         whitened = self._whitened(points)
         if self.rows is not None:
-            whitened[0] -= self.rows[self._nearest(whitened[0])[0]].mean(axis=1).T
+            whitened = [np.mean(self._from_neighbours(whitened[0]), axis=0)]
         nearest, parts = self._squares(whitened).argmin(axis=0), np.zeros(points.shape)
         for k, (z, factor) in enumerate(zip(whitened, self.normals.factors, strict=True)):
             # The squared distance would fall by this much if the reading were left out.
@@ -86,17 +88,24 @@ class Shape:
     def _squares(self, whitened: list[Floats]) -> Floats:
         return np.array([np.einsum("ij,ij->j", z, z) for z in whitened]) + self.penalties[:, None]
 
-    def _nearest(self, z: Floats) -> tuple[Ints, Floats]:
-        """The nearest stored rows (rows × NEIGHBOURS), and the mean of the squared distances to them."""
+    def _from_neighbours(self, z: Floats) -> tuple[Floats, Floats]:
+        """The offsets of z from a weighted mean of its nearest stored rows, and from the very nearest.
+
+        A row's weight falls to zero at the last neighbour, so it does not matter which of two tied rows is taken.
+        """
         assert self.rows is not None
-        found, halves = np.empty((z.shape[1], NEIGHBOURS), np.intp), np.vecdot(self.rows, self.rows) / 2
-        for block in row_blocks(z.shape[1], len(self.rows), least=16):
-            nearness = z[:, block].T @ self.rows.T
-            nearness -= halves
-            for place in range(NEIGHBOURS):  # for so few, quicker than a partition
-                found[block, place] = best = nearness.argmax(axis=1)
-                nearness[np.arange(len(best)), best] = -np.inf
-        return found, np.square(z.T[:, None] - self.rows[found]).sum(axis=2).mean(axis=1)
+        count, halves = min(NEIGHBOURS, len(self.rows)), np.vecdot(self.rows, self.rows) / 2
+        from_mean, from_nearest = np.empty((2, *z.shape))
+        for block in row_blocks(z.shape[1], max(len(self.rows), count * len(z)), least=16):
+            own = z[:, block].T
+            offsets = own[:, None] - self.rows[np.argpartition(halves - own @ self.rows.T, count - 1)[:, :count]]
+            squares = np.vecdot(offsets, offsets)
+            last = squares.max(axis=1)
+            weights = last[:, None] - squares
+            totals = weights.sum(axis=1) + TIE_WEIGHT * last
+            from_mean[:, block] = np.einsum("ik,ikj->ji", weights, offsets) / np.where(totals > 0, totals, 1)
+            from_nearest[:, block] = offsets[np.arange(len(own)), squares.argmin(axis=1)].T
+        return from_mean, from_nearest
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,10 +17,12 @@ ROUNDING = 1e-9  # distances within this ratio are ties, which pass
 
 def limit_for(distances: Floats, false_alarms: float, batches: Ints) -> float:
     """The distance that a new good row exceeds with this chance, on average over training sets."""
-    ordered = np.sort(distances)
-    middle, limit = float(np.median(ordered)), _quantile(ordered, false_alarms)
+    ordered, (common, count) = np.sort(distances), between_batches(distances, batches)
+    # The farthest rows come several to a batch, so a new row passes them more often than their ranks say.
+    companions, expected = (len(ordered) / count - 1) * common**1.5, false_alarms * len(ordered)
+    middle, limit = float(np.median(ordered)), _quantile(ordered, false_alarms * expected / (expected + companions))
     if limit > middle:
-        limit = middle + (limit - middle) * _widening(distances, false_alarms, batches)
+        limit = middle + (limit - middle) * _widening(common, count, false_alarms)
     # If every held-out row lay on a stored one, any other reading is odd.
     return (limit or float(ordered[ordered > 0].min(initial=1.0)) / 2) * (1 + ROUNDING)
 
@@ -50,9 +52,8 @@ def between_batches(distances: Floats, batches: Ints) -> tuple[float, int]:
     return float(common / (common + within)), len(sizes)
 
 
-def _widening(distances: Floats, share: float, batches: Ints) -> float:
+def _widening(common: float, count: int, share: float) -> float:
     """A few batches show how batches differ only roughly: Student's t in place of the normal, as far as they matter."""
-    common, count = between_batches(distances, batches)
     if common < 1e-3 or share >= 0.5:
         return 1.0
     freedom = max((count - 1) / common**2, 2)

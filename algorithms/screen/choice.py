@@ -12,7 +12,7 @@ from algorithms.base.lazy import lazy
 from algorithms.base.monitor import Monitor
 from algorithms.densities.em.unseen import ROUGH
 from algorithms.densities.mixture import fit_mixture
-from algorithms.models.oddness import NEIGHBOURS, ShapeName
+from algorithms.models.oddness import ShapeName
 from algorithms.models.warps import Warp, warped
 from algorithms.screen.calibration import stragglers
 from algorithms.screen.shapes import Recipe, shrunk_normal, spreads_of, unskewing
@@ -20,7 +20,8 @@ from algorithms.screen.shapes import Recipe, shrunk_normal, spreads_of, unskewin
 SHAPES: tuple[ShapeName, ...] = ("limits", "normal", "mixture", "neighbours")  # simplest first
 TRIAL_ROWS = 1500
 DECOYS = 300  # of each sort
-AS_GOOD = 0.015  # in the area under the ROC curve
+AS_GOOD = 1.1  # times the best shape's share of decoys that look no odder than a good row
+SLIGHT = 0.002  # of that share
 CORE = 0.88  # of the rows: these are taken to hold no faults
 MOST_CLUSTERED, ROWS_PER_FEATURE = 30, 6  # features, and the rows that a cluster needs for each
 
@@ -55,7 +56,7 @@ class GoodRows:
             self.monitor.check()
             rest = self.folds != fold
             rows = np.flatnonzero(rest if trusted is None else rest & trusted)
-            shape = recipe.fit(rows if len(rows) >= NEIGHBOURS else np.arange(len(self)))
+            shape = recipe.fit(rows if len(rows) > 2 else np.arange(len(self)))
             distances[folds == fold] = shape.distances(points[:, folds == fold])
         return distances
 
@@ -75,17 +76,16 @@ def chosen_recipe(good: GoodRows, wanted: ShapeName | None) -> Recipe:
     random = np.random.default_rng(0)
     rows = np.sort(random.permutation(len(good))[:TRIAL_ROWS])
     few, plain = good.take(rows), (None,) * len(good.points)
-    decoys, trials = _decoys(few.points, random), []
+    decoys, trials = _decoys(few.points, good.warps, random), []
     for name in (wanted,) if wanted else SHAPES:
         good.monitor.report(f"Trying a screen by {name}", SHAPES.index(name) / len(SHAPES))
-        for warps in (good.warps, plain) if any(good.warps) else (plain,):
+        for warps in (plain, good.warps) if any(good.warps) and name != "neighbours" else (plain,):
             for recipe in _recipes(name, good, rows, warps, insist=bool(wanted)):
                 clusters = None if recipe.clusters is None else recipe.clusters[rows]
                 distances = few.held_out(replace(recipe, points=few.points, clusters=clusters), others=decoys)
-                trials.append((_separation(distances[: len(few)], distances[len(few) :]), recipe))
-    best = max(area for area, _ in trials)
-    name = next(recipe.name for area, recipe in trials if area >= best - AS_GOOD)
-    return max((trial for trial in trials if trial[1].name == name), key=lambda trial: round(trial[0], 9))[1]
+                trials.append((_confusion(distances[: len(few)], distances[len(few) :]), recipe))
+    best = min(share for share, _ in trials)
+    return next(recipe for share, recipe in trials if share <= AS_GOOD * best + SLIGHT)
 
 
 def _recipes(
@@ -116,17 +116,22 @@ def _clusters(points: Floats, rows: Ints, monitor: Monitor) -> Ints | None:
     return clusters
 
 
-def _decoys(points: Floats, random: np.random.Generator) -> Floats:
+def _decoys(points: Floats, warps: tuple[Warp | None, ...], random: np.random.Generator) -> Floats:
     """Odd rows of three sorts: readings of different parts put together, one reading off, and all a little off."""
     (n, rows), spreads = points.shape, spreads_of(points) * (np.ptp(points, axis=1) > 0)
     mixed = np.take_along_axis(points, random.integers(rows, size=(n, DECOYS)), axis=1)
     shifted, which = points[:, random.integers(rows, size=DECOYS)], random.integers(n, size=DECOYS)
-    shifted[which, np.arange(DECOYS)] += spreads[which] * random.choice([-4, -3, 3, 4], DECOYS)
+    # A skewed reading, such as a leak, goes wrong along its tail. Its short side often cannot be crossed at all.
+    tails = np.sign(points.mean(axis=1) - np.median(points, axis=1)) * [bool(warp) for warp in warps]
+    sides = np.where(tails[which], tails[which], random.choice([-1, 1], DECOYS))
+    shifted[which, np.arange(DECOYS)] += spreads[which] * sides * random.uniform(3, 4, DECOYS)
     normal, noise = shrunk_normal(points, spreads_of(points)), 1.2 * random.standard_normal((n, DECOYS))
     offsets = noise / normal.factors.T if normal.is_diagonal else normal.roots[0] @ noise
-    return np.hstack([mixed, shifted, normal.centres.T + offsets * (spreads > 0)[:, None]])
+    lows = np.where(tails > 0, points.min(axis=1), -np.inf)[:, None]
+    highs = np.where(tails < 0, points.max(axis=1), np.inf)[:, None]
+    return np.hstack([mixed, shifted, np.clip(normal.centres.T + offsets * (spreads > 0)[:, None], lows, highs)])
 
 
-def _separation(good: Floats, odd: Floats) -> float:
-    """The chance that an odd row lies farther out than a good one."""
-    return float(np.searchsorted(np.sort(good), odd * (1 - 1e-9)).mean() / len(good))
+def _confusion(good: Floats, odd: Floats) -> float:
+    """The chance that an odd row lies no farther out than a good one."""
+    return 1 - float(np.searchsorted(np.sort(good), odd * (1 - 1e-9)).mean() / len(good))

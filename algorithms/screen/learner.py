@@ -100,7 +100,9 @@ class ScreenLearner:
         """Each fold's good and faulty rows are judged by a screen of the good rows in the others."""
         ledger = Ledger(sample, monitor)
         for fold in range(folds.count):
-            monitor.report(f"Validating{folds.manner(group_name)}, fold {fold + 1} of {folds.count}", fold / folds.count)
+            monitor.report(
+                f"Validating{folds.manner(group_name)}, fold {fold + 1} of {folds.count}", fold / folds.count
+            )
             scorer = self.train(sample.take(np.flatnonzero(folds.trains(fold))), good, monitor.quiet()).scorer
             ledger.enter(np.flatnonzero(folds.of_row == fold), scorer, np.arange(2))
         return replace(gathered(ledger, folds, group_name), notes=())

@@ -51,7 +51,7 @@ class Recipe:
             normals, penalties = self._mixture(points, self.clusters[rows])
         if self.name == "neighbours":
             few = points if len(rows) <= MOST_STORED else points[:, spread_rows(len(rows), MOST_STORED)]
-            stored = np.ascontiguousarray(normals.whitened(0, few).T)
+            stored = np.ascontiguousarray(normals.whitened(0, np.unique(few, axis=1)).T)
         return Shape(self.name, self.warps, normals, penalties, stored)
 
     def _mixture(self, points: Floats, clusters: Ints) -> tuple[Normals, Floats]:

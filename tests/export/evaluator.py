@@ -22,9 +22,11 @@ def load(text):
 def evaluate(rule, values, optional=None):
     """(decision, reason, posteriors), or (prediction, reason) and any low and high. `optional` goes by name."""
     if has_unseen_category(rule, values):
-        return (rule["policy"]["fallback"], "unseen", None) if rule["kind"] == "classifier" else (None, "unseen")
+        return (rule["policy"]["fallback"], "unseen", None) if "policy" in rule else (None, "unseen")
     inputs = {each["name"]: math.nan if is_gap(v) else v for each, v in zip(rule["inputs"], values, strict=True)}
     x = [worked_out(feature["expression"], inputs) for feature in rule["features"]]
+    if rule["kind"] == "screen":
+        return screen(rule, x)
     if rule["kind"] == "classifier":
         return classify(rule, x, (optional or {}) | inputs)
     return regress(rule, x if all(map(math.isfinite, x)) else None)
@@ -206,6 +208,42 @@ def classify(rule, x, readings):
     if policy["reject_cost"] is not None and expected[choice] > policy["reject_cost"]:
         return fallback, "doubt", posteriors
     return classes[choice], None, posteriors
+
+
+def screen(rule, x):
+    model, classes, is_off, held = rule["model"], rule["classes"], False, []
+    for own, value in zip(model["bounds"], x, strict=True):
+        value = own.get("over" if value > 0 else "under", value) if math.isinf(value) else value
+        is_off |= value < own["low"] or value > own["high"]
+        held.append(value)
+    score = 1000 if is_off else min(screen_distance(model, held) / model["limit"], 1000)
+    lacking = [own for own, value in zip(model["bounds"], x, strict=True) if math.isnan(value)]
+    if score <= 1 and (len(x) - len(lacking) < model["fewest"] or not all(own.get("optional") for own in lacking)):
+        return rule["policy"]["fallback"], "missing", None
+    good, shares = classes.index(model["passes_as"]), list(rule["policy"]["priors"])
+    shares[1 - good] *= ((1 + score) / 2) ** 8
+    return classes[good if score <= 1 else 1 - good], None, [share / sum(shares) for share in shares]
+
+
+def screen_distance(model, x):
+    x = np.array([warp(entry, value) for entry, value in zip(model["warps"], x, strict=True)])
+    clusters, gaps = model["clusters"], np.isnan(x)
+    if gaps.all():
+        return 0
+    if model["shape"] in ("limits", "lots"):
+        own = clusters[int(x[-1]) if model["shape"] == "lots" and not gaps[-1] else 0]
+        return np.nanmax(abs(x - own["centre"]) * own["diagonal"])
+    if model["shape"] != "neighbours":
+        return math.sqrt(min(squared_distance(own, x) + own.get("penalty", 0) for own in clusters))
+    W = np.diag(clusters[0]["diagonal"])
+    for i, row in enumerate(clusters[0].get("below", []), 1):
+        W[i, :i] = row
+    z, free = W @ np.nan_to_num(x - clusters[0]["centre"]), np.linalg.qr(W[:, gaps])[0]
+    offsets = sorted(z - free @ (free.T @ z) - model["rows"], key=lambda offset: offset @ offset)[:10]
+    squares = np.square(offsets).sum(axis=1)
+    weights = squares[-1] - squares
+    mean = weights @ offsets / (weights.sum() + squares[-1] / 100 or 1)
+    return math.sqrt(mean @ mean + squares[0] / 2)
 
 
 def within(box, x):

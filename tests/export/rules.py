@@ -103,12 +103,12 @@ def with_formulas(method):
     return replace(algorithms.fit(method, points, y, **options), mapping=mapping)
 
 
-def with_categories():
+def with_categories(method="lda"):
     X, y = stand(2, 300)
     variants = np.random.default_rng(3).choice(["A", "b 2", "=*"], len(X))
     table = pd.DataFrame(X, columns=NAMES).assign(Variant=variants)
     table["f_res"] += 5e6 * (variants == "A")
-    return algorithms.fit("lda", table, y, features=[*FEATURES, "Variant"])
+    return algorithms.fit(method, table, y, features=[*FEATURES, "Variant"])
 
 
 def with_every_function():
@@ -142,7 +142,23 @@ def lapsed(method, classes=3, rows=240, **options):
     return algorithms.fit(method, X, y, features=FEATURES, costs={"FAIL": 5}, **options)
 
 
+def screen_of_clusters():
+    standard = np.random.default_rng(4).normal(size=(200, 3)) / 2 + np.resize([[-2, 2, 0], [2, -1, 1]], (200, 3))
+    return algorithms.fit("screen", readings(standard), features=FEATURES, shape="mixture", limits=LIMITS)
+
+
+def screen_of_skew():
+    standard = np.random.default_rng(4).normal(size=(300, 3)) @ [[1, 0.9, 0], [0, 0.4, 0], [0, 0, 1]]
+    standard[:, 0] = np.exp(standard[:, 0]) - 1
+    return algorithms.fit("screen", readings(standard), features=FEATURES, shape="normal", undecided="FAIL")
+
+
 _VARIANTS = {
+    "screen by neighbours": lambda: lapsed("screen", shape="neighbours"),
+    "screen with lapses": lambda: lapsed("screen", shape="normal"),
+    "screen of clusters": screen_of_clusters,
+    "screen of skew": screen_of_skew,
+    "limits for each lot": lambda: with_categories("pat"),
     "gaps and overloads": lambda: lapsed("qda"),
     "gaps with an understudy": lambda: lapsed("lda", 2),
     "overloads on a line": lambda: lapsed("threshold", 2, feature="f_res"),

@@ -31,7 +31,7 @@ def check(runner, rule, rows, folder):
 def test_every_method_on_ten_thousand_rows(method, runner, tmp_path):
     rule = rule_named(method)
     choices, reasons, _ = check(runner, rule, queries(rule, 10_000), tmp_path)
-    assert {"", Reason.MISSING.text, "" if method == "spec" else Reason.NOVEL.text} <= set(reasons)
+    assert {"", Reason.MISSING.text, "" if method in ("spec", "screen", "pat") else Reason.NOVEL.text} <= set(reasons)
     assert not isinstance(rule, Rule) or {0, 1} <= set(choices)
 
 
@@ -52,6 +52,9 @@ def test_the_variants_have_the_shapes_that_they_are_named_for():
     assert max(rule_named("full mixture").fitted.model.counts) == 2
     assert max(rule_named("diagonal mixture").fitted.model.counts) == 2
     assert max(rule_named("warped mixtures").fitted.model.inner.counts) == 2
+    assert len(rule_named("screen of clusters").oddness.shape.normals) == 2
+    assert any(rule_named("screen of skew").oddness.shape.warps)
+    assert rule_named("limits for each lot").oddness.shape.name == "lots"
     assert rule_named("quartic").fitted.model.neighbours > 0
     assert rule_named("epanechnikov").fitted.model.factor.ndim == 2
 

@@ -79,7 +79,7 @@ def test_saved_files_still_open_and_decide_as_they_did(path):
     beyond = {"over": np.inf, "under": -np.inf}
     rows = np.array([[beyond.get(value, value) for value in check["values"]] for check in file["checks"]], float)
     assert len(rows) >= 4
-    if file["kind"] == "classifier":
+    if file["kind"] != "regression":
         assert list(rule.predict(rows)) == [check["decision"] for check in file["checks"]]
         posteriors = [check["posteriors"] or [np.nan] * len(rule.classes) for check in file["checks"]]
         np.testing.assert_allclose(rule.predict_proba(rows), posteriors, atol=1e-9)
@@ -182,7 +182,7 @@ def test_only_the_features_in_use_are_stored_and_checks_are_the_users_rows():
 @pytest.mark.parametrize("method", [*METHODS, "formulas", "regression on formulas"])
 def test_made_up_checks_have_judged_missing_and_novel_rows(method):
     kept = stored(rule_named(method))
-    guarded = set() if method == "spec" else {Reason.NOVEL}
+    guarded = set() if method in ("spec", "screen", "pat") else {Reason.NOVEL}
     assert {Reason.NONE, Reason.MISSING, *guarded} <= set(kept.rule.decide(kept.check_rows).reasons)
     assert len(kept.check_rows) <= 12
 

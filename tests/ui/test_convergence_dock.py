@@ -86,7 +86,7 @@ def test_a_cancelled_fit_keeps_its_traces_and_says_so(hub, panel, slow_method):
     assert "Cancel" in panel.plot.header.caption
 
 
-@pytest.mark.parametrize("method", [name for name in METHODS if name != "spec"])
+@pytest.mark.parametrize("method", [name for name in METHODS if name not in ("spec", "screen", "pat")])
 def test_it_is_never_empty(hub, panel, method):
     load(hub, "plant" if method in ("least-squares", "rls", "lms") else "two-roots", method, 120)
     for index in range(panel.charts.count()):

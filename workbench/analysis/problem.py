@@ -124,6 +124,10 @@ class Problem:
             raise InputError(f"{name}: {lone_class(self.dataset)}{NO_LABEL}")
         if not self.target and (weights := self.dataset.having(Role.weights)):
             raise InputError(f"{name}: {weights[0].name} holds weights, which only a numeric target can use.")
+        self.check_features()
+
+    def check_features(self) -> None:
+        name = self.dataset.name
         if not self.features:
             raise InputError(f"{name} has no feature to learn from. Give a column of numbers the role of feature.")
 
@@ -157,7 +161,7 @@ def problem_of(dataset: Dataset) -> Problem:
         codes, levels = column.coded()
         check_class_count(len(levels), f"{dataset.name}: {column.name}")
         counts = np.bincount((codes if dataset.excluded is None else codes[~dataset.excluded]) + 1)[1:]
-        return _labelled(problem, column, tuple(levels[k] for k in np.flatnonzero(counts).tolist()))
+        return labelled(problem, column, tuple(levels[k] for k in np.flatnonzero(counts).tolist()))
     return problem
 
 
@@ -189,7 +193,7 @@ def with_classes(problem: Problem, classes: tuple[str, ...], label_name: str) ->
     named = [column for column in problem.dataset.columns if column.name == label_name]
     for column in (*named, *problem.dataset.having(Role.label)):
         if (_class_indices(column.coded()[1], classes) >= 0).any():
-            return _labelled(problem, column, classes)
+            return labelled(problem, column, classes)
     return replace(problem, classes=classes)
 
 
@@ -224,7 +228,7 @@ def untested_rows(dataset: Dataset) -> Bools:
     return untested
 
 
-def _labelled(problem: Problem, label: Column, classes: tuple[str, ...]) -> Problem:
+def labelled(problem: Problem, label: Column, classes: tuple[str, ...]) -> Problem:
     codes, levels = label.coded()
     sample, notes = problem.sample, list(problem.notes)
     codes = codes if sample.rows is None else codes[sample.rows]

@@ -32,6 +32,8 @@ from workbench.data.limits import ExceedsMemory
 from workbench.data.options import GUESS
 from workbench.data.readers import format_titles
 
+SCREEN_ADVICE = "If these are good parts, --method screen learns from them alone."
+
 
 def declare(parser: Parser, *, streams: bool) -> None:
     parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help=format_titles())
@@ -80,7 +82,7 @@ def entry_of(given: argparse.Namespace, origin: Origin, raw: Dataset) -> Entry:
     has_target = bool(roles.having(Role.target))
     if not (has_target or roles.having(Role.label)) and kind_for(given.method, has_target).needs_truth:
         spec = " --method spec makes its own limits the rule." * bool(limited(roles))
-        raise InputError(f"{raw.name}: {lone_class(raw)}{files.NO_LABEL_ADVICE}{spec}")
+        raise InputError(f"{raw.name}: {lone_class(raw)}{files.NO_LABEL_ADVICE}{spec} {SCREEN_ADVICE}")
     if not roles.having(Role.feature):
         raise InputError(f"{raw.name} has no column that looks like a measurement. Name them with --features.")
     return Entry(raw.name, raw, origin, edits, settings_of(given, has_target))
@@ -89,7 +91,10 @@ def entry_of(given: argparse.Namespace, origin: Origin, raw: Dataset) -> Entry:
 def problem_in(entry: Entry) -> Problem:
     """The entry's problem. Stakes for classes that are not there are refused, where the window sets them aside."""
     problem = pipeline.pose(edited(entry.raw, entry.edits), entry.settings)
-    pipeline.kind_chosen(entry.settings, problem).check(problem)
+    try:
+        pipeline.kind_chosen(entry.settings, problem).check(problem)
+    except InputError as error:
+        raise (InputError(f"{error} {SCREEN_ADVICE}") if len(problem.classes) == 1 else error) from None
     if problem.classes:
         entry.settings.stakes.policy(problem.classes, np.ones(len(problem.classes)))
     return problem

@@ -18,6 +18,7 @@ from algorithms.models.linear import Linear
 from algorithms.models.mixtures import Mixtures
 from algorithms.models.model import Linewise, Model
 from algorithms.models.normals import Normals
+from algorithms.models.oddness import Oddness
 from algorithms.models.parzen import Parzen
 from algorithms.models.spec import Spec
 from algorithms.models.warps import Warped
@@ -207,7 +208,23 @@ def _limit_in_words(limit: float, feature: Feature, side: int) -> str:
     return f" {sign} {text}" if side else f"{text} {sign} "
 
 
+def _screen_in_words(rule: Rule, model: Oddness) -> str:
+    shape, features = model.shape, rule.model_features
+    how = {
+        "limits": "by limits on each",
+        "lots": "by limits on each for its own lot",
+        "normal": "by their centre and spread",
+        "mixture": f"by {counted(len(shape.normals), 'cluster')} of them",
+        "neighbours": f"by nearness to {counted(0 if shape.rows is None else len(shape.rows), 'stored row')}",
+    }[shape.name]
+    names = formulas.names(features[:-1] if shape.name == "lots" else features)
+    good, fault = (rule.class_names[k] for k in (model.otherwise, 1 - model.otherwise))
+    return f"{good} when like the good parts in {names}, {how}; otherwise {fault}"
+
+
 def _described(rule: Rule) -> str:
+    if isinstance(rule.fitted.model, Oddness):
+        return _screen_in_words(rule, rule.fitted.model)
     if isinstance(rule.fitted.model, Spec):
         return _spec_in_words(rule, rule.fitted.model)
     if isinstance(rule.fitted.model, Checklist):

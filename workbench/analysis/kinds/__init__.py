@@ -6,9 +6,10 @@ from algorithms.rules.base import BaseRule
 from workbench.analysis.kinds.base import AnyKind
 from workbench.analysis.kinds.classifier import ClassifierKind
 from workbench.analysis.kinds.regression import RegressionKind
+from workbench.analysis.kinds.screen import LotKind, ScreenKind
 from workbench.analysis.kinds.spec import SpecKind
 
-KINDS: tuple[AnyKind, ...] = (ClassifierKind(), SpecKind(), RegressionKind())
+KINDS: tuple[AnyKind, ...] = (ClassifierKind(), SpecKind(), ScreenKind(), LotKind(), RegressionKind())
 
 
 def kind_of(rule: BaseRule) -> AnyKind:

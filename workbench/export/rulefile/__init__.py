@@ -17,15 +17,20 @@ from algorithms.base.arrays import Floats
 from algorithms.base.errors import InputError
 from algorithms.regression.rule import Regression
 from algorithms.rules.rule import Rule
+from algorithms.rules.screen import Screen
 from workbench import atomic
-from workbench.export.rulefile import checks, classifier, json_text, regression
+from workbench.export.rulefile import checks, classifier, json_text, regression, screen
 from workbench.export.rulefile.document import FORMAT, VERSION, Document
 from workbench.export.rulefile.document import Provenance as Provenance
 from workbench.export.rulefile.document import Source as Source
 from workbench.export.rulefile.migration import migrated
 from workbench.export.rulefile.reading import Reading
 
-KINDS: dict[type, type[Document]] = {Rule: classifier.Classifier, Regression: regression.Regression}
+KINDS: dict[type, type[Document]] = {
+    Rule: classifier.Classifier,
+    Regression: regression.Regression,
+    Screen: screen.Screen,
+}
 _ANY_KIND: Any = functools.reduce(operator.or_, KINDS.values())
 
 MOST_BYTES = 256 * 2**20

@@ -115,10 +115,10 @@ class Classifier(Document, frozen=True, kw_only=True, tag="classifier"):
             self._lower_partial_scores(code, partial, scores)
             unsettled = partial.unsettled(code, scores)
         else:
-            self.model.lower(code, x, scores)
+            self.lower_scores(code, x, scores)
         self._lower_posteriors(code, scores, posteriors := Value(shares, code))
         candidates = code.array("candidates", count, type=Type.BOOLEAN)
-        if not self.model.lower_candidates(code, partial.filled if partial else x, classes, candidates):
+        if not self.lower_candidates(code, partial.filled if partial else x, candidates):
             _find_cheapest(code, losses, posteriors, candidates)
         elif partial:
             with code.when(partial.is_partial):
@@ -139,6 +139,12 @@ class Classifier(Document, frozen=True, kw_only=True, tag="classifier"):
         Value(decision, code).set(choice)
         outputs = [Output(decision, classes[own.fallback]), Output(shares, [math.nan] * count)]
         return {"outputs": outputs, "classes": tuple(self.classes)}
+
+    def lower_scores(self, code: Builder, x: Value, scores: Value) -> None:
+        self.model.lower(code, x, scores)
+
+    def lower_candidates(self, code: Builder, x: Value, candidates: Value) -> bool:
+        return self.model.lower_candidates(code, x, self._constants(), candidates)
 
     def _lower_partial_scores(self, code: Builder, row: Row, scores: Value) -> None:
         understudy = self.lapses.understudy if self.lapses else None

@@ -13,6 +13,7 @@ from algorithms.base.arrays import Bools, Floats, Ints
 from algorithms.base.phrases import percent
 from algorithms.policy import NO_DECISION, Decisions, Reason
 from algorithms.regression.rule import Regression
+from algorithms.rules.screen import Screen
 from workbench.analysis.outcome import Outcome
 from workbench.analysis.problem import Problem, dataset_rows
 from workbench.analysis.wording import fault_class
@@ -121,7 +122,10 @@ def _rule_fields(outcome: Outcome) -> list[RowColumn]:
     def share(value: float) -> str:
         return "" if np.isnan(value) else "<0.01%" if value < 1e-4 else percent(value)
 
-    if len(classes) == 2 and rule:
+    if isinstance(rule, Screen):
+        scores = rule.score(outcome.problem.matrix)
+        sureness = RowColumn("Score", lambda row: "" if np.isnan(scores[row]) else f"{scores[row]:.2f}", lambda: scores)
+    elif len(classes) == 2 and rule:
         k = fault_class(classes, rule.policy)
         sureness = RowColumn(f"P({classes[k]})", lambda row: share(posteriors[k, row]), lambda: posteriors[k])
     else:

@@ -12,6 +12,7 @@ from PySide6.QtGui import QCursor
 from algorithms.base.notes import Topic, as_note
 from algorithms.base.phrases import counted, listed
 from algorithms.methods import title_of
+from algorithms.rules.screen import Screen
 from workbench.analysis.entry import Entry
 from workbench.analysis.outcome import Outcome
 from workbench.analysis.problem import lone_class
@@ -29,6 +30,8 @@ from workbench.ui.widgets import abridged, add_action, caption, column, one_line
 
 WIDEST_HEADING = 26  # letters, over all the columns of a confusion matrix
 USE_LIMITS = ("spec", "Use the spec limits", "to pass the rows that are within them all.")
+USE_SCREEN = ("screen", "Make a screen", "to stop the parts that are unlike these, if these are good.")
+USE_PAT = ("pat", "Use part average testing", "to stop the parts that lie far from the others of their lot.")
 WAYS_TO_A_RULE = (
     ("label", "Choose the label…", "to tell classes apart, if a column names them."),
     ("label-from-limits", "Make a label from limits…", "to call the rows outside a column's limits FAIL."),
@@ -121,6 +124,8 @@ class ResultPanel(Panel):
             self.session.edit("Take columns back", edits)
         elif link in ("spec", "drop-tests") and entry:
             self._use_limits(entry, drop=link == "drop-tests")
+        elif link in (USE_SCREEN[0], USE_PAT[0]) and entry:
+            self.session.put("Change method", replace(entry, settings=entry.settings.but(method=link)))
         elif link != "merge":
             self.hub.actions[link].trigger()
         elif entry and problem and problem.label:
@@ -157,6 +162,8 @@ def _beside_limits(outcome: Outcome) -> list[str]:
         can_change = not outcome.fitted.applied
         use, drop = [USE_LIMITS[:2]] * bool(beside and can_change), [("drop-tests", "Drop them")] * can_change
         pieces += [paragraph(restates, "", *use), paragraph(redundant, "", *drop * bool(review.droppable))]
+        if can_change and not isinstance(outcome.rule, Screen):
+            pieces.append(paragraph("To find the odd parts inside the limits:", "", USE_SCREEN[:2], USE_PAT[:2]))
     return pieces
 
 
@@ -182,12 +189,15 @@ def _failure(snapshot: Snapshot) -> list[str]:
     problem, entry = snapshot.problem, snapshot.entry
     if not problem or problem.truth or problem.classes or (entry and entry.applied):
         offer = problem and problem.label and limited(problem.dataset) and snapshot.settings.method != "spec"
-        return [note(snapshot.failure)] + [paragraph("", "", USE_LIMITS[:2])] * bool(offer)
+        offers = [USE_LIMITS] * bool(offer) + [USE_SCREEN] * bool(problem and len(problem.classes) == 1)
+        return [note(snapshot.failure), *(paragraph("", "", each[:2]) for each in offers)]
     pieces = [paragraph("What should the rule decide?", "words")]
     pieces.append(
         paragraph(f"{problem.dataset.name}: {lone_class(problem.dataset)}No column looks like a label.", "muted")
     )
-    for link, title, purpose in (USE_LIMITS,) * bool(limited(problem.dataset)) + WAYS_TO_A_RULE:
+    has_limits = bool(limited(problem.dataset))
+    has_lots = has_limits or bool(problem.dataset.having(Role.group))
+    for link, title, purpose in (*[USE_LIMITS] * has_limits, USE_SCREEN, *[USE_PAT] * has_lots, *WAYS_TO_A_RULE):
         pieces += [paragraph("", "lead", (link, title)), paragraph(purpose, "muted")]
     return [*pieces, paragraph("Or open one file for each class, all at once.", "lead")]
 

@@ -51,3 +51,11 @@ def log_add(code: Builder, a: Value, b: Value) -> Value:
     with code.when(low.differs(-math.inf)):
         high += apply("log1p", apply("exp", low - high))
     return high
+
+
+def keep_if_near(code: Builder, nearest: Value, distance: Value) -> None:
+    """Puts a distance in its place among the smallest so far, which are in order. The variable is overwritten."""
+    with code.when(distance < nearest[nearest.size - 1]), code.loop("place", nearest.size) as place:
+        farther = code.let("farther", apply("max", distance, nearest[place]))
+        nearest[place] = apply("min", distance, nearest[place])
+        distance.set(farther)

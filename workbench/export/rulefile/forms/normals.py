@@ -147,6 +147,21 @@ def lower_marginal_distance(
     return found
 
 
+def lower_whitened(code: Builder, density: Normal, x: Value, present: Value) -> Value:
+    """z = W (x - centre), with each absent feature at its likeliest value."""
+    centre, factor, z = (
+        code.table("centre", density.centre),
+        code.table("factor", density.packed()),
+        code.array("z", x.size),
+    )
+    if density.below:
+        _full_marginal(code, x, present, centre, factor, code.array("found", 2), z)
+    else:
+        with code.loop("j", x.size) as j, code.when(present[j]):
+            z[j] = factor[j] * (x[j] - centre[j])
+    return z
+
+
 def _fall(code: Builder, densities: Sequence[Normal], x: Value, present: Value | None, which: Value) -> Value:
     """How far the log-density lies below its peak."""
     if present is None:
@@ -156,7 +171,9 @@ def _fall(code: Builder, densities: Sequence[Normal], x: Value, present: Value |
 
 
 @function("full_marginal")
-def _full_marginal(code: Builder, x: Value, present: Value, mean: Value, factor: Value, found: Value) -> None:
+def _full_marginal(
+    code: Builder, x: Value, present: Value, mean: Value, factor: Value, found: Value, z: Value | None = None
+) -> None:
     """Each absent feature's column of W is projected out of the later ones, and out of z = W (x - mean)."""
     n = x.size
     columns = code.array("columns", n + 1, n)
@@ -173,6 +190,9 @@ def _full_marginal(code: Builder, x: Value, present: Value, mean: Value, factor:
             with code.loop("i", n) as i:
                 columns[later][i] = columns[later][i] - share * columns[j][i]
     found[0] = code.sum("sum", n, lambda i: columns[n][i] * columns[n][i])
+    if z is not None:
+        with code.loop("i", n) as i:
+            z[i] = columns[n][i]
 
 
 @function("diagonal_marginal")

@@ -8,8 +8,9 @@ from algorithms.base.arrays import Floats
 from algorithms.models import oddness
 from algorithms.policy import Reason
 from workbench.export.codegen.builder import Builder, Value, apply, function
+from workbench.export.codegen.tree import Type
 from workbench.export.rulefile.forms import normals
-from workbench.export.rulefile.forms.form import Classes, Form, Packer
+from workbench.export.rulefile.forms.form import Form, Packer, keep_if_near
 from workbench.export.rulefile.forms.warped import Asinh, Knots, lower_warps, moved_warps, packed_warp
 from workbench.export.rulefile.parts import Count, Label, NotEmpty, Part, Place, Positive
 
@@ -66,7 +67,6 @@ class Oddness(Form, frozen=True, kw_only=True, tag="screen"):
         )
 
     def unpack(self, at: Place) -> oddness.Oddness:
-        at.require(at.depth == 0, "A screen cannot lie inside another model")
         (at / "classes").require(tuple(self.classes) == at.labels and len(at.labels) == 2, "Expected its two classes")
         for own, place in at.each(self, "bounds", "feature"):
             place.require(own.low <= own.high, "The lower limit is above the upper")
@@ -80,7 +80,7 @@ class Oddness(Form, frozen=True, kw_only=True, tag="screen"):
             (at / "bounds").require(lot.low >= 0 and lot.high < len(fitted), "Expected a cluster for each lot")
         rows = None
         if self.shape == "neighbours":
-            (at / "rows").require(len(self.rows) >= oddness.NEIGHBOURS, "Expected three rows or more")
+            (at / "rows").require(self.rows, "Expected stored rows")
             rows = at.sized(row=len(self.rows)).array(self, "rows", "row", "feature")
         warps = tuple(warp and warp.unpack(place) for warp, place in at.each(self, "warps", "feature"))
         lows, highs, under, over = map(np.array, self._sides().values())
@@ -97,8 +97,9 @@ class Oddness(Form, frozen=True, kw_only=True, tag="screen"):
             clusters=[own.less(offsets * [not warp for warp in self.warps]) for own in self.clusters],
         )
 
-    def lower(self, code: Builder, x: Value, scores: Value) -> None:
-        self.lower_odds(code, self.lower_score(code, x), scores)
+    def lower_odds(self, score: Value, scores: Value) -> None:
+        """The two log-densities, of which only the difference counts."""
+        scores[1 - self.classes.index(self.passes_as)] = oddness.STEEPNESS * apply("log", (1 + score) / 2)
 
     def lower_score(self, code: Builder, x: Value) -> Value:
         """How odd the row is. One that has not failed, but lacks too much to pass, is refused."""
@@ -124,10 +125,6 @@ class Oddness(Form, frozen=True, kw_only=True, tag="screen"):
             score.set(apply("min", self._distance(code, warped, present) / self.limit, oddness.OFF_SCALE))
         code.refuse(Reason.MISSING, (score <= 1) & ((lacking > 0) | (readings < self.fewest)))
         return score
-
-    def lower_odds(self, code: Builder, score: Value, scores: Value) -> None:
-        """The log-densities, of which only the difference counts. It is above zero for a row that fails."""
-        scores[1 - self.classes.index(self.passes_as)] = oddness.STEEPNESS * apply("log", (1 + score) / 2)
 
     @property
     def _is_limits(self) -> bool:
@@ -163,10 +160,22 @@ class Oddness(Form, frozen=True, kw_only=True, tag="screen"):
     def _to_neighbours(self, code: Builder, x: Value, present: Value) -> Value:
         code.stores_rows = True
         z = normals.lower_whitened(code, self.clusters[0], x, present)
-        rows, nearest = code.table("rows", self.rows, "Good parts, whitened."), code.array("nearest", oddness.NEIGHBOURS)
+        rows = code.table("rows", self.rows, "Good parts, whitened.")
+        nearest = code.array("nearest", min(oddness.NEIGHBOURS, rows.size))
+
+        def square_to(i: Value) -> Value:
+            return code.sum("square", x.size, lambda j: (z[j] - rows[i][j]) * (z[j] - rows[i][j]))
+
         with code.loop("place", nearest.size) as place:
             nearest[place] = math.inf
         with code.loop("i", rows.size) as i:
-            square = code.sum("square", x.size, lambda j: (z[j] - rows[i][j]) * (z[j] - rows[i][j]))
-            keep_if_near(code, nearest, square)
-        return apply("sqrt", code.sum("sum", nearest.size, lambda place: nearest[place]) / oddness.NEIGHBOURS)
+            keep_if_near(code, nearest, square_to(i))
+        last, offsets = nearest[nearest.size - 1], code.array("offsets", x.size)
+        total = code.let("total", oddness.TIE_WEIGHT * last)
+        with code.loop("i", rows.size) as i, code.when((weight := code.let("weight", last - square_to(i))) > 0):
+            total += weight
+            with code.loop("j", x.size) as j:
+                offsets[j] += weight * (z[j] - rows[i][j])
+        total.set(apply("choose", total > 0, total, 1.0))
+        from_mean = code.sum("from_mean", x.size, lambda j: (offsets[j] / total) * (offsets[j] / total))
+        return apply("sqrt", from_mean + nearest[0] / 2)

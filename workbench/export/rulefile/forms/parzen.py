@@ -7,7 +7,7 @@ import numpy as np
 
 from algorithms.models import parzen
 from workbench.export.codegen.builder import Builder, Operand, Value, apply, function
-from workbench.export.rulefile.forms.form import Form, Packer, log_add
+from workbench.export.rulefile.forms.form import Form, Packer, keep_if_near, log_add
 from workbench.export.rulefile.parts import Count, NotEmpty, Part, Place, Positive
 
 _LOG_KERNELS: dict[str, tuple[Callable[[Value], Operand], bool]] = {  # and whether each ends at u = 1
@@ -108,9 +108,5 @@ class Parzen(Form, frozen=True, kw_only=True, tag="parzen"):
         with code.loop("place", nearest.size) as place:
             nearest[place] = math.inf
         with code.loop("i", stored.size) as i:
-            distance = self._distance(code, z, stored[i], present)
-            with code.when(distance < nearest[self.neighbours]), code.loop("place", nearest.size) as place:
-                farther = code.let("farther", apply("max", distance, nearest[place]))
-                nearest[place] = apply("min", distance, nearest[place])
-                distance.set(farther)
+            keep_if_near(code, nearest, self._distance(code, z, stored[i], present))
         return nearest[self.neighbours]

@@ -4,7 +4,18 @@ from __future__ import annotations
 
 from typing import get_args, get_type_hints
 
-from workbench.export.rulefile.forms import checklist, line, linear, normals, parzen, polynomial, radial, spec, warped
+from workbench.export.rulefile.forms import (
+    checklist,
+    line,
+    linear,
+    normals,
+    oddness,
+    parzen,
+    polynomial,
+    radial,
+    spec,
+    warped,
+)
 
 
 class Warped(warped.Warped, frozen=True, tag="warped"):
@@ -18,4 +29,5 @@ Lines = spec.Spec | checklist.Checklist
 Model = linear.Linear | normals.Normals | normals.Mixtures | line.Line | parzen.Parzen | Lines | Warped
 Curve = polynomial.Polynomial | radial.RadialNetwork
 
-FORMS = {get_type_hints(form.pack)["model"]: form for form in get_args(Model | Curve)}  # by the model that each packs
+# By the model that each packs.
+FORMS = {get_type_hints(form.pack)["model"]: form for form in get_args(Model | Curve | oddness.Oddness)}

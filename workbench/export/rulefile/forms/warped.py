@@ -62,17 +62,18 @@ class Warped(Form, frozen=True):
         return structs.replace(self, warps=warps, inner=self.inner.less(offsets * [not warp for warp in warps]))
 
     def lower(self, code: Builder, x: Value, scores: Value) -> None:
-        self.inner.lower(code, self._warped(code, x), scores)
+        self.inner.lower(code, lower_warps(code, self.warps, x), scores)
 
     def lower_marginal(self, code: Builder, x: Value, present: Value, scores: Value) -> None:
-        self.inner.lower_marginal(code, self._warped(code, x), present, scores)
+        self.inner.lower_marginal(code, lower_warps(code, self.warps, x), present, scores)
 
-    def _warped(self, code: Builder, x: Value) -> Value:
-        code.add("Increasing maps tame skew and long tails before the model sees the features.")
-        warped = code.array("warped", x.size)
-        for j, warp in enumerate(self.warps):
-            warped[j] = warp.lower(code, x[j]) if warp else x[j]
-        return warped
+
+def lower_warps(code: Builder, warps: list[Asinh | Knots | None], x: Value) -> Value:
+    code.add("Increasing maps tame skew and long tails before the model sees the features.")
+    warped = code.array("warped", x.size)
+    for j, warp in enumerate(warps):
+        warped[j] = warp.lower(code, x[j]) if warp else x[j]
+    return warped
 
 
 def moved_warps(warps: list[Asinh | Knots | None], offsets: Floats) -> list[Asinh | Knots | None]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from PySide6.QtWidgets import QFormLayout, QTabWidget, QWidget
 
 from algorithms.base.errors import InputError
-from algorithms.methods import Specification
+from algorithms.methods import Screening, Specification
 from algorithms.policy import Policy
 from algorithms.stakes import Stakes
 from workbench.analysis.entry import NamedRule
@@ -69,6 +69,7 @@ class RulePanel(Panel):
         doubt.addRow(label("Cost of no decision"), self.reject_cost)
         doubt.addRow(label("Undecided rows"), self.undecided)
         self.pages = QTabWidget()
+        self._shown_method: object = None
         self.pages.tabBar().setObjectName("pages")
         self.pages.setCornerWidget(self.losses)
         self._judging = label(role="muted", wrap=True)
@@ -92,15 +93,15 @@ class RulePanel(Panel):
         if not (entry and problem and method):
             return
         learnable = bool(problem.truth) and not entry.applied
-        is_spec = isinstance(method, Specification) and not entry.applied
+        needs_no_label = isinstance(method, Specification | Screening) and not entry.applied
         self._show_methods(snapshot)
-        self.summary.setText(FINISHED if entry.applied else method.summary if learnable or is_spec else NO_AIM)
+        self.summary.setText(FINISHED if entry.applied else method.summary if learnable or needs_no_label else NO_AIM)
         self.options.hide()
         with suppress(InputError):  # Result says what is wrong with them
             options, outcome = learner_of(entry.settings, problem).options, snapshot.final
             found = outcome.fitted.fit.chosen if outcome and outcome.fitted.fit else None
             self.options.show_options(options, problem.sample.features, found)
-            self.options.setVisible(learnable and bool(self.options.editors))
+            self.options.setVisible((learnable or needs_no_label) and bool(self.options.editors))
         if not learnable and self.pages.currentIndex() == VALIDATION:
             self.pages.setCurrentIndex(COSTS if self.pages.isTabVisible(COSTS) else OPTIONS)
         self.pages.setTabVisible(VALIDATION, learnable)
@@ -109,12 +110,15 @@ class RulePanel(Panel):
         if self.pages.isTabVisible(COSTS) != (policy is not None):
             self.pages.setTabVisible(COSTS, policy is not None)
             self.pages.setCurrentIndex(COSTS if policy else OPTIONS)
+        if isinstance(method, Screening) and method is not self._shown_method and needs_no_label:
+            self.pages.setCurrentIndex(OPTIONS)  # it follows no costs, and its one number is there
+        self._shown_method = method
         self.novelty.setVisible(learnable or policy is not None)
         self.novelty.setChecked(policy.novelty if policy else entry.settings.stakes.novelty)
         for part in (self.losses, self.reject_cost, self.undecided, self.novelty):
             enable(part, FINISHED if entry.applied else "")
-        if is_spec:
-            enable(self.reject_cost, "The spec limits always decide, if a part has the readings.")
+        if needs_no_label:
+            enable(self.reject_cost, "This rule always decides, if a part has the readings.")
             self.novelty.hide()
         self.stakes.setVisible(bool(problem.label or entry.applied))
         if policy:
