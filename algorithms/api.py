@@ -84,9 +84,9 @@ def fit(
     table = mapping.table(matrix)
     sample, classes = labelled_sample(table, labels, mapping.features, groups, monitor, parts, any_label)
     if isinstance(chosen, Screening):
-        names, good, codes = screen_classes(sample.classes, sample.counts)
+        names, good, merged = screen_classes(sample.classes, sample.counts)
         classes = tuple(dict(zip(sample.classes, classes, strict=True)).get(name, name) for name in names)
-        sample = replace(sample, y=codes[sample.y], classes=names)
+        sample = replace(sample, y=merged[sample.y], classes=names)
     stakes = Stakes(
         priors=_per_class(priors, classes, "priors"),
         costs=_per_class(costs, classes, "costs"),

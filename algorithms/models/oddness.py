@@ -18,7 +18,7 @@ from algorithms.models.warps import Warp, warped
 
 ShapeName = Literal["limits", "normal", "mixture", "neighbours", "lots"]
 
-NEIGHBOURS = 10
+NEIGHBOURS = 12
 TIE_WEIGHT = 0.01  # keeps their mean steady where all are equally far
 OFF_SCALE = 1000.0  # the highest score, which a reading outside the hard limits gets at once
 STEEPNESS = 8.0  # of the odds on a fault, which only rank rows: a screen knows no density of faults
@@ -32,7 +32,7 @@ class Shape:
     - limits: the largest |z_j|;
     - lots: the same, from the normal whose index is the last feature;
     - normal, mixture: the least √(|z|² + penalty) over the normals;
-    - neighbours: √(a² + b² / 2), where z is a from the mean of its nearest `rows`, and b from the very nearest.
+    - neighbours: √(a² + b² / 4), where z is a from the mean of its nearest `rows`, and b from the very nearest.
 
     Its methods take features × rows. A gap (NaN) counts as the likeliest value, given the other readings.
     """
@@ -54,7 +54,7 @@ class Shape:
             distances = abs(self._standardised(points)).max(axis=0)
         elif self.rows is not None:
             a, b = np.square(self._from_neighbours(self._whitened(points)[0])).sum(axis=1)
-            distances = np.sqrt(a + b / 2)
+            distances = np.sqrt(a + b / 4)
         else:
             distances = np.sqrt(self._squares(self._whitened(points)).min(axis=0))
         return distances
@@ -62,7 +62,7 @@ class Shape:
     def causes(self, points: Floats, limit: float) -> Bools:
         """Features × rows: the readings that do most to put each row beyond the limit."""
         if self.name in ("limits", "lots"):
-            return abs(self._standardised(points)) > limit
+            return np.asarray(abs(self._standardised(points)) > limit)
         whitened = self._whitened(points)
         if self.rows is not None:
             whitened = [np.mean(self._from_neighbours(whitened[0]), axis=0)]
@@ -77,7 +77,8 @@ class Shape:
 
     def _standardised(self, points: Floats) -> Floats:
         own = np.nan_to_num(points[-1]).astype(np.intp) if self.name == "lots" else np.zeros(1, np.intp)
-        return np.nan_to_num((warped(points, self.warps) - self.normals.centres[own].T) * self.normals.factors[own].T)
+        z: Floats = (warped(points, self.warps) - self.normals.centres[own].T) * self.normals.factors[own].T
+        return np.where(np.isnan(z), 0, z)
 
     def _whitened(self, points: Floats) -> list[Floats]:
         points = warped(points, self.warps) if any(self.warps) else points
@@ -86,7 +87,7 @@ class Shape:
         return [self.normals.whitened(k, points) for k in range(len(self.normals))]
 
     def _squares(self, whitened: list[Floats]) -> Floats:
-        return np.array([np.einsum("ij,ij->j", z, z) for z in whitened]) + self.penalties[:, None]
+        return np.array([np.einsum("ij,ij->j", z, z) + own for z, own in zip(whitened, self.penalties, strict=True)])
 
     def _from_neighbours(self, z: Floats) -> tuple[Floats, Floats]:
         """The offsets of z from a weighted mean of its nearest stored rows, and from the very nearest.

@@ -79,13 +79,15 @@ def chosen_recipe(good: GoodRows, wanted: ShapeName | None) -> Recipe:
     decoys, trials = _decoys(few.points, good.warps, random), []
     for name in (wanted,) if wanted else SHAPES:
         good.monitor.report(f"Trying a screen by {name}", SHAPES.index(name) / len(SHAPES))
-        for warps in (plain, good.warps) if any(good.warps) and name != "neighbours" else (plain,):
+        for warps in (plain, good.warps) if any(good.warps) else (plain,):
             for recipe in _recipes(name, good, rows, warps, insist=bool(wanted)):
                 clusters = None if recipe.clusters is None else recipe.clusters[rows]
                 distances = few.held_out(replace(recipe, points=few.points, clusters=clusters), others=decoys)
                 trials.append((_confusion(distances[: len(few)], distances[len(few) :]), recipe))
     best = min(share for share, _ in trials)
-    return next(recipe for share, recipe in trials if share <= AS_GOOD * best + SLIGHT)
+    chosen = next(recipe for share, recipe in trials if share <= AS_GOOD * best + SLIGHT)
+    # Neighbours meet the other shapes on equal terms. But they follow skew unaided, and a warp would squash its tail.
+    return replace(chosen, warps=plain) if chosen.name == "neighbours" else chosen
 
 
 def _recipes(
@@ -107,7 +109,7 @@ def _clusters(points: Floats, rows: Ints, monitor: Monitor) -> Ints | None:
     if not 0 < len(points) <= MOST_CLUSTERED or len(rows) < 2 * least:
         return None
     standard = (points - points.mean(axis=1, keepdims=True)) / points.std(axis=1, keepdims=True)
-    rough = {"starts": ROUGH.starts, "steps": ROUGH.steps, "tolerance": ROUGH.tolerance}
+    rough = {"starts": 2, "steps": ROUGH.steps, "tolerance": ROUGH.tolerance}
     mixture = fit_mixture(standard[:, rows].T, None, monitor=monitor.quiet(), **rough)
     large = np.flatnonzero(mixture.weights * len(rows) >= least / 2)
     if len(large) < 2:

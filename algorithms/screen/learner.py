@@ -85,7 +85,7 @@ class ScreenLearner:
         if not columns or numeric == []:
             raise Unlearnable(f"Nothing to learn from: the good parts have no reading of {listed(sample.features)}.")
         empty = [name for j, name in enumerate(own.features) if j not in set(columns)]
-        notes = [omission(f"Left out {listed(empty)}: no good part has a reading.")] * bool(empty)
+        notes: list[str] = [omission(f"Left out {listed(empty)}: no good part has a reading.")] * bool(empty)
         own, bounds, kept, remarks = self._bounded(own.select(columns))
         fit = self.fit(own, bounds, self.options, monitor)
         assert isinstance(fit.model, Oddness)

@@ -10,7 +10,7 @@ from msgspec import Meta
 from algorithms.base.arrays import Floats
 from algorithms.base.monitor import Monitor
 from algorithms.base.options import Options
-from algorithms.base.phrases import counted
+from algorithms.base.phrases import counted, listed
 from algorithms.expressions.categories import lookup
 from algorithms.expressions.features import Feature
 from algorithms.expressions.tree import Lookup
@@ -18,9 +18,10 @@ from algorithms.models.normals import Normals
 from algorithms.models.oddness import Bounds, Oddness, Shape
 from algorithms.rules.fits import Fit
 from algorithms.sampling.sample import Sample
-from algorithms.screen.shapes import spreads_of
+from algorithms.screen.shapes import spreads_of, wide_sigmas
 
 QUARTILE_SIGMAS = 1.35  # between the quartiles of a normal density
+COARSE = 3  # with no more values than this between them, the quartiles show the meter's step and not the spread
 LEAST_IN_LOT = 20  # readings: the quartiles of fewer say too little
 
 
@@ -61,17 +62,26 @@ def fit_pat(sample: Sample, bounds: Bounds, options: PatOptions, monitor: Monito
     shape = Shape("lots" if by_lot else "limits", (None,) * len(points), Normals(centres, 1 / sigmas), 0 * sigmas[:, 0])
     model = Oddness(shape, options.sigmas, bounds, 0)
     odd = np.flatnonzero(model.scores(points) > 1)
+    stops = model.causes(points[:, odd]).sum(axis=1)
+    worst = [f"{sample.features[j]} ({stops[j]:,})" for j in np.argsort(-stops, kind="stable")[:3] if stops[j]]
     whose = f"each of {counted(len(lots), 'lot')}" if by_lot else "this lot"
     summary = (
         f"Each test may read {options.sigmas:g} robust sigmas from its median in {whose}, and never outside its spec "
-        f"limits. That stops {len(odd):,} of {counted(len(sample), 'otherwise good row')}. Fit again for each new lot."
+        f"limits. That stops {len(odd):,} of {counted(len(sample), 'otherwise good row')}"
+        f"{f', most by {listed(worst)}' * bool(worst)}. Fit again for each new lot."
     )
     note = f"{counted(small, 'lot')} with under {LEAST_IN_LOT} good parts got the limits of all lots together."
     return Fit(model, notes=(note,) * bool(small), summary=summary, outliers=odd)
 
 
 def _robust(points: Floats, otherwise: Floats) -> Floats:
-    """The medians and the robust sigmas, as 2 × features. Where coarse readings tie the quartiles, a plain sigma."""
-    low, median, high = np.nanquantile(points, [0.25, 0.5, 0.75], axis=1)
-    plain = np.where(np.nanmax(points, axis=1) > np.nanmin(points, axis=1), np.nanstd(points, axis=1), otherwise)
-    return np.array([median, np.where(high > low, (high - low) / QUARTILE_SIGMAS, plain)])
+    """The medians and the robust sigmas, as 2 × features."""
+    found = []
+    for values, last_resort in zip(points, otherwise, strict=True):
+        values = values[np.isfinite(values)]
+        low, median, high = np.quantile(values, [0.25, 0.5, 0.75])
+        sigma = (high - low) / QUARTILE_SIGMAS
+        if len(np.unique(values[(low <= values) & (values <= high)])) <= COARSE:
+            sigma = max(sigma, wide_sigmas(values[None], np.array([last_resort]))[1][0])
+        found.append((median, sigma))
+    return np.transpose(found)

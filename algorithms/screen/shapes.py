@@ -39,12 +39,11 @@ class Recipe:
         return spreads_of(self._warped)
 
     def fit(self, rows: Ints) -> Shape:
-        points, penalties, stored = self._warped[:, rows], np.zeros(1), None
+        points, stored = self._warped[:, rows], None
+        penalties: Floats = np.zeros(1)
         if self.name == "limits":
-            # A share this small may be faults, and a wider span than the quartiles' copes with coarse readings.
-            low, high = np.quantile(points, [0.05, 0.95], axis=1)
-            sigmas = np.where(high > low, (high - low) / 3.29, spreads_of(points, self._spreads))
-            normals = Normals((low / 2 + high / 2)[None], 1 / sigmas[None])
+            centre, sigmas = wide_sigmas(points, self._spreads)
+            normals = Normals(centre[None], 1 / sigmas[None])
         elif self.clusters is None:
             normals = shrunk_normal(points, self._spreads)
         else:
@@ -68,6 +67,12 @@ def spreads_of(points: Floats, otherwise: Floats | None = None) -> Floats:
     if otherwise is None:
         otherwise = np.where(points[:, 0] != 0, abs(points[:, 0]), 1)
     return np.where(np.ptp(points, axis=1) > 0, points.std(axis=1), otherwise)
+
+
+def wide_sigmas(points: Floats, otherwise: Floats) -> tuple[Floats, Floats]:
+    """Centres and sigmas from the middle nine tenths, which neither a few faults nor coarse readings upset."""
+    low, high = np.quantile(points, [0.05, 0.95], axis=1)
+    return low / 2 + high / 2, np.where(high > low, (high - low) / 3.29, spreads_of(points, otherwise))
 
 
 def shrunk_normal(points: Floats, spreads: Floats) -> Normals:

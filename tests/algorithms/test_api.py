@@ -113,6 +113,7 @@ def test_read_only_single_precision_rows(method):
     single = X.astype(np.float32)
     single.flags.writeable = False
     options = {"limits": {"x1": (None, single[Y == 0, 0].max())}} if method == "spec" else {}
+    options |= {"sigmas": 2} if method == "pat" else {}
     rule = fit(method, single, Y, **options)
     assert rule.predict(single[[0, -1]]).astype(float).round().tolist() == [0, 1]
     assert rule.predict(single[:0]).shape == (0,)

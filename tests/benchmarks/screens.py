@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
-from sklearn.neighbors import LocalOutlierFactor
+from sklearn.neighbors import LocalOutlierFactor, NearestNeighbors
 
 import algorithms
 from tests.good_parts import SORTS, false_alarm_rate, process
@@ -28,17 +28,26 @@ def area(name, seed, **options):
     good = (y == y.value_counts().sort_index().idxmax()).to_numpy()
     training = np.random.default_rng(seed).permutation(np.flatnonzero(good))[: int(0.6 * good.sum())]
     rule, others = algorithms.fit("screen", X[training], **options), np.delete(np.arange(len(X)), training)
-    return 100 * roc_auc_score(~good[others], rule.score(X[others])), rule.oddness.shape.name
+    own, bare = (100 * roc_auc_score(~good[others], s) for s in (rule.score(X[others]), peer(X[training], X[others])))
+    return own, bare, rule.oddness.shape.name
+
+
+def peer(training, others):
+    """The mean distance to three neighbours, after whitening."""
+    sigmas = np.where(np.ptp(training, axis=0) > 0, training.std(axis=0), 1)
+    values, vectors = np.linalg.eigh(np.cov((training / sigmas).T))
+    whitening = vectors / np.sqrt(values + 1e-3) / sigmas[:, None]
+    return NearestNeighbors(n_neighbors=3).fit(training @ whitening).kneighbors(others @ whitening)[0].mean(axis=1)
 
 
 def auc(runs):
     for names in (SETS, OTHER_SETS):
         means = []
         for name in names:
-            areas, shapes = zip(*(area(name, seed) for seed in range(min(runs, 5))), strict=True)
-            means.append(np.mean(areas))
-            print(f"{name:16} {means[-1]:5.1f}  {', '.join(dict.fromkeys(shapes))}")
-        print(f"{'mean':16} {np.mean(means):5.1f}\n")
+            *areas, shapes = zip(*(area(name, seed) for seed in range(min(runs, 20))), strict=True)
+            means.append(np.mean(areas, axis=1))
+            print(f"{name:16} screen, peer: {means[-1].round(1)}  {', '.join(dict.fromkeys(shapes))}", flush=True)
+        print(f"{'mean':16} screen, peer: {np.mean(means, axis=0).round(2)}\n")
 
 
 def alarms(runs):

@@ -239,11 +239,11 @@ def screen_distance(model, x):
     for i, row in enumerate(clusters[0].get("below", []), 1):
         W[i, :i] = row
     z, free = W @ np.nan_to_num(x - clusters[0]["centre"]), np.linalg.qr(W[:, gaps])[0]
-    offsets = sorted(z - free @ (free.T @ z) - model["rows"], key=lambda offset: offset @ offset)[:10]
+    offsets = sorted(z - free @ (free.T @ z) - model["rows"], key=lambda offset: offset @ offset)[:12]
     squares = np.square(offsets).sum(axis=1)
     weights = squares[-1] - squares
     mean = weights @ offsets / (weights.sum() + squares[-1] / 100 or 1)
-    return math.sqrt(mean @ mean + squares[0] / 2)
+    return math.sqrt(mean @ mean + squares[0] / 4)
 
 
 def within(box, x):

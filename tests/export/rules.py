@@ -144,7 +144,9 @@ def lapsed(method, classes=3, rows=240, **options):
 
 def screen_of_clusters():
     standard = np.random.default_rng(4).normal(size=(200, 3)) / 2 + np.resize([[-2, 2, 0], [2, -1, 1]], (200, 3))
-    return algorithms.fit("screen", readings(standard), features=FEATURES, shape="mixture", limits=LIMITS)
+    return algorithms.fit(
+        "screen", readings(standard), features=FEATURES, shape="mixture", limits={"I_leak": (0, 9e-9)}
+    )
 
 
 def screen_of_skew():

@@ -67,7 +67,7 @@ class ScreenKind(ClassifierKind):
         own = labelled(problem, found.label, (rule.class_names[good],)).sample
         whole = labelled(problem, found.label, found.label.coded()[1])
         rows = [np.arange(len(each)) if each.rows is None else each.rows for each in (whole.sample, own)]
-        y = np.where(np.isin(*rows), good, 1 - good).astype(np.int16)
+        y = np.where(np.isin(rows[0], rows[1]), good, 1 - good).astype(np.int16)
         return replace(whole, classes=found.classes, sample=replace(whole.sample, y=y, classes=found.classes))
 
     def policy(self, problem: Problem, stakes: Stakes) -> Policy:
@@ -90,7 +90,7 @@ class ScreenKind(ClassifierKind):
     ) -> Outcome:
         found = super().decide(fitted, rule, held_out, stakes, monitor)
         # The notes on a classifier weigh it by costs, which a screen does not follow.
-        return ScreenOutcome(**vars(found) | {"notes": held_out.notes if held_out else ()})
+        return replace(ScreenOutcome(**vars(found)), notes=held_out.notes if held_out else ())
 
     def sums(self, model: Problem, learner: Any) -> None:
         return None

@@ -178,4 +178,4 @@ class Oddness(Form, frozen=True, kw_only=True, tag="screen"):
                 offsets[j] += weight * (z[j] - rows[i][j])
         total.set(apply("choose", total > 0, total, 1.0))
         from_mean = code.sum("from_mean", x.size, lambda j: (offsets[j] / total) * (offsets[j] / total))
-        return apply("sqrt", from_mean + nearest[0] / 2)
+        return apply("sqrt", from_mean + nearest[0] / 4)

@@ -1,0 +1,1 @@
+from tests.cli.conftest import quadric, write_table  # noqa: F401

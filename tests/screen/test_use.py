@@ -1,0 +1,68 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from algorithms.base.monitor import Monitor
+from tests.spec.lots import write_lot
+from tests.user import User
+from workbench.state.report import report_of
+
+
+def table(rows, seed=0, **more):
+    a, b = np.random.default_rng(seed).normal(size=(2, rows))
+    return pd.DataFrame({"V [V]": 5 + a / 10, "I [mA]": 20 + a + b / 5, **more}).round(4)
+
+
+@pytest.mark.parametrize("more", [{}, {"Result": "PASS"}])
+def test_from_a_refusal_to_scores_and_causes(quadric, tmp_path, more):
+    table(80, **more).to_csv(tmp_path / "good.csv", index=False)
+    (tmp_path / "new.csv").write_text("V [V],I [mA]\n5,20\n5.1,19\n5,\n")
+    assert (
+        "--method screen"
+        in quadric("fit", "good.csv", *["--label", "Result"] * bool(more), "-o", "r.json", status=2).err
+    )
+    quadric("fit", "good.csv", "--method", "screen", "--set", "false_alarms=0.05", "-o", "r.json")
+    assert "stop 5% of new good parts" in json.loads((tmp_path / "r.json").read_text())["summary"]
+    quadric("apply", "r.json", "new.csv", "-o", "out.csv")
+    found = pd.read_csv(tmp_path / "out.csv").fillna("")
+    assert list(found) == ["decision", "reason", "score", "cause"] and list(found.decision) == ["PASS", "FAIL", ""]
+    assert found.score[0] < 1 < found.score[1] and found.cause[1] == "V = 5.1 V; I = 19 mA"
+
+
+def test_faults_of_any_name_judge_it(quadric, tmp_path):
+    for name, seed in (("lot.csv", 0), ("next.csv", 1)):
+        lot = table(100, seed, Result=np.resize(["PASS"] * 8 + ["open", "short"], 100))
+        lot.loc[lot.Result != "PASS", "I [mA]"] += 4
+        lot.to_csv(tmp_path / name, index=False)
+    for test in ([], ["--test", "next.csv"]):
+        found = quadric("evaluate", "lot.csv", "--method", "screen", "--json", *test).json
+        assert found["classes"] == ["FAIL", "PASS"] and found["confusion"][0] == [20, 0, 0]
+
+
+def test_part_average_testing_takes_the_lot_from_the_group_column(quadric, tmp_path):
+    lots = table(120, Lot=np.repeat([7, 8, 9], 40))
+    lots["V [V]"] += lots.Lot - 7
+    lots.to_csv(tmp_path / "lots.csv", index=False)
+    (tmp_path / "new.csv").write_text("V [V],I [mA],Lot\n5,20,7\n5,20,8\n7,20,9\n5,20,10\n")
+    quadric("fit", "lots.csv", "--method", "pat", "--group", "Lot", "-o", "r.json")
+    quadric("apply", "r.json", "new.csv", "-o", "out.csv")
+    assert list(pd.read_csv(tmp_path / "out.csv").decision.fillna("")) == ["PASS", "FAIL", "PASS", ""]
+
+
+def test_one_click_makes_a_screen(window, tmp_path):
+    user = User(window)
+    table(80).to_csv(tmp_path / "good.csv", index=False)
+    user.drop(tmp_path / "good.csv")
+    user.follow("Make a screen")
+    assert "like the good parts" in user.result and user.panel("Rule").options.isVisible()
+    assert "as a multiple of the limit" in str(report_of(user.snapshot, Monitor()))
+
+
+def test_a_label_that_restates_the_limits_leads_to_a_screen(window, tmp_path):
+    user = User(window)
+    for path in write_lot(tmp_path)[:2]:
+        user.drop(path)
+    user.follow("Use part average testing")
+    assert user.snapshot.final.rule.method == "pat" and "of known faults" in user.result
