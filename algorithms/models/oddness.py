@@ -49,7 +49,6 @@ class Shape:
         return self.normals.size + stored + sum(warp.size for warp in self.warps if warp)
 
     def distances(self, points: Floats) -> Floats:
-        distances: Floats
         if self.name in ("limits", "lots"):
             distances = abs(self._standardised(points)).max(axis=0)
         elif self.rows is not None:
@@ -57,7 +56,7 @@ class Shape:
             distances = np.sqrt(a + b / 4)
         else:
             distances = np.sqrt(self._squares(self._whitened(points)).min(axis=0))
-        return distances
+        return np.asarray(distances)
 
     def causes(self, points: Floats, limit: float) -> Bools:
         """Features × rows: the readings that do most to put each row beyond the limit."""

@@ -20,7 +20,7 @@ def causes(rule, X):
 
 @pytest.mark.parametrize("sort", SORTS)
 def test_the_share_of_false_alarms_holds_on_new_parts(sort):
-    assert np.mean([false_alarm_rate(sort, 160, 2, 0.2, seed) for seed in range(4)]) == pytest.approx(0.2, rel=1 / 3)
+    assert np.mean([false_alarm_rate(sort, 300, 2, 0.2, seed) for seed in range(3)]) == pytest.approx(0.2, rel=1 / 3)
 
 
 @pytest.mark.parametrize("share", [0.002, 0.01, 0.2])

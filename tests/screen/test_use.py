@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from algorithms.base.monitor import Monitor
 from tests.spec.lots import write_lot
 from tests.user import User
 from workbench.state.report import report_of
@@ -26,8 +25,12 @@ def test_from_a_refusal_to_scores_and_causes(quadric, tmp_path, more):
     quadric("fit", "good.csv", "--method", "screen", "--set", "false_alarms=0.05", "-o", "r.json")
     assert "stop 5% of new good parts" in json.loads((tmp_path / "r.json").read_text())["summary"]
     quadric("apply", "r.json", "new.csv", "-o", "out.csv")
-    found = pd.read_csv(tmp_path / "out.csv").fillna("")
-    assert list(found) == ["decision", "reason", "score", "cause"] and list(found.decision) == ["PASS", "FAIL", ""]
+    found = pd.read_csv(tmp_path / "out.csv")
+    assert list(found) == ["decision", "reason", "score", "cause"] and list(found.decision.fillna("")) == [
+        "PASS",
+        "FAIL",
+        "",
+    ]
     assert found.score[0] < 1 < found.score[1] and found.cause[1] == "V = 5.1 V; I = 19 mA"
 
 
@@ -57,12 +60,12 @@ def test_one_click_makes_a_screen(window, tmp_path):
     user.drop(tmp_path / "good.csv")
     user.follow("Make a screen")
     assert "like the good parts" in user.result and user.panel("Rule").options.isVisible()
-    assert "as a multiple of the limit" in str(report_of(user.snapshot, Monitor()))
+    assert "as a multiple of the limit" in str(report_of(user.snapshot))
 
 
-def test_a_label_that_restates_the_limits_leads_to_a_screen(window, tmp_path):
+def test_data_with_spec_limits_are_offered_part_average_testing(window, tmp_path):
     user = User(window)
-    for path in write_lot(tmp_path)[:2]:
+    for path in write_lot(tmp_path, labelled=False)[:2]:
         user.drop(path)
     user.follow("Use part average testing")
-    assert user.snapshot.final.rule.method == "pat" and "of known faults" in user.result
+    assert user.snapshot.final.rule.method == "pat" and "robust sigmas" in user.result
