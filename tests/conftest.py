@@ -58,6 +58,15 @@ def shared():
 
 
 @pytest.fixture
+def no_search(monkeypatch):
+    """Quick methods stand in as the defaults, for a test that is not about `auto`: each result takes six searches."""
+    from workbench.analysis.kinds import kind_for
+
+    for has_target, method in ((False, "qda"), (True, "least-squares")):
+        monkeypatch.setattr(type(kind_for(None, has_target)), "default_method", method)
+
+
+@pytest.fixture
 def desktop(qapp, tmp_path, monkeypatch):
     """A styled application whose settings, logs and recovery files live in a fresh folder."""
     from workbench.app import prepare

@@ -61,6 +61,7 @@ def test_end_of_line(user, shared, tmp_path):
     assert len(user.name_file(tmp_path / "decisions.csv").read_text(encoding="utf-8").splitlines()) == 20_001
 
 
+@pytest.mark.usefixtures("no_search")
 def test_diagnosis(user, shared):
     user.drop(shared / "reference" / "vowel_train.csv")
     use_method(user, "Linear discriminant")
@@ -160,6 +161,7 @@ def write_parts(path, rows=80, columns=2, classes=2, name="u"):
     return path
 
 
+@pytest.mark.usefixtures("no_search")
 def test_the_wrong_label_is_refused_or_undone(user, tmp_path):
     before = user.drop(write_parts(tmp_path / "parts.csv", rows=400))
     assert user.pick(user.panel("Data").columns, "u0", "Label").outcome is before.outcome
@@ -168,6 +170,7 @@ def test_the_wrong_label_is_refused_or_undone(user, tmp_path):
     assert user.command("undo").final.words == before.final.words
 
 
+@pytest.mark.usefixtures("no_search")
 def test_a_file_that_changes_or_vanishes_while_open(user, tmp_path):
     path = write_parts(tmp_path / "parts.csv")
     user.drop(path)
@@ -182,6 +185,7 @@ def test_a_file_that_changes_or_vanishes_while_open(user, tmp_path):
     assert use_method(user, "Quadratic").final.assessment.rows == 120
 
 
+@pytest.mark.usefixtures("no_search")
 def test_a_folder_that_cannot_be_written_to(user, tmp_path, monkeypatch):
     def refuse(*_, **__):
         raise PermissionError(13, "Permission denied")

@@ -66,6 +66,7 @@ def test_a_file_without_a_header(user, shared):
     assert filled(user)
 
 
+@pytest.mark.usefixtures("no_search")
 def test_one_file_for_each_class(user, tmp_path):
     rng = np.random.default_rng(0)
     for name, centre in (("PASS", 0), ("FAIL", 4)):
@@ -91,6 +92,7 @@ def test_one_file_for_each_class(user, tmp_path):
     ],
     ids=["missing", "empty", "binary", "words"],
 )
+@pytest.mark.usefixtures("no_search")
 def test_a_bad_file_gets_its_cause_and_changes_nothing(user, tmp_path, content, cause):
     before = user.click(user.window.start_page.samples[1])
     path = tmp_path / "<b>bad.csv"
@@ -108,6 +110,7 @@ def test_one_class_is_named_as_the_cause(user, tmp_path):
     assert "only one class, PASS" in user.result
 
 
+@pytest.mark.usefixtures("no_search")
 def test_a_negative_cost_is_refused(user):
     before = user.click(user.window.start_page.samples[1])
     field = user.panel("Rule").stakes.costs["FAIL"].field
@@ -163,6 +166,7 @@ def test_rows_selected_in_a_plot_light_up_and_can_be_excluded(user):
     assert user.click(rows.restore).final.assessment.rows == 1000
 
 
+@pytest.mark.usefixtures("no_search")
 def test_rows_sort_by_any_column(user):
     user.click(user.window.start_page.samples[1])
     rows = user.panel("Rows")
@@ -172,6 +176,7 @@ def test_rows_sort_by_any_column(user):
     assert values[rows.model.table.rows].tolist() == sorted(values, reverse=True)
 
 
+@pytest.mark.usefixtures("no_search")
 def test_labels_that_differ_in_case_can_be_merged(user, tmp_path):
     lines = [f"{index % 3 + 0.1 * (index % 7):.2f},{('AA', 'Aa', 'bb')[index % 3]}" for index in range(60)]
     (tmp_path / "genes.csv").write_text("\n".join(["u,class", *lines]))
@@ -179,6 +184,7 @@ def test_labels_that_differ_in_case_can_be_merged(user, tmp_path):
     assert user.follow("Merge AA").problem.classes == ("AA", "bb")
 
 
+@pytest.mark.usefixtures("no_search")
 def test_theme_layout_and_recent_files_are_remembered(user, qtbot, tmp_path):
     (tmp_path / "s.csv").write_text("u,class\n1.1,A\n2.4,A\n3.2,A\n7.5,B\n8.1,B\n9.9,B\n")
     user.drop(tmp_path / "s.csv")

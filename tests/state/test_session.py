@@ -36,7 +36,7 @@ def test_a_change_of_cost_decides_again_without_a_refit(desk):
 
 
 def test_auto_shows_a_first_rule_and_searches_again_for_new_costs(desk):
-    before = start(desk, settings=Settings()).final
+    before = start(desk, "two-roots", 200, Settings()).final
     first = next(seen for seen in desk.seen if seen.outcome)
     assert (first.phase, first.final) == (Phase.FITTING, None)
     desk.session.configure("Cost", Settings().with_cost("FAIL", 50))

@@ -64,6 +64,7 @@ def rule_at_rest(hub):
 
 
 @pytest.mark.parametrize("seed", range(2))
+@pytest.mark.usefixtures("no_search")
 def test_a_random_run_undoes_to_the_start_and_redoes_to_the_end(hub, seed, tmp_path):
     chance, session = random.Random(seed), hub.session
     stock = [pasted_parts(), generated("many-classes", 120)]

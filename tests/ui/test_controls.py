@@ -34,7 +34,7 @@ CLASSES = ("<script kept>", "A&B\n<b kept>", "Брак &lt;")
 
 
 @pytest.fixture
-def user(window):
+def user(window, no_search):
     return User(window)
 
 

@@ -87,6 +87,7 @@ def test_a_file_without_a_label_leads_to_a_calibration_line(user, tmp_path):
     assert [float(slope), float(offset)] == pytest.approx(np.polyfit(gap, farads * 1e12, 1), abs=1e-3)
 
 
+@pytest.mark.usefixtures("no_search")
 def test_the_test_set_can_be_chosen_under_validation(user):
     for seed in (0, 1):
         user.window.opener.open(Origin(recipe=Recipe("two-roots", 100 + 50 * seed, seed)))
@@ -107,6 +108,7 @@ def test_long_names_leave_the_figures_in_sight_and_can_be_told_apart(user, tmp_p
     assert not rule.reject_cost.visibleRegion().isEmpty() and not rule.losses.visibleRegion().isEmpty()
 
 
+@pytest.mark.usefixtures("no_search")
 def test_one_click_takes_flags_back_and_one_leads_to_the_cost(user, tmp_path):
     heat, wear = np.random.default_rng(0).normal(size=(2, 600))
     hot, worn = 1 * (heat > 1.8), 1 * (wear > 1.8)

@@ -135,6 +135,7 @@ def test_cancel_keeps_the_old_file(user, tmp_path):
     assert (tmp_path / "a.html").read_text() == "old"
 
 
+@pytest.mark.usefixtures("no_search")
 def test_closing_the_window_waits_for_it(window, tmp_path):
     window.session.put("Open", generated("two-roots", 200))
     User(window).rest()

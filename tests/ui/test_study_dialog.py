@@ -53,6 +53,7 @@ def test_it_follows_the_active_data_set(hub, dialog):
         assert dialog.inquiry.answer.bayes.value == pytest.approx(snapshot.truth.bayes_risk(snapshot.policy).value)
 
 
+@pytest.mark.usefixtures("no_search")
 def test_without_generated_classes_there_is_no_study(hub, dialog):
     hub.session.put("Open", generated("plant", 100))
     settle(hub)

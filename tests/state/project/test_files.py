@@ -16,10 +16,11 @@ from algorithms.base.monitor import Monitor
 from algorithms.methods import METHODS, Regressor
 from algorithms.stakes import Stakes
 from tests.driving import generated
-from tests.projects import HOSTILE, facts, outcome_of, varied_project
+from tests.projects import HOSTILE, facts, outcome_of, pasted_parts, varied_project
 from workbench.analysis.entry import Entry
 from workbench.analysis.origin import Origin
 from workbench.analysis.pipeline import problem_for
+from workbench.analysis.problem import taking
 from workbench.analysis.provenance import stored_rule
 from workbench.analysis.settings import Settings
 from workbench.data.columns import number_column, number_columns, text_column
@@ -73,7 +74,19 @@ def test_an_empty_project_comes_back(tmp_path):
 
 @pytest.mark.parametrize(("live", "record"), [(Dataset, "Dataset"), (Column, "Column"), (Source, "Source")])
 def test_the_format_has_a_place_for_every_fact_of_a_data_set(live, record):
-    assert {field.name for field in fields(live) if field.init} <= set(getattr(records, record).__struct_fields__)
+    remade = {"derived"}  # from the formulas in the edits, as the next test shows
+    assert {field.name for field in fields(live) if field.init} - remade <= set(
+        getattr(records, record).__struct_fields__
+    )
+
+
+def test_a_formulas_column_is_made_again_from_the_edits(tmp_path):
+    entry = replace(pasted_parts(), edits=Edits(formulas=("Q = U * C",)))
+    again = reopened(alone(entry), tmp_path).document.active
+    before, after = (edited(each.raw, each.edits).column("Q") for each in (entry, again))
+    assert again.raw.names == entry.raw.names and "Q" not in again.raw.names
+    assert (after.derived.text, after.unit) == ("Q = U * C", before.unit)
+    np.testing.assert_array_equal(after.values, before.values)
 
 
 @given(
@@ -133,7 +146,8 @@ def test_a_reopened_project_gives_identical_decisions(method, tmp_path):
     before = outcome_of(entry)
     again = reopened(alone(entry, fitted={entry.key: stored_rule(before, entry)}), tmp_path)
     after, kept = outcome_of(again.document.active), again.fitted[again.document.active_key]
-    from_file = kept.rule.decide(problem_for(kept.rule, after.problem.dataset).matrix)
+    dataset = after.problem.dataset
+    from_file = taking(kept.rule, dataset, []).decide(problem_for(kept.rule, dataset).matrix)
     for decisions in (after.decisions, from_file):
         if classifies:
             np.testing.assert_array_equal(decisions.choices, before.decisions.choices)

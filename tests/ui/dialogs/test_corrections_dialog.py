@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from algorithms.base.monitor import Monitor
 from tests.user import User
@@ -8,6 +9,7 @@ from workbench.state.project.work import Project
 from workbench.ui.dialogs.corrections import CorrectionsDialog
 
 
+@pytest.mark.usefixtures("no_search")
 def test_a_unit_is_set_and_a_guessed_code_taken_back(window, tmp_path):
     user, rng = User(window), np.random.default_rng(0)
     rows = [f"{rng.normal(5 + n % 2):.3f},{rng.normal(90):.2f},{('PASS', 'FAIL')[n % 2]}" for n in range(60)]

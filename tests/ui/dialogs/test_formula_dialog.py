@@ -14,7 +14,7 @@ from workbench.ui.plots.plot import Plot
 
 
 @pytest.fixture
-def user(window, tmp_path):
+def user(window, no_search, tmp_path):
     user = User(window)
     motors(200).to_csv(tmp_path / "motors.csv", index=False)
     user.drop(tmp_path / "motors.csv")

@@ -15,6 +15,7 @@ def test_two_tables_bring_up_the_preview_and_enter_reaches_a_rule(window, shared
     assert snapshot.entry.raw.rows == 120 and len(snapshot.final.rule.classes) == 3
 
 
+@pytest.mark.usefixtures("no_search")
 def test_a_file_per_class_brings_up_the_rates(window, tmp_path):
     paths = [tmp_path / "PASS.csv", tmp_path / "FAIL.csv"]
     for shift, path in enumerate(paths):
