@@ -71,7 +71,10 @@ class _Gathering:
 
     def __init__(self, model: Problem, settings: Settings) -> None:
         kind = pipeline.kind_chosen(settings, model)
-        model.check_roles() if kind.needs_truth else kind.check(model)
+        if kind.needs_truth:
+            model.check_roles()  # the first rows may all be of one class
+        else:
+            kind.check(model)
         self._model, self._settings = model, settings
         self._learner = pipeline.learner_of(settings, model)  # a wrong option is refused before the long read
         # The sums are of the indicators of the first rows' categories, and so end if another one turns up.
@@ -173,12 +176,12 @@ class _Gathering:
             yield from self._sums.notes()
 
     def _with_categories(self, chunk: Dataset, values: Floats) -> NDArray[np.float64]:
-        """All the inputs, then any target."""
+        """`values` with the text inputs put in their places among the numeric ones, before any target and weights."""
         inputs = self._model.mapping.inputs
         matrix = matched(chunk, inputs)[0]
         if any((matrix[:, j] < 0).any() for j, each in enumerate(inputs) if each.categories):
             self._sums, self._has_rare_category = None, True
-        return np.column_stack([matrix, values[:, -1]]) if self._model.target else matrix
+        return np.column_stack([matrix, values[:, len(inputs) - len(self._texts) :]])
 
     def _note_limits(self, chunk: Dataset) -> None:
         for column in chunk.columns:
