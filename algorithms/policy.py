@@ -52,9 +52,11 @@ class Evidence:
     candidates: Bools | None = None  # classes × rows: what fixed limits decide, whatever the costs
     unsettled: Bools | None = None  # classes × rows: the row's gaps forbid this decision
     by_costs: Bools | None = None  # rows that no fixed limit can judge, so that the costs decide
+    unseen: Bools | None = None  # those missing rows that have an unknown category
 
     def of_rows(self, rows: slice | Ints) -> Evidence:
-        optional = (None if own is None else own[..., rows] for own in (self.candidates, self.unsettled, self.by_costs))
+        whole = self.candidates, self.unsettled, self.by_costs, self.unseen
+        optional = (None if own is None else own[..., rows] for own in whole)
         return Evidence(self.log_densities[:, rows], self.missing[rows], self.untypical[:, rows], *optional)
 
 
@@ -127,7 +129,7 @@ class Policy:
         def untypical(choices: Ints) -> Bools:
             return np.take_along_axis(evidence.untypical, choices[None], axis=0).ravel()
 
-        return self.decide_from(
+        decisions = self.decide_from(
             evidence.log_densities,
             evidence.missing,
             untypical,
@@ -135,6 +137,9 @@ class Policy:
             evidence.unsettled,
             evidence.by_costs,
         )
+        if evidence.unseen is not None:
+            decisions.reasons[evidence.unseen] = Reason.UNSEEN
+        return decisions
 
     def decide_from(
         self,

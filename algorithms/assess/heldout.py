@@ -71,7 +71,7 @@ class Ledger:
         self.sample, self._monitor = sample, monitor
         shape = (len(sample.classes), len(sample))
         self.log_densities = np.empty(shape)
-        self._missing = np.zeros(len(sample), bool)
+        self._missing, self._unseen = np.zeros(len(sample), bool), np.zeros(len(sample), bool)
         self._untypical = np.ones(shape, bool)
         self._unsettled, self._by_costs = np.zeros(shape, bool), np.zeros(len(sample), bool)
         self._has_fixed_limits = False
@@ -103,7 +103,8 @@ class Ledger:
         sample = self.sample
         candidates = self._candidates if self._has_fixed_limits else None
         partial = self._unsettled if self._unsettled.any() else None, self._by_costs if self._has_fixed_limits else None
-        evidence = Evidence(self.log_densities, self._missing, self._untypical, candidates, *partial)
+        unseen = self._unseen if self._unseen.any() else None
+        evidence = Evidence(self.log_densities, self._missing, self._untypical, candidates, *partial, unseen)
         groups = sample.groups if has_spread_groups(sample) else None
         ordered, rows = sample.ordered or kind not in ("stratified", "loo"), np.arange(len(sample))
         return HeldOut(
@@ -111,7 +112,7 @@ class Ledger:
         )
 
     def _put(self, rows: Ints, part: Evidence, classes: Ints) -> None:
-        self._missing[rows] = part.missing
+        self._missing[rows], self._unseen[rows] = part.missing, False if part.unseen is None else part.unseen
         self._unsettled[np.ix_(classes, rows)] = False if part.unsettled is None else part.unsettled
         # One fold's rule may have fixed limits while another's goes by the costs.
         self._by_costs[rows] = part.candidates is None or (False if part.by_costs is None else part.by_costs)

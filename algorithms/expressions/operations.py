@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from algorithms.base.arrays import Floats
+from algorithms.base.arrays import Bools, Floats
 
 
 @dataclass(frozen=True)
@@ -22,9 +22,13 @@ class Operation:
     operands: int
     compute: Callable[..., Floats]
 
+    def undefined(self, *operands: Floats) -> Bools:
+        """Where a number lies outside the domain, so that no reading in place of a gap or overload would help."""
+        return np.isnan(self.compute(*(np.where(np.isfinite(each), each, 1.0) for each in operands)))
+
 
 def logarithm(values: Floats) -> Floats:
-    """The natural logarithm. Zero or less has none, and so counts as a gap. A reading under range stays so."""
+    """The natural logarithm. Zero or less has none. A reading under range stays so."""
     return np.where(values == -np.inf, values, np.log(np.where(values > 0, values, np.nan)))
 
 

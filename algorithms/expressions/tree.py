@@ -9,6 +9,7 @@ import numpy as np
 
 from algorithms.base.arrays import Floats, Ints
 from algorithms.expressions.operations import OPERATIONS
+from algorithms.expressions.refusals import UNSEEN, with_marks
 
 
 @dataclass(frozen=True)
@@ -51,9 +52,12 @@ def evaluate(expression: Expression, read: Callable[[str], Floats]) -> Floats:
         case Constant(value):
             return np.array(value)
         case Call(operation, operands):
-            return OPERATIONS[operation].compute(*(evaluate(operand, read) for operand in operands))
+            own, given = OPERATIONS[operation], [evaluate(operand, read) for operand in operands]
+            result = own.compute(*given)
+            return with_marks(result, given, own.undefined(*given)) if np.isnan(result).any() else result
         case Lookup(category, values, gap):
-            return np.array([*values, gap, None], float)[category_indices(evaluate(category, read), len(values))]
+            table = np.array([*(UNSEEN if value is None else value for value in values), gap, UNSEEN], float)
+            return table[category_indices(evaluate(category, read), len(values))]
 
 
 def category_indices(codes: Floats, count: int) -> Ints:

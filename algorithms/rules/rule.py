@@ -15,6 +15,7 @@ from algorithms.base.blocks import parallel_map, points_of, row_blocks
 from algorithms.base.lazy import lazy
 from algorithms.base.monitor import Monitor
 from algorithms.expressions.features import Feature, FeatureMap, Input
+from algorithms.expressions.refusals import UNSEEN
 from algorithms.expressions.tables import numeric_columns
 from algorithms.models.model import Model
 from algorithms.models.spec import Spec
@@ -155,7 +156,7 @@ class Rule(BaseRule):
     def _points(self, X: Floats, block: slice) -> Floats:
         points, unseen = self.mapping.points(X, block, self.fitted.columns), self.unseen(X, block)
         # The readings of an unknown variant say nothing, even to a model that can do without the variant.
-        return points if unseen is None else np.where(unseen, np.nan, points)
+        return points if unseen is None else np.where(unseen, UNSEEN, points)
 
     def _decide_block(self, X: Floats, block: slice) -> Decisions:
         stops = self.watched[0].stops(points_of(X, block, self.watched[1])) if self.watched else None

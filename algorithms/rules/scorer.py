@@ -10,6 +10,7 @@ from algorithms.base.arrays import Bools, Floats, Ints
 from algorithms.base.blocks import along_rows
 from algorithms.base.lazy import lazy
 from algorithms.expressions.features import FeatureMap
+from algorithms.expressions.refusals import UNDEFINED, UNSEEN, marked
 from algorithms.models.line import Line
 from algorithms.models.linear import Linear
 from algorithms.models.marginals import marginal_log_densities
@@ -80,7 +81,8 @@ class Scorer:
                 unsettled[:, rows], by_costs[rows] = part.unsettled, True
         if stops is not None:
             untypical |= stops
-        return Evidence(densities, missing, untypical, self._candidates(points), unsettled, by_costs)
+        unseen = np.asarray(marked(points, UNSEEN).any(axis=0)) if missing.any() else None
+        return Evidence(densities, missing, untypical, self._candidates(points), unsettled, by_costs, unseen)
 
     @np.errstate(invalid="ignore", over="ignore")
     def decide(self, points: Floats, policy: Policy, stops: Bools | None = None) -> Decisions:
@@ -117,7 +119,7 @@ class Scorer:
 
     def _log_densities(self, points: Floats) -> tuple[Floats, Bools, Ints]:
         """As if every lapse left its row missing. Last come the rows with a lapse, if more can be made of them."""
-        lapsed = np.zeros(points.shape[1], bool)
+        lapsed, given = np.zeros(points.shape[1], bool), points
         densities = self.model.log_densities(points) if isinstance(self.model, Linear | Normals) else None
         if densities is None or not np.isfinite(densities[0].sum()):  # any lapse would show here
             if not np.isfinite(np.ones(len(points)) @ points).all():  # a sum is the fastest way to look
@@ -128,7 +130,10 @@ class Scorer:
         densities[:, rows] = np.nan
         if self.lapses and self.lapses.within.any() and not is_linewise:
             densities += self.lapses.within[:, None]
-        return densities, lapsed, rows if self.known_lapses else _NO_ROWS
+        if not (self.known_lapses and len(rows)):
+            return densities, lapsed, _NO_ROWS
+        partial = given[:, rows]
+        return densities, lapsed, rows[~(marked(partial, UNDEFINED) | marked(partial, UNSEEN)).any(axis=0)]
 
     def _partial_log_densities(self, points: Floats) -> tuple[Floats, Bools]:
         if isinstance(self.model, Linewise):

@@ -24,6 +24,8 @@ def evaluate(rule, values, optional=None):
     if has_unseen_category(rule, values):
         return (rule["policy"]["fallback"], "unseen", None) if "policy" in rule else (None, "unseen")
     inputs = {each["name"]: math.nan if is_gap(v) else v for each, v in zip(rule["inputs"], values, strict=True)}
+    if any(is_undefined(feature["expression"], inputs) for feature in rule["features"]):
+        return (rule["policy"]["fallback"], "missing", None) if rule["kind"] == "classifier" else regress(rule, None)
     x = [worked_out(feature["expression"], inputs) for feature in rule["features"]]
     if rule["kind"] == "screen":
         return screen(rule, x)
@@ -62,6 +64,14 @@ def worked_out(expression, inputs):
     if isinstance(expression, dict):
         return operated(expression["operation"], *(worked_out(each, inputs) for each in expression["operands"]))
     return inputs[expression] if isinstance(expression, str) else expression
+
+
+def is_undefined(expression, inputs):
+    if not isinstance(expression, dict) or expression["operation"] == "lookup":
+        return False
+    operands = [worked_out(each, inputs) for each in expression["operands"]]
+    own = operated(expression["operation"], *(each if math.isfinite(each) else 1.0 for each in operands))
+    return math.isnan(own) or any(is_undefined(each, inputs) for each in expression["operands"])
 
 
 def operated(name, a, *rest):

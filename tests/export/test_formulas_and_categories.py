@@ -6,6 +6,8 @@ import pytest
 
 import algorithms
 from algorithms import Feature, Reason
+from algorithms.assess.validation import judged_on
+from algorithms.sampling.sample import Sample
 from tests.export.runners import RUNNERS, assert_agree, by_product, compiled, python_module, write_code
 from tests.variants import motors
 from workbench.export.rulefile import decode, encode, stored
@@ -100,3 +102,29 @@ def test_the_sentence_gives_a_limit_for_each_variant(formula, sign):
         power = float(limit) if sign == ">" else 50 - float(limit)
         rows = pd.DataFrame({"Variant": variant, "U": 1.0, "I": [power - 0.1, power + 0.1]})
         assert list(rule.predict(rows)) == ["PASS", "FAIL"]
+
+
+def test_a_division_by_zero_is_not_decided_like_a_common_gap(tmp_path):
+    random = np.random.default_rng(0)
+    y = np.resize(["PASS", "FAIL"], 600)
+    table = pd.DataFrame({"T": random.normal(8 * (y == "FAIL")), "U": random.normal(5, 0.2, 600), "I": 2.0})
+    table.loc[::3, "U"] = np.nan
+    rule = algorithms.fit("lda", table, y, features=["T", "R"], derive="R = 2 * (U / I)")
+    new = pd.DataFrame({"T": 0.0, "U": [np.nan, 5, np.nan, np.inf], "I": [2.0, 0, 0, 0]})
+    kept = stored(rule)
+    rows = kept.rule.matrix(new)
+    assert by_product(rule, new)[1] == ["", *["missing value"] * 3]
+    for run in RUNNERS:
+        assert_agree(run(kept, rows, tmp_path), by_product(kept.rule, rows))
+
+
+@pytest.mark.parametrize("method", ["lda", "checklist"])
+def test_judged_rows_have_the_reasons_that_the_rule_gives(method):
+    table, excess = line(600, 0)
+    faulty = (table.U - (table.Variant == "A") > 5.2) | (table.I > 2.12)
+    rule = algorithms.fit(method, table[["U", "I", "Variant"]], np.where(faulty, "FAIL", "PASS")).narrowed()
+    rows = rule.matrix(table.assign(Variant=table.Variant.where(excess < 2.3, "C")))
+    names = tuple(feature.name for feature in rule.mapping.features)
+    sample = Sample(rule.mapping.table(rows), (~faulty).to_numpy(np.int16), rule.class_names, names)
+    reasons = judged_on(rule.fitted, sample, "test").decide(rule.policy).reasons
+    assert (reasons == Reason.UNSEEN).tolist() == (excess >= 2.3).tolist()

@@ -34,15 +34,17 @@ def strictly(code: Builder, operation: str, operands: list[Value]) -> Value:
 
 
 def leniently(code: Builder, operation: str, operands: list[Value]) -> Value:
-    """On operands that may be gaps or beyond the range. The result is a gap where it has no value."""
+    """On operands that may be gaps or beyond the range. A row is refused where a number lies outside the domain."""
+    if undefined := _UNDEFINED.get(operation):
+        numbers = [apply("choose", apply("is_finite", each), each, 1.0) for each in operands]
+        code.refuse(Reason.MISSING, undefined(*numbers))
     result, first, last = code.let("term", math.nan), operands[0], operands[-1]
     with code.when(~apply("is_gap", first) & ~apply("is_gap", last)):
         if operation in COMPARISONS:
             result.set(apply(operation, *operands))
             return result
         are_finite = code.let("are_finite", apply("is_finite", first) & apply("is_finite", last))
-        undefined = _UNDEFINED.get(operation)
-        with code.when(are_finite & ~undefined(*operands) if undefined else are_finite):
+        with code.when(are_finite):
             result.set(apply(_SPELLINGS.get(operation, operation), *operands))
         if (sides := _sides(operation)).any():
             side = code.table(f"sides_of_{operation}", sides, "Where the result lies, by `sort_of` each operand.")
