@@ -42,8 +42,8 @@ class Screen(Classifier, frozen=True, kw_only=True, tag="screen"):
         candidates[good], candidates[1 - good] = Value(_SCORE) <= 1, Value(_SCORE) > 1
         return True
 
-    def lower_row(self, code: Builder, rule: Rule, x: Value, values: Value) -> dict[str, Any]:
-        interface = Classifier.lower_row(self, code, rule, x, values)
+    def lower_kind(self, code: Builder, rule: Rule, x: Value, values: Value) -> dict[str, Any]:
+        interface = Classifier.lower_kind(self, code, rule, x, values)
         return interface | {"outputs": [*interface["outputs"], Output(_SCORE, math.nan, extra=True)]}
 
     def smaller(self, stores_rows: bool) -> tuple[str, dict[str, Any]]:
