@@ -153,13 +153,19 @@ def _limit_arguments(label: LimitLabel, prefix: str) -> Iterator[str]:
 
 
 def _feature_arguments(implied: Dataset, dataset: Dataset, prefix: str) -> list[str]:
-    proposed, wanted = ([column.name for column in table.having(Role.feature)] for table in (implied, dataset))
+    proposed, wanted = (_feature_names(table, dataset) for table in (implied, dataset))
     dropped = sorted(set(proposed) - set(wanted), key=proposed.index)
     if proposed == wanted:
         return []
     if set(wanted) < set(proposed) and not 0 < len(wanted) <= len(dropped):
         return option("ignore", joined(dropped), prefix)
     return option("features", joined(wanted), prefix)
+
+
+def _feature_names(table: Dataset, final: Dataset) -> list[str]:
+    """A curve goes by its own name, unless its samples end up in different roles."""
+    whole = {name for name, samples in final.curves.items() if len({sample.role for sample in samples}) == 1}
+    return list(dict.fromkeys(c.curve if c.curve in whole else c.name for c in table.having(Role.feature)))
 
 
 def _ranges(rows: Sequence[int]) -> str:

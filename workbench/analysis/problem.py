@@ -23,6 +23,7 @@ from algorithms.rules.training import check_classes
 from algorithms.sampling.labels import check_class_count, is_good
 from algorithms.sampling.sample import Sample
 from algorithms.stakes import Stakes
+from workbench.data.curves import curves_of
 from workbench.data.dataset import Column, Dataset, Role
 from workbench.data.derived import feature_of, mapping_of
 from workbench.data.matching import available, matched
@@ -154,6 +155,7 @@ def dataset_rows(sample: Sample, rows: Ints) -> Ints:
 def problem_of(dataset: Dataset) -> Problem:
     """The problem that the roles of a data set's columns pose."""
     mapping = mapping_of(dataset, [feature_of(column) for column in dataset.having(Role.feature)])
+    mapping = replace(mapping, curves=curves_of(dataset))
     problem = _unlabelled(dataset, mapping, matched(dataset, mapping.inputs)[0])
     for column in dataset.having(Role.target):
         return replace(problem, target=Feature(column.name, column.unit, column.logarithm), targets=column.values)
@@ -206,6 +208,7 @@ def _unlabelled(dataset: Dataset, mapping: FeatureMap, matrix: Floats) -> Proble
     sample = Sample(
         source, y, UNLABELLED, names, groups, dataset.ordered, described=features, parts=part_codes(dataset)
     )
+    sample = replace(sample, curves=mapping.curves)
     excluded = np.zeros(dataset.rows, bool) if dataset.excluded is None else dataset.excluded
     untested, notes = untested_rows(dataset) & ~excluded, []
     if count := int(untested.sum()):

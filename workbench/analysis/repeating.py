@@ -14,6 +14,7 @@ from algorithms.base.monitor import Monitor
 from algorithms.base.phrases import listed
 from workbench.analysis.entry import Entry
 from workbench.analysis.origin import Origin
+from workbench.analysis.recordings import as_learnt
 from workbench.data.dataset import Column, Dataset, number_text
 from workbench.data.folders import files_in
 from workbench.data.matching import loose_name, matched
@@ -22,6 +23,7 @@ from workbench.data.options import GUESS, ReadOptions
 from workbench.data.reading import column_names, read_start
 from workbench.data.steps import STEPS
 from workbench.data.steps.long_log import COLUMN_OPTIONS
+from workbench.data.steps.windows import is_cut
 from workbench.export.rulefile import StoredRule
 from workbench.export.rulefile.reading import Correction, Reading
 
@@ -63,6 +65,10 @@ def repeated(stored: StoredRule, origin: Origin) -> Origin:
         recorded = recorded.but(join=None, join_key=None)
     if not (recorded.pivot or any(given.get(name) for name in COLUMN_OPTIONS)):
         recorded = recorded.but(pivot=False)
+    if not (is_cut(recorded) or is_cut(origin.options)):
+        recorded = recorded.but(recordings="rows")
+    # A table of waveforms keeps the rate that it states, so that `as_recorded` can check it.
+    recorded = recorded if is_cut(recorded) else recorded.but(rate=None)
     return msgspec.structs.replace(origin, options=msgspec.convert(msgspec.to_builtins(recorded) | given, ReadOptions))
 
 
@@ -71,7 +77,7 @@ def origin_for(stored: StoredRule, origin: Origin, monitor: Monitor) -> Origin:
     with suppress(InputError):
         same = repeated(stored, origin)
         # A table that needs no step is left without options.
-        for trial in (origin, same) if same.options == GUESS.but(pivot=False) else (same,):
+        for trial in (origin, same) if same.options == GUESS.but(pivot=False, recordings="rows") else (same,):
             with suppress(InputError):
                 start = read_start(trial.paths, trial.options, trial.combine, monitor=monitor)
                 matched(as_recorded(stored, start), stored.rule.inputs)
@@ -81,6 +87,7 @@ def origin_for(stored: StoredRule, origin: Origin, monitor: Monitor) -> Origin:
 
 def as_recorded(stored: StoredRule, dataset: Dataset) -> Dataset:
     """The data set with the rule's units and missing codes, and with gaps for the tests that a long log never made."""
+    dataset = as_learnt(stored, dataset)
     if not (stored.reading.corrections or dataset.read_as.pivot):
         return dataset
     units = _input_units(stored)

@@ -196,11 +196,12 @@ def edits_of(given: argparse.Namespace, raw: Dataset, prefix: str = "") -> Edits
 def column_names(names: list[str], dataset: Dataset) -> list[str]:
     """The columns that these names mean. A name that was cut at its own unescaped commas is put together again."""
     whole = {",".join(spelling.names(name)): name for name in dataset.names if "," in name}
-    known, found, start = set(dataset.names), [], 0
+    known, found, start = {*dataset.names, *dataset.curves}, [], 0
     while start < len(names):
         ends = () if names[start] in known else range(len(names), start + 1, -1)
         end = next((end for end in ends if ",".join(names[start:end]) in whole), None)
-        found.append(whole[",".join(names[start:end])] if end else dataset.column(names[start]).name)
+        name = whole[",".join(names[start:end])] if end else names[start]
+        found.append(name if name in known else dataset.column(name).name)
         start = end or start + 1
     return found
 
@@ -244,5 +245,5 @@ def _roles(own: argparse.Namespace, dataset: Dataset) -> tuple[tuple[str, Role],
         if roles.setdefault(name, role) != role:
             raise InputError(f"Column “{name}” cannot have two roles: {roles[name]} and {role}.")
     displaced = [Role.feature] * bool(own.features) + [Role.group] * own.no_group
-    dropped = [column.name for column in dataset.columns if column.role in displaced and column.name not in roles]
+    dropped = dict.fromkeys(c.title for c in dataset.columns if c.role in displaced and c.title not in roles)
     return (*((name, Role.ignored) for name in dropped), *roles.items())

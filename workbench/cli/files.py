@@ -27,9 +27,11 @@ NO_LABEL_ADVICE = (
     "No column looks like a label. Name one with --label, or a number to predict with --target; "
     "make one with --limits; or give one file for each class."
 )
+_METAVARS = {"table": "NAME", "window": "SAMPLES"}
 _SHAPES: dict[str, dict[str, Any]] = {
     "text": {"metavar": "TEXT"},
     "integer": {"type": int, "metavar": "N"},
+    "number": {"type": float, "metavar": "HERTZ"},
     "texts": {"type": spelling.names, "action": "extend", "metavar": "A,B"},
     "switch": {"action": argparse.BooleanOptionalAction},
 }
@@ -39,7 +41,9 @@ def declare_reading(parser: Parser, prefix: str = "", *, several: bool = True, g
     """Add the reading options. With a prefix they are the test set's, and are left out of the help."""
     group = parser.add_argument_group("reading (each is found from the file unless given)")
     for option in describe(ReadOptions):
-        shape: dict[str, Any] = _SHAPES[option.kind] | ({"metavar": "NAME"} if option.name == "table" else {})
+        shape: dict[str, Any] = _SHAPES[option.kind] | (
+            {"metavar": _METAVARS[option.name]} if option.name in _METAVARS else {}
+        )
         text = argparse.SUPPRESS if prefix else plain_help(option.help)
         group.add_argument(flag(option.name, prefix), help=text, **shape)
     if several:
@@ -61,6 +65,8 @@ def option(given: argparse.Namespace, name: str, prefix: str = "") -> Any:
 
 def read_options(given: argparse.Namespace, prefix: str = "") -> ReadOptions:
     values = {name: option(given, name, prefix) for name in ReadOptions.__struct_fields__}
+    if wrong := [name for name in ("window", "rate") if values[name] is not None and not 0 < values[name] <= 1e15]:
+        raise InputError(f"{flag(wrong[0], prefix)} must be a number above zero, not {values[wrong[0]]}.")
     return msgspec.convert(values, ReadOptions)
 
 

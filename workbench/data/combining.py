@@ -18,6 +18,7 @@ from algorithms.base.notes import about
 from algorithms.base.phrases import listed
 from workbench.data.classes import VERDICTS
 from workbench.data.columns import coded_column, sides_of, unique_names
+from workbench.data.curves import hertz, with_curves
 from workbench.data.dataset import Column, Dataset, Role
 from workbench.data.folders import FEW_FILES
 from workbench.data.limits import check_size
@@ -37,6 +38,9 @@ def combined(parts: Sequence[Dataset], combine: Combine, monitor: Monitor) -> Da
     """One data set, with roles proposed, from files as they were read."""
     notes, rates = _by_file(parts, lambda part: part.notes), {part.rate for part in parts}
     columns = stacked_columns(parts, notes, monitor)
+    if len(rates - {None}) > 1 and any(part.curves for part in parts):
+        found = listed([f"{part.name} has {hertz(part.rate)}" for part in parts if part.rate])
+        raise InputError(f"Waveforms of different sample rates cannot share columns: {found}.")
     if len(rates - {None}) > 1:
         notes.append(f"The sample rates differ: {listed([f'{rate:g} Hz' for rate in sorted(filter(None, rates))])}.")
     dataset = Dataset(
@@ -49,15 +53,16 @@ def combined(parts: Sequence[Dataset], combine: Combine, monitor: Monitor) -> Da
         read_as=parts[0].read_as,
         rate=parts[0].rate if len(rates) == 1 else None,
     )
-    if dataset.roles_saved:
-        columns = list(with_lot_as_group(dataset).columns)
+    if not any(part.curves for part in parts):  # each file may have had too few rows
+        dataset = with_curves(dataset, dataset.read_as)
+    columns = list((with_lot_as_group(dataset) if dataset.roles_saved else dataset).columns)
     paths = [part.sources[0].path or Path(part.name) for part in parts]
     files = np.repeat(np.arange(len(parts), dtype=np.int32), [part.rows for part in parts])
     file_name, class_name = unique_names([*dataset.names, "file", "class"])[-2:]
     file_column = coded_column(file_name, files, _file_names(paths), Role.identifier)
     stacked = with_proposed_roles(replace(dataset, columns=(file_column, *columns)), monitor)
     classes = _class_names(paths)
-    verdicts = all(class_key(name) in VERDICTS for name in set(classes))
+    verdicts = _are_verdicts(classes)
     # A great many files that each have a name of their own are parts, not classes.
     no_classes = len(set(classes)) < 2 or len(set(classes)) > max(FEW_FILES, len(parts) / 2)
     labels = [label for label in stacked.having(Role.label) if _is_real_label(label, verdicts)]
@@ -126,10 +131,27 @@ def _class_names(paths: Sequence[Path]) -> list[str]:
     """PASS_1 and PASS_2 are one class. Files sorted into folders take the folders' names."""
     stems = [Path(path.name.removesuffix(".gz")).stem for path in paths]
     folders = [folder_name(full_path(path)) for path in paths]
-    unnumbered = [re.sub(r"^[\d\s_.-]+(?=\D)|[\s_.(-]*\d[\d\s_.()-]*$", "", stem) for stem in stems]
-    if len(set(unnumbered)) > 1 and all(unnumbered):
-        return _without_common_words(unnumbered)
-    return folders if len(set(folders)) > 1 else stems
+    unnumbered = _unnumbered(stems)
+    if len(set(unnumbered)) < 2 or not all(unnumbered):
+        return folders if len(set(folders)) > 1 else stems
+    names = _without_common_words(unnumbered)
+    # Names that each keep to one folder only tell its files apart.
+    are_finer = len(set(folders)) < len(set(names)) == len(set(zip(names, folders, strict=True)))
+    by_folder = len(set(folders)) > 1 and not _are_verdicts(names) and (are_finer or _are_verdicts(folders))
+    return folders if by_folder else names
+
+
+def _unnumbered(stems: Sequence[str]) -> list[str]:
+    """Without counters and dates. Digits that belong to a code stay, as in OR007@6_0."""
+    stems = [re.sub(r"^[\d\s_.-]+(?=\D)", "", stem) for stem in stems]
+    codes = [re.sub(r"(?:^|[\s_.(-]+)\d[\d\s_.()-]*$", "", stem) for stem in stems]
+    words = [re.sub(r"(?<=[^\W\d])\d+$", "", code) for code in codes]
+    are_counted = codes == stems and (len(set(words)) < len(set(codes)) or all(len(word) > 2 for word in words))
+    return words if are_counted or _are_verdicts(words) else codes
+
+
+def _are_verdicts(names: Sequence[str]) -> bool:
+    return all(class_key(name) in VERDICTS for name in set(names))
 
 
 def _without_common_words(names: Sequence[str]) -> list[str]:
@@ -217,7 +239,7 @@ def _column(
         elif piece and piece.summary.distinct:
             notes.append(f"{part.name} has only words in {piece.name}, which were read as missing.")
     column = Column(first.name, values, unit=unit, role=first.role, spelling=text, missing_codes=tuple(codes))
-    return replace(column, limits=SpecLimits.stacked(limits))
+    return replace(column, limits=SpecLimits.stacked(limits), curve=next((c.curve for c in present if c.curve), ""))
 
 
 def _texts(piece: Column | None, rows: int) -> Texts:

@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from algorithms.base.errors import InputError
+from algorithms.base.lazy import lazy
 from algorithms.base.names import suggestion
 from algorithms.expressions.formulas import Derived
 from workbench.data.options import ReadOptions
@@ -64,11 +65,17 @@ class Column:
     missing_codes: tuple[float, ...] = ()
     limits: SpecLimits | None = None
     derived: Derived | None = None  # the formula that made it
+    curve: str = ""  # the name of the waveform that it is a sample of
     _cache: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def numeric(self) -> bool:
         return self.levels is None
+
+    @property
+    def title(self) -> str:
+        """The name that people know it by: its own or, for a sample, that of its curve."""
+        return self.curve or self.name
 
     @property
     def heading(self) -> str:
@@ -116,6 +123,22 @@ class Column:
         summary: Summary = self._cache["summary"]
         return summary
 
+    def standing_for(self, dataset: Dataset) -> Column:
+        """Of a curve's first sample: a column with the curve's name, and the summary of all its samples.
+
+        The mean and the spread are those of rows spread through the table.
+        """
+        samples = dataset.curves[self.curve]
+        if "curve" not in self._cache:
+            block = dataset.matrix(sample.name for sample in samples)
+            some = _summarise_numbers(block[:: block.size // 500_000 + 1].ravel())
+            low, high = (float(end.reduce(block, axis=None, initial=math.nan)) for end in (np.fmin, np.fmax))
+            self._cache["curve"] = replace(some, missing=int(np.isnan(block).any(axis=1).sum()), min=low, max=high)
+        is_used = any(sample.role == Role.feature for sample in samples)
+        whole = replace(self, name=self.curve, role=Role.feature if is_used else Role.ignored)
+        whole._cache["summary"] = self._cache["curve"]
+        return whole
+
 
 @dataclass(frozen=True)
 class Source:
@@ -151,7 +174,7 @@ class Dataset:
     excluded: NDArray[np.bool_] | None = None
     # Columns that are ignored because they give the label away.
     giveaways: tuple[str, ...] = ()
-    # The rows are samples, so many a second. Where files differ in this, only their sources have it.
+    # Samples a second, of its curves or else of its rows. Where files differ in this, only their sources have it.
     rate: float | None = None
 
     @property
@@ -170,7 +193,21 @@ class Dataset:
         for column in self.columns:
             if column.unit and _squeezed(name) == _squeezed(column.heading):
                 return column
-        raise InputError(f"{self.name} has no column “{name}”. {suggestion(name, self.names)}")
+        titles = list(dict.fromkeys(column.title for column in self.columns))
+        raise InputError(f"{self.name} has no column “{name}”. {suggestion(name, titles)}")
+
+    @lazy
+    def curves(self) -> dict[str, list[Column]]:
+        """The samples of each waveform, by its name."""
+        curves: dict[str, list[Column]] = {}
+        for column in self.columns:
+            if column.curve:
+                curves.setdefault(column.curve, []).append(column)
+        return curves
+
+    def columns_called(self, name: str) -> list[Column]:
+        """The samples of the curve of this name, or else the one column."""
+        return self.curves.get(name) or [self.column(name)]
 
     def having(self, role: Role) -> tuple[Column, ...]:
         return tuple(column for column in self.columns if column.role == role)

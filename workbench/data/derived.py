@@ -58,10 +58,12 @@ def mapping_of(dataset: Dataset, features: Sequence[Feature]) -> FeatureMap:
 
 
 def columns_used(dataset: Dataset, read: FeatureMap) -> set[str]:
-    """The inputs of a rule's `model_mapping`, and the formulas that are part of its features."""
+    """The titles of the inputs of a rule's `model_mapping`, and the formulas that are part of its features."""
     made = {column.name: column.derived.feature.formula for column in dataset.columns if column.derived}
     within = {part for feature in read.features for part in parts(feature.expression)} if made else set()
-    return {each.name for each in read.inputs} | {name for name, formula in made.items() if formula in within}
+    titles = {column.name: column.title for column in dataset.columns}
+    inputs = {titles.get(each.name, each.name) for each in read.inputs}
+    return inputs | {name for name, formula in made.items() if formula in within}
 
 
 def built_on_answer(dataset: Dataset, limited: str | None) -> list[str]:

@@ -137,7 +137,7 @@ def with_cell_edits(dataset: Dataset, edits: Edits) -> Dataset:
 def with_roles(dataset: Dataset, raw: Dataset, edits: Edits) -> Dataset:
     """The second stage: roles and logarithms. A table that is read in pieces takes them from its first rows."""
     dataset = _with_roles(dataset, edits.roles)
-    chosen = {dataset.column(name).name for name, _ in edits.roles}
+    chosen = {column.name for name, _ in edits.roles for column in dataset.columns_called(name)}
     limited = dataset.column(edits.limit_label.column).name if edits.limit_label else None
     dataset = following_label(dataset, raw, chosen, built_on_answer(dataset, limited))
     logged = map(dataset.column, edits.logarithms)
@@ -181,7 +181,7 @@ class RowEdits:
 
 
 def _with_units(dataset: Dataset, units: tuple[tuple[str, str], ...]) -> Dataset:
-    changed = [replace(dataset.column(name), unit=unit) for name, unit in units]
+    changed = [replace(column, unit=unit) for name, unit in units for column in dataset.columns_called(name)]
     return _with_columns(dataset, {column.name: column for column in changed}) if changed else dataset
 
 
@@ -190,9 +190,9 @@ def _with_missing_codes(dataset: Dataset, codes: tuple[tuple[str, tuple[str, ...
         return dataset
     changed, names = {}, dict[tuple[str, ...], list[str]]()
     for name, own in codes:
-        column = dataset.column(name)
-        changed[column.name] = recoded(column, own)
-        names.setdefault(own, []).append(column.name)
+        columns = dataset.columns_called(name)
+        changed |= {column.name: recoded(column, own) for column in columns}
+        names.setdefault(own, []).append(name if name in dataset.curves else columns[0].name)
     notes = [
         f"As you set, {listed(own) or 'no code'} mean{'s' * (len(own) < 2)} missing in {listed(columns)}."
         for own, columns in names.items()
@@ -224,6 +224,11 @@ def _check_order(name: str, low: float | None, high: float | None) -> None:
 def _with_roles(dataset: Dataset, roles: tuple[tuple[str, Role], ...]) -> Dataset:
     columns = {column.name: column for column in dataset.columns}
     for name, role in roles:
+        if name in dataset.curves:
+            if role not in (Role.feature, Role.ignored):
+                raise InputError(f"“{name}” of {dataset.name} is a waveform, so it cannot be the {role}.")
+            columns |= {sample.name: sample.used_as(role) for sample in dataset.curves[name]}
+            continue
         column = columns.get(name) or columns[dataset.column(name).name]
         _check_role(column, role, dataset.name)
         # An old label or target is never made a feature unasked: it would give the answer away.

@@ -12,8 +12,10 @@ from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from algorithms.synthetic import Plant, Truth, generator_named
 from workbench.data.columns import coded_column, number_column, number_columns
+from workbench.data.curves import with_curves
 from workbench.data.dataset import Column, Dataset, Role, Source
 from workbench.data.limits import check_size
+from workbench.data.options import GUESS
 
 MAX_ROWS, MAX_VALUES = 10_000_000, 200_000_000
 FIRST_SERIAL, FIRST_BATCH = 100_001, 101
@@ -36,6 +38,7 @@ class Example:
 
 SAMPLES = (
     Example("Test stand", "5,000 parts, rare faults and drifting batches", Recipe("stand")),
+    Example("Press strokes", "A force curve in each row, with cracks and chatter", Recipe("press")),
     Example("Two limits", "One voltage that can be too high or too low", Recipe("two-roots")),
     Example("Many classes", "Six kinds of part, told apart by two measurements", Recipe("many-classes")),
     Example("Curved boundary", "Two crescents that no straight line separates", Recipe("moons")),
@@ -61,7 +64,8 @@ def generate(recipe: Recipe, monitor: Monitor | None = None) -> Dataset:
         columns = _plant_columns(truth, rows, recipe.seed, monitor)
     else:
         columns = _class_columns(truth, rows, recipe.seed, monitor)
-    return Dataset(generator.title, columns, (Source(None, recipe.name),), ordered=isinstance(truth, Plant))
+    dataset = Dataset(generator.title, columns, (Source(None, recipe.name),), ordered=isinstance(truth, Plant))
+    return with_curves(dataset, GUESS)
 
 
 def _plant_columns(plant: Plant, rows: int, seed: int, monitor: Monitor | None) -> tuple[Column, ...]:

@@ -34,7 +34,7 @@ def matched(dataset: Dataset, inputs: Sequence[Input]) -> tuple[NDArray[np.float
         matrix = matrix.copy(order="F")
         for index, change in enumerate(changes):
             matrix[:, index] = change(matrix[:, index])
-    return matrix, notes
+    return matrix, list(dict.fromkeys(notes))
 
 
 def available(dataset: Dataset, needed: Sequence[Input], optional: Sequence[Input], notes: list[str]) -> set[str]:
@@ -64,7 +64,7 @@ def _as_numbers(column: Column) -> Column:
 
 def unit_change(dataset: Dataset, column: Column, unit: str, notes: list[str]) -> Conversion:
     """What takes the column to `unit`. A conversion, or a unit that one side does not state, adds a note."""
-    where = f"{column.name} in {dataset.name}"
+    where = f"{column.title} in {dataset.name}"
     if column.unit and unit:
         try:
             change = conversion(column.unit, unit)

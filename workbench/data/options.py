@@ -120,6 +120,32 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True,
             description="The columns that match their rows, as A=B if the names differ. With none, row order does.",
         ),
     ] = None
+    waveform: Annotated[
+        bool | None,
+        Meta(title="Waveform", description="The columns of numbers are the samples of a curve in each row."),
+    ] = None
+    recordings: Annotated[
+        str | None,
+        Meta(
+            title="Recordings",
+            description="Each file is a recording, to be read as windows, whole as one curve, or as rows of a table.",
+            examples=["windows", "whole", "rows"],
+        ),
+    ] = None
+    window: Annotated[
+        Annotated[int, Meta(ge=1)] | None,
+        Meta(title="Window", description="How many samples of a recording make one row."),
+    ] = None
+    rate: Annotated[
+        Annotated[float, Meta(gt=0, le=1e15)] | None,
+        Meta(
+            title="Sample rate",
+            description="In hertz, for waveforms that state none. A faster recording is brought down to it.",
+        ),
+    ] = None
+    channels: Annotated[
+        tuple[str, ...] | None, Meta(title="Channels", description="The channels of a recording that are to be used.")
+    ] = None
     retests: Annotated[
         str | None,
         Meta(

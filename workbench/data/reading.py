@@ -30,6 +30,7 @@ from workbench.data.steps import needs_whole, with_chunk_steps, with_file_steps,
 from workbench.data.steps.join import calls_for_join, joined
 from workbench.data.steps.one_hot import without_flags
 from workbench.data.steps.pivot import pivoted_alike
+from workbench.data.steps.windows import calls_for_windows, windowed
 from workbench.privacy import full_path
 
 _SMALL_BYTES = 2**18
@@ -85,7 +86,7 @@ def read_start(
         return without_sentinels(chunk, options.missing, inner)
 
     parts, skipped = _each(paths, monitor or Monitor(), start)
-    if needs_whole(options) or _are_joined(parts, options, combine):
+    if needs_whole(options) or calls_for_windows(parts, options) or _are_joined(parts, options, combine):
         return read_many(paths, options, combine, monitor)
     return without_flags(_titled(_together(parts, options, combine, monitor or Monitor()), paths, skipped))
 
@@ -114,6 +115,8 @@ def _are_joined(parts: Sequence[Dataset], options: ReadOptions, combine: Combine
 
 
 def _together(parts: Sequence[Dataset], options: ReadOptions, combine: Combine, monitor: Monitor) -> Dataset:
+    if calls_for_windows(parts, options):
+        return windowed(parts, options, partial(combined, combine=combine, monitor=monitor), monitor)
     if _are_joined(parts, options, combine):
         parts = [joined(parts, options)]
     parts = pivoted_alike(parts, monitor)

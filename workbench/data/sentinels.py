@@ -82,18 +82,19 @@ def without_sentinels(
     """
     given = None if missing is None else [value for cell in missing if (value := NumberStyle().parse(cell)) is not None]
     numeric = [column for column in dataset.columns if column.numeric]
+    of_curves = {name: _codes_of_curve(samples, given) for name, samples in dataset.curves.items()}
     cleared = parallel_map(
-        lambda column: _cleared(column, given, (known or {}).get(column.name, ())),
+        lambda column: _cleared(column, given, (*(known or {}).get(column.name, ()), *of_curves.get(column.curve, ()))),
         numeric,
         monitor,
         alone=dataset.rows < BLOCK_VALUES,
     )
     if given is None:
         _clear_shared_codes([each for each in cleared if _is_measured(each.column)], monitor)
-    found = dict[float, dict[str, int]]()
+    found = dict[float, Counter[str]]()
     for each in cleared:
         for value, count in each.counts.items():
-            found.setdefault(value, {})[each.column.name] = count
+            found.setdefault(value, Counter())[each.column.title] += count
     notes = [
         f"{number_text(value)} in {listed(list(counts))} was read as missing"
         + (f" ({counted(sum(counts.values()), 'cell')})." if known is None else ".")
@@ -112,8 +113,14 @@ def without_sentinels(
 
 
 def _is_measured(column: Column) -> bool:
-    """Part number 9999 is a part like any other."""
-    return not hint(column.name, column.unit).names_things
+    """Part number 9999 is a part like any other, and one sample says nothing of its curve's range."""
+    return not (column.curve or hint(column.name, column.unit).names_things)
+
+
+def _codes_of_curve(samples: Sequence[Column], given: list[float] | None) -> tuple[float, ...]:
+    """The codes that stand apart from the whole curve, which is judged by each sample's ends and first rows."""
+    pooled = np.concatenate([part for each in samples for part in (_ends(each.values), each.values[:100])])
+    return _cleared(Column("", pooled), given, ()).column.missing_codes
 
 
 def _cleared(column: Column, given: list[float] | None, known: Sequence[float]) -> _Cleared:

@@ -76,7 +76,7 @@ class ClassifierKind(Kind[Rule, Learner, HeldOut]):
         return ClassifierOutcome(fitted, rule, stakes, notes, assessment, held_out=held_out, beside=beside)
 
     def sums(self, model: Problem, learner: Learner) -> Sums | None:
-        return MomentSums(model, learner) if learner.from_moments else None
+        return MomentSums(model, learner) if learner.from_moments and not model.sample.curves else None
 
     def trials(
         self, problem: Problem, learners: Sequence[Learner], stakes: Stakes, validation: Validation, monitor: Monitor

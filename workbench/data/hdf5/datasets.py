@@ -38,6 +38,7 @@ _NAME_ATTRIBUTES = (
     *("features", "names", "header", "headers", "channels", "channel_names", "variables", "fields", "labels"),
 )
 _GROUP_ATTRIBUTES = ("columns", "column_names", "feature_names", "channel_names")
+_MOST_CHANNELS, _LONGER = 16, 4
 _FEW_COLUMNS = 50
 
 Pick = Callable[[NDArray[Any]], NDArray[Any]]
@@ -193,7 +194,7 @@ def _member_units(entry: Entry) -> dict[str, str]:
 
 
 def _cell_names(stored: Stored) -> list[str]:
-    """A matrix's columns are numbered, unless a dimension scale names them."""
+    """A matrix's columns are numbered, unless a dimension scale names them. A long, narrow cube holds channels."""
     entry = stored.entry
     if stored.width == 1:
         return [entry.name]
@@ -203,6 +204,10 @@ def _cell_names(stored: Stored) -> list[str]:
         if coordinates.is_text and not netcdf.is_variable(entry):
             return marks
         return [f"{entry.name}_{mark}" for mark in marks]
+    sides = [side for axis, side in enumerate(stored.shape) if axis != stored.axis and side > 1]
+    if len(sides) == 2 and min(sides) <= _MOST_CHANNELS and max(sides) >= _LONGER * min(sides) + _MOST_CHANNELS:
+        cells = (cell if sides[0] < sides[1] else cell[::-1] for cell in np.ndindex(*sides))
+        return [f"channel {channel + 1} t{sample}" for channel, sample in cells]
     return [f"{entry.name}_{place}" for place in range(1, stored.width + 1)]
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from algorithms.base.monitor import Monitor
 from algorithms.base.notes import Note, Topic
 from workbench.data.classes import has_classes, tidied
+from workbench.data.curves import folded, unfolded
 from workbench.data.dataset import Dataset, Role
 from workbench.data.roles.gaps import nearly_empty, sparse
 from workbench.data.roles.giveaways import without_giveaways
@@ -26,12 +27,20 @@ _MARKED = (Role.label, Role.target, Role.group, Role.identifier)
 
 def with_proposed_roles(dataset: Dataset, monitor: Monitor | None = None) -> Dataset:
     """The data set with a role for each column. A label, target, group or identifier keeps its role."""
-    monitor, notes = monitor or Monitor(), list(dataset.notes)
+    if not dataset.curves:
+        return _proposed(dataset, monitor or Monitor())
+    # A curve is judged as one column, and is always a feature.
+    proposed = _proposed(replace(dataset, columns=tuple(folded(dataset.columns))), monitor or Monitor())
+    return replace(proposed, columns=unfolded(proposed.columns, dataset.curves))
+
+
+def _proposed(dataset: Dataset, monitor: Monitor) -> Dataset:
+    notes = list(dataset.notes)
     looks = [Look(column, place) for place, column in enumerate(dataset.columns)]
     roles = {look: look.column.role for look in looks if dataset.roles_saved or look.column.role in _MARKED}
 
     # What has spec limits is a test, even if it never varies or few parts reach it.
-    roles |= {look: Role.feature for look in looks if look.column.limits and look not in roles}
+    roles |= {look: Role.feature for look in looks if (look.column.limits or look.column.curve) and look not in roles}
 
     def undecided() -> list[Look]:
         return [look for look in looks if look not in roles]
@@ -40,7 +49,7 @@ def with_proposed_roles(dataset: Dataset, monitor: Monitor | None = None) -> Dat
     roles |= dict.fromkeys(coordinates(undecided(), table), Role.identifier)
     label = next((look for look, role in roles.items() if role == Role.label), None)
     if not label and Role.target not in roles.values():
-        if label := proposed_label(undecided(), len(looks)):
+        if label := proposed_label(undecided(), len(looks), bool(dataset.curves)):
             roles[label] = Role.label
         else:
             notes.append(Note(NO_LABEL, Topic.no_label))
@@ -57,7 +66,8 @@ def with_proposed_roles(dataset: Dataset, monitor: Monitor | None = None) -> Dat
         columns = list(dataset.columns)
         # In text, a gap that is common is one more category.
         measured = [look for look in looks if columns[look.place].role == Role.feature and look.column.numeric]
-        for look in (nearly_empty if label else sparse)([look for look in measured if not look.column.limits], notes):
+        plain = [look for look in measured if not (look.column.limits or look.column.curve)]
+        for look in (nearly_empty if label else sparse)(plain, notes):
             columns[look.place] = columns[look.place].used_as(Role.ignored)
     return replace(dataset, columns=tuple(columns), notes=tuple(notes))
 

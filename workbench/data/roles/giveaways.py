@@ -106,7 +106,7 @@ def _giveaways(columns: Sequence[Column], label: Column) -> list[str]:
 def _is_suspect(column: Column) -> bool:
     if not column.numeric:
         return column.role == Role.feature
-    if is_unit(column.unit) or counts_things(column.name) or column.role == Role.group:
+    if column.curve or is_unit(column.unit) or counts_things(column.name) or column.role == Role.group:
         return False
     if column.role == Role.identifier and not names_code(column.name):
         return False

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from algorithms.base.monitor import Monitor
+from workbench.data.curves import with_curves
 from workbench.data.dataset import Dataset
 from workbench.data.options import ReadOptions
 from workbench.data.steps.limit_columns import with_limit_columns
@@ -19,6 +20,7 @@ from workbench.data.steps.pivot import pivoted
 from workbench.data.steps.pivot_chunks import conformed, pivoted_chunks
 from workbench.data.steps.retests import with_retests
 from workbench.data.steps.unit_columns import with_unit_columns
+from workbench.data.steps.windows import is_cut
 
 
 @dataclass(frozen=True)
@@ -33,11 +35,16 @@ STEPS = (
     Step(("unit_columns",), {"Units from their column": True, "Unit column ignored": False}),
     Step(("one_hot",), {"Label from 0/1 columns": None, "0/1 columns as they are": ()}),
     Step(("join", "join_key"), {"Files joined": True, "Files not joined": False}),
+    Step(("waveform",), {"Each row a waveform": True, "Samples as separate columns": False}),
+    Step(
+        ("recordings", "window", "rate", "channels"),
+        {"Cut into windows": "windows", "Each file one curve": "whole", "Each sample a row": "rows"},
+    ),
     Step(("retests",), {"Every run": "all", "First runs only": "first", "Last runs only": "last"}, repeated=False),
 )
 STEP_OPTIONS = tuple(name for step in STEPS for name in step.options)
-# What follows the pivot, in each file and each chunk. A step that cuts a recording into windows belongs here.
-_ROW_STEPS = (with_limit_columns, with_unit_columns, with_one_hot_label)
+# What follows the pivot, in each file and each chunk.
+_ROW_STEPS = (with_limit_columns, with_unit_columns, with_one_hot_label, with_curves)
 
 
 def with_file_steps(dataset: Dataset, options: ReadOptions, monitor: Monitor) -> Dataset:
@@ -62,7 +69,7 @@ def with_last_steps(dataset: Dataset, options: ReadOptions) -> Dataset:
 
 def needs_whole(read_as: ReadOptions) -> bool:
     """Whether a step needs all the rows at once."""
-    return bool(read_as.join) or read_as.retests in ("first", "last")
+    return bool(read_as.join) or is_cut(read_as) or read_as.retests in ("first", "last")
 
 
 def _with_row_steps(dataset: Dataset, options: ReadOptions) -> Dataset:

@@ -47,6 +47,7 @@ class Column(Record, frozen=True):
     spelling: Column | None = None
     missing_codes: tuple[float, ...] = ()  # the NaN of each of their cells says which it was
     limits: Array | None = None  # float64: first row, low and high (NaN for none) of each stretch of rows
+    curve: str = ""
 
 
 class Source(Record, frozen=True):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -96,6 +97,7 @@ def _put_column(writer: Writer, group: str, column: Column) -> records.Column:
         _put_column(writer, f"{group}/spelling", column.spelling) if column.spelling else None,
         column.missing_codes,
         writer.array(f"{group}/limits", column.limits.changes().ravel(), NUMBERS) if column.limits else None,
+        column.curve,
     )
 
 
@@ -111,7 +113,8 @@ def _get_column(reader: Reader, column: records.Column, values: NDArray[Any]) ->
     if column.limits and column.limits.length % 3:
         raise Damaged(f"{column.limits.path} is incomplete")
     limits = SpecLimits.of_changes(reader.array(column.limits, NUMBERS), range(len(values))) if column.limits else None
-    return Column(column.name, values, levels, column.unit, column.role, column.logarithm, spelling, codes, limits)
+    made = Column(column.name, values, levels, column.unit, column.role, column.logarithm, spelling, codes, limits)
+    return replace(made, curve=column.curve) if column.curve and levels is None else made
 
 
 def _put_levels(writer: Writer, group: str, levels: Sequence[str]) -> records.Levels:

@@ -1,0 +1,46 @@
+"""New waveforms as a finished rule needs them: at its sample rate, and with its names for their classes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from algorithms.base.errors import InputError
+from algorithms.rules.base import BaseRule
+from algorithms.rules.rule import Rule
+from workbench.data.columns import coded_column, unique_names
+from workbench.data.curves import hertz
+from workbench.data.dataset import Dataset, Role, Source
+from workbench.data.steps.windows import SAME_RATE, file_column
+from workbench.export.rulefile import StoredRule
+from workbench.privacy import folder_name, full_path
+
+
+def as_learnt(stored: StoredRule, dataset: Dataset) -> Dataset:
+    """Refuse another sample rate. Recordings that are all named after the rule's classes get those as their label."""
+    check_rate(stored.rule, dataset)
+    files, labels = file_column(dataset), dataset.having(Role.label)
+    if not files or not isinstance(stored.rule, Rule) or len(files.levels or ()) != len(dataset.sources):
+        return dataset
+    classes = [_class_of(source, stored.rule.class_names) for source in dataset.sources]
+    if not all(classes) or any(set(label.coded()[1]) <= set(stored.rule.class_names) for label in labels):
+        return dataset
+    others = [column for column in dataset.columns if column not in labels]
+    name = unique_names([*(column.name for column in others), "class"])[-1]
+    return replace(dataset, columns=(*others, coded_column(name, files.values, classes, Role.label)))
+
+
+def check_rate(rule: BaseRule, dataset: Dataset) -> None:
+    for curve in rule.curves:
+        if curve.rate and dataset.rate and abs(dataset.rate / curve.rate - 1) > SAME_RATE:
+            raise InputError(
+                f"{dataset.name} is sampled at {hertz(dataset.rate)}, and the rule at {hertz(curve.rate)}."
+            )
+
+
+def _class_of(source: Source, classes: Sequence[str]) -> str:
+    """The longest class that stands as a word in the file's name or, failing that, is the name of its folder."""
+    words = [name for name in classes if re.search(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", source.name, re.I)]
+    folders = [name for name in classes if source.path and name == folder_name(full_path(source.path))]
+    return max(words or folders, key=len, default="")
