@@ -9,7 +9,7 @@ from typing import Any
 
 from algorithms.base.errors import InputError
 from algorithms.base.options import Options, parse
-from algorithms.synthetic import custom, geometries, plant, shapes, stand
+from algorithms.synthetic import custom, geometries, plant, press, shapes, stand
 from algorithms.synthetic.plant import Plant
 from algorithms.synthetic.truth import Truth
 
@@ -42,6 +42,14 @@ _TABLE = (
         "Rare faults lie on both sides of f_res; only three measurements matter, and six drift from batch to batch.",
         5000,
         stand.StandOptions,
+    ),
+    Generator(
+        "press",
+        "Press strokes",
+        "Lab jobs",
+        "Each row is a curve of force. A crack shows as a dip in one interval, and chatter in one band.",
+        400,
+        press.PressOptions,
     ),
     Generator(
         "one-root",

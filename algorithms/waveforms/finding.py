@@ -24,7 +24,7 @@ MOST_BESIDE = 12  # ordinary columns at either end of an array without names
 
 _NUMBER = re.compile(r"(?:(?<![^\s=(\[])-)?\d+(?:\.\d+)?(?:e[-+]\d+)?")
 _AXIS = re.compile(r"(?:^|[\W_])(?:t|time|samples?|[mµun]s|nm|[km]?hz)(?=$|[\W_])", re.IGNORECASE)
-_ANONYMOUS = ("", "x")  # the stems that NumPy's and pandas' columns get
+_ANONYMOUS = ("", "x", "column")  # the stems that columns without names get
 
 
 def find_curves(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -43,6 +43,7 @@ class Fitted:
     held_out_rows: Ints | None = None  # of the data set; None if they are a test set's
     notes: tuple[str, ...] = ()
     limits: LimitsReview | None = None  # once a rule is judged on rows that have a label and spec limits
+    measured: Fitted | None = None  # in the window, a rule of waveforms as one of its own features
 
     @property
     def outliers(self) -> Ints:
@@ -72,6 +73,16 @@ class Outcome(ABC):
     def classifier(self) -> Rule | None:
         """The rule, for the views that only a classifier has."""
         return self.rule if isinstance(self.rule, Rule) else None
+
+    @lazy
+    def measured(self) -> Outcome:
+        """For plots: a rule of waveforms as if its features were the columns. Any other outcome as it is."""
+        if not (own := self.fitted.measured):
+            return self
+        rule = own.rule
+        if isinstance(rule, Rule) and self.classifier:
+            rule = replace(rule, policy=self.classifier.policy)
+        return replace(self, fitted=replace(self.fitted, problem=own.problem, rule=own.rule, measured=None), rule=rule)
 
     @lazy
     def words(self) -> str:

@@ -20,7 +20,7 @@ def lines(outcome: Outcome) -> list[str]:
     """The outcome as text. It names every column's role, since no window shows the guesses."""
     rule, figures = outcome.rule, outcome.figures()
     used = list(dict.fromkeys(f.subject if f.is_indicator else f.model_name for f in rule.model_features))
-    offered = len(outcome.problem.features)
+    offered = 0 if outcome.problem.mapping.curves or rule.curves else len(outcome.problem.features)
     setup = [[role.capitalize(), name] for role, name in _roles(outcome).items()]
     setup.append(["Features", listed(used, MOST_LISTED) + (f" (of {offered:,})" if len(used) < offered else "")])
     setup.append(["Method", f"{rule.method}. {rule.summary}" if rule.summary else rule.method])

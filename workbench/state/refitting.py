@@ -13,12 +13,14 @@ from algorithms.stakes import Stakes
 from workbench.analysis import pipeline
 from workbench.analysis.entry import Entry, NamedRule
 from workbench.analysis.kinds import kind_for
+from workbench.analysis.measured import with_measured
 from workbench.analysis.outcome import Fitted, Outcome
 from workbench.analysis.pipeline import problem_for
 from workbench.analysis.problem import Problem
 from workbench.analysis.relabelling import prepared
 from workbench.analysis.repeating import as_recorded
 from workbench.analysis.settings import Settings
+from workbench.data.curves import overview
 from workbench.data.dataset import Dataset
 from workbench.data.edits import Edits, edited
 from workbench.state.document import Document
@@ -153,19 +155,19 @@ class Refitter:
                 problem = problem_for(applied.stored.rule, dataset, applied.label)
             else:
                 problem = pipeline.pose(dataset, settings)
-            _ = problem.ranks, problem.sample.counts, [column.summary for column in dataset.columns]
+            _ = problem.ranks, problem.sample.counts, [column.summary for column in overview(dataset)]
             publish(problem=problem)
         if applied:
-            return shown(pipeline.applied(applied, problem, monitor)) | {"phase": Phase.DONE}
+            return shown(with_measured(pipeline.applied(applied, problem, monitor), monitor)) | {"phase": Phase.DONE}
         if start.phase == Phase.FITTING:
             method = pipeline.method_of(settings, problem)
-            if fitted is None and method.follows_costs and problem.label:
+            if fitted is None and method.follows_costs and problem.label and not problem.mapping.curves:
                 quick = "qda" if len(problem.features) <= MOST_CORRELATED else "naive"
                 first = pipeline.fit(problem, Settings(method=quick, stakes=settings.stakes), monitor.quiet())
                 # Its notes would advise the very search that is under way.
                 publish(**shown(replace(first, notes=())))
             monitor.report(f"Fitting: {method.title}", 0)
-            fitted = pipeline.fit(problem, settings, monitor)
+            fitted = with_measured(pipeline.fit(problem, settings, monitor), monitor)
         assert fitted is not None
         fitted = replace(fitted, held_out=None, held_out_rows=None, limits=None)
         publish(**shown(fitted), phase=Phase.VALIDATING)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from pathlib import Path
 from typing import Any, cast
@@ -10,6 +10,7 @@ from typing import Any, cast
 import numpy as np
 
 from algorithms.base.arrays import Ints
+from algorithms.base.lazy import lazy
 from algorithms.base.traces import Frame, Journal
 from algorithms.methods import Method
 from algorithms.policy import Policy
@@ -70,6 +71,14 @@ class Snapshot:
     @property
     def busy(self) -> bool:
         return self.phase in (Phase.FITTING, Phase.VALIDATING)
+
+    @lazy
+    def measured(self) -> Snapshot:
+        """With the rule's own features in place of any waveforms. There is no problem while they are being chosen."""
+        if self.outcome and self.outcome.fitted.measured:
+            return replace(self, problem=self.outcome.measured.problem, outcome=self.outcome.measured)
+        is_awaited = self.busy and self.problem and self.problem.mapping.curves and self.problem.truth
+        return replace(self, problem=None, outcome=None) if is_awaited else self
 
     @property
     def classifier(self) -> Rule | None:

@@ -24,6 +24,7 @@ class Panel(QWidget):
     """The contents of a dock. It reads `snapshot` and sends commands to `session`. Hidden, it does no work."""
 
     title: ClassVar[str]
+    shows_measured: ClassVar[bool] = False  # the features that a rule works out from waveforms, not their samples
 
     def __init__(self, hub: Hub) -> None:
         super().__init__()
@@ -40,7 +41,7 @@ class Panel(QWidget):
 
     @property
     def snapshot(self) -> Snapshot:
-        return self.session.snapshot
+        return self.session.snapshot.measured if self.shows_measured else self.session.snapshot
 
     def watched(self, snapshot: Snapshot) -> tuple[object, ...]:
         """What the panel depends on. It is shown afresh when one of these is another object."""
@@ -96,7 +97,9 @@ class PlotPanel(Panel):
         problem = self.snapshot.problem
         if problem and problem.features and len(problem.sample):
             return problem
-        if problem or not self.snapshot.busy:
+        if problem is None and self.session.snapshot.problem:
+            self.say("Choosing features of the waveforms…")
+        elif problem or not self.snapshot.busy:
             self.say("There is no feature, or no row, to draw.")
         return None
 

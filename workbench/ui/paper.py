@@ -25,6 +25,7 @@ from workbench.ui.docks.projection import ProjectionPanel
 from workbench.ui.docks.regions import RegionsPanel
 from workbench.ui.docks.regression import CurvePanel, FittedPanel, ResidualsPanel
 from workbench.ui.docks.threshold import ThresholdPanel
+from workbench.ui.docks.waveforms import ABOUT, SpectrumPanel, TimePanel, WaveformsPanel, WavePanel
 from workbench.ui.hub import Hub
 from workbench.ui.panel import Panel, PlotPanel
 from workbench.ui.plots.pictures import as_image, as_png
@@ -122,11 +123,13 @@ def subjects(snapshot: Snapshot, panels: Sequence[Panel]) -> list[tuple[type[Plo
     """The kinds of plot for this snapshot, each with the one among the window's `panels` that it should follow."""
     views = [panel.view for panel in panels if isinstance(panel, ComparePanel) and panel.views.value]
     charts = [chart for panel in panels if isinstance(panel, MeasurementsPanel) for chart in panel.charts.values()]
+    charts += [each for panel in panels if isinstance(panel, WaveformsPanel) for each in (panel.time, panel.spectrum)]
     originals = {type(panel): panel for panel in (*panels, *views, *charts) if isinstance(panel, PlotPanel)}
     kinds: list[type[PlotPanel]] = [CurvePanel if CurvePanel.suits(snapshot) else FittedPanel, ResidualsPanel]
     if snapshot.classifier:
         curves = [type(view) for view in views if isinstance(view, RouteView | CalibrationView)]
         kinds = [ThresholdPanel, RegionsPanel, ProjectionPanel, *(curves or [RocView])]
+    kinds = [kind for kind in (TimePanel, SpectrumPanel) if kind.suits(snapshot)] + kinds
     kinds += [kind for kind in (ParetoPanel, WaferPanel) if kind.suits(snapshot)]
     if panels or snapshot.journal.curves():
         kinds.append(ConvergencePanel)
@@ -151,6 +154,10 @@ def _axes(plot: Plot) -> object:
 
 
 def _caption(twin: PlotPanel) -> str:
+    if isinstance(twin, WavePanel):
+        marked = "; ".join(dict.fromkeys(name for name, _, _ in twin.marked))
+        channel = twin.waves.curve.name if twin.waves else ""
+        return f"{channel}. " * bool(channel) + ABOUT + f" Marked: {marked}." * bool(marked)
     if isinstance(twin, ThresholdPanel) and twin.scene and twin.intervals:
         if twin.scene.along == RULE or twin.scene.is_spec or twin.spot is not None:
             return f"The rule's own limits. {twin.readout.text()}".strip()

@@ -81,7 +81,7 @@ class Window(QMainWindow):
         from workbench.ui.reporting import Reporter
 
         if path.suffix.lower() in (".html", ".htm", ".pdf"):
-            Reporter(self.hub, path, lambda: [dock.panel for dock in self.workspace.docks.values()])
+            Reporter(self.hub, path, lambda: [dock.panel for dock in self.workspace.all_docks])
         else:
             self.session.refuse(f"{path.name} was not written: end a report's name in .html or .pdf.")
 

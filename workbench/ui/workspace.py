@@ -1,6 +1,8 @@
-"""The docks and their two layouts: the usual one, and one led by Measurements for data that have spec limits."""
+"""The docks and their layouts: the usual one, and those led by Measurements or by Waveforms for such data."""
 
 from __future__ import annotations
+
+from enum import IntEnum
 
 from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtGui import QAction
@@ -21,6 +23,7 @@ from workbench.ui.docks.result import ResultPanel
 from workbench.ui.docks.rows import RowsPanel
 from workbench.ui.docks.rule import RulePanel
 from workbench.ui.docks.threshold import ThresholdPanel
+from workbench.ui.docks.waveforms import WaveformsPanel, curves_in
 from workbench.ui.hub import Hub
 from workbench.ui.panel import Panel
 from workbench.ui.widgets import tip
@@ -40,6 +43,14 @@ PANELS: tuple[tuple[type[Panel], ...], ...] = (
 ACROSS, DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
 
 
+class Layout(IntEnum):
+    """A saved state has this number as its version."""
+
+    USUAL = 0
+    LIMITS = 1
+    WAVEFORMS = 2
+
+
 class Workspace(QMainWindow):
     def __init__(self, hub: Hub) -> None:
         super().__init__()
@@ -52,10 +63,12 @@ class Workspace(QMainWindow):
         self.checklist = Dock(hub, (ChecklistPanel,))  # there only while the rule is a checklist
         self.checklist.setParent(self)
         self.checklist.setFeatures(QDockWidget.DockWidgetFeature.DockWidgetMovable)
+        self.waveforms = Dock(hub, (WaveformsPanel,))  # there only in its own layout
+        self.waveforms.setFeatures(QDockWidget.DockWidgetFeature.DockWidgetMovable)
         self._session, self._aimless = hub.session, False
         self._stood_in = False  # whether Rows was put in front of Convergence
-        self._for_limits = False  # which layout is in use
-        self._other_layout = b""  # as the user left it
+        self._layout = Layout.USUAL
+        self._others: dict[Layout, bytes] = {}  # as the user left them
         self._told = hub.told
         hub.changed.connect(self._choose_layout)
         hub.changed.connect(self._show_rows_while_aimless)
@@ -64,7 +77,11 @@ class Workspace(QMainWindow):
 
     @property
     def layout_state(self) -> bytes:
-        return bytes(self.saveState(self._for_limits).data())
+        return bytes(self.saveState(self._layout).data())
+
+    @property
+    def all_docks(self) -> list[Dock]:
+        return [*self.docks.values(), *([self.waveforms] if self._layout == Layout.WAVEFORMS else [])]
 
     def dock_actions(self) -> list[QAction]:
         """For the View menu: each brings up a dock and puts the keyboard there."""
@@ -90,7 +107,7 @@ class Workspace(QMainWindow):
         dock.panel.filter.choose("held-out")
 
     def show_measurement(self, name: str) -> None:
-        dock, problem = self.docks[ThresholdPanel.title], self._session.snapshot.problem
+        dock, problem = self.docks[ThresholdPanel.title], self._session.snapshot.measured.problem
         if problem and name not in problem.sample.features:
             self._told.emit(f"{name} is not a feature of the rule, so Threshold cannot show it.")
         elif isinstance(dock.panel, ThresholdPanel):
@@ -99,18 +116,22 @@ class Workspace(QMainWindow):
             dock.panel.show_feature(name)
 
     def _choose_layout(self) -> None:
-        """Switch to the layout that suits the data, and keep the other for when it is wanted again."""
-        problem = self._session.snapshot.problem
-        if problem is None or bool(limited(problem.dataset)) == self._for_limits:
+        """Switch to the layout that suits the data, and keep the others for when they are wanted again."""
+        snapshot = self._session.snapshot
+        if snapshot.problem is None:
             return
-        state, self._other_layout = self._other_layout, self.layout_state
-        self._for_limits, typing = not self._for_limits, self.docks[MeasurementsPanel.title].in_front
+        wanted = Layout.LIMITS if limited(snapshot.problem.dataset) else Layout.USUAL
+        if (wanted := Layout.WAVEFORMS if curves_in(snapshot) else wanted) == self._layout:
+            return
+        state, self._others[self._layout] = self._others.get(wanted), self.layout_state
+        self._layout, typing = wanted, self.docks[MeasurementsPanel.title].in_front
         closed = [dock for title, dock in self.docks.items() if dock.isHidden()]
-        if not (state and self.restoreState(QByteArray(state), self._for_limits)):
+        if not (state and self.restoreState(QByteArray(state), wanted)):
             self.reset_layout()
             for dock in closed:
                 dock.hide()
-        if typing and self._for_limits:
+        self.waveforms.setVisible(wanted == Layout.WAVEFORMS)
+        if typing and wanted == Layout.LIMITS:
             self.docks[MeasurementsPanel.title].raise_()
 
     def _show_rows_while_aimless(self) -> None:
@@ -139,12 +160,12 @@ class Workspace(QMainWindow):
             dock.hide()
 
     def restore_layout(self, state: bytes) -> None:
-        """From a `layout_state` of either layout. Anything else gives the default."""
-        self._for_limits, self._other_layout = False, b""
+        """From a `layout_state` of any layout. Anything else gives the default."""
+        self._layout, self._others = Layout.USUAL, {}
         self.reset_layout()
-        for for_limits in (False, True):
-            if state and self.restoreState(QByteArray(state), for_limits):
-                self._for_limits = for_limits
+        for layout in Layout:
+            if state and self.restoreState(QByteArray(state), layout):
+                self._layout = layout
         measurements = self.docks[MeasurementsPanel.title]
         if state and measurements.objectName().encode("utf-16-be") not in state:  # saved before there was such a dock
             self.tabifyDockWidget(self.docks[ConvergencePanel.title], measurements)
@@ -158,11 +179,15 @@ class Workspace(QMainWindow):
     def reset_layout(self) -> None:
         docks: list[QDockWidget] = list(self.docks.values())
         data, projection, regions, threshold, convergence, compare, rows, rule, result, measurements = docks
-        for dock in (*docks, self.checklist):
+        for dock in (*docks, self.checklist, self.waveforms):
             self.removeDockWidget(dock)
         self.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, data)
-        # Measurements needs the width of both plots, which then stand behind it.
-        if self._for_limits:
+        # Waveforms or Measurements needs the width of two plots, which then stand behind others.
+        if self._layout == Layout.WAVEFORMS:
+            splits = [(data, self.waveforms, ACROSS), (self.waveforms, rule, ACROSS)]
+            splits += [(self.waveforms, projection, DOWN), (projection, rows, ACROSS)]
+            tabs = {projection: [regions, threshold], rows: [measurements, compare, convergence]}
+        elif self._layout == Layout.LIMITS:
             splits = [(data, measurements, ACROSS), (measurements, rule, ACROSS), (measurements, threshold, DOWN)]
             splits.append((threshold, convergence, ACROSS))
             tabs = {measurements: [projection, regions], convergence: [compare, rows]}
@@ -179,7 +204,7 @@ class Workspace(QMainWindow):
                 self.tabifyDockWidget(front, dock)
                 dock.show()
             front.raise_()
-        if self._for_limits:  # beside a test's histogram, its rows say more than a fit's steps
+        if self._layout == Layout.LIMITS:  # beside a test's histogram, its rows say more than a fit's steps
             rows.raise_()
         self.checklist.hide()
         self._offer_checklist()
@@ -188,7 +213,10 @@ class Workspace(QMainWindow):
         middle = (width - left - right - 30) // 2
         form = int(min(height * 0.47, max(height * 0.36, 256)))
         widths, heights = {data: left, rule: right}, {rule: form, result: height - form}
-        if self._for_limits:
+        if self._layout == Layout.WAVEFORMS:
+            widths |= {self.waveforms: 2 * middle + 6, projection: middle, rows: middle}
+            heights |= dict.fromkeys((self.waveforms, projection), height // 2)
+        elif self._layout == Layout.LIMITS:
             widths |= {measurements: 2 * middle + 6, threshold: middle, convergence: middle}
             heights |= {measurements: int(height * 0.52), threshold: int(height * 0.48)}
         else:

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from workbench.analysis.spec_limits import capability_of, counted_rows, group_co
 from workbench.cli import console, files
 from workbench.cli.columns import corrections_of, declare_corrections, merge_offers, with_spec_limits
 from workbench.cli.parser import Parser
+from workbench.data.curves import overview
 from workbench.data.dataset import Column, Dataset, Role
 from workbench.data.edits import edited
 from workbench.data.options import Ambiguous, ReadOptions
@@ -49,11 +51,13 @@ def run(given: argparse.Namespace, monitor: Monitor) -> None:
 
 
 def _facts(dataset: Dataset) -> dict[str, Any]:
-    limits = _limit_facts(dataset)
+    limits = _limit_facts(dataset, dataset.columns)
     return {
         "rows": dataset.rows,
         "parts": part_count(dataset),
         "tables": dataset.tables,
+        "rate": dataset.rate,
+        "waveforms": {name: len(samples) for name, samples in dataset.curves.items()},
         "columns": [_column_facts(column) | own for column, own in zip(dataset.columns, limits, strict=True)],
         "read_as": msgspec.to_builtins(dataset.read_as),
     }
@@ -69,7 +73,7 @@ def _column_facts(column: Column) -> dict[str, Any]:
     return facts | ({"classes": _class_counts(column)} if column.role == Role.label else {})
 
 
-def _limit_facts(dataset: Dataset) -> list[dict[str, Any]]:
+def _limit_facts(dataset: Dataset, columns: Sequence[Column]) -> list[dict[str, Any]]:
     """Each column's spec limits and capability, or None for each of them."""
     rows, groups, keys = counted_rows(dataset), group_codes(dataset), ("low", "high", "cpk", "ppk", "cpk_sigma")
 
@@ -79,7 +83,7 @@ def _limit_facts(dataset: Dataset) -> list[dict[str, Any]]:
         found = capability_of(column, rows, groups)
         return column.limits.low, column.limits.high, found.cpk, found.ppk, "pooled" if found.pooled else "moving range"
 
-    return [dict(zip(keys, facts(column), strict=True)) for column in dataset.columns]
+    return [dict(zip(keys, facts(column), strict=True)) for column in columns]
 
 
 def _class_counts(label: Column) -> dict[str, int]:
@@ -94,9 +98,9 @@ def _lines(dataset: Dataset) -> list[str]:
     heading = ["Column", "Unit", "Role", "Missing", "Min", "Mean", "Max"]
     parts = f" of {counted(count, 'part')}" if (count := part_count(dataset)) < dataset.rows else ""
     lines = [f"{dataset.name}: {counted(dataset.rows, 'row')}{parts}, {counted(len(dataset.columns), 'column')}", ""]
-    rows = [heading, *map(_cells, dataset.columns)]
+    rows = [heading, *map(_cells, overview(dataset))]
     if any(column.limits for column in dataset.columns):
-        more = [["Low", "High", "Cpk", "Ppk"], *map(_limit_cells, _limit_facts(dataset))]
+        more = [["Low", "High", "Cpk", "Ppk"], *map(_limit_cells, _limit_facts(dataset, overview(dataset)))]
         rows = [row + cells for row, cells in zip(rows, more, strict=True)]
     lines += [*console.table(rows, left=3), ""]
     for label in dataset.having(Role.label):

@@ -15,6 +15,7 @@ from workbench.analysis.command_line import fit_command
 from workbench.analysis.entry import Entry
 from workbench.analysis.outcome import Outcome
 from workbench.analysis.pipeline import validation_of
+from workbench.data.curves import folded, overview
 from workbench.data.dataset import Column, Role, number_text
 from workbench.data.derived import columns_used
 from workbench.data.edits import LimitLabel
@@ -45,7 +46,7 @@ def description(entry: Entry, outcome: Outcome, test: Entry | None) -> list[Part
     used = columns_used(problem.dataset, outcome.rule.model_mapping)
     watched = {each.name for each in outcome.rule.narrowed().optional_inputs}
     columns = [["Column", "Role", "Missing", "Lowest", "Highest"]]
-    columns += [_column(column, column.name in used, column.name in watched) for column in dataset.columns]
+    columns += [_column(column, column.name in used, column.name in watched) for column in overview(dataset)]
     notes = filter(None, (*dataset.notes, giveaway_note(dataset)))
     return [
         Facts(facts + (_origin("Test set", test) if test else [])),
@@ -61,7 +62,7 @@ def omissions(entry: Entry, outcome: Outcome) -> list[Part]:
     used = columns_used(problem.dataset, outcome.rule.model_mapping)
 
     def unused(role: Role) -> str:
-        return listed([column.name for column in problem.dataset.having(role) if column.name not in used], MOST_LISTED)
+        return listed([c.title for c in folded(problem.dataset.having(role)) if c.title not in used], MOST_LISTED)
 
     excluded = listed([str(row + 1) for row in edits.excluded[:MOST_LISTED]], MOST_LISTED)
     more = f", and {len(edits.excluded) - MOST_LISTED:,} more" * (len(edits.excluded) > MOST_LISTED)

@@ -17,7 +17,8 @@ from workbench.state.views.ruler import Ruler
 
 T = TypeVar("T")
 # "linked" is a line with a dot at each point, and "broad" a pale band for a line to be compared with.
-Style = Literal["line", "faint", "broad", "dashed", "linked", "dots", "ring"]
+# A "band" shows only its bounds.
+Style = Literal["line", "thin", "band", "faint", "broad", "dashed", "linked", "dots", "ring"]
 
 
 @dataclass(frozen=True, eq=False)

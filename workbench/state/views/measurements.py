@@ -170,12 +170,15 @@ def measurements_of(problem: Problem, monitor: Monitor) -> Measurements:
     dataset, sample = problem.dataset, problem.sample
     rows, groups = counted_rows(dataset), group_codes(dataset)
     ranked: dict[str, Ranked] = {}
+    if sample.curves:  # no rule has measured them yet
+        samples = {name for curve in sample.curves for name in curve.samples}
+        sample = sample.select([j for j, name in enumerate(sample.features) if name not in samples])
     if problem.label and sample.features and np.count_nonzero(sample.counts) > 1 and len(sample) >= 10:
         ranked = {sample.features[each.column]: each for each in rank_features(sample, monitor)}
     failures, tested, failing = failure_counts(dataset, monitor)
     lines = []
     for place, column in enumerate(dataset.columns):
-        if column.numeric and (column.limits or column.role in (Role.feature, Role.target)):
+        if column.numeric and not column.curve and (column.limits or column.role in (Role.feature, Role.target)):
             monitor.check()
             values, count = column.values[rows], failures.get(column.name)
             loss = math.nan if count is None else count / max(tested, 1)

@@ -58,12 +58,12 @@ def table_of(
     problem: Problem, outcome: Outcome | None, wanted: str, selection: Ints, sort: tuple[str, bool] | None
 ) -> RowTable:
     """The rows that pass the filter `wanted`. `sort` is a column's heading, and whether the largest comes first."""
-    dataset = problem.dataset
+    dataset = (outcome.measured.problem if outcome else problem).dataset
     names = dataset.having(Role.identifier)
     answers = [column for column in dataset.columns if column is problem.label or column.role == Role.target]
     numbers = RowColumn("Row", lambda row: f"{row + 1:,}", lambda: np.arange(dataset.rows))
     first = [numbers, *map(_field, (*names[:1], *answers))]
-    rest = [_field(column) for column in dataset.columns if column not in (*names[:1], *answers)]
+    rest = [_field(column) for column in dataset.columns if not column.curve and column not in (*names[:1], *answers)]
     fields = (*first, *(_rule_fields(outcome) if outcome else ()), *rest)
     truth, choices = _truth(problem), _choices(outcome)
     wrong = (truth >= 0) & (choices != truth) if choices is not None else np.zeros(dataset.rows, bool)

@@ -47,6 +47,7 @@ class Wish:
 
 class ProjectionPanel(CloudPanel):
     title = "Projection"
+    shows_measured = True
 
     def __init__(self, hub: Hub) -> None:
         super().__init__(hub)

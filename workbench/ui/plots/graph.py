@@ -12,8 +12,8 @@ from workbench.ui.plots.header import Key
 from workbench.ui.plots.overlays import Tag
 from workbench.ui.plots.plot import Plot
 
-_WIDTHS = {"line": 1.8, "faint": 1.0, "broad": 5.0, "dashed": 1.2, "linked": 1.8}
-_OPACITIES = {"faint": 0.45, "broad": 0.3}
+_WIDTHS = {"line": 1.8, "thin": 1.0, "faint": 1.0, "broad": 5.0, "dashed": 1.2, "linked": 1.8}
+_OPACITIES = {"thin": 0.85, "faint": 0.45, "broad": 0.3}
 _SIGNS = {"dashed": "dashed", "broad": "area", "dots": "o", "ring": "ring"}
 
 

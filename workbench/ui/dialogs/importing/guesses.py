@@ -9,10 +9,12 @@ from PySide6.QtGui import QIcon, QKeyEvent
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QSizePolicy, QWidget
 
 from algorithms.base.options import Option, describe
+from algorithms.waveforms.finding import LEAST_BY_NAME
 from resources import FOLDER
 from workbench.data.options import ReadOptions
 from workbench.data.steps import STEP_OPTIONS
 from workbench.data.steps.long_log import COLUMN_OPTIONS
+from workbench.data.steps.windows import is_cut
 from workbench.state.views.importing import Reading
 from workbench.ui.widgets import Choice, Field, add_action, boxed, caption, column, label, popup_menu, tip
 
@@ -82,6 +84,14 @@ class Guesses(QWidget):
             hidden.add("unit_columns")
         if len(reading.origin.paths) < 2:
             hidden |= {"join", "join_key"}
+        if not (is_cut(guessed) or is_cut(given)):
+            hidden |= {"window", "channels"}
+            hidden |= {"recordings"} if len(reading.origin.paths) < 2 and guessed.header_line is not None else set()
+            hidden |= set() if len(reading.names) >= LEAST_BY_NAME or given.waveform or given.rate else {"waveform"}
+        else:
+            hidden |= {"waveform", "pivot", "unit_columns", "one_hot", "join", "join_key", "retests"}
+        if {"waveform", "recordings"} <= hidden:
+            hidden.add("rate")
         if reading.is_tree:
             hidden |= self.editors.keys() - {*TREE_OPTIONS, *STEP_OPTIONS}
         for index, name in enumerate(name for name in self.editors if name not in hidden):

@@ -12,8 +12,11 @@ from PySide6.QtGui import QActionGroup, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QMenu
 
 from algorithms.base.phrases import counted, listed
+from algorithms.expressions.curves import LEAST_SAMPLES
+from workbench.data.curves import overview
 from workbench.data.dataset import Column, Dataset, Role, number_text
 from workbench.data.limits import MAX_CLASSES
+from workbench.data.steps.windows import is_cut
 from workbench.quantities import Scale
 from workbench.ui import theme
 from workbench.ui.docks.data.lists import Line, Listing
@@ -42,13 +45,15 @@ class ColumnList(Listing):
         self._hub = hub
         self._columns: tuple[Column, ...] = ()
         self._spare: Container[str] = ()
+        self._lengths: dict[str, int] = {}
         self._roomy = True
         self.setSelectionMode(self.SelectionMode.ExtendedSelection)
         self.clicked.connect(self._click)
 
     def show_dataset(self, dataset: Dataset, spare: Container[str]) -> None:
         """List the columns. `spare` names the features that the rule does without."""
-        self._columns, self._spare = dataset.columns, spare
+        self._columns, self._spare = tuple(overview(dataset)), spare
+        self._lengths = {name: len(samples) for name, samples in dataset.curves.items()}
         self._list()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -63,10 +68,15 @@ class ColumnList(Listing):
 
     def _list(self) -> None:
         self._roomy, colours = self._has_room(), theme.current()
-        self.show_lines([_line(column, self._roomy, column.name in self._spare, colours) for column in self._columns])
+        self.show_lines(
+            [_line(c, self._roomy, c.name in self._spare, self._lengths.get(c.curve), colours) for c in self._columns]
+        )
 
     def fill_menu(self, menu: QMenu, chosen: list[int]) -> None:
         columns = [self._columns[index] for index in chosen]
+        if any(column.curve for column in columns):
+            self._fill_curve_menu(menu, columns)
+            return
         words = "" if all(column.numeric for column in columns) else "This needs a column of numbers."
         several = "Only one column can have this role." * (len(columns) > 1)
         countless = any(not column.numeric and column.summary.distinct > MAX_CLASSES for column in columns)
@@ -97,6 +107,23 @@ class ColumnList(Listing):
         name = columns[0].name if len(columns) == 1 and columns[0].derived else None
         help = "Work a column out from others, as in P = Torque * Speed."
         add_action(menu, "&Edit the formula…" if name else "N&ew formula…", help, partial(self._write_formula, name))
+        is_plain = entry and entry.origin.is_read and not self._lengths
+        if is_plain and sum(column.numeric for column in self._columns) >= LEAST_SAMPLES:
+            help = "The columns of numbers are the samples of one curve. The rule then reads features of that curve."
+            self._offer_waveform(menu, "Read each row as a wa&veform", help, True)
+
+    def _fill_curve_menu(self, menu: QMenu, columns: list[Column]) -> None:
+        for role in (Role.feature, Role.ignored):
+            action = add_action(menu, *ROLES[role], partial(self.set_role, columns, role))
+            action.setCheckable(True)
+            action.setChecked(all(column.role == role for column in columns))
+        entry = self.session.snapshot.entry
+        if entry and entry.origin.is_read and not is_cut(entry.raw.read_as):
+            menu.addSeparator()
+            self._offer_waveform(menu, "Read as &separate columns", "These are no samples of a curve.", False)
+
+    def _offer_waveform(self, menu: QMenu, text: str, help: str, wanted: bool) -> None:
+        add_action(menu, text, help, lambda: self._hub.reread.emit(text.replace("&", ""), {"waveform": wanted}))
 
     def set_role(self, columns: list[Column], role: Role) -> None:
         if entry := self.session.snapshot.entry:
@@ -137,9 +164,11 @@ class ColumnList(Listing):
         LimitLabelDialog(self._hub, self, column.name).open()
 
 
-def _line(column: Column, roomy: bool, spare: bool, colours: theme.Theme) -> Line:
+def _line(column: Column, roomy: bool, spare: bool, samples: int | None, colours: theme.Theme) -> Line:
     summary = column.summary
-    if scale := _scale(column):
+    if samples:
+        spread = f"×{samples:,}"
+    elif scale := _scale(column):
         sd = summary.sd if summary.sd > 0 else 0.0
         fine = scale if sd * scale.factor >= 0.1 else Scale.of(sd, column.unit)
         spread = f"±{fine.text(float(f'{sd:.2g}'))}" if sd else "constant"
@@ -148,13 +177,14 @@ def _line(column: Column, roomy: bool, spare: bool, colours: theme.Theme) -> Lin
         spread = f"{summary.distinct:,}" if column.role in (Role.label, Role.group, Role.feature) else ""
     used = column.role not in (Role.ignored, Role.identifier) and not spare
     role_colour = colours.accent if used and column.role != Role.feature else colours.text if used else colours.muted
-    cells = (f"ln {column.name}" if column.logarithm else column.name, spread, f"{column.role} ▾")
+    role = "curve" if samples and column.role == Role.feature else column.role
+    cells = (f"ln {column.name}" if column.logarithm else column.name, spread, f"{role} ▾")
     spread_colour = colours.warning if summary.missing else colours.muted
     inks = (colours.text if used else colours.muted, spread_colour, role_colour)
-    return Line(cells, partial(_about, column, spare), inks)
+    return Line(cells, partial(_about, column, spare, samples), inks)
 
 
-def _about(column: Column, spare: bool) -> str:
+def _about(column: Column, spare: bool, samples: int | None) -> str:
     summary, about = column.summary, [column.heading, SPARE if spare else ROLES[column.role][1]]
     if column.derived:
         about.append(column.derived.text)
@@ -166,6 +196,8 @@ def _about(column: Column, spare: bool) -> str:
         about += [f"From {low} to {high}", f"Mean {mean}, standard deviation {scale.text(sd)}"]
     if summary.beyond:
         about.append(f"{counted(summary.beyond, 'reading')} over or under range")
+    if samples:
+        return "\n".join([*about, f"A curve of {samples:,} samples", f"{counted(summary.missing, 'row')} with gaps"])
     if column.missing_codes:
         about.append(f"Read as missing: {listed([number_text(code) for code in column.missing_codes])}")
     return "\n".join([*about, counted(summary.distinct, "different value"), counted(summary.missing, "gap")])

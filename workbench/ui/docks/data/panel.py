@@ -61,7 +61,7 @@ class DataPanel(Panel):
 
     def _note_spare(self, snapshot: Snapshot) -> None:
         outcome = None if snapshot.phase == Phase.FITTING else snapshot.outcome
-        offered = {column.name for column in outcome.problem.dataset.having(Role.feature)} if outcome else set()
+        offered = {column.title for column in outcome.problem.dataset.having(Role.feature)} if outcome else set()
         used = columns_used(outcome.problem.dataset, outcome.rule.model_mapping) if outcome else set()
         self._spare = frozenset(offered - used)
         self.in_rule.setText(f"{len(used):,} of {len(offered | used):,} in the rule" * bool(self._spare))

@@ -27,6 +27,7 @@ VIEWS = (
 
 class MeasurementsPanel(Panel):
     title = "Measurements"
+    shows_measured = True
 
     def __init__(self, hub: Hub) -> None:
         super().__init__(hub)

@@ -64,6 +64,7 @@ class Ground:
 
 class RegionsPanel(CloudPanel):
     title = "Decision regions"
+    shows_measured = True
 
     def __init__(self, hub: Hub) -> None:
         super().__init__(hub)

@@ -42,6 +42,7 @@ MOST_TICKS = 500
 
 class ThresholdPanel(PlotPanel):
     title = "Threshold"
+    shows_measured = True
 
     def __init__(self, hub: Hub) -> None:
         super().__init__(hub)
@@ -224,6 +225,8 @@ class ThresholdPanel(PlotPanel):
     def _obstacle(self, scene: Scene, intervals: Intervals) -> str:
         if (scene.along == RULE or scene.is_spec) and not self._by_hand:
             return "These limits are the rule already."
+        if scene.wish.problem is not self.session.snapshot.problem:
+            return "Each fit chooses its own features of a waveform. For limits on one, use the method Threshold."
         if self._options(scene) is None:
             return "This score belongs to another method. Choose a feature or a combination to set limits on."
         if not scene.wish.problem.label or None in intervals.winners:
