@@ -188,7 +188,7 @@ def _with_units(dataset: Dataset, units: tuple[tuple[str, str], ...]) -> Dataset
 def _with_missing_codes(dataset: Dataset, codes: tuple[tuple[str, tuple[str, ...]], ...]) -> Dataset:
     if not codes:
         return dataset
-    changed, names = {}, dict[tuple[str, ...], list[str]]()
+    changed, names = dict[str, Column](), dict[tuple[str, ...], list[str]]()
     for name, own in codes:
         columns = dataset.columns_called(name)
         changed |= {column.name: recoded(column, own) for column in columns}

@@ -29,7 +29,7 @@ from workbench.data.hdf5.fields import (
     reading_numbers,
     text_cells,
 )
-from workbench.data.hdf5.stored import Stored, check_storage
+from workbench.data.hdf5.stored import Stored, check_storage, holds_channels
 from workbench.data.hdf5.tree import Entry
 
 UNIT_ATTRIBUTES = ("units", "unit", "column_units", "unit_string", "engineering_units")
@@ -38,7 +38,6 @@ _NAME_ATTRIBUTES = (
     *("features", "names", "header", "headers", "channels", "channel_names", "variables", "fields", "labels"),
 )
 _GROUP_ATTRIBUTES = ("columns", "column_names", "feature_names", "channel_names")
-_MOST_CHANNELS, _LONGER = 16, 4
 _FEW_COLUMNS = 50
 
 Pick = Callable[[NDArray[Any]], NDArray[Any]]
@@ -204,8 +203,8 @@ def _cell_names(stored: Stored) -> list[str]:
         if coordinates.is_text and not netcdf.is_variable(entry):
             return marks
         return [f"{entry.name}_{mark}" for mark in marks]
-    sides = [side for axis, side in enumerate(stored.shape) if axis != stored.axis and side > 1]
-    if len(sides) == 2 and min(sides) <= _MOST_CHANNELS and max(sides) >= _LONGER * min(sides) + _MOST_CHANNELS:
+    if holds_channels(stored.shape, stored.rows):
+        sides = [side for axis, side in enumerate(stored.shape) if axis != stored.axis and side > 1]
         cells = (cell if sides[0] < sides[1] else cell[::-1] for cell in np.ndindex(*sides))
         return [f"channel {channel + 1} t{sample}" for channel, sample in cells]
     return [f"{entry.name}_{place}" for place in range(1, stored.width + 1)]

@@ -11,6 +11,7 @@ from algorithms.base.notes import doubt
 from workbench.data import limits
 from workbench.data.hdf5 import labels, naming, netcdf
 from workbench.data.hdf5.fields import Field, Kind, Piece
+from workbench.data.hdf5.stored import holds_channels
 from workbench.data.hdf5.tables import Part
 from workbench.data.vocabulary import Hint, hint
 
@@ -173,8 +174,9 @@ def _equally_long(pieces: Sequence[Piece]) -> list[list[Piece]]:
 def _combine(run: list[Piece], lists: Sequence[Piece]) -> list[Part]:
     vectors, matrices, cubes, records = ([piece for piece in run if piece.kind is kind] for kind in Kind)
     has_label = any(map(labels.is_named_label, vectors))
-    # Images and the like are features only if a label says so and there are no others.
-    if not (has_label and len(cubes) == 1 and not matrices and not records and len(vectors) == 1):
+    # Images and the like are features only if a label says so and there are no others. Waveforms may have company.
+    is_alone = len(cubes) == 1 and not matrices and not records
+    if not (has_label and is_alone and (len(vectors) == 1 or holds_channels(cubes[0].entry.item.shape, cubes[0].rows))):
         run = [piece for piece in run if piece.kind is not Kind.cube]
     apart = set(records if len(records) > 1 or (matrices and not has_label) else ())
     alike = len(matrices) > 1 and len({piece.width for piece in matrices}) == 1

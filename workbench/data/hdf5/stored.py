@@ -20,6 +20,7 @@ from workbench.data.hdf5.tree import UNREADABLE, Entry, cause
 # A dataset with less than this share of its chunks written has a size that cannot be meant.
 _LEAST_WRITTEN = 1e-3
 _AHEAD_BYTES_PER_COLUMN = 2**23
+_MOST_CHANNELS = 16
 _AHEAD_BYTES = 2**27
 
 
@@ -50,6 +51,15 @@ def _check_source(entry: Entry, file_name: str, inner: str) -> None:
         source = source.child(step)
     if not source.is_dataset:
         raise InputError(f"it is assembled from {inner} in {file_name}, which does not exist")
+
+
+def holds_channels(shape: tuple[int, ...], rows: int) -> bool:
+    """Whether each row of an array is a few long channels, and no image."""
+    sides = [side for side in shape if side > 1]
+    if len(sides) != 3 or rows not in sides:
+        return False
+    sides.remove(rows)
+    return min(sides) <= _MOST_CHANNELS and max(sides) >= 4 * min(sides) + _MOST_CHANNELS
 
 
 def shape_text(shape: tuple[int, ...]) -> str:

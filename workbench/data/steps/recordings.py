@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -96,7 +96,8 @@ def resampled(values: Floats, step: float) -> Floats:
     import scipy.signal
 
     up, down = Fraction(1 / step).limit_denominator(max(1_000, round(2 * step))).as_integer_ratio()
-    taps = scipy.signal.firwin(64 * down + 1, 1 / down, window=("kaiser", 8.0))
+    # SciPy takes the taps themselves as a window, which its stubs do not say.
+    taps: Any = scipy.signal.firwin(64 * down + 1, 1 / down, window=("kaiser", 8.0))
     slower: Floats = scipy.signal.resample_poly(values, up, down, window=taps, padtype="edge")
     return slower
 

@@ -27,7 +27,7 @@ from workbench.data.steps.recordings import Recording, are_recordings, are_strok
 WAYS = ("windows", "whole", "rows")
 USUAL_WINDOW, USUAL_SECONDS = 2_048, 0.15  # the seconds hold a few turns of a slow shaft
 SHORTEST_WINDOW, LONGEST_WINDOW, USUAL_WIDTH = 64, 8_192, 16_384  # samples; the width counts all channels
-ENOUGH_WINDOWS = 60
+ENOUGH_WINDOWS, OTHER_COLUMNS = 60, 20
 SAME_RATE = 1e-3  # clocks and printed times differ by less
 ONE_RECORDING = (
     "There is only one recording of {}, so stretches of each recording are held out. That cannot show whether the "
@@ -143,9 +143,10 @@ def _planned(recordings: Sequence[Recording], channels: int, options: ReadOption
         wish = np.clip(rate * USUAL_SECONDS, 256, LONGEST_WINDOW) if rate else USUAL_WINDOW
         most = min(lengths.sum() / ENOUGH_WINDOWS, np.median(lengths), USUAL_WIDTH / channels)
         window = 1 << min(round(math.log2(wish)), int(math.log2(max(most, min(SHORTEST_WINDOW, lengths.max())))))
-    if not LEAST_SAMPLES <= window <= (most := MAX_COLUMNS // channels - 10):
+    longest = (MAX_COLUMNS - OTHER_COLUMNS) // channels
+    if not LEAST_SAMPLES <= window <= longest:
         raise InputError(
-            f"A window of {counted(channels, 'channel')} may have {LEAST_SAMPLES} to {most:,} samples, not {window:,}."
+            f"A window of {counted(channels, 'channel')} may have {LEAST_SAMPLES} to {longest:,} samples, not {window:,}."
         )
     return _Cut(rate, window, whole)
 
