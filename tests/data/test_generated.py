@@ -49,11 +49,11 @@ def test_a_stored_recipe_gives_the_same_rows():
 
 
 def test_the_captions_of_the_samples_are_true():
-    stand, limits, classes, _, plant = (generate(sample.recipe) for sample in SAMPLES)
+    stand, limits, classes, _, press, plant = (generate(sample.recipe) for sample in SAMPLES)
     assert stand.rows == 5000
     assert [column.unit for column in limits.having(Role.feature)] == ["V"]
     assert (len(classes.column("Class").coded()[1]), len(classes.having(Role.feature))) == (6, 2)
-    assert plant.having(Role.target)
+    assert list(press.curves) == ["Waveform"] and plant.having(Role.target)
 
 
 @pytest.mark.parametrize(

@@ -38,10 +38,10 @@ class Example:
 
 SAMPLES = (
     Example("Test stand", "5,000 parts, rare faults and drifting batches", Recipe("stand")),
-    Example("Press strokes", "A force curve in each row, with cracks and chatter", Recipe("press")),
     Example("Two limits", "One voltage that can be too high or too low", Recipe("two-roots")),
     Example("Many classes", "Six kinds of part, told apart by two measurements", Recipe("many-classes")),
     Example("Curved boundary", "Two crescents that no straight line separates", Recipe("moons")),
+    Example("Press strokes", "A force curve in each row, with cracks and chatter", Recipe("press")),
     Example("Drifting plant", "A linear response whose weights change with time", Recipe("plant")),
 )
 

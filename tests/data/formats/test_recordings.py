@@ -85,7 +85,7 @@ def test_matlab_channels_match_across_files_that_number_them(written, files):
         written(files.matlab({f"R{n}_left": signal, f"R{n}_right": -signal, f"R{n}Fs": 12000}), f"{name}_1.mat")
         for n, name in [(101, "worn"), (207, "new")]
     ]
-    dataset = read_many(paths)
+    dataset = read_many(paths, ReadOptions(recordings="rows"))
     assert np.array_equal(dataset.matrix(["left", "right"]), np.tile(np.c_[signal, -signal], (2, 1)))
     assert (dataset.rate, dataset.having(Role.label)[0].coded()[1]) == (12000, ("new", "worn"))
 

@@ -115,5 +115,5 @@ def test_the_known_faults(shared):
 
 def test_the_bearings_open_with_their_channels(shared):
     dataset = read(shared / "jobs/bearings")
-    assert [column.name for column in dataset.having(Role.feature)] == ["DE_time", "FE_time", "BA_time"]
+    assert list(dataset.curves) == ["DE_time", "FE_time", "BA_time"]
     assert (len(dataset.sources), len(dataset.having(Role.label)[0].coded()[1])) == (6, 3)
