@@ -20,6 +20,7 @@ from workbench.analysis.kinds import kind_for, kind_of
 from workbench.analysis.kinds.base import AnyKind
 from workbench.analysis.outcome import AnyHeldOut, AnyRule, Fitted, Outcome
 from workbench.analysis.problem import Problem, dataset_rows, rows_for, taking
+from workbench.analysis.recordings import check_rate
 from workbench.analysis.settings import Settings
 from workbench.analysis.spec_limits import limited, review_limits
 from workbench.data.dataset import Dataset, Role
@@ -54,6 +55,7 @@ def validation_of(settings: Settings) -> Validation:
 
 def problem_for(rule: AnyRule, dataset: Dataset, label_name: str = "") -> Problem:
     """A data set as a finished rule sees it: with the rule's features, units, and classes or target."""
+    check_rate(rule, dataset)
     return kind_of(rule).with_truth(rows_for(rule, dataset), rule, label_name)
 
 

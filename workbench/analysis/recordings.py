@@ -6,25 +6,40 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+import msgspec
+
 from algorithms.base.errors import InputError
 from algorithms.rules.base import BaseRule
 from algorithms.rules.rule import Rule
+from workbench.analysis.origin import Origin
 from workbench.data.columns import coded_column, unique_names
 from workbench.data.curves import hertz
 from workbench.data.dataset import Dataset, Role, Source
-from workbench.data.steps.windows import SAME_RATE, file_column
+from workbench.data.steps.windows import SAME_RATE, WINDOW_OPTIONS, file_column, is_cut
 from workbench.export.rulefile import StoredRule
 from workbench.privacy import folder_name, full_path
 
 
 def as_learnt(stored: StoredRule, dataset: Dataset) -> Dataset:
-    """Refuse another sample rate. Recordings that are all named after the rule's classes get those as their label."""
     check_rate(stored.rule, dataset)
+    return named_after(dataset, stored.rule.class_names) if isinstance(stored.rule, Rule) else dataset
+
+
+def cut_like(origin: Origin, model: Dataset) -> Origin:
+    """A test set's origin, with the windows of the data set that it judges wherever the user gave no others."""
+    if not is_cut(model.read_as):
+        return origin
+    cut = {name: getattr(origin.options, name) or getattr(model.read_as, name) for name in WINDOW_OPTIONS}
+    return msgspec.structs.replace(origin, options=origin.options.but(**cut))
+
+
+def named_after(dataset: Dataset, known: Sequence[str]) -> Dataset:
+    """Recordings that are all named after these classes get them as their label, even if there is only one."""
     files, labels = file_column(dataset), dataset.having(Role.label)
-    if not files or not isinstance(stored.rule, Rule) or len(files.levels or ()) != len(dataset.sources):
+    if not files or len(files.levels or ()) != len(dataset.sources):
         return dataset
-    classes = [_class_of(source, stored.rule.class_names) for source in dataset.sources]
-    if not all(classes) or any(set(label.coded()[1]) <= set(stored.rule.class_names) for label in labels):
+    classes = [_class_of(source, known) for source in dataset.sources]
+    if not all(classes) or any(set(label.coded()[1]) <= set(known) for label in labels):
         return dataset
     others = [column for column in dataset.columns if column not in labels]
     name = unique_names([*(column.name for column in others), "class"])[-1]

@@ -18,6 +18,7 @@ from workbench.analysis.kinds import kind_for
 from workbench.analysis.origin import Origin
 from workbench.analysis.outcome import Outcome
 from workbench.analysis.problem import Problem, lone_class
+from workbench.analysis.recordings import cut_like, named_after
 from workbench.analysis.relabelling import prepared
 from workbench.analysis.spec_limits import limited
 from workbench.analysis.streaming.fitting import STREAM_BYTES, analyse_stream, is_large
@@ -134,7 +135,8 @@ def test_set(given: argparse.Namespace, entry: Entry, monitor: Monitor) -> Datas
         if has_edits(given, TEST) or files.read_options(given, TEST) != GUESS:
             raise InputError("Options that begin with --test- go with --test FILE.")
         return None
-    raw = read(given, origin_of(given, given.test, TEST), monitor, TEST)
+    raw = read(given, cut_like(origin_of(given, given.test, TEST), entry.raw), monitor, TEST)
+    raw = named_after(raw, [name for label in entry.raw.having(Role.label) for name in label.coded()[1]])
     return prepared(raw, edits_of(given, raw, TEST), entry.raw, entry.edits)
 
 

@@ -20,7 +20,7 @@ from workbench.data.steps.pivot import pivoted
 from workbench.data.steps.pivot_chunks import conformed, pivoted_chunks
 from workbench.data.steps.retests import with_retests
 from workbench.data.steps.unit_columns import with_unit_columns
-from workbench.data.steps.windows import is_cut
+from workbench.data.steps.windows import WINDOW_OPTIONS, is_cut
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ STEPS = (
     Step(("join", "join_key"), {"Files joined": True, "Files not joined": False}),
     Step(("waveform",), {"Each row a waveform": True, "Samples as separate columns": False}),
     Step(
-        ("recordings", "window", "rate", "channels"),
+        WINDOW_OPTIONS,
         {"Cut into windows": "windows", "Each file one curve": "whole", "Each sample a row": "rows"},
     ),
     Step(("retests",), {"Every run": "all", "First runs only": "first", "Last runs only": "last"}, repeated=False),

@@ -24,6 +24,7 @@ from workbench.data.options import ReadOptions
 from workbench.data.steps.common import after_step
 from workbench.data.steps.recordings import Recording, are_recordings, are_strokes, resampled
 
+WINDOW_OPTIONS = ("recordings", "window", "rate", "channels")
 WAYS = ("windows", "whole", "rows")
 USUAL_WINDOW, USUAL_SECONDS = 2_048, 0.15  # the seconds hold a few turns of a slow shaft
 SHORTEST_WINDOW, LONGEST_WINDOW, USUAL_WIDTH = 64, 8_192, 16_384  # samples; the width counts all channels
