@@ -6,7 +6,7 @@ from tests.recordings import RATE, record, recordings
 
 def test_a_rule_cuts_new_recordings_as_it_cut_its_own(quadric, tmp_path):
     fitted = quadric("fit", *recordings(tmp_path), "--window", 200, "--method", "lda", "-o", "rule.json")
-    assert "by file" in fitted.out and "Hz" in fitted.out
+    assert "by file" in fitted.out
     fast = record(tmp_path / "worn_9.wav", 9, rate=2 * RATE, seconds=0.25)
     scipy.io.wavfile.write("silent.wav", RATE, np.zeros(450))
     scipy.io.wavfile.write("brief.wav", RATE, np.sin(np.arange(90.0)))

@@ -67,7 +67,7 @@ def test_one_click_makes_a_waveform_and_another_unmakes_it(window, tmp_path):
     user.drop(tmp_path / "a.csv")
     columns = user.panel("Data").columns
     user.pick(columns, "a", "Read each row as a waveform")
-    assert [line.cells[:2] for line in columns.lines][0] == ("Waveform", "×12") and len(columns.lines) == 2
+    assert columns.lines[0].cells[:2] == ("Waveform", "×12") and len(columns.lines) == 2
     assert "--waveform" in fit_command(user.snapshot.entry) and window.workspace.waveforms.in_front
     user.pick(columns, "Waveform", "Read as separate columns")
     assert len(columns.lines) == 13 and window.workspace.waveforms.isHidden()

@@ -147,7 +147,7 @@ def _planned(recordings: Sequence[Recording], channels: int, options: ReadOption
     longest = (MAX_COLUMNS - OTHER_COLUMNS) // channels
     if not LEAST_SAMPLES <= window <= longest:
         raise InputError(
-            f"A window of {counted(channels, 'channel')} may have {LEAST_SAMPLES} to {longest:,} samples, not {window:,}."
+            f"A window of {counted(channels, 'channel')} takes {LEAST_SAMPLES} to {longest:,} samples, not {window:,}."
         )
     return _Cut(rate, window, whole)
 
