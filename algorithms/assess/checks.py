@@ -33,7 +33,10 @@ def data_notes(sample: Sample, monitor: Monitor | None = None) -> tuple[str, ...
     sample = sample.of_present_classes()[0]
     if len(sample.classes) < 2:
         return ()
-    return (*_giveaways(sample, monitor), *_false_separation(sample), *_few_rows(sample), *_conflicts(sample, monitor))
+    samples = {name for curve in sample.curves for name in curve.samples}  # no rule reads one by itself
+    plain = sample.select([j for j, name in enumerate(sample.features) if name not in samples])
+    about_features = (*_giveaways(plain, monitor), *_false_separation(plain)) if plain.features else ()
+    return (*about_features, *_few_rows(sample), *_conflicts(sample, monitor))
 
 
 def shape_notes(sample: Sample, trained: Trained, monitor: Monitor | None = None) -> tuple[str, ...]:

@@ -18,6 +18,7 @@ from workbench.analysis.outcome import Outcome
 from workbench.analysis.problem import Problem, dataset_rows
 from workbench.analysis.wording import fault_class
 from workbench.data.dataset import Column, Role
+from workbench.data.steps.windows import file_column
 from workbench.quantities import Scale
 
 MOST_SORTED_NAMES = 50_000
@@ -59,7 +60,7 @@ def table_of(
 ) -> RowTable:
     """The rows that pass the filter `wanted`. `sort` is a column's heading, and whether the largest comes first."""
     dataset = (outcome.measured.problem if outcome else problem).dataset
-    names = dataset.having(Role.identifier)
+    names = [files] if (files := file_column(dataset)) else dataset.having(Role.identifier)
     answers = [column for column in dataset.columns if column is problem.label or column.role == Role.target]
     numbers = RowColumn("Row", lambda row: f"{row + 1:,}", lambda: np.arange(dataset.rows))
     first = [numbers, *map(_field, (*names[:1], *answers))]

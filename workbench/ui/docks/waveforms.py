@@ -88,7 +88,9 @@ class WavePanel(PlotPanel):
         xs, chosen = waves.of_rows(snapshot.selection)
         for number, ys in zip(snapshot.selection.tolist(), chosen, strict=False):
             width = 1.6 if len(xs) <= BAND_POINTS else 1.0
-            plot.curve(f"Row {number + 1}", xs, plotted(graph.y.feature, ys), ink, width).setZValue(25)
+            plot.curve(f"Row {number + 1}", xs, plotted(graph.y.feature, ys), theme.faded(ink, 0.75), width).setZValue(
+                25
+            )
         keys = keys_of(graph) + [Key("read by the rule", theme.faded(ink, 0.25), "area")] * bool(self.marked)
         if len(chosen):
             more = f" of {len(snapshot.selection):,}" * (len(chosen) < len(snapshot.selection))

@@ -31,7 +31,7 @@ class StepList(QWidget):
             choice.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
             choice.chosen.connect(partial(self._choose, step))
         self.window_length = Field("How many samples of a recording make one row. Empty it for the proposed length.")
-        self.rate = Field("The sample rate, such as 12 kHz. It puts frequencies in hertz.", "unknown")
+        self.rate = Field("The sample rate, such as 12 kHz. It puts frequencies in hertz.", "Hz")
         self.window_length.entered.connect(self._set_window)
         self.rate.entered.connect(self._set_rate)
         self._window_part = boxed(row(label("Window", "muted"), self.window_length, spacing=4))
