@@ -64,6 +64,7 @@ class Workspace(QMainWindow):
         self.checklist.setParent(self)
         self.checklist.setFeatures(QDockWidget.DockWidgetFeature.DockWidgetMovable)
         self.waveforms = Dock(hub, (WaveformsPanel,))  # there only in its own layout
+        self.waveforms.setParent(self)
         self.waveforms.setFeatures(QDockWidget.DockWidgetFeature.DockWidgetMovable)
         self._session, self._aimless = hub.session, False
         self._stood_in = False  # whether Rows was put in front of Convergence

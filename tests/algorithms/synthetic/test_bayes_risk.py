@@ -9,7 +9,8 @@ from algorithms.policy import NO_DECISION, Policy
 from algorithms.synthetic import GENERATORS
 
 CASES = [
-    *((name, {}) for name in GENERATORS if name not in ("plant", "stand")),
+    *((name, {}) for name in GENERATORS if name not in ("plant", "stand", "press")),
+    ("press", {"fault_size": 0.5}),  # a wide model gets few trials, which measure only a larger risk finely
     ("stand", {"batch_size": 2}),  # small batches keep the rows nearly independent
     ("stand", {"batch_size": 2, "skewed": True, "fault_rate": 0.2}),
     ("normal", {"centres": "0; 1; 3", "covariances": "1; 4; 0.2", "priors": "3 2 1"}),
