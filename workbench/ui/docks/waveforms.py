@@ -115,6 +115,8 @@ class WaveformsPanel(Panel):
         self.time, self.spectrum = TimePanel(hub), SpectrumPanel(hub)
         self.channel, self.domain = Choice("Which channel to show."), Choice(SPECTRA_HELP, SPECTRA)
         self.caption = ElidedLabel(role="muted")
+        self.channel.keep_whole()
+        self.domain.keep_whole()
         self.channel.chosen.connect(self._choose_channel)
         self.domain.chosen.connect(self._choose_domain)
         plots = row(self.time, self.spectrum, spacing=0)
