@@ -17,7 +17,9 @@ from workbench.data.dataset import Column
 def with_measured(fitted: Fitted, monitor: Monitor) -> Fitted:
     """With its field `measured`, if the rule was offered curves. It works out the features of every row."""
     problem, rule = fitted.problem, fitted.rule
-    if fitted.measured or not (problem.mapping.curves or rule.curves):
+    offered = {name for curve in problem.mapping.curves for name in curve.samples}
+    reads_samples = not offered.isdisjoint(feature.name for feature in rule.model_features)
+    if fitted.measured or reads_samples or not (offered or rule.curves):
         return fitted
     own = FeatureMap(problem.mapping.inputs, rule.model_features)
     values = np.empty((len(own.features), len(problem.matrix)))
