@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
 import scipy
+from msgspec import Meta
 
 from algorithms.base.arrays import Floats, Ints
 from algorithms.base.blocks import parallel_map, row_blocks
@@ -21,6 +23,16 @@ MOST_CENTRES = 1000
 CANDIDATES = 1.5  # rows for each centre allowed
 UNEXPLAINED = 0.1  # of the noise: once no row's bump is newer than this, more centres add nothing
 STIFFER = 8.0  # the step by which the penalty rises while held-out rows gain from it
+
+Centres = Annotated[
+    int,
+    Meta(
+        ge=2,
+        le=2 * MOST_CENTRES,
+        title="Most centres",
+        description="Fewer make a smaller rule, which follows less detail. It stops sooner if more add nothing.",
+    ),
+]
 
 
 @dataclass(frozen=True, eq=False)

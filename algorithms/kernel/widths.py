@@ -32,8 +32,21 @@ class Widths:
     signal: float  # the standard deviation of an output far from every row
 
 
-def tuned_widths(points: Floats, outputs: Floats, monitor: Monitor, select: bool = True) -> Widths:
-    """`points` are features × rows, and `outputs` rows × outputs, centred. With `select`, idle features go."""
+def tuned_widths(
+    points: Floats,
+    outputs: Floats,
+    monitor: Monitor,
+    select: bool = True,
+    *,
+    restraint: float = 0.0,
+    most_steps: int = MOST_STEPS,
+    log_noise: float = -4.0,
+) -> Widths:
+    """`points` are features × rows, and `outputs` rows × outputs, centred. With `select`, idle features go.
+
+    `restraint` is the precision of a normal prior that holds the widths' logarithms together. The search starts from
+    `log_noise`.
+    """
     warps = tuple(map(_unskewing, points))
     z = warped(points, warps).T
     centre, sigmas = z.mean(axis=0), z.std(axis=0)
@@ -45,17 +58,20 @@ def tuned_widths(points: Floats, outputs: Floats, monitor: Monitor, select: bool
 
     def objective(logs: Floats) -> tuple[float, Floats]:
         deviance, slopes, _ = _deviance(blocks, logs, monitor)
+        strays = logs[:-1] - logs[:-1].mean()
+        deviance += restraint * float(strays @ strays)
+        slopes[:-1] += 2 * restraint * strays
         monitor.journal.point(TUNING, "widths and noise", next(steps), deviance / rows)
         return 5 * deviance / rows, 5 * slopes / rows  # at this scale, L-BFGS's first step is about right
 
     n = len(points)
     logs: Floats = scipy.optimize.minimize(
         objective,
-        np.append(np.full(n, -math.log(n) / 2), -4),
+        np.append(np.full(n, -math.log(n) / 2), log_noise),
         jac=True,
         method="L-BFGS-B",
         bounds=[*[LOG_SCALES] * n, LOG_NOISE],
-        options={"maxfun": MOST_STEPS, "ftol": 1e-3},
+        options={"maxfun": most_steps, "ftol": 1e-3},
     ).x
     logs[:-1][np.isinf(sigmas)] = -np.inf
     logs, signal = _without_idle(blocks, logs, monitor, select)

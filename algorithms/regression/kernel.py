@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Annotated
 
 import numpy as np
-from msgspec import Meta
 
 from algorithms.base.arrays import Floats
 from algorithms.base.monitor import Monitor
 from algorithms.base.phrases import counted, listed
-from algorithms.kernel.network import MOST_CENTRES, NetworkFit, fit_network
+from algorithms.kernel.network import MOST_CENTRES, Centres, NetworkFit, fit_network
 from algorithms.kernel.widths import Widths, tuned_widths
 from algorithms.models.radial import RadialNetwork
 from algorithms.regression.band import calibrated_band
@@ -26,15 +24,7 @@ FINAL_ROWS = 50_000
 
 
 class KernelOptions(RegressionOptions, frozen=True):
-    centres: Annotated[
-        int,
-        Meta(
-            ge=2,
-            le=2 * MOST_CENTRES,
-            title="Most centres",
-            description="Fewer make a smaller rule, which follows less detail. It stops sooner if more add nothing.",
-        ),
-    ] = MOST_CENTRES
+    centres: Centres = MOST_CENTRES
 
 
 @dataclass(frozen=True, eq=False)

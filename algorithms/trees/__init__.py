@@ -1,0 +1,1 @@
+"""Training a sum of shallow trees, by gradient boosting."""
