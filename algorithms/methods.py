@@ -12,6 +12,7 @@ from algorithms.base.errors import InputError
 from algorithms.base.options import Options, parse
 from algorithms.checklist.method import ChecklistOptions, fit_checklist
 from algorithms.densities import mixture, parzen, plugin, regularized, robust
+from algorithms.kernel.classes import NetworkOptions, fit_class_network
 from algorithms.linear import perceptron, threshold, widrow
 from algorithms.regression import adaptive, least_squares
 from algorithms.regression.auto.search import AutoTargetOptions, fit_auto_target
@@ -195,6 +196,13 @@ _TABLE: tuple[Method, ...] = (
         "Each row is judged by the training rows near it. Any shape of class, given enough rows.",
         parzen.ParzenOptions,
         parzen.fit_parzen,
+    ),
+    Classifier(
+        "kernel",
+        "Trained network",
+        "A radial basis network with a width for each feature. It follows smooth boundaries of any shape.",
+        NetworkOptions,
+        fit_class_network,
     ),
     Classifier(
         "perceptron",

@@ -10,10 +10,10 @@ import scipy
 from algorithms.base.arrays import Floats, Ints
 from algorithms.base.blocks import single_threaded_blas
 from algorithms.base.monitor import Monitor
-from algorithms.base.phrases import counted, listed
-from algorithms.kernel.network import Centres, MOST_CENTRES, NetworkFit, fit_network
-from algorithms.kernel.widths import Widths, tuned_widths
 from algorithms.base.options import Options
+from algorithms.base.phrases import counted, listed
+from algorithms.kernel.network import MOST_CENTRES, Centres, NetworkFit, fit_network
+from algorithms.kernel.widths import Widths, tuned_widths
 from algorithms.models.radial import RadialNetwork
 from algorithms.rules.fits import Context, Fit
 from algorithms.sampling.folds import make_folds
@@ -25,10 +25,10 @@ WIDTH_ROWS, TRIAL_ROWS, FINAL_ROWS = 1700, 4000, 50_000
 LEAST_OF_A_CLASS = 5
 FOLDS = 5
 STEPS = 12
-RESTRAINT = 1.0  # a label says less than a number does, so widths would otherwise follow chance
+RESTRAINT = 4.0  # a label says less than a number does, so widths would otherwise follow chance
 
 
-class KernelOptions(Options, frozen=True):
+class NetworkOptions(Options, frozen=True):
     centres: Centres = MOST_CENTRES
 
 
@@ -39,7 +39,13 @@ def class_widths(sample: Sample, rows: int, monitor: Monitor, select: bool = Tru
     few = _thinned(sample, rows)
     outputs = _indicators(few)
     return tuned_widths(
-        few.points(), outputs - outputs.mean(axis=0), monitor, select, restraint=RESTRAINT, most_steps=STEPS, log_noise=-1.5
+        few.points(),
+        outputs - outputs.mean(axis=0),
+        monitor,
+        select,
+        restraint=RESTRAINT,
+        most_steps=STEPS,
+        log_noise=-1.5,
     )
 
 
@@ -77,7 +83,7 @@ class ClassNetwork:
 
 
 @single_threaded_blas()
-def fit_kernel(sample: Sample, options: KernelOptions, context: Context) -> Fit:
+def fit_class_network(sample: Sample, options: NetworkOptions, context: Context) -> Fit:
     monitor = context.monitor
     monitor.report("Tuning the network", 0)
     few = _thinned(sample, TRIAL_ROWS)
@@ -110,9 +116,8 @@ def _calibration(outputs: Floats, sample: Sample, says: Floats) -> tuple[float, 
 
     As in Platt's method each label is a little in doubt, which keeps the gain finite where the classes lie apart.
     """
-    classes, doubts = len(outputs), 1 / (sample.part_counts[sample.y] + 2)
+    classes, doubts = len(outputs), 1 / (says.sum() + 2)
     masses = np.bincount(sample.y, says, classes) / says.sum()
-    doubts = np.minimum(doubts, 1 / (says.sum() + 2))
     labels, says = np.eye(classes)[:, sample.y] * (1 - doubts) + doubts * masses[:, None], says / says.sum()
 
     def loss(values: Floats) -> tuple[float, Floats]:

@@ -9,12 +9,14 @@ import numpy as np
 
 from algorithms.base.arrays import Bools, Floats, Ints
 from algorithms.base.blocks import row_blocks, spans_of
+from algorithms.models.average import Average, averaged
 from algorithms.models.covariance import pooled_covariance
 from algorithms.models.linear import Linear
 from algorithms.models.mixtures import Mixtures, log_sum_exp
 from algorithms.models.model import Model
 from algorithms.models.normals import Normals
 from algorithms.models.parzen import Parzen
+from algorithms.models.trees import Trees
 from algorithms.models.warps import Warped, warped
 from algorithms.sampling.sample import WIDE, Sample
 
@@ -22,7 +24,9 @@ from algorithms.sampling.sample import WIDE, Sample
 def has_marginals(model: Model) -> bool:
     if isinstance(model, Warped):
         return has_marginals(model.inner)
-    return isinstance(model, Normals | Mixtures) or (isinstance(model, Parzen) and model.factor.ndim == 1)
+    if isinstance(model, Average):
+        return all(has_marginals(each.model) for each in model.members)
+    return isinstance(model, Normals | Mixtures | Trees) or (isinstance(model, Parzen) and model.factor.ndim == 1)
 
 
 def with_marginals(model: Model, sample: Sample) -> Model:
@@ -32,6 +36,11 @@ def with_marginals(model: Model, sample: Sample) -> Model:
     if isinstance(model, Warped):
         inner = with_marginals(model.inner, sample.with_values(warped(sample.points(), model.warps).T))
         return replace(model, inner=inner)
+    if isinstance(model, Average):
+        members = (
+            replace(each, model=with_marginals(each.model, sample.select(each.columns))) for each in model.members
+        )
+        return replace(model, members=tuple(members))
     if isinstance(model, Linear) and model.pooled_factor is not None:
         shape = Normals.alike(model.weights, model.pooled_factor)
         return replace(shape, centres=model.centre + model.weights @ shape[:1].covariances[0])
@@ -44,6 +53,11 @@ def marginal_log_densities(model: Model, points: Floats) -> Floats:
     match model:
         case Warped():
             return marginal_log_densities(model.inner, warped(points, model.warps))
+        case Trees():
+            return model.log_densities(points)
+        case Average():
+            parts = [marginal_log_densities(each.model, points[list(each.columns)]) for each in model.members]
+            return averaged(parts, model.weights)
         case Normals():
             squares, log_determinants = marginal_distances(model, points)
             return log_determinants - 0.5 * squares

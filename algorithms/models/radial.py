@@ -9,6 +9,8 @@ import numpy as np
 from algorithms.base.arrays import Floats
 from algorithms.models.warps import Warp, warped
 
+FAR = 1000.0  # widths, at which a bump is zero; farther, a squared distance could overflow
+
 
 @dataclass(frozen=True, eq=False)
 class Scaling:
@@ -34,7 +36,7 @@ class RadialNetwork:
 
     def bumps(self, points: Floats) -> Floats:
         """Rows × centres."""
-        return bumps(distances(self.scaling(points), self.centres))
+        return bumps(distances(self.scaling(points).clip(-FAR, FAR), self.centres))
 
     def log_densities(self, points: Floats) -> Floats:
         return self.weights @ self.bumps(points).T + self.offsets[:, None]

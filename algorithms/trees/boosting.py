@@ -13,9 +13,8 @@ from algorithms.sampling.sample import Sample
 from algorithms.sampling.says import class_says
 
 DEPTH = 4
-RATE = 0.15
+FIRST_RATE, LAST_RATE, RISING = 0.06, 0.3, 120  # small steps suit noisy labels, which stop early
 ROW_SHARE, MOST_DRAWN = 0.6, 5000
-OFFERED = 1.0  # times the root of the number of features
 NEARLY_HALF = 0.4987  # of the way between two readings: no count or rounded reading falls on a cut, in any units
 WORK_PER_CALL = 5e6  # which keeps Cancel prompt
 
@@ -32,7 +31,7 @@ class Boosting:
         self._y, self._says, self._monitor = sample.y.astype(np.int64), class_says(sample, weights), monitor
         start = np.log(weights) - np.log(weights).mean()
         self._scores = np.tile(np.diff(start) if len(weights) == 2 else start, (len(sample), 1))
-        self._random = np.random.default_rng(0)
+        self._random, self._grown = np.random.default_rng(0), 0
         self.gains = np.zeros(len(points))  # the fall in the loss that each feature has brought
 
     def more(self, count: int) -> Trees:
@@ -40,9 +39,11 @@ class Boosting:
         from algorithms.trees.growing import LEVELS, grow
 
         (n, rows), outputs, nodes = self._levels.shape, self._scores.shape[1], 2**DEPTH - 1
-        drawn, offered = min(math.ceil(ROW_SHARE * rows), MOST_DRAWN), min(math.ceil(OFFERED * math.sqrt(n)) + 1, n)
+        drawn, offered = min(math.ceil(ROW_SHARE * rows), MOST_DRAWN), min(math.ceil(math.sqrt(n)) + 1, n)
         splits, leaves = np.empty((count, nodes, 2), np.int64), np.empty((count, nodes + 1, outputs))
         masses = np.zeros((count, 2 * nodes + 1))
+        rates = np.interp(self._grown + np.arange(count), [0, RISING], [FIRST_RATE, LAST_RATE])
+        self._grown += count
         step = math.ceil(WORK_PER_CALL / ((rows + drawn * offered) * (outputs + DEPTH)))
         for start in range(0, count, step):
             self._monitor.check()
@@ -50,19 +51,9 @@ class Boosting:
             size = len(splits[own])
             picks = self._some(rows, drawn, size), self._some(n, offered, size, nodes)
             found = splits[own], leaves[own], masses[own], self.gains
-            grow(self._levels, self._y, self._says, self._scores, *picks, RATE, *found)
-        for node in reversed(range(nodes)):
-            masses[:, node] = masses[:, 2 * node + 1] + masses[:, 2 * node + 2]
-            idle = splits[:, node, 1] == LEVELS
-            # A node that parts nothing has sent its rows to the left. Its right becomes a copy of that.
-            left, right, width = 2 * node + 1, 2 * node + 2, 1
-            while left < nodes:
-                splits[idle, right : right + width] = splits[idle, left : left + width]
-                masses[idle, right : right + width] = masses[idle, left : left + width]
-                left, right, width = 2 * left + 1, 2 * right + 1, 2 * width
-            for own, first in ((leaves, nodes), (masses, 0)):
-                own[idle, right - first : right - first + width] = own[idle, left - first : left - first + width]
-        shares = masses[:, 2::2] / (masses[:, 1::2] + masses[:, 2::2] + 1e-300)
+            grow(self._levels, self._y, self._says, self._scores, *picks, rates[own], *found)
+        _complete(splits, leaves, masses, LEVELS)
+        shares = masses[:, 2::2] / (masses[:, 1::2] + masses[:, 2::2])
         features, levels = splits[..., 0], splits[..., 1] % LEVELS
         leaves = leaves if outputs == 1 else leaves[..., 1:] - leaves[..., :1]
         return Trees(features, self._cuts[features, levels], shares, leaves)
@@ -73,8 +64,19 @@ class Boosting:
         return order[self._random.integers(total, size=(*shape, 1)) + np.arange(count)]
 
 
-def joined(parts: list[Trees]) -> Trees:
-    return Trees(*(np.concatenate(arrays) for arrays in zip(*(vars(part).values() for part in parts), strict=True)))
+def _complete(splits: Ints, leaves: Floats, masses: Floats, no_level: int) -> None:
+    """Sums the masses upward. A node that parts nothing sent its rows left, so its right becomes a copy of that."""
+    nodes = splits.shape[1]
+    for node in reversed(range(nodes)):
+        masses[:, node] = masses[:, 2 * node + 1] + masses[:, 2 * node + 2]
+        idle = splits[:, node, 1] == no_level
+        left, right, width = 2 * node + 1, 2 * node + 2, 1
+        while left < nodes:
+            splits[idle, right : right + width] = splits[idle, left : left + width]
+            masses[idle, right : right + width] = masses[idle, left : left + width]
+            left, right, width = 2 * left + 1, 2 * right + 1, 2 * width
+        for own, first in ((leaves, nodes), (masses, 0)):
+            own[idle, right - first : right - first + width] = own[idle, left - first : left - first + width]
 
 
 def _cuts(values: Floats, levels: int) -> Floats:

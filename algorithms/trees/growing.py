@@ -22,7 +22,7 @@ def grow(
     scores: Floats,
     drawn: Ints,
     offered: Ints,
-    rate: float,
+    rates: Floats,
     splits: Ints,
     leaves: Floats,
     masses: Floats,
@@ -37,7 +37,11 @@ def grow(
     """
     outputs, nodes, count = scores.shape[1], splits.shape[1], drawn.shape[1]
     pulls, curvatures = np.empty((count, outputs + 1)), np.empty((count, outputs))
-    order, starts, stops = np.empty(count, np.int64), np.zeros(2 * nodes + 1, np.int64), np.zeros(2 * nodes + 1, np.int64)
+    order, starts, stops = (
+        np.empty(count, np.int64),
+        np.zeros(2 * nodes + 1, np.int64),
+        np.zeros(2 * nodes + 1, np.int64),
+    )
     sums, total, below = np.zeros((LEVELS, outputs + 1)), np.empty(outputs + 1), np.empty(outputs + 1)
     for t in range(len(drawn)):
         rows = drawn[t]
@@ -65,14 +69,19 @@ def grow(
                 pull, curvature = 0.0, RESTRAINT
                 for i in order[starts[nodes + leaf] : stops[nodes + leaf]]:
                     pull, curvature = pull + pulls[i, k], curvature + curvatures[i, k]
-                leaves[t, leaf, k] = rate * pull / curvature
-        for row in range(len(y)):
-            node = 0
-            while node < nodes:
-                node = 2 * node + 1 + (levels[splits[t, node, 0], row] > splits[t, node, 1])
-            masses[t, node] += says[row]
-            for k in range(outputs):
-                scores[row, k] += leaves[t, node - nodes, k]
+                leaves[t, leaf, k] = rates[t] * pull / curvature
+        _add_tree(levels, says, splits[t], leaves[t], masses[t], scores)
+
+
+@compiled
+def _add_tree(levels: Ints, says: Floats, splits: Ints, leaves: Floats, masses: Floats, scores: Floats) -> None:
+    for row in range(len(says)):
+        node = 0
+        while node < len(splits):
+            node = 2 * node + 1 + (levels[splits[node, 0], row] > splits[node, 1])
+        masses[node] += says[row]
+        for k in range(scores.shape[1]):
+            scores[row, k] += leaves[node - len(splits), k]
 
 
 @compiled

@@ -318,7 +318,29 @@ def scores(model, x):
             return parzen(model, x)
         case "warped":
             return scores(model["inner"], [warp(entry, x[j]) for j, entry in enumerate(model["warps"])])
+        case "radial":
+            return radial(model, x)[0]
+        case "trees":
+            return [0, *np.sum([leaf(model, t, 0, x) for t in range(len(model["cuts"]))], axis=0)]
+        case "average":
+            return average(model, x)
     raise ValueError(f"the manual has no form {model['form']}")
+
+
+def leaf(model, t, node, x):
+    if node >= len(model["cuts"][t]):
+        return np.array(model["leaves"][t][node - len(model["cuts"][t])])
+    value, share = x[model["features"][t][node]], model["shares"][t][node]
+    if math.isfinite(value):
+        return leaf(model, t, 2 * node + (2 if value > model["cuts"][t][node] else 1), x)
+    return (1 - share) * leaf(model, t, 2 * node + 1, x) + share * leaf(model, t, 2 * node + 2, x)
+
+
+def average(model, x):
+    members = [scores(own, [x[j] for j in read]) for own, read in zip(model["members"], model["features"], strict=True)]
+    powers = [[math.exp(value - max(g)) for value in g] for g in members if math.isfinite(max(g))]
+    totals = [sum(own[k] / np.dot(own, model["weights"]) for own in powers) for k in range(len(model["weights"]))]
+    return [math.log(total) if total else -math.inf for total in totals]
 
 
 def winners(line, x):

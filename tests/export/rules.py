@@ -9,11 +9,15 @@ import pandas as pd
 
 import algorithms
 from algorithms import Feature
+from algorithms.api import labelled_sample
+from algorithms.base.monitor import Monitor
 from algorithms.expressions.features import FeatureMap
 from algorithms.expressions.tree import Call, Constant, Reading
 from algorithms.methods import METHODS, Regressor
+from algorithms.models.average import Average, Member
 from algorithms.models.line import Intervals
 from algorithms.models.warps import Asinh, Knots, Warped, warped
+from algorithms.trees.boosting import Boosting
 
 FEATURES = (Feature("C_par", "F"), Feature("f_res", "Hz"), Feature("I_leak", "A", logarithm=True))
 NAMES = [feature.name for feature in FEATURES]
@@ -155,12 +159,29 @@ def screen_of_skew():
     return algorithms.fit("screen", readings(standard), features=FEATURES, shape="normal", undecided="FAIL")
 
 
+def of_trees(classes=3, count=3):
+    X, y = stand(classes, 120)
+    sample, _ = labelled_sample(np.c_[X[:, :2], np.log(X[:, 2])], y, tuple(map(Feature, NAMES)), None)
+    return Boosting(sample, sample.counts / len(y), Monitor()).more(count)
+
+
+def averaged(second):
+    """Trees on every feature, and another method on two of them."""
+    X, y = stand()
+    other = algorithms.fit(second, X[:, [1, 0]], y).fitted.model
+    return Average((Member((0, 1, 2), of_trees()), Member((1, 0), other)), np.array([0.5, 0.3, 0.2]))
+
+
 _VARIANTS = {
     "screen by neighbours": lambda: lapsed("screen", shape="neighbours"),
     "screen with lapses": lambda: lapsed("screen", shape="normal"),
     "screen of clusters": screen_of_clusters,
     "screen of skew": screen_of_skew,
     "limits for each lot": lambda: with_categories("pat"),
+    "trees": lambda: with_model(fitted("qda"), of_trees()),
+    "trees with gaps": lambda: with_model(lapsed("qda", 2), of_trees(2)),
+    "average": lambda: with_model(fitted("qda"), averaged("kernel")),
+    "average with gaps": lambda: with_model(lapsed("qda"), averaged("qda")),
     "gaps and overloads": lambda: lapsed("qda"),
     "gaps with an understudy": lambda: lapsed("lda", 2),
     "overloads on a line": lambda: lapsed("threshold", 2, feature="f_res"),

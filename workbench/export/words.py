@@ -12,6 +12,7 @@ import numpy as np
 from algorithms.base.arrays import Floats
 from algorithms.base.phrases import counted, listed
 from algorithms.expressions.features import Feature
+from algorithms.models.average import Average
 from algorithms.models.checklist import Checklist
 from algorithms.models.line import Direction, Intervals, Line
 from algorithms.models.linear import Linear
@@ -20,7 +21,9 @@ from algorithms.models.model import Linewise, Model
 from algorithms.models.normals import Normals
 from algorithms.models.oddness import Oddness
 from algorithms.models.parzen import Parzen
+from algorithms.models.radial import RadialNetwork
 from algorithms.models.spec import Spec
+from algorithms.models.trees import Trees
 from algorithms.models.warps import Warped
 from algorithms.regression.rule import Regression
 from algorithms.rules.causes import good_class
@@ -245,6 +248,12 @@ def _form_in_words(model: Model) -> str:
             return f"{counted(len(model.weights), 'cluster')} of typical rows"
         case Parzen():
             return f"nearness to {counted(len(model.rows), 'stored row')}"
+        case RadialNetwork():
+            return f"a radial basis network of {counted(len(model.centres), 'centre')}"
+        case Trees():
+            return f"a sum of {counted(len(model.cuts), 'shallow tree')}"
+        case Average():
+            return f"the average of {len(model.members)} models"
         case Warped():
             inner = _form_in_words(model.inner).partition(" (")[0]
             return inner if isinstance(model.inner, Warped) else f"{inner}, on scales that tame skew and long tails"

@@ -42,13 +42,19 @@ class RadialNetwork(Form, frozen=True, tag="radial"):
         centre = self.centre - offsets * [not warp for warp in self.warps]
         return structs.replace(self, warps=moved_warps(self.warps, offsets), centre=centre.tolist())
 
+    @function("radial_network")
     def lower(self, code: Builder, x: Value, scores: Value) -> None:
-        self.lower_with_highest(code, x, scores)
+        """Adds up the weighted bumps."""
+        self._add_bumps(code, x, scores, None)
 
     @function("radial_network", "highest_bump")
     def lower_with_highest(self, code: Builder, x: Value, scores: Value) -> Value:
         """Adds up the weighted bumps, and returns the highest, which says how near the training rows lie."""
-        z, highest = code.array("z", x.size), code.let("highest", 0.0)
+        self._add_bumps(code, x, scores, highest := code.let("highest", 0.0))
+        return highest
+
+    def _add_bumps(self, code: Builder, x: Value, scores: Value, highest: Value | None) -> None:
+        z = code.array("z", x.size)
         for j, warp in enumerate(self.warps):
             z[j] = ((warp.lower(code, x[j]) if warp else x[j]) - self.centre[j]) * self.scales[j]
         for place, offset in enumerate(self.offsets):
@@ -56,9 +62,9 @@ class RadialNetwork(Form, frozen=True, tag="radial"):
         centres, weights = code.table("bump_centres", self.centres), code.table("bump_weights", self.weights)
         with code.loop("m", len(self.centres)) as m:
             r = code.sum("r", x.size, lambda j: (z[j] - centres[m][j]) * (z[j] - centres[m][j]))
-            r.set(apply("sqrt", r))
+            r.set(apply("min", apply("sqrt", r), radial.FAR))
             bump = code.let("bump", (1 + r) * apply("exp", -r))
-            highest.set(apply("max", highest, bump))
+            if highest is not None:
+                highest.set(apply("max", highest, bump))
             with code.loop("k", scores.size) as k:
                 scores[k] += weights[k][m] * bump
-        return highest

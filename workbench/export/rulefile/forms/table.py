@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import get_args, get_type_hints
 
 from workbench.export.rulefile.forms import (
+    average,
     checklist,
     line,
     linear,
@@ -14,6 +15,7 @@ from workbench.export.rulefile.forms import (
     polynomial,
     radial,
     spec,
+    trees,
     warped,
 )
 
@@ -24,9 +26,16 @@ class Warped(warped.Warped, frozen=True, tag="warped"):
     inner: Model  # only here are all the forms known
 
 
+class Average(average.Average, frozen=True, tag="average"):
+    """The mean posteriors of its `members`, under the class `weights`. Each reads its own list of `features`."""
+
+    members: list[Model]
+
+
 # The forms of a classifier, and of a regression.
 Lines = spec.Spec | checklist.Checklist
-Model = linear.Linear | normals.Normals | normals.Mixtures | line.Line | parzen.Parzen | Lines | Warped
+Densities = linear.Linear | normals.Normals | normals.Mixtures | line.Line | parzen.Parzen
+Model = Densities | Lines | radial.RadialNetwork | trees.Trees | Warped | Average
 Curve = polynomial.Polynomial | radial.RadialNetwork
 
 # By the model that each packs.
