@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from algorithms.assess.heldout import HeldOut
@@ -14,7 +14,7 @@ from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from algorithms.methods import AnyLearner, Classifier, methods_of
 from algorithms.regression.validation import Accuracy
-from algorithms.rules.fits import Context
+from algorithms.rules.fits import Context, Fit
 from algorithms.rules.training import Learner, check_classes
 from algorithms.sampling.folds import bounded_rows
 from algorithms.sampling.sample import Sample
@@ -23,6 +23,18 @@ MOST_ROWS = 20_000
 MOST_VALUES = 1_000_000
 LEAST_ROWS = 2000
 COMPONENTS = (2, 3, 5, 8)
+RUNGS = {  # values of `auto`'s option `rules`, the quickest first
+    "limits": "Limits",
+    "straight": "Straight",
+    "curved": "Curved",
+    "trees": "Trees",
+    "kernel": "Network",
+    "checklist": "Checklist",
+    "clusters": "Clusters",
+    "windows": "Parzen",
+    "average": "Average",
+    "any": "Automatic",
+}
 T = TypeVar("T")
 
 
@@ -36,6 +48,7 @@ class Trial:
     size: int = 0  # how many numbers the rule stores
     seconds: float | None = None  # for one fit to the rows compared
     error: str = ""  # why there is no `held_out`
+    chosen: Mapping[str, object] = field(default_factory=dict)  # as in `Fit`
 
 
 def announced(contenders: Sequence[tuple[str, T]], monitor: Monitor) -> Iterator[tuple[str, T]]:
@@ -58,6 +71,19 @@ def sweep(
     return side_by_side(sample, contenders, context, validation, group_name)
 
 
+def ladder(
+    sample: Sample,
+    context: Context,
+    validation: Validation = USUAL,
+    group_name: str = "group",
+    options: Mapping[str, object] | None = None,
+) -> Iterator[Trial]:
+    """Compare the best rule of each kind that `auto` knows, given its other `options`, and last its own choice."""
+    contenders = [(title, _learner("auto", **{**(options or {}), "rules": kind})) for kind, title in RUNGS.items()]
+    trials = side_by_side(sample, contenders, context, validation, group_name)
+    return (trial for trial in trials if "instead_of" not in trial.chosen)  # kinds that the rows do not support
+
+
 def side_by_side(
     sample: Sample,
     contenders: Sequence[tuple[str, Learner]],
@@ -75,17 +101,18 @@ def side_by_side(
         try:
             held_out = hold_out_folds(few, learner, quiet, folds, group_name).within(rows, len(sample))
             # Timed only now, so that compiling a loop is not counted.
-            yield Trial(learner, title, held_out, *_timed_fit(few, learner, quiet))
+            fit, seconds = _timed_fit(few, learner, quiet)
+            yield Trial(learner, title, held_out, fit.model.size, seconds, chosen=fit.chosen)
         except InputError as error:
             yield Trial(learner, title, error=str(error))
 
 
 @single_threaded_blas()
-def _timed_fit(sample: Sample, learner: Learner, context: Context) -> tuple[int, float]:
+def _timed_fit(sample: Sample, learner: Learner, context: Context) -> tuple[Fit, float]:
     afresh = replace(sample, known_moments=None)  # no method is spared the work that another has done
     start = time.perf_counter()
-    size = learner.train(afresh, context).scorer.model.size
-    return size, time.perf_counter() - start
+    fit = learner.train(afresh, context).fit
+    return fit, time.perf_counter() - start
 
 
 def _learner(name: str, **options: object) -> Learner:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import get_args
@@ -44,7 +45,10 @@ class Family(IntEnum):
     LINEAR = 3
     QUADRATIC = 4
     MIXTURE = 5
-    WINDOWS = 6
+    TREES = 6
+    NETWORK = 7
+    WINDOWS = 8
+    AVERAGE = 9
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,14 +60,20 @@ class Candidate:
     losses: Floats  # held out, for each row of the bench
     fit: Callable[[Sample, Context], Fit]  # on all rows of the view's columns; `chosen` names the method
     clusters: int = 0  # beyond one for each class
+    held_out: Callable[[Split], Floats] | None = None  # 1 × classes × rows log-densities, if it can join an average
+    members: tuple[Family, ...] = ()  # of an average
 
     @property
     def complexity(self) -> tuple[int, int, int]:
-        """A sort key: limits first and windows last; between them by the count of parameters, then by scale."""
+        """A sort key: by family, but boundaries and mixtures by the count of parameters, then by scale."""
         n, classes = len(self.view.columns), len(self.view.sample.classes)
         numbers = (classes + self.clusters) * (n * (n + 3) // 2 if self.family > Family.LINEAR else n)
         tier = Family.LINEAR if Family.LINEAR <= self.family <= Family.MIXTURE else self.family
         return tier, numbers, get_args(Scale).index(self.view.scale)
+
+
+def best_of(bench: Bench, candidates: Sequence[Candidate]) -> Candidate:
+    return candidates[bench.best(np.array([candidate.losses for candidate in candidates]))]
 
 
 def limits(view: View, losses: Floats, *, curved: bool) -> Candidate:
@@ -113,8 +123,14 @@ def normal_rules(bench: Bench, view: View) -> list[Candidate]:
             losses = np.concatenate([_grid_losses(bench, view, pooling, shrinkages) for pooling in poolings])
             best = bench.best(losses)
             pooling, shrinkage = poolings[best // len(shrinkages)], shrinkages[best % len(shrinkages)]
-            own = _losses_as_read(bench, view, pooling, shrinkage) if view.census else losses[best]
-            found.append(Candidate(family, view, own, in_view(view, _regularized(pooling, shrinkage))))
+            held_out = functools.partial(_as_read, pooling, shrinkage)
+            # Marginals are too slow for a whole grid, so only the setting that did best on imputed rows gets them.
+            own = (
+                bench.losses((split.rows, held_out(split)) for split in view.splits)[0] if view.census else losses[best]
+            )
+            found.append(
+                Candidate(family, view, own, in_view(view, _regularized(pooling, shrinkage)), held_out=held_out)
+            )
     return found
 
 
@@ -125,15 +141,9 @@ def _grid_losses(bench: Bench, view: View, pooling: float, shrinkages: tuple[flo
     )
 
 
-def _losses_as_read(bench: Bench, view: View, pooling: float, shrinkage: float) -> Floats:
-    """Marginals are too slow for a whole grid, so only the setting that did best on imputed rows gets them."""
-
-    def densities(split: Split) -> Floats:
-        present, known = split.training.of_present_classes()
-        return split.judged([regularized(present.moments, pooling, shrinkage)], known)
-
-    losses: Floats = bench.losses((split.rows, densities(split)) for split in view.splits)[0]
-    return losses
+def _as_read(pooling: float, shrinkage: float, split: Split) -> Floats:
+    present, known = split.training.of_present_classes()
+    return split.judged([regularized(present.moments, pooling, shrinkage)], known)
 
 
 def _regularized(pooling: float, shrinkage: float) -> Callable[[Sample, Context], Fit]:

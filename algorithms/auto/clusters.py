@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -43,6 +44,7 @@ def mixtures(bench: Bench, view: View, context: Context) -> list[Candidate]:
     if not any(plans):
         return []
 
+    @functools.cache
     def densities(split: Split) -> Floats:
         present, known = split.training.of_present_classes()
         model = _fitted(present, [plans[k] for k in known], TRIAL_ROWS, context).model
@@ -59,7 +61,7 @@ def mixtures(bench: Bench, view: View, context: Context) -> list[Candidate]:
 
     losses = bench.losses((split.rows, densities(split)) for split in view.splits)
     extra = sum((plan.components or 1) - 1 for plan in plans if plan)
-    return [Candidate(Family.MIXTURE, view, losses[0], in_view(view, fit), extra)]
+    return [Candidate(Family.MIXTURE, view, losses[0], in_view(view, fit), extra, densities)]
 
 
 def _plan(own: Sample, context: Context) -> MixtureOptions | None:

@@ -19,7 +19,10 @@ FAMILIES = {
     Family.LINEAR: "a straight boundary",
     Family.QUADRATIC: "a curved boundary",
     Family.MIXTURE: "a mixture of clusters",
+    Family.TREES: "a sum of shallow trees",
+    Family.NETWORK: "a radial basis network",
     Family.WINDOWS: "Parzen windows",
+    Family.AVERAGE: "an average of rules",
 }
 UNJUDGED = "Chose a straight boundary on every feature: there are too few rows to try one rule against another."
 SCORE = "held-out loss (1 is a constant decision)"
@@ -36,13 +39,16 @@ def record(bench: Bench, candidates: Sequence[Candidate], winner: Candidate) -> 
             journal.choose(BY_CANDIDATE, FAMILIES[candidate.family], place)
 
 
-def explained(bench: Bench, candidates: Sequence[Candidate], winner: Candidate, fit: Fit) -> str:
-    """The sentence that says which rule was chosen, and why."""
+def explained(bench: Bench, candidates: Sequence[Candidate], winner: Candidate, fit: Fit, asked: bool = False) -> str:
+    """The sentence that says which rule was chosen, and why. Its family may have been `asked` for."""
+    reason = "the best of the kind that was asked for" if asked else _reason(bench, candidates, winner)
     if winner.family == Family.CHECKLIST:
-        return f"Chose a checklist of {in_brief(fit)}: {_reason(bench, candidates, winner)}."
+        return f"Chose a checklist of {in_brief(fit)}: {reason}."
     view, total = winner.view, len(bench.sample.features)
     names = view.sample.features
     rule = "limits" if winner.family == Family.LIMITS else FAMILIES[winner.family]
+    if winner.members:
+        rule = f"the average of {listed([FAMILIES[family] for family in winner.members])}"
     if isinstance(counts := fit.chosen.get("components"), tuple):
         split = [f"{count} for {name}" for name, count in zip(view.sample.classes, counts, strict=True) if count > 1]
         rule += f" ({listed(split)})" if split else ""
@@ -51,7 +57,7 @@ def explained(bench: Bench, candidates: Sequence[Candidate], winner: Candidate, 
         features = f"the ranks of {features}"
     elif skewed := [name for name, warp in zip(names, view.warps, strict=True) if warp]:
         features += f", with the long tails of {listed(skewed, 4)} drawn in"
-    return f"Chose {rule} on {features}: {_reason(bench, candidates, winner)}.{_dropped(bench, winner)}"
+    return f"Chose {rule} on {features}: {reason}.{_dropped(bench, winner)}"
 
 
 def _reason(bench: Bench, candidates: Sequence[Candidate], winner: Candidate) -> str:

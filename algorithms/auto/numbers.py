@@ -11,12 +11,17 @@ from algorithms.expressions.features import Feature
 from algorithms.expressions.tree import Call, Reading
 
 SETS_THE_LEVEL = 0.5  # the share of a measurement's variance from which it is taken from its variant's level
+ROWS_PER_LEVEL = 8  # ordinary rows, on average: with fewer, the levels add more noise than they take away
 UNLIKE_SPREADS = 1.5  # the ratio from which it is also divided by its variant's spread
 
 
 def numeric_features(readings: Readings) -> list[Feature]:
     """A text column becomes indicators, and a measurement whose level it sets becomes the deviation from that level."""
-    deviations = {j: quantity for j, (quantity, share) in by_variant(readings).items() if share > SETS_THE_LEVEL}
+    deviations = {
+        j: quantity
+        for j, (quantity, share) in by_variant(readings).items()
+        if share > SETS_THE_LEVEL and len(readings.ordinary) >= ROWS_PER_LEVEL * len(quantity.levels)
+    }
     found = []
     for j, feature in enumerate(readings.features):
         if feature.categories:

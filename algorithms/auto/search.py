@@ -6,18 +6,18 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Annotated, Literal
 
-import numpy as np
 from msgspec import Meta
 
 from algorithms.assess.bench import CLEARLY, LEEWAY, Bench
-from algorithms.auto.candidates import Candidate, Family, normal_rules, shaped_limits
+from algorithms.auto.averages import average
+from algorithms.auto.bulky import bulky_rule, bulky_rules
+from algorithms.auto.candidates import Candidate, Family, best_of, normal_rules, shaped_limits
 from algorithms.auto.checklists import PAIRS, checklist, is_far_ahead, suits_a_checklist, with_formulas
 from algorithms.auto.clusters import mixtures
-from algorithms.auto.explanation import SCALES, UNJUDGED, explained, record
+from algorithms.auto.explanation import FAMILIES, SCALES, UNJUDGED, explained, record
 from algorithms.auto.narrowing import drifting_suspects, narrowed, without_gaps
 from algorithms.auto.numbers import numeric_features
 from algorithms.auto.views import View, whole_views
-from algorithms.auto.windows import windows
 from algorithms.base.arrays import Floats
 from algorithms.base.blocks import single_threaded_blas
 from algorithms.base.options import Options
@@ -32,7 +32,20 @@ from algorithms.sampling.sample import Sample
 # In standard errors, where the usual leeway for a simpler rule does not fit.
 LEEWAY_OF_LIMITS = 1.0  # anyone can read them, and any test program can hold them
 BEYOND_DOUBT = 2.5  # a few spells of faults line up with some drift more often than the standard error suggests
-LEEWAY_AGAINST = {Family.MIXTURE: 0.0, Family.WINDOWS: 1.0}  # clusters have convinced BIC already; windows are bulky
+# Clusters have convinced BIC already. The rest store many numbers.
+LEEWAY_AGAINST = {Family.MIXTURE: 0.0} | {family: 1.0 for family in Family if family > Family.MIXTURE}
+PINNED = {  # the values of `rules` that ask for one family
+    "limits": Family.LIMITS,
+    "checklist": Family.CHECKLIST,
+    "straight": Family.LINEAR,
+    "curved": Family.QUADRATIC,
+    "clusters": Family.MIXTURE,
+    "trees": Family.TREES,
+    "kernel": Family.NETWORK,
+    "windows": Family.WINDOWS,
+    "average": Family.AVERAGE,
+}
+ON_THE_READINGS = ("limits", "checklist", "trees", "kernel")  # those that need no other scale
 
 
 class AutoOptions(Options, frozen=True):
@@ -45,13 +58,17 @@ class AutoOptions(Options, frozen=True):
         Meta(title="Find formulas", description="Also try products, ratios and weighted differences of two features."),
     ] = True
     rules: Annotated[
-        Literal["any", "compact", "linear"],
+        Literal[
+            "any", "compact", "linear",
+            "limits", "checklist", "straight", "curved", "clusters", "trees", "kernel", "windows", "average",
+        ],
         Meta(
             title="Kinds of rule",
-            description="compact leaves out Parzen windows, which store rows and may be too large for firmware. "
-            "linear allows only limits and straight boundaries, on the readings as they are.",
+            description="compact leaves out trees, networks, windows and averages, which may be too large for "
+            "firmware. linear allows only limits and straight boundaries, on the readings as they are. "
+            "Each of the others asks for the best rule of that one kind.",
         ),
-    ] = "any"
+    ] = "any"  # fmt: skip
 
 
 def fit_auto(sample: Sample, options: AutoOptions, context: Context) -> Fit:
@@ -67,21 +84,27 @@ def fit_auto(sample: Sample, options: AutoOptions, context: Context) -> Fit:
         return replace(fit, summary=UNJUDGED, chosen={"method": "lda"})
     with single_threaded_blas():
         candidates, views = _normal_candidates(bench, options)
-        if options.rules != "linear":
+        if options.rules in PINNED:
+            candidates += _pinned(bench, candidates, views, search, options, inner)
+        elif options.rules != "linear":
             wanted = options.select and suits_a_checklist(sample)
             candidates += _flexible(bench, candidates, views, search if wanted else None, options, inner)
             if wanted:
-                others, formulas = with_formulas(search, bench, features, _best(bench, candidates).losses)
+                others, formulas = with_formulas(search, bench, features, best_of(bench, candidates).losses)
                 candidates, features = [*candidates, *others], [*features, *formulas]
         candidates = _without_hidden_limits(candidates, features)
-        winner = _winner(bench, candidates)
+        asked = [candidate for candidate in candidates if candidate.family == PINNED.get(options.rules)]
+        winner = _simplest_good(bench, asked) if asked else _winner(bench, candidates)
         record(bench, candidates, winner)
         context.monitor.report("Fitting the chosen rule", 0.9)
         if winner.family == Family.CHECKLIST:
             fit = winner.fit(sample, inner)
         else:
             fit = _fitted(winner.fit, sample, [features[j] for j in winner.view.columns], inner)
-    return replace(fit, summary=explained(bench, candidates, winner, fit))
+    if options.rules in PINNED and not asked:
+        note = f"These rows do not support {FAMILIES[PINNED[options.rules]]}, so a plainer rule was chosen."
+        fit = replace(fit, notes=(*fit.notes, note), chosen={**fit.chosen, "instead_of": options.rules})
+    return replace(fit, summary=explained(bench, candidates, winner, fit, asked=bool(asked)))
 
 
 def _are_plain(features: list[Feature]) -> bool:
@@ -99,11 +122,24 @@ def _fitted(fit: Callable[[Sample, Context], Fit], sample: Sample, features: lis
 def _winner(bench: Bench, candidates: list[Candidate]) -> Candidate:
     """The simplest candidate that is about as good as the best; the simplest of all, if none beats guessing."""
     candidates = _trusted(bench, candidates)
-    best = _best(bench, candidates)
+    best = best_of(bench, candidates)
     if not bench.rivals(bench.guess, best.losses, LEEWAY_OF_LIMITS):
-        candidates = [c for c in candidates if bench.rivals(c.losses, best.losses, _leeway(c, best))]
+        return _simplest_good(bench, candidates)
+    return _simplest(bench, candidates)
+
+
+def _simplest_good(bench: Bench, candidates: list[Candidate]) -> Candidate:
+    best = best_of(bench, candidates)
+    good = [c for c in candidates if bench.rivals(c.losses, best.losses, _leeway(c, best))]
+    # The wide leeway against a bulky rule must not let a poor rule past a better one that is small too.
+    if best.family > Family.MIXTURE and (smaller := [c for c in good if c.complexity < best.complexity]):
+        return _simplest_good(bench, smaller)
+    return _simplest(bench, good)
+
+
+def _simplest(bench: Bench, candidates: list[Candidate]) -> Candidate:
     simplest = min(candidate.complexity for candidate in candidates)
-    return _best(bench, [candidate for candidate in candidates if candidate.complexity == simplest])
+    return best_of(bench, [candidate for candidate in candidates if candidate.complexity == simplest])
 
 
 def _trusted(bench: Bench, candidates: list[Candidate]) -> list[Candidate]:
@@ -111,7 +147,7 @@ def _trusted(bench: Bench, candidates: list[Candidate]) -> list[Candidate]:
     plain = [candidate.view for candidate in candidates if candidate.view.scale == "plain"]
     suspects = drifting_suspects(bench, max(plain, key=lambda view: len(view.columns)))
     steady = [candidate for candidate in candidates if suspects.isdisjoint(candidate.view.columns)]
-    if steady and bench.rivals(_best(bench, steady).losses, _best(bench, candidates).losses, BEYOND_DOUBT):
+    if steady and bench.rivals(best_of(bench, steady).losses, best_of(bench, candidates).losses, BEYOND_DOUBT):
         return steady
     return candidates
 
@@ -139,8 +175,12 @@ def _normal_candidates(bench: Bench, options: AutoOptions) -> tuple[list[Candida
                 candidates += normal_rules(bench, view)
         if options.rules == "linear":
             return [candidate for candidate in candidates if candidate.family <= Family.LINEAR], views
+        if options.rules in ON_THE_READINGS:
+            break
     if any(len(view.columns) == 1 for view in views):
-        candidates.append(shaped_limits(bench, _best(bench, [c for c in candidates if c.family == Family.LIMITS]).view))
+        candidates.append(
+            shaped_limits(bench, best_of(bench, [c for c in candidates if c.family == Family.LIMITS]).view)
+        )
     return candidates, views
 
 
@@ -152,29 +192,42 @@ def _flexible(
     options: AutoOptions,
     context: Context,
 ) -> list[Candidate]:
-    """A checklist, mixtures and Parzen windows. Each is slow, and is spared where another makes it needless."""
+    """A checklist, mixtures and the bulky rules. Each is slow, and is spared where another makes it needless."""
 
     def clusters() -> list[Candidate]:
         bench.monitor.report("Looking for clusters", 0.6)
         return mixtures(bench, _view_for_clusters(bench, normal), context)
 
     def leader() -> Floats:
-        return _best(bench, [*normal, *found]).losses
+        return best_of(bench, [*normal, *found]).losses
 
     bench.monitor.report("Looking for limits and formulas", 0.5)
     found: list[Candidate] = []
     hopes = search.hopeful_losses if search and search.drafts else None
     deferred = hopes is not None and is_far_ahead(bench, hopes, leader())
     found += [] if deferred else clusters()
-    if options.rules == "any":
-        bench.monitor.report("Trying Parzen windows", 0.7)
-        found += windows(bench, views, hopes if hopes is not None and deferred else leader())
+    any_size = options.rules == "any"
+    if any_size:
+        found += bulky_rules(bench, views, hopes if hopes is not None and deferred else leader(), options.select)
     lists = checklist(search, views[0], leader()) if search else []
     if deferred and not (lists and is_far_ahead(bench, lists[0].losses, leader())):
         found += clusters()
-        if options.rules == "any" and not any(each.family == Family.WINDOWS for each in found):
-            found += windows(bench, views, _best(bench, [*normal, *found, *lists]).losses)
+        if any_size and not any(each.family == Family.NETWORK for each in found):  # spared on a false hope
+            found += bulky_rules(bench, views, best_of(bench, [*normal, *found, *lists]).losses, options.select)
+    found += average(bench, [*normal, *found]) if any_size else []
     return [*lists, *found]
+
+
+def _pinned(
+    bench: Bench, normal: list[Candidate], views: list[View], search: Search, options: AutoOptions, context: Context
+) -> list[Candidate]:
+    """The rules of the family that was asked for, if it is not among the normal ones."""
+    family = PINNED[options.rules]
+    if family == Family.CHECKLIST:
+        return checklist(search, views[0], bench.guess)
+    if family == Family.MIXTURE:
+        return mixtures(bench, _view_for_clusters(bench, normal), context)
+    return bulky_rule(bench, family, views, normal, options.select) if family > Family.MIXTURE else []
 
 
 def _without_hidden_limits(candidates: list[Candidate], features: list[Feature]) -> list[Candidate]:
@@ -191,11 +244,7 @@ def _without_hidden_limits(candidates: list[Candidate], features: list[Feature])
 def _view_for_clusters(bench: Bench, candidates: list[Candidate]) -> View:
     """The view to fit mixtures on: the fewest features that score well, and not ranks, which flatten clusters."""
     smooth = [c for c in candidates if c.view.scale != "ranks" and c.family >= Family.LINEAR]
-    leader = _best(bench, smooth)
+    leader = best_of(bench, smooth)
     near = [candidate for candidate in smooth if bench.rivals(candidate.losses, leader.losses, CLEARLY)]
     fewest = min(len(candidate.view.columns) for candidate in near)
-    return _best(bench, [candidate for candidate in near if len(candidate.view.columns) == fewest]).view
-
-
-def _best(bench: Bench, candidates: list[Candidate]) -> Candidate:
-    return candidates[bench.best(np.array([candidate.losses for candidate in candidates]))]
+    return best_of(bench, [candidate for candidate in near if len(candidate.view.columns) == fewest]).view

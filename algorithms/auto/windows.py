@@ -25,6 +25,7 @@ from algorithms.sampling.sample import Sample, fair_share
 HEAT_ROWS = 700
 LEAST_HEAT_ROWS = 15  # per class
 WITHIN_REACH = 1.5  # times the best score so far: windows gain more than other rules from more rows
+OUT_OF_REACH = 2.0  # likewise, before any metric but the usual one is tried
 WEIGHING_ROWS = 1500
 MOST_FEATURES = 100  # for any metric but the usual one
 WHITENING_SHRINKAGE = 0.3
@@ -64,9 +65,11 @@ def windows(bench: Bench, views: Sequence[View], leader: Floats) -> list[Candida
     entered = _entered(bench.sample, HEAT_ROWS)
     heat = bench.within(entered)
     trials = [(view, USUAL) for view in views]
-    found = [_losses(heat, view, metric, entered) for view, metric in trials]
-    scores = heat.scores(np.array(found))
-    view = views[heat.best(np.array(found))]
+    found = [_judged(heat, view, metric, entered) for view, metric in trials]
+    scores = heat.scores(np.array([losses for losses, _ in found]))
+    if scores.min() > OUT_OF_REACH * heat.score(leader):
+        return []
+    view = views[heat.best(np.array([losses for losses, _ in found]))]
     # Weights can play down a weak feature, so they may do better with more features than the usual metric.
     wider = [
         other
@@ -78,13 +81,13 @@ def windows(bench: Bench, views: Sequence[View], leader: Floats) -> list[Candida
     for trial in [*((view, metric) for metric in others), *((other, WEIGHTED) for other in wider)]:
         if 1 < len(trial[0].columns) <= MOST_FEATURES:
             trials.append(trial)
-            found.append(_losses(heat, *trial, entered))
-    best = heat.best(np.array(found))
-    (view, metric), losses = trials[best], found[best]
+            found.append(_judged(heat, *trial, entered))
+    best = heat.best(np.array([losses for losses, _ in found]))
+    (view, metric), (losses, densities) = trials[best], found[best]
     if not entered.all():
         if heat.score(losses) > WITHIN_REACH * heat.score(leader):
             return []
-        losses = _losses(bench, view, metric, np.ones(len(entered), bool))
+        losses, densities = _judged(bench, view, metric, np.ones(len(entered), bool))
 
     def fit(whole: Sample, context: Context) -> Fit:
         space = metric.space(view.sample, bench, WEIGHING_ROWS)
@@ -95,7 +98,7 @@ def windows(bench: Bench, views: Sequence[View], leader: Floats) -> list[Candida
         settings = {"kernel": kernel, "distance": metric.distance, "metric": metric.scaling}
         return replace(fitted, chosen={"method": "parzen", **settings, **fitted.chosen})
 
-    return [Candidate(Family.WINDOWS, view, losses, fit)]
+    return [Candidate(Family.WINDOWS, view, losses, fit, held_out=densities.__getitem__)]
 
 
 def _entered(sample: Sample, rows: int) -> Bools:
@@ -106,8 +109,8 @@ def _entered(sample: Sample, rows: int) -> Bools:
     return entered
 
 
-def _losses(bench: Bench, view: View, metric: Metric, entered: Bools) -> Floats:
-    """Each row's cross-validated loss, at the best window width."""
+def _judged(bench: Bench, view: View, metric: Metric, entered: Bools) -> tuple[Floats, dict[Split, Floats]]:
+    """Each row's cross-validated loss and each fold's log-densities, at the best window width."""
 
     def judge(split: Split) -> tuple[Ints, Floats]:
         training = split.training
@@ -118,9 +121,10 @@ def _losses(bench: Bench, view: View, metric: Metric, entered: Bools) -> Floats:
         densities = _ladder(bench, space(partial.points if partial else split.points[:, asked]), z, y, metric.distance)
         return split.rows[asked], partial.judged(densities) if partial else densities
 
-    losses = bench.losses(map(judge, view.splits))
-    best: Floats = losses[bench.best(losses)]
-    return best
+    parts = {split: judge(split) for split in view.splits}
+    losses = bench.losses(parts.values())
+    best = bench.best(losses)
+    return losses[best], {split: densities[[best]] for split, (_, densities) in parts.items()}
 
 
 def _ladder(bench: Bench, queries: Floats, z: Floats, y: Ints, distance: Distance) -> Floats:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 import algorithms
 from algorithms.api import labelled_sample
@@ -24,16 +25,18 @@ from tests.references import stand, table
 SHARED = Path(__file__).parents[3] / "shared"
 MOST_ERROR = 0.085
 MOST_MAINTENANCE_COST = 100
+MOST_TABLE_ERROR, MOST_BEHIND = 0.148, 0.03  # the mean of the tables, and any one of them against the forest
 MOST_RATIO = 1.3  # to the Bayes rule's cost
 STAND_BAYES_COST = 79  # per 1,000 parts
 STAND_SEEDS = range(1000, 1040)
 
 
-def errors_of(X, y, folds):
+def errors_of(X, y, folds, shuffle=True):
     """The share of rows that are wrong or undecided, and the same with the novelty guard off."""
     wrong = np.zeros(2)
-    shuffled = np.random.default_rng(0).permutation(len(y))  # the peers know nothing of order either
-    X, y, folds = X[shuffled], y[shuffled], folds[shuffled]
+    if shuffle:  # the peers know nothing of order either
+        order = np.random.default_rng(0).permutation(len(y))
+        X, y, folds = X[order], y[order], folds[order]
     for fold in np.unique(folds):
         out = folds == fold
         rule = algorithms.fit("auto", X[~out], y[~out])
@@ -49,6 +52,15 @@ def reference_folds(shared):
 def reference_errors(shared, file):
     X, y, _ = table(shared, file)
     return errors_of(X, y, np.array(reference_folds(shared)[file]))
+
+
+def table_errors(shared):
+    """For each labelled table: its name, the errors of `auto`, and the forest's."""
+    for name, peers in json.loads((shared / "tables" / "peers.json").read_text()).items():
+        if "logistic" in peers:
+            rows = pd.read_csv(shared / "tables" / f"{name}.csv")
+            y, folds = rows.pop("class").to_numpy(), rows.pop("fold").to_numpy()
+            yield name, *errors_of(rows, y, folds, shuffle=False), peers["forest"] / 100
 
 
 def stand_cost(rule, shared):
@@ -125,6 +137,13 @@ def main():
         print(f"{file:<22}{errors[-1][0]:>8.1%}{errors[-1][1]:>10.1%}", flush=True)
     mean = np.mean(errors, axis=0)
     print(f"{'mean':<22}{mean[0]:>8.2%}{mean[1]:>10.2%}")
+    tables = []
+    for name, guarded, unguarded, forest in table_errors(SHARED):
+        tables.append((guarded, unguarded, forest))
+        print(f"{name:<22}{guarded:>8.1%}{unguarded:>10.1%}{forest:>8.1%}", flush=True)
+    ours, unguarded, forests = np.transpose(tables)
+    print(f"{'mean':<22}{ours.mean():>8.2%}{unguarded.mean():>10.2%}{forests.mean():>8.2%}")
+    is_behind = ours.mean() > MOST_TABLE_ERROR or (ours - forests).max() > MOST_BEHIND
     for name, (X, y) in other_sets():
         folds = np.random.default_rng(0).permutation(len(y)) % 5
         guarded, unguarded = errors_of(X, y, folds)
@@ -135,7 +154,7 @@ def main():
     ratios = [stand_ratio(seed) for seed in STAND_SEEDS]
     print(f"{len(ratios)} generated stands: {np.mean(ratios):.2f} times on average, {max(ratios):.2f} at worst.")
     print(f"AI4I: {(maintenance := maintenance_cost(SHARED)):.1f} per 1,000 rows.")
-    if maintenance > MOST_MAINTENANCE_COST:
+    if is_behind or maintenance > MOST_MAINTENANCE_COST:
         return 1
     return int(mean[0] > MOST_ERROR or max(cost / STAND_BAYES_COST, np.mean(ratios)) > MOST_RATIO)
 

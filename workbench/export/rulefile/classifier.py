@@ -21,7 +21,7 @@ from workbench.export.codegen.tree import Named, Output, Type, Variable
 from workbench.export.rulefile import guards
 from workbench.export.rulefile.document import REASON_NAMES, Check, Document
 from workbench.export.rulefile.forms.form import Classes, Packer
-from workbench.export.rulefile.forms.table import FORMS, Model
+from workbench.export.rulefile.forms.table import FORMS, Bulky, Model
 from workbench.export.rulefile.lapses import Lapses, Row
 from workbench.export.rulefile.parts import Label, Part, Place, Positive, cells_of
 from workbench.export.rulefile.watch import Watched, lower_watch, pack_watch, unpack_watch
@@ -185,7 +185,8 @@ class Classifier(Document, frozen=True, kw_only=True, tag="classifier"):
             posteriors[k] = scores[k] / total
 
     def smaller(self, stores_rows: bool) -> tuple[str, dict[str, Any]]:
-        return "auto", {"rules": "compact" if stores_rows else "linear"}
+        is_bulky = stores_rows or isinstance(self.model, Bulky)
+        return "auto", {"rules": "compact" if is_bulky else "linear"}
 
     def _constants(self) -> Classes:
         words = enumerate(literals.constants(self.classes))

@@ -24,19 +24,20 @@ LONGEST_NAME = 12
 Judged = Assessment | SelectionPoint
 
 
-def sweep_route(entries: Sequence[Trial], policy: Policy, present: AnyLearner | None) -> Route[Trial]:
+def sweep_route(entries: Sequence[Trial], policy: Policy, present: AnyLearner | None, caption: str) -> Route[Trial]:
     judged = [(each, assess(own, policy), own) for each in entries if isinstance(own := each.held_out, HeldOut)]
     if not judged:
         raise InputError(entries[0].error)
     judged.sort(key=lambda each: each[0].size)
     factor = risk_feature(policy)[1]
     stops = [
-        Stop(entry.size, factor * found.risk, f"{entry.title}: {_figures(found, policy)}.", entry)
+        Stop(
+            entry.size, factor * found.risk, f"{entry.title}, {entry.size:,} numbers: {_figures(found, policy)}.", entry
+        )
         for entry, found, _ in judged
     ]
     labels = [Label(_short_title(stop.value), stop.x, stop.y) for stop in stops]
     axis = Feature("Numbers that the rule stores", logarithm=True)
-    caption = "From one normal for each class to a window on every row. Click a point to use it."
     graph = _graph(axis, [found for _, found, _ in judged], policy, labels, judged[0][2].description, caption)
     index = next((i for i, stop in enumerate(stops) if stop.value.learner == present), None)
     return Route(graph, tuple(stops), index)

@@ -35,7 +35,8 @@ class Average(average.Average, frozen=True, tag="average"):
 # The forms of a classifier, and of a regression.
 Lines = spec.Spec | checklist.Checklist
 Densities = linear.Linear | normals.Normals | normals.Mixtures | line.Line | parzen.Parzen
-Model = Densities | Lines | radial.RadialNetwork | trees.Trees | Warped | Average
+Bulky = radial.RadialNetwork | trees.Trees | Average
+Model = Densities | Lines | Bulky | Warped
 Curve = polynomial.Polynomial | radial.RadialNetwork
 
 # By the model that each packs.

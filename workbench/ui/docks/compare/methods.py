@@ -1,16 +1,18 @@
-"""Other methods on the same folds: all of them in a table, or those from one normal to Parzen windows in a row."""
+"""Other methods on the same folds: all of them in a table, or some in a row from simple to flexible."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import accumulate
 
 from algorithms.assess.validation import Validation
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
-from algorithms.compare import Trial, sweep
-from algorithms.methods import AnyLearner
+from algorithms.compare import Trial, ladder, sweep
+from algorithms.methods import AnyLearner, method_named
 from algorithms.rules.fits import Context
+from algorithms.sampling.sample import Sample
 from algorithms.stakes import Stakes
 from algorithms.synthetic import Truth
 from workbench.analysis import pipeline
@@ -104,21 +106,41 @@ class MethodsView(TableView):
         StudyDialog(self.hub, self).show()
 
 
+Contest = Callable[[Sample, Context, Validation, str], Iterator[Trial]]
+
+
 class SweepView(RouteView):
     title = "Normal to Parzen"
     help = "Whether more flexible densities pay: one normal for each class, mixtures, and a window on every row."
+    caption = "From one normal for each class to a window on every row. Click a point to use it."
+
+    def contest(self, present: AnyLearner | None) -> tuple[object, Contest]:
+        """What the results depend on besides the folds, and the work that gives them."""
+        return None, sweep
 
     def show_view(self, problem: Problem) -> None:
         policy, present = self.policy(problem), self.learner(problem)
-        validation = pipeline.validation_of(self.snapshot.settings)
+        validation, (terms, contest) = pipeline.validation_of(self.snapshot.settings), self.contest(present)
 
         def work(monitor: Monitor) -> Iterator[list[Trial]]:
-            entries = sweep(problem.sample, Context(policy, monitor), validation, problem.group_name)
+            entries = contest(problem.sample, Context(policy, monitor), validation, problem.group_name)
             return accumulate([entry] for entry in entries)
 
-        self.inquiry.ask(validation, work, "Comparing")
+        self.inquiry.ask((validation, terms), work, "Comparing")
         entries = self.inquiry.so_far("Trying ever more flexible rules…")
-        self.trace(lambda _: sweep_route(entries, policy, present))
+        self.trace(lambda _: sweep_route(entries, policy, present, self.caption))
 
     def pick(self, value: Trial, continuing: bool) -> None:
         self.adopt(value.learner.method, value.learner.options, continuing=continuing)
+
+
+class SimplicityView(SweepView):
+    title = "Price of simplicity"
+    help = "What a smaller rule would cost: the best rule of each kind, from one limit up, against its size."
+    caption = "The best rule of each kind, for your costs. Click a point to use it."
+
+    def contest(self, present: AnyLearner | None) -> tuple[object, Contest]:
+        options = dict(self.snapshot.settings.options.get("auto", {}))
+        options.pop("rules", None)
+        options = method_named("auto").own_options(options)
+        return (self.snapshot.settings.stakes, options), partial(ladder, options=options)

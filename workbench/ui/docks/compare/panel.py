@@ -7,14 +7,14 @@ from PySide6.QtWidgets import QStackedWidget
 from workbench.state.snapshot import Snapshot
 from workbench.ui.docks.compare.curves import CalibrationView, CostView, RejectView, RocView
 from workbench.ui.docks.compare.measurements import SelectionView
-from workbench.ui.docks.compare.methods import MethodsView, SweepView
+from workbench.ui.docks.compare.methods import MethodsView, SimplicityView, SweepView
 from workbench.ui.docks.compare.view import View
 from workbench.ui.hub import Hub
 from workbench.ui.panel import Panel
 from workbench.ui.widgets import Choice, column, controls, enable, explained
 
 VIEWS: tuple[type[View], ...] = (
-    MethodsView, RocView, CostView, RejectView, CalibrationView, SweepView, SelectionView,
+    MethodsView, SimplicityView, RocView, CostView, RejectView, CalibrationView, SweepView, SelectionView,
 )  # fmt: skip
 
 

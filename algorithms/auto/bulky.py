@@ -1,0 +1,51 @@
+"""The rules that store many numbers: trees, a network, windows and averages. Each is spared if it cannot win."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from algorithms.assess.bench import Bench
+from algorithms.auto.averages import average
+from algorithms.auto.candidates import Candidate, Family, best_of
+from algorithms.auto.networks import network
+from algorithms.auto.trees import trees
+from algorithms.auto.views import View
+from algorithms.auto.windows import WITHIN_REACH, windows
+from algorithms.base.arrays import Floats
+
+NEARLY_PERFECT = 0.002  # a score that leaves nothing to gain
+CLOSE = 1.3  # times the best score: a rule that is farther behind does not even help an average
+
+
+def bulky_rules(bench: Bench, views: Sequence[View], leader: Floats, select: bool) -> list[Candidate]:
+    """Trees are quick, so they come first. Where they and windows are far behind the `leader`, so is a network."""
+    found: list[Candidate] = []
+    score, whole = bench.score(leader), _whole(views)
+    if score > NEARLY_PERFECT:
+        bench.monitor.report("Growing trees", 0.65)
+        found += trees(bench, whole, select, CLOSE * score)
+    bench.monitor.report("Trying Parzen windows", 0.7)
+    found += windows(bench, views, min([leader, *(each.losses for each in found)], key=bench.score))
+    if score > NEARLY_PERFECT and any(bench.score(each.losses) < WITHIN_REACH * score for each in found):
+        bench.monitor.report("Training a network", 0.8)
+        found += network(bench, whole, select)
+    return found
+
+
+def bulky_rule(
+    bench: Bench, family: Family, views: Sequence[View], simpler: Sequence[Candidate], select: bool
+) -> list[Candidate]:
+    """The rules of one family, however they score."""
+    match family:
+        case Family.TREES:
+            return trees(bench, _whole(views), select, math.inf)
+        case Family.NETWORK:
+            return network(bench, _whole(views), select)
+        case Family.WINDOWS:
+            return windows(bench, views, bench.guess)
+    return average(bench, [*simpler, *bulky_rules(bench, views, best_of(bench, simpler).losses, select)])
+
+
+def _whole(views: Sequence[View]) -> View:
+    return max((view for view in views if view.scale == "plain"), key=lambda view: len(view.columns))
