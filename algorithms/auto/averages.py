@@ -26,6 +26,7 @@ def average(bench: Bench, candidates: Sequence[Candidate]) -> list[Candidate]:
         if teams := list(itertools.combinations(pool, count)):
             means = np.array([averaged([densities[each] for each in team], bench.weights) for team in teams])
             losses = bench.losses([(np.arange(len(bench.sample)), means)])
+            losses *= np.array([np.mean([each.flattery for each in team]) for team in teams])[:, None]
             best = bench.best(losses)
             if not found or not bench.rivals(found[1], losses[best], 0):
                 found = teams[best], losses[best]

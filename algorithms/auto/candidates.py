@@ -62,6 +62,7 @@ class Candidate:
     clusters: int = 0  # beyond one for each class
     held_out: Callable[[Split], Floats] | None = None  # 1 × classes × rows log-densities, if it can join an average
     members: tuple[Family, ...] = ()  # of an average
+    flattery: float = 1.0  # by which `losses` were raised, since `held_out` had a part in the tuning
 
     @property
     def complexity(self) -> tuple[int, int, int]:

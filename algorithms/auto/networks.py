@@ -32,7 +32,7 @@ def network(bench: Bench, view: View, select: bool) -> list[Candidate]:
     """The candidate on a plain view, of whose features it keeps those that matter."""
     if len(view.columns) > MOST_FEATURES:
         return []
-    monitor = bench.monitor.quiet()
+    monitor, tuned = bench.monitor.quiet(), len(view.columns)
     widths = class_widths(view.sample, WIDTH_ROWS, monitor, select)
     columns = [view.columns[j] for j in widths.columns]
     if not columns:
@@ -41,9 +41,11 @@ def network(bench: Bench, view: View, select: bool) -> list[Candidate]:
     trial = ClassNetwork.on(view.sample, bench.weights, bench.folds.of_row, widths, CENTRES, monitor)
     found = {split: split.judged([_Known(trial.held_out[:, split.rows])]) for split in view.splits}
     losses = bench.losses((split.rows, densities) for split, densities in found.items())[0]
+    # The widths have seen these rows. As in AIC, each is charged for: the prior leaves it about half free.
+    flattery = 1 + tuned / (len(bench.sample) * (len(bench.weights) - 1))
 
     def fit(whole: Sample, context: Context) -> Fit:
         model = trial.model(whole, context.monitor)
         return Fit(model, chosen={"method": "kernel", "centres": len(model.centres)})
 
-    return [Candidate(Family.NETWORK, view, losses, fit, held_out=found.__getitem__)]
+    return [Candidate(Family.NETWORK, view, flattery * losses, fit, held_out=found.__getitem__, flattery=flattery)]

@@ -26,8 +26,8 @@ class Trees:
         from algorithms.models.walks import add_leaves
 
         sums = np.zeros((points.shape[1], self.leaves.shape[2] + 1))
-        arrays = (np.array(each, order="C") for each in (points.T, self.features, self.cuts, self.shares, self.leaves))
-        add_leaves(*arrays, sums)
+        # A copy has the one layout that the walk is compiled for.
+        add_leaves(np.array(points.T, order="C"), self.features, self.cuts, self.shares, self.leaves, sums)
         return np.ascontiguousarray(sums.T)
 
     @property

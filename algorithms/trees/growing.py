@@ -109,7 +109,7 @@ def _best_cut(
     """The gain of the best cut in one feature, and its level. `sums` is given and left as zeros."""
     last, lowest, highest = len(total) - 1, LEVELS, -1
     for i in own:
-        level = np.int64(levels[rows[i]])
+        level = int(levels[rows[i]])
         lowest, highest = min(lowest, level), max(highest, level)
         if last == 1:  # much faster than a loop of two
             sums[level, 0] += pulls[i, 0]

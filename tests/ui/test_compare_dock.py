@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 
 from algorithms.methods import METHODS
 from tests.driving import entry_of, generated, settle, wait_until
@@ -18,7 +18,7 @@ from workbench.state.document import Document
 from workbench.ui.docks.compare import ComparePanel
 from workbench.ui.docks.compare.curves import CalibrationView, CostView, RejectView, RocView
 from workbench.ui.docks.compare.measurements import SelectionView
-from workbench.ui.docks.compare.methods import MethodsView, SweepView
+from workbench.ui.docks.compare.methods import MethodsView, SimplicityView, SweepView
 from workbench.ui.docks.compare.panel import VIEWS
 
 QDA = Settings(method="qda")
@@ -27,6 +27,7 @@ QDA = Settings(method="qda")
 @pytest.fixture
 def panel(hub, qtbot, monkeypatch):
     monkeypatch.setattr("algorithms.compare.COMPONENTS", (2, 3))  # larger mixtures only take longer
+    monkeypatch.setattr("algorithms.compare.RUNGS", {"limits": "Limits", "curved": "Curved"})
     panel = ComparePanel(hub)
     qtbot.addWidget(panel)
     panel.resize(400, 300)
@@ -222,6 +223,19 @@ def test_the_sweep_starts_at_the_present_rule_and_adopts_a_mixture(panel, qtbot)
     snapshot = settle(panel.hub)
     assert (snapshot.settings.method, snapshot.settings.options["mixture"]) == ("mixture", {"components": 2})
     assert view.route.stops[view.index].y == pytest.approx(100 * snapshot.outcome.assessment.risk)
+
+
+def test_the_price_of_simplicity_picks_a_rule_that_undo_takes_back(panel, qtbot):
+    view = show(panel, SimplicityView, "xor", 120)
+    limits, curved = view.route.stops
+    assert limits.x < curved.x
+    assert limits.y > 2 * curved.y
+    qtbot.mouseClick(view.plot.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(*view.pixels()[1].astype(int)))
+    snapshot = settle(panel.hub)
+    assert (snapshot.settings.method, snapshot.settings.options["auto"]) == ("auto", {"rules": "curved"})
+    assert view.route.stops[view.index].y == pytest.approx(100 * snapshot.outcome.assessment.risk)
+    panel.session.undo()
+    assert settle(panel.hub).settings == QDA
 
 
 def test_the_best_features_are_used_with_one_click_and_a_warning(panel, qtbot):

@@ -14,7 +14,6 @@ from algorithms.base.errors import Cancelled
 from algorithms.base.monitor import Monitor
 from algorithms.models.line import Line
 from algorithms.models.linear import Linear
-from algorithms.models.parzen import Parzen
 from algorithms.models.warps import Warped
 from algorithms.synthetic import GENERATORS
 from tests.algorithms.assess.problems import context_of, learner_of, normal_classes, sample_of, validated
@@ -101,13 +100,12 @@ def test_skewed_features_are_straightened():
     assert error_of(rule, X[1000:], y[1000:]) < stats.norm.cdf(-np.hypot(1, 1.3 / 0.6) / 2) + 0.025
 
 
-def test_windows_follow_an_intricate_boundary_unless_the_options_forbid_them():
+def test_bulky_rules_follow_an_intricate_boundary_unless_the_options_forbid_them():
     X, y = chequerboard(1500, noise=1)
     rules = {kind: algorithms.fit("auto", X[:700], y[:700], rules=kind) for kind in ("any", "compact", "linear")}
     models = {kind: getattr(rule.scorer.model, "inner", rule.scorer.model) for kind, rule in rules.items()}
-    assert isinstance(models["any"], Parzen)
+    assert models["any"].size > 300 > models["compact"].size
     assert error_of(rules["any"], X[700:], y[700:]) < 0.13
-    assert not isinstance(models["compact"], Parzen)
     assert isinstance(rules["linear"].scorer.model, Linear | Line)
 
 
@@ -168,7 +166,7 @@ def test_windows_with_learnt_weights_do_not_depend_on_units_or_order():
     X, y = chequerboard(400)
     X[:, 1] /= np.where(np.arange(400) % 20, 8, 0.5)
     other = (X * [-1e-12, 1e9] + [3e-10, 1e11])[:, ::-1]
-    plain, changed = algorithms.fit("auto", X, y), algorithms.fit("auto", other, ~y)
+    plain, changed = algorithms.fit("auto", X, y, rules="windows"), algorithms.fit("auto", other, ~y, rules="windows")
     assert "Parzen windows on" in plain.summary
     np.testing.assert_allclose(changed.predict_proba(other)[:, ::-1], plain.predict_proba(X), atol=1e-6)
 
