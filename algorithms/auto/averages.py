@@ -24,13 +24,18 @@ def average(bench: Bench, candidates: Sequence[Candidate]) -> list[Candidate]:
     found: tuple[tuple[Candidate, ...], Floats] | None = None
     for count in (2, 3):
         if teams := list(itertools.combinations(pool, count)):
-            means = np.array([averaged([densities[each] for each in team], bench.weights) for team in teams])
+            means = np.array([_mean([densities[each] for each in team], bench.weights) for team in teams])
             losses = bench.losses([(np.arange(len(bench.sample)), means)])
             losses *= np.array([np.mean([each.flattery for each in team]) for team in teams])[:, None]
             best = bench.best(losses)
             if not found or not bench.rivals(found[1], losses[best], 0):
                 found = teams[best], losses[best]
     return [_candidate(bench, *found)] if found else []
+
+
+def _mean(densities: list[Floats], weights: Floats) -> Floats:
+    """A row whose gaps leave one member undecided is taken to leave the average so too."""
+    return np.where(np.isnan(densities).any(axis=0), np.nan, averaged(densities, weights))
 
 
 def _held_out(bench: Bench, candidate: Candidate) -> Floats:
