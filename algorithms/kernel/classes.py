@@ -24,7 +24,7 @@ from algorithms.sampling.scoring import tuning_weights
 WIDTH_ROWS, TRIAL_ROWS, FINAL_ROWS = 1700, 4000, 50_000
 LEAST_OF_A_CLASS = 5
 FOLDS = 5
-STEPS = 12
+FIRST_LOG_NOISE = -1.5  # where the search starts: labels are noisier than readings
 RESTRAINT = 4.0  # a label says less than a number does, so widths would otherwise follow chance
 
 
@@ -44,8 +44,7 @@ def class_widths(sample: Sample, rows: int, monitor: Monitor, select: bool = Tru
         monitor,
         select,
         restraint=RESTRAINT,
-        most_steps=STEPS,
-        log_noise=-1.5,
+        log_noise=FIRST_LOG_NOISE,
     )
 
 

@@ -39,7 +39,6 @@ def tuned_widths(
     select: bool = True,
     *,
     restraint: float = 0.0,
-    most_steps: int = MOST_STEPS,
     log_noise: float = -4.0,
 ) -> Widths:
     """`points` are features × rows, and `outputs` rows × outputs, centred. With `select`, idle features go.
@@ -71,7 +70,7 @@ def tuned_widths(
         jac=True,
         method="L-BFGS-B",
         bounds=[*[LOG_SCALES] * n, LOG_NOISE],
-        options={"maxfun": most_steps, "ftol": 1e-3},
+        options={"maxfun": MOST_STEPS, "ftol": 1e-3},
     ).x
     logs[:-1][np.isinf(sigmas)] = -np.inf
     logs, signal = _without_idle(blocks, logs, monitor, select)

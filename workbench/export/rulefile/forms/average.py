@@ -12,6 +12,8 @@ from workbench.export.codegen.tree import Type
 from workbench.export.rulefile.forms.form import Form, Packer
 from workbench.export.rulefile.parts import Count, NotEmpty, Place, Positive
 
+MOST_DEPTH = 2  # it may be an understudy, but no member of another
+
 
 class Average(Form, frozen=True):
     weights: list[Positive]
@@ -24,9 +26,11 @@ class Average(Form, frozen=True):
         return cls(model.weights.tolist(), [list(map(int, each.columns)) for each in model.members], members)
 
     def unpack(self, at: Place) -> average.Average:
-        at.require(not at.depth, "An average cannot lie inside another model")
+        at.require(at.depth < MOST_DEPTH, "An average cannot lie this deep in other models")
         (at / "features").require(max(map(max, self.features)) < at.sizes["feature"], "There is no such feature")
-        places = replace(at, depth=1).sized(member=len(self.features)).each(self, "members", "member")
+        places = (
+            replace(at, depth=at.depth + MOST_DEPTH).sized(member=len(self.features)).each(self, "members", "member")
+        )
         members = tuple(
             average.Member(tuple(columns), member.unpack(place.sized(feature=len(columns))))
             for columns, (member, place) in zip(self.features, places, strict=True)
