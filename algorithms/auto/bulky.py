@@ -11,7 +11,7 @@ from algorithms.auto.candidates import Candidate, Family, best_of
 from algorithms.auto.networks import network
 from algorithms.auto.trees import trees
 from algorithms.auto.views import View
-from algorithms.auto.windows import WITHIN_REACH, windows
+from algorithms.auto.windows import windows
 from algorithms.base.arrays import Floats
 
 NEARLY_PERFECT = 0.002  # a score that leaves nothing to gain
@@ -19,7 +19,7 @@ CLOSE = 1.3  # times the best score: a rule that is farther behind does not even
 
 
 def bulky_rules(bench: Bench, views: Sequence[View], leader: Floats, select: bool) -> list[Candidate]:
-    """Trees are quick, so they come first. Where they and windows are far behind the `leader`, so is a network."""
+    """Trees are quick, so they come first. A `leader` far ahead of them, and ahead of windows, spares the network."""
     found: list[Candidate] = []
     score, whole = bench.score(leader), _whole(views)
     if score > NEARLY_PERFECT:
@@ -27,7 +27,7 @@ def bulky_rules(bench: Bench, views: Sequence[View], leader: Floats, select: boo
         found += trees(bench, whole, select, CLOSE * score)
     bench.monitor.report("Trying Parzen windows", 0.7)
     found += windows(bench, views, min([leader, *(each.losses for each in found)], key=bench.score))
-    if score > NEARLY_PERFECT and any(bench.score(each.losses) < WITHIN_REACH * score for each in found):
+    if any(bench.score(each.losses) < score * (CLOSE if each.family == Family.TREES else 1) for each in found):
         bench.monitor.report("Training a network", 0.8)
         found += network(bench, whole, select)
     return found

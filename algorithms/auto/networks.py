@@ -11,6 +11,7 @@ from algorithms.base.arrays import Floats
 from algorithms.kernel.classes import ClassNetwork, class_widths
 from algorithms.rules.fits import Context, Fit
 from algorithms.sampling.sample import Sample
+from algorithms.sampling.says import class_says
 
 WIDTH_ROWS = 600
 CENTRES = 300
@@ -42,7 +43,7 @@ def network(bench: Bench, view: View, select: bool) -> list[Candidate]:
     found = {split: split.judged([_Known(trial.held_out[:, split.rows])]) for split in view.splits}
     losses = bench.losses((split.rows, densities) for split, densities in found.items())[0]
     # The widths have seen these rows. As in AIC, each is charged for: the prior leaves it about half free.
-    flattery = 1 + tuned / (len(bench.sample) * (len(bench.weights) - 1))
+    flattery = 1 + tuned / (class_says(bench.sample, bench.weights).sum() * (len(bench.weights) - 1))
 
     def fit(whole: Sample, context: Context) -> Fit:
         model = trial.model(whole, context.monitor)

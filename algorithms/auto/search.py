@@ -155,6 +155,8 @@ def _trusted(bench: Bench, candidates: list[Candidate]) -> list[Candidate]:
 def _leeway(candidate: Candidate, best: Candidate) -> float:
     if candidate.family == Family.SHAPED_LIMITS and best.family == Family.WINDOWS and len(best.view.columns) == 1:
         return CLEARLY  # all but the same rule, in a form that can be read
+    if best.family == Family.AVERAGE and candidate.family <= Family.MIXTURE:
+        return CLEARLY  # the best of many averages is a little lucky
     return LEEWAY_OF_LIMITS if candidate.family < Family.CHECKLIST else LEEWAY_AGAINST.get(best.family, LEEWAY)
 
 
