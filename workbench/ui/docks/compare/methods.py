@@ -137,7 +137,7 @@ class SweepView(RouteView):
 class SimplicityView(SweepView):
     title = "Price of simplicity"
     help = "What a smaller rule would cost: the best rule of each kind, from one limit up, against its size."
-    caption = "The best rule of each kind, for your costs. Click a point to use it."
+    caption = "The best rule of each kind. Click a point to use it."
 
     def contest(self, present: AnyLearner | None) -> tuple[object, Contest]:
         options = dict(self.snapshot.settings.options.get("auto", {}))
