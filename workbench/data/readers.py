@@ -94,7 +94,7 @@ def reader_of(path: Path) -> Reader:
 
 
 def named_table(file_name: str, options: ReadOptions, tables: Sequence[str]) -> str:
-    """For a reader that chooses for itself: the table that the user names, or else the first."""
+    """The table that the user names, or else the first."""
     if options.table and options.table not in tables:
         raise InputError(f"{file_name} has no table “{options.table}”. {suggestion(options.table, tables)}")
     return options.table or tables[0]

@@ -11,11 +11,8 @@ from itertools import islice
 from pathlib import Path
 from threading import Event
 
-import msgspec
-
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
-from algorithms.base.names import suggestion
 from algorithms.base.notes import Topic, as_note
 from algorithms.base.phrases import listed
 from workbench.data.classes import tidied
@@ -23,7 +20,7 @@ from workbench.data.combining import Combine, combined
 from workbench.data.dataset import Dataset, Role, Source
 from workbench.data.folders import FEW_FILES, files_in, read_each
 from workbench.data.options import GUESS, Ambiguous, ReadOptions
-from workbench.data.readers import Reader, reader_of
+from workbench.data.readers import Reader, named_table, reader_of
 from workbench.data.roles import with_proposed_roles
 from workbench.data.sentinels import without_sentinels
 from workbench.data.steps import needs_whole, with_chunk_steps, with_file_steps, with_last_steps
@@ -79,9 +76,7 @@ def read_start(
         # Dropping the iterator stops the reading.
         chunk = next(_chunks(path, options, rows, inner))
         source = Source(path, path.name, table=chunk.read_as.table or "", rate=chunk.rate)
-        read_as = (
-            chunk.read_as if chunk.rows < rows else msgspec.structs.replace(chunk.read_as, last_line=options.last_line)
-        )
+        read_as = chunk.read_as if chunk.rows < rows else chunk.read_as.but(last_line=options.last_line)
         chunk = replace(chunk.take(slice(rows)), name=path.name, sources=(source,), read_as=read_as)
         return without_sentinels(chunk, options.missing, inner)
 
@@ -191,11 +186,9 @@ def _plain_chunks(path: Path, options: ReadOptions, rows: int, monitor: Monitor)
 def _choice(reader: Reader, path: Path, options: ReadOptions) -> tuple[tuple[str, ...], ReadOptions]:
     """The tables that the reader lists, and options that name one of them."""
     tables = reader.tables(path)
-    if len(tables) > 1 and options.table is None:
+    if len(tables) > 1 and not options.table:
         raise Ambiguous(f"{path.name} holds several tables. Name one: {listed(tables, 20)}.", tables)
-    if tables and options.table not in (None, *tables):
-        raise InputError(f"{path.name} has no table “{options.table}”. {suggestion(options.table or '', tables)}")
-    return tables, msgspec.structs.replace(options, table=options.table or tables[0]) if tables else options
+    return tables, options.but(table=named_table(path.name, options, tables)) if tables else options
 
 
 def _listing(dataset: Dataset, tables: tuple[str, ...], chosen: ReadOptions) -> Dataset:
