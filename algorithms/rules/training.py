@@ -79,8 +79,6 @@ class Learner:
         if self.reads_categories or not any(feature.categories for feature in needed):
             return self._train(sample, columns, context)
         numeric = sample.select(columns).numeric_features()
-        if not numeric:
-            raise Unlearnable(f"Nothing to learn from: {listed(sample.features)} never changes, or never repeats.")
         trained = self._train(sample.mapped(numeric), list(range(len(numeric))), context)
         scorer = trained.scorer.behind(FeatureMap(mapping.inputs, tuple(numeric)))
         return Trained(self.method, scorer, replace(trained.fit, columns=scorer.columns))

@@ -9,9 +9,10 @@ import numpy as np
 
 from algorithms.base.arrays import Bools, Floats, Ints
 from algorithms.base.blocks import parallel_map, points_of, row_blocks
-from algorithms.base.errors import InputError
+from algorithms.base.errors import InputError, Unlearnable
 from algorithms.base.lazy import lazy
 from algorithms.base.monitor import Monitor
+from algorithms.base.phrases import listed
 from algorithms.expressions.categories import indicators
 from algorithms.expressions.curves import Curve
 from algorithms.expressions.features import Feature, FeatureMap
@@ -78,11 +79,14 @@ class Sample(Tallied):
 
     def numeric_features(self) -> list[Feature]:
         """For `mapped`: the features, with each category as the indicators of the values that these rows have."""
-        return [
+        numeric = [
             made
             for j, feature in enumerate(self.mapping.features)
             for made in (indicators(feature, self.select([j]).points()[0]) if feature.categories else [feature])
         ]
+        if not numeric:
+            raise Unlearnable(f"Nothing to learn from: {listed(self.features)} never changes, or never repeats.")
+        return numeric
 
     def mapped(self, learnt: Sequence[Feature]) -> Sample:
         """The same rows under `learnt`, whose formulas read this sample's features by name."""

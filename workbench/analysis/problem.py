@@ -95,8 +95,7 @@ class Problem:
         chosen = self.sample if columns is None else self.sample.select(columns)
         if not any(feature.categories for feature in chosen.mapping.features):
             return self
-        if not (numeric := chosen.numeric_features()):
-            raise InputError(f"{listed(chosen.features)} never changes from row to row, or never repeats.")
+        numeric = chosen.numeric_features()
         return replace(self, mapping=self.mapping.then(numeric), sample=self.sample.mapped(numeric))
 
     def own_stakes(self, stakes: Stakes) -> Stakes:

@@ -8,13 +8,13 @@ from algorithms.base.names import class_key
 from workbench.data.classes import VERDICTS
 from workbench.data.delimited.cells import NUMBER, kind
 from workbench.data.roles.looks import FEW_NUMBERS, FEW_WORDS, Look
+from workbench.data.verdicts import ANSWERS
 from workbench.data.vocabulary import names_category, names_variant
 
 _ROWS_PER_CATEGORY = 8
 # A value that came once foretells new ones, and a row with a new one gets no decision.
 _MOST_SINGLES = 0.01
 _LONGEST_NAME = 40
-_ANSWERS = frozenset({"yes", "no", "true", "false"})
 
 
 def is_category(look: Look) -> bool:
@@ -28,7 +28,7 @@ def is_category(look: Look) -> bool:
     counts = np.bincount(codes + 1)[1:]
     if np.count_nonzero(counts == 1) > _MOST_SINGLES * look.present or np.mean(list(map(len, levels))) > _LONGEST_NAME:
         return False
-    if any(class_key(level) in VERDICTS - _ANSWERS for level in levels):
+    if any(class_key(level) in VERDICTS - ANSWERS for level in levels):
         return False
     if names_variant(column.name):
         return True
