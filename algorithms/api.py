@@ -24,6 +24,7 @@ from algorithms.sampling.sample import Sample
 from algorithms.screen.learner import screen_classes
 from algorithms.spec import PASS, Bounds, spec_classes, spec_policy
 from algorithms.stakes import Stakes
+from algorithms.waveforms.finding import find_curves
 
 
 def fit(
@@ -43,6 +44,8 @@ def fit(
     derive: Formulas = (),
     target: str | Feature | None = None,
     weights: ArrayLike | None = None,
+    waveform: bool | None = None,
+    rate: float | None = None,
     monitor: Monitor | None = None,
     **options: object,
 ) -> Any:
@@ -55,7 +58,8 @@ def fit(
     over the variances of its rows. `derive` adds features by formulas, such as "P = Torque * Speed"; the rule still
     takes the raw columns. `spec` takes `limits={name: (low, high)}`, and needs no y. So do `screen` and
     `pat`, which learn from the good class alone and give a `Screen`.
-    Other keywords are the method's own options.
+    `waveform` says whether the columns are the samples of a curve, which is otherwise judged from them, and `rate`
+    is its sample rate in hertz. Other keywords are the method's own options.
     """
     chosen = method_named(method, Classifier if target is None else Regressor)
     matrix, mapping = mapped(X, features, derive)
@@ -70,6 +74,8 @@ def fit(
         if any(stake is not None for stake in (priors, costs, losses, reject_cost, undecided)):
             raise InputError(f"{method} predicts a number, so it takes no priors, costs or classes.")
         measured = target if isinstance(target, Feature) else Feature(target or "y")
+        if waveform or not chosen.takes_rows_in_turn:  # an adaptive filter's columns are alike, being delays
+            mapping = replace(mapping, curves=find_curves(mapping.features, mapping.table(matrix), waveform, rate))
         readings = Readings.of(matrix, y, mapping, measured)
         if groups is not None or parts is not None:
             codes = _kinship(len(matrix), groups, parts)
@@ -105,6 +111,7 @@ def fit(
         learner = replace(chosen.learner(options), limits=limits)
         return learner.train(sample, good, monitor).rule(classes, mapping, policy)
     assert isinstance(chosen, Classifier)
+    sample = replace(sample, curves=find_curves(mapping.features, sample.source, waveform, rate))
     return chosen.learner(options).train(sample, Context(policy, monitor)).rule(classes, mapping, policy)
 
 

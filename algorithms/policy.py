@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from enum import IntEnum
 
 import numpy as np
 
@@ -13,33 +12,10 @@ from algorithms.base.arrays import Bools, Floats, Ints
 from algorithms.base.blocks import parallel_map
 from algorithms.base.lazy import lazy
 from algorithms.base.monitor import Monitor
+from algorithms.base.reasons import Reason as Reason
 
 NO_DECISION = -1
 TIE = 1e-10  # expected losses within this ratio of each other differ only by rounding
-
-
-class Reason(IntEnum):
-    """Why a row has no decision. Where several hold, that of the earliest step in deciding is given."""
-
-    NONE = 0
-    MISSING = 1
-    NO_DENSITY = 2
-    TIE = 3
-    NOVEL = 4
-    DOUBT = 5
-    UNSEEN = 6
-
-    @property
-    def text(self) -> str:
-        return (
-            "",
-            "missing value",
-            "outside every class",
-            "tie between classes",
-            "unlike the training rows",
-            "too doubtful",
-            "unknown category",
-        )[self]
 
 
 @dataclass(frozen=True, eq=False)

@@ -37,7 +37,7 @@ def closed_form(ledger: Ledger, learner: Learner, context: Context) -> tuple[Int
     everyone = np.arange(len(sample))
     if learner.method not in _DOWNDATES and not (isinstance(options, ParzenOptions) and len(sample) <= MOST_WINDOWS):
         return everyone, []
-    if any(feature.categories for feature in sample.described):
+    if sample.curves or any(feature.categories for feature in sample.described):
         return everyone, []
     if not sample.counts.all() or len(sample) < 3:
         return everyone, []

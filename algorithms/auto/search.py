@@ -70,6 +70,9 @@ class AutoOptions(Options, frozen=True):
         ),
     ] = "any"  # fmt: skip
 
+    def may_weigh_many(self) -> bool:
+        return self.rules != "linear"
+
 
 def fit_auto(sample: Sample, options: AutoOptions, context: Context) -> Fit:
     with_text = Bench.of(sample, context)

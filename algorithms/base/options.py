@@ -43,6 +43,10 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
         """The features that the fit will read. Gaps in the others cost no rows."""
         return list(range(len(features)))
 
+    def may_weigh_many(self) -> bool:
+        """Whether a weighted sum of hundreds of measures of a curve may take the method's place, if it does better."""
+        return False
+
 
 @dataclass(frozen=True)
 class Option:

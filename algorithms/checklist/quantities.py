@@ -117,7 +117,7 @@ class Readings:
 
     def worked_out(self, quantity: Quantity) -> Floats:
         """The same without remembering it, and so from any thread."""
-        return evaluate(self.expression(quantity), lambda name: self.points[self._places[name]])
+        return evaluate(self.expression(quantity), lambda name: self.points[self._places[str(name)]])
 
     def grain(self, quantity: Quantity) -> float:
         """The rounding error that a subtraction leaves, beyond that of the result's own size."""

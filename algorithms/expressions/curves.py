@@ -6,15 +6,22 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 LEAST_SAMPLES = 8
+LARGEST = 1e150  # a sample beyond this cannot be squared, and counts as over range
+# In standard deviations of the whole curve, so that units never matter.
+FLOOR = 1e-5  # no spread or size is less than this, so that each has a logarithm
+NOISE = 1e-6  # values within this of each other differ only by rounding
+QUIET = 0.02  # a stretch that varies by less is like no motif
 
 # What a measure is taken of: the curve, one of its first three differences, or one of its transforms.
 Series = Literal["level", "slope", "bend", "ripple", "spectrum", "envelope", "autocorrelation"]
 Statistic = Literal[
-    "mean", "rms", "deviation", "max", "min", "peak", "crest", "skewness", "kurtosis", "positive", "crossings",
-    "place", "centroid", "total", "share", "quantile", "distance", "likeness",
+    "mean", "max", "min", "deviation", "spread", "rms", "total", "peak", "crest", "share", "skewness", "kurtosis",
+    "positive", "crossings", "place", "centroid", "above", "quantile", "distance", "likeness",
 ]  # fmt: skip
 DIFFERENCES: tuple[Series, ...] = ("level", "slope", "bend", "ripple")  # by their order
 SPECTRA: tuple[Series, ...] = ("spectrum", "envelope")
+LEVELS: tuple[Statistic, ...] = ("mean", "max", "min", "quantile")  # these and the sizes are in the series' unit
+SIZES: tuple[Statistic, ...] = ("deviation", "spread", "rms", "total", "peak", "distance")
 
 
 @dataclass(frozen=True)
@@ -25,7 +32,8 @@ class Curve:
     samples: tuple[str, ...] = field(hash=False, repr=False)
     unit: str = ""
     rate: float | None = None  # samples per second
-    # Learnt by a fit: the most samples that may equal the curve's greatest or least before it counts as clipped.
+    # Learnt by a fit: with more samples than this at its greatest and its least, a curve is clipped. Each sample of
+    # a silent one counts twice. None allows both.
     most_pinned: int | None = None
 
     def __len__(self) -> int:
@@ -68,7 +76,19 @@ class Measure:
     start: int
     stop: int
     width: int = 1  # the curve is first averaged over so many samples, and differences are taken so far apart
-    values: tuple[float, ...] = ()  # a quantile's share; or a motif, whose points lie `width` apart
+    values: tuple[
+        float, ...
+    ] = ()  # a quantile's share; a level to be above; or a motif, whose points lie `width` apart
+
+    @property
+    def scale(self) -> float:
+        """What turns the bare statistic into seconds, hertz, or a change per second or per sample."""
+        rate = self.curve.rate or 1.0
+        if self.statistic in ("place", "centroid"):
+            return rate / self.curve.padded if self.series in SPECTRA else 1 / rate
+        if self.statistic in (*LEVELS, *SIZES) and self.series in DIFFERENCES:
+            return (rate / self.width) ** DIFFERENCES.index(self.series)
+        return rate if self.statistic == "crossings" else 1.0
 
     def region(self, feature: str) -> Region:
         curve, length = self.curve, self.curve.length_of(self.series, self.width)

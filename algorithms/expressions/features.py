@@ -13,9 +13,20 @@ import numpy as np
 from algorithms.base.arrays import Bools, Floats, Ints
 from algorithms.base.blocks import points_of
 from algorithms.base.lazy import lazy
-from algorithms.expressions.curves import Curve
+from algorithms.expressions.curves import Curve, Measure
+from algorithms.expressions.measuring import Gauge, flaws_of
 from algorithms.expressions.operations import logarithm
-from algorithms.expressions.tree import Call, Expression, Lookup, Reading, evaluate, lookups, names_read, substituted
+from algorithms.expressions.tree import (
+    Call,
+    Expression,
+    Lookup,
+    Reading,
+    evaluate,
+    lookups,
+    names_read,
+    parts,
+    substituted,
+)
 
 
 @dataclass(frozen=True)
@@ -99,7 +110,7 @@ class FeatureMap:
     def narrowed(self, columns: Sequence[int]) -> FeatureMap:
         """Only these features, and only the inputs that they read, in the order of first use."""
         features = tuple(self.features[j] for j in columns)
-        read = dict.fromkeys(name for feature in features for name in names_read(feature.expression))
+        read = dict.fromkeys(names_read(*(feature.expression for feature in features)))
         return FeatureMap(tuple(self.inputs[self._places[name]] for name in read), features)
 
     def then(self, learnt: Sequence[Feature]) -> FeatureMap:
@@ -126,15 +137,21 @@ class FeatureMap:
         """
         if self.is_plain:
             return points_of(X, rows, columns)
-        features = self.features if columns is None else [self.features[j] for j in columns]
-        points = np.empty((len(features), len(X[rows, :0])))
-        for values, feature in zip(points, features, strict=True):
-            values[:] = self._evaluated(feature.expression, X, rows)
-        return points
+        if columns is None or list(columns) == list(range(len(self.features))):
+            return self._worked_out(X, rows)
+        return FeatureMap(self.inputs, tuple(self.features[j] for j in columns))._worked_out(X, rows)
 
     def readings(self, X: Floats, rows: slice | Ints, feature: Feature) -> Floats:
         """One feature in its own unit, with no logarithm taken."""
-        return self._evaluated(feature.formula or Reading(feature.name), X, rows)
+        return FeatureMap(self.inputs, (replace(feature, logarithm=False),))._worked_out(X, rows).ravel()
+
+    def flaws(self, X: Floats, rows: slice = slice(None)) -> Ints | None:
+        """For each row, the `Reason` why a curve of it cannot be measured, or 0. None if no curve is measured."""
+        found = None
+        for gauge, samples, _ in self._gauges:
+            own = flaws_of(gauge.curve, X[rows][:, samples])
+            found = own if found is None else np.where(found, found, own)
+        return found
 
     @lazy
     def known_categories(self) -> dict[str, Bools]:
@@ -148,8 +165,50 @@ class FeatureMap:
         """All of X as rows × features."""
         return X if self.is_plain else self.points(X).T
 
-    def _evaluated(self, expression: Expression, X: Floats, rows: slice | Ints) -> Floats:
-        return evaluate(expression, lambda name: X[rows, self._places[name]].astype(np.float64))
+    def _worked_out(self, X: Floats, rows: slice | Ints) -> Floats:
+        points = np.empty((len(self.features), count := len(X[rows, :0])))
+        measured = np.empty((len(self.measures), count))
+        for gauge, samples, places in self._gauges:
+            measured[places] = gauge(X[rows][:, samples]).T
+
+        def read(source: str | Measure) -> Floats:
+            if isinstance(source, Measure):
+                values: Floats = measured[self.measures[source]]
+                return values
+            return X[rows, self._places[source]].astype(np.float64)
+
+        bare, sources, logged, others = self._routes
+        if len(bare):  # hundreds of measures are taken at one stroke
+            points[bare] = measured[sources]
+            points[logged] = logarithm(points[logged])
+        for j in others:
+            points[j] = evaluate(self.features[j].expression, read)
+        return points
+
+    @lazy
+    def _routes(self) -> tuple[Ints, Ints, Ints, list[int]]:
+        """The features that are just a measure, their places among those, the ones with a logarithm, and the rest."""
+        bare = {j: self.measures[f.formula] for j, f in enumerate(self.features) if isinstance(f.formula, Measure)}
+        logged = np.array([j for j in bare if self.features[j].logarithm], np.intp)
+        others = [j for j in range(len(self.features)) if j not in bare]
+        return np.array([*bare], np.intp), np.array([*bare.values()], np.intp), logged, others
+
+    @lazy
+    def measures(self) -> dict[Measure, int]:
+        """The measures of curves that the features read, numbered in the order of first use."""
+        found = (part for each in self.features if each.formula for part in parts(each.formula))
+        return {part: i for i, part in enumerate(dict.fromkeys(p for p in found if isinstance(p, Measure)))}
+
+    @lazy
+    def _gauges(self) -> list[tuple[Gauge, slice | Ints, Ints]]:
+        """For each curve that is measured, its gauge, the columns of its samples, and the places of its measures."""
+        found: list[tuple[Gauge, slice | Ints, Ints]] = []
+        for curve in dict.fromkeys(each.curve for each in self.measures):
+            own = {each: i for each, i in self.measures.items() if each.curve == curve}
+            columns = np.array([self._places[name] for name in curve.samples])
+            samples = slice(columns[0], columns[-1] + 1) if (np.diff(columns) == 1).all() else columns
+            found.append((Gauge(list(own)), samples, np.array([*own.values()])))
+        return found
 
     @lazy
     def _places(self) -> dict[str, int]:

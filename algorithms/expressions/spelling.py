@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 
+from algorithms.expressions.curve_names import name_of
+from algorithms.expressions.curves import Measure
 from algorithms.expressions.features import Feature, Input
 from algorithms.expressions.symbols import Unit
 from algorithms.expressions.tree import Call, Constant, Expression, Lookup, Reading
@@ -55,6 +57,8 @@ def _spelled(expression: Expression, digits: int, name: Callable[[str], str]) ->
     match expression:
         case Reading():
             return name(expression.name), _ATOM
+        case Measure():
+            return name(name_of(expression)), _ATOM
         case Constant(value):
             return f"{value:.{digits}g}".replace("-", "−", value < 0), _SUM if value < 0 else _ATOM
         case Call("multiply", (Constant(-1), right)):
@@ -77,7 +81,7 @@ def _unit(expression: Expression, units: dict[str, str]) -> Unit | None:
         return Unit.of(units[expression.name]) if units[expression.name] else None
     if isinstance(expression, Constant):
         return Unit()
-    if isinstance(expression, Lookup):
+    if isinstance(expression, Lookup | Measure):
         return None
     match expression.operation, [_unit(operand, units) for operand in expression.operands]:
         case "multiply", [Unit() as left, Unit() as right]:

@@ -23,7 +23,7 @@ def as_matrix(X: ArrayLike, inputs: Sequence[Input] | None = None) -> Floats:
         matrix = np.asarray(table)
         if matrix.dtype.kind == "c":
             raise TypeError("it holds complex numbers")
-        if inputs and any(each.categories for each in inputs) and not _is_coded(table):
+        if inputs and not _is_coded(table) and any(each.categories for each in inputs):
             matrix = _coded(_cells(table).reshape(-1, matrix.shape[1] if matrix.ndim > 1 else len(inputs)), inputs)
         elif matrix.dtype not in (np.float64, np.float32):
             matrix = (_cells(table) if matrix.dtype == object else matrix).astype(np.float64)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from algorithms.base.arrays import Floats, Ints
+from algorithms.expressions.curves import Curve, Measure
 from algorithms.expressions.operations import OPERATIONS
 from algorithms.expressions.refusals import UNSEEN, with_marks
 
@@ -39,14 +40,16 @@ class Lookup:
     gap: float | None = None  # for a row that gives no category
 
 
-Expression = Reading | Constant | Call | Lookup
+Expression = Reading | Constant | Call | Lookup | Measure
 GAP = -2  # stands for a missing category where indices are whole numbers; −1 is an unknown one
 
 
 @np.errstate(all="ignore")
-def evaluate(expression: Expression, read: Callable[[str], Floats]) -> Floats:
-    """A value for each row, NaN where there is none. `read` gives an input's values by its name."""
+def evaluate(expression: Expression, read: Callable[[str | Measure], Floats]) -> Floats:
+    """A value for each row, NaN where there is none. `read` gives an input's values by its name, and a measure's."""
     match expression:
+        case Measure():
+            return read(expression)
         case Reading(name):
             return read(name)
         case Constant(value):
@@ -90,6 +93,12 @@ def substituted(expression: Expression, meanings: Mapping[str, Expression]) -> E
     return expression
 
 
-def names_read(expression: Expression) -> Iterator[str]:
-    """The inputs that it reads, from left to right, with repeats."""
-    return (part.name for part in parts(expression) if isinstance(part, Reading))
+def names_read(*expressions: Expression) -> Iterator[str]:
+    """The inputs that they read, from left to right, with repeats. A curve's samples come only once."""
+    curves: set[Curve] = set()
+    for part in (part for expression in expressions for part in parts(expression)):
+        if isinstance(part, Reading):
+            yield part.name
+        elif isinstance(part, Measure) and part.curve not in curves:
+            curves.add(part.curve)
+            yield from part.curve.samples

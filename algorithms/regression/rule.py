@@ -128,8 +128,8 @@ class Regression(BaseRule):
             whole.values[block], whole.reasons[block] = part.values, part.reasons
 
         parallel_map(fill, self.blocks(len(matrix)), monitor)
-        if (unseen := self.unseen(matrix)) is not None:
-            whole.reasons[unseen] = Reason.UNSEEN
+        if (refusals := self.refusals(matrix)) is not None:
+            np.copyto(whole.reasons, refusals, "unsafe", refusals > 0)
         return whole
 
     def interval(self, X: ArrayLike, monitor: Monitor | None = None) -> Floats:

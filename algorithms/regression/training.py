@@ -24,6 +24,7 @@ from algorithms.regression.polynomial import Polynomial
 from algorithms.regression.readings import Readings
 from algorithms.regression.rule import Regression
 from algorithms.regression.solution import Curve, Solution, solve
+from algorithms.regression.waveforms import with_measures
 from algorithms.sampling.wild import misread_note
 
 REACH = 1  # the guard lets a feature go this many times its training range beyond either end
@@ -49,6 +50,10 @@ class RegressionLearner:
 
     def train_on(self, readings: Readings, monitor: Monitor) -> Regression:
         """A method that selects features runs again on its choice, if the others' gaps had cost it many rows."""
+        if readings.mapping.curves:
+            measured, summary, notes = with_measures(readings, monitor)
+            rule = self.train_on(measured, monitor)
+            return replace(rule, summary=f"{summary} {rule.summary}".strip(), notes=(*notes, *rule.notes))
         rule, rows = self._trained(readings, monitor)
         if not self.options.selects_features or rows > WORTH_REGAINING * len(readings):
             return rule

@@ -63,12 +63,13 @@ def hold_out(
     group_name: str = "group",
 ) -> Accuracy:
     """Cross-validate a regression."""
-    learner.prepare(readings, monitor)
+    if not (has_curves := bool(readings.mapping.curves)):  # whose features only a fit chooses
+        learner.prepare(readings, monitor)
     rows = _with_target(readings)
     known = readings if len(rows) == len(readings) else readings.take(rows)
     sample = known.as_sample()
     ends: list[Floats] = []
-    if learner.options.follows_drift and validation.scheme in ("auto", "time"):
+    if learner.options.follows_drift and validation.scheme in ("auto", "time") and not has_curves:
         kind, description = "time", "one step ahead"
         judged, predicted, means = _one_step_ahead(known, learner, monitor, validation)
     elif validation.scheme == "loo":
@@ -177,7 +178,7 @@ def _leave_one_out(readings: Readings, learner: RegressionLearner, monitor: Moni
     everyone: Ints = np.arange(len(readings))
     measured = readings.measured()
     predicted, left = np.full(len(readings), math.nan), everyone
-    if learner.options.is_least_squares:
+    if learner.options.is_least_squares and not readings.mapping.curves:
         predicted, left = _by_leverage(readings, learner, monitor)
     for row in rows_to_refit(left, learner.method, monitor):
         predicted[row] = _refitted(readings, np.delete(everyone, row), everyone[[row]], learner, monitor)[0, 0]

@@ -116,6 +116,15 @@ class BaseRule(ABC):
         """A caller's array or data frame as rows × inputs."""
         return as_matrix(X, self.inputs)
 
+    def refusals(self, X: Floats, rows: slice = slice(None)) -> Ints | None:
+        """For each of these rows, a `Reason` not to judge it at all, or 0. None if the rule knows of none."""
+        unseen, flaws = self.unseen(X, rows), self._measuring.flaws(X, rows)
+        return flaws if unseen is None else np.where(unseen, Reason.UNSEEN, 0 if flaws is None else flaws)
+
+    @lazy
+    def _measuring(self) -> FeatureMap:
+        return FeatureMap(self.inputs, self.model_features)
+
     def unseen(self, X: Floats, rows: slice = slice(None)) -> Bools | None:
         """Which of these rows have a category that the rule has not learnt. None if it reads no text."""
         strange = list(self._unknown_texts(X, rows).values())

@@ -38,6 +38,11 @@ class Guard:
     lows: Floats  # classes × features
     highs: Floats
 
+    def widened(self, factor: float) -> Guard:
+        centres = self.normals.centres
+        lows, highs = (centres + factor * (ends - centres) for ends in (self.lows, self.highs))
+        return Guard(self.normals, self.limits * factor**2, lows, highs)
+
     def untypical_of(self, k: int, points: Floats) -> Bools:
         distances = self.normals.squared_distance(k, points)
         untypical: Bools = ~(distances <= self.limits[k])

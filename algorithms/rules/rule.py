@@ -97,8 +97,8 @@ class Rule(BaseRule):
         rule, matrix = self.given(X)
         decide = functools.partial(rule._decide_block, matrix)
         decisions = Decisions.in_blocks(decide, rule._blocks(len(matrix)), len(self.classes), monitor)
-        if (unseen := rule.unseen(matrix)) is not None:
-            decisions.reasons[unseen] = Reason.UNSEEN
+        if (refusals := rule.refusals(matrix)) is not None:
+            np.copyto(decisions.reasons, refusals, "unsafe", refusals > 0)
         return decisions
 
     def results(self, X: ArrayLike, monitor: Monitor | None = None) -> list[Result]:
@@ -147,6 +147,8 @@ class Rule(BaseRule):
 
     def given(self, X: ArrayLike) -> tuple[Self, Floats]:
         """The rule with the optional inputs that a caller's table names, and that table as its matrix."""
+        if isinstance(X, np.ndarray):
+            return self, self.matrix(X)
         rule = self.with_optional(numeric_columns(X, self.inputs, self.optional_inputs))
         return rule, rule.matrix(X)
 
@@ -154,9 +156,11 @@ class Rule(BaseRule):
         return scoring_blocks(rows, self.fitted, len(self.classes), len(self.watched[1]) if self.watched else 0)
 
     def _points(self, X: Floats, block: slice) -> Floats:
-        points, unseen = self.mapping.points(X, block, self.fitted.columns), self.unseen(X, block)
+        points, refusals = self.mapping.points(X, block, self.fitted.columns), self.refusals(X, block)
         # The readings of an unknown variant say nothing, even to a model that can do without the variant.
-        return points if unseen is None else np.where(unseen, UNSEEN, points)
+        if refusals is None or not refusals.any():
+            return points
+        return np.where(refusals == Reason.UNSEEN, UNSEEN, np.where(refusals, np.nan, points))
 
     def _decide_block(self, X: Floats, block: slice) -> Decisions:
         stops = self.watched[0].stops(points_of(X, block, self.watched[1])) if self.watched else None

@@ -26,6 +26,10 @@ from algorithms.sampling.imputation import imputed, lapses_note
 from algorithms.sampling.labels import check_class_count
 from algorithms.sampling.sample import Sample
 from algorithms.sampling.wild import misread_note, wild_rows
+from algorithms.waveforms.choosing import choose_features
+from algorithms.waveforms.weighing import weighted_sum
+
+ROOM_FOR_MANY = 2.0  # times the guard's usual reach: of hundreds of measures, some have far longer tails than they show
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +67,8 @@ class Learner:
     def train(self, sample: Sample, context: Context) -> Trained:
         """Fit the method, its guard, and the watch on what it drops. Every class needs a row."""
         check_classes(sample.classes)
+        if sample.curves:
+            return self._train_on_curves(sample, context)
         trained = self._train_on_numbers(sample, context)
         scorer = trained.scorer
         if scorer.learnt:
@@ -70,6 +76,23 @@ class Learner:
         else:
             modelled = {sample.features[j] for j in scorer.columns}
         return replace(trained, scorer=replace(scorer, watch=fit_watch(sample, modelled)))
+
+    def _train_on_curves(self, sample: Sample, context: Context) -> Trained:
+        """The method is given measures of the curves in place of their samples."""
+        needed = sample.select(self.options.needs(sample.features))
+        choice = choose_features(needed, self.options.may_weigh_many(), context.monitor)
+        if choice is None:
+            return self.train(replace(sample, curves=()), context)
+        learner, sharpness = self, choice.sharpness
+        if sharpness is not None:
+            learner = Learner(self.method, lambda own, *_: Fit(weighted_sum(own, sharpness)), Options(), False, True)
+        trained = learner.train(choice.sample, context)
+        fit, scorer = trained.fit, trained.scorer.behind(FeatureMap(sample.mapping.inputs, choice.features))
+        scorer = scorer if sharpness is None else replace(scorer, guard=scorer.guard.widened(ROOM_FOR_MANY))
+        outliers = None if fit.outliers is None else choice.rows[fit.outliers]
+        summary, notes = f"{choice.summary} {fit.summary}".strip(), (*choice.notes, *fit.notes)
+        fit = replace(fit, columns=scorer.columns, notes=notes, summary=summary, outliers=outliers)
+        return Trained(self.method, scorer, fit)
 
     def _train_on_numbers(self, sample: Sample, context: Context) -> Trained:
         """Categories become indicators, if the method needs that."""

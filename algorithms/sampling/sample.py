@@ -47,6 +47,8 @@ class Sample(Tallied):
     targets: Floats | None = None  # for a regression, the number to predict in each row
     original: Floats | None = None  # `source` before anything was imputed
     curves: tuple[Curve, ...] = ()  # among the features; a fit reads measures of these, and not their samples
+    # Measures of those, by curve and row of `source`. Selections share it, so that all folds work each out once.
+    measured: dict[Curve, dict[int, Floats]] = field(default_factory=dict, repr=False)
 
     @lazy
     def X(self) -> Floats:
@@ -195,7 +197,14 @@ class Sample(Tallied):
         """The same rows and labels with other feature values, such as a projection or a warp."""
         names = features or self.features
         return replace(
-            self, source=X, features=names, rows=None, columns=None, known_moments=None, monitor=None, original=original
+            replace(self, measured={}) if self.curves else self,
+            source=X,
+            features=names,
+            rows=None,
+            columns=None,
+            known_moments=None,
+            monitor=None,
+            original=original,
         )
 
     def transformed(self, change: Callable[[Floats], Floats]) -> Sample:

@@ -7,6 +7,8 @@ import sys
 
 import numpy as np
 
+from tests.export.curve_evaluator import flaw_of, measured, samples_of
+
 
 def load(text):
     def refuse(constant):
@@ -24,6 +26,10 @@ def evaluate(rule, values, optional=None):
     if has_unseen_category(rule, values):
         return (rule["policy"]["fallback"], "unseen", None) if "policy" in rule else (None, "unseen")
     inputs = {each["name"]: math.nan if is_gap(v) else v for each, v in zip(rule["inputs"], values, strict=True)}
+    for curve in rule.get("curves", []):
+        if flaw := flaw_of(curve, samples := samples_of(curve, inputs)):
+            return (rule["policy"]["fallback"], flaw, None) if rule["kind"] == "classifier" else (None, flaw)
+        inputs["curve", curve["first"]] = curve, samples
     if any(is_undefined(feature["expression"], inputs) for feature in rule["features"]):
         return (rule["policy"]["fallback"], "missing", None) if rule["kind"] == "classifier" else regress(rule, None)
     x = [worked_out(feature["expression"], inputs) for feature in rule["features"]]
@@ -57,6 +63,9 @@ OPERATIONS = {
 
 
 def worked_out(expression, inputs):
+    if isinstance(expression, dict) and expression["operation"] == "measure":
+        curve, samples = inputs["curve", expression["operands"][0]]
+        return measured(curve, samples, expression["measure"], np.array(expression.get("values", [])))
     if isinstance(expression, dict) and expression["operation"] == "lookup":
         index = inputs[expression["operands"][0]]
         value = expression.get("gap") if is_gap(index) else expression["values"][int(index)]

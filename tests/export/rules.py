@@ -18,6 +18,7 @@ from algorithms.models.average import Average, Member
 from algorithms.models.line import Intervals
 from algorithms.models.warps import Asinh, Knots, Warped, warped
 from algorithms.trees.boosting import Boosting
+from tests.export import waveforms
 
 FEATURES = (Feature("C_par", "F"), Feature("f_res", "Hz"), Feature("I_leak", "A", logarithm=True))
 NAMES = [feature.name for feature in FEATURES]
@@ -41,6 +42,8 @@ def stand(classes=3, rows=60):
 
 def queries(rule, count):
     """Rows for the features that the rule uses: ordinary, far out, and with every sort of gap and overload."""
+    if rule.curves:
+        return waveforms.queries(rule)
     rng = np.random.default_rng(2)
     rows = readings(rng.normal(size=(count, 3)) * rng.choice([1, 2, 4, 20], (count, 1)))
     for i, value in enumerate(np.repeat([np.nan, np.inf, -np.inf, 9.9e37, 1e200, 0, -1e-9], 3)):
@@ -225,6 +228,7 @@ _VARIANTS = {
     "cubic": lambda: fitted("least-squares", degree=3),
     "through zero": lambda: fitted("least-squares", intercept=False, novelty=False),
     "logged target": lambda: fitted("least-squares", degree=2, target=Feature("Gain", "dB", True), novelty=False),
+    **waveforms.RULES,
 }
 VARIANTS = [name for name in _VARIANTS if name != "every function"]  # whose sentence is too long to be a fair one
 
@@ -235,5 +239,5 @@ def rule_named(name):
     return _VARIANTS[name]() if name in _VARIANTS else fitted(name)
 
 
-EVERY_RULE = [*METHODS, *_VARIANTS]
+EVERY_RULE = [name for name in (*METHODS, *_VARIANTS) if name not in waveforms.RULES]  # that a small target may hold
 ROWS = int(os.environ.get("QUADRIC_TEST_ROWS", 0))  # if set, the targets that are slow to run take so many rows

@@ -8,9 +8,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from algorithms.base.phrases import listed
+from algorithms.expressions.curves import Measure
 from algorithms.expressions.features import Feature
 from algorithms.expressions.spelling import spelled
-from algorithms.expressions.tree import lookups, names_read
+from algorithms.expressions.tree import Lookup, names_read, parts
 from algorithms.models.line import Direction
 from algorithms.regression.naming import term_name
 from algorithms.regression.rule import Regression
@@ -142,14 +143,18 @@ def _signed_sum(terms: Sequence[tuple[float, str]]) -> str:
 
 
 def names(features: Sequence[Feature]) -> str:
-    """The indicators of a text input go by its name."""
+    """The indicators of a text input go by its name, and several measures of curves by their number."""
+    if len(others := [each for each in features if not isinstance(each.formula, Measure)]) < len(features) - 2:
+        features = [Feature(f"{len(features) - len(others)} features of the waveform"), *others]
     return listed(list(dict.fromkeys(feature.subject for feature in features)), 4)
 
 
 def definitions(rule: BaseRule) -> str:
     """Such as '; P = Torque × Speed', for each formula whose name does not spell it out."""
     made = [
-        (each.name, each.formula) for each in rule.model_features if each.formula and not any(lookups(each.formula))
+        (each.name, each.formula)
+        for each in rule.model_features
+        if each.formula and not any(isinstance(part, Lookup | Measure) for part in parts(each.formula))
     ]
     texts = [f"{name} = {spelled(formula)}" for name, formula in made if name != spelled(formula)]
     return f"; {listed(texts, MOST_TERMS)}" if texts else ""

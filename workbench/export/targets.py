@@ -38,12 +38,13 @@ class Target:
     about: str
     emitter: type[Emitter | workbook.Workbook]
     prepare: Callable[[StoredRule], Program] = _lowered
+    holds_waveforms: bool = False
 
 
 TARGETS = {
-    "c": Target("C99", "A header and a source file, with no allocation and only libm.", c.C),
+    "c": Target("C99", "A header and a source file, with no allocation and only libm.", c.C, holds_waveforms=True),
     "c-float": Target("Float C", "C in single precision, for microcontrollers.", single.SingleC, in_single_precision),
-    "python": Target("Python", "One file that needs no library.", python.Python),
+    "python": Target("Python", "One file that needs no library.", python.Python, holds_waveforms=True),
     "st": Target("Structured Text", "A function block for a PLC.", structured_text.StructuredText, _without_infinity),
     "xlsx": Target("Excel", "A workbook of live formulas, with no macros.", workbook.Workbook, _without_infinity),
 }
@@ -88,6 +89,9 @@ def generate(stored: StoredRule, target: str, name: str) -> Code:
         raise InputError(f"A rule cannot be exported to '{target}'. Choose {listed(list(TARGETS), joint='or')}.")
     # By way of the rule file, so that code is never written for a rule that would not open.
     reopened, own = decode(encode(stored), "The rule"), TARGETS[target]
+    if reopened.rule.curves and not own.holds_waveforms:
+        cause = f"{own.title} cannot hold this rule: it works out spectra or other features from a waveform's samples."
+        raise Refusal(cause, None, "on features that the machine itself measures")
     try:
         emitter = own.emitter(program := own.prepare(reopened), _module_name(name))
         return Code(emitter.files(), emitter.preview(), emitter.example(), program.remarks)

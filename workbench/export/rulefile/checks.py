@@ -3,7 +3,7 @@
 import numpy as np
 
 from algorithms.base.arrays import Bools, Floats, Ints
-from algorithms.expressions.features import FeatureMap
+from algorithms.expressions.features import FeatureMap, Input
 from algorithms.policy import Reason
 from algorithms.rules.base import BaseRule
 from workbench.export.rulefile.document import Check, Document
@@ -47,11 +47,21 @@ def telling_rows(kind: type[Document], rule: BaseRule, rows: Floats) -> Floats:
             picked += [order[round(quantile * (len(order) - 1))] for quantile in quantiles]
     picked += [row for reason in _UNDECIDED for row in preferred(reasons == reason)[:1].tolist()]
     telling = candidates[list(dict.fromkeys(picked))]
-    telling = np.vstack([telling, *lapsed])
+    telling = np.vstack([telling, *lapsed, *_flawed(rule, candidates[0])])
     for place in [j for j, each in enumerate(rule.inputs) if each.categories][:1]:
         telling = np.vstack([telling, candidates[0]])
         telling[-1, place] = -1
     return telling
+
+
+def _flawed(rule: BaseRule, row: Floats) -> list[Floats]:
+    """The row with its first curve silent, cut short, and over range."""
+    if not rule.curves:
+        return []
+    silent, short, clipped = flawed = np.tile(row, (3, 1))
+    places = rule.mapping.places_of([Input(name) for name in rule.curves[0].samples])
+    silent[places], short[places[1:]], clipped[places[0]] = 0, np.nan, np.inf
+    return list(flawed)
 
 
 def _is_steady(kind: type[Document], rule: BaseRule, points: Floats) -> Bools:
@@ -111,6 +121,10 @@ def readings_for(mapping: FeatureMap, points: Floats, spreads: Floats) -> Floats
     """Rows × inputs whose features are `points` (rows × features), as nearly as the formulas allow."""
     readings, places = np.ones((len(points), len(mapping.inputs))), {i.name: j for j, i in enumerate(mapping.inputs)}
     free = {places[each.name] for each in mapping.inputs if not each.categories}
+    for curve in dict.fromkeys(each.curve for each in mapping.measures):  # no curve can be made to order
+        samples, random = [places[name] for name in curve.samples], np.random.default_rng(0)
+        readings[:, samples] = random.standard_normal((len(points), len(curve))).round(3)
+        free.difference_update(samples)
     for name, known in mapping.known_categories.items():
         readings[:, places[name]] = np.resize(np.flatnonzero(known), len(points))
     for feature, values, spread in zip(mapping.features, points.T, spreads, strict=True):

@@ -13,6 +13,7 @@ from algorithms.rules.base import BaseRule
 from workbench.export.codegen import tree
 from workbench.export.codegen.builder import Builder, Value
 from workbench.export.codegen.literals import MARK
+from workbench.export.rulefile.curves import Curve
 from workbench.export.rulefile.mapping import Feature, Input, lower_features
 from workbench.export.rulefile.parts import Cell, NotEmpty, Part, Place, readings_of
 from workbench.export.rulefile.reading import Reading
@@ -21,7 +22,8 @@ from workbench.export.words import rule_in_words
 FORMAT, VERSION = "quadric-rule", 2
 TOLERANCE = 1e-6  # of a check row's numbers: loose enough for another machine's exp and log
 
-ReasonName = Literal["missing", "no_density", "tie", "novel", "doubt", "unseen"]
+ReasonName = Literal["missing", "no_density", "tie", "novel", "doubt", "unseen", "clipped", "silent", "short"]
+FLAWS = (Reason.CLIPPED, Reason.SILENT, Reason.SHORT)
 REASON_NAMES: list[Any] = [reason.name.lower() if reason else None for reason in Reason]
 
 
@@ -61,6 +63,7 @@ class Document(Part, frozen=True, kw_only=True, tag_field="kind"):
     summary: str = ""
     notes: tuple[str, ...] = ()
     inputs: Annotated[list[Input], NotEmpty]
+    curves: list[Curve] = []
     features: Annotated[list[Feature], NotEmpty]
     reading: Reading = Reading()
     provenance: Provenance = Provenance()
@@ -73,6 +76,7 @@ class Document(Part, frozen=True, kw_only=True, tag_field="kind"):
         head = {"format": FORMAT, "version": VERSION, "in_words": rule_in_words(rule), "method": rule.method}
         head |= {"summary": rule.summary, "notes": tuple(map(str, rule.notes)), "provenance": provenance}
         head["inputs"] = [Input(str(each.name), each.unit, each.categories) for each in rule.inputs]
+        head["curves"] = list(map(Curve.pack, rule.curves))
         head["features"] = list(map(Feature.pack, rule.mapping.features))
         checks = [*cls.checks_of(rule, check_rows), *cls.checks_with_optional(rule, check_rows)]
         return cls(**head, **cls.pack_kind(rule), checks=checks)
@@ -111,13 +115,14 @@ class Document(Part, frozen=True, kw_only=True, tag_field="kind"):
             )
             for c in self.checks
         ]
+        reasons = (*self.reasons, Reason.UNSEEN) if mapping.known_categories else self.reasons
         return tree.Program(
             about=about,
             verb=self.verb,
             inputs=(*mapping.inputs, *optional),
             optional=len(optional),
             values=values,
-            reasons=(*self.reasons, Reason.UNSEEN) if mapping.known_categories else self.reasons,
+            reasons=(*reasons, *FLAWS) if mapping.measures else reasons,
             tables=[each for each in code.globals.values() if isinstance(each, tree.Variable)],
             body=code.body,
             checks=checks,
@@ -139,10 +144,11 @@ class Document(Part, frozen=True, kw_only=True, tag_field="kind"):
 
     def _mapping(self) -> fitted.FeatureMap:
         known, at = {each.name: each for each in self.inputs}, Place({"feature": len(self.features)})
-        return fitted.FeatureMap(
-            tuple(fitted.Input(each.name, each.unit, each.categories) for each in self.inputs),
-            tuple(feature.unpack(known, place) for feature, place in at.each(self, "features", "feature")),
-        )
+        inputs = tuple(fitted.Input(each.name, each.unit, each.categories) for each in self.inputs)
+        (at / "curves").check_distinct(each.first for each in self.curves)
+        curves = {each.first: each.unpack(inputs, at / "curves" / i) for i, each in enumerate(self.curves)}
+        features = at.each(self, "features", "feature")
+        return fitted.FeatureMap(inputs, tuple(feature.unpack(known, curves, place) for feature, place in features))
 
     @staticmethod
     def pack_kind(rule: Any) -> dict[str, Any]:

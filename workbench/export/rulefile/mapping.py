@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
+from typing import cast
 
 from msgspec import structs
 
-from algorithms.expressions import features, tree
+from algorithms.expressions import curves, features, tree
 from algorithms.expressions.operations import OPERATIONS
 from algorithms.policy import Reason
 from workbench.export.codegen.builder import Builder, Value, apply
 from workbench.export.codegen.tree import Named
 from workbench.export.rulefile.arithmetic import COMPARISONS, leniently, strictly
+from workbench.export.rulefile.curve_series import lower_measures
+from workbench.export.rulefile.curves import Measure
 from workbench.export.rulefile.parts import Part, Place
 
 DEEPEST, MOST_NODES = 40, 1000  # of one expression
-LOOKUP = "lookup"
+LOOKUP, MEASURE = "lookup", "measure"
 
 
 class Input(Part, frozen=True):
@@ -28,12 +31,16 @@ class Input(Part, frozen=True):
 
 
 class Call(Part, frozen=True):
-    """An operation on other expressions. A lookup has a number for each category of its operand, and one for a gap."""
+    """An operation on other expressions. A lookup has a number for each category of its operand, and one for a gap.
+
+    The operand of a measure is the first sample of a curve.
+    """
 
     operation: str
     operands: list[Expression]
     values: tuple[float | None, ...] = ()
     gap: float | None = None
+    measure: Measure | None = None
 
 
 Expression = str | float | Call  # text is the name of an input
@@ -64,7 +71,8 @@ class Feature(Part, frozen=True):
 
         return self if isinstance(self.expression, str) else structs.replace(self, expression=whole(self.expression))
 
-    def unpack(self, inputs: Mapping[str, Input], at: Place) -> features.Feature:
+    def unpack(self, inputs: Mapping[str, Input], waves: Mapping[str, curves.Curve], at: Place) -> features.Feature:
+        """`waves` are the curves, by their first samples."""
         nodes, whole = [], at / "expression"
 
         def unpacked(node: Expression, at: Place, depth: int) -> tree.Expression:
@@ -73,6 +81,11 @@ class Feature(Part, frozen=True):
             if not isinstance(node, Call):
                 at.require(isinstance(node, float) or node in inputs, f"{node!r} is not one of the inputs")
                 return tree.Reading(node) if isinstance(node, str) else tree.Constant(node)
+            at.require((node.operation == MEASURE) == bool(node.measure), "A measure, and no other, has `measure`")
+            if node.measure:
+                first = at.sized(operand=1).each(node, "operands", "operand")[0][0]
+                at.require(isinstance(first, str) and first in waves, "Expected the first sample of a curve")
+                return node.measure.unpack(waves[first], node.values, at / "measure")
             if node.operation == LOOKUP:
                 name = at.sized(operand=1).each(node, "operands", "operand")[0][0]
                 at.require(
@@ -96,6 +109,8 @@ class Feature(Part, frozen=True):
 def _packed(node: tree.Expression) -> Expression:
     if isinstance(node, tree.Call):
         return Call(node.operation, list(map(_packed, node.operands)))
+    if isinstance(node, curves.Measure):
+        return Call(MEASURE, [node.curve.samples[0]], node.values, measure=Measure.pack(node))
     if isinstance(node, tree.Lookup):
         return Call(LOOKUP, [_packed(node.category)], node.values, node.gap)
     return str(node.name) if isinstance(node, tree.Reading) else float(node.value)
@@ -109,19 +124,17 @@ def lower_features(
     known = mapping.known_categories
     categories = {name: _category(code, name, values[places[name]], own.tolist()) for name, own in known.items()}
     is_lenient = keeps_lapses or any(_compares(feature.expression) for feature in wanted)
+    measured = lower_measures(code, list(mapping.measures), places, values)
+    measures = {(each.curve.samples[0], Measure.pack(each), each.values): value for each, value in measured.items()}
 
     def lowered(node: Expression) -> Value:
         if not isinstance(node, Call):
             return values[places[node]] if isinstance(node, str) else Value(node)
+        if node.measure:
+            return measures[str(node.operands[0]), node.measure, cast(tuple[float, ...], node.values)]
         if node.operation != LOOKUP:
             return (leniently if is_lenient else strictly)(code, node.operation, list(map(lowered, node.operands)))
-        category = categories[str(node.operands[0])]
-        found = code.table("by_category", [float(value or 0) for value in (*node.values, node.gap)])[category]
-        if node.gap is None and is_lenient:
-            return code.let("term", apply("choose", category.equals(len(node.values)), math.nan, found))
-        if node.gap is None:
-            code.refuse(Reason.MISSING, category.equals(len(node.values)))
-        return found
+        return _looked_up(code, node, categories[str(node.operands[0])], is_lenient)
 
     is_plain = [feature.expression for feature in wanted] == list(places) and not known
     if not is_lenient:
@@ -144,6 +157,15 @@ def lower_features(
         with code.loop("j", x.size) as j:
             code.refuse(Reason.MISSING, ~apply("is_finite", x[j]))
     return x
+
+
+def _looked_up(code: Builder, node: Call, category: Value, is_lenient: bool) -> Value:
+    found = code.table("by_category", [float(value or 0) for value in (*node.values, node.gap)])[category]
+    if node.gap is None and is_lenient:
+        return code.let("term", apply("choose", category.equals(len(node.values)), math.nan, found))
+    if node.gap is None:
+        code.refuse(Reason.MISSING, category.equals(len(node.values)))
+    return found
 
 
 def _compares(node: Expression) -> bool:

@@ -1,0 +1,106 @@
+"""The step in front of a method: which measures of the curves it is given, judged on held-out rows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from algorithms.base.arrays import Floats, Ints
+from algorithms.base.blocks import parallel_map, row_blocks
+from algorithms.base.errors import Unlearnable
+from algorithms.base.monitor import Monitor
+from algorithms.base.phrases import counted
+from algorithms.expressions.features import Feature, FeatureMap
+from algorithms.sampling.folds import make_folds
+from algorithms.sampling.sample import Sample, fair_share
+from algorithms.waveforms.flaws import sound_rows, with_limit
+from algorithms.waveforms.pool import Pool
+from algorithms.waveforms.trial import Trial
+
+MOST_ROWS, LEAST_OF_A_CLASS = 1500, 20  # that the choice is made on
+FOLDS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """Chosen measures, then the ordinary columns, and the rows under them."""
+
+    features: tuple[Feature, ...]  # their formulas read the features of the sample that was given
+    sample: Sample
+    rows: Ints  # of the given sample: those whose curves are sound
+    sharpness: float | None  # where hundreds are to be weighed together, for `weighted_sum`
+    summary: str
+    notes: tuple[str, ...]
+
+
+def choose_features(whole: Sample, may_weigh_many: bool, monitor: Monitor) -> Choice | None:
+    """The fewest measures that are as good as any. None if the sample has no whole curve."""
+    names = set(whole.features)
+    if not (curves := [with_limit(curve, whole) for curve in whole.curves if names.issuperset(curve.samples)]):
+        return None
+    names.difference_update(*(curve.samples for curve in curves))
+    ordinary = [j for j, name in enumerate(whole.features) if name in names]
+    rows, notes = sound_rows(whole, curves, monitor)
+    sample = whole.take(rows)
+    surveyed = _surveyed(sample)
+    few = sample.take(surveyed)
+    monitor.report("Measuring the waveforms", 0)
+    pool = Pool.of(few, curves, monitor)
+    if not pool.entries:
+        if not ordinary:
+            raise Unlearnable("Nothing to learn from: the waveform never changes from row to row.")
+        chosen, sharpness = list[int](), None
+    else:
+        monitor.report("Choosing features of the waveforms", 0.1)
+        trial = Trial(pool.values, pool.says, _numbers(few.select(ordinary)), few.y, len(few.classes), monitor)
+        chosen, sharpness = trial.choice(make_folds(few, FOLDS), may_weigh_many)
+    measures, beside = pool.features(chosen, sample), sample.select(ordinary)
+    values = np.empty((len(sample), len(measures) + len(ordinary)))
+    values[surveyed, : len(measures)], values[:, len(measures) :] = pool.values[:, chosen], beside.points().T
+    _measure(sample, measures, np.setdiff1d(np.arange(len(sample)), surveyed), values, monitor)
+    described = (*measures, *beside.descriptions)
+    measured = replace(sample, curves=()).with_values(values, tuple(each.name for each in described))
+    features, summary = (*measures, *beside.mapping.features), summary_of(len(chosen), pool, sharpness is not None)
+    return Choice(features, replace(measured, described=described), rows, sharpness, summary, notes)
+
+
+def _surveyed(sample: Sample) -> Ints:
+    quota = max(fair_share(sample.counts, MOST_ROWS), LEAST_OF_A_CLASS)
+    return np.sort(np.concatenate([sample.rows_of(k, quota) for k in range(len(sample.classes))]))
+
+
+def _numbers(sample: Sample) -> Floats:
+    """Rows × ordinary columns, with text as indicators."""
+    if not sample.features:
+        return np.empty((len(sample), 0))
+    return without_lapses(sample.mapped(sample.numeric_features()).X)
+
+
+def without_lapses(table: Floats) -> Floats:
+    """A copy with its column's median in place of each gap and over-range reading."""
+    values = np.array(table)
+    for column in values.T:
+        known = np.isfinite(column)
+        column[~known] = np.median(column[known]) if known.any() else 0
+    return values
+
+
+def _measure(sample: Sample, measures: list[Feature], rows: Ints, values: Floats, monitor: Monitor) -> None:
+    """Fill in the first columns of `values` for these rows."""
+    mapping = FeatureMap(sample.mapping.inputs, tuple(measures))
+
+    def fill(block: slice) -> None:
+        values[rows[block], : len(measures)] = mapping.points(sample.points(rows[block]).T).T
+
+    parallel_map(fill, row_blocks(len(rows), len(sample.features), least=16), monitor)
+
+
+def summary_of(chosen: int, pool: Pool, are_many: bool = False) -> str:
+    tried = len(pool.entries)
+    if not are_many:
+        return f"Took {chosen} of {counted(tried, 'feature')} of the waveform."
+    return (
+        f"Chose a weighted sum of the ranks of {chosen} of {tried:,} features of the waveform: "
+        "on held-out rows, no handful of them was surely as good."
+    )
