@@ -180,7 +180,8 @@ class FeatureMap:
         bare, sources, logged, others = self._routes
         if len(bare):  # hundreds of measures are taken at one stroke
             points[bare] = measured[sources]
-            points[logged] = logarithm(points[logged])
+            sizes = points[logged]
+            points[logged] = np.where(np.isnan(sizes), sizes, logarithm(sizes))
         for j in others:
             points[j] = evaluate(self.features[j].expression, read)
         return points

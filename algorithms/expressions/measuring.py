@@ -13,6 +13,7 @@ from algorithms.base.arrays import Floats, Ints
 from algorithms.base.blocks import row_blocks
 from algorithms.base.reasons import Reason
 from algorithms.expressions.curves import SPECTRA, Curve, Measure, Series, Statistic
+from algorithms.expressions.refusals import UNDEFINED
 
 _SERIES, _STATISTICS = get_args(Series), get_args(Statistic)
 
@@ -62,11 +63,11 @@ class Gauge:
         self._taper = np.sin(np.pi * (np.arange(len(self.curve)) + 0.5) / len(self.curve)) ** 2 * hann_scale(self.curve)
 
     def __call__(self, samples: Floats) -> Floats:
-        """Rows × measures from rows × samples. A flawed row has NaN."""
+        """Rows × measures from rows × samples. A flawed row is `UNDEFINED`."""
         values = np.empty((len(samples), len(self._steps)))
         for block in row_blocks(len(samples), 2 * self.curve.padded, least=1):
             self._fill(np.require(samples[block], np.float64, ["C", "W"]), values[block])
-        return np.asarray(values.take(self._places, axis=1) * self._scales)
+        return np.where(np.isnan(values[:, :1]), UNDEFINED, values.take(self._places, axis=1) * self._scales)
 
     @np.errstate(all="ignore")
     def _fill(self, samples: Floats, values: Floats) -> None:

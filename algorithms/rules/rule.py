@@ -15,7 +15,7 @@ from algorithms.base.blocks import parallel_map, points_of, row_blocks
 from algorithms.base.lazy import lazy
 from algorithms.base.monitor import Monitor
 from algorithms.expressions.features import Feature, FeatureMap, Input
-from algorithms.expressions.refusals import UNSEEN
+from algorithms.expressions.refusals import UNDEFINED, UNSEEN
 from algorithms.expressions.tables import numeric_columns
 from algorithms.models.model import Model
 from algorithms.models.spec import Spec
@@ -147,7 +147,7 @@ class Rule(BaseRule):
 
     def given(self, X: ArrayLike) -> tuple[Self, Floats]:
         """The rule with the optional inputs that a caller's table names, and that table as its matrix."""
-        if isinstance(X, np.ndarray):
+        if not self.fitted.watch:
             return self, self.matrix(X)
         rule = self.with_optional(numeric_columns(X, self.inputs, self.optional_inputs))
         return rule, rule.matrix(X)
@@ -160,7 +160,7 @@ class Rule(BaseRule):
         # The readings of an unknown variant say nothing, even to a model that can do without the variant.
         if refusals is None or not refusals.any():
             return points
-        return np.where(refusals == Reason.UNSEEN, UNSEEN, np.where(refusals, np.nan, points))
+        return np.where(refusals == Reason.UNSEEN, UNSEEN, np.where(refusals, UNDEFINED, points))
 
     def _decide_block(self, X: Floats, block: slice) -> Decisions:
         stops = self.watched[0].stops(points_of(X, block, self.watched[1])) if self.watched else None

@@ -76,7 +76,7 @@ def worked_out(expression, inputs):
 
 
 def is_undefined(expression, inputs):
-    if not isinstance(expression, dict) or expression["operation"] == "lookup":
+    if not isinstance(expression, dict) or expression["operation"] in ("lookup", "measure"):
         return False
     operands = [worked_out(each, inputs) for each in expression["operands"]]
     own = operated(expression["operation"], *(each if math.isfinite(each) else 1.0 for each in operands))
