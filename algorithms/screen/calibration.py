@@ -15,12 +15,16 @@ TAIL_ROWS = 30  # at most, from which a tail's length is judged
 ROUNDING = 1e-9  # distances within this ratio are ties, which pass
 
 
-def limit_for(distances: Floats, false_alarms: float, batches: Ints) -> float:
-    """The distance that a new good row exceeds with this chance, on average over training sets."""
+def limit_for(distances: Floats, false_alarms: float, batches: Ints, power: float = 1.0) -> float:
+    """The distance that a new good row exceeds with this chance, on average over training sets.
+
+    Past the farthest row, the distances to this `power` are taken to have an exponential tail.
+    """
     ordered, (common, count) = np.sort(distances), between_batches(distances, batches)
     # The farthest rows come several to a batch, so a new row passes them more often than their ranks say.
     companions, expected = (len(ordered) / count - 1) * common**1.5, false_alarms * len(ordered)
-    middle, limit = float(np.median(ordered)), _quantile(ordered, false_alarms * expected / (expected + companions))
+    share = false_alarms * expected / (expected + companions)
+    middle, limit = float(np.median(ordered)), float(_quantile(ordered**power, share) ** (1 / power))
     if limit > middle:
         limit = middle + (limit - middle) * _widening(common, count, false_alarms)
     # If every held-out row lay on a stored one, any other reading is odd.
@@ -36,6 +40,20 @@ def _quantile(ordered: Floats, share: float) -> float:
     k = min(max(n // 4, 2), TAIL_ROWS)
     start = ordered[-k - 1]
     return float(max(start + (ordered[-k:] - start).sum() * (((k + 1) / rank) ** (1 / k) - 1), ordered[-1]))
+
+
+def tail_power(points: Floats, is_batched: bool) -> float:
+    """For `limit_for`: 2 for normal features, as in χ², and less as their kurtosis rises or batches add to it."""
+    varying = points[np.ptp(points, axis=1) > 0]
+    standard = (varying - varying.mean(axis=1, keepdims=True)) / varying.std(axis=1, keepdims=True)
+    excess = float(np.square(np.square(standard)).mean()) - 3 if len(varying) else 0.0
+    return min(max(2 - excess, 0.1), 1 if is_batched else 2.5)
+
+
+def as_batches(distances: Floats, stretches: Ints) -> Ints:
+    """Stretches of a file, if they clearly differ as batches would. Otherwise one batch of all the rows."""
+    common, count = between_batches(distances, stretches)
+    return stretches * (common * (len(distances) / count - 1) > 3 * math.sqrt(2 / max(count - 1, 1)))
 
 
 def between_batches(distances: Floats, batches: Ints) -> tuple[float, int]:

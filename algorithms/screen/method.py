@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 from typing import Annotated, Literal
 
 import numpy as np
@@ -19,7 +18,7 @@ from algorithms.rules.fits import Fit
 from algorithms.sampling.folds import make_folds
 from algorithms.sampling.imputation import imputed
 from algorithms.sampling.sample import Sample
-from algorithms.screen.calibration import between_batches, limit_for, stragglers
+from algorithms.screen.calibration import as_batches, between_batches, limit_for, stragglers, tail_power
 from algorithms.screen.choice import GoodRows, chosen_recipe, unmarked_faults
 
 BATCHES_MATTER = 0.2  # of the variance of the scores
@@ -61,8 +60,9 @@ def fit_screen(sample: Sample, bounds: Bounds, options: ScreenOptions, monitor: 
     distances = good.held_out(recipe)
     if not (trusted := ~stragglers(distances, good.batches)).all():  # such as between two clusters
         distances = good.held_out(recipe, trusted)[trusted]
-    stretches = (good.folds if good.batches is None else good.batches)[trusted]
-    limit = limit_for(distances, options.false_alarms, stretches)
+    stretches = as_batches(distances, good.folds[trusted]) if good.batches is None else good.batches[trusted]
+    power = tail_power(good.points[:, trusted], bool(np.ptp(stretches)))
+    limit = limit_for(distances, options.false_alarms, stretches, power)
     model = Oddness(recipe.fit(np.flatnonzero(trusted)), limit, bounds, 0)
     outliers = np.delete(np.arange(len(sample)), kept[trusted])
     parts = len(distances) if sample.twins is None else len(np.unique(sample.twins[kept[trusted]]))
@@ -73,8 +73,7 @@ def fit_screen(sample: Sample, bounds: Bounds, options: ScreenOptions, monitor: 
         f"Learnt from {counted(parts, 'good part')}. The limit is set to stop {percent(options.false_alarms)} of new "
         f"good parts, by how far out held-out ones lay ({folds.description('batch')})."
     )
-    fit = Fit(model, notes=tuple(notes), summary=summary, outliers=outliers)
-    return replace(fit, chosen={"shape": recipe.name})
+    return Fit(model, notes=tuple(notes), summary=summary, chosen={"shape": recipe.name}, outliers=outliers)
 
 
 def _caveats(distances: Floats, parts: int, false_alarms: float, batches: Ints | None) -> list[str]:
@@ -83,7 +82,7 @@ def _caveats(distances: Floats, parts: int, false_alarms: float, batches: Ints |
     if false_alarms * (parts + 1) < 1:
         notes.append(
             f"{counted(parts, 'good part')} can promise no fewer than {percent(1 / (parts + 1))} false alarms. The "
-            f"limit for {percent(false_alarms)} extends their tail; {math.ceil(1 / false_alarms) - 1:,} would prove it."
+            f"limit for {percent(false_alarms)} is an estimate, until there are {math.ceil(1 / false_alarms) - 1:,}."
         )
     common, count = (0.0, 0) if batches is None else between_batches(distances, batches)
     if common > BATCHES_MATTER and count < ENOUGH_BATCHES:

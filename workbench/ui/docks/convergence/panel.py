@@ -127,7 +127,7 @@ class ConvergencePanel(PlotPanel):
         elif snapshot.entry and snapshot.entry.applied:
             self.say("This rule was fitted elsewhere, so there are no steps to show.")
         elif snapshot.final:
-            self.say("This rule is not fitted, so there are no steps to show.")
+            self.say("This rule is not found step by step, so there are no steps to show.")
         elif not (snapshot.busy and snapshot.outcome and self.graph):
             self.say(snapshot.failure if snapshot.journal.curves() and snapshot.failure else why_no_rule(snapshot))
         self.resume.setVisible(self._learning.stopped and not traced)
