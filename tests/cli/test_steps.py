@@ -66,3 +66,10 @@ def test_apply_joins_as_fit_did(quadric, write_table):
     quadric("fit", "a.csv", "b.csv", "--join-key=", "--features", "U", *QUICK)
     write_table("c.csv", {"Tag": keys, "U": random.normal(size=80), "V": random.normal(size=80)})
     assert len(quadric("apply", "rule.json", "a.csv", "c.csv").table) == 160
+
+
+def test_a_test_file_gets_the_steps_of_the_training_file(quadric):
+    long_log(0, parts=60)[0].to_csv("long.csv", index=False)
+    (lines := long_log(1, parts=20)[0]).to_csv("new.csv", index=False)
+    common = ("long.csv", "--no-pivot", "--features", "Value", "--label", "Test", "--method", "lda", "--json")
+    assert quadric("evaluate", *common, "--accept-guesses", "--test", "new.csv").json["rows"] == len(lines)

@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 from PySide6.QtWidgets import QApplication
 
+from algorithms.policy import Reason
 from tests.user import User
 from workbench.analysis.origin import Origin
 from workbench.data.generated import Recipe
+from workbench.data.options import GUESS
 from workbench.ui.window import Window
 
 
@@ -95,6 +97,16 @@ def test_the_test_set_can_be_chosen_under_validation(user):
     choice = user.panel("Rule").test_set
     assert user.choose(choice, "Test set").final.assessment.rows == 100
     assert user.choose(choice, "No test set").final.assessment.rows == 150
+
+
+def test_a_test_set_is_read_again_like_the_training_set(user, tmp_path):
+    for rows, options in [(30, GUESS), (40, GUESS.but(missing=("7",)))]:
+        path = write(
+            tmp_path / f"{rows}.csv", U=np.arange(rows) * 7 % 11 / 2 + 3, Result=["PASS", "FAIL"] * (rows // 2)
+        )
+        user.window.opener.open(Origin(paths=(str(path),), options=options))
+        user.rest()
+    assert user.choose(user.panel("Rule").test_set, "Test set").final.assessment.reasons[Reason.MISSING] == 3
 
 
 def test_long_names_leave_the_figures_in_sight_and_can_be_told_apart(user, tmp_path):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -33,8 +34,6 @@ _NAMING_COLUMNS = (*COLUMN_OPTIONS, "one_hot", "hexadecimal")
 
 def with_reading(stored: StoredRule, entry: Entry) -> StoredRule:
     """The rule with a record of how the data set that it was learnt from was read."""
-    given, done = (msgspec.structs.asdict(options) for options in (entry.origin.options, entry.raw.read_as))
-    options = {name: given[name] if done[name] is None else done[name] for name in _REPEATED}
     units, codes = dict(entry.edits.units), dict(entry.edits.missing_codes)
     inputs = _input_units(stored)
     corrections = tuple(
@@ -47,9 +46,7 @@ def with_reading(stored: StoredRule, entry: Entry) -> StoredRule:
         for column in entry.raw.columns
         if column.name in inputs and (column.missing_codes or column.name in units or column.name in codes)
     )
-    return replace(
-        stored, reading=Reading({name: own for name, own in options.items() if own is not None}, corrections)
-    )
+    return replace(stored, reading=Reading(_steps_of(entry), corrections))
 
 
 def repeated(stored: StoredRule, origin: Origin) -> Origin:
@@ -58,6 +55,30 @@ def repeated(stored: StoredRule, origin: Origin) -> Origin:
         recorded = msgspec.convert(stored.reading.options, ReadOptions)
     except msgspec.ValidationError as error:
         raise InputError(f"The rule's reading options cannot be used: {error}.") from None
+    return _with_steps(recorded, origin)
+
+
+def repeated_for_test(training: Entry, origin: Origin) -> Origin:
+    """A test set's origin with the training set's options wherever the user gave none."""
+    if not (origin.paths and training.origin.is_read):
+        return origin
+    return _with_steps(msgspec.convert(_steps_of(training), ReadOptions), origin)
+
+
+def has_same_steps(entry: Entry, other: Entry) -> bool:
+    first, second = (
+        {name: own for name, own in _steps_of(each).items() if own is not False} for each in (entry, other)
+    )
+    return first == second
+
+
+def _steps_of(entry: Entry) -> dict[str, Any]:
+    given, done = (msgspec.structs.asdict(options) for options in (entry.origin.options, entry.raw.read_as))
+    options = {name: given[name] if done[name] is None else done[name] for name in _REPEATED}
+    return {name: own for name, own in options.items() if own is not None}
+
+
+def _with_steps(recorded: ReadOptions, origin: Origin) -> Origin:
     given = msgspec.to_builtins(origin.options)
     if any(getattr(recorded, name) for name in _NAMING_COLUMNS) and origin.paths:
         recorded = _as_far_as_present(recorded, column_names(files_in(origin.paths, Monitor())[0], origin.options))

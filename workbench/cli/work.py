@@ -20,6 +20,7 @@ from workbench.analysis.outcome import Outcome
 from workbench.analysis.problem import Problem, lone_class
 from workbench.analysis.recordings import cut_like, named_after
 from workbench.analysis.relabelling import prepared
+from workbench.analysis.repeating import repeated_for_test
 from workbench.analysis.spec_limits import limited
 from workbench.analysis.streaming.fitting import STREAM_BYTES, analyse_stream, is_large
 from workbench.analysis.streaming.passing import start_of
@@ -135,7 +136,9 @@ def test_set(given: argparse.Namespace, entry: Entry, monitor: Monitor) -> Datas
         if has_edits(given, TEST) or files.read_options(given, TEST) != GUESS:
             raise InputError("Options that begin with --test- go with --test FILE.")
         return None
-    raw = read(given, cut_like(origin_of(given, given.test, TEST), entry.raw), monitor, TEST)
+    with files.offering_tables(TEST):
+        origin = repeated_for_test(entry, cut_like(origin_of(given, given.test, TEST), entry.raw))
+    raw = read(given, origin, monitor, TEST)
     raw = named_after(raw, [name for label in entry.raw.having(Role.label) for name in label.coded()[1]])
     return prepared(raw, edits_of(given, raw, TEST), entry.raw, entry.edits)
 

@@ -140,6 +140,7 @@ class DataCommands:
             self._session.change(
                 "Mark the test set", replace(document, test_key=document.active_key, active_key=judged)
             )
+            self._hub.test_chosen.emit()
 
     def _write_formula(self) -> None:
         from workbench.ui.dialogs.formula import FormulaDialog

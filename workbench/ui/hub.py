@@ -28,6 +28,7 @@ class Hub(QObject):
     wanted = Signal(str)
     # Read the active data set again: a name for Undo, and the reading options that change.
     reread = Signal(str, object)
+    test_chosen = Signal()  # the user has changed the test set, which may have to be read again
     measurement_chosen = Signal(str)  # a dock asks for this column to be shown in Threshold
     limit_chosen = Signal(object)  # the `Spot` of a checklist that is to be drawn
     write_ended = Signal(bool)  # whether the file was written

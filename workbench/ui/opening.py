@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 from algorithms.base.errors import InputError
 from workbench.analysis.entry import Entry, NamedRule
 from workbench.analysis.origin import Origin
-from workbench.analysis.repeating import origin_for
+from workbench.analysis.repeating import has_same_steps, origin_for, repeated_for_test
 from workbench.data.dataset import Dataset
 from workbench.data.limit_files import LimitsFile, read_limits
 from workbench.data.options import Ambiguous
@@ -53,6 +53,7 @@ class Opener:
         self._hub, self._session, self._window = hub, hub.session, window
         self._open_project = open_project
         hub.reread.connect(self._reread)
+        hub.test_chosen.connect(self._reread_test_set)
 
     def ask(self) -> None:
         ask_open_paths(self._window, "Open data, a rule or a project", self.open_paths)
@@ -117,6 +118,18 @@ class Opener:
     def _reread(self, name: str, changes: dict[str, object]) -> None:
         if entry := self._session.snapshot.entry:
             self._read(corrected(entry.origin, **changes), partial(self._replace, entry.key, name=name))
+
+    def _reread_test_set(self) -> None:
+        """With the table steps of the data set that it judges, in place of its own guesses."""
+        entry, test = self._session.snapshot.entry, self._session.snapshot.document.test
+        if entry and test and test.origin.paths and entry.origin.is_read and not has_same_steps(entry, test):
+            origin, put = test.origin, partial(self._replace, test.key, name=f"Read {test.name} like {entry.name}")
+            self._session.jobs.start(
+                ("shape", origin.paths),
+                lambda _: repeated_for_test(entry, origin),
+                lambda same: None if same == origin else self._read(same, put),
+                stage=f"Reading {origin.title}",
+            )
 
     def _open_sorted(self, files: SortedFiles) -> None:
         for path in files.projects:

@@ -194,6 +194,7 @@ class RulePanel(Panel):
     def _set_test_set(self, key: int | None) -> None:
         if key != self.snapshot.document.test_key:
             self.session.change("Change the test set", replace(self.snapshot.document, test_key=key))
+            self.hub.test_chosen.emit()
 
     def _set_reject_cost(self, typed: str) -> None:
         try:
