@@ -25,10 +25,20 @@ def test_the_note_names_the_option_that_takes_columns_back(quadric, flagged, way
     assert "Set aside" not in ran.err
 
 
+def test_the_headline_counts_the_faults_that_got_no_decision(quadric, write_table):
+    fails = np.arange(400) % 20 == 0
+    readings = (np.random.default_rng(0).normal(size=400) + 20 * fails).tolist()
+    result = np.where(fails, "FAIL", "PASS")
+    write_table("old.csv", {"U": readings, "Result": result})
+    write_table("new.csv", {"U": ["" if row in (0, 20, 40) else u for row, u in enumerate(readings)], "Result": result})
+    out = quadric("evaluate", "old.csv", "--test", "new.csv", "--method", "lda").out
+    assert "0% escapes, 0% false alarms; 3 of 20 faults got no decision." in out
+
+
 def test_a_rare_fault_leads_with_escapes_and_asks_for_a_cost(quadric, flagged):
     command = ("evaluate", flagged, "--label", "broke", "--method", "lda")
     out = quadric(*command).out
-    escapes = float(re.search(r"^([\d.]+)% escapes, [\d.]+% false alarms\.$", out, re.MULTILINE)[1])
+    escapes = float(re.search(r"^([\d.]+)% escapes, [\d.]+% false alarms[.;]", out, re.MULTILINE)[1])
     _, passed, caught = map(int, out.splitlines()[-1].split()[:3])
     assert escapes == pytest.approx(100 * passed / (passed + caught), abs=0.5)
     assert "--cost 1=50" in out

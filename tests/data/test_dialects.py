@@ -109,7 +109,30 @@ def test_a_code_or_a_bound_is_no_flagged_reading(written):
 def test_limits_and_totals_among_the_rows_are_left_out(written, lines, form):
     dataset = read(written("SN,U,V,P/F\n" + rows(form, stop=15) + lines + rows(form, start=15)))
     assert dataset.column("U").values.tolist() == U
-    assert "Left out 2 lines of limits or totals among the rows (first line 17" in dataset.notes[0]
+    told = "Read spec limits from lines 17 and 18." if "USL" in lines else "Left out 2 lines of totals among the rows"
+    assert dataset.notes[0].startswith(told)
+
+
+@pytest.mark.parametrize("limits_first", [True, False])
+def test_rows_that_became_limits_are_not_said_to_be_left_out(written, limits_first):
+    parts = ["USL,7,9,\nLSL,1,2,\n", rows("A{i},{u},{v},{r}")]
+    dataset = read(written("SN,U,V,P/F\n" + "".join(parts if limits_first else parts[::-1])))
+    assert (dataset.column("U").limits.low, dataset.column("U").limits.high) == (1, 7)
+    assert not [note for note in dataset.notes if "Left out" in note]
+    assert dataset.column("P/F").role == "label"  # though every measurement has limits
+
+
+@pytest.mark.parametrize("content", ["0,0125", "12,5\n", "1,25\n1,05\n1,31\n"])
+def test_decimal_commas_without_a_name_raise_a_doubt(written, content):
+    [told] = read(written(content)).doubts
+    assert "could mean" in told
+    [column] = read(written(content), ReadOptions(separator="none")).columns
+    assert column.values[0] == float(content.split()[0].replace(",", "."))
+
+
+def test_one_decimal_comma_under_a_name_is_one_reading(written):
+    assert [column.values.tolist() for column in read(written("U\n0,0125\n")).columns] == [[0.0125]]
+    assert not read(written("1,25\n2,31\n3,40\n")).doubts
 
 
 def test_a_whole_part_may_be_named_like_a_total(written):

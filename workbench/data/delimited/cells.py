@@ -192,7 +192,7 @@ def _one_column_of_decimal_commas(lines: Sequence[str]) -> bool:
     """Lines such as 1,5 under a single name."""
     filled = [line.strip() for line in lines[:200] if line.strip()]
     words = [line for line in filled if kind(line) not in (NUMBER, GAP)]
-    return 0 < len(words) < len(filled) / 2 and not any("," in line for line in words)
+    return 0 < len(words) < max(len(filled) / 2, min(len(filled), 2)) and not any("," in line for line in words)
 
 
 def _spans(lines: Sequence[str]) -> tuple[tuple[int, int], ...]:

@@ -56,14 +56,13 @@ class Findings:
     ragged: Tally = field(default_factory=Tally)
     empty: LineList = field(default_factory=LineList)
     hidden: LineList = field(default_factory=LineList)
-    footer: Tally = field(default_factory=Tally)
-    summary: Tally = field(default_factory=Tally)
     flagged: Tally = field(default_factory=Tally)
     # A 1.018 far down a file of whole numbers.
     unsettled: Tally = field(default_factory=Tally)
     strays: dict[int, Tally] = field(default_factory=dict)
-    # The numbers and texts of lines that were left out and may hold limits.
-    margins: list[tuple[int, str]] = field(default_factory=list)
+    # The numbers and texts of lines that are no rows, and may hold limits: among the rows, and at the table's edge.
+    summary: list[tuple[int, str]] = field(default_factory=list)
+    footer: list[tuple[int, str]] = field(default_factory=list)
 
     def stray(self, index: int) -> Tally:
         return self.strays.setdefault(index, Tally())
@@ -72,7 +71,8 @@ class Findings:
         for name, tally in vars(later).items():
             if isinstance(tally, Tally | LineList):
                 getattr(self, name).merge(tally)
-        self.margins += later.margins
+        self.summary += later.summary
+        self.footer += later.footer
         for index, tally in later.strays.items():
             self.stray(index).merge(tally)
 
@@ -81,7 +81,7 @@ class Findings:
         told = f"{text} in line {line} was read as a fraction. If its point marks thousands, set the thousands mark."
         return (doubt(told, "thousands"),) if self.unsettled.count else ()
 
-    def notes(self, names: Sequence[str]) -> list[str]:
+    def notes(self, names: Sequence[str], limit_lines: Sequence[int]) -> list[str]:
         """The findings in words. `names` has a name for each field, empty for those not worth a note."""
         notes = [
             f"{names[index]} has {counted(tally.count, 'cell')} with no number, read as missing ({tally})."
@@ -92,11 +92,18 @@ class Findings:
             notes[9:] = [f"{len(notes) - 9} more columns have cells with no number, read as missing."]
         if self.flagged.count:
             notes.append(f"Read {counted(self.flagged.count, 'flagged reading')} without the flag ({self.flagged}).")
+        summary, footer, taken = Tally(), Tally(), set(limit_lines)
+        for tally, lines in ((summary, self.summary), (footer, self.footer)):
+            for number, text in dict(lines).items():
+                if number not in taken:
+                    tally.add(number, text)
+        if own := sorted(taken & dict(self.summary + self.footer).keys()):
+            notes.append(f"Read spec limits from {LineList(len(own), own[:_NAMED_LINES])}.")
         sayings = (
             (self.ragged, "The readings of {} with too few or too many cells were read as missing"),
             (self.skipped, "Left out {} of other text among the rows"),
-            (self.summary, "Left out {} of limits or totals among the rows"),
-            (self.footer, "Left out {} of totals, remarks or incomplete data at the edge of the table"),
+            (summary, "Left out {} of totals among the rows"),
+            (footer, "Left out {} of totals, remarks or incomplete data at the edge of the table"),
         )
         return notes + [
             f"{text.format(counted(tally.count, 'line'))} ({tally})." for tally, text in sayings if tally.count

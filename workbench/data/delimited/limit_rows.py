@@ -31,32 +31,35 @@ def with_limit_rows(
     lines: Iterable[tuple[int, str]],
     splitter: Splitter,
     rows_before: Callable[[int], int],
-) -> Sequence[Column]:
-    """The columns with the limits on these numbered lines. Each holds for the rows below it, or at the foot for all."""
+) -> tuple[Sequence[Column], list[int]]:
+    """The columns with the limits on these numbered lines, and the numbers of the lines that gave any.
+
+    Each holds for the rows below it, or at the foot for all.
+    """
     rows = len(columns[0].values)
-    named = [
-        (rows_before(at), name, text) for at, text in sorted(set(lines)) if (name := limit_caption(text, splitter))
-    ]
-    found = [(row, name, _values(splitter.split(text), fields)) for row, name, text in named]
+    named = [(at, name, text) for at, text in sorted(set(lines)) if (name := limit_caption(text, splitter))]
+    found = [(rows_before(at), name, _values(splitter.split(text), fields), at) for at, name, text in named]
     # Min and Max are limits only at the top, and only if they are not the readings' own extremes.
     found = [each for each in found if each[1].sure] or [
-        (row, name, values)
-        for row, name, values in found
+        (row, name, values, at)
+        for row, name, values, at in found
         if row < rows and not _are_extremes(values, columns, name.side)
     ]
     if not found:
-        return columns
-    starts = sorted({0, *(row for row, _, _ in found if row < rows)})
+        return columns, []
+    starts = sorted({0, *(row for row, *_ in found if row < rows)})
     table = np.full((len(starts), 2, len(fields)), np.nan)
-    for row, name, values in found:
+    taken = []
+    for row, name, values, at in found:
         if row < rows or np.isnan(table[:, name.side]).all():
             table[starts.index(row) if row < rows else 0 :, name.side] = values
+            taken += [at] * (not np.isnan(values).all())
     stretches = np.repeat(np.arange(len(starts)), np.diff([*starts, rows]))
     limits = (SpecLimits.of_rows(*table[:, :, place].T) for place in range(len(columns)))
     return [
         replace(column, limits=own.take(stretches)) if own and column.numeric else column
         for column, own in zip(columns, limits, strict=True)
-    ]
+    ], taken
 
 
 def _values(cells: Sequence[str], fields: Sequence[Field]) -> Floats:

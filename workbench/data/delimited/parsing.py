@@ -186,8 +186,7 @@ class Parser:
             if not self.surveyed and pattern.strip(EMPTY) == WORD and heads_statistics(line, self.splitter):
                 raise LayoutChanges
             if fit == Fit.ROW and self.template.is_summary(line, self.splitter):
-                findings.summary.add(number, text)
-                findings.margins.append((number, text))
+                findings.summary.append((number, text))
                 continue
             if fit == Fit.ROW and not self._is_remark(line):
                 foreign, row = 0, self._padded(text, pattern)

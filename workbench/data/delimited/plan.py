@@ -55,6 +55,7 @@ class Plan:
     declared: Sequence[orange.Declared] = ()
     # The numbers and texts of the lines around the rows, which may hold limits.
     margins: Sequence[tuple[int, str]] = ()
+    footer: Sequence[tuple[int, str]] = ()  # those of them that a note must account for
 
     @property
     def name(self) -> str:
@@ -94,8 +95,9 @@ class Plan:
         *,
         whole: bool,
     ) -> Dataset:
-        margins = [*self.margins, *findings.margins]
-        columns = with_limit_rows(columns, self.fields, margins, self.parser.splitter, rows_before)
+        margins = [*self.margins, *findings.summary, *findings.footer]
+        findings = replace(findings, footer=[*self.footer, *findings.footer])
+        columns, limit_lines = with_limit_rows(columns, self.fields, margins, self.parser.splitter, rows_before)
         if self.declared:
             columns = orange.with_declared_roles(columns, self.declared)
         kept = [
@@ -108,7 +110,7 @@ class Plan:
             column.name if not field.empty and (field.name or usual != EMPTY) else ""
             for column, field, usual in zip(columns, self.fields, self.parser.template.kinds, strict=True)
         ]
-        notes = [*self.notes, *findings.notes(noted), *self._empty_note(kept, findings)]
+        notes = [*self.notes, *findings.notes(noted, limit_lines), *self._empty_note(kept, findings)]
         doubts = self.doubts + findings.doubts()
         encoding = self.source.encoding or "utf-8"
         if line := self.source.undecodable_line:
@@ -199,17 +201,18 @@ def _plan(found: Survey, table: Layout, options: ReadOptions, lines: ReadOptions
         first_line=spans[0][0],
         transposed=False,
     )
-    doubts = fields.doubts + _header_doubts(found, table, fields.fields, options)
+    doubts = fields.doubts + _header_doubts(found, table, fields.fields, options) + _comma_doubts(found, table, options)
     edges = _margins(found, table)
     margins = edges if lines.first_line is None and lines.last_line is None else []
-    notes = _notes(table, names, margins) + fields.notes
+    notes = _notes(table, names) + fields.notes
     if len(margins) > max(table.rows, 20):
         lost = f"More lines of numbers were left out ({len(margins):,}) than were read."
         doubts += (doubt(f"{lost} Check the last data line.", "last_line"),)
     spare, leading = _spare(found, table, fields.fields), [] if lines.first_line else _leading(found, table)
     above = [line for line in table.preamble[-MAX_HEADER_LINES:] if len(line.pattern) >= template.least > 2]
     around = [(line.number, line.text) for line in (*above, *edges)]
-    return Plan(found.source, parser, spans, spare, options, read_as, names, notes, doubts, leading, margins=around)
+    plan = Plan(found.source, parser, spans, spare, options, read_as, names, notes, doubts, leading, margins=around)
+    return replace(plan, footer=[(line.number, line.text) for line in margins])
 
 
 def _leading(found: Survey, table: Layout) -> range:
@@ -245,16 +248,13 @@ def _spare(found: Survey, table: Layout, fields: Sequence[Field]) -> frozenset[i
     return frozenset(range(len(fields))) - frozenset(range(min(used), max(used) + 1))
 
 
-def _notes(table: Layout, names: Sequence[str], margins: Sequence[Line]) -> tuple[str, ...]:
+def _notes(table: Layout, names: Sequence[str]) -> tuple[str, ...]:
     notes = []
     if others := [name for name in names if name != table.name]:
         notes.append(f"Read the table “{table.name}”. The file also offers {listed(others)}.")
     if len(table.spans) > 1:
         notes.append(f"The table comes in {counted(len(table.spans), 'part')}, which were joined.")
-    findings = Findings()
-    for line in margins:
-        findings.footer.add(line.number, line.text)
-    return (*notes, *findings.notes([]))
+    return tuple(notes)
 
 
 def _margins(found: Survey, table: Layout) -> list[Line]:
@@ -295,6 +295,19 @@ def _header_doubts(found: Survey, table: Layout, fields: Sequence[Field], option
         clash = f"Line {above.number} has {names} names (“{excerpt(above.text)}”), but the rows have {cells} cells."
         return (doubt(f"{clash} Check the line of names.", "header_line"),)
     return ()
+
+
+def _comma_doubts(found: Survey, table: Layout, options: ReadOptions) -> tuple[str, ...]:
+    """With no names above them, two whole numbers may be one number with a decimal comma."""
+    if found.splitter.separator != "," or options.separator or options.decimal or table.header.names:
+        return ()
+    texts = [line.text.strip() for line in spread(table.lines, 200)]
+    if not all(re.fullmatch(r"[+-]?\d+,\d+(?:[eE][+-]?\d+)?", text) for text in texts):
+        return ()
+    if not (odd := texts if table.rows == 1 else [text for text in texts if re.search(r",0\d|^-0,", text)]):
+        return ()
+    guess = f"{odd[0]} was read as two columns, but could mean {odd[0].replace(',', '.')}."
+    return (doubt(f"{guess} If it does, set the separator to none.", "separator"),)
 
 
 def _commas_clash(found: Survey, table: Layout) -> bool:

@@ -193,9 +193,7 @@ def _last_row(plan: Plan, block: Block, findings: Findings, monitor: Monitor) ->
     footer = [line for line in lines[end:] if numbers_in(line.pattern)]
     if (lines and not end) or len(footer) >= 20:
         raise LayoutChanges
-    for line in footer:
-        findings.footer.add(line.number, line.text)
-        findings.margins.append((line.number, line.text))
+    findings.footer += [(line.number, line.text) for line in footer]
     return lines[end - 1].last if lines else block.first + block.count
 
 
