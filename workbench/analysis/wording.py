@@ -10,7 +10,7 @@ import numpy as np
 from algorithms.assess.heldout import HeldOut
 from algorithms.assess.metrics import Assessment, Interval
 from algorithms.base.arrays import Ints
-from algorithms.base.phrases import after_count, listed, percent
+from algorithms.base.phrases import after_count, counted, listed, percent
 from algorithms.policy import Policy, Reason
 from algorithms.sampling.labels import is_good
 
@@ -121,7 +121,9 @@ def _escapes(classes: tuple[str, ...], assessment: Assessment, policy: Policy) -
     if not (has_good_class and is_rare and parts and assessment.misses[good].rows):
         return ""
     escaped = assessment.part_confusion[faults, good].sum()
-    return f"{percent(escaped / parts)} escapes, {percent(assessment.misses[good].rate or 0)} false alarms"
+    undecided, rows = assessment.confusion[faults, -1].sum(), assessment.confusion[faults].sum()
+    held = f"; {undecided:,} of {counted(int(rows), 'fault')} got no decision" * bool(undecided)
+    return f"{percent(escaped / parts)} escapes, {percent(assessment.misses[good].rate or 0)} false alarms{held}"
 
 
 def _miss_lines(classes: tuple[str, ...], assessment: Assessment, policy: Policy) -> list[str]:
