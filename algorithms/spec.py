@@ -66,6 +66,7 @@ class SpecLearner:
     options: SpecOptions
     limits: Mapping[str, Bounds] = field(default_factory=dict, compare=False)
     tallies: tuple[str, ...] = ()  # features among them that count faults, and are no readings of their own
+    settled: tuple[str, ...] = ()  # those whose limits already say whether a reading on them passes
 
     def train(self, sample: Sample, monitor: Monitor, labelled: bool = True) -> Trained:
         """`sample` has `spec_classes`, some of which may have no rows. Unless it is `labelled`, its y means nothing."""
@@ -80,7 +81,7 @@ class SpecLearner:
         passed = tested & (y == good)
         optional = is_tally | (gaps[:, passed].sum(axis=1) >= max(OFTEN * passed.sum(), LEAST_SKIPS))
         whole = clean & ~gaps[~optional].any(axis=0)
-        lows, highs, strict = _tightened(tests, np.flatnonzero(whole), y[whole] != good, lows, highs)
+        lows, highs, strict = _tightened(tests, np.flatnonzero(whole), y[whole] != good, lows, highs, self.settled)
         verdicts = _verdicts(first, y, good, len(sample.classes), len(columns))
         counts = np.full((len(sample.classes),) * 2, 1 / len(sample.classes))  # so that no posterior is 0 or 1
         judged = whole | (first >= 0)
@@ -125,7 +126,7 @@ def _survey(tests: Sample, lows: Floats, highs: Floats, monitor: Monitor) -> tup
 
 
 def _tightened(
-    tests: Sample, rows: Ints, failed: Bools, lows: Floats, highs: Floats
+    tests: Sample, rows: Ints, failed: Bools, lows: Floats, highs: Floats, settled: tuple[str, ...]
 ) -> tuple[Floats, Floats, list[str]]:
     """The limits, moved in by one last digit where the label shows that a reading on them fails; and those tests.
 
@@ -138,7 +139,7 @@ def _tightened(
         hits += [on[..., ~failed[block]].sum(axis=2), on[..., failed[block]].sum(axis=2)]
         on_a_limit[block] = on.any(axis=(0, 1))
     chance = failed[~on_a_limit].mean() if not on_a_limit.all() else 1.0
-    strict = (hits[0] == 0) & (chance ** hits[1] < BY_CHANCE) & (lows < highs)
+    strict = (hits[0] == 0) & (chance ** hits[1] < BY_CHANCE) & (lows < highs) & ~np.isin(tests.features, settled)
     lows, highs = np.where(strict, np.nextafter(limits, limits[::-1]), limits)
     return lows, highs, [tests.features[j] for j in np.flatnonzero(strict.any(axis=0))]
 

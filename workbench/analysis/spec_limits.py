@@ -39,7 +39,7 @@ def failures_of(column: Column) -> Bools:
     assert column.limits is not None
     pairs, latest = column.limits.by_row, np.array([column.limits.low, column.limits.high], float)
     pairs = latest[None] if pairs is None else np.where(np.isnan(pairs).all(axis=1, keepdims=True), latest, pairs)
-    return outside(column.values, pairs[:, 0], pairs[:, 1])
+    return outside(column.values, *column.limits.passing(pairs).T)
 
 
 def counted_rows(dataset: Dataset) -> slice | Ints:
@@ -80,11 +80,12 @@ def spec_problem(dataset: Dataset) -> Problem:
 def spec_learner(problem: Problem) -> SpecLearner:
     """With the latest limits of the problem's features."""
     features = problem.dataset.having(Role.feature)
-    limits = {c.name: (c.limits.low, c.limits.high) for c in features if c.limits}
+    limits = {c.name: c.limits.latest_passing for c in features if c.limits}
+    settled = tuple(c.name for c in features if c.limits and c.limits.inclusive)
     if not limits:
         raise InputError(f"{problem.dataset.name} {NO_LIMITS}")
     tallies = tuple(column.name for column in features if column.name == VOID_RESULTS and column.numeric)
-    return SpecLearner("spec", SpecOptions(), dict.fromkeys(tallies, (None, 0.0)) | limits, tallies)
+    return SpecLearner("spec", SpecOptions(), dict.fromkeys(tallies, (None, 0.0)) | limits, tallies, settled)
 
 
 def spec_rule(problem: Problem, learner: SpecLearner, stakes: Stakes, monitor: Monitor) -> Rule:

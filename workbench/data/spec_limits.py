@@ -21,6 +21,8 @@ class SpecLimits:
     high: float | None = None
     # Rows × (low, high), NaN for a side without a limit. None unless the limits changed within the file.
     by_row: Floats | None = None
+    # Whether a reading on the low and on the high limit passes, if the file says so.
+    inclusive: tuple[bool, bool] | None = None
 
     @staticmethod
     def of_rows(lows: ArrayLike, highs: ArrayLike) -> SpecLimits | None:
@@ -37,12 +39,24 @@ class SpecLimits:
         """Rows × (low, high), NaN for a side without a limit."""
         return np.broadcast_to(self._latest, (rows, 2)) if self.by_row is None else self.by_row
 
+    def passing(self, pairs: Floats) -> Floats:
+        """The lowest and highest readings that pass under these limits, which are … × (low, high)."""
+        if self.inclusive is None:
+            return pairs
+        is_kept = np.array(self.inclusive) | (pairs[..., :1] == pairs[..., 1:])
+        return np.where(is_kept, pairs, np.nextafter(pairs, [np.inf, -np.inf]))
+
+    @property
+    def latest_passing(self) -> tuple[float | None, float | None]:
+        low, high = (None if np.isnan(side) else side for side in self.passing(self._latest).tolist())
+        return low, high
+
     def take(self, rows: Any) -> SpecLimits:
         return self if self.by_row is None else replace(self, by_row=self.by_row[rows])
 
     def converted(self, change: Callable[[Floats], Floats]) -> SpecLimits:
         low, high = (None if np.isnan(side) else side for side in change(self._latest).tolist())
-        return SpecLimits(low, high, None if self.by_row is None else change(self.by_row))
+        return SpecLimits(low, high, None if self.by_row is None else change(self.by_row), self.inclusive)
 
     def changes(self) -> Floats:
         """The stored form: a line (first row, low, high) for each stretch of rows, the last with the latest limits."""
@@ -64,6 +78,8 @@ class SpecLimits:
     def stacked(parts: Sequence[tuple[SpecLimits | None, int]]) -> SpecLimits | None:
         """The limits of columns put end to end, from each one's limits and number of rows."""
         stated = [limits for limits, _ in parts if limits]
+        if not all(limits.inclusive for limits in stated):
+            stated[-1] = replace(stated[-1], inclusive=None)
         if all(
             limits.by_row is None and (limits.low, limits.high) == (stated[-1].low, stated[-1].high)
             for limits in stated

@@ -207,6 +207,7 @@ def _limit_in_words(limit: float, feature: Feature, side: int) -> str:
         return ""
     outer = math.nextafter(limit, math.inf if side else -math.inf)
     is_strict = len(repr(abs(outer))) < len(repr(abs(limit))) - 4 or outer == 0
+    is_strict |= abs(outer) < 1e38 and float(np.float32(outer)) == outer  # as testers store limits
     text, sign = limit_text(float(feature.to_readings(np.array(limit))), feature.unit), "<" if is_strict else "≤"
     return f" {sign} {text}" if side else f"{text} {sign} "
 

@@ -9,7 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
+from algorithms.stakes import Stakes
 from tests.stdf_writer import Writer, lot
+from workbench.analysis.spec_limits import spec_learner, spec_problem, spec_rule
 from workbench.data.dataset import Role
 from workbench.data.formats.stdf import records
 from workbench.data.parts import part_count
@@ -194,3 +197,28 @@ def test_parts_without_results_still_have_their_verdicts(written):
 def test_a_refusal_names_its_cause(written, content, cause):
     with pytest.raises(InputError, match=cause):
         read(written(content))
+
+
+def test_lower_case_units_are_spelt_rightly(written):
+    units = {"v": "V", "ua": "uA", "ohm": "Ω", "kohm": "kΩ", "hz": "Hz", "mhz": "MHz", "MV": "MV", "f": "f"}
+    (writer := Writer()).begin()
+    for number, unit in enumerate(units):
+        writer.result(number, 1, "T", limits=(0, 2), unit=unit)
+    writer.end(1)
+    assert [column.unit for column in read(written(writer.content())).columns if column.limits] == [*units.values()]
+
+
+@pytest.mark.parametrize(
+    ("flags", "readings", "expected"),
+    [(0x40, [1.5], "PF"), (0x80, [1.5], "FP"), (0xC0, [1.5], "PP"), (0, [1.5], "FF"), (0, [1.5, 2], "PP")],
+)
+def test_the_flags_say_whether_a_reading_on_a_limit_passes(written, flags, readings, expected):
+    writer = Writer()
+    for part, value in enumerate([*readings, 1.25, 1.75, 3]):
+        writer.begin()
+        writer.result(1, value, "U", more_flags=flags, limits=(1, 2))
+        writer.end(part, flags=8 * (value == 3))
+    problem = spec_problem(read(written(writer.content())))
+    rule = spec_rule(problem, spec_learner(problem), Stakes(), Monitor())
+    rows = np.array([[{"1 U": value}.get(each.name, 0) for each in rule.inputs] for value in (1.0, 2.0)])
+    assert "".join(decision[0] for decision in rule.predict(rows)) == expected

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 import zlib
@@ -15,8 +16,9 @@ from algorithms.base.errors import Cancelled, InputError
 from algorithms.base.monitor import Monitor
 from algorithms.methods import METHODS, Regressor
 from algorithms.stakes import Stakes
-from tests.driving import generated
+from tests.driving import entry_of, generated
 from tests.projects import HOSTILE, facts, outcome_of, pasted_parts, varied_project
+from workbench.analysis.checklists import lines_in, with_lines
 from workbench.analysis.entry import Entry
 from workbench.analysis.origin import Origin
 from workbench.analysis.pipeline import problem_for
@@ -126,6 +128,41 @@ def test_long_columns_come_back_and_the_features_need_no_copy(tmp_path):
     again = reopened(project, tmp_path).document
     assert facts(again) == facts(project.document)
     assert np.shares_memory(again.active.raw.matrix(["a", "b"]), again.active.raw.column("b").values)
+
+
+def test_overloads_formulas_limits_and_edited_lines_come_back(tmp_path):
+    random = np.random.default_rng(0)
+    u, i = random.normal(5, 0.3, 500), random.normal(2, 0.2, 500)
+    lines = ["Serial,U [V],I [A],R [Ω],Result", "LSL,4,1,,", "USL,6,3,120,"]
+    for row in range(500):
+        r = "OVER" if row % 25 == 0 else "<0.05" if row == 7 else f"{random.normal(100, 3):.2f}"
+        lines.append(
+            f"S{row},{u[row]:.3f},{i[row]:.3f},{r},{'FAIL' if r == 'OVER' or u[row] * i[row] > 11.5 else 'PASS'}"
+        )
+    edits = Edits(formulas=("P = U * I",), spec_limits=(ColumnLimits("P", None, 11.5),))
+    entry = entry_of(Origin(pasted="\n".join(lines)), edits=edits, settings=Settings(method="checklist"))
+    strict = [replace(c, limits=c.limits and replace(c.limits, inclusive=(True, False))) for c in entry.raw.columns]
+    entry = replace(entry, raw=replace(entry.raw, columns=tuple(strict)))
+    found = outcome_of(entry)
+    typed = with_lines(entry.settings, found.problem, found.rule, lines_in(found.rule)[::-1])
+    lines = re.sub(r"11\.\d+", "11.125", typed.options["checklist"]["lines"])
+    entry = replace(entry, settings=typed.with_method("checklist", {"lines": lines}))
+    before = outcome_of(entry)
+    assert "11.125" in lines and not np.array_equal(before.decisions.choices, found.decisions.choices)
+
+    again = reopened(alone(entry, fitted={entry.key: stored_rule(before, entry)}), tmp_path)
+    after, kept = outcome_of(again.document.active), again.fitted[again.document.active_key]
+    assert not again.notes and reproduces(after, kept, Monitor())
+    assert lines_in(after.rule) == lines_in(kept.rule) == lines_in(before.rule)
+    np.testing.assert_array_equal(after.decisions.choices, before.decisions.choices)
+    columns = {column.name: column for column in after.problem.dataset.columns if column.limits}
+    assert {name: (c.limits.low, c.limits.high, c.limits.inclusive) for name, c in columns.items()} == {
+        "U": (4, 6, (True, False)),
+        "I": (1, 3, (True, False)),
+        "R": (None, 120, (True, False)),
+        "P": (None, 11.5, None),
+    }
+    assert columns["R"].values[[0, 7]].tolist() == [np.inf, -np.inf]
 
 
 def test_a_duplicate_is_stored_once(tmp_path):

@@ -48,6 +48,7 @@ class Column(Record, frozen=True):
     missing_codes: tuple[float, ...] = ()  # the NaN of each of their cells says which it was
     limits: Array | None = None  # float64: first row, low and high (NaN for none) of each stretch of rows
     curve: str = ""
+    inclusive: tuple[bool, bool] | None = None  # whether a reading on each limit passes, if the file said so
 
 
 class Source(Record, frozen=True):

@@ -98,6 +98,7 @@ def _put_column(writer: Writer, group: str, column: Column) -> records.Column:
         column.missing_codes,
         writer.array(f"{group}/limits", column.limits.changes().ravel(), NUMBERS) if column.limits else None,
         column.curve,
+        column.limits.inclusive if column.limits else None,
     )
 
 
@@ -113,6 +114,7 @@ def _get_column(reader: Reader, column: records.Column, values: NDArray[Any]) ->
     if column.limits and column.limits.length % 3:
         raise Damaged(f"{column.limits.path} is incomplete")
     limits = SpecLimits.of_changes(reader.array(column.limits, NUMBERS), range(len(values))) if column.limits else None
+    limits = limits and replace(limits, inclusive=column.inclusive)
     made = Column(column.name, values, levels, column.unit, column.role, column.logarithm, spelling, codes, limits)
     return replace(made, curve=column.curve) if column.curve and levels is None else made
 

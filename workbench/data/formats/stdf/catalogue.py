@@ -11,6 +11,10 @@ from workbench.data.limits import check_columns
 
 # Bits of OPT_FLAG, for the low and the high limit.
 _USE_DEFAULT, _NO_LIMIT = (0x10, 0x20), (0x40, 0x80)
+# Many testers write units in lower case. A bare f may be farads or Fahrenheit, and nobody measures millihertz.
+_SYMBOLS = {"v": "V", "a": "A", "w": "W", "ohm": "Ω", "ohms": "Ω", "hz": "Hz"}
+_SPELLINGS = {prefix + word: prefix + symbol for word, symbol in _SYMBOLS.items() for prefix in ("", *"pnumk")}
+_SPELLINGS |= {"mhz": "MHz", "ghz": "GHz", "pf": "pF", "nf": "nF", "uf": "uF", "db": "dB", "dbm": "dBm"}
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,7 @@ class Description:
     low: float | None = None
     high: float | None = None
     pins: tuple[int, ...] = ()
+    inclusive: tuple[bool, bool] = (False, False)  # whether a result on the low and on the high limit passes
 
     def filled_from(self, default: Description) -> Description:
         return replace(
@@ -46,7 +51,11 @@ def described(kind: Kind, number: int, pins: int, fields: Fields) -> Description
     fields.skip(3)
     low, high = (_limit(fields.number("f"), flags, side) for side in (0, 1))
     indexes = fields.skip(8).numbers("H", pins) if kind == Kind.MPR else ()
-    return Description(kind, number, text, fields.text(), low, high, indexes)
+    return Description(kind, number, text, _spelled(fields.text()), low, high, indexes)
+
+
+def _spelled(unit: str) -> str:
+    return _SPELLINGS.get(unit) or _SYMBOLS.get(unit.lower(), unit)
 
 
 def _limit(value: float | None, flags: int, side: int) -> float | None:
@@ -87,6 +96,7 @@ class Catalogue:
         # For each slot.
         self.columns: list[int] = []
         self.limits: list[tuple[float, float]] = []
+        self.inclusive: list[tuple[bool, bool]] = []
         self._slots: list[_Slot] = []
         self._repeats: dict[tuple[int, int], int] = {}
         # The first record under each name, by kind and number.
@@ -128,6 +138,7 @@ class Catalogue:
         self.limits.append(
             (math.nan if whole.low is None else whole.low, math.nan if whole.high is None else whole.high)
         )
+        self.inclusive.append(whole.inclusive)
         self._slots.append(slot)
         check_columns(len(self.tests), self._name)
 

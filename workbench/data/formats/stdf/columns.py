@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from algorithms.base.arrays import Floats, Ints
+from algorithms.base.arrays import Bools, Floats, Ints
 from algorithms.base.monitor import Monitor
 from workbench.data.columns import unique_names
 from workbench.data.dataset import Column, Role
@@ -43,6 +44,20 @@ def columns_of_tests(runs: Runs, rows: Ints, monitor: Monitor) -> tuple[list[Col
     return columns, [names[place] if place >= 0 else "" for place in places.tolist()]
 
 
+def with_trusted_flags(tests: list[Column], passed: Bools) -> list[Column]:
+    """Some testers never fill in whether a result on a limit passes. Those pass a part that their flags would fail."""
+
+    def belies(column: Column) -> bool:
+        if not (column.limits and column.limits.inclusive):
+            return False
+        sides = zip(column.limits.of_each_row(len(passed)).T, column.limits.inclusive, strict=True)
+        return any(not passes and (passed & (column.values == limit)).any() for limit, passes in sides)
+
+    if not any(map(belies, tests)):
+        return tests
+    return [replace(each, limits=each.limits and replace(each.limits, inclusive=None)) for each in tests]
+
+
 class _Limits:
     """Keeps limits row by row only for the columns whose results had more than one pair."""
 
@@ -51,6 +66,7 @@ class _Limits:
         for cells in runs.cells:
             used[cells.slots] = True
         self._pairs: Floats = np.array(runs.catalogue.limits).reshape(-1, 2)
+        self._inclusive = runs.catalogue.inclusive
         self._lines, self._usual = lines, np.zeros(shape[0], np.intp)
         self._usual[lines[used]] = np.flatnonzero(used)
         usual = self._pairs[self._usual[lines[used]]]
@@ -66,6 +82,10 @@ class _Limits:
             self._slots[places[places >= 0], rows[places >= 0]] = slots[places >= 0]
 
     def of(self, line: int) -> SpecLimits | None:
+        limits = self._bounds(line)
+        return limits and replace(limits, inclusive=self._inclusive[self._usual[line]])
+
+    def _bounds(self, line: int) -> SpecLimits | None:
         if self._places[line] < 0:
             return SpecLimits.of_rows(*self._pairs[self._usual[line], :, None])
         slots = self._slots[self._places[line]]

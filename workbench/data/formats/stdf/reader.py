@@ -15,7 +15,7 @@ from algorithms.base.monitor import Monitor
 from algorithms.base.phrases import counted
 from workbench.data.columns import coded_column, number_column, text_column
 from workbench.data.dataset import Column, Dataset, Role
-from workbench.data.formats.stdf.columns import VERDICTS, columns_of_tests
+from workbench.data.formats.stdf.columns import VERDICTS, columns_of_tests, with_trusted_flags
 from workbench.data.formats.stdf.records import Records
 from workbench.data.formats.stdf.runs import NO_BIN, NO_PLACE, Runs
 from workbench.data.limits import check_size, check_unpacked
@@ -38,6 +38,7 @@ class StdfReader(Reader):
         ended = np.concatenate(runs.blocks)
         order = np.argsort(ended["began"], kind="stable")
         ended, (tests, names) = ended[order], columns_of_tests(runs, np.argsort(order), monitor)
+        tests = with_trusted_flags(tests, ended["flags"] & (_FAILED | _NO_VERDICT) == 0)
         part_ids = text_column("Part ID", runs.part_ids, Role.identifier).take(order)
         origins = [column for column in _origins(runs, ended) if column.levels]
         places = _places(ended)

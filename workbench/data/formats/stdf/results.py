@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,7 @@ Results = NDArray[np.void]
 _VOID, _NOT_EXECUTED, _NO_VERDICT, _FAILED = 0x2F, 0x10, 0x40, 0x80
 # Bits of PARM_FLG: scale error, drift and oscillation.
 _UNSTEADY = 0x07
+_PASSES_ON_LOW, _PASSES_ON_HIGH = 0x40, 0x80
 _FIRST_RESULT = 12  # bytes into an MPR, but for the pins' states
 _MIXERS = np.random.default_rng(0).integers(2**63, size=2**13 + 2, dtype=np.uint64) * 2 + 1
 
@@ -48,7 +50,7 @@ class ResultReader:
         counts[several] = np.clip((ends[several] - firsts[several]) // 4, 0, claimed)
         shapes[several] = pins << 16 | counts[several]
         tails = np.where(functional, starts + 7, np.minimum(firsts + 4 * counts, ends))
-        slots = self._slots(block, kinds << 32 | block.at(starts, "u4"), shapes, tails, ends)
+        slots = self._slots(block, kinds << 32 | block.at(starts, "u4"), shapes, starts, tails, ends)
 
         flags = block.at(starts + 6, "u1")
         results = np.empty(len(records), RESULT)
@@ -67,7 +69,7 @@ class ResultReader:
         results["value"] = values
         return results
 
-    def _slots(self, block: Block, tests: Ints, shapes: Ints, tails: Ints, ends: Ints) -> Ints:
+    def _slots(self, block: Block, tests: Ints, shapes: Ints, starts: Ints, tails: Ints, ends: Ints) -> Ints:
         """Each record's first slot. `tests` is its kind and number, `shapes` its counts of pins and results."""
         # A functional test's cycle counts and failing pins differ from part to part, and say nothing about the test.
         functional = np.flatnonzero(tests >> 32 == Kind.FTR)
@@ -77,11 +79,14 @@ class ResultReader:
             models[alike] = alike[_first_equal(_words(block, tests[alike], shapes[alike], tails[alike], ends[alike]))]
         distinct = np.flatnonzero(models == np.arange(len(tests)))
         found = []
-        for test, shape, tail, end in zip(*(a[distinct].tolist() for a in (tests, shapes, tails, ends)), strict=True):
+        records = (a[distinct].tolist() for a in (tests, shapes, starts, tails, ends))
+        for test, shape, start, tail, end in zip(*records, strict=True):
             key = (test, shape, block.data[tail:end])
             if (slot := self._known.get(key)) is None:
                 kind, (pins, count) = Kind(test >> 32), divmod(shape, 2**16)
                 said = described(kind, test & 0xFFFFFFFF, pins, Fields(key[2], block.order))
+                flags = block.data[start + 7] if start + 7 < end else 0
+                said = replace(said, inclusive=(bool(flags & _PASSES_ON_LOW), bool(flags & _PASSES_ON_HIGH)))
                 slot = self._known[key] = self._catalogue.add(said, count if kind == Kind.MPR else 1)
             found.append(slot)
         slots = np.empty(len(tests), np.intp)
