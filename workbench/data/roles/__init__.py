@@ -49,7 +49,8 @@ def _proposed(dataset: Dataset, monitor: Monitor) -> Dataset:
     roles |= dict.fromkeys(coordinates(undecided(), table), Role.identifier)
     label = next((look for look, role in roles.items() if role == Role.label), None)
     if not label and Role.target not in roles.values():
-        if label := proposed_label(undecided(), len(looks), bool(dataset.curves)):
+        has_features = bool(dataset.curves) or any(column.limits for column in dataset.columns)
+        if label := proposed_label(undecided(), len(looks), has_features):
             roles[label] = Role.label
         else:
             notes.append(Note(NO_LABEL, Topic.no_label))

@@ -19,10 +19,10 @@ from workbench.data.vocabulary import (
 from workbench.units import is_unit
 
 
-def proposed_label(looks: Sequence[Look], width: int, has_curve: bool = False) -> Look | None:
+def proposed_label(looks: Sequence[Look], width: int, has_features: bool = False) -> Look | None:
     ranks = {look: (score, _rank(look), look.place) for look in looks if (score := _label_score(look, width))}
     best = max(ranks, key=ranks.__getitem__, default=None)
-    return best if has_curve or any(look.column.numeric and look is not best for look in looks) else None
+    return best if has_features or any(look.column.numeric and look is not best for look in looks) else None
 
 
 def _rank(look: Look) -> int:
