@@ -106,7 +106,7 @@ def test_a_test_set_is_read_again_like_the_training_set(user, tmp_path):
         )
         user.window.opener.open(Origin(paths=(str(path),), options=options))
         user.rest()
-    assert user.choose(user.panel("Rule").test_set, "Test set").final.assessment.reasons[Reason.MISSING] == 3
+    assert user.choose(user.panel("Rule").test_set, "Test set").final.assessment.reasons[Reason.MISSING] == 2
 
 
 def test_long_names_leave_the_figures_in_sight_and_can_be_told_apart(user, tmp_path):

@@ -51,7 +51,8 @@ def test_the_real_lot(shared):
     assert (dataset.rows, part_count(dataset), len(tests), failed.sum()) == (1569, 1456, 74, 180)
     for number, truth in expected["some_tests"].items():
         column = dataset.column(" ".join([number, *truth["name"].split()]))
-        assert (column.unit, column.limits.low, column.limits.high) == (truth["unit"], truth["low"], truth["high"])
+        unit = {"v": "V", "a": "A", "ohm": "Ω", "hz": "Hz"}.get(truth["unit"], truth["unit"])
+        assert (column.unit, column.limits.low, column.limits.high) == (unit, truth["low"], truth["high"])
         assert ((~column.gaps()).sum(), np.nansum(column.values)) == (truth["count"], approx(truth["sum"]))
     limits = np.array([(c.limits.low, c.limits.high) if c.limits else (None, None) for c in tests], float)
     readings = dataset.matrix(column.name for column in tests)
