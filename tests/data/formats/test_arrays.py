@@ -53,6 +53,15 @@ def test_a_npy_matrix(written, files, array):
         assert np.array_equal(dataset.matrix(dataset.names), array)
 
 
+@pytest.mark.parametrize("array", [X, X.T.copy(), X[:, 0].copy(), (100 * X).astype(np.int64), X.astype(np.float16)])
+def test_a_npy_file_read_in_place_is_like_one_that_is_copied(written, files, array):
+    plain, packed = (read(written(pack(files.npy(array)))) for pack in (bytes, gzip.compress))
+    assert plain.names == packed.names
+    assert np.array_equal(plain.matrix(plain.names), packed.matrix(packed.names))
+    with pytest.raises(InputError):
+        read(written(files.npy(array)[:-8]))
+
+
 def test_numpy_records_text_and_names(written, files):
     records = np.array([("Prüfling", 1.5, "2024-05-01"), ("b", 2.5, "2024-05-02")], "U9, f8, M8[D]")
     assert [c.text([0])[0] for c in read(written(files.npy(records))).columns] == ["Prüfling", "1.5", "2024-05-01"]

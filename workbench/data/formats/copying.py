@@ -18,7 +18,7 @@ from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from workbench.data.formats.files import ADVICE, seekable
 from workbench.data.limits import check_memory, check_unpacked
-from workbench.data.packed import is_npz
+from workbench.data.packed import is_npz, is_packed
 from workbench.data.readers import MATLAB_5, NPY, start_of
 
 # The attribute of an empty group that says why its array could not be copied.
@@ -43,7 +43,7 @@ def copied(path: Path, advance: Callable[[int], None]) -> h5py.File | None:
                 size = file.seek(0, 2)
                 file.seek(0)
                 if re.match(NPY, start):
-                    _copy_npy(file, size, copy, "data")
+                    _copy_npy(file, size, copy, "data", None if is_packed(path) else path)
                 else:
                     _copy_matlab(file, size, copy)
     except BaseException:
@@ -60,15 +60,19 @@ def _copy_archive(path: Path, copy: h5py.File) -> None:
                 _copy_npy(file, item.file_size, copy, item.filename.removesuffix(".npy").replace("/", "_"))
 
 
-def _copy_npy(file: IO[bytes], size: int, group: h5py.Group, name: str) -> None:
+def _copy_npy(file: IO[bytes], size: int, group: h5py.Group, name: str, path: Path | None = None) -> None:
+    """Given the `path` of the file, plain numbers are not copied but left there."""
     npy = np.lib.format
     read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
-    shape, _, dtype = read_header(file)
+    shape, is_column_major, dtype = read_header(file)
     if dtype.hasobject:
         group.create_group(name).attrs[PROBLEM] = "it holds pickled Python objects, which are not safe to load"
         return
     if (claimed := math.prod(shape) * max(dtype.itemsize, 1)) > size:
         raise InputError(f"it is cut off or damaged: {name} claims {claimed:,} bytes, and has {size:,}.")
+    if path and shape and 0 < claimed <= size - file.tell() and dtype.kind in "fiu" and not is_column_major:
+        group.create_dataset(name, shape, dtype, external=[(path, file.tell(), claimed)])
+        return
     file.seek(0)
     group[name] = _storable(npy.read_array(file, allow_pickle=False))
 

@@ -33,13 +33,18 @@ def check_storage(entry: Entry) -> None:
         if not h5py.h5z.filter_avail(code):
             known_as = entry.opened.text(name) or code
             raise InputError(f"it is compressed with the filter {known_as}, which Quadric does not have")
-    if properties.get_external_count():
+    if properties.get_external_count() and not _stands_for_npy(dataset):
         raise InputError("its values are kept in a separate raw file")
     if properties.get_layout() == h5py.h5d.VIRTUAL:
         for source in dataset.virtual_sources():
             _check_source(entry, source.file_name, source.dset_name)
     elif dataset.size and not dataset.id.get_storage_size():
         raise InputError(f"it is declared as {shape_text(dataset.shape)}, but no value was ever written")
+
+
+def _stands_for_npy(dataset: Any) -> bool:
+    """Only `formats.copying` makes files in memory, and it points to no file but the one being read."""
+    return bool(dataset.file.driver == "core" and dataset.external)
 
 
 def _check_source(entry: Entry, file_name: str, inner: str) -> None:
@@ -123,6 +128,8 @@ class Stored:
     def _contiguous(self) -> tuple[int, NDArray[Any]] | None:
         """The offset and a model element, if the values lie in this very file as they would in memory."""
         dataset, dtype = self.entry.item, self.entry.item.dtype
+        if _stands_for_npy(dataset):
+            return dataset.external[0][1], np.zeros(1, dtype)
         offset = dataset.id.get_offset()
         if offset is None or dtype.hasobject or dtype.shape or dataset.file.filename != str(self.entry.opened.path):
             return None
