@@ -101,7 +101,7 @@ def test_henries_are_no_flags(written):
 
 def test_a_code_or_a_bound_is_no_flagged_reading(written):
     dataset = read(written("U,V\n" + rows("{u},{v}", stop=15) + "12F,1\n>9.5,1\n2 mV,1\n" + rows("{u},{v}", start=15)))
-    assert np.isnan(dataset.column("U").values[15:18]).all()
+    np.testing.assert_array_equal(dataset.column("U").values[15:18], [np.nan, np.inf, np.nan])
 
 
 @pytest.mark.parametrize("lines", ["USL,7,9,\nLSL,1,2,\n", "Mean,5.1,5.2,\nStd dev,1.1,1.2,\n"])
@@ -167,13 +167,13 @@ def test_a_summary_beside_the_table_is_passed_over_and_a_spacer_is_not(written):
 
 
 def test_stray_words_are_counted_alike_in_every_block(written, small_blocks):
-    stretch = rows("{u},{v},{u},{v}") + "OVER,1.5,2.5,3.5\n1.5,2.5,3.5,OVER\n"
+    stretch = rows("{u},{v},{u},{v}") + "oops,1.5,2.5,3.5\n1.5,2.5,3.5,oops\n"
     path = written("a,b,c,d\n" + stretch * 60)
     for dataset in (read(path), next(read_chunks(path))):
         np.testing.assert_array_equal(dataset.column("a").values, [*U, np.nan, 1.5] * 60)
         assert dataset.notes[:2] == (
-            "a has 60 cells with no number, read as missing (first line 32: “OVER”).",
-            "d has 60 cells with no number, read as missing (first line 33: “OVER”).",
+            "a has 60 cells with no number, read as missing (first line 32: “oops”).",
+            "d has 60 cells with no number, read as missing (first line 33: “oops”).",
         )
 
 
