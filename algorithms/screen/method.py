@@ -73,6 +73,10 @@ def fit_screen(sample: Sample, bounds: Bounds, options: ScreenOptions, monitor: 
         f"Learnt from {counted(parts, 'good part')}. The limit is set to stop {percent(options.false_alarms)} of new "
         f"good parts, by how far out held-out ones lay ({folds.description('batch')})."
     )
+    # A row that was learnt from looks less odd than it is, so these are found by their held-out distances.
+    if len(odd := kept[trusted][distances > limit]):
+        summary += f" Held out, {counted(len(odd), 'row')} lay beyond it: see Outliers in Rows."
+    outliers = np.union1d(outliers, odd)
     return Fit(model, notes=tuple(notes), summary=summary, chosen={"shape": recipe.name}, outliers=outliers)
 
 

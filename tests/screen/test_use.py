@@ -22,7 +22,7 @@ def test_from_a_refusal_to_scores_and_causes(quadric, tmp_path, more):
         "--method screen"
         in quadric("fit", "good.csv", *["--label", "Result"] * bool(more), "-o", "r.json", status=2).err
     )
-    quadric("fit", "good.csv", "--method", "screen", "--set", "false_alarms=0.05", "-o", "r.json")
+    quadric("fit", "good.csv", "--method", "screen", "--set", "false_alarms=0.05", "-o", "r.json", "--stream")
     assert "stop 5% of new good parts" in json.loads((tmp_path / "r.json").read_text())["summary"]
     quadric("apply", "r.json", "new.csv", "-o", "out.csv")
     found = pd.read_csv(tmp_path / "out.csv")
@@ -39,7 +39,7 @@ def test_faults_of_any_name_judge_it(quadric, tmp_path):
         lot = table(100, seed, Result=np.resize(["PASS"] * 8 + ["open", "short"], 100))
         lot.loc[lot.Result != "PASS", "I [mA]"] += 4
         lot.to_csv(tmp_path / name, index=False)
-    for test in ([], ["--test", "next.csv"]):
+    for test in ([], ["--test", "next.csv"], ["--stream"]):
         found = quadric("evaluate", "lot.csv", "--method", "screen", "--json", *test).json
         assert found["classes"] == ["FAIL", "PASS"] and found["confusion"][0] == [20, 0, 0]
 

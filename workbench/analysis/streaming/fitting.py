@@ -21,7 +21,7 @@ from algorithms.sampling.labels import check_class_count
 from workbench.analysis import pipeline
 from workbench.analysis.entry import Entry
 from workbench.analysis.outcome import Fitted, Outcome
-from workbench.analysis.problem import Problem
+from workbench.analysis.problem import Problem, dataset_rows
 from workbench.analysis.settings import Settings
 from workbench.analysis.streaming.chunks import size_on_disk
 from workbench.analysis.streaming.passing import Pass
@@ -141,8 +141,12 @@ class _Gathering:
         """The settings with the whole file's class rates as priors, since the sample favours the rare classes."""
         if not problem.label:
             return self._settings
-        order = [self._classes[name] for name in problem.classes]
-        parts = self._reservoir.counts[order] * (problem.sample.part_counts / problem.sample.counts)
+        # The problem's classes need not be the label's: a screen joins all faults, and adds a class that is lacking.
+        (codes, levels), sample = problem.label.coded(), problem.sample
+        codes = codes[dataset_rows(sample, np.arange(len(sample)))]
+        stands_for = self._reservoir.counts[[self._classes[name] for name in levels]][codes] / np.bincount(codes)[codes]
+        weights = stands_for if sample.weights is None else stands_for * sample.weights
+        parts = np.bincount(sample.y, weights, len(problem.classes)).astype(float)
         priors = self._settings.stakes.policy(problem.classes, parts).priors
         return self._settings.with_stakes(priors=dict(zip(problem.classes, priors.tolist(), strict=True)))
 
