@@ -18,7 +18,7 @@ from algorithms.waveforms.flaws import sound_rows, with_limit
 from algorithms.waveforms.pool import Pool
 from algorithms.waveforms.trial import Trial
 
-MOST_ROWS, LEAST_OF_A_CLASS = 1500, 20  # that the choice is made on
+MOST_ROWS, LEAST_OF_A_CLASS = 800, 20  # that the choice is made on
 FOLDS = 5
 
 
