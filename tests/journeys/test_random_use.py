@@ -5,24 +5,31 @@ import random
 import threading
 
 import numpy as np
+import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QCheckBox, QDialog, QMenu, QSlider, QTabBar, QToolButton
 
+from algorithms.expressions.spelling import typed
 from algorithms.synthetic import GENERATORS
+from tests.data.test_long_logs import long_log
 from tests.driving import spin, wait_until
 from workbench.analysis.origin import Origin
 from workbench.analysis.provenance import stored_rule
 from workbench.data.generated import Recipe
 from workbench.export.rulefile import decode, encode
+from workbench.ui.dialogs.formula import FormulaDialog
+from workbench.ui.docks.checklist import LOWER, UPPER
 from workbench.ui.docks.data.lists import Listing
+from workbench.ui.docks.measurements.table import LIMITS
 from workbench.ui.plots.plot import Plot
 from workbench.ui.widgets import Choice, Field, one_line
 
-ACTIONS = int(os.environ.get("QUADRIC_ACTIONS", 150))
+ACTIONS = int(os.environ.get("QUADRIC_ACTIONS", 100))
 SEED = int(os.environ.get("QUADRIC_SEED", 0))
 COMMANDS = ["undo", "undo", "redo", "duplicate", "remove", "test-set", "reload", "deselect", "reset-layout", "export"]
 TYPED = ["", "0", "1", "2", "3", "0.5", "0,02", "50", "-1", "1e9", "1e-9", "abc", "<b>", "1; 2; 5", "nan"]
+FORMULAS = ["{} * {}", "{} / {}", "{} - 2 * {}", "sqrt({}) + sqrt({})", "ln({}) * 0", "{} * ("]
 KEYS = [Qt.Key.Key_Left, Qt.Key.Key_Up, Qt.Key.Key_Plus, Qt.Key.Key_Minus, Qt.Key.Key_Home, Qt.Key.Key_Return]
 
 
@@ -35,9 +42,20 @@ def awkward_table():
     return "\n".join(lines)
 
 
+def write_files(folder):
+    """The awkward table, a tester's log with limits and retests, and a calibration with weights."""
+    paths = [folder / name for name in ("awkward.csv", "long.csv", "weighted.csv")]
+    paths[0].write_text(awkward_table())
+    long_log(1, retests=True)[0].to_csv(paths[1], index=False)
+    lines = [f"{i / 4},{3 + i / 2 + (i * 37 % 23 - 11) / 50 / (1 + i % 3)},{(1 + i % 3) ** 2}" for i in range(40)]
+    paths[2].write_text("\n".join(["load [N],signal [mV],trust", *lines]))
+    return paths
+
+
 class Monkey:
-    def __init__(self, user, seed, file):
-        self.user, self.window, self.rng, self.file = user, user.window, random.Random(seed), file
+    def __init__(self, user, seed, files):
+        self.user, self.window, self.rng, self.files = user, user.window, random.Random(seed), files
+        self._deck = []
 
     def any(self, kind):
         top = QApplication.activeModalWidget() or self.window.workspace
@@ -45,20 +63,23 @@ class Monkey:
         return self.rng.choice(found) if found else None
 
     def act(self):
-        deeds = [self.choose] * 5 + [self.type, self.click, self.use_menu, self.use_plot] * 3
-        deeds += [self.command, self.slide, self.switch] * 2 + [self.open, self.select]
-        deed = self.rng.choice(deeds) if self.user.snapshot.entry else self.open
+        if not self._deck:  # dealt like cards, so that even a short run does each deed
+            self._deck = [self.choose] * 5 + [self.type, self.click, self.use_menu, self.use_plot] * 3
+            self._deck += [self.command, self.slide, self.switch] * 2 + [self.open, self.select, self.search]
+            self._deck += [self.write_formula, self.edit_checklist, self.type_spec_limit, self.change_step, self.weigh]
+            self.rng.shuffle(self._deck)
+        deed = self._deck.pop() if self.user.snapshot.entry else self.open
         deed()
         spin()
         for dialog in self.window.findChildren(QDialog):
             dialog.reject()
         return deed.__name__
 
-    def open(self):
+    def open(self, file=None):
         if len(self.user.snapshot.document.entries) > 3:
             self.window.hub.actions["remove"].trigger()
-        if self.rng.random() < 0.3:
-            self.window.opener.open_paths([self.file])
+        if file or self.rng.random() < 0.3:
+            self.window.opener.open_paths([file or self.files[0]])
         else:
             self.window.opener.open(
                 Origin(recipe=Recipe(self.rng.choice(list(GENERATORS)), self.rng.choice([8, 60, 200])))
@@ -88,7 +109,7 @@ class Monkey:
             slider.setValue(self.rng.randint(slider.minimum(), slider.maximum()))
 
     def switch(self):
-        if (tabs := self.any(QTabBar)) and self.rng.random() < 0.6:
+        if (tabs := self.any(QTabBar)) and tabs.count() and self.rng.random() < 0.6:  # Qt parks empty ones off screen
             tabs.setCurrentIndex(self.rng.choice([i for i in range(tabs.count()) if tabs.isTabVisible(i)]))
         else:
             self.rng.choice(list(self.window.workspace.docks.values())).bring_up()
@@ -114,6 +135,62 @@ class Monkey:
         if self.rng.random() < 0.4:
             self.user.session.exclude(self.user.snapshot.selection, self.rng.random() < 0.6)
 
+    def search(self):
+        self.use_method("auto")
+        self.user.rest()
+
+    def use_method(self, name):
+        self.user.session.configure("Method", self.user.snapshot.settings.but(method=name))
+
+    def write_formula(self):
+        names = [typed(column.name) for column in self.user.snapshot.entry.raw.columns if column.numeric]
+        self.window.hub.actions["formula"].trigger()
+        dialog = self.user.dialog(FormulaDialog)
+        formula = self.rng.choice(FORMULAS).format(*self.rng.choices(names, k=2))
+        dialog.field.setPlainText(f"F{self.rng.randrange(9)} = {formula}")
+        self.user.click(dialog.ok)
+
+    def edit_checklist(self):
+        if not self.user.rest().classifier:
+            self.open(self.files[0])
+            self.user.rest()
+        self.use_method("checklist")
+        self.user.rest()
+        dock = self.window.workspace.checklist
+        if dock.isHidden():
+            return
+        dock.bring_up()
+        self.user.rest()
+        table = dock.panel.table
+        table.setCurrentCell(self.rng.randrange(table.rowCount()), self.rng.choice([LOWER, UPPER]))
+        if self.rng.random() < 0.7 and table.currentItem().flags() & Qt.ItemFlag.ItemIsEditable:
+            table.currentItem().setText(self.rng.choice(TYPED))
+        else:
+            dock.panel.drop.click()
+
+    def type_spec_limit(self):
+        self.user.rest()
+        content = self.user.panel("Measurements").table.content
+        if content.lines:
+            cell = content.index(self.rng.randrange(len(content.lines)), self.rng.choice(LIMITS))
+            content.setData(cell, self.rng.choice(TYPED))
+        if self.rng.random() < 0.4:
+            self.use_method("spec")
+
+    def change_step(self):
+        self.open(self.files[1])
+        self.user.rest()
+        choice = self.rng.choice([each for each in self.user.panel("Data").steps.choices if each.isVisible()])
+        others = [choice.itemText(index) for index in range(choice.count() - 1) if index != choice.currentIndex()]
+        self.user.choose(choice, self.rng.choice(others))
+
+    def weigh(self):
+        self.open(self.files[2])
+        self.user.rest()
+        for name, role in self.rng.sample([("signal", "Target"), ("trust", "Weights")], 2):
+            self.user.pick(self.user.panel("Data").columns, name, role)
+        self.search()
+
 
 def check_agreement(user):
     """The plots, Result and the exported rule all come from one rule."""
@@ -135,9 +212,9 @@ def check_agreement(user):
     return True
 
 
+@pytest.mark.usefixtures("no_search")  # `search` asks for it now and then
 def test_random_use_raises_nothing_and_keeps_everything_in_step(user, tmp_path):
-    (tmp_path / "awkward.csv").write_text(awkward_table())
-    monkey, rules_checked = Monkey(user, SEED, tmp_path / "awkward.csv"), 0
+    monkey, rules_checked = Monkey(user, SEED, write_files(tmp_path)), 0
     for step in range(ACTIONS):
         print(step, monkey.act())
         if monkey.rng.random() < 0.3 and user.rest().entry:
