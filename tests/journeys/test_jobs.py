@@ -32,7 +32,7 @@ def use_method(user, title, **options):
     return user.snapshot
 
 
-def test_end_of_line(user, shared, tmp_path):
+def test_end_of_line(user, shared, tmp_path, request):
     user.drop(shared / "stand" / "stand.csv")
     user.type(user.panel("Rule").stakes.costs["FAIL"].field, "50")
     user.command("export")
@@ -48,6 +48,7 @@ def test_end_of_line(user, shared, tmp_path):
     user.name_file(tmp_path)
     assert sorted(path.suffix for path in tmp_path.glob("*_rule.*")) == [".c", ".h"]
 
+    request.getfixturevalue("no_search")  # next month's own rule is only replaced
     user.drop(shared / "stand" / "next-month.csv")
     outcome = user.choose(user.panel("Rule").method, "Apply the rule of stand.csv").final
     assert "on held-out rows (next-month.csv)" in user.result
@@ -55,7 +56,7 @@ def test_end_of_line(user, shared, tmp_path):
     rows = user.panel("Rows")
     user.choose(rows.filter, "Missed faults")
     X, y, _, _ = stand(shared, "next-month.csv")
-    missed = np.flatnonzero((y == "FAIL") & (outcome.rule.predict(X[:, :3]) != "FAIL"))
+    missed = np.flatnonzero((y == "FAIL") & (outcome.rule.predict(X) != "FAIL"))
     assert len(missed) and rows.model.table.rows.tolist() == missed.tolist()
     user.command("save-decisions")
     assert len(user.name_file(tmp_path / "decisions.csv").read_text(encoding="utf-8").splitlines()) == 20_001

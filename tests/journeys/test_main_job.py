@@ -139,7 +139,7 @@ def test_a_rule_file_opens_alone_applies_to_data_and_is_refused_by_other_data(us
 
 @pytest.mark.parametrize("name", ["moons", "many-classes", "two-roots", "plant"])
 def test_every_method_fills_the_docks(user, name):
-    user.window.opener.open(Origin(recipe=Recipe(name, 240)))
+    user.session.put("Open", generated(name, 240, settings=Settings(validation={"folds": 2})))
     user.rest()
     for method in METHODS.values():
         if isinstance(method, Regressor if name == "plant" else Classifier):
