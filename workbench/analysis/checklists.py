@@ -94,6 +94,8 @@ def with_lines(settings: Settings, problem: Problem, rule: Rule, lines: Sequence
     model = checklist_of(rule)
     if model is None or not lines:
         raise InputError("A checklist needs at least one line.")
+    if rule.curves:
+        raise InputError("Each fit chooses its own features of a waveform, so lines on them cannot be set by hand.")
     for bounds in (each for line in lines for each in line.bounds):
         if not bounds.low < bounds.high:
             raise InputError(f"The lower limit of {bounds.feature.name} must lie below the upper one.")

@@ -57,6 +57,8 @@ class SelectionView(RouteView):
 
     def show_view(self, problem: Problem) -> None:
         policy, settings, names = self.policy(problem), self.snapshot.settings, problem.sample.features
+        if problem.sample.curves:
+            raise InputError("Each fit chooses its own features of a waveform. To drop a channel, ignore it in Data.")
         if len(names) == 1:
             raise InputError(f"{names[0]} is the only feature, so there is nothing to choose.")
         method, validation = pipeline.method_of(settings, problem), pipeline.validation_of(settings)

@@ -84,4 +84,6 @@ class StepList(QWidget):
         if title == DETAILS:
             self._hub.actions["preview"].trigger()
         else:
-            self._hub.reread.emit(title, {step.options[0]: step.choices[title]})
+            # A length that was typed for windows would cut a whole recording short.
+            stale = {"window": None} if "window" in step.options else {}
+            self._hub.reread.emit(title, {step.options[0]: step.choices[title], **stale})
