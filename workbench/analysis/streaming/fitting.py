@@ -121,7 +121,7 @@ class _Gathering:
             raise InputError(f"{model.name} has no row left to learn from.")
         rows = self._reservoir.rows()
         columns = [
-            number_column(column.name, values, column.unit).used_as(column.role, logarithm=column.logarithm)
+            Column(column.name, values, None, column.unit, column.role, column.logarithm, curve=column.curve)
             for column, values in zip(map(model.column, self._columns), rows.values.T, strict=True)
         ]
         columns += [coded_column(label.name, rows.y, self._classes, Role.label) for label in model.having(Role.label)]
