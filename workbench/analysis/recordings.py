@@ -6,16 +6,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-import msgspec
-
 from algorithms.base.errors import InputError
 from algorithms.rules.base import BaseRule
 from algorithms.rules.rule import Rule
-from workbench.analysis.origin import Origin
 from workbench.data.columns import coded_column, unique_names
 from workbench.data.curves import hertz
 from workbench.data.dataset import Dataset, Role, Source
-from workbench.data.steps.windows import SAME_RATE, WINDOW_OPTIONS, file_column, is_cut
+from workbench.data.steps.windows import SAME_RATE, file_column
 from workbench.export.rulefile import StoredRule
 from workbench.privacy import folder_name, full_path
 
@@ -23,14 +20,6 @@ from workbench.privacy import folder_name, full_path
 def as_learnt(stored: StoredRule, dataset: Dataset) -> Dataset:
     check_rate(stored.rule, dataset)
     return named_after(dataset, stored.rule.class_names) if isinstance(stored.rule, Rule) else dataset
-
-
-def cut_like(origin: Origin, model: Dataset) -> Origin:
-    """A test set's origin, with the windows of the data set that it judges wherever the user gave no others."""
-    if not is_cut(model.read_as):
-        return origin
-    cut = {name: getattr(origin.options, name) or getattr(model.read_as, name) for name in WINDOW_OPTIONS}
-    return msgspec.structs.replace(origin, options=origin.options.but(**cut))
 
 
 def named_after(dataset: Dataset, known: Sequence[str]) -> Dataset:
