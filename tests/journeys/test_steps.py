@@ -1,3 +1,5 @@
+import pytest
+
 from algorithms.base.monitor import Monitor
 from tests.data.test_long_logs import long_log
 from tests.driving import settle
@@ -9,6 +11,7 @@ from workbench.state.project.work import Project
 from workbench.ui.dialogs.importing import ImportDialog
 
 
+@pytest.mark.usefixtures("no_search")
 def test_a_long_log_is_turned_corrected_kept_and_repeated(user, tmp_path):
     lines, runs = long_log(1, parts=40, retests=True)
     lines = lines[lines.Test.isin(["Vout", "Iq"]) | (lines.Result == "FAIL")]

@@ -195,6 +195,16 @@ def test_what_is_disabled_says_why(user):
     check()
 
 
+def test_text_cannot_be_a_target_or_weights(awkward):
+    columns = awkward.panel("Data").columns
+    columns.choose(len(FEATURES))
+    columns.show_menu()
+    menu = QApplication.activePopupWidget()
+    enabled = {action.text(): action.isEnabled() for action in menu.actions()}
+    menu.close()
+    assert (enabled["&Target"], enabled["&Weights"], enabled["&Group"]) == (False, False, True)
+
+
 def test_tab_goes_through_one_dock_after_another_and_shows_where_it_is(awkward):
     docks = [dock for dock in awkward.window.workspace.docks.values() if dock.in_front]
     awkward.window.workspace.docks["Data"].bring_up()

@@ -85,6 +85,7 @@ class ColumnList(Listing):
             Role.label: several,
             Role.target: words or several,
             Role.group: several,
+            Role.weights: words or several,
         }
         roles = QActionGroup(menu)
         for role, (text, help) in ROLES.items():
