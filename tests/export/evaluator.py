@@ -28,10 +28,10 @@ def evaluate(rule, values, optional=None):
     inputs = {each["name"]: math.nan if is_gap(v) else v for each, v in zip(rule["inputs"], values, strict=True)}
     for curve in rule.get("curves", []):
         if flaw := flaw_of(curve, samples := samples_of(curve, inputs)):
-            return (rule["policy"]["fallback"], flaw, None) if rule["kind"] == "classifier" else (None, flaw)
+            return (rule["policy"]["fallback"], flaw, None) if "policy" in rule else (None, flaw)
         inputs["curve", curve["first"]] = curve, samples
     if any(is_undefined(feature["expression"], inputs) for feature in rule["features"]):
-        return (rule["policy"]["fallback"], "missing", None) if rule["kind"] == "classifier" else regress(rule, None)
+        return (rule["policy"]["fallback"], "missing", None) if "policy" in rule else regress(rule, None)
     x = [worked_out(feature["expression"], inputs) for feature in rule["features"]]
     if rule["kind"] == "screen":
         return screen(rule, x)
