@@ -15,13 +15,14 @@ from algorithms.densities.mixture import fit_mixture
 from algorithms.models.oddness import ShapeName
 from algorithms.models.warps import Warp, warped
 from algorithms.screen.calibration import stragglers
-from algorithms.screen.shapes import Recipe, shrunk_normal, spreads_of, unskewing
+from algorithms.screen.shapes import MOST_CORRELATED, Recipe, shrunk_normal, spreads_of, unskewing
 
 SHAPES: tuple[ShapeName, ...] = ("limits", "normal", "mixture", "neighbours")  # simplest first
 TRIAL_ROWS = 1500
 DECOYS = 300  # of each sort
 AS_GOOD = 1.1  # times the best shape's share of decoys that look no odder than a good row
 SLIGHT = 0.002  # of that share
+RELATED = 0.8  # the correlation of the typical feature with its closest fellow
 CORE = 0.88  # of the rows: these are taken to hold no faults
 MOST_CLUSTERED, ROWS_PER_FEATURE = 30, 6  # features, and the rows that a cluster needs for each
 
@@ -77,7 +78,7 @@ def chosen_recipe(good: GoodRows, wanted: ShapeName | None) -> Recipe:
     rows = np.sort(random.permutation(len(good))[:TRIAL_ROWS])
     few, plain = good.take(rows), (None,) * len(good.points)
     decoys, trials = _decoys(few.points, good.warps, random), []
-    for name in (wanted,) if wanted else SHAPES:
+    for name in (wanted,) if wanted else SHAPES[_are_related(few.points) :]:
         good.monitor.report(f"Trying a screen by {name}", SHAPES.index(name) / len(SHAPES))
         for warps in (plain, good.warps) if any(good.warps) else (plain,):
             for recipe in _recipes(name, good, rows, warps, insist=bool(wanted)):
@@ -88,6 +89,14 @@ def chosen_recipe(good: GoodRows, wanted: ShapeName | None) -> Recipe:
     chosen = next(recipe for share, recipe in trials if share <= AS_GOOD * best + SLIGHT)
     # Neighbours meet the other shapes on equal terms. But they follow skew unaided, and a warp would squash its tail.
     return replace(chosen, warps=plain) if chosen.name == "neighbours" else chosen
+
+
+def _are_related(points: Floats) -> bool:
+    """Whether most features follow another closely. Limits on each would then be blind to a broken relation."""
+    varying = points[np.ptp(points, axis=1) > 0]
+    if not 1 < len(varying) <= MOST_CORRELATED:
+        return False
+    return bool(np.median(np.sort(abs(np.corrcoef(varying)), axis=1)[:, -2]) > RELATED)
 
 
 def _recipes(
@@ -127,6 +136,8 @@ def _decoys(points: Floats, warps: tuple[Warp | None, ...], random: np.random.Ge
     tails = np.sign(points.mean(axis=1) - np.median(points, axis=1)) * [bool(warp) for warp in warps]
     sides = np.where(tails[which], tails[which], random.choice([-1, 1], DECOYS))
     shifted[which, np.arange(DECOYS)] += spreads[which] * sides * random.uniform(3, 4, DECOYS)
+    if rows < 2 * n:  # a normal fitted to so few rows draws ones that are less odd than new good parts
+        return np.hstack([mixed, shifted])
     normal, noise = shrunk_normal(points, spreads_of(points)), 1.2 * random.standard_normal((n, DECOYS))
     offsets = noise / normal.factors.T if normal.is_diagonal else normal.roots[0] @ noise
     lows = np.where(tails > 0, points.min(axis=1), -np.inf)[:, None]

@@ -99,6 +99,12 @@ def test_more_features_than_rows():
     assert np.mean(rule.predict(X[30:]) == "FAIL") < 0.2 < 0.9 < np.mean(rule.predict(odd) == "FAIL")
 
 
+def test_a_small_bump_shows_on_curves_that_differ_in_gain():
+    curves = np.sin(np.linspace(0, 3, 120)) * (1 + parts(84, 1) / 20) + parts(84, 120, 1) / 100
+    curves[82:, 50:60] += 0.08
+    assert fit("screen", curves[:80]).predict(curves[80:]).tolist() == ["PASS", "PASS", "FAIL", "FAIL"]
+
+
 def test_a_reading_is_judged_for_its_variant():
     variants = np.resize(["A", "B"], 200)
     rule = fit("screen", pd.DataFrame({"V": parts(200)[:, 0] + 20 * (variants == "B"), "Variant": variants}))
