@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, TypeVar
 
-from algorithms.auto import search
+from algorithms.auto import checklists, search
 from algorithms.base.errors import InputError
 from algorithms.base.options import Options, parse
 from algorithms.checklist.method import ChecklistOptions, fit_checklist
@@ -42,6 +42,10 @@ class Method(ABC):
     _: KW_ONLY
     from_moments: bool = False  # needs only each class's moments and a few rows
     follows_costs: bool = False  # must be fitted again when priors or costs change
+    most_classes: int | None = None  # with more it is slow, and the window compares it only if it is chosen
+
+    def is_quick_for(self, classes: int) -> bool:
+        return self.most_classes is None or classes <= self.most_classes
 
     def streams(self, options: Mapping[str, object]) -> bool:
         """Whether, with these options, it can learn from every row of a file that is read piece by piece."""
@@ -119,6 +123,7 @@ _TABLE: tuple[Method, ...] = (
         ChecklistOptions,
         fit_checklist,
         follows_costs=True,
+        most_classes=checklists.MOST_CLASSES,
         reads_categories=True,
     ),
     Classifier(

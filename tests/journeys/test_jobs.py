@@ -203,6 +203,8 @@ def test_large_and_long_things_fit_the_window(user, tmp_path, columns, classes, 
     assert user.drop(write_parts(tmp_path / "parts.csv", 240, columns, classes, name)).final.assessment.risk < 0.3
     for title in user.window.workspace.docks:
         user.panel(title)
+    compared = [row.subject.method for row in user.panel("Compare").view.table.content.rows]
+    assert ("checklist" in compared) == (classes < 40)  # or it alone would take a minute
     assert user.window.size().toTuple() == (1366, 768)
     assert min(dock.width() for dock in user.window.workspace.docks.values()) > 200
 

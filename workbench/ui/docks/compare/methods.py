@@ -58,6 +58,8 @@ class MethodsView(TableView):
         kind = pipeline.kind_chosen(settings, problem)
         self._keep_what_holds(kind)
         learners = self._listed([method.learner({}) for method in kind.methods.values()], present)
+        classes = len(problem.classes)
+        learners = [each for each in learners if each == present or kind.methods[each.method].is_quick_for(classes)]
         if self.inquiry.failure:
             raise InputError(self.inquiry.failure)
         if not (self.inquiry.running or self.inquiry.stopped or self.snapshot.busy):  # the rule's own figures first
