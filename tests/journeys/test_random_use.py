@@ -206,9 +206,11 @@ def check_agreement(user):
     np.testing.assert_array_equal(exported.predict(used), outcome.rule.predict(outcome.problem.matrix))
     if snapshot.classifier and len(outcome.problem.sample) and not user.snapshot.frame:
         regions, threshold = user.panel("Decision regions"), user.panel("Threshold")
-        assert regions.painted is outcome.rule or regions.plot.message
+        drawn = snapshot.measured.outcome  # of waveforms, the plots show the features that the rule works out
+        np.testing.assert_array_equal(drawn.decisions.choices, outcome.decisions.choices)
+        assert regions.painted is drawn.rule or regions.plot.message
         if threshold.scene and threshold.scene.along[0] == "rule":
-            assert threshold.scene.found == outcome.rule.scorer.model.intervals
+            assert threshold.scene.found == drawn.rule.scorer.model.intervals
     return True
 
 
