@@ -14,6 +14,7 @@ from algorithms.auto.views import View
 from algorithms.auto.windows import windows
 from algorithms.base.arrays import Floats
 
+LEAST_ROWS = 200  # with fewer, each further rival mostly adds a chance of winning by luck
 NEARLY_PERFECT = 0.002  # a score that leaves nothing to gain
 CLOSE = 1.3  # times the best score: a rule that is farther behind does not even help an average
 
@@ -22,6 +23,8 @@ def bulky_rules(bench: Bench, views: Sequence[View], leader: Floats, select: boo
     """Trees are quick, so they come first. A `leader` far ahead of them, and ahead of windows, spares the network."""
     found: list[Candidate] = []
     score, whole = bench.score(leader), _whole(views)
+    if len(bench.sample) < LEAST_ROWS:
+        return windows(bench, views, leader)
     if score > NEARLY_PERFECT:
         bench.monitor.report("Growing trees", 0.65)
         found += trees(bench, whole, select, CLOSE * score)

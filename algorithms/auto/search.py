@@ -10,7 +10,7 @@ from msgspec import Meta
 
 from algorithms.assess.bench import CLEARLY, LEEWAY, Bench
 from algorithms.auto.averages import average
-from algorithms.auto.bulky import bulky_rule, bulky_rules
+from algorithms.auto.bulky import LEAST_ROWS, bulky_rule, bulky_rules
 from algorithms.auto.candidates import Candidate, Family, best_of, normal_rules, shaped_limits
 from algorithms.auto.checklists import PAIRS, checklist, is_far_ahead, suits_a_checklist, with_formulas
 from algorithms.auto.clusters import mixtures
@@ -219,7 +219,7 @@ def _flexible(
         found += clusters()
         if any_size and not any(each.family == Family.NETWORK for each in found):  # spared on a false hope
             found += bulky_rules(bench, views, best_of(bench, [*normal, *found, *lists]).losses, options.select)
-    found += average(bench, [*normal, *found]) if any_size else []
+    found += average(bench, [*normal, *found]) if any_size and len(bench.sample) >= LEAST_ROWS else []
     return [*lists, *found]
 
 
