@@ -1,4 +1,8 @@
-"""Testing methods against the truth: train on fresh samples of several sizes, and measure on fresh control rows."""
+"""Testing methods against the truth: train on fresh samples of several sizes, and measure on fresh control rows.
+
+A rule's risk is the Bayes risk plus what its decisions cost over the true rule's, with each control row weighted by the
+true densities. That has the same mean as counting mistakes, and less scatter.
+"""
 
 from __future__ import annotations
 

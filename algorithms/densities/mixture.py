@@ -1,4 +1,8 @@
-"""Each class as a mixture of normal densities, fitted by EM. With diagonal ones it is a radial basis network."""
+"""Each class as a mixture of normal densities, fitted by EM. With diagonal ones it is a radial basis network.
+
+BIC chooses the number of components. It takes rows to be independent and plentiful, so with groups, a recording or few
+rows, the count is also capped at the one that best explains held-out rows.
+"""
 
 from __future__ import annotations
 

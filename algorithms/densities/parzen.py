@@ -1,4 +1,8 @@
-"""Parzen windows: each class's density is a sum of kernels on its rows."""
+"""Parzen windows: each class's density is a sum of kernels on its rows.
+
+p_y(x) = Σ_i K(ρ(x, x_i) / h) / (ℓ_y V(h)), over the ℓ_y rows of the class, where V(h) is the window's volume. The width
+h has the best leave-one-out Brier score; with groups, a row's whole group is left out.
+"""
 
 from __future__ import annotations
 

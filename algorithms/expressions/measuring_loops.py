@@ -1,4 +1,4 @@
-"""The compiled loops behind `measuring`. docs/rule-file.md defines each series and statistic."""
+"""The compiled loops behind `measuring`. `Measure` in the rule file's schema defines each series and statistic."""
 
 from __future__ import annotations
 

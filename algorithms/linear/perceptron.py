@@ -1,4 +1,8 @@
-"""Rosenblatt's perceptron, with Gallant's pocket and a verdict on whether the classes can be parted at all."""
+"""Rosenblatt's perceptron, with Gallant's pocket and a verdict on whether the classes can be parted at all.
+
+With classes y = ±1, on standardised features and a constant 1, each misjudged row corrects the weights: a ← a + y x.
+More than two classes get a weight vector each.
+"""
 
 from __future__ import annotations
 

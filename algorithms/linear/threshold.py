@@ -1,4 +1,7 @@
-"""Limits on one feature or on one projection."""
+"""Limits on one feature or on one projection.
+
+By default they lie where the weighted normal curves cross: c₁ P₁ N(t; m₁, s₁) = c₂ P₂ N(t; m₂, s₂), a quadratic in t.
+"""
 
 from __future__ import annotations
 

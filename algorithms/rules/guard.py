@@ -1,4 +1,8 @@
-"""The novelty guard: it refuses a row that is unlike the training rows of the class that it would be given."""
+"""The novelty guard: it refuses a row that is unlike the training rows of the class that it would be given.
+
+A posterior only compares classes, so a row far from all of them can still get one at 99.999%. For a normal class the
+box lies about 7σ out with 1,000 rows, and 11σ with 30.
+"""
 
 from __future__ import annotations
 

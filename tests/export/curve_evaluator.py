@@ -1,4 +1,4 @@
-"""The evaluator's part for waveforms, which follows that section of docs/rule-file.md."""
+"""The evaluator's part for waveforms, which follows `Curve` and `Measure` in the schema."""
 
 import math
 

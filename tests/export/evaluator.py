@@ -1,4 +1,4 @@
-"""A rule file's evaluator that follows docs/rule-file.md step by step, and knows nothing else of the product."""
+"""A rule file's evaluator that follows docs/rule-file.md and the schema, and knows nothing else of the product."""
 
 import json
 import math

@@ -24,7 +24,14 @@ class Remoteness(Part, frozen=True):
 
 
 class Interval(Part, frozen=True, kw_only=True):
-    """The noise, which may grow with the prediction or with the feature `driver`, and the model's own variance."""
+    """The noise, which may grow with the prediction or with the feature `driver`, and the model's own variance.
+
+    The 95% interval is v ± multiplier × √V, with exp taken of each end if the target has `logarithm`. V is the sum of:
+
+    - floor² + (slope × (t − origin))², where t is x[driver], or v if there is no `driver`;
+    - for a polynomial with a `root`, Σᵢ (Σₜ root[t][i] × b[t])², where b is 1 followed by the value of each term;
+    - for a network with `remoteness`, near² × d + (far × max(d − usual, 0))², where d is 1 − the highest bump.
+    """
 
     multiplier: Size
     floor: Size

@@ -31,7 +31,12 @@ _NO_DECISION = Named(NO_DECISION, "NO_DECISION", public=True)
 
 
 class Policy(Part, frozen=True):
-    """How densities become a decision. `losses` has a row for each true class."""
+    """How densities become a decision.
+
+    `priors` add up to 1. `losses[y][s]` is the cost of deciding s when the truth is y. `reject_cost` is the cost of
+    giving no decision, or null. `fallback` is the class for rows that the rule cannot judge, or null for no decision.
+    `novelty` says whether the guard is on.
+    """
 
     priors: list[Positive]
     losses: list[list[Cost]]
@@ -48,7 +53,11 @@ class Policy(Part, frozen=True):
 
 
 class DecisionCheck(Check, frozen=True):
-    """A row, with null for a missing value, and what the rule gives for it."""
+    """A row, with null for a missing value, and what the rule gives for it.
+
+    `values` has one for each input, as the data file would, with "over" or "under" for one out of range. `optional` has
+    values of watched measurements, by name. A result is null where there is none.
+    """
 
     decision: Label | None
     posteriors: list[float] | None

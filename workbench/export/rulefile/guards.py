@@ -17,7 +17,11 @@ class Range(Part, frozen=True):
 
 
 class Region(normals.Normal, frozen=True, kw_only=True):
-    """Where rows are typical of one class: within a squared distance of its centre, and within a box."""
+    """Where rows are typical of one class: within a squared distance of its centre, and within a box.
+
+    x is typical of the class if lows[j] ≤ x[j] ≤ highs[j] for every j, and D(x) ≤ `limit`, with D as in `Normal`. The
+    guard never sees warped values.
+    """
 
     limit: Positive
     lows: list[float]

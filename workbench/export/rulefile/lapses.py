@@ -44,7 +44,23 @@ class Lapse(Part, frozen=True):
 
 
 class Lapses(Part, frozen=True):
-    """The gaps and over-range readings with which a row can still be decided."""
+    """The gaps and over-range readings with which a row can still be decided.
+
+    Each of `features` allows some lapses in x[`feature`]: a gap if it has `gap`, −∞ if `under`, and +∞ if `over`.
+
+    - Scores. A row with a lapse is scored on its finite features, by `understudy` if there is one and otherwise by the
+      model. A normal density becomes its marginal, with those features' block of the covariance, and `parzen` leaves
+      the others out of ρ and n. With only one feature, every score is 0. For every row, each entry then adds to g[k]
+      its `within[k]` if the feature is finite, and that side's `log_shares[k]` if it is infinite. A `checklist` or
+      `spec` is scored as its form says, and reads only `usual`.
+    - Candidates. A row with a lapse ignores `intervals`.
+    - Gaps. Class k is unsettled if any of the row's gaps has null as `leads[k]`. It is also unsettled if their
+      `weight`s add up to more than 1, and g[k] does not exceed every other score by the least of their `leads[k]`. The
+      reason is `missing`, with posteriors, if every class is unsettled (before the choice is made) or the choice is
+      (just after).
+    - The guard takes the box and the marginal D on the finite features. An infinite one is typical of class k only if
+      its side has `usual[k]`.
+    """
 
     features: list[Lapse]
     understudy: Model | None = None

@@ -31,9 +31,20 @@ class Input(Part, frozen=True):
 
 
 class Call(Part, frozen=True):
-    """An operation on other expressions. A lookup has a number for each category of its operand, and one for a gap.
+    """An operation on other expressions. An expression is at most 40 deep, and has at most 1,000 parts.
 
-    The operand of a measure is the first sample of a curve.
+    The operations are:
+
+    - `ln`, `log10`, `sqrt`, `exp`, `abs`, `sin`, `cos`, `tan`, `asin`, `acos` and `atan`, of one operand. Angles are in
+      radians, and there is no value outside the function's domain.
+    - `add`, `subtract`, `multiply`, `divide`, `power`, `min`, `max` and `atan2`, of two. A division by zero, 0⁰ and
+      `atan2` of two zeros have no value.
+    - `lookup`, of a text input: the entry of `values` at its index or, where the input is missing, `gap`.
+    - `measure`, whose operand is the `first` sample of a curve: see `Measure`.
+
+    An infinite operand gives a gap, with these exceptions. `add`, `subtract`, `min` and `max` follow IEEE 754. So do
+    `divide` by a finite number, and `multiply` unless it has two infinities of which one is −∞. `ln` keeps ±∞. `abs`,
+    `sqrt`, `exp`, `log10` and a finite `power` above 0 keep +∞.
     """
 
     operation: str
@@ -47,7 +58,7 @@ Expression = str | float | Call  # text is the name of an input
 
 
 class Feature(Part, frozen=True):
-    """A number that the model reads."""
+    """A number that the model reads: the value of `expression`. `shows_logarithm` bears on no result."""
 
     name: str
     unit: str

@@ -43,7 +43,11 @@ class Coefficient(Part, frozen=True):
 
 
 class Statistics(Part, frozen=True):
-    """A regression as a report would give it. None of it bears on a prediction."""
+    """A regression as a report would give it. None of it bears on a prediction.
+
+    A figure that the method cannot give is null. Never evaluate from these coefficients: with a large offset they lose
+    digits.
+    """
 
     intercept: bool
     coefficients: list[Coefficient]

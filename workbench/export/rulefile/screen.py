@@ -20,6 +20,8 @@ _SCORE = Variable("score", Type.REAL, comment="How odd the row is. Above 1 it fa
 
 
 class ScoreCheck(DecisionCheck, frozen=True):
+    """A classifier's check row, with the screen's score."""
+
     score: float | None = None
 
 

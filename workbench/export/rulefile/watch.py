@@ -13,7 +13,10 @@ from workbench.export.rulefile.parts import Part, Place, with_gaps
 
 
 class Watched(Part, frozen=True):
-    """An input that need not be given, and for each class its least and greatest value. Null is no limit."""
+    """An input that need not be given, and for each class its least and greatest value. Null is no limit.
+
+    If it is given, and lies below `least[k]` or above `greatest[k]`, the row is not typical of class k.
+    """
 
     name: str
     unit: str

@@ -2,6 +2,17 @@
 
 The HDF5 library crashes or loops on some damaged files, so it only writes. The seal says where the record lies
 and the record where each array does, which is all that reading takes.
+
+The seal is `Quadric project` and a line feed, then, little-endian, the version (4 bytes), the offset and the length of
+the record (8 bytes each), and the CRC-32 of the rest of the file. The HDF5 paths are:
+
+- `contents`: the record, with names, units, roles, settings, links to the sources, and each array's place.
+- `tables/T/C/values`: column C of table T, as float64 or, for text, int32 codes with −1 for a gap.
+- `tables/T/C/level_text`, `level_lengths`: the texts end to end in UTF-8, and the characters in each.
+- `tables/T/C/limits`: its spec limits, as the first row, low and high of each stretch of rows.
+- `entries/E/rule`, `rules/R`: the fitted and the finished rules, each a whole rule file.
+- `entries/E/excluded`, `entries/E/pasted`: excluded rows counted from 0, and pasted text.
+- `layout`: the docks, as Qt stores them.
 """
 
 from __future__ import annotations

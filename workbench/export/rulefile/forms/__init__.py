@@ -1,1 +1,1 @@
-"""The forms that a model takes in the rule file, a module for each. docs/rule-file.md has their arithmetic."""
+"""The forms that a model takes in the rule file. Their docstrings give the arithmetic, and become the schema's."""

@@ -14,7 +14,10 @@ from workbench.export.rulefile.parts import Count, Label, NotEmpty, Part, Place
 
 
 class Limit(Part, frozen=True):
-    """It holds where the feature with this index is less than `below`, or more than `above`."""
+    """It holds where the feature with this index is less than `below`, or more than `above`.
+
+    A gap never holds.
+    """
 
     feature: Count
     below: float | None = None
@@ -66,7 +69,15 @@ class Check(Part, frozen=True):
 
 
 class Checklist(Form, frozen=True, kw_only=True, tag="checklist"):
-    """Lines of limits. The first that holds decides; if none does, and each could be judged, `otherwise` does."""
+    """Lines of limits. The first that holds decides; if none does, and each could be judged, `otherwise` does.
+
+    Let i be the first line whose limit and condition both hold. Its `decision` is the one candidate. If there is none,
+    the row is `missing` if any line has a gap in its condition, or in its limit while the condition holds or is absent.
+    Otherwise i is the number of lines, and the candidate is `otherwise`. g[k] = log_shares[k][i].
+
+    No other gap or overload makes a row `missing`. Such a row needs only the guard's box, and an overload is usual for
+    every class but `otherwise`.
+    """
 
     lines: Annotated[list[Check], NotEmpty]
     otherwise: Label

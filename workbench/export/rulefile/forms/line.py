@@ -12,7 +12,10 @@ from workbench.export.rulefile.parts import Label, Part, Place
 
 
 class Intervals(Part, frozen=True):
-    """Limits from low to high, and the class that wins below, between and above them."""
+    """Limits from low to high, and the class that wins below, between and above them.
+
+    `winners[i]` is the class between `limits[i−1]` and `limits[i]`, or null where classes tie.
+    """
 
     limits: list[float]
     winners: list[Label | None]
@@ -38,7 +41,15 @@ class Intervals(Part, frozen=True):
 
 
 class Line(Form, frozen=True, kw_only=True, tag="line"):
-    """Intervals along one direction, and the classes' densities along it."""
+    """Intervals along one direction, and the classes' densities along it.
+
+    The row's position is t = Σⱼ weights[j] × (x[j] − centre[j]). For limits on one feature the weight is 1 and the
+    centre 0, so t is that feature. The scores are those of `densities` at the vector (t).
+
+    Let ε be 10⁻¹⁰ divided by the largest `diagonal[0]` in `densities`. Let p be the number of limits below t − ε, and q
+    the number at or below t + ε. The candidates are `winners[p]` and `winners[q]`, leaving out null. They differ only
+    for a row on a limit. A line inside a `warped` model has no `intervals`, and every other line has them.
+    """
 
     intervals: Intervals | None = None
     centre: list[float]

@@ -10,7 +10,10 @@ MOST_POOLED = 500**2  # numbers; a larger covariance would swell the file by meg
 
 
 class Linear(Form, frozen=True, tag="linear"):
-    """Weights and an offset for each class, measured from one centre, and any covariance that the classes share."""
+    """Weights and an offset for each class, measured from one centre, and any covariance that the classes share.
+
+    g[k] = Σⱼ weights[k][j] × (x[j] − centre[j]) + offsets[k]. `pooled` bears on no decision.
+    """
 
     centre: list[float]
     weights: list[list[float]]

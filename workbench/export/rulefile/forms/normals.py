@@ -13,7 +13,11 @@ from workbench.export.rulefile.parts import NotEmpty, Part, Place, Positive
 
 
 class Factor(Part, frozen=True, kw_only=True):
-    """A covariance, by the lower-triangular W for which WᵀW is its inverse."""
+    """A covariance, by the lower-triangular W for which WᵀW is its inverse.
+
+    `diagonal` is the diagonal of W. `below[i−1]` holds the i numbers of row i that lie left of the diagonal. Without
+    `below` they are zero.
+    """
 
     diagonal: list[Positive]
     below: list[list[float]] = []
@@ -35,7 +39,14 @@ class Factor(Part, frozen=True, kw_only=True):
 
 
 class Normal(Factor, frozen=True, kw_only=True):
-    """A normal density, by its centre and the factor of its covariance."""
+    """A normal density, by its centre and the factor of its covariance.
+
+    With `diagonal` and `below` as in `Factor`:
+
+        z[i] = diagonal[i] × (x[i] − centre[i]) + Σ_{j<i} below[i−1][j] × (x[j] − centre[j])
+        D(x) = Σ z[i]²
+        ln N(x) = Σ ln diagonal[i] − (n/2) ln 2π − D(x)/2
+    """
 
     centre: list[float]
 
@@ -50,7 +61,7 @@ class Component(Normal, frozen=True, kw_only=True):
 
 
 class Normals(Form, frozen=True, tag="normals"):
-    """A normal density for each class."""
+    """A normal density for each class: g[k] = ln N(x)."""
 
     classes: list[Normal]
 
@@ -76,7 +87,7 @@ class Normals(Form, frozen=True, tag="normals"):
 
 
 class Mixtures(Form, frozen=True, tag="mixtures"):
-    """A weighted sum of normal densities for each class."""
+    """A weighted sum of normal densities for each class: g[k] = LSE(ln weight + ln N(x)) over the class's list."""
 
     classes: list[Annotated[list[Component], NotEmpty]]
 

@@ -36,7 +36,26 @@ class Cluster(normals.Normal, frozen=True, kw_only=True):
 
 
 class Oddness(Form, frozen=True, kw_only=True, tag="screen"):
-    """A row `passes_as` unless its distance from the good parts is over `limit`. Then it gets the other class."""
+    """A row `passes_as` unless its distance from the good parts is over `limit`. Then it gets the other class.
+
+    1. `bounds` has an entry for each feature. A value under or over range becomes its `under` or `over`, if it has one.
+       If a value is then below `low` or above `high`, the score is 1000.
+    2. Otherwise pass the values through `warps`, as in `Warped`. Each of `clusters` gives a z as in `Normal`, where a
+       missing value takes whatever makes |z| least. The score is the distance below over `limit`, and at most 1000.
+    3. With a score above 1 the row gets the class that is not `passes_as`. Otherwise it passes, unless there are under
+       `fewest` values, or one is missing that is not `optional`: then the reason is `missing`.
+
+    The distance depends on `shape`:
+
+    - `limits`: the largest size of an entry of z.
+    - `lots`: the same, for the cluster whose index is the last feature.
+    - `normal`, `mixture`: the least √(z·z + penalty) over the clusters.
+    - `neighbours`: take the 12 nearest `rows`, at squared distances s₁ ≤ … ≤ s₁₂ from z, with weights w = s₁₂ − s. With
+      a = Σ w (z − row) / (Σ w + s₁₂ / 100), or 0 if s₁₂ is 0, it is √(a·a + s₁ / 4).
+
+    The posteriors only rank rows. They are the priors, with the failing class's multiplied by ((1 + score) / 2)⁸,
+    scaled to add up to 1.
+    """
 
     shape: oddness.ShapeName
     limit: Positive

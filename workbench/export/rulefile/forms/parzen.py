@@ -29,7 +29,18 @@ class Windows(Part, frozen=True):
 
 
 class Parzen(Form, frozen=True, kw_only=True, tag="parzen"):
-    """Windows on stored rows. Features are scaled either one by one (`scales`) or by a matrix (`factor`)."""
+    """Windows on stored rows. Features are scaled either one by one (`scales`) or by a matrix (`factor`).
+
+    1. With `scales`, z[j] = scales[j] × (x[j] − centre[j]). Otherwise z[i] = Σⱼ factor[i][j] × (x[j] − centre[j]).
+    2. The distance ρ from z to a row r of `classes` is √Σ (z[j] − r[j])² if `distance` is `euclidean`, and Σ |z[j] −
+       r[j]| if it is `city-block`.
+    3. A class's h is its `width`. If `neighbours` is above 0, sort the distances to the rows of all classes together,
+       from low to high, and take the one at index `neighbours`. Then h is the larger of that and `width`.
+    4. g[k] = LSE(ln weights[i] + ln F(ρ[i] / h)) − n ln h, over the class's rows.
+
+    By `kernel`, ln F(u) is −u²/2 for `gaussian`, −u for `exponential`, ln(1 − u²) for `epanechnikov`, 2 ln(1 − u²) for
+    `quartic`, ln(1 − u) for `triangular` and 0 for `rectangular`. The last four are −∞ unless u < 1 − 10⁻⁹.
+    """
 
     kernel: Literal["gaussian", "exponential", "epanechnikov", "quartic", "triangular", "rectangular"]
     distance: Literal["euclidean", "city-block"]

@@ -13,7 +13,11 @@ MOST_PRODUCTS = 200_000  # when a polynomial is multiplied out; the largest that
 
 
 class Polynomial(Form, frozen=True, tag="polynomial"):
-    """A weighted sum of products of centred and scaled features. A term lists its features, counted from 0."""
+    """A weighted sum of products of centred and scaled features. A term lists its features, counted from 0.
+
+    With u[j] = (x[j] − centre[j]) / scale[j], v = Σₜ weights[t] × (the product of u[j] for each j in terms[t]) +
+    offset. So the term [0, 0, 2] is u[0]² u[2].
+    """
 
     centre: list[float]
     scale: list[Positive]

@@ -11,7 +11,12 @@ from workbench.export.rulefile.parts import NotEmpty, Place, Positive
 
 
 class RadialNetwork(Form, frozen=True, tag="radial"):
-    """Weighted bumps on `centres`, which are already scaled. It has a row of `weights` for each class, or one."""
+    """Weighted bumps on `centres`, which are already scaled. It has a row of `weights` for each class, or one.
+
+    Map each x[j] by its entry of `warps`, as in `Warped`, and let z[j] = scales[j] × (that − centre[j]). With r the
+    straight-line distance from z to `centres[m]`, bump m is (1 + r) exp(−r). Output k is offsets[k] + Σₘ weights[k][m]
+    × bump m. The outputs are a classifier's scores, or a regression's v.
+    """
 
     warps: list[Asinh | Knots | None]
     centre: list[float]

@@ -26,7 +26,13 @@ class Limits(Part, frozen=True, kw_only=True):
 
 
 class Spec(Form, frozen=True, kw_only=True, tag="spec"):
-    """Limits on every feature. The first test that fails gives the class, and with none the row `passes_as`."""
+    """Limits on every feature. The first test that fails gives the class, and with none the row `passes_as`.
+
+    `tests` has an entry for each feature, which may be missing or over range here. A test fails if its value is
+    infinite, below its `low` or above its `high`. The only candidate is the `fails_as` of the first test that fails. If
+    none does it is `passes_as`, unless there are under `fewest` values, or one is missing that is not `optional`: then
+    the reason is `missing`. With the candidate at place c of `classes`, g[k] = log_shares[k][c].
+    """
 
     tests: list[Limits]
     passes_as: Label

@@ -21,13 +21,21 @@ from workbench.export.rulefile.forms import (
 
 
 class Warped(warped.Warped, frozen=True, tag="warped"):
-    """A model of features that have each passed through an increasing map, or through none."""
+    """A model of features that have each passed through an increasing map, or through none.
+
+    `warps` has an entry for each feature, and null leaves it as it is. The scores are those of `inner` at the mapped
+    vector. `inner` may have any form, `warped` included.
+    """
 
     inner: Model  # only here are all the forms known
 
 
 class Average(average.Average, frozen=True, tag="average"):
-    """The mean posteriors of its `members`, under the class `weights`. Each reads its own list of `features`."""
+    """The mean posteriors of its `members`, under the class `weights`. Each reads its own list of `features`.
+
+    With a member's scores g, let q[k] = exp g[k] / Σⱼ weights[j] exp g[j]. Score k is ln of the sum of q[k] over the
+    members whose highest score is finite.
+    """
 
     members: list[Model]
 

@@ -11,7 +11,12 @@ from workbench.export.rulefile.parts import Count, NotEmpty, Place
 
 
 class Trees(Form, frozen=True, tag="trees"):
-    """A sum of full trees. Each list has an entry for each tree; a leaf has a number for each class but the first."""
+    """A sum of full trees. Each list has an entry for each tree; a leaf has a number for each class but the first.
+
+    Tree t has N nodes, numbered from 0. From node i, go to 2i + 2 if x[features[t][i]] > cuts[t][i], and else to 2i +
+    1, until i ≥ N. The tree gives leaves[t][i − N]. The scores are the sums over the trees, and 0 for the first class.
+    At a feature without a value, take shares[t][i] of what 2i + 2 gives, and the rest from 2i + 1.
+    """
 
     features: Annotated[list[Annotated[list[Count], NotEmpty]], NotEmpty]
     cuts: list[list[float]]

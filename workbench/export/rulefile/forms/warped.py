@@ -28,7 +28,10 @@ class Asinh(Part, frozen=True, tag_field="form", tag="asinh"):
 
 
 class Knots(Part, frozen=True, tag_field="form", tag="knots"):
-    """Straight between the knots, and beyond them at the slope from the first to the last."""
+    """Straight between the knots, and beyond them at the slope from the first to the last.
+
+    The knots are the points (xs[i], ys[i]).
+    """
 
     xs: Annotated[list[float], Meta(min_length=2)]
     ys: list[float]
