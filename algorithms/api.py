@@ -74,8 +74,7 @@ def fit(
         if any(stake is not None for stake in (priors, costs, losses, reject_cost, undecided)):
             raise InputError(f"{method} predicts a number, so it takes no priors, costs or classes.")
         measured = target if isinstance(target, Feature) else Feature(target or "y")
-        if waveform or not chosen.takes_rows_in_turn:  # an adaptive filter's columns are alike, being delays
-            mapping = replace(mapping, curves=find_curves(mapping.features, mapping.table(matrix), waveform, rate))
+        mapping = replace(mapping, curves=find_curves(mapping.features, mapping.table(matrix), waveform, rate))
         readings = Readings.of(matrix, y, mapping, measured)
         if groups is not None or parts is not None:
             codes = _kinship(len(matrix), groups, parts)

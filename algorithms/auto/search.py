@@ -70,6 +70,10 @@ class AutoOptions(Options, frozen=True):
         ),
     ] = "any"  # fmt: skip
 
+    @property
+    def selects_features(self) -> bool:
+        return True
+
     def may_weigh_many(self) -> bool:
         return self.rules != "linear"
 

@@ -43,6 +43,11 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
         """The features that the fit will read. Gaps in the others cost no rows."""
         return list(range(len(features)))
 
+    @property
+    def selects_features(self) -> bool:
+        """Whether the method chooses what to read. The others read a curve's samples, unless told that it is one."""
+        return False
+
     def may_weigh_many(self) -> bool:
         """Whether a weighted sum of hundreds of measures of a curve may take the method's place, if it does better."""
         return False

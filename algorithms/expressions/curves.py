@@ -35,6 +35,7 @@ class Curve:
     # Learnt by a fit: with more samples than this at its greatest and its least, a curve is clipped. Each sample of
     # a silent one counts twice. None allows both.
     most_pinned: int | None = None
+    is_guess: bool = field(default=False, compare=False)  # only the look of its columns says that it is a curve
 
     def __len__(self) -> int:
         return len(self.samples)

@@ -50,6 +50,8 @@ class RegressionLearner:
 
     def train_on(self, readings: Readings, monitor: Monitor) -> Regression:
         """A method that selects features runs again on its choice, if the others' gaps had cost it many rows."""
+        if not self.options.selects_features and any(curve.is_guess for curve in readings.mapping.curves):
+            readings = replace(readings, mapping=replace(readings.mapping, curves=()))
         if readings.mapping.curves:
             measured, summary, notes = with_measures(readings, monitor)
             rule = self.train_on(measured, monitor)

@@ -67,6 +67,8 @@ class Learner:
     def train(self, sample: Sample, context: Context) -> Trained:
         """Fit the method, its guard, and the watch on what it drops. Every class needs a row."""
         check_classes(sample.classes)
+        if not self.options.selects_features and any(curve.is_guess for curve in sample.curves):
+            sample = replace(sample, curves=())
         if sample.curves:
             return self._train_on_curves(sample, context)
         trained = self._train_on_numbers(sample, context)

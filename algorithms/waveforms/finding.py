@@ -52,8 +52,9 @@ def find_curves(
     names = [_channel(stem) for stem, _ in runs] if len(runs) > 1 else [""] * len(runs)
     if len(set(names)) < len(names):
         names = [features[run[0]].name for _, run in runs]
+    hertz, is_guess = rate and float(rate), not (waveform or rate)
     return tuple(
-        Curve(name, tuple(features[j].name for j in run), features[run[0]].unit, rate and float(rate))
+        Curve(name, tuple(features[j].name for j in run), features[run[0]].unit, hertz, is_guess=is_guess)
         for name, (_, run) in zip(names, runs, strict=True)
     )
 

@@ -117,7 +117,7 @@ def test_ordinary_columns_with_text_and_gaps_stand_beside_the_curve():
 def test_validation_is_honest_on_noise_and_measures_each_row_once(monkeypatch):
     features, fixed = tuple(map(Feature, NAMES)), []
     sample = labelled_sample(*tones(80, size=0), features)[0]
-    sample = replace(sample, curves=find_curves(features, sample.X))
+    sample = replace(sample, curves=find_curves(features, sample.X, True))
     measured = pool._measured
     monkeypatch.setattr(pool, "_measured", lambda *given: fixed.append(len(given[1])) or measured(*given))
     context = Context(Stakes().policy(sample.classes, sample.counts), Monitor())
@@ -126,13 +126,21 @@ def test_validation_is_honest_on_noise_and_measures_each_row_once(monkeypatch):
     assert sum(fixed) == 80 + 5 * 64  # the fixed measures, and the learnt ones of each fold
 
 
+def test_a_named_method_reads_the_samples_until_told_that_they_are_a_curve():
+    X, y = tones(80)
+    plain = algorithms.fit("lda", X, y, features=NAMES, waveform=False)
+    np.testing.assert_array_equal(algorithms.fit("lda", X, y, features=NAMES).predict_proba(X), plain.predict_proba(X))
+    assert algorithms.fit("lda", X, y, features=NAMES, waveform=True).curves
+    assert algorithms.fit("auto", X, y, features=NAMES).curves
+
+
 @pytest.mark.parametrize("method", ["auto", "least-squares"])
 def test_a_regression_reads_the_size_of_a_tone(method):
     def made(seed):
         sizes = np.random.default_rng(seed).uniform(2, 6, 160)
         return tones(160, seed, sizes[:, None])[0][1::2], sizes[1::2]
 
-    rule, (X, sizes) = fit(method, *made(0), target="Size"), made(1)
+    rule, (X, sizes) = fit(method, *made(0), target="Size", waveform=True), made(1)
     X[0] = 0
     assert np.std(rule.predict(X)[1:] - sizes[1:]) < 0.2
     assert rule.decide(X).reasons[0] == Reason.SILENT

@@ -37,7 +37,7 @@ def test_a_curve_is_one_line_and_has_one_name(quadric):
     assert "t17" not in quadric("inspect", "press.csv").out
     assert quadric("inspect", "press.csv", "--rate", 500, "--json").json["waveforms"] == {"Waveform": 96}
     assert "no column that looks like" in quadric("evaluate", "press.csv", "--ignore", "Waveform", status=2).err
-    assert "t1," not in quadric("evaluate", "press.csv", "--method", "lda", "--stream").out
+    assert "t1," not in quadric("evaluate", "press.csv", "--method", "lda", "--stream", "--waveform").out
     assert "above zero" in quadric("inspect", "press.csv", "--rate", 0, status=2).err
 
 

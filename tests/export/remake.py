@@ -9,6 +9,7 @@ from workbench.export.rulefile import json_text
 
 FIXTURES = ["lda", "formulas", "limits on a logarithm", "diagonal mixture", "warped parzen", "logged target"]
 FIXTURES += ["checklist", "network", "growing noise", "spec", "screen of skew", "a few features of waveforms"]
+FIXTURES += ["trees", "average"]
 
 if __name__ == "__main__":
     (resources.FOLDER / "rule.schema.json").write_bytes(json_text.indented(rulefile.schema()))

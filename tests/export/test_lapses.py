@@ -60,19 +60,26 @@ def test_a_program_that_passes_only_the_features_is_still_right(runner, tmp_path
     assert by_product(kept.rule, short)[1] != by_product(kept.rule, rows)[1]
 
 
+# One undefined feature leaves a row undecided, and would hide the others.
+BY_DOMAIN = [["sqrt", "ln", "log10"], ["asin", "acos"], ["divide", "power"], ["sin", "cos", "tan"]]
+BY_DOMAIN.append([name for name in OPERATIONS if not any(name in names for names in BY_DOMAIN)])
+
+
+@pytest.mark.parametrize("names", BY_DOMAIN, ids=lambda names: names[0])
 @pytest.mark.parametrize("runner", RUNNERS, ids=lambda runner: runner.__name__)
-def test_every_operation_on_gaps_and_overloads(runner, tmp_path):
+def test_every_operation_on_gaps_and_overloads(runner, names, tmp_path):
     """Each feature has its own shares of each side, so the posteriors show what became of it."""
-    random, n = np.random.default_rng(0), len(OPERATIONS)
+    names = sorted({*names, "add"})  # so that both inputs are read
+    random, n = np.random.default_rng(0), len(names)
     X, y = random.normal(size=(900, n)), np.arange(900) % 2
     X = np.where(random.random(X.shape) < 0.3, random.choice([np.nan, np.inf, -np.inf], X.shape), X + y[:, None])
     rule = algorithms.fit("naive", X, y, novelty=False)
     operands = (Reading("a"), Reading("b"))
-    features = [Feature(name, formula=Call(name, operands[: own.operands])) for name, own in OPERATIONS.items()]
+    features = [Feature(name, formula=Call(name, operands[: OPERATIONS[name].operands])) for name in names]
     kept = stored(replace(rule, mapping=FeatureMap((Input("a"), Input("b")), tuple(features))))
     rows = np.array(list(itertools.product([np.nan, -np.inf, -2, -0.5, 0, 0.25, 3, np.inf], repeat=2)))
     expected = by_product(kept.rule, rows)
-    assert np.isfinite(expected[2]).all()
+    assert np.isfinite(expected[2]).all(axis=1).sum() >= 24
     assert_agree(runner(kept, rows, tmp_path), expected)
 
 

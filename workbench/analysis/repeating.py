@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import numpy as np
@@ -13,7 +13,6 @@ import numpy as np
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from algorithms.base.phrases import listed
-from workbench.analysis.entry import Entry
 from workbench.analysis.origin import Origin
 from workbench.analysis.recordings import as_learnt
 from workbench.data.dataset import Column, Dataset, number_text
@@ -27,6 +26,9 @@ from workbench.data.steps.long_log import COLUMN_OPTIONS
 from workbench.data.steps.windows import is_cut
 from workbench.export.rulefile import StoredRule
 from workbench.export.rulefile.reading import Correction, Reading
+
+if TYPE_CHECKING:  # `apply` starts faster without the methods, which an entry's settings import
+    from workbench.analysis.entry import Entry
 
 _REPEATED = ("missing", "hexadecimal", *(name for step in STEPS if step.repeated for name in step.options))
 _NAMING_COLUMNS = (*COLUMN_OPTIONS, "one_hot", "hexadecimal")

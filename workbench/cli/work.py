@@ -126,7 +126,8 @@ def data_notes(dataset: Dataset, test: Dataset | None = None) -> list[str]:
     notes = [*files.reading_notes(dataset), *merge_offers(dataset)]
     if test is None:
         return notes
-    if test.excluded is None and test.read_as == dataset.read_as and _hashes(test) & _hashes(dataset):
+    same_table = test.read_as.but(pivot=None, recordings=None) == dataset.read_as.but(pivot=None, recordings=None)
+    if test.excluded is None and same_table and _hashes(test) & _hashes(dataset):
         notes.append("The test set holds the training rows, so the figures flatter the rule.")
     return notes + [f"{test.name}: {note}" for note in files.reading_notes(test, TEST)]
 

@@ -52,12 +52,18 @@ def hertz(rate: float) -> str:
 
 def curves_of(dataset: Dataset) -> tuple[Curve, ...]:
     """The curves that a rule may measure. A lone one needs no name."""
-    found = []
+    found, is_guess = [], curves_are_guessed(dataset)
     for title, columns in dataset.curves.items():
         names = tuple(column.name for column in columns if column.role == Role.feature and not column.logarithm)
         if len(names) >= LEAST_SAMPLES:
-            found.append(Curve(title if len(dataset.curves) > 1 else "", names, columns[0].unit, dataset.rate))
+            name = title if len(dataset.curves) > 1 else ""
+            found.append(Curve(name, names, columns[0].unit, dataset.rate, is_guess=is_guess))
     return tuple(found)
+
+
+def curves_are_guessed(dataset: Dataset) -> bool:
+    """Whether neither the user nor the file has said that there are curves."""
+    return not (dataset.read_as.waveform or dataset.rate or dataset.read_as.recordings in ("windows", "whole"))
 
 
 def folded(columns: Iterable[Column]) -> list[Column]:

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QMenu
 
 from algorithms.base.phrases import counted, listed
 from algorithms.expressions.curves import LEAST_SAMPLES
-from workbench.data.curves import overview
+from workbench.data.curves import curves_are_guessed, overview
 from workbench.data.dataset import Column, Dataset, Role, number_text
 from workbench.data.limits import MAX_CLASSES
 from workbench.data.steps.windows import is_cut
@@ -121,6 +121,9 @@ class ColumnList(Listing):
         entry = self.session.snapshot.entry
         if entry and entry.origin.is_read and not is_cut(entry.raw.read_as):
             menu.addSeparator()
+            if curves_are_guessed(entry.raw):
+                help = "Every method then reads features of the curve. Until you say so, only Automatic does."
+                self._offer_waveform(menu, "Confirm that it is a wa&veform", help, True)
             self._offer_waveform(menu, "Read as &separate columns", "These are no samples of a curve.", False)
 
     def _offer_waveform(self, menu: QMenu, text: str, help: str, wanted: bool) -> None:
