@@ -38,7 +38,7 @@ class User:
         return self.rest()
 
     def panel(self, title):
-        dock = self.window.workspace.docks[title]
+        dock = (self.window.workspace.docks | self.window.workspace.guests)[title]
         if not dock.panel.isVisible():
             dock.bring_up()
             self.rest()

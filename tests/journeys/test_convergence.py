@@ -5,6 +5,7 @@ import pytest
 from PySide6.QtCore import Qt
 
 from tests.driving import generated, settle, wait_until
+from tests.user import User
 from workbench.analysis.settings import Settings
 from workbench.state.snapshot import Phase
 
@@ -14,7 +15,7 @@ LEFT = Qt.MouseButton.LeftButton
 def watch(window, name, method, rows=None, **options):
     window.session.put("Open", generated(name, rows, settings=Settings().with_method(method, options)))
     settle(window.hub)
-    return window.workspace.docks["Convergence"].panel
+    return User(window).panel("Convergence")
 
 
 def use(window, method, **options):

@@ -206,7 +206,7 @@ def test_large_and_long_things_fit_the_window(user, tmp_path, columns, classes, 
     compared = [row.subject.method for row in user.panel("Compare").view.table.content.rows]
     assert ("checklist" in compared) == (classes < 40)  # or it alone would take a minute
     assert user.window.size().toTuple() == (1366, 768)
-    assert min(dock.width() for dock in user.window.workspace.docks.values()) > 200
+    assert min(dock.width() for dock in user.window.workspace.docks.values() if dock.in_front) > 200
 
 
 def test_quick_clicking_ends_on_the_last_choice(user):

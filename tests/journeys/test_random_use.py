@@ -156,7 +156,7 @@ class Monkey:
             self.user.rest()
         self.use_method("checklist")
         self.user.rest()
-        dock = self.window.workspace.checklist
+        dock = self.window.workspace.guests["Checklist"]
         if dock.isHidden():
             return
         dock.bring_up()

@@ -38,7 +38,7 @@ def test_from_a_drop_to_the_limits_as_the_rule(user, tmp_path):
     data, limits, good = write_lot(tmp_path, labelled=False)
     user.drop(data)
     docks = user.window.workspace.docks
-    assert not docks["Measurements"].in_front
+    assert docks["Rows"].in_front
     user.drop(limits)
     assert docks["Measurements"].in_front and len(user.snapshot.document.entries) == 1
     panel, tests = user.panel("Measurements"), lot()[0]
@@ -74,7 +74,7 @@ def test_from_a_drop_to_the_limits_as_the_rule(user, tmp_path):
     assert (panel.charts[2].map.shares.ravel() == ~good).all()
     user.session.put("Open", generated("two-roots", 100, settings=Settings(method="lda")))
     user.rest()
-    assert not docks["Measurements"].in_front and docks["Projection"].in_front and docks["Decision regions"].in_front
+    assert docks["Decision regions"].in_front and docks["Measurements"].y() > docks["Decision regions"].y()
 
 
 def test_a_label_that_restates_the_limits_offers_tests_to_drop(user, tmp_path):

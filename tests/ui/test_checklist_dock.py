@@ -27,7 +27,7 @@ def cells(panel, row):
 
 
 def test_lines_are_shown_changed_dropped_copied_and_undone(window, parts):
-    user, (path, power, heat), dock = User(window), parts, window.workspace.checklist
+    user, (path, power, heat), dock = User(window), parts, window.workspace.guests["Checklist"]
     found = user.drop(path).final
     panel, threshold = dock.panel, user.panel("Threshold")
     assert dock.in_front and [cells(panel, row)[NAME] for row in (0, 1)] == ["U × I (V·A)", "=T (°C)"]

@@ -73,7 +73,7 @@ def screens(user):
     for title in user.window.workspace.docks:
         yield user.panel(title)
     rule, compare = user.panel("Rule"), user.panel("Compare")
-    for page in (2, 1, 0):
+    for page in (3, 2, 1, 0):
         rule.pages.setCurrentIndex(page)
         yield rule
     for index in reversed(range(1, compare.views.count())):

@@ -83,7 +83,7 @@ def test_a_file_without_a_label_leads_to_a_calibration_line(user, tmp_path):
     assert "label" not in user.result
     plot = user.panel("Projection").plot
     assert (plot.bottom.labelText, plot.left.labelText) == ("gap (mm)", "C (pF)")
-    assert docks["Convergence"].in_front and docks["Convergence"].panel.graph.y.feature.unit == "F"
+    assert docks["Decision regions"].in_front and user.panel("Convergence").graph.y.feature.unit == "F"
     _, offset, _, unit, _, slope, _, per = user.panel("Decision regions").text.toPlainText().strip().split("\n")[4:12]
     assert (unit, per) == ("pF", "pF/mm")
     assert [float(slope), float(offset)] == pytest.approx(np.polyfit(gap, farads * 1e12, 1), abs=1e-3)
@@ -117,7 +117,7 @@ def test_long_names_leave_the_figures_in_sight_and_can_be_told_apart(user, tmp_p
     assert text.horizontalScrollBar().maximum() == 0
     assert user.panel("Threshold").plot.bottom.labelText.endswith("voltage A")
     rule = user.panel("Rule")
-    assert not rule.reject_cost.visibleRegion().isEmpty() and not rule.losses.visibleRegion().isEmpty()
+    assert not rule.losses.visibleRegion().isEmpty()
 
 
 @pytest.mark.usefixtures("no_search")

@@ -29,7 +29,7 @@ def test_from_a_drop_of_recordings_to_the_picture_and_the_project(window, tmp_pa
     user = User(window)
     user.drop(*recordings(tmp_path))
     user.dialog(RatesDialog).reject()
-    dock, data = window.workspace.waveforms, user.panel("Data")
+    dock, data = window.workspace.guests["Waveforms"], user.panel("Data")
     assert dock.in_front and [line.cells[0] for line in data.columns.lines] == ["file", "start", "channel 1", "class"]
     user.choose(user.panel("Rule").method, "Linear")
     rule = user.type(data.steps.window_length, "200").final.rule
@@ -70,6 +70,6 @@ def test_one_click_makes_a_waveform_and_another_unmakes_it(window, tmp_path):
     columns = user.panel("Data").columns
     user.pick(columns, "a", "Read each row as a waveform")
     assert columns.lines[0].cells[:2] == ("Waveform", "×12") and len(columns.lines) == 2
-    assert "--waveform" in fit_command(user.snapshot.entry) and window.workspace.waveforms.in_front
+    assert "--waveform" in fit_command(user.snapshot.entry) and window.workspace.guests["Waveforms"].in_front
     user.pick(columns, "Waveform", "Read as separate columns")
-    assert len(columns.lines) == 13 and window.workspace.waveforms.isHidden()
+    assert len(columns.lines) == 13 and window.workspace.guests["Waveforms"].isHidden()

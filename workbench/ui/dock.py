@@ -56,9 +56,9 @@ class Dock(QDockWidget):
         self._hub.soon(self._choose)
 
     def _choose(self) -> None:
+        if (snapshot := self._hub.session.snapshot).problem:
+            self.setWindowTitle(next(kind.title for kind in self._kinds if kind.suits(snapshot)))
         if self.in_front:
-            panel = self.panel
-            self._stack.setCurrentWidget(panel)
-            self.setWindowTitle(panel.title)
+            self._stack.setCurrentWidget(self.panel)
         if shown := self._stack.currentWidget():
             shown.setVisible(self.in_front)

@@ -39,6 +39,11 @@ class Panel(QWidget):
         """Whether this panel is for such data. A dock with several panels shows the first that suits."""
         return True
 
+    @classmethod
+    def absence(cls, snapshot: Snapshot) -> str:
+        """For a dock that comes and goes: why it is not there now, or nothing."""
+        return ""
+
     @property
     def snapshot(self) -> Snapshot:
         return self.session.snapshot.measured if self.shows_measured else self.session.snapshot

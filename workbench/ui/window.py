@@ -73,8 +73,8 @@ class Window(QMainWindow):
             self._workspace = workspace = Workspace(self.hub)
             self._pages.addWidget(workspace)
             workspace.resize(self._pages.size())
-            workspace.restore_layout(_stored("layout"))
-            self._menus["&View"].addActions(workspace.dock_actions())
+            workspace.restore_layout(_stored("docks"), with_fronts=False)
+            self._menus["&View"].addActions(list(workspace.dock_actions.values()))
         return self._workspace
 
     def save_report(self, path: Path) -> None:
@@ -119,7 +119,7 @@ class Window(QMainWindow):
         settings = QSettings()
         settings.setValue("geometry", self.saveGeometry())
         if self._workspace:
-            settings.setValue("layout", QByteArray(self._workspace.layout_state))
+            settings.setValue("docks", QByteArray(self._workspace.layout_state))
         settings.sync()
         self.hub.close()
         self.recovery.close()

@@ -1,14 +1,12 @@
-"""The docks and their layouts: the usual one, and those led by Measurements or by Waveforms for such data."""
+"""The docks, arranged to suit the data in hand unless the user has arranged them otherwise."""
 
 from __future__ import annotations
 
-from enum import IntEnum
-
 from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabWidget
+from PySide6.QtWidgets import QMainWindow, QTabWidget
 
-from workbench.analysis.spec_limits import limited
+from workbench.state.snapshot import Phase
 from workbench.ui.dock import Dock
 from workbench.ui.docks.checklist import ChecklistPanel
 from workbench.ui.docks.compare import ComparePanel
@@ -23,10 +21,11 @@ from workbench.ui.docks.result import ResultPanel
 from workbench.ui.docks.rows import RowsPanel
 from workbench.ui.docks.rule import RulePanel
 from workbench.ui.docks.threshold import ThresholdPanel
-from workbench.ui.docks.waveforms import WaveformsPanel, curves_in
+from workbench.ui.docks.waveforms import WaveformsPanel
 from workbench.ui.hub import Hub
+from workbench.ui.layouts import PLANS, Layout, fronts_for, layout_for
 from workbench.ui.panel import Panel
-from workbench.ui.widgets import tip
+from workbench.ui.widgets import enable
 
 PANELS: tuple[tuple[type[Panel], ...], ...] = (
     (DataPanel,),
@@ -40,15 +39,9 @@ PANELS: tuple[tuple[type[Panel], ...], ...] = (
     (ResultPanel,),
     (MeasurementsPanel,),
 )
+GUESTS: tuple[type[Panel], ...] = (ChecklistPanel, WaveformsPanel)  # there only while they have no `absence`
 ACROSS, DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
-
-
-class Layout(IntEnum):
-    """A saved state has this number as its version."""
-
-    USUAL = 0
-    LIMITS = 1
-    WAVEFORMS = 2
+LEAST_DATA, LEAST_RESULT, LEAST_RULE = 236, 330, 204  # pixels: two widths and a height
 
 
 class Workspace(QMainWindow):
@@ -60,21 +53,19 @@ class Workspace(QMainWindow):
         self.setContentsMargins(6, 0, 6, 0)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self.docks = {kinds[-1].title: Dock(hub, kinds) for kinds in PANELS}
-        self.checklist = Dock(hub, (ChecklistPanel,))  # there only while the rule is a checklist
-        self.checklist.setParent(self)
-        self.checklist.setFeatures(QDockWidget.DockWidgetFeature.DockWidgetMovable)
-        self.waveforms = Dock(hub, (WaveformsPanel,))  # there only in its own layout
-        self.waveforms.setParent(self)
-        self.waveforms.setFeatures(QDockWidget.DockWidgetFeature.DockWidgetMovable)
-        self._session, self._aimless = hub.session, False
-        self._stood_in = False  # whether Rows was put in front of Convergence
+        self.guests = {kind.title: Dock(hub, (kind,)) for kind in GUESTS}
+        self._every = self.docks | self.guests
+        self.dock_actions = {
+            name: self._action_for(dock, number) for number, (name, dock) in enumerate(self._every.items(), 1)
+        }
+        self._session, self._told = hub.session, hub.told
         self._layout = Layout.USUAL
         self._others: dict[Layout, bytes] = {}  # as the user left them
-        self._told = hub.told
-        hub.changed.connect(self._choose_layout)
-        hub.changed.connect(self._show_rows_while_aimless)
+        self._here: set[str] = set()  # the guests
+        self._fronts: tuple[str, ...] = ()  # as last chosen for the user; empty before the first data set
+        self._fronts_of: int | None = None  # the data set that they were chosen for
+        hub.changed.connect(self._follow)
         hub.measurement_chosen.connect(self.show_measurement)
-        hub.changed.connect(self._offer_checklist)
 
     @property
     def layout_state(self) -> bytes:
@@ -82,18 +73,8 @@ class Workspace(QMainWindow):
 
     @property
     def all_docks(self) -> list[Dock]:
-        return [*self.docks.values(), *([self.waveforms] if self._layout == Layout.WAVEFORMS else [])]
-
-    def dock_actions(self) -> list[QAction]:
-        """For the View menu: each brings up a dock and puts the keyboard there."""
-        actions = []
-        for number, (title, dock) in enumerate(self.docks.items(), 1):
-            action = QAction(title, self)
-            action.setShortcut(f"Ctrl+{number % 10}")
-            action.setToolTip(tip(f"Show the {title} dock, and put the keyboard there."))
-            action.triggered.connect(dock.bring_up)
-            actions.append(action)
-        return actions
+        """Those that the data in hand can fill."""
+        return [*self.docks.values(), *(dock for name, dock in self.guests.items() if name in self._here)]
 
     def show_costs(self) -> None:
         dock = self.docks[RulePanel.title]
@@ -116,113 +97,122 @@ class Workspace(QMainWindow):
             dock.raise_()
             dock.panel.show_feature(name)
 
-    def _choose_layout(self) -> None:
-        """Switch to the layout that suits the data, and keep the others for when they are wanted again."""
-        snapshot = self._session.snapshot
-        if snapshot.problem is None:
-            return
-        wanted = Layout.LIMITS if limited(snapshot.problem.dataset) else Layout.USUAL
-        if (wanted := Layout.WAVEFORMS if curves_in(snapshot) else wanted) == self._layout:
-            return
-        state, self._others[self._layout] = self._others.get(wanted), self.layout_state
-        self._layout, typing = wanted, self.docks[MeasurementsPanel.title].in_front
-        closed = [dock for title, dock in self.docks.items() if dock.isHidden()]
-        if not (state and self.restoreState(QByteArray(state), wanted)):
-            self.reset_layout()
-            for dock in closed:
-                dock.hide()
-        self.waveforms.setVisible(wanted == Layout.WAVEFORMS)
-        if typing and wanted == Layout.LIMITS:
-            self.docks[MeasurementsPanel.title].raise_()
-
-    def _show_rows_while_aimless(self) -> None:
-        """Put Rows in front of Convergence while there is no label, since the table helps to choose one."""
-        aimless = PairPanel.suits(self._session.snapshot)
-        if self._session.snapshot.problem is None or aimless == self._aimless:
-            return
-        convergence, rows = self.docks[ConvergencePanel.title], self.docks[RowsPanel.title]
-        stands_in = aimless and convergence.in_front and rows in self.tabifiedDockWidgets(convergence)
-        if stands_in:
-            rows.raise_()
-        elif self._stood_in and rows.in_front:
-            convergence.raise_()
-        self._aimless, self._stood_in = aimless, stands_in
-
-    def _offer_checklist(self) -> None:
-        snapshot, dock = self._session.snapshot, self.checklist
-        wanted = ChecklistPanel.has_lines(snapshot)
-        if wanted and dock.isHidden():
-            hosts = [self.docks[kind.title] for kind in (ProjectionPanel, ConvergencePanel, ResultPanel)]
-            if host := next((each for each in hosts if not each.isHidden()), None):
-                self.tabifyDockWidget(host, dock)
-            dock.show()
-            dock.raise_()
-        elif not wanted and not snapshot.busy:
-            dock.hide()
-
-    def restore_layout(self, state: bytes) -> None:
+    def restore_layout(self, state: bytes, *, with_fronts: bool = True) -> None:
         """From a `layout_state` of any layout. Anything else gives the default."""
         self._layout, self._others = Layout.USUAL, {}
-        self.reset_layout()
+        self._arrange()
         for layout in Layout:
             if state and self.restoreState(QByteArray(state), layout):
                 self._layout = layout
-        measurements = self.docks[MeasurementsPanel.title]
-        if state and measurements.objectName().encode("utf-16-be") not in state:  # saved before there was such a dock
-            self.tabifyDockWidget(self.docks[ConvergencePanel.title], measurements)
-            self.docks[ConvergencePanel.title].raise_()
+                self._place_newcomers(state)
         if all(dock.isHidden() for dock in self.docks.values()):
-            self.reset_layout()
-        self._choose_layout()
-        self.checklist.hide()
-        self._offer_checklist()
+            self._arrange()
+        self._fronts = fronts_for(self._session.snapshot, self._layout) if state and with_fronts else ()
+        self._admit_guests(afresh=True)
+        self._follow()
 
     def reset_layout(self) -> None:
-        docks: list[QDockWidget] = list(self.docks.values())
-        data, projection, regions, threshold, convergence, compare, rows, rule, result, measurements = docks
-        for dock in (*docks, self.checklist, self.waveforms):
+        self._arrange()
+        self._fronts = ()
+        self._admit_guests(afresh=True)
+        self._choose_fronts(set())
+
+    def _action_for(self, dock: Dock, number: int) -> QAction:
+        """For the View menu: it brings up the dock, and goes by the dock's present title."""
+        dock.setParent(self)
+        action = QAction(dock.windowTitle(), self)
+        action.setShortcut(f"Ctrl+{number % 10}" * (number <= 10))
+        action.setProperty("help", "Show this dock, and put the keyboard there.")
+        enable(action, "")
+        action.triggered.connect(dock.bring_up)
+        dock.windowTitleChanged.connect(action.setText)
+        return action
+
+    def _follow(self) -> None:
+        snapshot = self._session.snapshot
+        if snapshot.problem is None:
+            return
+        if (wanted := layout_for(snapshot)) != self._layout:
+            self._switch_to(wanted)
+        chosen = {dock for name, dock in self._every.items() if dock.in_front and name not in self._fronts}
+        self._admit_guests()
+        # A refit of the same data set must not make the docks blink.
+        if snapshot.phase != Phase.FITTING or not self._fronts or self._fronts_of != snapshot.document.active_key:
+            self._choose_fronts(chosen)
+
+    def _switch_to(self, wanted: Layout) -> None:
+        """Take another layout, and keep the present one for when it is wanted again."""
+        state, self._others[self._layout] = self._others.get(wanted), self.layout_state
+        closed = [dock for dock in self.docks.values() if dock.isHidden()]
+        self._layout, self._fronts = wanted, ()
+        if not (state and self.restoreState(QByteArray(state), wanted)):
+            self._arrange()
+            for dock in closed:
+                dock.hide()
+        self._admit_guests(afresh=True)
+
+    def _admit_guests(self, *, afresh: bool = False) -> None:
+        snapshot = self._session.snapshot
+        for kind in GUESTS:
+            name, absence = kind.title, kind.absence(snapshot)
+            is_here = not absence or (name in self._here and snapshot.phase == Phase.FITTING and not afresh)
+            enable(self.dock_actions[name], "" if is_here else absence)
+            if afresh or is_here != (name in self._here):
+                self._here = self._here | {name} if is_here else self._here - {name}
+                self._show_guest(self.guests[name], is_here)
+
+    def _show_guest(self, guest: Dock, shown: bool) -> None:
+        """Its coming leaves the front dock of its place in front."""
+        fronts = [dock for dock in self._every.values() if dock.in_front and dock is not guest]
+        guest.setVisible(shown)
+        for dock in [dock for dock in self.tabifiedDockWidgets(guest) if dock in fronts]:
+            dock.raise_()
+
+    def _choose_fronts(self, chosen: set[Dock]) -> None:
+        """Bring forward what suits the data, but never over a dock that the user has `chosen`."""
+        snapshot, old = self._session.snapshot, self._fronts
+        self._fronts, self._fronts_of = fronts_for(snapshot, self._layout), snapshot.document.active_key
+        for name in [name for name in self._fronts if name not in old]:
+            if not (old and chosen.intersection(self.tabifiedDockWidgets(self._every[name]))):
+                self._every[name].raise_()
+
+    def _places(self) -> list[list[Dock]]:
+        """The docks of the lead, the left and the right place."""
+        plan = PLANS[self._layout]
+        named = (*plan.lead, *plan.left, *plan.right, DataPanel.title, RulePanel.title, ResultPanel.title)
+        lead = (*plan.lead, *(name for name in self._every if name not in named))
+        return [[self._every[name] for name in place] for place in (lead, plan.left, plan.right)]
+
+    def _place_newcomers(self, state: bytes) -> None:
+        """Give a place to the docks that did not exist when the state was saved."""
+        for place in self._places():
+            known = [dock for dock in place if dock.objectName().encode("utf-16-be") in state]
+            for dock in [dock for dock in place if known and dock not in known]:
+                self.tabifyDockWidget(known[0], dock)
+                known[0].raise_()
+
+    def _arrange(self) -> None:
+        data, rule, result = (self.docks[kind.title] for kind in (DataPanel, RulePanel, ResultPanel))
+        places = self._places()
+        lead, left, right = (place[0] for place in places)
+        for dock in self._every.values():
             self.removeDockWidget(dock)
         self.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, data)
-        # Waveforms or Measurements needs the width of two plots, which then stand behind others.
-        if self._layout == Layout.WAVEFORMS:
-            splits = [(data, self.waveforms, ACROSS), (self.waveforms, rule, ACROSS)]
-            splits += [(self.waveforms, projection, DOWN), (projection, rows, ACROSS)]
-            tabs = {projection: [regions, threshold], rows: [measurements, compare, convergence]}
-        elif self._layout == Layout.LIMITS:
-            splits = [(data, measurements, ACROSS), (measurements, rule, ACROSS), (measurements, threshold, DOWN)]
-            splits.append((threshold, convergence, ACROSS))
-            tabs = {measurements: [projection, regions], convergence: [compare, rows]}
-        else:
-            splits = [(data, projection, ACROSS), (projection, regions, ACROSS), (regions, rule, ACROSS)]
-            splits += [(projection, threshold, DOWN), (regions, convergence, DOWN)]
-            tabs = {convergence: [compare, rows, measurements]}
+        splits = (data, lead, ACROSS), (lead, rule, ACROSS), (lead, left, DOWN), (left, right, ACROSS)
         for first, second, way in (*splits, (rule, result, DOWN)):
             first.show()
             self.splitDockWidget(first, second, way)
             second.show()
-        for front, others in tabs.items():
+        for front, *others in places:
             for dock in others:
                 self.tabifyDockWidget(front, dock)
-                dock.show()
+                dock.setVisible(dock.objectName() not in self.guests)
             front.raise_()
-        if self._layout == Layout.LIMITS:  # beside a test's histogram, its rows say more than a fit's steps
-            rows.raise_()
-        self.checklist.hide()
-        self._offer_checklist()
         width, height = self.width(), self.height()
-        left, right = int(max(0.15 * width, 244)), int(max(0.2 * width, 300))
-        middle = (width - left - right - 30) // 2
-        form = int(min(height * 0.47, max(height * 0.36, 256)))
-        widths, heights = {data: left, rule: right}, {rule: form, result: height - form}
-        if self._layout == Layout.WAVEFORMS:
-            widths |= {self.waveforms: 2 * middle + 6, projection: middle, rows: middle}
-            heights |= dict.fromkeys((self.waveforms, projection), height // 2)
-        elif self._layout == Layout.LIMITS:
-            widths |= {measurements: 2 * middle + 6, threshold: middle, convergence: middle}
-            heights |= {measurements: int(height * 0.52), threshold: int(height * 0.48)}
-        else:
-            widths |= {projection: middle, regions: middle}
-            heights |= dict.fromkeys((projection, regions), int(height * 0.47))
-            heights |= dict.fromkeys((threshold, convergence), int(height * 0.53))
+        sides = {data: int(max(0.15 * width, LEAST_DATA)), rule: int(max(0.22 * width, LEAST_RESULT))}
+        middle = width - sum(sides.values()) - 24
+        form, above = int(max(0.29 * height, LEAST_RULE)), int(PLANS[self._layout].lead_share * height)
+        widths = sides | {lead: middle, left: int(0.48 * middle), right: int(0.52 * middle) - 6}
+        heights = {rule: form, result: height - form, lead: above, left: height - above}
         for sizes, way in ((widths, ACROSS), (heights, DOWN)):
             self.resizeDocks(list(sizes), list(sizes.values()), way)

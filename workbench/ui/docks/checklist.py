@@ -52,16 +52,16 @@ class ChecklistPanel(Panel):
             QShortcut(key, self.table, control.click, context=Qt.ShortcutContext.WidgetShortcut)
         self.setLayout(column(self.table, controls(self.caption, self.search, self.drop, self.copy), spacing=2))
 
-    @staticmethod
-    def has_lines(snapshot: Snapshot) -> bool:
-        return checklist_of(snapshot.classifier) is not None
+    @classmethod
+    def absence(cls, snapshot: Snapshot) -> str:
+        return "" if checklist_of(snapshot.classifier) else "This is for a checklist. Choose that method in Rule."
 
     def watched(self, snapshot: Snapshot) -> tuple[object, ...]:
         return snapshot.outcome, snapshot.phase
 
     def present(self, snapshot: Snapshot) -> None:
         outcome, rule = snapshot.outcome, snapshot.classifier
-        if outcome is None or rule is None or not self.has_lines(snapshot):
+        if outcome is None or rule is None or self.absence(snapshot):
             self.session.jobs.drop(self)
             self._rule = None
             self._enable()

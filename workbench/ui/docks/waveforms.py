@@ -124,6 +124,10 @@ class WaveformsPanel(Panel):
         plots.setStretch(1, 1)
         self.setLayout(column(controls(self.channel, self.caption, self.domain), plots, spacing=2))
 
+    @classmethod
+    def absence(cls, snapshot: Snapshot) -> str:
+        return "" if curves_in(snapshot) else "This is for recordings, and for rows that are curves."
+
     def watched(self, snapshot: Snapshot) -> tuple[object, ...]:
         return snapshot.problem, snapshot.outcome
 

@@ -38,7 +38,7 @@ from workbench.ui.widgets import (
 FINISHED = "A finished rule keeps its own settings. Choose a method to fit a new one."
 JUDGING = "The figures in Result come from rows that the rule was not fitted to, held out in turn."
 NO_AIM = "Costs and options appear here once there is a label or a target. Result, below, offers both."
-COSTS, OPTIONS, VALIDATION = range(3)
+COSTS, DOUBT, OPTIONS, VALIDATION = range(4)
 
 
 class RulePanel(Panel):
@@ -50,9 +50,9 @@ class RulePanel(Panel):
             "How to make the rule; or a finished rule, from a file or another data set, to apply here."
         )
         self.summary = label(role="muted", wrap=True)
-        self.stakes = StakesTable(self.session)
         self.options, self.validation = OptionForm(), OptionForm()
-        self.losses = button("Loss matrix…", "Give each kind of mistake a cost of its own.", self._edit_losses, "quiet")
+        self.losses = button("More…", "Give each kind of mistake a cost of its own.", self._edit_losses, "quiet")
+        self.stakes = StakesTable(self.session)
         self.reject_cost = Field(
             "What it costs to make no decision, as for a retest. The rule then gives none wherever a decision "
             "is too doubtful to be cheaper.",
@@ -65,7 +65,7 @@ class RulePanel(Panel):
             lambda checked: self._set_stakes("Change novelty guard", novelty=checked),
         )
         doubt = QFormLayout(verticalSpacing=4, horizontalSpacing=8)
-        doubt.setContentsMargins(8, 2, 8, 6)
+        doubt.setContentsMargins(0, 0, 0, 0)
         doubt.addRow(label("Cost of no decision"), self.reject_cost)
         doubt.addRow(label("Undecided rows"), self.undecided)
         self.pages = QTabWidget()
@@ -74,9 +74,10 @@ class RulePanel(Panel):
         self.pages.setCornerWidget(self.losses)
         self._judging = label(role="muted", wrap=True)
         self.test_set = Choice("Another open data set to judge the rule on, instead of this one's own rows.")
-        # However many classes there are, what concerns them all stays in sight.
-        self.pages.addTab(boxed(column(_page(self.stakes), doubt, spacing=0)), "Costs")
-        self.pages.addTab(_page(self.summary, self.options, self.novelty), "Options")
+        self.pages.addTab(_page(self.stakes), "Costs")
+        self._doubt = boxed(doubt)
+        self.pages.addTab(_page(self._doubt, self.novelty), "Doubt")
+        self.pages.addTab(_page(self.summary, self.options), "Options")
         self.pages.addTab(_page(self._judging, self.test_set, self.validation), "Validation")
         self.pages.currentChanged.connect(lambda page: self.losses.setVisible(page == COSTS))
         self.setLayout(column(controls(self.method), self.pages, spacing=0))
@@ -113,6 +114,8 @@ class RulePanel(Panel):
         if isinstance(method, Screening) and method is not self._shown_method and needs_no_label:
             self.pages.setCurrentIndex(OPTIONS)  # it follows no costs, and its one number is there
         self._shown_method = method
+        self._doubt.setVisible(policy is not None)
+        self.pages.setTabVisible(DOUBT, learnable or policy is not None)
         self.novelty.setVisible(learnable or policy is not None)
         self.novelty.setChecked(policy.novelty if policy else entry.settings.stakes.novelty)
         for part in (self.losses, self.reject_cost, self.undecided, self.novelty):

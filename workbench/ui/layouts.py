@@ -1,0 +1,75 @@
+"""Which docks suit which data. Between Data and Result there are three places, and each shows one dock at a time."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+from algorithms.methods import Regressor
+from workbench.analysis.spec_limits import limited
+from workbench.state.snapshot import Snapshot
+from workbench.ui.docks.checklist import ChecklistPanel
+from workbench.ui.docks.pair import PairPanel
+from workbench.ui.docks.regression import FittedPanel
+from workbench.ui.docks.waveforms import curves_in
+
+MOST_SLICED = 12  # features; with more, a slice through two of them says less than a projection of them all
+
+
+class Layout(IntEnum):
+    """A saved state has this number as its version."""
+
+    USUAL = 0
+    LIMITS = 1
+    WAVEFORMS = 2
+    TARGET = 3
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The docks of each place by name, the front one first. A dock that is not named joins the lead."""
+
+    lead: tuple[str, ...]  # above, as wide as the other two
+    left: tuple[str, ...]
+    right: tuple[str, ...]
+    lead_share: float = 0.47  # of the height
+
+
+_DETAILS = ("Checklist", "Rows", "Compare", "Convergence")
+PLANS = {
+    Layout.USUAL: Plan(("Decision regions", "Projection"), ("Threshold",), ("Measurements", *_DETAILS)),
+    Layout.LIMITS: Plan(("Measurements", "Projection", "Decision regions"), ("Threshold",), _DETAILS, 0.5),
+    Layout.WAVEFORMS: Plan(
+        ("Waveforms",), ("Projection", "Decision regions", "Threshold"), ("Measurements", *_DETAILS)
+    ),
+    Layout.TARGET: Plan(("Projection", "Measurements"), ("Threshold",), ("Decision regions", *_DETAILS), 0.5),
+}
+
+
+def layout_for(snapshot: Snapshot) -> Layout:
+    if curves_in(snapshot):
+        return Layout.WAVEFORMS
+    if FittedPanel.suits(snapshot):
+        return Layout.TARGET
+    return Layout.LIMITS if snapshot.problem and limited(snapshot.problem.dataset) else Layout.USUAL
+
+
+def fronts_for(snapshot: Snapshot, layout: Layout) -> tuple[str, str, str]:
+    """The dock that has most to say in each place."""
+    plan, problem = PLANS[layout], snapshot.problem
+    lead, right = plan.lead[0], next(name for name in plan.right if name != ChecklistPanel.title)
+    if PairPanel.suits(snapshot):
+        return lead, plan.left[0], "Rows"  # the table helps to choose a label
+    if not ChecklistPanel.absence(snapshot):
+        return lead, plan.left[0], ChecklistPanel.title
+    if layout == Layout.USUAL and problem and len(problem.features) > (MOST_SLICED if len(problem.classes) < 3 else 2):
+        lead = "Projection"
+    return lead, plan.left[0], "Convergence" if _is_stepwise(snapshot) else right
+
+
+def _is_stepwise(snapshot: Snapshot) -> bool:
+    """Whether the user chose a method whose steps can be replayed, and are worth watching."""
+    method = snapshot.method
+    if isinstance(method, Regressor):
+        return method.takes_rows_in_turn
+    return bool(method and not method.follows_costs and snapshot.journal.frames())
