@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from algorithms.assess.heldout import HeldOut
-from algorithms.assess.validation import USUAL, Validation, hold_out_folds
+from algorithms.assess.validation import USUAL, Validation, begin_folds
 from algorithms.base.blocks import single_threaded_blas
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
@@ -99,7 +99,7 @@ def side_by_side(
     quiet = replace(context, monitor=context.monitor.quiet())
     for title, learner in announced(contenders, context.monitor):
         try:
-            held_out = hold_out_folds(few, learner, quiet, folds, group_name).within(rows, len(sample))
+            held_out = begin_folds(few, learner, quiet, folds, group_name)().within(rows, len(sample))
             # Timed only now, so that compiling a loop is not counted.
             fit, seconds = _timed_fit(few, learner, quiet)
             yield Trial(learner, title, held_out, fit.model.size, seconds, chosen=fit.chosen)

@@ -67,10 +67,12 @@ class Classifier(Method):
     fit: Callable[[Sample, Any, Context], Fit]
     finds_outliers: bool = False  # so it is given even the rows that are plainly misread
     reads_categories: bool = False  # so a text column reaches it as one feature, and not as indicators
+    searches: bool = False  # a fit takes long enough to be worth sending to a helper process
 
     def learner(self, options: Mapping[str, object]) -> Learner:
         parsed = parse(self.options, options, self.name)
-        return Learner(self.name, self.fit, parsed, self.from_moments, self.finds_outliers, self.reads_categories)
+        traits = self.from_moments, self.finds_outliers, self.reads_categories, self.searches
+        return Learner(self.name, self.fit, parsed, *traits)
 
 
 @dataclass(frozen=True)
@@ -113,6 +115,7 @@ _TABLE: tuple[Method, ...] = (
         "Tries the methods and the features on held-out rows, and keeps the simplest rule that suits your costs.",
         search.AutoOptions,
         search.fit_auto,
+        searches=True,
         follows_costs=True,
         reads_categories=True,
     ),
@@ -122,6 +125,7 @@ _TABLE: tuple[Method, ...] = (
         "A short list of limits on measurements and on formulas of them. The first line that holds gives the class.",
         ChecklistOptions,
         fit_checklist,
+        searches=True,
         follows_costs=True,
         most_classes=checklists.MOST_CLASSES,
         reads_categories=True,
@@ -208,6 +212,7 @@ _TABLE: tuple[Method, ...] = (
         "A radial basis network with a width for each feature. It follows smooth boundaries of any shape.",
         NetworkOptions,
         fit_class_network,
+        searches=True,
     ),
     Classifier(
         "perceptron",

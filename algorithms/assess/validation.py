@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Literal
 
 import numpy as np
@@ -14,6 +15,7 @@ from algorithms.assess.leave_one_out import closed_form
 from algorithms.base.arrays import Ints
 from algorithms.base.blocks import BLOCK_VALUES, parallel_map, single_threaded_blas
 from algorithms.base.errors import InputError, Unlearnable
+from algorithms.base.helpers import Errands, is_worth_sending
 from algorithms.base.monitor import Monitor
 from algorithms.base.options import Options
 from algorithms.base.phrases import listed
@@ -90,28 +92,49 @@ def hold_out(
     sample: Sample, learner: Learner, context: Context, validation: Validation = USUAL, group_name: str = "group"
 ) -> HeldOut:
     """Cross-validate a learner. The policy's priors are the same in every fold."""
+    return begin_hold_out(sample, learner, context, validation, group_name)()
+
+
+def begin_hold_out(
+    sample: Sample, learner: Learner, context: Context, validation: Validation = USUAL, group_name: str = "group"
+) -> Callable[[], HeldOut]:
+    """`hold_out` in two steps, between which helpers get on with the folds. It returns the second."""
     check_classes(sample.of_present_classes()[0].classes)
     if validation.scheme == "loo":
-        return _leave_one_out(sample, learner, context, group_name)
-    return hold_out_folds(sample, learner, context, validation.divide(sample), group_name)
+        return partial(_leave_one_out, sample, learner, context, group_name)
+    return begin_folds(sample, learner, context, validation.divide(sample), group_name)
+
+
+def is_shared_out(sample: Sample, learner: Learner) -> bool:
+    """Whether helper processes share the folds. Curves stay here, where the folds share their measures."""
+    return learner.searches and not sample.curves and is_worth_sending(sample.source.size)
 
 
 @single_threaded_blas()  # on many small fits, its threads mostly wait for one another
-def hold_out_folds(
+def begin_folds(
     sample: Sample, learner: Learner, context: Context, folds: Folds, group_name: str = "group"
-) -> HeldOut:
-    ledger = Ledger(sample, context.monitor)
-    split = folds.splitter(sample)
+) -> Callable[[], HeldOut]:
+    """`begin_hold_out` on these folds."""
+    ledger, split, each = Ledger(sample, context.monitor), folds.splitter(sample), range(folds.count)
+    errands = None
+    if is_shared_out(sample, learner):
+        calls = [partial(train_on_part, split(fold)[0], learner, context) for fold in each]
+        errands = iter(Errands(calls, context.monitor))
 
     def judge(fold: int) -> list[str]:
         stage = f"Validating{folds.manner(group_name)}, fold {fold + 1} of {folds.count}"
         context.monitor.report(stage, fold / folds.count)
-        return _judge_fold(ledger, *split(fold), learner, context)
+        training, rows = split(fold)
+        return _entered(ledger, rows, *(next(errands) if errands else train_on_part(training, learner, context)))
 
-    # A fit from a few moments copies no rows, so several folds can be in hand at once.
-    together = learner.from_moments and len(sample) > BLOCK_VALUES and len(sample.features) <= WIDE
-    faults = parallel_map(judge, range(folds.count), alone=not together)
-    return gathered(ledger, folds, group_name, [fault for own in faults for fault in own])
+    @single_threaded_blas()
+    def finish() -> HeldOut:
+        # A fit from a few moments copies no rows, so several folds can be in hand at once.
+        together = learner.from_moments and len(sample) > BLOCK_VALUES and len(sample.features) <= WIDE
+        faults = parallel_map(judge, each, alone=not together)
+        return gathered(ledger, folds, group_name, [fault for own in faults for fault in own])
+
+    return finish
 
 
 def gathered(ledger: Ledger, folds: Folds, group_name: str, faults: Sequence[str] = ()) -> HeldOut:
@@ -139,7 +162,7 @@ def _leave_one_out(sample: Sample, learner: Learner, context: Context, group_nam
     left, faults = closed_form(ledger, learner, replace(context, monitor=context.monitor.quiet()))
     for row in rows_to_refit(left, learner.method, context.monitor):
         held = np.array([row])
-        faults += _judge_fold(ledger, sample.without(held), held, learner, context)
+        faults += _entered(ledger, held, *train_on_part(sample.without(held), learner, context))
     notes = (*_scheme_notes(sample, "loo", group_name), *dict.fromkeys(faults))
     return ledger.held_out("loo", "leave-one-out", notes)
 
@@ -160,13 +183,12 @@ def split_groups_note(group_name: str) -> str:
     return f"Rows of one {group_name} were both trained on and held out, so the figure may flatter the rule."
 
 
-def _judge_fold(ledger: Ledger, training: Sample, rows: Ints, learner: Learner, context: Context) -> list[str]:
-    """Train, and enter the evidence on `rows`. It returns notes on what the fold could not learn."""
-    scorer, known = train_on_part(training, learner, context)
+def _entered(ledger: Ledger, rows: Ints, scorer: Scorer | None, known: Ints) -> list[str]:
+    """Enter a fold's evidence on `rows`. It returns notes on what the fold could not learn."""
     ledger.enter(rows, scorer, known)
     if not scorer and len(known) > 1:
         return ["Some folds gave no rule, so priors and costs alone decided their rows."]
-    unseen = [name for k, name in enumerate(training.classes) if k not in known]
+    unseen = [name for k, name in enumerate(ledger.sample.classes) if k not in known]
     return [f"Some folds had no {name} to learn from, so they could not recognise it." for name in unseen]
 
 

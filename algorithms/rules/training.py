@@ -62,6 +62,7 @@ class Learner:
     from_moments: bool = False  # see `Classifier`
     finds_outliers: bool = False
     reads_categories: bool = False
+    searches: bool = False
 
     @single_threaded_blas()
     def train(self, sample: Sample, context: Context) -> Trained:

@@ -17,7 +17,7 @@ from algorithms.spec import SpecLearner
 from algorithms.stakes import Stakes
 from workbench.analysis.entry import NamedRule
 from workbench.analysis.kinds import kind_for, kind_of
-from workbench.analysis.kinds.base import AnyKind
+from workbench.analysis.kinds.base import AnyKind, Begun
 from workbench.analysis.outcome import AnyHeldOut, AnyRule, Fitted, Outcome
 from workbench.analysis.problem import Problem, dataset_rows, rows_for, taking
 from workbench.analysis.recordings import check_rate
@@ -64,13 +64,28 @@ def fit(problem: Problem, settings: Settings, monitor: Monitor) -> Fitted:
     return kind.fit(problem, learner_of(settings, problem), settings.stakes, monitor)
 
 
-def validate(fitted: Fitted, settings: Settings, monitor: Monitor, test: Dataset | None = None) -> Fitted:
+def begin_validation(problem: Problem, settings: Settings, monitor: Monitor) -> Begun | None:
+    """For `validate` without a test set. Called before `fit`, it lets other cores work on the folds meanwhile."""
+    kind = kind_chosen(settings, problem)
+    try:
+        kind.check(problem)
+        learner = learner_of(settings, problem)
+        return kind.begin_hold_out(problem, learner, settings.stakes, validation_of(settings), monitor)
+    except InputError:  # `fit` or `validate` will say so in its turn
+        return None
+
+
+def validate(
+    fitted: Fitted, settings: Settings, monitor: Monitor, test: Dataset | None = None, begun: Begun | None = None
+) -> Fitted:
     """`fitted` with its results on rows that it has not seen: the test set's, or else each fold's in turn."""
-    fitted = _held_out(fitted, settings, monitor, test)
+    fitted = _held_out(fitted, settings, monitor, test, begun)
     return _with_limits(fitted, validation_of(settings), test, monitor)
 
 
-def _held_out(fitted: Fitted, settings: Settings, monitor: Monitor, test: Dataset | None) -> Fitted:
+def _held_out(
+    fitted: Fitted, settings: Settings, monitor: Monitor, test: Dataset | None, begun: Begun | None
+) -> Fitted:
     problem, rule = fitted.problem, fitted.rule
     if test is not None:
         tested = problem_for(rule, test, problem.label.name if problem.label else "")
@@ -81,7 +96,8 @@ def _held_out(fitted: Fitted, settings: Settings, monitor: Monitor, test: Datase
         return replace(fitted, held_out=_judged(taking(rule, test, []), tested, test.name, monitor), notes=notes)
     if not problem.truth:
         return fitted
-    held_out = kind_of(rule).hold_out(problem, fitted.learner, rule, validation_of(settings), monitor)
+    validation = validation_of(settings)
+    held_out = begun() if begun else kind_of(rule).hold_out(problem, fitted.learner, rule, validation, monitor)
     if set(settings.screened) == set(problem.sample.features):
         held_out = replace(held_out, notes=(*held_out.notes, SCREENED))
     return replace(fitted, held_out=held_out, held_out_rows=dataset_rows(problem.sample, held_out.rows))
@@ -124,7 +140,8 @@ def rate_notes(problem: Problem, stakes: Stakes) -> tuple[str, ...]:
 
 def analyse(problem: Problem, settings: Settings, monitor: Monitor, test: Dataset | None = None) -> Outcome:
     """Fit, validate and decide in one call."""
-    return decide(validate(fit(problem, settings, monitor), settings, monitor, test), settings.stakes, monitor)
+    begun = begin_validation(problem, settings, monitor) if test is None else None
+    return decide(validate(fit(problem, settings, monitor), settings, monitor, test, begun), settings.stakes, monitor)
 
 
 def _judged(rule: AnyRule, problem: Problem, test_name: str | None, monitor: Monitor) -> AnyHeldOut:

@@ -1,4 +1,4 @@
-"""What the built app runs: the `quadric` command, one of its own reading processes, or its check."""
+"""What the built app runs: the `quadric` command, one of its own child processes, or its check."""
 
 import os
 import sys
@@ -20,6 +20,11 @@ def main(arguments: list[str]) -> int:
         return 0
     # The app's own folder may be read-only.
     os.environ.setdefault("NUMBA_CACHE_DIR", str(user_folder() / "compiled"))
+    if arguments == ["--search-worker"]:
+        from algorithms.base import helpers
+
+        helpers.serve()
+        return 0
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # on Windows, with no console
             setattr(sys, name, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115

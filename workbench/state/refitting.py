@@ -159,6 +159,7 @@ class Refitter:
             publish(problem=problem)
         if applied:
             return shown(with_measured(pipeline.applied(applied, problem, monitor), monitor)) | {"phase": Phase.DONE}
+        begun = None
         if start.phase == Phase.FITTING:
             method = pipeline.method_of(settings, problem)
             if fitted is None and method.follows_costs and problem.label and not problem.mapping.curves:
@@ -167,12 +168,13 @@ class Refitter:
                 # Its notes would advise the very search that is under way.
                 publish(**shown(replace(first, notes=())))
             monitor.report(f"Fitting: {method.title}", 0)
+            begun = None if request.test else pipeline.begin_validation(problem, settings, monitor)
             fitted = with_measured(pipeline.fit(problem, settings, monitor), monitor)
         assert fitted is not None
         fitted = replace(fitted, held_out=None, held_out_rows=None, limits=None)
         publish(**shown(fitted), phase=Phase.VALIDATING)
         test = prepared(*request.test, request.raw, request.edits) if request.test else None
-        return shown(pipeline.validate(fitted, settings, monitor, test)) | {"phase": Phase.DONE}
+        return shown(pipeline.validate(fitted, settings, monitor, test, begun)) | {"phase": Phase.DONE}
 
     def _halt(self, phase: Phase, failure: str) -> None:
         """Record a failure or a stop. A rule that was fitted under other settings is taken off the screen."""

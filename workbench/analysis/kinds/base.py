@@ -21,6 +21,7 @@ R = TypeVar("R", bound=BaseRule)
 L = TypeVar("L")  # a method of the kind with its options set
 H = TypeVar("H")  # what its rules made of held-out rows
 Rows = Literal["test", "training"]
+Begun = Callable[[], AnyHeldOut]  # finishes a validation
 
 
 class Yardstick(NamedTuple):
@@ -83,6 +84,12 @@ class Kind(ABC, Generic[R, L, H]):
     @abstractmethod
     def hold_out(self, problem: Problem, learner: L, rule: R, validation: Validation, monitor: Monitor) -> AnyHeldOut:
         """Judge the method by fitting it again without each fold of the rows."""
+
+    def begin_hold_out(
+        self, problem: Problem, learner: L, stakes: Stakes, validation: Validation, monitor: Monitor
+    ) -> Begun | None:
+        """`hold_out`, begun before the rule is fitted, if helpers can get on with it meanwhile."""
+        return None
 
     @abstractmethod
     def judge(self, problem: Problem, rule: R, rows: Rows, monitor: Monitor) -> AnyHeldOut:

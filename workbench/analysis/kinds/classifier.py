@@ -11,7 +11,7 @@ from algorithms.assess.checks import data_notes, shape_notes
 from algorithms.assess.heldout import HeldOut
 from algorithms.assess.metrics import Assessment, assess
 from algorithms.assess.notes import result_notes
-from algorithms.assess.validation import Validation, hold_out, judged_on
+from algorithms.assess.validation import Validation, begin_hold_out, hold_out, is_shared_out, judged_on
 from algorithms.base.monitor import Monitor
 from algorithms.compare import Trial, side_by_side
 from algorithms.methods import Classifier, Method
@@ -24,7 +24,7 @@ from algorithms.stakes import Stakes
 from workbench.analysis import wording
 from workbench.analysis.checklists import line_table
 from workbench.analysis.kinds import classifier_report
-from workbench.analysis.kinds.base import Kind, Rows, Sums, Yardstick
+from workbench.analysis.kinds.base import Begun, Kind, Rows, Sums, Yardstick
 from workbench.analysis.kinds.classifier_sums import MomentSums
 from workbench.analysis.outcome import Fitted, Outcome
 from workbench.analysis.problem import Problem, with_classes
@@ -60,6 +60,14 @@ class ClassifierKind(Kind[Rule, Learner, HeldOut]):
         if learner.options.by_hand:
             return self.judge(problem, rule, "training", monitor)
         return hold_out(problem.sample, learner, Context(rule.policy, monitor), validation, problem.group_name)
+
+    def begin_hold_out(
+        self, problem: Problem, learner: Learner, stakes: Stakes, validation: Validation, monitor: Monitor
+    ) -> Begun | None:
+        if not (isinstance(learner, Learner) and is_shared_out(problem.sample, learner)):
+            return None
+        context = Context(problem.policy(stakes), monitor)
+        return begin_hold_out(problem.sample, learner, context, validation, problem.group_name)
 
     def judge(self, problem: Problem, rule: Rule, rows: Rows, monitor: Monitor) -> HeldOut:
         return judged_on(rule.fitted, problem.sample, rows, monitor)

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
+from algorithms.base.workers import start_worker
 from workbench.data.hdf5.messages import Message, Ready, Refusal, Request, receive, send
 from workbench.data.limits import ExceedsMemory
 from workbench.data.options import Ambiguous
-from workbench.data.workers import start_worker
 
 Answer = TypeVar("Answer", bound=Message)
 

@@ -13,13 +13,13 @@ import psutil
 
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
+from algorithms.base.workers import start_worker
 from workbench.data.delimited.offers import Sheet
 from workbench.data.delimited.reader import TextReader
 from workbench.data.delimited.source import TextSource
 from workbench.data.limits import check_memory
 from workbench.data.options import ReadOptions
 from workbench.data.packed import ZIP
-from workbench.data.workers import start_worker
 
 # A workbook gets this long, and a second more for every so many of its bytes: far slower than any sound file.
 _SECONDS, _BYTES_A_SECOND = 20, 20_000

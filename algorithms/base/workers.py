@@ -1,4 +1,4 @@
-"""Starting a reader in a process of its own, since its library may crash or hang on a damaged file."""
+"""Starting a module in a process of its own: for a library that may crash or hang, or to use another core."""
 
 from __future__ import annotations
 
