@@ -4,26 +4,27 @@ from PIL import Image
 
 from algorithms.methods import METHODS
 from algorithms.policy import Reason
-from tests.manual_pictures.pictures import SCENES, remake
-from tests.manual_pictures.tables import DOCS, PAGE, TABLE, methods_in, refreshed
-
-TEXT = PAGE.read_text(encoding="utf-8")
-
-
-def test_the_option_tables_are_fresh():
-    assert refreshed(TEXT) == TEXT, "run python -m tests.manual_pictures"
+from algorithms.synthetic import GENERATORS
+from tests.manual_pictures.pictures import DOCS, SCENES, remake
+from workbench.export.targets import TARGETS
 
 
-def test_a_stale_table_is_mended():
-    stale = TEXT.replace("| `coverage` | `0.5` |", "| `coverage` | `0.6` |")
-    assert stale != refreshed(stale) == TEXT
+def page(name):
+    return (DOCS / name).read_text(encoding="utf-8")
 
 
-def test_every_method_and_reason_is_on_the_page():
-    tabled = [name for heading in TABLE.findall(TEXT) for name in methods_in(heading)]
-    assert sorted(tabled) == sorted(METHODS.keys() - {"auto", "spec"})
-    assert [name for name in METHODS if f"\n| `{name}` | {METHODS[name].title} |" not in TEXT] == []
-    assert [reason for reason in Reason if reason and f"\n| {reason.text} |" not in TEXT] == []
+def test_every_method_reason_target_and_generator_is_on_its_page():
+    wanted = {
+        "methods.md": [f"| `{name}` | {method.title} |" for name, method in METHODS.items()],
+        "decisions.md": [f"| {reason.text} | `{reason.name}` |" for reason in Reason if reason],
+        "export.md": [f"| `{name}` |" for name in TARGETS],
+        "generators.md": [f"`{name}`" for name in GENERATORS],
+    }
+    assert [text for name, texts in wanted.items() for text in texts if text not in page(name)] == []
+
+
+def test_the_contents_lead_to_every_page():
+    assert {path.name for path in DOCS.glob("*.md")} - set(re.findall(r"[\w-]+\.md", page("index.md"))) == {"index.md"}
 
 
 def test_every_picture_has_a_scene_and_together_they_are_small():

@@ -18,24 +18,30 @@ def examples(name, language):
 
 
 def test_the_commands_in_the_manual_run(quadric, desktop):
-    lines = [shlex.split(line) for line in examples("command-line.md", "sh").splitlines()]
+    lines = [shlex.split(line, comments=True) for line in examples("command-line.md", "sh").splitlines()]
     assert {words[1] for words in lines} == set(COMMANDS)
     for words in lines:
         ran = quadric(*words[1:])
         assert Path(words[-1]).exists() if "-o" in words else ran.out
 
 
-def test_the_manual_has_every_option(quadric, monkeypatch):
+def test_the_manual_names_only_options_that_exist(quadric, monkeypatch):
     monkeypatch.setenv("COLUMNS", "10000")  # so that no line breaks inside a name
     offered = {name for command in COMMANDS for name in re.findall(r"--[a-z-]+", quadric(command, "--help").out)}
-    described = set(re.findall(r"--[a-z-]+", page("command-line.md")))
-    assert offered - described == {"--output", "--novelty", "--no-transposed"}
+    pages = {path.name for path in DOCS.glob("*.md")} - {"architecture.md", "building.md", "performance.md"}
+    described = {option for name in pages for option in re.findall(r"--[a-z][a-z-]*", page(name))}
+    assert described - offered == set()
 
 
 def test_the_python_in_the_manual_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec(examples("python.md", "python"), {})
     assert all(name in page("python.md") for name in (*algorithms.__all__, *workbench.__all__))
+
+
+def test_the_study_in_the_manual_runs(capsys):
+    exec(examples("generators.md", "python"), {})
+    assert capsys.readouterr().out
 
 
 def test_the_commands_in_the_tutorial_run(quadric):

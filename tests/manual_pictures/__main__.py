@@ -1,4 +1,4 @@
-"""python -m tests.manual_pictures [WORD...]: remake the manual's tables, and the pictures that a word names, or all."""
+"""python -m tests.manual_pictures [WORD...]: remake the manual's pictures that a word names, or all."""
 
 import os
 import sys
@@ -6,8 +6,7 @@ import tempfile
 
 from PySide6.QtCore import qInstallMessageHandler
 
-from tests.manual_pictures.pictures import SCENES, remake
-from tests.manual_pictures.tables import DOCS, PAGE, refreshed
+from tests.manual_pictures.pictures import DOCS, SCENES, remake
 
 
 def tell(kind, context, message):
@@ -17,7 +16,6 @@ def tell(kind, context, message):
 
 def main(words):
     qInstallMessageHandler(tell)
-    PAGE.write_text(refreshed(PAGE.read_text(encoding="utf-8")), encoding="utf-8", newline="\n")
     # Qt's offscreen platform finds no fonts on Windows.
     os.environ["QT_QPA_PLATFORM"] = "windows" if sys.platform == "win32" else "offscreen"
     for name in SCENES:

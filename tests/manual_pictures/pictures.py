@@ -1,5 +1,7 @@
 """Each picture is a scene, played in a fresh window on generated data."""
 
+from pathlib import Path
+
 from PIL import Image
 from PySide6.QtCore import QPoint
 from PySide6.QtGui import QImage, QPainter
@@ -12,6 +14,7 @@ from workbench.app import prepare
 from workbench.state.document import Document
 from workbench.ui.window import Window
 
+DOCS = Path(__file__).parents[2] / "docs"
 SCENES = {}
 
 

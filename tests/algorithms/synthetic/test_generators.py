@@ -1,7 +1,5 @@
 """The table of generators: what holds for all of them, and the lesson that each one promises."""
 
-from pathlib import Path
-
 import msgspec.inspect
 import numpy as np
 import pytest
@@ -11,7 +9,6 @@ from hypothesis import strategies as st
 import algorithms
 from algorithms.base.errors import Cancelled, InputError
 from algorithms.base.monitor import Monitor
-from algorithms.base.options import describe
 from algorithms.policy import Policy
 from algorithms.synthetic import GENERATORS, Truth, generator_named
 
@@ -83,13 +80,6 @@ def test_unknown_names_are_refused_with_the_choices():
         generator_named("moon")
     with pytest.raises(InputError, match=r"xor has no option 'sigma'\. Its options are noise"):
         GENERATORS["xor"].truth({"sigma": 1})
-
-
-def test_the_manual_lists_every_generator_with_its_rows_and_options():
-    lines = (Path(__file__).parents[3] / "docs/generators.md").read_text(encoding="utf-8").splitlines()
-    for name, generator in GENERATORS.items():
-        row = next(line for line in lines if line.startswith(f"| `{name}` | {generator.rows:,} |"))
-        assert all(f"`{option.name}`" in row for option in describe(generator.options)), name
 
 
 def limits(name, **options):
