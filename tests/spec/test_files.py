@@ -131,7 +131,7 @@ def test_inspect_gives_the_indices_of_one_sided_and_steady_tests(quadric, shared
 
 def test_it_passes_exactly_the_runs_that_a_real_tester_passed(quadric, shared):
     log = shared / "logs" / "stdf-lot2.stdf.gz"
-    assert "agree on all 784 rows" in quadric("fit", log, "--method", "spec", "-o", "rule.json").out
+    assert "agrees with the tester on all 784 runs" in quadric("fit", log, "-o", "rule.json").out
     pairs = Counter(
         (row["Result"], row["decision"]) for row in quadric("apply", "rule.json", log, "--keep", "Result").table
     )

@@ -20,6 +20,7 @@ from algorithms.rules.fits import Fit
 from algorithms.rules.rule import Rule
 from algorithms.stakes import Stakes
 from workbench.analysis.entry import NamedRule
+from workbench.analysis.findings import Finding
 from workbench.analysis.problem import Problem, dataset_rows
 from workbench.analysis.spec_limits import LimitsReview
 from workbench.analysis.wording import Figures
@@ -43,6 +44,8 @@ class Fitted:
     held_out_rows: Ints | None = None  # of the data set; None if they are a test set's
     notes: tuple[str, ...] = ()
     limits: LimitsReview | None = None  # once a rule is judged on rows that have a label and spec limits
+    findings: tuple[Finding, ...] = ()  # what else its rows show, once it is judged
+    lot_yield: tuple[str, str] | None = None  # a headline and its basis, if the label is the verdict on the limits
     measured: Fitted | None = None  # in the window, a rule of waveforms as one of its own features
 
     @property
@@ -112,6 +115,10 @@ class Outcome(ABC):
     @abstractmethod
     def report_rule(self, facts: list[Fact]) -> list[Part]:
         """The report's section The rule, likewise."""
+
+    def findings(self) -> tuple[Finding, ...]:
+        """What to read first after the headline."""
+        return self.fitted.findings
 
     def beside_limits(self) -> list[list[str]]:
         """A table with its heading, of the rule's figures and those of the data set's spec limits. It may be empty."""

@@ -18,11 +18,12 @@ from algorithms.stakes import Stakes
 from workbench.analysis.entry import NamedRule
 from workbench.analysis.kinds import kind_for, kind_of
 from workbench.analysis.kinds.base import AnyKind, Begun
+from workbench.analysis.kinds.spec import SpecKind
 from workbench.analysis.outcome import AnyHeldOut, AnyRule, Fitted, Outcome
 from workbench.analysis.problem import Problem, dataset_rows, rows_for, taking
 from workbench.analysis.recordings import check_rate
 from workbench.analysis.settings import Settings
-from workbench.analysis.spec_limits import limited, review_limits
+from workbench.analysis.spec_limits import limited, restates_limits, review_limits, spec_problem
 from workbench.data.dataset import Dataset, Role
 
 SCREENED = "These same rows chose the features, so the figure flatters the rule. A test set would not."
@@ -30,12 +31,27 @@ RATES_UNKNOWN = "Each class came from its own file, so the row counts are not th
 
 
 def kind_chosen(settings: Settings, problem: Problem) -> AnyKind:
-    return kind_for(settings.method, problem.target is not None)
+    return kind_for(settings.method or problem.proposed, problem.target is not None)
 
 
 def pose(dataset: Dataset, settings: Settings) -> Problem:
     """The problem that the chosen method learns from."""
+    if settings.method is None and (own := _of_tester(dataset)):
+        return own
     return kind_for(settings.method, bool(dataset.having(Role.target))).pose(dataset)
+
+
+def proposed_method(dataset: Dataset) -> str | None:
+    """The default method for these data, if it is not the usual one."""
+    return own.proposed if (own := _of_tester(dataset)) else None
+
+
+def _of_tester(dataset: Dataset) -> Problem | None:
+    """The problem of the spec limits, if the label only restates them: a fitted rule could at best imitate that."""
+    if not (dataset.having(Role.label) and limited(dataset)):
+        return None
+    problem = spec_problem(dataset)
+    return replace(problem, proposed=SpecKind.default_method) if restates_limits(problem, Monitor()) else None
 
 
 def method_of(settings: Settings, problem: Problem) -> Method:
@@ -80,7 +96,8 @@ def validate(
 ) -> Fitted:
     """`fitted` with its results on rows that it has not seen: the test set's, or else each fold's in turn."""
     fitted = _held_out(fitted, settings, monitor, test, begun)
-    return _with_limits(fitted, validation_of(settings), test, monitor)
+    fitted = _with_limits(fitted, validation := validation_of(settings), test, monitor)
+    return kind_of(fitted.rule).with_findings(fitted, validation, monitor)
 
 
 def _held_out(

@@ -48,6 +48,7 @@ class Problem:
     targets: Floats | None = None  # for every row of the data set
     classes: tuple[str, ...] = ()  # of the label, or of the rule that is applied
     notes: tuple[str, ...] = ()
+    proposed: str | None = None  # the method that these data call for, if it is not the usual default
 
     @property
     def features(self) -> tuple[Feature, ...]:

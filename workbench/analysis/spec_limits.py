@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,9 +25,12 @@ from algorithms.stakes import Stakes
 from workbench.analysis.problem import Problem, dataset_rows, problem_of, rows_for, untested_rows, with_classes
 from workbench.analysis.wording import counts_errors, risk_number
 from workbench.data.dataset import Column, Dataset, Role
+from workbench.data.named_tests import ALSO_FAILED, WAIVED, named_rows
 from workbench.data.spec_limits import VOID_RESULTS
 
 NO_LIMITS = "has no spec limits. Type them in Measurements, or open a file of limits; or give --spec or --spec-file."
+CAPABLE = 1.33  # the usual least Cpk
+MOST_ESCAPES = 0.05  # of all parts; where a cut might let more through, too few rows have shown what the tests catch
 AGREEMENT = 0.95  # of the rows that either calls faulty, for the label to restate the limits
 
 
@@ -57,6 +62,11 @@ def capability_of(column: Column, rows: slice | Ints, groups: Ints | None) -> Ca
     """Against the latest limits."""
     low, high = (column.limits.low, column.limits.high) if column.limits else (None, None)
     return capability(column.values[rows], low, high, groups)
+
+
+def index_text(index: float) -> str:
+    """A Cpk or Ppk, or nothing where there is none."""
+    return "" if math.isnan(index) else f"{index:z.{2 if abs(index) < 100 else 0}f}".replace("-", "−")[:7]
 
 
 def spec_problem(dataset: Dataset) -> Problem:
@@ -144,7 +154,7 @@ def review_limits(
         held_out = judged_on(rule.fitted, whole.sample, "training", monitor)
     elif beside:
         held_out = learner.hold_out(whole.sample, validation.divide(problem.sample), problem.group_name, monitor)
-    return LimitsReview(model.otherwise, held_out, *_restatement(whole, rule, model, monitor))
+    return LimitsReview(model.otherwise, held_out, *_restatement(whole, rule, beside is None, monitor))
 
 
 def _on_test_set(rule: Rule, test: Dataset, label: str, monitor: Monitor) -> HeldOut | None:
@@ -165,42 +175,72 @@ def _errors(assessment: Assessment, good: int) -> dict[str, float]:
     }
 
 
-def _restatement(
-    problem: Problem, rule: Rule, model: Spec, monitor: Monitor
-) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Sentences on a label that only restates the limits, and the tests that could be dropped. Else both are empty."""
-    by_name = {column.name: column for column in problem.dataset.columns}
+def restates_limits(problem: Problem, monitor: Monitor) -> bool:
+    """Whether the label of a `spec_problem` is just the tester's verdict on the limits that are in use."""
+    if not (problem.label and len(problem.sample) and any(c.limits for c in problem.dataset.having(Role.feature))):
+        return False
+    return _agreement(problem, spec_rule(problem, spec_learner(problem), Stakes(), monitor), monitor) is not None
+
+
+class _Agreement(NamedTuple):
+    columns: list[Column]  # the rule's tests
+    failed: Bools  # those × the rows that fail any
+    tested: int  # rows
+    differing: int  # those of them on which the label and the limits disagree
+
+
+def _agreement(problem: Problem, rule: Rule, monitor: Monitor) -> _Agreement | None:
+    """None unless the label only restates the limits, but for the exceptions that the tester itself has logged."""
+    dataset, model = problem.dataset, rule.fitted.model
+    assert isinstance(model, Spec)
+    by_name, waived = {column.name: column for column in dataset.columns}, named_rows(dataset, WAIVED)
     columns = [by_name[feature.name] for feature in rule.model_features]
     rows = dataset_rows(problem.sample, np.arange(len(problem.sample)))
     failed, gaps = np.zeros((2, len(columns), len(rows)), bool)
     for j, column in enumerate(columns):
         monitor.check()
-        failed[j] = (failures_of(column) if column.limits else column.values > 0)[rows]
-        gaps[j] = np.isnan(column.values[rows]) | (not column.limits)
+        own = failures_of(column) if column.limits else column.values > 0
+        own[waived.get(column.name, [])] = False
+        failed[j], gaps[j] = own[rows], np.isnan(column.values[rows]) | (not column.limits)
     tested, faulty = ~gaps.all(axis=0) | failed.any(axis=0), problem.sample.y != model.otherwise
+    named = faulty & ~by_name[ALSO_FAILED].gaps()[rows] if ALSO_FAILED in by_name else np.zeros(len(rows), bool)
     # A faulty part that fails no test but lacks one that it needs was stopped there.
     needed = gaps & ~model.optional[:, None]
     stopped = np.flatnonzero(tested & faulty & ~failed.any(axis=0) & needed.any(axis=0))
     failed[needed[:, stopped].argmax(axis=0), stopped] = True
-    caught, faulty = failed.any(axis=0), faulty & tested
-    if (caught & faulty).sum() < max(AGREEMENT * (caught | faulty).sum(), len(stopped) + 1):
+    caught, faulty = failed.any(axis=0) | (named & tested), faulty & tested
+    guessed = np.count_nonzero(~named[stopped])
+    if (caught & faulty).sum() < max(AGREEMENT * (caught | faulty).sum(), guessed + faulty.any()):
+        return None
+    return _Agreement(columns, failed[:, failed.any(axis=0)], int(tested.sum()), int((caught != faulty).sum()))
+
+
+def _restatement(
+    problem: Problem, rule: Rule, is_in_use: bool, monitor: Monitor
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Sentences on a label that only restates the limits, and the tests that could be dropped. Else both are empty."""
+    if (agreement := _agreement(problem, rule, monitor)) is None:
         return (), ()
-    found = redundancy(failed[:, caught], int(tested.sum()), monitor)
-    names = [column.name if column.limits else "" for column in columns]
-    droppable, never_alone = ([names[j] for j in own if names[j]] for own in (found.droppable, found.never_alone))
-    count, differing = int(tested.sum()), int((caught != faulty).sum())
+    columns, failed, count, differing = agreement
     agreeing = f"{count - differing:,} of {count:,}" if differing else f"all {count:,}"
     lines = [
         f"The label only restates the spec limits: the two agree on {agreeing} rows with readings. "
         "A fitted rule can at best imitate them."
     ]
+    if is_in_use:
+        lines = ["The label only restates the spec limits, so a fitted rule could at best imitate this one."]
+    found = redundancy(failed, count, monitor) if failed.size else None
+    if found is None or found.most > MOST_ESCAPES:
+        return (*lines, "These rows are too few to show which tests could be dropped."), ()
+    names = [column.name if column.limits else "" for column in columns]
+    droppable, never_alone = ([names[j] for j in own if names[j]] for own in (found.droppable, found.never_alone))
     if not droppable:
         return (*lines, "Every test fails some part alone, so none can be dropped."), ()
     together = "" if len(droppable) == len(never_alone) else f", {len(droppable):,} of them at once"
     idle = f"{len(never_alone):,} of {counted(sum(map(bool, names)), 'test')} never fail{'s' * (len(never_alone) == 1)}"
     lines.append(
         f"{idle} alone and could be dropped{together}: {listed(droppable, 3)}. "
-        f"Held out, such a cut missed {found.escapes:,} of {counted(int(caught.sum()), 'failing row')}, "
+        f"Held out, such a cut missed {found.escapes:,} of {counted(failed.shape[1], 'failing row')}, "
         f"so up to {percent(found.most)} of all parts would escape (95% bound)."
     )
     return tuple(lines), tuple(droppable)

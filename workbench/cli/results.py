@@ -7,13 +7,14 @@ from typing import Any
 from algorithms.base.phrases import listed
 from workbench.analysis import spelling
 from workbench.analysis.applying import Counts
+from workbench.analysis.findings import Finding
 from workbench.analysis.outcome import Outcome
 from workbench.analysis.provenance import held_out_figures
 from workbench.analysis.wording import UNPRICED, confusion_rows
 from workbench.cli import console
 from workbench.data.dataset import Role
 
-MOST_LISTED = 12
+MOST_LISTED, LONGEST_LIST = 12, 160  # names, letters
 
 
 def lines(outcome: Outcome) -> list[str]:
@@ -22,7 +23,8 @@ def lines(outcome: Outcome) -> list[str]:
     used = list(dict.fromkeys(f.subject if f.is_indicator else f.model_name for f in rule.model_features))
     offered = 0 if outcome.problem.mapping.curves or rule.curves else len(outcome.problem.features)
     setup = [[role.capitalize(), name] for role, name in _roles(outcome).items()]
-    setup.append(["Features", listed(used, MOST_LISTED) + (f" (of {offered:,})" if len(used) < offered else "")])
+    named = listed(used, MOST_LISTED if len(", ".join(used[:MOST_LISTED])) < LONGEST_LIST else 4)
+    setup.append(["Features", named + f" (of {offered:,})" * (len(used) < offered)])
     setup.append(["Method", f"{rule.method}. {rule.summary}" if rule.summary else rule.method])
     sections = [console.table(setup, left=2), [outcome.words]]
     if equation := outcome.equation():
@@ -32,6 +34,7 @@ def lines(outcome: Outcome) -> list[str]:
         if figures.unpriced:
             cost = spelling.shell_line(spelling.option("cost", f"{figures.unpriced}=50"))
             sections[-1].append(f"{UNPRICED} If it costs 50 times as much, say, give {cost}")
+    sections += map(_finding, outcome.findings())
     if beside := outcome.beside_limits():
         sections.append(console.table(beside))
     if (limits := outcome.fitted.limits) and limits.restatement:
@@ -41,6 +44,11 @@ def lines(outcome: Outcome) -> list[str]:
     if outcome.assessment:
         sections.append(console.table(confusion_rows(outcome.problem.classes, outcome.assessment.confusion)[0]))
     return [line for section in sections for line in (*section, "")][:-1]
+
+
+def _finding(finding: Finding) -> list[str]:
+    offer = [f"{finding.offer.title}: add {finding.offer.options}"] if finding.offer else []
+    return [finding.text, *(f"  {line}" for line in console.table(finding.table, finding.words)), *offer]
 
 
 def facts(outcome: Outcome) -> dict[str, Any]:
@@ -53,6 +61,7 @@ def facts(outcome: Outcome) -> dict[str, Any]:
         **_roles(outcome),
         "features": list(dict.fromkeys(feature.subject for feature in rule.model_features)),
         "rule": outcome.words,
+        "findings": [{"text": each.text, "table": each.table} for each in outcome.findings()],
     }
 
 

@@ -27,7 +27,8 @@ def declare_settings(parser: Parser) -> None:
     group = parser.add_argument_group("the rule")
     add = group.add_argument
     usual, for_target = (kind_for(None, has_target).default_method for has_target in (False, True))
-    add("--method", metavar="NAME", help=f"See below. By default {usual} for a label, and {for_target} for a target.")
+    defaults = f"{usual} for a label, spec where the label only restates the spec limits, and {for_target} for a target"
+    add("--method", metavar="NAME", help=f"See below. By default {defaults}.")
     declare_set(group, "One of the method's options.")
     add("--cost", type=_amount, action="append", metavar="CLASS=V", help="The cost of misjudging a true CLASS (1).")
     add("--loss", type=_loss, action="append", metavar="TRUE:DECIDED=V", help="One cell of the loss matrix.")

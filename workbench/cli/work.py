@@ -78,7 +78,8 @@ def read(given: argparse.Namespace, origin: Origin, monitor: Monitor, prefix: st
         return files.checked(origin.load(monitor), given, prefix)
 
 
-def entry_of(given: argparse.Namespace, origin: Origin, raw: Dataset) -> Entry:
+def entry_of(given: argparse.Namespace, origin: Origin, raw: Dataset, *, proposing: bool = True) -> Entry:
+    """When `proposing`, the data may call for another method than the usual one, unless options have been set."""
     edits = edits_of(given, raw)
     roles = edited(raw, edits.columns_only(edits.roles))
     has_target = bool(roles.having(Role.target))
@@ -87,7 +88,10 @@ def entry_of(given: argparse.Namespace, origin: Origin, raw: Dataset) -> Entry:
         raise InputError(f"{raw.name}: {lone_class(raw)}{files.NO_LABEL_ADVICE}{spec} {SCREEN_ADVICE}")
     if not roles.having(Role.feature):
         raise InputError(f"{raw.name} has no column that looks like a measurement. Name them with --features.")
-    return Entry(raw.name, raw, origin, edits, settings_of(given, has_target))
+    settings = settings_of(given, has_target)
+    if proposing and not (given.method or given.set) and (method := pipeline.proposed_method(edited(raw, edits))):
+        settings = settings.with_method(method, {})
+    return Entry(raw.name, raw, origin, edits, settings)
 
 
 def problem_in(entry: Entry) -> Problem:

@@ -52,6 +52,12 @@ def naming_columns(dataset: Dataset) -> list[Column]:
     return named and list(dict.fromkeys([*named, *filter(_is_lot, dataset.columns)]))
 
 
+def die_places(dataset: Dataset) -> tuple[Column, Column] | None:
+    """The columns X and Y of a wafer."""
+    places = {axis(column.name): column for column in dataset.having(Role.identifier) if column.numeric}
+    return (places["x"], places["y"]) if "x" in places and "y" in places else None
+
+
 def part_keys(column: Column, chance: Floats) -> Floats:
     """A number from 0 to 1 for each row, as good as random but the same for equal names in any chunk of a file.
 
@@ -182,14 +188,13 @@ def _agree(values: Floats, lots: Ints, pairs: Ints) -> bool:
 
 
 def _dies(dataset: Dataset, lots: Sequence[Column]) -> Ints | None:
-    places = {axis(column.name): column for column in dataset.having(Role.identifier) if column.numeric}
-    if "x" not in places or "y" not in places:
+    if (places := die_places(dataset)) is None:
         return None
     # STDF writes −32768 for an unknown coordinate.
-    known = np.flatnonzero((places["x"].values > -32768) & (places["y"].values > -32768))
+    known = np.flatnonzero((places[0].values > -32768) & (places[1].values > -32768))
     on_wafers = any(is_wafer(lot.name) for lot in lots)
     scopes = [lot for lot in lots if not (on_wafers and is_run(lot.name))]
-    dies = joint_codes(*(value_codes(column)[known] for column in (*scopes, places["x"], places["y"])))
+    dies = joint_codes(*(value_codes(column)[known] for column in (*scopes, *places)))
     # Where nothing tells the wafers apart, a place that comes often holds another die each time.
     if not len(known) or len(known) > (_MOST_RETESTS if on_wafers else 1.5) * _count(dies):
         return None

@@ -49,7 +49,13 @@ class Request:
 
     def same_problem(self, other: Request) -> bool:
         same_kind = kind_for(self.settings.method, False) is kind_for(other.settings.method, False)
+        # The default method follows the data, and may be of another kind.
+        same_kind &= (self.settings.method is None) == (other.settings.method is None) or not self._has_limits
         return same_kind and (self.raw, self.edits, self.applied) == (other.raw, other.edits, other.applied)
+
+    @property
+    def _has_limits(self) -> bool:
+        return bool(self.edits.spec_limits) or any(column.limits for column in self.raw.columns)
 
     def same_fit(self, other: Request, problem: Problem) -> bool:
         method = pipeline.method_of(self.settings, problem)
@@ -171,7 +177,7 @@ class Refitter:
             begun = None if request.test else pipeline.begin_validation(problem, settings, monitor)
             fitted = with_measured(pipeline.fit(problem, settings, monitor), monitor)
         assert fitted is not None
-        fitted = replace(fitted, held_out=None, held_out_rows=None, limits=None)
+        fitted = replace(fitted, held_out=None, held_out_rows=None, limits=None, findings=(), lot_yield=None)
         publish(**shown(fitted), phase=Phase.VALIDATING)
         test = prepared(*request.test, request.raw, request.edits) if request.test else None
         return shown(pipeline.validate(fitted, settings, monitor, test, begun)) | {"phase": Phase.DONE}

@@ -95,6 +95,10 @@ class Kind(ABC, Generic[R, L, H]):
     def judge(self, problem: Problem, rule: R, rows: Rows, monitor: Monitor) -> AnyHeldOut:
         """Judge a finished rule on these rows, as it stands."""
 
+    def with_findings(self, fitted: Fitted, validation: Validation, monitor: Monitor) -> Fitted:
+        """A rule that was fitted and judged, with what else its rows show."""
+        return fitted
+
     @abstractmethod
     def decide(self, fitted: Fitted, rule: R, held_out: H | None, stakes: Stakes, monitor: Monitor | None) -> Outcome:
         """The rule and the held-out results of `fitted`, under these stakes. An applied rule keeps its own."""

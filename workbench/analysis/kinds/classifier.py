@@ -19,16 +19,19 @@ from algorithms.models.spec import Spec
 from algorithms.policy import Policy
 from algorithms.rules.fits import Context
 from algorithms.rules.rule import Rule
+from algorithms.rules.screen import Screen
 from algorithms.rules.training import Learner
 from algorithms.stakes import Stakes
 from workbench.analysis import wording
 from workbench.analysis.checklists import line_table
+from workbench.analysis.findings import Finding, mix_ups, small_promise
 from workbench.analysis.kinds import classifier_report
 from workbench.analysis.kinds.base import Begun, Kind, Rows, Sums, Yardstick
 from workbench.analysis.kinds.classifier_sums import MomentSums
 from workbench.analysis.outcome import Fitted, Outcome
 from workbench.analysis.problem import Problem, with_classes
 from workbench.analysis.spec_limits import beside_table
+from workbench.analysis.steadiness import drift_findings
 from workbench.export.report_parts import Fact, Part
 
 
@@ -72,6 +75,11 @@ class ClassifierKind(Kind[Rule, Learner, HeldOut]):
     def judge(self, problem: Problem, rule: Rule, rows: Rows, monitor: Monitor) -> HeldOut:
         return judged_on(rule.fitted, problem.sample, rows, monitor)
 
+    def with_findings(self, fitted: Fitted, validation: Validation, monitor: Monitor) -> Fitted:
+        if not fitted.problem.label or fitted.held_out_rows is None:
+            return fitted
+        return replace(fitted, findings=tuple(drift_findings(fitted.problem, validation.scheme == "time", monitor)))
+
     def decide(
         self, fitted: Fitted, rule: Rule, held_out: HeldOut | None, stakes: Stakes, monitor: Monitor | None
     ) -> Outcome:
@@ -113,6 +121,11 @@ class ClassifierOutcome(Outcome):
 
     def beside_limits(self) -> list[list[str]]:
         return beside_table(self.beside, self.rule.policy)
+
+    def findings(self) -> tuple[Finding, ...]:
+        if self.assessment is None or isinstance(self.rule, Screen) or isinstance(self.rule.fitted.model, Spec):
+            return self.fitted.findings
+        return (*small_promise(self.assessment), *mix_ups(self.problem.classes, self.assessment), *self.fitted.findings)
 
     def figures(self) -> wording.Figures | None:
         if self.held_out is None or self.assessment is None:

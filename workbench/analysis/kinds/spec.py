@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
+
+import numpy as np
 
 from algorithms.assess.heldout import HeldOut
 from algorithms.assess.validation import Validation
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
-from algorithms.base.phrases import listed
+from algorithms.base.phrases import counted, listed
 from algorithms.compare import Trial
 from algorithms.methods import Specification
 from algorithms.models.spec import Spec
@@ -18,11 +21,16 @@ from algorithms.rules.base import BaseRule
 from algorithms.rules.rule import Rule
 from algorithms.spec import spec_policy
 from algorithms.stakes import Stakes
-from workbench.analysis.kinds.classifier import ClassifierKind
-from workbench.analysis.outcome import Fitted
+from workbench.analysis.findings import Finding
+from workbench.analysis.kinds import classifier_report
+from workbench.analysis.kinds.classifier import ClassifierKind, ClassifierOutcome
+from workbench.analysis.kinds.spec_lot import Lot
+from workbench.analysis.outcome import Fitted, Outcome
 from workbench.analysis.problem import Problem
 from workbench.analysis.spec_limits import limited, spec_learner, spec_problem, spec_rule
+from workbench.analysis.wording import Figures
 from workbench.data.dataset import Dataset, Role
+from workbench.export.report_parts import Fact, Facts, Part
 
 
 class SpecKind(ClassifierKind):
@@ -54,6 +62,23 @@ class SpecKind(ClassifierKind):
         folds = validation.divide(problem.sample)
         return spec_learner(problem).hold_out(problem.sample, folds, problem.group_name, monitor)
 
+    def with_findings(self, fitted: Fitted, validation: Validation, monitor: Monitor) -> Fitted:
+        is_verdict = bool(fitted.limits and fitted.limits.restatement)
+        lot = Lot.of(fitted.problem, fitted.problem.classes[_good(fitted.rule)] if is_verdict else None, monitor)
+        if not (lot.passed | lot.failed).any():
+            return fitted
+        findings, words = lot.findings(monitor), lot.yield_words()
+        if is_verdict:
+            return replace(fitted, findings=tuple(findings), lot_yield=words)
+        return replace(fitted, findings=(Finding("By the limits alone: {}. {}".format(*words)), *findings))
+
+    def decide(
+        self, fitted: Fitted, rule: Rule, held_out: HeldOut | None, stakes: Stakes, monitor: Monitor | None
+    ) -> Outcome:
+        found = SpecOutcome(**vars(super().decide(fitted, rule, held_out, stakes, monitor)))
+        # The notes on a classifier weigh what it has learnt.
+        return replace(found, notes=()) if fitted.lot_yield else found
+
     def policy(self, problem: Problem, stakes: Stakes) -> Policy:
         return spec_policy(problem.policy(stakes))
 
@@ -64,3 +89,34 @@ class SpecKind(ClassifierKind):
         self, problem: Problem, learners: Sequence[Any], stakes: Stakes, validation: Validation, monitor: Monitor
     ) -> Iterator[Trial]:
         raise InputError("Spec limits are not fitted. Choose another method, and its figures stand beside theirs.")
+
+
+@dataclass(frozen=True, eq=False)
+class SpecOutcome(ClassifierOutcome):
+    def figures(self) -> Figures | None:
+        """Limits that only repeat the tester's verdict are nearly always right, so what matters is the yield."""
+        if not (self.fitted.lot_yield and self.assessment):
+            return super().figures()
+        good, confusion, rows = _good(self.rule), self.assessment.confusion, self.assessment.rows
+        faults = np.arange(len(confusion)) != good
+        counts = {
+            "passes {} that the tester failed": confusion[faults, good].sum(),
+            "fails {} that the tester passed": confusion[good, :-1][faults].sum(),
+            "gives no decision on {} that lack a reading": confusion[:, -1].sum(),
+        }
+        slips = [words.format(counted(int(count), "run")) for words, count in counts.items() if count]
+        agreed = f"The rule agrees with the tester on all {counted(rows, 'run')} with readings."
+        return Figures(*self.fitted.lot_yield, (f"The rule {listed(slips)}." if slips else agreed,))
+
+    def report_rule(self, facts: list[Fact]) -> list[Part]:
+        own = [
+            ("Limits", "Those of the data set, as Measurements lists them. They alone decide: no cost moves them."),
+            ("Missing values", f"A row within its limits that lacks a reading {classifier_report.fate(self.rule)}."),
+        ]
+        return [Facts([*facts, *own])]
+
+
+def _good(rule: BaseRule) -> int:
+    """The class of a row within all limits."""
+    assert isinstance(rule, Rule) and isinstance(rule.fitted.model, Spec)
+    return rule.fitted.model.otherwise

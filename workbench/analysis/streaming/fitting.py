@@ -62,6 +62,7 @@ def analyse_stream(start: Entry, monitor: Monitor, test: Dataset | None = None) 
     if test is None and fitted.held_out is not None and dataset.rows < gathering.rows:
         description = f"{fitted.held_out.description}, on {dataset.rows:,} of {gathering.rows:,} rows"
         fitted = replace(fitted, held_out=replace(fitted.held_out, description=description))
+    fitted = replace(fitted, findings=(), lot_yield=None)  # they would count only the rows of the sample
     outcome = pipeline.decide(replace(fitted, notes=(*gathering.notes(problem), *fitted.notes)), pinned.stakes, monitor)
     return dataset, replace(outcome, stakes=settings.stakes)
 

@@ -30,7 +30,7 @@ def declare(parser: Parser) -> None:
 
 def run(given: argparse.Namespace, monitor: Monitor) -> None:
     origin = work.origin_of(given, given.files)
-    entry = work.entry_of(given, origin, work.read(given, origin, monitor))
+    entry = work.entry_of(given, origin, work.read(given, origin, monitor), proposing=False)
     problem, settings, test = work.problem_in(entry), entry.settings, work.test_set(given, entry, monitor)
     kind, validation = pipeline.kind_chosen(settings, problem), pipeline.validation_of(settings)
     if test or validation.scheme == "loo":

@@ -9,6 +9,7 @@ from algorithms.base.notes import Note, Topic
 from workbench.data.classes import has_classes, tidied
 from workbench.data.curves import folded, unfolded
 from workbench.data.dataset import Dataset, Role
+from workbench.data.named_tests import ALSO_FAILED, WAIVED
 from workbench.data.roles.gaps import nearly_empty, sparse
 from workbench.data.roles.giveaways import without_giveaways
 from workbench.data.roles.groups import proposed_group
@@ -41,6 +42,8 @@ def _proposed(dataset: Dataset, monitor: Monitor) -> Dataset:
 
     # What has spec limits is a test, even if it never varies or few parts reach it.
     roles |= {look: Role.feature for look in looks if (look.column.limits or look.column.curve) and look not in roles}
+
+    roles |= {look: Role.ignored for look in looks if look.column.name in (ALSO_FAILED, WAIVED) and look not in roles}
 
     def undecided() -> list[Look]:
         return [look for look in looks if look not in roles]

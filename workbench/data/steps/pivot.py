@@ -20,6 +20,7 @@ from workbench.data.numbers import NumberStyle, normalised, split_quantity
 from workbench.data.options import ReadOptions
 from workbench.data.spec_limits import SpecLimits
 from workbench.data.steps.common import after_step, numbered, words_in
+from workbench.data.steps.line_verdicts import exceptions
 from workbench.data.steps.long_log import LongLog, codes_of, fails_when_set, long_log
 from workbench.data.steps.runs import runs_of
 from workbench.data.steps.unit_columns import dimensions, in_one_unit
@@ -68,18 +69,27 @@ def pivoted(dataset: Dataset, options: ReadOptions, monitor: Monitor) -> Dataset
     values, units = _readings(log, dataset)
     grid = grid_of(log, units, dataset)
     monitor.check()
-    tests = list(_tests(log, grid, values, units, dataset, monitor))
+    if units is None and log.value.unit:
+        units = Column("", np.zeros(dataset.rows, np.int32), (log.value.unit,))
+    sides = [_limit(side, units, dataset) for side in (log.low, log.high)]
+    by_test = dict(_tests(log, grid, values, sides, units, monitor))
+    tests = list(by_test.values())
     if not tests:
         raise InputError(f"{dataset.name} has no number in {log.value.name}. Name the column that holds the values.")
     kept, varying = _run_columns(log, grid, dataset, monitor)
-    verdict = [_verdicts(log.verdict, grid, kept)] if log.verdict else []
+    judged = _verdicts(log.verdict, grid, kept) if log.verdict else None
+    # A tester's own log gives each run its label, which makes the worst of its lines a mere copy.
+    verdict = [judged[0]] if judged and not any(column.role == Role.label for column in kept) else []
     names = unique_names(column.name for column in (*kept, *verdict, *tests))
     tests = [replace(test, name=name) for test, name in zip(tests, names[-len(tests) :], strict=True)]
+    if judged:
+        known = dict(enumerate(grid.names)) | {test: column.name for test, column in zip(by_test, tests, strict=True)}
+        verdict[:0] = exceptions(judged[1], values, sides, grid.run, grid.test, list(known.values()))
     told = (
         f"Turned long to wide: {counted(dataset.rows, 'line')} became {counted(len(grid.run_starts), 'row')}, "
         f"one for each run of a part, and {counted(len(tests), 'test')}."
     )
-    told += " A run fails if any of its lines does." * bool(verdict)
+    told += " A run fails if any of its lines does." * any(column.role == Role.label for column in verdict)
     if unread := len(grid.names) - len(tests):
         told += f" No column was made for {counted(unread, 'test')} without a reading."
     told += f" Left out, since they differ within a run: {listed(varying)}." * bool(varying)
@@ -173,12 +183,10 @@ def _limit(column: Column | None, units: Column | None, dataset: Dataset) -> Flo
 
 
 def _tests(
-    log: LongLog, grid: Grid, values: Floats, units: Column | None, dataset: Dataset, monitor: Monitor
-) -> Iterator[Column]:
-    """A column for each test that has a reading, with its unit and limits."""
-    if units is None and log.value.unit:
-        units = Column("", np.zeros(dataset.rows, np.int32), (log.value.unit,))
-    block, sides = grid.spread(values, np.nan), [_limit(side, units, dataset) for side in (log.low, log.high)]
+    log: LongLog, grid: Grid, values: Floats, sides: Sequence[Floats], units: Column | None, monitor: Monitor
+) -> Iterator[tuple[int, Column]]:
+    """Each test that has a reading, and its column with its unit and limits."""
+    block = grid.spread(values, np.nan)
     mixed = grid.varying(units.values) if units else np.zeros(len(block), bool)
     changing = mixed | grid.varying(sides[0]) | grid.varying(sides[1]) if log.low or log.high else mixed
     by_run = [grid.spread(side, np.nan) for side in sides] if changing.any() else []
@@ -193,7 +201,7 @@ def _tests(
             unit = in_one_unit(unit_codes[test], units.levels or (), block[test], *limits)
         name, in_name = split_unit(heading)
         name = heading if unit and in_name != unit else name
-        yield Column(name, block[test], unit=unit or in_name, limits=SpecLimits.of_rows(*limits))
+        yield test, Column(name, block[test], unit=unit or in_name, limits=SpecLimits.of_rows(*limits))
 
 
 def _differing(cells: np.ndarray, others: np.ndarray) -> Ints:
@@ -221,8 +229,11 @@ def _run_columns(log: LongLog, grid: Grid, dataset: Dataset, monitor: Monitor) -
     return kept, varying
 
 
-def _verdicts(column: Column, grid: Grid, kept: Sequence[Column]) -> Column:
-    """The worst verdict of each run, in the file's own words. It is the label unless the run has one of its own."""
+def _verdicts(column: Column, grid: Grid, kept: Sequence[Column]) -> tuple[Column, Ints]:
+    """The worst verdict of each run, in the file's own words, and the `Verdict` of each line.
+
+    The first is the label unless the run has one of its own.
+    """
     good = "PASS"
     if text := words_in(column):
         codes, words = text.values, list(text.levels or ())
@@ -243,7 +254,7 @@ def _verdicts(column: Column, grid: Grid, kept: Sequence[Column]) -> Column:
         for verdict, usual in ((Verdict.PASSED, good), (Verdict.FAILED, "FAIL"))
     ]
     has_own = any(is_verdict_column(other) and hint(other.name) in (Hint.LABEL, Hint.MAYBE_LABEL) for other in kept)
-    return coded_column(column.name, worst - 1, names, Role.ignored if has_own else Role.label)
+    return coded_column(column.name, worst - 1, names, Role.ignored if has_own else Role.label), each
 
 
 def _class_name(words: Sequence[str], usual: str) -> str:

@@ -6,9 +6,10 @@ import itertools
 
 from algorithms.base.phrases import listed
 from algorithms.methods import title_of
+from workbench.analysis.findings import Finding
 from workbench.analysis.outcome import Outcome
 from workbench.analysis.wording import UNPRICED
-from workbench.export.report_parts import Fact, Part, Text
+from workbench.export.report_parts import Fact, Part, Table, Text
 from workbench.export.rulefile import Source
 from workbench.state.snapshot import Snapshot
 from workbench.state.views.result import extra_lines
@@ -24,10 +25,16 @@ def summary(outcome: Outcome, snapshot: Snapshot) -> list[Part]:
         parts.append(Text("These rows do not say what is right, so the rule has not been judged on them.", "muted"))
     else:
         parts.append(Text(f"The rule has not been judged on held-out rows. {snapshot.failure}".strip(), "note"))
+    parts += [part for finding in outcome.findings() for part in _finding(finding)]
     parts += map(Text, extra_lines(outcome, snapshot.truth))
     if figures and figures.assumptions:
         parts.append(Text(figures.assumptions, "muted"))
     return parts + [Text(note, "note") for note in outcome.notes]
+
+
+def _finding(finding: Finding) -> list[Part]:
+    table: list[Part] = [Table(finding.table, tuple(range(finding.words)))] if finding.table else []
+    return [Text(finding.text), *table]
 
 
 def figures(outcome: Outcome) -> list[Part]:

@@ -13,14 +13,14 @@ from algorithms.assess.ranking import Ranked, rank_features
 from algorithms.base.arrays import Floats, Ints
 from algorithms.base.monitor import Monitor
 from algorithms.base.phrases import counted, percent
+from workbench.analysis.failures import failed_rows
 from workbench.analysis.problem import Problem
-from workbench.analysis.spec_limits import capability_of, counted_rows, failures_of, group_codes, limited
+from workbench.analysis.spec_limits import capability_of, counted_rows, group_codes, index_text, limited
 from workbench.data.dataset import Column, Dataset, Role, natural_key
 from workbench.quantities import Scale, limit_text
 
 BARS, MARGIN_BARS = 32, 5  # of a histogram; a limit stands this many bars from its edge
 MOST_BINNED = 20_000
-CAPABLE = 1.33  # the usual least Cpk
 LEAST_MERIT = 0.005  # below this the side is only chance
 _SIDES = {
     "high": "reads higher than the rest, so one limit serves",
@@ -70,10 +70,6 @@ class Figure:
     key: Callable[[Measurement], float]  # to sort by, so that the first click puts the worst or best first
 
 
-def _index(value: float) -> str:
-    return "" if math.isnan(value) else f"{value:z.{2 if abs(value) < 100 else 0}f}".replace("-", "−")[:7]
-
-
 def _limit_key(limit: float | None) -> float:
     return math.nan if limit is None else limit
 
@@ -88,12 +84,12 @@ FIGURES = (
     Figure("High", f"The upper spec limit. {_TYPING}", lambda m: m.limit(1), lambda m: _limit_key(m.limits[1])),
     Figure(
         "Yield loss",
-        "The share of the tested rows that read outside these limits, or over range.",
+        "The share of the tested rows that fail it: outside these limits, over range, or failed by the tester.",
         lambda m: "" if math.isnan(m.loss) else percent(m.loss) if m.loss else "0",
         lambda m: -m.loss,
     ),
-    Figure("Cpk", f"{_INDEX} of the short term.", lambda m: _index(m.capability.cpk), lambda m: m.capability.cpk),
-    Figure("Ppk", f"{_INDEX} of all the readings.", lambda m: _index(m.capability.ppk), lambda m: m.capability.ppk),
+    Figure("Cpk", f"{_INDEX} of the short term.", lambda m: index_text(m.capability.cpk), lambda m: m.capability.cpk),
+    Figure("Ppk", f"{_INDEX} of all the readings.", lambda m: index_text(m.capability.ppk), lambda m: m.capability.ppk),
     Figure("Gaps", "Rows that lack this reading.", lambda m: f"{m.gaps:,}" if m.gaps else "", lambda m: -m.gaps),
     Figure(
         "Merit",
@@ -134,7 +130,7 @@ class Measurements:
         if not self.tested:
             return "Double-click under Low or High to type a limit, or drop a file of limits."
         share = percent(self.failing / self.tested)
-        return f"{self.failing:,} of {self.tested:,} tested rows ({share}) are outside a limit. {self.sigmas}"
+        return f"{self.failing:,} of {self.tested:,} tested rows ({share}) fail a test. {self.sigmas}"
 
     def listed(self, search: str = "", sort: tuple[int, bool] | None = None) -> list[Measurement]:
         """The lines whose names hold every word of `search`. `sort` is a column, and whether to turn it round."""
@@ -156,7 +152,7 @@ class Measurements:
             within = f", short-term σ {spread.text(found.within)}" * (found.within >= 0)
             words.append(f"Mean {mean}, overall σ {spread.text(found.overall)}{within}")
         if line.column.limits:
-            words.append(f"{counted(line.failures, 'row')} outside the limits")
+            words.append(f"{counted(line.failures, 'row')} failed")
             words += ["The limits changed within the file. These are the latest."] * (
                 line.column.limits.by_row is not None
             )
@@ -189,16 +185,16 @@ def measurements_of(problem: Problem, monitor: Monitor) -> Measurements:
 
 
 def failure_counts(dataset: Dataset, monitor: Monitor) -> tuple[dict[str, int], int, int]:
-    """How many rows fail each test that has limits; how many have a reading of any; and how many fail any."""
-    rows, counts = counted_rows(dataset), {}
-    tested, failing = np.zeros((2, dataset.rows), bool)
+    """How many rows fail each test; how many have a reading of any that has limits, or fail; and how many fail any."""
+    counts = dict.fromkeys((column.name for column in limited(dataset)), 0)
+    counts_row, tested, failing = np.zeros((3, dataset.rows), bool)
+    counts_row[counted_rows(dataset)] = True
     for column in limited(dataset):
-        monitor.check()
-        failed = failures_of(column)
         tested |= ~column.gaps()
-        failing |= failed
-        counts[column.name] = int(np.count_nonzero(failed[rows]))
-    return counts, int(tested[rows].sum()), int(failing[rows].sum())
+    for name, rows in failed_rows(dataset, monitor).items():
+        failing[rows] = True
+        counts[name] = int(np.count_nonzero(counts_row[rows]))
+    return counts, int(((tested | failing) & counts_row).sum()), int((failing & counts_row).sum())
 
 
 def _histogram(values: Floats, column: Column) -> Floats:

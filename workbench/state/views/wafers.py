@@ -12,8 +12,8 @@ from algorithms.base.phrases import percent
 from workbench.analysis.problem import Problem
 from workbench.analysis.spec_limits import failures_of, limited
 from workbench.data.dataset import Column, Dataset, Role
-from workbench.data.parts import joint_codes, value_codes
-from workbench.data.vocabulary import Hint, axis, hint, is_wafer
+from workbench.data.parts import die_places, joint_codes, value_codes
+from workbench.data.vocabulary import Hint, hint, is_wafer
 
 MOST_ACROSS = 2000  # dies
 MOST_WAFERS = 500
@@ -28,11 +28,6 @@ class WaferMap:
     names: tuple[str, str]  # of the good dies and of the faulty
     rows: Ints  # of the data set: the last run of each die
     caption: str
-
-
-def die_places(dataset: Dataset) -> tuple[Column, Column] | None:
-    places = {axis(column.name): column for column in dataset.having(Role.identifier) if column.numeric}
-    return (places["x"], places["y"]) if "x" in places and "y" in places else None
 
 
 def wafers_of(dataset: Dataset) -> tuple[Ints, list[str]]:

@@ -29,6 +29,7 @@ from workbench.ui.rich_text import RichText, note, paragraph, table
 from workbench.ui.widgets import abridged, add_action, caption, column, one_line, popup_menu
 
 WIDEST_HEADING = 26  # letters, over all the columns of a confusion matrix
+OFFER = "offer-"  # and the place of its finding
 USE_LIMITS = ("spec", "Use the spec limits", "to pass the rows that are within them all.")
 USE_SCREEN = ("screen", "Make a screen", "to stop the parts that are unlike these, if these are good.")
 USE_PAT = ("pat", "Use part average testing", "to stop the parts that lie far from the others of their lot.")
@@ -87,9 +88,10 @@ class ResultPanel(Panel):
         pieces = [paragraph(brief(outcome.words), "words")]
         if figures:
             pieces += [paragraph(figures.headline, "headline"), paragraph(brief(figures.basis), "muted")]
-            pieces += _beside_limits(outcome) + [paragraph(brief(line)) for line in figures.lines]
+            pieces += _findings(outcome) + _beside_limits(outcome) + [paragraph(brief(line)) for line in figures.lines]
         elif phase == Phase.VALIDATING:
             pieces.append(paragraph("Judging it on held-out rows…", "muted"))
+        pieces += [] if figures else _findings(outcome)
         if figures and figures.unpriced:
             pieces.append(paragraph(UNPRICED, "", ("stakes", "Give the cost of an escape")))
         if aside := giveaway_note(outcome.problem.dataset):
@@ -126,6 +128,8 @@ class ResultPanel(Panel):
             self._use_limits(entry, drop=link == "drop-tests")
         elif link in (USE_SCREEN[0], USE_PAT[0]) and entry:
             self.session.put("Change method", replace(entry, settings=entry.settings.but(method=link)))
+        elif link.startswith(OFFER):
+            self._take_offer(int(link.removeprefix(OFFER)))
         elif link != "merge":
             self.hub.actions[link].trigger()
         elif entry and problem and problem.label:
@@ -133,6 +137,12 @@ class ResultPanel(Panel):
             for spellings in mergeable_classes(problem.label):
                 edits = edits.with_merged(spellings, spellings[0])
             self.session.edit("Merge classes", edits)
+
+    def _take_offer(self, place: int) -> None:
+        entry, outcome = self.snapshot.entry, self.snapshot.outcome
+        for finding in outcome.findings()[place : place + 1] if outcome else ():
+            if entry and finding.offer:
+                self.session.put(finding.offer.title, finding.offer.taken(entry))
 
     def _use_limits(self, entry: Entry, drop: bool) -> None:
         """Make the spec limits the rule: all of them, or without the tests that can be dropped."""
@@ -152,6 +162,15 @@ class ResultPanel(Panel):
             choose = partial(self.session.edit, "Change role", entry.edits.with_role(offered.name, role))
             add_action(menu, caption(offered.heading), _values_in(offered), choose)
         menu.popup(QCursor.pos() if self.underMouse() else self.mapToGlobal(QPoint(16, 16)))
+
+
+def _findings(outcome: Outcome) -> list[str]:
+    pieces = []
+    for place, finding in enumerate(outcome.findings()):
+        links = [(f"{OFFER}{place}", finding.offer.title)] if finding.offer else []
+        pieces.append(paragraph(finding.text, "", *links))
+        pieces += [table(finding.table, range(finding.words))] if finding.table else []
+    return pieces
 
 
 def _beside_limits(outcome: Outcome) -> list[str]:

@@ -65,7 +65,7 @@ def _notes(title: str, counts: Counter[str]) -> tuple[str, ...]:
         notes.append(f"{counted(counts['unfinished'], 'run')} broke off, and cannot count as passed.")
     if counts["overruled"]:
         runs = counted(counts["overruled"], "run")
-        notes.append(f"The tester passed {runs} with a failed step. To go by its word, make Logged as the label.")
+        notes.append(f"The tester passed {runs} in spite of a failed step. Its verdict counts.")
     return tuple(notes)
 
 
@@ -80,13 +80,13 @@ def _table(runs: Sequence[Run], before: int, name: str, notes: tuple[str, ...], 
             text_column(key, (run.facts.get(key) for run in runs), _ROLES.get(key, Role.ignored)).take(owners)
             for key in facts
         ),
-        text_column("Logged as", (run.verdict for run in runs), Role.identifier).take(owners),
+        text_column("Result", (run.result for run in runs), Role.label).take(owners),
         text_column("Test", tests),
         number_column("Value", values),
         text_column("Unit", units),
         number_column("Low", lows),
         number_column("High", highs),
-        text_column("Result", verdicts),
+        text_column("Step result", verdicts),
     )
     read_as = options.but(pivot=True, part_columns=("Record",), test_columns=("Test",), value_column="Value")
-    return Dataset(name, columns, notes=notes, read_as=read_as.but(unit_column="Unit", verdict_column="Result"))
+    return Dataset(name, columns, notes=notes, read_as=read_as.but(unit_column="Unit", verdict_column="Step result"))

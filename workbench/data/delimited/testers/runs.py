@@ -46,13 +46,21 @@ class Run:
         failed = (verdict_of(step.verdict) == Verdict.FAILED for step in self.steps.values())
         return verdict_of(self.verdict) == Verdict.PASSED and any(failed)
 
+    @property
+    def result(self) -> str:
+        """The tester's own verdict or, without one, the worst of the steps. A run that broke off does not pass."""
+        return self._word(verdict_of(self.verdict) or max(map(_verdict, self.steps.values()), default=Verdict.NONE))
+
     def judged_steps(self) -> list[Step]:
-        """The steps with PASS, FAIL or no verdict, and one for a failed run. A run that broke off passes none."""
-        words = {Verdict.NONE: "", Verdict.PASSED: "PASS" * self.finished, Verdict.FAILED: "FAIL"}
-        steps = list(self.steps.values())
-        if not steps or verdict_of(self.verdict) == Verdict.FAILED:
-            steps.append(Step("Overall", verdict=self.verdict))
-        return [step._replace(verdict=words[verdict_of(step.verdict)]) for step in steps]
+        """The steps with PASS, FAIL or no verdict. A run that has none gets one, so that it is not lost."""
+        return [step._replace(verdict=self._word(_verdict(step))) for step in self.steps.values() or [Step("Overall")]]
+
+    def _word(self, verdict: Verdict) -> str:
+        return {Verdict.NONE: "", Verdict.PASSED: "PASS" * self.finished, Verdict.FAILED: "FAIL"}[verdict]
+
+
+def _verdict(step: Step) -> Verdict:
+    return verdict_of(step.verdict)
 
 
 def number(cell: str) -> float:

@@ -19,6 +19,7 @@ from workbench.data.formats.stdf.columns import VERDICTS, columns_of_tests, with
 from workbench.data.formats.stdf.records import Records
 from workbench.data.formats.stdf.runs import NO_BIN, NO_PLACE, Runs
 from workbench.data.limits import check_size, check_unpacked
+from workbench.data.named_tests import FIRST_FAILED
 from workbench.data.options import ReadOptions
 from workbench.data.packed import unpacked
 from workbench.data.parts import joint_codes, part_codes, value_codes
@@ -113,7 +114,7 @@ def _serials(
 
 
 def _outcomes(ended: NDArray[Any], names: list[str]) -> Iterator[Column]:
-    yield coded_column("First failed test", ended["failed"], names)
+    yield coded_column(FIRST_FAILED, ended["failed"], names)
     yield number_column(VOID_RESULTS, ended["voids"], role=Role.ignored)
     yield number_column("Hard bin", ended["hard_bin"], role=Role.ignored)
     yield number_column("Soft bin", _without(ended["soft_bin"], NO_BIN), role=Role.ignored)

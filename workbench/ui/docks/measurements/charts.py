@@ -18,10 +18,11 @@ from algorithms.base.phrases import counted, percent
 from algorithms.expressions.features import Feature
 from workbench.analysis.spec_limits import limited
 from workbench.data.columns import number_column, text_column
+from workbench.data.parts import die_places
 from workbench.state.snapshot import Snapshot
 from workbench.state.views.measurements import failure_counts
 from workbench.state.views.ruler import Ruler
-from workbench.state.views.wafers import WaferMap, die_places, wafer_map, wafers_of
+from workbench.state.views.wafers import WaferMap, wafer_map, wafers_of
 from workbench.ui import theme
 from workbench.ui.hub import Hub
 from workbench.ui.panel import PlotPanel
@@ -60,7 +61,7 @@ class ParetoPanel(PlotPanel):
         if not ranked:
             self.say("No reading is outside its limits.")
             return
-        rows = Ruler(Feature("Rows outside the limits"), 0, counts[ranked[0]], whole=True)
+        rows = Ruler(Feature("Failing rows"), 0, counts[ranked[0]], whole=True)
         self.plot.begin(rows, Ruler(Feature("")), y_numbers=False)
         step, so_far = 1 / max(len(self.tests), 5), np.cumsum([counts[name] for name in self.tests]) / total
         for place, name in enumerate(self.tests):
@@ -74,9 +75,7 @@ class ParetoPanel(PlotPanel):
                 self.plot.add(pg.TextItem(text, ink, anchor=(x, 0.5)), 10).setPos(x, middle)
         self.plot.numbers = lambda: [text_column("test", ranked), number_column("rows", [counts[n] for n in ranked])]
         rest = f" {counted(len(ranked) - MOST_BARS, 'more test')} fail fewer." * (len(ranked) > MOST_BARS)
-        self.plot.describe(
-            f"{failing:,} of {tested:,} tested rows are outside a limit, in {counted(len(ranked), 'test')}.{rest}"
-        )
+        self.plot.describe(f"{failing:,} of {tested:,} tested rows fail, in {counted(len(ranked), 'test')}.{rest}")
 
     def _click(self, point: QPointF) -> None:
         if 0 <= (place := math.floor((1 - point.y()) * max(len(self.tests), 5))) < len(self.tests):

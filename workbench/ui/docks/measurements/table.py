@@ -8,6 +8,7 @@ from PySide6.QtCore import QAbstractTableModel, QLineF, QModelIndex, QPersistent
 from PySide6.QtGui import QColor, QPainter, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
+from workbench.analysis.spec_limits import CAPABLE
 from workbench.state.views import measurements as views
 from workbench.state.views.measurements import BARS, FIGURES, MARGIN_BARS, Measurement, Measurements
 from workbench.ui import theme
@@ -162,8 +163,8 @@ def _alignment(place: int) -> Qt.AlignmentFlag:
 def _ink(line: Measurement, place: int) -> str:
     """Only what calls for attention stands out."""
     colours = theme.current()
-    index = {views.CPK: line.capability.cpk, views.PPK: line.capability.ppk}.get(place, views.CAPABLE)
-    if index < views.CAPABLE or (place == views.LOSS and line.failures):
+    index = {views.CPK: line.capability.cpk, views.PPK: line.capability.ppk}.get(place, CAPABLE)
+    if index < CAPABLE or (place == views.LOSS and line.failures):
         return colours.warning
     is_plain = place in (views.GAPS, views.LOSS) or (place == views.MERIT and not line.merit >= views.LEAST_MERIT)
     return colours.muted if is_plain or line.column.role == "ignored" else colours.text
