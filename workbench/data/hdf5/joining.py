@@ -16,6 +16,7 @@ from workbench.data.hdf5.tables import Part
 from workbench.data.vocabulary import Hint, hint
 
 # With nothing else to go by, a matrix is taken to be transposed if it has so few rows, and so many more columns.
+# With no other clue, a matrix is turned if it has this few rows, and this many times as many columns.
 _FEW_ROWS = 50
 _FAR_WIDER = 3
 _FEWEST_PARTS = 20
