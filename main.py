@@ -17,7 +17,9 @@ if sys.version_info < (3, 11):  # noqa: UP036
 import ctypes
 import importlib.util
 import os
+import platform
 import shutil
+import signal
 import subprocess
 import time
 from collections.abc import Iterator
@@ -31,6 +33,8 @@ PYTHON = VENV / ("Scripts/python.exe" if sys.platform == "win32" else "bin/pytho
 UNFINISHED = VENV / "quadric-unfinished"
 SYSTEM_READY = VENV / "quadric-system-ready"
 EXTRAS = ("test", "build")  # commands that need the tools of that name in pyproject.toml
+NEWEST_MINOR = 14  # h5py has no wheels for Python 3.15
+OLDEST_MACOS = 14
 
 # What Qt's wheel loads from the system, and the Debian package that has it.
 QT_LIBRARIES = {
@@ -166,7 +170,26 @@ def has_working_pip() -> bool:
     return PYTHON.exists() and not subprocess.run([PYTHON, "-I", "-c", probe], capture_output=True).returncode
 
 
+def check_python() -> None:
+    """Where a library has no wheel, pip tries to compile it, and fails with pages of errors."""
+    if sys.version_info[:2] > (3, NEWEST_MINOR) or sys.maxsize < 2**32:
+        example = f"py -3.{NEWEST_MINOR}" if sys.platform == "win32" else f"python3.{NEWEST_MINOR}"
+        raise SetupError(
+            f"Quadric's libraries are made for a 64-bit Python from 3.11 to 3.{NEWEST_MINOR}. "
+            f"This is {sys.version_info[0]}.{sys.version_info[1]}, with {sys.maxsize.bit_length() + 1} bits.\n"
+            f"Install one from python.org, and start Quadric with it:\n    {example} main.py"
+        )
+    if sys.platform == "darwin":
+        release, _, machine = platform.mac_ver()
+        if machine != "arm64" or int(release.partition(".")[0]) < OLDEST_MACOS:
+            raise SetupError(
+                f"Quadric's libraries need macOS {OLDEST_MACOS} or later, and a Python made for Apple silicon. "
+                f"This is macOS {release} on {machine}."
+            )
+
+
 def create_environment() -> None:
+    check_python()
     if not all(map(importlib.util.find_spec, ("venv", "ensurepip"))):
         raise SetupError(
             "This Python lacks its venv module. On Debian or Ubuntu, run:\n"
@@ -223,6 +246,7 @@ def hand_over(*arguments: str) -> None:
     # -P keeps a stray numpy.py or resources/ in the working directory from being imported.
     command = [str(PYTHON), "-P", "-m", *arguments]
     if sys.platform == "win32":  # Its exec returns to the shell at once and loses the exit status.
+        signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C reaches the command too, which needs time to tidy up.
         sys.exit(subprocess.call(command))
     os.execv(PYTHON, command)
 

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -152,6 +153,29 @@ def test_an_old_python_is_told_so():
     done = subprocess.run([sys.executable, "-c", pretend], capture_output=True, text=True)
     assert done.returncode == 1
     assert done.stderr.startswith("Quadric needs Python 3.11 or later")
+
+
+@pytest.mark.parametrize(
+    ("system", "advice"),
+    [
+        ({"version_info": (3, 15, 0)}, "python3.14 main.py"),
+        ({"version_info": (3, 15, 0), "platform": "win32"}, "py -3.14 main.py"),
+        ({"maxsize": 2**31 - 1}, "This is 3.14, with 32 bits"),
+        ({"platform": "darwin", "mac": ("13.6", (), "arm64")}, "need macOS 14"),
+        ({"platform": "darwin", "mac": ("15.1", (), "x86_64")}, "Apple silicon"),
+        ({"platform": "darwin", "mac": ("14.0", (), "arm64")}, None),
+        ({}, None),
+    ],
+)
+def test_a_python_that_the_libraries_have_no_wheels_for_is_told_so(tmp_path, system, advice):
+    launcher = load(shutil.copy(LAUNCHER, tmp_path))
+    launcher.sys = SimpleNamespace(**{"version_info": (3, 14, 2), "maxsize": 2**63 - 1, "platform": "linux"} | system)
+    launcher.platform = SimpleNamespace(mac_ver=lambda: system["mac"])
+    if advice:
+        with pytest.raises(launcher.SetupError, match=advice):
+            launcher.create_environment()
+    else:
+        launcher.check_python()
 
 
 def test_a_python_without_venv_is_told_what_to_install(tmp_path, monkeypatch, capsys):
