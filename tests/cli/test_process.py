@@ -77,12 +77,17 @@ def test_output_is_utf8_on_any_console(quadric, parts):
     assert ("°C" in out.decode(), err) == (True, b"")
 
 
-@posix
 def test_a_closed_pipe_ends_quietly():
     with start("generate", "moons", "--rows", "50000", "-o", "-") as process:
         process.stdout.readline()
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 141)
+
+
+def test_a_closed_pipe_for_the_notes_gives_the_same_status():
+    with start("inspect", "absent.csv") as process:
+        process.stderr.close()
+        assert process.wait() == 141
 
 
 @posix

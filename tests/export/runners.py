@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import runpy
 import shutil
 import subprocess
@@ -40,7 +41,12 @@ int main(void)
 
 
 def write_code(kept, target, folder, name):
-    return generate(kept, target, name).write(folder)
+    code = generate(kept, target, name)
+    for source in (text for file, text in code.files.items() if file.endswith(".c")):
+        tables = re.findall(r"^(?:static )?(?:const|TABLE) [^(=]*= ([^;]*);", source, re.MULTILINE)
+        # Under Microsoft's headers NAN is a calculation, which a static table cannot hold.
+        assert tables and not [table for table in tables if "NAN" in table and '"' not in table]
+    return code.write(folder)
 
 
 def taking(rule, rows):

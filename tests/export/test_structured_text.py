@@ -3,12 +3,12 @@
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 import tree_sitter
-import tree_sitter_iec61131_3_st
 
 from algorithms import InputError, Reason
 from tests.export.rules import ROWS, queries, rule_named
@@ -36,6 +36,10 @@ def text_of(kept, name="stand"):
 
 def blocks_in(text):
     """The kinds of the top-level declarations, if the text parses."""
+    if sys.platform == "win32":
+        pytest.skip("the Structured Text parser has no wheel, and Windows has no compiler to build it")
+    import tree_sitter_iec61131_3_st
+
     parser = tree_sitter.Parser(tree_sitter.Language(tree_sitter_iec61131_3_st.language()))
     root = parser.parse(text.encode()).root_node
     return None if root.has_error else [node.type for node in root.children if "comment" not in node.type]

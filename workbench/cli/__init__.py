@@ -9,7 +9,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from workbench.cli import console
+from workbench import access
+from workbench.cli import console, wildcards
 from workbench.cli.parser import Parser
 
 COMMANDS = {
@@ -35,13 +36,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         console.say("Stopped.")
         return INTERRUPTED
-    except BrokenPipeError:
-        console.abandon_output()
-        return PIPE_CLOSED
     except OSError as error:
+        if console.is_closed_pipe(error):
+            console.abandon(sys.stdout, sys.stderr)
+            return PIPE_CLOSED
         if not error.filename:
-            console.abandon_output()
-        console.complain(f"{error.filename or 'Cannot write the output'}: {error.strerror or error}.")
+            console.abandon(sys.stdout)
+        console.complain(f"{error.filename or 'Cannot write the output'}: {access.cause(error)}.")
         return BAD_INPUT
     return status
 
@@ -77,8 +78,9 @@ def _run_command(name: str, arguments: list[str]) -> int:
 
 
 def _open_window(arguments: list[str]) -> int:
-    if arguments and not arguments[0].startswith("-") and not os.path.lexists(arguments[0]):
-        return _refuse_unknown(arguments[0])
+    first = arguments[0] if arguments else "-"
+    if not (first.startswith("-") or os.path.lexists(first) or wildcards.is_pattern(Path(first))):
+        return _refuse_unknown(first)
     parser = Parser("quadric", "Turn a lab data file into a decision rule. With no command, the window opens.")
     parser.usage = "quadric [FILE...]\n       quadric COMMAND ..."
     parser.appendix = lambda: "\n".join(
@@ -111,4 +113,4 @@ def _refuse_unknown(word: str) -> int:
 
 
 def _is_file(word: str) -> bool:
-    return Path(word).exists()
+    return os.path.exists(word)  # noqa: PTH110 - it never raises

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import errno
 import io
 import os
 import re
 import shutil
 import signal
+import stat
 import sys
 import textwrap
 import threading
@@ -15,7 +17,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 if TYPE_CHECKING:
     from algorithms.base.monitor import Monitor
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 REDRAW_SECONDS = 0.2
 BAR_WIDTH = 20
 TERM_WIDTH = 22  # of a glossary's first column
+_STOPPING = (signal.SIGINT, getattr(signal, "SIGBREAK", signal.SIGTERM))  # Windows sends no SIGTERM, but Ctrl-Break
 # A terminal would obey these, and they may come from a file.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -91,10 +94,25 @@ def complain(message: str) -> None:
     say(f"quadric: {message}")
 
 
-def abandon_output() -> None:
-    """Point standard output at the null device, or Python would try it again at exit and print a traceback."""
-    with suppress(OSError):
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+def is_closed_pipe(error: OSError) -> bool:
+    """Whether the reader of the output has left, as `head` does. Windows calls that an invalid argument."""
+    if sys.platform == "win32" and error.errno == errno.EINVAL and not error.filename:
+        return any(map(_is_pipe, (sys.stdout, sys.stderr)))
+    return isinstance(error, BrokenPipeError)
+
+
+def _is_pipe(stream: TextIO) -> bool:
+    try:
+        return stat.S_ISFIFO(os.fstat(stream.fileno()).st_mode)
+    except OSError:
+        return False
+
+
+def abandon(*streams: TextIO) -> None:
+    """Point them at the null device, or Python would try them again at exit and print a traceback."""
+    for stream in streams:
+        with suppress(OSError):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 @contextmanager
@@ -111,7 +129,7 @@ def watched() -> Iterator[Monitor]:
         monitor.cancel()
         raise KeyboardInterrupt
 
-    heeded = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    heeded = _STOPPING if threading.current_thread() is threading.main_thread() else ()
     before = {number: signal.signal(number, stop) for number in heeded if signal.getsignal(number) != signal.SIG_IGN}
     try:
         yield monitor

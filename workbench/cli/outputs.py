@@ -13,7 +13,7 @@ from pathlib import Path
 from algorithms.base.errors import InputError
 from algorithms.policy import Reason
 from workbench import memory
-from workbench.atomic import is_same_file
+from workbench.atomic import check_target, is_null_device, is_same_file
 from workbench.cli.parser import Parser
 
 STANDARD_OUTPUT = Path("-")
@@ -28,12 +28,13 @@ def declare_force(parser: Parser) -> None:
 
 def check_output(given: argparse.Namespace, path: Path, inputs: Iterable[Path], is_own: Callable[[Path], bool]) -> None:
     """Refuse a path that must not be written. Call it before the work, so that a slip costs no time."""
-    if path == STANDARD_OUTPUT:
+    if path == STANDARD_OUTPUT or is_null_device(path):
         return
     if any(is_same_file(path, source) for source in inputs):
         raise InputError(f"Cannot write {path}: it is an input of this command. Give -o another name.")
     if not path.absolute().parent.is_dir():
         raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
+    check_target(path)
     if not given.force and path.is_file() and path.stat().st_size and not is_own(path):
         raise InputError(
             f"Cannot write {path}: it exists, and does not look like this command's own output. "
@@ -45,7 +46,7 @@ def is_decisions(path: Path) -> bool:
     """Whether the file ends in the columns that `apply` writes, and its first rows hold only what it puts there."""
     start = _start(path)
     try:
-        header, *rows = csv.reader(io.StringIO(start[: start.rindex(b"\n")].decode(), newline=""))
+        header, *rows = csv.reader(io.StringIO(start[: start.rindex(b"\n")].decode("utf-8-sig"), newline=""))
         place = header.index("reason")
         if header[-1] == "cause":  # which is free text
             header, rows = header[:-1], [row[:-1] for row in rows]

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Callable
+from pathlib import Path
 from typing import NoReturn
 
-from workbench.cli import console
+from workbench.cli import console, wildcards
 
 
 class Parser(argparse.ArgumentParser):
@@ -18,7 +19,11 @@ class Parser(argparse.ArgumentParser):
         """Parse the arguments, in which options and files may come in any order."""
         arguments = self._attached(arguments)
         # Intermixed parsing loses the "--" that marks the end of the options.
-        return self.parse_args(arguments) if "--" in arguments else self.parse_intermixed_args(arguments)
+        given = self.parse_args(arguments) if "--" in arguments else self.parse_intermixed_args(arguments)
+        for paths in vars(given).values():
+            if isinstance(paths, list) and all(isinstance(path, Path) for path in paths):
+                paths[:] = [file for path in paths for file in self._expanded(path)]
+        return given
 
     def format_help(self) -> str:
         return super().format_help() + (f"\n{self.appendix()}\n" if self.appendix else "")
@@ -26,6 +31,12 @@ class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         console.complain(f"{message}. `{self.prog} --help` lists the options.")
         self.exit(2)
+
+    def _expanded(self, path: Path) -> list[Path]:
+        if not (files := wildcards.expanded(path)):
+            console.complain(f"No file matches {path}.")
+            self.exit(2)
+        return files
 
     def _attached(self, arguments: list[str]) -> list[str]:
         """`--cost -1=5` becomes `--cost=-1=5`: argparse would take the class −1 for an option."""

@@ -16,6 +16,7 @@ import numpy as np
 
 from algorithms.base.errors import InputError
 from algorithms.base.phrases import counted, listed
+from workbench import access
 from workbench.data.dataset import Column, Dataset
 from workbench.data.edits import ColumnLimits
 from workbench.data.reading import read
@@ -105,10 +106,10 @@ class LimitsFile:
 
 def read_limits(path: Path) -> LimitsFile:
     try:
-        with path.open("rb") as stream:
+        with access.opened(path) as stream:
             content = stream.read(MOST_BYTES + 1)
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
+        raise InputError(f"Cannot read {path}: {access.cause(error)}.") from error
     if len(content) > MOST_BYTES:
         raise InputError(f"{path.name} is over {MOST_BYTES // 10**6} MB, which is too large for a file of limits.")
     tables = [(_sheet_cells(path), True)] if content.startswith(_SHEETS) else _text_cells(content)
@@ -134,7 +135,7 @@ def parted(paths: Sequence[Path]) -> tuple[list[Path], dict[Path, LimitsFile]]:
 
 
 def _may_be_limits(path: Path) -> bool:
-    with path.open("rb") as stream:
+    with access.opened(path) as stream:
         start = stream.read(GLANCE_BYTES)
     if start.startswith(_SHEETS):  # too slow to open on the off chance
         return bool(re.search("limit|spec|grenz|toler", path.stem, re.IGNORECASE))

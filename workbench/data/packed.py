@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import IO, Any, cast
 
 from algorithms.base.errors import InputError
+from workbench import access
 
 ZIP = b"PK\x03\x04"
 _UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
@@ -35,7 +36,7 @@ def unpacked(content: Path | bytes, name: str) -> Iterator[tuple[io.BufferedRead
     except _DAMAGE as error:
         raise InputError(f"{name} is a damaged or incomplete archive: {error}.") from error
     except OSError as error:
-        raise InputError(f"Cannot read {name}: {error.strerror or error}.") from error
+        raise InputError(f"Cannot read {name}: {access.cause(error)}.") from error
 
 
 def is_packed(path: Path) -> bool:

@@ -13,6 +13,7 @@ from pathlib import Path
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from algorithms.base.names import suggestion
+from workbench import access
 from workbench.data.dataset import Dataset
 from workbench.data.options import ReadOptions
 from workbench.data.packed import unpacked
@@ -86,11 +87,12 @@ def reader_of(path: Path) -> Reader:
     try:
         if not stat.S_ISREG(path.stat().st_mode):
             raise InputError(f"Cannot read {path}: it is a folder, a pipe or a device, not a file.")
+        access.opened(path).close()  # it waits for a virus scanner to let go
         start = start_of(path)
         matching = (kind.reader for kind in FORMATS if re.match(kind.signature, start, re.DOTALL))
         return next(reader for reader in matching if reader.recognises(path))
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
+        raise InputError(f"Cannot read {path}: {access.cause(error)}.") from error
 
 
 def named_table(file_name: str, options: ReadOptions, tables: Sequence[str]) -> str:

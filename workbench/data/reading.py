@@ -15,6 +15,7 @@ from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from algorithms.base.notes import Topic, as_note
 from algorithms.base.phrases import listed
+from workbench import access
 from workbench.data.classes import tidied
 from workbench.data.combining import Combine, combined
 from workbench.data.dataset import Dataset, Role, Source
@@ -203,5 +204,5 @@ def _sha256(path: Path, stop: Event, monitor: Monitor) -> str:
                 monitor.check()
                 digest.update(buffer[:size])
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
+        raise InputError(f"Cannot read {path}: {access.cause(error)}.") from error
     return digest.hexdigest()

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import codecs
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
@@ -23,21 +25,30 @@ _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]|^[\s#%!/]|\s$')
 _NEEDS_CARE = re.compile(r"""[",;\t\r=@]|\n[ '+#%!/-]| \n""")
 
 
-def save(dataset: Dataset, path: Path | str, monitor: Monitor | None = None) -> None:
+def save(dataset: Dataset, path: Path | str, monitor: Monitor | None = None, *, for_excel: bool = False) -> None:
     """Save every row and column, with units, as CSV or HDF5 by the suffix. A failure leaves an old file whole."""
     path = Path(path)
     if path.suffix.lower() not in (".csv", *HDF5_SUFFIXES):
         raise InputError(f"Cannot tell the format of {path.name}: end its name in .csv or .h5.")
-    with replacing(path) as scratch:
-        if path.suffix.lower() in HDF5_SUFFIXES:
-            from workbench.data.hdf5 import write_hdf5
+    monitor = monitor or Monitor()
+    if path.suffix.lower() in HDF5_SUFFIXES:
+        from workbench.data.hdf5 import write_hdf5
 
+        with replacing(path) as scratch:
             write_hdf5(dataset, scratch, monitor)
-        else:
-            with scratch.open("wb") as stream:
-                write_csv(stream, dataset.columns, header=True, monitor=monitor)
-        if monitor:
             monitor.check()
+    else:
+        with csv_file(path, for_excel=for_excel) as stream:
+            write_csv(stream, dataset.columns, header=True, monitor=monitor)
+            monitor.check()
+
+
+@contextmanager
+def csv_file(path: Path, *, for_excel: bool) -> Iterator[IO[bytes]]:
+    """A stream that becomes the file. Excel needs a byte-order mark to show µ and Ω, and scripts trip over one."""
+    with replacing(path) as scratch, scratch.open("wb") as stream:
+        stream.write(codecs.BOM_UTF8 * for_excel)
+        yield stream
 
 
 def write_csv(stream: IO[bytes], columns: Sequence[Column], header: bool, monitor: Monitor | None = None) -> None:

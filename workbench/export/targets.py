@@ -9,7 +9,7 @@ from typing import Any
 
 from algorithms.base.errors import InputError
 from algorithms.base.phrases import listed
-from workbench import atomic
+from workbench import access, atomic
 from workbench.export.codegen import c, literals, python, single, structured_text, workbook
 from workbench.export.codegen.emitter import OVERLOAD, Emitter
 from workbench.export.codegen.tree import CannotHold, Program
@@ -75,7 +75,7 @@ class Code:
         try:
             folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
-            raise InputError(f"Cannot make the folder {folder}: {error.strerror or error}.") from error
+            raise InputError(f"Cannot make the folder {folder}: {access.cause(error)}.") from error
         with ExitStack() as written:
             for name, content in self.files.items():
                 place = written.enter_context(atomic.replacing(folder / name))

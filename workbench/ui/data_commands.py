@@ -11,7 +11,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QInputDialog, QWidget
 
 from algorithms.base.monitor import Monitor
-from workbench import atomic
 from workbench.data.edits import edited
 from workbench.state.snapshot import Snapshot
 from workbench.ui.actions import Command, needs_data, needs_final_rule
@@ -95,17 +94,19 @@ class DataCommands:
         def work(monitor: Monitor) -> None:
             assert entry is not None
             dataset = edited(entry.raw, entry.edits)
-            save(dataset if dataset.excluded is None else dataset.take(~dataset.excluded), path, monitor)
+            kept = dataset if dataset.excluded is None else dataset.take(~dataset.excluded)
+            save(kept, path, monitor, for_excel=True)
 
         if entry := self._session.snapshot.entry:
             self._hub.save(path, work)
 
     def save_decisions(self, path: Path) -> None:
         from workbench.analysis.applying import write_decisions
+        from workbench.data.writing import csv_file
 
         def work(monitor: Monitor) -> None:
             assert outcome is not None
-            with atomic.replacing(path) as scratch, scratch.open("wb") as stream:
+            with csv_file(path, for_excel=True) as stream:
                 write_decisions(outcome.rule.narrowed(), [outcome.problem.dataset], stream, monitor)
 
         if outcome := self._session.snapshot.final:

@@ -18,7 +18,7 @@ from algorithms.base.errors import InputError
 from algorithms.regression.rule import Regression
 from algorithms.rules.rule import Rule
 from algorithms.rules.screen import Screen
-from workbench import atomic
+from workbench import access, atomic
 from workbench.export.rulefile import checks, classifier, json_text, regression, screen
 from workbench.export.rulefile.document import FORMAT, VERSION, Document
 from workbench.export.rulefile.document import Provenance as Provenance
@@ -101,9 +101,9 @@ def read_rule(path: Path) -> StoredRule:
         if path.exists() and not path.is_file():
             raise InputError(f"Cannot open {path}: it is a folder or a device, not a file.")
         _check_size(path.stat().st_size, path)
-        return decode(path.read_bytes(), path.name)
+        return decode(access.patiently(path.read_bytes), path.name)
     except OSError as error:
-        raise InputError(f"Cannot open {path}: {error.strerror or error}.") from error
+        raise InputError(f"Cannot open {path}: {access.cause(error)}.") from error
 
 
 def is_rule_file(path: Path) -> bool:
@@ -111,7 +111,7 @@ def is_rule_file(path: Path) -> bool:
     try:
         if not path.is_file():
             return False
-        with path.open("rb") as file:
+        with access.opened(path) as file:
             start = file.read(_GLANCE)
             # A tool that sorts the keys moves the mark behind the checks and the features.
             is_json = start.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{")

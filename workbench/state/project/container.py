@@ -33,7 +33,7 @@ from numpy.typing import NDArray
 
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
-from workbench import atomic
+from workbench import access, atomic
 from workbench.state.project.migration import migrated
 from workbench.state.project.records import Array, Record
 
@@ -122,7 +122,7 @@ def seal_of(path: Path) -> str | None:
     """The file's first bytes, which change with its contents. None if there is no file to read."""
     with suppress(OSError):
         if path.is_file():
-            with path.open("rb") as stream:
+            with access.opened(path) as stream:
                 return stream.read(SEAL.size).hex()
     return None
 
@@ -156,13 +156,13 @@ def reading(path: Path, kind: type[R], monitor: Monitor) -> Iterator[tuple[R, Re
     try:
         if path.exists() and not path.is_file():
             raise InputError("It is a folder or a device, not a file.")
-        with path.open("rb") as stream:
+        with access.opened(path) as stream:
             reader = Reader(stream, monitor)
             yield msgspec.convert(_record(reader, *_unsealed(stream, monitor)), kind), reader
     except InputError as error:
         raise InputError(f"Cannot open {path.name}. {error}") from error
     except OSError as error:
-        raise InputError(f"Cannot open {path}: {error.strerror or error}.") from error
+        raise InputError(f"Cannot open {path}: {access.cause(error)}.") from error
     except (Damaged, msgspec.ValidationError, json.JSONDecodeError, UnicodeError, RecursionError) as error:
         raise InputError(f"Cannot open {path.name}. It is damaged: {error}. Try another copy of it.") from error
 

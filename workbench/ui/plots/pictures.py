@@ -49,7 +49,7 @@ def show_menu(plot: Plot, hub: Hub, place: QPoint) -> None:
 
     def save_numbers(path: Path) -> None:
         numbers = plot.numbers
-        hub.save(path, lambda monitor: save(Dataset(plot.name, tuple(numbers())), path, monitor))
+        hub.save(path, lambda monitor: save(Dataset(plot.name, tuple(numbers())), path, monitor, for_excel=True))
 
     menu, stem = popup_menu(plot), plot.name.lower().replace(" ", "-")
     empty = "There is no plot yet." if plot.message else ""
