@@ -1,4 +1,4 @@
-"""Files that ship with the product: icon, styles, templates, rule schema and manual."""
+"""Files that ship with the product: icon, styles, templates, rule schema, licence texts and manual."""
 
 from pathlib import Path
 

@@ -13,8 +13,8 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # The app runs on the Linux that built it and on later ones, so this is the oldest that Qt's wheel allows.
-        os: [ubuntu-22.04, windows-latest, macos-latest]
+        # The app runs on the Linux that built it and on later ones, so this is the oldest runner with years to go.
+        os: [ubuntu-24.04, windows-latest, macos-latest]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 45
     defaults:
@@ -32,7 +32,7 @@ jobs:
         run: |
           sudo apt-get update -q
           sudo apt-get install -y -q xvfb xauth
-          sudo env "PATH=$PATH" "LD_LIBRARY_PATH=$LD_LIBRARY_PATH" python main.py build
+          sudo env CI=true "PATH=$PATH" "LD_LIBRARY_PATH=$LD_LIBRARY_PATH" python main.py build
       - name: Build
         if: runner.os != 'Linux'
         run: python main.py build
@@ -46,8 +46,8 @@ jobs:
       - name: Check and pack for Windows
         if: runner.os == 'Windows'
         run: |
-          dist/Quadric/quadric-cli.exe --check "$RUNNER_TEMP/console"
-          dist/Quadric/Quadric.exe --check "$RUNNER_TEMP/window"
+          dist/Quadric/quadric.exe --check "$RUNNER_TEMP/console"
+          "dist/Quadric/Quadric Workbench.exe" --check "$RUNNER_TEMP/window"
           7z a Quadric-Windows.zip ./dist/Quadric
       - name: Check and pack for macOS
         if: runner.os == 'macOS'

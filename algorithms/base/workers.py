@@ -11,11 +11,23 @@ from pathlib import Path
 def start_worker(module: str, flag: str, *arguments: Path) -> subprocess.Popen[bytes]:
     """Run `module` in a child process, with pipes. The built app cannot run modules, so it answers to `flag`."""
     entry = [flag] if getattr(sys, "frozen", False) else ["-P", "-m", module]
+    program, settings = _interpreter()
+    settings |= {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1", "RUST_BACKTRACE": "0"}
     return subprocess.Popen(
-        [sys.executable, *entry, *arguments],
+        [program, *entry, *arguments],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1", "RUST_BACKTRACE": "0"},
+        env=os.environ | settings,
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     )
+
+
+def _interpreter() -> tuple[str, dict[str, str]]:
+    """The program that runs Python itself, and the variables that it needs.
+
+    On Windows a virtual environment's python.exe only starts that one, and would be measured and killed in its stead.
+    """
+    if sys.platform == "win32" and sys.prefix != sys.base_prefix:
+        return getattr(sys, "_base_executable", sys.executable), {"__PYVENV_LAUNCHER__": sys.executable}
+    return sys.executable, {}

@@ -2,11 +2,12 @@ import pytest
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QImage, QTextDocument
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QMessageBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from resources import MANUAL
 from tests.driving import spin
 from workbench.manual import links, page_html, pages_in
+from workbench.ui.about import About
 from workbench.ui.manual import Manual
 
 
@@ -72,7 +73,7 @@ def test_help_opens_one_manual_and_about(window):
         window.hub.actions[name].trigger()
     (manual,) = window.findChildren(Manual)
     assert manual.pages[0].title in manual.page.toPlainText()
-    assert window.findChild(QMessageBox).text().startswith("Quadric ")
+    assert window.findChild(About).text.text().startswith("Quadric ")
 
 
 @pytest.mark.parametrize("page", pages_in(MANUAL), ids=lambda page: page.path.name)

@@ -16,15 +16,16 @@ import numpy as np
 from PySide6.QtWidgets import QApplication
 
 from algorithms.base.monitor import Monitor
-from workbench import app, cli
+from workbench import app, cli, licences
 from workbench.analysis.origin import Origin
 from workbench.analysis.provenance import stored_rule
-from workbench.bundle.formats import ROWS, write_formats
+from workbench.bundle.formats import ROWS, write_formats, write_recordings
 from workbench.data.generated import SAMPLES, Recipe, generate
 from workbench.data.reading import read
 from workbench.data.writing import save
 from workbench.export.rulefile import write_rule
 from workbench.export.targets import TARGETS
+from workbench.ui.about import Licences
 from workbench.ui.plots.plot import Plot
 from workbench.ui.window import Window
 
@@ -85,11 +86,23 @@ class Journey:
         _expect(len(manual.pages) > 1 and bool(manual.page.toPlainText()), "the manual is missing")
         _expect(not self.window.windowIcon().pixmap(32).isNull(), "the icon is missing")
         self.say(f"Opened the manual, of {len(manual.pages)} pages")
+        self._show_licences()
 
     def say(self, line: str) -> None:
         self._lines.append(line)
         print(line, flush=True)
         (self._folder / "check.txt").write_text("\n".join(self._lines) + "\n", encoding="utf-8")
+
+    def _show_licences(self) -> None:
+        texts, dialog = licences.licences(), Licences(self.window)
+        dialog.show()
+        self._settle()
+        dialog.grab().save(str(self._folder / "Licences.png"))
+        dialog.close()
+        whole = "".join(texts.values())
+        for heading in ("PYTHON SOFTWARE FOUNDATION", "GNU LESSER GENERAL PUBLIC", "GNU GENERAL PUBLIC"):
+            _expect(licences.GATHERED.is_dir() and f"{heading} LICENSE" in whole, "the licences are missing")
+        self.say(f"Showed {len(texts)} licences")
 
     def _draw_docks(self) -> None:
         for title, dock in self.window.workspace.docks.items():
@@ -120,6 +133,8 @@ class Journey:
         data.write_text("\n".join(["Länge [µm];Wärme [°C];Class", *rows]), encoding="cp1252")
         for words in (["compare", str(data)], ["generate", "plant", "-o", plant], ["compare", plant]):
             _expect(not cli.main(words), f"quadric {words[0]} failed")
+        for words in (["--method", "kernel"], ["--method", "screen"], ["--method", "spec", "--spec", "Länge=-3:2"]):
+            _expect(not cli.main(["fit", str(data), *words, "-o", os.devnull]), f"no rule by {words[1]}")
         self.say("Compared every method on the command line")
         _expect(not cli.main(["evaluate", str(data), "--derive", "L [mm] = Länge", "--features", "L"]), "no formula")
         self.say("Converted the unit of a formula")
@@ -127,7 +142,10 @@ class Journey:
     def _read_formats(self) -> None:
         for path in write_formats(self._folder):
             _expect(read(path).rows == ROWS, f"{path.name} was misread")
-        self.say("Read a file in each format that has a library of its own")
+        self.say("Read a file in each format")
+        recordings = map(str, write_recordings(self._folder))
+        _expect(not cli.main(["evaluate", *recordings, "--method", "lda"]), "no rule for the recordings")
+        self.say("Fitted recordings of two sample rates")
 
     def _expect_rule(self, done: str, method: str = "") -> None:
         self._settle()

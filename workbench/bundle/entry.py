@@ -4,10 +4,12 @@ import os
 import sys
 from pathlib import Path
 
+from workbench.bundle import stand_ins
 from workbench.folders import user_folder
 
 
 def main(arguments: list[str]) -> int:
+    stand_ins.install()
     if arguments == ["--hdf5-worker"]:
         from workbench.data.hdf5 import worker
 

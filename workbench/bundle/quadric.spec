@@ -10,7 +10,7 @@ from PyInstaller.utils.hooks import collect_data_files, collect_dynamic_libs, co
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QImageReader
 
-from workbench.bundle import trimming
+from workbench.bundle import notices, trimming
 from workbench.data.readers import FORMATS
 
 HERE = Path(SPECPATH)
@@ -42,17 +42,18 @@ analysis = Analysis(
         *collect_data_files("chardet"),
         *collect_data_files("skrf", includes=["data/*.s?p"]),
         *collect_data_files("pint", includes=["*.txt"]),
-        *copy_metadata("quadric", recursive=True),  # the version, and the libraries' licences
+        *copy_metadata("quadric", recursive=True),  # libraries look up their own versions
     ],
     binaries=collect_dynamic_libs("hdf5plugin"),
     # Much is imported by name, or on first use.
     hiddenimports=[
         *(name for package in ("algorithms", "workbench", "chardet") for name in collect_submodules(package)),
-        *("arro3.core", "arro3.io", "scipy.io", "scipy.linalg", "scipy.spatial", "scipy.special"),
+        *("arro3.core", "arro3.io", "scipy.io", "scipy.linalg", "scipy.optimize", "scipy.signal"),
+        *("scipy.sparse", "scipy.spatial", "scipy.special"),
     ],
     excludes=list(trimming.UNUSED_MODULES),
-    # Numba caches a function only if its source file is there.
-    module_collection_mode={"algorithms": "py"},
+    # Numba caches a function only if its source file is there, and the LGPL lets users replace npTDMS.
+    module_collection_mode={"algorithms": "py", "nptdms": "py"},
 )
 orphans = trimming.orphans(analysis.binaries, libraries_of) if LINUX else set()
 files = [
@@ -60,9 +61,15 @@ files = [
     for item in (*analysis.binaries, *analysis.datas)
     if trimming.is_used(item[0]) and Path(item[0]).name not in orphans
 ]
+binaries = [source for _, source, kind in files if kind in ("BINARY", "EXTENSION")]
+texts = notices.gathered([name for name, _, _ in analysis.pure], binaries, Path(workpath) / "sources")
+(gathered := Path(workpath) / "licences").mkdir(exist_ok=True)
+for title, text in texts.items():
+    (file := gathered / f"{title}.txt").write_text(text, encoding="utf-8")
+    files.append((f"resources/licences/gathered/{file.name}", str(file), "DATA"))
 
-# A Windows program has a console or has none, so there the sub-commands get a program of their own.
-consoles = {"Quadric": False, "quadric-cli": True} if WINDOWS else {"quadric": LINUX}
+# A Windows program has a console or has none, so there are two. Its names ignore case, and `quadric` must print.
+consoles = {"quadric": True, "Quadric Workbench": False} if WINDOWS else {"quadric": LINUX}
 modules, picture = PYZ(analysis.pure), icon()
 programs = [
     EXE(modules, analysis.scripts, exclude_binaries=True, name=name, console=console, icon=None if LINUX else picture)
@@ -71,7 +78,7 @@ programs = [
 folder = COLLECT(*programs, files, name="Quadric")
 
 if LINUX:
-    trimming.strip_symbols(Path(folder.name))
+    trimming.shrink(Path(folder.name))
     shutil.copytree(HERE / "linux", folder.name, dirs_exist_ok=True)
     shutil.copy(RESOURCES / "icons" / "quadric.svg", folder.name)
 if MACOS:
