@@ -27,6 +27,7 @@ ROWS_PER_ODDS = 100  # a class thinned to ℓ rows can show odds of up to ℓ / 
 LEAST_WEIGHT = 1e-6
 LEEWAY = 0.25  # standard errors by which a simpler rule may trail the best
 CLEARLY = 2.0  # standard errors
+BEHIND = 1.1  # times a leader's loss: a rule that is a standard error beyond that is out of a race
 UNDECIDED = 0.5  # of the mean loss of a constant decision
 NEGLIGIBLE = 0.01  # of a score
 PERFECT = 1e-4  # of the score of a constant decision
@@ -129,6 +130,17 @@ class Bench:
         losses = np.zeros((len(found[0][1]), len(self.sample)))
         for rows, part in found:
             losses[:, rows] = part
+        return losses
+
+    def raced(self, parts: Iterable[tuple[Ints, Floats]], leader: Floats | None) -> Floats | None:
+        """`losses`, or None as soon as the folds so far put even the best setting far behind the `leader`'s losses."""
+        if leader is None:
+            return self.losses(parts)
+        losses, so_far = np.zeros((1, len(leader))), np.zeros(len(leader))
+        for rows, densities in parts:
+            losses, so_far[rows] = losses + self.losses([(rows, densities)]), leader[rows]
+            if self.beats(BEHIND * so_far, losses[self.best(losses)], 1.0):
+                return None
         return losses
 
     def scores(self, losses: Floats) -> Floats:

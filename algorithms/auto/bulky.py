@@ -10,7 +10,7 @@ from algorithms.auto.averages import average
 from algorithms.auto.candidates import Candidate, Family, best_of
 from algorithms.auto.networks import network
 from algorithms.auto.trees import trees
-from algorithms.auto.views import View
+from algorithms.auto.views import View, widest
 from algorithms.auto.windows import windows
 from algorithms.base.arrays import Floats
 
@@ -22,7 +22,7 @@ CLOSE = 1.3  # times the best score: a rule that is farther behind does not even
 def bulky_rules(bench: Bench, views: Sequence[View], leader: Floats, select: bool) -> list[Candidate]:
     """Trees are quick, so they come first. A `leader` far ahead of them, and ahead of windows, spares the network."""
     found: list[Candidate] = []
-    score, whole = bench.score(leader), _whole(views)
+    score, whole = bench.score(leader), widest(views)
     if len(bench.sample) < LEAST_ROWS:
         return windows(bench, views, leader)
     if score > NEARLY_PERFECT:
@@ -42,13 +42,9 @@ def bulky_rule(
     """The rules of one family, however they score."""
     match family:
         case Family.TREES:
-            return trees(bench, _whole(views), select, math.inf)
+            return trees(bench, widest(views), select, math.inf)
         case Family.NETWORK:
-            return network(bench, _whole(views), select)
+            return network(bench, widest(views), select)
         case Family.WINDOWS:
             return windows(bench, views, bench.guess)
     return average(bench, [*simpler, *bulky_rules(bench, views, best_of(bench, simpler).losses, select)])
-
-
-def _whole(views: Sequence[View]) -> View:
-    return max((view for view in views if view.scale == "plain"), key=lambda view: len(view.columns))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import get_args
@@ -12,7 +12,7 @@ import numpy as np
 
 from algorithms.assess.bench import Bench
 from algorithms.auto.views import Scale, Split, View
-from algorithms.base.arrays import Floats
+from algorithms.base.arrays import Floats, Ints
 from algorithms.densities.regularized import (
     POOLINGS,
     SHRINKAGES,
@@ -111,17 +111,21 @@ def _smoothed(sample: Sample, narrowing: float) -> Mixtures:
     return replace(model, components=replace(kernels, factors=np.full_like(kernels.factors, kernels.factors.min())))
 
 
-def normal_rules(bench: Bench, view: View) -> list[Candidate]:
-    """The best linear and the best quadratic discriminant, over a grid of pooling and shrinkage."""
+def normal_rules(bench: Bench, view: View, leader: Floats | None = None) -> list[Candidate]:
+    """The best linear and the best quadratic discriminant, over a grid of pooling and shrinkage.
+
+    A pooling is given up once it falls far behind the `leader`'s losses.
+    """
     n = len(view.columns)
     shrinkages: tuple[float, ...] = SHRINKAGES[::-1] if n > 1 else (0.0,)
     curved: tuple[float, ...] = POOLINGS[-2::-1] if len(bench.weights) * n**3 <= CURVED_WORK else ()
     if len(bench.weights) * len(bench.sample) > FINE_GRID_CELLS:
         shrinkages, curved = shrinkages[1::2] or shrinkages, curved[1::2]
     found = []
-    for family, poolings in ((Family.LINEAR, (1.0,)), (Family.QUADRATIC, curved)):
-        if poolings:
-            losses = np.concatenate([_grid_losses(bench, view, pooling, shrinkages) for pooling in poolings])
+    for family, offered in ((Family.LINEAR, (1.0,)), (Family.QUADRATIC, curved)):
+        grids = {pooling: bench.raced(_grids(view, pooling, shrinkages), leader) for pooling in offered}
+        if poolings := [pooling for pooling in offered if grids[pooling] is not None]:
+            losses = np.concatenate([grid for grid in grids.values() if grid is not None])
             best = bench.best(losses)
             pooling, shrinkage = poolings[best // len(shrinkages)], shrinkages[best % len(shrinkages)]
             held_out = functools.partial(_as_read, pooling, shrinkage)
@@ -135,11 +139,9 @@ def normal_rules(bench: Bench, view: View) -> list[Candidate]:
     return found
 
 
-def _grid_losses(bench: Bench, view: View, pooling: float, shrinkages: tuple[float, ...]) -> Floats:
-    return bench.losses(
-        (split.rows, grid_log_densities(split.training.moments, split.points, pooling, shrinkages))
-        for split in view.splits
-    )
+def _grids(view: View, pooling: float, shrinkages: tuple[float, ...]) -> Iterator[tuple[Ints, Floats]]:
+    for split in view.splits:
+        yield split.rows, grid_log_densities(split.training.moments, split.points, pooling, shrinkages)
 
 
 def _as_read(pooling: float, shrinkage: float, split: Split) -> Floats:

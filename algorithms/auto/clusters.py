@@ -17,7 +17,7 @@ from algorithms.base.arrays import Floats
 from algorithms.densities.em.forms import FormName, form_named
 from algorithms.densities.em.replay import joined
 from algorithms.densities.em.search import bic_of
-from algorithms.densities.mixture import MixtureOptions, fit_mixtures, quick_options
+from algorithms.densities.mixture import MixtureOptions, fit_exactly, fit_mixtures, quick_options
 from algorithms.linear.threshold import PLAIN
 from algorithms.models.covariance import class_normals, sound_factor
 from algorithms.models.line import Line
@@ -35,8 +35,8 @@ STARTS = 10
 Plans = Sequence[MixtureOptions | None]  # for each class; None is one normal
 
 
-def mixtures(bench: Bench, view: View, context: Context) -> list[Candidate]:
-    """The mixture candidate. Empty if no class shows clusters."""
+def mixtures(bench: Bench, view: View, context: Context, leader: Floats | None = None) -> list[Candidate]:
+    """The mixture candidate. Empty if no class shows clusters, or if it falls far behind the `leader`'s losses."""
     sample = view.sample
     if len(sample.classes) * len(view.columns) > MOST_WORK:
         return []
@@ -59,7 +59,9 @@ def mixtures(bench: Bench, view: View, context: Context) -> list[Candidate]:
         on_a_line = len(view.columns) == 1 and not any(view.warps)
         return replace(found, model=Line(PLAIN, found.model)) if on_a_line else found
 
-    losses = bench.losses((split.rows, densities(split)) for split in view.splits)
+    losses = bench.raced(((split.rows, densities(split)) for split in view.splits), leader)
+    if losses is None:
+        return []
     extra = sum((plan.components or 1) - 1 for plan in plans if plan)
     return [Candidate(Family.MIXTURE, view, losses[0], in_view(view, fit), extra, densities)]
 
@@ -71,7 +73,7 @@ def _plan(own: Sample, context: Context) -> MixtureOptions | None:
         return None
 
     def bic(count: int, form: FormName) -> float:
-        model = fit_mixtures(own, _options(count, form), context).model
+        model = fit_exactly(own, _options(count, form), context.monitor).model
         assert isinstance(model, Mixtures)
         likelihood = float(model.log_densities(own.points()).sum())
         return bic_of(form_named(form, n), count, len(own), likelihood) if model.counts == (count,) else math.inf

@@ -17,7 +17,7 @@ from algorithms.auto.clusters import mixtures
 from algorithms.auto.explanation import FAMILIES, SCALES, UNJUDGED, explained, record
 from algorithms.auto.narrowing import drifting_suspects, narrowed, without_gaps
 from algorithms.auto.numbers import numeric_features
-from algorithms.auto.views import View, whole_views
+from algorithms.auto.views import View, whole_views, widest
 from algorithms.base.arrays import Floats
 from algorithms.base.blocks import single_threaded_blas
 from algorithms.base.options import Options
@@ -27,7 +27,7 @@ from algorithms.densities.plugin import NormalOptions, fit_lda
 from algorithms.expressions.features import Feature
 from algorithms.expressions.tree import Call
 from algorithms.rules.fits import Context, Fit
-from algorithms.sampling.sample import Sample
+from algorithms.sampling.sample import WIDE, Sample
 
 # In standard errors, where the usual leeway for a simpler rule does not fit.
 LEEWAY_OF_LIMITS = 1.0  # anyone can read them, and any test program can hold them
@@ -101,7 +101,7 @@ def fit_auto(sample: Sample, options: AutoOptions, context: Context) -> Fit:
                 candidates, features = [*candidates, *others], [*features, *formulas]
         candidates = _without_hidden_limits(candidates, features)
         asked = [candidate for candidate in candidates if candidate.family == PINNED.get(options.rules)]
-        winner = _simplest_good(bench, asked) if asked else _winner(bench, candidates)
+        winner = _simplest_good(bench, asked) if asked else _winner(bench, candidates, views)
         record(bench, candidates, winner)
         context.monitor.report("Fitting the chosen rule", 0.9)
         if winner.family == Family.CHECKLIST:
@@ -126,9 +126,9 @@ def _fitted(fit: Callable[[Sample, Context], Fit], sample: Sample, features: lis
     return replace(fit(sample.select(columns), context), columns=columns)
 
 
-def _winner(bench: Bench, candidates: list[Candidate]) -> Candidate:
+def _winner(bench: Bench, candidates: list[Candidate], views: list[View]) -> Candidate:
     """The simplest candidate that is about as good as the best; the simplest of all, if none beats guessing."""
-    candidates = _trusted(bench, candidates)
+    candidates = _trusted(bench, candidates, widest(views))
     best = best_of(bench, candidates)
     if not bench.rivals(bench.guess, best.losses, LEEWAY_OF_LIMITS):
         return _simplest_good(bench, candidates)
@@ -149,10 +149,9 @@ def _simplest(bench: Bench, candidates: list[Candidate]) -> Candidate:
     return best_of(bench, [candidate for candidate in candidates if candidate.complexity == simplest])
 
 
-def _trusted(bench: Bench, candidates: list[Candidate]) -> list[Candidate]:
+def _trusted(bench: Bench, candidates: list[Candidate], whole: View) -> list[Candidate]:
     """The candidates that read no drifting feature, or all of them if one that does is better beyond doubt."""
-    plain = [candidate.view for candidate in candidates if candidate.view.scale == "plain"]
-    suspects = drifting_suspects(bench, max(plain, key=lambda view: len(view.columns)))
+    suspects = drifting_suspects(bench, whole)
     steady = [candidate for candidate in candidates if suspects.isdisjoint(candidate.view.columns)]
     if steady and bench.rivals(best_of(bench, steady).losses, best_of(bench, candidates).losses, BEYOND_DOUBT):
         return steady
@@ -181,7 +180,10 @@ def _normal_candidates(bench: Bench, options: AutoOptions) -> tuple[list[Candida
         for view in (*narrow, whole):
             if view.scale == "plain" or any(view.warps):
                 views.append(view)
-                candidates += normal_rules(bench, view)
+                is_raced = narrow and len(view.columns) > WIDE
+                candidates += normal_rules(
+                    bench, view, best_of(bench, candidates).losses if is_raced and candidates else None
+                )
         if options.rules == "linear":
             return [candidate for candidate in candidates if candidate.family <= Family.LINEAR], views
         if options.rules in ON_THE_READINGS:
@@ -205,7 +207,7 @@ def _flexible(
 
     def clusters() -> list[Candidate]:
         bench.monitor.report("Looking for clusters", 0.6)
-        return mixtures(bench, _view_for_clusters(bench, normal), context)
+        return mixtures(bench, _view_for_clusters(bench, normal), context, leader())
 
     def leader() -> Floats:
         return best_of(bench, [*normal, *found]).losses

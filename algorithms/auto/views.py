@@ -120,6 +120,11 @@ def whole_views(bench: Bench) -> Iterator[View]:
     yield view("ranks", tuple(rank_warp(row) if np.ptp(row) else None for row in sample.points()))
 
 
+def widest(views: Sequence[View]) -> View:
+    """The plain view with the most features."""
+    return max((view for view in views if view.scale == "plain"), key=lambda view: len(view.columns))
+
+
 def _screened(bench: Bench) -> Ints:
     """The most relevant features of each fold and of the whole bench, as many as a covariance has room for."""
     n, most = len(bench.sample.features), math.isqrt(COVARIANCE_CELLS // len(bench.weights))

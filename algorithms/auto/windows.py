@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
-import scipy
 
 from algorithms.assess.bench import Bench
 from algorithms.auto.candidates import Candidate, Family
@@ -60,16 +59,35 @@ WEIGHTED = Metric("weighted", "city-block")
 OTHERS = (WEIGHTED, Metric("whitened", "city-block"), Metric("standardised", "euclidean"))
 
 
+@dataclass(frozen=True, eq=False)
+class _Trial:
+    """A view and a metric at their best window width."""
+
+    view: View
+    metric: Metric
+    spaces: list[Space]  # of each fold
+    width: float
+    losses: Floats
+    densities: dict[Split, Floats]
+
+
 def windows(bench: Bench, views: Sequence[View], leader: Floats) -> list[Candidate]:
     """The Parzen candidate: the best view, then the best metric for it. Empty if it is far behind `leader`'s losses."""
     entered = _entered(bench.sample, HEAT_ROWS)
     heat = bench.within(entered)
-    trials = [(view, USUAL) for view in views]
-    found = [_judged(heat, view, metric, entered) for view, metric in trials]
-    scores = heat.scores(np.array([losses for losses, _ in found]))
+
+    def tried(view: View, metric: Metric) -> _Trial:
+        spaces = [metric.space(split.training, bench, HEAT_ROWS) for split in view.splits]
+        return _judged(heat, view, metric, spaces, entered)
+
+    def best() -> _Trial:
+        return trials[heat.best(np.array([trial.losses for trial in trials]))]
+
+    trials = [tried(view, USUAL) for view in views]
+    scores = heat.scores(np.array([trial.losses for trial in trials]))
     if scores.min() > OUT_OF_REACH * heat.score(leader):
         return []
-    view = views[heat.best(np.array([losses for losses, _ in found]))]
+    view = best().view
     # Weights can play down a weak feature, so they may do better with more features than the usual metric.
     wider = [
         other
@@ -78,27 +96,26 @@ def windows(bench: Bench, views: Sequence[View], leader: Floats) -> list[Candida
     ]
     # Whitening mixes the features, so that a missing one cannot be left out.
     others = [metric for metric in OTHERS if metric.scaling != "whitened" or view.sample.as_read.complete.all()]
-    for trial in [*((view, metric) for metric in others), *((other, WEIGHTED) for other in wider)]:
-        if 1 < len(trial[0].columns) <= MOST_FEATURES:
-            trials.append(trial)
-            found.append(_judged(heat, *trial, entered))
-    best = heat.best(np.array([losses for losses, _ in found]))
-    (view, metric), (losses, densities) = trials[best], found[best]
+    further = [*((view, metric) for metric in others), *((other, WEIGHTED) for other in wider)]
+    trials += [tried(own, metric) for own, metric in further if 1 < len(own.columns) <= MOST_FEATURES]
+    found = best()
+    view, metric = found.view, found.metric
     if not entered.all():
-        if heat.score(losses) > WITHIN_REACH * heat.score(leader):
+        if heat.score(found.losses) > WITHIN_REACH * heat.score(leader):
             return []
-        losses, densities = _judged(bench, view, metric, np.ones(len(entered), bool))
+        found = _judged(bench, view, metric, found.spaces, np.ones(len(entered), bool))
 
     def fit(whole: Sample, context: Context) -> Fit:
         space = metric.space(view.sample, bench, WEIGHING_ROWS)
         space = replace(space, warps=view.warps if any(view.warps) else None)
         kernel: Literal["gaussian", "exponential"] = "gaussian" if metric.distance == "euclidean" else "exponential"
         options = ParzenOptions(kernel=kernel, distance=metric.distance)
-        fitted = fit_in_space(whole, space, options, context.monitor, bench.weights)
+        near = found.width if len(whole) <= 2 * len(bench.sample) else None  # more rows may want a far narrower one
+        fitted = fit_in_space(whole, space, options, context.monitor, bench.weights, near)
         settings = {"kernel": kernel, "distance": metric.distance, "metric": metric.scaling}
         return replace(fitted, chosen={"method": "parzen", **settings, **fitted.chosen})
 
-    return [Candidate(Family.WINDOWS, view, losses, fit, held_out=densities.__getitem__)]
+    return [Candidate(Family.WINDOWS, view, found.losses, fit, held_out=found.densities.__getitem__)]
 
 
 def _entered(sample: Sample, rows: int) -> Bools:
@@ -109,22 +126,20 @@ def _entered(sample: Sample, rows: int) -> Bools:
     return entered
 
 
-def _judged(bench: Bench, view: View, metric: Metric, entered: Bools) -> tuple[Floats, dict[Split, Floats]]:
-    """Each row's cross-validated loss and each fold's log-densities, at the best window width."""
-
-    def judge(split: Split) -> tuple[Ints, Floats]:
+def _judged(bench: Bench, view: View, metric: Metric, spaces: list[Space], entered: Bools) -> _Trial:
+    def judge(split: Split, space: Space) -> tuple[Ints, Floats]:
         training = split.training
-        space = metric.space(training, bench, HEAT_ROWS)
         stored, asked = np.flatnonzero(np.delete(entered, split.rows)), entered[split.rows]
         z, y = space(training.points(stored)), training.y[stored]
         partial = split.partial and split.partial.of_rows(np.flatnonzero(asked))
         densities = _ladder(bench, space(partial.points if partial else split.points[:, asked]), z, y, metric.distance)
         return split.rows[asked], partial.judged(densities) if partial else densities
 
-    parts = {split: judge(split) for split in view.splits}
+    parts = {split: judge(split, space) for split, space in zip(view.splits, spaces, strict=True)}
     losses = bench.losses(parts.values())
     best = bench.best(losses)
-    return losses[best], {split: densities[[best]] for split, (_, densities) in parts.items()}
+    densities = {split: own[[best]] for split, (_, own) in parts.items()}
+    return _Trial(view, metric, spaces, WIDEST / 2 ** (best / 2), losses[best], densities)
 
 
 def _ladder(bench: Bench, queries: Floats, z: Floats, y: Ints, distance: Distance) -> Floats:
@@ -132,17 +147,16 @@ def _ladder(bench: Bench, queries: Floats, z: Floats, y: Ints, distance: Distanc
     classes = len(bench.weights)
     members = (np.eye(classes)[y] / np.maximum(np.bincount(y, minlength=classes), 1)).astype(np.float32)
     sums = np.zeros((WIDTHS, len(queries), classes), np.float32)
+    stored, unit = np.asfortranarray(z), 2 * WIDEST**2 if distance == "euclidean" else WIDEST
     for block in row_blocks(len(queries) if len(z) else 0, len(z), least=16):
         bench.monitor.check()
-        if not np.isfinite(queries[block]).all():
-            exponents = partial_distances(queries[block], z, distance) / WIDEST
-            exponents = exponents**2 / 2 if distance == "euclidean" else exponents
-        elif distance == "euclidean":
-            exponents = scipy.spatial.distance.cdist(queries[block], z, "sqeuclidean") / (2 * WIDEST**2)
-        else:
-            exponents = scipy.spatial.distance.cdist(queries[block], z, "cityblock") / WIDEST
+        spans = partial_distances(queries[block], stored, distance)
+        if distance == "euclidean":
+            spans *= spans
         # From the nearest row, whose kernel then stays at 1 however narrow the window.
-        falls = np.maximum(exponents.min(axis=1, keepdims=True) - exponents, -80).astype(np.float32)
+        spans -= spans.min(axis=1, keepdims=True)
+        falls = np.minimum(spans, 80 * unit, out=spans).astype(np.float32)
+        falls *= -1 / unit
         ladders = [np.exp(falls)] if distance == "euclidean" else [np.exp(falls), np.exp(falls * 2**0.5)]
         for step in range(WIDTHS):
             kernels = ladders[step % len(ladders)]

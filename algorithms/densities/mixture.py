@@ -111,6 +111,11 @@ def fit_mixtures(sample: Sample, options: MixtureOptions, context: Context) -> F
     return _fit(sample, options, options.covariance, context.monitor)
 
 
+def fit_exactly(sample: Sample, options: MixtureOptions, monitor: Monitor) -> Fit:
+    """If the components asked for collapse, a class gets one normal, which spares the search for the next best."""
+    return _fit(sample, options, options.covariance, monitor, or_fewer=False)
+
+
 def fit_rbf(sample: Sample, options: RbfOptions, context: Context) -> Fit:
     return _fit(sample, options, "diagonal", context.monitor)
 
@@ -133,8 +138,9 @@ def fit_mixture(
 
 
 @single_threaded_blas()
-def _fit(sample: Sample, options: RbfOptions, covariance: FormName, monitor: Monitor) -> Fit:
+def _fit(sample: Sample, options: RbfOptions, covariance: FormName, monitor: Monitor, or_fewer: bool = True) -> Fit:
     plan = Plan(options.components, options.algorithm, options.starts, options.steps, options.tolerance, options.seed)
+    plan = replace(plan, or_fewer=or_fewer)
     form = form_named(covariance, len(sample.features))
     moments = sample.diagonal_moments if form.is_diagonal else sample.moments
     wholes, notes = class_normals(moments, sample.classes, sample.features, unbiased=False)

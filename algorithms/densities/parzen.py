@@ -35,6 +35,7 @@ ROWS_PER_CENTRE = 20  # more would hardly move a centre
 TUNING_PAIRS = 3_000_000  # of a left-out row and a stored one
 LEAST_PROBES = 600
 WIDTH_STEP = 2 ** (1 / 3)
+NEAR_WIDTHS = 5  # that are tried about one which is known to be good
 LEAST_WIDTH = 1e-6  # of a variable window on repeated rows
 NEIGHBOURS = (1, 2, 3, 5, 7, 10, 15, 22, 33, 50, 75, 110)
 BY_WIDTH = Chart("Leave-one-out over widths", "window width", "held-out Brier score", log_x=True)
@@ -142,9 +143,14 @@ def fit_parzen(sample: Sample, options: ParzenOptions, context: Context) -> Fit:
 
 
 def fit_in_space(
-    sample: Sample, space: Space, options: ParzenOptions, monitor: Monitor, weights: Floats | None = None
+    sample: Sample,
+    space: Space,
+    options: ParzenOptions,
+    monitor: Monitor,
+    weights: Floats | None = None,
+    near: float | None = None,
 ) -> Fit:
-    """Fit Parzen windows in a given space. `weights` are the class weights for the choice of width."""
+    """Fit Parzen windows in a given space. The width is chosen with these class `weights`, and `near` a known one."""
     quota = len(sample) if options.keep_all else _quota(sample.counts)
     members = [sample.rows_of(k) for k in range(len(sample.classes))]
     windows = _windows(sample, members, space, options, quota, monitor)
@@ -161,13 +167,13 @@ def fit_in_space(
                 kept[k], probes[k] = members[k][~out], members[k][out]
         trial = _windows(sample, kept, space, options, quota, monitor)
         test = _Probes.of(sample, probes, space, len(trial.rows))
-        setting = _tune(trial, test, monitor, weights)
+        setting = _tune(trial, test, monitor, weights, near)
         unmerged = [_spread(rows, quota * ROWS_PER_CENTRE // 4) for rows in kept]
         whole = _windows(sample, unmerged, space, options, len(sample), monitor)
         notes.append(_merging_note(len(sample), len(windows.rows), test, (whole, trial), setting, monitor))
         setting = min(setting, len(windows.rows) - 1) if options.window == "variable" else setting
     elif len(settings) > 1:
-        setting = _tune(windows, _Probes.of(sample, members, space, len(windows.rows)), monitor, weights)
+        setting = _tune(windows, _Probes.of(sample, members, space, len(windows.rows)), monitor, weights, near)
     if options.window == "variable":
         if setting < (options.neighbours or 0):
             notes.append(f"There are too few rows for {options.neighbours:,} neighbours; {setting:,} are used.")
@@ -240,8 +246,12 @@ def mate_codes(sample: Sample) -> Ints:
     return sample.groups[rows] if folds.kind == "grouped" and sample.groups is not None else rows
 
 
-def _tune(windows: Windows, probes: _Probes, monitor: Monitor, weights: Floats | None = None) -> float:
+def _tune(
+    windows: Windows, probes: _Probes, monitor: Monitor, weights: Floats | None = None, near: float | None = None
+) -> float:
     settings = windows.settings()
+    if near:
+        settings = sorted(sorted(settings, key=lambda width: abs(math.log(width / near)))[:NEAR_WIDTHS])
     if len(settings) == 1:
         return settings[0]
     densities = probes.log_densities(windows, settings, monitor)

@@ -16,7 +16,7 @@ from algorithms.base.monitor import Monitor
 from algorithms.base.traces import Chart
 from algorithms.kernel.widths import DIGITS, Widths
 from algorithms.models.radial import RadialNetwork, bumps, distances
-from algorithms.sampling.smoothers import held_out_residuals
+from algorithms.sampling.smoothers import RidgeFolds
 
 RIDGES = Chart("Choice of penalty", "ridge penalty", "held-out squared error", log_x=True)
 MOST_CENTRES = 1000
@@ -73,20 +73,16 @@ def fit_network(
     remoteness = 1 - values.max(axis=1, initial=0, where=of_row[:, None] != of_row[chosen])
     monitor.check()
     basis = scipy.linalg.blas.dtrmm(1.0, whitening, (values * roots).T, lower=1).T
-    targets, products = (outputs - offsets) * roots, basis.T @ basis
+    ridges = RidgeFolds(basis, (outputs - offsets) * roots, of_row)
     best, least, ridge = None, math.inf, widths.noise
     while True:
-        monitor.check()
-        root = np.linalg.cholesky(products + ridge * np.eye(len(chosen)))
-        axes = scipy.linalg.solve_triangular(root, basis.T, lower=True, check_finite=False).T
-        along = axes.T @ targets
-        residuals = held_out_residuals(axes, targets - axes @ along, of_row)
+        residuals = ridges.residuals(ridge, monitor)
         error = float(np.mean(residuals * residuals))
         monitor.journal.point(RIDGES, "held-out rows", ridge, error)
         if best and not error < 0.995 * least:
             monitor.journal.choose(RIDGES, "held-out rows", best.ridge)
             return best
-        weights = scipy.linalg.solve_triangular(root, along, lower=True, trans="T").T @ whitening
+        weights = ridges.weights(ridge).T @ whitening
         network = RadialNetwork(widths.scaling, z[chosen], weights, offsets)
         best, least = NetworkFit(network, residuals / roots, remoteness, whitening, ridge), error
         ridge *= STIFFER

@@ -21,6 +21,7 @@ Distance = Literal["euclidean", "city-block"]
 EDGE = 1 - 1e-9  # of a bounded window: a row on its rim is outside in any units, whatever the rounding
 FAINT = 1e-280  # a sum of kernels below this may have lost digits to underflow
 MANY_ROWS, MANY_TERMS = 5000, 100_000  # stored, and in a call: enough to repay loading Numba
+FEW_ROWS = 200  # a search on fewer has no other need of Numba
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,14 +144,14 @@ def _distances(z: Floats, rows: Floats, distance: Distance) -> Floats:
 
 
 def partial_distances(z: Floats, rows: Floats, distance: Distance) -> Floats:
-    """Rows of z × `rows`, over the coordinates in which the former are finite."""
-    known, distances = np.isfinite(z), np.empty((len(z), len(rows)))
-    patterns, kinds = np.unique(np.packbits(known, axis=1), axis=0, return_inverse=True)
-    for kind in range(len(patterns)):
-        alike = np.flatnonzero(kinds == kind)
-        kept = known[alike[0]]
-        distances[alike] = _distances(z[alike][:, kept], rows[:, kept], distance)
-    return distances
+    """Rows of z × `rows`, over the coordinates in which the former are finite. Quickest if `rows` lie by column."""
+    if len(rows) < FEW_ROWS and np.isfinite(z).all():
+        return _distances(z, rows, distance)
+    from algorithms.models.spacing import summed_gaps
+
+    # Copies have the one layout that the loop is compiled for.
+    sums = summed_gaps(np.array(z, order="C"), np.require(rows.T, requirements="CW"), distance == "euclidean")
+    return np.sqrt(sums, out=sums) if distance == "euclidean" else sums
 
 
 def scaled(points: Floats, centre: Floats, factor: Floats) -> Floats:

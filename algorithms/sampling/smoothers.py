@@ -6,6 +6,7 @@ import numpy as np
 import scipy
 
 from algorithms.base.arrays import Floats, Ints
+from algorithms.base.monitor import Monitor
 
 FIRMNESS = 1e-9  # keeps a fold solvable even if it alone fixes some coefficient
 
@@ -24,6 +25,36 @@ def held_out_residuals(axes: Floats, residuals: Floats, of_row: Ints) -> Floats:
         else:
             found[rows] = errors + own @ _solved(own.T @ own, own.T @ errors)
     return found
+
+
+class RidgeFolds:
+    """Ridge regressions with and without each fold. Only the folds' sums of products are ever worked out from rows."""
+
+    def __init__(self, basis: Floats, targets: Floats, of_row: Ints) -> None:
+        self._rows = [of_row == fold for fold in np.unique(of_row)]
+        self._parts = [(basis[rows], targets[rows]) for rows in self._rows]
+        self._products = [own.T @ own for own, _ in self._parts]
+        self._all_products, self._all_sums = sum(self._products[1:], self._products[0]), basis.T @ targets
+
+    def weights(self, ridge: float) -> Floats:
+        return _ridged(self._all_products.copy(), self._all_sums, ridge)
+
+    def residuals(self, ridge: float, monitor: Monitor) -> Floats:
+        """Each row's, under the fit without its fold."""
+        found = np.empty((len(self._rows[0]), self._all_sums.shape[1]))
+        for rows, (own, targets), products in zip(self._rows, self._parts, self._products, strict=True):
+            monitor.check()
+            weights = _ridged(self._all_products - products, self._all_sums - own.T @ targets, ridge)
+            found[rows] = targets - own @ weights
+        return found
+
+
+def _ridged(products: Floats, sums: Floats, ridge: float) -> Floats:
+    """It overwrites `products`."""
+    np.einsum("ii->i", products)[:] += ridge
+    root = scipy.linalg.cho_factor(products.T, lower=True, overwrite_a=True, check_finite=False)
+    weights: Floats = scipy.linalg.cho_solve(root, sums, check_finite=False)
+    return weights
 
 
 def nested_residuals(axes: Floats, targets: Floats, of_row: Ints) -> Floats:

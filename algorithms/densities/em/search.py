@@ -51,6 +51,7 @@ class Plan:
     tolerance: float
     seed: int
     most: int = MOST_COMPONENTS
+    or_fewer: bool = True  # whether other counts are tried if `components` collapse
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,6 +150,8 @@ class Search:
         most = min(asked or self.plan.most, most_components(self.cloud.form, self.cloud.rows))
         if asked and self.plan.algorithm != "growth" and (direct := self._finish(self._race(most, None))):
             return direct
+        if not self.plan.or_fewer:
+            return self.single
         outcomes = self._sweep(most)
         outcomes.sort(key=lambda outcome: -outcome.components if asked else self._bic(outcome))
         best = next(filter(None, map(self._finish, outcomes)))
