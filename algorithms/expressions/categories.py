@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -15,6 +16,13 @@ from algorithms.expressions.tree import GAP, Lookup, Reading
 MOST_INDICATORS = 15
 MOST_UNSEEN = 0.1  # where more new rows than this would bring a new value, the column names parts, not kinds of part
 LEAST_GAPS, LEAST_GAP_SHARE = 5, 0.01  # from here on, "not given" is a category like any other
+_OPEN_END = re.compile(r"(?i)\d+ ?\+|(?:\d+[ _-]?(?:or|and)?[ _-]?)?(?:more|less|fewer|plus|up|many)")
+
+
+def are_open_counts(texts: Iterable[str]) -> bool:
+    """Whether they are counts whose last step is a word, as in 2, 3, 4 and 5more: categories, not faulty numbers."""
+    words = {text.strip() for text in texts if not text.strip().isdigit()}
+    return bool(words) and all(map(_OPEN_END.fullmatch, words))
 
 
 def seen_categories(codes: Floats) -> list[int]:

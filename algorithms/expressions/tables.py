@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from algorithms.base.arrays import Floats
 from algorithms.base.errors import InputError
 from algorithms.base.phrases import listed
-from algorithms.expressions.categories import category_codes
+from algorithms.expressions.categories import are_open_counts, category_codes
 from algorithms.expressions.features import Feature, FeatureMap, Input
 
 
@@ -111,7 +111,7 @@ def _texts(column: NDArray[np.object_]) -> list[str | None]:
 
 
 def _categories_of(table: Any) -> list[tuple[str, ...]]:
-    """For each column, its texts if it is mostly words. A stray word among numbers is left to be refused."""
+    """For each column, its texts if they are words or open counts. A stray word among numbers is left to be refused."""
     try:
         if np.asarray(table).dtype.kind not in "OSU" or (cells := _cells(table)).ndim > 2 or not cells.size:
             return []
@@ -121,10 +121,11 @@ def _categories_of(table: Any) -> list[tuple[str, ...]]:
         {text for text in _texts(column) if text} if _fails(column) else set()
         for column in cells.reshape(len(cells), -1).T
     )
-    return [
-        tuple(sorted(texts)) if 2 * sum(_fails(np.array(text)) for text in texts) > len(texts) else ()
-        for texts in columns
-    ]
+    return [tuple(sorted(texts)) if _are_words(texts) or are_open_counts(texts) else () for texts in columns]
+
+
+def _are_words(texts: set[str]) -> bool:
+    return 2 * sum(_fails(np.array(text)) for text in texts) > len(texts)
 
 
 def _fails(cells: NDArray[Any]) -> bool:

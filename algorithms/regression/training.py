@@ -136,7 +136,10 @@ def _omissions(design: Design, features: tuple[Feature, ...], target: Feature) -
     extent, notes = design.extent, list[str]()
     if extent.skipped:
         share = f"{extent.skipped:,} of {counted(extent.rows + extent.skipped, 'training row')}"
-        notes.append(omission(f"Left out {share} with gaps, {_culprits(design, features, target)}."))
+        why = f", {_culprits(design, features, target)}"
+        if 0 < (unknown := int(extent.gaps[-1])) < extent.skipped:
+            why = f": {unknown:,} with no {target.name}, and {extent.skipped - unknown:,} that lack a reading"
+        notes.append(omission(f"Left out {share} with gaps{why}."))
     if extent.misread:
         notes.append(misread_note(extent.misread, [features[j].name for j in sorted(extent.misread_in)]))
     if idle := design.idle:

@@ -117,3 +117,12 @@ def test_read_only_single_precision_rows(method):
     rule = fit(method, single, Y, **options)
     assert rule.predict(single[[0, -1]]).astype(float).round().tolist() == [0, 1]
     assert rule.predict(single[:0]).shape == (0,)
+
+
+def test_counts_with_an_open_end_are_categories_but_a_stray_word_is_refused():
+    doors = ["2", "3", "4", "5more"] * 10
+    table = pd.DataFrame({"doors": doors, "u": np.random.default_rng(0).normal(size=40)})
+    y = np.where(table["doors"] == "5more", "van", "car")
+    assert fit("checklist", table, y).predict(table).tolist() == y.tolist()
+    with pytest.raises(InputError, match="error"):
+        fit("lda", table.replace("5more", "error"), y)

@@ -13,13 +13,14 @@ import msgspec
 from algorithms.base.errors import InputError
 from algorithms.base.notes import Topic, as_note
 from algorithms.base.options import describe
+from algorithms.base.phrases import listed
 from workbench.analysis import spelling
 from workbench.analysis.spelling import flag
 from workbench.cli.parser import Parser, plain_help
 from workbench.data.dataset import Dataset
 from workbench.data.limit_files import parted
 from workbench.data.options import Ambiguous, ReadOptions
-from workbench.data.roles.giveaways import giveaway_note
+from workbench.data.roles.giveaways import giveaway_note, references
 from workbench.export.rulefile import is_rule_file
 from workbench.state.project import PROJECT_SUFFIX
 
@@ -73,10 +74,17 @@ def read_options(given: argparse.Namespace, prefix: str = "") -> ReadOptions:
 def reading_notes(dataset: Dataset, prefix: str = "") -> list[str]:
     """The doubts first. The advice on getting a label is the window's: a command names its own options."""
     notes = [*doubts_of(dataset, prefix), *(note for note in dataset.notes if as_note(note).topic != Topic.no_label)]
-    if dataset.giveaways and not prefix:
+    if giveaway_note(dataset) and not prefix:
         keep = spelling.shell_line(spelling.option("keep", spelling.joined(dataset.giveaways)))
         notes.append(f"{giveaway_note(dataset)} To learn from such a column even so, give {keep}")
     return notes
+
+
+def no_label_advice(dataset: Dataset) -> str:
+    if not (known := [column.name for column in references(dataset)]):
+        return NO_LABEL_ADVICE
+    target = spelling.shell_line(spelling.option("target", known[0]))
+    return f"{NO_LABEL_ADVICE} True values seem to be in {listed(known, 8)}: for a calibration give, say, {target}"
 
 
 def doubts_of(dataset: Dataset, prefix: str = "") -> list[str]:

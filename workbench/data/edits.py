@@ -17,6 +17,7 @@ from workbench.data.dataset import Column, Dataset, Role, number_text
 from workbench.data.derived import built_on_answer, with_formulas
 from workbench.data.limits import MAX_CLASSES
 from workbench.data.missing_codes import recoded
+from workbench.data.roles.gaps import still_true
 from workbench.data.roles.giveaways import following_label
 from workbench.data.spec_limits import SpecLimits
 
@@ -140,6 +141,7 @@ def with_roles(dataset: Dataset, raw: Dataset, edits: Edits) -> Dataset:
     chosen = {column.name for name, _ in edits.roles for column in dataset.columns_called(name)}
     limited = dataset.column(edits.limit_label.column).name if edits.limit_label else None
     dataset = following_label(dataset, raw, chosen, built_on_answer(dataset, limited))
+    dataset = replace(dataset, notes=tuple(still_true(dataset.notes, chosen))) if chosen else dataset
     logged = map(dataset.column, edits.logarithms)
     return _with_columns(dataset, {column.name: column.used_as(column.role, logarithm=True) for column in logged})
 

@@ -149,6 +149,7 @@ _CODES = _words(
 # Error no. is a code, and gain error a measurement.
 _ERRORS = _words("err error fehler erreur errore")
 _COUNTS = _words("count counts cnt n qty rate total anzahl errors")
+_TRUTHS = _words("gt truth reference referenz ref true")
 _OVERALL = _words("overall final total global true actual uut dut")
 
 
@@ -228,6 +229,12 @@ def names_code(name: str) -> bool:
 def counts_things(name: str) -> bool:
     words = _split(name)
     return len(words) > 1 and (not _COUNTS.isdisjoint(words) or words[0] in ("num", "number"))
+
+
+def truth_mark(name: str) -> str:
+    """The word by which a name says that it holds the true value of something: 'gt' for CO(GT). Else empty."""
+    words = _split(name)
+    return next((word for word in (words[-1], words[0]) if word in _TRUTHS), "") if len(words) > 1 else ""
 
 
 def is_run(name: str) -> bool:

@@ -12,7 +12,7 @@ PLOTS = "Plots"
 @dataclass(frozen=True)
 class Text:
     text: str
-    kind: Literal["plain", "muted", "note", "words", "headline", "subheading", "code"] = "plain"
+    kind: Literal["plain", "finding", "muted", "note", "words", "headline", "subheading", "code"] = "plain"
 
 
 Fact = tuple[str, str | Text]
@@ -30,6 +30,7 @@ class Table:
     rows: Sequence[Sequence[str]]  # the first is the heading
     left: tuple[int, ...] = (0,)  # the columns of words; the others hold numbers
     diagonal: bool = False  # mark where a row meets its own column
+    form: bool = False  # its empty cells are to be filled in by hand
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from PySide6.QtCore import QEvent, QObject, QSize, Qt
 from PySide6.QtWidgets import QApplication, QWidget
 
 from algorithms.base.errors import InputError
+from algorithms.models.spec import Spec
 from workbench.export.report_parts import Picture
 from workbench.state.snapshot import NO_ROWS, Snapshot
 from workbench.state.views.threshold import RULE
@@ -33,6 +34,7 @@ from workbench.ui.plots.plot import Plot
 
 T = TypeVar("T")
 Steps = Generator[None, None, T]  # work that yields whenever the event loop should have a turn
+FEW_TESTS = 3  # of more, Threshold would show an arbitrary one
 SIZE = QSize(672, 372)  # two fit on an A4 page
 
 
@@ -129,6 +131,8 @@ def subjects(snapshot: Snapshot, panels: Sequence[Panel]) -> list[tuple[type[Plo
     if snapshot.classifier:
         curves = [type(view) for view in views if isinstance(view, RouteView | CalibrationView)]
         kinds = [ThresholdPanel, RegionsPanel, ProjectionPanel, *(curves or [RocView])]
+        if isinstance(model := snapshot.classifier.fitted.model, Spec):  # nothing was fitted that these could show
+            kinds = kinds[: len(model.lows) <= FEW_TESTS]
     kinds = [kind for kind in (TimePanel, SpectrumPanel) if kind.suits(snapshot)] + kinds
     kinds += [kind for kind in (ParetoPanel, WaferPanel) if kind.suits(snapshot)]
     if panels or snapshot.journal.curves():

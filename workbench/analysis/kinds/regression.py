@@ -23,6 +23,7 @@ from algorithms.regression.rule import Regression
 from algorithms.regression.training import RegressionLearner
 from algorithms.regression.validation import Accuracy, hold_out, judged_on
 from algorithms.stakes import Stakes
+from workbench.analysis.findings import Finding
 from workbench.analysis.kinds.base import Kind, Rows, Sums, Yardstick
 from workbench.analysis.outcome import Fitted, Outcome
 from workbench.analysis.problem import Problem, with_target
@@ -32,6 +33,7 @@ from workbench.export.report_parts import Fact, Facts, Part, Table, Text
 from workbench.quantities import Scale, digits_to_resolve, quantity, significant, span
 
 MOST_TERMS = 400  # in a table of coefficients
+MOST_SAMPLED = 1000  # rows whose intervals are summed up
 
 
 class RegressionKind(Kind[Regression, RegressionLearner, Accuracy]):
@@ -55,6 +57,19 @@ class RegressionKind(Kind[Regression, RegressionLearner, Accuracy]):
 
     def judge(self, problem: Problem, rule: Regression, rows: Rows, monitor: Monitor) -> Accuracy:
         return judged_on(rule, problem.readings, rows, monitor)
+
+    def with_findings(self, fitted: Fitted, validation: Validation, monitor: Monitor) -> Fitted:
+        rule, matrix = fitted.rule, fitted.problem.matrix
+        assert isinstance(rule, Regression)
+        lows, highs = rule.interval(matrix[:: len(matrix) // MOST_SAMPLED + 1]).T
+        if not len(halves := (highs - lows)[np.isfinite(highs - lows)] / 2):
+            return fitted
+        scale = Scale.of(float(np.median(halves)), rule.target.unit)
+        spans = np.quantile(halves, [0.05, 0.5, 0.95]).tolist()
+        least, usual, most = (f"±{scale.text(float(f'{half:.2g}'))}" for half in spans)
+        spread = f", and mostly from {least} to {most}" * (least != most)
+        text = f"Each prediction comes with its 95% interval: typically {usual}{spread}."
+        return replace(fitted, findings=(Finding(text),))
 
     def decide(
         self, fitted: Fitted, rule: Regression, held_out: Accuracy | None, stakes: Stakes, monitor: Monitor | None

@@ -28,9 +28,9 @@ from workbench.analysis.kinds.spec_lot import Lot
 from workbench.analysis.outcome import Fitted, Outcome
 from workbench.analysis.problem import Problem
 from workbench.analysis.spec_limits import limited, spec_learner, spec_problem, spec_rule
-from workbench.analysis.wording import Figures
+from workbench.analysis.wording import Figures, confusion_rows
 from workbench.data.dataset import Dataset, Role
-from workbench.export.report_parts import Fact, Facts, Part
+from workbench.export.report_parts import Fact, Facts, Part, Table, Text
 
 
 class SpecKind(ClassifierKind):
@@ -107,6 +107,12 @@ class SpecOutcome(ClassifierOutcome):
         slips = [words.format(counted(int(count), "run")) for words, count in counts.items() if count]
         agreed = f"The rule agrees with the tester on all {counted(rows, 'run')} with readings."
         return Figures(*self.fitted.lot_yield, (f"The rule {listed(slips)}." if slips else agreed,))
+
+    def report_figures(self, facts: list[Fact]) -> list[Part]:
+        if not (self.fitted.lot_yield and self.assessment):
+            return super().report_figures(facts)
+        confusion, is_matrix = confusion_rows(self.problem.classes, self.assessment.confusion)
+        return [Text("The rule against the tester's verdict", "subheading"), Table(confusion, diagonal=is_matrix)]
 
     def report_rule(self, facts: list[Fact]) -> list[Part]:
         own = [

@@ -145,7 +145,7 @@ class Lot:
         causes = [[rule.model_features[j].name for j in np.flatnonzero(own)] for own in blamed.T]
         names = self._names(worst) or [f"Run {row + 1:,}" for row in worst.tolist()]
         table = [
-            [name, listed(cause[:1]) + f" +{len(cause) - 1}" * (len(cause) > 1), f"{sigmas * score:.0f}"]
+            [name, listed(cause, 2), f"{sigmas * score:.0f}"]
             for name, cause, score in zip(names, causes, scores[worst], strict=True)
         ]
         text = f"Odd, though inside the limits: {count:,} of {among:,} passing {self._noun[1]} with readings, {far}."

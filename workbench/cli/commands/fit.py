@@ -4,16 +4,22 @@ import argparse
 import sys
 from pathlib import Path
 
+from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
+from workbench.analysis import spelling
 from workbench.analysis.provenance import stored_rule
-from workbench.cli import console, outputs, results, work
+from workbench.cli import console, outputs, reporting, results, work
 from workbench.cli.parser import Parser
 from workbench.export.rulefile import encode, is_rule_file, write_rule
+from workbench.export.targets import TARGETS
 
 
 def declare(parser: Parser) -> None:
     parser.usage = "quadric fit FILE... [OPTIONS] -o RULE.json"
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="RULE.json", help="- is standard output")
+    parser.add_argument(
+        "--report", type=Path, metavar="REPORT.pdf", help="also write the rule's report, as PDF or HTML"
+    )
     outputs.declare_force(parser)
     work.declare(parser, streams=True)
 
@@ -21,7 +27,12 @@ def declare(parser: Parser) -> None:
 def run(given: argparse.Namespace, monitor: Monitor) -> None:
     path: Path = given.output
     outputs.check_output(given, path, work.inputs(given), is_rule_file)
-    entry, outcome, _ = work.analysed(given, monitor)
+    if given.report:
+        if given.stream or given.report.absolute() == path.absolute():
+            raise InputError("--report needs a file name of its own, and cannot go with --stream.")
+        given.stream = False
+        reporting.prepare(given, given.report, monitor)
+    entry, outcome, test = work.analysed(given, monitor)
     rule = stored_rule(outcome, entry)
     if path == outputs.STANDARD_OUTPUT:
         sys.stdout.buffer.write(encode(rule))
@@ -29,3 +40,16 @@ def run(given: argparse.Namespace, monitor: Monitor) -> None:
         write_rule(rule, path)
         console.show(*results.lines(outcome))
     console.note(outcome.notes)
+    if given.report:
+        reporting.write(given.report, entry, outcome, test, monitor)
+    if path != outputs.STANDARD_OUTPUT:
+        console.say("\n".join(_next_steps(path, bool(given.report))))
+
+
+def _next_steps(path: Path, is_reported: bool) -> list[str]:
+    rule = spelling.quoted(str(path))
+    targets = ", ".join(f"{key} ({target.title})" for key, target in TARGETS.items())
+    steps = [["To sign it off", "run this again with --report report.pdf"]] * (not is_reported)
+    steps += [["To use it here", f"quadric apply {rule} FILE -o decisions.csv"]]
+    steps += [["To take it elsewhere", f"quadric export {rule} -o FOLDER --to FORM"], ["", f"FORM is {targets}"]]
+    return [f"Wrote {path}. Next:", *(f"  {line}" for line in console.table(steps, left=2))]

@@ -42,7 +42,7 @@ def run(given: argparse.Namespace, monitor: Monitor) -> None:
         dataset = Dataset(listed([path.name for path in given.files]), (), tables=choice.tables, notes=(str(choice),))
     notes = [*files.reading_notes(dataset), *merge_offers(dataset)]
     if dataset.columns and not (dataset.having(Role.label) or dataset.having(Role.target)):
-        notes.append(files.NO_LABEL_ADVICE)
+        notes.append(files.no_label_advice(dataset))
     if given.json:
         console.show_json(_facts(dataset) | {"notes": notes, "doubts": files.doubts_of(dataset)})
     else:

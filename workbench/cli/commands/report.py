@@ -3,13 +3,9 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
-from algorithms.base.traces import Journal
-from workbench.cli import console, outputs, work
+from workbench.cli import console, outputs, reporting, work
 from workbench.cli.parser import Parser
-
-SUFFIXES = (".html", ".htm", ".pdf")
 
 
 def declare(parser: Parser) -> None:
@@ -20,14 +16,7 @@ def declare(parser: Parser) -> None:
 
 
 def run(given: argparse.Namespace, monitor: Monitor) -> None:
-    path: Path = given.output
-    if path.suffix.lower() not in SUFFIXES:
-        raise InputError(f"Cannot tell the format of {path.name}: end its name in .html or .pdf.")
-    outputs.check_output(given, path, work.inputs(given), outputs.is_report)
-    monitor.journal = Journal()  # for the Convergence plot
+    reporting.prepare(given, given.output, monitor)
     entry, outcome, test = work.analysed(given, monitor)
     console.note(outcome.notes)
-    from workbench import app
-
-    app.report(entry, outcome, path, monitor.journal, test)
-    console.say(f"Wrote {path}.")
+    reporting.write(given.output, entry, outcome, test, monitor)

@@ -11,6 +11,7 @@ from algorithms.base.errors import InputError
 from algorithms.base.names import class_key
 from algorithms.base.notes import doubt
 from algorithms.base.phrases import listed
+from algorithms.expressions.categories import are_open_counts
 from workbench.data.classes import VERDICTS
 from workbench.data.delimited.cells import DATE, EMPTY, GAP, NUMBER, QUANTITY, WORD, kind
 from workbench.data.delimited.findings import excerpt
@@ -32,6 +33,7 @@ from workbench.data.options import ReadOptions
 from workbench.data.vocabulary import Hint, hint
 from workbench.units import is_unit
 
+FEW_COUNTS = 12
 _THOUSANDS = {"none": "", "": "", "space": " ", " ": " ", ",": ",", ".": ".", "'": "'"}
 _FRACTION = re.compile(r"(?<![\w.])\d+\.\d+(?![\w.])")
 _LOSES_DIGITS = re.compile(r"0\d+|\d{16,}|0[xX]\w{13,}")
@@ -95,6 +97,8 @@ class _Sample:
         hexadecimal = is_hexadecimal(cell for cell in map(str.strip, filled) if not FAULT.fullmatch(cell))
         if _are_graded_names(by_kind[NUMBER]) or _are_grades(by_kind[NUMBER], by_kind[WORD]):
             by_kind[WORD], by_kind[NUMBER] = by_kind[WORD] + by_kind[NUMBER], []
+        elif (by_kind[WORD] or by_kind[QUANTITY]) and len(set(filled)) <= FEW_COUNTS and are_open_counts(filled):
+            by_kind |= {WORD: list(filled), NUMBER: [], QUANTITY: []}
         numbers = [unflagged(cell) or cell for cell in map(normalised, by_kind[NUMBER])]
         others, unit = by_kind[WORD] + by_kind[DATE], ""
         if len(by_kind[QUANTITY]) > len(numbers):

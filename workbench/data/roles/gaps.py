@@ -2,15 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Iterator, Sequence
 
 import numpy as np
 
-from algorithms.base.notes import Note, Topic
+from algorithms.base.notes import Note, Topic, as_note
 from algorithms.base.phrases import counted, listed
 from workbench.data.roles.looks import Look
 
 LEAST_READINGS, LEAST_SHARE = 10, 0.02
+
+
+class _Unproposed(Note):
+    reason: str
+    names: Sequence[str]
+
+    def __new__(cls, reason: str, names: Sequence[str] = ()) -> _Unproposed:
+        note = super().__new__(cls, f"Not proposed as features, since {reason}: {listed(names)}.", Topic.proposal)
+        assert isinstance(note, _Unproposed)
+        note.reason, note.names = reason, names
+        return note
+
+    def __getnewargs__(self) -> tuple[str, Sequence[str]]:  # type: ignore[override]
+        return self.reason, self.names
+
+
+def still_true(notes: Sequence[str], chosen: Container[str]) -> Iterator[str]:
+    """The notes, without what they said of columns to which the user has since given a role."""
+    for note in notes:
+        if isinstance(note, _Unproposed):
+            if names := [name for name in note.names if name not in chosen]:
+                yield _Unproposed(note.reason, names)
+        elif as_note(note).topic != Topic.gap_count:  # a fit counts the gaps in the features that it reads
+            yield note
 
 
 def nearly_empty(features: Sequence[Look], notes: list[str]) -> list[Look]:
@@ -22,8 +46,7 @@ def nearly_empty(features: Sequence[Look], notes: list[str]) -> list[Look]:
         and _has_rival(look, features)
     ]
     if left_out:
-        names = listed([look.column.name for look in left_out])
-        notes.append(Note(f"Not proposed as features, since they have almost no readings: {names}.", Topic.proposal))
+        notes.append(_Unproposed("they have almost no readings", [look.column.name for look in left_out]))
     return left_out
 
 
@@ -47,8 +70,7 @@ def sparse(features: Sequence[Look], notes: list[str]) -> list[Look]:
             lacking = wider
     if left_out:
         names = [look.column.name for look in sorted(left_out, key=lambda look: look.place)]
-        text = f"Not proposed as features, since too many rows would be lost to their gaps: {listed(names)}."
-        notes.append(Note(text, Topic.proposal))
+        notes.append(_Unproposed("too many rows would be lost to their gaps", names))
     if count := int(np.count_nonzero(lacking)):
         notes.append(Note(f"The proposed features have gaps in {count:,} of {counted(rows, 'row')}.", Topic.gap_count))
     return left_out

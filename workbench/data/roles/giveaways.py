@@ -19,6 +19,7 @@ from workbench.data.vocabulary import (
     counts_things,
     names_code,
     names_variant,
+    truth_mark,
 )
 from workbench.units import is_unit
 
@@ -62,15 +63,29 @@ def following_label(edited: Dataset, raw: Dataset, chosen: Container[str], known
     for label in edited.having(Role.label):
         if not any(label.name == old.name for old in proposed):
             names += _giveaways(raw.columns, label)
+    for target in edited.having(Role.target):
+        names += _fellow_references(edited, target)
     return _set_aside(edited, [name for name in names if name not in chosen])
+
+
+def references(dataset: Dataset) -> list[Column]:
+    """The columns whose names say that they hold true values, as from a reference instrument."""
+    return [c for c in dataset.columns if c.numeric and not (c.curve or c.limits) and truth_mark(c.name)]
+
+
+def _fellow_references(dataset: Dataset, target: Column) -> list[str]:
+    """The features that come from the same reference as the target. A rule in use will not have them."""
+    mark, features = truth_mark(target.name), dataset.having(Role.feature)
+    fellows = [c.name for c in references(dataset) if c.role == Role.feature and truth_mark(c.name) == mark]
+    return fellows if len(fellows) < len(features) else []
 
 
 def giveaway_note(dataset: Dataset) -> str:
     """A sentence on the columns that were set aside, or nothing."""
-    if not dataset.giveaways:
-        return ""
-    they = "it gives" if len(dataset.giveaways) == 1 else "they give"
-    return f"Set aside, since {they} the answer away: {listed(dataset.giveaways, 12)}."
+    # The step that made a label from its flags has said so already.
+    names = [name for name in dataset.giveaways if name not in (dataset.read_as.one_hot or ())]
+    they = "it gives" if len(names) == 1 else "they give"
+    return f"Set aside, since {they} the answer away: {listed(names, 12)}." * bool(names)
 
 
 def _set_aside(dataset: Dataset, names: Sequence[str]) -> Dataset:

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from workbench.export.report_parts import PLOTS, Report, Section
 from workbench.state.report import data, measurements, rule
+from workbench.state.report.approval import approval
 from workbench.state.snapshot import Snapshot
 from workbench.version import version
 
@@ -16,6 +17,7 @@ def report_of(snapshot: Snapshot) -> Report:
     assert entry is not None and outcome is not None
     judge = test if outcome.fitted.held_out is not None and not outcome.fitted.applied else None
     sections = (
+        Section("Approval", approval(entry, outcome)),
         Section("Figures", [*rule.figures(outcome), *measurements.beside_limits(outcome)]),
         Section("The rule", rule.description(outcome)),
         Section(PLOTS, ()),

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from contextlib import suppress
 
 import msgspec
+import numpy as np
 
 from algorithms.base.errors import InputError
 from algorithms.base.notes import Topic, as_note
 from algorithms.base.options import Options, describe
 from algorithms.base.phrases import after_count, counted, listed
+from algorithms.policy import Reason
 from workbench.analysis.command_line import fit_command
 from workbench.analysis.entry import Entry
 from workbench.analysis.outcome import Outcome
@@ -20,13 +23,13 @@ from workbench.data.dataset import Column, Role, number_text
 from workbench.data.derived import columns_used
 from workbench.data.edits import LimitLabel
 from workbench.data.folders import FEW_FILES
-from workbench.data.roles.giveaways import giveaway_note
 from workbench.export.report_parts import Fact, Facts, Part, Table, Text
 from workbench.export.rulefile import Source
 from workbench.quantities import span
-from workbench.state.report.rule import source_facts
+from workbench.state.report.rule import data_notes, source_facts
 
-MOST_LISTED = 200  # rows or columns in one sentence
+MOST_LISTED = 200  # rows or classes in one sentence
+MOST_COLUMNS = 40  # in one sentence, or in their table
 
 
 def description(entry: Entry, outcome: Outcome, test: Entry | None) -> list[Part]:
@@ -46,15 +49,29 @@ def description(entry: Entry, outcome: Outcome, test: Entry | None) -> list[Part
     used = columns_used(problem.dataset, outcome.rule.model_mapping)
     watched = {each.name for each in outcome.rule.narrowed().optional_inputs}
     columns = [["Column", "Role", "Missing", "Lowest", "Highest"]]
-    columns += [_column(column, column.name in used, column.name in watched) for column in overview(dataset)]
-    notes = filter(None, (*dataset.notes, giveaway_note(dataset)))
+    shown = _worth_listing(overview(dataset), used)
+    columns += [_column(column, column.name in used, column.name in watched) for column in shown]
+    unlisted = len(overview(dataset)) - len(shown)
+    warnings = (*dataset.doubts, *(note for note in dataset.notes if as_note(note).topic == Topic.damaged))
+    more = f"Not listed: {counted(unlisted, 'measurement')} that Measurements shows, or that the rule does not read."
     return [
         Facts(facts + (_origin("Test set", test) if test else [])),
-        *(Text(doubt, "note") for doubt in dataset.doubts if not _is_noted(doubt, outcome)),
-        *(Text(note) for note in notes if not _is_noted(note, outcome) and as_note(note).topic != Topic.no_label),
+        *(Text(warning, "note") for warning in warnings if not _is_noted(warning, outcome)),
+        *map(Text, data_notes(dataset)),
         Text("Columns", "subheading"),
         Table(columns, (0, 1)),
+        *[Text(more, "muted")] * bool(unlisted),
     ]
+
+
+def _worth_listing(columns: Sequence[Column], used: set[str]) -> list[Column]:
+    """All the columns or, of very many, those that the reader would not find elsewhere and has a use for."""
+    if len(columns) <= MOST_COLUMNS:
+        return list(columns)
+    own = {
+        column.name for column in columns if column.name in used and not (column.limits and len(used) > MOST_COLUMNS)
+    }
+    return [column for column in columns if column.name in own or column.role not in (Role.feature, Role.ignored)]
 
 
 def omissions(entry: Entry, outcome: Outcome) -> list[Part]:
@@ -62,7 +79,7 @@ def omissions(entry: Entry, outcome: Outcome) -> list[Part]:
     used = columns_used(problem.dataset, outcome.rule.model_mapping)
 
     def unused(role: Role) -> str:
-        return listed([c.title for c in folded(problem.dataset.having(role)) if c.title not in used], MOST_LISTED)
+        return listed([c.title for c in folded(problem.dataset.having(role)) if c.title not in used], MOST_COLUMNS)
 
     excluded = listed([str(row + 1) for row in edits.excluded[:MOST_LISTED]], MOST_LISTED)
     more = f", and {len(edits.excluded) - MOST_LISTED:,} more" * (len(edits.excluded) > MOST_LISTED)
@@ -74,9 +91,18 @@ def omissions(entry: Entry, outcome: Outcome) -> list[Part]:
         ("Ignored columns", unused(Role.ignored)),
         ("Features not read", unused(Role.feature)),
     ]
-    count = Text(f"{len(problem.sample):,} of {counted(problem.dataset.rows, 'row')} went into the analysis.")
+    count = Text(f"{_rows_used(outcome):,} of {counted(problem.dataset.rows, 'row')} went into the analysis.")
     found = [(name, value) for name, value in entries if value]
     return [count, Facts(found)] if found else [Text("Nothing: every row and every feature counts.")]
+
+
+def _rows_used(outcome: Outcome) -> int:
+    problem = outcome.problem
+    if problem.targets is None:
+        return len(problem.sample)
+    # A regression has no use for a row that lacks its target, or a reading.
+    is_whole = np.isfinite(problem.targets) & (outcome.decisions.reasons != Reason.MISSING)
+    return int(is_whole[problem.readings.sources].sum())
 
 
 def settings(entry: Entry, outcome: Outcome, test: Entry | None) -> list[Part]:

@@ -11,7 +11,7 @@ from workbench.analysis.outcome import Outcome
 from workbench.export.report_parts import Part, Table, Text
 from workbench.state.views.measurements import FIGURES, HISTOGRAM, MARGIN_BARS, Measurement, measurements_of
 
-MOST_LINES = 500
+MOST_LINES = 120
 _BLOCKS = "▁▂▃▄▅▆▇█"
 
 

@@ -57,7 +57,10 @@ class Measurement:
 
     def limit(self, side: int) -> str:
         limit = self.limits[side]
-        return "" if limit is None else limit_text(limit, self.column.unit, self.scale)
+        if limit is None:
+            return ""
+        is_far_smaller = 0 < abs(limit * self.scale.factor) < 0.01  # as in 200 kΩ to 10 GΩ
+        return limit_text(limit, self.column.unit, None if is_far_smaller else self.scale)
 
 
 @dataclass(frozen=True)
@@ -94,7 +97,7 @@ FIGURES = (
     Figure(
         "Merit",
         "How well it tells the classes apart by itself, on held-out rows: 0% is useless and 100% is perfect.",
-        lambda m: "" if m.ranked is None else f"{m.merit:.0%}",
+        lambda m: "" if m.ranked is None else f"{m.merit:z.0%}",
         lambda m: -m.merit,
     ),
 )
