@@ -18,7 +18,8 @@ from algorithms.models.warps import Warp, warped
 
 ShapeName = Literal["limits", "normal", "mixture", "neighbours", "lots"]
 
-NEIGHBOURS = 12
+NEIGHBOURS = 20
+NEAREST_SAY = 0.1  # a row amid its neighbours is still odd if all of them are far
 TIE_WEIGHT = 0.01  # keeps their mean steady where all are equally far
 OFF_SCALE = 1000.0  # the highest score, which a reading outside the hard limits gets at once
 STEEPNESS = 8.0  # of the odds on a fault, which only rank rows: a screen knows no density of faults
@@ -32,7 +33,7 @@ class Shape:
     - limits: the largest |z_j|;
     - lots: the same, from the normal whose index is the last feature;
     - normal, mixture: the least √(|z|² + penalty) over the normals;
-    - neighbours: √(a² + b² / 4), where z is a from the mean of its nearest `rows`, and b from the very nearest.
+    - neighbours: √(a² + b² / 10), where z is a from the mean of its nearest `rows`, and b from the very nearest.
 
     Its methods take features × rows. A gap (NaN) counts as the likeliest value, given the other readings.
     """
@@ -53,7 +54,7 @@ class Shape:
             distances = abs(self._standardised(points)).max(axis=0)
         elif self.rows is not None:
             a, b = np.square(self._from_neighbours(self._whitened(points)[0])).sum(axis=1)
-            distances = np.sqrt(a + b / 4)
+            distances = np.sqrt(a + NEAREST_SAY * b)
         else:
             distances = np.sqrt(self._squares(self._whitened(points)).min(axis=0))
         return np.asarray(distances)
@@ -91,7 +92,8 @@ class Shape:
     def _from_neighbours(self, z: Floats) -> tuple[Floats, Floats]:
         """The offsets of z from a weighted mean of its nearest stored rows, and from the very nearest.
 
-        A row's weight falls to zero at the last neighbour, so it does not matter which of two tied rows is taken.
+        The weights are Shepard's, one over the squared distance, so they follow the good parts' own spacing. They fall
+        to zero at the last neighbour, so it does not matter which of two tied rows is taken.
         """
         assert self.rows is not None
         count, halves = min(NEIGHBOURS, len(self.rows)), np.vecdot(self.rows, self.rows) / 2
@@ -100,10 +102,9 @@ class Shape:
             own = z[:, block].T
             offsets = own[:, None] - self.rows[np.argpartition(halves - own @ self.rows.T, count - 1)[:, :count]]
             squares = np.vecdot(offsets, offsets)
-            last = squares.max(axis=1)
-            weights = last[:, None] - squares
-            totals = weights.sum(axis=1) + TIE_WEIGHT * last
-            from_mean[:, block] = np.einsum("ik,ikj->ji", weights, offsets) / np.where(totals > 0, totals, 1)
+            nearness = squares.min(axis=1, keepdims=True) / np.where(squares > 0, squares, 1)
+            weights = nearness - nearness.min(axis=1, keepdims=True)
+            from_mean[:, block] = np.einsum("ik,ikj->ji", weights, offsets) / (weights.sum(axis=1) + TIE_WEIGHT)
             from_nearest[:, block] = offsets[np.arange(len(own)), squares.argmin(axis=1)].T
         return from_mean, from_nearest
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -22,6 +23,7 @@ TRIAL_ROWS = 1500
 DECOYS = 300  # of each sort
 AS_GOOD = 1.1  # times the best shape's share of decoys that look no odder than a good row
 SLIGHT = 0.002  # of that share
+ERRORS = 2.0  # standard errors, by which stored rows must be ahead, since no PLC can hold them
 RELATED = 0.8  # the correlation of the typical feature with its closest fellow
 CORE = 0.88  # of the rows: these are taken to hold no faults
 MOST_CLUSTERED, ROWS_PER_FEATURE = 30, 6  # features, and the rows that a cluster needs for each
@@ -85,8 +87,11 @@ def chosen_recipe(good: GoodRows, wanted: ShapeName | None) -> Recipe:
                 clusters = None if recipe.clusters is None else recipe.clusters[rows]
                 distances = few.held_out(replace(recipe, points=few.points, clusters=clusters), others=decoys)
                 trials.append((_confusion(distances[: len(few)], distances[len(few) :]), recipe))
-    best = min(share for share, _ in trials)
-    chosen = next(recipe for share, recipe in trials if share <= AS_GOOD * best + SLIGHT)
+    if compact := [shares for shares, recipe in trials if recipe.name != "neighbours"]:
+        rival = min(compact, key=np.mean)
+        trials = [(own, recipe) for own, recipe in trials if recipe.name != "neighbours" or _surely_less(own, rival)]
+    best = min(shares.mean() for shares, _ in trials)
+    chosen = next(recipe for shares, recipe in trials if shares.mean() <= AS_GOOD * best + SLIGHT)
     # Neighbours meet the other shapes on equal terms. But they follow skew unaided, and a warp would squash its tail.
     return replace(chosen, warps=plain) if chosen.name == "neighbours" else chosen
 
@@ -145,6 +150,11 @@ def _decoys(points: Floats, warps: tuple[Warp | None, ...], random: np.random.Ge
     return np.hstack([mixed, shifted, np.clip(normal.centres.T + offsets * (spreads > 0)[:, None], lows, highs)])
 
 
-def _confusion(good: Floats, odd: Floats) -> float:
-    """The chance that an odd row lies no farther out than a good one."""
-    return 1 - float(np.searchsorted(np.sort(good), odd * (1 - 1e-9)).mean() / len(good))
+def _confusion(good: Floats, odd: Floats) -> Floats:
+    """For each good row, the share of the odd ones that lie no farther out."""
+    return np.searchsorted(np.sort(odd * (1 - 1e-9)), good, "right") / len(odd)
+
+
+def _surely_less(shares: Floats, rival: Floats) -> bool:
+    leads = rival - shares
+    return bool(leads.mean() > ERRORS * leads.std() / math.sqrt(len(leads) - 1))

@@ -44,6 +44,8 @@ class Recipe:
         if self.name == "limits":
             centre, sigmas = wide_sigmas(points, self._spreads)
             normals = Normals(centre[None], 1 / sigmas[None])
+        elif self.name == "neighbours":
+            normals = _yardstick(points, self._spreads)
         elif self.clusters is None:
             normals = shrunk_normal(points, self._spreads)
         else:
@@ -75,6 +77,20 @@ def wide_sigmas(points: Floats, otherwise: Floats) -> tuple[Floats, Floats]:
     return low / 2 + high / 2, np.where(high > low, (high - low) / 3.29, spreads_of(points, otherwise))
 
 
+def _yardstick(points: Floats, spreads: Floats) -> Normals:
+    """What neighbours measure by: the mean of the squared distances with the correlations and without them.
+
+    Whitening alone shows a broken relation, but squeezes the long directions, along which clusters and bends lie.
+    """
+    normal = shrunk_normal(points, spreads)
+    if normal.is_diagonal:
+        return normal
+    sigmas = spreads_of(points, spreads)
+    whitening = normal.factors[0] * sigmas
+    covariance = np.linalg.inv((whitening.T @ whitening + np.eye(len(sigmas))) / 2)
+    return Normals(normal.centres, Normals.of(normal.centres, covariance[None]).factors / sigmas)
+
+
 def shrunk_normal(points: Floats, spreads: Floats) -> Normals:
     """A normal whose correlations are shrunk toward none, by as much as they are noise (the OAS estimate)."""
     (n, rows), centre, sigmas = points.shape, points.mean(axis=1), spreads_of(points, spreads)
@@ -86,7 +102,7 @@ def shrunk_normal(points: Floats, spreads: Floats) -> Normals:
     square = float(np.square(correlations).sum())
     shrinkage = (square + n * n) / ((rows + 1) * (square - n)) if square > n else 1.0
     # The estimate suits the covariance, but fills in the thin directions, and those are where odd parts show.
-    shrinkage = max(min(shrinkage, 1.0) ** (2 if rows > 2 * n else 1), LEAST_SHRINKAGE)
+    shrinkage = max(min(shrinkage, 1.0) ** (4 if rows > 2 * n else 1), LEAST_SHRINKAGE)
     correlations *= 1 - shrinkage
     np.fill_diagonal(correlations, 1)
     return Normals(centre[None], Normals.of(centre[None], correlations[None]).factors / sigmas)

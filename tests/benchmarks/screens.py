@@ -5,6 +5,7 @@ python -m tests.benchmarks.screens [auc] [alarms] [speed] [--runs N]
 
 import argparse
 import time
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -42,12 +43,13 @@ def peer(training, others):
 
 def auc(runs):
     for names in (SETS, OTHER_SETS):
-        means = []
+        found = []
         for name in names:
             *areas, shapes = zip(*(area(name, seed) for seed in range(min(runs, 20))), strict=True)
-            means.append(np.mean(areas, axis=1))
-            print(f"{name:16} screen, peer: {means[-1].round(1)}  {', '.join(dict.fromkeys(shapes))}", flush=True)
-        print(f"{'mean':16} screen, peer: {np.mean(means, axis=0).round(2)}\n")
+            found.append(areas)
+            print(f"{name:16} screen, peer: {np.mean(areas, axis=1).round(1)}  {dict(Counter(shapes))}", flush=True)
+        print(f"{'mean':16} screen, peer: {np.mean(found, axis=(0, 2)).round(2)}")
+        print("by seed, screen and then peer:", *np.mean(found, axis=0).round(1).tolist(), sep="\n", end="\n\n")
 
 
 def alarms(runs):

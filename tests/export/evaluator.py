@@ -258,11 +258,13 @@ def screen_distance(model, x):
     for i, row in enumerate(clusters[0].get("below", []), 1):
         W[i, :i] = row
     z, free = W @ np.nan_to_num(x - clusters[0]["centre"]), np.linalg.qr(W[:, gaps])[0]
-    offsets = sorted(z - free @ (free.T @ z) - model["rows"], key=lambda offset: offset @ offset)[:12]
+    offsets = sorted(z - free @ (free.T @ z) - model["rows"], key=lambda offset: offset @ offset)[:20]
     squares = np.square(offsets).sum(axis=1)
-    weights = squares[-1] - squares
-    mean = weights @ offsets / (weights.sum() + squares[-1] / 100 or 1)
-    return math.sqrt(mean @ mean + squares[0] / 4)
+    if not squares[0]:
+        return 0.0
+    weights = squares[0] / squares - squares[0] / squares[-1]
+    mean = weights @ offsets / (weights.sum() + 0.01)
+    return math.sqrt(mean @ mean + squares[0] / 10)
 
 
 def within(box, x):

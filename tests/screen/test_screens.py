@@ -50,6 +50,11 @@ def test_it_keeps_the_simplest_shape_that_fits():
     assert [fit("screen", X).oddness.shape.name for X in tables.values()] == list(tables)
 
 
+def test_forty_normal_rows_seldom_get_stored_rows():
+    tables = [process("normal", 10, np.random.default_rng(seed))(40)[0] for seed in range(8)]
+    assert sum(fit("screen", X).oddness.shape.name == "neighbours" for X in tables) <= 1
+
+
 def test_it_names_readings_that_are_in_range_but_wrong_together():
     X = parts(300)
     X[:, 1] = X[:, 0] + X[:, 1] / 10

@@ -190,11 +190,11 @@ class Oddness(Form, frozen=True, kw_only=True, tag="screen"):
         with code.loop("i", rows.size) as i:
             keep_if_near(code, nearest, square_to(i))
         last, offsets = nearest[nearest.size - 1], code.array("offsets", x.size)
-        total = code.let("total", oddness.TIE_WEIGHT * last)
-        with code.loop("i", rows.size) as i, code.when((weight := code.let("weight", last - square_to(i))) > 0):
+        total = code.let("total", oddness.TIE_WEIGHT)
+        with code.when(nearest[0] > 0), code.loop("i", rows.size) as i, code.when((square := square_to(i)) < last):
+            weight = code.let("weight", nearest[0] / square - nearest[0] / last)
             total += weight
             with code.loop("j", x.size) as j:
                 offsets[j] += weight * (z[j] - rows[i][j])
-        total.set(apply("choose", total > 0, total, 1.0))
         from_mean = code.sum("from_mean", x.size, lambda j: (offsets[j] / total) * (offsets[j] / total))
-        return apply("sqrt", from_mean + nearest[0] / 4)
+        return apply("sqrt", from_mean + oddness.NEAREST_SAY * nearest[0])
