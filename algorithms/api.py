@@ -105,12 +105,12 @@ def fit(
         limits = _bounds(options.pop("limits", {}), mapping)
         trained = replace(chosen.learner(options), limits=limits).train(sample, monitor, y is not None)
         return trained.rule(classes, mapping, spec_policy(policy))
+    sample = replace(sample, curves=find_curves(mapping.features, sample.source, waveform, rate))
     if isinstance(chosen, Screening):
         limits = _bounds(options.pop("limits", {}), mapping)
         learner = replace(chosen.learner(options), limits=limits)
         return learner.train(sample, good, monitor).rule(classes, mapping, policy)
     assert isinstance(chosen, Classifier)
-    sample = replace(sample, curves=find_curves(mapping.features, sample.source, waveform, rate))
     return chosen.learner(options).train(sample, Context(policy, monitor)).rule(classes, mapping, policy)
 
 

@@ -4,26 +4,34 @@ from __future__ import annotations
 
 from algorithms.expressions.curves import DIFFERENCES, LEVELS, SIZES, SPECTRA, Measure, Series, Statistic
 
-_SERIES: dict[Series, str] = {"level": "level", "slope": "slope", "bend": "curvature", "ripple": "third difference"}
+_SERIES: dict[Series, str] = {"level": "level", "slope": "slope", "bend": "curvature", "ripple": "ripple"}
 # What each is called of the curve itself, and of another series.
 _IN_TIME: dict[Statistic, tuple[str, str]] = {
     "mean": ("mean", "mean {}"),
-    "max": ("maximum", "greatest {}"),
-    "min": ("minimum", "least {}"),
+    "max": ("maximum", "maximum {}"),
+    "min": ("minimum", "minimum {}"),
     "deviation": ("standard deviation", "standard deviation of {}"),
-    "spread": ("mean deviation", "mean deviation of {}"),
+    "spread": ("mean absolute deviation", "mean absolute deviation of {}"),
     "rms": ("RMS", "RMS of {}"),
     "peak": ("peak", "peak {}"),
     "crest": ("crest factor", "crest factor of {}"),
-    "positive": ("share above the mean", "share with positive {}"),
-    "crossings": ("crossing rate", "crossing rate of {}"),
-    "place": ("time of maximum", "time of greatest {}"),
+    "positive": ("share of time above the mean", "share of time with positive {}"),
+    "crossings": ("zero-crossing rate", "zero-crossing rate of {}"),
+    "place": ("time of maximum", "time of maximum {}"),
+}
+_OWN_WORDS: dict[tuple[Series, Statistic], str] = {
+    ("slope", "positive"): "share of time rising",
+    ("slope", "crossings"): "rate of peaks and dips",
+    ("slope", "rms"): "roughness (RMS slope)",
+    ("bend", "positive"): "share of time curving up",
+    ("bend", "crossings"): "rate of inflections",
+    ("bend", "peak"): "sharpest spike or kink",
 }
 _IN_SPECTRA: dict[Statistic, str] = {
     "total": "RMS",
     "share": "relative RMS",
-    "peak": "highest line",
-    "crest": "prominence of highest line",
+    "peak": "spectral peak",
+    "crest": "spectral crest factor",
     "place": "peak frequency",
     "centroid": "mean frequency",
 }
@@ -44,7 +52,7 @@ def name_of(measure: Measure, motif: str = "a motif") -> str:
     elif not region.is_whole:
         words.append(f"samples {region.low} to {region.high}" if region.high > region.low else f"sample {region.low}")
     if measure.width > 1 and measure.statistic not in ("distance", "likeness"):
-        words.append(f"smoothed over {measure.width}")
+        words.append(f"smoothed over {measure.width} samples")
     return f"{curve.name}: " * bool(curve.name) + ", ".join(words)
 
 
@@ -66,11 +74,14 @@ def _subject(measure: Measure, motif: str) -> str:
         return "envelope " * (measure.series == "envelope") + _IN_SPECTRA.get(statistic, statistic)
     if measure.series == "autocorrelation":
         return series
+    if words := _OWN_WORDS.get((measure.series, statistic)):
+        return words
     if statistic in ("distance", "likeness"):
         return f"{statistic} to {motif}"
     if statistic == "above":
         as_mean = Measure(measure.curve, measure.series, "mean", measure.start, measure.stop, measure.width)
-        return f"share with {series} above {measure.values[0] * as_mean.scale:.3g} {unit_of(as_mean)}".rstrip()
+        subject = "share of time" + f" with {series}" * (measure.series != "level")
+        return f"{subject} above {measure.values[0] * as_mean.scale:.3g} {unit_of(as_mean)}".rstrip()
     plain = (
         statistic if statistic != "quantile" else f"{measure.values[0]:.0%} quantile".replace("50% quantile", "median")
     )

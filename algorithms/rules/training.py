@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -26,7 +26,7 @@ from algorithms.sampling.imputation import imputed, lapses_note
 from algorithms.sampling.labels import check_class_count
 from algorithms.sampling.sample import Sample
 from algorithms.sampling.wild import misread_note, wild_rows
-from algorithms.waveforms.choosing import choose_features
+from algorithms.waveforms.choosing import Choice, choose_features
 from algorithms.waveforms.weighing import weighted_sum
 
 ROOM_FOR_MANY = 2.0  # times the guard's usual reach: of hundreds of measures, some have far longer tails than they show
@@ -50,6 +50,14 @@ class Trained:
             notes=self.fit.notes,
             summary=self.fit.summary,
         )
+
+    def behind(self, choice: Choice, sample: Sample) -> Self:
+        """What was trained on the measures of a `choice`, for the `sample` of raw curves that it was made from."""
+        fit, scorer = self.fit, self.scorer.behind(FeatureMap(sample.mapping.inputs, choice.features))
+        outliers = None if fit.outliers is None else choice.rows[fit.outliers]
+        summary, notes = f"{choice.summary} {fit.summary}".strip(), (*choice.notes, *fit.notes)
+        fit = replace(fit, columns=scorer.columns, notes=notes, summary=summary, outliers=outliers)
+        return replace(self, scorer=scorer, fit=fit)
 
 
 @dataclass(frozen=True)
@@ -90,12 +98,11 @@ class Learner:
         if sharpness is not None:
             learner = Learner(self.method, lambda own, *_: Fit(weighted_sum(own, sharpness)), Options(), False, True)
         trained = learner.train(choice.sample, context)
-        fit, scorer = trained.fit, trained.scorer.behind(FeatureMap(sample.mapping.inputs, choice.features))
-        scorer = scorer if sharpness is None else replace(scorer, guard=scorer.guard.widened(ROOM_FOR_MANY))
-        outliers = None if fit.outliers is None else choice.rows[fit.outliers]
-        summary, notes = f"{choice.summary} {fit.summary}".strip(), (*choice.notes, *fit.notes)
-        fit = replace(fit, columns=scorer.columns, notes=notes, summary=summary, outliers=outliers)
-        return Trained(self.method, scorer, fit)
+        if sharpness is not None:
+            trained = replace(
+                trained, scorer=replace(trained.scorer, guard=trained.scorer.guard.widened(ROOM_FOR_MANY))
+            )
+        return trained.behind(choice, sample)
 
     def _train_on_numbers(self, sample: Sample, context: Context) -> Trained:
         """Categories become indicators, if the method needs that."""

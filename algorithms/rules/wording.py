@@ -10,7 +10,7 @@ import numpy as np
 from algorithms.base.arrays import Bools, Floats, Ints
 from algorithms.base.blocks import row_blocks
 from algorithms.expressions.features import Feature, FeatureMap, Input
-from algorithms.expressions.tree import category_indices, names_read
+from algorithms.expressions.tree import Reading, category_indices, parts
 
 MOST_LISTED = 6
 
@@ -40,7 +40,8 @@ def _joined(texts: list[str]) -> str:
 
 def _readings(mapping: FeatureMap, feature: Feature, X: Floats, rows: Ints) -> list[str]:
     """'R = 0 Ω' or, for a formula, 'P = 9300 W (Torque = 62 N·m, Speed = 150 rad/s)'."""
-    places = mapping.places_of([Input(name) for name in dict.fromkeys(names_read(feature.expression))])
+    read = (part.name for part in parts(feature.expression) if isinstance(part, Reading))  # and no curve's samples
+    places = mapping.places_of([Input(name) for name in dict.fromkeys(read)])
     inputs = [_values(mapping.inputs[place], X[rows, place]) for place in places]
     if feature.formula is None:
         return inputs[0]
@@ -48,7 +49,7 @@ def _readings(mapping: FeatureMap, feature: Feature, X: Floats, rows: Ints) -> l
     if any(mapping.inputs[place].categories for place in places):  # the number that a text stands for tells nobody
         return together
     values = _values(Input(feature.name, feature.unit), mapping.readings(X, rows, feature), 6, "has no value")
-    return [f"{value} ({given})" for value, given in zip(values, together, strict=True)]
+    return [f"{value} ({given})" for value, given in zip(values, together, strict=True)] if places else values
 
 
 def _values(read: Input, values: Floats, digits: int = 12, gap: str = "missing") -> list[str]:

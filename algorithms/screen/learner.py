@@ -35,6 +35,7 @@ from algorithms.sampling.sample import WIDE, Sample, spread_rows
 from algorithms.screen.shapes import shrunk_normal, spreads_of
 from algorithms.spec import FAIL, LEAST_SKIPS, OFTEN, PASS, SpecLearner, SpecOptions, spec_classes, spec_policy
 from algorithms.spec import Bounds as SpecBounds
+from algorithms.waveforms.choosing import survey_features
 
 LEAST_ROWS = 8
 MOST_VALUES, MOST_ROWS = 10_000_000, 200_000  # learnt from; more would not move the limit
@@ -78,7 +79,19 @@ class ScreenLearner:
         rows = sample.rows_of(good, min(MOST_ROWS, max(MOST_VALUES // len(sample.features), 1000)))
         _check_rows(len(rows), f"of {sample.classes[good]}")
         own = replace(sample.take(rows), y=np.zeros(len(rows), np.int16), classes=(sample.classes[good],))
-        own, inputs = replace(own, known_moments=None), own.mapping.inputs
+        # Spec limits on a curve's samples are a mask, and hold only if the samples themselves are read.
+        curves = tuple(curve for curve in own.curves if self.limits.keys().isdisjoint(curve.samples))
+        own = replace(own, known_moments=None, curves=curves)
+        if choice := survey_features(own, monitor):
+            _check_rows(len(choice.rows), "with a sound waveform")
+            trained = self._train(choice.sample, good, monitor).behind(choice, own)
+        else:
+            trained = self._train(own, good, monitor)
+        outliers = None if trained.fit.outliers is None else rows[trained.fit.outliers]
+        return replace(trained, fit=replace(trained.fit, outliers=outliers))
+
+    def _train(self, own: Sample, good: int, monitor: Monitor) -> TrainedScreen:
+        inputs = own.mapping.inputs
         numeric = self.numbers(own) if any(each.categories for each in own.descriptions) else None
         own = own.mapped(numeric) if numeric else own
         columns = np.flatnonzero(np.isfinite(own.points()).any(axis=1)).tolist()
@@ -91,7 +104,7 @@ class ScreenLearner:
         assert isinstance(fit.model, Oddness)
         scorer = Scorer(tuple(columns), replace(fit.model, otherwise=good), _nominal(own.points(), good))
         scorer = scorer.behind(FeatureMap(inputs, tuple(numeric))) if numeric else scorer
-        outliers = None if fit.outliers is None else rows[kept[fit.outliers]]
+        outliers = None if fit.outliers is None else kept[fit.outliers]
         notes += [*remarks, *fit.notes]
         fit = replace(fit, model=scorer.model, columns=scorer.columns, notes=tuple(notes), outliers=outliers)
         return TrainedScreen(self.method, scorer, fit)

@@ -20,6 +20,7 @@ QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
 MOST_WIDTHS = 7
 FINEST_INTERVALS, FINEST_BANDS, FINEST_ENVELOPE_BANDS = 128, 64, 32
 LEVELS = 10  # for each series, to be above
+STRETCHES, LOWEST_EDGE = 32, 8  # of a survey; in bins, since the RMS of fewer is mostly noise
 MOTIFS, MOTIF_POINTS, TEMPLATE_POINTS = 300, (7, 11, 15), 64
 
 
@@ -96,6 +97,32 @@ def _partwise(curve: Curve) -> Iterator[Measure]:
             for (start, stop), statistic in itertools.product(_intervals(0, length, count), PARTWISE):
                 if series != "level" or statistic != "mean":
                     yield Measure(curve, series, statistic, start, stop, width)
+
+
+def survey_measures(curve: Curve, samples: Floats) -> list[Measure]:
+    """A few dozen that cover the curve, for where no faults show which ones tell. `samples` are rows of good parts.
+
+    Strokes and sweeps are read stretch by stretch. Windows of a vibration start anywhere, so only their spectra count.
+    """
+    n, bins = len(curve), curve.length_of("spectrum")
+
+    def whole(*statistics: Statistic) -> list[Measure]:
+        return [Measure(curve, "level", statistic, 0, n) for statistic in statistics]
+
+    def bands(series: Series, parts: int) -> list[Measure]:
+        edges = [1, *(stop for _, stop in _octaves(bins, parts) if stop >= min(LOWEST_EDGE, bins))]
+        return [Measure(curve, series, "total", *ends) for ends in itertools.pairwise(edges)]
+
+    if not are_in_step(np.median(samples, axis=0), samples):
+        return [*whole("mean", "deviation", "crest", "kurtosis"), *bands("spectrum", 2), *bands("envelope", 1)]
+    stretches = [Measure(curve, "level", "mean", *ends) for ends in _intervals(0, n, min(STRETCHES, n))]
+    spike = Measure(curve, "bend", "peak", 0, curve.length_of("bend"))
+    return [*whole("max", "min"), spike, *stretches, *bands("spectrum", 1)[1:]]
+
+
+def are_in_step(typical: Floats, samples: Floats) -> bool:
+    """Whether rows × `samples` follow one course, so that their median, `typical`, has not averaged it away."""
+    return bool(typical.std() >= 0.5 * np.median(samples.std(axis=1)))
 
 
 def learnt_measures(curve: Curve, samples: Floats, y: Ints) -> list[Learnt]:

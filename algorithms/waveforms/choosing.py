@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -21,6 +22,8 @@ from algorithms.waveforms.trial import Trial
 MOST_ROWS, LEAST_OF_A_CLASS = 800, 20  # that the choice is made on
 FOLDS = 5
 
+Picks = tuple[list[int], float | None]  # places in a pool and, if they are many, the sharpness of their sum
+
 
 @dataclass(frozen=True, eq=False)
 class Choice:
@@ -36,6 +39,21 @@ class Choice:
 
 def choose_features(whole: Sample, may_weigh_many: bool, monitor: Monitor) -> Choice | None:
     """The fewest measures that are as good as any. None if the sample has no whole curve."""
+
+    def best(pool: Pool, few: Sample, ordinary: list[int]) -> Picks:
+        monitor.report("Choosing features of the waveforms", 0.1)
+        trial = Trial(pool.values, pool.says, _numbers(few.select(ordinary)), few.y, len(few.classes), monitor)
+        return trial.choice(make_folds(few, FOLDS), may_weigh_many)
+
+    return _choice(whole, best, monitor)
+
+
+def survey_features(good: Sample, monitor: Monitor) -> Choice | None:
+    """Measures that cover the curves of good parts, for a screen. None if the sample has no whole curve."""
+    return _choice(good, None, monitor)
+
+
+def _choice(whole: Sample, pick: Callable[[Pool, Sample, list[int]], Picks] | None, monitor: Monitor) -> Choice | None:
     names = set(whole.features)
     if not (curves := [with_limit(curve, whole) for curve in whole.curves if names.issuperset(curve.samples)]):
         return None
@@ -46,15 +64,10 @@ def choose_features(whole: Sample, may_weigh_many: bool, monitor: Monitor) -> Ch
     surveyed = _surveyed(sample)
     few = sample.take(surveyed)
     monitor.report("Measuring the waveforms", 0)
-    pool = Pool.of(few, curves, monitor)
-    if not pool.entries:
-        if not ordinary:
-            raise Unlearnable("Nothing to learn from: the waveform never changes from row to row.")
-        chosen, sharpness = list[int](), None
-    else:
-        monitor.report("Choosing features of the waveforms", 0.1)
-        trial = Trial(pool.values, pool.says, _numbers(few.select(ordinary)), few.y, len(few.classes), monitor)
-        chosen, sharpness = trial.choice(make_folds(few, FOLDS), may_weigh_many)
+    pool = Pool.of(few, curves, monitor, is_survey=pick is None)
+    if not (pool.entries or ordinary):
+        raise Unlearnable("Nothing to learn from: the waveform never changes from row to row.")
+    chosen, sharpness = pick(pool, few, ordinary) if pick and pool.entries else (list(range(len(pool.entries))), None)
     measures, beside = pool.features(chosen, sample), sample.select(ordinary)
     values = np.empty((len(sample), len(measures) + len(ordinary)))
     values[surveyed, : len(measures)], values[:, len(measures) :] = pool.values[:, chosen], beside.points().T
@@ -97,7 +110,8 @@ def _measure(sample: Sample, measures: list[Feature], rows: Ints, values: Floats
 
 
 def summary_of(chosen: int, pool: Pool, are_many: bool = False) -> str:
-    tried = len(pool.entries)
+    if chosen == (tried := len(pool.entries)):
+        return f"Took {counted(tried, 'feature')} of the waveform."
     if not are_many:
         return f"Took {chosen} of {counted(tried, 'feature')} of the waveform."
     return (

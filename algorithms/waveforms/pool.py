@@ -15,7 +15,7 @@ from algorithms.expressions.curves import LEVELS, NOISE, SIZES, Curve, Measure
 from algorithms.expressions.features import Feature
 from algorithms.expressions.measuring import Gauge
 from algorithms.sampling.sample import Sample
-from algorithms.waveforms.bank import Learnt, fixed_measures, learnt_measures
+from algorithms.waveforms.bank import Learnt, fixed_measures, learnt_measures, survey_measures
 
 LOGGED = (*SIZES, "crest", "kurtosis", "share")  # they vary by factors
 HANDICAP = 0.98
@@ -32,14 +32,12 @@ class Pool:
     values: Floats
 
     @staticmethod
-    def of(sample: Sample, curves: list[Curve], monitor: Monitor) -> Pool:
+    def of(sample: Sample, curves: list[Curve], monitor: Monitor, is_survey: bool = False) -> Pool:
+        """From the whole bank or, for a survey, from the few that are all to be used."""
         entries, logged, columns = [], [], []
         for curve in curves:
             samples = samples_of(sample, curve)
-            fixed, learnt = fixed_measures(curve), learnt_measures(curve, samples, sample.y)
-            new = _as_if_unseen(learnt, _measured(Gauge([each.measure for each in learnt]), samples, monitor), sample.y)
-            values = np.hstack([_remembered(sample, curve, samples, monitor), new])
-            own = [*map(Learnt, fixed), *learnt]
+            own, values = _survey(curve, samples, monitor) if is_survey else _bank(sample, curve, samples, monitor)
             takes_log = np.array([each.measure.statistic in LOGGED for each in own]) & (values.min(axis=0) > 0)
             np.log(values, out=values, where=takes_log)
             size = float(np.median(samples.std(axis=1)))
@@ -73,6 +71,17 @@ def samples_of(sample: Sample, curve: Curve, rows: slice | Ints = slice(None)) -
     """Rows × samples."""
     places = {name: j for j, name in enumerate(sample.features)}
     return np.ascontiguousarray(sample.select([places[name] for name in curve.samples]).points(rows).T)
+
+
+def _bank(sample: Sample, curve: Curve, samples: Floats, monitor: Monitor) -> tuple[list[Learnt], Floats]:
+    fixed, learnt = fixed_measures(curve), learnt_measures(curve, samples, sample.y)
+    new = _as_if_unseen(learnt, _measured(Gauge([each.measure for each in learnt]), samples, monitor), sample.y)
+    return [*map(Learnt, fixed), *learnt], np.hstack([_remembered(sample, curve, samples, monitor), new])
+
+
+def _survey(curve: Curve, samples: Floats, monitor: Monitor) -> tuple[list[Learnt], Floats]:
+    measures = survey_measures(curve, samples)
+    return list(map(Learnt, measures)), _measured(Gauge(measures), samples, monitor)
 
 
 def _oddities(measure: Measure) -> int:

@@ -14,6 +14,7 @@ from algorithms.base.monitor import Monitor
 from algorithms.expressions.curves import Curve, Region
 from algorithms.expressions.features import Feature, Input
 from algorithms.rules.base import BaseRule
+from algorithms.waveforms.bank import are_in_step
 from workbench.analysis.problem import Problem, dataset_rows
 from workbench.data.curves import curves_of
 from workbench.data.matching import matched
@@ -112,9 +113,8 @@ def _transformed(rows: Floats, curve: Curve, domain: Domain) -> tuple[Floats, Fl
 def _typical(name: str, rank: int, xs: Floats, ys: Floats, domain: Domain) -> Sequence[Series]:
     """The median, in a band that holds most rows. Curves that are out of step have none, so one row stands in."""
     low, typical, high = np.quantile(ys, (SPREAD[0], 0.5, SPREAD[1]), axis=0)
-    spreads = ys.std(axis=1)
-    if domain == "time" and typical.std() < 0.5 * np.median(spreads):
-        typical = ys[spreads.argsort()[len(ys) // 2]]
+    if domain == "time" and not are_in_step(typical, ys):
+        typical = ys[ys.std(axis=1).argsort()[len(ys) // 2]]
     starts = np.arange(0, len(xs), -(-len(xs) // BAND_POINTS))
     centres, *bounds = (np.add.reduceat(each, starts) / np.diff([*starts, len(xs)]) for each in (xs, low, high))
     band = Series("", centres, np.mean(bounds, axis=0), rank, "band", np.transpose(bounds))
