@@ -50,8 +50,16 @@ class GoodRows:
     def warps(self) -> tuple[Warp | None, ...]:
         return unskewing(self.points)
 
-    def held_out(self, recipe: Recipe, trusted: Bools | None = None, others: Floats | None = None) -> Floats:
-        """Each row's distance from the shape of the `trusted` rows in the other folds; then those of `others`."""
+    def recipe(self, name: ShapeName, warps: tuple[Warp | None, ...], clusters: Ints | None = None) -> Recipe:
+        return Recipe(name, self.points, warps, clusters, self.batches is not None)
+
+    def held_out(
+        self, recipe: Recipe, trusted: Bools | None = None, others: Floats | None = None, is_final: bool = False
+    ) -> Floats:
+        """Each row's distance from the shape of the `trusted` rows in the other folds; then those of `others`.
+
+        Distances that set the limit are `is_final`, and owe nothing to their own rows, not even a warp.
+        """
         others = self.points[:, :0] if others is None else others
         folds, points = np.append(self.folds, np.resize(self.folds, others.shape[1])), np.hstack([self.as_read, others])
         distances = np.empty(len(folds))
@@ -59,7 +67,8 @@ class GoodRows:
             self.monitor.check()
             rest = self.folds != fold
             rows = np.flatnonzero(rest if trusted is None else rest & trusted)
-            shape = recipe.fit(rows if len(rows) > 2 else np.arange(len(self)))
+            rows = rows if len(rows) > 2 else np.arange(len(self))
+            shape = (recipe.blind_to_all_but(rows) if is_final else recipe).fit(rows)
             distances[folds == fold] = shape.distances(points[:, folds == fold])
         return distances
 
@@ -67,8 +76,8 @@ class GoodRows:
 def unmarked_faults(good: GoodRows) -> Bools:
     """The rows that lie far from a normal fitted to the core of the rows, where they cannot hide each other."""
     everything = np.arange(len(good))
-    distances = Recipe("limits", good.points, good.warps).fit(everything).distances(good.as_read)
-    recipe = Recipe("normal", good.points, good.warps)
+    distances = good.recipe("limits", good.warps).fit(everything).distances(good.as_read)
+    recipe = good.recipe("normal", good.warps)
     for _ in range(2):
         distances = good.held_out(recipe, distances <= np.quantile(distances, CORE))
     return stragglers(distances, good.batches)
@@ -109,11 +118,11 @@ def _recipes(
 ) -> Iterator[Recipe]:
     """The shape's recipe, unless it is a mixture and these `rows` show no clusters."""
     if name != "mixture":
-        yield Recipe(name, good.points, warps)
+        yield good.recipe(name, warps)
     elif (clusters := _clusters(warped(good.points, warps), rows, good.monitor)) is not None:
-        yield Recipe(name, good.points, warps, clusters)
+        yield good.recipe(name, warps, clusters)
     elif insist:
-        yield Recipe("normal", good.points, warps)
+        yield good.recipe("normal", warps)
 
 
 def _clusters(points: Floats, rows: Ints, monitor: Monitor) -> Ints | None:

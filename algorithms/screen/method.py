@@ -57,9 +57,9 @@ def fit_screen(sample: Sample, bounds: Bounds, options: ScreenOptions, monitor: 
     kept = np.flatnonzero(~unmarked_faults(good))
     good = good.take(kept)
     recipe = chosen_recipe(good, None if options.shape == "auto" else options.shape)
-    distances = good.held_out(recipe)
+    distances = good.held_out(recipe, is_final=True)
     if not (trusted := ~stragglers(distances, good.batches)).all():  # such as between two clusters
-        distances = good.held_out(recipe, trusted)[trusted]
+        distances = good.held_out(recipe, trusted, is_final=True)[trusted]
     stretches = as_batches(distances, good.folds[trusted]) if good.batches is None else good.batches[trusted]
     power = tail_power(good.points[:, trusted], bool(np.ptp(stretches)))
     limit = limit_for(distances, options.false_alarms, stretches, power)

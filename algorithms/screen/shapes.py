@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from algorithms.sampling.sample import spread_rows
 
 MOST_CORRELATED = 400  # features; with more, their correlations are ignored
 MOST_STORED = 2000
+MOST_STEERING = 500  # rows
 LEAST_SHRINKAGE = 1e-3  # so that an exact relation between features may be out by a thirtieth of their spread
 WARP_SCALES = (1.0, 0.5, 0.25, 0.12, 0.06)  # of the span of the middle nine tenths
 
@@ -28,6 +29,7 @@ class Recipe:
     points: Floats
     warps: tuple[Warp | None, ...]
     clusters: Ints | None = None  # of each row, for a mixture
+    is_batched: bool = False
 
     @lazy
     def _warped(self) -> Floats:
@@ -38,6 +40,12 @@ class Recipe:
         """For a feature that never changes in a part of the rows."""
         return spreads_of(self._warped)
 
+    def blind_to_all_but(self, rows: Ints) -> Recipe:
+        """With warps that only these rows have steered, if they are few enough for that to matter."""
+        if not any(self.warps) or len(rows) > MOST_STEERING:
+            return self
+        return replace(self, warps=unskewing(self.points[:, rows]))
+
     def fit(self, rows: Ints) -> Shape:
         points, stored = self._warped[:, rows], None
         penalties: Floats = np.zeros(1)
@@ -45,9 +53,9 @@ class Recipe:
             centre, sigmas = wide_sigmas(points, self._spreads)
             normals = Normals(centre[None], 1 / sigmas[None])
         elif self.name == "neighbours":
-            normals = _yardstick(points, self._spreads)
+            normals = _yardstick(points, self._spreads, self.is_batched)
         elif self.clusters is None:
-            normals = shrunk_normal(points, self._spreads)
+            normals = shrunk_normal(points, self._spreads, self.is_batched)
         else:
             normals, penalties = self._mixture(points, self.clusters[rows])
         if self.name == "neighbours":
@@ -58,7 +66,7 @@ class Recipe:
     def _mixture(self, points: Floats, clusters: Ints) -> tuple[Normals, Floats]:
         counts = np.bincount(clusters)
         kept = np.flatnonzero(counts >= min(3, counts.max()))
-        parts = [shrunk_normal(points[:, clusters == k], self._spreads / 10) for k in kept]
+        parts = [shrunk_normal(points[:, clusters == k], self._spreads / 10, self.is_batched) for k in kept]
         normals = Normals(np.vstack([own.centres for own in parts]), np.concatenate([own.factors for own in parts]))
         peaks = np.log(counts[kept]) + normals.log_determinants
         return normals, 2 * (peaks.max() - peaks)
@@ -77,12 +85,12 @@ def wide_sigmas(points: Floats, otherwise: Floats) -> tuple[Floats, Floats]:
     return low / 2 + high / 2, np.where(high > low, (high - low) / 3.29, spreads_of(points, otherwise))
 
 
-def _yardstick(points: Floats, spreads: Floats) -> Normals:
+def _yardstick(points: Floats, spreads: Floats, is_batched: bool) -> Normals:
     """What neighbours measure by: the mean of the squared distances with the correlations and without them.
 
     Whitening alone shows a broken relation, but squeezes the long directions, along which clusters and bends lie.
     """
-    normal = shrunk_normal(points, spreads)
+    normal = shrunk_normal(points, spreads, is_batched)
     if normal.is_diagonal:
         return normal
     sigmas = spreads_of(points, spreads)
@@ -91,7 +99,7 @@ def _yardstick(points: Floats, spreads: Floats) -> Normals:
     return Normals(normal.centres, Normals.of(normal.centres, covariance[None]).factors / sigmas)
 
 
-def shrunk_normal(points: Floats, spreads: Floats) -> Normals:
+def shrunk_normal(points: Floats, spreads: Floats, is_batched: bool = False) -> Normals:
     """A normal whose correlations are shrunk toward none, by as much as they are noise (the OAS estimate)."""
     (n, rows), centre, sigmas = points.shape, points.mean(axis=1), spreads_of(points, spreads)
     if n == 1 or n > MOST_CORRELATED:
@@ -102,7 +110,9 @@ def shrunk_normal(points: Floats, spreads: Floats) -> Normals:
     square = float(np.square(correlations).sum())
     shrinkage = (square + n * n) / ((rows + 1) * (square - n)) if square > n else 1.0
     # The estimate suits the covariance, but fills in the thin directions, and those are where odd parts show.
-    shrinkage = max(min(shrinkage, 1.0) ** (4 if rows > 2 * n else 1), LEAST_SHRINKAGE)
+    # So the more rows there are for each feature, the less of it is taken; but more where the rows come in
+    # batches, since a new batch may lie off in any direction.
+    shrinkage = max(min(shrinkage, 1.0) ** min(max(rows / n, 1), 2 if is_batched else 4), LEAST_SHRINKAGE)
     correlations *= 1 - shrinkage
     np.fill_diagonal(correlations, 1)
     return Normals(centre[None], Normals.of(centre[None], correlations[None]).factors / sigmas)
