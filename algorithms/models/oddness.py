@@ -23,6 +23,7 @@ NEAREST_SAY = 0.1  # a row amid its neighbours is still odd if all of them are f
 TIE_WEIGHT = 0.01  # keeps their mean steady where all are equally far
 OFF_SCALE = 1000.0  # the highest score, which a reading outside the hard limits gets at once
 STEEPNESS = 8.0  # of the odds on a fault, which only rank rows: a screen knows no density of faults
+MOST_BEYOND = 6  # of the readings beyond their own limits, the farthest are named
 MOST_CAUSES, LEAST_SHARE = 3, 0.4  # of readings that are off together, and of the part that the leading one has
 
 
@@ -62,7 +63,8 @@ class Shape:
     def causes(self, points: Floats, limit: float) -> Bools:
         """Features × rows: the readings that do most to put each row beyond the limit."""
         if self.name in ("limits", "lots"):
-            return np.asarray(abs(self._standardised(points)) > limit)
+            sizes = abs(self._standardised(points))
+            return np.asarray((sizes > limit) & (sizes >= np.sort(sizes, axis=0)[-min(MOST_BEYOND, len(sizes))]))
         whitened = self._whitened(points)
         if self.rows is not None:
             whitened = [np.mean(self._from_neighbours(whitened[0]), axis=0)]

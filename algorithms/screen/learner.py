@@ -91,12 +91,12 @@ class ScreenLearner:
         return replace(trained, fit=replace(trained.fit, outliers=outliers))
 
     def _train(self, own: Sample, good: int, monitor: Monitor) -> TrainedScreen:
-        inputs = own.mapping.inputs
+        inputs, names = own.mapping.inputs, own.features
         numeric = self.numbers(own) if any(each.categories for each in own.descriptions) else None
         own = own.mapped(numeric) if numeric else own
         columns = np.flatnonzero(np.isfinite(own.points()).any(axis=1)).tolist()
         if not columns or numeric == []:
-            raise Unlearnable(f"Nothing to learn from: the good parts have no reading of {listed(sample.features)}.")
+            raise Unlearnable(f"Nothing to learn from: the good parts have no reading of {listed(names)}.")
         empty = [name for j, name in enumerate(own.features) if j not in set(columns)]
         notes: list[str] = [omission(f"Left out {listed(empty)}: no good part has a reading.")] * bool(empty)
         own, bounds, kept, remarks = self._bounded(own.select(columns))

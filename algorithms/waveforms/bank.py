@@ -114,7 +114,7 @@ def survey_measures(curve: Curve, samples: Floats) -> list[Measure]:
         return [Measure(curve, series, "total", *ends) for ends in itertools.pairwise(edges)]
 
     if not are_in_step(np.median(samples, axis=0), samples):
-        return [*whole("mean", "deviation", "crest", "kurtosis"), *bands("spectrum", 2), *bands("envelope", 1)]
+        return [*whole("rms", "deviation", "crest", "kurtosis"), *bands("spectrum", 2), *bands("envelope", 1)]
     stretches = [Measure(curve, "level", "mean", *ends) for ends in _intervals(0, n, min(STRETCHES, n))]
     spike = Measure(curve, "bend", "peak", 0, curve.length_of("bend"))
     return [*whole("max", "min"), spike, *stretches, *bands("spectrum", 1)[1:]]

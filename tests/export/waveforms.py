@@ -71,5 +71,6 @@ RULES = {
     "a few features of waveforms": lambda: fitted("qda", 160),
     "many features of waveforms": with_many_features,
     "a checklist on waveforms": lambda: fitted("checklist", 160),
+    "a screen of waveforms": lambda: fitted("screen", 160),
     "every measure": every_measure,
 }

@@ -107,7 +107,18 @@ def test_more_features_than_rows():
 def test_a_small_bump_shows_on_curves_that_differ_in_gain():
     curves = np.sin(np.linspace(0, 3, 120)) * (1 + parts(84, 1) / 20) + parts(84, 120, 1) / 100
     curves[82:, 50:60] += 0.08
-    assert fit("screen", curves[:80]).predict(curves[80:]).tolist() == ["PASS", "PASS", "FAIL", "FAIL"]
+    rule = fit("screen", curves[:80], waveform=True)
+    assert rule.predict(curves[80:]).tolist() == ["PASS", "PASS", "FAIL", "FAIL"]
+    assert causes(rule, curves[83:])[0].startswith("mean, samples 5")
+
+
+def test_limits_on_the_samples_of_a_curve_still_hold():
+    curves = np.sin(np.linspace(0, 3, 120)) * (1 + parts(80, 1) / 20) + parts(80, 120, 1) / 100
+    top = np.sort(curves[:, 60])[-2]
+    assert (
+        fit("screen", curves, waveform=True, limits={"x61": (None, top)}).score(curves[[curves[:, 60].argmax()]])
+        == 1000
+    )
 
 
 def test_a_reading_is_judged_for_its_variant():

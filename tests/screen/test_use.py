@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.io.wavfile
 
 from tests.spec.lots import write_lot
 from tests.user import User
@@ -69,3 +70,34 @@ def test_data_with_spec_limits_are_offered_part_average_testing(window, tmp_path
         user.drop(path)
     user.follow("Use part average testing")
     assert user.snapshot.final.rule.method == "pat" and "robust sigmas" in user.result
+
+
+def hum(path, seed, tone=0.0):
+    """Two seconds of a machine's noise, with perhaps a faint whistle at 3 kHz."""
+    t = np.arange(16_000) / 8000
+    noise = np.random.default_rng(seed).normal(size=len(t))
+    level = np.sin(2 * np.pi * 97 * t + seed) + 0.2 * noise + tone * np.sin(2 * np.pi * 3000 * t)
+    scipy.io.wavfile.write(path, 8000, level.astype(np.float32))
+
+
+def test_one_recording_is_cut_into_windows_and_the_cause_is_a_band(quadric, tmp_path):
+    for seed, (name, tone) in enumerate({"good": 0, "next": 0, "worn": 0.5}.items()):
+        hum(tmp_path / f"{name}.wav", seed, tone)
+    quadric("fit", "good.wav", "--method", "screen", "-o", "r.json")
+    quadric("apply", "r.json", "next.wav", "-o", "out.csv")
+    assert (pd.read_csv(tmp_path / "out.csv").decision == "PASS").mean() > 0.9
+    quadric("apply", "r.json", "worn.wav", "-o", "out.csv")
+    found = pd.read_csv(tmp_path / "out.csv")
+    assert (
+        set(found.decision) == {"FAIL"}
+        and found.cause.str.contains(r"(?:^|; )RMS, 2\.\d+ to 4 kHz = [\d.]+(?:$|;)").all()
+    )
+
+
+def test_one_click_makes_a_screen_of_a_recording(window, tmp_path):
+    user = User(window)
+    hum(tmp_path / "good.wav", 0)
+    user.drop(tmp_path / "good.wav")
+    user.follow("Make a screen")
+    assert {region.domain for region in user.snapshot.final.rule.regions} == {"time", "spectrum", "envelope"}
+    assert "RMS, 2." in str(report_of(user.snapshot))

@@ -9,10 +9,11 @@ from dataclasses import replace
 from algorithms.base.errors import InputError
 from algorithms.rules.base import BaseRule
 from algorithms.rules.rule import Rule
+from workbench.analysis.origin import Origin
 from workbench.data.columns import coded_column, unique_names
 from workbench.data.curves import hertz
 from workbench.data.dataset import Dataset, Role, Source
-from workbench.data.steps.windows import SAME_RATE, file_column
+from workbench.data.steps.windows import SAME_RATE, could_be_cut, file_column
 from workbench.export.rulefile import StoredRule
 from workbench.privacy import folder_name, full_path
 
@@ -33,6 +34,12 @@ def named_after(dataset: Dataset, known: Sequence[str]) -> Dataset:
     others = [column for column in dataset.columns if column not in labels]
     name = unique_names([*(column.name for column in others), "class"])[-1]
     return replace(dataset, columns=(*others, coded_column(name, files.values, classes, Role.label)))
+
+
+def is_uncut_recording(origin: Origin, raw: Dataset) -> bool:
+    """A lone recording opens with a row for each sample. A screen must have it cut into windows first."""
+    is_lone = len(origin.paths) == len(raw.sources) == 1
+    return is_lone and origin.options.recordings is None and could_be_cut([raw], origin.options)
 
 
 def check_rate(rule: BaseRule, dataset: Dataset) -> None:

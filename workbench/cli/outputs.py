@@ -56,7 +56,9 @@ def is_decisions(path: Path) -> bool:
     if len(start) == _GLANCE:
         del rows[-1:]  # it may be cut off within quotes
     predicts = answer == "prediction" and shares in ([], ["low", "high"])
-    if not (predicts or (answer == "decision" and shares and all(name.startswith("p_") for name in shares))):
+    scores = shares == ["score"]  # a screen's, whose classes no column names
+    decides = answer == "decision" and shares and (scores or all(name.startswith("p_") for name in shares))
+    if not (predicts or decides):
         return False
     reasons = {reason.text for reason in Reason}
 
@@ -65,7 +67,7 @@ def is_decisions(path: Path) -> bool:
         if predicts:
             return reason in reasons and _are_numbers([decided, *numbers]) and bool(decided) != bool(reason)
         is_class = f"p_{decided}" in shares or f"p_{decided[1:]}" in shares  # it may be guarded by an apostrophe
-        return reason in reasons and _are_numbers(numbers) and (is_class if decided else bool(reason))
+        return reason in reasons and _are_numbers(numbers) and (is_class or scores if decided else bool(reason))
 
     return bool(rows) and all(len(row) == len(header) and is_own(row) for row in rows)
 

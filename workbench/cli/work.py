@@ -7,10 +7,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
+from algorithms.methods import Screening
 from workbench.analysis import pipeline
 from workbench.analysis.command_line import TEST
 from workbench.analysis.entry import Entry
@@ -18,7 +20,7 @@ from workbench.analysis.kinds import kind_for
 from workbench.analysis.origin import Origin
 from workbench.analysis.outcome import Outcome
 from workbench.analysis.problem import Problem, lone_class
-from workbench.analysis.recordings import named_after
+from workbench.analysis.recordings import is_uncut_recording, named_after
 from workbench.analysis.relabelling import prepared
 from workbench.analysis.repeating import repeated_for_test
 from workbench.analysis.spec_limits import limited
@@ -111,6 +113,9 @@ def analysed(given: argparse.Namespace, monitor: Monitor) -> tuple[Entry, Outcom
     origin = origin_of(given, given.files)
     raw = _whole(given, origin, monitor)
     if raw is not None:
+        if isinstance(chosen_method(given, given.target is not None), Screening) and is_uncut_recording(origin, raw):
+            origin = msgspec.structs.replace(origin, options=origin.options.but(recordings="windows"))
+            raw = read(given, origin, monitor)
         entry = entry_of(given, origin, raw)
         problem = problem_in(entry)
         test = test_set(given, entry, monitor)

@@ -61,8 +61,8 @@ class Recording:
 
 
 def are_recordings(files: Sequence[Dataset], has_rate: bool) -> bool:
-    """Whether to take these files for recordings unasked. `has_rate` says that the user gave a sample rate."""
-    if len(files) < 2 or any(len(file.columns) > MOST_CHANNELS or file.read_as.pivot for file in files):
+    """Whether these files look like recordings. `has_rate` says that the user gave a sample rate."""
+    if any(len(file.columns) > MOST_CHANNELS or file.read_as.pivot for file in files):
         return False
     some = _some(files)
     if any(column.limits for file in some for column in file.columns):

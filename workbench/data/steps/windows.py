@@ -53,7 +53,11 @@ def calls_for_windows(files: Sequence[Dataset], options: ReadOptions) -> bool:
         raise InputError(f"Recordings are read as {listed(WAYS, joint='or')}, not as “{options.recordings}”.")
     if options.recordings == "rows" or options.join or options.join_key is not None:
         return False
-    return is_cut(options) or (not any(file.curves for file in files) and are_recordings(files, bool(options.rate)))
+    return is_cut(options) or (len(files) > 1 and could_be_cut(files, options))
+
+
+def could_be_cut(files: Sequence[Dataset], options: ReadOptions) -> bool:
+    return not any(file.curves for file in files) and are_recordings(files, bool(options.rate))
 
 
 def windowed(

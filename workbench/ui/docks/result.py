@@ -16,6 +16,7 @@ from algorithms.rules.screen import Screen
 from workbench.analysis.entry import Entry
 from workbench.analysis.outcome import Outcome
 from workbench.analysis.problem import lone_class
+from workbench.analysis.recordings import is_uncut_recording
 from workbench.analysis.spec_limits import limited
 from workbench.analysis.wording import UNPRICED, confusion_rows
 from workbench.data.classes import mergeable_classes
@@ -128,6 +129,8 @@ class ResultPanel(Panel):
             self._use_limits(entry, drop=link == "drop-tests")
         elif link in (USE_SCREEN[0], USE_PAT[0]) and entry:
             self.session.put("Change method", replace(entry, settings=entry.settings.but(method=link)))
+            if is_uncut_recording(entry.origin, entry.raw):
+                self.hub.reread.emit("Cut into windows", {"recordings": "windows"})
         elif link.startswith(OFFER):
             self._take_offer(int(link.removeprefix(OFFER)))
         elif link != "merge":
