@@ -72,6 +72,10 @@ class Shape:
         for k, (z, factor) in enumerate(zip(whitened, self.normals.factors, strict=True)):
             # The squared distance would fall by this much if the reading were left out.
             pulls = z if self.normals.is_diagonal else (factor / np.linalg.norm(factor, axis=0)).T @ z
+            # But one that is beyond the limit on its own is the cause, and not the others that it no longer fits.
+            alone = z if self.normals.is_diagonal else self.normals.roots[k] @ z / self.normals.sigmas[k, :, None]
+            alone = np.where((abs(alone) > limit) & ~np.isnan(points), alone, 0)
+            pulls = np.where(alone.any(axis=0), alone, pulls)
             parts = np.where((nearest == k) & ~np.isnan(points), np.square(pulls), parts)
         ordered = np.sort(parts, axis=0)
         leading: Bools = parts >= np.maximum(ordered[-min(MOST_CAUSES, len(parts))], LEAST_SHARE * ordered[-1])

@@ -109,7 +109,7 @@ def test_a_small_bump_shows_on_curves_that_differ_in_gain():
     curves[82:, 50:60] += 0.08
     rule = fit("screen", curves[:80], waveform=True)
     assert rule.predict(curves[80:]).tolist() == ["PASS", "PASS", "FAIL", "FAIL"]
-    assert causes(rule, curves[83:])[0].startswith("mean, samples 5")
+    assert "mean, samples 52 to 55 = 1.0" in causes(rule, curves[83:])[0]
 
 
 def test_limits_on_the_samples_of_a_curve_still_hold():

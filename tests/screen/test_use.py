@@ -76,12 +76,12 @@ def hum(path, seed, tone=0.0):
     """Two seconds of a machine's noise, with perhaps a faint whistle at 3 kHz."""
     t = np.arange(16_000) / 8000
     noise = np.random.default_rng(seed).normal(size=len(t))
-    level = np.sin(2 * np.pi * 97 * t + seed) + 0.2 * noise + tone * np.sin(2 * np.pi * 3000 * t)
+    level = np.sin(2 * np.pi * 97 * t + seed) + noise + tone * np.sin(2 * np.pi * 3000 * t)
     scipy.io.wavfile.write(path, 8000, level.astype(np.float32))
 
 
 def test_one_recording_is_cut_into_windows_and_the_cause_is_a_band(quadric, tmp_path):
-    for seed, (name, tone) in enumerate({"good": 0, "next": 0, "worn": 0.5}.items()):
+    for seed, (name, tone) in enumerate({"good": 0, "next": 0, "worn": 2}.items()):
         hum(tmp_path / f"{name}.wav", seed, tone)
     quadric("fit", "good.wav", "--method", "screen", "-o", "r.json")
     quadric("apply", "r.json", "next.wav", "-o", "out.csv")

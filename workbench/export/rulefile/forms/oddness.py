@@ -50,8 +50,8 @@ class Oddness(Form, frozen=True, kw_only=True, tag="screen"):
     - `limits`: the largest size of an entry of z.
     - `lots`: the same, for the cluster whose index is the last feature.
     - `normal`, `mixture`: the least √(z·z + penalty) over the clusters.
-    - `neighbours`: take the 12 nearest `rows`, at squared distances s₁ ≤ … ≤ s₁₂ from z, with weights w = s₁₂ − s. With
-      a = Σ w (z − row) / (Σ w + s₁₂ / 100), or 0 if s₁₂ is 0, it is √(a·a + s₁ / 4).
+    - `neighbours`: take the 20 nearest `rows`, at squared distances s₁ ≤ … ≤ s₂₀ from z. It is 0 if s₁ is. Otherwise,
+      with weights w = s₁ / s − s₁ / s₂₀ and a = Σ w (z − row) / (Σ w + 0.01), it is √(a·a + s₁ / 10).
 
     The posteriors only rank rows. They are the priors, with the failing class's multiplied by ((1 + score) / 2)⁸,
     scaled to add up to 1.
