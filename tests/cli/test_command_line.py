@@ -1,7 +1,6 @@
 """The command that the window offers must give the window's rule."""
 
 import json
-import shlex
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from hypothesis import strategies as st
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from algorithms.stakes import Stakes
+from tests.shell import words_of
 from workbench.analysis import spelling
 from workbench.analysis.command_line import fit_command
 from workbench.analysis.entry import Entry, NamedRule
@@ -86,7 +86,7 @@ def rule_on_screen(entry, test=None):
 
 def check_command(quadric, entry, rule, test=None):
     for line in fit_command(entry, test).splitlines():
-        program, *arguments = shlex.split(line)
+        program, *arguments = words_of(line)
         assert program == "quadric"
         quadric(*arguments)
     made, expected = json.loads(Path(arguments[-1]).read_bytes()), json.loads(encode(rule))

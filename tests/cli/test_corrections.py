@@ -1,12 +1,10 @@
 """--unit and --missing-in."""
 
-import shlex
-import sys
-
 import numpy as np
 import pytest
 
 from algorithms.base.monitor import Monitor
+from tests.shell import words_of
 from workbench.analysis.command_line import fit_command
 from workbench.analysis.entry import Entry
 from workbench.analysis.origin import Origin
@@ -51,13 +49,12 @@ def test_the_test_set_is_corrected_alike(quadric, coded):
     assert "has no unit" not in judged.err
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="the line is split as a POSIX shell does")
 def test_the_copied_command_has_them(coded):
     origin, edits = (
         Origin(paths=("coded.csv",)),
         Edits(units=(("U", "mV"),), missing_codes=(("U", ("0", "-5")), ("I", ()))),
     )
-    words = shlex.split(fit_command(Entry("coded", origin.load(Monitor()), origin, edits, Settings(method="lda"))))
+    words = words_of(fit_command(Entry("coded", origin.load(Monitor()), origin, edits, Settings(method="lda"))))
     assert tuple(words[3:9]) == OPTIONS
 
 

@@ -1,10 +1,9 @@
-import shlex
-import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from tests.shell import words_of
 from tests.variants import motors
 from workbench.analysis.command_line import fit_command
 from workbench.analysis.entry import Entry
@@ -101,11 +100,10 @@ def test_a_wrong_formula_is_pointed_at(quadric):
     assert said.status and "P = Drop * Curent\n" + " " * 13 + "^^^^^^" in said.err
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="the line is split as a POSIX shell would")
 def test_the_copied_command_gives_the_same_rule(quadric):
     edits = Edits(formulas=('P = "Supply voltage" * I',), roles=(("I", Role.ignored), ("Operator", Role.feature)))
     entry = Entry("old", read(Path("old.csv")), Origin(paths=("old.csv",)), edits, Settings(method="lda"))
-    quadric(*shlex.split(fit_command(entry))[1:])
+    quadric(*words_of(fit_command(entry))[1:])
     subjects = {feature.subject for feature in read_rule(Path("old-rule.json")).rule.model_features}
     assert subjects == {"Variant", "Operator", "Supply voltage", "Drop", "P"}
 

@@ -7,6 +7,8 @@ import h5py
 import numpy as np
 import pytest
 
+from tests.shell import words_of
+
 NOISE = np.random.default_rng(0).normal(size=60)
 
 
@@ -41,7 +43,7 @@ def test_slips_of_spelling_are_one_class(quadric, labelled):
 
 
 def test_common_codes_stay_apart_with_an_offer_to_merge_them(quadric, labelled):
-    offer = quadric("inspect", labelled("AA", "Aa", "aa", "B")).err.split("give ")[1].split()
+    offer = words_of(quadric("inspect", labelled("AA", "Aa", "aa", "B")).err.split("give ")[1])
     apart = quadric("evaluate", "labels.csv", "--method", "lda", "--json")
     merged = quadric("evaluate", "labels.csv", "--method", "lda", "--json", *offer)
     assert (len(apart.json["classes"]), merged.json["classes"]) == (4, ["AA", "B"])

@@ -5,6 +5,8 @@ import re
 import numpy as np
 import pytest
 
+from tests.shell import words_of
+
 
 @pytest.fixture
 def flagged(write_table):
@@ -20,7 +22,7 @@ def test_the_note_names_the_option_that_takes_columns_back(quadric, flagged, way
     command = ("evaluate", flagged, "--label", "broke", "--method", "lda", "--json", way)
     ran = quadric(*command)
     assert ran.json["features"] == ["heat", "wear"]
-    ran = quadric(*command, *re.search(r"give (--keep \S+)", ran.err)[1].split())
+    ran = quadric(*command, *words_of(re.search(r"give (--keep \S+)", ran.err)[1]))
     assert ran.json["features"] == ["heat", "wear", "hot", "worn"]
     assert "Set aside" not in ran.err
 

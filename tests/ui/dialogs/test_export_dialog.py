@@ -1,7 +1,6 @@
 import json
 import re
 import runpy
-import shlex
 
 import pytest
 from PySide6.QtCore import Qt
@@ -10,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 from shiboken6 import isValid
 
 from tests.driving import entry_of, generated, settle
+from tests.shell import words_of
 from workbench import load_rule
 from workbench.analysis.origin import Origin
 from workbench.analysis.settings import Settings
@@ -124,7 +124,7 @@ def test_the_copied_command_makes_the_same_rule_from_hostile_names(hub, show, ho
     assert all(text in dialog.words.toPlainText() for text in (*classes, names[0]))
     dialog.copy_command.click()
     settle(hub)
-    words = shlex.split(QApplication.clipboard().text())
+    words = words_of(QApplication.clipboard().text())
     monkeypatch.chdir(tmp_path)
     assert main(words[1:]) == 0
     made, shown = json.loads((tmp_path / words[-1]).read_bytes()), json.loads(dialog.preview.toPlainText())

@@ -1,5 +1,4 @@
 import json
-import shlex
 
 import h5py
 import numpy as np
@@ -10,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QMenu
 from shiboken6 import isValid
 
 from tests.driving import settle
+from tests.shell import words_of
 from workbench.analysis.origin import Origin
 from workbench.cli import main
 from workbench.data.dataset import Role
@@ -78,7 +78,7 @@ def test_a_wrong_guess_is_corrected_and_only_that_is_kept(hub, preview, opened, 
     type_in(hub, dialog, "last_line", "11")
     assert cells(dialog.table, 0) == [str(1000 * i + 100 + 7 * i) for i in range(1, 11)] and not opened
     dialog.copy.click()
-    assert main(["inspect", str(path), "--json", *shlex.split(QApplication.clipboard().text())]) == 0
+    assert main(["inspect", str(path), "--json", *words_of(QApplication.clipboard().text())]) == 0
     assert json.loads(capsys.readouterr().out)["columns"][0]["max"] == 10170
     enter(hub, dialog)
     [(origin, dataset)] = opened
