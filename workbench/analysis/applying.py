@@ -74,10 +74,13 @@ class Counts:
 
 
 def write_decisions(
-    rule: BaseRule, chunks: Iterable[Dataset], stream: IO[bytes], monitor: Monitor
+    rule: BaseRule, chunks: Iterable[Dataset], stream: IO[bytes], monitor: Monitor, counts: Counts | None = None
 ) -> tuple[tuple[str, ...], Counts]:
-    """Write a CSV line for every row, excluded ones too. Return notes on converted or renamed columns, and a tally."""
-    counts, notes = Counts(), dict[str, None]()
+    """Write a CSV line for every row, excluded ones too. Return notes on converted or renamed columns, and a tally.
+
+    With the `counts` of earlier rows, it goes on after them.
+    """
+    counts, notes = counts or Counts(), dict[str, None]()
     for chunk in chunks:
         own = taking(rule, chunk, unchecked := list[str]())
         notes |= dict.fromkeys(unchecked)

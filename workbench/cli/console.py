@@ -14,7 +14,7 @@ import textwrap
 import threading
 import time
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
@@ -129,12 +129,21 @@ def watched() -> Iterator[Monitor]:
         monitor.cancel()
         raise KeyboardInterrupt
 
+    try:
+        with on_stop_signals(stop):
+            yield monitor
+    finally:
+        _progress.wipe()
+
+
+@contextmanager
+def on_stop_signals(stop: Callable[..., None]) -> Iterator[None]:
+    """Within the block, Ctrl-C and `kill` call `stop`."""
     heeded = _STOPPING if threading.current_thread() is threading.main_thread() else ()
     before = {number: signal.signal(number, stop) for number in heeded if signal.getsignal(number) != signal.SIG_IGN}
     try:
-        yield monitor
+        yield
     finally:
-        _progress.wipe()
         for number, handler in before.items():
             signal.signal(number, handler)
 

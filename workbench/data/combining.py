@@ -160,6 +160,11 @@ def _without_common_words(names: Sequence[str]) -> list[str]:
     return [name.removeprefix(prefix) or name for name in names]
 
 
+def stacked(chunks: Sequence[Dataset], monitor: Monitor) -> Dataset:
+    """Pieces of one table, end to end. It has the last one's notes."""
+    return replace(chunks[-1], columns=tuple(stacked_columns(chunks, [], monitor))) if len(chunks) > 1 else chunks[0]
+
+
 def stacked_columns(parts: Sequence[Dataset], notes: list[str], monitor: Monitor) -> list[Column]:
     """Columns are matched by name and take the first unit given. One that a file lacks has gaps there."""
     by_name = [{column.name: column for column in part.columns} for part in parts]

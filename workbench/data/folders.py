@@ -25,7 +25,7 @@ def files_in(paths: Sequence[Path | str], monitor: Monitor) -> list[Path]:
     """The files themselves, and those in and below the folders in natural order. Each comes once."""
     files: dict[str, Path] = {}
     for path in map(Path, paths):
-        for file in _below(path, monitor) if os.path.isdir(path) else [path]:  # noqa: PTH112 - it never raises
+        for file in files_below(path, monitor) if os.path.isdir(path) else [path]:  # noqa: PTH112 - it never raises
             # The same rows twice would be both learned from and held out.
             files.setdefault(os.path.realpath(file), file)
             if len(files) > MAX_FILES:
@@ -35,7 +35,7 @@ def files_in(paths: Sequence[Path | str], monitor: Monitor) -> list[Path]:
     return list(files.values())
 
 
-def _below(folder: Path, monitor: Monitor) -> Iterator[Path]:
+def files_below(folder: Path, monitor: Monitor) -> Iterator[Path]:
     def refuse(error: OSError) -> None:
         raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from error
 

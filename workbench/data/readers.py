@@ -25,6 +25,8 @@ NPY, MATLAB_5, PARQUET = rb"\x93NUMPY", rb".{124}(?:\0\x01IM|\x01\0MI)", rb"PAR1
 class Reader:
     """Reads one format. A subclass needs only `read`; its module names an instance `READER`."""
 
+    grows = False  # whether a file that is still being written gives just the rows that are complete
+
     def recognises(self, path: Path) -> bool:
         """A closer look at a file whose first bytes match the format's signature."""
         return True

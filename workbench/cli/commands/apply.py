@@ -31,6 +31,7 @@ def declare(parser: Parser) -> None:
     add("-o", "--output", type=Path, default="-", metavar="OUT.csv", help="by default, standard output")
     outputs.declare_force(parser)
     add("--keep", type=spelling.names, action="extend", metavar="A,B", help="columns to copy, besides the identifiers")
+    add("--follow", action="store_true", help="go on judging rows as the tester writes them, until Ctrl+C")
     declare_corrections(parser)
     files.declare_reading(parser, several=False)
 
@@ -39,13 +40,22 @@ def run(given: argparse.Namespace, monitor: Monitor) -> None:
     outputs.check_output(given, given.output, [given.rule, *given.files], outputs.is_decisions)
     stored, reading_notes = read_rule(given.rule), list[str]()
     files.check_data(given.files)
+    origin = Origin(paths=tuple(map(str, given.files)), options=files.read_options(given), combine="stack")
+
+    def prepared(chunk: Dataset) -> Dataset:
+        return _keeping(files.checked(corrected(chunk, given), given), given.keep or [])
+
+    if given.follow:
+        from workbench.cli.following import follow
+
+        follow(stored, origin, prepared, given)
+        return
 
     def chunks() -> Iterator[Dataset]:
-        origin = Origin(paths=tuple(map(str, given.files)), options=files.read_options(given), combine="stack")
         for raw in in_pieces(repeated(stored, origin), monitor):
-            chunk = corrected(as_recorded(stored, raw), given)
+            chunk = prepared(as_recorded(stored, raw))
             reading_notes[:] = files.reading_notes(chunk)
-            yield _keeping(files.checked(chunk, given), given.keep or [])
+            yield chunk
 
     # Progress would be drawn in among the rows.
     if given.output == outputs.STANDARD_OUTPUT and sys.stdout.isatty():

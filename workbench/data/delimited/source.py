@@ -57,6 +57,12 @@ class TextSource:
         other._changes = (*self._changes, change)
         return other
 
+    def changed(self, line: str) -> str:
+        """A line as this source gives it."""
+        for change in self._changes:
+            line = change(line)
+        return line
+
     def top(self, size: int) -> str:
         """The first bytes as text, roughly decoded, for a look at what kind of text it is."""
         with unpacked(self._content, self.name) as (stream, _):
@@ -74,8 +80,8 @@ class TextSource:
             if data or final:
                 data = _joined_cells(data)
                 self._inspect(data, first)
-                for change in self._changes:
-                    data = "".join(change(line) + "\n" for line in data.decode().split("\n")[:-1]).encode()
+                if self._changes:
+                    data = "".join(self.changed(line) + "\n" for line in data.decode().split("\n")[:-1]).encode()
                 count = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
                 yield Block(first, count, data, progress, final)
                 first += count
@@ -169,6 +175,19 @@ def _outside_quotes(data: bytes, end: int) -> int:
             return start
         stop = start
     return end
+
+
+def open_cell_start(data: bytes, end: int) -> int:
+    """Where the row begins whose quoted cell is still open at `end`, or else `end`. A stray quote opens none."""
+    start, place, waited = end, 0, 0
+    for line in data[:end].split(b"\n")[:-1] if b'"' in data else ():
+        is_odd, waited = line.count(b'"') % 2, waited + 1
+        if start < end and (is_odd or waited >= _MAX_CELL_LINES):
+            start = end
+        elif is_odd and _OPENS_QUOTE.search(line):
+            start, waited = place, 0
+        place += len(line) + 1
+    return start
 
 
 def _joined_cells(data: bytes) -> bytes:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from algorithms.base.monitor import Monitor
 from algorithms.base.notes import Note, Topic, as_note
-from workbench.data.combining import stacked_columns
+from workbench.data.combining import stacked
 from workbench.data.dataset import Column, Dataset
 from workbench.data.matching import unit_change
 from workbench.data.missing_codes import converted
@@ -20,7 +20,7 @@ from workbench.data.steps.long_log import LongLog, codes_of, long_log, may_prove
 from workbench.data.steps.pivot import grid_of, pivoted
 
 BATCH_LINES = 200_000
-_MOST_SITES = 50  # a tester logs one test for so many parts at once, at most
+MOST_SITES = 50  # a tester logs one test for so many parts at once, at most
 
 
 def pivoted_chunks(chunks: Iterator[Dataset], options: ReadOptions, monitor: Monitor) -> Iterator[Dataset]:
@@ -31,19 +31,19 @@ def pivoted_chunks(chunks: Iterator[Dataset], options: ReadOptions, monitor: Mon
         yield from chain([first], chunks)
         return
     if not log or not _is_in_time_order(log, first.rows):
-        yield pivoted(_stacked([first, *chunks], monitor), options, monitor)
+        yield pivoted(stacked([first, *chunks], monitor), options, monitor)
         return
     options, waiting, is_whole = options.but(**log.settings), [first], True
     for chunk in chunks:
         if sum(each.rows for each in waiting) >= BATCH_LINES:
-            lines = _stacked(waiting, monitor)
+            lines = stacked(waiting, monitor)
             held = _of_open_runs(lines, options)
             waiting = [lines.take(held)]
             if not held.all():
                 is_whole = False
                 yield _uncounted(pivoted(lines.take(~held), options, monitor.quiet()))
         waiting.append(chunk)
-    last = pivoted(_stacked(waiting, monitor), options, monitor.quiet())
+    last = pivoted(stacked(waiting, monitor), options, monitor.quiet())
     yield last if is_whole else _uncounted(last)
 
 
@@ -61,12 +61,7 @@ def conformed(chunk: Dataset, first: Dataset) -> Dataset:
 
 
 def _is_in_time_order(log: LongLog, rows: int) -> bool:
-    return bool(_MOST_SITES * np.count_nonzero(np.diff(codes_of(log.test, rows))) > rows)
-
-
-def _stacked(chunks: Sequence[Dataset], monitor: Monitor) -> Dataset:
-    """The last chunk's notes cover all before it."""
-    return replace(chunks[-1], columns=tuple(stacked_columns(chunks, [], monitor))) if len(chunks) > 1 else chunks[0]
+    return bool(MOST_SITES * np.count_nonzero(np.diff(codes_of(log.test, rows))) > rows)
 
 
 def _of_open_runs(lines: Dataset, options: ReadOptions) -> np.ndarray:

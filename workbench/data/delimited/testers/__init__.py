@@ -51,7 +51,7 @@ def long_tables(
     while some := list(islice(runs, None if whole else _CHUNK_RUNS)):
         counts.update(retried=sum(run.retried for run in some), unfinished=sum(not run.finished for run in some))
         counts.update(overruled=sum(run.is_overruled for run in some))
-        yield _table(some, done, source.name, _notes(tester.TITLE, counts), options)
+        yield runs_table(some, done, source.name, _notes(tester.TITLE, counts), options)
         done += len(some)
     if not done:
         raise InputError(f"{source.name} looks like a log of {tester.TITLE}, but holds no run.")
@@ -69,7 +69,7 @@ def _notes(title: str, counts: Counter[str]) -> tuple[str, ...]:
     return tuple(notes)
 
 
-def _table(runs: Sequence[Run], before: int, name: str, notes: tuple[str, ...], options: ReadOptions) -> Dataset:
+def runs_table(runs: Sequence[Run], before: int, name: str, notes: tuple[str, ...], options: ReadOptions) -> Dataset:
     steps = [run.judged_steps() for run in runs]
     owners = np.repeat(np.arange(len(runs)), list(map(len, steps)))
     tests, values, units, lows, highs, verdicts = zip(*(step for own in steps for step in own), strict=True)

@@ -32,6 +32,8 @@ _SAME_ID, _SAME_PLACE, _FAILED, _NO_VERDICT = 0x01, 0x02, 0x08, 0x10
 
 
 class StdfReader(Reader):
+    grows = True
+
     def read(self, path: Path, options: ReadOptions, monitor: Monitor) -> Dataset:
         runs, flaw = _gathered(path, monitor)
         if not runs.count:

@@ -1,0 +1,76 @@
+"""Making each handful of new rows like the first: the same steps, columns, units and roles."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from algorithms.base.monitor import Monitor
+from algorithms.base.notes import Topic, as_note
+from workbench.data.columns import coded_column, unique_names
+from workbench.data.combining import stacked
+from workbench.data.dataset import Column, Dataset, Role, Source
+from workbench.data.following.wanted import Wanted
+from workbench.data.matching import loose_name
+from workbench.data.options import ReadOptions
+from workbench.data.roles import with_proposed_roles
+from workbench.data.sentinels import without_sentinels
+from workbench.data.steps import with_file_steps
+from workbench.data.steps.one_hot import without_flags
+from workbench.data.steps.pivot_chunks import conformed
+from workbench.data.steps.windows import file_column
+
+_CONTEXT_ROWS = 100  # a code such as 9999 shows only beside ordinary readings
+_OF_ONE_PIECE = (Topic.step, Topic.proposal, Topic.gap_count, Topic.no_label)
+
+
+class Shaper:
+    def __init__(self, wanted: Wanted, *, names_files: bool) -> None:
+        self._wanted, self._names_files = wanted, names_files
+        self._first: Dataset | None = None
+        self._recent: Dataset | None = None
+        self._codes: dict[str, tuple[float, ...]] = {}
+
+    def stepped(self, table: Dataset, options: ReadOptions, monitor: Monitor) -> Dataset:
+        """The table after its steps, with gaps for the tests that these runs never reached."""
+        table = with_file_steps(table, options, monitor.quiet())
+        present = set(map(loose_name, table.names))
+        absent = (
+            Column(name, np.full(table.rows, np.nan), unit=unit)
+            for name, unit in self._wanted.tests.items()
+            if table.read_as.pivot and loose_name(name) not in present
+        )
+        return replace(table, columns=(*table.columns, *absent))
+
+    def cleared(self, table: Dataset, options: ReadOptions, monitor: Monitor) -> Dataset:
+        """With gaps in place of missing codes."""
+        recent, rows = self._recent, table.rows
+        if recent and rows < _CONTEXT_ROWS and _shape(recent) == _shape(table):
+            table = stacked([recent, table], monitor)
+        table = without_sentinels(table, options.missing, monitor, self._codes)
+        self._codes |= {column.name: column.missing_codes for column in table.columns}
+        self._recent = table.take(np.arange(table.rows)[-_CONTEXT_ROWS:])
+        return table.take(slice(table.rows - rows, None))
+
+    def finished(self, table: Dataset, path: Path, monitor: Monitor) -> Dataset:
+        notes = tuple(note for note in table.notes if as_note(note).topic not in _OF_ONE_PIECE)
+        if self._names_files and not file_column(table):
+            name = unique_names([*table.names, "file"])[-1]
+            files = coded_column(name, np.zeros(table.rows, np.int32), [path.name], Role.identifier)
+            table = replace(table, columns=(files, *table.columns))
+        if self._first is None:
+            table = without_flags(with_proposed_roles(table, monitor))
+            self._first = table.take(np.arange(0))
+        roles = {column.name: column.role for column in self._first.columns}
+        # The identifiers are written out, so they may not change.
+        columns = tuple(
+            column.used_as(roles.get(column.name, Role.ignored if column.role == Role.identifier else column.role))
+            for column in conformed(table, self._first).columns
+        )
+        return replace(table, name=path.name, columns=columns, sources=(Source(path, path.name),), notes=notes)
+
+
+def _shape(table: Dataset) -> list[tuple[str, str, bool]]:
+    return [(column.name, column.unit, column.numeric) for column in table.columns]
