@@ -19,6 +19,7 @@ from algorithms.checklist.lines import fit_of, from_drafts
 from algorithms.checklist.pool import Pool
 from algorithms.checklist.quantities import Readings
 from algorithms.checklist.settling import Costs, retuned, supported
+from algorithms.checklist.variants import parted_by_variant
 from algorithms.models.checklist import Checklist, tally
 from algorithms.policy import Policy
 from algorithms.rules.fits import Fit
@@ -122,9 +123,10 @@ class Search:
             raise Unlearnable(f"Nothing to learn from: {listed(sample.features)} never repeats.")
         drafts = retuned(self.pool, self._readings_of(sample, TUNING_ROWS), self.proven())
         costs = Costs(self.pool, self._readings_of(sample, SETTLING_ROWS), self.policy)
-        lines = from_drafts(
-            costs.rounded(costs.cheapest(supported(self.pool, costs.readings, costs.cheapest(drafts)))), self.readings
-        )
+        drafts = costs.cheapest(supported(self.pool, costs.readings, costs.cheapest(drafts)))
+        if self._growth.conditions:
+            drafts = parted_by_variant(costs, drafts, self._growth.most_lines)
+        lines = from_drafts(costs.rounded(drafts), self.readings)
         few = sample.take(bounded_rows(sample, SETTLING_ROWS))
         fit = fit_of(lines, self.readings.otherwise, few)
         if journal.recording:

@@ -10,7 +10,7 @@ from algorithms.base.monitor import Monitor
 from algorithms.base.traces import Journal
 from workbench.analysis.entry import Entry
 from workbench.analysis.outcome import Outcome
-from workbench.cli import console, outputs, work
+from workbench.cli import outputs, work
 from workbench.data.dataset import Dataset
 
 SUFFIXES = (".html", ".htm", ".pdf")
@@ -28,4 +28,3 @@ def write(path: Path, entry: Entry, outcome: Outcome, test: Dataset | None, moni
     from workbench import app
 
     app.report(entry, outcome, path, monitor.journal, test)
-    console.say(f"Wrote {path}.")

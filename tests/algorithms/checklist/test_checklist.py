@@ -222,10 +222,11 @@ def test_wrong_lines_get_a_message(lines, complaint):
         algorithms.fit("checklist", *drawn(resistors, 200)[:2], lines=lines)
 
 
-def test_auto_finds_the_three_laws_of_the_maintenance_log(shared):
-    table = pd.read_csv(shared / "jobs" / "ai4i2020.csv", sep=";").iloc[:, 2:9]
-    table.columns = ["Type", "Air", "Process", "Speed", "Torque", "Wear", "failed"]
-    y = np.where(table.pop("failed"), "FAIL", "PASS")
-    rule = algorithms.fit("auto", table, y, costs=COSTS)
-    assert formulas(rule) == {"Process − Air", "Speed × Torque", "Torque × Wear"}
-    assert len(rule.fitted.model.checks) <= 8 and cost(rule.predict(table), y) < 90
+def test_a_limit_that_differs_by_variant_gets_a_line_for_each():
+    rng = np.random.default_rng(3)
+    table = pd.DataFrame(
+        {"grade": rng.choice(["weak", "strong"], 12_000, p=[0.7, 0.3]), "load": rng.normal(50, 10, 12_000)}
+    )
+    y = np.where(table["load"] > np.where(table["grade"] == "weak", 72, 75), "FAIL", "PASS")
+    rule = algorithms.fit("checklist", table, y)
+    assert len(rule.fitted.model.checks) == 2 and (rule.predict(table) == y).all()

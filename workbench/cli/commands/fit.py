@@ -34,22 +34,27 @@ def run(given: argparse.Namespace, monitor: Monitor) -> None:
         reporting.prepare(given, given.report, monitor)
     entry, outcome, test = work.analysed(given, monitor)
     rule = stored_rule(outcome, entry)
-    if path == outputs.STANDARD_OUTPUT:
-        sys.stdout.buffer.write(encode(rule))
-    else:
+    is_file = path != outputs.STANDARD_OUTPUT
+    if is_file:
         write_rule(rule, path)
+    else:
+        sys.stdout.buffer.write(encode(rule))
+    if given.report:  # before the text, whose reader may close the pipe
+        reporting.write(given.report, entry, outcome, test, monitor)
+    if is_file:
         console.show(*results.lines(outcome))
     console.note(outcome.notes)
-    if given.report:
-        reporting.write(given.report, entry, outcome, test, monitor)
-    if path != outputs.STANDARD_OUTPUT:
-        console.say("\n".join(_next_steps(path, bool(given.report))))
+    if is_file:
+        console.say("\n".join(_next_steps(path, given.report)))
 
 
-def _next_steps(path: Path, is_reported: bool) -> list[str]:
+def _next_steps(path: Path, report: Path | None) -> list[str]:
     rule = spelling.quoted(str(path))
     targets = ", ".join(f"{key} ({target.title})" for key, target in TARGETS.items())
-    steps = [["To sign it off", "run this again with --report report.pdf"]] * (not is_reported)
+    steps = [["To sign it off", "run this again with --report report.pdf"]] * (not report)
     steps += [["To use it here", f"quadric apply {rule} FILE -o decisions.csv"]]
     steps += [["To take it elsewhere", f"quadric export {rule} -o FOLDER --to FORM"], ["", f"FORM is {targets}"]]
-    return [f"Wrote {path}. Next:", *(f"  {line}" for line in console.table(steps, left=2))]
+    return [
+        f"Wrote {path}{f' and {report}' * bool(report)}. Next:",
+        *(f"  {line}" for line in console.table(steps, left=2)),
+    ]

@@ -20,3 +20,4 @@ def run(given: argparse.Namespace, monitor: Monitor) -> None:
     entry, outcome, test = work.analysed(given, monitor)
     console.note(outcome.notes)
     reporting.write(given.output, entry, outcome, test, monitor)
+    console.say(f"Wrote {given.output}.")
