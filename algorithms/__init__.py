@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from algorithms.api import fit
+    from algorithms.api import check_drift, fit
     from algorithms.base.errors import InputError
     from algorithms.densities.mixture import fit_mixture
     from algorithms.densities.robust import robust_covariance
@@ -22,6 +22,7 @@ __all__ = [
     "Regression",
     "Rule",
     "Screen",
+    "check_drift",
     "fit",
     "fit_mixture",
     "normal_threshold",
@@ -29,6 +30,7 @@ __all__ = [
 ]
 # Each is imported on first use, so that applying a rule does not load every method.
 _HOMES = {
+    "check_drift": "api",
     "fit": "api",
     "fit_mixture": "densities.mixture",
     "robust_covariance": "densities.robust",

@@ -1,4 +1,4 @@
-"""Fitting a rule from Python."""
+"""Fitting a rule from Python, and checking it for drift."""
 
 from __future__ import annotations
 
@@ -13,11 +13,17 @@ from algorithms.base.arrays import Floats, Ints
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from algorithms.base.phrases import listed
+from algorithms.drift.channels import class_indices
+from algorithms.drift.check import DriftCheck
+from algorithms.drift.findings import Drift
+from algorithms.drift.summary import with_excerpt
 from algorithms.expressions.deriving import Formulas, mapped
 from algorithms.expressions.features import Feature, FeatureMap
 from algorithms.methods import Classifier, Regressor, Screening, Specification, method_named
 from algorithms.regression.readings import Readings
+from algorithms.regression.rule import Regression
 from algorithms.rules.fits import Context
+from algorithms.rules.rule import Rule
 from algorithms.rules.training import check_classes
 from algorithms.sampling.labels import class_name, coded_labels
 from algorithms.sampling.sample import Sample
@@ -82,6 +88,7 @@ def fit(
         regression = chosen.learner(options).train_on(
             readings if weights is None else readings.weighted(weights), monitor
         )
+        regression = with_excerpt(regression, matrix, readings.layout, labelled=False)
         return regression if novelty else replace(regression, novelty=False)
     if weights is not None:
         raise InputError(f"{method} decides classes, so it takes no weights. Give priors or costs instead.")
@@ -104,14 +111,37 @@ def fit(
     if isinstance(chosen, Specification):
         limits = _bounds(options.pop("limits", {}), mapping)
         trained = replace(chosen.learner(options), limits=limits).train(sample, monitor, y is not None)
-        return trained.rule(classes, mapping, spec_policy(policy))
+        return with_excerpt(trained.rule(classes, mapping, spec_policy(policy)), matrix, sample, y is not None)
     sample = replace(sample, curves=find_curves(mapping.features, sample.source, waveform, rate))
     if isinstance(chosen, Screening):
         limits = _bounds(options.pop("limits", {}), mapping)
         learner = replace(chosen.learner(options), limits=limits)
-        return learner.train(sample, good, monitor).rule(classes, mapping, policy)
-    assert isinstance(chosen, Classifier)
-    return chosen.learner(options).train(sample, Context(policy, monitor)).rule(classes, mapping, policy)
+        rule: Rule = learner.train(sample, good, monitor).rule(classes, mapping, policy)
+    else:
+        assert isinstance(chosen, Classifier)
+        rule = chosen.learner(options).train(sample, Context(policy, monitor)).rule(classes, mapping, policy)
+    return with_excerpt(rule, matrix, sample, labelled=y is not None)
+
+
+def check_drift(
+    rule: Rule | Regression, X: ArrayLike, y: ArrayLike | None = None, *, groups: ArrayLike | None = None
+) -> Drift:
+    """Whether the measurements in X have moved since `rule` was learnt. The rows are in the order of their making.
+
+    `y` has the classes, where they are known, and `groups` each row's batch.
+    """
+    check = DriftCheck(rule)
+    rule, matrix = rule.given(X) if isinstance(rule, Rule) else (rule, rule.matrix(X))
+    labels = batches = None
+    if y is not None and isinstance(rule, Rule):
+        codes, found = coded_labels(y)
+        labels = class_indices(rule, [_name(label, rule.classes) for label in found])[codes]
+    if groups is not None:
+        names, codes = np.unique(np.asarray(groups).astype(str).ravel(), return_inverse=True)
+        batches = codes, names.tolist()
+    _check_length(len(matrix), y=labels, groups=batches and batches[0])
+    check.add(rule, matrix, labels, batches)
+    return check.result()
 
 
 def labelled_sample(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -18,6 +18,7 @@ from algorithms.expressions.features import Feature, FeatureMap, Input
 from algorithms.expressions.tables import as_matrix
 from algorithms.expressions.tree import category_indices, parts
 from algorithms.policy import Reason
+from algorithms.rules.baseline import Baseline, Excerpt
 from algorithms.rules.wording import in_words
 
 
@@ -51,6 +52,7 @@ class BaseRule(ABC):
     mapping: FeatureMap
     notes: tuple[str, ...] = ()
     summary: str = ""
+    learnt_from: Baseline | Excerpt | None = field(default=None, repr=False)  # what a check for drift compares with
 
     @property
     @abstractmethod

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import msgspec
 
+from algorithms.drift.summary import baseline_of, with_excerpt
 from workbench.analysis.entry import Entry
-from workbench.analysis.outcome import Outcome
+from workbench.analysis.outcome import AnyRule, Outcome
 from workbench.analysis.pipeline import validation_of
 from workbench.analysis.repeating import with_reading
 from workbench.data.dataset import Role
@@ -37,7 +39,14 @@ def stored_rule(outcome: Outcome, entry: Entry) -> StoredRule:
     }
     sources = tuple(Source(source.name, source.sha256) for source in problem.dataset.sources)
     provenance = Provenance(sources, settings, held_out_figures(outcome))
-    return with_reading(stored(outcome.rule, provenance, problem.matrix), entry)
+    return with_reading(stored(_with_baseline(outcome), provenance, problem.matrix), entry)
+
+
+def _with_baseline(outcome: Outcome) -> AnyRule:
+    rule, problem, judged = outcome.rule, outcome.problem, outcome.assessment
+    if not rule.learnt_from:  # a streamed fit has its own excerpt
+        rule = with_excerpt(rule, problem.matrix, problem.sample, labelled=problem.label is not None)
+    return replace(rule, learnt_from=baseline_of(rule, judged.part_confusion if judged else None))
 
 
 def held_out_figures(outcome: Outcome) -> dict[str, Any]:

@@ -19,6 +19,7 @@ COMMANDS = {
     "evaluate": "Say how good a method, or a saved rule, is on rows that it has not seen.",
     "compare": "Judge every method on the same rows.",
     "apply": "Write a saved rule's decision for every row of a file, as CSV.",
+    "drift": "Say whether the measurements have moved since a saved rule was learnt.",
     "export": "Turn a saved rule into C, Python, Structured Text or an Excel workbook.",
     "generate": "Make a data set whose true densities are known.",
     "report": "Fit a rule and write its report, as HTML or PDF.",
@@ -67,13 +68,13 @@ def _run_command(name: str, arguments: list[str]) -> int:
     given = parser.read(arguments)
     try:
         with console.watched() as monitor:
-            command.run(given, monitor)
+            status: int | None = command.run(given, monitor)
     except InputError as error:
         console.complain(str(error))
     except MemoryError:
         console.complain("There is not enough memory for this. Use a part of the rows, or `quadric fit --stream`.")
     else:
-        return 0
+        return status or 0
     return BAD_INPUT
 
 

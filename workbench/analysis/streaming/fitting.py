@@ -17,10 +17,11 @@ from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from algorithms.base.notes import omission
 from algorithms.base.phrases import counted, listed
+from algorithms.drift.summary import with_excerpt
 from algorithms.sampling.labels import check_class_count
 from workbench.analysis import pipeline
 from workbench.analysis.entry import Entry
-from workbench.analysis.outcome import Fitted, Outcome
+from workbench.analysis.outcome import AnyRule, Fitted, Outcome
 from workbench.analysis.problem import Problem, dataset_rows
 from workbench.analysis.settings import Settings
 from workbench.analysis.streaming.chunks import size_on_disk
@@ -64,7 +65,7 @@ def analyse_stream(start: Entry, monitor: Monitor, test: Dataset | None = None) 
         fitted = replace(fitted, held_out=replace(fitted.held_out, description=description))
     fitted = replace(fitted, findings=(), lot_yield=None)  # they would count only the rows of the sample
     outcome = pipeline.decide(replace(fitted, notes=(*gathering.notes(problem), *fitted.notes)), pinned.stakes, monitor)
-    return dataset, replace(outcome, stakes=settings.stakes)
+    return dataset, replace(outcome, rule=gathering.with_excerpt(outcome), stakes=settings.stakes)
 
 
 class _Gathering:
@@ -142,14 +143,24 @@ class _Gathering:
         """The settings with the whole file's class rates as priors, since the sample favours the rare classes."""
         if not problem.label:
             return self._settings
+        priors = self._settings.stakes.policy(problem.classes, self._true_counts(problem)).priors
+        return self._settings.with_stakes(priors=dict(zip(problem.classes, priors.tolist(), strict=True)))
+
+    def with_excerpt(self, outcome: Outcome) -> AnyRule:
+        """The rule with an excerpt of the sample, which says what that stands for in the whole file."""
+        problem = outcome.problem
+        counts = self._true_counts(problem) if problem.label else None
+        thinning = self.rows / problem.dataset.rows
+        return with_excerpt(outcome.rule, problem.matrix, problem.sample, counts is not None, thinning, counts)
+
+    def _true_counts(self, problem: Problem) -> Floats:
+        assert problem.label
         # The problem's classes need not be the label's: a screen joins all faults, and adds a class that is lacking.
         (codes, levels), sample = problem.label.coded(), problem.sample
         codes = codes[dataset_rows(sample, np.arange(len(sample)))]
         stands_for = self._reservoir.counts[[self._classes[name] for name in levels]][codes] / np.bincount(codes)[codes]
         weights = stands_for if sample.weights is None else stands_for * sample.weights
-        parts = np.bincount(sample.y, weights, len(problem.classes)).astype(float)
-        priors = self._settings.stakes.policy(problem.classes, parts).priors
-        return self._settings.with_stakes(priors=dict(zip(problem.classes, priors.tolist(), strict=True)))
+        return np.bincount(sample.y, weights, len(problem.classes)).astype(float)
 
     def fit(self, problem: Problem, settings: Settings, monitor: Monitor) -> Fitted:
         # This also refuses whatever the rows cannot teach, in the usual words.

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 
 from algorithms.base.arrays import Floats
 from algorithms.base.errors import InputError
+from algorithms.drift.summary import baseline_of
 from algorithms.regression.rule import Regression
 from algorithms.rules.rule import Rule
 from algorithms.rules.screen import Screen
@@ -56,6 +57,7 @@ def stored(rule: Rule | Regression, provenance: Provenance | None = None, rows: 
     matrix = np.empty((0, len(rule.inputs))) if rows is None else rule.matrix(rows)
     columns = rule.mapping.places_of(rule.used_inputs)
     few, narrow = matrix[:: len(matrix) // checks.MOST_CANDIDATES + 1, columns], rule.narrowed()
+    narrow = replace(narrow, learnt_from=baseline_of(rule))
     return StoredRule(narrow, provenance or Provenance(), checks.telling_rows(KINDS[type(rule)], narrow, few))
 
 
@@ -63,7 +65,9 @@ def encode(stored: StoredRule) -> bytes:
     fields = msgspec.to_builtins(stored.document, enc_hook=lambda value: value.tolist())
     if not fields.get("reading"):
         fields.pop("reading", None)
-    long = {key: fields.pop(key) for key in ("provenance", "checks") if key in fields}  # a reader wants these last
+    long = {
+        key: fields.pop(key) for key in ("provenance", "baseline", "checks") if key in fields
+    }  # a reader wants these last
     return json_text.indented({"format": FORMAT, "version": VERSION} | fields | long)
 
 

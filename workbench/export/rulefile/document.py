@@ -1,6 +1,7 @@
 """What every kind of rule has in its file, and what each kind must answer for itself."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import msgspec
@@ -13,6 +14,7 @@ from algorithms.rules.base import BaseRule
 from workbench.export.codegen import tree
 from workbench.export.codegen.builder import Builder, Value
 from workbench.export.codegen.literals import MARK
+from workbench.export.rulefile.baseline import Baseline
 from workbench.export.rulefile.curves import Curve
 from workbench.export.rulefile.mapping import Feature, Input, lower_features
 from workbench.export.rulefile.parts import Cell, NotEmpty, Part, Place, readings_of
@@ -67,6 +69,7 @@ class Document(Part, frozen=True, kw_only=True, tag_field="kind"):
     features: Annotated[list[Feature], NotEmpty]
     reading: Reading = Reading()
     provenance: Provenance = Provenance()
+    baseline: Baseline | None = None
     checks: Sequence[Check]
 
     @classmethod
@@ -78,6 +81,7 @@ class Document(Part, frozen=True, kw_only=True, tag_field="kind"):
         head["inputs"] = [Input(str(each.name), each.unit, each.categories) for each in rule.inputs]
         head["curves"] = list(map(Curve.pack, rule.curves))
         head["features"] = list(map(Feature.pack, rule.mapping.features))
+        head["baseline"] = Baseline.pack(rule)
         checks = [*cls.checks_of(rule, check_rows), *cls.checks_with_optional(rule, check_rows)]
         return cls(**head, **cls.pack_kind(rule), checks=checks)
 
@@ -93,6 +97,8 @@ class Document(Part, frozen=True, kw_only=True, tag_field="kind"):
         is_read = len(mapping.narrowed(range(len(self.features))).inputs) == len(names)
         (at / "inputs").require(is_read, "One of the inputs is read by no feature")
         rule = self.unpack_kind(at, method=self.method, mapping=mapping, notes=self.notes, summary=self.summary)
+        if self.baseline:
+            rule = replace(rule, learnt_from=self.baseline.unpack(rule, at / "baseline"))
         for i, check in enumerate(self.checks):
             (at / "checks" / i).each(check, "values", "input")
         rows = [readings_of(check.values) for check in self.checks if not check.optional_values]

@@ -1,0 +1,1 @@
+"""Whether the process has moved since a rule was learnt."""

@@ -1,0 +1,160 @@
+"""Checking new rows for drift, as they come."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from algorithms.base.arrays import Bools, Floats, Ints
+from algorithms.base.blocks import row_blocks
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
+from algorithms.drift.channels import (
+    AnyRule,
+    Aspect,
+    Channels,
+    measurements_of,
+    outcomes_of,
+    passing_class,
+    stopped_rows,
+)
+from algorithms.drift.findings import Drift, FeatureDrift, Move, Outcomes
+from algorithms.drift.history import History, widths_of
+from algorithms.drift.ledger import CELL_ROWS, Ledger, Mark, Runs
+from algorithms.drift.rates import class_rates
+from algorithms.drift.search import Found, search
+from algorithms.drift.summary import baseline_of
+from algorithms.expressions.features import FeatureMap
+from algorithms.rules.rule import Rule
+
+NO_BASELINE = (
+    "This rule has no summary of its training data, as no rule of version 1 has, so drift cannot be judged. "
+    "Fit it again on the same data, and save it."
+)
+MOST_CELLS, LEAST_CELLS, MOST_SUMS = 1024, 48, 300_000
+LONGEST_CELL = 1000  # rows, before any merge
+FAR = 1.5  # sigmas; bounded scores understate a larger shift
+
+
+class DriftCheck:
+    """Takes rows in the order in which they were made, at a constant cost for each and in bounded memory.
+
+    Only one thread may use it at a time.
+    """
+
+    def __init__(self, rule: AnyRule) -> None:
+        if not (baseline := baseline_of(rule)):
+            raise InputError(NO_BASELINE)
+        self._baseline, self._good = baseline, passing_class(rule)
+        self._classes = rule.class_names if isinstance(rule, Rule) else ()
+        self._channels = Channels(FeatureMap(rule.used_inputs, measurements_of(rule)), baseline.scaling)
+        capacity = min(max(MOST_SUMS // (baseline.means.size * len(baseline.means)), LEAST_CELLS), MOST_CELLS)
+        self._width = sum(widths_of(baseline, self._good is not None))
+        self._ledger, self._runs = Ledger(capacity, self._width), Runs(CELL_ROWS)
+
+    def add(
+        self,
+        rule: AnyRule,
+        X: Floats,
+        y: Ints | None = None,
+        batches: tuple[Ints, Sequence[str]] | None = None,
+        mark: Callable[[Ints], list[Mark]] | None = None,
+        monitor: Monitor | None = None,
+    ) -> None:
+        """Add X, rows × the inputs of `rule`: this check's own, with whichever optional inputs the rows have.
+
+        `y` has class indices, and `batches` codes and their names; −1 is none. `mark` says where some rows of X are.
+        """
+        if batches and not self._runs.rows:
+            self._runs.step = int(np.clip(self._baseline.batch_rows, CELL_ROWS, LONGEST_CELL))
+        codes, names = batches or (np.full(len(X), -1), ())
+        mapping, first, names = FeatureMap(rule.inputs, self._channels.mapping.features), self._runs.rows, [*names, ""]
+        mark = mark or (lambda rows: [Mark(first + row, names[codes[row]]) for row in rows.tolist()])
+        if not len(X):
+            return
+        cuts, places = self._runs.cut(codes, names)
+        for block in row_blocks(len(X), max(self._width // 8, len(rule.inputs) // 8, rule.size // 1000)):
+            if monitor:
+                monitor.check()
+            labels = np.full(block.stop - block.start, -1) if y is None else y[block]
+            values = self._values(mapping.points(X, block), outcomes_of(rule, X[block]), labels, places[block])
+            self._ledger.add(values, cuts[block], places[block] == 0, mark(block.start + np.flatnonzero(cuts[block])))
+
+    def _values(self, points: Floats, outcomes: Floats, y: Ints, places: Ints) -> Floats:
+        """What the rows add to each field of `Sums`."""
+        scores, offsets = self._channels.scores(points)
+        labels = y == np.arange(len(self._classes))[:, None]
+        parts = [np.ones((1, len(y))), 2 * places[None] + 1, labels, outcomes, offsets, scores]
+        if self._good is not None:
+            stopped = stopped_rows(outcomes, self._good)
+            parts += [stopped[None], scores * stopped]
+        return np.concatenate(parts)
+
+    def result(self) -> Drift:
+        """What the rows so far show. Its cost does not grow with their number."""
+        baseline, classes = self._baseline, self._classes
+        trained_rates = dict(zip(classes, baseline.rates.tolist(), strict=True))
+        trained = self._outcomes(baseline.rates @ baseline.outcomes if classes else baseline.outcomes[0])
+        history = History(baseline, self._channels, self._ledger, self._runs, self._good is not None)
+        moves, rates, counted, outcomes = list[Move](), dict[str, float](), False, Outcomes({}, 0.0, None)
+        if history.cells:
+            found, trusted = search(history)
+            moves, (shares, counted) = _moves(history, found, trusted), class_rates(history, trusted)
+            rates = dict(zip(classes, shares.tolist(), strict=True))
+            sums = history.sums(np.array([found[0][1:] if found else (0, history.cells)]))
+            made = sums.outcomes[0] / sums.rows[0]
+            outcomes = self._outcomes(made if classes else np.array([made[0] / (1 - made[1] or np.nan), made[1]]))
+        own: dict[str, list[Move]] = {each.name: [] for each in self._channels.mapping.features}
+        for move in moves:
+            own[move.name].append(move)
+        features = tuple(
+            FeatureDrift(each.name, each.unit, bool(own[each.name]), tuple(own[each.name]))
+            for each in self._channels.mapping.features
+        )
+        rows, batches, knows = self._runs.rows, self._runs.batches, history.knows_wander
+        return Drift(rows, batches, features, tuple(moves), rates, counted, trained_rates, outcomes, trained, knows)
+
+    def _outcomes(self, shares: Floats) -> Outcomes:
+        *answers, none = shares.tolist()
+        if self._classes:
+            return Outcomes(dict(zip(self._classes, answers, strict=True)), none, None)
+        return Outcomes({}, none, None if np.isnan(answers[0]) else answers[0])
+
+
+def _moves(history: History, found: list[Found], trusted: Bools) -> list[Move]:
+    """What was found, in the measurements' own units."""
+    if not found:
+        return []
+    spans, which = np.unique([each[1:] for each in found], axis=0, return_inverse=True)
+    windows, marks, moves = history.windows(spans), history.ledger.marks, []
+    contrast, scaling = history.reference.contrast(windows, trusted), history.baseline.scaling
+    for (channel, start, stop), window in zip(found, which.ravel().tolist(), strict=True):
+        j, aspect, category = history.channels.meanings[channel]
+        feature, usual, sigmas = history.channels.mapping.features[j], contrast.usual[window], None
+        pair = usual[channel] + np.array([0, contrast.change[window, channel]])
+        if aspect == Aspect.level:
+            shift, pair = pair[1] - pair[0], scaling.centres[j] + scaling.sigmas[j] * pair
+            if abs(shift) > FAR or not scaling.sigmas[j]:
+                pair[1] = scaling.centres[j] + _plain_offset(history, j, slice(start, stop))
+            sigmas = float((pair[1] - pair[0]) / scaling.sigmas[j]) if scaling.sigmas[j] else None
+            pair = feature.to_readings(pair)
+        elif aspect == Aspect.spread:
+            # The spread of a logarithm is a share of the level.
+            level = np.exp(scaling.centres[j] + scaling.sigmas[j] * usual[j]) if feature.logarithm else 1
+            pair = level * scaling.sigmas[j] * np.sqrt(pair.clip(0))
+        else:
+            pair[1] = windows.means[window, channel]
+        name = None if category is None else feature.categories[category]
+        until = marks[stop] if stop < len(marks) else None
+        before, now = pair.tolist()
+        moves.append(Move(feature.name, feature.unit, aspect, before, now, sigmas, name, marks[start], until))
+    return moves
+
+
+def _plain_offset(history: History, j: int, cells: slice) -> float:
+    """The median of the cells' means, which a few wild readings do not sway."""
+    sums, channels = history.each_cell, history.channels
+    lapses = (sums.scores[cells, channels.block(aspect).start + j] for aspect in (Aspect.gaps, Aspect.beyond))
+    read = sums.rows[cells, 0] - sum(lapses)
+    return float(np.median(sums.offsets[cells, j][read > 0] / read[read > 0]))

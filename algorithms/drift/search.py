@@ -1,0 +1,134 @@
+"""Searching a history for moves: in which channels, and over which cells."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+import scipy
+
+from algorithms.base.arrays import Bools, Floats, Ints
+from algorithms.drift.channels import Aspect, sources_of
+from algorithms.drift.contrast import Contrast, Windows
+from algorithms.drift.history import History
+
+FALSE_ALARMS = 0.03  # in a whole check, however many rows and measurements it has
+LEVELS_PART = 0.6  # of those; a shift is the commonest move, and the other aspects share the rest
+LEAST_ROWS = 10
+SURE_EXCESS = 0.6  # of the bar for a change at all, for a change to be larger than its margin
+MOST_SUSPECTS, MOST_ROUNDS = 8, 4
+LIKELY_RATES = 0.1  # of two measurements that disagree, blame the one that needs the rates to change by more than this
+SURE_EDGE = 8.0  # χ², for a move to begin or end within the data
+
+
+class Found(NamedTuple):
+    channel: int
+    start: int
+    stop: int
+
+
+def search(history: History) -> tuple[list[Found], Bools]:
+    """The moves, the surest first, and the channels that can still be trusted to show the class rates."""
+    owners, spans = history.channels.owners, _spans(history.cells)
+    windows = history.windows(spans)
+    bars, trusted, blamed = _bars(history, spans, windows), np.ones(len(owners), bool), dict[int, int]()
+
+    def scan() -> tuple[Contrast, Floats]:
+        found = history.reference.contrast(windows, trusted)
+        matters = (found.excess > SURE_EXCESS * bars) & (windows.rows >= LEAST_ROWS)[:, None]
+        return found, np.where(matters & (found.sureness > bars), found.sureness / bars, 0)
+
+    found, strengths = scan()
+    # A measurement that has moved misleads the rates, and so casts suspicion on others, until it is set aside.
+    while windows.unlabelled.any() and (open_cases := strengths * trusted).any():
+        if len(blamed) == MOST_ROUNDS:
+            trusted &= ~np.isin(owners, owners[open_cases.any(axis=0)])
+            found, strengths = scan()
+            break
+        window, channel = np.unravel_index(open_cases.argmax(), strengths.shape)
+        culprit = _culprit(history, windows.take([int(window)]), found.leverage[window], owners[channel], trusted)
+        blamed[culprit] = int(window)
+        trusted &= owners != culprit
+        found, strengths = scan()
+    for culprit, own_window in blamed.items():
+        # Without it the rates may be too vague to show a change, but no rates fitted with it.
+        if (
+            not strengths[:, owners == culprit].any()
+            and (excess := found.excess[own_window] * (owners == culprit)).max() > 0
+        ):
+            level = excess[: history.channels.numbers]
+            strengths[own_window, (level if (level > 0).any() else excess).argmax()] = 1
+    best = strengths.max(axis=0)
+    moved = _telling(history, [int(c) for c in np.argsort(-best, kind="stable") if best[c]])
+    trusted &= ~np.isin(owners, owners[best > 0])
+    # The spans start with the single cells.
+    changes, weights = found.change[: history.cells], windows.counts[: history.cells]
+    return [_sharpened(c, spans[strengths[:, c].argmax()], changes[:, c], weights[:, c]) for c in moved], trusted
+
+
+def _spans(cells: int) -> Ints:
+    """Runs of cells whose lengths grow by √2, at starts that overlap. Those of one cell come first, in order."""
+    lengths = np.unique(np.append(np.sqrt(2) ** np.arange(2 * cells.bit_length()), cells).round().clip(1, cells))
+    spans = []
+    for length in lengths.astype(int).tolist():
+        starts = np.union1d(np.arange(0, cells - length, max(length // 5, 1 + (length > 2))), [cells - length])
+        spans.append(np.column_stack([starts, starts + length]))
+    return np.concatenate(spans)
+
+
+def _bars(history: History, spans: Ints, windows: Windows) -> Floats:
+    """Windows × channels: the sureness that is needed, by Bonferroni over the channels and the distinct windows.
+
+    The whole, the windows that reach the present, and all the others each have a third of the false alarms.
+    """
+    total = windows.rows.max()
+    scales = 1 + np.log(max(min(history.cells, total / LEAST_ROWS), 1))
+    rivals = np.where(spans[:, 1] == history.cells, scales, 2 * scales * total / windows.rows)
+    rivals = np.where(windows.rows == total, 1, rivals) * min(history.cells, 3)
+    numbers, channels = history.channels.numbers, len(history.channels.owners)
+    parts = (LEVELS_PART / max(numbers, 1), (1 - LEVELS_PART) / (channels - numbers))
+    bars = -scipy.special.ndtri(FALSE_ALARMS / 2 * np.outer(1 / rivals, parts))
+    return np.repeat(bars, [numbers, channels - numbers], axis=1)
+
+
+def _culprit(history: History, window: Windows, leverage: Floats, loudest: int, trusted: Bools) -> int:
+    """The measurement without which the others agree best."""
+    owners = history.channels.owners
+    sway = np.bincount(owners, leverage)
+    suspects = np.union1d([j for j in np.argsort(-sway)[:MOST_SUSPECTS] if sway[j] > 0], [loudest]).astype(int)
+    without = trusted & (owners != suspects[:, None])
+    return int(
+        suspects[history.reference.contrast(window.take([0] * len(suspects)), without, LIKELY_RATES).misfit.argmin()]
+    )
+
+
+def _telling(history: History, moved: list[int]) -> list[int]:
+    """Without those that follow from others: the spread beside a level, or a formula beside one of its inputs."""
+    features, meanings = history.channels.mapping.features, history.channels.meanings
+    names, kept = {features[meanings[c][0]].name for c in moved}, []
+    shifted = {meanings[c][0] for c in moved if meanings[c][1] == Aspect.level}
+    for channel in moved:
+        j, aspect, _ = meanings[channel]
+        if not (aspect == Aspect.spread and j in shifted) and names.isdisjoint(sources_of(features[j])):
+            kept.append(channel)
+    return kept
+
+
+def _sharpened(channel: int, span: Ints, changes: Floats, rows: Floats) -> Found:
+    """The span with its ends where a step fits the cells best. One that need not be within the data is at its edge."""
+    sums, counts = (np.cumulative_sum(each, include_initial=True) for each in (changes * rows, rows))
+    (start, stop), cells = span.tolist(), len(rows)
+    side = np.sign(sums[stop] - sums[start])
+
+    def fit(first: Ints | int, last: Ints | int) -> Floats:
+        gain: Floats = np.square((side * (sums[last] - sums[first])).clip(0)) / (counts[last] - counts[first]).clip(1)
+        return gain
+
+    for _ in range(2):
+        start = int(fit(np.arange(stop), stop).argmax())
+        stop = start + 1 + int(fit(start, np.arange(start + 1, cells + 1)).argmax())
+    step = np.zeros(cells)
+    step[start:stop] = (sums[stop] - sums[start]) / max(counts[stop] - counts[start], 1)
+    noise = SURE_EDGE * float(rows @ np.square(changes - step)) / max(cells - 1, 1)
+    stop = cells if fit(start, stop) - fit(start, cells) <= noise else stop
+    return Found(channel, 0 if fit(start, stop) - fit(0, stop) <= noise else start, stop)

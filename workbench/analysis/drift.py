@@ -1,0 +1,91 @@
+"""Checking data sets for drift against a saved rule, for `quadric drift`, the report and the window."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from algorithms.base.arrays import Ints
+from algorithms.base.monitor import Monitor
+from algorithms.drift.channels import class_indices
+from algorithms.drift.check import NO_BASELINE as NO_BASELINE
+from algorithms.drift.check import DriftCheck
+from algorithms.drift.ledger import Mark
+from algorithms.rules.rule import Rule
+from workbench.analysis.drift_report import DriftReport as DriftReport
+from workbench.analysis.problem import taking, untested_rows
+from workbench.analysis.recordings import check_rate
+from workbench.data.dataset import Column, Dataset, Role
+from workbench.data.matching import loose_name, matched
+from workbench.data.vocabulary import Hint, hint
+from workbench.export.rulefile import StoredRule
+
+
+def has_baseline(stored: StoredRule) -> bool:
+    return stored.rule.learnt_from is not None
+
+
+def time_column(dataset: Dataset) -> Column | None:
+    """The column that says when each row was made, if there is one."""
+    return next(iter(_time_columns(dataset)), None)
+
+
+def _time_columns(dataset: Dataset) -> list[Column]:
+    """Such as a date and a time of day."""
+    others = (column for column in dataset.columns if column.role != Role.feature)
+    return [column for column in others if hint(column.name, column.unit) == Hint.TIME][:2]
+
+
+class DriftWatch:
+    """Takes the chunks of a file, in order, at a constant cost for each row and in bounded memory.
+
+    Only one thread may use it at a time.
+    """
+
+    def __init__(self, stored: StoredRule, label: str = "", group: str = "") -> None:
+        """`label` and `group` name those columns, where they are not called as in the rule's own file."""
+        self._rule, self._check, settings = stored.rule, DriftCheck(stored.rule), stored.provenance.settings
+        self._label, self._group = label or str(settings.get("label", "")), group or str(settings.get("group", ""))
+        self._rows, self._notes = 0, dict[str, None]()
+
+    def add(self, chunk: Dataset, monitor: Monitor | None = None) -> None:
+        """`chunk` has been through `as_recorded`. Its excluded rows are passed over, but keep their numbers."""
+        check_rate(self._rule, chunk)
+        skipped = untested_rows(chunk) if chunk.excluded is None else untested_rows(chunk) | chunk.excluded
+        numbers = self._rows + np.flatnonzero(~skipped)
+        rule = taking(self._rule, chunk, unchecked := list[str]())
+        kept = chunk.take(~skipped) if skipped.any() else chunk
+        matrix, notes = matched(kept, rule.inputs)
+        batch, times = next(iter(_called(kept, self._group, Role.group)), None), _time_columns(kept)
+
+        def mark(rows: Ints) -> list[Mark]:
+            batches = batch.text(rows) if batch else [""] * len(rows)
+            cells = zip(numbers[rows].tolist(), batches, *(column.text(rows) for column in times), strict=True)
+            return [Mark(row, name, " ".join(when).strip()) for row, name, *when in cells]
+
+        self._check.add(rule, matrix, self._classes(kept), batch.coded() if batch else None, mark, monitor)
+        self._rows += chunk.rows
+        self._notes |= dict.fromkeys([*notes, *unchecked])
+
+    def result(self) -> DriftReport:
+        """What the rows so far show. Its cost does not grow with their number."""
+        return DriftReport(self._check.result(), self._rule, tuple(self._notes))
+
+    def _classes(self, chunk: Dataset) -> Ints | None:
+        if isinstance(self._rule, Rule):
+            for column in _called(chunk, self._label, Role.label):
+                codes, levels = column.coded()
+                if ((indices := class_indices(self._rule, levels)) >= 0).any():
+                    return indices[codes]
+        return None
+
+
+def _called(dataset: Dataset, name: str, role: Role) -> list[Column]:
+    """The column of this name, and then any that has this role."""
+    named = [column for column in dataset.columns if name and loose_name(column.name) == loose_name(name)]
+    return [*named, *dataset.having(role)]
+
+
+def drift_of(stored: StoredRule, dataset: Dataset, monitor: Monitor | None = None) -> DriftReport:
+    watch = DriftWatch(stored)
+    watch.add(dataset, monitor)
+    return watch.result()
