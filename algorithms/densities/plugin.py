@@ -11,6 +11,7 @@ from algorithms.base.arrays import Floats
 from algorithms.base.options import Options
 from algorithms.models.covariance import class_normals, pooled_covariance, pooled_variances
 from algorithms.models.linear import Linear
+from algorithms.models.wide import WideRows, is_wide
 from algorithms.rules.fits import Context, Fit
 from algorithms.sampling.moments import Moments
 from algorithms.sampling.sample import Sample
@@ -52,12 +53,18 @@ def fit_naive(sample: Sample, options: NormalOptions, context: Context) -> Fit:
 
 
 def fit_lda(sample: Sample, options: NormalOptions, context: Context) -> Fit:
+    if is_wide(sample):
+        rows = WideRows.of(sample, options.unbiased)
+        return Fit(linear_discriminant(rows.moments, rows.pooled_factor()), notes=rows.notes)
     pooled = pooled_covariance(sample.moments, sample.features, options.unbiased)
     return Fit(linear_discriminant(sample.moments, pooled.factor), notes=pooled.notes)
 
 
 def fit_qda(sample: Sample, options: NormalOptions, context: Context) -> Fit:
-    normals, notes = class_normals(sample.moments, sample.classes, sample.features, options.unbiased)
+    if is_wide(sample):
+        normals, notes = WideRows.of(sample, options.unbiased).class_normals(sample.classes)
+    else:
+        normals, notes = class_normals(sample.moments, sample.classes, sample.features, options.unbiased)
     return Fit(normals, notes=notes)
 
 

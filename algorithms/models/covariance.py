@@ -56,15 +56,10 @@ def pooled_covariance(moments: Moments, features: Sequence[str], unbiased: bool 
     variances = pooled_variances(moments, unbiased)
     added = variances - _variances(covariance)
     covariance = _plus_diagonal(covariance, added)
-    notes = []
-    if added.any():
-        steady = listed(list(compress(features, added)))
-        notes.append(f"No class varies in {steady}, so a small spread is assumed there.")
+    notes = list(repair_notes(moments, features, added, enough_rows))
     if not enough_rows:
-        shrinkage = _oracle_shrinkage(covariance, freedom)
+        shrinkage = oracle_shrinkage(n, float((correlation_of(covariance) ** 2).sum()), freedom)
         covariance = _plus_diagonal((1 - shrinkage) * covariance, shrinkage * variances)
-        rows = counted(int(moments.counts.sum()), "row")
-        notes.append(f"{rows} are too few to learn how {n} features vary together; their correlations are shrunk.")
     elif sound_factor(covariance) is None:
         tied = listed(_tied_columns(covariance, features))
         notes.append(f"{tied} repeat one another (one follows from the rest); the rule allows for that.")
@@ -88,8 +83,9 @@ def class_normals(
         # The pooled repair goes to every class alike, so that it cancels between them.
         own = _plus_diagonal(covariances[k], pooled.added)
         if freedom < needed or sound_factor(own) is None:
-            notes.append(_borrowing_note(classes[k], freedom + 1, needed, own, features))
-            share = (needed + 1) / (freedom + needed + 1)
+            cause = "" if freedom < needed else _flatness(own, features)
+            notes.append(borrowing_note(classes[k], freedom + 1, needed, cause))
+            share = borrowed_share(freedom, needed)
             blend = (1 - share) * own + share * pooled.covariance
             own = np.where(own > 0, own, blend) if moments.is_diagonal else blend
             if sound_factor(own) is None:
@@ -103,17 +99,33 @@ def correlation_of(covariance: Floats) -> Floats:
     return covariance / sigmas / sigmas[:, None]
 
 
-def _borrowing_note(name: str, rows: int, needed: int, own: Floats, features: Sequence[str]) -> str:
+def repair_notes(
+    moments: Moments, features: Sequence[str], added: Floats, enough_rows: bool = False
+) -> tuple[str, ...]:
+    steady, rows = listed(list(compress(features, added))), counted(moments.rows, "row")
+    few = f"{rows} are too few to learn how {len(added)} features vary together, so that counts only in part."
+    return (f"No class varies in {steady}, so a small spread is assumed there.",) * bool(steady) + (few,) * (
+        not enough_rows
+    )
+
+
+def borrowed_share(freedom: int, needed: int) -> float:
+    """How much of a class's covariance is the pooled one, if its own is singular."""
+    return (needed + 1) / (freedom + needed + 1)
+
+
+def borrowing_note(name: str, rows: int, needed: int, cause: str = "") -> str:
     if rows == 1:
-        return f"{name} has one row, so it borrows the pooled spread."
-    if rows <= needed:
-        cause = f"has only {rows} rows for {needed} features"
-    elif steady := list(compress(features, _variances(own) <= 0)):
-        cause = f"does not vary in {listed(steady)}"
-    else:
-        tied = _tied_columns(own, features)
-        cause = f"lies on a {'line' if len(tied) == 2 else 'plane'} in {listed(tied)}"
-    return f"{name} {cause}, so it borrows some of the pooled spread."
+        return f"{name} has one row, so it borrows the spread of all classes."
+    cause = cause or f"has only {rows} rows for {needed} features"
+    return f"{name} {cause}, so it borrows some of the spread of all classes."
+
+
+def _flatness(own: Floats, features: Sequence[str]) -> str:
+    if steady := list(compress(features, _variances(own) <= 0)):
+        return f"does not vary in {listed(steady)}"
+    tied = _tied_columns(own, features)
+    return f"lies on a {'line' if len(tied) == 2 else 'plane'} in {listed(tied)}"
 
 
 def _tied_columns(covariance: Floats, features: Sequence[str]) -> list[str]:
@@ -122,9 +134,11 @@ def _tied_columns(covariance: Floats, features: Sequence[str]) -> list[str]:
     return list(compress(features, involvement > 1e-4 * involvement.max()))
 
 
-def _oracle_shrinkage(covariance: Floats, freedom: int) -> float:
-    """The shrinkage toward the diagonal, by the oracle approximation of Chen, Wiesel, Eldar and Hero (2010)."""
-    n, squares = len(covariance), float((correlation_of(covariance) ** 2).sum())
+def oracle_shrinkage(n: int, squares: float, freedom: int) -> float:
+    """The shrinkage toward the diagonal, by the oracle approximation of Chen, Wiesel, Eldar and Hero (2010).
+
+    `squares` is the sum of the n² squared correlations.
+    """
     return 1.0 if squares <= n else min(1.0, (squares + n * n) / ((freedom + 1) * (squares - n)))
 
 

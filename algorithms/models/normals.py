@@ -79,6 +79,15 @@ class Normals:
             return np.ascontiguousarray(np.linalg.inv(self.factors.mT).mT)
         return np.array([lower_inverse(factor) for factor in self.factors])
 
+    def halves(self, weights: Floats) -> Floats:
+        """For each density, H = A W⁻¹ for these directions A (directions × features), so that HHᵀ = AΣAᵀ."""
+        if self.is_diagonal:
+            return weights / self.factors[:, None, :]
+        if self.centres.shape[1] <= BAND:
+            return weights @ self.roots
+        solve = scipy.linalg.solve_triangular  # a few directions need no inverse
+        return np.array([solve(factor.T, weights.T, check_finite=False).T for factor in self.factors])
+
     @property
     def covariances(self) -> Floats:
         """Densities × features × features, whatever the form."""

@@ -55,7 +55,7 @@ def test_a_class_of_one_row(method):
 
 def test_a_single_row_borrows_the_pooled_spread():
     rule = algorithms.fit("qda", [1, 2, 3, 9], list("AAAB"))
-    assert rule.notes == ("B has one row, so it borrows the pooled spread.",)
+    assert rule.notes == ("B has one row, so it borrows the spread of all classes.",)
     assert rule.scorer.model.factors.ravel() == pytest.approx([1, 1])
 
 

@@ -1,6 +1,6 @@
-"""python -m tests.benchmarks.window [ROWS...|launch|pan|leak]: time the real window. Exits 1 if a budget is missed.
+"""python -m tests.benchmarks.window [ROWS...|launch|pan|classes|wide|leak]: time the real window.
 
-It needs a display; on a server, put `xvfb-run -s "-screen 0 1366x768x24"` in front.
+It exits 1 if a budget is missed. It needs a display; on a server, put `xvfb-run -s "-screen 0 1366x768x24"` in front.
 """
 
 import os
@@ -8,7 +8,8 @@ import subprocess
 import sys
 import tempfile
 
-PARTS = ("launch", "pan", "1000", "100000", "1000000", "leak")
+PARTS = ("launch", "pan", "1000", "100000", "1000000", "classes", "wide", "leak")
+MODULES = {"launch": "peers", "pan": "peers", "classes": "shapes", "wide": "shapes", "leak": "leak"}
 
 
 def main(parts):
@@ -18,7 +19,7 @@ def main(parts):
     missed = 0
     for part in parts or PARTS:
         with tempfile.TemporaryDirectory() as folder:
-            module = "budgets" if part.isdigit() else "peers" if part in ("launch", "pan") else "leak"
+            module = "budgets" if part.isdigit() else MODULES[part]
             command = [sys.executable, "-m", f"tests.benchmarks.window.{module}", part, folder]
             missed += subprocess.run(command, env=environment | {"QUADRIC_HOME": folder}, check=False).returncode != 0
     return int(missed > 0)

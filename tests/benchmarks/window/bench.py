@@ -13,6 +13,8 @@ from workbench.app import prepare
 from workbench.ui.upkeep import Collector
 from workbench.ui.window import Window
 
+STALL = 100  # ms
+
 
 class Frames(QObject):
     def __init__(self, widget):
@@ -34,12 +36,16 @@ class Bench:
         show_small(self.window)
 
     def run(self, until, each_beat=None):
-        """Seconds until the condition held, and the longest wait between two beats."""
+        """Seconds until the condition held, and the longest wait between two beats.
+
+        `own_work` is then the GUI thread's most processor time between two. Other programs barely sway it.
+        """
         loop, heart = QEventLoop(), QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
-        beats = [time.perf_counter()]
+        beats, own = [time.perf_counter()], [time.thread_time()]
 
         def beat():
             beats.append(time.perf_counter())
+            own.append(time.thread_time())
             if each_beat:
                 each_beat(beats[-1] - beats[0])
             if until():
@@ -49,7 +55,8 @@ class Bench:
         heart.start()
         loop.exec()
         heart.stop()
-        return beats[-1] - beats[0], max(after - before for before, after in itertools.pairwise(beats))
+        self.own_work, stall = (max(b - a for a, b in itertools.pairwise(times)) for times in (own, beats))
+        return beats[-1] - beats[0], stall
 
     def act(self, action, until=None):
         """Do something from within the loop, and go on until the window has been at rest for three beats."""
@@ -83,6 +90,11 @@ class Bench:
         budget = f"at most {most}" if most else f"at least {least}" if least else ""
         self.missed += not holds
         print(f"  {name:44}{value:9.2f} {unit:4}{budget:14}{'' if holds else 'MISSED':8}{remark}", flush=True)
+
+    def stall(self, name, action):
+        took, stall = self.act(action)
+        remark = f"{1000 * self.own_work:.0f} ms of own work; done in {took:.2f} s"
+        self.report(f"stall: {name}", 1000 * stall, "ms", most=STALL, remark=remark)
 
     def finish(self):
         self.window.hub.close()

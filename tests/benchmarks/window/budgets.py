@@ -12,11 +12,11 @@ import psutil
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
 
-from tests.benchmarks.window.bench import Bench
+from tests.benchmarks.window.bench import STALL, Bench
 from workbench.data.dataset import Role
 from workbench.ui.upkeep import LIBRARIES
 
-FEATURES, STALL, FRAMES = 20, 100, 30
+FEATURES, FRAMES = 20, 30
 
 
 def write_parts(path, rows):
@@ -49,9 +49,11 @@ def opening(bench, path, rows):
     start = time.perf_counter()
     first, stall = bench.act(lambda: bench.window.opener.open_paths([path]), lambda: bench.session.snapshot.outcome)
     bench.report("first rule", first, "s", most=3 * max(rows // 10**6, 1))
+    own = bench.own_work
     stall = max(stall, bench.act(lambda: None)[1])
+    remark = f"{1000 * max(own, bench.own_work):.0f} ms of own work"
     bench.report("automatic rule, validated, all drawn", time.perf_counter() - start, "s")
-    bench.report("longest stall while opening", 1000 * stall, "ms", most=STALL)
+    bench.report("longest stall while opening", 1000 * stall, "ms", most=STALL, remark=remark)
 
 
 def dragging(bench):
@@ -97,7 +99,7 @@ def dragging(bench):
         lambda p: QTest.mouseMove(canvas, place(p)),
         lambda: QTest.mouseRelease(canvas, left, pos=place(1)),
     )
-    bench.panel("Convergence")
+    bench.panel("Measurements")
 
 
 def acting(bench, folder):
@@ -124,11 +126,11 @@ def acting(bench, folder):
         "save data": lambda: window.data_commands.save_data(folder / "data.h5"),
         "save the project": lambda: window.projects.save_as(folder / "work.quadric"),
         "dark theme": window.hub.actions["theme-dark"].trigger,
+        "show Projection": window.workspace.docks["Projection"].bring_up,
         "show Convergence": window.workspace.docks["Convergence"].bring_up,
         "choose perceptron, compiling it": method("perceptron"),
     }.items():
-        took, stall = bench.act(action)
-        bench.report(f"stall: {name}", 1000 * stall, "ms", most=STALL, remark=f"done in {took:.2f} s")
+        bench.stall(name, action)
     for name in ("mixture", "auto"):
         soon = time.perf_counter() + 0.25
         bench.act(method(name), lambda soon=soon: time.perf_counter() > soon)

@@ -34,8 +34,8 @@ def launch():
             subprocess.run([sys.executable, "-c", program], check=True)
             taken.append(time.perf_counter() - start)
     ours, bare = (min(taken) for taken in times.values())
-    print(f"launch: {ours:.2f} s against {bare:.2f} s for a bare pyqtgraph window: {ours / bare:.2f}× (at most 1.5)")
-    return ours <= 1.5 * bare
+    print(f"launch: {ours:.2f} s against {bare:.2f} s for a bare pyqtgraph window: {ours / bare:.2f}× (at most 1.2)")
+    return ours <= 1.2 * bare
 
 
 def pan():

@@ -57,7 +57,7 @@ def model_ellipses(scorer: Scorer, plane: Plane) -> list[Ellipse] | None:
     else:
         return None
     centres = (normals.centres - plane.centre[list(columns)]) @ weights.T
-    halves = weights @ normals.roots
+    halves = normals.halves(weights)
     return [
         _ellipse(owner, centre, half @ half.T, warps)
         for owner, centre, half in zip(owners.tolist(), centres, halves, strict=True)
