@@ -201,7 +201,7 @@ _TABLE: tuple[Method, ...] = (
     ),
     Classifier(
         "parzen",
-        "Parzen windows",
+        "Stored rows (Parzen)",
         "Each row is judged by the training rows near it. Any shape of class, given enough rows.",
         parzen.ParzenOptions,
         parzen.fit_parzen,

@@ -10,7 +10,7 @@ import scipy
 from algorithms.base.arrays import Floats, Ints
 from algorithms.base.blocks import parallel_map, row_blocks
 from algorithms.base.monitor import Monitor
-from algorithms.base.phrases import counted, listed, percent
+from algorithms.base.phrases import counted, listed, percent, spoken
 from algorithms.models.line import Line
 from algorithms.models.normals import Normals
 from algorithms.rules.training import Trained
@@ -94,7 +94,7 @@ def _few_rows(sample: Sample) -> list[str]:
     counts = sample.counts.tolist()
     few = [
         f"{counted(count, 'row')} of {name}"
-        for name, count in zip(sample.classes, counts, strict=True)
+        for name, count in zip(spoken(sample.classes), counts, strict=True)
         if count < FEW_ROWS
     ]
     return [f"Only {listed(few)}: too few to learn a class well, or to tell how often it is missed."] if few else []

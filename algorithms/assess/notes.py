@@ -6,7 +6,7 @@ import numpy as np
 
 from algorithms.assess.heldout import HeldOut
 from algorithms.assess.metrics import Assessment
-from algorithms.base.phrases import counted, listed, percent
+from algorithms.base.phrases import after_count, counted, listed, percent, spoken
 from algorithms.policy import TIE, Policy, Reason
 
 HARDLY_ANY = 0.05  # of the rows of the other classes
@@ -14,9 +14,9 @@ MANY_UNDECIDED = 0.02
 FAULT_NAMES = ("fail", "fault", "bad", "defect", "reject", "scrap", "nok", "ng")
 
 
-def result_notes(held_out: HeldOut, assessment: Assessment, policy: Policy) -> tuple[str, ...]:
+def result_notes(held_out: HeldOut, assessment: Assessment, policy: Policy, label: str = "") -> tuple[str, ...]:
     """Warnings on a result, the gravest first. They include the notes on the validation itself."""
-    classes = held_out.classes
+    classes = spoken(held_out.classes, label)
     absent = [name for name, misses in zip(classes, assessment.misses, strict=True) if not misses.rows]
     notes = []
     if len(classes) - len(absent) > 1:
@@ -39,7 +39,9 @@ def _one_sided(classes: tuple[str, ...], assessment: Assessment, policy: Policy)
     elsewhere = int(decided.sum() - decided[:, k].sum())
     if caught > HARDLY_ANY * rows or taken <= rows / 2 or elsewhere > HARDLY_ANY * assessment.rows:
         return []
-    missed = f"{rows - caught:,} of {rows:,} {listed([classes[s] for s in others])}"
+    missed = (
+        f"{rows - caught:,} of {rows:,} {listed([after_count(classes[others[0]]), *(classes[s] for s in others[1:])])}"
+    )
     nearly = "nearly " if elsewhere else ""
     # The usual class is the one that passes, unless misjudging it is the costly mistake or its name says otherwise.
     is_usual = policy.priors[k] > 0.5 and policy.worst_losses[k] <= np.delete(policy.worst_losses, k).max()

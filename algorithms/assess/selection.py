@@ -76,7 +76,7 @@ def forward_selection(
     order = SubsetScorer.of(few, monitor, weights).forward_order(MOST_STEPS)
     ledgers = [Ledger(few, monitor) for _ in order]
     for fold, (training, held_out) in enumerate(folds.splits(few)):
-        monitor.report(f"Choosing features, fold {fold + 1} of {folds.count}", (fold + 1) / (folds.count + 1))
+        monitor.report(f"Choosing features, round {fold + 1} of {folds.count}", (fold + 1) / (folds.count + 1))
         own_order = SubsetScorer.of(training, monitor, weights).forward_order(MOST_STEPS)
         for count, ledger in enumerate(ledgers, 1):
             monitor.check()

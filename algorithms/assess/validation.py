@@ -55,7 +55,7 @@ class Validation(Options, frozen=True):
         Meta(
             ge=2,
             le=100,
-            title="Folds",
+            title="Sets (folds)",
             description="How many parts are held out in turn.",
             extra={"when": {"scheme": ["auto", "random", "contiguous", "time"]}},
         ),
@@ -65,7 +65,7 @@ class Validation(Options, frozen=True):
         Meta(
             ge=0,
             title="Seed",
-            description="Another seed deals random rows into other folds.",
+            description="Another seed deals random rows into other sets.",
             extra={"when": {"scheme": ["auto", "random"]}},
         ),
     ] = 0
@@ -122,7 +122,7 @@ def begin_folds(
         errands = iter(Errands(calls, context.monitor))
 
     def judge(fold: int) -> list[str]:
-        stage = f"Validating{folds.manner(group_name)}, fold {fold + 1} of {folds.count}"
+        stage = f"Validating{folds.manner(group_name)}, round {fold + 1} of {folds.count}"
         context.monitor.report(stage, fold / folds.count)
         training, rows = split(fold)
         return _entered(ledger, rows, *(next(errands) if errands else train_on_part(training, learner, context)))
@@ -187,9 +187,11 @@ def _entered(ledger: Ledger, rows: Ints, scorer: Scorer | None, known: Ints) -> 
     """Enter a fold's evidence on `rows`. It returns notes on what the fold could not learn."""
     ledger.enter(rows, scorer, known)
     if not scorer and len(known) > 1:
-        return ["Some folds gave no rule, so priors and costs alone decided their rows."]
+        return ["Some rounds of validation gave no rule, so shares and costs alone decided their rows."]
     unseen = [name for k, name in enumerate(ledger.sample.classes) if k not in known]
-    return [f"Some folds had no {name} to learn from, so they could not recognise it." for name in unseen]
+    return [
+        f"Some rounds of validation had no {name} to learn from, so they could not recognise it." for name in unseen
+    ]
 
 
 def train_on_part(training: Sample, learner: Learner, context: Context) -> tuple[Scorer | None, Ints]:

@@ -28,7 +28,7 @@ def bulky_rules(bench: Bench, views: Sequence[View], leader: Floats, select: boo
     if score > NEARLY_PERFECT:
         bench.monitor.report("Growing trees", 0.65)
         found += trees(bench, whole, select, CLOSE * score)
-    bench.monitor.report("Trying Parzen windows", 0.7)
+    bench.monitor.report("Trying nearness to stored rows", 0.7)
     found += windows(bench, views, min([leader, *(each.losses for each in found)], key=bench.score))
     if any(bench.score(each.losses) < score * (CLOSE if each.family == Family.TREES else 1) for each in found):
         bench.monitor.report("Training a network", 0.8)

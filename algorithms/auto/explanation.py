@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 from algorithms.assess.bench import CLEARLY, Bench
 from algorithms.auto.candidates import Candidate, Family
-from algorithms.base.phrases import counted, listed, percent
+from algorithms.base.phrases import counted, listed, percent, spoken
 from algorithms.base.traces import Chart
 from algorithms.checklist.method import in_brief
 from algorithms.rules.fits import Fit
 
-SCALES = {"plain": "on the readings", "unskewed": "on unskewed readings", "ranks": "on ranks"}
+SCALES = {"plain": "on the readings", "unskewed": "with long tails drawn in", "ranks": "on the order of the readings"}
 FAMILIES = {
     Family.LIMITS: "limits on one feature",
     Family.SHAPED_LIMITS: "limits from smoothed histograms",
@@ -21,11 +21,23 @@ FAMILIES = {
     Family.MIXTURE: "a mixture of clusters",
     Family.TREES: "a sum of shallow trees",
     Family.NETWORK: "a radial basis network",
-    Family.WINDOWS: "Parzen windows",
+    Family.WINDOWS: "nearness to stored rows",
     Family.AVERAGE: "an average of rules",
 }
+BRIEF_NAMES = {  # for a legend
+    Family.LIMITS: "limits",
+    Family.SHAPED_LIMITS: "shaped limits",
+    Family.CHECKLIST: "checklist",
+    Family.LINEAR: "straight",
+    Family.QUADRATIC: "curved",
+    Family.MIXTURE: "clusters",
+    Family.TREES: "trees",
+    Family.NETWORK: "network",
+    Family.WINDOWS: "stored rows",
+    Family.AVERAGE: "average",
+}
 UNJUDGED = "Chose a straight boundary on every feature: there are too few rows to try one rule against another."
-SCORE = "held-out loss (1 is a constant decision)"
+SCORE = "error score (held-out; 1 is no rule at all)"
 BY_CANDIDATE = Chart("Rules tried", "candidate, from simple to flexible", SCORE)
 BY_FEATURES = Chart("Choice of features", "features", SCORE)
 
@@ -34,9 +46,9 @@ def record(bench: Bench, candidates: Sequence[Candidate], winner: Candidate) -> 
     """Plot each candidate's score in the journal, and mark the winner."""
     journal = bench.monitor.journal
     for place, candidate in enumerate(sorted(candidates, key=lambda candidate: candidate.complexity), 1):
-        journal.point(BY_CANDIDATE, FAMILIES[candidate.family], place, bench.score(candidate.losses))
+        journal.point(BY_CANDIDATE, BRIEF_NAMES[candidate.family], place, bench.score(candidate.losses))
         if candidate is winner:
-            journal.choose(BY_CANDIDATE, FAMILIES[candidate.family], place)
+            journal.choose(BY_CANDIDATE, BRIEF_NAMES[candidate.family], place)
 
 
 def explained(bench: Bench, candidates: Sequence[Candidate], winner: Candidate, fit: Fit, asked: bool = False) -> str:
@@ -50,11 +62,13 @@ def explained(bench: Bench, candidates: Sequence[Candidate], winner: Candidate, 
     if winner.members:
         rule = f"the average of {listed([FAMILIES[family] for family in winner.members])}"
     if isinstance(counts := fit.chosen.get("components"), tuple):
-        split = [f"{count} for {name}" for name, count in zip(view.sample.classes, counts, strict=True) if count > 1]
+        split = [
+            f"{count} for {name}" for name, count in zip(spoken(view.sample.classes), counts, strict=True) if count > 1
+        ]
         rule += f" ({listed(split)})" if split else ""
     features = f"all {total} features" if names == bench.sample.features and total > 3 else listed(names, 6)
     if view.scale == "ranks":
-        features = f"the ranks of {features}"
+        features = f"{features}, going by the order of the readings"
     elif skewed := [name for name, warp in zip(names, view.warps, strict=True) if warp]:
         features += f", with the long tails of {listed(skewed, 4)} drawn in"
     return f"Chose {rule} on {features}: {reason}.{_dropped(bench, winner)}"

@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+_ANSWERS = frozenset({"yes", "no", "true", "false"})
+_PLAIN_LABELS = frozenset({"", "class", "classes", "label", "labels", "target", "y"})
+
 
 def listed(names: Sequence[str], most: int = 5, joint: str = "and") -> str:
     """'A', 'A and B', 'A, B and C', or the first few and how many more."""
@@ -22,9 +25,35 @@ def percent(share: float) -> str:
     return f"{100 * share:.{2 if share < 0.1 else 3}g}%"
 
 
+def spoken(classes: Sequence[str], label: str = "") -> tuple[str, ...]:
+    """Classes as a sentence names them: 'FAIL', but 'Machine failure = 1' or, with no telling label, 'class 1'."""
+    if label.casefold() in _PLAIN_LABELS:
+        return tuple(name if any(map(str.isalpha, name)) else f"class {name}" for name in classes)
+    return tuple(
+        name if _is_word(name) and name.casefold() not in _ANSWERS else f"{label} = {name}" for name in classes
+    )
+
+
+def _is_word(name: str) -> bool:
+    return len(name) > 1 and any(map(str.isalpha, name))
+
+
 def after_count(name: str) -> str:
-    """A class's name where it follows a number: '12 of 87 FAIL', but '2 of 48 in class 4'."""
-    return name if name[:1].isalpha() and len(name) > 1 else f"in class {name}"
+    """A class's plain or spoken name after a number: '12 of 87 FAIL', '2 of 48 in class 4' or '9 with Bin = 4'."""
+    if " = " in name:
+        return f"with {name}"
+    return (
+        f"in {name}"
+        if name.startswith("class ")
+        else name
+        if name[:1].isalpha() and len(name) > 1
+        else f"in class {name}"
+    )
+
+
+def opening(text: str) -> str:
+    """Text that starts with a spoken class, to open a sentence. The user's own names keep their case."""
+    return f"C{text[1:]}" if text.startswith("class ") else text
 
 
 def shares_lost(classes: Sequence[str], lost: Sequence[int], totals: Sequence[int]) -> str:

@@ -204,6 +204,6 @@ def _summary(fits: list[ClassFit], plan: Plan, searched: int | None) -> str:
     if not finals:
         return chosen
     if rising := [name for name, final in finals.items() if final.gain > plan.tolerance]:
-        return f"{chosen} EM reached its step limit for {listed(rising)}, with the log-likelihood still rising."
+        return f"{chosen} EM reached its step limit for {listed(rising)}, with the fit still improving."
     steps = counted(max(fit.found.steps for fit in fits if fit.found), "step")
-    return f"{chosen} EM stopped within {steps}, when the log-likelihood no longer rose."
+    return f"{chosen} EM stopped within {steps}, when the fit no longer improved."

@@ -38,8 +38,8 @@ WIDTH_STEP = 2 ** (1 / 3)
 NEAR_WIDTHS = 5  # that are tried about one which is known to be good
 LEAST_WIDTH = 1e-6  # of a variable window on repeated rows
 NEIGHBOURS = (1, 2, 3, 5, 7, 10, 15, 22, 33, 50, 75, 110)
-BY_WIDTH = Chart("Leave-one-out over widths", "window width", "held-out Brier score", log_x=True)
-BY_NEIGHBOURS = Chart("Leave-one-out over neighbours", "neighbours in the window", "held-out Brier score", log_x=True)
+BY_WIDTH = Chart("Leave-one-out over widths", "window width", "error score (held-out)", log_x=True)
+BY_NEIGHBOURS = Chart("Leave-one-out over neighbours", "neighbours in the window", "error score (held-out)", log_x=True)
 
 
 class ParzenOptions(Options, frozen=True):

@@ -27,7 +27,7 @@ POOLINGS = (0.0, 0.1, 0.3, 0.6, 0.85, 1.0)
 SHRINKAGES = (0.0, 0.002, 0.01, 0.04, 0.12, 0.3, 0.6, 1.0)
 TUNING_ROWS = 12_000
 LEAST_VARIANCE = 1e-4  # of the pooled one, for a feature that is constant in one class
-SEARCH = Chart("Regularisation search", "shrinkage toward the diagonal", "held-out Brier score")
+SEARCH = Chart("Regularisation search", "shrinkage toward the diagonal", "error score (held-out)")
 
 
 class RegularizedOptions(NormalOptions, frozen=True):

@@ -152,7 +152,7 @@ def _by_folds(
     measured = readings.measured()
     predicted, means = np.full((3, len(readings)), math.nan), np.full(len(readings), math.nan)
     for fold in range(folds.count):
-        monitor.report(f"Validating{manner}, fold {fold + 1} of {folds.count}", fold / folds.count)
+        monitor.report(f"Validating{manner}, round {fold + 1} of {folds.count}", fold / folds.count)
         training, tested = np.flatnonzero(folds.trains(fold)), np.flatnonzero(folds.of_row == fold)
         predicted[:, tested] = _refitted(readings, training, tested, learner, monitor)
         means[tested] = measured[training].mean()

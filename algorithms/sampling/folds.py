@@ -10,7 +10,6 @@ from typing import Literal
 import numpy as np
 
 from algorithms.base.arrays import Bools, Ints
-from algorithms.base.phrases import counted
 from algorithms.sampling.moments import Moments
 from algorithms.sampling.order import sorted_by
 from algorithms.sampling.sample import Sample, fair_share
@@ -45,14 +44,18 @@ class Folds:
         return split
 
     def manner(self, group_name: str) -> str:
-        """Words to follow "Validating" or "5 folds", such as " by Batch"."""
+        """Words to follow "Validating", such as " by Batch"."""
         manners = {"grouped": f" by {group_name}", "contiguous": " in stretches", "time": " in time order"}
         return manners.get(self.kind, "")
 
     def description(self, group_name: str) -> str:
-        manner = self.manner(group_name)
+        sets = {
+            "grouped": f"sets by {group_name}",
+            "contiguous": "stretches of the file",
+            "time": "periods in time order",
+        }
         reason = f", as the rows are sorted by {self.sorted_by}" if self.sorted_by else ""
-        return counted(self.count, "fold" if manner else "random fold") + manner + reason
+        return f"{self.count} {sets.get(self.kind, 'random sets')}{reason}"
 
     def trains(self, fold: int) -> Bools:
         """Which rows that fold's rule learns from."""

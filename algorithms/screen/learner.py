@@ -114,7 +114,7 @@ class ScreenLearner:
         ledger = Ledger(sample, monitor)
         for fold in range(folds.count):
             monitor.report(
-                f"Validating{folds.manner(group_name)}, fold {fold + 1} of {folds.count}", fold / folds.count
+                f"Validating{folds.manner(group_name)}, round {fold + 1} of {folds.count}", fold / folds.count
             )
             scorer = self.train(sample.take(np.flatnonzero(folds.trains(fold))), good, monitor.quiet()).scorer
             ledger.enter(np.flatnonzero(folds.of_row == fold), scorer, np.arange(2))

@@ -151,7 +151,7 @@ _TABLE = (
         "moons",
         "Moons",
         "Other shapes",
-        "No quadric follows the S between two crescents; mixtures and Parzen windows do.",
+        "No quadric follows the S between two crescents; mixtures and stored rows do.",
         1000,
         shapes.MoonsOptions,
     ),

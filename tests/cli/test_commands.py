@@ -35,7 +35,7 @@ def test_inspect_gives_the_contract(quadric, parts):
 
 def test_fit_and_apply_agree_with_scikit_learn(quadric, parts):
     fitted = quadric("fit", "parts.csv", *QDA, "--set", "unbiased=off", "--prior", "FAIL=2%", "-o", "rule.json")
-    assert "5 folds by Batch" in fitted.out
+    assert "5 sets by Batch" in fitted.out
     rows = quadric("apply", "rule.json", "parts.csv").table
     assert list(rows[0]) == ["Serial", "decision", "reason", "p_FAIL", "p_PASS", "cause"]
     assert [row["Serial"] for row in rows] == parts["Serial"]
@@ -127,7 +127,7 @@ def test_a_file_for_each_class(quadric, parts, write_table):
         write_table(f"{name}.csv", {"U [mV]": parts["U [mV]"][parts["Result"] == name]})
     ran = quadric("evaluate", "PASS.csv", "--json", "FAIL.csv", *QDA)
     assert np.sum(ran.json["confusion"], 1).tolist() == [60, 180]
-    assert "Set the priors" in ran.err
+    assert "Give each class's share" in ran.err
 
 
 def test_awkward_names(quadric, parts, write_table):

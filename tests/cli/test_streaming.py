@@ -54,7 +54,7 @@ def test_the_model_is_that_of_the_fit_in_memory(quadric, large, method):
     whole, streamed, ran = both_ways(quadric, "large.csv", "--method", method, *tuned)
     assert_same(whole, streamed, large)
     assert "Left out 15 rows with no Result" in ran.err
-    assert f"5 folds by Batch, on {KEPT} of 2,985 rows" in ran.out
+    assert f"5 sets by Batch, on {KEPT} of 2,985 rows" in ran.out
 
 
 @pytest.mark.parametrize(
@@ -93,7 +93,7 @@ def test_a_file_for_each_class_in_its_own_unit(quadric, large, write_table):
     whole, streamed, ran = both_ways(quadric, "PASS.csv", "FAIL.csv", "--method", "qda")
     assert_same(whole, streamed, large)
     assert "converted from pF to F" in ran.err
-    assert "Set the priors" in ran.err
+    assert "Give each class's share" in ran.err
 
 
 def test_least_squares(quadric, large):

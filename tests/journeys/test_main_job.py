@@ -32,7 +32,7 @@ def test_from_the_stand_file_to_a_rule_that_the_command_line_agrees_with(user, s
     assert [column.name for role in (Role.label, Role.group) for column in dataset.having(role)] == ["Result", "Batch"]
     assert [f.unit for f in user.snapshot.problem.features] == ["F", "Hz", "A", "Ohm", "°C", "%", "V", "dB", "°", "N"]
     assert filled(user)
-    assert "on held-out rows (5 folds by Batch)" in user.result
+    assert "on held-out rows (5 sets by Batch)" in user.result
 
     user.type(user.panel("Rule").stakes.costs["FAIL"].field, "50")
     threshold = user.panel("Threshold")

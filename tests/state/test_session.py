@@ -49,7 +49,7 @@ def test_another_validation_keeps_the_fit(desk):
     desk.session.configure("Folds", QDA.but(validation={"folds": 3}))
     after = desk.settle().final
     assert after.fitted.fit is before.fitted.fit
-    assert after.fitted.held_out.description == "3 folds by Batch"
+    assert after.fitted.held_out.description == "3 sets by Batch"
 
 
 def test_cancel_leaves_no_rule_of_other_settings_and_resume_goes_on(desk):

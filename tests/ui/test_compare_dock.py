@@ -138,7 +138,7 @@ def test_a_cost_or_an_adopted_method_refits_nothing_but_other_folds_do(panel, fe
     assert own.present
     assert own.cells[1] == risk_number(snapshot.outcome.assessment.risk, snapshot.policy)
     configure(panel, snapshot.settings.but(validation={"folds": 3}))
-    assert "3 folds in stretches" in view.caption.text()
+    assert "3 stretches of the file" in view.caption.text()
 
 
 def test_regressors_are_compared_with_the_users_own_options_among_them(panel):

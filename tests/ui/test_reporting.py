@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 
 from tests.driving import generated, spin, wait_until
@@ -53,7 +54,9 @@ def share_of(colour, picture):
 def test_it_says_what_result_says_and_stands_alone(user, tmp_path):
     user.command("report")
     page = Page(user.name_file(tmp_path / "stand.html").read_text(encoding="utf-8"))
-    assert set(user.result.splitlines()[:6]) <= set(page.blocks)
+    words, headline, basis, *_ = lines = user.result.splitlines()
+    details = lines[lines.index("In detail") + 1 :][:3]
+    assert {words, headline, basis, *details} <= set(page.blocks)
     assert list(page.pictures) == ["Threshold", "Decision regions", "Projection", "ROC curve", "Convergence"]
     assert all(address.startswith("data:image/png") for address in page.addresses)
     for picture in page.pictures.values():
@@ -75,6 +78,8 @@ def test_the_plots_are_the_same_whatever_the_theme_and_the_docks(user, tmp_path)
 
 
 def test_the_plots_are_those_that_the_user_chose(user, tmp_path):
+    workspace = user.window.workspace
+    workspace.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, workspace.docks["Projection"])  # out of its tab
     threshold, regions, projection, compare = map(
         user.panel, ("Threshold", "Decision regions", "Projection", "Compare")
     )

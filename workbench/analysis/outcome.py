@@ -89,7 +89,7 @@ class Outcome(ABC):
 
     @lazy
     def words(self) -> str:
-        return rule_in_words(self.rule)
+        return rule_in_words(self.rule, self.fitted.applied.label if self.fitted.applied else self.problem.label_name)
 
     @lazy
     def decisions(self) -> Decisions | Predictions:

@@ -27,7 +27,9 @@ from workbench.analysis.spec_limits import limited, restates_limits, review_limi
 from workbench.data.dataset import Dataset, Role
 
 SCREENED = "These same rows chose the features, so the figure flatters the rule. A test set would not."
-RATES_UNKNOWN = "Each class came from its own file, so the row counts are not the real class rates. Set the priors."
+RATES_UNKNOWN = (
+    "Each class came from its own file, so the row counts are not the real class rates. Give each class's share."
+)
 
 
 def kind_chosen(settings: Settings, problem: Problem) -> AnyKind:

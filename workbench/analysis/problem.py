@@ -14,7 +14,7 @@ from algorithms.base.errors import InputError
 from algorithms.base.lazy import lazy
 from algorithms.base.names import indices_among
 from algorithms.base.notes import omission
-from algorithms.base.phrases import counted, listed
+from algorithms.base.phrases import counted, listed, spoken
 from algorithms.expressions.features import Feature, FeatureMap, Input
 from algorithms.policy import Policy
 from algorithms.regression.readings import Readings
@@ -58,6 +58,20 @@ class Problem:
     def truth(self) -> Column | Feature | None:
         """The label or the target: the column that says what is right for each row."""
         return self.label or self.target
+
+    @property
+    def label_name(self) -> str:
+        return self.label.name if self.label else ""
+
+    @lazy
+    def spoken_classes(self) -> tuple[str, ...]:
+        """The classes as a sentence names them, such as 'Machine failure = 1'."""
+        return spoken(self.classes, self.label_name)
+
+    @property
+    def class_context(self) -> str:
+        """The label's name, if the classes say nothing without it."""
+        return self.label_name if self.spoken_classes != spoken(self.classes) else ""
 
     @property
     def group_name(self) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from algorithms.assess.heldout import HeldOut
 from algorithms.assess.metrics import Assessment, Interval
 from algorithms.base.arrays import Ints
-from algorithms.base.phrases import after_count, counted, listed, percent
+from algorithms.base.phrases import after_count, counted, listed, percent, spoken
 from algorithms.policy import Policy, Reason
 from algorithms.sampling.labels import is_good
 
@@ -74,19 +74,22 @@ def stakes_text(classes: tuple[str, ...], policy: Policy) -> str:
         shown = [fault_class(classes, policy)] if len(classes) == 2 else order
         priors = listed([f"{percent(policy.priors[k])} {after_count(classes[k])}" for k in shown], MOST_NAMED)
     if not policy.is_weighted_maximum or policy.losses.diagonal().any():
-        costs = "the loss matrix"
+        costs = "a cost for each kind of mistake"
     elif np.ptp(policy.worst_losses) == 0:
         costs = "that all mistakes cost the same"
     else:
         dearest = np.argsort(-policy.worst_losses, kind="stable").tolist()
-        each = [f"{classes[k]} costs {_rounded(policy.worst_losses[k])}" for k in dearest]
+        each = [
+            f"{'row with ' * (' = ' in classes[k])}{classes[k]} costs {_rounded(policy.worst_losses[k])}"
+            for k in dearest
+        ]
         costs = f"that a misjudged {listed(each, MOST_NAMED)}"
     reject = "" if policy.reject_cost is None else f"; no decision costs {_rounded(policy.reject_cost)}"
     return f"Assumes {priors}, and {costs}{reject}."
 
 
-def class_figures(held_out: HeldOut, assessment: Assessment, policy: Policy) -> Figures:
-    classes, risk = held_out.classes, risk_number(assessment.risk, policy)
+def class_figures(held_out: HeldOut, assessment: Assessment, policy: Policy, label: str = "") -> Figures:
+    classes, risk = spoken(held_out.classes, label), risk_number(assessment.risk, policy)
     undecided = " or undecided" if assessment.undecided else ""
     retested = assessment.parts < assessment.rows
     headline = f"{risk}{' of parts' * retested} wrong{undecided}"
@@ -106,7 +109,7 @@ def class_figures(held_out: HeldOut, assessment: Assessment, policy: Policy) -> 
         basis += f" A retested part counts once: the {assessment.rows:,} rows are {assessment.parts:,} parts."
     figures = Figures(headline, basis, tuple(lines), stakes_text(classes, policy))
     if counts_errors(policy) and (escapes := _escapes(classes, assessment, policy)):
-        fault = classes[fault_class(classes, policy)]
+        fault = held_out.classes[fault_class(classes, policy)]
         return replace(figures, headline=escapes, basis=f"In all {headline}, {basis}", unpriced=fault)
     return figures
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from algorithms.base.arrays import Floats
-from algorithms.base.phrases import counted, listed
+from algorithms.base.phrases import counted, listed, opening, spoken
 from algorithms.expressions.features import Feature
 from algorithms.models.average import Average
 from algorithms.models.checklist import Checklist
@@ -35,16 +35,20 @@ from workbench.quantities import limit_text
 
 MOST_LIMITS = 8
 MOST_TESTS = 3
+MOST_CLASSES = 5
 _READING = Direction(np.zeros(1), np.ones(1))
 
 
 @np.errstate(all="ignore")
-def rule_in_words(rule: Rule | Regression) -> str:
+def rule_in_words(rule: Rule | Regression, label: str = "") -> str:
     """Such as 'PASS when 2.395 GHz < f_res < 2.405 GHz, otherwise FAIL'. Quick enough to follow a drag."""
     if isinstance(rule, Regression):
         return formulas.regression(rule) + formulas.definitions(rule)
+    question = _question(rule.class_names, label)
+    if (names := spoken(rule.class_names, label)) != rule.class_names:
+        rule = replace(rule, classes=names)
     cut = _as_cut(rule, rule.scorer.model)
-    sentence = _cut_in_words(rule, *cut) if cut else _described(rule)
+    sentence = opening(_cut_in_words(rule, *cut) if cut else _described(rule, question))
     sentence += _overloads(rule) + formulas.definitions(rule)
     if rule.policy.fallback is not None:
         doubt = "" if rule.policy.reject_cost is None else "is too doubtful or "
@@ -163,8 +167,7 @@ def _along(rule: Rule, direction: Direction) -> tuple[Floats, Floats]:
     """Each class's spread along the direction, and from where to where the guard lets its rows through."""
     guard, weights = rule.fitted.guard, direction.weights
     normals = guard.normals
-    # The variance is wᵀΣw = |W⁻ᵀw|².
-    spreads = np.linalg.norm(weights / normals.factors if normals.is_diagonal else weights @ normals.roots, axis=1)
+    spreads = np.linalg.norm(normals.halves(weights[None])[:, 0], axis=1)
     middles, radii = direction(normals.centres.T), spreads * np.sqrt(guard.limits)
     corners = (np.array([guard.lows, guard.highs]) - direction.centre) * weights
     lows = np.maximum(middles - radii, corners.min(axis=0).sum(axis=1))
@@ -226,17 +229,24 @@ def _screen_in_words(rule: Rule, model: Oddness) -> str:
     return f"{good} when like the good parts in {names}, {how}; otherwise {fault}"
 
 
-def _described(rule: Rule) -> str:
+def _question(classes: tuple[str, ...], label: str) -> str:
+    """What the rule decides: 'FAIL or PASS', or 'Machine failure = 0 or 1,'."""
+    if len(classes) > MOST_CLASSES:
+        return f"One of {len(classes)} classes"
+    names = spoken(classes, label)
+    if any(name == own for name, own in zip(names, classes, strict=True)):
+        return listed(names, joint="or")
+    return listed([names[0], *classes[1:]], joint="or") + ","
+
+
+def _described(rule: Rule, question: str) -> str:
     if isinstance(rule.fitted.model, Oddness):
         return _screen_in_words(rule, rule.fitted.model)
     if isinstance(rule.fitted.model, Spec):
         return _spec_in_words(rule, rule.fitted.model)
     if isinstance(rule.fitted.model, Checklist):
         return checklist_in_words(rule, rule.fitted.model)
-    classes = listed(rule.class_names, joint="or")
-    if len(rule.classes) > 5:
-        classes = f"One of {len(rule.classes)} classes"
-    return f"{classes} from {formulas.names(rule.model_features)}, by {_form_in_words(rule.scorer.model)}"
+    return f"{question} from {formulas.names(rule.model_features)}, by {_form_in_words(rule.scorer.model)}"
 
 
 def _form_in_words(model: Model) -> str:

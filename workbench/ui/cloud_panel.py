@@ -33,10 +33,9 @@ def rgb(colour: QColor) -> Colour:
 
 def class_keys(problem: Problem) -> list[Key]:
     """A legend entry for each class, in the problem's order."""
-    colours = theme.current()
+    colours, names = theme.current(), problem.spoken_classes if len(problem.classes) == 2 else problem.classes
     return [
-        Key(name, colours.colour(rank), theme.marker(rank))
-        for name, rank in zip(problem.classes, problem.ranks, strict=True)
+        Key(name, colours.colour(rank), theme.marker(rank)) for name, rank in zip(names, problem.ranks, strict=True)
     ]
 
 

@@ -32,7 +32,7 @@ class Plan:
     lead: tuple[str, ...]  # above, as wide as the other two
     left: tuple[str, ...]
     right: tuple[str, ...]
-    lead_share: float = 0.47  # of the height
+    lead_share: float = 0.49  # of the height
 
 
 _DETAILS = ("Checklist", "Rows", "Compare", "Convergence")

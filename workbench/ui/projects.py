@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
@@ -22,6 +22,7 @@ from workbench.state.snapshot import Snapshot
 from workbench.ui.actions import Command, needs_data
 from workbench.ui.file_dialogs import ask_save_path, file_stem
 from workbench.ui.hub import Hub
+from workbench.ui.keys import end_typing
 from workbench.ui.opening import remember_file
 from workbench.ui.question import Answer, Question, Role
 from workbench.ui.widgets import one_line
@@ -88,7 +89,7 @@ class Projects:
 
     def save_as(self, path: Path, then: Step | None = None) -> None:
         """Save the project there, and call `then` only if the file was written."""
-        self._end_typing()
+        end_typing(self._window)
         document, rules, layout = self._session.snapshot.document, self._saved_rules.to_save(), self._layout()
         own, seals = self._session.snapshot.project, self._seals
 
@@ -157,7 +158,7 @@ class Projects:
             self._session.refuse(" ".join(project.notes))
 
     def _free_to_leave(self, given_up: Document | None) -> bool:
-        self._end_typing()
+        end_typing(self._window)
         snapshot = self._session.snapshot
         at_risk = snapshot.unsaved and not (given_up and given_up.same_work(snapshot.document))
         return not (at_risk or self._hub.writing)
@@ -211,11 +212,6 @@ class Projects:
 
     def _layout(self) -> bytes:
         return self._workspace().layout_state if self._session.snapshot.entry else b""
-
-    def _end_typing(self) -> None:
-        """Enter what is still being typed in a field, since it is part of the work."""
-        if isinstance(field := self._window.focusWidget(), QLineEdit) and field.isModified():
-            field.clearFocus()
 
 
 def _needs_work(snapshot: Snapshot) -> str:

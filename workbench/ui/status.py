@@ -24,6 +24,7 @@ class Banner(QFrame):
         super().__init__()
         self.setObjectName("banner")
         self._about: weakref.ref[Document] | None = None
+        self._is_about_write = False
         self.message = label(wrap=True)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._remedy: Callable[[], None] | None = None
@@ -38,8 +39,14 @@ class Banner(QFrame):
         if self._about is not None and self._about() is not document:
             self.hide()
 
+    def follow_write(self, written: bool) -> None:
+        """A write that fails has just said why. That holds until one succeeds."""
+        if written and self._is_about_write:
+            self.hide()
+        self._is_about_write = not written
+
     def say(self, text: str, document: Document) -> None:
-        self._about = weakref.ref(document)
+        self._about, self._is_about_write = weakref.ref(document), False
         self.message.setText(one_line(text, 900))
         self.remedy.hide()
         self.show()

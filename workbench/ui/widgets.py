@@ -95,6 +95,10 @@ def button(text: str, help: str, clicked: Callable[[], object] | None = None, st
     return widget
 
 
+def search_field(help: str) -> QLineEdit:
+    return explained(QLineEdit(placeholderText="Search", clearButtonEnabled=True), help)
+
+
 def push_button(text: str, help: str, clicked: Callable[[], object]) -> QPushButton:
     widget = explained(QPushButton(text, autoDefault=False), help)
     widget.setMinimumWidth(76)

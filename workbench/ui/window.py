@@ -17,6 +17,7 @@ from workbench.ui.actions import DATA_SET_MENU, Command, needs_data, needs_rule
 from workbench.ui.appearance import Appearance
 from workbench.ui.data_commands import DataCommands
 from workbench.ui.hub import Hub
+from workbench.ui.keys import ShortcutKeeper
 from workbench.ui.opening import Opener, recent_files
 from workbench.ui.projects import Projects
 from workbench.ui.recovery import Recovery
@@ -61,6 +62,7 @@ class Window(QMainWindow):
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self._menus = self._build_menus()
         self._connect()
+        ShortcutKeeper(self)
         self._restore_geometry()
         self._present()
 
@@ -203,7 +205,8 @@ class Window(QMainWindow):
                 "",
                 needs_data,
             ),
-            Command("stakes", "Priors and costs", "", lambda: self.workspace.show_costs()),
+            Command("stakes", "Shares and costs", "", lambda: self.workspace.show_costs()),
+            Command("show-measurements", "Measurements", "", lambda: self.workspace.docks["Measurements"].bring_up()),
             Command("show-errors", "Misjudged rows", "", lambda: self.workspace.show_errors()),
             *self.projects.commands(),
             *self.data_commands.commands(),
@@ -231,6 +234,7 @@ class Window(QMainWindow):
         self.hub.changed.connect(self._present)
         self.hub.refused.connect(self._refuse)
         self.hub.remedy.connect(self.banner.offer)
+        self.hub.write_ended.connect(self.banner.follow_write)
         self.hub.told.connect(self.status.tell)
 
     def _restore_geometry(self) -> None:

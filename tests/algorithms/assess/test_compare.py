@@ -21,7 +21,7 @@ def test_every_classifier_is_judged_as_it_would_be_alone():
     }
     assert set(entries) == set(methods_of(Classifier))
     for entry in entries.values():
-        assert entry.held_out.description == "2 folds by Batch"
+        assert entry.held_out.description == "2 sets by Batch"
         assert assess(entry.held_out, context.policy).risk < 0.3, entry.learner.method
         assert entry.seconds > 0
     assert entries["lda"].size < entries["qda"].size < entries["parzen"].size
@@ -41,7 +41,7 @@ def test_a_method_that_refuses_does_not_stop_the_rest():
 def test_large_data_is_thinned_and_says_so():
     sample = sample_of(*normal_classes((59_900, 100)))
     held_out = next(side_by_side(sample, [("", learner_of("lda"))], context_of(sample))).held_out
-    assert held_out.description == "5 folds in stretches, on 20,000 of 60,000 rows"
+    assert held_out.description == "5 stretches of the file, on 20,000 of 60,000 rows"
     assert held_out.counts[1] == 100
     assert (sample.y[held_out.rows] == held_out.y).all()
 

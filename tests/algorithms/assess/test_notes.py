@@ -89,7 +89,7 @@ def test_coarse_readings_are_normal_enough():
 
 def test_a_rule_that_fails_everything_does_not_pass_everything():
     notes = on_result(sample_of(*normal_classes((900, 100), gap=0)), costs={"B": 1000})
-    assert notes[0] == "The rule calls everything B: it misjudges 900 of 900 A."
+    assert notes[0] == "The rule calls everything B: it misjudges 900 of 900 in class A."
     X, labels = normal_classes((900, 100), gap=0)
     assert on_result(sample_of(X, np.where(labels == "A", "FAIL", "PASS")))[0].startswith("The rule calls everything")
 

@@ -61,7 +61,7 @@ def test_time_order_trains_only_on_the_past(batches, ends):
 
 def test_ordered_rows_are_held_out_in_stretches():
     seen, held_out = training_rows(sample_of(normal_classes()[0], np.arange(200) // 100, ordered=True), "auto")
-    assert held_out.description == "5 folds in stretches"
+    assert held_out.description == "5 stretches of the file"
     assert np.delete(np.arange(200), seen[1]).tolist() == [row for row in range(200) if row % 100 * 15 // 100 % 5 == 1]
 
 
@@ -70,7 +70,7 @@ def test_progress_names_the_group_and_cancel_stops_it():
     monitor = Monitor(lambda stage, fraction: stages.append(stage) or (fraction > 0.3 and monitor.cancel()))
     with pytest.raises(Cancelled):
         hold_out(sample, learner_of("qda"), context_of(sample, monitor), group_name="Batch")
-    assert stages == [f"Validating by Batch, fold {fold} of 5" for fold in (1, 2, 3)]
+    assert stages == [f"Validating by Batch, round {fold} of 5" for fold in (1, 2, 3)]
 
 
 @pytest.mark.parametrize("scheme", SCHEMES)
@@ -88,7 +88,7 @@ def test_rows_with_gaps_stay_and_are_undecided(scheme):
 def test_a_class_of_one_row_is_missed_and_said_so(scheme, method):
     held_out, policy = validated(sample_of([1, 2, 3, 4, 5, 9], list("AAAAAB")), method, scheme)
     assert assess(held_out, policy).misses[1].count == 1
-    assert "Some folds had no B to learn from, so they could not recognise it." in held_out.notes
+    assert "Some rounds of validation had no B to learn from, so they could not recognise it." in held_out.notes
 
 
 def test_a_fold_with_nothing_to_learn_is_decided_by_the_priors():
@@ -203,7 +203,7 @@ def test_repeated_readings_of_noise_are_held_out_together(repeats, features):
     assert (
         (usual.decide(context.policy).choices != y).mean() > 0.35 > (random.decide(context.policy).choices != y).mean()
     )
-    assert usual.description == "5 folds in stretches"
+    assert usual.description == "5 stretches of the file"
     assert "may flatter" in random.notes[0]
 
 
@@ -233,7 +233,7 @@ def test_rows_that_are_sorted_by_a_reading_are_dealt_at_random(rows, features):
     X[:, 0] = np.round(2 * X[:, 0])
     for key, order in ((0, X[:, 0].argsort()), (1, X[:, 1].argsort()[::-1]), (1, np.lexsort((X[:, 1], y)))):
         folds = Validation().divide(sample_of(X[order], y[order]))
-        assert folds.description("") == f"5 random folds, as the rows are sorted by x{key}"
+        assert folds.description("") == f"5 random sets, as the rows are sorted by x{key}"
     for order in (np.arange(rows), y.argsort(kind="stable")):
         assert Validation().divide(sample_of(X[order], y[order])).kind == "contiguous"
 

@@ -167,7 +167,7 @@ def test_windows_with_learnt_weights_do_not_depend_on_units_or_order():
     X[:, 1] /= np.where(np.arange(400) % 20, 8, 0.5)
     other = (X * [-1e-12, 1e9] + [3e-10, 1e11])[:, ::-1]
     plain, changed = algorithms.fit("auto", X, y, rules="windows"), algorithms.fit("auto", other, ~y, rules="windows")
-    assert "Parzen windows on" in plain.summary
+    assert "stored rows on" in plain.summary
     np.testing.assert_allclose(changed.predict_proba(other)[:, ::-1], plain.predict_proba(X), atol=1e-6)
 
 

@@ -52,13 +52,13 @@ def test_leave_one_out_equals_refitting(method, tolerance):
 
 def test_a_sweep_is_dealt_at_random_since_stretches_would_have_to_extrapolate():
     X, y = noisy_plane(60)
-    assert judge(X[y.argsort()], np.sort(y)).description == "5 random folds, as the rows are sorted by the target"
+    assert judge(X[y.argsort()], np.sort(y)).description == "5 random sets, as the rows are sorted by the target"
 
 
 def test_stretches_and_time_order():
     X, y = noisy_plane(60)
     stretches, time, place = judge(X, y), judge(X, y, "time"), np.arange(60)
-    assert (stretches.description, time.description) == ("5 folds in stretches", "5 folds in time order")
+    assert (stretches.description, time.description) == ("5 stretches of the file", "5 periods in time order")
     others = [by_hand(X, y, place // 4 % 5 != k % 5, place // 4 == k) for k in range(15)]
     np.testing.assert_allclose(stretches.predicted, np.concatenate(others))
     past = [by_hand(X, y, place // 10 < k, place // 10 == k) for k in range(1, 6)]
@@ -72,7 +72,7 @@ def test_batches_are_held_out_whole():
     groups = np.arange(200) // 20
     X, y = rng.normal(size=(10, 6))[groups], rng.normal(size=10)[groups]
     grouped, random = (judge(X, y, scheme, groups=groups, group_name="Batch") for scheme in ("auto", "random"))
-    assert grouped.description == "5 folds by Batch"
+    assert grouped.description == "5 sets by Batch"
     assert random.rmse < random.mean_rmse < grouped.rmse
     assert "no better than the mean" in grouped.notes[0]
     assert "may flatter" in random.notes[0]

@@ -87,7 +87,7 @@ class ClassifierKind(Kind[Rule, Learner, HeldOut]):
         if held_out is None:
             return ClassifierOutcome(fitted, rule, stakes)
         assessment = assess(held_out, rule.policy, monitor)
-        notes = result_notes(held_out, assessment, rule.policy)
+        notes = result_notes(held_out, assessment, rule.policy, fitted.problem.label_name)
         beside = fitted.limits.beside(assessment, rule.policy) if fitted.limits else {}
         return ClassifierOutcome(fitted, rule, stakes, notes, assessment, held_out=held_out, beside=beside)
 
@@ -110,7 +110,7 @@ class ClassifierKind(Kind[Rule, Learner, HeldOut]):
         if wording.counts_errors(policy):
             heading, meaning = "Wrong", "Share wrong or undecided"
         number = partial(wording.risk_number, policy=policy)
-        return Yardstick(heading, meaning, number, wording.stakes_text(problem.classes, policy))
+        return Yardstick(heading, meaning, number, wording.stakes_text(problem.spoken_classes, policy))
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,12 +125,16 @@ class ClassifierOutcome(Outcome):
     def findings(self) -> tuple[Finding, ...]:
         if self.assessment is None or isinstance(self.rule, Screen) or isinstance(self.rule.fitted.model, Spec):
             return self.fitted.findings
-        return (*small_promise(self.assessment), *mix_ups(self.problem.classes, self.assessment), *self.fitted.findings)
+        return (
+            *small_promise(self.assessment),
+            *mix_ups(self.problem.spoken_classes, self.assessment),
+            *self.fitted.findings,
+        )
 
     def figures(self) -> wording.Figures | None:
         if self.held_out is None or self.assessment is None:
             return None
-        figures = wording.class_figures(self.held_out, self.assessment, self.rule.policy)
+        figures = wording.class_figures(self.held_out, self.assessment, self.rule.policy, self.problem.label_name)
         is_fixed = self.fitted.applied or isinstance(self.rule.fitted.model, Spec)  # no cost would change it
         is_priced = is_fixed or self.stakes.costs or self.stakes.losses
         return replace(figures, unpriced="") if is_priced else figures

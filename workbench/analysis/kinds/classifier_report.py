@@ -54,7 +54,7 @@ def _safeguards(rule: Rule) -> list[tuple[str, str]]:
     unless = ", unless a line holds or no line needs that reading" * (checklist_of(rule) is not None)
     return [
         ("Novelty guard", guard if policy.novelty else "Off: even a row far from all training rows gets a class."),
-        ("Reject option", doubt),
+        ("Doubtful rows", doubt),
         ("Missing values", f"A row that lacks one of these readings {fate(rule)}{unless}."),
     ]
 
@@ -62,21 +62,21 @@ def _safeguards(rule: Rule) -> list[tuple[str, str]]:
 def _stakes(outcome: Outcome, policy: Policy) -> list[Part]:
     classes, given = outcome.problem.classes, outcome.stakes.priors
     plain = policy.is_weighted_maximum and not policy.losses.diagonal().any()
-    rows = [["Class", "Prior", "Prior from", "Cost of misjudging it" if plain else "Highest loss"]]
+    rows = [["Class", "Share", "Share from", "Cost of misjudging it" if plain else "Highest cost"]]
     for name, prior, cost in zip(classes, policy.priors, policy.worst_losses, strict=True):
         origin = "the rule" if outcome.fitted.applied else "your setting" if name in given else "the row counts"
         rows.append(
             [name, percent(prior), "the remainder" if given and origin == "the row counts" else origin, f"{cost:g}"]
         )
-    parts: list[Part] = [Text("Priors and costs", "subheading"), Table(rows, (0, 2))]
-    return parts if plain else [*parts, Text("Loss matrix", "subheading"), _losses(classes, policy)]
+    parts: list[Part] = [Text("Shares and costs", "subheading"), Table(rows, (0, 2))]
+    return parts if plain else [*parts, Text("The cost of each mistake", "subheading"), _losses(classes, policy)]
 
 
 def _losses(classes: tuple[str, ...], policy: Policy) -> Table:
     if len(classes) <= MOST_IN_MATRIX:
         body = [[name, *(f"{loss:g}" for loss in row)] for name, row in zip(classes, policy.losses, strict=True)]
         return Table([["True ↓  decided →", *classes], *body], diagonal=True)
-    rows = [["True", "Decided", "Loss"]]
+    rows = [["True", "Decided", "Cost"]]
     for k, (name, losses) in enumerate(zip(classes, policy.losses, strict=True)):
         values, counts = np.unique(np.delete(losses, k), return_counts=True)
         expected = np.where(np.arange(len(classes)) == k, 0, usual := values[counts.argmax()])

@@ -134,7 +134,7 @@ class RegressionOutcome(Outcome):
             ends = " to ".join(scale.text(end, accuracy.rmse / 10) for end in accuracy.drift)
             lines.append(f"The errors drift along the file: their mean over a stretch runs from {ends}.")
         basis = interval_text(low, high, accuracy.description, accuracy.on_training_rows)
-        return Figures(f"Off by {rmse} (RMS)", basis, tuple(lines))
+        return Figures(f"Off by {rmse} (RMS)", f"That figure has the {basis}", tuple(lines))
 
     def scores(self) -> dict[str, Any]:
         return _scores(self.accuracy) if self.accuracy else {}

@@ -76,7 +76,8 @@ class Document(Part, frozen=True, kw_only=True, tag_field="kind"):
     @np.errstate(all="ignore")  # a coefficient that overflows is written as null
     def pack(cls, rule: Any, provenance: Provenance, check_rows: Floats) -> Self:
         """`rule` reads all of its features."""
-        head = {"format": FORMAT, "version": VERSION, "in_words": rule_in_words(rule), "method": rule.method}
+        words = rule_in_words(rule, str(provenance.settings.get("label", "")))
+        head = {"format": FORMAT, "version": VERSION, "in_words": words, "method": rule.method}
         head |= {"summary": rule.summary, "notes": tuple(map(str, rule.notes)), "provenance": provenance}
         head["inputs"] = [Input(str(each.name), each.unit, each.categories) for each in rule.inputs]
         head["curves"] = list(map(Curve.pack, rule.curves))

@@ -38,7 +38,8 @@ def description(entry: Entry, outcome: Outcome, test: Entry | None) -> list[Part
     facts.append(("Size", f"{counted(dataset.rows, 'row')}, {counted(len(entry.raw.columns), 'column')}"))
     if problem.label:
         counts = [
-            f"{count:,} {after_count(name)}" for name, count in zip(problem.classes, problem.sample.counts, strict=True)
+            f"{count:,} {after_count(name)}"
+            for name, count in zip(problem.spoken_classes, problem.sample.counts, strict=True)
         ]
         facts.append(("Classes", listed(counts, MOST_LISTED)))
     facts += [("Formula", formula) for formula in entry.edits.formulas]

@@ -5,8 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+from algorithms.base.phrases import listed
 from algorithms.models.line import Intervals
+from workbench.analysis.problem import Problem
 from workbench.quantities import limit_text
+from workbench.state.views.profile import Profile
 from workbench.state.views.ruler import Ruler
 
 REACH = 0.04  # a limit this far beyond the ends of the ruler is still in the picture
@@ -23,6 +26,22 @@ def spec_in_words(limits: Sequence[float], ruler: Ruler) -> str:
     ] or ["", ""]
     span = f"{low} to {high}" if low and high else f"at least {low}" if low else f"at most {high}"
     return f"Spec: {span}." * bool(low or high)
+
+
+def why_no_limits(problem: Problem, profile: Profile) -> str:
+    if not problem.label:
+        return "With a label, the best limits appear here."
+    if profile.ruler.feature.categories:
+        return "Categories have no order, so they take no limits."
+    counts = problem.sample.counts
+    lacking = [name for k, name in enumerate(problem.spoken_classes) if counts[k] and k not in profile.classes]
+    if lacking and len(profile.classes) < 2:
+        return (
+            f"No row of {listed(lacking, joint='or')} has a reading here, so there is nothing to put a limit between."
+        )
+    if profile.densities is not None:
+        return "Limits appear here once there is a rule."
+    return "Limits need rows of two classes that vary along this line."
 
 
 def case_in_words(intervals: Intervals, names: Sequence[str], ruler: Ruler, explain: bool) -> str:

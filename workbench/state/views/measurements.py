@@ -18,6 +18,7 @@ from workbench.analysis.problem import Problem
 from workbench.analysis.spec_limits import capability_of, counted_rows, group_codes, index_text, limited
 from workbench.data.dataset import Column, Dataset, Role, natural_key
 from workbench.quantities import Scale, limit_text
+from workbench.state.views.columns import is_found
 
 BARS, MARGIN_BARS = 32, 5  # of a histogram; a limit stands this many bars from its edge
 MOST_BINNED = 20_000
@@ -129,16 +130,20 @@ class Measurements:
         return f"Cpk: {within}. Ppk: overall σ."
 
     @property
+    def order(self) -> str:
+        """What `listed` goes by until the user sorts. With limits, the table shows it plainly enough."""
+        return "The most telling come first." * (not self.has_limits and MERIT in self.shown)
+
+    @property
     def caption(self) -> str:
         if not self.tested:
-            return "Double-click under Low or High to type a limit, or drop a file of limits."
+            return "Double-click under Low or High to type a limit."
         share = percent(self.failing / self.tested)
         return f"{self.failing:,} of {self.tested:,} tested rows ({share}) fail a test. {self.sigmas}"
 
     def listed(self, search: str = "", sort: tuple[int, bool] | None = None) -> list[Measurement]:
         """The lines whose names hold every word of `search`. `sort` is a column, and whether to turn it round."""
-        words = search.casefold().split()
-        lines = [line for line in self.lines if all(word in line.column.heading.casefold() for word in words)]
+        lines = [line for line in self.lines if is_found(line.column, search)]
         if sort is None:  # the worst test first or, without limits, the most telling measurement
             keys = [FIGURES[place].key for place in ((LOSS, PPK) if self.has_limits else (MERIT,))]
             return sorted(lines, key=lambda line: [_last_if_none(key(line)) for key in keys])

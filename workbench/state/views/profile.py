@@ -58,6 +58,11 @@ class Profile:
         counts = [np.bincount(self.y[self.values == end], minlength=self.classes.max() + 1) for end in _ENDS]
         return np.array(counts).T[self.classes]
 
+    @lazy
+    def gaps(self) -> int:
+        """How many rows have no value along this line."""
+        return int(np.count_nonzero(np.isnan(self.values)))
+
     def policy(self, whole: Policy) -> Policy:
         """The policy, cut down to the classes that appear here."""
         if len(self.classes) == len(whole.priors):
@@ -163,7 +168,7 @@ def _profile(problem: Problem, feature: Feature, values: Floats, source: Cut | L
     ruler = _with_tails(Ruler.over(feature, values), densities)
     grid = _grid(ruler, densities)
     curves = np.empty((0, len(grid))) if densities is None else np.exp(densities.log_densities(grid[None]))
-    return Profile(
+    profile = Profile(
         ruler,
         classes,
         values,
@@ -174,6 +179,8 @@ def _profile(problem: Problem, feature: Feature, values: Floats, source: Cut | L
         curves,
         sample.y,
     )
+    _ = profile.beyond, profile.gaps  # each is a pass over the rows, which the GUI thread must be spared
+    return profile
 
 
 def _with_tails(ruler: Ruler, densities: Normals | Mixtures | None) -> Ruler:

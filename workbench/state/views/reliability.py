@@ -41,7 +41,7 @@ class ChanceRuler(Ruler):
 def calibration_graph(held_out: HeldOut, policy: Policy, k: int, colour: int, monitor: Monitor) -> Graph:
     bins, name = calibration(held_out, policy, k, monitor), class_phrase(held_out.classes[k])
     if not bins:
-        raise InputError("No row has a posterior, so there is nothing to check.")
+        raise InputError("The rule states no chance for any row, so there is nothing to check.")
     predicted, observed, low, high = 100 * np.array([(b.predicted, b.observed, *b.interval) for b in bins]).T
     series = (
         Series("ideal", [0, 100], [0, 100], None, "dashed"),

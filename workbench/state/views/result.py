@@ -28,6 +28,6 @@ def extra_lines(outcome: Outcome, truth: Truth | Plant | None) -> tuple[str, ...
         control = truth.control(int(min(CONTROL_ROWS, MOST_WORK / rule.size)), seed=1)
         least = truth.bayes_risk(policy).value
         own = least + control.excess_risk(rule.decide(control.points.T).choices, policy).value
-        best = f"{risk_number(least, policy)} for the best possible (Bayes) rule"
+        best = f"{risk_number(least, policy)} for the best possible rule"
         lines.append(f"In truth {risk_text(own, policy)}, against {best}.")
     return tuple(lines)

@@ -10,19 +10,23 @@ from typing import Any
 import numpy as np
 
 from algorithms.base.arrays import Bools, Floats, Ints
+from algorithms.base.errors import InputError
 from algorithms.base.phrases import percent
 from algorithms.policy import NO_DECISION, Decisions, Reason
 from algorithms.regression.rule import Regression
 from algorithms.rules.screen import Screen
+from algorithms.sampling.wild import wild_rows
 from workbench.analysis.outcome import Outcome
 from workbench.analysis.problem import Problem, dataset_rows
 from workbench.analysis.wording import fault_class
 from workbench.data.dataset import Column, Role
 from workbench.data.steps.windows import file_column
 from workbench.quantities import Scale
+from workbench.state.views.planes import usable
 
 MOST_SORTED_NAMES = 50_000
 CACHED_CAUSES = 500
+TINY = "<0.01%"
 FILTERS = {
     "all": "All rows",
     "errors": "Misjudged",
@@ -44,6 +48,7 @@ class RowColumn:
     keys: Callable[[], Floats | Ints]  # to sort by; may be slow
     numeric: bool = True
     example: int = 0  # a row that shows how wide it is
+    widest: str = ""  # or a text that does
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +58,13 @@ class RowTable:
     rows: Ints  # of the data set, in the order shown
     wrong: Bools  # for each row of the data set
     decision_field: int | None
+
+
+def filters_for(problem: Problem, outcome: Outcome | None) -> dict[str, str]:
+    """Those that can list anything."""
+    is_judged = bool(problem.label and outcome)
+    can = dict.fromkeys(("errors", "missed", "held-out"), is_judged) | {"undecided": bool(outcome)}
+    return {name: title for name, title in FILTERS.items() if can.get(name, True)}
 
 
 def table_of(
@@ -81,10 +93,10 @@ def _filtered(problem: Problem, outcome: Outcome | None, wanted: str, truth: Int
         return np.arange(problem.dataset.rows)
     if wanted == "excluded" and excluded is not None:
         return np.flatnonzero(excluded)
+    if wanted == "outliers":
+        return np.sort(outcome.fitted.outliers) if outcome and not outcome.fitted.applied else _wild(problem)
     if outcome is None or wanted == "excluded":
         return np.empty(0, int)
-    if wanted == "outliers":
-        return np.sort(outcome.fitted.outliers)
     if wanted == "undecided":
         return np.flatnonzero(outcome.decisions.reasons)
     if wanted == "held-out":
@@ -93,6 +105,15 @@ def _filtered(problem: Problem, outcome: Outcome | None, wanted: str, truth: Int
     if wanted == "missed" and outcome.classifier:
         return np.flatnonzero(wrong & (truth == fault_class(problem.classes, outcome.classifier.policy)))
     return np.flatnonzero(wrong)
+
+
+def _wild(problem: Problem) -> Ints:
+    """The rows with a reading far beyond all the others."""
+    try:
+        sample, _ = usable(problem, [j for j, feature in enumerate(problem.features) if not feature.categories])
+    except InputError:  # nothing varies
+        return np.empty(0, int)
+    return dataset_rows(problem.sample, wild_rows(sample).rows)
 
 
 def _truth(problem: Problem) -> Ints:
@@ -121,19 +142,20 @@ def _rule_fields(outcome: Outcome) -> list[RowColumn]:
         return "none" if choices[row] == NO_DECISION else classes[choices[row]]
 
     def share(value: float) -> str:
-        return "" if np.isnan(value) else "<0.01%" if value < 1e-4 else percent(value)
+        return "" if np.isnan(value) else TINY if value < 1e-4 else percent(value)
 
     if isinstance(rule, Screen):
         scores = rule.score(outcome.problem.matrix)
         sureness = RowColumn("Score", lambda row: "" if np.isnan(scores[row]) else f"{scores[row]:.2f}", lambda: scores)
     elif len(classes) == 2 and rule:
         k = fault_class(classes, rule.policy)
-        sureness = RowColumn(f"P({classes[k]})", lambda row: share(posteriors[k, row]), lambda: posteriors[k])
+        heading = f"Chance of {classes[k]}"
+        sureness = RowColumn(heading, lambda row: share(posteriors[k, row]), lambda: posteriors[k], widest=TINY)
     else:
         sureness = RowColumn(
-            "P(likeliest)", lambda row: share(posteriors[:, row].max()), lambda: posteriors.max(axis=0)
+            "Sureness", lambda row: share(posteriors[:, row].max()), lambda: posteriors.max(axis=0), widest=TINY
         )
-    return [RowColumn("Decision", decision, lambda: choices, False), sureness, *why]
+    return [RowColumn("Decision", decision, lambda: choices, False, widest=max(classes, key=len)), sureness, *why]
 
 
 def _cause_field(outcome: Outcome) -> list[RowColumn]:

@@ -20,6 +20,7 @@ from algorithms.synthetic import Plant, Truth
 from workbench.analysis.checklists import checklist_of, lines_in
 from workbench.analysis.problem import Problem
 from workbench.state.views.checklist import Spot, spots, values_at
+from workbench.state.views.measurements import failure_counts
 from workbench.state.views.planes import usable
 from workbench.state.views.profile import (
     COMBINATIONS,
@@ -42,7 +43,7 @@ RULE: Along = ("rule", "")
 @dataclass(frozen=True)
 class Wish:
     problem: Problem
-    along: Along | None  # None is the feature that separates best
+    along: Along | None  # None is the test that fails most, or else the feature that separates best
     cut: Cut
     scorer: Scorer | None  # along the rule, or one of its lines
 
@@ -144,7 +145,10 @@ def _profile(wish: Wish, monitor: Monitor) -> tuple[Along, Profile]:
     if wish.along and wish.along[0] == "combination":
         return wish.along, along_combination(problem, wish.along[1], wish.cut, monitor)
     column = names.index(wish.along[1]) if wish.along and wish.along[0] == "feature" else 0
-    if wish.along is None and problem.label and len(names) > 1:
+    failures = failure_counts(problem.dataset, monitor)[0] if wish.along is None else {}
+    if failing := [name for name in names if failures.get(name)]:  # as at the top of Measurements
+        column = names.index(max(failing, key=failures.__getitem__))
+    elif wish.along is None and problem.label and len(names) > 1:
         measured = [j for j, feature in enumerate(problem.features) if not feature.categories]
         sample, columns = usable(problem, measured or range(len(names)))
         column = columns[rank_features(sample, monitor)[0].column if len(sample.classes) > 1 else 0]

@@ -31,7 +31,7 @@ class RatesDialog(Dialog):
     def __init__(self, hub: Hub, parent: QWidget | None = None) -> None:
         super().__init__(hub, parent, "Class rates", "Use these rates", "Fit the rule for the rates typed (Enter).")
         self.cancel.setText("Later")
-        explained(self.cancel, "Go on with the row counts for now. The rates can be set in Rule, as priors (Esc).")
+        explained(self.cancel, "Go on with the row counts for now. The rates can be set in Rule, under Share (Esc).")
         self.fields: dict[str, QLineEdit] = {}
         self._problem: Problem | None = None
         self.equal = push_button("Equal rates", "Take every class to be as common as any other.", self._use_equal)

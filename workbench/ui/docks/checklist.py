@@ -9,6 +9,7 @@ from PySide6.QtGui import QColor, QKeySequence, QShortcut
 from PySide6.QtWidgets import QApplication, QHeaderView, QTableWidget, QTableWidgetItem
 
 from algorithms.base.errors import InputError
+from algorithms.base.phrases import opening, spoken
 from algorithms.checklist.lines import Line
 from algorithms.rules.rule import Rule
 from workbench.analysis import checklists
@@ -31,6 +32,7 @@ COLUMNS = (
     ("False", "False alarms: the rows of other classes that this line takes."),
     ("Saves", "By how much the rule's cost would rise without this line."),
 )
+LONGEST_HEADING = 16  # letters
 NAME, LOWER, UPPER, CAUGHT, FALSE, SAVES = range(len(COLUMNS))
 
 
@@ -96,18 +98,22 @@ class ChecklistPanel(Panel):
 
     def _show(self, outcome: Outcome, rule: Rule, figures: list[LineFigures]) -> None:
         self._rule, self._lines, self._figures = rule, lines_in(rule), figures
-        verdicts = {rule.class_names[line.verdict] for line in self._lines}
+        names = spoken(rule.class_names, outcome.problem.label_name)
+        verdicts = {names[line.verdict] for line in self._lines}
         self.table.blockSignals(True)
         self.table.setRowCount(len(spots(self._lines)))
         for row, spot in enumerate(spots(self._lines)):
             self._fill(row, spot, rule, named=len(verdicts) > 1, editable=not outcome.fitted.applied)
         self.table.blockSignals(False)
+        lead = f"{opening(one_line(min(verdicts), 30))} if"
+        is_headed = len(verdicts) == 1 and len(lead) <= LONGEST_HEADING
         if heading := self.table.horizontalHeaderItem(NAME):
-            heading.setText("The first that holds" if len(verdicts) > 1 else f"{one_line(verdicts.pop(), 20)} if")
+            heading.setText(lead if is_headed else "The first that holds" if len(verdicts) > 1 else "If")
         for place in (CAUGHT, FALSE, SAVES):
             self.table.setColumnHidden(place, not figures)
         model = checklist_of(rule)
-        rest = f"Otherwise {rule.class_names[model.otherwise]}." if model else ""
+        rest = f"Otherwise {names[model.otherwise]}." if model else ""
+        rest = f"{lead} any holds. {rest}" if len(verdicts) == 1 and not is_headed else rest
         self.caption.setText(rest + " Counts are of all rows." * bool(figures))
         self._enable()
 

@@ -111,7 +111,7 @@ class ProjectionPanel(CloudPanel):
         self.layer("shapes", items + self._draw_loadings(projection))
         self.ring("outliers", outliers, QColor(colours.text), "d")
         keys = legend_order(row_keys(problem), problem) if problem.label else []
-        keys += [Key("1σ and 2σ", QColor(colours.muted), "ring")] * bool(ellipses)
+        keys += [Key("core and fringe", QColor(colours.muted), "ring")] * bool(ellipses)
         keys += [Key("outlier", QColor(colours.text), "d")] * bool(len(outliers))
         self.plot.describe("", keys)
 

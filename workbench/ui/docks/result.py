@@ -18,17 +18,19 @@ from workbench.analysis.outcome import Outcome
 from workbench.analysis.problem import lone_class
 from workbench.analysis.recordings import is_uncut_recording
 from workbench.analysis.spec_limits import limited
-from workbench.analysis.wording import UNPRICED, confusion_rows
+from workbench.analysis.wording import confusion_rows
 from workbench.data.classes import mergeable_classes
 from workbench.data.dataset import Column, Role
 from workbench.data.roles.giveaways import giveaway_note
 from workbench.state.snapshot import Phase, Snapshot
+from workbench.state.views.next_step import next_step
 from workbench.state.views.result import extra_lines
 from workbench.ui.hub import Hub
 from workbench.ui.panel import Panel
-from workbench.ui.rich_text import RichText, note, paragraph, table
+from workbench.ui.rich_text import RichText, call_to_act, mark, note, paragraph, table
 from workbench.ui.widgets import abridged, add_action, caption, column, one_line, popup_menu
 
+LONGEST_WORDS = 200  # letters; a longer rule stands below its figures
 WIDEST_HEADING = 26  # letters, over all the columns of a confusion matrix
 OFFER = "offer-"  # and the place of its finding
 USE_LIMITS = ("spec", "Use the spec limits", "to pass the rows that are within them all.")
@@ -79,35 +81,39 @@ class ResultPanel(Panel):
             searches = snapshot.method and snapshot.method.follows_costs
             pieces.append(paragraph(("Searching for the best rule…" if searches else "Fitting…") + shown, "muted"))
         if snapshot.outcome:
-            pieces += self._outcome(snapshot.outcome, snapshot.phase)
+            pieces += self._outcome(snapshot.outcome, snapshot)
         self.text.show_html("".join(pieces + _reading_notes(snapshot)))
 
-    def _outcome(self, outcome: Outcome, phase: Phase) -> list[str]:
-        rule, figures = outcome.rule, outcome.figures()
+    def _outcome(self, outcome: Outcome, snapshot: Snapshot) -> list[str]:
+        """What must be seen without scrolling comes first: the rule, its figure, the next step and its mistakes."""
+        rule, figures, step = outcome.rule, outcome.figures(), next_step(snapshot)
         extras = self._extras[1] if self._extras and self._extras[0] is outcome.problem else ()
         brief = partial(abridged, names=outcome.problem.names)
-        pieces = [paragraph(brief(outcome.words), "words")]
+        words = brief(outcome.words)
+        is_long = bool(figures) and len(words) > LONGEST_WORDS
+        pieces = [paragraph(words, "words")] * (not is_long)
         if figures:
             pieces += [paragraph(figures.headline, "headline"), paragraph(brief(figures.basis), "muted")]
-            pieces += _findings(outcome) + _beside_limits(outcome) + [paragraph(brief(line)) for line in figures.lines]
-        elif phase == Phase.VALIDATING:
+        elif snapshot.phase == Phase.VALIDATING:
             pieces.append(paragraph("Judging it on held-out rows…", "muted"))
-        pieces += [] if figures else _findings(outcome)
-        if figures and figures.unpriced:
-            pieces.append(paragraph(UNPRICED, "", ("stakes", "Give the cost of an escape")))
+        mistakes, findings = _mistakes(outcome), _findings(outcome)
+        if outcome.notes and (mistakes or findings):
+            pieces.append(paragraph("", "warning", ("#notes", f"{counted(len(outcome.notes), 'note')} below ↓")))
+        if step:
+            pieces.append(call_to_act((step.command, step.title), step.reason))
+        pieces += mistakes + findings if outcome.assessment and outcome.assessment.errors else findings + mistakes
+        pieces += [paragraph(brief(line)) for line in extras]
+        pieces += [paragraph("The rule", "heading"), paragraph(words)] * is_long
+        pieces += [mark("notes"), *(note(brief(text)) for text in outcome.notes)]
+        if figures:
+            pieces += [paragraph("In detail", "heading"), *_beside_limits(outcome)]
+            pieces += [paragraph(brief(line)) for line in figures.lines]
+        if figures and figures.assumptions:
+            links = [("stakes", "Change")] * (not outcome.fitted.applied)
+            pieces.append(paragraph(brief(figures.assumptions), "", *links))
         if aside := giveaway_note(outcome.problem.dataset):
             them = "it" if len(outcome.problem.dataset.giveaways) == 1 else "them"
             pieces.append(paragraph(brief(aside), "", ("take-back", f"Take {them} back")))
-        pieces += [paragraph(brief(line)) for line in extras]
-        if figures and figures.assumptions:
-            links = [("stakes", "Change")] * (not outcome.fitted.applied)
-            pieces.append(paragraph(brief(figures.assumptions), "muted", *links))
-        pieces += [note(brief(text)) for text in outcome.notes]
-        if outcome.assessment:
-            rows, is_matrix = confusion_rows(outcome.problem.classes, outcome.assessment.confusion)
-            pieces.append(table(_narrow(rows), diagonal=True) if is_matrix else table(rows, (0, 1)))
-            if outcome.fitted.held_out_rows is not None and outcome.assessment.errors:
-                pieces.append(paragraph("", "", ("show-errors", "Show the misjudged rows")))
         return [
             *pieces,
             paragraph(title_of(rule.method), "heading") * bool(rule.summary),
@@ -174,6 +180,15 @@ def _findings(outcome: Outcome) -> list[str]:
         pieces.append(paragraph(finding.text, "", *links))
         pieces += [table(finding.table, range(finding.words))] if finding.table else []
     return pieces
+
+
+def _mistakes(outcome: Outcome) -> list[str]:
+    if not outcome.assessment:
+        return []
+    rows, is_matrix = confusion_rows(outcome.problem.classes, outcome.assessment.confusion)
+    can_show = outcome.fitted.held_out_rows is not None and outcome.assessment.errors
+    links = [("show-errors", "Show the misjudged rows")] * bool(can_show)
+    return [table(_narrow(rows), diagonal=True) if is_matrix else table(rows, (0, 1)), paragraph("", "", *links)]
 
 
 def _beside_limits(outcome: Outcome) -> list[str]:

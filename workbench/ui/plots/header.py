@@ -53,7 +53,7 @@ class Header(pg.GraphicsWidget):
         self.caption = self._wrapped = ""
         self._keys: Sequence[Key] = ()
         self._placed: list[tuple[Key, QPointF]] = []
-        self._caption_height = 0
+        self._caption_height = self._legend_top = 0
         self.setMinimumWidth(0)
 
     def set_content(self, caption: str, keys: Sequence[Key]) -> None:
@@ -68,18 +68,26 @@ class Header(pg.GraphicsWidget):
         metrics, width = QFontMetrics(QApplication.font()), int(self.width())
         bounds = metrics.boundingRect(QRect(0, 0, max(width, 50), 0), Qt.TextFlag.TextWordWrap, self._wrapped)
         self._caption_height = min(bounds.height(), 4 * metrics.lineSpacing()) + 2 if self.caption else 0
-        for letters, most_lines in LEGENDS:
-            if self._place_keys(metrics, width, letters, most_lines):
-                break
+        beside = metrics.horizontalAdvance(self._wrapped) + 2 * GAP
+        if (
+            self.caption
+            and "\n" not in self.caption
+            and beside < width
+            and self._place_keys(metrics, width, 32, 1, beside)
+        ):
+            self._legend_top = 0  # a wide plot needs its height
+        else:
+            self._legend_top = self._caption_height
+            any(self._place_keys(metrics, width, letters, most_lines) for letters, most_lines in LEGENDS)
         lines = int(self._placed[-1][1].y()) + 1 if self._placed else 0
-        height = self._caption_height + lines * metrics.height() + 4
+        height = max(self._legend_top + lines * metrics.height(), self._caption_height) + 4
         if height != self.maximumHeight():
             self.setFixedHeight(height)
         self.update()
 
-    def _place_keys(self, metrics: QFontMetrics, width: int, letters: int, most_lines: int) -> bool:
+    def _place_keys(self, metrics: QFontMetrics, width: int, letters: int, most_lines: int, x: int = 0) -> bool:
         """Lay out the legend, and return whether there was room for every entry."""
-        self._placed, x, line = [], 0, 0
+        self._placed, line = [], 0
         for index, key in enumerate(self._keys):
             text = one_line(key.text, letters)
             needed = SIGN_WIDTH + metrics.horizontalAdvance(text) + GAP
@@ -100,7 +108,7 @@ class Header(pg.GraphicsWidget):
         painter.drawText(QRectF(0, 0, self.width(), self._caption_height), Qt.TextFlag.TextWordWrap, self._wrapped)
         painter.setPen(QColor(colours.muted))
         for key, place in self._placed:
-            top = self._caption_height + place.y() * metrics.height()
+            top = self._legend_top + place.y() * metrics.height()
             if key.sign:
                 paint_sign(painter, key, QPointF(place.x() + 6, top + metrics.height() / 2))
             painter.drawText(QPointF(place.x() + SIGN_WIDTH * bool(key.sign), top + metrics.ascent()), key.text)

@@ -112,8 +112,8 @@ Contest = Callable[[Sample, Context, Validation, str], Iterator[Trial]]
 
 
 class SweepView(RouteView):
-    title = "Normal to Parzen"
-    help = "Whether more flexible densities pay: one normal for each class, mixtures, and a window on every row."
+    title = "Simple to flexible"
+    help = "Whether a more flexible rule pays: one bell curve for each class, several clusters, or stored rows."
     caption = "From one normal for each class to a window on every row. Click a point to use it."
 
     def contest(self, present: AnyLearner | None) -> tuple[object, Contest]:

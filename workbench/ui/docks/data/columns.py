@@ -18,6 +18,7 @@ from workbench.data.dataset import Column, Dataset, Role, number_text
 from workbench.data.limits import MAX_CLASSES
 from workbench.data.steps.windows import is_cut
 from workbench.quantities import Scale
+from workbench.state.views.columns import listed_columns
 from workbench.ui import theme
 from workbench.ui.docks.data.lists import Line, Listing
 from workbench.ui.hub import Hub
@@ -36,6 +37,7 @@ ROLES = {
     Role.ignored: ("Ig&nored", "Not used at all."),
 }
 SPARE = "A measurement that the rule could have used, and does without."
+GAP_MARK = "•"
 ROLE_CELL = 2
 
 
@@ -43,7 +45,9 @@ class ColumnList(Listing):
     def __init__(self, hub: Hub) -> None:
         super().__init__(hub.session, "Columns", 3)
         self._hub = hub
-        self._columns: tuple[Column, ...] = ()
+        self._every: tuple[Column, ...] = ()
+        self._columns: list[Column] = []  # as listed
+        self._search, self._order = "", "file"
         self._spare: Container[str] = ()
         self._lengths: dict[str, int] = {}
         self._roomy = True
@@ -52,9 +56,18 @@ class ColumnList(Listing):
 
     def show_dataset(self, dataset: Dataset, spare: Container[str]) -> None:
         """List the columns. `spare` names the features that the rule does without."""
-        self._columns, self._spare = tuple(overview(dataset)), spare
+        self._every, self._spare = tuple(overview(dataset)), spare
         self._lengths = {name: len(samples) for name, samples in dataset.curves.items()}
         self._list()
+
+    @property
+    def has_gaps(self) -> bool:
+        return any(column.summary.missing for column in self._every)
+
+    def narrow(self, search: str, order: str) -> None:
+        self._search, self._order = search, order
+        self._list()
+        self.scrollToTop()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -63,10 +76,13 @@ class ColumnList(Listing):
 
     def _has_room(self) -> bool:
         """Where the names need the room, the spread gives way to the unit alone."""
-        names = self.width_of(column.name[:40] for column in self._columns)
+        names = self.width_of(column.name[:40] for column in self._every)
         return names + self.width_of(["±0.43 Ohm identifier ▾"]) + 24 <= self.viewport().width()
 
     def _list(self) -> None:
+        before, self._columns = self._columns, listed_columns(self._every, self._search, self._order, self._spare)
+        if [column.name for column in before] != [column.name for column in self._columns]:
+            self.clearSelection()  # or it would pass to other columns
         self._roomy, colours = self._has_room(), theme.current()
         self.show_lines(
             [_line(c, self._roomy, c.name in self._spare, self._lengths.get(c.curve), colours) for c in self._columns]
@@ -109,7 +125,7 @@ class ColumnList(Listing):
         help = "Work a column out from others, as in P = Torque * Speed."
         add_action(menu, "&Edit the formula…" if name else "N&ew formula…", help, partial(self._write_formula, name))
         is_plain = entry and entry.origin.is_read and not self._lengths
-        if is_plain and sum(column.numeric for column in self._columns) >= LEAST_SAMPLES:
+        if is_plain and sum(column.numeric for column in self._every) >= LEAST_SAMPLES:
             help = "The columns of numbers are the samples of one curve. The rule then reads features of that curve."
             self._offer_waveform(menu, "Read each row as a wa&veform", help, True)
 
@@ -182,6 +198,8 @@ def _line(column: Column, roomy: bool, spare: bool, samples: int | None, colours
     used = column.role not in (Role.ignored, Role.identifier) and not spare
     role_colour = colours.accent if used and column.role != Role.feature else colours.text if used else colours.muted
     role = "curve" if samples and column.role == Role.feature else column.role
+    if summary.missing:
+        spread = f"{spread * (roomy or bool(samples))} {GAP_MARK}".lstrip()
     cells = (f"ln {column.name}" if column.logarithm else column.name, spread, f"{role} ▾")
     spread_colour = colours.warning if summary.missing else colours.muted
     inks = (colours.text if used else colours.muted, spread_colour, role_colour)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QHideEvent
-from PySide6.QtWidgets import QButtonGroup, QLineEdit, QStackedWidget, QWidget
+from PySide6.QtWidgets import QButtonGroup, QStackedWidget, QWidget
 
 from algorithms.base.errors import InputError
 from workbench.data.edits import ColumnLimits
@@ -14,7 +14,7 @@ from workbench.ui.docks.measurements.charts import ParetoPanel, WaferPanel
 from workbench.ui.docks.measurements.table import MeasurementTable
 from workbench.ui.hub import Hub
 from workbench.ui.panel import Panel, PlotPanel
-from workbench.ui.widgets import ElidedLabel, boxed, button, column, controls, explained
+from workbench.ui.widgets import ElidedLabel, boxed, button, column, controls, search_field
 
 TABLE, PARETO, WAFER = range(3)
 CHARTS: dict[int, type[PlotPanel]] = {PARETO: ParetoPanel, WAFER: WaferPanel}
@@ -32,8 +32,8 @@ class MeasurementsPanel(Panel):
     def __init__(self, hub: Hub) -> None:
         super().__init__(hub)
         self.table, self.caption = MeasurementTable(), ElidedLabel(role="muted")
-        self.search = explained(QLineEdit(placeholderText="Search", clearButtonEnabled=True), "Part of a name.")
-        self.search.setMaximumWidth(200)
+        self.search = search_field("Part of a name.")
+        self.search.setMaximumWidth(150)
         self.views = QButtonGroup(self)
         for number, (text, help) in enumerate(VIEWS):
             self.views.addButton(view := button(text, help, style="quiet"), number)
@@ -45,7 +45,8 @@ class MeasurementsPanel(Panel):
         self._pages = QStackedWidget()
         self._pages.addWidget(page := boxed(column(self.table, controls(self.caption), spacing=0)))
         self._table_page: QWidget = page
-        self._bar = controls(*self.views.buttons(), None, self.search)
+        self.order = ElidedLabel(role="muted")
+        self._bar = controls(*self.views.buttons(), self.order, self.search)
         self.setLayout(column(self._bar, self._pages, spacing=0))
         self.views.idClicked.connect(self._show_view)
         self.search.textChanged.connect(self._list)
@@ -85,6 +86,7 @@ class MeasurementsPanel(Panel):
         header = self.table.horizontalHeader()
         place, turned = header.sortIndicatorSection(), header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
         lines = self._found.listed(self.search.text(), (place, turned) if place >= 0 else None) if self._found else []
+        self.order.setText(self._found.order if self._found and place < 0 else "")
         self.table.show_lines(self._found, lines, self._current)
 
     def _show_view(self, number: int) -> None:

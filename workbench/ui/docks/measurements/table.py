@@ -19,6 +19,7 @@ Role, Align = Qt.ItemDataRole, Qt.AlignmentFlag
 ROOT = QModelIndex()
 LIMITS = (views.LOW, views.HIGH)
 PADDING, LEAST_NAME, LEAST_HISTOGRAM, MOST_HISTOGRAM, LEAST_LIMIT = 16, 84, 76, 172, 48  # pixels
+MERIT_BAR = 72
 MEASURED_LINES = 80
 
 
@@ -99,6 +100,19 @@ class HistogramDelegate(QStyledItemDelegate):
         painter.restore()
 
 
+class MeritDelegate(QStyledItemDelegate):
+    """A bar behind the figure, so that the ranking is seen at a glance."""
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        model = index.model()
+        assert isinstance(model, MeasurementModel)
+        if (merit := model.lines[index.row()].merit) > 0:
+            box = QRectF(option.rect.adjusted(4, 3, 0, -3))
+            box.setWidth(box.width() * merit)
+            painter.fillRect(box, theme.faded(theme.current().colour(0), 0.35))
+        super().paint(painter, option, index)
+
+
 class MeasurementTable(QTableView):
     def __init__(self) -> None:
         super().__init__(showGrid=False, wordWrap=False)
@@ -108,6 +122,7 @@ class MeasurementTable(QTableView):
         self.setAccessibleName("Measurements")
         self.setTabKeyNavigation(False)
         self.setItemDelegateForColumn(views.HISTOGRAM, HistogramDelegate(self))
+        self.setItemDelegateForColumn(views.MERIT, MeritDelegate(self))
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
@@ -147,6 +162,8 @@ class MeasurementTable(QTableView):
     def _fit(self) -> None:
         """Share out the width: first to the figures, then to the names, and the rest to the histogram."""
         widths = self._widths | {place: max(self._widths.get(place, 0), LEAST_LIMIT) for place in LIMITS}
+        if views.MERIT in widths and views.CPK not in widths:
+            widths[views.MERIT] = max(widths[views.MERIT], MERIT_BAR)
         name, _ = widths.pop(views.NAME, 0), widths.pop(views.HISTOGRAM, 0)
         spare = self.viewport().width() - sum(widths.values())
         histogram = min(max(spare - name, spare // 3, LEAST_HISTOGRAM), MOST_HISTOGRAM)

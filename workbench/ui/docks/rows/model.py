@@ -15,7 +15,7 @@ from workbench.ui.widgets import one_line, tip
 
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
-SHORT_TEXT = 20  # letters; a longer cell may be cut off, so it has a tooltip
+SHORT_TEXT = 6  # letters; a longer cell may be cut off, so it has a tooltip
 TEXT, ALIGNMENT = Qt.ItemDataRole.DisplayRole.value, Qt.ItemDataRole.TextAlignmentRole.value
 INK, PAPER, TIP = (
     Qt.ItemDataRole.ForegroundRole.value,

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 
 from algorithms.base.phrases import counted
 from workbench.state.snapshot import NO_ROWS, Snapshot
-from workbench.state.views.rows import FILTERS, RowTable, table_of
+from workbench.state.views.rows import FILTERS, RowTable, filters_for, table_of
 from workbench.ui.docks.rows.model import RowsModel
 from workbench.ui.hub import Hub
 from workbench.ui.panel import Panel
@@ -15,8 +15,9 @@ from workbench.ui.widgets import Choice, ElidedLabel, button, column, controls, 
 
 FILTER_HELP = (
     "Which rows to list. The decisions shown are the finished rule's. “Held-out errors” lists the rows "
-    "behind the figures in Result."
+    "behind the figures in Result. “Outliers” lie far beyond all the others."
 )
+PADDING, SCROLL_BAR, LEAST_WIDTH = 18, 12, 56  # pixels
 MEASURED_COLUMNS = 40  # are fitted to their text; the rest get a usual width
 
 
@@ -51,7 +52,7 @@ class RowsPanel(Panel):
         self.setLayout(column(controls(self.filter, self.count, self.exclude, self.restore), self.view, spacing=2))
 
     def watched(self, snapshot: Snapshot) -> tuple[object, ...]:
-        return snapshot.problem, snapshot.outcome, snapshot.selection
+        return snapshot.problem, snapshot.outcome or snapshot.busy, snapshot.selection
 
     def present(self, snapshot: Snapshot) -> None:
         problem, outcome, selection = snapshot.problem, snapshot.outcome, snapshot.selection
@@ -60,6 +61,8 @@ class RowsPanel(Panel):
             if not snapshot.busy:
                 self._show(None)
             return
+        if outcome or not snapshot.busy:  # a refit must not lose the choice
+            self.filter.offer(list(filters_for(problem, outcome).items()))
         wanted, sort = self.filter.value, self._sort
         # Clicking in a list of the selected rows must not shrink that list.
         listed = wanted == "selected" and selection is not self._own_selection
@@ -111,9 +114,16 @@ class RowsPanel(Panel):
 
     def _fit_columns(self, table: RowTable) -> None:
         measure, last = self.view.fontMetrics().horizontalAdvance, table.problem.dataset.rows - 1
-        for place, field in enumerate(table.fields[:MEASURED_COLUMNS]):
-            cells = [measure(one_line(field.text(row), 30)) + 20 for row in {field.example, last // 3, last // 2, last}]
-            self.view.setColumnWidth(place, max(measure(one_line(field.heading, 30)) + 24, *cells))
+        widths = []
+        for field in table.fields[:MEASURED_COLUMNS]:
+            texts = [field.heading, field.widest, *map(field.text, {field.example, last // 3, last // 2, last})]
+            widths.append(max(measure(one_line(text, 30)) for text in texts) + PADDING)
+        if (decision := table.decision_field) is not None:  # the names give way, so that the rule's answer is in sight
+            room = self.view.width() - SCROLL_BAR - widths[0] - sum(widths[decision + 1 : decision + 2])
+            names = slice(1, decision + 1)
+            widths[names] = _squeezed(widths[names], room)
+        for place, width in enumerate(widths):
+            self.view.setColumnWidth(place, width)
 
     def _sort_by(self, place: int, order: Qt.SortOrder) -> None:
         fields = self.model.table.fields if self.model.table else ()
@@ -146,3 +156,10 @@ class RowsPanel(Panel):
 
     def _exclude(self, excluded: bool) -> None:
         self.session.exclude(self.snapshot.selection, excluded)
+
+
+def _squeezed(widths: list[int], room: int) -> list[int]:
+    """With the widest cut down until all fit the room."""
+    caps = range(max(widths), LEAST_WIDTH, -1)
+    cap = next((cap for cap in caps if sum(min(width, cap) for width in widths) <= room), LEAST_WIDTH)
+    return [min(width, cap) for width in widths]

@@ -19,7 +19,7 @@ from workbench.ui.widgets import column, explained, label, one_line, tip
 
 class LossDialog(Dialog):
     def __init__(self, hub: Hub, parent: QWidget, problem: Problem, losses: Floats) -> None:
-        super().__init__(hub, parent, "Loss matrix", "OK", "Use these costs.")
+        super().__init__(hub, parent, "The cost of each mistake", "OK", "Use these costs.")
         self._problem = problem
         count, names = len(problem.classes), [one_line(name, 16) for name in problem.classes]
         self.table = explained(QTableWidget(count, count), "Go to a cell and type its cost. A right decision costs 0.")
@@ -62,5 +62,5 @@ class LossDialog(Dialog):
         except InputError as error:
             self.complain(str(error))
             return
-        self.session.configure("Change losses", settings)
+        self.session.configure("Change costs", settings)
         self.accept()

@@ -13,10 +13,10 @@ from workbench.analysis.entry import NamedRule
 from workbench.analysis.kinds import kinds_for
 from workbench.analysis.pipeline import learner_of, validation_of
 from workbench.analysis.problem import Problem
-from workbench.analysis.provenance import stored_rule
 from workbench.analysis.wording import fault_class
 from workbench.quantities import plain_number
 from workbench.state.snapshot import Snapshot
+from workbench.state.views.offers import Offers
 from workbench.ui.docks.rule.loss_dialog import LossDialog
 from workbench.ui.docks.rule.stakes_table import StakesTable
 from workbench.ui.hub import Hub
@@ -70,6 +70,7 @@ class RulePanel(Panel):
         doubt.addRow(label("Undecided rows"), self.undecided)
         self.pages = QTabWidget()
         self._shown_method: object = None
+        self._offers = Offers()
         self.pages.tabBar().setObjectName("pages")
         self.pages.setCornerWidget(self.losses)
         self._judging = label(role="muted", wrap=True)
@@ -157,7 +158,7 @@ class RulePanel(Panel):
         assert entry and method
         kinds = kinds_for(bool(snapshot.problem and snapshot.problem.target))
         items: list[tuple[object, str]] = [(name, m.title) for kind in kinds for name, m in kind.methods.items()]
-        items += [(other.key, f"Apply the rule of {other.name}") for other, _ in self.session.finished_rules()]
+        items += [(other.key, f"Apply the rule of {other.name}") for other in self._offers.of(self.session)]
         finished = dict.fromkeys(rule for rule in (*snapshot.document.rules, entry.applied) if rule)
         self.method.offer(items + [(rule, f"Finished rule: {rule.name}") for rule in finished])
         self.method.show_value(entry.applied or method.name)
@@ -180,7 +181,7 @@ class RulePanel(Panel):
         else:
             for entry, outcome in self.session.finished_rules():
                 if entry.key == choice:
-                    self.session.apply(NamedRule(entry.name, stored_rule(outcome, entry)))
+                    self.session.apply(self._offers.take(entry, outcome))
 
     def _set_option(self, name: str, value: object) -> None:
         settings, method = self.snapshot.settings, self.snapshot.method

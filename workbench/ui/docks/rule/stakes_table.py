@@ -15,10 +15,10 @@ from workbench.analysis.problem import Problem
 from workbench.quantities import plain_number
 from workbench.state.session import Session
 from workbench.ui.class_label import ClassLabel
-from workbench.ui.widgets import Field, clear, column, enable, explained, label
+from workbench.ui.widgets import ElidedLabel, Field, clear, column, enable, explained, label
 
 PRIOR_HELP = (
-    "How common this class is where the rule will be used, in per cent (its prior). "
+    "How common this class is where the rule will be used, in per cent. "
     "Left empty, it is the class's share of the rows."
 )
 COST_HELP = (
@@ -101,8 +101,9 @@ class StakesTable(QWidget):
     def _build(self, problem: Problem) -> None:
         clear(self._grid)
         self._rows, self.priors, self.costs = (problem.classes, problem.ranks), {}, {}
-        for place, (title, help) in enumerate((("Share (prior)", PRIOR_HELP), ("Cost if wrong", COST_HELP)), 1):
+        for place, (title, help) in enumerate((("Share", PRIOR_HELP), ("Cost if wrong", COST_HELP)), 1):
             self._grid.addWidget(explained(label(title, "muted"), help), 0, place)
+        self._grid.addWidget(ElidedLabel(problem.class_context, "muted"), 0, 0)
         sliding = len(problem.classes) <= MOST_SLIDERS
         for line, k in enumerate(problem.listing_order, 1):
             name = problem.classes[k]
@@ -117,7 +118,8 @@ class StakesTable(QWidget):
             self._grid.addWidget(sign, line, 0, Qt.AlignmentFlag.AlignTop)
             self._grid.addWidget(prior, line, 1)
             self._grid.addWidget(cost, line, 2)
-        widest = max(self.fontMetrics().horizontalAdvance(name[:40]) for name in problem.classes)
+        names = (problem.class_context, *problem.classes)
+        widest = max(self.fontMetrics().horizontalAdvance(name[:40]) for name in names)
         for place, stretch in enumerate((min(max(widest + 20, 60), 140), 80, 80)):
             self._grid.setColumnStretch(place, stretch)
 
@@ -134,7 +136,7 @@ class StakesTable(QWidget):
         if prior is not None and not 0 < prior < 1:
             raise InputError(f"The share of {name} must be between 0% and 100%, not {100 * prior:g}%.")
         settings = self._session.snapshot.settings.with_prior(name, prior, self._rows[0])
-        self._session.configure("Change prior", settings, continuing=continuing)
+        self._session.configure("Change share", settings, continuing=continuing)
 
     def _set_cost(self, name: str, cost: float, continuing: bool = False) -> None:
         settings = self._session.snapshot.settings.with_cost(name, cost)

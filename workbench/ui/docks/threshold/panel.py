@@ -7,15 +7,15 @@ import numpy as np
 from PySide6.QtGui import QColor
 
 from algorithms.assess.metrics import risk_of
-from algorithms.base.phrases import shares_lost
+from algorithms.base.phrases import counted, shares_lost
 from algorithms.checklist.lines import Bounds
 from algorithms.linear.threshold import likeliest_winners
 from algorithms.models.line import Intervals, Line
 from algorithms.policy import Policy
 from workbench.analysis.checklists import lines_in, with_lines
-from workbench.analysis.wording import counts_errors, misses_text, risk_number, risk_text
+from workbench.analysis.wording import counts_errors, fault_class, misses_text, risk_number, risk_text
 from workbench.state.snapshot import Snapshot
-from workbench.state.views.cases import case_in_words, spec_in_words
+from workbench.state.views.cases import case_in_words, spec_in_words, why_no_limits
 from workbench.state.views.checklist import Spot, with_bounds
 from workbench.state.views.threshold import RULE, Along, Scene, Wish, lines_on_offer, scene_of
 from workbench.ui import theme
@@ -168,11 +168,7 @@ class ThresholdPanel(PlotPanel):
             return
         problem, keys = scene.wish.problem, list(self._drawing.keys)
         if intervals is None or scene.policy is None:
-            flat = "Limits need rows of two classes that vary along this line."
-            flat = (
-                "Categories have no order, so they take no limits." if scene.profile.ruler.feature.categories else flat
-            )
-            words = flat if problem.label else "With a label, the best limits appear here."
+            words = why_no_limits(problem, scene.profile)
             self.plot.describe(spec_in_words(scene.spec, scene.profile.ruler) or words, keys + _spec_keys(scene))
             return
         self._marks = self._drawing.draw_intervals(intervals)
@@ -196,12 +192,18 @@ class ThresholdPanel(PlotPanel):
 
     def _figures(self, scene: Scene, policy: Policy, intervals: Intervals, names: tuple[str, ...]) -> str:
         confusion = scene.profile.confusion(intervals, policy)
+        if scene.is_spec and len(names) == 2:  # one test of many is not meant to catch every fault
+            stopped = confusion[:, fault_class(names, policy)].tolist()
+            taken = shares_lost(names, stopped, confusion.sum(axis=1).tolist())
+            return f"Of the rows with this reading, these limits stop {taken or 'none'}."
         risk = "costs " * (not counts_errors(policy)) + risk_text(risk_of(confusion, policy), policy)
         if scene.best and intervals != scene.best:
             least = risk_of(scene.profile.confusion(scene.best, policy), policy)
             risk += f" ({risk_number(least, policy)} at the crossings)"
         misses = misses_text(tuple(one_line(name, 24) for name in names), confusion, policy)
-        return f"On these rows: {misses}; {risk}."
+        gaps = scene.profile.gaps
+        rows = f"Without {counted(gaps, 'row')} with gaps" if gaps else "On these rows"
+        return f"{rows}: {misses}; {risk}."
 
     def _taken(self, scene: Scene, policy: Policy, intervals: Intervals, names: tuple[str, ...]) -> str:
         lines, confusion = lines_in(self.snapshot.classifier), scene.profile.confusion(intervals, policy)

@@ -1,0 +1,36 @@
+"""The one thing that is most worth doing next, once there is a finished rule."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from algorithms.methods import Classifier
+from workbench.analysis.wording import UNPRICED
+from workbench.state.snapshot import Phase, Snapshot
+
+
+class Step(NamedTuple):
+    command: str  # a link that Result follows
+    title: str
+    reason: str = ""
+
+
+USE_LIMITS = Step("spec", "Use the spec limits", "They give this label exactly.")
+PRICE = Step("stakes", "Give the cost of an escape", UNPRICED)
+LOOK = Step("show-measurements", "See what each measurement tells", "This rule is no better than having none.")
+SAVE_DECISIONS = Step("save-decisions", "Save the decisions…")
+EXPORT = Step("export", "Export the rule…")
+
+
+def next_step(snapshot: Snapshot) -> Step | None:
+    if snapshot.phase != Phase.DONE or (outcome := snapshot.outcome) is None:
+        return None
+    if outcome.fitted.applied:
+        return SAVE_DECISIONS
+    review, figures, judged = outcome.fitted.limits, outcome.figures(), outcome.assessment
+    is_learnt = isinstance(snapshot.method, Classifier)
+    if is_learnt and review and review.restatement:
+        return USE_LIMITS
+    if figures and figures.unpriced:
+        return PRICE
+    return LOOK if is_learnt and judged and judged.risk >= judged.constant_risk else EXPORT
