@@ -211,7 +211,7 @@ def test_letters_that_come_late_in_a_long_file(written, small_blocks):
     [
         ("", {}, "is empty"),
         ("U,V\n", {}, "no rows of data"),
-        ("a,b\nx,y\nz,w\n", {}, "no column of numbers"),
+        ("Read me\nThese are, we think, all lots.\nAsk, if not.\n", {}, "no column of numbers"),
         (np.random.default_rng(0).bytes(5000), {}, "binary"),
         ("U,V,r\n" + rows("{u},{v},{r}").replace(".", ","), {}, "both the separator and the decimal mark"),
         ("1" * (2 * limits.MAX_LINE_BYTES), {}, "longer than the limit"),

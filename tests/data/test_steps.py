@@ -108,6 +108,28 @@ def test_a_key_with_several_rows_pairs_off_or_is_refused(tmp_path):
         read_many(files(tmp_path, READINGS, verdicts + "007,FAIL\n"))
 
 
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("top", ["", "Final inspection\n\n"])
+def test_verdicts_without_a_single_number_are_joined(tmp_path, separator, top):
+    readings = "Serial,U,I\n" + "".join(f"SN-{n},{n}.5,0.{n}1\n" for n in range(6))
+    verdicts = "Serial,Result\n" + "".join(f"SN-{n},{'FAIL' if n == 4 else 'PASS'}\n" for n in range(5, -1, -1))
+    dataset = read_many(files(tmp_path, readings, top + verdicts.replace(",", separator)))
+    assert dataset.having(Role.label)[0].text() == ["PASS"] * 4 + ["FAIL", "PASS"]
+
+
+@pytest.mark.parametrize("name", ["", "Result\n"])
+def test_a_lone_column_of_verdicts_is_joined_by_order(tmp_path, name):
+    readings = "U,I,T\n" + "".join(f"{n}.5,0.{n}1,2{n}.3\n" for n in range(6))
+    dataset = read_many(files(tmp_path, readings, name + "PASS\nFAIL\nPASS\n" * 2))
+    assert dataset.having(Role.label)[0].text() == ["PASS", "FAIL", "PASS"] * 2
+
+
+def test_a_table_of_text_alone_has_features():
+    rows = (f"{'ABC'[n % 3]},{['left', 'right'][n % 2]},{'FAIL' if n % 6 == 0 else 'PASS'}\n" for n in range(60))
+    dataset = read_pasted("Supplier,Fixture,Result\n" + "".join(rows))
+    assert [column.role for column in dataset.columns] == [Role.feature, Role.feature, Role.label]
+
+
 def test_a_join_by_row_order(tmp_path):
     readings = "".join(f"1.{n} 7.{n} 3.{n} 4.{n} 2.{n}\n" for n in range(8))
     dataset = read_many(files(tmp_path, "-1\n1\n" * 4, readings))

@@ -9,7 +9,7 @@ import msgspec
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from workbench.data.combining import Combine
-from workbench.data.dataset import Dataset
+from workbench.data.dataset import Dataset, Role
 from workbench.data.generated import Recipe, generate
 from workbench.data.options import GUESS, ReadOptions
 from workbench.data.reading import read_many, read_pasted
@@ -41,6 +41,6 @@ class Origin(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
             dataset = read_pasted(self.pasted, self.options, monitor)
         else:
             dataset = read_many(self.paths, self.options, self.combine, monitor)
-        if not any(column.numeric for column in dataset.columns):
+        if not any(column.numeric or column.role == Role.feature for column in dataset.columns):
             raise InputError(f"{dataset.name} has no column of numbers, so there is nothing to make a rule from.")
         return dataset

@@ -25,7 +25,9 @@ from workbench.data.delimited.parsing import LayoutChanges, ParsedBlock
 from workbench.data.delimited.plan import Plan, make_plan
 from workbench.data.delimited.rows import surveyed
 from workbench.data.delimited.source import Block, TextSource
+from workbench.data.delimited.survey import NoNumbers
 from workbench.data.delimited.testers import long_tables, tester_of
+from workbench.data.delimited.text_only import read_text_only
 from workbench.data.options import ReadOptions
 from workbench.data.readers import Reader
 from workbench.data.texts import SOFT_BREAK
@@ -65,7 +67,9 @@ READER = TextReader()
 def read_text(sheets: Sequence[Sheet], options: ReadOptions, monitor: Monitor) -> Dataset:
     if tester := tester_of(sheets[0].source, options):
         return next(long_tables(tester, sheets[0].source, options, monitor, whole=True))
-    plan = make_plan(sheets, options, monitor)
+    plan = _plan_or_table(sheets, options, monitor)
+    if isinstance(plan, Dataset):
+        return plan
     try:
         return _read(plan, monitor)
     except LayoutChanges:
@@ -77,7 +81,11 @@ def _chunks(sheets: Sequence[Sheet], options: ReadOptions, rows: int, monitor: M
     if tester := tester_of(sheets[0].source, options):
         yield from long_tables(tester, sheets[0].source, options, monitor, whole=False)
         return
-    plan, findings = make_plan(sheets, options, monitor).for_chunks(), Findings()
+    plan = _plan_or_table(sheets, options, monitor)
+    if isinstance(plan, Dataset):
+        yield plan
+        return
+    plan, findings = plan.for_chunks(), Findings()
     assembly, last_line = Assembly(plan.fields, plan.name), 0
     for parsed in _resuming(plan, sheets, options, monitor):
         if assembly.rows >= rows and parsed.part.rows:
@@ -88,6 +96,16 @@ def _chunks(sheets: Sequence[Sheet], options: ReadOptions, rows: int, monitor: M
         last_line = parsed.last_line or last_line
     _check_rows(assembly, plan)
     yield plan.dataset(assembly.columns(), findings, last_line, assembly.rows_before, whole=False)
+
+
+def _plan_or_table(sheets: Sequence[Sheet], options: ReadOptions, monitor: Monitor) -> Plan | Dataset:
+    """A table of text alone needs no plan."""
+    try:
+        return make_plan(sheets, options, monitor)
+    except NoNumbers as refusal:
+        if (table := read_text_only(refusal.source, options, monitor)) is None:
+            raise
+        return table
 
 
 def _resuming(plan: Plan, sheets: Sequence[Sheet], options: ReadOptions, monitor: Monitor) -> Iterator[_Parsed]:

@@ -21,6 +21,14 @@ _HEAD_LINES = 40
 _SPARSE_ROW = re.compile(r"\s*\{\s*\d+ [^,]+(?:,\s*\d+ [^,]+)*+\s*")
 
 
+class NoNumbers(InputError):
+    """No table of numbers was found in `source`."""
+
+    def __init__(self, message: str, source: TextSource) -> None:
+        super().__init__(message)
+        self.source = source
+
+
 @dataclass(frozen=True)
 class Survey:
     """What was found in a text: its separator, lines and tables. `whole` says whether every line was looked at."""
@@ -38,9 +46,9 @@ class Survey:
             _check_lines(options, self.source.name)
             found = adjusted(found, self.lines, options, self.splitter)
             if found is None:
-                raise InputError(f"{self.source.name} has no rows of numbers in the lines that were asked for.")
+                raise NoNumbers(f"{self.source.name} has no rows of numbers in the lines asked for.", self.source)
         if found is None:
-            raise InputError(self._why_no_table())
+            raise NoNumbers(self._why_no_table(), self.source)
         return found
 
     def _why_no_table(self) -> str:

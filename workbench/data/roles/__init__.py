@@ -10,6 +10,7 @@ from workbench.data.classes import has_classes, tidied
 from workbench.data.curves import folded, unfolded
 from workbench.data.dataset import Dataset, Role
 from workbench.data.named_tests import ALSO_FAILED, WAIVED
+from workbench.data.roles.categories import is_category
 from workbench.data.roles.gaps import nearly_empty, sparse
 from workbench.data.roles.giveaways import without_giveaways
 from workbench.data.roles.groups import proposed_group
@@ -53,6 +54,7 @@ def _proposed(dataset: Dataset, monitor: Monitor) -> Dataset:
     label = next((look for look, role in roles.items() if role == Role.label), None)
     if not label and Role.target not in roles.values():
         has_features = bool(dataset.curves) or any(column.limits for column in dataset.columns)
+        has_features = has_features or any(is_category(look) for look in looks[:-1] if not look.column.numeric)
         if label := proposed_label(undecided(), len(looks), has_features):
             roles[label] = Role.label
         else:
