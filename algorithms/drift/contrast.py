@@ -20,7 +20,7 @@ ROUNDS = 4
 VALUES_AT_ONCE = 200_000
 RESOLUTION = 1e-3  # of a baseline's figures
 SPREAD_OF_A_CONSTANT = 0.03  # as a variance: a twentieth of its readings may differ before that matters
-MARGINS = {Aspect.level: 0.25, Aspect.spread: 1.3, Aspect.gaps: 0.2}  # sigmas, a ratio of sigmas, and Cohen's h
+MARGINS = {Aspect.level: 0.3, Aspect.spread: 1.3, Aspect.gaps: 0.2}  # sigmas, a ratio of sigmas, and Cohen's h
 LEAST_SHARE = 0.01
 
 
@@ -29,6 +29,8 @@ class Windows(NamedTuple):
 
     means: Floats  # × channels, over the rows that count there
     counts: Floats  # × channels
+    swing: Floats  # × numbers: the variance of the cells' levels
+    cells: Floats
     rows: Floats
     batches: Floats  # how many equal batches they amount to, by their names
     rates: Floats  # × kinds: as labelled, and as in training for the rows that are not
@@ -51,7 +53,7 @@ class Contrast:
     scatter: Floats  # the variance of that mean which comes from the window's rows alone
     leverage: Floats  # on the rates
     sureness: Floats  # that there is a change, in sigmas of a normal distribution
-    excess: Floats  # beyond a change that is too small to matter, in sigmas of `scatter`
+    excess: Floats  # beyond a change that is too small to matter, in sigmas that leave out the wander
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +107,7 @@ class Reference:
         t = abs(statistic) / np.sqrt(variance)
         # Wallace's approximation. However few the batches, a gross change is sure.
         sureness = np.maximum(np.sqrt((noise.freedom - 0.5) * np.log1p(t**2 / noise.freedom)), t / 3)
-        excess = np.where(windows.counts > 0, (abs(change) - margin) / np.sqrt(noise.scatter), -np.inf)
+        excess = np.where(windows.counts > 0, (abs(change) - margin) / np.sqrt(noise.sampling), -np.inf)
         studentised = residual / np.sqrt(1 - leverage)
         return Contrast(rates, precision, misfit, usual, change, studentised, noise.scatter, leverage, sureness, excess)
 
@@ -129,7 +131,7 @@ class Reference:
         scatter = (within + more) / np.maximum(windows.counts, 1) + RESOLUTION**2
         learnt = rates**2 @ (present**2 * (baseline.scatter**2 + 1 / seen) / seen) / read**2 + more / seen.sum(axis=0)
         total, doubt = scatter + learnt, np.square(scatter + learnt) / np.maximum(seen.sum(axis=0) - 1, 2)
-        between, unsure, hidden = np.zeros_like(total), np.zeros_like(total), np.zeros_like(now)
+        between, unsure = np.zeros_like(total), np.zeros_like(total)
         for wander in self.wanders:
             new, old = (
                 wander.left(self._batches(windows, wander)),
@@ -138,10 +140,8 @@ class Reference:
             part = growth * wander.variances * (new + old)
             unsure = np.where(part > between, np.square(part + (part > 0) * scatter) / wander.freedom, unsure)
             between = np.maximum(part, between)
-            if wander is self.wanders[0]:
-                hidden = (wander.variances * (new.clip(0, 1) - old))[:, level]
         freedom = (np.square(total + between) / (doubt + unsure)).clip(2)
-        return _Noise(read, scatter, total + between, freedom, class_variance, hidden)
+        return _Noise(read, scatter, total, total + between, freedom, class_variance)
 
     def _batches(self, windows: Windows, wander: Wander) -> Floats:
         if wander.batch_rows is None:
@@ -155,7 +155,17 @@ class Reference:
         usual, change, statistic, margin = windows.means - residual, residual.copy(), alone.copy(), np.empty_like(alone)
         margin[:, level] = np.where(constant, SPREAD_OF_A_CONSTANT, MARGINS[Aspect.level])
         # The mean square also grows with a shift, and one batch lacks the variance that lies between batches.
-        correction = noise.hidden - (windows.means[:, level] ** 2 - usual[:, level] ** 2)
+        wander, batches = self.wanders[0], self._batches(windows, self.wanders[0])
+        trained = wander.left(wander.trained.max(keepdims=True))
+        hidden, in_cells = (
+            (wander.variances * (wander.left(count.clip(1)) - trained))[:, level]
+            for count in (batches, batches / windows.cells)
+        )
+        correction = hidden - (windows.means[:, level] ** 2 - usual[:, level] ** 2)
+        # More spread must show within the cells. Two batches that lie far apart are a matter of level.
+        correction -= np.minimum(
+            (windows.swing + hidden - in_cells).clip(0), (residual[:, spread] + correction).clip(0)
+        )
         variance = usual[:, spread] = np.maximum(noise.class_variance, np.where(constant, SPREAD_OF_A_CONSTANT, 0.1))
         change[:, spread] += correction
         wider = alone[:, spread] + correction
@@ -171,10 +181,10 @@ class Reference:
 class _Noise(NamedTuple):
     read: Floats  # the share of rows that is expected to count
     scatter: Floats
-    total: Floats
+    sampling: Floats  # with that of the training rows
+    total: Floats  # and with the wander
     freedom: Floats
     class_variance: Floats  # windows × numbers
-    hidden: Floats  # windows × numbers: the variance between batches that so few of them cannot show
 
 
 def _share_variance(then: Floats, now: Floats) -> Floats:

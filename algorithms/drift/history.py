@@ -9,7 +9,7 @@ import numpy as np
 
 from algorithms.base.arrays import Floats, Ints
 from algorithms.base.lazy import lazy
-from algorithms.drift.channels import Channels
+from algorithms.drift.channels import Aspect, Channels
 from algorithms.drift.contrast import Reference, Windows
 from algorithms.drift.ledger import Ledger, Runs
 from algorithms.drift.variation import Wander
@@ -66,13 +66,28 @@ class History:
     def _split(self, sums: Floats) -> Sums:
         return Sums(*np.split(sums, np.cumsum(widths_of(self.baseline, self.sets_aside))[:-1], axis=1))
 
-    def windows(self, spans: Ints) -> Windows:
-        sums = self.sums(spans)
+    def _kept(self, sums: Sums) -> tuple[Floats, Floats, Floats]:
+        """The rows that speak for the process, the means of their channels, and how many count in each."""
         rows, scores = sums.rows, sums.scores
         if self.sets_aside:  # but where most parts are stopped, they are what the process now makes
             aside = sums.stopped * (2 * sums.stopped[:, :1] < rows)
             rows, scores = rows - aside[:, :1], scores - aside[:, 1:]
         counts = (self.channels.presence(scores / rows) * rows).round()
+        return rows, scores / counts.clip(1), counts
+
+    @lazy
+    def _level_sums(self) -> Floats:
+        """(1, level, level²) × cells × numbers: running sums of the cells' levels, weighted by their rows."""
+        _, means, counts = self._kept(self.each_cell)
+        level = self.channels.block(Aspect.level)
+        powers = [counts[:, level] * means[:, level] ** power for power in range(3)]
+        return np.cumulative_sum(powers, axis=1, include_initial=True)
+
+    def windows(self, spans: Ints) -> Windows:
+        sums = self.sums(spans)
+        rows, means, counts = self._kept(sums)
+        read, levels, squares = self._level_sums[:, spans[:, 1]] - self._level_sums[:, spans[:, 0]]
+        swing = squares / read.clip(1) - np.square(levels / read.clip(1))
         rates, unlabelled = np.ones_like(rows), np.zeros_like(rows)
         if len(self.baseline.means) > 1:
             unlabelled = 1 - sums.labels.sum(axis=1, keepdims=True) / rows
@@ -80,13 +95,14 @@ class History:
         batches = (sums.rows**2 / sums.squares).clip(1)
         if not self.runs.are_batches:
             batches = (sums.rows / self.baseline.batch_rows).clip(1, max(self.runs.batches, 1))
-        return Windows(scores / counts.clip(1), counts, sums.rows[:, 0], batches[:, 0], rates, unlabelled[:, 0])
+        cells = np.diff(spans)[:, 0].astype(float)
+        return Windows(means, counts, swing, cells, sums.rows[:, 0], batches[:, 0], rates, unlabelled[:, 0])
 
     @lazy
     def reference(self) -> Reference:
         """The baseline, with the wander that it shows and, where they have enough batches, that the new rows show."""
         baseline, known = self.baseline, self.baseline.batches
-        freedom = (baseline.kind_batches.max() - 1) / baseline.persistence + PRESUMED_FREEDOM
+        freedom = (baseline.kind_batches.max() - 1) / (2 * baseline.persistence - 1) + PRESUMED_FREEDOM
         by_rows = None if known > 1 and self.runs.batches else baseline.batch_rows
         trained = Wander(baseline.wander**2, baseline.persistence, freedom, baseline.kind_batches, by_rows)
         wanders = [trained]

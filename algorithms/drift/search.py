@@ -12,12 +12,13 @@ from algorithms.drift.channels import Aspect, sources_of
 from algorithms.drift.contrast import Contrast, Windows
 from algorithms.drift.history import History
 
-FALSE_ALARMS = 0.03  # in a whole check, however many rows and measurements it has
+FALSE_ALARMS = 0.02  # in a whole check, however many rows and measurements it has
 LEVELS_PART = 0.6  # of those; a shift is the commonest move, and the other aspects share the rest
 LEAST_ROWS = 10
-SURE_EXCESS = 0.6  # of the bar for a change at all, for a change to be larger than its margin
+SURE_EXCESS = 0.7  # of the bar for a change at all, for a change to be larger than its margin
 MOST_SUSPECTS, MOST_ROUNDS = 8, 4
 LIKELY_RATES = 0.1  # of two measurements that disagree, blame the one that needs the rates to change by more than this
+CLEAR_CUT, TIE = 0.02, 4.0  # a rule that errs less shows the rates, whatever has moved a little; χ² that it may settle
 SURE_EDGE = 8.0  # χ², for a move to begin or end within the data
 
 
@@ -46,7 +47,7 @@ def search(history: History) -> tuple[list[Found], Bools]:
             found, strengths = scan()
             break
         window, channel = np.unravel_index(open_cases.argmax(), strengths.shape)
-        culprit = _culprit(history, windows.take([int(window)]), found.leverage[window], owners[channel], trusted)
+        culprit = _culprit(history, spans[window], found.leverage[window], owners[channel], trusted)
         blamed[culprit] = int(window)
         trusted &= owners != culprit
         found, strengths = scan()
@@ -91,15 +92,18 @@ def _bars(history: History, spans: Ints, windows: Windows) -> Floats:
     return np.repeat(bars, [numbers, channels - numbers], axis=1)
 
 
-def _culprit(history: History, window: Windows, leverage: Floats, loudest: int, trusted: Bools) -> int:
+def _culprit(history: History, span: Ints, leverage: Floats, loudest: int, trusted: Bools) -> int:
     """The measurement without which the others agree best."""
     owners = history.channels.owners
     sway = np.bincount(owners, leverage)
     suspects = np.union1d([j for j in np.argsort(-sway)[:MOST_SUSPECTS] if sway[j] > 0], [loudest]).astype(int)
-    without = trusted & (owners != suspects[:, None])
-    return int(
-        suspects[history.reference.contrast(window.take([0] * len(suspects)), without, LIKELY_RATES).misfit.argmin()]
-    )
+    without, spans = trusted & (owners != suspects[:, None]), np.tile(span, (len(suspects), 1))
+    found = history.reference.contrast(history.windows(spans), without, LIKELY_RATES)
+    misfits, decided = found.misfit, history.sums(spans[:1]).outcomes[0, :-1]
+    if history.baseline.outcomes.diagonal().min() > 1 - CLEAR_CUT and decided.any():
+        misses = abs(found.rates - decided / decided.sum()).sum(axis=1)
+        misfits = misfits + TIE * (misses > 2 * misses.min())
+    return int(suspects[misfits.argmin()])
 
 
 def _telling(history: History, moved: list[int]) -> list[int]:
