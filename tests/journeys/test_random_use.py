@@ -28,6 +28,7 @@ from workbench.ui.widgets import Choice, Field, one_line
 ACTIONS = int(os.environ.get("QUADRIC_ACTIONS", 100))
 SEED = int(os.environ.get("QUADRIC_SEED", 0))
 COMMANDS = ["undo", "undo", "redo", "duplicate", "remove", "test-set", "reload", "deselect", "reset-layout", "export"]
+COMMANDS += ["follow"]
 TYPED = ["", "0", "1", "2", "3", "0.5", "0,02", "50", "-1", "1e9", "1e-9", "abc", "<b>", "1; 2; 5", "nan"]
 FORMULAS = ["{} * {}", "{} / {}", "{} - 2 * {}", "sqrt({}) + sqrt({})", "ln({}) * 0", "{} * ("]
 KEYS = [Qt.Key.Key_Left, Qt.Key.Key_Up, Qt.Key.Key_Plus, Qt.Key.Key_Minus, Qt.Key.Key_Home, Qt.Key.Key_Return]
@@ -67,6 +68,7 @@ class Monkey:
             self._deck = [self.choose] * 5 + [self.type, self.click, self.use_menu, self.use_plot] * 3
             self._deck += [self.command, self.slide, self.switch] * 2 + [self.open, self.select, self.search]
             self._deck += [self.write_formula, self.edit_checklist, self.type_spec_limit, self.change_step, self.weigh]
+            self._deck += [self.follow, self.append, self.append, self.use_run_chart]
             self.rng.shuffle(self._deck)
         deed = self._deck.pop() if self.user.snapshot.entry else self.open
         deed()
@@ -183,6 +185,29 @@ class Monkey:
         choice = self.rng.choice([each for each in self.user.panel("Data").steps.choices if each.isVisible()])
         others = [choice.itemText(index) for index in range(choice.count() - 1) if index != choice.currentIndex()]
         self.user.choose(choice, self.rng.choice(others))
+
+    def follow(self):
+        self.open(self.files[0])
+        self.user.rest()
+        self.window.hub.actions["follow"].trigger()
+        self.user.rest()
+
+    def append(self):
+        """The tester writes on, perhaps in a new file."""
+        path, (header, *rows) = self.files[0], awkward_table().split("\n")
+        if self.rng.random() < 0.3:
+            path.replace(path.with_suffix(".1.csv"))
+            path.write_text("\n".join([header, *(f"{self.rng.randrange(999)}{row}" for row in rows)]))
+        with path.open("a") as file:
+            file.writelines(f"\n{self.rng.randrange(999)}{row}" for row in self.rng.sample(rows, 3))
+
+    def use_run_chart(self):
+        if not (dock := self.window.workspace.guests["Run chart"]).isHidden():
+            dock.bring_up()
+            self.user.rest()
+            if subjects := dock.panel.subject.count():
+                self.user.choose(dock.panel.subject, dock.panel.subject.itemText(self.rng.randrange(subjects)))
+            dock.panel.axis.choose(self.rng.random() < 0.5)
 
     def weigh(self):
         self.open(self.files[2])

@@ -26,10 +26,10 @@ def has_baseline(stored: StoredRule) -> bool:
 
 def time_column(dataset: Dataset) -> Column | None:
     """The column that says when each row was made, if there is one."""
-    return next(iter(_time_columns(dataset)), None)
+    return next(iter(time_columns(dataset)), None)
 
 
-def _time_columns(dataset: Dataset) -> list[Column]:
+def time_columns(dataset: Dataset) -> list[Column]:
     """Such as a date and a time of day."""
     others = (column for column in dataset.columns if column.role != Role.feature)
     return [column for column in others if hint(column.name, column.unit) == Hint.TIME][:2]
@@ -55,7 +55,7 @@ class DriftWatch:
         rule = taking(self._rule, chunk, unchecked := list[str]())
         kept = chunk.take(~skipped) if skipped.any() else chunk
         matrix, notes = matched(kept, rule.inputs)
-        batch, times = next(iter(_called(kept, self._group, Role.group)), None), _time_columns(kept)
+        batch, times = next(iter(_called(kept, self._group, Role.group)), None), time_columns(kept)
 
         def mark(rows: Ints) -> list[Mark]:
             batches = batch.text(rows) if batch else [""] * len(rows)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from workbench.state.document import Document
@@ -29,6 +30,11 @@ class History:
             if age and len(closed) > MOST_CLOSED_DATA_SETS:
                 return History(steps[-age:])
         return History(steps)
+
+    def changed(self, change: Callable[[Document], Document]) -> History:
+        """With the same change made to the document of every step."""
+        past, future = (tuple(Step(s.name, change(s.document)) for s in steps) for steps in (self.past, self.future))
+        return History(past, future)
 
     def undone(self, now: Document) -> tuple[History, Document]:
         step = self.past[-1]

@@ -14,12 +14,17 @@ from algorithms.base.arrays import Floats
 from algorithms.base.errors import InputError
 from algorithms.base.phrases import listed
 from algorithms.expressions.features import Input
+from algorithms.rules.screen import Screen
 from workbench.analysis.entry import Entry, NamedRule
+from workbench.analysis.kinds.screen import LotKind
 from workbench.analysis.origin import Origin
+from workbench.analysis.outcome import Outcome
+from workbench.analysis.spec_limits import limited
 from workbench.data.columns import coded_column, number_column
 from workbench.data.dataset import Column, Dataset, Role
 from workbench.data.edits import Edits, edited
 from workbench.data.limit_files import LimitsFile, parted
+from workbench.data.matching import matched
 from workbench.export.rulefile import is_rule_file, read_rule
 from workbench.state.document import Document
 from workbench.state.project import PROJECT_SUFFIX
@@ -102,6 +107,27 @@ def with_data(document: Document, entry: Entry) -> Document:
             entry = replace(entry, applied=before.applied)
             document = document.without(before.key) if _only_shows_a_rule(before) else document
     return document.with_entry(entry)
+
+
+def is_for_rule(outcome: Outcome, entry: Entry) -> bool:
+    """Whether new data are later parts for the rule on screen: they have its inputs, and need no rule of their own."""
+    rule, raw = outcome.rule, entry.raw
+    is_same = {source.sha256 for source in raw.sources} == {source.sha256 for source in outcome.problem.dataset.sources}
+    has_classes = any(column.summary.distinct > 1 for column in raw.having(Role.label))
+    has_own = has_classes or bool(raw.having(Role.target) or limited(raw))
+    # Limits that were found for each lot hold for no other.
+    if (
+        is_same
+        or not entry.origin.paths
+        or rule.method in LotKind().methods
+        or (has_own and not isinstance(rule, Screen))
+    ):
+        return False
+    try:
+        matched(raw.take(slice(1)), rule.used_inputs)
+    except InputError:
+        return False
+    return True
 
 
 def reloaded(entry: Entry, dataset: Dataset) -> tuple[Entry, str]:

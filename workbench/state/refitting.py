@@ -11,20 +11,19 @@ from algorithms.base.monitor import Monitor
 from algorithms.base.traces import Journal
 from algorithms.stakes import Stakes
 from workbench.analysis import pipeline
+from workbench.analysis.drift_report import DriftReport
 from workbench.analysis.entry import Entry, NamedRule
 from workbench.analysis.kinds import kind_for
 from workbench.analysis.measured import with_measured
 from workbench.analysis.outcome import Fitted, Outcome
-from workbench.analysis.pipeline import problem_for
 from workbench.analysis.problem import Problem
 from workbench.analysis.relabelling import prepared
-from workbench.analysis.repeating import as_recorded
 from workbench.analysis.settings import Settings
-from workbench.data.curves import overview
 from workbench.data.dataset import Dataset
 from workbench.data.edits import Edits, edited
 from workbench.state.document import Document
 from workbench.state.jobs import Jobs
+from workbench.state.judging import DriftSoFar, judged, meets_new_rows, problem_under, warm_up
 from workbench.state.snapshot import Phase
 
 MOST_CORRELATED = 300  # features; with more, the rule shown while a search runs ignores correlations, to be quick
@@ -80,6 +79,7 @@ class Progress:
     fitted: Fitted | None = None
     outcome: Outcome | None = None
     failure: str = ""
+    drift: DriftReport | None = None
 
 
 class Refitter:
@@ -101,6 +101,14 @@ class Refitter:
         if known and known.phase == Phase.DONE and known.request.same_problem(Request.of(entry, None)):
             return known.outcome if known.request.settings == entry.settings and not entry.applied else None
         return None
+
+    def take(self, entry: Entry, outcome: Outcome, drift: DriftReport | None) -> None:
+        """Keep an analysis that was finished elsewhere. Call `follow` next."""
+        if entry.key == self._key:
+            self._jobs.drop("analysis")
+            self._jobs.drop("decision")
+        done = Progress(Request.of(entry, None), Phase.DONE, Journal(), outcome.problem, outcome.fitted, outcome)
+        self._known[entry.key] = replace(done, drift=drift)
 
     def follow(self, document: Document, *, resume: bool = False) -> None:
         entry = document.active
@@ -156,15 +164,17 @@ class Refitter:
             return {"fitted": fitted, "outcome": pipeline.decide(fitted, settings.stakes, monitor)}
 
         if problem is None:
-            dataset = edited(as_recorded(applied.stored, request.raw) if applied else request.raw, request.edits)
             if applied:
-                problem = problem_for(applied.stored.rule, dataset, applied.label)
+                problem = problem_under(applied, request.raw, request.edits)
             else:
-                problem = pipeline.pose(dataset, settings)
-            _ = problem.ranks, problem.sample.counts, [column.summary for column in overview(dataset)]
+                problem = pipeline.pose(edited(request.raw, request.edits), settings)
+            warm_up(problem)
             publish(problem=problem)
         if applied:
-            return shown(with_measured(pipeline.applied(applied, problem, monitor), monitor)) | {"phase": Phase.DONE}
+            changes = shown(judged(applied, problem, monitor))
+            if meets_new_rows(applied, request.raw):
+                changes["drift"] = DriftSoFar(applied, request.edits).of(problem.dataset, monitor)
+            return changes | {"phase": Phase.DONE}
         begun = None
         if start.phase == Phase.FITTING:
             method = pipeline.method_of(settings, problem)

@@ -13,6 +13,7 @@ from algorithms.base.arrays import Ints
 from algorithms.base.errors import InputError
 from algorithms.base.traces import Frame
 from workbench.analysis import pipeline
+from workbench.analysis.drift_report import DriftReport
 from workbench.analysis.entry import Entry, NamedRule
 from workbench.analysis.outcome import Outcome
 from workbench.analysis.repeating import as_recorded
@@ -23,7 +24,7 @@ from workbench.state.document import Document
 from workbench.state.history import History
 from workbench.state.jobs import Jobs, Post
 from workbench.state.refitting import Refitter
-from workbench.state.snapshot import NO_ROWS, Phase, Snapshot
+from workbench.state.snapshot import NO_ROWS, Following, Phase, Snapshot
 
 
 class Session:
@@ -131,6 +132,27 @@ class Session:
         if frame is None or any(own is frame for own in self.snapshot.journal.frames()):
             self._show(replace(self.snapshot, frame=frame))
 
+    def grow(self, grown: Entry, outcome: Outcome, drift: DriftReport | None, name: str = "") -> None:
+        """Give a data set more rows, with their analysis. Without a `name` it is no step, and Undo keeps the rows."""
+        self._refitter.take(grown, outcome, drift)
+        if name:
+            self.put(name, grown)
+            return
+        old, selection = self.snapshot, self.snapshot.selection
+        before = old.document.entry(grown.key)
+
+        def with_rows(document: Document) -> Document:
+            own = document.entry(grown.key)
+            is_same = own and before and own.raw is before.raw
+            return document.with_entry(replace(own, raw=grown.raw)) if own and is_same else document
+
+        self._adopt(with_rows(old.document), old.history.changed(with_rows))
+        self.select(selection)
+
+    def show_following(self, following: Following | None) -> None:
+        if following != self.snapshot.following:
+            self._show(replace(self.snapshot, following=following))
+
     def _accepts(self, check: Callable[[], object]) -> bool:
         try:
             check()
@@ -157,7 +179,7 @@ class Session:
     def _show_progress(self) -> None:
         now, old = self._refitter.progress, self.snapshot
         if now is None:
-            self._show(replace(old, phase=Phase.DONE, failure="", problem=None, outcome=None, frame=None))
+            self._show(replace(old, phase=Phase.DONE, failure="", problem=None, outcome=None, frame=None, drift=None))
             return
         self._show(
             replace(
@@ -166,6 +188,7 @@ class Session:
                 failure=now.failure,
                 problem=now.problem,
                 outcome=now.outcome,
+                drift=now.drift,
                 journal=now.journal,
                 frame=old.frame if now.journal is old.journal else None,
             )

@@ -16,6 +16,7 @@ from algorithms.methods import Method
 from algorithms.policy import Policy
 from algorithms.rules.rule import Rule
 from algorithms.synthetic import Plant, Truth
+from workbench.analysis.drift_report import DriftReport
 from workbench.analysis.entry import Entry
 from workbench.analysis.outcome import AnyRule, Outcome
 from workbench.analysis.pipeline import method_of
@@ -36,6 +37,23 @@ class Phase(Enum):
     FAILED = auto()
 
 
+@dataclass(frozen=True)
+class Following:
+    """How the following of a data set's files is going."""
+
+    key: int  # of the data set
+    title: str
+    last_rows: str = ""
+    outage: str = ""
+    notices: tuple[str, ...] = ()
+
+    @property
+    def text(self) -> str:
+        if self.outage:
+            return f"{self.outage} Following goes on when it is back."
+        return f"Following {self.title}: {self.last_rows or 'waiting for new rows'}"
+
+
 @dataclass(frozen=True, eq=False)
 class Snapshot:
     document: Document = field(default_factory=Document)
@@ -49,6 +67,8 @@ class Snapshot:
     journal: Journal = field(default_factory=Journal)  # grows while the phase is FITTING
     selection: Ints = field(default_factory=lambda: NO_ROWS)  # rows of the data set, increasing
     frame: Frame | None = None  # a step of the fit to show instead of the rule
+    drift: DriftReport | None = None  # of the data set, against a finished rule that was learnt from other rows
+    following: Following | None = None
 
     @property
     def entry(self) -> Entry | None:

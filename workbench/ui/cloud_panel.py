@@ -23,6 +23,7 @@ from workbench.ui.plots.header import Key
 from workbench.ui.widgets import tip
 
 MOST_RINGS = 1500
+FEW_IN_VIEW = 3000
 BIN = 2  # pixels
 REACH = 7  # pixels from the pointer within which a row is found
 
@@ -78,6 +79,10 @@ class CloudPanel(PlotPanel):
     def pixels(self) -> tuple[int, int]:
         return max(int(self.plot.view.width()), 8), max(int(self.plot.view.height()), 8)
 
+    def keys_of(self, problem: Problem) -> list[Key]:
+        """How each of the cloud's classes is drawn."""
+        return row_keys(problem)
+
     def show_cloud(self, cloud: Cloud, problem: Problem) -> None:
         """Draw the rows, unless they are there already, so that the layers above them can change quickly."""
         if cloud is self.cloud and self._theme is theme.current():
@@ -86,7 +91,7 @@ class CloudPanel(PlotPanel):
         self.plot.begin(cloud.x, cloud.y)
         self.plot.numbers = lambda: _numbers(cloud, problem)
         self._size = float(np.interp(np.log10(len(cloud.rows) + 1), [1.5, 3.7], [8.5, 4.5]))
-        for k, key in enumerate(row_keys(problem)):
+        for k, key in enumerate(self.keys_of(problem)):
             if not cloud.binned[k]:
                 share = cloud.counts[k] / max(cloud.counts.max(), 1)
                 opacity = float(np.interp(np.log10(cloud.counts[k] + 1), [2, 3.7], [0.85, 0.22]))
@@ -110,7 +115,7 @@ class CloudPanel(PlotPanel):
         some = cloud.beyond[:: len(cloud.beyond) // MOST_RINGS + 1]
         across, up = cloud.sides(some)
         arrows = np.where(across != 0, np.where(across > 0, "t2", "t3"), np.where(up > 0, "t1", "t"))
-        for k, key in enumerate(row_keys(problem)):
+        for k, key in enumerate(self.keys_of(problem)):
             for arrow in np.unique(arrows[cloud.classes[some] == k]).tolist():
                 places, pen = (
                     cloud.places[:, some[(cloud.classes[some] == k) & (arrows == arrow)]],
@@ -188,7 +193,10 @@ class CloudPanel(PlotPanel):
         cloud, box, (width, height) = self.cloud, self.box, self.pixels
         if not (cloud and self._problem and cloud.binned.any()):
             return
-        colours = [rgb(key.colour) for key in row_keys(self._problem)]
+        if (some := cloud.across(box)).stop - some.start <= FEW_IN_VIEW:
+            self._draw_each(cloud, some, self.keys_of(self._problem))
+            return
+        colours = [rgb(key.colour) for key in self.keys_of(self._problem)]
 
         def draw(pixels: Pixels) -> None:
             if cloud is self.cloud:
@@ -200,6 +208,17 @@ class CloudPanel(PlotPanel):
             draw,
             queue=True,
         )
+
+    def _draw_each(self, cloud: Cloud, some: slice, keys: list[Key]) -> None:
+        """The rows of binned classes as markers, where a zoom has left only a few."""
+        self.session.jobs.drop((self, "bins"))
+        items = []
+        for k in np.flatnonzero(cloud.binned).tolist():
+            places, brush = cloud.places[:, some][:, cloud.classes[some] == k], theme.faded(keys[k].colour, 0.6)
+            items.append(
+                self.plot.add(pg.ScatterPlotItem(*places, pen=None, brush=brush, symbol=keys[k].sign, size=5), 5)
+            )
+        self.layer("bins", items)
 
 
 def _numbers(cloud: Cloud, problem: Problem) -> list[Column]:

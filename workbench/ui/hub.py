@@ -30,6 +30,7 @@ class Hub(QObject):
     reread = Signal(str, object)
     test_chosen = Signal()  # the user has changed the test set, which may have to be read again
     measurement_chosen = Signal(str)  # a dock asks for this column to be shown in Threshold
+    drift_chosen = Signal(str)  # the measurement that is to be shown in the run chart
     limit_chosen = Signal(object)  # the `Spot` of a checklist that is to be drawn
     write_ended = Signal(bool)  # whether the file was written
     _posted = Signal(object)

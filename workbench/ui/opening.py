@@ -14,11 +14,12 @@ from PySide6.QtWidgets import QApplication, QWidget
 from algorithms.base.errors import InputError
 from workbench.analysis.entry import Entry, NamedRule
 from workbench.analysis.origin import Origin
+from workbench.analysis.provenance import stored_rule
 from workbench.analysis.repeating import has_same_steps, origin_for, repeated_for_test
 from workbench.data.dataset import Dataset
 from workbench.data.limit_files import LimitsFile, read_limits
 from workbench.data.options import Ambiguous
-from workbench.state.opening import SortedFiles, reloaded, sorted_files, with_data, with_limits, with_rule
+from workbench.state.opening import SortedFiles, is_for_rule, reloaded, sorted_files, with_data, with_limits, with_rule
 from workbench.state.session import check_fits
 from workbench.state.views.importing import corrected
 from workbench.ui.file_dialogs import ask_folder, ask_open_paths, remember_folder
@@ -171,7 +172,23 @@ class Opener:
     def _add(self, rules: Sequence[NamedRule], limits: Sequence[LimitsFile], origin: Origin, dataset: Dataset) -> None:
         if len(origin.paths) == 1:
             remember_file(Path(origin.paths[0]))
-        entry = Entry(dataset.name, dataset, origin)
+        entry, before, outcome = (
+            Entry(dataset.name, dataset, origin),
+            self._session.snapshot.entry,
+            self._session.snapshot.final,
+        )
+        if rules or limits or not (before and outcome and is_for_rule(outcome, entry)):
+            self._add_entry(rules, limits, entry)
+            return
+        self._session.jobs.start(
+            ("rule", origin.paths),
+            lambda _: replace(entry, applied=before.applied or NamedRule(before.name, stored_rule(outcome, before))),
+            partial(self._add_entry, (), ()),
+            stage=f"Applying the rule of {before.name}",
+        )
+
+    def _add_entry(self, rules: Sequence[NamedRule], limits: Sequence[LimitsFile], entry: Entry) -> None:
+        dataset = entry.raw
         self._session.change(f"Open {dataset.name}", with_data(self._session.snapshot.document, entry))
         self._add_limits(limits)
         self._add_rules(rules)

@@ -25,6 +25,7 @@ from workbench.ui.docks.measurements.charts import ParetoPanel, WaferPanel
 from workbench.ui.docks.projection import ProjectionPanel
 from workbench.ui.docks.regions import RegionsPanel
 from workbench.ui.docks.regression import CurvePanel, FittedPanel, ResidualsPanel
+from workbench.ui.docks.run_chart import RunChartPanel
 from workbench.ui.docks.threshold import ThresholdPanel
 from workbench.ui.docks.waveforms import ABOUT, SpectrumPanel, TimePanel, WaveformsPanel, WavePanel
 from workbench.ui.hub import Hub
@@ -135,6 +136,8 @@ def subjects(snapshot: Snapshot, panels: Sequence[Panel]) -> list[tuple[type[Plo
             kinds = kinds[: len(model.lows) <= FEW_TESTS]
     kinds = [kind for kind in (TimePanel, SpectrumPanel) if kind.suits(snapshot)] + kinds
     kinds += [kind for kind in (ParetoPanel, WaferPanel) if kind.suits(snapshot)]
+    if RunChartPanel.tells(snapshot):
+        kinds.insert(0 if snapshot.drift else len(kinds), RunChartPanel)
     if panels or snapshot.journal.curves():
         kinds.append(ConvergencePanel)
     return [(kind, originals.get(kind)) for kind in kinds]

@@ -109,4 +109,4 @@ class StatusBar(QStatusBar):
             parts.append(f"{left_out:,} left out")
         if len(snapshot.selection):
             parts.append(f"{len(snapshot.selection):,} selected")
-        return " · ".join(parts)
+        return " · ".join(parts + ([snapshot.following.text] if snapshot.following else []))

@@ -16,6 +16,7 @@ from workbench.ui.about import show_about
 from workbench.ui.actions import DATA_SET_MENU, Command, needs_data, needs_rule
 from workbench.ui.appearance import Appearance
 from workbench.ui.data_commands import DataCommands
+from workbench.ui.following import FollowCommand
 from workbench.ui.hub import Hub
 from workbench.ui.keys import ShortcutKeeper
 from workbench.ui.opening import Opener, recent_files
@@ -35,7 +36,7 @@ MENUS = {
     "&File": "new open open-folder open-preview generate paste | save save-as "
     "| export report save-decisions save-data | quit",
     "&Edit": "undo redo | deselect",
-    "&Data": f"{DATA_SET_MENU} | formula spec-limits label-from-limits study",
+    "&Data": f"{DATA_SET_MENU} | follow | formula spec-limits label-from-limits study",
     "&View": "theme-system theme-light theme-dark | reset-layout |",
     "&Help": "manual | about",
 }
@@ -52,6 +53,7 @@ class Window(QMainWindow):
         self.recovery = Recovery(self.hub, self, self.projects)
         self.opener = Opener(self.hub, self, self.projects.open)
         self.data_commands, self.appearance = DataCommands(self.hub, self), Appearance(self.hub)
+        self.following = FollowCommand(self.hub)
         self.start_page, self.banner, self.status = StartPage(self.opener), Banner(), StatusBar(self.hub)
         self._workspace: Workspace | None = None
         self._pages = QStackedWidget()
@@ -211,6 +213,7 @@ class Window(QMainWindow):
             *self.projects.commands(),
             *self.data_commands.commands(),
             *self.appearance.commands(),
+            self.following.command,
         ]
 
     def _build_menus(self) -> dict[str, QMenu]:

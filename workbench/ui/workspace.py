@@ -20,6 +20,7 @@ from workbench.ui.docks.regression import CoefficientsPanel, CurvePanel, FittedP
 from workbench.ui.docks.result import ResultPanel
 from workbench.ui.docks.rows import RowsPanel
 from workbench.ui.docks.rule import RulePanel
+from workbench.ui.docks.run_chart import RunChartPanel
 from workbench.ui.docks.threshold import ThresholdPanel
 from workbench.ui.docks.waveforms import WaveformsPanel
 from workbench.ui.hub import Hub
@@ -39,7 +40,7 @@ PANELS: tuple[tuple[type[Panel], ...], ...] = (
     (ResultPanel,),
     (MeasurementsPanel,),
 )
-GUESTS: tuple[type[Panel], ...] = (ChecklistPanel, WaveformsPanel)  # there only while they have no `absence`
+GUESTS: tuple[type[Panel], ...] = (ChecklistPanel, WaveformsPanel, RunChartPanel)  # there unless they have an `absence`
 ACROSS, DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
 LEAST_DATA, LEAST_RESULT, LEAST_RULE = 236, 330, 204  # pixels: two widths and a height
 
@@ -66,6 +67,7 @@ class Workspace(QMainWindow):
         self._fronts_of: int | None = None  # the data set that they were chosen for
         hub.changed.connect(self._follow)
         hub.measurement_chosen.connect(self.show_measurement)
+        hub.drift_chosen.connect(self.show_run_chart)
 
     @property
     def layout_state(self) -> bytes:
@@ -96,6 +98,12 @@ class Workspace(QMainWindow):
             dock.show()
             dock.raise_()
             dock.panel.show_feature(name)
+
+    def show_run_chart(self, name: str) -> None:
+        dock = self.guests[RunChartPanel.title]
+        dock.bring_up()
+        assert isinstance(dock.panel, RunChartPanel)
+        dock.panel.show_series(name)
 
     def restore_layout(self, state: bytes, *, with_fronts: bool = True) -> None:
         """From a `layout_state` of any layout. Anything else gives the default."""

@@ -69,7 +69,8 @@ class Shaper:
             column.used_as(roles.get(column.name, Role.ignored if column.role == Role.identifier else column.role))
             for column in conformed(table, self._first).columns
         )
-        return replace(table, name=path.name, columns=columns, sources=(Source(path, path.name),), notes=notes)
+        source = Source(path, path.name, rate=next((source.rate for source in table.sources), None))
+        return replace(table, name=path.name, columns=columns, sources=(source,), notes=notes)
 
 
 def _shape(table: Dataset) -> list[tuple[str, str, bool]]:

@@ -46,6 +46,7 @@ class Cloud:
     counts: Ints  # of each class
     binned: Bools  # of each class
     beyond: Ints  # the indices of the rows with a reading over or under range, which stand at that edge
+    in_order: bool = False  # from left to right, so that a view of a part need not look at all the rows
 
     @staticmethod
     def of(x: Ruler, y: Ruler, xs: Floats, ys: Floats, rows: Ints, classes: Ints, class_count: int) -> Cloud:
@@ -87,10 +88,18 @@ class Cloud:
         hits: Ints = found[inside][self.rows[found[inside]] == rows[inside]]
         return hits
 
+    def across(self, box: Box) -> slice:
+        """The indices that may lie between the sides of a box."""
+        if not self.in_order:
+            return slice(0, len(self.rows))
+        sides = np.array([box.left, box.left + box.width], np.float32)
+        return slice(int(self.places[0].searchsorted(sides[0])), int(self.places[0].searchsorted(sides[1], "right")))
+
     def within(self, box: Box) -> Ints:
         """The indices into the cloud of the rows inside a box."""
         xs, ys = self.places
-        near = np.flatnonzero((xs >= box.left) & (xs <= box.left + box.width))
+        some = self.across(box)
+        near = some.start + np.flatnonzero((xs[some] >= box.left) & (xs[some] <= box.left + box.width))
         inside: Ints = near[(ys[near] >= box.bottom) & (ys[near] <= box.bottom + box.height)]
         return inside
 
@@ -109,20 +118,21 @@ class Cloud:
         owners = np.full(cells, self.binned.argmax(), np.int16)
         origin = np.array([[box.left], [box.bottom]], np.float32)
         scale = np.array([[width / box.width], [height / box.height]], np.float32)
-        found = np.empty(len(self.rows), np.intp)
+        some = self.across(box)
+        places, found = self.places[:, some], np.empty(some.stop - some.start, np.intp)
 
         def locate(block: slice) -> None:
-            across, up = moved = self.places[:, block] - origin
+            across, up = moved = places[:, block] - origin
             moved *= scale
             np.floor(moved, out=moved)
             across.clip(-1, width, out=across)
             across += up.clip(-1, height, out=up) * (width + 2) + (width + 3)
             found[block] = across
 
-        parallel_map(locate, row_blocks(len(self.rows), 1, least=65_536), monitor)
-        found[self.drawn] = 0
+        parallel_map(locate, row_blocks(len(found), 1, least=65_536), monitor)
+        found[self.drawn[slice(*self.drawn.searchsorted([some.start, some.stop]))] - some.start] = 0
         if self.binned.sum() > 1:
-            owners[found] = self.classes
+            owners[found] = self.classes[some]
         counts = np.bincount(found, minlength=cells)
         shown, owner = (values.reshape(height + 2, width + 2)[1:-1, 1:-1] for values in (counts, owners))
         pixels = np.array([(*colour, 0) for colour in colours], np.uint8).take(owner, axis=0)

@@ -25,6 +25,7 @@ from workbench.data.roles.giveaways import giveaway_note
 from workbench.state.snapshot import Phase, Snapshot
 from workbench.state.views.next_step import next_step
 from workbench.state.views.result import extra_lines
+from workbench.ui.drift_text import CHART, drift_pieces, move_behind
 from workbench.ui.hub import Hub
 from workbench.ui.panel import Panel
 from workbench.ui.rich_text import RichText, call_to_act, mark, note, paragraph, table
@@ -50,11 +51,11 @@ class ResultPanel(Panel):
         super().__init__(hub)
         self.text = RichText("The rule and its figures")
         self._extras: tuple[object, tuple[str, ...]] | None = None
-        self.text.followed.connect(self._follow)
+        self.text.followed.connect(self._take_link)
         self.setLayout(column(self.text))
 
     def watched(self, snapshot: Snapshot) -> tuple[object, ...]:
-        return snapshot.outcome, snapshot.phase, snapshot.problem
+        return snapshot.outcome, snapshot.phase, snapshot.problem, snapshot.following
 
     def present(self, snapshot: Snapshot) -> None:
         outcome, truth = snapshot.outcome, snapshot.truth
@@ -81,7 +82,7 @@ class ResultPanel(Panel):
             searches = snapshot.method and snapshot.method.follows_costs
             pieces.append(paragraph(("Searching for the best rule…" if searches else "Fitting…") + shown, "muted"))
         if snapshot.outcome:
-            pieces += self._outcome(snapshot.outcome, snapshot)
+            pieces += drift_pieces(snapshot) + self._outcome(snapshot.outcome, snapshot)
         self.text.show_html("".join(pieces + _reading_notes(snapshot)))
 
     def _outcome(self, outcome: Outcome, snapshot: Snapshot) -> list[str]:
@@ -119,6 +120,12 @@ class ResultPanel(Panel):
             paragraph(title_of(rule.method), "heading") * bool(rule.summary),
             paragraph(brief(rule.summary)),
         ]
+
+    def _take_link(self, link: str) -> None:
+        if name := move_behind(link, self.snapshot):
+            self.hub.drift_chosen.emit(name)
+        elif not link.startswith(CHART):
+            self._follow(link)
 
     def _follow(self, link: str) -> None:
         entry, problem = self.snapshot.entry, self.snapshot.problem

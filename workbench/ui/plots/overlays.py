@@ -41,10 +41,11 @@ class Grid(Overlay):
     def __init__(self, view: pg.ViewBox, bottom: RulerAxis, left: RulerAxis) -> None:
         super().__init__(view, -1000)
         self._bottom, self._left = bottom, left
+        self.upright = True  # off where a plot has upright lines of its own
 
     def paint(self, painter: QPainter, *_: Any) -> None:
         size = self.boundingRect()
-        xs = [round(self.pixel(x, 0).x()) for x in self._bottom.positions]
+        xs = [round(self.pixel(x, 0).x()) for x in self._bottom.positions if self.upright]
         ys = [round(self.pixel(0, y).y()) for y in self._left.positions]
         painter.setPen(QPen(QColor(theme.current().grid), 1))
         painter.drawLines([QLineF(x, 0, x, size.height()) for x in xs] + [QLineF(0, y, size.width(), y) for y in ys])

@@ -34,11 +34,15 @@ class RowsModel(QAbstractTableModel):
         self.selection = NO_ROWS
 
     def show_table(self, table: RowTable | None) -> bool:
-        """Show these rows, and return whether the columns changed. If the shape stays, so does the scrolling."""
+        """Show these rows, and return whether the columns changed. If it stays or grows, the scrolling stays."""
         old = self.table
         same_columns = bool(old and table and [f.heading for f in old.fields] == [f.heading for f in table.fields])
         if old and table and same_columns and len(old.rows) == len(table.rows):
             self.table = table
+        elif old and table and same_columns and _has_grown(old, table):
+            self.beginInsertRows(ROOT, len(old.rows), len(table.rows) - 1)
+            self.table = table
+            self.endInsertRows()
         else:
             self.beginResetModel()
             self.table = table
@@ -78,3 +82,7 @@ class RowsModel(QAbstractTableModel):
             return QColor(theme.current().selection)
         marked = index.column() == table.decision_field and table.wrong[row]
         return QColor(theme.current().warning_surface) if marked else None
+
+
+def _has_grown(old: RowTable, new: RowTable) -> bool:
+    return new.problem.dataset.rows > old.problem.dataset.rows and len(new.rows) > len(old.rows)

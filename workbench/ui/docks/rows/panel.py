@@ -43,6 +43,7 @@ class RowsPanel(Panel):
         self._sort: tuple[str, bool] | None = None
         self._basis: tuple[object, ...] = ()
         self._own_selection = NO_ROWS
+        self._was_following = False
         self._set_up_view()
         self.filter.setMaximumWidth(self.fontMetrics().horizontalAdvance("Misjudged when") + 28)
         self.filter.chosen.connect(self.present_again)
@@ -103,11 +104,15 @@ class RowsPanel(Panel):
         view.selectionModel().selectionChanged.connect(self._select)
 
     def _show(self, table: RowTable | None) -> None:
-        old = self.model.table
+        old, bar = self.model.table, self.view.verticalScrollBar()
+        shows_newest = old is None or bar.value() == bar.maximum() or not self._was_following
+        self._was_following = self.snapshot.following is not None
         if not (old and table and np.array_equal(old.rows, table.rows)):
             self.view.selectionModel().reset()
         if self.model.show_table(table) and table:
             self._fit_columns(table)
+        if self._was_following and shows_newest and not self._sort:
+            self.view.scrollToBottom()
         self.view.viewport().update()
         self.count.setText(counted(len(table.rows), "row") if table else "")
         self._show_selection(self.snapshot)

@@ -1,0 +1,181 @@
+"""Following the files of a data set in the window: it grows, and a fixed rule judges each new row."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass, field, replace
+
+from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
+from algorithms.base.phrases import counted
+from workbench.analysis import pipeline
+from workbench.analysis.drift import DriftReport
+from workbench.analysis.entry import Entry, NamedRule
+from workbench.analysis.following import follower_for, why_not_followed
+from workbench.analysis.outcome import Outcome
+from workbench.analysis.provenance import stored_rule
+from workbench.data.combining import stacked
+from workbench.data.dataset import Dataset
+from workbench.data.edits import edited
+from workbench.data.following import Follower
+from workbench.state.judging import DriftSoFar, judged, problem_under, warm_up
+from workbench.state.opening import reloaded
+from workbench.state.session import Session
+from workbench.state.snapshot import Following, Snapshot, why_no_rule
+
+REST = 3  # after working new rows in, it rests so many times as long, and the next rows come together
+MOST_NOTES = 20
+LOOKING, GROWING = "looking", "growing"
+
+
+def why_not_following(snapshot: Snapshot) -> str:
+    if snapshot.following:
+        return ""
+    if not (snapshot.entry and snapshot.final):
+        return why_no_rule(snapshot)
+    return why_not_followed(snapshot.entry.origin)
+
+
+@dataclass(eq=False)
+class _Run:
+    entry: Entry  # as it was left by the last rows, or before the first
+    rule: NamedRule
+    follower: Follower
+    has_begun: bool = False
+    is_on: bool = True
+    pieces: list[Dataset] = field(default_factory=list)  # read, but not yet in the data set
+    notices: list[str] = field(default_factory=list)
+    drift: DriftSoFar | None = None
+    look_due: float = 0
+    growth_due: float = 0
+    last_rows: str = ""
+
+
+class Tracker:
+    """Follows one data set at a time. Call `tick` several times a second, from the session's thread.
+
+    Starting is a step for Undo, since it fixes the rule. New rows are none: they join every step since.
+    """
+
+    def __init__(self, session: Session) -> None:
+        self._session, self._jobs = session, session.jobs
+        self._run: _Run | None = None
+
+    @property
+    def has_work(self) -> bool:
+        run = self._run
+        return bool(run and (run.is_on or run.pieces or self._jobs.running(LOOKING) or not self._entry_of(run)))
+
+    def toggle(self) -> None:
+        snapshot, run = self._session.snapshot, self._run
+        entry, outcome = snapshot.entry, snapshot.final
+        if run and (run.is_on or (entry and entry.key == run.entry.key and self._entry_of(run))):
+            run.is_on = not run.is_on  # it goes on where it stopped, so rows of rotated files are kept
+            self._show(run)
+        elif entry and outcome:
+            self._end()
+
+            def prepare(_: Monitor) -> _Run:
+                rule = entry.applied or NamedRule(entry.name, stored_rule(outcome, entry))
+                corrections = entry.edits.corrections
+                return _Run(entry, rule, follower_for(rule.stored, entry.origin, lambda raw: edited(raw, corrections)))
+
+            self._jobs.start(GROWING, prepare, self._begin, stage=f"Starting to follow {entry.origin.title}")
+
+    def tick(self) -> None:
+        if (run := self._run) is None:
+            return
+        if (entry := self._entry_of(run)) is None:
+            is_open = self._session.snapshot.document.entry(run.entry.key)
+            self._end("its rule or its rows were changed." if is_open and run.is_on else "")
+            return
+        if run.is_on and time.monotonic() >= run.look_due and not self._jobs.running(LOOKING):
+            self._look(run)
+        if run.pieces and time.monotonic() >= run.growth_due and not self._jobs.running(GROWING):
+            self._grow(run, entry)
+
+    def _entry_of(self, run: _Run) -> Entry | None:
+        entry = self._session.snapshot.document.entry(run.entry.key)
+        is_same = entry and entry.raw is run.entry.raw and entry.applied is run.entry.applied
+        return entry if entry and is_same and (run.has_begun or entry is run.entry) else None
+
+    def _begin(self, run: _Run) -> None:
+        self._run = run
+        self._show(run)
+        self.tick()
+
+    def _end(self, reason: str = "") -> None:
+        run, self._run = self._run, None
+        self._jobs.drop(LOOKING)
+        self._jobs.drop(GROWING)
+        self._session.show_following(None)
+        if run and reason:
+            self._session.refuse(f"{run.entry.origin.title} is no longer followed: {reason}")
+
+    def _look(self, run: _Run) -> None:
+        def done(pieces: list[Dataset]) -> None:
+            run.pieces += pieces
+            run.notices = list(dict.fromkeys([*run.notices, *run.follower.take_notices()]))[-MOST_NOTES:]
+            run.look_due = time.monotonic() + run.follower.pause
+            self._show(run)
+
+        stage = "" if run.look_due else f"Reading {run.entry.origin.title}"
+        self._jobs.start(
+            LOOKING,
+            lambda monitor: list(run.follower.look(monitor)),
+            done,
+            failed=self._fail,
+            stopped=self._end,
+            stage=stage,
+        )
+
+    def _grow(self, run: _Run, entry: Entry) -> None:
+        pieces, began = list(run.pieces), time.monotonic()
+        if not (run.drift and run.drift.edits == entry.edits):
+            run.drift = None
+
+        def work(monitor: Monitor) -> tuple[Entry, str, Outcome, DriftReport | None]:
+            raw = _grown(entry.raw, pieces, run.rule, monitor, anew=not run.has_begun)
+            grown, lost = (replace(entry, raw=raw), "") if run.has_begun else reloaded(entry, raw)
+            warm_up(problem := problem_under(run.rule, raw, grown.edits))
+            outcome = pipeline.decide(judged(run.rule, problem, monitor), entry.settings.stakes, monitor)
+            run.drift = run.drift or DriftSoFar(run.rule, grown.edits)
+            return replace(grown, applied=run.rule), lost, outcome, run.drift.of(problem.dataset, monitor)
+
+        def done(result: tuple[Entry, str, Outcome, DriftReport | None]) -> None:
+            grown, lost, outcome, drift = result
+            if self._entry_of(run) is None:
+                return
+            del run.pieces[: len(pieces)]
+            self._session.grow(grown, outcome, drift, "" if run.has_begun else f"Follow {entry.origin.title}")
+            if run.has_begun:
+                run.last_rows = f"{counted(grown.raw.rows - entry.raw.rows, 'new row')} at {time.strftime('%H:%M:%S')}"
+            run.entry, run.has_begun = grown, True
+            run.growth_due = time.monotonic() + REST * (time.monotonic() - began)
+            self._show(run)
+            if lost:
+                self._session.refuse(lost)
+
+        self._jobs.start(GROWING, work, done, failed=self._fail, stopped=self._end)
+
+    def _fail(self, error: InputError) -> None:
+        self._end(str(error))
+
+    def _show(self, run: _Run) -> None:
+        state = Following(run.entry.key, run.entry.origin.title, run.last_rows, run.follower.outage, tuple(run.notices))
+        self._session.show_following(state if run.is_on else None)
+
+
+def _grown(raw: Dataset, pieces: list[Dataset], rule: NamedRule, monitor: Monitor, *, anew: bool) -> Dataset:
+    """The data set with these rows after its own or, `anew`, in their place. Its columns keep their roles."""
+    own = {column.name: column for column in raw.columns}
+    columns = tuple(
+        column.used_as(model.role, logarithm=model.logarithm) if (model := own.get(column.name)) else column
+        for column in stacked(pieces if anew else [raw, *pieces], monitor).columns
+    )
+    # The rows that the rule was learnt from are still among them, and its figures must say so.
+    learnt_from = {source.sha256 for source in rule.stored.provenance.sources if source.sha256}
+    kept = [source for source in raw.sources if not anew or source.sha256 in learnt_from]
+    sources = dict.fromkeys([*kept, *(source for piece in pieces for source in piece.sources)])
+    notes = dict.fromkeys([*raw.notes, *(note for piece in pieces for note in (*piece.doubts, *piece.notes))])
+    return replace(raw, columns=columns, sources=tuple(sources), notes=tuple(notes)[: max(MOST_NOTES, len(raw.notes))])

@@ -1,0 +1,54 @@
+"""A finished rule on a data set: its figures, and whether the measurements have moved since it was learnt."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from algorithms.base.monitor import Monitor
+from workbench.analysis import pipeline
+from workbench.analysis.drift import DriftReport, DriftWatch, has_baseline
+from workbench.analysis.entry import NamedRule
+from workbench.analysis.measured import with_measured
+from workbench.analysis.outcome import Fitted
+from workbench.analysis.problem import Problem
+from workbench.analysis.repeating import as_recorded
+from workbench.data.curves import overview
+from workbench.data.dataset import Dataset
+from workbench.data.edits import Edits, edited
+
+
+def problem_under(rule: NamedRule, raw: Dataset, edits: Edits) -> Problem:
+    return pipeline.problem_for(rule.stored.rule, edited(as_recorded(rule.stored, raw), edits), rule.label)
+
+
+def warm_up(problem: Problem) -> None:
+    """Work out on this worker what the docks would ask for on the window's thread."""
+    _ = problem.ranks, problem.sample.counts, [column.summary for column in overview(problem.dataset)]
+
+
+def judged(rule: NamedRule, problem: Problem, monitor: Monitor) -> Fitted:
+    return with_measured(pipeline.applied(rule, problem, monitor), monitor)
+
+
+def meets_new_rows(rule: NamedRule, raw: Dataset) -> bool:
+    """Not its own check rows, nor just the files that it was learnt from."""
+    learnt_from = {source.sha256 for source in rule.stored.provenance.sources if source.sha256}
+    return any(source.sha256 not in learnt_from for source in raw.sources)
+
+
+class DriftSoFar:
+    """The check for drift of a data set that may grow. Each row is looked at once."""
+
+    def __init__(self, rule: NamedRule, edits: Edits) -> None:
+        self.edits = edits
+        self._rows, self._watch = 0, DriftWatch(rule.stored) if has_baseline(rule.stored) else None
+
+    def of(self, dataset: Dataset, monitor: Monitor) -> DriftReport | None:
+        """`dataset` begins with the rows of the last call. None for a rule with no summary of its training data."""
+        if self._watch is None:
+            return None
+        new = slice(self._rows, None)
+        excluded = None if dataset.excluded is None else dataset.excluded[new]
+        self._watch.add(replace(dataset.take(new), excluded=excluded), monitor)
+        self._rows = dataset.rows
+        return self._watch.result()
