@@ -88,7 +88,7 @@ def test_following_grows_the_rows_and_tells_of_drift(user, log):
     assert (
         "No drift" in user.result and snapshot.selection.tolist() == [7] and "100 new rows" in snapshot.following.text
     )
-    assert user.panel("Rows").model.rowCount() == 600 and snapshot.outcome.fitted.held_out.on_training_rows
+    assert user.panel("Rows").model.rowCount() == 600 and snapshot.outcome.fitted.held_out.kind == "training"
     log.rename(log.with_suffix(".1"))
     snapshot = write(user, log, HEADER + parts(600, 1100, shift=2), 1100)
     assert list(snapshot.outcome.rule.predict(snapshot.problem.matrix)) == list(fitted.predict(snapshot.problem.matrix))

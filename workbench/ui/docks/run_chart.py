@@ -61,8 +61,8 @@ class RunChartPanel(CloudPanel):
 
     @classmethod
     def tells(cls, snapshot: Snapshot) -> bool:
-        """Whether it is worth a place in a report."""
-        return snapshot.drift is not None or _has_order(snapshot.problem)
+        """Whether it is worth a place in a report: the rows are later parts, or say when they were made."""
+        return bool(snapshot.drift or (snapshot.problem and time_columns(snapshot.problem.dataset)))
 
     def take_choices(self, other: Self) -> None:
         self._name, self._timed, self._key = other._name, other._timed, other._key
