@@ -79,7 +79,8 @@ class SpecLearner:
         good = good_class(sample.classes, np.bincount(sample.y[clean & labelled], minlength=len(sample.classes)))
         y = sample.y if labelled else np.where(first < 0, good, 1 - good)
         passed = tested & (y == good)
-        optional = is_tally | (gaps[:, passed].sum(axis=1) >= max(OFTEN * passed.sum(), LEAST_SKIPS))
+        least = 1 if labelled and passed.sum() == 1 else LEAST_SKIPS  # the only good part must be able to pass
+        optional = is_tally | (gaps[:, passed].sum(axis=1) >= max(OFTEN * passed.sum(), least))
         whole = clean & ~gaps[~optional].any(axis=0)
         lows, highs, strict = _tightened(tests, np.flatnonzero(whole), y[whole] != good, lows, highs, self.settled)
         verdicts = _verdicts(first, y, good, len(sample.classes), len(columns))

@@ -1,9 +1,11 @@
 """Small pieces of English for notes and messages."""
 
+import re
 from collections.abc import Sequence
 
 _ANSWERS = frozenset({"yes", "no", "true", "false"})
 _PLAIN_LABELS = frozenset({"", "class", "classes", "label", "labels", "target", "y"})
+_NAMELESS = re.compile(r"\bcolumn \d+$")  # as a reader calls a column that has no heading
 
 
 def listed(names: Sequence[str], most: int = 5, joint: str = "and") -> str:
@@ -27,7 +29,7 @@ def percent(share: float) -> str:
 
 def spoken(classes: Sequence[str], label: str = "") -> tuple[str, ...]:
     """Classes as a sentence names them: 'FAIL', but 'Machine failure = 1' or, with no telling label, 'class 1'."""
-    if label.casefold() in _PLAIN_LABELS:
+    if label.casefold() in _PLAIN_LABELS or _NAMELESS.search(label):
         return tuple(name if any(map(str.isalpha, name)) else f"class {name}" for name in classes)
     return tuple(
         name if _is_word(name) and name.casefold() not in _ANSWERS else f"{label} = {name}" for name in classes

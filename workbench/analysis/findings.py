@@ -12,10 +12,11 @@ from algorithms.assess.metrics import Assessment
 from algorithms.base.phrases import counted, listed, percent
 from workbench.analysis import spelling
 from workbench.analysis.entry import Entry
-from workbench.data.dataset import Role
+from workbench.data.dataset import Dataset, Role
+from workbench.data.roles.giveaways import references
 
 LITTLE = 0.25  # of the cost of having no rule
-MOST_PAIRS = 3
+MOST_PAIRS, MOST_TARGETS = 3, 6
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,9 @@ class Offer:
     title: str
     method: str = ""
     scheme: str = ""  # of validation
+    target: str = ""
     ignored: tuple[str, ...] = ()  # columns
+    urgency: str = ""  # why it should come before the export, if it should
 
     def taken(self, entry: Entry) -> Entry:
         settings, edits = entry.settings, entry.edits
@@ -33,13 +36,16 @@ class Offer:
             settings = settings.but(method=self.method)
         if self.scheme:
             settings = settings.but(validation=settings.validation | {"scheme": self.scheme})
+        if self.target:
+            edits = edits.with_role(self.target, Role.target)
         ignored = dict.fromkeys(self.ignored, Role.ignored)
         roles = (*(pair for pair in edits.roles if pair[0] not in ignored), *ignored.items())
         return replace(entry, settings=settings, edits=msgspec.structs.replace(edits, roles=roles))
 
     @property
     def options(self) -> str:
-        given = {"method": self.method, "validation": self.scheme, "ignore": spelling.joined(self.ignored)}
+        given = {"method": self.method, "validation": self.scheme, "target": self.target}
+        given["ignore"] = spelling.joined(self.ignored)
         return spelling.shell_line(word for name in given if given[name] for word in spelling.option(name, given[name]))
 
 
@@ -49,6 +55,11 @@ class Finding:
     table: Sequence[Sequence[str]] = ()  # with its heading
     words: int = 1  # how many of the table's first columns hold words, and not numbers
     offer: Offer | None = None
+
+
+def likely_targets(dataset: Dataset) -> list[Offer]:
+    """For a file with no label: the columns that seem to hold true values."""
+    return [Offer(f"Predict {column.name}", target=column.name) for column in references(dataset)[:MOST_TARGETS]]
 
 
 def small_promise(assessment: Assessment) -> list[Finding]:

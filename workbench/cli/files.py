@@ -15,18 +15,19 @@ from algorithms.base.notes import Topic, as_note
 from algorithms.base.options import describe
 from algorithms.base.phrases import listed
 from workbench.analysis import spelling
+from workbench.analysis.findings import likely_targets
 from workbench.analysis.spelling import flag
 from workbench.cli.parser import Parser, plain_help
 from workbench.data.dataset import Dataset
 from workbench.data.limit_files import parted
 from workbench.data.options import Ambiguous, ReadOptions
-from workbench.data.roles.giveaways import giveaway_note, references
+from workbench.data.roles.giveaways import giveaway_note
 from workbench.export.rulefile import is_rule_file
 from workbench.state.project import PROJECT_SUFFIX
 
 NO_LABEL_ADVICE = (
     "No column looks like a label. Name one with --label, or a number to predict with --target; "
-    "make one with --limits; or give one file for each class."
+    "make one with --limits; or add a file of labels, or give one file for each class."
 )
 _METAVARS = {"table": "NAME", "window": "SAMPLES"}
 _SHAPES: dict[str, dict[str, Any]] = {
@@ -80,11 +81,13 @@ def reading_notes(dataset: Dataset, prefix: str = "") -> list[str]:
     return notes
 
 
-def no_label_advice(dataset: Dataset) -> str:
-    if not (known := [column.name for column in references(dataset)]):
-        return NO_LABEL_ADVICE
-    target = spelling.shell_line(spelling.option("target", known[0]))
-    return f"{NO_LABEL_ADVICE} True values seem to be in {listed(known, 8)}: for a calibration give, say, {target}"
+def no_label_advice(dataset: Dataset, more: str = "") -> str:
+    """It ends on the likeliest option, where that is easy to copy."""
+    if not (offers := likely_targets(dataset)):
+        return NO_LABEL_ADVICE + more
+    known = listed([offer.target for offer in offers], len(offers))
+    calibration = f"True values seem to be in {known}: for a calibration give, say, {offers[0].options}"
+    return f"{NO_LABEL_ADVICE}{more} {calibration}"
 
 
 def doubts_of(dataset: Dataset, prefix: str = "") -> list[str]:

@@ -30,11 +30,14 @@ def lines(outcome: Outcome) -> list[str]:
     if equation := outcome.equation():
         sections.append(console.table(equation, left=2))
     if figures:
-        sections.append([f"{figures.headline}.", figures.basis, *figures.lines, *filter(None, [figures.assumptions])])
+        sections.append([f"{figures.headline}.", figures.basis])
+    sections += map(_finding, outcome.findings())
+    if figures:
+        sections += [[]] * bool(outcome.findings())
+        sections[-1] += [*figures.lines, *filter(None, [figures.assumptions])]
         if figures.unpriced:
             cost = spelling.shell_line(spelling.option("cost", f"{figures.unpriced}=50"))
             sections[-1].append(f"{UNPRICED} If it costs 50 times as much, say, give {cost}")
-    sections += map(_finding, outcome.findings())
     if beside := outcome.beside_limits():
         sections.append(console.table(beside))
     if (limits := outcome.fitted.limits) and limits.restatement:
@@ -43,7 +46,7 @@ def lines(outcome: Outcome) -> list[str]:
         sections.append([_counts(outcome).text])
     if outcome.assessment:
         sections.append(console.table(confusion_rows(outcome.problem.classes, outcome.assessment.confusion)[0]))
-    return [line for section in sections for line in (*section, "")][:-1]
+    return [line for section in filter(None, sections) for line in (*section, "")][:-1]
 
 
 def _finding(finding: Finding) -> list[str]:

@@ -87,7 +87,8 @@ def entry_of(given: argparse.Namespace, origin: Origin, raw: Dataset, *, proposi
     has_target = bool(roles.having(Role.target))
     if not (has_target or roles.having(Role.label)) and kind_for(given.method, has_target).needs_truth:
         spec = " --method spec makes its own limits the rule." * bool(limited(roles))
-        raise InputError(f"{raw.name}: {lone_class(raw)}{files.no_label_advice(roles)}\n{SCREEN_ADVICE}{spec}")
+        advice = files.no_label_advice(roles, f"{spec} {SCREEN_ADVICE}")
+        raise InputError(f"{raw.name}: {lone_class(raw)}{advice}")
     if not roles.having(Role.feature):
         raise InputError(f"{raw.name} has no column that looks like a measurement. Name them with --features.")
     settings = settings_of(given, has_target)

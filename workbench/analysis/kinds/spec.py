@@ -57,7 +57,7 @@ class SpecKind(ClassifierKind):
         return Fitted(problem, spec_rule(problem, learner, stakes, monitor), learner, notes=tuple(notes))
 
     def hold_out(self, problem: Problem, learner: Any, rule: Rule, validation: Validation, monitor: Monitor) -> HeldOut:
-        if len(problem.sample) < 2 * validation.folds:
+        if len(problem.sample) < 2 * validation.folds or problem.sample.counts[_good(rule)] == 1:
             return self.judge(problem, rule, "training", monitor)
         folds = validation.divide(problem.sample)
         return spec_learner(problem).hold_out(problem.sample, folds, problem.group_name, monitor)

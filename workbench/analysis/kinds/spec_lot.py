@@ -71,46 +71,52 @@ class Lot:
         causes = {name: rows[self.failed[rows]] for name, rows in failed_rows(self.dataset, monitor).items()}
         causes = {name: rows for name, rows in causes.items() if len(rows)}
         is_large = (self.passed | self.failed).sum() >= FEW_RUNS
-        found = self._losses(causes) if is_large and causes else []
-        found += self._failing_runs(causes) if self.failed.sum() <= FEW_RUNS else []
-        return [*found, *self._waived(), *(self._odd_parts(monitor) if self.passed.sum() >= LEAST_IN_LOT else [])]
+        losses, weak = self._losses(causes) if is_large else ([], [])
+        runs = self._failing_runs(causes) if self.failed.sum() <= FEW_RUNS else []
+        odd = self._odd_parts(monitor) if self.passed.sum() >= LEAST_IN_LOT else []
+        return [*losses, *runs, *self._waived(), *odd, *weak]
 
     @property
     def _noun(self) -> tuple[str, str]:
         return ("die", "dies") if die_places(self.dataset) else ("part", "parts")
 
-    def _losses(self, causes: dict[str, Ints]) -> list[Finding]:
-        dataset, tests = self.dataset, {column.name: column for column in limited(self.dataset)}
-        rows, groups = counted_rows(dataset), group_codes(dataset)
-        cpks = {name: capability_of(column, rows, groups).cpk for name, column in tests.items()}
-        ranked = sorted(causes, key=lambda name: -len(causes[name]))
-        top, rest = ranked[:MOST_TESTS], ranked[MOST_TESTS:]
-        explained, with_top = (len(np.unique(np.concatenate([causes[n] for n in names]))) for names in (ranked, top))
-        text = f"{counted(len(ranked), 'test')} cause{'s' * (len(ranked) == 1)} the loss."
-        text += f" These {len(top)} fail {with_top:,} of {counted(explained, 'run')}." * bool(rest)
+    def _losses(self, causes: dict[str, Ints]) -> tuple[list[Finding], list[Finding]]:
+        """On the tests that fail most, and on those that are not capable."""
+        rows, groups = counted_rows(self.dataset), group_codes(self.dataset)
+        cpks = {column.name: capability_of(column, rows, groups).cpk for column in limited(self.dataset)}
+        weak = sorted((name for name in cpks if cpks[name] < CAPABLE), key=cpks.__getitem__)
+        named = listed([f"{name} ({index_text(cpks[name])})" for name in weak], MOST_TESTS)
+        tight = f"Too close to their limits, with a Cpk under {CAPABLE}: {named}."
+        top = sorted(causes, key=lambda name: -len(causes[name]))[:MOST_TESTS]
+        strays = "A test that fails in spite of a high Cpk is catching stray defects."
+        remarks = [tight] * bool(weak) + [strays] * any(cpks.get(name, 0) >= CAPABLE for name in top)
+        capability = [Finding(" ".join(remarks))] * bool(remarks)
+        if not causes:
+            return [], capability
+        explained, with_top = (len(np.unique(np.concatenate([causes[n] for n in names]))) for names in (causes, top))
+        text = f"{counted(len(causes), 'test')} cause{'s' * (len(causes) == 1)} the loss."
+        text += f" These fail {with_top:,} of {counted(explained, 'run')}." * (len(causes) > len(top))
         if unexplained := int(self.failed.sum()) - explained:
-            text += f" For {counted(unexplained, 'more failing run')} the file names no test."
-        if any(cpks.get(name, 0) >= CAPABLE for name in top):
-            text += " Where the Cpk is high, the failures are strays and not a poor fit to the limits."
+            text += f" For {unexplained:,} more the file names no test."
         table = [[name, f"{len(causes[name]):,}", index_text(cpks.get(name, math.nan))] for name in top]
-        found = [Finding(text, [["Test", "Fails", "Cpk"], *table])]
-        if weak := sorted((name for name in cpks if cpks[name] < CAPABLE), key=cpks.__getitem__):
-            named = listed([f"{name} ({index_text(cpks[name])})" for name in weak], MOST_TESTS)
-            found.append(Finding(f"Too close to their limits, with a Cpk under {CAPABLE}: {named}."))
-        return found
+        return [Finding(text, [["Test", "Fails", "Cpk"], *table])], capability
 
     def _failing_runs(self, causes: dict[str, Ints]) -> list[Finding]:
-        """A sentence for each set of runs that fail the same tests."""
-        tests, alike = {column.name: column for column in limited(self.dataset)}, defaultdict(list)
-        for row in np.flatnonzero(self.failed).tolist():
-            alike[tuple(name for name, rows in causes.items() if row in rows)].append(row)
-        found = []
-        for names, rows in alike.items():
-            on = listed([name + _reading(tests.get(name), np.array(rows)) for name in names], MOST_CAUSES)
-            runs = self._runs(np.array(rows))
-            text = f"{runs[0].upper()}{runs[1:]} fail{'s' * (len(rows) == 1)}"
-            found.append(Finding(f"{text} on {on}." if names else f"{text}, and the file does not say on what."))
-        return found
+        """What every failing run fails on, and then a sentence for each set of runs that fail the same other tests."""
+        tests, failing = {column.name: column for column in limited(self.dataset)}, np.flatnonzero(self.failed)
+        shared = tuple(name for name, rows in causes.items() if len(rows) == len(failing))
+        alike = defaultdict[tuple[str, ...], list[int]](list)
+        for row in failing.tolist():
+            alike[tuple(name for name, rows in causes.items() if row in rows and name not in shared)].append(row)
+
+        def told(names: tuple[str, ...], rows: Ints, also: str = "") -> Finding:
+            on = listed([name + _reading(tests.get(name), rows) for name in names], MOST_CAUSES)
+            text = f"R{self._runs(rows)[1:]} {also}fail{'s' * (len(rows) == 1)}"
+            return Finding(f"{text} on {on}." if names else f"{text}, and the file does not say on what.")
+
+        found = [told(shared, failing)] if shared else []
+        also = "also " * bool(shared)
+        return found + [told(names, np.array(rows), also) for names, rows in alike.items() if names or not shared]
 
     def _waived(self) -> list[Finding]:
         used = {column.name: column for column in limited(self.dataset) if column.role == Role.feature}
@@ -119,7 +125,9 @@ class Lot:
             return []
         each = [f"{name}{_reading(used[name], rows)} in {counted(len(rows), 'run')}" for name, rows in waived.items()]
         text = f"The tester passed readings outside their limits, which this rule fails: {listed(each)}."
-        return [Finding(text, offer=Offer("Leave those tests out", ignored=tuple(waived)))]
+        names = listed(list(waived), 3)
+        urgency = f"The rule fails {names}, which the tester lets pass."
+        return [Finding(text, offer=Offer("Leave those tests out", ignored=tuple(waived), urgency=urgency))]
 
     def _odd_parts(self, monitor: Monitor) -> list[Finding]:
         """By part average testing, which the offer then makes the rule."""
@@ -164,6 +172,8 @@ class Lot:
         """'runs 1, 2 and 4', with each one's part if that is known."""
         names = self._names(rows) or [""] * len(rows)
         each = [f"{row + 1}" + f" ({name})" * bool(name) for row, name in zip(rows.tolist(), names, strict=True)]
+        if len(rows) > 2 and not any(names) and np.ptp(rows) == len(rows) - 1:
+            return f"runs {each[0]} to {each[-1]}"
         return f"run{'s' * (len(rows) > 1)} {listed(each, FEW_RUNS)}"
 
 

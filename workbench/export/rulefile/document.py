@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from algorithms.base.arrays import Floats, Ints
+from algorithms.base.phrases import listed
 from algorithms.expressions import features as fitted
 from algorithms.policy import Reason
 from algorithms.rules.base import BaseRule
@@ -114,6 +115,11 @@ class Document(Part, frozen=True, kw_only=True, tag_field="kind"):
         of_kind = self.lower_kind(code, rule, x, Value(values))
         about = [self.in_words, f'{MARK} from a rule of the method "{self.method}".']
         about += [f"Learnt from {source.name}, SHA-256 {source.sha256}." for source in self.provenance.sources]
+        codes = self.reading.missing_numbers(
+            [each.name for each in (*mapping.inputs, *optional) if not each.categories]
+        )
+        for code_text, names in _by_code(codes).items():
+            about.append(f"In that file, {code_text} in {listed(names, len(names))} stood for a missing reading.")
         checks = [
             tree.Check(
                 readings_of([*c.values, *(c.optional_values.get(each.name) for each in optional)]),
@@ -134,6 +140,7 @@ class Document(Part, frozen=True, kw_only=True, tag_field="kind"):
             body=code.body,
             checks=checks,
             tolerance=float(f"{self.tolerance():.2g}"),
+            missing_codes=codes,
             stores_rows=code.stores_rows,
             **of_kind,
         )
@@ -201,3 +208,10 @@ class Document(Part, frozen=True, kw_only=True, tag_field="kind"):
     def outcomes(rule: Any, points: Floats) -> tuple[Ints, Ints, Floats]:
         """For features × rows: the reasons, the choices, and a number by which to rank the rows of one choice."""
         raise NotImplementedError
+
+
+def _by_code(codes: dict[str, list[float]]) -> dict[str, list[str]]:
+    names: dict[str, list[str]] = {}
+    for name, own in codes.items():
+        names.setdefault(listed([f"{code:.15g}" for code in own], len(own), "or"), []).append(name)
+    return names

@@ -1,4 +1,7 @@
-"""How the rule's own file was read, so that a new one is read alike. Generated code takes finished inputs instead."""
+"""How the rule's own file was read, so that a new one is read alike. Of the exports, only a workbook heeds it."""
+
+import math
+from collections.abc import Container
 
 import msgspec
 
@@ -25,3 +28,15 @@ class Reading(Part, frozen=True):
 
     options: dict[str, Option] = msgspec.field(default_factory=dict)
     corrections: tuple[Correction, ...] = ()
+
+    def missing_numbers(self, names: Container[str]) -> dict[str, list[float]]:
+        """The numbers that stand for no reading, for those of these inputs that have any."""
+        found = {each.name: list(map(_number, each.missing_codes)) for each in self.corrections if each.name in names}
+        return {name: finite for name, codes in found.items() if (finite := list(filter(math.isfinite, codes)))}
+
+
+def _number(code: str) -> float:
+    try:
+        return float(code)
+    except ValueError:
+        return math.nan

@@ -15,6 +15,7 @@ class Step(NamedTuple):
     reason: str = ""
 
 
+OFFER = "offer-"  # a link, followed by the place of its finding
 USE_LIMITS = Step("spec", "Use the spec limits", "They give this label exactly.")
 PRICE = Step("stakes", "Give the cost of an escape", UNPRICED)
 LOOK = Step("show-measurements", "See what each measurement tells", "This rule is no better than having none.")
@@ -27,6 +28,9 @@ def next_step(snapshot: Snapshot) -> Step | None:
         return None
     if outcome.fitted.applied:
         return SAVE_DECISIONS
+    for place, finding in enumerate(outcome.findings()):
+        if finding.offer and finding.offer.urgency:
+            return Step(f"{OFFER}{place}", finding.offer.title, finding.offer.urgency)
     review, figures, judged = outcome.fitted.limits, outcome.figures(), outcome.assessment
     is_learnt = isinstance(snapshot.method, Classifier)
     if is_learnt and review and review.restatement:

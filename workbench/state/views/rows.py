@@ -12,6 +12,7 @@ import numpy as np
 from algorithms.base.arrays import Bools, Floats, Ints
 from algorithms.base.errors import InputError
 from algorithms.base.phrases import percent
+from algorithms.models.spec import Spec
 from algorithms.policy import NO_DECISION, Decisions, Reason
 from algorithms.regression.rule import Regression
 from algorithms.rules.screen import Screen
@@ -155,7 +156,9 @@ def _rule_fields(outcome: Outcome) -> list[RowColumn]:
         sureness = RowColumn(
             "Sureness", lambda row: share(posteriors[:, row].max()), lambda: posteriors.max(axis=0), widest=TINY
         )
-    return [RowColumn("Decision", decision, lambda: choices, False, widest=max(classes, key=len)), sureness, *why]
+    decided = RowColumn("Decision", decision, lambda: choices, False, widest=max(classes, key=len))
+    is_certain = rule is not None and isinstance(rule.fitted.model, Spec)  # limits leave nothing to chance
+    return [decided, *[sureness] * (not is_certain), *why]
 
 
 def _cause_field(outcome: Outcome) -> list[RowColumn]:

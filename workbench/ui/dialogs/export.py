@@ -55,7 +55,7 @@ class ExportDialog(Dialog):
         for name, choice in self.formats.items():
             choice.setCheckable(True)
             choice.setChecked(name == self._format)
-            choice.setMinimumWidth(72)
+            choice.setMinimumWidth(max(choice.sizeHint().width(), 72))
             choice.toggled.connect(partial(self._choose, name))
             group.addButton(choice)
         self._about, self.remark = ElidedLabel(FORMATS[self._format][1], "muted"), ElidedLabel(role="muted")

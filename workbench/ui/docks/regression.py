@@ -158,7 +158,7 @@ class ResidualsPanel(_RegressionCloud):
         features = [(j, f"against {feature.name}") for j, feature in enumerate(problem.features)]
         self.against.offer([(FITTED, "against the fitted value"), (ROW, "against time (the row number)"), *features])
         if not self._was_chosen:
-            self.against.choose(ROW if _drifts(self.snapshot) else FITTED)
+            self.against.show_value(ROW if _drifts(self.snapshot) else FITTED)
         against = self.against.value
 
         def work(monitor: Monitor) -> tuple[Cloud, tuple[Floats, Floats], tuple[Floats, Floats] | None]:

@@ -14,6 +14,7 @@ from algorithms.base.phrases import counted, listed
 from algorithms.methods import title_of
 from algorithms.rules.screen import Screen
 from workbench.analysis.entry import Entry
+from workbench.analysis.findings import likely_targets
 from workbench.analysis.outcome import Outcome
 from workbench.analysis.problem import lone_class
 from workbench.analysis.recordings import is_uncut_recording
@@ -23,7 +24,7 @@ from workbench.data.classes import mergeable_classes
 from workbench.data.dataset import Column, Role
 from workbench.data.roles.giveaways import giveaway_note
 from workbench.state.snapshot import Phase, Snapshot
-from workbench.state.views.next_step import next_step
+from workbench.state.views.next_step import OFFER, next_step
 from workbench.state.views.result import extra_lines
 from workbench.ui.drift_text import CHART, drift_pieces, move_behind
 from workbench.ui.hub import Hub
@@ -33,7 +34,6 @@ from workbench.ui.widgets import abridged, add_action, caption, column, one_line
 
 LONGEST_WORDS = 200  # letters; a longer rule stands below its figures
 WIDEST_HEADING = 26  # letters, over all the columns of a confusion matrix
-OFFER = "offer-"  # and the place of its finding
 USE_LIMITS = ("spec", "Use the spec limits", "to pass the rows that are within them all.")
 USE_SCREEN = ("screen", "Make a screen", "to stop the parts that are unlike these, if these are good.")
 USE_PAT = ("pat", "Use part average testing", "to stop the parts that lie far from the others of their lot.")
@@ -102,7 +102,8 @@ class ResultPanel(Panel):
             pieces.append(paragraph("", "warning", ("#notes", f"{counted(len(outcome.notes), 'note')} below ↓")))
         if step:
             pieces.append(call_to_act((step.command, step.title), step.reason))
-        pieces += mistakes + findings if outcome.assessment and outcome.assessment.errors else findings + mistakes
+        is_about_mistakes = outcome.assessment and outcome.assessment.errors and not outcome.fitted.lot_yield
+        pieces += mistakes + findings if is_about_mistakes else findings + mistakes
         pieces += [paragraph(brief(line)) for line in extras]
         pieces += [paragraph("The rule", "heading"), paragraph(words)] * is_long
         pieces += [mark("notes"), *(note(brief(text)) for text in outcome.notes)]
@@ -155,10 +156,11 @@ class ResultPanel(Panel):
             self.session.edit("Merge classes", edits)
 
     def _take_offer(self, place: int) -> None:
-        entry, outcome = self.snapshot.entry, self.snapshot.outcome
-        for finding in outcome.findings()[place : place + 1] if outcome else ():
-            if entry and finding.offer:
-                self.session.put(finding.offer.title, finding.offer.taken(entry))
+        entry, outcome, problem = self.snapshot.entry, self.snapshot.outcome, self.snapshot.problem
+        found = [each.offer for each in outcome.findings()] if outcome else []
+        for offer in (found or (likely_targets(problem.dataset) if problem else []))[place : place + 1]:
+            if entry and offer:
+                self.session.put(offer.title, offer.taken(entry))
 
     def _use_limits(self, entry: Entry, drop: bool) -> None:
         """Make the spec limits the rule: all of them, or without the tests that can be dropped."""
@@ -239,11 +241,14 @@ def _failure(snapshot: Snapshot) -> list[str]:
     pieces.append(
         paragraph(f"{problem.dataset.name}: {lone_class(problem.dataset)}No column looks like a label.", "muted")
     )
+    if targets := likely_targets(problem.dataset):
+        pieces += [paragraph("", "lead", (f"{OFFER}{place}", offer.title)) for place, offer in enumerate(targets)]
+        pieces.append(paragraph("from the other columns, as for a calibration.", "muted"))
     has_limits = bool(limited(problem.dataset))
     has_lots = has_limits or bool(problem.dataset.having(Role.group))
     for link, title, purpose in (*[USE_LIMITS] * has_limits, USE_SCREEN, *[USE_PAT] * has_lots, *WAYS_TO_A_RULE):
         pieces += [paragraph("", "lead", (link, title)), paragraph(purpose, "muted")]
-    return [*pieces, paragraph("Or open one file for each class, all at once.", "lead")]
+    return [*pieces, paragraph("Or open this file together with a file of its labels, or one for each class.", "lead")]
 
 
 def _reading_notes(snapshot: Snapshot) -> list[str]:
