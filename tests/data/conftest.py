@@ -1,4 +1,5 @@
 import signal
+import sys
 
 import psutil
 import pytest
@@ -22,7 +23,11 @@ def written(tmp_path):
 @pytest.fixture
 def capped():
     """Fails a test that takes two minutes or 2 GB more memory. Child processes inherit the cap on memory."""
-    resource = pytest.importorskip("resource")
+    if sys.platform == "win32":  # which has neither alarms nor such limits: the test runs without its net
+        yield
+        return
+    import resource
+
     limits = resource.getrlimit(resource.RLIMIT_AS)
     handler = signal.signal(signal.SIGALRM, lambda *_: pytest.fail("The reader hangs."))
     resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + 2**31, limits[1]))
