@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
 import errno
 import sys
 import time
@@ -30,7 +29,14 @@ def patiently(step: Callable[[], T]) -> T:
 
 def opened(path: Path) -> BufferedReader:
     """The file, open for reading as soon as it is free."""
-    return patiently(lambda: path.open("rb"))
+    return patiently(lambda: opened_shared(path))
+
+
+def opened_shared(path: Path) -> BufferedReader:
+    """The file for reading. Python's own `open` would keep others on Windows from renaming or deleting it."""
+    if sys.platform == "win32":
+        return os.fdopen(_descriptor(path, _READ), "rb")
+    return path.open("rb")
 
 
 def cause(error: OSError) -> str:
@@ -50,6 +56,9 @@ def is_held(error: OSError) -> bool:
 
 
 if sys.platform == "win32":
+    import ctypes
+    import msvcrt
+    import os
     from ctypes import wintypes
 
     _READ, _WRITE_AND_DELETE, _SHARE_ALL, _OPEN_EXISTING = 0x80000000, 0x40010000, 7, 3
@@ -57,14 +66,18 @@ if sys.platform == "win32":
 
     def _is_permitted(path: str | Path) -> bool:
         """Python has one error for a held file and a forbidden one. Windows itself tells them apart."""
-        return (_refusal(path, _READ) or _refusal(path, _WRITE_AND_DELETE)) in (0, _SHARING_VIOLATION)
+        try:
+            for rights in (_READ, _WRITE_AND_DELETE):
+                os.close(_descriptor(path, rights))
+        except OSError as error:
+            return error.winerror == _SHARING_VIOLATION
+        return True
 
-    def _refusal(path: str | Path, rights: int) -> int:
-        """Windows' code for why the file does not open with these rights, or 0."""
-        kernel = ctypes.WinDLL("kernel32", use_last_error=True)
-        kernel.CreateFileW.restype = wintypes.HANDLE
-        handle = kernel.CreateFileW(str(path), wintypes.DWORD(rights), _SHARE_ALL, None, _OPEN_EXISTING, 0, None)
-        if handle == wintypes.HANDLE(-1).value:
-            return ctypes.get_last_error()
-        kernel.CloseHandle(wintypes.HANDLE(handle))
-        return 0
+    def _descriptor(path: str | Path, rights: int) -> int:
+        create = ctypes.WinDLL("kernel32", use_last_error=True).CreateFileW
+        create.restype = ctypes.c_ssize_t
+        handle = create(str(path), wintypes.DWORD(rights), _SHARE_ALL, None, _OPEN_EXISTING, 0, None)
+        if handle == -1:
+            code = ctypes.get_last_error()
+            raise OSError(None, ctypes.FormatError(code), str(path), code)
+        return msvcrt.open_osfhandle(handle, os.O_RDONLY | os.O_NOINHERIT)

@@ -288,7 +288,7 @@ def test_a_new_row_reads_only_its_own_bytes_and_leaves_no_file_open(watch, log, 
             sizes.append(len(content := super().read(size)))
             return content
 
-    monkeypatch.setattr(cursor, "opened", lambda path: files.append(Counted(path)) or files[-1])
+    monkeypatch.setattr(cursor, "opened_shared", lambda path: files.append(Counted(path)) or files[-1])
     append(log, rows(3000, 3001))
     assert watcher.look().cells() == serials(3001)
     assert 0 < sum(sizes) < 10_000 < log.stat().st_size / 5 and all(file.closed for file in files)

@@ -189,7 +189,7 @@ def test_a_file_that_changes_or_vanishes_while_open(user, tmp_path):
 @pytest.mark.usefixtures("no_search")
 def test_a_folder_that_cannot_be_written_to(user, tmp_path, monkeypatch):
     def refuse(*_, **__):
-        raise PermissionError(13, "Permission denied")
+        raise PermissionError(13, "Permission denied", str(tmp_path))
 
     before = user.drop(write_parts(tmp_path / "parts.csv"))
     user.command("save-decisions")

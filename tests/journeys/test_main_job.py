@@ -95,11 +95,11 @@ def test_one_file_for_each_class(user, tmp_path):
 @pytest.mark.usefixtures("no_search")
 def test_a_bad_file_gets_its_cause_and_changes_nothing(user, tmp_path, content, cause):
     before = user.click(user.window.start_page.samples[1])
-    path = tmp_path / "<b>bad.csv"
+    path = tmp_path / ("&lt;bad.csv" if sys.platform == "win32" else "<b>bad.csv")  # Windows allows no < in a name
     if content is not None:
         path.write_bytes(content)
     after = user.drop(path)
-    assert "<b>bad.csv" in user.banner and cause in user.banner
+    assert path.name in user.banner and cause in user.banner
     assert (after.document, after.outcome) == (before.document, before.outcome)
     assert user.window.banner.remedy.isVisible() == (content is not None)
 

@@ -1,6 +1,7 @@
 """What holds for every control of the window and its dialogs, found by walking them."""
 
 import re
+import sys
 from collections import Counter
 
 import numpy as np
@@ -31,6 +32,7 @@ from workbench.data.generated import Recipe
 # Read as markup, each would lose its "kept".
 FEATURES = ("<b kept>U", 'R&D "kept" */', "=1+1", "Ток\n<i kept>")
 CLASSES = ("<script kept>", "A&B\n<b kept>", "Брак &lt;")
+FILE = "R&D &lt;kept.csv" if sys.platform == "win32" else "R&D <b kept>[*].csv"  # Windows allows no < or * in a name
 
 
 @pytest.fixture
@@ -46,7 +48,7 @@ def awkward(user, tmp_path):
     lines = [
         ",".join('"{}"'.format(str(cell).replace('"', '""')) for cell in row) for row in [[*FEATURES, "class"], *rows]
     ]
-    path = tmp_path / "R&D <b kept>[*].csv"
+    path = tmp_path / FILE
     path.write_text("\n".join(lines), encoding="utf-8")
     user.window.opener.open_paths([path])
     user.rest()
@@ -223,7 +225,7 @@ def test_tab_goes_through_one_dock_after_another_and_shows_where_it_is(awkward):
 
 
 def test_awkward_names_are_shown_as_written(awkward):
-    assert "R&D <b kept>[*].csv" in awkward.window.windowHandle().title()
+    assert FILE in awkward.window.windowHandle().title()
     for name in (*FEATURES, *CLASSES):
         assert " ".join(name.split()) in awkward.result
     threshold = awkward.panel("Threshold")

@@ -10,6 +10,7 @@ from pathlib import Path
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from algorithms.base.phrases import counted, listed
+from workbench import access
 from workbench.data.dataset import Dataset, natural_key
 from workbench.data.limits import MAX_FILES, check_memory
 from workbench.data.options import Ambiguous
@@ -37,7 +38,7 @@ def files_in(paths: Sequence[Path | str], monitor: Monitor) -> list[Path]:
 
 def files_below(folder: Path, monitor: Monitor) -> Iterator[Path]:
     def refuse(error: OSError) -> None:
-        raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from error
+        raise InputError(f"Cannot read {error.filename}: {access.cause(error)}.") from error
 
     def kept(names: list[str]) -> list[str]:
         clutter = {n for n in names if n.lower().startswith(_CLUTTER_STARTS) or n.lower().endswith(_CLUTTER_ENDS)}

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import IO
 
 from algorithms.base.errors import InputError
+from workbench.access import opened_shared
 from workbench.data.delimited.source import BLOCK_BYTES, TextSource, open_cell_start
-from workbench.data.following.handles import opened
 from workbench.data.limits import MAX_LINE_BYTES
 
 _WITNESS_BYTES = 2048
@@ -34,12 +34,12 @@ class Cursor:
         self._after_return = False
 
     def is_in(self, path: Path) -> bool:
-        with opened(path) as file:
+        with opened_shared(path) as file:
             return self._is_in(file)
 
     def advance(self, path: Path) -> list[str]:
         """The next lines, a block at most. If it raises `OSError`, nothing has been used up."""
-        with opened(path) as file:
+        with opened_shared(path) as file:
             if not self._is_in(file):
                 raise Rewritten
             piece = file.read(BLOCK_BYTES)

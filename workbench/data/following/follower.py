@@ -9,6 +9,7 @@ from pathlib import Path
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from algorithms.base.phrases import listed
+from workbench import access
 from workbench.atomic import is_same_file
 from workbench.data.dataset import Dataset
 from workbench.data.following.cursor import Rewritten
@@ -36,7 +37,7 @@ class Follower:
         try:
             self._watches = [Watch(path.absolute()) for path in paths]
         except OSError as error:
-            raise InputError(f"Cannot read {error.filename}: {error.strerror or error}.") from error
+            raise InputError(f"Cannot read {error.filename}: {access.cause(error)}.") from error
         self.outage = ""  # why the files cannot be reached at present
         self.pause = SHORTEST_PAUSE  # until the next look is due; longer for a folder of very many files
         self._shared = Shared(wanted, clock, names_files=len(paths) > 1 or self._watches[0].is_folder)
@@ -51,7 +52,7 @@ class Follower:
             try:
                 yield from self._look_at(watch, monitor)
             except OSError as error:
-                outages.append(f"Cannot reach {watch.path}: {error.strerror or error}.")
+                outages.append(f"Cannot reach {watch.path}: {access.cause(error)}.")
         self.outage = " ".join(outages)
         self._is_first_look &= bool(outages)
 

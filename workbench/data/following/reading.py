@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from algorithms.base.monitor import Monitor
+from workbench.access import opened_shared
 from workbench.data.dataset import Dataset
 from workbench.data.delimited.reader import READER as TEXT_READER
 from workbench.data.delimited.source import BLOCK_BYTES, TextSource
 from workbench.data.delimited.testers import tester_of
 from workbench.data.following.cursor import Cursor
-from workbench.data.following.handles import opened, stand_in
+from workbench.data.following.handles import stand_in
 from workbench.data.following.record_feeds import JsonFeed, TesterFeed, is_record
 from workbench.data.following.table_feed import TableFeed, Turned
 from workbench.data.following.wanted import Wanted
@@ -60,7 +61,7 @@ class Reading:
 
     def begin(self, path: Path) -> None:
         """Find the kind of file. The first few bytes may mislead, so call it again until there are rows."""
-        with opened(path) as file:
+        with opened_shared(path) as file:
             start = file.read(_GLANCE_BYTES)
         self.top_lines = start.count(b"\n")
         with stand_in(path, start) as copy:
