@@ -150,7 +150,7 @@ def partial_distances(z: Floats, rows: Floats, distance: Distance) -> Floats:
     from algorithms.models.spacing import summed_gaps
 
     # Copies have the one layout that the loop is compiled for.
-    sums = summed_gaps(np.array(z, order="C"), np.require(rows.T, requirements="CW"), distance == "euclidean")
+    sums = summed_gaps(np.array(z, order="C"), np.require(rows.T, requirements=["C", "W"]), distance == "euclidean")
     return np.sqrt(sums, out=sums) if distance == "euclidean" else sums
 
 
