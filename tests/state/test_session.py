@@ -44,6 +44,24 @@ def test_auto_shows_a_first_rule_and_searches_again_for_new_costs(desk):
     assert desk.settle().final.fitted.fit is not before.fitted.fit
 
 
+def test_figures_at_the_new_costs_stay_on_show_while_auto_searches_again(desk):
+    before, settings = start(desk, "two-roots", 100, Settings()).final, Settings().with_cost("FAIL", 50)
+    desk.seen.clear()
+    desk.session.configure("Cost", settings)
+    meanwhile = desk.pump(lambda: desk.session.snapshot.outcome.stakes == settings.stakes)
+    assert meanwhile.outcome.fitted is before.fitted and meanwhile.outcome.assessment.risk != before.assessment.risk
+    assert desk.settle().final.fitted is not before.fitted
+    assert all(seen.outcome.assessment for seen in desk.seen)
+    assert all(seen.final is None for seen in desk.seen if seen.outcome.fitted is before.fitted)
+
+
+def test_a_first_rule_from_some_of_the_rows_has_the_priors_of_them_all(desk, monkeypatch):
+    monkeypatch.setattr("workbench.state.refitting.FIRST_ROWS", 40)
+    final = start(desk, "two-roots", 100, Settings()).final
+    first = next(seen.outcome for seen in desk.seen if seen.outcome)
+    assert first.problem is final.problem and first.rule.policy.priors == pytest.approx(final.rule.policy.priors)
+
+
 def test_another_validation_keeps_the_fit(desk):
     before = start(desk).final
     desk.session.configure("Folds", QDA.but(validation={"folds": 3}))

@@ -9,6 +9,7 @@ from typing import Any
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from algorithms.base.traces import Journal
+from algorithms.sampling.folds import bounded_rows
 from algorithms.stakes import Stakes
 from workbench.analysis import pipeline
 from workbench.analysis.drift_report import DriftReport
@@ -27,6 +28,7 @@ from workbench.state.judging import DriftSoFar, judged, meets_new_rows, problem_
 from workbench.state.snapshot import Phase
 
 MOST_CORRELATED = 300  # features; with more, the rule shown while a search runs ignores correlations, to be quick
+FIRST_ROWS = 200_000  # that it learns from
 SETTLING_TIME = 0.25  # s; a cost that is being dragged should not start a search at every step
 
 
@@ -80,6 +82,7 @@ class Progress:
     outcome: Outcome | None = None
     failure: str = ""
     drift: DriftReport | None = None
+    keeps_figures: bool = False  # the last rule's stay on show, at the new costs, until the next rule has its own
 
 
 class Refitter:
@@ -132,10 +135,13 @@ class Refitter:
         if same_fit and request.same_validation(old.request) and not interrupted and old.phase != Phase.FAILED:
             self._known[entry.key] = replace(old, request=request)
         elif same_fit and old.fitted and old.phase != Phase.FITTING:
-            self._start(replace(old, request=request, phase=Phase.VALIDATING, failure=""))
+            self._start(replace(old, request=request, phase=Phase.VALIDATING, failure="", keeps_figures=False))
         else:
             only_costs = request.settings.but(stakes=old.request.settings.stakes) == old.request.settings
-            self._start(replace(old, request=request, phase=Phase.FITTING, failure=""), SETTLING_TIME * only_costs)
+            has_figures = old.keeps_figures if old.phase == Phase.FITTING else old.phase == Phase.DONE
+            keeps = only_costs and has_figures and request.same_validation(old.request)
+            start = replace(old, request=request, phase=Phase.FITTING, failure="", keeps_figures=keeps)
+            self._start(start, SETTLING_TIME * only_costs)
         self._decide()
 
     def _start(self, start: Progress, delay: float = 0.0) -> None:
@@ -179,16 +185,14 @@ class Refitter:
         if start.phase == Phase.FITTING:
             method = pipeline.method_of(settings, problem)
             if fitted is None and method.follows_costs and problem.label and not problem.mapping.curves:
-                quick = "qda" if len(problem.features) <= MOST_CORRELATED else "naive"
-                first = pipeline.fit(problem, Settings(method=quick, stakes=settings.stakes), monitor.quiet())
-                # Its notes would advise the very search that is under way.
-                publish(**shown(replace(first, notes=())))
+                publish(**shown(_first_look(problem, settings.stakes, monitor)))
             monitor.report(f"Fitting: {method.title}", 0)
             begun = None if request.test else pipeline.begin_validation(problem, settings, monitor)
             fitted = with_measured(pipeline.fit(problem, settings, monitor), monitor)
         assert fitted is not None
         fitted = replace(fitted, held_out=None, held_out_rows=None, limits=None, findings=(), lot_yield=None)
-        publish(**shown(fitted), phase=Phase.VALIDATING)
+        if not start.keeps_figures:
+            publish(**shown(fitted), phase=Phase.VALIDATING)
         test = prepared(*request.test, request.raw, request.edits) if request.test else None
         return shown(pipeline.validate(fitted, settings, monitor, test, begun)) | {"phase": Phase.DONE}
 
@@ -225,3 +229,16 @@ class Refitter:
     def _refused(self, error: InputError) -> None:
         self._jobs.drop("analysis")
         self._update(phase=Phase.FAILED, failure=str(error), fitted=None, outcome=None)
+
+
+def _first_look(problem: Problem, stakes: Stakes, monitor: Monitor) -> Fitted:
+    """A quick rule to show while a search runs. It has no notes, which would advise that very search."""
+    sample, method = problem.sample, "qda" if len(problem.features) <= MOST_CORRELATED else "naive"
+    settings = Settings(method=method, stakes=stakes)
+    if len(sample) <= FIRST_ROWS:
+        return replace(pipeline.fit(problem, settings, monitor.quiet()), notes=())
+    few = replace(problem, sample=sample.take(bounded_rows(sample, FIRST_ROWS)))
+    first = pipeline.fit(few, settings, monitor.quiet())
+    assert first.fit
+    rule = replace(first.rule, notes=())  # they would count the wrong rows
+    return replace(first, problem=problem, rule=rule, fit=replace(first.fit, outliers=None), notes=())
