@@ -285,12 +285,12 @@ def _summarise_text(codes: Codes) -> Summary:
 
 
 def _summarise_numbers(values: NDArray[np.float64]) -> Summary:
-    missing = int(np.count_nonzero(np.isnan(values)))
-    finite = values[np.isfinite(values)]
+    ordered = np.sort(values)
+    first, last, gaps = *ordered.searchsorted([-np.inf], "right"), *ordered.searchsorted([np.inf, np.nan])
+    finite, missing = ordered[first:last], len(values) - int(gaps)
     beyond = len(values) - missing - len(finite)
     if not len(finite):
         return Summary(missing, distinct=0, beyond=beyond)
-    finite.sort()
     distinct = 1 + int(np.count_nonzero(finite[1:] != finite[:-1]))
     low, high = float(finite[0]), float(finite[-1])
     if low == high:  # a sum would leave its rounding in both figures
@@ -298,6 +298,7 @@ def _summarise_numbers(values: NDArray[np.float64]) -> Summary:
     # A power of two scales exactly, and keeps the squares of huge or tiny values in range.
     scale = math.ldexp(0.5, math.frexp(max(-low, high))[1])
     finite /= scale
-    return Summary(
-        missing, distinct, low, high, float(finite.mean()) * scale, float(finite.std(ddof=1)) * scale, beyond
-    )
+    mean = float(finite.mean())
+    finite -= mean
+    sd = math.sqrt(np.square(finite, out=finite).sum() / (len(finite) - 1))
+    return Summary(missing, distinct, low, high, mean * scale, sd * scale, beyond)

@@ -19,6 +19,7 @@ from workbench.data.columns import EXACT_INTEGERS
 from workbench.data.delimited.cells import COMMENT, EMPTY, NUMBER, SPACES, WORD, Splitter
 from workbench.data.delimited.fields import Field
 from workbench.data.delimited.findings import Findings, Tally
+from workbench.data.delimited.plain import plain_columns
 from workbench.data.delimited.rows import Fit, Line, Template, heads_statistics, summary_word
 from workbench.data.numbers import MISSING, MISSING_IN_TEXT, NumberStyle, beyond_range
 from workbench.data.texts import SOFT_BREAK, Places, Texts, cleaned
@@ -56,6 +57,7 @@ class Parser:
     headings: frozenset[str]
     surveyed: bool
     marked: bool
+    is_large: bool = False  # the file; knowing it changes only the speed
     # Words that earlier blocks had among the numbers. Knowing them changes only the speed.
     _strays: set[str] = field(default_factory=set, init=False, compare=False)
 
@@ -82,6 +84,15 @@ class Parser:
         """The fields whose numbers pandas can read by itself."""
         plain = NumberStyle(self.decimal)
         return [index for index, field in enumerate(self.fields) if field.style == plain and not field.spelled]
+
+    @cached_property
+    def _is_number(self) -> list[bool]:
+        """For each field. Empty unless the compiled scanner is to be tried."""
+        suits = len(self.splitter.separator.encode()) == 1 and self.splitter.separator not in (SPACES, self.decimal)
+        if not (self.is_large and suits and self._direct) or re.search(r"\d", "".join(self.missing or ())):
+            return []
+        direct = set(self._direct)
+        return [index in direct for index in range(len(self.fields))]
 
     @cached_property
     def _markers(self) -> frozenset[str]:
@@ -127,6 +138,9 @@ class Parser:
 
     def _columns(self, data: bytes, rows: int) -> list[NDArray[Any]]:
         """Empty unless pandas finds just that many rows."""
+        kinds = self._is_number
+        if kinds and (columns := plain_columns(data, rows, self.splitter.separator, self.decimal, kinds)):
+            return columns
         padded = f"{self.splitter.separator} ".encode() in data[:10_000] or (b'"' in data and b' "' in data)
         try:
             frame = pd.read_csv(io.BytesIO(data), skipinitialspace=padded, **self._settings)

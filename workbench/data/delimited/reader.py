@@ -22,6 +22,7 @@ from workbench.data.delimited.findings import Findings
 from workbench.data.delimited.margins import trimmed_end
 from workbench.data.delimited.offers import Sheet
 from workbench.data.delimited.parsing import LayoutChanges, ParsedBlock
+from workbench.data.delimited.plain import LEAST_BYTES
 from workbench.data.delimited.plan import Plan, make_plan
 from workbench.data.delimited.rows import surveyed
 from workbench.data.delimited.source import Block, TextSource
@@ -153,6 +154,7 @@ def _check_rows(assembly: Assembly, plan: Plan) -> None:
 def _parsed(plan: Plan, monitor: Monitor) -> Iterator[_Parsed]:
     """In order, with only a few blocks in hand at a time."""
     waiting: deque[Future[_Parsed]] = deque()
+    plan = replace(plan, parser=replace(plan.parser, is_large=plan.source.size >= LEAST_BYTES))
     with ThreadPoolExecutor(_THREADS) as pool:
         for block in plan.source.blocks():
             monitor.report(f"Reading {plan.name}", block.progress)

@@ -63,6 +63,11 @@ class TextSource:
             line = change(line)
         return line
 
+    @property
+    def size(self) -> int:
+        """In bytes, as it is stored."""
+        return len(self._content) if isinstance(self._content, bytes) else self._content.stat().st_size
+
     def top(self, size: int) -> str:
         """The first bytes as text, roughly decoded, for a look at what kind of text it is."""
         with unpacked(self._content, self.name) as (stream, _):
