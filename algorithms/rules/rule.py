@@ -163,7 +163,7 @@ class Rule(BaseRule):
         return np.where(refusals == Reason.UNSEEN, UNSEEN, np.where(refusals, UNDEFINED, points))
 
     def _decide_block(self, X: Floats, block: slice) -> Decisions:
-        stops = self.watched[0].stops(points_of(X, block, self.watched[1])) if self.watched else None
+        stops = self.watched[0].stops(points_of(X, block), self.watched[1]) if self.watched else None
         return self.scorer.decide(self._points(X, block), self.policy, stops)
 
     def _per_class(self, X: ArrayLike, values: Callable[[Floats], Floats]) -> Floats:

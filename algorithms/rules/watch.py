@@ -42,13 +42,14 @@ class Watch:
         """Which readings (inputs × rows) are grossly abnormal for each row's class, or for one class."""
         return (readings < self.lows[classes].T) | (readings > self.highs[classes].T)
 
-    def stops(self, readings: Floats) -> Bools:
-        """Classes × rows: whether the row may not be given that class."""
-        lows, highs = self.lows.max(axis=0)[:, None], self.highs.min(axis=0)[:, None]
+    def stops(self, readings: Floats, places: list[int] | slice = slice(None)) -> Bools:
+        """Classes × rows: whether the row may not be given that class. Its inputs are at `places` in `readings`."""
+        lows, highs = np.full((len(readings), 1), -np.inf), np.full((len(readings), 1), np.inf)
+        lows[places, 0], highs[places, 0] = self.lows.max(axis=0), self.highs.min(axis=0)
         stops = np.zeros((len(self.lows), readings.shape[1]), bool)
         if (suspect := (readings < lows) | (readings > highs)).any():
             rows = np.flatnonzero(suspect.any(axis=0))
-            stops[:, rows] = [self.outside([k], readings[:, rows]).any(axis=0) for k in range(len(stops))]
+            stops[:, rows] = [self.outside([k], readings[:, rows][places]).any(axis=0) for k in range(len(stops))]
         return stops
 
 

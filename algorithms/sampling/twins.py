@@ -8,7 +8,7 @@ import numpy as np
 import scipy
 
 from algorithms.base.arrays import Bools, Floats, Ints
-from algorithms.base.blocks import parallel_map, row_blocks
+from algorithms.base.blocks import BLOCK_VALUES, parallel_map, row_blocks
 from algorithms.base.lazy import lazy
 from algorithms.base.monitor import Monitor
 
@@ -31,6 +31,8 @@ class Tallied:
 
     @lazy
     def counts(self) -> Ints:
+        if len(self.y) > BLOCK_VALUES and len(self.classes) <= 8:  # `bincount` would first copy the codes
+            return np.array([np.count_nonzero(self.y == k) for k in range(len(self.classes))])
         return np.bincount(self.y, minlength=len(self.classes))
 
     @lazy

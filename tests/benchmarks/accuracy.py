@@ -1,7 +1,4 @@
-"""python -m tests.benchmarks.accuracy: how good the rules of `auto` are. Exits 1 if they fall short.
-
-It also offers the case that times `auto` against a random forest.
-"""
+"""python -m tests.benchmarks.accuracy: how good the rules of `auto` are. Exits 1 if they fall short."""
 
 import json
 import sys
@@ -12,14 +9,7 @@ import numpy as np
 import pandas as pd
 
 import algorithms
-from algorithms.api import labelled_sample
-from algorithms.assess.validation import hold_out
-from algorithms.base.monitor import Monitor
-from algorithms.expressions.tables import features_of
-from algorithms.methods import METHODS
-from algorithms.rules.fits import Context
 from algorithms.synthetic import GENERATORS
-from tests.benchmarks.harness import Case, Contest
 from tests.references import stand, table
 
 SHARED = Path(__file__).parents[3] / "shared"
@@ -102,31 +92,11 @@ def other_sets():
     yield "nested spheres", datasets.make_hastie_10_2(2000, random_state=0)
 
 
-def cases():
-    if SHARED.is_dir():
-        yield Case("auto and its held-out figure, the stand file", 1, against_the_forest)
-
-
-def forest_decisions(X, y, folds):
+def forest_decisions(X, y, folds, cores=None):
     from sklearn.ensemble import RandomForestClassifier
     from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
-    return cross_val_predict(RandomForestClassifier(random_state=0), X, y, cv=PredefinedSplit(folds))
-
-
-def against_the_forest():
-    X, y, _, batches = stand(SHARED)
-
-    def ours():
-        rule = algorithms.fit("auto", X, y, costs={"FAIL": 50}, groups=batches)
-        sample, _ = labelled_sample(X, y, features_of(X, X.shape[1]), batches)
-        held_out = hold_out(sample, METHODS["auto"].learner({}), Context(rule.policy, Monitor()))
-        return rule.policy.decide(held_out.evidence).choices == sample.classes.index("PASS")
-
-    def catches_as_many(passed, theirs):
-        return (passed & (y == "FAIL")).sum() <= ((theirs == "PASS") & (y == "FAIL")).sum()
-
-    return Contest(ours, lambda: forest_decisions(X, y, np.arange(len(y)) % 5), catches_as_many, X.nbytes)
+    return cross_val_predict(RandomForestClassifier(random_state=0, n_jobs=cores), X, y, cv=PredefinedSplit(folds))
 
 
 def main():

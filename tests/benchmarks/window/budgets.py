@@ -48,12 +48,25 @@ class PeakMemory(threading.Thread):
 def opening(bench, path, rows):
     start = time.perf_counter()
     first, stall = bench.act(lambda: bench.window.opener.open_paths([path]), lambda: bench.session.snapshot.outcome)
-    bench.report("first rule", first, "s", most=3 * max(rows // 10**6, 1))
+    bench.report("first rule", first, "s", most=max(0.8 * rows / 10**6, 3))
     own = bench.own_work
     stall = max(stall, bench.act(lambda: None)[1])
     remark = f"{1000 * max(own, bench.own_work):.0f} ms of own work"
     bench.report("automatic rule, validated, all drawn", time.perf_counter() - start, "s")
     bench.report("longest stall while opening", 1000 * stall, "ms", most=STALL, remark=remark)
+
+
+def changing_a_cost(bench):
+    """Under `auto`, which then searches again behind the figures."""
+    session = bench.session
+    settings = session.snapshot.settings.with_cost("FAIL", 20)
+
+    def has_figures():
+        return session.snapshot.outcome.stakes == settings.stakes and session.snapshot.outcome.assessment
+
+    took, _ = bench.act(lambda: session.configure("Cost", settings), has_figures)
+    bench.report("figures after a change of cost", 1000 * took, "ms", most=100)
+    bench.act(lambda: None)
 
 
 def dragging(bench):
@@ -154,6 +167,7 @@ def main(rows, folder):
         bench.report(
             "peak memory over the numeric data", (memory.peak - memory.idle) / (rows * FEATURES * 8), "×", most=2.5
         )
+    changing_a_cost(bench)
     dragging(bench)
     acting(bench, folder)
     bench.finish()
