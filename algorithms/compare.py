@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TypeVar
 
 from algorithms.assess.heldout import HeldOut
-from algorithms.assess.validation import USUAL, Validation, begin_folds
+from algorithms.assess.validation import USUAL, Validation, begin_folds, is_shared_out
 from algorithms.base.blocks import single_threaded_blas
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
@@ -97,9 +99,13 @@ def side_by_side(
     few = sample if len(rows) == len(sample) else sample.take(rows)
     folds = validation.divide(few)
     quiet = replace(context, monitor=context.monitor.quiet())
+    begin = partial(begin_folds, few, context=quiet, folds=folds, group_name=group_name)
+    begun = {}  # helpers get on with the searches, while the other methods have their turns here
+    with suppress(InputError):
+        begun = {title: begin(learner) for title, learner in contenders if is_shared_out(few, learner)}
     for title, learner in announced(contenders, context.monitor):
         try:
-            held_out = begin_folds(few, learner, quiet, folds, group_name)().within(rows, len(sample))
+            held_out = (begun.pop(title, None) or begin(learner))().within(rows, len(sample))
             # Timed only now, so that compiling a loop is not counted.
             fit, seconds = _timed_fit(few, learner, quiet)
             yield Trial(learner, title, held_out, fit.model.size, seconds, chosen=fit.chosen)

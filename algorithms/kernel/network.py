@@ -80,12 +80,12 @@ def fit_network(
         error = float(np.mean(residuals * residuals))
         monitor.journal.point(RIDGES, "held-out rows", ridge, error)
         if best and not error < 0.995 * least:
-            monitor.journal.choose(RIDGES, "held-out rows", best.ridge)
-            return best
-        weights = ridges.weights(ridge).T @ whitening
-        network = RadialNetwork(widths.scaling, z[chosen], weights, offsets)
-        best, least = NetworkFit(network, residuals / roots, remoteness, whitening, ridge), error
-        ridge *= STIFFER
+            break
+        best, least, ridge = (ridge, residuals), error, STIFFER * ridge
+    ridge, residuals = best
+    monitor.journal.choose(RIDGES, "held-out rows", ridge)
+    network = RadialNetwork(widths.scaling, z[chosen], ridges.weights(ridge).T @ whitening, offsets)
+    return NetworkFit(network, residuals / roots, remoteness, whitening, ridge)
 
 
 def _centres(z: Floats, noise: float, most: int) -> tuple[Ints, Floats]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from algorithms.base.blocks import BLOCK_VALUES, parallel_map
 from algorithms.base.monitor import Monitor
 from workbench.analysis import pipeline
 from workbench.analysis.drift import DriftReport, DriftWatch, has_baseline
@@ -16,6 +17,8 @@ from workbench.data.curves import overview
 from workbench.data.dataset import Dataset
 from workbench.data.edits import Edits, edited
 
+MOST_AT_ONCE = 4  # columns that are summarised, since each takes a sorted copy
+
 
 def problem_under(rule: NamedRule, raw: Dataset, edits: Edits) -> Problem:
     return pipeline.problem_for(rule.stored.rule, edited(as_recorded(rule.stored, raw), edits), rule.label)
@@ -23,7 +26,10 @@ def problem_under(rule: NamedRule, raw: Dataset, edits: Edits) -> Problem:
 
 def warm_up(problem: Problem) -> None:
     """Work out on this worker what the docks would ask for on the window's thread."""
-    _ = problem.ranks, problem.sample.counts, [column.summary for column in overview(problem.dataset)]
+    _ = problem.ranks, problem.sample.counts
+    columns, is_short = overview(problem.dataset), problem.dataset.rows < BLOCK_VALUES
+    for first in range(0, len(columns), MOST_AT_ONCE):
+        parallel_map(lambda column: column.summary, columns[first : first + MOST_AT_ONCE], alone=is_short)
 
 
 def judged(rule: NamedRule, problem: Problem, monitor: Monitor) -> Fitted:
