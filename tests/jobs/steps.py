@@ -20,6 +20,11 @@ class Operator(User):
         self._start = self._start or time.perf_counter()
         return super().drop(*paths)
 
+    def price(self, fault, cost):
+        """The step that Result asks for while an escape costs no more than a false alarm."""
+        assert "Give the cost of an escape" in self.result
+        return self.type(self.panel("Rule").stakes.costs[fault].field, cost)
+
     def export(self, form="json"):
         """The path of the rule file or, for code, of its folder."""
         self.command("export")
@@ -69,7 +74,7 @@ class Terminal:
 def report_in(path, rule=None):
     """A report that can be signed, for that very rule file if one is given."""
     page = Page(path.read_text(encoding="utf-8"))
-    assert ["Approved by", "", "", ""] in page.rows
+    assert ["Approved by", "", "", ""] in page.rows and "before the rule is used" not in page.text
     assert not rule or page.facts["Rule file's SHA-256"] == hashlib.sha256(rule.read_bytes()).hexdigest()
     return page
 

@@ -35,12 +35,14 @@ def is_for_a_plc(folder):
 def test_in_the_window(user, log):
     user.drop(log)
     has_the_laws(user.result)
+    user.price("1", "50")
     is_for_a_plc(user.export("st"))
     has_the_laws(user.report().text)
 
 
 def test_on_the_command_line(terminal, log):
-    said, report = terminal.fit(log)
+    has_the_laws(terminal.run("fit", log, "-o", "rule.json"))
+    said, report = terminal.fit(log, *terminal.advised("--cost"))
     has_the_laws(said)
     has_the_laws(report.text)
     assert "give the answer away: TWF, HDF, PWF, OSF and RNF" in said

@@ -25,11 +25,14 @@ def learns(text, files):
 def test_in_the_window(user, files):
     user.drop(*files)
     learns(user.result, files)
+    user.price("1", "14")
     learns(user.report(user.export()).text, files)
 
 
 def test_on_the_command_line(terminal, files):
-    said, report = terminal.fit(*files)
+    learns(terminal.run("fit", *files, "-o", "rule.json"), files)
+    assert terminal.advised("--cost") == ["--cost", "1=50"]
+    said, report = terminal.fit(*files, "--cost", "1=14")  # what a miss costs here
     learns(said, files)
     learns(report.text, files)
     assert terminal.advised("--validation") == ["--validation", "time"]
