@@ -8,7 +8,7 @@ FILES = {
     "missing.csv": (None, "No such file"),
     "empty.csv": (b"", "empty"),
     "binary.csv": (np.random.default_rng(0).bytes(5000), "binary"),
-    "words.csv": (b"Name,Colour\n" + b"ash,red\nelm,green\noak,red\n", "numbers"),
+    "words.csv": (b"Name,Colour\n" + b"ash,red\nelm,green\noak,red\n", "label"),
 }
 # Each follows `quadric fit parts.csv -o rule.json`.
 OPTIONS = {
