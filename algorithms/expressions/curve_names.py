@@ -42,7 +42,7 @@ def name_of(measure: Measure, motif: str = "a motif") -> str:
     """Such as 'RMS, 2.1 to 2.6 kHz' or 'mean slope, samples 40 to 55'. `motif` is what its own is called."""
     curve, region = measure.curve, measure.region("")
     words = [_subject(measure, motif)]
-    if measure.series in SPECTRA:
+    if measure.series in SPECTRA and not region.is_whole:
         rate = curve.rate or 1.0
         words.append(_span(region.low * rate, region.high * rate, "Hz" if curve.rate else "cycles/sample"))
     elif measure.series == "autocorrelation":

@@ -23,6 +23,7 @@ NEAREST_SAY = 0.1  # a row amid its neighbours is still odd if all of them are f
 TIE_WEIGHT = 0.01  # keeps their mean steady where all are equally far
 OFF_SCALE = 1000.0  # the highest score, which a reading outside the hard limits gets at once
 STEEPNESS = 8.0  # of the odds on a fault, which only rank rows: a screen knows no density of faults
+FAR_OUT = 4.0  # sigmas
 MOST_BEYOND = 6  # of the readings beyond their own limits, the farthest are named
 MOST_CAUSES, LEAST_SHARE = 3, 0.4  # of readings that are off together, and of the part that the leading one has
 
@@ -72,9 +73,12 @@ class Shape:
         for k, (z, factor) in enumerate(zip(whitened, self.normals.factors, strict=True)):
             # The squared distance would fall by this much if the reading were left out.
             pulls = z if self.normals.is_diagonal else (factor / np.linalg.norm(factor, axis=0)).T @ z
-            # But one that is beyond the limit on its own is the cause, and not the others that it no longer fits.
+            # But one that is far out on its own is the cause, and not the others that it no longer fits.
             alone = z if self.normals.is_diagonal else self.normals.roots[k] @ z / self.normals.sigmas[k, :, None]
-            alone = np.where((abs(alone) > limit) & ~np.isnan(points), alone, 0)
+            has_a_part = abs(pulls) >= LEAST_SHARE * abs(pulls).max(axis=0)
+            alone = np.where(
+                (abs(alone) > np.where(has_a_part, min(limit, FAR_OUT), limit)) & ~np.isnan(points), alone, 0
+            )
             pulls = np.where(alone.any(axis=0), alone, pulls)
             parts = np.where((nearest == k) & ~np.isnan(points), np.square(pulls), parts)
         ordered = np.sort(parts, axis=0)

@@ -29,8 +29,6 @@ from algorithms.sampling.wild import misread_note, wild_rows
 from algorithms.waveforms.choosing import Choice, choose_features
 from algorithms.waveforms.weighing import weighted_sum
 
-ROOM_FOR_MANY = 2.0  # times the guard's usual reach: of hundreds of measures, some have far longer tails than they show
-
 
 @dataclass(frozen=True, eq=False)
 class Trained:
@@ -98,10 +96,8 @@ class Learner:
         if sharpness is not None:
             learner = Learner(self.method, lambda own, *_: Fit(weighted_sum(own, sharpness)), Options(), False, True)
         trained = learner.train(choice.sample, context)
-        if sharpness is not None:
-            trained = replace(
-                trained, scorer=replace(trained.scorer, guard=trained.scorer.guard.widened(ROOM_FOR_MANY))
-            )
+        if choice.room > 1:
+            trained = replace(trained, scorer=replace(trained.scorer, guard=trained.scorer.guard.widened(choice.room)))
         return trained.behind(choice, sample)
 
     def _train_on_numbers(self, sample: Sample, context: Context) -> Trained:

@@ -114,7 +114,7 @@ def survey_measures(curve: Curve, samples: Floats) -> list[Measure]:
         return [Measure(curve, series, "total", *ends) for ends in itertools.pairwise(edges)]
 
     if not are_in_step(np.median(samples, axis=0), samples):
-        return [*whole("rms", "deviation", "crest", "kurtosis"), *bands("spectrum", 2), *bands("envelope", 1)]
+        return [*whole("rms", "crest", "kurtosis"), *bands("spectrum", 2), *bands("envelope", 1)]
     stretches = [Measure(curve, "level", "mean", *ends) for ends in _intervals(0, n, min(STRETCHES, n))]
     spike = Measure(curve, "bend", "peak", 0, curve.length_of("bend"))
     return [*whole("max", "min"), spike, *stretches, *bands("spectrum", 1)[1:]]
@@ -125,14 +125,14 @@ def are_in_step(typical: Floats, samples: Floats) -> bool:
     return bool(typical.std() >= 0.5 * np.median(samples.std(axis=1)))
 
 
-def learnt_measures(curve: Curve, samples: Floats, y: Ints) -> list[Learnt]:
-    """Those that are made from rows × `samples`, whose classes are y."""
+def learnt_measures(curve: Curve, samples: Floats, y: Ints, are_windows: bool) -> list[Learnt]:
+    """Those that are made from rows × `samples`, whose classes are y. Windows of a recording need few motifs."""
     random = np.random.default_rng(0)
     rows = random.permutation(len(y))
     return [
         *_templates(curve, samples, y),
         *_levels(curve, samples[np.resize(rows, LEVELS)], random),
-        *_motifs(curve, samples, y, np.resize(rows, MOTIFS), random),
+        *_motifs(curve, samples, y, np.resize(rows, MOTIFS // 5 if are_windows else MOTIFS), random),
     ]
 
 

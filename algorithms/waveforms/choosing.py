@@ -21,6 +21,8 @@ from algorithms.waveforms.trial import Trial
 
 MOST_ROWS, LEAST_OF_A_CLASS = 800, 20  # that the choice is made on
 FOLDS = 5
+ROOM_FOR_MANY = 2.0  # of hundreds of measures, some have far longer tails than they show
+ROOM_FOR_RECORDINGS, ENOUGH_RECORDINGS = 2.0, 5  # the next one differs by more than the windows of a few do
 
 Picks = tuple[list[int], float | None]  # places in a pool and, if they are many, the sharpness of their sum
 
@@ -33,6 +35,7 @@ class Choice:
     sample: Sample
     rows: Ints  # of the given sample: those whose curves are sound
     sharpness: float | None  # where hundreds are to be weighed together, for `weighted_sum`
+    room: float  # times the guard's usual reach
     summary: str
     notes: tuple[str, ...]
 
@@ -42,7 +45,8 @@ def choose_features(whole: Sample, may_weigh_many: bool, monitor: Monitor) -> Ch
 
     def best(pool: Pool, few: Sample, ordinary: list[int]) -> Picks:
         monitor.report("Choosing features of the waveforms", 0.1)
-        trial = Trial(pool.values, pool.says, _numbers(few.select(ordinary)), few.y, len(few.classes), monitor)
+        says = pool.says * pool.steadiness(few.y)
+        trial = Trial(pool.values, says, _numbers(few.select(ordinary)), few.y, len(few.classes), monitor)
         return trial.choice(make_folds(few, FOLDS), may_weigh_many)
 
     return _choice(whole, best, monitor)
@@ -75,7 +79,14 @@ def _choice(whole: Sample, pick: Callable[[Pool, Sample, list[int]], Picks] | No
     described = (*measures, *beside.descriptions)
     measured = replace(sample, curves=()).with_values(values, tuple(each.name for each in described))
     features, summary = (*measures, *beside.mapping.features), summary_of(len(chosen), pool, sharpness is not None)
-    return Choice(features, replace(measured, described=described), rows, sharpness, summary, notes)
+    room = ROOM_FOR_MANY if sharpness is not None else 1.0
+    room = ROOM_FOR_RECORDINGS if pool.windows and _has_few_recordings(sample) else room
+    return Choice(features, replace(measured, described=described), rows, sharpness, room, summary, notes)
+
+
+def _has_few_recordings(sample: Sample) -> bool:
+    groups = sample.groups
+    return groups is None or any(len(set(groups[sample.y == k])) < ENOUGH_RECORDINGS for k in np.unique(sample.y))
 
 
 def _surveyed(sample: Sample) -> Ints:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from dataclasses import dataclass, replace
 
@@ -15,11 +16,14 @@ from algorithms.expressions.curves import LEVELS, NOISE, SIZES, Curve, Measure
 from algorithms.expressions.features import Feature
 from algorithms.expressions.measuring import Gauge
 from algorithms.sampling.sample import Sample
-from algorithms.waveforms.bank import Learnt, fixed_measures, learnt_measures, survey_measures
+from algorithms.waveforms.bank import Learnt, are_in_step, fixed_measures, learnt_measures, survey_measures
 
 LOGGED = (*SIZES, "crest", "kurtosis", "share")  # they vary by factors
 HANDICAP = 0.98
+WANDER = 0.5  # of a band's log RMS, from one recording to the next
+DOUBT, JUMPY = 0.2, 0.5  # of its merit: what a measure of windows may lose, and what the place of a peak keeps
 MOST_REMEMBERED = 5000  # rows of a source; the folds of a larger one share too few of those that are surveyed
+STEP_ROWS = 30  # of a class, which show whether its curves are in step
 WORK_PER_SAMPLE = 10  # so that a block of rows takes some tens of milliseconds
 
 
@@ -30,14 +34,20 @@ class Pool:
     entries: list[Learnt]
     logged: list[bool]
     values: Floats
+    windows: frozenset[Curve]  # that were cut from recordings of a running machine, and so start anywhere
 
     @staticmethod
     def of(sample: Sample, curves: list[Curve], monitor: Monitor, is_survey: bool = False) -> Pool:
         """From the whole bank or, for a survey, from the few that are all to be used."""
-        entries, logged, columns = [], [], []
+        entries, logged, columns, windows = [], [], [], set()
         for curve in curves:
             samples = samples_of(sample, curve)
-            own, values = _survey(curve, samples, monitor) if is_survey else _bank(sample, curve, samples, monitor)
+            if (sample.ordered or sample.groups is not None) and _are_out_of_step(samples, sample.y):
+                windows.add(curve)
+            if is_survey:
+                own, values = _survey(curve, samples, monitor)
+            else:
+                own, values = _bank(sample, curve, samples, curve in windows, monitor)
             takes_log = np.array([each.measure.statistic in LOGGED for each in own]) & (values.min(axis=0) > 0)
             np.log(values, out=values, where=takes_log)
             size = float(np.median(samples.std(axis=1)))
@@ -46,12 +56,27 @@ class Pool:
             entries += [own[j] for j in kept]
             logged += takes_log[kept].tolist()
             columns.append(values.take(kept, axis=1))
-        return Pool(entries, logged, np.hstack(columns))
+        return Pool(entries, logged, np.hstack(columns), frozenset(windows))
 
     @property
     def says(self) -> Floats:
         """Factors on each measure's merit, so that of two that are about as good the more familiar is picked."""
         return np.array([HANDICAP ** _oddities(each.measure) for each in self.entries])
+
+    def steadiness(self, y: Ints) -> Floats:
+        """More such factors, for what will hold in the next recording, which the windows of a few cannot show.
+
+        The frequency of the highest line, say, is the same in them all, and jumps when the load changes. The RMS in a
+        band moves by degrees, so it is trusted as far as it sets the classes wide apart.
+        """
+        if not self.windows:
+            return np.ones(len(self.entries))
+        means = np.array([self.values[y == k].mean(axis=0) for k in np.unique(y)])
+        doubts = [(WANDER**2 / (WANDER**2 + (means[k:] - means[k - 1]) ** 2)).sum(axis=0) for k in range(1, len(means))]
+        statistics = np.array([each.measure.statistic for each in self.entries])
+        of_bands = 1 - DOUBT * sum(doubts) / max(math.comb(len(means), 2), 1)
+        says = np.select([(statistics == "total") & self.logged, statistics == "place"], [of_bands, JUMPY], 1 - DOUBT)
+        return np.where([each.measure.curve in self.windows for each in self.entries], says, 1)
 
     def features(self, chosen: list[int], sample: Sample) -> list[Feature]:
         """Those measures, under names that differ from each other and from the sample's."""
@@ -73,8 +98,10 @@ def samples_of(sample: Sample, curve: Curve, rows: slice | Ints = slice(None)) -
     return np.ascontiguousarray(sample.select([places[name] for name in curve.samples]).points(rows).T)
 
 
-def _bank(sample: Sample, curve: Curve, samples: Floats, monitor: Monitor) -> tuple[list[Learnt], Floats]:
-    fixed, learnt = fixed_measures(curve), learnt_measures(curve, samples, sample.y)
+def _bank(
+    sample: Sample, curve: Curve, samples: Floats, are_windows: bool, monitor: Monitor
+) -> tuple[list[Learnt], Floats]:
+    fixed, learnt = fixed_measures(curve), learnt_measures(curve, samples, sample.y, are_windows)
     new = _as_if_unseen(learnt, _measured(Gauge([each.measure for each in learnt]), samples, monitor), sample.y)
     return [*map(Learnt, fixed), *learnt], np.hstack([_remembered(sample, curve, samples, monitor), new])
 
@@ -82,6 +109,11 @@ def _bank(sample: Sample, curve: Curve, samples: Floats, monitor: Monitor) -> tu
 def _survey(curve: Curve, samples: Floats, monitor: Monitor) -> tuple[list[Learnt], Floats]:
     measures = survey_measures(curve, samples)
     return list(map(Learnt, measures)), _measured(Gauge(measures), samples, monitor)
+
+
+def _are_out_of_step(samples: Floats, y: Ints) -> bool:
+    some = [samples[y == k][:STEP_ROWS] for k in np.unique(y)]
+    return not any(are_in_step(np.median(own, axis=0), own) for own in some)
 
 
 def _oddities(measure: Measure) -> int:

@@ -100,4 +100,4 @@ def test_one_click_makes_a_screen_of_a_recording(window, tmp_path):
     user.drop(tmp_path / "good.wav")
     user.follow("Make a screen")
     assert {region.domain for region in user.snapshot.final.rule.regions} == {"time", "spectrum", "envelope"}
-    assert "RMS, 2." in str(report_of(user.snapshot))
+    assert "features of the waveform" in str(report_of(user.snapshot))
