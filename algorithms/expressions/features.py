@@ -130,6 +130,9 @@ class FeatureMap:
     def places_of(self, inputs: Sequence[Input]) -> list[int]:
         return [self._places[each.name] for each in inputs]
 
+    def places_of_samples(self, curve: Curve) -> list[int]:
+        return [self._places[name] for name in curve.samples]
+
     def points(self, X: Floats, rows: slice | Ints = slice(None), columns: Sequence[int] | None = None) -> Floats:
         """Some rows of X (rows × inputs) as features × rows, for all features or those in `columns`.
 
@@ -206,7 +209,7 @@ class FeatureMap:
         found: list[tuple[Gauge, slice | Ints, Ints]] = []
         for curve in dict.fromkeys(each.curve for each in self.measures):
             own = {each: i for each, i in self.measures.items() if each.curve == curve}
-            columns = np.array([self._places[name] for name in curve.samples])
+            columns = np.array(self.places_of_samples(curve))
             samples = slice(columns[0], columns[-1] + 1) if (np.diff(columns) == 1).all() else columns
             found.append((Gauge(list(own)), samples, np.array([*own.values()])))
         return found

@@ -3,6 +3,7 @@
 import json
 import math
 import operator
+import re
 import sys
 
 import numpy as np
@@ -18,7 +19,16 @@ def load(text):
     if rule["version"] == 1:
         upgrade(rule)
     assert (rule["format"], rule["version"]) == ("quadric-rule", 2)
+    rule["inputs"] = [one for each in rule["inputs"] for one in counted_out(each)]
     return rule
+
+
+def counted_out(entry):
+    if "count" not in entry:
+        return [entry]
+    *_, last = re.finditer(r"\d+", name := entry["name"])
+    numbers = (str(int(last[0]) + i * entry.get("step", 1)).zfill(len(last[0])) for i in range(entry["count"]))
+    return [entry | {"name": name[: last.start()] + number + name[last.end() :]} for number in numbers]
 
 
 def evaluate(rule, values, optional=None):

@@ -43,7 +43,13 @@ class Target:
 
 TARGETS = {
     "c": Target("C99", "A header and a source file, with no allocation and only libm.", c.C, holds_waveforms=True),
-    "c-float": Target("Float C", "C in single precision, for microcontrollers.", single.SingleC, in_single_precision),
+    "c-float": Target(
+        "Float C",
+        "C in single precision, for microcontrollers.",
+        single.SingleC,
+        in_single_precision,
+        holds_waveforms=True,
+    ),
     "python": Target("Python", "One file that needs no library.", python.Python, holds_waveforms=True),
     "st": Target("Structured Text", "A function block for a PLC.", structured_text.StructuredText, _without_infinity),
     "xlsx": Target("Excel", "A workbook of live formulas, with no macros.", workbook.Workbook, _without_infinity),

@@ -1,14 +1,25 @@
 """C99: a header and a source file."""
 
+import functools
 import math
 from collections.abc import Iterable, Iterator
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
+from algorithms.expressions.curves import Curve
+from algorithms.expressions.features import Input
 from algorithms.policy import Reason
 from workbench.export.codegen import literals, tree
 from workbench.export.codegen.emitter import Emitter
 from workbench.export.codegen.literals import c_string, commented, heading
 from workbench.export.codegen.tree import Named, Type, Variable, type_of
+
+
+class Slot(NamedTuple):
+    """Where an input, or the first sample of a curve, goes in `values`, and the ending of its identifier."""
+
+    place: int
+    word: str
+    curve: Curve | None
 
 
 class C(Emitter):
@@ -28,16 +39,47 @@ class C(Emitter):
 
     def example(self) -> str:
         program, name, upper = self.program, self.name, self.name.upper()
-        words = literals.constants([each.name for each in program.inputs])[: len(program.needed)]
-        lines = [f'#include "{name}.h"', "", f"{self.types[Type.REAL]} values[{upper}_FEATURES];"]
-        lines += [f"values[{upper}_FEATURE_{word}] = {self.passed(j, word)};" for j, word in enumerate(words[:8])]
-        lines += ["/* and so on */"] * (len(words) > 8)
+        slots = [slot for slot in self.slots if slot.place < len(program.needed)]
+        lines = [
+            f'#include "{name}.h"',
+            "",
+            f"{'static ' * bool(program.curves)}{self.types[Type.REAL]} values[{upper}_FEATURES];",
+        ]
+        for place, word, curve in slots[:8]:
+            if curve:
+                lines.append(f"for (int i = 0; i < {upper}_SAMPLES_{word}; i++)")
+                lines.append(f"    values[{upper}_FEATURE_{word} + i] = my_{word.lower()}[i];")
+            else:
+                lines.append(f"values[{upper}_FEATURE_{word}] = {self.passed(place, word)};")
+        lines += ["/* and so on */"] * (len(slots) > 8)
         lines += ["", f"{name}_result result = {name}_{program.verb}(values);"]
         lines += [
             f"if (result.reason == {self.atom(Reason.NONE)}) {{",
             f"    use(result.{program.outputs[0].variable.name});",
         ]
         return "\n".join([*lines, "}", ""])
+
+    @functools.cached_property
+    def slots(self) -> list[Slot]:
+        """The inputs, with a whole curve as one."""
+        curves = {curve.samples[0]: curve for curve in self.program.curves}
+        rest = {name for curve in curves.values() for name in curve.samples[1:]}
+        firsts = [
+            (j, each.name, curves.get(each.name)) for j, each in enumerate(self.program.inputs) if each.name not in rest
+        ]
+        words = literals.constants([(curve.name or "waveform") if curve else name for _, name, curve in firsts])
+        return [Slot(place, word, curve) for (place, _, curve), word in zip(firsts, words, strict=True)]
+
+    def place_line(self, slot: Slot) -> str:
+        """The enumerator of an input. A curve has another for its last sample, so that the next one follows on."""
+        name = f"{self.name.upper()}_FEATURE_{slot.word}"
+        if not (curve := slot.curve):
+            return f"    {name}, /* {commented(heading(self.program.inputs[slot.place]))} */\n"
+        rate = f"{curve.rate:,.10g} Hz" if curve.rate else "the rate of the training data"
+        title = heading(Input(curve.name or "The waveform", curve.unit))
+        about = f"{title}: the first of {len(curve):,} samples, at {rate}"
+        last = f"{self.name.upper()}_LAST_{slot.word} = {name} + {self.name.upper()}_SAMPLES_{slot.word} - 1"
+        return f"    {name}, /* {commented(about)} */\n    {last},\n"
 
     def passed(self, place: int, word: str) -> str:
         """How a caller passes a reading."""
@@ -58,8 +100,8 @@ class C(Emitter):
             *program.remarks,
             "C99. It needs only libm, allocates nothing and keeps no state. Names are in UTF-8.",
         ]
-        places = self.enum("FEATURE", [each.name for each in program.inputs], map(heading, program.inputs))
-        inputs, optional = ("".join(places.splitlines(True)[part]) for part in self.parts())
+        inputs = "".join(self.place_line(slot) for slot in self.slots if slot.place < len(program.needed))
+        optional = "".join(self.place_line(slot) for slot in self.slots if slot.place >= len(program.needed))
         classes = self.enum("CLASS", program.classes, program.classes)
         reasons = ",\n".join(f"    {self.atom(why)} /* {why.text} */" for why in program.reasons)
         fields = [f"{self.declared(o.variable)}; /* {commented(o.variable.comment)} */" for o in program.outputs]
@@ -67,6 +109,7 @@ class C(Emitter):
         return literals.paragraphs(
             "/*\n * " + "\n *\n * ".join(literals.wrapped(commented(text), " * ") for text in about) + "\n */",
             f'#ifndef {upper}_H\n#define {upper}_H\n\n#ifdef __cplusplus\nextern "C" {{\n#endif',
+            "\n".join(f"#define {upper}_SAMPLES_{word} {len(curve)}" for _, word, curve in self.slots if curve),
             "/* Where each measurement goes in `values`, and its unit. Pass NAN for one that is missing. */\n"
             f"enum {{\n{inputs}    {upper}_FEATURES\n}};",
             optional
@@ -115,10 +158,6 @@ class C(Emitter):
         """The function that takes every input."""
         return self.program.verb + "_all" * bool(self.program.optional)
 
-    def parts(self) -> tuple[slice, slice]:
-        """The inputs that are needed, and the optional ones."""
-        return slice(len(self.program.needed)), slice(len(self.program.needed), None)
-
     def short_entry(self) -> str:
         name, upper, real = self.name, self.name.upper(), self.types[Type.REAL]
         body = [
@@ -130,7 +169,7 @@ class C(Emitter):
         return braced(f"{name}_result {name}_{self.program.verb}(const {real} values[{upper}_FEATURES])", body)
 
     def self_test(self) -> list[str]:
-        """The check rows are no static table, in which Microsoft's NAN would not be a constant."""
+        """Microsoft's NAN is no constant, so only a curve's check rows, which would fill the stack, are static."""
         program, name, real = self.program, self.name, self.types[Type.REAL]
         tests = [f"    {name}_result found = {name}_{self.entry}(values);"]
         tests.append("    bool same = found.reason == expected.reason;")
@@ -139,11 +178,15 @@ class C(Emitter):
             same = "is_near({}, {})" if field.type is Type.REAL else "{} == {}"
             loop = "".join(f"for (int k = 0; k < {self.text(size)}; k++)\n        " for size in field.shape)
             tests.append(f"    {loop}same = same && {same.format(*pair)};")
-        rows = [
-            f"    failures += !gives((const {real}[]){literals.nested(check.values, self.text, '{}', 8)},\n"
-            f"        ({name}_result){self.result(check.reason, check.outputs)});"
-            for check in program.checks
-        ]
+        rows = []
+        for i, check in enumerate(program.checks):
+            values = literals.nested(check.values, self.text, "{}", 8)
+            if is_static := bool(program.curves) and all(map(math.isfinite, check.values)):
+                rows.append(f"    static const {real} row_{i}[] = {values};")
+            given = f"row_{i}" if is_static else f"(const {real}[]){values}"
+            rows.append(
+                f"    failures += !gives({given},\n        ({name}_result){self.result(check.reason, check.outputs)});"
+            )
         near = f"    return isnan(b) ? isnan(a) : a - b <= {self.text(program.tolerance)} && b - a <= "
         return [
             braced(f"static bool is_near({real} a, {real} b)", [f"{near}{self.text(program.tolerance)};"]),

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from algorithms.expressions.curves import LARGEST
 from algorithms.policy import Reason
 from workbench.export.codegen import literals
 from workbench.export.codegen.c import C
@@ -12,6 +13,7 @@ from workbench.export.codegen.emitter import OVERLOAD
 from workbench.export.codegen.tree import CannotHold, Statement, Type, Variable
 
 _RANGE = np.finfo(np.float32)
+LARGEST_SAMPLE = 1e16  # of a curve: beyond it their squares could not be summed, so it counts as over range
 
 
 class SingleC(C):
@@ -38,6 +40,8 @@ class SingleC(C):
     def atom(self, node: float | Variable | Reason) -> str:
         if not isinstance(node, float) or not math.isfinite(node):
             return super().atom(node)
+        if abs(node) == LARGEST:
+            return self.atom(math.copysign(LARGEST_SAMPLE, node))
         if abs(node) > float(_RANGE.max):
             raise CannotHold(f"its constant {node:.3g} is beyond the range of a float", is_size=False)
         return f"{np.float32(node if abs(node) >= float(_RANGE.tiny) else 0)!s}f"
@@ -52,6 +56,8 @@ class SingleC(C):
         return super().statement(Reason.NOVEL if is_overflow else statement)
 
     def judged(self) -> tuple[list[str], str]:
+        if sum(map(len, self.program.curves)) == len(self.program.inputs):  # which spares a copy of the samples
+            return super().judged()
         count, limit = self.text(self.program.values.shape[0]), self.text(OVERLOAD)
         return [
             f"    float readings[{count}]; /* with an instrument's code for over range as infinity */",

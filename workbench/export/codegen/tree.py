@@ -15,6 +15,7 @@ from enum import Enum
 from typing import Any
 
 from algorithms.base.errors import InputError
+from algorithms.expressions.curves import Curve
 from algorithms.expressions.features import Input
 from algorithms.policy import Reason
 
@@ -146,6 +147,7 @@ class Program:
     verb: str  # the name of the entry point
     inputs: tuple[Input, ...]
     optional: int = 0  # how many of them, at the end, a caller may leave out
+    curves: tuple[Curve, ...] = ()  # among them
     values: Variable
     outputs: list[Output]
     reasons: tuple[Reason, ...]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from algorithms.base.arrays import Bools, Floats, Ints
-from algorithms.expressions.features import FeatureMap, Input
+from algorithms.expressions.features import FeatureMap
 from algorithms.policy import Reason
 from algorithms.rules.base import BaseRule
 from workbench.export.rulefile.document import Check, Document
@@ -11,6 +11,7 @@ from workbench.export.rulefile.parts import readings_of
 
 MOST_CANDIDATES = 400
 MOST_CLASSES = 12  # that get rows of their own
+MOST_SAMPLES = 8192  # in all the rows of a rule on curves, which a microcontroller has to hold
 _NUDGE = 4  # in last places: more than any library's logarithm is out by
 _TRIALS = 24  # made-up rows with each kind of lapse
 _BEYOND = np.array([[0.1], [1], [10]])  # in widths of the guard
@@ -26,6 +27,7 @@ def telling_rows(kind: type[Document], rule: BaseRule, rows: Floats) -> Floats:
     clouds, lows, highs = kind.typical(rule, np.random.default_rng(0))
     spreads = np.min([cloud.std(axis=0) for cloud in clouds], axis=0)
     made_up = readings_for(rule.mapping, np.vstack([*clouds, highs + (highs - lows) * _BEYOND]), spreads)
+    rows = _with_short_samples(rule, rows)
     candidates = np.vstack([rows, made_up, [np.nan, *made_up[0, 1:]]])
     lapsed = _with_lapses(kind, rule, candidates)
     candidates[~np.isfinite(candidates)] = np.nan
@@ -40,8 +42,9 @@ def telling_rows(kind: type[Document], rule: BaseRule, rows: Floats) -> Floats:
     judged = (reasons == Reason.NONE) & (np.arange(len(candidates)) < len(candidates) - len(_BEYOND) - 1)
     given, counts = np.unique(choices[judged], return_counts=True)
     # Of each class, a typical row and the closest call; of a regression, rows across its range.
-    quantiles = (0.5, 0) if len(given) > 1 else (0, 0.25, 0.5, 0.75, 1)
-    picked = []
+    quantiles: tuple[float, ...] = (0.5, 0) if len(given) > 1 else (0, 0.25, 0.5, 0.75, 1)
+    most, picked = max(MOST_SAMPLES // len(rule.inputs), 2) if rule.curves else None, []
+    quantiles = quantiles if most is None or most > len(given) * len(quantiles) else (0.5,)
     for choice in given[np.argsort(-counts, kind="stable")[:MOST_CLASSES]]:
         if order := sorted(preferred(judged & (choices == choice)).tolist(), key=ranks.__getitem__):
             picked += [order[round(quantile * (len(order) - 1))] for quantile in quantiles]
@@ -51,7 +54,19 @@ def telling_rows(kind: type[Document], rule: BaseRule, rows: Floats) -> Floats:
     for place in [j for j, each in enumerate(rule.inputs) if each.categories][:1]:
         telling = np.vstack([telling, candidates[0]])
         telling[-1, place] = -1
-    return telling
+    return telling[:most]
+
+
+def _with_short_samples(rule: BaseRule, rows: Floats) -> Floats:
+    """Rounded to a ten-thousandth of each curve's range or so, since thousands of them are written out."""
+    rows = rows.astype(np.float64)
+    for curve in rule.curves:
+        places = rule.mapping.places_of_samples(curve)
+        for row in rows:
+            if 0 < (span := np.ptp(row[places])) < np.inf:
+                digits = 4 - int(np.log10(span).round())
+                row[places] = [round(value, digits) for value in row[places].tolist()]
+    return rows
 
 
 def _flawed(rule: BaseRule, row: Floats) -> list[Floats]:
@@ -59,7 +74,7 @@ def _flawed(rule: BaseRule, row: Floats) -> list[Floats]:
     if not rule.curves:
         return []
     silent, short, clipped = flawed = np.tile(row, (3, 1))
-    places = rule.mapping.places_of([Input(name) for name in rule.curves[0].samples])
+    places = rule.mapping.places_of_samples(rule.curves[0])
     silent[places], short[places[1:]], clipped[places[0]] = 0, np.nan, np.inf
     return list(flawed)
 

@@ -24,10 +24,12 @@ def lower_measures(
         _refuse_flaws(code, curve, values, places[curve.samples[0]])
     measured = code.array("measured", len(measures))
     found = {each: measured[i] for i, each in enumerate(measures)}
+    lengths = dict.fromkeys(map(len, curves))  # channels take turns in the same arrays, to spare the stack
+    work = {n: (code.array("standard", n), code.array("series", n + 1)) for n in lengths}
     for curve in curves:
         own = sorted((each for each in measures if each.curve == curve), key=_series_of)
-        scores, level, sigma = _standardised(code, curve, values, places[curve.samples[0]])
-        series = code.array("series", len(curve) + 1)
+        scores, series = work[len(curve)]
+        level, sigma = _standardise(code, values, places[curve.samples[0]], scores)
         for _, group in itertools.groupby(own, _series_of):
             _lower_series(code, (sharing := list(group))[0], scores, series)
             for each in sharing:
@@ -67,15 +69,15 @@ def _refuse_flaws(code: Builder, curve: Curve, values: Value, first: int) -> Non
         code.refuse(Reason.CLIPPED, pinned > curve.most_pinned)
 
 
-def _standardised(code: Builder, curve: Curve, values: Value, first: int) -> tuple[Value, Value, Value]:
-    """The samples as standard scores, their mean, and their standard deviation."""
-    start, stop = Value(first), Value(first + len(curve))
+def _standardise(code: Builder, values: Value, first: int, scores: Value) -> tuple[Value, Value]:
+    """Fills in the samples as standard scores, and gives their mean and their standard deviation."""
+    start, stop = Value(first), Value(first + scores.size)
     level = mean_of(code, values, start, stop)
     sigma = deviation_of(code, values, start, stop)
-    scores = code.array("standard", len(curve))
-    with code.when(sigma > 0), code.loop("i", len(curve)) as i:
-        scores[i] = (values[i + first] - level) / sigma
-    return scores, level, sigma
+    divisor = code.let("divisor", apply("choose", sigma > 0, sigma, 1.0))
+    with code.loop("i", scores.size) as i:
+        scores[i] = (values[i + first] - level) / divisor
+    return level, sigma
 
 
 def _lower_series(code: Builder, measure: Measure, scores: Value, series: Value) -> None:
@@ -90,11 +92,14 @@ def _lower_series(code: Builder, measure: Measure, scores: Value, series: Value)
 @function("differences")
 def _differences(code: Builder, z: Value, width: Value, order: Value, out: Value) -> None:
     """The moving mean over `width` samples and then, `order` times, its change over as many."""
-    out[0] = 0.0
-    with code.loop("i", z.size) as i:
-        out[i + 1] = out[i] + z[i]
-    with code.loop("i", z.size + 1 - width) as i:
-        out[i] = (out[i + width] - out[i]) / width
+    with code.when(width.equals(1)), code.loop("i", z.size) as i:
+        out[i] = z[i]
+    with code.otherwise():
+        out[0] = 0.0
+        with code.loop("i", z.size) as i:
+            out[i + 1] = out[i] + z[i]
+        with code.loop("i", z.size + 1 - width) as i:
+            out[i] = (out[i + width] - out[i]) / width
     with code.loop("k", order) as k, code.loop("i", z.size + 1 - (k + 2) * width) as i:
         out[i] = out[i + width] - out[i]
 

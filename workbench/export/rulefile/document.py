@@ -80,7 +80,7 @@ class Document(Part, frozen=True, kw_only=True, tag_field="kind"):
         words = rule_in_words(rule, str(provenance.settings.get("label", "")))
         head = {"format": FORMAT, "version": VERSION, "in_words": words, "method": rule.method}
         head |= {"summary": rule.summary, "notes": tuple(map(str, rule.notes)), "provenance": provenance}
-        head["inputs"] = [Input(str(each.name), each.unit, each.categories) for each in rule.inputs]
+        head["inputs"] = Input.pack(rule.inputs, rule.curves)
         head["curves"] = list(map(Curve.pack, rule.curves))
         head["features"] = list(map(Feature.pack, rule.mapping.features))
         head["baseline"] = Baseline.pack(rule)
@@ -90,11 +90,12 @@ class Document(Part, frozen=True, kw_only=True, tag_field="kind"):
     @np.errstate(all="ignore")
     def unpack(self) -> tuple[BaseRule, Floats]:
         """The rule and its check rows. A fault raises msgspec's ValidationError."""
-        at, names = Place({"input": len(self.inputs), "feature": len(self.features)}), [i.name for i in self.inputs]
+        names = [each.name for each in Input.singly(self.inputs, Place({}) / "inputs")]
+        at = Place({"input": len(names), "feature": len(self.features)})
         (at / "features").check_distinct(feature.name for feature in self.features)
         (at / "inputs").check_distinct(names)
-        for each, place in at.each(self, "inputs", "input"):
-            (place / "categories").check_distinct(each.categories)
+        for i, each in enumerate(self.inputs):
+            (at / "inputs" / i / "categories").check_distinct(each.categories)
         mapping = self._mapping()
         is_read = len(mapping.narrowed(range(len(self.features))).inputs) == len(names)
         (at / "inputs").require(is_read, "One of the inputs is read by no feature")
@@ -110,7 +111,7 @@ class Document(Part, frozen=True, kw_only=True, tag_field="kind"):
         """The rule as the tree of operations from which every export target is written."""
         code, rule = Builder(), self.unpack()[0]
         mapping, optional = rule.mapping, rule.optional_inputs
-        values = tree.Variable("values", tree.Type.REAL, (tree.Named(len(self.inputs) + len(optional), "N_INPUTS"),))
+        values = tree.Variable("values", tree.Type.REAL, (tree.Named(len(rule.inputs) + len(optional), "N_INPUTS"),))
         x = lower_features(code, mapping, self.features, Value(values), self.keeps_lapses(rule))
         of_kind = self.lower_kind(code, rule, x, Value(values))
         about = [self.in_words, f'{MARK} from a rule of the method "{self.method}".']
@@ -134,6 +135,7 @@ class Document(Part, frozen=True, kw_only=True, tag_field="kind"):
             verb=self.verb,
             inputs=(*mapping.inputs, *optional),
             optional=len(optional),
+            curves=rule.curves,
             values=values,
             reasons=(*reasons, *FLAWS) if mapping.measures else reasons,
             tables=[each for each in code.globals.values() if isinstance(each, tree.Variable)],
@@ -157,8 +159,9 @@ class Document(Part, frozen=True, kw_only=True, tag_field="kind"):
         return None
 
     def _mapping(self) -> fitted.FeatureMap:
-        known, at = {each.name: each for each in self.inputs}, Place({"feature": len(self.features)})
-        inputs = tuple(fitted.Input(each.name, each.unit, each.categories) for each in self.inputs)
+        at = Place({"feature": len(self.features)})
+        known = {each.name: each for each in Input.singly(self.inputs, at / "inputs")}
+        inputs = tuple(fitted.Input(each.name, each.unit, each.categories) for each in known.values())
         (at / "curves").check_distinct(each.first for each in self.curves)
         curves = {each.first: each.unpack(inputs, at / "curves" / i) for i, each in enumerate(self.curves)}
         features = at.each(self, "features", "feature")

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Mapping, Sequence
-from typing import cast
+from typing import Annotated, cast
 
-from msgspec import structs
+from msgspec import Meta, structs
 
 from algorithms.expressions import curves, features, tree
 from algorithms.expressions.operations import OPERATIONS
@@ -19,15 +20,54 @@ from workbench.export.rulefile.curves import Measure
 from workbench.export.rulefile.parts import Part, Place
 
 DEEPEST, MOST_NODES = 40, 1000  # of one expression
+MOST_INPUTS = 1_000_000
+_NUMBERED = re.compile(r"(.{0,200}?)(?<![0-9])([0-9]{1,15})([^0-9]{0,50})")
 LOOKUP, MEASURE = "lookup", "measure"
 
 
 class Input(Part, frozen=True):
-    """A column that the rule takes, in the unit of the file that it was learnt from."""
+    """A column that the rule takes, in the unit of the file that it was learnt from.
+
+    With a `count` it stands for so many inputs, the samples of a curve. Each has the name of the one before, with
+    `step` added to its last whole number, which keeps at least as many digits as it has in `name`.
+    """
 
     name: str
     unit: str
     categories: tuple[str, ...] = ()  # of a text column, whose value in a row is an index into these
+    count: Annotated[int, Meta(ge=1, le=MOST_INPUTS)] = 1
+    step: Annotated[int, Meta(ge=1, le=10**9)] = 1
+
+    @staticmethod
+    def pack(inputs: Sequence[features.Input], waves: Sequence[curves.Curve]) -> list[Input]:
+        """With one entry for each curve whose samples are evenly numbered."""
+        runs = {wave.samples[0]: run for wave in waves if (run := _run_of(wave))}
+        rest = {name for run in runs.values() for name in run.names[1:]}
+        kept = (each for each in inputs if each.name not in rest)
+        return [runs.get(each.name) or Input(str(each.name), each.unit, each.categories) for each in kept]
+
+    @staticmethod
+    def singly(inputs: Sequence[Input], at: Place) -> list[Input]:
+        """With an entry for each sample."""
+        at.require(sum(each.count for each in inputs) <= MOST_INPUTS, f"Expected at most {MOST_INPUTS:,} inputs")
+        for i, each in enumerate(inputs):
+            (at / i).require(each.count == 1 or _NUMBERED.fullmatch(each.name), "Expected a name to count from")
+        return [Input(name, each.unit, each.categories) for each in inputs for name in each.names]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        if self.count == 1 or not (found := _NUMBERED.fullmatch(self.name)):
+            return (self.name,)
+        before, digits, after = found.groups()
+        return tuple(f"{before}{int(digits) + i * self.step:0{len(digits)}}{after}" for i in range(self.count))
+
+
+def _run_of(wave: curves.Curve) -> Input | None:
+    first, second = (_NUMBERED.fullmatch(name) for name in wave.samples[:2])
+    if not (first and second and 0 < (step := int(second[2]) - int(first[2])) <= 10**9):
+        return None
+    run = Input(str(wave.samples[0]), wave.unit, count=len(wave), step=step)
+    return run if run.names == wave.samples else None
 
 
 class Call(Part, frozen=True):
