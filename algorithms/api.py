@@ -13,7 +13,7 @@ from algorithms.base.arrays import Floats, Ints
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from algorithms.base.phrases import listed
-from algorithms.drift.channels import class_indices
+from algorithms.drift.channels import Truth, class_indices
 from algorithms.drift.check import DriftCheck
 from algorithms.drift.findings import Drift
 from algorithms.drift.summary import with_excerpt
@@ -88,7 +88,7 @@ def fit(
         regression = chosen.learner(options).train_on(
             readings if weights is None else readings.weighted(weights), monitor
         )
-        regression = with_excerpt(regression, matrix, readings.layout, labelled=False)
+        regression = with_excerpt(regression, matrix, readings.layout, targets=readings.y)
         return regression if novelty else replace(regression, novelty=False)
     if weights is not None:
         raise InputError(f"{method} decides classes, so it takes no weights. Give priors or costs instead.")
@@ -128,12 +128,15 @@ def check_drift(
 ) -> Drift:
     """Whether the measurements in X have moved since `rule` was learnt. The rows are in the order of their making.
 
-    `y` has the classes, where they are known, and `groups` each row's batch.
+    `y` has the classes or the target, where they are known, and `groups` each row's batch.
     """
     check = DriftCheck(rule)
     rule, matrix = rule.given(X) if isinstance(rule, Rule) else (rule, rule.matrix(X))
-    labels = batches = None
-    if y is not None and isinstance(rule, Rule):
+    labels: Truth = None
+    batches = None
+    if y is not None and isinstance(rule, Regression):
+        labels = Readings.of(matrix, y, rule.mapping, rule.target).y
+    elif y is not None and isinstance(rule, Rule):
         codes, found = coded_labels(y)
         labels = class_indices(rule, [_name(label, rule.classes) for label in found])[codes]
     if groups is not None:
@@ -178,7 +181,7 @@ def _kinship(rows: int, groups: ArrayLike | None, parts: ArrayLike | None) -> tu
     return codes
 
 
-def _check_length(rows: int, **given: Ints | None) -> None:
+def _check_length(rows: int, **given: Ints | Floats | None) -> None:
     for name, values in given.items():
         if values is not None and len(values) != rows:
             raise InputError(f"X has {rows} rows, but {name} has {len(values)}.")

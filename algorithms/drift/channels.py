@@ -16,7 +16,7 @@ from algorithms.base.arrays import Bools, Floats, Ints
 from algorithms.base.lazy import lazy
 from algorithms.base.names import indices_among
 from algorithms.expressions.curves import Measure
-from algorithms.expressions.features import Feature, FeatureMap
+from algorithms.expressions.features import Feature, FeatureMap, Input
 from algorithms.expressions.tree import Reading, names_read, parts
 from algorithms.models.spec import Spec
 from algorithms.regression.rule import Regression
@@ -26,6 +26,8 @@ from algorithms.rules.rule import Rule
 from algorithms.rules.screen import Screen
 
 AnyRule = Rule | Regression
+Truth = Ints | Floats | None  # each row's class with −1 for none, or a regression's target
+EXACT = 1e-9  # of a target; a smaller error is only rounding
 ROUNDING = 2e-7  # single precision, or a change of unit, may move a constant by this share of itself
 UNSEEN_WANDER = 0.1  # the share of variance presumed to lie between batches, which each batch seen makes less
 
@@ -41,7 +43,8 @@ class Aspect(StrEnum):
 def measurements_of(rule: AnyRule) -> tuple[Feature, ...]:
     """What is followed: the inputs that the rule reads, its measures of curves, and its formulas of several inputs.
 
-    Numbers come first, and then texts. A difference can move far while neither of its terms is seen to.
+    Numbers come first, with any `error_input` last among them, and then texts. A difference can move far while
+    neither of its terms is seen to.
     """
     read, samples = rule.model_mapping, {name for curve in rule.curves for name in curve.samples}
     read = read.narrowed(range(len(read.features)))  # in the order that the rule's file gives too
@@ -53,7 +56,31 @@ def measurements_of(rule: AnyRule) -> tuple[Feature, ...]:
     taken = {each.name for each in inputs}
     alone = [each for each in read.features if each.name not in taken and _stands_alone(each, samples)]
     made = [Feature.from_expression(each.name, each.unit, each.expression) for each in alone]
-    return (*numbers, *made, *texts)
+    errors = [Feature(each.name, each.unit) for each in error_input(rule)]
+    return (*numbers, *made, *errors, *texts)
+
+
+def error_input(rule: AnyRule) -> tuple[Input, ...]:
+    """A regression's error, which is followed like an input wherever the target is given. Nothing for other rules."""
+    if not isinstance(rule, Regression):
+        return ()
+    name, taken = (
+        f"Error of {rule.target.model_name}",
+        {each.name for each in (*rule.used_inputs, *rule.model_features)},
+    )
+    while name in taken:
+        name += "′"
+    return (Input(name, rule.target.model_unit),)
+
+
+@np.errstate(invalid="ignore", over="ignore")
+def points_of(rule: AnyRule, features: tuple[Feature, ...], X: Floats, outcomes: Floats, y: Truth) -> Floats:
+    """`features`, the rule's `measurements_of`, × the rows of X. A regression's errors need its `outcomes` and y."""
+    if isinstance(rule, Regression):
+        measured = np.full(len(X), np.nan) if y is None else rule.target.to_model(np.where(outcomes[1], np.nan, y))
+        errors = measured - rule.target.to_model(outcomes[0])
+        X = np.column_stack([X, np.where(abs(errors) < EXACT * abs(measured), 0, errors)])
+    return FeatureMap((*rule.inputs, *error_input(rule)), features).points(X)
 
 
 def _stands_alone(feature: Feature, samples: set[str]) -> bool:
@@ -107,8 +134,9 @@ def channel_count(scaling: Scaling) -> int:
 class Channels:
     """The channels of some measurements: all levels, all spreads, all gaps, all overloads, and then each text's."""
 
-    mapping: FeatureMap  # from a rule's inputs to its `measurements_of`
+    features: tuple[Feature, ...]  # a rule's `measurements_of`
     scaling: Scaling
+    has_error: bool  # the last number is a regression's error
 
     @property
     def numbers(self) -> int:
@@ -131,6 +159,12 @@ class Channels:
     @lazy
     def owners(self) -> Ints:
         return np.array([meaning[0] for meaning in self.meanings])
+
+    @lazy
+    def tested(self) -> Bools:
+        """Of an error, only the level: a target may be absent, and errors in training are smaller than later ones."""
+        is_error = (self.owners == self.numbers - 1) & self.has_error
+        return ~is_error | (np.arange(len(is_error)) < self.numbers)
 
     @property
     def shares(self) -> slice:

@@ -14,9 +14,11 @@ from algorithms.drift.channels import (
     AnyRule,
     Aspect,
     Channels,
+    Truth,
     measurements_of,
     outcomes_of,
     passing_class,
+    points_of,
     stopped_rows,
 )
 from algorithms.drift.findings import Drift, FeatureDrift, Move, Outcomes
@@ -25,7 +27,6 @@ from algorithms.drift.ledger import CELL_ROWS, Ledger, Mark, Runs
 from algorithms.drift.rates import class_rates
 from algorithms.drift.search import Found, search
 from algorithms.drift.summary import baseline_of
-from algorithms.expressions.features import FeatureMap
 from algorithms.rules.rule import Rule
 
 NO_BASELINE = (
@@ -48,7 +49,7 @@ class DriftCheck:
             raise InputError(NO_BASELINE)
         self._baseline, self._good = baseline, passing_class(rule)
         self._classes = rule.class_names if isinstance(rule, Rule) else ()
-        self._channels = Channels(FeatureMap(rule.used_inputs, measurements_of(rule)), baseline.scaling)
+        self._channels = Channels(measurements_of(rule), baseline.scaling, not self._classes)
         capacity = min(max(MOST_SUMS // (baseline.means.size * len(baseline.means)), LEAST_CELLS), MOST_CELLS)
         self._width = sum(widths_of(baseline, self._good is not None))
         self._ledger, self._runs = Ledger(capacity, self._width), Runs(CELL_ROWS)
@@ -57,19 +58,19 @@ class DriftCheck:
         self,
         rule: AnyRule,
         X: Floats,
-        y: Ints | None = None,
+        y: Truth = None,
         batches: tuple[Ints, Sequence[str]] | None = None,
         mark: Callable[[Ints], list[Mark]] | None = None,
         monitor: Monitor | None = None,
     ) -> None:
         """Add X, rows × the inputs of `rule`: this check's own, with whichever optional inputs the rows have.
 
-        `y` has class indices, and `batches` codes and their names; −1 is none. `mark` says where some rows of X are.
+        `batches` are codes, with −1 for none, and their names. `mark` says where some rows of X are.
         """
         if batches and not self._runs.rows:
             self._runs.step = int(np.clip(self._baseline.batch_rows, CELL_ROWS, LONGEST_CELL))
         codes, names = batches or (np.full(len(X), -1), ())
-        mapping, first, names = FeatureMap(rule.inputs, self._channels.mapping.features), self._runs.rows, [*names, ""]
+        first, names = self._runs.rows, [*names, ""]
         mark = mark or (lambda rows: [Mark(first + row, names[codes[row]]) for row in rows.tolist()])
         if not len(X):
             return
@@ -77,15 +78,15 @@ class DriftCheck:
         for block in row_blocks(len(X), max(self._width // 8, len(rule.inputs) // 8, rule.size // 1000)):
             if monitor:
                 monitor.check()
-            labels = np.full(block.stop - block.start, -1) if y is None else y[block]
-            values = self._values(mapping.points(X, block), outcomes_of(rule, X[block]), labels, places[block])
+            values = self._values(rule, X[block], None if y is None else y[block], places[block])
             self._ledger.add(values, cuts[block], places[block] == 0, mark(block.start + np.flatnonzero(cuts[block])))
 
-    def _values(self, points: Floats, outcomes: Floats, y: Ints, places: Ints) -> Floats:
+    def _values(self, rule: AnyRule, X: Floats, y: Truth, places: Ints) -> Floats:
         """What the rows add to each field of `Sums`."""
-        scores, offsets = self._channels.scores(points)
-        labels = y == np.arange(len(self._classes))[:, None]
-        parts = [np.ones((1, len(y))), 2 * places[None] + 1, labels, outcomes, offsets, scores]
+        outcomes = outcomes_of(rule, X)
+        scores, offsets = self._channels.scores(points_of(rule, self._channels.features, X, outcomes, y))
+        labels = (np.full(len(X), -1) if y is None else y) == np.arange(len(self._classes))[:, None]
+        parts = [np.ones((1, len(X))), 2 * places[None] + 1, labels, outcomes, offsets, scores]
         if self._good is not None:
             stopped = stopped_rows(outcomes, self._good)
             parts += [stopped[None], scores * stopped]
@@ -105,12 +106,13 @@ class DriftCheck:
             sums = history.sums(np.array([found[0][1:] if found else (0, history.cells)]))
             made = sums.outcomes[0] / sums.rows[0]
             outcomes = self._outcomes(made if classes else np.array([made[0] / (1 - made[1] or np.nan), made[1]]))
-        own: dict[str, list[Move]] = {each.name: [] for each in self._channels.mapping.features}
+        own: dict[str, list[Move]] = {each.name: [] for each in self._channels.features}
         for move in moves:
             own[move.name].append(move)
         features = tuple(
             FeatureDrift(each.name, each.unit, bool(own[each.name]), tuple(own[each.name]))
-            for each in self._channels.mapping.features
+            for j, each in enumerate(self._channels.features)
+            if own[each.name] or classes or j != self._channels.numbers - 1  # an error is no feature, unless it moved
         )
         rows, batches, knows = self._runs.rows, self._runs.batches, history.knows_wander
         return Drift(rows, batches, features, tuple(moves), rates, counted, trained_rates, outcomes, trained, knows)
@@ -131,7 +133,7 @@ def _moves(history: History, found: list[Found], trusted: Bools) -> list[Move]:
     contrast, scaling = history.reference.contrast(windows, trusted), history.baseline.scaling
     for (channel, start, stop), window in zip(found, which.ravel().tolist(), strict=True):
         j, aspect, category = history.channels.meanings[channel]
-        feature, usual, sigmas = history.channels.mapping.features[j], contrast.usual[window], None
+        feature, usual, sigmas = history.channels.features[j], contrast.usual[window], None
         pair = usual[channel] + np.array([0, contrast.change[window, channel]])
         if aspect == Aspect.level:
             shift, pair = pair[1] - pair[0], scaling.centres[j] + scaling.sigmas[j] * pair

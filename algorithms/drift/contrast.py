@@ -50,10 +50,14 @@ class Contrast:
     usual: Floats  # the mean to expect or, for a spread, the variance within a class
     change: Floats  # from that
     residual: Floats  # of the plain mean, on the scale of its own noise whatever the rates took up
-    scatter: Floats  # the variance of that mean which comes from the window's rows alone
     leverage: Floats  # on the rates
-    sureness: Floats  # that there is a change, in sigmas of a normal distribution
+    statistic: Floats  # the change as it is tested, at the rates that the other channels give
+    variance: Floats  # of that
     excess: Floats  # beyond a change that is too small to matter, in sigmas that leave out the wander
+    own_variance: Floats  # of the plain mean, if the rates were known
+    scatter: Floats  # the part of that which comes from the window's rows
+    inherited: Floats  # the part which comes from the training batches, and which all windows therefore share
+    freedom: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,12 +108,11 @@ class Reference:
         alone = residual / (1 - leverage)
         variance = np.where(trusted, noise.total / (1 - leverage), noise.total + through_rates)
         usual, change, statistic, margin = self._changes(windows, noise, residual, alone)
-        t = abs(statistic) / np.sqrt(variance)
-        # Wallace's approximation. However few the batches, a gross change is sure.
-        sureness = np.maximum(np.sqrt((noise.freedom - 0.5) * np.log1p(t**2 / noise.freedom)), t / 3)
         excess = np.where(windows.counts > 0, (abs(change) - margin) / np.sqrt(noise.sampling), -np.inf)
         studentised = residual / np.sqrt(1 - leverage)
-        return Contrast(rates, precision, misfit, usual, change, studentised, noise.scatter, leverage, sureness, excess)
+        return Contrast(
+            rates, precision, misfit, usual, change, studentised, leverage, statistic, variance, excess, *noise[:4]
+        )
 
     def _noise(self, windows: Windows, rates: Floats) -> _Noise:
         """The variance of each window's means about the baseline's, at these rates."""
@@ -131,17 +134,15 @@ class Reference:
         scatter = (within + more) / np.maximum(windows.counts, 1) + RESOLUTION**2
         learnt = rates**2 @ (present**2 * (baseline.scatter**2 + 1 / seen) / seen) / read**2 + more / seen.sum(axis=0)
         total, doubt = scatter + learnt, np.square(scatter + learnt) / np.maximum(seen.sum(axis=0) - 1, 2)
-        between, unsure = np.zeros_like(total), np.zeros_like(total)
+        between, unsure, inherited = np.zeros((3, *total.shape))
         for wander in self.wanders:
-            new, old = (
-                wander.left(self._batches(windows, wander)),
-                np.square(rates @ np.sqrt(wander.left(wander.trained))),
-            )
-            part = growth * wander.variances * (new + old)
+            old = wander.variances * np.square(rates @ np.sqrt(wander.left(wander.trained)))
+            part = growth * (wander.variances * wander.left(self._batches(windows, wander)) + old)
+            inherited = np.where(part > between, old, inherited)
             unsure = np.where(part > between, np.square(part + (part > 0) * scatter) / wander.freedom, unsure)
             between = np.maximum(part, between)
         freedom = (np.square(total + between) / (doubt + unsure)).clip(2)
-        return _Noise(read, scatter, total, total + between, freedom, class_variance)
+        return _Noise(total + between, scatter, inherited, freedom, total, read, class_variance)
 
     def _batches(self, windows: Windows, wander: Wander) -> Floats:
         if wander.batch_rows is None:
@@ -179,11 +180,12 @@ class Reference:
 
 
 class _Noise(NamedTuple):
-    read: Floats  # the share of rows that is expected to count
+    total: Floats  # these four are as in `Contrast`
     scatter: Floats
-    sampling: Floats  # with that of the training rows
-    total: Floats  # and with the wander
+    inherited: Floats
     freedom: Floats
+    sampling: Floats  # the variance without the wander
+    read: Floats  # the share of rows that is expected to count
     class_variance: Floats  # windows × numbers
 
 

@@ -28,43 +28,59 @@ class Found(NamedTuple):
     stop: int
 
 
+class _Scan(NamedTuple):
+    contrast: Contrast
+    strengths: Floats  # windows × channels: the sureness over its bar, or 0 for no move
+
+
 def search(history: History) -> tuple[list[Found], Bools]:
     """The moves, the surest first, and the channels that can still be trusted to show the class rates."""
     owners, spans = history.channels.owners, _spans(history.cells)
     windows = history.windows(spans)
     bars, trusted, blamed = _bars(history, spans, windows), np.ones(len(owners), bool), dict[int, int]()
-
-    def scan() -> tuple[Contrast, Floats]:
-        found = history.reference.contrast(windows, trusted)
-        matters = (found.excess > SURE_EXCESS * bars) & (windows.rows >= LEAST_ROWS)[:, None]
-        return found, np.where(matters & (found.sureness > bars), found.sureness / bars, 0)
-
-    found, strengths = scan()
+    found, strengths = _scan(history, spans, windows, bars, trusted)
     # A measurement that has moved misleads the rates, and so casts suspicion on others, until it is set aside.
-    while windows.unlabelled.any() and (open_cases := strengths * trusted).any():
-        if len(blamed) == MOST_ROUNDS:
-            trusted &= ~np.isin(owners, owners[open_cases.any(axis=0)])
-            found, strengths = scan()
-            break
+    while windows.unlabelled.any() and len(blamed) <= MOST_ROUNDS and (open_cases := strengths * trusted).any():
         window, channel = np.unravel_index(open_cases.argmax(), strengths.shape)
-        culprit = _culprit(history, spans[window], found.leverage[window], owners[channel], trusted)
-        blamed[culprit] = int(window)
-        trusted &= owners != culprit
-        found, strengths = scan()
-    for culprit, own_window in blamed.items():
-        # Without it the rates may be too vague to show a change, but no rates fitted with it.
-        if (
-            not strengths[:, owners == culprit].any()
-            and (excess := found.excess[own_window] * (owners == culprit)).max() > 0
-        ):
-            level = excess[: history.channels.numbers]
-            strengths[own_window, (level if (level > 0).any() else excess).argmax()] = 1
+        blamed[_culprit(history, spans[window], found.leverage[window], owners[channel], trusted)] = int(window)
+        trusted &= ~np.isin(owners, [*blamed] if len(blamed) <= MOST_ROUNDS else owners[open_cases.any(axis=0)])
+        found, strengths = _scan(history, spans, windows, bars, trusted)
+    for culprit, own in blamed.items():
+        # No rates fitted with it. Without it they may be too vague to prove a change, so its own noise must do.
+        if not strengths[:, owners == culprit].any():
+            sureness = _sureness(found.statistic[own], found.own_variance[own], found.freedom[own])
+            strengths[own] += (owners == culprit) * _strengths(sureness, found.excess[own], bars[own])
     best = strengths.max(axis=0)
     moved = _telling(history, [int(c) for c in np.argsort(-best, kind="stable") if best[c]])
     trusted &= ~np.isin(owners, owners[best > 0])
     # The spans start with the single cells.
     changes, weights = found.change[: history.cells], windows.counts[: history.cells]
     return [_sharpened(c, spans[strengths[:, c].argmax()], changes[:, c], weights[:, c]) for c in moved], trusted
+
+
+def _scan(history: History, spans: Ints, windows: Windows, bars: Floats, trusted: Bools) -> _Scan:
+    found = history.reference.contrast(windows, trusted)
+    statistic, variance, level = found.statistic.copy(), found.variance.copy(), history.channels.block(Aspect.level)
+    if len(later := np.flatnonzero(spans[:, 0])):
+        # The new rows before a window also show where the training batches happened to lie, above all if few.
+        starts, which = np.unique(spans[later, 0], return_inverse=True)
+        before = history.reference.contrast(history.windows(np.column_stack([0 * starts, starts])), trusted)
+        shared = np.minimum(found.inherited[later, level], before.inherited[which, level])
+        slope = shared / before.variance[which, level]
+        statistic[later, level] -= slope * before.statistic[which, level]
+        variance[later, level] -= slope * shared
+    sureness = _sureness(statistic, variance, found.freedom) * (statistic * found.change > 0)
+    return _Scan(found, _strengths(sureness, found.excess, bars))
+
+
+def _sureness(statistic: Floats, variance: Floats, freedom: Floats) -> Floats:
+    """Student's t in sigmas of a normal, by Wallace's approximation. On however few batches, a gross change is sure."""
+    t = abs(statistic) / np.sqrt(variance)
+    return np.maximum(np.sqrt((freedom - 0.5) * np.log1p(t**2 / freedom)), t / 3)
+
+
+def _strengths(sureness: Floats, excess: Floats, bars: Floats) -> Floats:
+    return np.where((sureness > bars) & (excess > SURE_EXCESS * bars), sureness / bars, 0)
 
 
 def _spans(cells: int) -> Ints:
@@ -89,7 +105,8 @@ def _bars(history: History, spans: Ints, windows: Windows) -> Floats:
     numbers, channels = history.channels.numbers, len(history.channels.owners)
     parts = (LEVELS_PART / max(numbers, 1), (1 - LEVELS_PART) / (channels - numbers))
     bars = -scipy.special.ndtri(FALSE_ALARMS / 2 * np.outer(1 / rivals, parts))
-    return np.repeat(bars, [numbers, channels - numbers], axis=1)
+    tested = (windows.rows >= LEAST_ROWS)[:, None] & history.channels.tested
+    return np.where(tested, np.repeat(bars, [numbers, channels - numbers], axis=1), np.inf)
 
 
 def _culprit(history: History, span: Ints, leverage: Floats, loudest: int, trusted: Bools) -> int:
@@ -108,7 +125,7 @@ def _culprit(history: History, span: Ints, leverage: Floats, loudest: int, trust
 
 def _telling(history: History, moved: list[int]) -> list[int]:
     """Without those that follow from others: the spread beside a level, or a formula beside one of its inputs."""
-    features, meanings = history.channels.mapping.features, history.channels.meanings
+    features, meanings = history.channels.features, history.channels.meanings
     names, kept = {features[meanings[c][0]].name for c in moved}, []
     shifted = {meanings[c][0] for c in moved if meanings[c][1] == Aspect.level}
     for channel in moved:

@@ -15,10 +15,11 @@ from algorithms.drift.channels import (
     measurements_of,
     outcomes_of,
     passing_class,
+    points_of,
     stopped_rows,
 )
 from algorithms.drift.variation import variation_of
-from algorithms.expressions.features import FeatureMap
+from algorithms.expressions.features import Feature
 from algorithms.models.spec import Spec
 from algorithms.rules.base import BaseRule
 from algorithms.rules.baseline import Baseline, Excerpt, Scaling
@@ -35,9 +36,15 @@ MOST_CATEGORIES = 15
 
 
 def with_excerpt(
-    rule: R, X: Floats, sample: Sample | None, labelled: bool, thinning: float = 1.0, counts: Floats | None = None
+    rule: R,
+    X: Floats,
+    sample: Sample | None,
+    labelled: bool = False,
+    targets: Floats | None = None,
+    thinning: float = 1.0,
+    counts: Floats | None = None,
 ) -> R:
-    """The rule with an excerpt of its training data: those rows of X (× its inputs) that `sample` holds, or all.
+    """The rule with an excerpt of its training data: those rows of X and `targets` that `sample` holds, or all.
 
     If the sample was drawn from a file, `thinning` is how much larger that is, and `counts` are its classes' rows.
     """
@@ -57,8 +64,8 @@ def with_excerpt(
         groups = None if sample.groups is None else sample.groups[rows]
         rows = rows if sample.rows is None else sample.rows[rows]
     batches = 0 if sample is None or sample.groups is None else np.count_nonzero(np.bincount(sample.groups))
-    copy = X[rows[:, None], columns]
-    excerpt = Excerpt(rule.used_inputs, copy, y, groups, places, total, int(batches), rates, thinning)
+    copy, measured = X[rows[:, None], columns], None if targets is None else targets[rows]
+    excerpt = Excerpt(rule.used_inputs, copy, y, measured, groups, places, total, int(batches), rates, thinning)
     return replace(rule, learnt_from=excerpt)
 
 
@@ -69,8 +76,8 @@ def baseline_of(rule: AnyRule, confusion: Floats | None = None) -> Baseline | No
     if excerpt.inputs != rule.used_inputs:  # the rule was rebuilt on other inputs
         return None
     rule, good = rule.narrowed(), passing_class(rule)
-    mapping = FeatureMap(rule.inputs, measurements_of(rule))
-    step = 1 if good is not None else 1 + len(excerpt.X) * rule.size // MOST_WORK
+    features, has_kinds = measurements_of(rule), isinstance(rule, Rule) and good is None
+    step = 1 + len(excerpt.X) * rule.size // MOST_WORK * has_kinds  # the others need the outcome of every row
     outcomes, rows = outcomes_of(rule, excerpt.X[::step]), np.arange(len(excerpt.X))
     rates, shares = _outcome_shares(rule, excerpt, outcomes, step, confusion)
     kinds: Ints = np.zeros_like(rows)
@@ -80,8 +87,8 @@ def baseline_of(rule: AnyRule, confusion: Floats | None = None) -> Baseline | No
         rows = rows[passed] if 2 * passed.sum() >= len(rows) else rows
     elif excerpt.y is not None:
         kinds, weights = excerpt.y, rates
-    points = mapping.points(excerpt.X, rows)
-    channels = Channels(mapping, _scaling(mapping, points, kinds[rows], weights))
+    points = points_of(rule, features, excerpt.X, outcomes, excerpt.targets)[:, rows]
+    channels = Channels(features, _scaling(features, points, kinds[rows], weights), not len(rates))
     batches = excerpt.batches if _shows_batches(excerpt) else min(excerpt.batches, 1)
     units, unit_rows = _units(excerpt, batches)
     scores = channels.scores(points)[0]
@@ -131,8 +138,8 @@ def _outcome_shares(
 
 
 @np.errstate(invalid="ignore", over="ignore", divide="ignore")
-def _scaling(mapping: FeatureMap, points: Floats, kinds: Ints, rates: Floats) -> Scaling:
-    numbers = sum(not feature.categories for feature in mapping.features)
+def _scaling(features: tuple[Feature, ...], points: Floats, kinds: Ints, rates: Floats) -> Scaling:
+    numbers = sum(not feature.categories for feature in features)
     major = np.flatnonzero((rates >= MAJOR_SHARE * rates.max()) & (np.bincount(kinds, minlength=len(rates)) > 0))
     members = [points[:numbers, kinds == k] for k in major]
     low, middle, high, read = np.stack([_quantiles(own) for own in members], axis=1)

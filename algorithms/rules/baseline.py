@@ -48,6 +48,7 @@ class Excerpt:
     inputs: tuple[Input, ...]  # those that the rule reads
     X: Floats  # rows × inputs
     y: Ints | None
+    targets: Floats | None
     groups: Ints | None
     places: Ints  # in the training data; −1 for a row that was added only because its class is rare
     rows: int  # of the training data

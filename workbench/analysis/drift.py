@@ -6,16 +6,17 @@ import numpy as np
 
 from algorithms.base.arrays import Ints
 from algorithms.base.monitor import Monitor
-from algorithms.drift.channels import class_indices
+from algorithms.drift.channels import Truth, class_indices
 from algorithms.drift.check import NO_BASELINE as NO_BASELINE
 from algorithms.drift.check import DriftCheck
 from algorithms.drift.ledger import Mark
+from algorithms.expressions.features import Input
 from algorithms.rules.rule import Rule
 from workbench.analysis.drift_report import DriftReport as DriftReport
 from workbench.analysis.problem import taking, untested_rows
 from workbench.analysis.recordings import check_rate
 from workbench.data.dataset import Column, Dataset, Role
-from workbench.data.matching import loose_name, matched
+from workbench.data.matching import available, loose_name, matched
 from workbench.data.vocabulary import Hint, hint
 from workbench.export.rulefile import StoredRule
 
@@ -62,7 +63,7 @@ class DriftWatch:
             cells = zip(numbers[rows].tolist(), batches, *(column.text(rows) for column in times), strict=True)
             return [Mark(row, name, " ".join(when).strip()) for row, name, *when in cells]
 
-        self._check.add(rule, matrix, self._classes(kept), batch.coded() if batch else None, mark, monitor)
+        self._check.add(rule, matrix, self._truth(kept), batch.coded() if batch else None, mark, monitor)
         self._rows += chunk.rows
         self._notes |= dict.fromkeys([*notes, *unchecked])
 
@@ -70,12 +71,20 @@ class DriftWatch:
         """What the rows so far show. Its cost does not grow with their number."""
         return DriftReport(self._check.result(), self._rule, tuple(self._notes))
 
-    def _classes(self, chunk: Dataset) -> Ints | None:
-        if isinstance(self._rule, Rule):
-            for column in _called(chunk, self._label, Role.label):
-                codes, levels = column.coded()
-                if ((indices := class_indices(self._rule, levels)) >= 0).any():
-                    return indices[codes]
+    def _truth(self, chunk: Dataset) -> Truth:
+        rule = self._rule
+        if not isinstance(rule, Rule):
+            target = Input(self._label or rule.target.name, rule.target.unit)
+            if not available(chunk, rule.inputs, [target], notes := list[str]()):
+                self._notes |= dict.fromkeys(notes)
+                return None
+            targets, notes = matched(chunk, [target])
+            self._notes |= dict.fromkeys(notes)
+            return targets[:, 0]
+        for column in _called(chunk, self._label, Role.label):
+            codes, levels = column.coded()
+            if ((indices := class_indices(rule, levels)) >= 0).any():
+                return indices[codes]
         return None
 
 

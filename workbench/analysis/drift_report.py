@@ -11,7 +11,7 @@ from algorithms.drift.findings import Drift, Move, Outcomes
 from algorithms.drift.ledger import Mark
 from algorithms.drift.search import LEAST_ROWS
 from algorithms.regression.rule import Regression
-from workbench.quantities import quantity
+from workbench.quantities import Scale, quantity
 
 MOST_SENTENCES = 10
 UNKNOWN_WANDER = (
@@ -53,9 +53,9 @@ class DriftReport:
         drift = self.drift
         if not drift.rows:
             return ()
-        now, before = (self._outcomes(each, drift.outcomes) for each in (drift.outcomes, drift.trained_outcomes))
-        where = "these rows" if not drift.moves else f"the rows {_during(drift.moves[0], brief=True)}"
-        said = [f"The rule on {where}: {now}. In training: {before}."]
+        now, before = map(self._outcomes, (drift.outcomes, drift.trained_outcomes))
+        when = _during(drift.moves[0], brief=True).capitalize() if drift.moves else "On these rows"
+        said = [f"{when}, the rule gives {now}. In training: {before}."]
         if drift.rates:
             source = "by the labels" if drift.rates_counted else "estimated"
             said.append(f"Class rates, {source}: {_shares(drift.rates)}. In training: {_shares(drift.trained_rates)}.")
@@ -63,10 +63,15 @@ class DriftReport:
 
     @property
     def notes(self) -> tuple[str, ...]:
+        return (*self.reading_notes, *self.doubts)
+
+    @property
+    def doubts(self) -> tuple[str, ...]:
+        """What to bear in mind about an alarm."""
         drift = self.drift
         doubts = [UNKNOWN_WANDER] * (not drift.knows_wander)
         doubts += [SWAYED_RATES] * (bool(drift.rates) and not drift.rates_counted)
-        return (*self.reading_notes, *(doubts if drift.drifted else ()))
+        return tuple(doubts) if drift.drifted else ()
 
     @property
     def table(self) -> list[list[str]]:
@@ -98,11 +103,10 @@ class DriftReport:
             "notes": list(map(str, self.notes)),
         }
 
-    def _outcomes(self, outcomes: Outcomes, now: Outcomes) -> str:
+    def _outcomes(self, outcomes: Outcomes) -> str:
         said = [_shares(outcomes.decisions)] if outcomes.decisions else []
         if isinstance(self.rule, Regression) and outcomes.prediction is not None:
-            pair = _apart(self.drift.trained_outcomes.prediction or 0, now.prediction or 0, self.rule.target.unit)
-            said = [f"a mean {self.rule.target.name} of {pair[outcomes is now]}"]
+            said = [f"a mean {self.rule.target.name} of {quantity(outcomes.prediction, self.rule.target.unit)}"]
         none = "prediction" if isinstance(self.rule, Regression) else "decision"
         return ", ".join(said + [f"{percent(outcomes.undecided)} with no {none}"] * (outcomes.undecided > 0))
 
@@ -140,8 +144,10 @@ def _figures(move: Move) -> list[str]:
 
 
 def _apart(first: float, second: float, unit: str) -> list[str]:
-    """Both, with the digits that tell them apart."""
-    return [quantity(each, unit, max(abs(second - first) / 10, abs(each) * 1e-9) or None) for each in (first, second)]
+    """Both on one scale, with the digits that tell them apart."""
+    size, gap = max(abs(first), abs(second)), abs(second - first)
+    step, scale = max(gap / 10, size * 1e-9) if gap else None, Scale.of(size, unit)
+    return [scale.text(each if abs(each) > size / 1000 else 0, step) for each in (first, second)]
 
 
 def _during(move: Move, brief: bool = False) -> str:

@@ -45,7 +45,7 @@ def stored_rule(outcome: Outcome, entry: Entry) -> StoredRule:
 def _with_baseline(outcome: Outcome) -> AnyRule:
     rule, problem, judged = outcome.rule, outcome.problem, outcome.assessment
     if not rule.learnt_from:  # a streamed fit has its own excerpt
-        rule = with_excerpt(rule, problem.matrix, problem.sample, labelled=problem.label is not None)
+        rule = with_excerpt(rule, problem.matrix, problem.sample, problem.label is not None, problem.targets)
     return replace(rule, learnt_from=baseline_of(rule, judged.part_confusion if judged else None))
 
 

@@ -151,7 +151,8 @@ class _Gathering:
         problem = outcome.problem
         counts = self._true_counts(problem) if problem.label else None
         thinning = self.rows / problem.dataset.rows
-        return with_excerpt(outcome.rule, problem.matrix, problem.sample, counts is not None, thinning, counts)
+        rows = problem.matrix, problem.sample, counts is not None, problem.targets
+        return with_excerpt(outcome.rule, *rows, thinning, counts)
 
     def _true_counts(self, problem: Problem) -> Floats:
         assert problem.label

@@ -21,10 +21,10 @@ AtLeastOne = Annotated[float, msgspec.Meta(ge=1, le=LARGEST)]
 class Baseline(Part, frozen=True, kw_only=True):
     """A summary of the training data, with no rows.
 
-    A number is an input that is not a curve's sample, then a feature that reads a curve or several inputs. Its
-    score is (x − middle) / sigma, held within its floor and ceiling. The channels are all the scores, all their
-    squares, all shares of gaps, and all shares over range; then, for each text input, the shares of its `categories`,
-    of all others, and of gaps. A kind is a class, but a screen, a spec and a regression have one kind.
+    A number is an input that is not a curve's sample, then a feature that reads a curve or several inputs, then a
+    regression's error. Its score is (x − middle) / sigma, held within its floor and ceiling. The channels are all the
+    scores, all their squares, all shares of gaps, and all shares over range; then, for each text input, the shares of
+    its `categories`, of all others, and of gaps. A kind is a class, but a screen, a spec and a regression have one.
     """
 
     rows: Count

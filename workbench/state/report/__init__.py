@@ -7,6 +7,7 @@ from datetime import datetime
 from workbench.export.report_parts import PLOTS, Report, Section
 from workbench.state.report import data, measurements, rule
 from workbench.state.report.approval import approval
+from workbench.state.report.drift import drift
 from workbench.state.snapshot import Snapshot
 from workbench.version import version
 
@@ -19,6 +20,7 @@ def report_of(snapshot: Snapshot) -> Report:
     sections = (
         Section("Approval", approval(entry, outcome)),
         Section("Figures", [*rule.figures(outcome), *measurements.beside_limits(outcome)]),
+        Section("Drift", drift(outcome)),
         Section("The rule", rule.description(outcome)),
         Section(PLOTS, ()),
         Section("Measurements", measurements.measurements(outcome)),
