@@ -66,7 +66,7 @@ def error_input(rule: AnyRule) -> tuple[Input, ...]:
         return ()
     name, taken = (
         f"Error of {rule.target.model_name}",
-        {each.name for each in (*rule.used_inputs, *rule.model_features)},
+        {each.name for each in (*rule.used_features, *rule.model_features)},
     )
     while name in taken:
         name += "′"
@@ -164,7 +164,8 @@ class Channels:
     def tested(self) -> Bools:
         """Of an error, only the level: a target may be absent, and errors in training are smaller than later ones."""
         is_error = (self.owners == self.numbers - 1) & self.has_error
-        return ~is_error | (np.arange(len(is_error)) < self.numbers)
+        tested: Bools = ~is_error | (np.arange(len(is_error)) < self.numbers)
+        return tested
 
     @property
     def shares(self) -> slice:

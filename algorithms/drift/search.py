@@ -76,7 +76,8 @@ def _scan(history: History, spans: Ints, windows: Windows, bars: Floats, trusted
 def _sureness(statistic: Floats, variance: Floats, freedom: Floats) -> Floats:
     """Student's t in sigmas of a normal, by Wallace's approximation. On however few batches, a gross change is sure."""
     t = abs(statistic) / np.sqrt(variance)
-    return np.maximum(np.sqrt((freedom - 0.5) * np.log1p(t**2 / freedom)), t / 3)
+    sureness: Floats = np.maximum(np.sqrt((freedom - 0.5) * np.log1p(t**2 / freedom)), t / 3)
+    return sureness
 
 
 def _strengths(sureness: Floats, excess: Floats, bars: Floats) -> Floats:

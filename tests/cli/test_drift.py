@@ -7,9 +7,13 @@ import pytest
 
 import algorithms
 import workbench
+from algorithms.base.monitor import Monitor
 from tests.drifting import BATCH, stand_rule, stand_run
 from tests.export.rules import queries, rule_named
+from tests.projects import varied_project
+from workbench.analysis.drift import has_baseline
 from workbench.analysis.streaming import chunks, fitting
+from workbench.state.project.files import read_project, write_project
 
 REPORTED = Path(__file__).parents[3] / "shared" / "faults" / "reported"
 VERSION_1 = Path(__file__).parents[1] / "fixtures" / "rules" / "parzen-fixed.json"
@@ -93,6 +97,14 @@ def test_a_saved_rule_finds_what_it_found_before(tmp_path, name):
     assert before and [(m.name, m.aspect, m.since, pytest.approx(m.now)) for m in before] == [
         (m.name, m.aspect, m.since, m.now) for m in after
     ]
+
+
+def test_a_project_keeps_the_summaries_of_its_rules(tmp_path):
+    write_project(project := varied_project(), tmp_path / "work.quadric", Monitor())
+    opened = read_project(tmp_path / "work.quadric", Monitor())
+    before, after = ([*each.fitted.values(), each.document.entries[-1].applied.stored] for each in (project, opened))
+    assert [each.document.baseline for each in after] == [each.document.baseline for each in before]
+    assert all(map(has_baseline, after))
 
 
 def test_the_summary_does_not_grow_with_the_rows(tmp_path):

@@ -100,6 +100,15 @@ def test_an_applied_rule_names_the_rows_that_it_came_from(tmp_path, labelled):
     assert [row[1] for row in page.rows if row[0] == "SHA-256"] == [sha256(tmp_path / f"{name}.csv") for name in "ab"]
     assert ("Confusion matrix" in page.blocks) == labelled
     assert ("has not been judged" in page.text) != labelled
+    assert "No drift in 80 rows." in page.text
+
+
+def test_an_applied_rule_tells_what_has_moved(tmp_path):
+    first = parts(tmp_path / "a.csv")
+    rule = NamedRule("a.json", stored_rule(outcome_of(first), first))
+    page = page_of(replace(parts(tmp_path / "b.csv", ("U [V]", "I [mA]", "Result"), seed=1), applied=rule))
+    assert "I has moved." in page.text and ["I", "level"] in [row[:2] for row in page.rows]
+    assert "Drift" not in page_of(first).blocks
 
 
 @pytest.mark.parametrize("classes", [3, 14])
