@@ -100,15 +100,19 @@ def _few_rows(sample: Sample) -> list[str]:
     return [f"Only {listed(few)}: too few to learn a class well, or to tell how often it is missed."] if few else []
 
 
-def _false_separation(sample: Sample) -> list[str]:
-    """A note if noise alone would look separated: D² averages n (1/ℓ₁ + 1/ℓ₂) f / (f − n − 1), with f = ℓ − K."""
+def noise_looks_separated(sample: Sample) -> bool:
+    """Along fitted axes D² averages n (1/ℓ₁ + 1/ℓ₂) f / (f − n − 1) by chance alone, with f = ℓ − K."""
     n, freedom = len(sample.features), len(sample) - len(sample.classes)
-    chance = n * (1 / np.sort(sample.counts)[-2:]).sum() * max(freedom / max(freedom - n - 1, 1), 1)
-    if n < 3 or chance < CHANCE_DISTANCE**2:
+    chance = n * (1 / np.sort(sample.counts)[-2:].clip(1)).sum() * max(freedom / max(freedom - n - 1, 1), 1)
+    return bool(n >= 3 and chance >= CHANCE_DISTANCE**2)
+
+
+def _false_separation(sample: Sample) -> list[str]:
+    if not noise_looks_separated(sample):
         return []
     return [
-        f"With so few rows for {n:,} features, even pure noise looks well separated along fitted axes. "
-        "Along those, much of the separation in the plot is not real: go by the held-out figure."
+        f"With so few rows for {len(sample.features):,} features, even pure noise looks well separated along fitted "
+        "axes. Along those, much of the separation in the plot is not real: go by the held-out figure."
     ]
 
 

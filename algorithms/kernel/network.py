@@ -23,6 +23,7 @@ MOST_CENTRES = 1000
 CANDIDATES = 1.5  # rows for each centre allowed
 UNEXPLAINED = 0.1  # of the noise: once no row's bump is newer than this, more centres add nothing
 STIFFER = 8.0  # the step by which the penalty rises while held-out rows gain from it
+BRIEF_ROWS = 512
 
 Centres = Annotated[
     int,
@@ -72,7 +73,10 @@ def fit_network(
     values, roots = bumps(distances(z, z[chosen])), np.sqrt(says)[:, None]
     remoteness = 1 - values.max(axis=1, initial=0, where=of_row[:, None] != of_row[chosen])
     monitor.check()
-    basis = scipy.linalg.blas.dtrmm(1.0, whitening, (values * roots).T, lower=1).T
+    basis, triangle = values * roots, np.asfortranarray(whitening)
+    for start in range(0, len(basis), BRIEF_ROWS):  # SciPy holds the interpreter while it works
+        rows = slice(start, start + BRIEF_ROWS)
+        basis[rows] = scipy.linalg.blas.dtrmm(1.0, triangle, basis[rows].T, lower=1, overwrite_b=True).T
     ridges = RidgeFolds(basis, (outputs - offsets) * roots, of_row)
     best, least, ridge = None, math.inf, widths.noise
     while True:

@@ -7,6 +7,7 @@ import pytest
 from tests.driving import generated
 from tests.user import User
 from workbench.analysis.settings import Settings
+from workbench.ui import theme
 
 pytestmark = pytest.mark.usefixtures("no_search")
 SIDES = {"Data", "Rule", "Result"}
@@ -52,6 +53,20 @@ def test_many_classes_are_projected_and_a_target_has_its_own_three(window, tmp_p
     user.pick(user.panel("Data").columns, "a", "Target")
     assert len(in_front(window)) == 3 and {"Coefficients", "Residuals"} < in_front(window)
     assert in_front(window) < set(view_menu(window))
+
+
+def test_a_projection_that_would_show_only_chance_is_not_put_in_front(window):
+    window.session.put("Open", generated("noise", settings=Settings(method="lda")))
+    User(window).rest()
+    assert "Decision regions" in in_front(window)
+
+
+def test_a_change_of_theme_ends_with_the_window_painted_in_it(window):
+    user = User(window)
+    user.session.put("Open", generated("separable", 100, settings=Settings(method="lda")))
+    user.command("theme-dark")
+    assert window.updatesEnabled() and window.grab().toImage().pixelColor(600, 2).name() == theme.DARK.window
+    user.command("theme-light")
 
 
 def test_every_dock_is_in_the_view_menu_which_says_why_one_is_absent(window):

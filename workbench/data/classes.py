@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -28,6 +29,13 @@ def has_classes(column: Column) -> bool:
 def mergeable_classes(column: Column) -> list[tuple[str, ...]]:
     """Sets of classes that are spelled nearly alike, the commonest spelling first."""
     return [tuple(spellings) for spellings in _alike(column).values() if len(spellings) > 1]
+
+
+def classes_spelled_alike(column: Column) -> list[str]:
+    """The classes in `mergeable_classes`, without a pass over the rows."""
+    levels = column.coded()[1]
+    keys = Counter(map(class_key, levels))
+    return [level for level in levels if keys[class_key(level)] > 1]
 
 
 def renamed_classes(column: Column, names: Mapping[str, str]) -> Column:

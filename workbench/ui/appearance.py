@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from functools import partial
+
+import shiboken6
 from PySide6.QtCore import QObject, QSettings, Qt
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 from workbench.ui import theme
 from workbench.ui.actions import Command
@@ -40,5 +43,15 @@ class Appearance(QObject):
         self._apply()
 
     def _apply(self) -> None:
+        """Restyling, redrawing the plots and painting take a turn each, and nothing is painted half changed."""
+        for window in (windows := [each for each in QApplication.topLevelWidgets() if each.isVisible()]):
+            window.setUpdatesEnabled(False)
         theme.apply(chosen_theme())
         self._hub.changed.emit()
+        for window in windows:
+            self._hub.soon(partial(_paint_again, window))
+
+
+def _paint_again(window: QWidget) -> None:
+    if shiboken6.isValid(window):  # a menu or a dialog may have gone meanwhile
+        window.setUpdatesEnabled(True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import IntEnum
 
+from algorithms.assess.checks import noise_looks_separated
 from algorithms.methods import Regressor
 from workbench.analysis.spec_limits import limited
 from workbench.state.snapshot import Snapshot
@@ -56,7 +57,7 @@ def layout_for(snapshot: Snapshot) -> Layout:
 
 def fronts_for(snapshot: Snapshot, layout: Layout) -> tuple[str, str, str]:
     """The dock that has most to say in each place."""
-    plan, problem = PLANS[layout], snapshot.problem
+    plan = PLANS[layout]
     lead, right = plan.lead[0], next(name for name in plan.right if name != ChecklistPanel.title)
     if snapshot.drift or snapshot.following:
         return "Run chart", plan.left[0], "Rows"
@@ -64,9 +65,17 @@ def fronts_for(snapshot: Snapshot, layout: Layout) -> tuple[str, str, str]:
         return lead, plan.left[0], "Rows"  # the table helps to choose a label
     if not ChecklistPanel.absence(snapshot):
         return lead, plan.left[0], ChecklistPanel.title
-    if layout == Layout.USUAL and problem and len(problem.features) > (MOST_SLICED if len(problem.classes) < 3 else 2):
+    if layout == Layout.USUAL and _is_better_projected(snapshot):
         lead = "Projection"
     return lead, plan.left[0], "Convergence" if _is_stepwise(snapshot) else right
+
+
+def _is_better_projected(snapshot: Snapshot) -> bool:
+    """Whether the rule reads too many features for a slice to say much, and a projection would not flatter it."""
+    if (problem := snapshot.problem) is None or (problem.label and noise_looks_separated(problem.sample)):
+        return False
+    read = snapshot.classifier.fitted.columns if snapshot.classifier else problem.features
+    return len(read) > (MOST_SLICED if len(problem.classes) < 3 else 2)
 
 
 def _is_stepwise(snapshot: Snapshot) -> bool:

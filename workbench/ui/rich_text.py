@@ -67,7 +67,7 @@ def _explained(text: str) -> str:
     )
 
 
-def table(rows: Sequence[Sequence[str]], left: Container[int] = (0,), diagonal: bool = False) -> str:
+def table(rows: Sequence[Sequence[str]], left: Container[int] = (0,), diagonal: bool = False, letters: int = 40) -> str:
     """HTML for a table whose first row is the heading. `diagonal` marks where a row meets its own column."""
     tight = len(rows[0]) > 6
     lines, side = [], "center" if tight else "right"
@@ -77,7 +77,7 @@ def table(rows: Sequence[Sequence[str]], left: Container[int] = (0,), diagonal: 
         for j, cell in enumerate(cells):
             style = ' class="right"' * (diagonal and i == j > 0)
             lines.append(
-                f'<{tag} align="{"left" if j in left else side}"{style}>{_explained(one_line(cell, 40))}</{tag}>'
+                f'<{tag} align="{"left" if j in left else side}"{style}>{_explained(one_line(cell, letters))}</{tag}>'
             )
         lines.append("</tr>")
     # Qt rounds the full width up, and then adds a scroll bar.

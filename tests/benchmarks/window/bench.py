@@ -91,8 +91,8 @@ class Bench:
         self.missed += not holds
         print(f"  {name:44}{value:9.2f} {unit:4}{budget:14}{'' if holds else 'MISSED':8}{remark}", flush=True)
 
-    def stall(self, name, action):
-        took, stall = self.act(action)
+    def stall(self, name, action, until=None):
+        took, stall = self.act(action, until)
         remark = f"{1000 * self.own_work:.0f} ms of own work; done in {took:.2f} s"
         self.report(f"stall: {name}", 1000 * stall, "ms", most=STALL, remark=remark)
 

@@ -28,8 +28,11 @@ def classes(bench, folder):
     table.to_csv(folder / "kinds.csv", index=False)
     entry, session, window = as_qda(folder / "kinds.csv"), bench.session, bench.window
     bench.stall("open", lambda: session.put("Open", entry))
-    for title in ("Decision regions", "Rows", "Convergence", "Compare", "Measurements", "Projection"):
+    for title in ("Decision regions", "Rows", "Convergence", "Projection"):
         bench.stall(f"show {title}", window.workspace.docks[title].bring_up)
+    soon = time.perf_counter() + 10  # comparing every method takes minutes
+    bench.stall("show Compare", window.workspace.docks["Compare"].bring_up, lambda: time.perf_counter() > soon)
+    bench.stall("show Measurements", window.workspace.docks["Measurements"].bring_up)
     bench.stall("change a cost", lambda: session.configure("Cost", entry.settings.with_cost("kind 3", 20.0)))
     bench.stall("another feature", lambda: window.workspace.show_measurement("z"))
     bench.stall("select rows", lambda: session.select(np.arange(0, 20_000, 7)))

@@ -119,8 +119,11 @@ class Measurements:
     def shown(self) -> list[int]:
         """The columns that have anything to say."""
         wanted = dict.fromkeys((LOSS, CPK, PPK), self.has_limits)
-        wanted |= {GAPS: any(line.gaps for line in self.lines), MERIT: any(line.ranked for line in self.lines)}
+        wanted |= {GAPS: any(line.gaps for line in self.lines), MERIT: any(map(self._has_merit, self.lines))}
         return [place for place in range(len(FIGURES)) if wanted.get(place, True)]
+
+    def _has_merit(self, line: Measurement) -> bool:
+        return line.merit >= LEAST_MERIT if self.has_limits else line.ranked is not None
 
     @property
     def sigmas(self) -> str:
@@ -207,6 +210,8 @@ def failure_counts(dataset: Dataset, monitor: Monitor) -> tuple[dict[str, int], 
 
 def _histogram(values: Floats, column: Column) -> Floats:
     """On a square-root scale, so that a few failures show. Every line has its limits at the same places."""
+    if not column.limits:  # no single failure has to show
+        values = values[:: len(values) // (5 * MOST_BINNED) + 1]
     values = values[~np.isnan(values)]
     some = values[:: len(values) // MOST_BINNED + 1]
     if not len(finite := np.sort(some[np.isfinite(some)])):

@@ -32,6 +32,8 @@ from workbench.ui.plots.header import Key
 from workbench.ui.rich_text import RichText, paragraph, table
 from workbench.ui.widgets import Choice, column, controls
 
+LONGEST_TERM = 120  # letters
+
 
 def _regression(snapshot: Snapshot) -> Regression | None:
     """The regression on show, as it stood in the replayed step if there is one."""
@@ -205,8 +207,10 @@ class CoefficientsPanel(Panel):
             advice = "For an equation, set “Kinds of rule” to compact under Automatic."
             self.text.show_html(paragraph(f"This rule is a network, which has no coefficients. {advice}", "muted"))
         elif rule:
+            rows = coefficient_rows(rule)
+            rows = rows if any(unit for *_, unit in rows[1:]) else [row[:-1] for row in rows]
             hint = "A coefficient within twice its standard error of zero may well be zero."
             hints = paragraph(hint, "muted") * bool(np.isfinite(rule.standard_errors).any())
-            self.text.show_html(table(coefficient_rows(rule), left=(0, 3)) + hints)
+            self.text.show_html(table(rows, left=(0, 3), letters=LONGEST_TERM) + hints)
         else:
             self.text.show_html(paragraph(why_no_rule(snapshot), "muted"))

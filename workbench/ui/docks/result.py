@@ -20,7 +20,7 @@ from workbench.analysis.problem import lone_class
 from workbench.analysis.recordings import is_uncut_recording
 from workbench.analysis.spec_limits import limited
 from workbench.analysis.wording import confusion_rows
-from workbench.data.classes import mergeable_classes
+from workbench.data.classes import classes_spelled_alike, mergeable_classes
 from workbench.data.dataset import Column, Role
 from workbench.data.roles.giveaways import giveaway_note
 from workbench.state.snapshot import Phase, Snapshot
@@ -257,6 +257,6 @@ def _reading_notes(snapshot: Snapshot) -> list[str]:
         return []
     notes = [text for text in (*problem.dataset.doubts, *problem.dataset.notes) if text not in snapshot.failure]
     pieces = [paragraph(text) for text in notes if as_note(text).topic != Topic.no_label]
-    if problem.label and (alike := mergeable_classes(problem.label)):
-        pieces.append(paragraph("", "", ("merge", f"Merge {listed([name for names in alike for name in names])}")))
+    if problem.label and (alike := classes_spelled_alike(problem.label)):
+        pieces.append(paragraph("", "", ("merge", f"Merge {listed(alike)}")))
     return [paragraph("About the data", "heading"), *pieces] if pieces else []

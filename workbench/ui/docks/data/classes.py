@@ -38,9 +38,11 @@ class ClassList(Listing):
             help = f"{name}\n{counted(counts[k], 'row')}. Right-click to merge it with another or to leave it out."
             lines.append(Line(cells, help, (colours.text, colours.text, colours.muted), class_icon(problem.ranks[k])))
         (codes, levels), rows = problem.label.coded(), problem.sample.rows
+        if rows is not None and len(levels) > len(problem.classes):
+            codes = codes[rows]
         for code, name in enumerate(levels):
             # A class that a screen counts among its faults is not left out.
-            if name not in problem.classes and code not in (codes if rows is None else codes[rows]):
+            if name not in problem.classes and code not in codes:
                 self._names.append(name)
                 lines.append(
                     Line((name, "", "left out"), f"{name}\nRight-click to bring it back.", (colours.muted,) * 3)

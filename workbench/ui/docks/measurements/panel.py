@@ -17,6 +17,7 @@ from workbench.ui.panel import Panel, PlotPanel
 from workbench.ui.widgets import ElidedLabel, boxed, button, column, controls, search_field
 
 TABLE, PARETO, WAFER = range(3)
+LARGE = 5_000_000  # readings
 CHARTS: dict[int, type[PlotPanel]] = {PARETO: ParetoPanel, WAFER: WaferPanel}
 VIEWS = (
     ("Table", "A line for each measurement."),
@@ -56,7 +57,7 @@ class MeasurementsPanel(Panel):
         self.table.content.typed.connect(self._set_limit)
 
     def watched(self, snapshot: Snapshot) -> tuple[object, ...]:
-        return (snapshot.problem,)
+        return snapshot.problem, _must_wait(snapshot)
 
     def present(self, snapshot: Snapshot) -> None:
         if (problem := snapshot.problem) is None:
@@ -69,7 +70,11 @@ class MeasurementsPanel(Panel):
         if self.views.checkedId() not in offered:
             self.views.button(TABLE).setChecked(True)
         self._show_view(self.views.checkedId())
-        if not (self._found and self._found.problem is problem):
+        if _must_wait(snapshot):
+            self.session.jobs.drop(self)
+            self._show(None)
+            self.caption.setText("The figures follow the first rule…")
+        elif not (self._found and self._found.problem is problem):
             self.session.jobs.start(self, lambda monitor: measurements_of(problem, monitor), self._show)
 
     def hideEvent(self, event: QHideEvent) -> None:
@@ -122,3 +127,8 @@ class MeasurementsPanel(Panel):
         if entry:
             self._current = line.column.name
             self.session.edit("Change limit", entry.edits.with_spec_limits([ColumnLimits(self._current, *limits)]))
+
+
+def _must_wait(snapshot: Snapshot) -> bool:
+    """On a large table these figures would take the processor from the first rule."""
+    return bool(snapshot.busy and not snapshot.outcome and snapshot.problem and snapshot.problem.matrix.size > LARGE)

@@ -20,7 +20,7 @@ ROOT = QModelIndex()
 LIMITS = (views.LOW, views.HIGH)
 PADDING, LEAST_NAME, LEAST_HISTOGRAM, MOST_HISTOGRAM, LEAST_LIMIT = 16, 84, 76, 172, 48  # pixels
 MERIT_BAR = 72
-MEASURED_LINES = 80
+MEASURED_LINES, MEASURED_TOP = 80, 30
 
 
 class MeasurementModel(QAbstractTableModel):
@@ -146,6 +146,7 @@ class MeasurementTable(QTableView):
         self.content.show_lines(found, lines)
         if found and is_new:
             some, measure = found.lines[:: len(found.lines) // MEASURED_LINES + 1], self.fontMetrics().horizontalAdvance
+            some += tuple(lines[:MEASURED_TOP])  # the worst tests, which are on show, have the oddest figures
             texts = {place: [FIGURES[place].heading, *map(FIGURES[place].text, some)] for place in found.shown}
             self._widths = {place: max(measure(text[:60]) for text in own) + PADDING for place, own in texts.items()}
         self._fit()
