@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from algorithms.base.arrays import Bools, Floats, Ints
+from algorithms.base.arrays import Floats, Ints
 from algorithms.base.blocks import row_blocks
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
@@ -101,9 +101,9 @@ class DriftCheck:
         moves, rates, counted, outcomes = list[Move](), dict[str, float](), False, Outcomes({}, 0.0, None)
         if history.cells:
             found, trusted = search(history)
-            moves, (shares, counted) = _moves(history, found, trusted), class_rates(history, trusted)
+            moves, (shares, counted) = [_move(history, each) for each in found], class_rates(history, trusted)
             rates = dict(zip(classes, shares.tolist(), strict=True))
-            sums = history.sums(np.array([found[0][1:] if found else (0, history.cells)]))
+            sums = history.sums(np.array([found[0][1:3] if found else (0, history.cells)]))
             made = sums.outcomes[0] / sums.rows[0]
             outcomes = self._outcomes(made if classes else np.array([made[0] / (1 - made[1] or np.nan), made[1]]))
         own: dict[str, list[Move]] = {each.name: [] for each in self._channels.features}
@@ -124,34 +124,26 @@ class DriftCheck:
         return Outcomes({}, none, None if np.isnan(answers[0]) else answers[0])
 
 
-def _moves(history: History, found: list[Found], trusted: Bools) -> list[Move]:
-    """What was found, in the measurements' own units."""
-    if not found:
-        return []
-    spans, which = np.unique([each[1:] for each in found], axis=0, return_inverse=True)
-    windows, marks, moves = history.windows(spans), history.ledger.marks, []
-    contrast, scaling = history.reference.contrast(windows, trusted), history.baseline.scaling
-    for (channel, start, stop), window in zip(found, which.ravel().tolist(), strict=True):
-        j, aspect, category = history.channels.meanings[channel]
-        feature, usual, sigmas = history.channels.features[j], contrast.usual[window], None
-        pair = usual[channel] + np.array([0, contrast.change[window, channel]])
-        if aspect == Aspect.level:
-            shift, pair = pair[1] - pair[0], scaling.centres[j] + scaling.sigmas[j] * pair
-            if abs(shift) > FAR or not scaling.sigmas[j]:
-                pair[1] = scaling.centres[j] + _plain_offset(history, j, slice(start, stop))
-            sigmas = float((pair[1] - pair[0]) / scaling.sigmas[j]) if scaling.sigmas[j] else None
-            pair = feature.to_readings(pair)
-        elif aspect == Aspect.spread:
-            # The spread of a logarithm is a share of the level.
-            level = np.exp(scaling.centres[j] + scaling.sigmas[j] * usual[j]) if feature.logarithm else 1
-            pair = level * scaling.sigmas[j] * np.sqrt(pair.clip(0))
-        else:
-            pair[1] = windows.means[window, channel]
-        name = None if category is None else feature.categories[category]
-        until = marks[stop] if stop < len(marks) else None
-        before, now = pair.tolist()
-        moves.append(Move(feature.name, feature.unit, aspect, before, now, sigmas, name, marks[start], until))
-    return moves
+def _move(history: History, found: Found) -> Move:
+    """What was found, in the measurement's own unit."""
+    (channel, start, stop, usual, change), marks = found, history.ledger.marks
+    (j, aspect, category), scaling = history.channels.meanings[channel], history.baseline.scaling
+    feature, pair, sigmas = history.channels.features[j], usual[channel] + np.array([0, change]), None
+    if aspect == Aspect.level:
+        pair = scaling.centres[j] + scaling.sigmas[j] * pair
+        if abs(change) > FAR or not scaling.sigmas[j]:
+            pair[1] = scaling.centres[j] + _plain_offset(history, j, slice(start, stop))
+        sigmas = float((pair[1] - pair[0]) / scaling.sigmas[j]) if scaling.sigmas[j] else None
+        pair = feature.to_readings(pair)
+    elif aspect == Aspect.spread:
+        # The spread of a logarithm is a share of the level.
+        level = np.exp(scaling.centres[j] + scaling.sigmas[j] * usual[j]) if feature.logarithm else 1
+        pair = level * scaling.sigmas[j] * np.sqrt(pair.clip(0))
+    else:
+        pair = pair.clip(0, 1)
+    (before, now), name = pair.tolist(), None if category is None else feature.categories[category]
+    until = marks[stop] if stop < len(marks) else None
+    return Move(feature.name, feature.unit, aspect, before, now, sigmas, name, marks[start], until)
 
 
 def _plain_offset(history: History, j: int, cells: slice) -> float:
@@ -159,4 +151,6 @@ def _plain_offset(history: History, j: int, cells: slice) -> float:
     sums, channels = history.each_cell, history.channels
     lapses = (sums.scores[cells, channels.block(aspect).start + j] for aspect in (Aspect.gaps, Aspect.beyond))
     read = sums.rows[cells, 0] - sum(lapses)
-    return float(np.median(sums.offsets[cells, j][read > 0] / read[read > 0]))
+    means = sums.offsets[cells, j][read > 0] / read[read > 0]
+    # Where only a few readings of a constant differ, most cells have not moved at all.
+    return float(np.median(means) or means.mean())

@@ -169,7 +169,8 @@ class Reference:
         )
         variance = usual[:, spread] = np.maximum(noise.class_variance, np.where(constant, SPREAD_OF_A_CONSTANT, 0.1))
         change[:, spread] += correction
-        wider = alone[:, spread] + correction
+        # And in the plain mean square, whose noise is known: the variance of a flag follows its level.
+        wider = (alone[:, spread] + correction).clip(alone[:, spread].clip(None, 0), alone[:, spread].clip(0))
         # By Wilson and Hilferty, the cube root of a variance is nearly normal.
         statistic[:, spread] = np.where(wider > 0, 3 * variance * (np.cbrt(1 + wider / variance) - 1), wider)
         margin[:, spread] = variance * abs(MARGINS[Aspect.spread] ** (2 * np.sign(change[:, spread])) - 1)

@@ -16,6 +16,7 @@ from algorithms.drift.variation import Wander
 from algorithms.rules.baseline import Baseline
 
 LEAST_BATCHES, MOST_BATCHES = 5, 100  # of the new data, from which the wander is learnt too
+MOST_FAULTS = 0.85  # the share of parts that a screen may stop for being faults, as at the edge of a wafer
 PRESUMED_FREEDOM = 2  # the worth of the floor under the wander of few batches
 ONE_BATCH_FREEDOM = 30  # where that floor is all there is, it is taken at its word
 
@@ -69,8 +70,8 @@ class History:
     def _kept(self, sums: Sums) -> tuple[Floats, Floats, Floats]:
         """The rows that speak for the process, the means of their channels, and how many count in each."""
         rows, scores = sums.rows, sums.scores
-        if self.sets_aside:  # but where most parts are stopped, they are what the process now makes
-            aside = sums.stopped * (2 * sums.stopped[:, :1] < rows)
+        if self.sets_aside:  # but where nearly all parts are stopped, they are what the process now makes
+            aside = sums.stopped * (sums.stopped[:, :1] < MOST_FAULTS * rows)
             rows, scores = rows - aside[:, :1], scores - aside[:, 1:]
         counts = (self.channels.presence(scores / rows) * rows).round()
         return rows, scores / counts.clip(1), counts

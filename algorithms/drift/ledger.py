@@ -21,6 +21,7 @@ class Mark:
     row: int  # from 0
     batch: str = ""
     time: str = ""
+    file: str = ""  # where there are several
 
 
 class Runs:

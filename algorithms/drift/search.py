@@ -26,6 +26,8 @@ class Found(NamedTuple):
     channel: int
     start: int
     stop: int
+    usual: Floats  # for every channel, as in `Contrast`
+    change: float
 
 
 class _Scan(NamedTuple):
@@ -53,9 +55,22 @@ def search(history: History) -> tuple[list[Found], Bools]:
     best = strengths.max(axis=0)
     moved = _telling(history, [int(c) for c in np.argsort(-best, kind="stable") if best[c]])
     trusted &= ~np.isin(owners, owners[best > 0])
-    # The spans start with the single cells.
-    changes, weights = found.change[: history.cells], windows.counts[: history.cells]
-    return [_sharpened(c, spans[strengths[:, c].argmax()], changes[:, c], weights[:, c]) for c in moved], trusted
+    return _located(history, found, windows, {c: spans[strengths[:, c].argmax()] for c in moved}, trusted), trusted
+
+
+def _located(history: History, scan: Contrast, windows: Windows, spans: dict[int, Ints], trusted: Bools) -> list[Found]:
+    """Each channel's move with sharper ends than its span has, unless the change between those is too small."""
+    if not spans:
+        return []
+    changes, rows = scan.change[: history.cells], windows.counts[: history.cells]  # the single cells come first
+    choices = [(_sharpened(span, changes[:, c], rows[:, c]), span) for c, span in spans.items()]
+    distinct, places = np.unique(np.reshape(choices, (-1, 2)), axis=0, return_inverse=True)
+    found, moves = history.reference.contrast(history.windows(distinct), trusted), []
+    for channel, (sharp, rough) in zip(spans, places.reshape(-1, 2).tolist(), strict=True):
+        own = sharp if found.excess[sharp, channel] > 0 else rough
+        start, stop = distinct[own].tolist()
+        moves.append(Found(channel, start, stop, found.usual[own], float(found.change[own, channel])))
+    return moves
 
 
 def _scan(history: History, spans: Ints, windows: Windows, bars: Floats, trusted: Bools) -> _Scan:
@@ -136,7 +151,7 @@ def _telling(history: History, moved: list[int]) -> list[int]:
     return kept
 
 
-def _sharpened(channel: int, span: Ints, changes: Floats, rows: Floats) -> Found:
+def _sharpened(span: Ints, changes: Floats, rows: Floats) -> tuple[int, int]:
     """The span with its ends where a step fits the cells best. One that need not be within the data is at its edge."""
     sums, counts = (np.cumulative_sum(each, include_initial=True) for each in (changes * rows, rows))
     (start, stop), cells = span.tolist(), len(rows)
@@ -153,4 +168,4 @@ def _sharpened(channel: int, span: Ints, changes: Floats, rows: Floats) -> Found
     step[start:stop] = (sums[stop] - sums[start]) / max(counts[stop] - counts[start], 1)
     noise = SURE_EDGE * float(rows @ np.square(changes - step)) / max(cells - 1, 1)
     stop = cells if fit(start, stop) - fit(start, cells) <= noise else stop
-    return Found(channel, 0 if fit(start, stop) - fit(0, stop) <= noise else start, stop)
+    return 0 if fit(start, stop) - fit(0, stop) <= noise else start, stop

@@ -18,6 +18,7 @@ from algorithms.drift.channels import (
     points_of,
     stopped_rows,
 )
+from algorithms.drift.history import MOST_FAULTS
 from algorithms.drift.variation import variation_of
 from algorithms.expressions.features import Feature
 from algorithms.models.spec import Spec
@@ -84,7 +85,7 @@ def baseline_of(rule: AnyRule, confusion: Floats | None = None) -> Baseline | No
     weights: Floats = np.ones(1)
     if good is not None:
         passed = ~stopped_rows(outcomes, good)
-        rows = rows[passed] if 2 * passed.sum() >= len(rows) else rows
+        rows = rows[passed] if passed.mean() > 1 - MOST_FAULTS else rows
     elif excerpt.y is not None:
         kinds, weights = excerpt.y, rates
     points = points_of(rule, features, excerpt.X, outcomes, excerpt.targets)[:, rows]

@@ -52,6 +52,8 @@ def test_files_and_chunks_are_one_history(quadric, rule, write_run, monkeypatch)
     assert not whole["drifted"] and whole["rates"] == {"FAIL": 0.1, "PASS": 0.9} and whole["rates_counted"]
     halves = [write_run(f"{at}.csv", type(run)(*(each[at : at + 1250] for each in run))) for at in (0, 1250)]
     assert quadric("drift", rule, *halves, "--json").json == whole
+    write_run("late.csv", stand_run(10, 3).shifted(0, 0, sigmas=3))
+    assert "since row 2,501 (late" in quadric("drift", rule, *halves, "late.csv", status=3).out
     monkeypatch.setattr(chunks, "WHOLE_BYTES", 0)
     monkeypatch.setattr(chunks, "CHUNK_ROWS", 333)
     assert quadric("drift", rule, "new.csv", "--json").json == whole
@@ -93,10 +95,10 @@ def test_bad_input_is_refused(quadric, rule):
 def test_a_saved_rule_finds_what_it_found_before(tmp_path, name):
     workbench.save_rule(rule := rule_named(name), tmp_path / "rule.json")
     loaded = workbench.load_rule(tmp_path / "rule.json")
-    before, after = (algorithms.check_drift(each, queries(loaded, 100)).moves for each in (rule.narrowed(), loaded))
-    assert before and [(m.name, m.aspect, m.since, pytest.approx(m.now)) for m in before] == [
-        (m.name, m.aspect, m.since, m.now) for m in after
-    ]
+    X = 3 * queries(loaded, 100)
+    before, after = (algorithms.check_drift(each, X).moves for each in (rule.narrowed(), loaded))
+    assert before and [(m.name, m.aspect, m.since) for m in before] == [(m.name, m.aspect, m.since) for m in after]
+    assert [move.now for move in after] == pytest.approx([move.now for move in before], rel=1e-9, abs=0)
 
 
 def test_a_project_keeps_the_summaries_of_its_rules(tmp_path):

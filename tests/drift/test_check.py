@@ -121,6 +121,12 @@ def test_a_screens_faults_and_a_tiny_shift_are_no_drift(screen):
     assert not found.drifted and found.rates["FAIL"] == pytest.approx(1 / 8, abs=0.01)
 
 
+def test_a_run_of_faults_that_skip_later_tests_is_no_drift(screen):
+    X = np.column_stack([normal(1000, 3), np.full(1000, 0.7)])
+    X[np.flatnonzero(np.arange(1000) % 3)[-100:]] = [30, np.nan, np.nan, np.nan]
+    assert not check_drift(screen, X).drifted
+
+
 def test_spec_limits_see_a_shift_within_them():
     rule = algorithms.fit("spec", normal(500, 0, 2), limits={"x1": (-6, 6), "x2": (None, 2)})
     assert moved(check_drift(rule, normal(500, 1, 2) + np.array([1, 0]))) == ["x1"]
@@ -149,6 +155,14 @@ def test_a_difference_is_named_only_when_its_terms_are_not():
     X, y = parts(2)
     assert moved(check_drift(rule, X + np.array([0, 2]), y)) == ["D"]
     assert moved(check_drift(rule, X + np.array([0, 20]), y)) == ["B"]
+
+
+def test_a_flag_that_is_set_in_runs_has_no_spread_of_its_own():
+    def parts(seed):
+        flag = np.repeat(np.random.default_rng(seed).random(40) < 0.5, 40)
+        return np.column_stack([normal(1600, seed, 1), flag]), np.arange(1600) % 2
+
+    assert not check_drift(algorithms.fit("lda", *parts(0)), *parts(1)).drifted
 
 
 def test_categories_move_by_their_shares():

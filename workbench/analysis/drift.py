@@ -36,6 +36,12 @@ def time_columns(dataset: Dataset) -> list[Column]:
     return [column for column in others if hint(column.name, column.unit) == Hint.TIME][:2]
 
 
+def _file_names(dataset: Dataset) -> Column | None:
+    """Stacked files begin with a column that names them. Joined ones do not."""
+    first = dataset.columns[0]
+    return first if len(dataset.sources) > 1 and len(first.levels or ()) == len(dataset.sources) else None
+
+
 class DriftWatch:
     """Takes the chunks of a file, in order, at a constant cost for each row and in bounded memory.
 
@@ -59,9 +65,9 @@ class DriftWatch:
         batch, times = next(iter(_called(kept, self._group, Role.group)), None), time_columns(kept)
 
         def mark(rows: Ints) -> list[Mark]:
-            batches = batch.text(rows) if batch else [""] * len(rows)
-            cells = zip(numbers[rows].tolist(), batches, *(column.text(rows) for column in times), strict=True)
-            return [Mark(row, name, " ".join(when).strip()) for row, name, *when in cells]
+            named = (column.text(rows) if column else [""] * len(rows) for column in (batch, _file_names(kept)))
+            cells = zip(numbers[rows].tolist(), *named, *(column.text(rows) for column in times), strict=True)
+            return [Mark(row, name, " ".join(when).strip(), file) for row, name, file, *when in cells]
 
         self._check.add(rule, matrix, self._truth(kept), batch.coded() if batch else None, mark, monitor)
         self._rows += chunk.rows

@@ -159,12 +159,12 @@ def _during(move: Move, brief: bool = False) -> str:
 
 def _place(mark: Mark) -> str:
     """'row 3,751 (batch 4130, 14.03.2026 00:30)'."""
-    more = ", ".join(filter(None, [mark.batch and f"batch {mark.batch}", mark.time]))
+    more = ", ".join(filter(None, [mark.file, f"batch {mark.batch}" * (mark.batch not in ("", mark.file)), mark.time]))
     return f"row {mark.row + 1:,}" + f" ({more})" * bool(more)
 
 
 def _move_facts(move: Move) -> dict[str, Any]:
     facts = {name: getattr(move, name) for name in ("aspect", "category", "before", "now", "sigmas")}
     for name, mark in (("since", move.since), ("until", move.until)):
-        facts[name] = mark and {"row": mark.row + 1, "batch": mark.batch or None, "time": mark.time or None}
+        facts[name] = mark and {key: value or None for key, value in asdict(mark).items()} | {"row": mark.row + 1}
     return facts
