@@ -27,9 +27,9 @@ def main():
     os.environ.setdefault("OPENBLAS_NUM_THREADS", str(os.cpu_count()))  # the tests would hold it to one
     tally, chosen = Tally(), " or ".join(sys.argv[1:])
     status = pytest.main([str(Path(__file__).parents[1] / "jobs"), "-q", "-k", chosen], [tally])
-    print(f"\n{'job':<14}", *(f"{name:>22}" for name in INTERFACES))
+    print(f"\n{'job':<14}", *(f"{name:>22}" for name in INTERFACES), "  (actions, seconds)")
     for job, found in tally.jobs.items():
-        cells = ("{} actions, {:5.1f} s".format(*found[name]) if name in found else "" for name in INTERFACES)
+        cells = ("{}, {:5.1f} s".format(*found[name]) if name in found else "" for name in INTERFACES)
         print(f"{job:<14}", *(f"{cell:>22}" for cell in cells))
     return status
 

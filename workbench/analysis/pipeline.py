@@ -138,9 +138,10 @@ def applied(named: NamedRule, problem: Problem, monitor: Monitor) -> Fitted:
 def _with_limits(fitted: Fitted, validation: Validation, test: Dataset | None, monitor: Monitor) -> Fitted:
     """A judged rule with the review of its data set's spec limits. A rule of those limits is not set beside itself."""
     has_all = all(column.role == Role.feature for column in limited(fitted.problem.dataset))
-    is_own = has_all and isinstance(fitted.learner, SpecLearner)
+    in_use = isinstance(fitted.learner, SpecLearner)
+    is_own = has_all and in_use
     beside = fitted.held_out if isinstance(fitted.held_out, HeldOut) and not is_own else None
-    return replace(fitted, limits=review_limits(fitted.problem, beside, validation, test, monitor))
+    return replace(fitted, limits=review_limits(fitted.problem, beside, validation, test, monitor, in_use=in_use))
 
 
 def decide(fitted: Fitted, stakes: Stakes, monitor: Monitor | None = None) -> Outcome:

@@ -132,9 +132,18 @@ def beside_table(beside: dict[str, dict[str, float]], policy: Policy) -> list[li
 
 
 def review_limits(
-    problem: Problem, beside: HeldOut | None, validation: Validation, test: Dataset | None, monitor: Monitor
+    problem: Problem,
+    beside: HeldOut | None,
+    validation: Validation,
+    test: Dataset | None,
+    monitor: Monitor,
+    *,
+    in_use: bool,
 ) -> LimitsReview | None:
-    """Judge the limits as the fitted rule was judged in `beside`. None without limits or without a label."""
+    """Judge the limits as the fitted rule was judged in `beside`. None without limits or without a label.
+
+    They are `in_use` if that rule is some or all of them.
+    """
     tests = {column.name for column in limited(problem.dataset)}
     if not (tests and problem.label):
         return None
@@ -154,7 +163,7 @@ def review_limits(
         held_out = judged_on(rule.fitted, whole.sample, "training", monitor)
     elif beside:
         held_out = learner.hold_out(whole.sample, validation.divide(problem.sample), problem.group_name, monitor)
-    return LimitsReview(model.otherwise, held_out, *_restatement(whole, rule, beside is None, monitor))
+    return LimitsReview(model.otherwise, held_out, *_restatement(whole, rule, in_use, monitor))
 
 
 def _on_test_set(rule: Rule, test: Dataset, label: str, monitor: Monitor) -> HeldOut | None:

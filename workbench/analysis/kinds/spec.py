@@ -105,8 +105,11 @@ class SpecOutcome(ClassifierOutcome):
             "gives no decision on {} that lack a reading": confusion[:, -1].sum(),
         }
         slips = [words.format(counted(int(count), "run")) for words, count in counts.items() if count]
-        agreed = f"The rule agrees with the tester on all {counted(rows, 'run')} with readings."
-        return Figures(*self.fitted.lot_yield, (f"The rule {listed(slips)}." if slips else agreed,))
+        (headline, basis), told = self.fitted.lot_yield, f"The rule {listed(slips)}."
+        if confusion[faults, good].any():  # an escape is no detail
+            return Figures(headline, f"{basis} {told}", ())
+        runs = f"all {rows:,} runs with readings" if rows > 1 else "this run"
+        return Figures(headline, basis, (told if slips else f"The rule agrees with the tester on {runs}.",))
 
     def report_figures(self, facts: list[Fact]) -> list[Part]:
         if not (self.fitted.lot_yield and self.assessment):

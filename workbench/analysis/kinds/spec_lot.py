@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from algorithms.base.arrays import Bools, Ints
+from algorithms.base.arrays import Bools, Floats, Ints
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from algorithms.base.phrases import counted, listed, percent
@@ -59,7 +59,9 @@ class Lot:
         if len(last) < FEW_RUNS:
             failing, passing = int(self.failed.sum()), np.flatnonzero(self.passed)
             which = f"Passed: {self._runs(passing)}." if len(passing) else "None passed."
-            return f"{failing:,} of {runs} {'fails' if failing == 1 else 'fail'}", which
+            if len(rows) == 1:
+                return f"The run {'fails' if failing else 'passes'}", "The file holds no other."
+            return f"{failing or 'None'} of {runs} {'fail' if failing > 1 else 'fails'}", which
         at_first, at_last = (int(self.passed[rows[own]].sum()) for own in (first, last))
         told = f"{at_last:,} of {parts} pass."
         if len(last) < len(rows):
@@ -95,7 +97,7 @@ class Lot:
             return [], capability
         explained, with_top = (len(np.unique(np.concatenate([causes[n] for n in names]))) for names in (causes, top))
         text = f"{counted(len(causes), 'test')} cause{'s' * (len(causes) == 1)} the loss."
-        text += f" These fail {with_top:,} of {counted(explained, 'run')}." * (len(causes) > len(top))
+        text += f" The {len(top)} below fail {with_top:,} of {counted(explained, 'run')}." * (len(causes) > len(top))
         if unexplained := int(self.failed.sum()) - explained:
             text += f" For {unexplained:,} more the file names no test."
         table = [[name, f"{len(causes[name]):,}", index_text(cpks.get(name, math.nan))] for name in top]
@@ -147,13 +149,11 @@ class Lot:
         if not count:
             return [Finding(f"No {self._noun[0]} that passes is odd: none lies {far}.")]
         worst = odd[:MOST_ODD]
-        blamed = rule.oddness.causes(
-            rule.fitted.model_points(problem.mapping.points(problem.matrix, worst, rule.fitted.columns))
-        )
-        causes = [[rule.model_features[j].name for j in np.flatnonzero(own)] for own in blamed.T]
+        points = rule.fitted.model_points(problem.mapping.points(problem.matrix, worst, rule.fitted.columns))
+        causes = [_oddest_test(rule, point, score) for point, score in zip(points.T, scores[worst], strict=True)]
         names = self._names(worst) or [f"Run {row + 1:,}" for row in worst.tolist()]
         table = [
-            [name, listed(cause, 2), f"{sigmas * score:.0f}"]
+            [name, cause, f"{sigmas * score:.0f}"]
             for name, cause, score in zip(names, causes, scores[worst], strict=True)
         ]
         text = f"Odd, though inside the limits: {count:,} of {among:,} passing {self._noun[1]} with readings, {far}."
@@ -175,6 +175,12 @@ class Lot:
         if len(rows) > 2 and not any(names) and np.ptp(rows) == len(rows) - 1:
             return f"runs {each[0]} to {each[-1]}"
         return f"run{'s' * (len(rows) > 1)} {listed(each, FEW_RUNS)}"
+
+
+def _oddest_test(rule: Screen, point: Floats, score: float) -> str:
+    """The one test that would still stop the part if the limits were as wide as they can be."""
+    widest = replace(rule.oddness, limit=rule.oddness.limit * score * (1 - 1e-9))
+    return rule.model_features[int(widest.causes(point[:, None])[:, 0].argmax())].name
 
 
 def _reading(column: Column | None, rows: Ints) -> str:
