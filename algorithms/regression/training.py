@@ -138,7 +138,9 @@ def _omissions(design: Design, features: tuple[Feature, ...], target: Feature) -
         share = f"{extent.skipped:,} of {counted(extent.rows + extent.skipped, 'training row')}"
         why = f", {_culprits(design, features, target)}"
         if 0 < (unknown := int(extent.gaps[-1])) < extent.skipped:
-            why = f": {unknown:,} with no {target.name}, and {extent.skipped - unknown:,} that lack a reading"
+            gaps, others = extent.gaps[:-1], extent.skipped - unknown
+            lacking = listed([features[j].name for j in np.flatnonzero(gaps == gaps.max())], 3, "or")
+            why = f": {unknown:,} with no {target.name}, and {others:,} that lack a reading, most often {lacking}"
         notes.append(omission(f"Left out {share} with gaps{why}."))
     if extent.misread:
         notes.append(misread_note(extent.misread, [features[j].name for j in sorted(extent.misread_in)]))

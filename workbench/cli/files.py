@@ -15,13 +15,12 @@ from algorithms.base.notes import Topic, as_note
 from algorithms.base.options import describe
 from algorithms.base.phrases import listed
 from workbench.analysis import spelling
-from workbench.analysis.findings import likely_targets
 from workbench.analysis.spelling import flag
 from workbench.cli.parser import Parser, plain_help
 from workbench.data.dataset import Dataset
 from workbench.data.limit_files import parted
 from workbench.data.options import Ambiguous, ReadOptions
-from workbench.data.roles.giveaways import giveaway_note
+from workbench.data.roles.giveaways import giveaway_note, references
 from workbench.export.rulefile import is_rule_file
 from workbench.state.project import PROJECT_SUFFIX
 
@@ -83,10 +82,10 @@ def reading_notes(dataset: Dataset, prefix: str = "") -> list[str]:
 
 def no_label_advice(dataset: Dataset, more: str = "") -> str:
     """It ends on the likeliest option, where that is easy to copy."""
-    if not (offers := likely_targets(dataset)):
+    if not (known := [column.name for column in references(dataset)]):
         return NO_LABEL_ADVICE + more
-    known = listed([offer.target for offer in offers], len(offers))
-    calibration = f"True values seem to be in {known}: for a calibration give, say, {offers[0].options}"
+    target = spelling.shell_line(spelling.option("target", known[0]))
+    calibration = f"True values seem to be in {listed(known, 8)}: for a calibration give, say, {target}"
     return f"{NO_LABEL_ADVICE}{more} {calibration}"
 
 

@@ -73,7 +73,7 @@ def test_gaps_and_constant_columns_are_left_out(method, layout):
     holed[[3, 699], 1], holed[5, 2], target[7] = np.nan, np.inf, np.nan
     rule = algorithms.fit(method, holed, target)
     assert rule.notes == (
-        "Left out 4 of 700 training rows with gaps, most often in x2.",
+        "Left out 4 of 700 training rows with gaps: 1 with no y, and 3 that lack a reading, most often x2.",
         "Left out x1: the same in every row.",
     )
     whole = algorithms.fit(method, np.delete(X, [3, 5, 7, 699], axis=0)[:, 1:], np.delete(y, [3, 5, 7, 699]))
