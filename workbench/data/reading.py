@@ -60,7 +60,12 @@ def read_many(
 ) -> Dataset:
     """Several files or folders as one data set. "auto" stacks files that have a label, and else makes each a class."""
     monitor = monitor or Monitor()
-    parts, skipped = _each(paths, monitor, lambda path, inner: _read(path, options, inner))
+    files, parsed = files_in(paths, monitor), dict[Path, Dataset]()
+    if len(files) > FEW_FILES:
+        from workbench.data.delimited.batches import read_alike
+
+        parsed = read_alike(files, options, monitor)
+    parts, skipped = _each(files, paths, monitor, lambda path, inner: _read(path, options, inner, parsed.get(path)))
     return with_last_steps(_titled(_together(parts, options, combine, monitor), paths, skipped), options)
 
 
@@ -81,17 +86,16 @@ def read_start(
         chunk = replace(chunk.take(slice(rows)), name=path.name, sources=(source,), read_as=read_as)
         return without_sentinels(chunk, options.missing, inner)
 
-    parts, skipped = _each(paths, monitor or Monitor(), start)
+    parts, skipped = _each(files_in(paths, monitor or Monitor()), paths, monitor or Monitor(), start)
     if needs_whole(options) or calls_for_windows(parts, options) or _are_joined(parts, options, combine):
         return read_many(paths, options, combine, monitor)
     return without_flags(_titled(_together(parts, options, combine, monitor or Monitor()), paths, skipped))
 
 
 def _each(
-    paths: Sequence[Path | str], monitor: Monitor, reader: Callable[[Path, Monitor], Dataset]
+    files: Sequence[Path], paths: Sequence[Path | str], monitor: Monitor, reader: Callable[[Path, Monitor], Dataset]
 ) -> tuple[list[Dataset], list[str]]:
-    """A data set for each file, and notes on the files that were skipped."""
-    files = files_in(paths, monitor)
+    """A data set for each file, and notes on the files that were skipped. `paths` are what the user named."""
     if len(files) == 1:
         return [reader(files[0], monitor)], []
     in_folders = not set(map(Path, paths)).issuperset(files)
@@ -158,7 +162,16 @@ def raw_lines(path: Path | str, options: ReadOptions = GUESS, count: int = 200) 
     return list(islice(reader_of(Path(path)).lines(Path(path), options), count))
 
 
-def _read(path: Path, options: ReadOptions, monitor: Monitor) -> Dataset:
+def _read(path: Path, options: ReadOptions, monitor: Monitor, parsed: Dataset | None = None) -> Dataset:
+    """One file's table after its own steps. `parsed` is its plain table, if that has been read already."""
+    dataset, digest = (parsed, _sha256(path, Event(), monitor)) if parsed else _hashed(path, options, monitor)
+    source = Source(path, path.name, digest, dataset.read_as.table or "", dataset.rate)
+    dataset = with_file_steps(replace(dataset, name=path.name, sources=(source,)), options, monitor)
+    return without_sentinels(dataset, options.missing, monitor)
+
+
+def _hashed(path: Path, options: ReadOptions, monitor: Monitor) -> tuple[Dataset, str]:
+    """The plain table, and the file's SHA-256."""
     reader, stop = reader_of(path), Event()
     with ThreadPoolExecutor(1) as pool:
         # Starting a thread takes longer than hashing a small file.
@@ -166,12 +179,9 @@ def _read(path: Path, options: ReadOptions, monitor: Monitor) -> Dataset:
         digest = pool.submit(checksum).result if path.stat().st_size > _SMALL_BYTES else checksum
         try:
             tables, chosen = _choice(reader, path, options)
-            dataset = _listing(reader.read(path, chosen, monitor), tables, chosen)
-            source = Source(path, path.name, digest(), dataset.read_as.table or "", dataset.rate)
+            return _listing(reader.read(path, chosen, monitor), tables, chosen), digest()
         finally:
             stop.set()
-    dataset = with_file_steps(replace(dataset, name=path.name, sources=(source,)), options, monitor)
-    return without_sentinels(dataset, options.missing, monitor)
 
 
 def _chunks(path: Path, options: ReadOptions, rows: int, monitor: Monitor) -> Iterator[Dataset]:

@@ -146,7 +146,7 @@ def _ends(values: NDArray[np.float64], finite: bool = True) -> tuple[float, floa
 
 
 def _is_among(value: float, codes: Sequence[float]) -> bool:
-    return any(math.isclose(abs(value), code, rel_tol=1e-6) for code in codes)
+    return abs(value) > 1e36 and any(math.isclose(abs(value), code, rel_tol=1e-6) for code in codes)
 
 
 def _apart(values: NDArray[np.float64], value: float) -> bool:

@@ -5,6 +5,8 @@ from algorithms.base.errors import Cancelled, InputError
 from algorithms.base.monitor import Monitor
 from workbench import cli
 from workbench.data.dataset import Role
+from workbench.data.delimited import batches
+from workbench.data.options import GUESS
 from workbench.data.parts import part_count
 from workbench.data.reading import read, read_many
 
@@ -72,3 +74,23 @@ def test_the_commands_take_a_folder(station, tmp_path):
     assert not cli.main(["apply", str(rule), str(station), "-o", str(decisions)])
     lines = decisions.read_text(encoding="utf-8-sig").splitlines()
     assert len(lines) == 41 and "run 3.json" in lines[4] and "FAIL" in lines[4]
+
+
+@pytest.mark.parametrize("odd", ["", "n.c.,OVER", "1.5,2.5,3.5,4.5"], ids=["plain", "words", "ragged"])
+@pytest.mark.parametrize("long", [False, True], ids=["wide", "long"])
+def test_small_files_read_together_as_they_do_one_by_one(written, monkeypatch, long, odd):
+    for n, (u, i) in enumerate(READINGS.tolist()):
+        verdict, readings = "FAIL" if n % 2 else "PASS", odd if odd and n == 9 else f"{u},{i}"
+        wide = f"Serial,Result,U [V],I [A]\r\n{n:04},{verdict},{readings}\r\n"
+        lines = f"Serial,Test,Value,Unit,Status\nS{n},U,{u},V,{verdict}\nS{n},I,{i},A,PASS"
+        folder = written("Station 4\n" + (lines if long else wide), f"parts/{n}.csv").parent
+
+    def seen():
+        dataset = read(folder)
+        return [(c.name, c.unit, c.role, c.text()) for c in dataset.columns], dataset.notes, dataset.sources
+
+    together = seen()
+    if not odd:
+        assert len(batches.read_alike(list(folder.iterdir()), GUESS, Monitor())) == 40
+    monkeypatch.setattr(batches, "LEAST_FILES", 100)
+    assert together == seen()
