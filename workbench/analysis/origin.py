@@ -42,5 +42,7 @@ class Origin(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         else:
             dataset = read_many(self.paths, self.options, self.combine, monitor)
         if not any(column.numeric or column.role == Role.feature for column in dataset.columns):
-            raise InputError(f"{dataset.name} has no column of numbers, so there is nothing to make a rule from.")
+            raise InputError(
+                f"{dataset.name} has no column of numbers, nor categories and a label to make a rule from."
+            )
         return dataset
