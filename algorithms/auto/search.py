@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Annotated, Literal
 
-from msgspec import Meta
+from msgspec import Meta, structs
 
 from algorithms.assess.bench import CLEARLY, LEEWAY, Bench
 from algorithms.auto.averages import average
@@ -65,7 +65,8 @@ class AutoOptions(Options, frozen=True):
         Meta(
             title="Kinds of rule",
             description="compact leaves out trees, networks, windows and averages, which may be too large for "
-            "firmware. linear allows only limits and straight boundaries, on the readings as they are. "
+            "firmware; on waveforms so does any. linear allows only limits and straight boundaries, on the readings "
+            "as they are. "
             "Each of the others asks for the best rule of that one kind.",
         ),
     ] = "any"  # fmt: skip
@@ -73,6 +74,10 @@ class AutoOptions(Options, frozen=True):
     @property
     def selects_features(self) -> bool:
         return True
+
+    def for_measures(self) -> AutoOptions:
+        """The same rows chose the measures, which flatters the flexible rules. Nor could firmware hold them."""
+        return structs.replace(self, rules="compact") if self.rules == "any" else self
 
     def may_weigh_many(self) -> bool:
         return self.rules != "linear"

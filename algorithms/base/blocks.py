@@ -45,7 +45,7 @@ def spans_of(counts: Sequence[int]) -> list[slice]:
 
 def points_of(X: Floats, rows: slice | Ints = slice(None), columns: Sequence[int] | None = None) -> Floats:
     """Some rows of X as features × rows in float64. For a slice this may be a view of X."""
-    chosen = None if columns is None or list(columns) == list(range(X.shape[1])) else list(columns)
+    chosen = None if columns is None or tuple(columns) == _every(X.shape[1]) else list(columns)
     if isinstance(rows, slice):
         points = X[rows].T
     elif chosen is not None and (len(chosen) <= FEW_COLUMNS or is_by_column(X)):
@@ -55,6 +55,11 @@ def points_of(X: Floats, rows: slice | Ints = slice(None), columns: Sequence[int
         by_row, by_column = X.flags.c_contiguous, X.flags.f_contiguous
         points = X.take(rows, axis=0).T if by_row else X.T.take(rows, axis=1) if by_column else X[rows].T
     return (points if chosen is None else points[chosen]).astype(np.float64, copy=False)
+
+
+@functools.lru_cache(maxsize=8)
+def _every(count: int) -> tuple[int, ...]:
+    return tuple(range(count))
 
 
 def is_by_column(matrix: Floats) -> bool:

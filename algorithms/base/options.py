@@ -48,6 +48,10 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
         """Whether the method chooses what to read. The others read a curve's samples, unless told that it is one."""
         return False
 
+    def for_measures(self) -> Options:
+        """The options to fit with where the features were chosen from a curve's thousands of measures."""
+        return self
+
     def may_weigh_many(self) -> bool:
         """Whether a weighted sum of hundreds of measures of a curve may take the method's place, if it does better."""
         return False

@@ -184,7 +184,7 @@ class FeatureMap:
         if len(bare):  # hundreds of measures are taken at one stroke
             points[bare] = measured[sources]
             sizes = points[logged]
-            points[logged] = np.where(np.isnan(sizes), sizes, logarithm(sizes))
+            points[logged] = np.log(sizes) if (sizes > 0).all() else np.where(np.isnan(sizes), sizes, logarithm(sizes))
         for j in others:
             points[j] = evaluate(self.features[j].expression, read)
         return points

@@ -34,10 +34,10 @@ def count_pinned(curves: Floats) -> Ints:
 
 @compiled
 def tapered(curves: Floats, taper: Floats, rectify: bool) -> Floats:
-    """Each row less its mean, or that rectified and less its own mean, times the taper."""
-    found = np.empty(curves.shape)
+    """Each row less its mean, or that rectified and less its own mean, times the taper, whose end pads it."""
+    found = np.zeros((len(curves), len(taper)))
     for row in range(len(curves)):
-        x, out, mean = curves[row], found[row], _mean(curves[row])
+        x, out, mean = curves[row], found[row, : curves.shape[1]], _mean(curves[row])
         for i in range(len(x)):
             out[i] = abs(x[i] - mean) if rectify else x[i] - mean
         mean = _mean(out)
@@ -88,6 +88,16 @@ def measure(curves: Floats, spectra: Floats, envelopes: Floats, steps: Ints, num
                 found[row, s] = _size(part, statistic, mean, deviation, unit, offset)
             else:
                 found[row, s] = _shape(part, statistic, mean, deviation, start)
+
+
+@compiled
+def finish(curves: Floats, most_pinned: int, places: Ints, scales: Floats, mark: Floats, found: Floats) -> None:
+    """Puts what `measure` found in the order of `places` and in its units. A flawed row gets `mark[0]`."""
+    pinned = count_pinned(curves)
+    for row in range(len(curves)):
+        own = found[row].copy()
+        for j in range(len(own)):
+            found[row, j] = own[places[j]] * scales[j] if 0 <= pinned[row] <= most_pinned else mark[0]
 
 
 @compiled

@@ -38,5 +38,5 @@ def averaged(log_densities: Sequence[Floats], weights: Floats) -> Floats:
     total = np.zeros(log_densities[0].shape)
     for own in log_densities:
         shares = np.exp(own - own.max(axis=0))
-        total += np.nan_to_num(shares / (weights @ shares))
+        total += np.fmax(shares / (weights @ shares), 0)  # NaN counts as 0
     return np.log(total)

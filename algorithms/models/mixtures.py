@@ -39,7 +39,7 @@ class Mixtures:
 def log_sum_exp(terms: Floats) -> Floats:
     """ln Σ exp down each column, which overwrites `terms`. SciPy's is several times slower."""
     peaks = terms.max(axis=0)
-    peaks[np.isneginf(peaks)] = 0
+    peaks[peaks == -np.inf] = 0
     terms -= peaks
     with np.errstate(divide="ignore"):
         total: Floats = np.log(np.exp(terms, out=terms).sum(axis=0)) + peaks

@@ -22,7 +22,7 @@ class Scaling:
 
     def __call__(self, points: Floats) -> Floats:
         """Features × rows in, rows × features out."""
-        return (warped(points, self.warps).T - self.centre) * self.scales
+        return ((warped(points, self.warps) if any(self.warps) else points).T - self.centre) * self.scales
 
 
 @dataclass(frozen=True, eq=False)

@@ -68,4 +68,4 @@ class Warped:
 
 
 def warped(points: Floats, warps: tuple[Warp | None, ...]) -> Floats:
-    return np.stack([warp(values) if warp else values for warp, values in zip(warps, points, strict=True)])
+    return np.array([warp(values) if warp else values for warp, values in zip(warps, points, strict=True)])

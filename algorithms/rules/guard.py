@@ -66,6 +66,8 @@ class Guard:
 
     def untypical(self, points: Floats, choices: Ints) -> Bools:
         """Which rows lie outside the region of their class in `choices`."""
+        if len(choices) == 1:
+            return self.untypical_of(int(choices[0]), points)
         untypical = np.zeros(len(choices), bool)
         for k in np.flatnonzero(np.bincount(choices)):
             rows = np.flatnonzero(choices == k)

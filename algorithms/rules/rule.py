@@ -79,8 +79,9 @@ class Rule(BaseRule):
 
     def predict(self, X: ArrayLike) -> NDArray[np.object_]:
         """A class for each row, or None for no decision."""
-        labels = np.fromiter([*self.classes, None], dtype=object)
-        rule, matrix = self.given(X)
+        labels, (rule, matrix) = self._labels, self.given(X)
+        if len(matrix) == 1:  # as a tester asks, part by part
+            return labels.take(rule._decide_block(matrix, slice(1)).choices)
         choices, blocks = np.empty(len(matrix), np.int16), rule._blocks(len(matrix))
         parallel_map(lambda block: np.copyto(choices[block], rule._decide_block(matrix, block).choices), blocks)
         return labels.take(choices)
@@ -152,6 +153,10 @@ class Rule(BaseRule):
         rule = self.with_optional(numeric_columns(X, self.inputs, self.optional_inputs))
         return rule, rule.matrix(X)
 
+    @lazy
+    def _labels(self) -> NDArray[np.object_]:
+        return np.fromiter([*self.classes, None], dtype=object)
+
     def _blocks(self, rows: int) -> list[slice]:
         return scoring_blocks(rows, self.fitted, len(self.classes), len(self.watched[1]) if self.watched else 0)
 
@@ -164,7 +169,10 @@ class Rule(BaseRule):
 
     def _decide_block(self, X: Floats, block: slice) -> Decisions:
         stops = self.watched[0].stops(points_of(X, block), self.watched[1]) if self.watched else None
-        return self.scorer.decide(self._points(X, block), self.policy, stops)
+        # A flawed curve's own measures leave its row missing, so it need not be looked at twice.
+        has_text = bool(self._known_categories)
+        points = self._points(X, block) if has_text else self.mapping.points(X, block, self.fitted.columns)
+        return self.scorer.decide(points, self.policy, stops)
 
     def _per_class(self, X: ArrayLike, values: Callable[[Floats], Floats]) -> Floats:
         matrix = self.matrix(X)

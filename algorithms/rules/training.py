@@ -92,7 +92,7 @@ class Learner:
         choice = choose_features(needed, self.options.may_weigh_many(), context.monitor)
         if choice is None:
             return self.train(replace(sample, curves=()), context)
-        learner, sharpness = self, choice.sharpness
+        learner, sharpness = replace(self, options=self.options.for_measures()), choice.sharpness
         if sharpness is not None:
             learner = Learner(self.method, lambda own, *_: Fit(weighted_sum(own, sharpness)), Options(), False, True)
         trained = learner.train(choice.sample, context)

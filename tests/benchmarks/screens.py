@@ -19,7 +19,7 @@ from tests.good_parts import SORTS, false_alarm_rate, process
 SHARED = Path(__file__).resolve().parents[3] / "shared"
 SETS = ("kc1", "segment", "grid", "ionosphere", "wine", "glass", "vehicle")
 OTHER_SETS = ("breast_cancer", "sonar", "iris", "satellite_train", "vowel_train", "movement_libras", "appendicitis")
-CASES = ((40, 10, 0.01), (200, 5, 0.05))  # rows, features, and the share asked for
+CASES = ((40, 10, 0.01), (200, 5, 0.05), (300, 8, 0.01))  # rows, features, and the share asked for
 
 
 def area(name, seed, **options):
