@@ -6,12 +6,14 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QSettings, QTimer, Signal
 from PySide6.QtGui import QFileOpenEvent, QIcon
 from PySide6.QtWidgets import QApplication
 
+from algorithms.base.monitor import Monitor
 from algorithms.base.traces import Journal
 from resources import FOLDER
 from workbench import atomic
@@ -70,6 +72,7 @@ def report(
     entry: Entry, outcome: Outcome, path: Path, journal: Journal | None = None, test: Dataset | None = None
 ) -> None:
     """Write the report of a finished fit, as PDF if `path` ends so and else as HTML. It needs no display."""
+    from workbench.analysis.measured import with_measured
     from workbench.ui.reporting import write_report
 
     if QApplication.instance() is None:
@@ -77,6 +80,7 @@ def report(
         prepare(QApplication(["quadric", "-platform", "windows" if sys.platform == "win32" else "offscreen"]))
     judges = [Entry(test.name, test, Origin())] if test else []
     document = Document((entry, *judges), entry.key, judges[0].key if judges else None)
+    outcome = replace(outcome, fitted=with_measured(outcome.fitted, Monitor()))
     collector = Collector()
     try:
         write_report(Snapshot(document, problem=outcome.problem, outcome=outcome, journal=journal or Journal()), path)

@@ -56,7 +56,12 @@ def each_search_once(searches, monkeypatch):
         learner, sample = pipeline.learner_of(settings, problem), problem.sample
         arrays = (problem.matrix, sample.y, sample.rows, sample.groups, sample.parts, problem.targets)
         content = tuple(None if array is None else hash(array.tobytes()) for array in arrays)
-        return step, content, repr((learner.method, learner.options, settings.stakes, settings.validation))
+        return (
+            step,
+            content,
+            problem.dataset.rate,
+            repr((learner.method, learner.options, settings.stakes, settings.validation)),
+        )
 
     def fit_once(problem, settings, monitor):
         if (own := key("fit", problem, settings)) not in searches:

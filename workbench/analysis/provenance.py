@@ -22,6 +22,7 @@ def stored_rule(outcome: Outcome, entry: Entry) -> StoredRule:
     if fitted.applied:
         return fitted.applied.stored
     assert fitted.learner is not None
+    curves = {column.name: column.curve for column in problem.dataset.columns if column.curve}  # each is named once
     settings = {
         "method": fitted.learner.method,
         "options": msgspec.to_builtins(fitted.learner.options),
@@ -31,7 +32,7 @@ def stored_rule(outcome: Outcome, entry: Entry) -> StoredRule:
             for role in (Role.label, Role.target, Role.group, Role.weights)
             for column in problem.dataset.having(role)
         },
-        "features": [feature.name for feature in problem.features],
+        "features": list(dict.fromkeys(curves.get(feature.name, feature.name) for feature in problem.features)),
         "stakes": msgspec.to_builtins(problem.own_stakes(outcome.stakes)),
         "validation": msgspec.to_builtins(validation_of(entry.settings)),
         "edits": msgspec.to_builtins(entry.edits),

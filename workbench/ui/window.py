@@ -209,6 +209,7 @@ class Window(QMainWindow):
             ),
             Command("stakes", "Shares and costs", "", lambda: self.workspace.show_costs()),
             Command("show-measurements", "Measurements", "", lambda: self.workspace.docks["Measurements"].bring_up()),
+            Command("sample-rate", "Sample rate", "", lambda: self.workspace.show_rate()),
             Command("show-errors", "Misjudged rows", "", lambda: self.workspace.show_errors()),
             *self.projects.commands(),
             *self.data_commands.commands(),

@@ -78,6 +78,11 @@ class Workspace(QMainWindow):
         """Those that the data in hand can fill."""
         return [*self.docks.values(), *(dock for name, dock in self.guests.items() if name in self._here)]
 
+    def show_rate(self) -> None:
+        (dock := self.docks[DataPanel.title]).bring_up()
+        assert isinstance(dock.panel, DataPanel)
+        dock.panel.steps.rate.setFocus()
+
     def show_costs(self) -> None:
         dock = self.docks[RulePanel.title]
         dock.bring_up()

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from algorithms.expressions.curves import SPECTRA
 from algorithms.methods import Classifier
 from workbench.analysis.wording import UNPRICED
+from workbench.data.steps.windows import is_cut
 from workbench.state.snapshot import Phase, Snapshot
 
 
@@ -18,6 +20,7 @@ class Step(NamedTuple):
 OFFER = "offer-"  # a link, followed by the place of its finding
 USE_LIMITS = Step("spec", "Use the spec limits", "They give this label exactly.")
 PRICE = Step("stakes", "Give the cost of an escape", UNPRICED)
+RATE = Step("sample-rate", "Give the sample rate", "The files state none, so the bands are not yet in hertz.")
 LOOK = Step("show-measurements", "See what each measurement tells", "This rule is no better than having none.")
 SAVE_DECISIONS = Step("save-decisions", "Save the decisions…")
 EXPORT = Step("export", "Export the rule…")
@@ -35,6 +38,10 @@ def next_step(snapshot: Snapshot) -> Step | None:
     is_learnt = isinstance(snapshot.method, Classifier)
     if is_learnt and review and review.restatement:
         return USE_LIMITS
+    if any(region.domain in SPECTRA and not region.curve.rate for region in outcome.rule.regions) and is_cut(
+        outcome.problem.dataset.read_as
+    ):
+        return RATE
     if figures and figures.unpriced:
         return PRICE
     return LOOK if is_learnt and judged and judged.risk >= judged.constant_risk else EXPORT
