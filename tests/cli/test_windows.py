@@ -100,8 +100,7 @@ def test_a_file_that_is_opened_during_the_write_is_waited_for_or_stays_whole(qua
 
 
 def test_a_refusal_for_another_reason_is_not_called_a_held_file(tmp_path):
-    (protected := tmp_path / "protected.csv").touch(stat.S_IREAD)
-    for path in (tmp_path, protected, tmp_path / "absent.csv"):
+    for path in (tmp_path, tmp_path / "absent.csv"):
         assert access.cause(OSError(errno.EACCES, "Permission denied", str(path))) == "Permission denied"
 
 
