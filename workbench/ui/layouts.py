@@ -67,7 +67,8 @@ def fronts_for(snapshot: Snapshot, layout: Layout) -> tuple[str, str, str]:
         return lead, plan.left[0], ChecklistPanel.title
     if layout == Layout.USUAL and _is_better_projected(snapshot):
         lead = "Projection"
-    return lead, plan.left[0], "Convergence" if _is_stepwise(snapshot) else right
+    is_one_number = snapshot.measured.problem and len(snapshot.measured.problem.features) == 1
+    return lead, "Threshold" if is_one_number else plan.left[0], "Convergence" if _is_stepwise(snapshot) else right
 
 
 def _is_better_projected(snapshot: Snapshot) -> bool:

@@ -104,7 +104,10 @@ class StatusBar(QStatusBar):
         snapshot = self._session.snapshot
         if not (problem := snapshot.problem):
             return ""
-        parts = [counted(problem.dataset.rows, "row"), counted(len(problem.features), "feature")]
+        curves = problem.mapping.curves
+        others = len(problem.features) - sum(len(curve.samples) for curve in curves)
+        parts = [counted(problem.dataset.rows, "row")] + [counted(len(curves), "curve")] * bool(curves)
+        parts += [counted(others, "feature")] * (others > 0 or not curves)
         if left_out := problem.dataset.rows - len(problem.sample):
             parts.append(f"{left_out:,} left out")
         if len(snapshot.selection):

@@ -42,7 +42,7 @@ PANELS: tuple[tuple[type[Panel], ...], ...] = (
 )
 GUESTS: tuple[type[Panel], ...] = (ChecklistPanel, WaveformsPanel, RunChartPanel)  # there unless they have an `absence`
 ACROSS, DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
-LEAST_DATA, LEAST_RESULT, LEAST_RULE = 236, 330, 204  # pixels: two widths and a height
+LEAST_DATA, LEAST_RESULT, LEAST_RULE = 236, 330, 212  # pixels: two widths and a height
 
 
 class Workspace(QMainWindow):
