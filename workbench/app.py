@@ -8,6 +8,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QSettings, QTimer, Signal
 from PySide6.QtGui import QFileOpenEvent, QIcon
@@ -19,7 +20,6 @@ from resources import FOLDER
 from workbench import atomic
 from workbench.analysis.entry import Entry
 from workbench.analysis.origin import Origin
-from workbench.analysis.outcome import Outcome
 from workbench.data.dataset import Dataset
 from workbench.folders import user_folder
 from workbench.state.document import Document
@@ -29,6 +29,9 @@ from workbench.ui.appearance import chosen_theme
 from workbench.ui.failures import Failures
 from workbench.ui.upkeep import Collector, tame_allocator, warm_up
 from workbench.ui.window import Window
+
+if TYPE_CHECKING:
+    from workbench.analysis.outcome import Outcome
 
 SWITCH_INTERVAL = 0.0005  # s; with Python's 5 ms a busy worker would delay each of a frame's many calls
 

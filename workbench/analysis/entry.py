@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import itertools
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from workbench.analysis.origin import Origin
 from workbench.analysis.settings import Settings
 from workbench.data.dataset import Dataset
 from workbench.data.edits import Edits
-from workbench.export.rulefile import StoredRule
+
+if TYPE_CHECKING:
+    from workbench.export.rulefile import StoredRule
 
 _keys = itertools.count(1)
 

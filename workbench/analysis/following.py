@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Collection
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -12,10 +13,12 @@ from algorithms.base.errors import InputError
 from workbench.analysis.origin import Origin
 from workbench.analysis.repeating import as_recorded, repeated
 from workbench.data.dataset import Dataset
-from workbench.data.following import Follower, Wanted
 from workbench.data.matching import matched
 from workbench.data.options import ReadOptions
-from workbench.export.rulefile import StoredRule
+
+if TYPE_CHECKING:
+    from workbench.data.following import Follower
+    from workbench.export.rulefile import StoredRule
 
 
 def follower_for(
@@ -26,6 +29,8 @@ def follower_for(
     clock: Callable[[], float] = time.time,
 ) -> Follower:
     """A follower that reads the origin's files as the rule's own were read. `corrected` makes the user's edits."""
+    from workbench.data.following import Follower, Wanted
+
     if why := why_not_followed(origin):
         raise InputError(why)
     rule = stored.rule.narrowed()

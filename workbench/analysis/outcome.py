@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from algorithms.assess.heldout import HeldOut
 from algorithms.assess.metrics import Assessment
 from algorithms.base.arrays import Ints
 from algorithms.base.lazy import lazy
-from algorithms.methods import AnyLearner
 from algorithms.policy import Decisions
 from algorithms.regression.rule import Predictions, Regression
 from algorithms.regression.validation import Accuracy
@@ -26,6 +25,9 @@ from workbench.analysis.spec_limits import LimitsReview
 from workbench.analysis.wording import Figures
 from workbench.export.report_parts import Fact, Part
 from workbench.export.words import rule_in_words
+
+if TYPE_CHECKING:
+    from algorithms.methods import AnyLearner
 
 AnyRule = Rule | Regression
 AnyHeldOut = HeldOut | Accuracy

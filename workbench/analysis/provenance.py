@@ -10,7 +10,6 @@ import msgspec
 from algorithms.drift.summary import baseline_of, with_excerpt
 from workbench.analysis.entry import Entry
 from workbench.analysis.outcome import AnyRule, Outcome
-from workbench.analysis.pipeline import validation_of
 from workbench.analysis.repeating import with_reading
 from workbench.data.dataset import Role
 from workbench.export.rulefile import Provenance, Source, StoredRule, stored
@@ -18,6 +17,8 @@ from workbench.export.rulefile import Provenance, Source, StoredRule, stored
 
 def stored_rule(outcome: Outcome, entry: Entry) -> StoredRule:
     """The rule on screen, ready to be written."""
+    from workbench.analysis.pipeline import validation_of
+
     fitted, problem = outcome.fitted, outcome.problem
     if fitted.applied:
         return fitted.applied.stored

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from algorithms.base.errors import InputError
 from algorithms.rules.base import BaseRule
@@ -14,8 +15,10 @@ from workbench.data.columns import coded_column, unique_names
 from workbench.data.curves import hertz
 from workbench.data.dataset import Dataset, Role, Source
 from workbench.data.steps.windows import SAME_RATE, could_be_cut, file_column
-from workbench.export.rulefile import StoredRule
 from workbench.privacy import folder_name, full_path
+
+if TYPE_CHECKING:
+    from workbench.export.rulefile import StoredRule
 
 
 def as_learnt(stored: StoredRule, dataset: Dataset) -> Dataset:

@@ -24,11 +24,11 @@ from workbench.data.reading import column_names, read_start
 from workbench.data.steps import STEPS
 from workbench.data.steps.long_log import COLUMN_OPTIONS
 from workbench.data.steps.windows import is_cut
-from workbench.export.rulefile import StoredRule
-from workbench.export.rulefile.reading import Correction, Reading
 
 if TYPE_CHECKING:  # `apply` starts faster without the methods, which an entry's settings import
     from workbench.analysis.entry import Entry
+    from workbench.export.rulefile import StoredRule
+    from workbench.export.rulefile.reading import Correction
 
 _REPEATED = ("missing", "hexadecimal", *(name for step in STEPS if step.repeated for name in step.options))
 _NAMING_COLUMNS = (*COLUMN_OPTIONS, "one_hot", "hexadecimal")
@@ -36,6 +36,8 @@ _NAMING_COLUMNS = (*COLUMN_OPTIONS, "one_hot", "hexadecimal")
 
 def with_reading(stored: StoredRule, entry: Entry) -> StoredRule:
     """The rule with a record of how the data set that it was learnt from was read."""
+    from workbench.export.rulefile.reading import Correction, Reading
+
     units, codes = dict(entry.edits.units), dict(entry.edits.missing_codes)
     inputs = _input_units(stored)
     corrections = tuple(

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from algorithms.methods import AnyLearner, Method
 from algorithms.stakes import Stakes
+
+if TYPE_CHECKING:
+    from algorithms.methods import AnyLearner, Method
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):

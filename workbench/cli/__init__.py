@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import gc
 import importlib
 import os
 import sys
@@ -98,6 +99,7 @@ def _open_window(arguments: list[str]) -> int:
     if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
         console.complain("The window needs a display, and there is none. The commands in `quadric --help` need none.")
         return BAD_INPUT
+    gc.disable()  # the window collects by a timer, and searching the modules as they load would only slow its start
     from workbench import app
 
     return app.run(given.files)

@@ -4,24 +4,25 @@ from __future__ import annotations
 
 import time
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from algorithms.base.phrases import counted
-from workbench.analysis import pipeline
-from workbench.analysis.drift import DriftReport
 from workbench.analysis.entry import Entry, NamedRule
 from workbench.analysis.following import follower_for, why_not_followed
-from workbench.analysis.outcome import Outcome
-from workbench.analysis.provenance import stored_rule
 from workbench.data.combining import stacked
 from workbench.data.dataset import Dataset
 from workbench.data.edits import edited
-from workbench.data.following import Follower
-from workbench.state.judging import DriftSoFar, judged, problem_under, warm_up
 from workbench.state.opening import reloaded
 from workbench.state.session import Session
 from workbench.state.snapshot import Following, Snapshot, why_no_rule
+
+if TYPE_CHECKING:
+    from workbench.analysis.drift import DriftReport
+    from workbench.analysis.outcome import Outcome
+    from workbench.data.following import Follower
+    from workbench.state.judging import DriftSoFar
 
 REST = 3  # after working new rows in, it rests so many times as long, and the next rows come together
 MOST_NOTES = 20
@@ -67,6 +68,8 @@ class Tracker:
         return bool(run and (run.is_on or run.pieces or self._jobs.running(LOOKING) or not self._entry_of(run)))
 
     def toggle(self) -> None:
+        from workbench.analysis.provenance import stored_rule
+
         snapshot, run = self._session.snapshot, self._run
         entry, outcome = snapshot.entry, snapshot.final
         if run and (run.is_on or (entry and entry.key == run.entry.key and self._entry_of(run))):
@@ -130,6 +133,9 @@ class Tracker:
         )
 
     def _grow(self, run: _Run, entry: Entry) -> None:
+        from workbench.analysis import pipeline
+        from workbench.state.judging import DriftSoFar, judged, problem_under, warm_up
+
         pieces, began = list(run.pieces), time.monotonic()
         if not (run.drift and run.drift.edits == entry.edits):
             run.drift = None

@@ -36,8 +36,11 @@ class Job:
 class Jobs:
     """Runs work on threads. Call it from the owner's thread, on which `post` must later run a given function."""
 
-    def __init__(self, post: Post, on_error: Callable[[InputError], None]) -> None:
-        self._post, self._on_error = post, on_error
+    def __init__(
+        self, post: Post, on_error: Callable[[InputError], None], prepare: Callable[[], object] = lambda: None
+    ) -> None:
+        """Each worker calls `prepare` before its work."""
+        self._post, self._on_error, self._prepare = post, on_error, prepare
         self._current: dict[Hashable, Job] = {}
         self._go_ahead = threading.Event()
         self._go_ahead.set()
@@ -124,6 +127,7 @@ class Jobs:
         _yield_the_cores()
         try:
             job.woken.wait(job.delay)
+            self._prepare()
             job.monitor.check()
             result = job.work(job.monitor)
         except Cancelled:

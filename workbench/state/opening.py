@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 import numpy as np
@@ -16,19 +17,19 @@ from algorithms.base.phrases import listed
 from algorithms.expressions.features import Input
 from algorithms.rules.screen import Screen
 from workbench.analysis.entry import Entry, NamedRule
-from workbench.analysis.kinds.screen import LotKind
 from workbench.analysis.origin import Origin
-from workbench.analysis.outcome import Outcome
 from workbench.analysis.spec_limits import limited
 from workbench.data.columns import coded_column, number_column
 from workbench.data.dataset import Column, Dataset, Role
 from workbench.data.edits import Edits, edited
 from workbench.data.limit_files import LimitsFile, parted
 from workbench.data.matching import matched
-from workbench.export.rulefile import is_rule_file, read_rule
 from workbench.state.document import Document
 from workbench.state.project import PROJECT_SUFFIX
 from workbench.state.session import check_fits
+
+if TYPE_CHECKING:
+    from workbench.analysis.outcome import Outcome
 
 # In the order in which they are tried after a reload. Any other edit is tried first, and goes by the name of its field.
 _EDIT_NAMES = {
@@ -55,6 +56,8 @@ class SortedFiles:
 
 def sorted_files(paths: Sequence[Path], active: Entry | None = None) -> SortedFiles:
     """The paths, sorted into projects, rules and data. It reads the rule files, so call it on a worker."""
+    from workbench.export.rulefile import is_rule_file, read_rule
+
     files = SortedFiles([], [], [])
     for path in paths:
         if path.suffix.lower() == PROJECT_SUFFIX:
@@ -111,6 +114,8 @@ def with_data(document: Document, entry: Entry) -> Document:
 
 def is_for_rule(outcome: Outcome, entry: Entry) -> bool:
     """Whether new data are later parts for the rule on screen: they have its inputs, and need no rule of their own."""
+    from workbench.analysis.kinds.screen import LotKind
+
     rule, raw = outcome.rule, entry.raw
     is_same = {source.sha256 for source in raw.sources} == {source.sha256 for source in outcome.problem.dataset.sources}
     has_classes = any(column.summary.distinct > 1 for column in raw.having(Role.label))

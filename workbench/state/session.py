@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 import numpy as np
@@ -12,10 +14,7 @@ import numpy as np
 from algorithms.base.arrays import Ints
 from algorithms.base.errors import InputError
 from algorithms.base.traces import Frame
-from workbench.analysis import pipeline
-from workbench.analysis.drift_report import DriftReport
 from workbench.analysis.entry import Entry, NamedRule
-from workbench.analysis.outcome import Outcome
 from workbench.analysis.repeating import as_recorded
 from workbench.analysis.settings import Settings
 from workbench.data.edits import Edits, edited
@@ -23,8 +22,12 @@ from workbench.data.matching import matched
 from workbench.state.document import Document
 from workbench.state.history import History
 from workbench.state.jobs import Jobs, Post
-from workbench.state.refitting import Refitter
 from workbench.state.snapshot import NO_ROWS, Following, Phase, Snapshot
+
+if TYPE_CHECKING:
+    from workbench.analysis.drift_report import DriftReport
+    from workbench.analysis.outcome import Outcome
+    from workbench.state.refitting import Refitter
 
 
 class Session:
@@ -36,10 +39,13 @@ class Session:
     def __init__(self, post: Post, on_change: Callable[[], None], on_refusal: Callable[[str], None]) -> None:
         self.snapshot = Snapshot()
         self.refuse = on_refusal
-        self.jobs = Jobs(post, lambda error: on_refusal(str(error)))
+        self.jobs = Jobs(post, lambda error: on_refusal(str(error)), _load_analysis)
         self._on_change = on_change
-        self._refitter = Refitter(self.jobs, self._show_progress)
         self._saved = self.snapshot.document
+
+    @cached_property
+    def _refitter(self) -> Refitter:
+        return _load_analysis()(self.jobs, self._show_progress)
 
     def change(self, name: str, document: Document, *, continuing: bool = False) -> None:
         """One step for Undo. With `continuing`, as in a drag, it extends the last step if that has this name."""
@@ -100,6 +106,8 @@ class Session:
 
     def configure(self, name: str, settings: Settings, *, continuing: bool = False) -> None:
         """Change how the active data set's rule is fitted. That ends the use of a finished rule on it."""
+        from workbench.analysis import pipeline
+
         entry, problem = self.snapshot.entry, self.snapshot.problem
 
         def check() -> None:
@@ -197,6 +205,16 @@ class Session:
     def _show(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self._on_change()
+
+
+def _load_analysis() -> type[Refitter]:
+    """Import the methods and the rule file's code, which would hold up the start by a third.
+
+    Every thread comes to them by this one module: two that entered a package by different ways could deadlock.
+    """
+    from workbench.state.refitting import Refitter
+
+    return Refitter
 
 
 def check_fits(rule: NamedRule, entry: Entry) -> None:

@@ -5,26 +5,27 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from pathlib import Path
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from algorithms.base.arrays import Ints
 from algorithms.base.lazy import lazy
 from algorithms.base.traces import Frame, Journal
-from algorithms.methods import Method
 from algorithms.policy import Policy
 from algorithms.rules.rule import Rule
 from algorithms.synthetic import Plant, Truth
-from workbench.analysis.drift_report import DriftReport
 from workbench.analysis.entry import Entry
-from workbench.analysis.outcome import AnyRule, Outcome
-from workbench.analysis.pipeline import method_of
 from workbench.analysis.problem import Problem
 from workbench.analysis.settings import Settings
 from workbench.data.generated import truth_of
 from workbench.state.document import Document
 from workbench.state.history import History
+
+if TYPE_CHECKING:
+    from algorithms.methods import Method
+    from workbench.analysis.drift_report import DriftReport
+    from workbench.analysis.outcome import AnyRule, Outcome
 
 NO_ROWS = np.empty(0, int)
 
@@ -86,6 +87,8 @@ class Snapshot:
     @property
     def method(self) -> Method | None:
         """The method that is chosen for fitting, even while a finished rule is applied instead."""
+        from workbench.analysis.pipeline import method_of
+
         return method_of(self.settings, self.problem) if self.problem else None
 
     @property

@@ -14,7 +14,6 @@ from PySide6.QtWidgets import QApplication, QWidget
 from algorithms.base.errors import InputError
 from workbench.analysis.entry import Entry, NamedRule
 from workbench.analysis.origin import Origin
-from workbench.analysis.provenance import stored_rule
 from workbench.analysis.repeating import has_same_steps, origin_for, repeated_for_test
 from workbench.data.dataset import Dataset
 from workbench.data.limit_files import LimitsFile, read_limits
@@ -170,6 +169,8 @@ class Opener:
         ImportDialog(self._hub, self._window, origin, then, reason).open()
 
     def _add(self, rules: Sequence[NamedRule], limits: Sequence[LimitsFile], origin: Origin, dataset: Dataset) -> None:
+        from workbench.analysis.provenance import stored_rule
+
         if len(origin.paths) == 1:
             remember_file(Path(origin.paths[0]))
         entry, before, outcome = (

@@ -13,6 +13,7 @@ from PySide6.QtCore import QTimer
 
 # In the order in which opening a file needs them.
 LIBRARIES = (
+    "workbench.state.refitting",
     "workbench.data.delimited.reader",
     "scipy.linalg",
     "scipy.special",

@@ -4,22 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from algorithms.base.monitor import Monitor
 from workbench.analysis.entry import Entry, NamedRule
-from workbench.analysis.outcome import Outcome
-from workbench.analysis.pipeline import problem_for
-from workbench.analysis.provenance import stored_rule
 from workbench.analysis.settings import Settings
 from workbench.data.dataset import Dataset
 from workbench.data.edits import Edits
-from workbench.export.rulefile import StoredRule, checks, encode
 from workbench.state.project.work import Project
 from workbench.state.session import Session
 from workbench.state.snapshot import Phase, Snapshot
+
+if TYPE_CHECKING:
+    from workbench.analysis.outcome import Outcome
+    from workbench.export.rulefile import StoredRule
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +56,8 @@ class SavedRules:
 
     def to_save(self) -> Callable[[], dict[int, StoredRule]]:
         """The rule that each data set has now. Packing them is slow, so call the answer on a worker."""
+        from workbench.analysis.provenance import stored_rule
+
         snapshot, unproven = self._session.snapshot, self.unproven()
         fresh = [(entry, o) for entry, o in self._session.finished_rules() if o.stakes == entry.settings.stakes]
         if snapshot.entry and (outcome := _fitted_outcome(snapshot)):
@@ -101,6 +104,9 @@ class SavedRules:
 
 def reproduces(outcome: Outcome, saved: StoredRule, monitor: Monitor) -> bool:
     """Whether the two rules agree on the check rows and on every row of the data set."""
+    from workbench.analysis.pipeline import problem_for
+    from workbench.export.rulefile import checks, encode
+
     old, new, file = saved.rule, outcome.rule.narrowed(), saved.document
     if type(old) is not type(new) or old.features != new.features:
         return False

@@ -4,27 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 import numpy as np
 
 from algorithms.base.errors import InputError
 from algorithms.base.phrases import listed
-from algorithms.methods import method_named
 from workbench.analysis.entry import Entry, NamedRule
-from workbench.analysis.kinds import KINDS
 from workbench.analysis.origin import Origin
-from workbench.analysis.pipeline import validation_of
 from workbench.analysis.settings import Settings
 from workbench.data.dataset import Dataset
 from workbench.data.generated import truth_of
-from workbench.export import rulefile
-from workbench.export.rulefile import StoredRule
 from workbench.state.document import Document
 from workbench.state.project import records
 from workbench.state.project.container import ROWS, Damaged, Reader, Writer, from_utf8, utf8
 from workbench.state.project.tables import get_rows
+
+if TYPE_CHECKING:
+    from workbench.export.rulefile import StoredRule
 
 T = TypeVar("T")
 
@@ -45,6 +43,8 @@ class Project:
 
 def put_work(writer: Writer, project: Project) -> records.Work:
     """Write the rules and edits, and return their record. Its tables are numbered as in `project.datasets`."""
+    from workbench.export import rulefile
+
     document, datasets = project.document, project.datasets
     rules = list(dict.fromkeys([*document.rules, *(entry.applied for entry in document.entries if entry.applied)]))
     places: dict[int | None, int] = {entry.key: place for place, entry in enumerate(document.entries)}
@@ -81,6 +81,8 @@ def put_work(writer: Writer, project: Project) -> records.Work:
 
 def get_work(reader: Reader, work: records.Work, datasets: Sequence[Dataset]) -> Project:
     """Read the work back. A rule or a setting that cannot be used is left out with a note, and the rest stands."""
+    from workbench.export import rulefile
+
     notes: list[str] = []
 
     def get_rule(stored: records.Array, name: str) -> NamedRule | None:
@@ -118,6 +120,9 @@ def _get_entry(reader: Reader, entry: records.Entry, raw: Dataset, rules: Sequen
 
 def _known_settings(settings: Settings) -> tuple[Settings, list[str]]:
     """The settings without whatever this release would refuse, and the names of what was dropped."""
+    from algorithms.methods import method_named
+    from workbench.analysis.pipeline import validation_of
+
     unknown = []
     if settings.method and not _accepted(method_named, settings.method):
         unknown.append(f"the method {settings.method}")
@@ -131,6 +136,9 @@ def _known_settings(settings: Settings) -> tuple[Settings, list[str]]:
 
 
 def _parse_options(named: tuple[str, dict[str, Any]]) -> object:
+    from algorithms.methods import method_named
+    from workbench.analysis.kinds import KINDS
+
     name, given = named
     methods = [kind.methods[name] for kind in KINDS if name in kind.methods] or [method_named(name)]
     return [method.learner(method.own_options(given)) for method in methods]
