@@ -107,7 +107,7 @@ def passing_class(rule: AnyRule) -> int | None:
 def class_indices(rule: Rule, labels: Sequence[str]) -> Ints:
     """Each label's class, or −1, and then a −1 for no label. To a screen, all but its good class are faults."""
     indices = np.array(indices_among(labels, rule.class_names), int)
-    if isinstance(rule, Screen) and (indices >= 0).any():
+    if isinstance(rule, Screen) and rule.oddness.otherwise in indices:
         indices[indices < 0] = 1 - rule.oddness.otherwise
     return np.append(indices, -1)
 

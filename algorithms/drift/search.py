@@ -63,8 +63,8 @@ def _located(history: History, scan: Contrast, windows: Windows, spans: dict[int
     if not spans:
         return []
     changes, rows = scan.change[: history.cells], windows.counts[: history.cells]  # the single cells come first
-    choices = [(_sharpened(span, changes[:, c], rows[:, c]), span) for c, span in spans.items()]
-    distinct, places = np.unique(np.reshape(choices, (-1, 2)), axis=0, return_inverse=True)
+    choices = np.array([(_sharpened(span, changes[:, c], rows[:, c]), span) for c, span in spans.items()])
+    distinct, places = np.unique(choices.reshape(-1, 2), axis=0, return_inverse=True)
     found, moves = history.reference.contrast(history.windows(distinct), trusted), []
     for channel, (sharp, rough) in zip(spans, places.reshape(-1, 2).tolist(), strict=True):
         own = sharp if found.excess[sharp, channel] > 0 else rough

@@ -121,6 +121,12 @@ def test_a_screens_faults_and_a_tiny_shift_are_no_drift(screen):
     assert not found.drifted and found.rates["FAIL"] == pytest.approx(1 / 8, abs=0.01)
 
 
+def test_a_screen_counts_labels_only_if_it_knows_the_good_one(screen):
+    X, faulty = np.column_stack([normal(200, 4), np.full(200, 0.7)]), np.arange(200) < 20
+    assert check_drift(screen, X, np.where(faulty, "short", "PASS")).rates["FAIL"] == 0.1
+    assert not check_drift(screen, X, np.where(faulty, "FAIL", "fine")).rates_counted
+
+
 def test_a_run_of_faults_that_skip_later_tests_is_no_drift(screen):
     X = np.column_stack([normal(1000, 3), np.full(1000, 0.7)])
     X[np.flatnonzero(np.arange(1000) % 3)[-100:]] = [30, np.nan, np.nan, np.nan]
