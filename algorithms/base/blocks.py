@@ -72,6 +72,16 @@ def along_rows(points: Floats) -> Floats:
     return np.ascontiguousarray(points) if len(points) <= SHORT_RUN and is_by_column(points) else points
 
 
+def extremes(points: Floats) -> Floats:
+    """Each feature's least and greatest value, as 2 × features. A gap makes both NaN."""
+    n, whole = len(points), points.shape[1] - points.shape[1] % SHORT_RUN
+    if whole and 1 < n < SHORT_RUN and points.flags.f_contiguous:
+        # NumPy is slow down the columns of a narrow table, so many rows are laid side by side first.
+        wide = points.T[:whole].reshape(-1, SHORT_RUN * n)
+        points = np.concatenate([wide.min(axis=0), wide.max(axis=0), points.T[whole:].ravel()]).reshape(-1, n).T
+    return np.array([points.min(axis=1, initial=np.inf), points.max(axis=1, initial=-np.inf)])
+
+
 def parallel_map(
     work: Callable[[T], R], items: Sequence[T], monitor: Monitor | None = None, *, alone: bool = False
 ) -> list[R]:

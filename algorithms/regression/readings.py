@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -11,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from algorithms.base.arrays import Floats, Ints
-from algorithms.base.blocks import SHORT_RUN, parallel_map, row_blocks
+from algorithms.base.blocks import extremes, parallel_map, row_blocks
 from algorithms.base.errors import InputError, Unlearnable
 from algorithms.base.monitor import Monitor
 from algorithms.base.phrases import listed
@@ -190,25 +189,15 @@ class Readings:
         inputs, targets = self.inputs(block), self.targets(block)
         if self.weights is not None:
             targets = np.where(self.says(block) > 0, targets, np.nan)
-        bounds = np.hstack([_bounds(inputs), _bounds(targets[None])])
+        bounds = np.hstack([extremes(inputs), extremes(targets[None])])
         gaps, holed = np.zeros(bounds.shape[1], np.int64), np.empty(0, np.intp)
         if not np.isfinite(bounds).all():
             points = np.vstack([inputs, targets])
             missing = ~np.isfinite(points)
             gaps, holed = missing.sum(axis=1), np.flatnonzero(missing.any(axis=0))
-            bounds = _bounds(np.delete(points, holed, axis=1))
+            bounds = extremes(np.delete(points, holed, axis=1))
         rows = block.stop - block.start - len(holed)
         return Extent(bounds[0], bounds[1], gaps, rows, len(holed)), holed + block.start
 
     def source(self, block: slice) -> slice | Ints:
         return block if self.rows is None else self.rows[block]
-
-
-def _bounds(points: Floats) -> Floats:
-    """Each feature's least and greatest value, as 2 × features."""
-    n, whole = len(points), points.shape[1] - points.shape[1] % SHORT_RUN
-    if whole and 1 < n < SHORT_RUN and points.flags.f_contiguous:
-        # NumPy is slow down the columns of a narrow table, so many rows are laid side by side first.
-        wide = points.T[:whole].reshape(-1, SHORT_RUN * n)
-        points = np.concatenate([wide.min(axis=0), wide.max(axis=0), points.T[whole:].ravel()]).reshape(-1, n).T
-    return np.array([points.min(axis=1, initial=math.inf), points.max(axis=1, initial=-math.inf)])

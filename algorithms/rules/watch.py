@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from algorithms.base.arrays import Bools, Floats, Ints
-from algorithms.base.blocks import row_blocks
+from algorithms.base.blocks import extremes, row_blocks
 from algorithms.expressions.features import Input
 from algorithms.rules.census import usual_sides
 from algorithms.sampling.sample import Sample
@@ -47,8 +47,9 @@ class Watch:
         lows, highs = np.full((len(readings), 1), -np.inf), np.full((len(readings), 1), np.inf)
         lows[places, 0], highs[places, 0] = self.lows.max(axis=0), self.highs.min(axis=0)
         stops = np.zeros((len(self.lows), readings.shape[1]), bool)
-        if (suspect := (readings < lows) | (readings > highs)).any():
-            rows = np.flatnonzero(suspect.any(axis=0))
+        least, most = extremes(readings)[:, :, None]
+        if not ((least >= lows) & (most <= highs)).all():
+            rows = np.flatnonzero(((readings < lows) | (readings > highs)).any(axis=0))
             stops[:, rows] = [self.outside([k], readings[:, rows][places]).any(axis=0) for k in range(len(stops))]
         return stops
 

@@ -26,9 +26,9 @@ M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # from malloc.h
 
 def tame_allocator() -> None:
     """Keep glibc from hoarding large freed arrays in a heap for each thread, which would double the memory."""
-    if platform.libc_ver()[0] == "glibc":
+    if platform.libc_ver()[0] == "glibc":  # the blocks of a text file stay under the threshold, and so are reused
         mallopt = ctypes.CDLL(None).mallopt
-        for setting, value in ((M_ARENA_MAX, 1), (M_MMAP_THRESHOLD, 3 * 2**20), (M_TRIM_THRESHOLD, 16 * 2**20)):
+        for setting, value in ((M_ARENA_MAX, 1), (M_MMAP_THRESHOLD, 4 * 2**20), (M_TRIM_THRESHOLD, 16 * 2**20)):
             mallopt(setting, value)
 
 
