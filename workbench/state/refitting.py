@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -175,7 +176,10 @@ class Refitter:
             else:
                 problem = pipeline.pose(edited(request.raw, request.edits), settings)
             warm_up(problem)
-            publish(problem=problem)
+            if not applied and len(problem.sample) > FIRST_ROWS:  # the docks' work on so many would hold it up
+                with suppress(InputError):  # it is raised again below, once the problem is on show
+                    fitted = _first_look(problem, settings, monitor)
+            publish(problem=problem, **(shown(fitted) if fitted else {}))
         if applied:
             changes = shown(judged(applied, problem, monitor))
             if meets_new_rows(applied, request.raw):
@@ -184,8 +188,8 @@ class Refitter:
         begun = None
         if start.phase == Phase.FITTING:
             method = pipeline.method_of(settings, problem)
-            if fitted is None and method.follows_costs and problem.label and not problem.mapping.curves:
-                publish(**shown(_first_look(problem, settings.stakes, monitor)))
+            if fitted is None and (first := _first_look(problem, settings, monitor)):
+                publish(**shown(first))
             monitor.report(f"Fitting: {method.title}", 0)
             begun = None if request.test else pipeline.begin_validation(problem, settings, monitor)
             fitted = with_measured(pipeline.fit(problem, settings, monitor), monitor)
@@ -231,10 +235,12 @@ class Refitter:
         self._update(phase=Phase.FAILED, failure=str(error), fitted=None, outcome=None)
 
 
-def _first_look(problem: Problem, stakes: Stakes, monitor: Monitor) -> Fitted:
-    """A quick rule to show while a search runs. It has no notes, which would advise that very search."""
+def _first_look(problem: Problem, settings: Settings, monitor: Monitor) -> Fitted | None:
+    """A quick rule to show while a search runs, if one will. It has no notes, which would advise that very search."""
+    if not (pipeline.method_of(settings, problem).follows_costs and problem.label) or problem.mapping.curves:
+        return None
     sample, method = problem.sample, "qda" if len(problem.features) <= MOST_CORRELATED else "naive"
-    settings = Settings(method=method, stakes=stakes)
+    settings = Settings(method=method, stakes=settings.stakes)
     if len(sample) <= FIRST_ROWS:
         return replace(pipeline.fit(problem, settings, monitor.quiet()), notes=())
     few = replace(problem, sample=sample.take(bounded_rows(sample, FIRST_ROWS)))
