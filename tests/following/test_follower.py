@@ -14,8 +14,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from algorithms.base.errors import InputError
+from algorithms.base.monitor import Monitor
 from tests.stdf_writer import lot
 from workbench.data.following import cursor
+from workbench.data.following.pile import Pile
 from workbench.data.options import ReadOptions
 from workbench.data.reading import read
 
@@ -292,3 +294,31 @@ def test_a_new_row_reads_only_its_own_bytes_and_leaves_no_file_open(watch, log, 
     append(log, rows(3000, 3001))
     assert watcher.look().cells() == serials(3001)
     assert 0 < sum(sizes) < 10_000 < log.stat().st_size / 5 and all(file.closed for file in files)
+
+
+def test_a_run_with_no_reading_is_a_row_and_an_old_part_that_changes_is_not_doubled(watch, tmp_path):
+    (path := tmp_path / "1.csv").write_text("Serial,Test,Value\nSN0,U,1.5\nSN0,I,2.5\n")
+    watcher = watch(tmp_path, options=LONG).look().look(after=100)
+    append(path, "SN1,U,1.5\nSN1,I,2.5\n")
+    watcher.look()
+    append(path, "SN2,U,\nSN2,I,\n")
+    assert watcher.look().cells() == serials(3) and watcher.cells("U") == ["1.5", "1.5", ""]
+
+
+def test_what_is_carried_from_row_to_row_stays_small(watch, log):
+    append(log, rows(3, 1000))
+    watcher = watch(log).look()
+    append(log, rows(1000, 1001))
+    assert len(watcher.look().pieces[-1].column("Serial").levels) < 200
+
+
+def test_a_pile_is_the_pieces_stacked_and_leaves_earlier_tables_alone(watch, log):
+    watcher, pile, tables = watch(log), Pile(), []
+    for first, last in ((3, 5), (5, 6), (6, 2000), (2000, 2002)):
+        append(log, rows(first, last))
+        tables.append(pile.with_more(watcher.look().pieces, Monitor()))
+        watcher.pieces.clear()
+    whole = read(log)
+    for columns, count in zip(tables, (5, 6, 2000, 2002), strict=True):
+        assert [column.text() for column in columns] == [column.text(slice(count)) for column in whole.columns]
+        assert len(columns[0].levels) == count

@@ -8,10 +8,12 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from time import sleep
+from time import monotonic, sleep
 
 from algorithms.base.monitor import Monitor
+from algorithms.drift.channels import Aspect
 from workbench.analysis.applying import Counts, write_decisions
+from workbench.analysis.drift import DriftWatch, has_baseline
 from workbench.analysis.following import follower_for
 from workbench.analysis.origin import Origin
 from workbench.analysis.repeating import as_recorded
@@ -20,6 +22,7 @@ from workbench.cli.columns import corrected
 from workbench.data.dataset import Dataset
 from workbench.export.rulefile import StoredRule
 
+DRIFT_PAUSE = 5  # s between two checks
 MOST_NOTES = 200  # a run of months must not bury the terminal
 
 
@@ -28,7 +31,7 @@ def follow(
 ) -> None:
     """`prepared` makes a piece ready for the rule. The output is begun only when there is a row for it."""
     follower = follower_for(stored, origin, lambda table: corrected(table, given), [given.output, given.rule])
-    counts, monitor, told, outage = Counts(), Monitor(), set[str](), ""
+    counts, monitor, told, outage, alarm = Counts(), Monitor(), set[str](), "", _DriftAlarm(stored)
 
     def note(notes: Iterable[str]) -> None:
         fresh = [text for text in notes if text not in told and len(told) < MOST_NOTES]
@@ -47,6 +50,8 @@ def follow(
                 stream.write(lines.getvalue())
                 stream.flush()
                 note([*files.reading_notes(chunk), *notes])
+                alarm.add(chunk)
+            alarm.check(at_once=is_last)
             console.note(follower.take_notices())
             if follower.outage != outage:
                 outage = follower.outage
@@ -56,6 +61,28 @@ def follow(
             sleep(follower.pause)
     console.note(filter(None, [follower.unfinished]))
     console.say(counts.text)
+
+
+class _DriftAlarm:
+    """Says when a measurement begins to drift. A rule with no summary of its training data says nothing."""
+
+    def __init__(self, stored: StoredRule) -> None:
+        self._watch = DriftWatch(stored) if has_baseline(stored) else None
+        self._told: set[tuple[str, Aspect, bool]] = set()
+        self._has_news, self._due = False, 0.0
+
+    def add(self, chunk: Dataset) -> None:
+        if self._watch:
+            self._watch.add(chunk)
+            self._has_news = True
+
+    def check(self, *, at_once: bool) -> None:
+        if self._watch and self._has_news and (at_once or monotonic() >= self._due):
+            found, self._has_news, self._due = self._watch.result(), False, monotonic() + DRIFT_PAUSE
+            moves = {(move.name, move.aspect, move.until is None) for move in found.drift.moves}
+            if moves - self._told:
+                console.say("\n".join([found.headline, *found.sentences]))
+            self._told = moves
 
 
 @contextmanager

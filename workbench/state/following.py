@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import time
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING
 
 from algorithms.base.errors import InputError
@@ -11,21 +12,17 @@ from algorithms.base.monitor import Monitor
 from algorithms.base.phrases import counted
 from workbench.analysis.entry import Entry, NamedRule
 from workbench.analysis.following import follower_for, why_not_followed
-from workbench.data.combining import stacked
 from workbench.data.dataset import Dataset
 from workbench.data.edits import edited
-from workbench.state.opening import reloaded
 from workbench.state.session import Session
 from workbench.state.snapshot import Following, Snapshot, why_no_rule
 
 if TYPE_CHECKING:
-    from workbench.analysis.drift import DriftReport
-    from workbench.analysis.outcome import Outcome
     from workbench.data.following import Follower
-    from workbench.state.judging import DriftSoFar
+    from workbench.state.growing import Grown, Growth
 
+MOST_NOTICES = 20
 REST = 3  # after working new rows in, it rests so many times as long, and the next rows come together
-MOST_NOTES = 20
 LOOKING, GROWING = "looking", "growing"
 
 
@@ -40,13 +37,12 @@ def why_not_following(snapshot: Snapshot) -> str:
 @dataclass(eq=False)
 class _Run:
     entry: Entry  # as it was left by the last rows, or before the first
-    rule: NamedRule
+    growth: Growth
     follower: Follower
     has_begun: bool = False
     is_on: bool = True
     pieces: list[Dataset] = field(default_factory=list)  # read, but not yet in the data set
     notices: list[str] = field(default_factory=list)
-    drift: DriftSoFar | None = None
     look_due: float = 0
     growth_due: float = 0
     last_rows: str = ""
@@ -69,6 +65,7 @@ class Tracker:
 
     def toggle(self) -> None:
         from workbench.analysis.provenance import stored_rule
+        from workbench.state.growing import Growth
 
         snapshot, run = self._session.snapshot, self._run
         entry, outcome = snapshot.entry, snapshot.final
@@ -81,7 +78,9 @@ class Tracker:
             def prepare(_: Monitor) -> _Run:
                 rule = entry.applied or NamedRule(entry.name, stored_rule(outcome, entry))
                 corrections = entry.edits.corrections
-                return _Run(entry, rule, follower_for(rule.stored, entry.origin, lambda raw: edited(raw, corrections)))
+                return _Run(
+                    entry, Growth(rule), follower_for(rule.stored, entry.origin, lambda raw: edited(raw, corrections))
+                )
 
             self._jobs.start(GROWING, prepare, self._begin, stage=f"Starting to follow {entry.origin.title}")
 
@@ -89,8 +88,7 @@ class Tracker:
         if (run := self._run) is None:
             return
         if (entry := self._entry_of(run)) is None:
-            is_open = self._session.snapshot.document.entry(run.entry.key)
-            self._end("its rule or its rows were changed." if is_open and run.is_on else "")
+            self._give_up(run)
             return
         if run.is_on and time.monotonic() >= run.look_due and not self._jobs.running(LOOKING):
             self._look(run)
@@ -118,7 +116,7 @@ class Tracker:
     def _look(self, run: _Run) -> None:
         def done(pieces: list[Dataset]) -> None:
             run.pieces += pieces
-            run.notices = list(dict.fromkeys([*run.notices, *run.follower.take_notices()]))[-MOST_NOTES:]
+            run.notices = list(dict.fromkeys([*run.notices, *run.follower.take_notices()]))[-MOST_NOTICES:]
             run.look_due = time.monotonic() + run.follower.pause
             self._show(run)
 
@@ -133,24 +131,12 @@ class Tracker:
         )
 
     def _grow(self, run: _Run, entry: Entry) -> None:
-        from workbench.analysis import pipeline
-        from workbench.state.judging import DriftSoFar, judged, problem_under, warm_up
-
         pieces, began = list(run.pieces), time.monotonic()
-        if not (run.drift and run.drift.edits == entry.edits):
-            run.drift = None
 
-        def work(monitor: Monitor) -> tuple[Entry, str, Outcome, DriftReport | None]:
-            raw = _grown(entry.raw, pieces, run.rule, monitor, anew=not run.has_begun)
-            grown, lost = (replace(entry, raw=raw), "") if run.has_begun else reloaded(entry, raw)
-            warm_up(problem := problem_under(run.rule, raw, grown.edits))
-            outcome = pipeline.decide(judged(run.rule, problem, monitor), entry.settings.stakes, monitor)
-            run.drift = run.drift or DriftSoFar(run.rule, grown.edits)
-            return replace(grown, applied=run.rule), lost, outcome, run.drift.of(problem.dataset, monitor)
-
-        def done(result: tuple[Entry, str, Outcome, DriftReport | None]) -> None:
-            grown, lost, outcome, drift = result
+        def done(result: Grown) -> None:
+            grown, outcome, drift, lost = result
             if self._entry_of(run) is None:
+                self._give_up(run)
                 return
             del run.pieces[: len(pieces)]
             self._session.grow(grown, outcome, drift, "" if run.has_begun else f"Follow {entry.origin.title}")
@@ -162,7 +148,11 @@ class Tracker:
             if lost:
                 self._session.refuse(lost)
 
-        self._jobs.start(GROWING, work, done, failed=self._fail, stopped=self._end)
+        self._jobs.start(GROWING, partial(run.growth.of, entry, pieces), done, failed=self._fail, stopped=self._end)
+
+    def _give_up(self, run: _Run) -> None:
+        is_open = self._session.snapshot.document.entry(run.entry.key)
+        self._end("its rule or its rows were changed." if is_open and run.is_on else "")
 
     def _fail(self, error: InputError) -> None:
         self._end(str(error))
@@ -170,18 +160,3 @@ class Tracker:
     def _show(self, run: _Run) -> None:
         state = Following(run.entry.key, run.entry.origin.title, run.last_rows, run.follower.outage, tuple(run.notices))
         self._session.show_following(state if run.is_on else None)
-
-
-def _grown(raw: Dataset, pieces: list[Dataset], rule: NamedRule, monitor: Monitor, *, anew: bool) -> Dataset:
-    """The data set with these rows after its own or, `anew`, in their place. Its columns keep their roles."""
-    own = {column.name: column for column in raw.columns}
-    columns = tuple(
-        column.used_as(model.role, logarithm=model.logarithm) if (model := own.get(column.name)) else column
-        for column in stacked(pieces if anew else [raw, *pieces], monitor).columns
-    )
-    # The rows that the rule was learnt from are still among them, and its figures must say so.
-    learnt_from = {source.sha256 for source in rule.stored.provenance.sources if source.sha256}
-    kept = [source for source in raw.sources if not anew or source.sha256 in learnt_from]
-    sources = dict.fromkeys([*kept, *(source for piece in pieces for source in piece.sources)])
-    notes = dict.fromkeys([*raw.notes, *(note for piece in pieces for note in (*piece.doubts, *piece.notes))])
-    return replace(raw, columns=columns, sources=tuple(sources), notes=tuple(notes)[: max(MOST_NOTES, len(raw.notes))])

@@ -38,8 +38,12 @@ def judged(rule: NamedRule, problem: Problem, monitor: Monitor) -> Fitted:
 
 def meets_new_rows(rule: NamedRule, raw: Dataset) -> bool:
     """Not its own check rows, nor just the files that it was learnt from."""
-    learnt_from = {source.sha256 for source in rule.stored.provenance.sources if source.sha256}
-    return any(source.sha256 not in learnt_from for source in raw.sources)
+    return not sources_of(rule).issuperset(source.sha256 for source in raw.sources)
+
+
+def sources_of(rule: NamedRule) -> set[str]:
+    """The SHA-256 of each file that it was learnt from."""
+    return {source.sha256 for source in rule.stored.provenance.sources if source.sha256}
 
 
 class DriftSoFar:

@@ -53,6 +53,7 @@ def _next_steps(path: Path, report: Path | None) -> list[str]:
     targets = ", ".join(f"{key} ({target.title})" for key, target in TARGETS.items())
     steps = [["To sign it off", "run this again with --report report.pdf"]] * (not report)
     steps += [["To use it here", f"quadric apply {rule} FILE -o decisions.csv"]]
+    steps += [["To check later lots", f"quadric drift {rule} FILE"]]
     steps += [["To take it elsewhere", f"quadric export {rule} -o FOLDER --to FORM"], ["", f"FORM is {targets}"]]
     return [
         f"Wrote {path}{f' and {report}' * bool(report)}. Next:",

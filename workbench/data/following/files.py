@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,15 +11,13 @@ from algorithms.base.monitor import Monitor
 from workbench.data.dataset import Dataset
 from workbench.data.delimited.findings import excerpt
 from workbench.data.following.handles import Stamp
-from workbench.data.following.ledger import Keys, Ledger, Place, keys_of
+from workbench.data.following.ledger import Keys, Place, keys_of
 from workbench.data.following.open_runs import OpenRuns
-from workbench.data.following.reading import Habits, Reading
+from workbench.data.following.reading import Reading
 from workbench.data.following.record_feeds import JsonFeed, TesterFeed
-from workbench.data.following.shaping import Shaper
+from workbench.data.following.shared import Shared
 from workbench.data.following.table_feed import TOP_LINES, TableFeed
-from workbench.data.following.wanted import Wanted
 from workbench.data.following.watching import Watch, is_rotation
-from workbench.data.options import ReadOptions
 from workbench.data.steps.long_log import long_log
 from workbench.data.steps.windows import file_column
 
@@ -32,36 +30,21 @@ _HEADER_LINES = 30  # with no more, the table may be yet to come
 _BUFFER_BYTES = 512  # a writer's buffer is a multiple of this, and ends in mid-line
 
 
-class Shared(Habits):
-    """What the files of one follower share."""
-
-    def __init__(self, wanted: Wanted, clock: Callable[[], float], *, names_files: bool) -> None:
-        super().__init__(wanted, self._check, [])
-        self.clock, self.last_change = clock, 0.0
-        self.ledger, self.shaper = Ledger(), Shaper(wanted, names_files=names_files)
-        self.rotating: set[Path] = set()  # paths that have held several files in turn
-        self.readings: dict[Path, Reading] = {}  # the last of each family
-        self.runs: dict[Path, OpenRuns] = {}  # by family, since a run may go on in the next file
-
-    def _check(self, table: Dataset, options: ReadOptions) -> None:
-        if not long_log(table, options):
-            self.wanted.check(self.shaper.stepped(table, options, Monitor()))
-
-
 class FollowedFile:
     def __init__(self, shared: Shared, watch: Watch, path: Path, family: Path, *, is_old: bool) -> None:
         self.watch, self.path, self.family = watch, path, family
         self.stamp: Stamp | None = None  # when it was last looked at
         self.is_absent = False
         self._shared, self._may_be_old = shared, is_old
-        self._reading = Reading(shared, shared.readings.get(family))
+        self._reading = Reading(shared, shared.layout_of(family))
         self._place: Place | None = None
         self._read: Stamp | None = None  # when it was last read
         self._age = 0.0  # when the following began, if it has not changed since
         self._begun: Stamp | None = None
         self._changed = self._last_read = shared.clock()
         self._trouble: InputError | None = None
-        self._told = self._took_last_line = False
+        self._told = self._took_last_line = self._is_put_away = False
+        self._parts = 0
 
     @property
     def has_rows(self) -> bool:
@@ -112,14 +95,33 @@ class FollowedFile:
             self._age = self._shared.clock() - stamp.modified / 1e9 if is_first else 0
             self.stamp, self._changed = stamp, self._shared.clock()
             self._shared.last_change = self._changed
+        if self._is_put_away:
+            return
         try:
-            if stamp != self._read and stamp.size:
-                yield from self._new_rows(stamp, monitor)
-            if self.is_waiting:
-                yield from self._last_rows(stamp, monitor)
+            for piece in self._complete_rows(stamp, monitor):
+                self._parts += piece.rows
+                yield piece
         except InputError as error:
             self._trouble, self._read = error, stamp
+            if self.has_rows and not self._reading.is_whole:  # those lines will not be read again
+                self._tell(f"Some lines of {self.path.name} were left out. {error}")
+                self._trouble = None
         self._tell_trouble(is_named=is_named)
+        if self._parts == 1 and self.watch.is_folder and not self.is_waiting and (self._is_old or self._quiet >= LEFT):
+            self._put_away()
+
+    def _complete_rows(self, stamp: Stamp, monitor: Monitor) -> Iterator[Dataset]:
+        if stamp != self._read and stamp.size:
+            yield from self._new_rows(stamp, monitor)
+        if self.is_waiting:
+            yield from self._last_rows(stamp, monitor)
+
+    def _put_away(self) -> None:
+        """A folder may gain thousands of parts, so only their stamps are kept. One that changes is read afresh."""
+        if self._is_newest:
+            del self._shared.feeds[self.family]
+            self._shared.runs.pop(self.family, None)
+        self._reading, self._is_put_away = Reading(self._shared, None), True
 
     @property
     def _quiet(self) -> float:
@@ -132,7 +134,11 @@ class FollowedFile:
 
     @property
     def _own_runs(self) -> OpenRuns | None:
-        return self._shared.runs.get(self.family) if self._shared.readings.get(self.family) is self._reading else None
+        return self._shared.runs.get(self.family) if self._is_newest else None
+
+    @property
+    def _is_newest(self) -> bool:
+        return self._reading.feed is not None and self._shared.feeds.get(self.family) is self._reading.feed
 
     def _new_rows(self, stamp: Stamp, monitor: Monitor) -> Iterator[Dataset]:
         reading, self._trouble = self._reading, None
@@ -176,11 +182,7 @@ class FollowedFile:
         is_left = shared.last_change > self._changed and quiet >= (LEFT if self.path == self.family else QUIET)
         has_ended = is_left or (self._age >= ABANDONED and quiet >= SETTLED)
         if self._has_open_line:
-            is_lone = not shared.ends_lines and (not self.has_rows or isinstance(feed, TesterFeed))
-            is_lone &= not cursor.unfinished.endswith((b",", b";", b"\t", b"|"))
-            is_due = is_lone and quiet >= (QUIET if shared.ends_lines is None else SETTLED)
-            is_safe = isinstance(feed, JsonFeed) or ((has_ended or is_due) and stamp.size % _BUFFER_BYTES > 0)
-            if (is_safe or is_left) and feed.is_row((lines := cursor.decoded(cursor.unfinished))[0]):
+            if self._may_take_line(stamp, has_ended) and feed.is_row((lines := cursor.decoded(cursor.unfinished))[0]):
                 self._took_last_line, shared.ends_lines = True, False
                 for table in feed.rows(lines, monitor):
                     yield from self._pieces(table, monitor)
@@ -190,34 +192,48 @@ class FollowedFile:
         if isinstance(feed, TesterFeed) and (has_ended or quiet >= QUIET):
             for table in feed.rest(broken_off=has_ended):
                 yield from self._pieces(table, monitor)
-        if has_ended and (runs := self._own_runs) and (lines_left := runs.finished(None, monitor)):
-            yield self._shaped(lines_left, monitor)
+        if has_ended and (runs := self._own_runs) and (left := runs.finished(None, monitor)):
+            yield self._shaped(shared.shaper.of_runs(left, self._reading.options, monitor), monitor)
+
+    def _may_take_line(self, stamp: Stamp, has_ended: bool) -> bool:
+        """Whether a line without a line end is whole, if it has all its cells. The last of them may be cut off."""
+        cursor, feed, ends_lines = self._reading.cursor, self._reading.feed, self._shared.ends_lines
+        assert cursor is not None
+        is_rotated, is_lone = self.path != self.family, not self.has_rows or isinstance(feed, TesterFeed)
+        if isinstance(feed, JsonFeed) or (has_ended and (is_rotated or is_lone)):
+            return True
+        if stamp.size % _BUFFER_BYTES == 0:
+            return False
+        if has_ended:
+            return not ends_lines or max(self._quiet, self._age) >= ABANDONED
+        is_plausible = is_lone and not ends_lines and not cursor.unfinished.endswith((b",", b";", b"\t", b"|"))
+        return is_plausible and self._quiet >= (QUIET if ends_lines is None else SETTLED)
 
     def _pieces(self, table: Dataset, monitor: Monitor) -> Iterator[Dataset]:
         shared, reading = self._shared, self._reading
         if isinstance(reading.feed, TesterFeed):  # whole runs, whose numbers start again in each file
             table = shared.shaper.stepped(table, reading.options, monitor)
             if new := self._unseen(table, keys_of(table.columns[1:], table.rows), 1):
-                yield shared.shaper.finished(shared.shaper.cleared(new, reading.options, monitor), self.path, monitor)
+                yield self._shaped(new, monitor)
             return
         if isinstance(reading.feed, JsonFeed) and not self.has_rows:
             shared.check(table, reading.options)
         log = long_log(table, reading.options)
         new = self._unseen(table, keys_of(table.columns, table.rows), len(shared.wanted.tests) if log else 1)
         if isinstance(feed := reading.feed, TableFeed) and feed.plan and feed.plan.parser.marked and not table.doubts:
-            shared.marks = {"decimal": table.read_as.decimal}
+            shared.decimal = table.read_as.decimal
         if new and log:
             shared.options = reading.options = reading.options.but(**log.settings)
             if self.family not in shared.runs:
                 shared.runs[self.family] = OpenRuns(reading.options, shared.wanted.tests, shared.notices)
-            new = shared.runs[self.family].finished(new, monitor)
-        if new:
-            yield self._shaped(new, monitor)
+            if runs := shared.runs[self.family].finished(new, monitor):
+                yield self._shaped(shared.shaper.of_runs(runs, reading.options, monitor), monitor)
+        elif new:
+            yield self._shaped(shared.shaper.stepped(new, reading.options, monitor), monitor)
 
     def _shaped(self, table: Dataset, monitor: Monitor) -> Dataset:
-        shaper, options = self._shared.shaper, self._reading.options
-        table = shaper.cleared(shaper.stepped(table, options, monitor), options, monitor)
-        return shaper.finished(table, self.path, monitor)
+        shaper = self._shared.shaper
+        return shaper.finished(shaper.cleared(table, self._reading.options, monitor), self.path, monitor)
 
     def _unseen(self, table: Dataset, keys: Keys, least: int) -> Dataset | None:
         shared = self._shared
@@ -227,7 +243,8 @@ class FollowedFile:
         new = self._place.new_among(keys)
         if not new.any():
             return None
-        shared.readings[self.family] = self._reading
+        if self._reading.feed:
+            shared.feeds[self.family] = self._reading.feed
         return table if new.all() else table.take(new)
 
     def _is_kin(self, other: Path) -> bool:

@@ -13,8 +13,9 @@ from workbench import access
 from workbench.atomic import is_same_file
 from workbench.data.dataset import Dataset
 from workbench.data.following.cursor import Rewritten
-from workbench.data.following.files import FollowedFile, Shared
+from workbench.data.following.files import FollowedFile
 from workbench.data.following.handles import Stamp
+from workbench.data.following.shared import Shared
 from workbench.data.following.wanted import Wanted
 from workbench.data.following.watching import Watch, is_rotation
 

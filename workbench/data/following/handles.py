@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import shutil
+import stat
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,9 +21,14 @@ class Stamp(NamedTuple):
     inode: int
 
 
-def stamp_of(path: Path) -> Stamp:
-    status = path.stat()
-    return Stamp(status.st_size, status.st_mtime_ns, status.st_ino)
+def stamps_of(paths: Iterable[Path]) -> dict[Path, Stamp]:
+    """Of those that are still there, and are files. Opening a pipe would wait for ever."""
+    found = {}
+    for path in paths:
+        with suppress(FileNotFoundError):
+            if stat.S_ISREG((status := path.stat()).st_mode):
+                found[path] = Stamp(status.st_size, status.st_mtime_ns, status.st_ino)
+    return found
 
 
 @contextmanager

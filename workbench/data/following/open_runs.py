@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from algorithms.base.arrays import Bools, Ints
 from algorithms.base.monitor import Monitor
 from workbench.data.combining import stacked
 from workbench.data.dataset import Dataset
+from workbench.data.following.pile import only_rows
 from workbench.data.matching import loose_name
 from workbench.data.options import ReadOptions
 from workbench.data.steps.long_log import long_log
@@ -18,6 +20,14 @@ from workbench.data.steps.pivot_chunks import MOST_SITES
 from workbench.units import split_unit
 
 _KEPT_RUNS = 8  # the pivot needs a few parts to tell a repeated test from a retest
+
+
+class Finished(NamedTuple):
+    """Runs that are over. One run alone may show too little for the pivot, such as no reading at all."""
+
+    lines: Dataset
+    with_earlier: Dataset
+    are_new: Bools  # for each run of `with_earlier`
 
 
 class OpenRuns:
@@ -33,8 +43,8 @@ class OpenRuns:
     def is_waiting(self) -> bool:
         return not self._given.all()
 
-    def finished(self, new: Dataset | None, monitor: Monitor) -> Dataset | None:
-        """The lines of the runs that these new ones finish or, with None, of all that are left."""
+    def finished(self, new: Dataset | None, monitor: Monitor) -> Finished | None:
+        """The runs that these new lines finish or, with None, all that are left."""
         pieces = [piece for piece in (self._lines, new) if piece]
         lines = stacked(pieces, monitor)
         log = long_log(lines, self._options)
@@ -43,14 +53,17 @@ class OpenRuns:
         given = np.bincount(grid.run, was_given) > 0
         if (given[grid.run] & ~was_given).any():
             self._notices.append(f"{lines.name} gained readings of a part that had been judged without them.")
-        names = [{loose_name(name), loose_name(split_unit(name)[0])} & self._tests for name in grid.names]
+        tests = self._tests - set(map(loose_name, lines.names))  # a rule may also read what each line states
+        names = [{loose_name(name), loose_name(split_unit(name)[0])} & tests for name in grid.names]
         wanted = np.array(list(map(bool, names)))[grid.test]
         had = np.bincount(grid.run, wanted)
-        over = self._over(grid.run, grid.run_starts, had >= len(self._tests), given) if new else np.ones_like(given)
+        over = self._over(grid.run, grid.run_starts, had >= len(tests), given) if new else np.ones_like(given)
         done = given | over
         kept = ~done | (np.arange(len(done)) >= len(done) - (MOST_SITES if self._in_parallel else _KEPT_RUNS))
-        self._lines, self._given = lines.take(kept[grid.run]), done[grid.run][kept[grid.run]]
-        return lines.take((over & ~given)[grid.run]) if (over & ~given).any() else None
+        self._lines, self._given = only_rows(lines, kept[grid.run]), done[grid.run][kept[grid.run]]
+        if not (fresh := over & ~given).any():
+            return None
+        return Finished(lines.take(fresh[grid.run]), lines.take(done[grid.run]), fresh[done])
 
     def _over(self, run: Ints, starts: Ints, has_all: Bools, given: Bools) -> Bools:
         """A run is over once it has every test, or when one that began after its last line has come as far."""

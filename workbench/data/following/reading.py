@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from pathlib import Path
 
 from algorithms.base.monitor import Monitor
@@ -15,8 +14,8 @@ from workbench.data.delimited.testers import tester_of
 from workbench.data.following.cursor import Cursor
 from workbench.data.following.handles import stand_in
 from workbench.data.following.record_feeds import JsonFeed, TesterFeed, is_record
+from workbench.data.following.shared import Shared
 from workbench.data.following.table_feed import TableFeed, Turned
-from workbench.data.following.wanted import Wanted
 from workbench.data.formats.json_records import READER as JSON_READER
 from workbench.data.formats.json_records import is_json
 from workbench.data.options import ReadOptions
@@ -29,35 +28,18 @@ Feed = TableFeed | JsonFeed | TesterFeed
 _GLANCE_BYTES = BLOCK_BYTES // 16
 
 
-@dataclass
-class Habits:
-    """What the files of one follower have in common."""
-
-    wanted: Wanted
-    check: Callable[[Dataset, ReadOptions], object]
-    notices: list[str]
-    options: ReadOptions | None = None  # once a file has given rows
-    marks: dict[str, str | None] = field(default_factory=dict)  # the decimal mark, once a file has shown it
-    ends_lines: bool | None = None  # whether a file's last line has a line end
-
-
 class Reading:
     """A text is read line by line, from a `cursor` through a `feed`. Any other file `is_whole`, and read at once."""
 
-    def __init__(self, habits: Habits, before: Reading | None) -> None:
+    def __init__(self, shared: Shared, layout: TableFeed | None) -> None:
         self.options = ReadOptions()
         self.cursor: Cursor | None = None
         self.feed: Feed | None = None
         self.reader: Reader | None = None
         self.is_whole = self.is_packed_text = False
         self.top_lines = 0
-        self._habits = habits
-        self._layout: TableFeed | None = before.layout if before else None
-
-    @property
-    def layout(self) -> TableFeed | None:
-        """The last table that this file, or one before it under its name, has had."""
-        return self.feed if isinstance(self.feed, TableFeed) and self.feed.plan else self._layout
+        self._shared = shared
+        self._layout = layout
 
     def begin(self, path: Path) -> None:
         """Find the kind of file. The first few bytes may mislead, so call it again until there are rows."""
@@ -71,7 +53,7 @@ class Reading:
         is_cut_short = is_text and not is_json(start.decode(errors="replace"))
         with stand_in(path, start if is_cut_short else None) as copy:
             self.reader, self.cursor, self.feed = reader_of(copy), None, None
-            self.options = self._habits.options or self._habits.wanted.options_for(copy)
+            self.options = self._shared.options or self._shared.wanted.options_for(copy)
             if self.reader in (TEXT_READER, JSON_READER) and not is_cut(self.options):
                 with unpacked(copy, path.name) as (stream, _):
                     self.feed = self._feed(path, stream.read(_GLANCE_BYTES))
@@ -92,7 +74,7 @@ class Reading:
         with stand_in(path) as copy:
             table = read(copy, self.options, monitor.quiet())
         if not table.read_as.pivot:
-            self._habits.wanted.check(table)
+            self._shared.wanted.check(table)
         return table
 
     def _lines(self, path: Path) -> Iterator[list[str]]:
@@ -109,15 +91,15 @@ class Reading:
                 yield self.cursor.take(piece)
 
     def _feed(self, path: Path, start: bytes) -> Feed | None:
-        name, options, habits = path.name, self.options, self._habits
+        name, options, shared = path.name, self.options, self._shared
         lines = [line for line in Cursor(name, options.encoding).take(start) if line.strip()]
         if self.reader is JSON_READER:
             is_lines = {".jsonl", ".ndjson"} & set(path.suffixes) or (len(lines) > 1 and is_record(lines[0]))
-            return JsonFeed(name, options, habits.notices) if is_lines else None
+            return JsonFeed(name, options, shared.notices) if is_lines else None
         if tester := tester_of(TextSource(name, start), options):
             return TesterFeed(name, options, tester)
-        marks = {key: mark for key, mark in habits.marks.items() if getattr(options, key) is None}
-        feed = TableFeed(name, options.but(**marks), lambda table: habits.check(table, options))
+        marked = options.but(decimal=options.decimal or shared.decimal)
+        feed = TableFeed(name, marked, lambda table: shared.check(table, options))
         if self._layout and lines:
             feed.take_layout(self._layout, lines[0])
         return feed

@@ -12,6 +12,8 @@ from algorithms.base.notes import Topic, as_note
 from workbench.data.columns import coded_column, unique_names
 from workbench.data.combining import stacked
 from workbench.data.dataset import Column, Dataset, Role, Source
+from workbench.data.following.open_runs import Finished
+from workbench.data.following.pile import only_rows
 from workbench.data.following.wanted import Wanted
 from workbench.data.matching import loose_name
 from workbench.data.options import ReadOptions
@@ -44,6 +46,13 @@ class Shaper:
         )
         return replace(table, columns=(*table.columns, *absent))
 
+    def of_runs(self, runs: Finished, options: ReadOptions, monitor: Monitor) -> Dataset:
+        """A row for each new run."""
+        table = self.stepped(runs.with_earlier, options, monitor)
+        return (
+            table.take(runs.are_new) if table.rows == len(runs.are_new) else self.stepped(runs.lines, options, monitor)
+        )
+
     def cleared(self, table: Dataset, options: ReadOptions, monitor: Monitor) -> Dataset:
         """With gaps in place of missing codes."""
         recent, rows = self._recent, table.rows
@@ -51,7 +60,7 @@ class Shaper:
             table = stacked([recent, table], monitor)
         table = without_sentinels(table, options.missing, monitor, self._codes)
         self._codes |= {column.name: column.missing_codes for column in table.columns}
-        self._recent = table.take(np.arange(table.rows)[-_CONTEXT_ROWS:])
+        self._recent = only_rows(table, np.arange(table.rows)[-_CONTEXT_ROWS:])
         return table.take(slice(table.rows - rows, None))
 
     def finished(self, table: Dataset, path: Path, monitor: Monitor) -> Dataset:
@@ -62,7 +71,7 @@ class Shaper:
             table = replace(table, columns=(files, *table.columns))
         if self._first is None:
             table = without_flags(with_proposed_roles(table, monitor))
-            self._first = table.take(np.arange(0))
+            self._first = only_rows(table, np.arange(0))
         roles = {column.name: column.role for column in self._first.columns}
         # The identifiers are written out, so they may not change.
         columns = tuple(

@@ -5,14 +5,14 @@ from __future__ import annotations
 import errno
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from workbench.data.folders import files_below
-from workbench.data.following.handles import Stamp, stamp_of
+from workbench.data.following.handles import Stamp, stamps_of
 
 _MARK = r"(?:[ ._(-]+(?:\d[\dT:]*|old|bak|copy|tmp|part|gz|bz2|xz|zip)\)?|~)"
 
@@ -23,26 +23,17 @@ def is_rotation(name: str, of: str) -> bool:
     return name != of and bool(re.fullmatch(rf"{stem}{_MARK}*(?:{suffix})?{_MARK}*", name, re.IGNORECASE))
 
 
-def stamps_of(paths: Iterable[Path]) -> dict[Path, Stamp]:
-    """Of those that are still there."""
-    found = {}
-    for path in paths:
-        with suppress(FileNotFoundError):
-            found[path] = stamp_of(path)
-    return found
-
-
 class Watch:
     """One path that the user gave."""
 
     def __init__(self, path: Path) -> None:
         self.path, self.is_folder = path, path.is_dir()
-        self._folder = path.stat()
+        self._at_start = path.stat()
+        if not (self.is_folder or path.is_file()):
+            raise InputError(f"Cannot follow {path}: it is a pipe or a device, not a file.")
         self._rotated: set[Path] = set()
-        self._begun = 0 if self.is_folder else stamp_of(path).modified
-        self._strangers = (
-            {} if self.is_folder else stamps_of(p for p in self._beside() if is_rotation(p.name, path.name))
-        )
+        alike = () if self.is_folder else (own for own in self._beside() if is_rotation(own.name, path.name))
+        self._strangers = stamps_of(alike)
 
     def files(self, monitor: Monitor) -> dict[Path, Stamp]:
         """Raises `OSError` while the folder cannot be reached."""
@@ -59,7 +50,7 @@ class Watch:
         except InputError as error:
             raise error.__cause__ or error from None
         # A drive that is no longer mounted leaves another folder, an empty one, in its place.
-        if not found and not os.path.samestat(self.path.stat(), self._folder):
+        if not found and not os.path.samestat(self.path.stat(), self._at_start):
             raise OSError(errno.ENOENT, "It is empty now")
         return found
 
@@ -71,12 +62,13 @@ class Watch:
         old = {stamp[:2] for stamp in self._strangers.values()}
         found = {}
         for path, stamp in stamps_of(self._beside()).items():
-            is_new = stamp[:2] not in old and stamp.modified >= self._begun
+            is_new = stamp[:2] not in old and stamp.modified >= self._at_start.st_mtime_ns
             # Another station may write a file with a like name.
             is_stranger = path in self._strangers and self._strangers[path].inode == stamp.inode
             is_own = is_new and not is_stranger and is_rotation(path.name, self.path.name)
-            if is_own or (stamp.modified >= last.modified and stamp.size >= last.size and holds_it(path, stamp)):
-                found[path] = stamp
+            with suppress(PermissionError):  # somebody else's file
+                if is_own or (stamp.modified >= last.modified and stamp.size >= last.size and holds_it(path, stamp)):
+                    found[path] = stamp
         self._rotated |= found.keys()
         return found
 
