@@ -115,6 +115,8 @@ def survey_measures(curve: Curve, samples: Floats) -> list[Measure]:
 
     if not are_in_step(np.median(samples, axis=0), samples):
         return [*whole("rms", "crest", "kurtosis"), *bands("spectrum", 2), *bands("envelope", 1)]
+    # A stroke with a flat top is an odd part, which these measures show. Only a silent one gets no decision.
+    curve = replace(curve, most_pinned=curve.most_pinned and n)
     stretches = [Measure(curve, "level", "mean", *ends) for ends in _intervals(0, n, min(STRETCHES, n))]
     spike = Measure(curve, "bend", "peak", 0, curve.length_of("bend"))
     return [*whole("max", "min"), spike, *stretches, *bands("spectrum", 1)[1:]]

@@ -6,6 +6,7 @@ import subprocess
 import numpy as np
 import pytest
 import scipy.io
+from PySide6.QtWidgets import QApplication
 
 from tests.export.runners import compiled
 from tests.jobs.steps import plain
@@ -52,7 +53,7 @@ def can_be_signed(report):
 
 def test_in_the_window(user, recordings):
     user.drop(recordings)
-    assert "Give the sample rate" in user.result
+    assert "Give the sample rate" in user.result and QApplication.activeModalWidget() is None
     user.type(user.panel("Data").steps.rate, "12 kHz")
     band = BAND.search(plain(user.result))[0]
     assert "0% wrong" in user.result and band in [name for name, *_ in user.panel("Waveforms").spectrum.marked]

@@ -109,6 +109,7 @@ def test_a_small_bump_shows_on_curves_that_differ_in_gain():
     curves[82:, 50:60] += 0.08
     rule = fit("screen", curves[:80], waveform=True)
     assert rule.predict(curves[80:]).tolist() == ["PASS", "PASS", "FAIL", "FAIL"]
+    assert rule.predict([np.minimum(curves[0], 0.8), 0 * curves[0]]).tolist() == ["FAIL", None]
     assert "mean, samples 52 to 55 = 1.0" in causes(rule, curves[83:])[0]
 
 

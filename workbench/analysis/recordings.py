@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from algorithms.base.errors import InputError
 from algorithms.rules.base import BaseRule
 from algorithms.rules.rule import Rule
+from algorithms.sampling.labels import is_good
 from workbench.analysis.origin import Origin
 from workbench.data.columns import coded_column, unique_names
 from workbench.data.curves import hertz
@@ -43,6 +44,12 @@ def is_uncut_recording(origin: Origin, raw: Dataset) -> bool:
     """A lone recording opens with a row for each sample. A screen must have it cut into windows first."""
     is_lone = len(origin.paths) == len(raw.sources) == 1
     return is_lone and origin.options.recordings is None and could_be_cut([raw], origin.options)
+
+
+def is_diagnosis(dataset: Dataset) -> bool:
+    """Whether these are recordings of several conditions, none of them the good one, so that equal shares will do."""
+    classes = [name for label in dataset.having(Role.label) for name in label.coded()[1]]
+    return bool(file_column(dataset)) and len(classes) > 2 and not any(map(is_good, classes))
 
 
 def check_rate(rule: BaseRule, dataset: Dataset) -> None:

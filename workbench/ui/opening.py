@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 from algorithms.base.errors import InputError
 from workbench.analysis.entry import Entry, NamedRule
 from workbench.analysis.origin import Origin
+from workbench.analysis.recordings import is_diagnosis
 from workbench.analysis.repeating import has_same_steps, origin_for, repeated_for_test
 from workbench.data.dataset import Dataset
 from workbench.data.limit_files import LimitsFile, read_limits
@@ -194,7 +195,7 @@ class Opener:
         self._add_limits(limits)
         self._add_rules(rules)
         now = self._session.snapshot.entry
-        if dataset.rates_unknown and now and not now.applied:
+        if dataset.rates_unknown and now and not now.applied and not is_diagnosis(dataset):
             from workbench.ui.dialogs.rates import RatesDialog
 
             RatesDialog(self._hub, self._window).open()
