@@ -137,7 +137,9 @@ class Reference:
         between, unsure, inherited = np.zeros((3, *total.shape))
         for wander in self.wanders:
             old = wander.variances * np.square(rates @ np.sqrt(wander.left(wander.trained)))
-            part = growth * (wander.variances * wander.left(self._batches(windows, wander)) + old)
+            # A channel that is read in few rows has been in no more batches than that.
+            new = np.maximum(wander.left(self._batches(windows, wander)), 1 / np.maximum(windows.counts, 1))
+            part = growth * (wander.variances * new + old)
             inherited = np.where(part > between, old, inherited)
             unsure = np.where(part > between, np.square(part + (part > 0) * scatter) / wander.freedom, unsure)
             between = np.maximum(part, between)

@@ -91,6 +91,7 @@ def baseline_of(rule: AnyRule, confusion: Floats | None = None) -> Baseline | No
     points = points_of(rule, features, excerpt.X, outcomes, excerpt.targets)[:, rows]
     channels = Channels(features, _scaling(features, points, kinds[rows], weights), not len(rates))
     batches = excerpt.batches if _shows_batches(excerpt) else min(excerpt.batches, 1)
+    batches *= excerpt.rows >= 2 * batches  # single rows cannot show what their batches add
     units, unit_rows = _units(excerpt, batches)
     scores = channels.scores(points)[0]
     counted = channels.presence(scores.T).T.astype(bool)

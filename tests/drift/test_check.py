@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import algorithms
+import workbench
 from algorithms import InputError, check_drift
 from algorithms.drift.check import MOST_CELLS, DriftCheck
 from algorithms.synthetic.stand import MEASUREMENTS
@@ -211,3 +212,35 @@ def test_rows_without_readings_are_gaps(rule):
 def test_lengths_must_agree(rule):
     with pytest.raises(InputError, match="groups has 2"):
         check_drift(rule, stand_run(1, 0).X, groups=[1, 2])
+
+
+AWKWARD = {
+    "huge": lambda x: 1e140 * x,
+    "tiny": lambda x: 1e-140 * x,
+    "far from zero": lambda x: 1e15 + x,
+    "one wild": lambda x: np.append(1e100, x[1:]),
+    "one reading": lambda x: np.where(np.arange(len(x)) == 3, x, np.nan),
+    "mostly over range": lambda x: np.where(x > -1, np.inf, x),
+    "the class itself": lambda x: np.arange(len(x)) % 2.0,
+    "a gap for a class": lambda x: np.where(np.arange(len(x)) % 2, x, np.nan),
+    "rarely set": lambda x: 1.0 * (x == x.max()),
+}
+
+
+@pytest.mark.parametrize("column", AWKWARD)
+@pytest.mark.parametrize(("rows", "batch"), [(6, 1), (6, 6), (60, 1), (60, 7)])
+def test_any_rule_that_can_be_fitted_can_be_saved_and_checked(tmp_path, column, rows, batch):
+    X, y, groups = normal(rows, 0), np.arange(rows) % 2, np.arange(rows) // batch
+    X[:, 0] += 3 * y
+    X[:, 1] = AWKWARD[column](X[:, 1])
+    limits = {"limits": {"x1": (-9, 9), "x2": (-1, 1)}}
+    for method, options in {"naive": {}, "spec": limits, "least-squares": {"target": "y"}}.items():
+        try:
+            rule = algorithms.fit(method, X, y, groups=groups, **options)
+        except InputError:
+            continue
+        workbench.save_rule(rule, tmp_path / "rule.json")
+        loaded = workbench.load_rule(tmp_path / "rule.json")
+        own = X[:, rule.mapping.places_of(loaded.inputs)]
+        assert not check_drift(loaded, own, y, groups=groups).drifted
+        assert all(np.isfinite(move.now) for move in check_drift(loaded, np.tile(own, (9, 1)) * 1e9).moves)
