@@ -56,6 +56,14 @@ def test_a_folder_may_hold_the_output_and_be_lost_for_a_while(quadric, lines, du
     assert "Cannot reach" in ran.err and "can be reached again" in ran.err and "out.csv" not in ran.err
 
 
+def test_a_counter_is_copied_although_one_row_cannot_show_that_it_counts(quadric, parts, write_table, during_pauses):
+    columns = {"UDI": range(1, 241), **{name: cells for name, cells in parts.items() if name != "Serial"}}
+    quadric("fit", write_table("counted.csv", columns), "--method", "qda", "-o", "rule.json")
+    write_table("log.csv", {name: cells[:1] for name, cells in columns.items()})
+    during_pauses()
+    assert quadric("apply", "rule.json", "log.csv", "--follow").out.startswith("UDI,decision,")
+
+
 def test_what_cannot_be_followed_is_refused(quadric, lines):
     assert "Cannot read" in quadric("apply", "rule.json", "none.csv", "--follow", status=2).err
     assert "every run" in quadric("apply", "rule.json", "parts.csv", "--follow", "--retests", "last", status=2).err

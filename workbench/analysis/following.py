@@ -42,7 +42,11 @@ def follower_for(
         matched(corrected(as_recorded(stored, table)), rule.inputs)
 
     tests = {each.name: each.unit for each in (*rule.inputs, *rule.optional_inputs)}
-    return Follower(list(map(Path, origin.paths)), Wanted(options_for, check, tests), ignored, clock)
+    settings = stored.provenance.settings
+    features = settings.get("features")
+    known = [*(features if isinstance(features, list) else ()), *map(settings.get, ("label", "target", "group"))]
+    wanted = Wanted(options_for, check, tests, [name for name in known if isinstance(name, str)])
+    return Follower(list(map(Path, origin.paths)), wanted, ignored, clock)
 
 
 def why_not_followed(origin: Origin) -> str:

@@ -23,8 +23,10 @@ from workbench.data.steps import with_file_steps
 from workbench.data.steps.one_hot import without_flags
 from workbench.data.steps.pivot_chunks import conformed
 from workbench.data.steps.windows import file_column
+from workbench.data.vocabulary import Hint, hint
 
 _CONTEXT_ROWS = 100  # a code such as 9999 shows only beside ordinary readings
+_TELLING_ROWS = 30
 _OF_ONE_PIECE = (Topic.step, Topic.proposal, Topic.gap_count, Topic.no_label)
 
 
@@ -71,6 +73,8 @@ class Shaper:
             table = replace(table, columns=(files, *table.columns))
         if self._first is None:
             table = without_flags(with_proposed_roles(table, monitor))
+            if table.rows < _TELLING_ROWS and not file_column(table):
+                table = self._with_every_name(table)
             self._first = only_rows(table, np.arange(0))
         roles = {column.name: column.role for column in self._first.columns}
         # The identifiers are written out, so they may not change.
@@ -80,6 +84,21 @@ class Shaper:
         )
         source = Source(path, path.name, rate=next((source.rate for source in table.sources), None))
         return replace(table, name=path.name, columns=columns, sources=(source,), notes=notes)
+
+    def _with_every_name(self, table: Dataset) -> Dataset:
+        """A few rows cannot show which columns name a part, so all that might do so count."""
+        known = set(map(loose_name, (*self._wanted.tests, *self._wanted.known)))
+
+        def with_role(column: Column) -> Column:
+            if loose_name(column.name) in known:
+                return column.used_as(Role.feature) if column.role == Role.identifier else column
+            is_reading = column.numeric and (
+                column.unit or column.limits or (column.values != column.values.round()).any()
+            )
+            is_answer = column.role == Role.label and hint(column.name) == Hint.LABEL
+            return column if is_reading or is_answer or column.curve else column.used_as(Role.identifier)
+
+        return replace(table, columns=tuple(map(with_role, table.columns)))
 
 
 def _shape(table: Dataset) -> list[tuple[str, str, bool]]:

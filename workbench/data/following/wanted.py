@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,3 +17,4 @@ class Wanted:
     options_for: Callable[[Path], ReadOptions]  # how to read a file that begins like this one
     check: Callable[[Dataset], object]  # raises `InputError` for a table that lacks a column
     tests: Mapping[str, str]  # the measurements of a complete run, with their units
+    known: Collection[str] = ()  # the other columns that are sure not to name a part

@@ -162,6 +162,9 @@ class RunChartPanel(CloudPanel):
             for line in lines:
                 self._line(line, key.colour, width)
             keys += [key] * bool(lines)
+        y = chart.cloud.y
+        far = [y.exact_text(y.value(own[1, -1])) for own in chart.spec if abs(own[1, -1] - 0.5) >= 0.6]
+        keys += [Key(f"spec limit {text}, far off", QColor(colours.muted), "") for text in far]
         return keys
 
     def _draw_changes(self, chart: RunChart) -> list[Key]:

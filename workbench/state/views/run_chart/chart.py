@@ -30,6 +30,12 @@ MOST_TIMED = 200_000  # rows; more go by order unless time is asked for, since d
 FARTHEST_LIMIT = 1.5  # heights of the chart
 
 
+@dataclass(frozen=True)
+class RowRuler(Ruler):
+    def ticks(self, low: float, high: float, most: int) -> list[tuple[float, str]]:
+        return [(at, f"{round(self.value(at)):,}") for at, _ in super().ticks(low, high, most)]
+
+
 class Change(NamedTuple):
     """A stretch in which the measurement had moved, in ruler positions."""
 
@@ -109,7 +115,7 @@ def run_chart(
 def _axis(problem: Problem, timed: bool | None, monitor: Monitor) -> tuple[Ruler, Floats, bool]:
     """The ruler, each row's value on it, and whether the data set tells the time."""
     columns, rows = time_columns(problem.dataset), problem.dataset.rows
-    by_row = Ruler.between(ROW_NUMBER, 1, max(rows, 10), whole=True), np.arange(1.0, rows + 1)
+    by_row = RowRuler(ROW_NUMBER, 1, max(rows, 10) - 1, whole=True), np.arange(1.0, rows + 1)
     if not columns or not (rows <= MOST_TIMED if timed is None else timed):
         return *by_row, bool(columns)
     first = columns[0]

@@ -9,6 +9,8 @@ import numpy as np
 from algorithms.base.arrays import Bools, Floats
 from algorithms.base.monitor import Monitor
 from algorithms.expressions.features import Feature
+from algorithms.models.checklist import Checklist
+from algorithms.models.spec import Spec
 from algorithms.policy import Decisions
 from algorithms.regression.rule import Regression
 from algorithms.rules.rule import Rule
@@ -43,7 +45,10 @@ def series_on_offer(problem: Problem, outcome: Outcome | None) -> list[tuple[str
         if column.role in (Role.feature, Role.target) or column.limits or loose_name(column.name) in used
     ]
     columns.sort(key=lambda column: loose_name(column.name) not in used)
-    return [(SCORE, "The rule's score")] * bool(outcome) + [(column.name, column.name) for column in columns]
+    score, readings = [(SCORE, "The rule's score")] * bool(outcome), [(column.name, column.name) for column in columns]
+    rule = outcome.classifier if outcome else None
+    # Under a list of limits, all rows that pass have the same score.
+    return readings + score if rule and isinstance(rule.fitted.model, Spec | Checklist) else score + readings
 
 
 def series_of(name: str, problem: Problem, outcome: Outcome | None, monitor: Monitor) -> Series:
