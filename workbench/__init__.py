@@ -20,7 +20,7 @@ def load_rule(path: str | PathLike[str]) -> Any:
     """The `Rule` or `Regression` in a rule file. It takes a column for each of its `features`, in that order."""
     from workbench.export.rulefile import read_rule
 
-    return read_rule(Path(path)).rule
+    return read_rule(Path(path)).rule_with_codes
 
 
 def save_rule(rule: Rule | Regression, path: str | PathLike[str], rows: ArrayLike | None = None) -> None:

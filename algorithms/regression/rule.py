@@ -55,6 +55,10 @@ class Regression(BaseRule):
         return self.mapping.narrowed(self.columns)
 
     @property
+    def column_units(self) -> dict[str, str]:
+        return super().column_units | {self.target.name: self.target.unit}
+
+    @property
     def size(self) -> int:
         return self.model.size
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
@@ -53,6 +53,7 @@ class BaseRule(ABC):
     notes: tuple[str, ...] = ()
     summary: str = ""
     learnt_from: Baseline | Excerpt | None = field(default=None, repr=False)  # what a check for drift compares with
+    missing_codes: Mapping[str, Sequence[float]] = field(default_factory=dict)  # that stand for a gap in X, by input
 
     @property
     @abstractmethod
@@ -86,6 +87,11 @@ class BaseRule(ABC):
         return self
 
     @property
+    def column_units(self) -> dict[str, str]:
+        """The unit of every column that it reads or is judged by, optional ones too."""
+        return {each.name: each.unit for each in (*self.inputs, *self.optional_inputs)}
+
+    @property
     def used_inputs(self) -> tuple[Input, ...]:
         return self.model_mapping.inputs
 
@@ -115,8 +121,12 @@ class BaseRule(ABC):
         return self._as_features(self.used_inputs)
 
     def matrix(self, X: ArrayLike) -> Floats:
-        """A caller's array or data frame as rows × inputs."""
-        return as_matrix(X, self.inputs)
+        """A caller's array or data frame as rows × inputs, with NaN for each gap."""
+        matrix = as_matrix(X, self.inputs)
+        if not self.missing_codes:
+            return matrix
+        is_code = [np.isin(matrix[:, j], self.missing_codes.get(each.name, ())) for j, each in enumerate(self.inputs)]
+        return np.where(np.transpose(is_code), np.nan, matrix)
 
     def refusals(self, X: Floats, rows: slice = slice(None)) -> Ints | None:
         """For each of these rows, a `Reason` not to judge it at all, or 0. None if the rule knows of none."""

@@ -33,6 +33,11 @@ def counted_out(entry):
 
 def evaluate(rule, values, optional=None):
     """(decision, reason, posteriors), or (prediction, reason) and any low and high. `optional` goes by name."""
+    codes = {each["name"]: each.get("missing_codes", []) for each in rule.get("reading", {}).get("corrections", [])}
+    values = [
+        None if "categories" not in each and value in map(float, codes.get(each["name"], [])) else value
+        for each, value in zip(rule["inputs"], values, strict=True)
+    ]
     if has_unseen_category(rule, values):
         return (rule["policy"]["fallback"], "unseen", None) if "policy" in rule else (None, "unseen")
     inputs = {each["name"]: math.nan if is_gap(v) else v for each, v in zip(rule["inputs"], values, strict=True)}

@@ -6,13 +6,14 @@ import re
 import runpy
 import shutil
 import subprocess
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from algorithms import Reason, Rule
 from tests.export import evaluator
-from tests.export.rules import EVERY_RULE, rule_named
+from tests.export.rules import EVERY_RULE, queries, rule_named
 from workbench.export.rulefile import decode, encode, stored
 from workbench.export.targets import generate
 
@@ -158,6 +159,14 @@ def rules_without_stored_rows():
     """Those of the shared list that a PLC and a workbook must hold, by name."""
     rules = {name: stored(rule_named(name)) for name in EVERY_RULE}
     return {name: kept for name, kept in rules.items() if not kept.document.lower().stores_rows}
+
+
+def with_a_missing_code():
+    """A stored rule in whose first input -200 is a gap, rows that hold that code, and what the rule gives for them."""
+    kept = stored(replace(rule := rule_named("lda").narrowed(), missing_codes={rule.inputs[0].name: [-200]}))
+    rows = queries(kept.rule, 50)
+    rows[::2, 0] = -200
+    return kept, np.ascontiguousarray(rows), by_product(kept.rule, with_overloads(np.where(rows == -200, np.nan, rows)))
 
 
 def with_overloads(rows):

@@ -12,7 +12,15 @@ import tree_sitter
 
 from algorithms import InputError, Reason
 from tests.export.rules import ROWS, queries, rule_named
-from tests.export.runners import assert_agree, by_product, needed, padded, rules_without_stored_rows, with_overloads
+from tests.export.runners import (
+    assert_agree,
+    by_product,
+    needed,
+    padded,
+    rules_without_stored_rows,
+    with_a_missing_code,
+    with_overloads,
+)
 from tests.export.test_code import HOSTILE, renamed
 from workbench.export.codegen import literals
 from workbench.export.codegen.unrolling import Unrolled
@@ -114,6 +122,14 @@ def test_every_rule_compiles_and_agrees_with_the_product(tmp_path):
         found = np.array(output.split(), float).reshape(len(rows), -1)
         *expected, numbers = by_product(kept.rule, with_overloads(rows))
         assert_agree(as_found(found[:, 0], found[:, 1], found[:, 2:]), (*expected, np.nan_to_num(numbers)))
+
+
+def test_a_missing_code_is_a_gap(tmp_path):
+    kept, rows, (*expected, numbers) = with_a_missing_code()
+    program = built([text_of(kept, "r0")], [kept.rule], tmp_path)
+    output = subprocess.run([program, "0"], input=rows.tobytes(), capture_output=True, check=True).stdout
+    found = np.array(output.split(), float).reshape(len(rows), -1)
+    assert_agree(as_found(found[:, 0], found[:, 1], found[:, 2:]), (*expected, np.nan_to_num(numbers)))
 
 
 def test_the_self_test_can_fail(tmp_path):

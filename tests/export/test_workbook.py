@@ -12,7 +12,14 @@ from python_calamine import CalamineWorkbook
 import algorithms
 from algorithms import InputError, Reason
 from tests.export.rules import ROWS, queries, rule_named
-from tests.export.runners import assert_agree, by_product, needed, rules_without_stored_rows, with_overloads
+from tests.export.runners import (
+    assert_agree,
+    by_product,
+    needed,
+    rules_without_stored_rows,
+    with_a_missing_code,
+    with_overloads,
+)
 from tests.export.test_code import HOSTILE, renamed
 from workbench.export.codegen.workbook import Workbook, is_untouched
 from workbench.export.rulefile import stored
@@ -107,6 +114,12 @@ def test_the_formulas_agree_with_the_product(tmp_path):
         assert book["Readings"][count + 1][first : first + 2] == ["", Reason.MISSING.text], (
             "an unused row has no result"
         )
+
+
+def test_a_missing_code_is_a_gap(tmp_path):
+    kept, rows, expected = with_a_missing_code()
+    (book,) = recalculated([Pasted(kept, rows)], tmp_path)
+    assert_agree(results_in(book, kept.rule, len(rows)), expected)
 
 
 def test_it_has_no_macro_and_no_name_in_a_formula():

@@ -28,7 +28,7 @@ def is_a_workbook_with_intervals(folder):
     (path,) = folder.glob("*.xlsx")
     with zipfile.ZipFile(path) as book:
         texts, cells = (book.read(f"xl/{name}.xml").decode() for name in ("sharedStrings", "worksheets/sheet1"))
-    assert re.search(r"<f>.*?IF\(\$A2 = \(?-200", cells)  # the file's code for no reading
+    assert re.search(r"<f>[^<]*IF\(\$[A-Z]+2 = \(?-200", cells)  # the file's code for no reading
     assert "<f>" in cells and {"PT08.S1(CO)", "prediction", "low", "high"} <= set(
         re.findall(r"<t[^>]*>(.*?)</t>", texts)
     )

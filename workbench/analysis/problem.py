@@ -26,7 +26,7 @@ from algorithms.stakes import Stakes
 from workbench.data.curves import curves_of
 from workbench.data.dataset import Column, Dataset, Role
 from workbench.data.derived import feature_of, mapping_of
-from workbench.data.matching import available, matched
+from workbench.data.matching import available, loose_name, matched
 from workbench.data.parts import part_codes
 from workbench.data.roles import NO_LABEL
 from workbench.data.spec_limits import VOID_RESULTS
@@ -198,7 +198,7 @@ def taking(rule: R, dataset: Dataset, notes: list[str]) -> R:
 
 def with_target(problem: Problem, target: Feature) -> Problem:
     """The problem with a finished rule's target, if the data set has that column."""
-    if target.name not in problem.dataset.names:
+    if loose_name(target.name) not in map(loose_name, problem.dataset.names):
         return problem
     targets, notes = matched(problem.dataset, [Input(target.name, target.unit)])
     return replace(problem, target=target, targets=targets[:, 0], notes=(*problem.notes, *notes))

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from workbench.analysis.corrections import corrections_in, with_corrections
+from workbench.analysis.recordings import named_after
 from workbench.data.dataset import Column, Dataset, Role
 from workbench.data.derived import derived_column
 from workbench.data.edits import Edits, edited
@@ -18,7 +20,8 @@ def has_own_label(edits: Edits) -> bool:
 
 def prepared(raw: Dataset, edits: Edits, training_raw: Dataset, training: Edits) -> Dataset:
     """The test set with its own edits and, unless those give it a label, the training set's label and mergers."""
-    edits = _with_corrections(edits, training, raw, training_raw)
+    raw = _corrected_like(raw, edits, training_raw, training)
+    raw = named_after(raw, [name for label in training_raw.having(Role.label) for name in label.coded()[1]])
     dataset, limits = edited(raw, edits), training.limit_label
     if has_own_label(edits):
         return dataset
@@ -37,16 +40,16 @@ def prepared(raw: Dataset, edits: Edits, training_raw: Dataset, training: Edits)
     return edited(dataset, Edits(merged=tuple(pair for pair in training.merged if pair[0] in levels)))
 
 
-def _with_corrections(edits: Edits, training: Edits, raw: Dataset, training_raw: Dataset) -> Edits:
-    """The training set's missing codes, and its units for columns that were read alike, unless it has its own."""
-    read = {column.name: column for column in raw.columns}
-    for name, unit in training.units:
-        if name in read and name not in dict(edits.units) and read[name].unit == training_raw.column(name).unit:
-            edits = edits.with_unit(name, unit)
-    for name, codes in training.missing_codes:
-        if name in read and name not in dict(edits.missing_codes):
-            edits = edits.with_missing_codes(name, codes)
-    return edits
+def _corrected_like(raw: Dataset, edits: Edits, training_raw: Dataset, training: Edits) -> Dataset:
+    """The test set with the training set's units and missing codes, except where the user has given it its own."""
+    own = {column.name for name, _ in edits.missing_codes for column in raw.columns_called(name)}
+    has_own_codes = raw.read_as.missing not in (None, training_raw.read_as.missing)
+    corrections = (
+        each.unit_only if each.name in own or (has_own_codes and not each.only_these) else each
+        for each in corrections_in(training_raw, training)
+    )
+    units = {column.name: unit for name, unit in training.units for column in training_raw.columns_called(name)}
+    return with_corrections(raw, corrections, dict.fromkeys(training_raw.names, "") | units)
 
 
 def _in_unit_of(model: Column, dataset: Dataset) -> Dataset:

@@ -13,12 +13,12 @@ import numpy as np
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from algorithms.base.phrases import listed
+from workbench.analysis.corrections import corrections_in, with_corrections
 from workbench.analysis.origin import Origin
 from workbench.analysis.recordings import as_learnt
-from workbench.data.dataset import Column, Dataset, number_text
+from workbench.data.dataset import Column, Dataset
 from workbench.data.folders import files_in
 from workbench.data.matching import loose_name, matched
-from workbench.data.missing_codes import recoded
 from workbench.data.options import GUESS, ReadOptions
 from workbench.data.reading import column_names, read_start
 from workbench.data.steps import STEPS
@@ -26,9 +26,9 @@ from workbench.data.steps.long_log import COLUMN_OPTIONS
 from workbench.data.steps.windows import is_cut
 
 if TYPE_CHECKING:  # `apply` starts faster without the methods, which an entry's settings import
+    from algorithms.expressions.features import Input
     from workbench.analysis.entry import Entry
     from workbench.export.rulefile import StoredRule
-    from workbench.export.rulefile.reading import Correction
 
 _REPEATED = ("missing", "hexadecimal", *(name for step in STEPS if step.repeated for name in step.options))
 _NAMING_COLUMNS = (*COLUMN_OPTIONS, "one_hot", "hexadecimal")
@@ -36,20 +36,10 @@ _NAMING_COLUMNS = (*COLUMN_OPTIONS, "one_hot", "hexadecimal")
 
 def with_reading(stored: StoredRule, entry: Entry) -> StoredRule:
     """The rule with a record of how the data set that it was learnt from was read."""
-    from workbench.export.rulefile.reading import Correction, Reading
+    from workbench.export.rulefile.reading import Reading
 
-    units, codes = dict(entry.edits.units), dict(entry.edits.missing_codes)
-    inputs = _input_units(stored)
-    corrections = tuple(
-        Correction(
-            column.name,
-            column.unit if column.name in units else None,
-            codes.get(column.name, tuple(map(number_text, column.missing_codes))),
-            column.name in codes,
-        )
-        for column in entry.raw.columns
-        if column.name in inputs and (column.missing_codes or column.name in units or column.name in codes)
-    )
+    units = stored.rule.column_units
+    corrections = tuple(each for each in corrections_in(entry.raw, entry.edits) if each.name in units)
     return replace(stored, reading=Reading(_steps_of(entry), corrections))
 
 
@@ -112,43 +102,24 @@ def origin_for(stored: StoredRule, origin: Origin, monitor: Monitor) -> Origin:
 
 def as_recorded(stored: StoredRule, dataset: Dataset) -> Dataset:
     """The data set with the rule's units and missing codes, and with gaps for the tests that a long log never made."""
-    dataset = as_learnt(stored, dataset)
-    if not (stored.reading.corrections or dataset.read_as.pivot):
-        return dataset
-    units = _input_units(stored)
-    corrections = {loose_name(each.name): each for each in stored.reading.corrections if each.name in units}
-    columns, notes = list(dataset.columns), list(dataset.notes)
-    for place, column in enumerate(dataset.columns):
-        if correction := corrections.get(loose_name(column.name)):
-            columns[place] = _corrected(column, correction, units[correction.name])
-    if gappier := [
-        new.name for old, new in zip(dataset.columns, columns, strict=True) if (new.gaps() > old.gaps()).any()
-    ]:
-        notes.append(f"The rule's missing codes were read as missing in {listed(gappier)}.")
+    dataset = with_corrections(as_learnt(stored, dataset), stored.reading.corrections, stored.rule.column_units)
+    return _with_unmade_tests(dataset, stored.rule.inputs) if dataset.read_as.pivot else dataset
+
+
+def _with_unmade_tests(dataset: Dataset, inputs: tuple[Input, ...]) -> Dataset:
     present = set(map(loose_name, dataset.names))
-    absent = [each.name for each in stored.rule.inputs if loose_name(each.name) not in present]
-    if dataset.read_as.pivot and 0 < len(absent) < len(stored.rule.inputs):
-        columns += [Column(name, np.full(dataset.rows, np.nan), unit=units[name]) for name in absent]
-        notes.append(f"No line measures {listed(absent)}, so every run has a gap there.")
-    return replace(dataset, columns=tuple(columns), notes=tuple(notes))
-
-
-def _input_units(stored: StoredRule) -> dict[str, str]:
-    """The unit of every column that the rule looks at. An optional one that is misread would stop good parts."""
-    return {each.name: each.unit for each in (*stored.rule.inputs, *stored.rule.optional_inputs)}
+    absent = [each for each in inputs if loose_name(each.name) not in present]
+    if not 0 < len(absent) < len(inputs):
+        return dataset
+    gaps = (Column(each.name, np.full(dataset.rows, np.nan), unit=each.unit) for each in absent)
+    note = f"No line measures {listed([each.name for each in absent])}, so every run has a gap there."
+    return replace(dataset, columns=(*dataset.columns, *gaps), notes=(*dataset.notes, note))
 
 
 def _are_alike(origin: Origin) -> bool:
     """Whether the files are more parts to stack, and not the halves of a join."""
     files = [path for path in origin.paths[:2] if Path(path).is_file()]
     return len(files) < 2 or column_names(files[0], origin.options) == column_names(files[1], origin.options)
-
-
-def _corrected(column: Column, correction: Correction, unit: str) -> Column:
-    if correction.missing_codes or correction.only_these:
-        found = () if correction.only_these else map(number_text, column.missing_codes)
-        column = recoded(column, (*correction.missing_codes, *found))
-    return replace(column, unit=unit) if column.unit == correction.read_unit else column
 
 
 def _as_far_as_present(options: ReadOptions, names: tuple[str, ...]) -> ReadOptions:

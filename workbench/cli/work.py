@@ -20,7 +20,7 @@ from workbench.analysis.kinds import kind_for
 from workbench.analysis.origin import Origin
 from workbench.analysis.outcome import Outcome
 from workbench.analysis.problem import Problem, lone_class
-from workbench.analysis.recordings import is_uncut_recording, named_after
+from workbench.analysis.recordings import is_uncut_recording
 from workbench.analysis.relabelling import prepared
 from workbench.analysis.repeating import repeated_for_test
 from workbench.analysis.spec_limits import limited
@@ -150,7 +150,6 @@ def test_set(given: argparse.Namespace, entry: Entry, monitor: Monitor) -> Datas
     with files.offering_tables(TEST):
         origin = repeated_for_test(entry, origin_of(given, given.test, TEST))
     raw = read(given, origin, monitor, TEST)
-    raw = named_after(raw, [name for label in entry.raw.having(Role.label) for name in label.coded()[1]])
     return prepared(raw, edits_of(given, raw, TEST), entry.raw, entry.edits)
 
 

@@ -58,6 +58,12 @@ def recoded(column: Column, codes: Sequence[str]) -> Column:
     return with_codes(without_codes(column), [_number(code, column) for code in codes])
 
 
+def code_number(code: str) -> float | None:
+    """The number that a typed code stands for. None for a word."""
+    value = NumberStyle().parse(code)
+    return value if value is not None and math.isfinite(value) else None
+
+
 def converted(column: Column, change: Conversion, unit: str) -> Column:
     """A numeric column in another unit. Its codes are converted too, in case they are taken back."""
     if change.identity:
@@ -73,8 +79,7 @@ def _tag(code: float) -> np.uint64:
 
 
 def _number(code: str, column: Column) -> float:
-    value = NumberStyle().parse(code)
-    if value is None or not math.isfinite(value):
+    if (value := code_number(code)) is None:
         raise InputError(
             f"“{code}” is not a number such as -200 or 999.9. Words in column “{column.name}” are missing already."
         )

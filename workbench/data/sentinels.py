@@ -109,7 +109,8 @@ def without_sentinels(
         )
     changed = {old: new.column for old, new in zip(numeric, cleared, strict=True)}
     columns = tuple(changed.get(column, column) for column in dataset.columns)
-    return replace(dataset, columns=columns, notes=(*dataset.notes, *notes))
+    read_as = dataset.read_as.but(missing=None if missing is None else tuple(missing))
+    return replace(dataset, columns=columns, notes=(*dataset.notes, *notes), read_as=read_as)
 
 
 def _is_measured(column: Column) -> bool:

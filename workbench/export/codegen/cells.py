@@ -67,8 +67,6 @@ class Cells(Emitter):
 
         coded = f"IF({cell} = {self.atom(_SCPI_NAN)}, {gap}, SIGN({cell}) * {beyond})"
         number = f"IF(ABS({cell}) < {self.atom(OVERLOAD)}, {cell}, {coded})"
-        for code in self.program.missing_codes.get(self.program.inputs[j].name, ()):
-            number = f"IF({cell} = {self.atom(code)}, {gap}, {number})"
         text = f"IF({says('>', _OVER)}, {beyond}, IF({says('<', _UNDER)}, -{beyond}, {gap}))"
         return f"IF(ISNUMBER({cell}), {number}, IF(ISTEXT({cell}), {text}, {gap}))"
 

@@ -158,7 +158,6 @@ class Program:
     classes: tuple[object, ...] = ()
     target: Input | None = None
     stores_rows: bool = False
-    missing_codes: dict[str, list[float]] = field(default_factory=dict)  # that meant no reading, by the input's name
     offsets: dict[int, float] = field(default_factory=dict)  # that the caller subtracts, by the input's place
     remarks: tuple[str, ...] = ()  # on this target's accuracy and size
 

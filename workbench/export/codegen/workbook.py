@@ -65,8 +65,8 @@ class Workbook:
         steps = [
             f"On the sheet Readings, paste your readings as values into A2:{last}{self.rows + 1}, in the units of the "
             "headings. The results appear beside them.",
-            "OVER, OL, >1000 or 9.9E+37 is over range, and <0.05 under it. A blank or other text is missing."
-            + " So are the codes that the sheet Rule names." * bool(self.program.missing_codes),
+            "OVER, OL, >1000 or 9.9E+37 is over range, and <0.05 under it. A blank or other text is missing, "
+            "as is any code that the sheet Rule names.",
             "For more rows, select the whole of the last row and fill it down. Its hidden columns hold the workings.",
             "The sheet Rule states the rule. Its count of failed check rows must be 0.",
         ]

@@ -41,10 +41,17 @@ _MARK = re.compile(rb'"format"\s*:\s*"%b"' % FORMAT.encode())
 
 @dataclass(frozen=True, eq=False)
 class StoredRule:
+    """A rule with all else that its file holds."""
+
     rule: Rule | Regression  # reads all of its features
     provenance: Provenance
     check_rows: Floats  # rows × inputs in the file's units; NaN is a gap
     reading: Reading = field(default_factory=Reading)
+
+    @property
+    def rule_with_codes(self) -> Rule | Regression:
+        """The rule for bare arrays, in which no reader has turned the missing codes into gaps."""
+        return replace(self.rule, missing_codes=self.reading.codes_of(self.rule))
 
     @property
     def document(self) -> Document:
@@ -57,8 +64,9 @@ def stored(rule: Rule | Regression, provenance: Provenance | None = None, rows: 
     matrix = np.empty((0, len(rule.inputs))) if rows is None else rule.matrix(rows)
     columns = rule.mapping.places_of(rule.used_inputs)
     few, narrow = matrix[:: len(matrix) // checks.MOST_CANDIDATES + 1, columns], rule.narrowed()
-    narrow = replace(narrow, learnt_from=baseline_of(rule))
-    return StoredRule(narrow, provenance or Provenance(), checks.telling_rows(KINDS[type(rule)], narrow, few))
+    narrow = replace(narrow, learnt_from=baseline_of(rule), missing_codes={})
+    check_rows = checks.telling_rows(KINDS[type(rule)], narrow, few)
+    return StoredRule(narrow, provenance or Provenance(), check_rows, Reading.of_codes(rule.missing_codes))
 
 
 def encode(stored: StoredRule) -> bytes:

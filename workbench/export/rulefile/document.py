@@ -19,7 +19,7 @@ from workbench.export.rulefile.baseline import Baseline
 from workbench.export.rulefile.curves import Curve
 from workbench.export.rulefile.mapping import Feature, Input, lower_features
 from workbench.export.rulefile.parts import Cell, NotEmpty, Part, Place, readings_of
-from workbench.export.rulefile.reading import Reading
+from workbench.export.rulefile.reading import Reading, lower_codes
 from workbench.export.words import rule_in_words
 
 FORMAT, VERSION = "quadric-rule", 2
@@ -111,16 +111,16 @@ class Document(Part, frozen=True, kw_only=True, tag_field="kind"):
         """The rule as the tree of operations from which every export target is written."""
         code, rule = Builder(), self.unpack()[0]
         mapping, optional = rule.mapping, rule.optional_inputs
-        values = tree.Variable("values", tree.Type.REAL, (tree.Named(len(rule.inputs) + len(optional), "N_INPUTS"),))
-        x = lower_features(code, mapping, self.features, Value(values), self.keeps_lapses(rule))
-        of_kind = self.lower_kind(code, rule, x, Value(values))
+        inputs, codes = (*mapping.inputs, *optional), self.reading.codes_of(rule)
+        values = tree.Variable("values", tree.Type.REAL, (tree.Named(len(inputs), "N_INPUTS"),))
+        readings = lower_codes(code, [codes.get(each.name, ()) for each in inputs], Value(values))
+        x = lower_features(code, mapping, self.features, readings, self.keeps_lapses(rule))
+        of_kind = self.lower_kind(code, rule, x, readings)
         about = [self.in_words, f'{MARK} from a rule of the method "{self.method}".']
         about += [f"Learnt from {source.name}, SHA-256 {source.sha256}." for source in self.provenance.sources]
-        codes = self.reading.missing_numbers(
-            [each.name for each in (*mapping.inputs, *optional) if not each.categories]
-        )
-        for code_text, names in _by_code(codes).items():
-            about.append(f"In that file, {code_text} in {listed(names, len(names))} stood for a missing reading.")
+        about += [
+            f"{text} in {listed(names, 20)} counts as a missing reading." for text, names in _by_code(codes).items()
+        ]
         checks = [
             tree.Check(
                 readings_of([*c.values, *(c.optional_values.get(each.name) for each in optional)]),
@@ -128,12 +128,13 @@ class Document(Part, frozen=True, kw_only=True, tag_field="kind"):
                 self.outputs_of(c),
             )
             for c in self.checks
+            if not any(value in codes.get(each.name, ()) for each, value in zip(rule.inputs, c.values, strict=True))
         ]
         reasons = (*self.reasons, Reason.UNSEEN) if mapping.known_categories else self.reasons
         return tree.Program(
             about=about,
             verb=self.verb,
-            inputs=(*mapping.inputs, *optional),
+            inputs=inputs,
             optional=len(optional),
             curves=rule.curves,
             values=values,
@@ -142,7 +143,6 @@ class Document(Part, frozen=True, kw_only=True, tag_field="kind"):
             body=code.body,
             checks=checks,
             tolerance=float(f"{self.tolerance():.2g}"),
-            missing_codes=codes,
             stores_rows=code.stores_rows,
             **of_kind,
         )
@@ -152,7 +152,12 @@ class Document(Part, frozen=True, kw_only=True, tag_field="kind"):
         moved = self.less(
             np.array([offsets.get(f.expression, 0) if isinstance(f.expression, str) else 0 for f in self.features])
         )
-        return msgspec.structs.replace(moved, features=[feature.adding_back(offsets) for feature in self.features])
+        codes = self.reading.codes_of(self.unpack()[0])
+        return msgspec.structs.replace(
+            moved,
+            features=[feature.adding_back(offsets) for feature in self.features],
+            reading=Reading.of_codes({name: [x - offsets.get(name, 0) for x in own] for name, own in codes.items()}),
+        )
 
     def smaller(self, stores_rows: bool) -> tuple[str, dict[str, Any]] | None:
         """The method and options that give the best rule of a smaller sort, if there are any."""
