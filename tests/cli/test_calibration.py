@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from workbench.analysis.streaming import fitting
+from workbench.analysis.streaming import sampling
 
 
 @pytest.mark.parametrize("streamed", [False, True])
@@ -12,7 +12,7 @@ def test_weights_are_no_feature_and_apply_gives_intervals(quadric, write_table, 
     x, weights = rng.uniform(0, 9, 3000), rng.choice([0.01, 4], 3000)
     y = 2 * x + rng.normal(size=3000) / np.sqrt(weights)
     write_table("cal.csv", {"x": x, "weight": weights, "y": y})
-    monkeypatch.setattr(fitting, "SAMPLE_ROWS", 2000)
+    monkeypatch.setattr(sampling, "SAMPLE_ROWS", 2000)
     options = ["--target", "y", "--weights", "weight", "--method", "least-squares", *["--stream"] * streamed]
     quadric("fit", "cal.csv", *options, "-o", "rule.json")
     rows = quadric("apply", "rule.json", "cal.csv").table
@@ -28,7 +28,7 @@ def test_a_stream_with_weights_and_a_category_gives_the_weighted_fit(quadric, wr
     x, weights, is_b = rng.uniform(0, 9, 3000), rng.uniform(1, 9, 3000), np.arange(3000) % 3 == 0
     y = 2 * x + 5 * is_b + rng.normal(size=3000)
     write_table("cal.csv", {"x": x, "kind": np.where(is_b, "B", "A"), "weight": weights, "y": y})
-    monkeypatch.setattr(fitting, "SAMPLE_ROWS", 2000)
+    monkeypatch.setattr(sampling, "SAMPLE_ROWS", 2000)
     options = ["--target", "y", "--weights", "weight", "--features", "x,kind", "--method", "least-squares"]
     quadric("fit", "cal.csv", *options, "--stream", "-o", "rule.json")
     design, roots = np.column_stack([x, is_b, ~is_b]), np.sqrt(weights)

@@ -12,7 +12,7 @@ from tests.drifting import BATCH, stand_rule, stand_run
 from tests.export.rules import queries, rule_named
 from tests.projects import varied_project
 from workbench.analysis.drift import has_baseline
-from workbench.analysis.streaming import chunks, fitting
+from workbench.analysis.streaming import chunks, sampling
 from workbench.state.project.files import read_project, write_project
 
 REPORTED = Path(__file__).parents[3] / "shared" / "faults" / "reported"
@@ -60,7 +60,7 @@ def test_files_and_chunks_are_one_history(quadric, rule, write_run, monkeypatch)
 
 
 def test_a_streamed_fit_summarises_the_whole_file(quadric, write_run, monkeypatch):
-    monkeypatch.setattr(fitting, "SAMPLE_ROWS", 2000)
+    monkeypatch.setattr(sampling, "SAMPLE_ROWS", 2000)
     quadric("fit", write_run("old.csv", stand_run(48, 0)), "--method", "qda", "--stream", "-o", "rule.json")
     baseline = json.loads(Path("rule.json").read_bytes())["baseline"]
     assert (baseline["rows"], baseline["batches"], baseline["batch_rows"]) == (6000, 48, 125)

@@ -9,7 +9,7 @@ from workbench.analysis.command_line import fit_command
 from workbench.analysis.entry import Entry
 from workbench.analysis.origin import Origin
 from workbench.analysis.settings import Settings
-from workbench.analysis.streaming import fitting, passing
+from workbench.analysis.streaming import passing, sampling
 from workbench.data.dataset import Role
 from workbench.data.edits import Edits
 from workbench.data.reading import read
@@ -63,7 +63,7 @@ def test_a_formula_as_the_source_of_limits_and_as_a_target(quadric):
     ],
 )
 def test_a_stream_learns_from_every_row(quadric, monkeypatch, options):
-    monkeypatch.setattr(fitting, "SAMPLE_ROWS", 300)
+    monkeypatch.setattr(sampling, "SAMPLE_ROWS", 300)
     found = []
     for way in ("--stream", "--no-stream"):
         quadric("fit", "old.csv", *POWER, *options, way, "-o", f"r{way}.json")
@@ -76,7 +76,7 @@ def test_a_stream_takes_a_category_that_comes_late(quadric, monkeypatch):
     monkeypatch.setattr(passing, "chunk_rows", lambda columns: 200)
     table = motors()
     table.iloc[np.argsort(table.Variant == "Large", kind="stable")].to_csv("old.csv", index=False)
-    monkeypatch.setattr(fitting, "SAMPLE_ROWS", 400)
+    monkeypatch.setattr(sampling, "SAMPLE_ROWS", 400)
     ran = quadric(
         "evaluate",
         "old.csv",

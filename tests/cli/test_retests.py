@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.production import Line
-from workbench.analysis.streaming import fitting
+from workbench.analysis.streaming import sampling
 
 
 @pytest.mark.parametrize("streamed", [False, True])
@@ -16,7 +16,7 @@ def test_failures_that_were_measured_again_count_once(quadric, tmp_path, monkeyp
         for part, row, k in zip(log.parts, log.X, log.y, strict=True)
     ]
     (tmp_path / "log.csv").write_text("\n".join([f"Serial,{','.join(log.features)},Result", *lines]))
-    monkeypatch.setattr(fitting, "SAMPLE_ROWS", 2400)
+    monkeypatch.setattr(sampling, "SAMPLE_ROWS", 2400)
     figures = quadric("evaluate", "log.csv", "--method", "parzen", "--json", *["--stream"] * streamed).json
     assert figures["risk_without_rule"] == pytest.approx(len(set(log.parts[log.y == 1])) / 3000)
     assert dict(zip(figures["classes"], figures["miss_rates"], strict=True))["FAIL"] > 0.5

@@ -3,7 +3,7 @@ import pytest
 
 import workbench
 from algorithms.methods import METHODS
-from workbench.analysis.streaming import chunks, fitting
+from workbench.analysis.streaming import chunks, fitting, sampling
 from workbench.analysis.streaming.reservoir import Reservoir
 from workbench.data import limits
 from workbench.data.reading import read
@@ -19,7 +19,7 @@ def large(write_table, monkeypatch):
     monkeypatch.setattr(chunks, "CHUNK_ROWS", 450)
     monkeypatch.setattr(chunks, "WHOLE_BYTES", 1000)
     monkeypatch.setattr(fitting, "STREAM_BYTES", 1000)
-    monkeypatch.setattr(fitting, "SAMPLE_ROWS", KEPT)
+    monkeypatch.setattr(sampling, "SAMPLE_ROWS", KEPT)
     rng = np.random.default_rng(2)
     y = (rng.random(ROWS) < 0.2).astype(int)
     y[-40:] = 2
@@ -150,3 +150,13 @@ def test_misread_parts_let_no_dead_part_pass(quadric, large, write_table, method
     for name in ("whole.json", "streamed.json"):
         assert workbench.load_rule(name).predict([0, 2.3e9, 2.4e9]).tolist() == [None, None, "PASS"]
     assert "Set aside 3 rows as misread" in ran.err or method not in STREAMED
+
+
+def test_runs_with_no_readings_count_no_more_than_in_memory(quadric, write_table):
+    fails, untested = np.arange(600) % 4 == 0, np.arange(600) % 2 == 1
+    U, T = (np.where(untested, "", each) for each in np.random.default_rng(0).normal(size=(2, 600)) + fails)
+    write_table("lot.csv", {"U": U, "T": T, "Result": np.where(fails, "FAIL", "PASS")})
+    options = ["lot.csv", "--method", "lda", "--features", "U,T", "--spec", "U=-9:9", "--spec", "T=-9:9", "-o", "-"]
+    whole, streamed = quadric("fit", *options), quadric("fit", *options, "--stream")
+    assert streamed.json["policy"]["priors"] == pytest.approx(whole.json["policy"]["priors"])
+    assert "Left out 300 rows with no reading of any test" in streamed.err

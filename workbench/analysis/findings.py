@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import msgspec
 import numpy as np
 
 from algorithms.assess.metrics import Assessment
@@ -38,9 +37,9 @@ class Offer:
             settings = settings.but(validation=settings.validation | {"scheme": self.scheme})
         if self.target:
             edits = edits.with_role(self.target, Role.target)
-        ignored = dict.fromkeys(self.ignored, Role.ignored)
-        roles = (*(pair for pair in edits.roles if pair[0] not in ignored), *ignored.items())
-        return replace(entry, settings=settings, edits=msgspec.structs.replace(edits, roles=roles))
+        for name in self.ignored:
+            edits = edits.with_role(name, Role.ignored)
+        return replace(entry, settings=settings, edits=edits)
 
     @property
     def options(self) -> str:

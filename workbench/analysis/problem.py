@@ -224,14 +224,11 @@ def _unlabelled(dataset: Dataset, mapping: FeatureMap, matrix: Floats) -> Proble
     )
     sample = replace(sample, curves=mapping.curves)
     excluded = np.zeros(dataset.rows, bool) if dataset.excluded is None else dataset.excluded
-    untested, notes = untested_rows(dataset) & ~excluded, []
-    if count := int(untested.sum()):
-        notes.append(
-            omission(f"Left out {counted(count, 'row')} with no reading of any test. A rule cannot pass them.")
-        )
+    untested = untested_rows(dataset) & ~excluded
+    notes = (untested_note(count),) if (count := int(untested.sum())) else ()
     if count or dataset.excluded is not None:
         sample = sample.take(np.flatnonzero(~(excluded | untested)))
-    return Problem(dataset, mapping, matrix, sample, notes=tuple(notes))
+    return Problem(dataset, mapping, matrix, sample, notes=notes)
 
 
 def untested_rows(dataset: Dataset) -> Bools:
@@ -245,7 +242,16 @@ def untested_rows(dataset: Dataset) -> Bools:
     return untested
 
 
+def untested_note(rows: int) -> str:
+    return omission(f"Left out {counted(rows, 'row')} with no reading of any test. A rule cannot pass them.")
+
+
+def unlabelled_note(rows: int, label: Column) -> str:
+    return omission(f"Left out {counted(rows, 'row')} with no {label.name}.")
+
+
 def labelled(problem: Problem, label: Column, classes: tuple[str, ...]) -> Problem:
+    """The problem with this label and these classes. Rows of any other class, or of none, no longer count."""
     codes, levels = label.coded()
     sample, notes = problem.sample, list(problem.notes)
     codes = codes if sample.rows is None else codes[sample.rows]
@@ -253,7 +259,7 @@ def labelled(problem: Problem, label: Column, classes: tuple[str, ...]) -> Probl
     sample = replace(sample, y=y, classes=classes)
     if (lost := y < 0).any():
         if blank := int((codes < 0).sum()):
-            notes.append(omission(f"Left out {counted(blank, 'row')} with no {label.name}."))
+            notes.append(unlabelled_note(blank, label))
         if foreign := [levels[code] for code in np.unique(codes[lost]).tolist() if code >= 0]:
             rows = counted(int(lost.sum()) - blank, "row")
             notes.append(f"The rule does not know {listed(foreign)}, so the figures leave out {rows}.")

@@ -66,7 +66,8 @@ def capability_of(column: Column, rows: slice | Ints, groups: Ints | None) -> Ca
 
 def index_text(index: float) -> str:
     """A Cpk or Ppk, or nothing where there is none."""
-    return "" if math.isnan(index) else f"{index:z.{2 if abs(index) < 100 else 0}f}".replace("-", "−")[:7]
+    form = ".2f" if abs(index) < 100 else ".0f" if abs(index) < 1e6 else ".0e"
+    return "" if math.isnan(index) else f"{index:z{form}}".replace("-", "−")
 
 
 def spec_problem(dataset: Dataset) -> Problem:

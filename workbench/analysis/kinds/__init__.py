@@ -1,4 +1,4 @@
-"""The table of the kinds of rule. `base` says what a kind must answer, and each other module is one kind."""
+"""The table of the kinds of rule. `base` says what a kind must answer, and the other modules answer it."""
 
 from __future__ import annotations
 

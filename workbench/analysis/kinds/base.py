@@ -47,12 +47,15 @@ class Sums(Protocol):
 
 
 class Kind(ABC, Generic[R, L, H]):
+    """How one kind of rule is posed, fitted, judged and compared. `pipeline` calls these in turn."""
+
     rule_type: type[R]
     method_type: type[Method]
     default_method: str
     for_target: bool
     needs_truth = True  # whether it can learn only from rows with a label or a target
     advice: str  # follows the name of one of its methods, where the data do not suit it
+    stream_advice = ""  # on the methods that learn from every row of a streamed file
     measure: str  # the key of the headline figure in `scores`
 
     @property

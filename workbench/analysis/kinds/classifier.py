@@ -15,11 +15,9 @@ from algorithms.assess.validation import Validation, begin_hold_out, hold_out, i
 from algorithms.base.monitor import Monitor
 from algorithms.compare import Trial, side_by_side
 from algorithms.methods import Classifier, Method
-from algorithms.models.spec import Spec
 from algorithms.policy import Policy
 from algorithms.rules.fits import Context
 from algorithms.rules.rule import Rule
-from algorithms.rules.screen import Screen
 from algorithms.rules.training import Learner
 from algorithms.stakes import Stakes
 from workbench.analysis import wording
@@ -39,7 +37,12 @@ class ClassifierKind(Kind[Rule, Learner, HeldOut]):
     method_type: type[Method] = Classifier
     rule_type, default_method, for_target = Rule, "auto", False
     advice = "tells classes apart, so it needs --label."
+    stream_advice = "qda and lda would use them all."
     measure = "risk"
+
+    @property
+    def outcome_type(self) -> type[ClassifierOutcome]:
+        return ClassifierOutcome
 
     def with_truth(self, problem: Problem, rule: Rule, label_name: str) -> Problem:
         return with_classes(problem, rule.class_names, label_name)
@@ -85,11 +88,16 @@ class ClassifierKind(Kind[Rule, Learner, HeldOut]):
     ) -> Outcome:
         rule = rule if fitted.applied else replace(rule, policy=self.policy(fitted.problem, stakes))
         if held_out is None:
-            return ClassifierOutcome(fitted, rule, stakes)
+            return self.outcome_type(fitted, rule, stakes)
         assessment = assess(held_out, rule.policy, monitor)
-        notes = result_notes(held_out, assessment, rule.policy, fitted.problem.label_name)
+        notes = self.result_notes(fitted, held_out, assessment, rule.policy)
         beside = fitted.limits.beside(assessment, rule.policy) if fitted.limits else {}
-        return ClassifierOutcome(fitted, rule, stakes, notes, assessment, held_out=held_out, beside=beside)
+        return self.outcome_type(fitted, rule, stakes, notes, assessment, held_out=held_out, beside=beside)
+
+    def result_notes(
+        self, fitted: Fitted, held_out: HeldOut, assessment: Assessment, policy: Policy
+    ) -> tuple[str, ...]:
+        return result_notes(held_out, assessment, policy, fitted.problem.label_name)
 
     def sums(self, model: Problem, learner: Learner) -> Sums | None:
         return MomentSums(model, learner) if learner.from_moments and not model.sample.curves else None
@@ -123,7 +131,7 @@ class ClassifierOutcome(Outcome):
         return beside_table(self.beside, self.rule.policy)
 
     def findings(self) -> tuple[Finding, ...]:
-        if self.assessment is None or isinstance(self.rule, Screen) or isinstance(self.rule.fitted.model, Spec):
+        if self.assessment is None:
             return self.fitted.findings
         return (
             *small_promise(self.assessment),
@@ -135,8 +143,7 @@ class ClassifierOutcome(Outcome):
         if self.held_out is None or self.assessment is None:
             return None
         figures = wording.class_figures(self.held_out, self.assessment, self.rule.policy, self.problem.label_name)
-        is_fixed = self.fitted.applied or isinstance(self.rule.fitted.model, Spec)  # no cost would change it
-        is_priced = is_fixed or self.stakes.costs or self.stakes.losses
+        is_priced = self.fitted.applied or self.stakes.costs or self.stakes.losses
         return replace(figures, unpriced="") if is_priced else figures
 
     def scores(self) -> dict[str, Any]:
@@ -147,8 +154,6 @@ class ClassifierOutcome(Outcome):
         return scores
 
     def guard(self) -> tuple[bool, str]:
-        if isinstance(self.rule.fitted.model, Spec):
-            return True, "The spec limits alone decide: a row passes only if it is within them all."
         if self.rule.policy.novelty:
             return True, f"Novelty guard on: a row unlike any seen {classifier_report.fate(self.rule)}."
         return False, "Novelty guard off: even a row unlike any seen gets a decision."

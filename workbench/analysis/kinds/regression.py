@@ -39,6 +39,7 @@ MOST_SAMPLED = 1000  # rows whose intervals are summed up
 class RegressionKind(Kind[Regression, RegressionLearner, Accuracy]):
     rule_type, method_type, default_method, for_target = Regression, Regressor, "auto", True
     advice = "predicts a number. Name that column with --target."
+    stream_advice = "least-squares would use them all."
     measure = "rmse"
 
     def with_truth(self, problem: Problem, rule: Regression, label_name: str) -> Problem:

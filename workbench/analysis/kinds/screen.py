@@ -2,29 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from algorithms.assess.heldout import HeldOut
+from algorithms.assess.metrics import Assessment
 from algorithms.assess.validation import Validation
-from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from algorithms.base.phrases import percent
-from algorithms.compare import Trial
 from algorithms.methods import LotScreening, Method, Screening
 from algorithms.policy import Policy
 from algorithms.rules.base import BaseRule
 from algorithms.rules.rule import Rule
 from algorithms.rules.screen import Screen
 from algorithms.screen.learner import ScreenLearner, screen_classes
-from algorithms.spec import spec_policy
 from algorithms.stakes import Stakes
 from workbench.analysis.kinds import classifier_report
-from workbench.analysis.kinds.classifier import ClassifierKind, ClassifierOutcome
-from workbench.analysis.outcome import Fitted, Outcome
+from workbench.analysis.kinds.pass_fail import PassFailKind, PassFailOutcome
+from workbench.analysis.outcome import Fitted
 from workbench.analysis.problem import Problem, labelled, problem_of, with_classes
 from workbench.analysis.wording import Figures
 from workbench.data.columns import coded_column
@@ -32,10 +29,14 @@ from workbench.data.dataset import Column, Dataset, Role
 from workbench.export.report_parts import Fact, Facts, Part
 
 
-class ScreenKind(ClassifierKind):
+class ScreenKind(PassFailKind):
     method_type: type[Method] = Screening
-    default_method, needs_truth = "screen", False
-    advice = "passes or fails parts, so it takes no --target."
+    default_method = "screen"
+    why_not_compared = "A screen compares its own shapes as it is fitted. Choose another method to compare methods."
+
+    @property
+    def outcome_type(self) -> type[ScreenOutcome]:
+        return ScreenOutcome
 
     @property
     def methods(self) -> dict[str, Method]:
@@ -70,9 +71,6 @@ class ScreenKind(ClassifierKind):
         y = np.where(np.isin(rows[0], rows[1]), good, 1 - good).astype(np.int16)
         return replace(whole, classes=found.classes, sample=replace(whole.sample, y=y, classes=found.classes))
 
-    def policy(self, problem: Problem, stakes: Stakes) -> Policy:
-        return spec_policy(problem.policy(stakes))
-
     def fit(self, problem: Problem, learner: Any, stakes: Stakes, monitor: Monitor) -> Fitted:
         good, sample = _good_class(problem), problem.sample
         if not problem.label:
@@ -85,20 +83,11 @@ class ScreenKind(ClassifierKind):
         folds, own = validation.divide(problem.sample), _within_limits(learner, problem)
         return own.hold_out(problem.sample, _good_class(problem), folds, problem.group_name, monitor)
 
-    def decide(
-        self, fitted: Fitted, rule: Rule, held_out: HeldOut | None, stakes: Stakes, monitor: Monitor | None
-    ) -> Outcome:
-        found = super().decide(fitted, rule, held_out, stakes, monitor)
-        # The notes on a classifier weigh it by costs, which a screen does not follow.
-        return replace(ScreenOutcome(**vars(found)), notes=held_out.notes if held_out else ())
-
-    def sums(self, model: Problem, learner: Any) -> None:
-        return None
-
-    def trials(
-        self, problem: Problem, learners: Sequence[Any], stakes: Stakes, validation: Validation, monitor: Monitor
-    ) -> Iterator[Trial]:
-        raise InputError("A screen compares its own shapes as it is fitted. Choose another method to compare methods.")
+    def result_notes(
+        self, fitted: Fitted, held_out: HeldOut, assessment: Assessment, policy: Policy
+    ) -> tuple[str, ...]:
+        """The notes on a classifier weigh it by costs, which a screen does not follow."""
+        return held_out.notes
 
 
 class LotKind(ScreenKind):
@@ -118,7 +107,7 @@ class LotKind(ScreenKind):
 
 
 @dataclass(frozen=True, eq=False)
-class ScreenOutcome(ClassifierOutcome):
+class ScreenOutcome(PassFailOutcome):
     rule: Screen
 
     def figures(self) -> Figures | None:

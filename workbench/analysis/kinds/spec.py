@@ -2,30 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from algorithms.assess.heldout import HeldOut
+from algorithms.assess.metrics import Assessment
 from algorithms.assess.validation import Validation
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from algorithms.base.phrases import counted, listed
-from algorithms.compare import Trial
 from algorithms.methods import Specification
 from algorithms.models.spec import Spec
 from algorithms.policy import Policy
 from algorithms.rules.base import BaseRule
 from algorithms.rules.rule import Rule
-from algorithms.spec import spec_policy
 from algorithms.stakes import Stakes
 from workbench.analysis.findings import Finding
 from workbench.analysis.kinds import classifier_report
-from workbench.analysis.kinds.classifier import ClassifierKind, ClassifierOutcome
+from workbench.analysis.kinds.pass_fail import PassFailKind, PassFailOutcome
 from workbench.analysis.kinds.spec_lot import Lot
-from workbench.analysis.outcome import Fitted, Outcome
+from workbench.analysis.outcome import Fitted
 from workbench.analysis.problem import Problem
 from workbench.analysis.spec_limits import limited, spec_learner, spec_problem, spec_rule
 from workbench.analysis.wording import Figures, confusion_rows
@@ -33,9 +31,13 @@ from workbench.data.dataset import Dataset, Role
 from workbench.export.report_parts import Fact, Facts, Part, Table, Text
 
 
-class SpecKind(ClassifierKind):
-    method_type, default_method, needs_truth = Specification, "spec", False
-    advice = "passes or fails parts, so it takes no --target."
+class SpecKind(PassFailKind):
+    method_type, default_method = Specification, "spec"
+    why_not_compared = "Spec limits are not fitted. Choose another method, and its figures stand beside theirs."
+
+    @property
+    def outcome_type(self) -> type[SpecOutcome]:
+        return SpecOutcome
 
     def owns(self, rule: BaseRule) -> bool:
         return isinstance(rule, Rule) and isinstance(rule.fitted.model, Spec)
@@ -72,31 +74,23 @@ class SpecKind(ClassifierKind):
             return replace(fitted, findings=tuple(findings), lot_yield=words)
         return replace(fitted, findings=(Finding("By the limits alone: {}. {}".format(*words)), *findings))
 
-    def decide(
-        self, fitted: Fitted, rule: Rule, held_out: HeldOut | None, stakes: Stakes, monitor: Monitor | None
-    ) -> Outcome:
-        found = SpecOutcome(**vars(super().decide(fitted, rule, held_out, stakes, monitor)))
-        # The notes on a classifier weigh what it has learnt.
-        return replace(found, notes=()) if fitted.lot_yield else found
-
-    def policy(self, problem: Problem, stakes: Stakes) -> Policy:
-        return spec_policy(problem.policy(stakes))
-
-    def sums(self, model: Problem, learner: Any) -> None:
-        return None
-
-    def trials(
-        self, problem: Problem, learners: Sequence[Any], stakes: Stakes, validation: Validation, monitor: Monitor
-    ) -> Iterator[Trial]:
-        raise InputError("Spec limits are not fitted. Choose another method, and its figures stand beside theirs.")
+    def result_notes(
+        self, fitted: Fitted, held_out: HeldOut, assessment: Assessment, policy: Policy
+    ) -> tuple[str, ...]:
+        """The notes on a classifier weigh what it has learnt, so they do not suit a tester's own verdict."""
+        return () if fitted.lot_yield else super().result_notes(fitted, held_out, assessment, policy)
 
 
 @dataclass(frozen=True, eq=False)
-class SpecOutcome(ClassifierOutcome):
+class SpecOutcome(PassFailOutcome):
+    def guard(self) -> tuple[bool, str]:
+        return True, "The spec limits alone decide: a row passes only if it is within them all."
+
     def figures(self) -> Figures | None:
         """Limits that only repeat the tester's verdict are nearly always right, so what matters is the yield."""
         if not (self.fitted.lot_yield and self.assessment):
-            return super().figures()
+            figures = super().figures()
+            return figures and replace(figures, unpriced="")  # no cost would change the rule
         good, confusion, rows = _good(self.rule), self.assessment.confusion, self.assessment.rows
         faults = np.arange(len(confusion)) != good
         counts = {
