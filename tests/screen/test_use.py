@@ -101,3 +101,17 @@ def test_one_click_makes_a_screen_of_a_recording(window, tmp_path):
     user.follow("Make a screen")
     assert {region.domain for region in user.snapshot.final.rule.regions} == {"time", "spectrum", "envelope"}
     assert "features of the waveform" in str(report_of(user.snapshot))
+
+
+def test_a_screen_of_two_loads_stops_other_faults(quadric, shared):
+    folder = shared / "jobs/bearings"
+    quadric("fit", folder / "B007_0.mat", folder / "B007_1.mat", "--method", "screen", "-o", "r.json")
+    assert {line["decision"] for line in quadric("apply", "r.json", folder / "IR007_0.mat").table} == {"FAIL"}
+
+
+def test_numbered_recordings_are_all_good(quadric, tmp_path):
+    for seed in (1, 2, 3):
+        hum(tmp_path / f"run_{seed}.wav", seed)
+    quadric("fit", "run_1.wav", "run_2.wav", "--method", "screen", "-o", "r.json")
+    quadric("apply", "r.json", "run_3.wav", "-o", "out.csv")
+    assert (pd.read_csv(tmp_path / "out.csv").decision == "PASS").mean() > 0.9

@@ -19,6 +19,7 @@ from algorithms.rules.rule import Rule
 from algorithms.rules.screen import Screen
 from algorithms.screen.learner import ScreenLearner, screen_classes
 from algorithms.stakes import Stakes
+from algorithms.waveforms.choosing import ENOUGH_RECORDINGS
 from workbench.analysis.kinds import classifier_report
 from workbench.analysis.kinds.pass_fail import PassFailKind, PassFailOutcome
 from workbench.analysis.outcome import Fitted
@@ -49,7 +50,7 @@ class ScreenKind(PassFailKind):
         # A test that gives the label away cannot do so here, since no fault is learnt from.
         tests = {c.name for c in dataset.having(Role.ignored) if c.limits and c.name in dataset.giveaways}
         columns = tuple(c.used_as(Role.feature) if c.name in tests else c for c in dataset.columns)
-        problem = problem_of(replace(dataset, columns=columns))
+        problem = problem_of(_without_numbered_files(replace(dataset, columns=columns)))
         if not problem.label:
             return replace(problem, classes=screen_classes((), np.empty(0))[0])
         classes, _, codes = screen_classes(problem.classes, problem.sample.counts)
@@ -131,6 +132,18 @@ class ScreenOutcome(PassFailOutcome):
             ("Missing values", f"A row that lacks a reading {gaps} {classifier_report.fate(self.rule)}."),
         ]
         return [Facts([*facts, *own])]
+
+
+def _without_numbered_files(dataset: Dataset) -> Dataset:
+    """Files such as run_1 and run_2 are batches of good parts, though each was made a class for want of a label."""
+    labels = dataset.having(Role.label)
+    names = labels[0].coded()[1] if labels and dataset.rates_unknown else ()
+    if len(names) != len(dataset.sources) or len({name.rstrip("0123456789") for name in names}) != 1:
+        return dataset
+    # With one of very few held out, the others show nothing of how files differ, and the limit would pass anything.
+    role = Role.ignored if dataset.having(Role.group) or len(names) < ENOUGH_RECORDINGS else Role.group
+    columns = tuple(column.used_as(role) if column is labels[0] else column for column in dataset.columns)
+    return replace(dataset, columns=columns, rates_unknown=False)
 
 
 def _good_class(problem: Problem) -> int:
