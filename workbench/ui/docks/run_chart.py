@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QGraphicsRectItem
+from PySide6.QtWidgets import QGraphicsRectItem, QSizePolicy
 
 from workbench.analysis.drift import time_columns
 from workbench.analysis.problem import Problem
@@ -46,12 +46,14 @@ class RunChartPanel(CloudPanel):
         self._timed: bool | None = None
         self._key: int | None = None  # the data set that they chose for
         self.axis.keep_whole()
+        self.state.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)  # it takes what is left
         self.subject.chosen.connect(self.show_series)
         self.axis.chosen.connect(self._choose_axis)
         self.plot.view.setMouseEnabled(y=False)
         self.plot.moved.connect(self._mark_batches)
         hub.changed.connect(self._show_following)
-        self.setLayout(column(controls(self.subject, self.axis, self.state, self.follow), self.plot, spacing=0))
+        (bar := controls(self.subject, self.axis, self.state, self.follow)).setStretchFactor(self.state, 1)
+        self.setLayout(column(bar, self.plot, spacing=0))
         self._show_following()
 
     @classmethod

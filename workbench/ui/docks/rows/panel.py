@@ -109,7 +109,8 @@ class RowsPanel(Panel):
         self._was_following = self.snapshot.following is not None
         if not (old and table and np.array_equal(old.rows, table.rows)):
             self.view.selectionModel().reset()
-        if self.model.show_table(table) and table:
+        digits = {len(str(each.problem.dataset.rows)) for each in (old, table) if each}
+        if (self.model.show_table(table) or len(digits) > 1) and table:
             self._fit_columns(table)
         if self._was_following and shows_newest and not self._sort:
             self.view.scrollToBottom()
