@@ -1,6 +1,7 @@
 """Helper processes for searches. A search is mostly Python, which threads could only run in turns.
 
 A helper is this module, run with pipes to its parent. Nothing else is ever unpickled, and neither end reads a file.
+While it works it asks its parent, now and then, whether to stop. So it outlives neither a Cancel nor the parent.
 """
 
 from __future__ import annotations
@@ -12,12 +13,14 @@ import pickle
 import queue
 import subprocess
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from typing import IO, Any, Generic, TypeVar
 
 from algorithms.base import blocks
+from algorithms.base.errors import Cancelled
 from algorithms.base.monitor import LONGEST_PAUSE, Monitor
 from algorithms.base.workers import start_worker
 
@@ -25,6 +28,8 @@ R = TypeVar("R")
 
 MOST_HELPERS = 2  # each holds some 200 MB, and with two, a fit and five folds take two rounds
 LEAST_VALUES, MOST_VALUES = 5000, 4_000_000  # in a table: fewer do not repay a helper's start, nor more their copy
+ASKING_INTERVAL = 0.25  # s
+_ASKS, _STOPPED, _DONE = range(3)  # what a helper's message says; a result goes with the last
 
 _waiting: queue.SimpleQueue[tuple[Future[Any], Callable[[], Any], Monitor]] = queue.SimpleQueue()
 _couriers: list[threading.Thread] = []
@@ -36,9 +41,9 @@ def is_worth_sending(values: int) -> bool:
 
 
 class Errands(Generic[R]):
-    """Calls on which the helpers start at once. Whoever waits for their results makes those that are still waiting.
+    """A batch of calls that helper processes start on at once. While iterating, the caller makes any that still wait.
 
-    A call must give the same wherever it is made. If it fails in a helper for any reason, it is made again here.
+    A call must give the same result wherever it is made. If it fails in a helper for any reason, it is made again here.
     """
 
     def __init__(self, calls: Sequence[Callable[[], R]], monitor: Monitor) -> None:
@@ -73,7 +78,7 @@ class Errands(Generic[R]):
 
 
 class _Courier:
-    """Takes waiting calls to one helper, and brings back their results."""
+    """The thread that owns one helper process: it sends it waiting calls, and brings back their results."""
 
     def __init__(self) -> None:
         self._helper: subprocess.Popen[bytes] | None = None
@@ -87,14 +92,22 @@ class _Courier:
         if monitor.cancelled or not future.set_running_or_notify_cancel():
             return
         try:
-            message = _packed(call)
-            helper = self._helper = self._helper or start_worker(__name__, "--search-worker")
-            assert helper.stdin and helper.stdout
-            _send(message, helper.stdin)
-            future.set_result(_received(helper.stdout, monitor.quiet()))
+            future.set_result(self._result(_packed(call), monitor.quiet()))
+        except Cancelled as error:  # the helper is kept, since a new one is slow to start
+            future.set_exception(error)
         except Exception as error:
             future.set_exception(error)
             self._dismiss()
+
+    def _result(self, call: bytes, monitor: Monitor) -> Any:
+        helper = self._helper = self._helper or start_worker(__name__, "--search-worker")
+        assert helper.stdin and helper.stdout
+        _send(call, helper.stdin)
+        while (message := _received(helper.stdout, monitor))[0] == _ASKS:
+            _send(_packed(monitor.cancelled), helper.stdin)
+        if message[0] == _STOPPED:
+            raise Cancelled
+        return message[1]
 
     def _dismiss(self) -> None:
         helper, self._helper = self._helper, None
@@ -103,8 +116,27 @@ class _Courier:
                 helper.kill()
 
 
+class _AskingMonitor(Monitor):
+    """A helper's monitor. If the parent is gone, a check fails on the broken pipe.
+
+    A thread that waited on the pipe would be simpler, but on Windows it can block the loading of libraries.
+    """
+
+    def __init__(self, from_parent: IO[bytes], to_parent: IO[bytes]) -> None:
+        super().__init__()
+        self._pipes, self._due = (from_parent, to_parent), [0.0]  # a list, so that `quiet` copies share it
+
+    def check(self) -> None:
+        if not self.cancelled and time.monotonic() > self._due[0]:
+            _send(_packed((_ASKS,)), self._pipes[1])
+            if _received(self._pipes[0], self):
+                self.cancel()
+            self._due[0] = time.monotonic() + ASKING_INTERVAL
+        super().check()
+
+
 def _packed(value: object) -> bytes:
-    """A monitor stays behind, and the other side puts its own in that place."""
+    """The value as a pickle. A monitor stays behind, and the other side puts its own in that place."""
 
     class Packer(pickle.Pickler):
         def persistent_id(self, each: object) -> str | None:
@@ -128,13 +160,17 @@ def _received(pipe: IO[bytes], monitor: Monitor) -> Any:
 
 
 def serve() -> None:
-    """A helper's life: it makes each call that comes in, until one fails or its parent is gone."""
+    """A helper's main loop: it makes each call that comes in, until one fails or its parent is gone."""
     blocks.CORES = 1  # the others are taken
     calls, results = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what a library prints must not land among the results
     with suppress(Exception):
         while True:
-            _send(_packed(_received(calls, Monitor().quiet())()), results)
+            call = _received(calls, _AskingMonitor(calls, results).quiet())
+            try:
+                _send(_packed((_DONE, call())), results)
+            except Cancelled:
+                _send(_packed((_STOPPED,)), results)
 
 
 if __name__ == "__main__":

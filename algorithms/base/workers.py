@@ -7,9 +7,15 @@ import subprocess
 import sys
 from pathlib import Path
 
+from algorithms.base.errors import InputError
+
+answers_flags = False  # the built app sets this; any other frozen program would just run itself again
+
 
 def start_worker(module: str, flag: str, *arguments: Path) -> subprocess.Popen[bytes]:
     """Run `module` in a child process, with pipes. The built app cannot run modules, so it answers to `flag`."""
+    if getattr(sys, "frozen", False) and not answers_flags:
+        raise InputError("This needs a second Python process, which a frozen program cannot start. Run it as a script.")
     entry = [flag] if getattr(sys, "frozen", False) else ["-P", "-m", module]
     program, settings = _interpreter()
     settings |= {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1", "RUST_BACKTRACE": "0"}

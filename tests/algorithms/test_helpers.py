@@ -1,18 +1,21 @@
 """Helper processes give what this process would, and their failures lose nothing."""
 
 import os
+import sys
 import time
 from functools import partial
 
 import numpy as np
+import psutil
 import pytest
 
 from algorithms.api import labelled_sample
 from algorithms.assess.validation import hold_out
-from algorithms.base import blocks, helpers
+from algorithms.base import blocks, helpers, workers
 from algorithms.base.errors import Cancelled, InputError
 from algorithms.base.helpers import Errands
 from algorithms.base.monitor import Monitor
+from algorithms.base.workers import start_worker
 from algorithms.expressions.tables import features_of
 from algorithms.methods import METHODS
 from algorithms.rules.fits import Context
@@ -60,6 +63,39 @@ def test_cancel_does_not_wait_for_a_helper():
     monitor.cancel()
     with pytest.raises(Cancelled):
         list(errands)
+
+
+def until_stopped(monitor, started):
+    started.write_text(str(os.getpid()))
+    for _ in range(6000):
+        monitor.quiet().check()
+        time.sleep(0.01)
+
+
+def test_cancel_stops_the_call_and_keeps_the_helper(tmp_path):
+    monitor, started = Monitor(), tmp_path / "started"
+    (future,) = Errands([partial(until_stopped, monitor, started)], monitor)._futures
+    while not (started.exists() or future.done()):
+        time.sleep(0.01)
+    monitor.cancel()
+    assert isinstance(future.exception(120), Cancelled)
+    assert psutil.pid_exists(int(started.read_text()))
+
+
+def test_a_busy_helper_ends_with_its_parent(tmp_path):
+    with start_worker(helpers.__name__, "") as helper:
+        helpers._send(helpers._packed(partial(until_stopped, Monitor(), tmp_path / "started")), helper.stdin)
+        assert helpers._received(helper.stdout, Monitor()) == (helpers._ASKS,)
+        helpers._send(helpers._packed(False), helper.stdin)
+        helper.stdin.close()  # all that it can see of its parent's death
+        helper.wait(30)
+
+
+def test_another_frozen_program_is_never_started_again(monkeypatch):
+    monkeypatch.setattr(sys, "frozen", True, raising=False)
+    monkeypatch.setattr(workers, "answers_flags", False)
+    with pytest.raises(InputError, match="frozen program"):
+        start_worker(helpers.__name__, "--search-worker")
 
 
 def test_folds_give_the_same_evidence_in_a_helper(monkeypatch):

@@ -4,12 +4,14 @@ import os
 import sys
 from pathlib import Path
 
+from algorithms.base import workers
 from workbench.bundle import stand_ins
 from workbench.folders import user_folder
 
 
 def main(arguments: list[str]) -> int:
     stand_ins.install()
+    workers.answers_flags = True
     if arguments == ["--hdf5-worker"]:
         from workbench.data.hdf5 import worker
 
