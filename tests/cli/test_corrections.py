@@ -66,3 +66,19 @@ def test_a_rule_repeats_the_corrections_of_a_measurement_that_it_only_watches(qu
     quadric("fit", "lot.csv", "--unit", "R=Ω", "--missing-in", "R=0", "--method", "threshold", "-o", "rule.json")
     write_table("new.csv", {"U": [500] * 3, "R [mΩ]": [50, 0, 900]})
     assert [row["cause"] for row in quadric("apply", "rule.json", "new.csv").table] == ["", "", "R = 900 Ω"]
+
+
+def test_classes_that_were_merged_for_a_rule_are_merged_for_its_new_data(quadric, write_table):
+    kind = np.resize(["PASS", "PASS", "OPEN", "SHORT"], 200)
+    write_table("lot.csv", {"U": np.random.default_rng(0).normal(size=200) + 9 * (kind != "PASS"), "Result": kind})
+    quadric("fit", "lot.csv", "--method", "lda", "--merge", "OPEN,SHORT=FAIL", "-o", "rule.json")
+    assert quadric("evaluate", "rule.json", "lot.csv", "--json").json["rows"] == 200
+    assert quadric("evaluate", "rule.json", "lot.csv", "--merge", "OPEN=PASS", "--json").json["errors"] == 50
+    found = quadric("drift", "rule.json", "lot.csv", "--json").json
+    assert not found["drifted"] and found["rates"] == pytest.approx({"PASS": 0.5, "FAIL": 0.5})
+
+
+def test_a_stretch_of_a_recording_that_gives_no_window_is_named(quadric, write_table):
+    state = np.repeat(["good", "bad", "good"], [600, 100, 600])
+    write_table("run.csv", {"acc": np.random.default_rng(0).normal(size=1300), "Result": state})
+    assert "Left out 1 stretch of run.csv" in quadric("inspect", "run.csv", "--window", "256").err

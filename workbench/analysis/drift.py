@@ -15,6 +15,7 @@ from algorithms.rules.rule import Rule
 from workbench.analysis.drift_report import DriftReport as DriftReport
 from workbench.analysis.problem import taking, untested_rows
 from workbench.analysis.recordings import check_rate
+from workbench.analysis.repeating import with_recorded_mergers
 from workbench.data.dataset import Column, Dataset, Role
 from workbench.data.matching import available, loose_name, matched
 from workbench.data.vocabulary import Hint, hint
@@ -25,13 +26,8 @@ def has_baseline(stored: StoredRule) -> bool:
     return stored.rule.learnt_from is not None
 
 
-def time_column(dataset: Dataset) -> Column | None:
-    """The column that says when each row was made, if there is one."""
-    return next(iter(time_columns(dataset)), None)
-
-
 def time_columns(dataset: Dataset) -> list[Column]:
-    """Such as a date and a time of day."""
+    """The columns that say when each row was made, such as a date and a time of day."""
     others = (column for column in dataset.columns if column.role != Role.feature)
     return [column for column in others if hint(column.name, column.unit) == Hint.TIME][:2]
 
@@ -52,7 +48,7 @@ class DriftWatch:
         """`label` and `group` name those columns, where they are not called as in the rule's own file."""
         self._rule, self._check, settings = stored.rule, DriftCheck(stored.rule), stored.provenance.settings
         self._label, self._group = label or str(settings.get("label", "")), group or str(settings.get("group", ""))
-        self._rows, self._notes = 0, dict[str, None]()
+        self._stored, self._rows, self._notes = stored, 0, dict[str, None]()
 
     def add(self, chunk: Dataset, monitor: Monitor | None = None) -> None:
         """`chunk` has been through `as_recorded`. Its excluded rows are passed over, but keep their numbers."""
@@ -87,7 +83,7 @@ class DriftWatch:
             targets, notes = matched(chunk, [target])
             self._notes |= dict.fromkeys(notes)
             return targets[:, 0]
-        for column in _called(chunk, self._label, Role.label):
+        for column in _called(with_recorded_mergers(self._stored, chunk, self._label), self._label, Role.label):
             codes, levels = column.coded()
             if ((indices := class_indices(rule, levels)) >= 0).any():
                 return indices[codes]

@@ -29,6 +29,11 @@ class NamedRule:
         """The name of the column that it learnt its classes from, if that is known."""
         return str(self.stored.provenance.settings.get("label", ""))
 
+    @property
+    def source_hashes(self) -> set[str]:
+        """The SHA-256 of each file that it was learnt from."""
+        return {source.sha256 for source in self.stored.provenance.sources if source.sha256}
+
 
 @dataclass(frozen=True, eq=False)
 class Entry:

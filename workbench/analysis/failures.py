@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from algorithms.base.arrays import Bools, Ints
+from algorithms.base.arrays import Ints
 from algorithms.base.monitor import Monitor
 from workbench.analysis.spec_limits import failures_of, limited
 from workbench.data.dataset import Dataset, Role
 from workbench.data.named_tests import ALSO_FAILED, FIRST_FAILED, WAIVED, named_rows
-from workbench.data.verdicts import Verdict, verdict_of
+from workbench.data.verdicts import passed_rows
 
 
 def failed_rows(dataset: Dataset, monitor: Monitor) -> dict[str, Ints]:
@@ -27,15 +27,8 @@ def failed_rows(dataset: Dataset, monitor: Monitor) -> dict[str, Ints]:
         for name, rows in named_rows(dataset, FIRST_FAILED).items()
     }
     # A step that only steers the test program fails in good runs too.
-    passed = _passed(dataset)
+    passed = next(map(passed_rows, dataset.having(Role.label)), np.zeros(dataset.rows, bool))
     also = {name: rows[~passed[rows]] for name, rows in named_rows(dataset, ALSO_FAILED).items()}
     for name, rows in (*first.items(), *also.items()):
         found[name] = np.union1d(found.get(name, rows), rows)
     return {name: rows for name, rows in found.items() if len(rows)}
-
-
-def _passed(dataset: Dataset) -> Bools:
-    for label in dataset.having(Role.label):
-        codes, levels = label.coded()
-        return np.array([*(verdict_of(level) == Verdict.PASSED for level in levels), False])[codes]
-    return np.zeros(dataset.rows, bool)

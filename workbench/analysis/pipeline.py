@@ -22,6 +22,7 @@ from workbench.analysis.kinds.spec import SpecKind
 from workbench.analysis.outcome import AnyHeldOut, AnyRule, Fitted, Outcome
 from workbench.analysis.problem import Problem, dataset_rows, rows_for, taking
 from workbench.analysis.recordings import check_rate
+from workbench.analysis.repeating import with_recorded_mergers
 from workbench.analysis.settings import Settings
 from workbench.analysis.spec_limits import limited, restates_limits, review_limits, spec_problem
 from workbench.data.dataset import Dataset, Role
@@ -77,6 +78,12 @@ def problem_for(rule: AnyRule, dataset: Dataset, label_name: str = "") -> Proble
     return kind_of(rule).with_truth(rows_for(rule, dataset), rule, label_name)
 
 
+def problem_under(named: NamedRule, dataset: Dataset, label_name: str = "") -> Problem:
+    """The same for a saved rule, which also knows what its label was called and which classes were merged."""
+    label_name = label_name or named.label
+    return problem_for(named.stored.rule, with_recorded_mergers(named.stored, dataset, label_name), label_name)
+
+
 def fit(problem: Problem, settings: Settings, monitor: Monitor) -> Fitted:
     (kind := kind_chosen(settings, problem)).check(problem)
     return kind.fit(problem, learner_of(settings, problem), settings.stakes, monitor)
@@ -123,13 +130,12 @@ def _held_out(
 
 
 def applied(named: NamedRule, problem: Problem, monitor: Monitor) -> Fitted:
-    """A finished rule on its `problem_for`, judged on those rows if they say what is right."""
+    """A finished rule on its `problem_under`, judged on those rows if they say what is right."""
     rule = named.stored.rule.with_optional([each.name for each in problem.mapping.inputs])
     fitted = Fitted(problem, rule, None, applied=named)
     if not problem.truth or not len(problem.sample):
         return fitted
-    learnt_from = {source.sha256 for source in named.stored.provenance.sources if source.sha256}
-    seen = any(source.sha256 in learnt_from for source in problem.dataset.sources)
+    seen = any(source.sha256 in named.source_hashes for source in problem.dataset.sources)
     held_out = _judged(rule, problem, None if seen else problem.dataset.name, monitor)
     fitted = replace(fitted, held_out=held_out, held_out_rows=dataset_rows(problem.sample, held_out.rows))
     return _with_limits(fitted, Validation(), None, monitor)

@@ -16,7 +16,9 @@ from algorithms.base.phrases import listed
 from workbench.analysis.corrections import corrections_in, with_corrections
 from workbench.analysis.origin import Origin
 from workbench.analysis.recordings import as_learnt
-from workbench.data.dataset import Column, Dataset
+from workbench.data.classes import renamed_classes
+from workbench.data.dataset import Column, Dataset, Role
+from workbench.data.edits import Edits
 from workbench.data.folders import files_in
 from workbench.data.matching import loose_name, matched
 from workbench.data.options import GUESS, ReadOptions
@@ -104,6 +106,19 @@ def as_recorded(stored: StoredRule, dataset: Dataset) -> Dataset:
     """The data set with the rule's units and missing codes, and with gaps for the tests that a long log never made."""
     dataset = with_corrections(as_learnt(stored, dataset), stored.reading.corrections, stored.rule.column_units)
     return _with_unmade_tests(dataset, stored.rule.inputs) if dataset.read_as.pivot else dataset
+
+
+def with_recorded_mergers(stored: StoredRule, dataset: Dataset, label_name: str) -> Dataset:
+    """The data set with its classes merged and renamed as the rule's own were. It comes after the user's edits."""
+    try:
+        merged = msgspec.convert(stored.provenance.settings.get("edits", {}), Edits).merged
+    except msgspec.ValidationError:  # anyone may write anything there
+        return dataset
+    names = {old: new for old, new in merged if old not in {new for _, new in merged}}
+    if not names:
+        return dataset
+    labels = [c for c in dataset.columns if c.role == Role.label or loose_name(c.name) == loose_name(label_name)]
+    return replace(dataset, columns=tuple(renamed_classes(c, names) if c in labels else c for c in dataset.columns))
 
 
 def _with_unmade_tests(dataset: Dataset, inputs: tuple[Input, ...]) -> Dataset:

@@ -5,6 +5,9 @@ from __future__ import annotations
 import re
 from enum import IntEnum
 
+import numpy as np
+
+from algorithms.base.arrays import Bools
 from workbench.data.dataset import Column
 
 _PASSED = re.compile(
@@ -32,6 +35,12 @@ def verdict_of(word: str) -> Verdict:
     """Any unfamiliar word, such as ERROR or LOW, is a failure: nothing passes by a word that is not understood."""
     key = _key(word)
     return Verdict.PASSED if _PASSED.fullmatch(key) else Verdict.NONE if _UNJUDGED.fullmatch(key) else Verdict.FAILED
+
+
+def passed_rows(label: Column) -> Bools:
+    """Which rows have a class that means passed."""
+    codes, levels = label.coded()
+    return np.array([*(verdict_of(level) == Verdict.PASSED for level in levels), False])[codes]
 
 
 def is_verdict_column(column: Column) -> bool:

@@ -13,7 +13,7 @@ from workbench.analysis.entry import Entry, NamedRule
 from workbench.analysis.outcome import Outcome
 from workbench.data.dataset import Dataset
 from workbench.data.following.pile import Pile
-from workbench.state.judging import DriftSoFar, judged, problem_under, sources_of, warm_up
+from workbench.state.judging import DriftSoFar, judged, problem_under, warm_up
 from workbench.state.opening import reloaded
 
 MOST_NOTES = 20
@@ -51,7 +51,7 @@ class Growth:
             for column in self._pile.with_more(pieces, monitor)
         )
         # The rows that the rule was learnt from are still among them, and its figures must say so.
-        kept = [source for source in raw.sources if not anew or source.sha256 in sources_of(self._rule)]
+        kept = [source for source in raw.sources if not anew or source.sha256 in self._rule.source_hashes]
         sources = dict.fromkeys([*kept, *(source for piece in pieces for source in piece.sources)])
         notes = dict.fromkeys([*raw.notes, *(note for piece in pieces for note in (*piece.doubts, *piece.notes))])
         most = max(MOST_NOTES, len(raw.notes))

@@ -21,7 +21,7 @@ MOST_AT_ONCE = 4  # columns that are summarised, since each takes a sorted copy
 
 
 def problem_under(rule: NamedRule, raw: Dataset, edits: Edits) -> Problem:
-    return pipeline.problem_for(rule.stored.rule, edited(as_recorded(rule.stored, raw), edits), rule.label)
+    return pipeline.problem_under(rule, edited(as_recorded(rule.stored, raw), edits))
 
 
 def warm_up(problem: Problem) -> None:
@@ -38,12 +38,7 @@ def judged(rule: NamedRule, problem: Problem, monitor: Monitor) -> Fitted:
 
 def meets_new_rows(rule: NamedRule, raw: Dataset) -> bool:
     """Not its own check rows, nor just the files that it was learnt from."""
-    return not sources_of(rule).issuperset(source.sha256 for source in raw.sources)
-
-
-def sources_of(rule: NamedRule) -> set[str]:
-    """The SHA-256 of each file that it was learnt from."""
-    return {source.sha256 for source in rule.stored.provenance.sources if source.sha256}
+    return not rule.source_hashes.issuperset(source.sha256 for source in raw.sources)
 
 
 class DriftSoFar:

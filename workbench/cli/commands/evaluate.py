@@ -9,7 +9,6 @@ from algorithms.stakes import Stakes
 from workbench.analysis import pipeline
 from workbench.analysis.entry import NamedRule
 from workbench.analysis.outcome import Outcome
-from workbench.analysis.pipeline import problem_for
 from workbench.analysis.repeating import as_recorded, repeated
 from workbench.analysis.spelling import flag
 from workbench.cli import console, files, results, work
@@ -51,7 +50,7 @@ def _of_saved_rule(given: argparse.Namespace, monitor: Monitor) -> Outcome:
         origin = repeated(named.stored, work.origin_of(given, paths))
     raw = as_recorded(named.stored, work.read(given, origin, monitor))
     dataset = edited(raw, edits_of(given, raw))
-    fitted = pipeline.applied(named, problem_for(named.stored.rule, dataset, given.label or named.label), monitor)
+    fitted = pipeline.applied(named, pipeline.problem_under(named, dataset, given.label or ""), monitor)
     if fitted.held_out is None:
         raise InputError(
             f"{raw.name} does not say what is right for its rows, so the rule cannot be judged on it. "

@@ -11,7 +11,7 @@ from workbench.data.dataset import Dataset, Role
 from workbench.data.options import ReadOptions
 from workbench.data.parts import part_codes
 from workbench.data.steps.common import after_step
-from workbench.data.verdicts import ANSWERS, Verdict, verdict_of
+from workbench.data.verdicts import ANSWERS, passed_rows
 
 
 def with_retests(dataset: Dataset, options: ReadOptions) -> Dataset:
@@ -43,8 +43,7 @@ def first_and_last(parts: Ints) -> tuple[Ints, Ints]:
 def yields(dataset: Dataset, first: Ints, last: Ints) -> tuple[float, float] | None:
     """The share of the parts that passed their first run, and their last. None unless a class means passed."""
     for label in dataset.having(Role.label):
-        codes, levels = label.coded()
-        passed = np.array([*(verdict_of(level) == Verdict.PASSED for level in levels), False])
-        if passed.any() and not ANSWERS & {level.casefold() for level in levels}:
-            return float(passed[codes[first]].mean()), float(passed[codes[last]].mean())
+        passed = passed_rows(label)
+        if passed.any() and not ANSWERS & {level.casefold() for level in label.coded()[1]}:
+            return float(passed[first].mean()), float(passed[last].mean())
     return None

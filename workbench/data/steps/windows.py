@@ -12,7 +12,7 @@ import numpy as np
 from algorithms.base.arrays import Floats
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
-from algorithms.base.notes import Note, Topic
+from algorithms.base.notes import Note, Topic, omission
 from algorithms.base.phrases import counted, listed
 from algorithms.expressions.curves import LEAST_SAMPLES
 from workbench.data.columns import number_column, uniquely_named
@@ -189,6 +189,11 @@ def _spans(recording: Recording, step: float, cut: _Cut) -> list[tuple[int, int]
     return [(at, at + cut.window) for at in starts] or [(0, edges[1])]
 
 
+def _stretches_cut(recording: Recording, spans: Sequence[tuple[int, int]], step: float) -> int:
+    """How many of the recording's stretches gave a window. Each one's first begins at its edge."""
+    return int(np.isin((recording.edges()[:-1] / step).astype(int), [start for start, _ in spans]).sum())
+
+
 def _windows(values: Floats, spans: Sequence[tuple[int, int]], window: int) -> Floats:
     """Windows × samples: a view where they lie end to end. A short one ends in gaps."""
     if spans[-1][1] == len(spans) * window <= len(values) and all(end - start == window for start, end in spans):
@@ -220,12 +225,15 @@ def _remarks(
     def named(flags: Sequence[object]) -> str:
         return listed([each.file.name for each, flag in zip(recordings, flags, strict=True) if flag], 3)
 
-    notes = []
+    notes, pieces = [], list(zip(recordings, spans, steps, strict=True))
     if cut.rate and (faster := named([step > 1 for step in steps])):
         notes.append(f"Brought {faster} down to {hertz(cut.rate)}. Levels are kept, and higher frequencies are lost.")
     if short := named([any(end - start < cut.window for start, end in own) for own in spans]):
         notes.append(f"Too short for {cut.window:,} samples: {short}.")
-    ends = [each.file.rows / step - own[-1][1] for each, own, step in zip(recordings, spans, steps, strict=True)]
+    if any(lost := [len(each.edges()) - 1 - _stretches_cut(each, own, step) for each, own, step in pieces]):
+        stretches = counted(sum(lost), "stretch", "stretches")
+        notes.append(omission(f"Left out {stretches} of {named(lost)}: too short for {cut.window:,} samples."))
+    ends = [each.file.rows / step - own[-1][1] for each, own, step in pieces]
     if cut.whole and (longer := named([end > cut.window / 100 for end in ends])):
         notes.append(f"Only the first {cut.window:,} samples of {longer} are used.")
     if not cut.rate:
