@@ -99,7 +99,7 @@ class Session:
     def exclude(self, rows: Ints, excluded: bool = True) -> None:
         if entry := self.snapshot.entry:
             mask = np.zeros(entry.raw.rows, bool)
-            mask[list(entry.edits.excluded)] = True
+            mask[np.fromiter(entry.edits.excluded, np.intp, len(entry.edits.excluded))] = True
             mask[rows] = excluded
             edits = msgspec.structs.replace(entry.edits, excluded=tuple(np.flatnonzero(mask).tolist()))
             self.edit("Exclude rows" if excluded else "Restore rows", edits)

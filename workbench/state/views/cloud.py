@@ -82,7 +82,7 @@ class Cloud:
 
     def find(self, rows: Ints, most: int) -> Ints:
         """Where some of these rows of the data set are in the cloud."""
-        rows = rows[:: len(rows) // most + 1]
+        rows = rows[:: len(rows) // most + 1].astype(self.rows.dtype)  # or NumPy would convert the whole cloud
         found = np.searchsorted(self.rows, rows)
         inside = found < len(self.rows)
         hits: Ints = found[inside][self.rows[found[inside]] == rows[inside]]

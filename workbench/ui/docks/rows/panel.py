@@ -156,7 +156,9 @@ class RowsPanel(Panel):
         self.model.selection = rows
         self.view.viewport().update()
         excluded = snapshot.problem.dataset.excluded if snapshot.problem else None
-        out = 0 if excluded is None else int(excluded[rows].sum())
+        out = (
+            0 if excluded is None else np.count_nonzero(excluded if len(rows) == len(excluded) else excluded.take(rows))
+        )
         enable(self.exclude, "" if len(rows) > out else "Select some rows first, here or in a plot. Ctrl+A takes all.")
         enable(self.restore, "" if out else "Select some excluded rows first.")
 
