@@ -178,7 +178,7 @@ def test_the_search_is_recorded_and_names_its_method():
     assert (fit.chosen["method"], fit.columns) == ("threshold", (0,))
     marked = {(curve.chart.title, curve.name): curve.chosen for curve in monitor.journal.curves()}
     assert marked["Choice of features", "straight, on the readings"] == 1
-    assert marked["Rules tried", "limits on one feature"] in (1, 2)
+    assert marked["Rules tried", "limits"] in (1, 2)
 
 
 def test_cancel_stops_the_search_midway():
