@@ -16,6 +16,9 @@ from workbench import licences
 
 # Their wheels lack their own licence, or those of the libraries that are compiled into them.
 ONLY_IN_SOURCE = ("hdf5plugin", "scikit-rf")
+# Pip runs hdf5plugin's setup.py, which would ask a compiler about each of these. Windows has none.
+_PROBED = ("CPP11", "CPP14", "CPP20", "SSE2", "SSSE3", "AVX2", "AVX512", "OPENMP", "NATIVE")
+_NO_PROBING = {f"HDF5PLUGIN_{feature}": "False" for feature in _PROBED}
 _NOT_COMPILED = re.compile(r"/(contrib|docs?|examples|programs|python|tests)/")
 
 
@@ -67,7 +70,8 @@ def _source_of(library: metadata.Distribution, downloads: Path) -> Path | None:
     archive = downloads / f"{name.replace('-', '_')}-{version}.tar.gz"
     if not archive.is_file():
         wanted = ["--no-deps", "--no-binary", name, "--dest", str(downloads), f"{name}=={version}"]
-        subprocess.run([sys.executable, "-m", "pip", "download", "--quiet", "--disable-pip-version-check", *wanted])
+        pip = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
+        subprocess.run([*pip, "download", *wanted], env=os.environ | _NO_PROBING)
     if archive.is_file():
         return archive
     complaint = f"The source of {name} could not be fetched, so the app lacks licence texts. Do not pass it on."
