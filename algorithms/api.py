@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from algorithms.base.arrays import Floats, Ints
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
+from algorithms.base.names import class_name
 from algorithms.base.phrases import listed
 from algorithms.drift.channels import Truth, class_indices
 from algorithms.drift.check import DriftCheck
@@ -25,7 +26,7 @@ from algorithms.regression.rule import Regression
 from algorithms.rules.fits import Context
 from algorithms.rules.rule import Rule
 from algorithms.rules.training import check_classes
-from algorithms.sampling.labels import class_name, coded_labels
+from algorithms.sampling.labels import as_column, coded_labels
 from algorithms.sampling.sample import Sample
 from algorithms.screen.learner import screen_classes
 from algorithms.spec import PASS, Bounds, spec_classes, spec_policy
@@ -71,7 +72,8 @@ def fit(
     matrix, mapping = mapped(X, features, derive)
     if novelty not in (True, False):
         raise InputError(f"novelty must be True or False, not {novelty!r}.")
-    monitor = monitor or Monitor().quiet()
+    if not isinstance(monitor := monitor or Monitor().quiet(), Monitor):
+        raise InputError("monitor must be an algorithms.monitor.Monitor. Give that your function for progress.")
     any_label = isinstance(chosen, Specification | Screening)
     if y is None and not any_label:
         raise InputError(f"{method} needs y, which says what is right for each row. screen needs none.")
@@ -92,6 +94,8 @@ def fit(
         return regression if novelty else replace(regression, novelty=False)
     if weights is not None:
         raise InputError(f"{method} decides classes, so it takes no weights. Give priors or costs instead.")
+    if y is None and not len(matrix):
+        raise InputError("X has no rows.")
     labels = np.full(len(matrix), PASS) if y is None else y
     table = mapping.table(matrix)
     sample, classes = labelled_sample(table, labels, mapping.features, groups, monitor, parts, any_label)
@@ -130,6 +134,8 @@ def check_drift(
 
     `y` has the classes or the target, where they are known, and `groups` each row's batch.
     """
+    if not isinstance(rule, Rule | Regression):
+        raise InputError(f"check_drift takes a rule, as fit gives it, and not a {type(rule).__name__}.")
     check = DriftCheck(rule)
     rule, matrix = rule.given(X) if isinstance(rule, Rule) else (rule, rule.matrix(X))
     labels: Truth = None
@@ -140,7 +146,7 @@ def check_drift(
         codes, found = coded_labels(y)
         labels = class_indices(rule, [_name(label, rule.classes) for label in found])[codes]
     if groups is not None:
-        names, codes = np.unique(np.asarray(groups).astype(str).ravel(), return_inverse=True)
+        names, codes = np.unique(as_column(groups, "groups").astype(str), return_inverse=True)
         batches = codes, names.tolist()
     _check_length(len(matrix), y=labels, groups=batches and batches[0])
     check.add(rule, matrix, labels, batches)
@@ -199,13 +205,13 @@ def _bounds(limits: Any, mapping: FeatureMap) -> dict[str, Bounds]:
 
 def _group_codes(groups: ArrayLike) -> Ints:
     """An integer code for each row's group. Rows without a group form one of their own."""
-    values = np.asarray(groups)
-    return np.unique(values.astype(str) if values.dtype == object else values, return_inverse=True)[1].ravel()
+    values = as_column(groups, "groups")
+    return np.unique(values.astype(str) if values.dtype == object else values, return_inverse=True)[1]
 
 
 def _part_codes(parts: ArrayLike) -> Ints:
     """An integer code for each row's part. A row whose value is None, NaN or empty is a part of its own."""
-    codes, values = _group_codes(parts), np.asarray(parts).ravel()
+    codes = _group_codes(values := as_column(parts, "parts"))
     unknown = np.isin(values.astype(str), ["", "None", "nan", "<NA>"])
     return np.where(unknown, len(codes) + np.arange(len(codes)), codes)
 

@@ -297,7 +297,7 @@ def methods_of(kind: type[M]) -> dict[str, M]:
 
 
 def method_named(name: str, preferred: type[Method] = Classifier) -> Method:
-    if name not in METHODS:
+    if not isinstance(name, str) or name not in METHODS:
         raise InputError(f"There is no method '{name}'. The methods are {', '.join(METHODS)}.")
     return methods_of(preferred).get(name) or METHODS[name]
 

@@ -25,7 +25,7 @@ from algorithms.rules.guard import Guard
 from algorithms.rules.scorer import Scorer
 from algorithms.rules.training import Trained
 from algorithms.sampling.folds import Folds
-from algorithms.sampling.labels import is_good
+from algorithms.sampling.labels import is_fault, is_good
 from algorithms.sampling.sample import Sample
 
 FAIL, PASS = "FAIL", "PASS"  # the classes, where the rows have none
@@ -44,8 +44,7 @@ def spec_classes(found: tuple[str, ...]) -> tuple[str, ...]:
         return found
     if not found:
         return FAIL, PASS
-    fails = found[0].casefold().startswith(("fail", "nok", "ng", "bad"))
-    return (found[0], PASS) if fails else (FAIL, found[0])
+    return (found[0], PASS) if is_fault(found[0]) else (FAIL, found[0])
 
 
 def good_class(classes: tuple[str, ...], within: Ints) -> int:

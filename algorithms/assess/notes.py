@@ -8,10 +8,10 @@ from algorithms.assess.heldout import HeldOut
 from algorithms.assess.metrics import Assessment
 from algorithms.base.phrases import after_count, counted, listed, percent, spoken
 from algorithms.policy import TIE, Policy, Reason
+from algorithms.sampling.labels import is_fault
 
 HARDLY_ANY = 0.05  # of the rows of the other classes
 MANY_UNDECIDED = 0.02
-FAULT_NAMES = ("fail", "fault", "bad", "defect", "reject", "scrap", "nok", "ng")
 
 
 def result_notes(held_out: HeldOut, assessment: Assessment, policy: Policy, label: str = "") -> tuple[str, ...]:
@@ -45,7 +45,7 @@ def _one_sided(classes: tuple[str, ...], assessment: Assessment, policy: Policy)
     nearly = "nearly " if elsewhere else ""
     # The usual class is the one that passes, unless misjudging it is the costly mistake or its name says otherwise.
     is_usual = policy.priors[k] > 0.5 and policy.worst_losses[k] <= np.delete(policy.worst_losses, k).max()
-    if is_usual and not classes[k].casefold().startswith(FAULT_NAMES):
+    if is_usual and not is_fault(classes[k]):
         return [f"The rule passes {nearly}everything as {classes[k]}: it misses {missed}."]
     return [f"The rule calls {nearly}everything {classes[k]}: it misjudges {missed}."]
 

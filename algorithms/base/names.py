@@ -10,6 +10,11 @@ from collections.abc import Iterable, Sequence
 from algorithms.base.phrases import listed
 
 
+def class_name(label: object) -> str:
+    """A class or a category as people and files see it. h5py gives text as UTF-8 bytes."""
+    return label.decode(errors="backslashreplace") if isinstance(label, bytes) else str(label)
+
+
 def class_key(level: str) -> str:
     """The same for spellings that differ only in case, spacing, letter width or a closing full stop."""
     return "".join(unicodedata.normalize("NFKC", level).casefold().split()).removesuffix(".") or level

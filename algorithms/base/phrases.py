@@ -44,13 +44,9 @@ def after_count(name: str) -> str:
     """A class's plain or spoken name after a number: '12 of 87 FAIL', '2 of 48 in class 4' or '9 with Bin = 4'."""
     if " = " in name:
         return f"with {name}"
-    return (
-        f"in {name}"
-        if name.startswith("class ")
-        else name
-        if name[:1].isalpha() and len(name) > 1
-        else f"in class {name}"
-    )
+    if name.startswith("class "):
+        return f"in {name}"
+    return name if name[:1].isalpha() and len(name) > 1 else f"in class {name}"
 
 
 def opening(text: str) -> str:

@@ -13,7 +13,7 @@ from algorithms.expressions.features import Feature, FeatureMap
 from algorithms.expressions.formulas import Derived, Scope
 from algorithms.expressions.spelling import quoted
 from algorithms.expressions.syntax import head_of
-from algorithms.expressions.tables import described
+from algorithms.expressions.tables import as_features, described
 
 Formulas = str | Sequence[str] | Mapping[str, str]
 
@@ -23,8 +23,7 @@ def mapped(X: ArrayLike, features: Sequence[str | Feature] | None, derive: Formu
     if not (texts := _texts(derive)):
         matrix, columns = described(X, features)
         return matrix, FeatureMap.of(columns)
-    given = [features] if isinstance(features, str | Feature) else features or []
-    named = [each if isinstance(each, Feature) else Feature(str(each)) for each in given]
+    named = as_features(features)
     made_names = {head_of(text).name for text in texts}
     plain = {each.name: each for each in named if each.name not in made_names}
     headings = [str(heading) for heading in getattr(X, "columns", ())]

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from algorithms.base.arrays import Floats
 from algorithms.base.errors import InputError
+from algorithms.base.names import class_name
 from algorithms.base.phrases import listed
 from algorithms.expressions.categories import are_open_counts, category_codes
 from algorithms.expressions.features import Feature, FeatureMap, Input
@@ -66,13 +68,20 @@ def numeric_columns(table: Any, needed: Sequence[Input], optional: Sequence[Inpu
     return {name for name in given if np.asarray(table[named[name]]).dtype.kind in "fiu"}
 
 
+def as_features(given: Sequence[str | Feature] | None) -> list[Feature]:
+    """A caller's `features` argument as a list. One name alone will do."""
+    names = [given] if isinstance(given, str | Feature) else () if given is None else given
+    if not isinstance(names, Iterable):
+        raise InputError(f"features must list the names of columns, such as ['U', 'I'], and not be {given!r}.")
+    return [each if isinstance(each, Feature) else Feature(str(each)) for each in names]
+
+
 def described(X: ArrayLike, features: Sequence[str | Feature] | None) -> tuple[Floats, tuple[Feature, ...]]:
     """X as a matrix, and a feature for each column, with its categories if it holds text.
 
     Features that name columns of a table choose those columns. Otherwise they name all of them, in order.
     """
-    given = [features] if isinstance(features, str | Feature) else features or []
-    named = [each if isinstance(each, Feature) else Feature(str(each)) for each in given]
+    named = as_features(features)
     headings = [str(heading) for heading in getattr(X, "columns", ())]
     choosing = named and {each.name for each in named} <= set(headings)
     table = _by_name(X, FeatureMap.of(named).inputs) if choosing else X
@@ -82,6 +91,8 @@ def described(X: ArrayLike, features: Sequence[str | Feature] | None) -> tuple[F
     found = features_of(X, matrix.shape[1]) if features is None else tuple(named)
     if len(found) != matrix.shape[1]:
         raise InputError(f"X has {matrix.shape[1]} columns, but {len(found)} features are named.")
+    if twice := [name for name, count in Counter(each.name for each in found).items() if count > 1]:
+        raise InputError(f"Several columns are named {listed(twice, joint='or')}. A rule finds its inputs by name.")
     if any(categories):
         found = tuple(replace(each, categories=own) for each, own in zip(found, categories, strict=True))
     return matrix, found
@@ -104,10 +115,7 @@ def _cells(table: Any) -> NDArray[np.object_]:
 
 
 def _texts(column: NDArray[np.object_]) -> list[str | None]:
-    return [
-        None if cell is None or cell != cell else cell.decode() if isinstance(cell, bytes) else str(cell)
-        for cell in column
-    ]
+    return [None if cell is None or cell != cell else class_name(cell) for cell in column]
 
 
 def _categories_of(table: Any) -> list[tuple[str, ...]]:

@@ -85,7 +85,10 @@ class Readings:
 
     def weighted(self, weights: ArrayLike, name: str = "weights") -> Readings:
         """With a weight for each row of X. A row whose weight is zero or missing is not learnt from."""
-        values = as_matrix(weights, [Input(name)])[:, 0].astype(np.float64)
+        try:
+            values = as_matrix(weights, [Input(name)])[:, 0].astype(np.float64)
+        except InputError:
+            raise InputError(f"{name} must be one real number for each row.") from None
         if len(values) != len(self.y):
             raise InputError(f"X has {len(self.y)} rows, but {name} has {len(values)}.")
         if len(wrong := np.flatnonzero((values < 0) | np.isinf(values))):

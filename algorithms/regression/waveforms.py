@@ -34,7 +34,11 @@ def with_measures(readings: Readings, monitor: Monitor) -> tuple[Readings, str, 
     few = readings.take(rows).thinned(MOST_ROWS)
     sample = replace(few.as_sample(), classes=whole.classes)
     monitor.report("Measuring the waveforms", 0)
-    pool, beside = Pool.of(sample, curves, monitor), few.with_features(ordinary).with_indicators().inputs(slice(None))
+    pool = Pool.of(sample, curves, monitor)
+    try:
+        beside = few.with_features(ordinary).with_indicators().inputs(slice(None))
+    except Unlearnable:  # they are only texts that tell nothing
+        beside = np.empty((0, len(few)))
     if not (pool.entries or ordinary):
         raise Unlearnable("Nothing to learn from: the waveform never changes from row to row.")
     Z, y = standardised(np.hstack([without_lapses(beside.T), pool.values])), few.targets(slice(None))

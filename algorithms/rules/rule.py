@@ -14,6 +14,7 @@ from algorithms.base.arrays import Bools, Floats, Ints
 from algorithms.base.blocks import parallel_map, points_of, row_blocks
 from algorithms.base.lazy import lazy
 from algorithms.base.monitor import Monitor
+from algorithms.base.names import class_name
 from algorithms.expressions.features import Feature, FeatureMap, Input
 from algorithms.expressions.refusals import UNDEFINED, UNSEEN
 from algorithms.expressions.tables import numeric_columns
@@ -24,7 +25,6 @@ from algorithms.rules.base import BaseRule, Result
 from algorithms.rules.causes import blamed_features, good_class
 from algorithms.rules.scorer import Scorer
 from algorithms.rules.watch import Watch
-from algorithms.sampling.labels import class_name
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

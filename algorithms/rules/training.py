@@ -114,7 +114,8 @@ class Learner:
 
     def _train(self, whole: Sample, columns: list[int], context: Context) -> Trained:
         """Impute gaps; leave out gross misreadings and constant features; fit; and add the guard."""
-        sample, notes = _completed(whole.select(columns))
+        given = whole.select(columns)
+        sample, notes = _completed(given), list[str]()
         varying, wild = _varying(sample), None  # `wild` is kept for the guard while the sample stays the same
         outliers: Ints = np.empty(0, np.intp)
         if not (self.finds_outliers or sample.is_streamed):  # a stream's rows were screened as they passed
@@ -123,9 +124,10 @@ class Learner:
                 notes.append(misread_note(len(wild.gross), [sample.features[j] for j in wild.columns]))
                 sample, outliers = sample.without(wild.gross), wild.gross
                 varying, wild = _varying(sample), None
+        if sample.original is not None and not given.is_streamed:  # a stream counts its own
+            notes[:0] = _lapses_notes(given.select(varying))
         if len(varying) < len(columns):
-            steady = listed([name for j, name in enumerate(sample.features) if j not in varying])
-            notes.append(omission(f"Left out {steady}: the same in every row."))
+            notes += _dropped_notes(sample.as_read.select(np.delete(np.arange(len(columns)), varying).tolist()))
             sample, columns = sample.select(varying), [columns[j] for j in varying]
         fit = self.fit(sample, self.options, context)
         if fit.outliers is not None and len(fit.outliers):
@@ -151,18 +153,30 @@ def check_classes(classes: tuple[str, ...], label: str = "The label") -> None:
         raise Unlearnable(f"{label} has {found}. A rule needs rows of at least two classes to tell apart.")
 
 
-def _completed(sample: Sample) -> tuple[Sample, list[str]]:
-    """With every gap and over-range reading imputed, and a note if there were any."""
+def _completed(sample: Sample) -> Sample:
+    """The sample with every gap and over-range reading imputed."""
     own = sample.take(np.arange(len(sample))) if sample.is_streamed else sample  # a stream's moments show no gaps
     if np.isfinite(own.diagonal_moments.means).all():
-        return sample, []
+        return sample
     for k in range(len(sample.classes)):
         if np.isnan(own.points(own.rows_of(k, 1000))).all():
             raise Unlearnable(f"Every row of {sample.classes[k]} has a gap in {listed(sample.features)}.")
-    if sample.is_streamed:
-        return replace(imputed(own), known_moments=sample.moments), []
-    partial = np.bincount(own.y[~own.complete], minlength=len(sample.classes)).tolist()
-    return imputed(own), [lapses_note(sample.classes, partial, own.counts.tolist())]
+    return replace(imputed(own), known_moments=sample.moments) if sample.is_streamed else imputed(own)
+
+
+def _lapses_notes(sample: Sample) -> list[str]:
+    partial = np.bincount(sample.y[~sample.complete], minlength=len(sample.classes)).tolist()
+    return [lapses_note(sample.classes, partial, sample.counts.tolist())] if any(partial) else []
+
+
+def _dropped_notes(dropped: Sample) -> list[str]:
+    """Why these features, none of which varies, are left out."""
+    names: dict[str, list[str]] = {}
+    for j, name in enumerate(dropped.features):
+        read = np.isfinite(dropped.select([j]).points())
+        why = "the same in every row" + " that has a reading" * (not read.all()) if read.any() else "no readings"
+        names.setdefault(why, []).append(name)
+    return [omission(f"Left out {listed(own)}: {why}.") for why, own in names.items()]
 
 
 def _varying(sample: Sample) -> list[int]:

@@ -3,34 +3,49 @@
 from __future__ import annotations
 
 import itertools
+import re
 from collections.abc import Hashable
 from numbers import Real
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from algorithms.base.arrays import Ints
 from algorithms.base.errors import InputError
+from algorithms.base.names import class_name
 
 _GOOD = frozenset({"pass", "passed", "ok", "good", "normal", "healthy", "io"})
+_FAULTY = re.compile(r"(fail|fault|bad|defect|reject|scrap|nok|ng)(?!.*(free|less)$)")
 MOST_CLASSES = 200
 FIRST_LABELS = 1000
 
 
+def as_column(values: ArrayLike, name: str) -> NDArray[Any]:
+    """A caller's labels, batches or parts as a vector. `name` is that of the argument."""
+    try:
+        column = np.asarray(values)
+    except ValueError:
+        raise InputError(f"{name} must hold one label for each row, but its rows differ in length.") from None
+    if column.shape[1:] not in ((), (1,)) or not column.ndim:
+        raise InputError(f"{name} must hold one label for each row, but its shape is {column.shape}.")
+    return column.reshape(len(column))
+
+
 def coded_labels(y: ArrayLike) -> tuple[Ints, tuple[Hashable, ...]]:
     """A class index for each row, −1 where the label is None or NaN, and the classes in sorted order."""
-    labels = np.asarray(y)
+    labels = as_column(y, "y")
     if labels.dtype.kind in "SU" and not hasattr(y, "dtype"):  # NumPy would turn a NaN or a 1 among words into text
-        labels = np.array(y, object)
-    if labels.ndim == 2 and labels.shape[1] == 1:
-        labels = labels[:, 0]
-    if labels.ndim != 1:
-        raise InputError(f"y must hold one label for each row, but its shape is {labels.shape}.")
+        labels = np.array(y, object).ravel()
     if labels.dtype == object:
+        try:
+            distinct = set(labels)
+        except TypeError as error:
+            raise InputError(f"y must hold one label for each row, such as a word or a number: {error}.") from None
         # NaN is unequal to itself, and pandas' NA compares to NA.
         known = {
             label.item() if isinstance(label, np.generic) else label
-            for label in set(labels)
+            for label in distinct
             if label is not None and isinstance(same := label == label, bool | np.bool_) and same
         }
         classes = _few(
@@ -57,9 +72,9 @@ def is_good(name: str) -> bool:
     return name.casefold() in _GOOD
 
 
-def class_name(label: Hashable) -> str:
-    """A class as people and files see it. h5py gives text as UTF-8 bytes."""
-    return label.decode(errors="backslashreplace") if isinstance(label, bytes) else str(label)
+def is_fault(name: str) -> bool:
+    """Whether a class's name says that something is wrong."""
+    return bool(_FAULTY.match(name.casefold()))
 
 
 def check_class_count(count: int, label: str = "The label") -> None:

@@ -30,7 +30,7 @@ from algorithms.rules.scorer import Scorer
 from algorithms.rules.screen import Screen
 from algorithms.rules.training import Trained
 from algorithms.sampling.folds import Folds
-from algorithms.sampling.labels import is_good
+from algorithms.sampling.labels import is_fault, is_good
 from algorithms.sampling.sample import WIDE, Sample, spread_rows
 from algorithms.screen.shapes import shrunk_normal, spreads_of
 from algorithms.spec import FAIL, LEAST_SKIPS, OFTEN, PASS, SpecLearner, SpecOptions, spec_classes, spec_policy
@@ -135,6 +135,8 @@ class ScreenLearner:
         ends = np.array([np.nanmin(finite, axis=1), np.nanmax(finite, axis=1)])
         for j in np.flatnonzero(abs(ends).max(axis=0) > 1e140)[:1]:
             raise InputError(f"The values of {sample.features[j]} are too large to square. Keep them under 1e140.")
+        for j in np.flatnonzero((np.ptp(ends, axis=0) > 0) & (np.ptp(ends, axis=0) < 1e-140))[:1]:
+            raise InputError(f"The values of {sample.features[j]} are too small to square. Keep them over 1e-140.")
         under, over = np.where(usual, ends, [[-math.inf], [math.inf]])
         points = np.where(np.isinf(points), np.where(points > 0, over[:, None], under[:, None]), points)
         failed, gaps = outside(points, spec[0, :, None], spec[1, :, None]).any(axis=0), np.isnan(points)
@@ -166,7 +168,7 @@ def screen_classes(found: tuple[str, ...], counts: Ints | Floats) -> tuple[tuple
     """
     names = spec_classes(found)
     sizes = dict(zip(found, counts.tolist(), strict=True))
-    good = max(names, key=lambda name: (is_good(name), name != FAIL, sizes.get(name, 0))) if found else PASS
+    good = max(names, key=lambda name: (is_good(name), not is_fault(name), sizes.get(name, 0))) if found else PASS
     classes = names if len(names) == 2 else (FAIL, good)
     k = classes.index(good)
     return classes, k, np.array([k if name == good else 1 - k for name in found], np.int16)

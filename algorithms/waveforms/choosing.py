@@ -96,9 +96,10 @@ def _surveyed(sample: Sample) -> Ints:
 
 def _numbers(sample: Sample) -> Floats:
     """Rows × ordinary columns, with text as indicators."""
-    if not sample.features:
+    try:
+        return without_lapses(sample.mapped(sample.numeric_features()).X)
+    except Unlearnable:  # there are none, or only texts that tell nothing
         return np.empty((len(sample), 0))
-    return without_lapses(sample.mapped(sample.numeric_features()).X)
 
 
 def without_lapses(table: Floats) -> Floats:

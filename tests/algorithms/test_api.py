@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import workbench
-from algorithms import InputError, fit
+from algorithms import InputError, check_drift, fit
 from algorithms.methods import METHODS
 
 Y = np.repeat([0, 1], [30, 20])
@@ -126,3 +126,56 @@ def test_counts_with_an_open_end_are_categories_but_a_stray_word_is_refused():
     assert fit("checklist", table, y).predict(table).tolist() == y.tolist()
     with pytest.raises(InputError, match="error"):
         fit("lda", table.replace("5more", "error"), y)
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        {"groups": [[1], [1, 2]]},
+        {"parts": X},
+        {"features": 5},
+        {"features": ["u", "u"]},
+        {"monitor": print},
+        {"y": [[1], [1, 2]]},
+        {"y": [{}] * 50},
+        {"method": ["lda"]},
+        {"method": "screen", "X": X * 1e-200},
+    ],
+    ids=lambda odd: next(iter(odd)),
+)
+def test_odd_arguments_are_refused_in_words(odd):
+    with pytest.raises(InputError):
+        fit(**{"method": "lda", "X": X, "y": Y} | odd)
+
+
+def test_features_may_be_an_index_or_an_array():
+    for names in (TABLE.columns, np.array(["u", "v"])):
+        assert [each.name for each in fit("lda", X, Y, features=names).inputs] == ["u", "v"]
+
+
+def test_a_check_for_drift_refuses_what_is_no_rule_or_no_column():
+    with pytest.raises(InputError, match="takes a rule"):
+        check_drift("rule.json", X)
+    with pytest.raises(InputError, match="groups must"):
+        check_drift(fit("lda", X, Y), X, groups=[[1], [1, 2]])
+
+
+def test_an_empty_column_is_called_empty_and_gives_no_row_a_gap():
+    table = TABLE.assign(empty=np.nan, steady=1.0, u=TABLE.u.mask(TABLE.index == 3))
+    gaps, *dropped = fit("lda", table, Y).notes
+    assert "in 1 training row:" in gaps
+    assert dropped == ["Left out empty: no readings.", "Left out steady: the same in every row."]
+
+
+@pytest.mark.parametrize(("larger", "good"), [("Scrap", "A"), ("Defect 3", "A"), ("Defect-free", "Defect-free")])
+def test_a_screen_never_learns_from_a_class_that_is_named_as_a_fault(larger, good):
+    rule = fit("screen", X, np.array([larger, "A"])[Y], shape="normal")
+    assert rule.classes[rule.oddness.otherwise] == good
+
+
+@pytest.mark.parametrize("text", ["the same", [f"part {row}" for row in range(50)]], ids=["constant", "serials"])
+def test_a_text_that_tells_nothing_does_not_stop_a_fit_to_curves(text):
+    curves = np.outer(1 + Y, np.sin(np.arange(32) / 4)) + np.random.default_rng(0).normal(0, 0.05, (50, 32))
+    table = pd.DataFrame(curves).add_prefix("s").assign(text=text)
+    assert (fit("lda", table, Y, waveform=True).predict(table) == Y).mean() > 0.9
+    assert abs(fit("least-squares", table, Y, target="size", waveform=True).predict(table) - Y).mean() < 0.1

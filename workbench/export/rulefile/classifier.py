@@ -9,12 +9,12 @@ from msgspec import Meta, structs
 
 from algorithms import policy
 from algorithms.base.arrays import Floats, Ints
+from algorithms.base.names import class_name
 from algorithms.models.marginals import has_marginals
 from algorithms.models.model import Linewise
 from algorithms.policy import NO_DECISION, TIE, Reason
 from algorithms.rules.rule import Rule
 from algorithms.rules.scorer import Scorer
-from algorithms.sampling.labels import class_name
 from workbench.export.codegen import literals
 from workbench.export.codegen.builder import Builder, Value, apply, function
 from workbench.export.codegen.tree import Named, Output, Type, Variable
