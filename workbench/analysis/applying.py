@@ -52,7 +52,7 @@ class Counts:
 
     @property
     def verdict(self) -> str:
-        """Of a recording: the class of more than half its windows, with the tally."""
+        """A recording's verdict, which is the class of more than half its windows, and then its tally."""
         name, count = max(self.results.items(), key=lambda item: item[1], default=("", 0))
         verdict = f"{name if 2 * count > self.rows else 'no verdict'}. " * (self.answer == "decision")
         return verdict + self._tally("window")

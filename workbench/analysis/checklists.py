@@ -23,7 +23,7 @@ METHOD = "checklist"
 
 @dataclass(frozen=True)
 class LineFigures:
-    """A row counts for the first line that holds. The risks are per part, under the rule's priors and costs."""
+    """What one line catches and costs. A row counts for the first line that holds, and risks are per part."""
 
     catches: int  # rows of the line's own class
     false_alarms: int
@@ -40,13 +40,13 @@ def checklist_of(rule: Rule | None) -> Checklist | None:
 
 
 def lines_in(rule: Rule | None) -> list[Line]:
-    """Empty for a rule that is no checklist."""
+    """The lines of a checklist, or none for any other rule."""
     model = checklist_of(rule)
     return lines_of(model, rule.model_features) if rule and model else []
 
 
 def line_figures(problem: Problem, rule: Rule, monitor: Monitor | None = None) -> list[LineFigures]:
-    """Empty for rows without a label. Slow, so ask on a worker."""
+    """The figures of each line, or none for rows without a label. Slow, so ask on a worker."""
     model, policy = checklist_of(rule), rule.policy
     if model is None or not problem.label or not len(problem.sample):
         return []
@@ -75,7 +75,7 @@ def line_figures(problem: Problem, rule: Rule, monitor: Monitor | None = None) -
 
 
 def headings(rule: Rule) -> list[str]:
-    """Of `LineFigures.texts`."""
+    """The headings for `LineFigures.texts`."""
     per = "" if counts_errors(rule.policy) else " per 1,000"
     return ["Catches", "False alarms", f"Costs{per}", f"Saves{per}"]
 

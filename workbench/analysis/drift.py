@@ -39,10 +39,7 @@ def _file_names(dataset: Dataset) -> Column | None:
 
 
 class DriftWatch:
-    """Takes the chunks of a file, in order, at a constant cost for each row and in bounded memory.
-
-    Only one thread may use it at a time.
-    """
+    """A running check for drift. It takes a file's chunks in order, in bounded memory and on one thread at a time."""
 
     def __init__(self, stored: StoredRule, label: str = "", group: str = "") -> None:
         """`label` and `group` name those columns, where they are not called as in the rule's own file."""

@@ -24,6 +24,8 @@ _SHARES = {Aspect.gaps: "missing", Aspect.beyond: "beyond its range"}
 
 @dataclass(frozen=True, eq=False)
 class DriftReport:
+    """The result of a check for drift, with the rule whose names and units word it."""
+
     drift: Drift
     rule: AnyRule
     reading_notes: tuple[str, ...] = ()

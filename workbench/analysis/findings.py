@@ -50,6 +50,8 @@ class Offer:
 
 @dataclass(frozen=True)
 class Finding:
+    """Something that the rows show, in words, with any table and any step that it suggests."""
+
     text: str
     table: Sequence[Sequence[str]] = ()  # with its heading
     words: int = 1  # how many of the table's first columns hold words, and not numbers
@@ -57,12 +59,12 @@ class Finding:
 
 
 def likely_targets(dataset: Dataset) -> list[Offer]:
-    """For a file with no label: the columns that seem to hold true values."""
+    """Offers to predict each column that seems to hold true values, for a file with no label."""
     return [Offer(f"Predict {column.name}", target=column.name) for column in references(dataset)[:MOST_TARGETS]]
 
 
 def small_promise(assessment: Assessment) -> list[Finding]:
-    """For a rule that saves little over having none, and may save nothing."""
+    """A finding if the rule saves little over having none, and may save nothing."""
     without, judged = assessment.constant_risk, sum(bool(own.rows) for own in assessment.misses)
     if judged < 2 or assessment.risk < (1 - LITTLE) * without or not 0 < without <= assessment.risk_interval[1]:
         return []

@@ -15,7 +15,7 @@ from workbench.data.dataset import Column
 
 
 def with_measured(fitted: Fitted, monitor: Monitor) -> Fitted:
-    """With its field `measured`, if the rule was offered curves. It works out the features of every row."""
+    """`fitted` with its field `measured` filled in, if the rule was offered curves. It measures every row."""
     problem, rule = fitted.problem, fitted.rule
     offered = {name for curve in problem.mapping.curves for name in curve.samples}
     reads_samples = not offered.isdisjoint(feature.name for feature in rule.model_features)

@@ -79,7 +79,7 @@ def problem_for(rule: AnyRule, dataset: Dataset, label_name: str = "") -> Proble
 
 
 def problem_under(named: NamedRule, dataset: Dataset, label_name: str = "") -> Problem:
-    """The same for a saved rule, which also knows what its label was called and which classes were merged."""
+    """A data set as a saved rule sees it. That rule also knows its label's name and which classes were merged."""
     label_name = label_name or named.label
     return problem_for(named.stored.rule, with_recorded_mergers(named.stored, dataset, label_name), label_name)
 
@@ -90,7 +90,7 @@ def fit(problem: Problem, settings: Settings, monitor: Monitor) -> Fitted:
 
 
 def begin_validation(problem: Problem, settings: Settings, monitor: Monitor) -> Begun | None:
-    """For `validate` without a test set. Called before `fit`, it lets other cores work on the folds meanwhile."""
+    """Start the folds on other cores before `fit`, if the method allows. Pass the result to `validate`."""
     kind = kind_chosen(settings, problem)
     try:
         kind.check(problem)
@@ -130,7 +130,7 @@ def _held_out(
 
 
 def applied(named: NamedRule, problem: Problem, monitor: Monitor) -> Fitted:
-    """A finished rule on its `problem_under`, judged on those rows if they say what is right."""
+    """A finished rule on the rows of `problem_under`, judged on them if they say what is right."""
     rule = named.stored.rule.with_optional([each.name for each in problem.mapping.inputs])
     fitted = Fitted(problem, rule, None, applied=named)
     if not problem.truth or not len(problem.sample):

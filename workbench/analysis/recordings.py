@@ -23,12 +23,13 @@ if TYPE_CHECKING:
 
 
 def as_learnt(stored: StoredRule, dataset: Dataset) -> Dataset:
+    """The data set with its recordings named after the rule's classes. Another sample rate is refused."""
     check_rate(stored.rule, dataset)
     return named_after(dataset, stored.rule.class_names) if isinstance(stored.rule, Rule) else dataset
 
 
 def named_after(dataset: Dataset, known: Sequence[str]) -> Dataset:
-    """Recordings that are all named after these classes get them as their label, even if there is only one."""
+    """The data set with a label from its recordings' names, if they are all named after these classes."""
     files, labels = file_column(dataset), dataset.having(Role.label)
     if not files or len(files.levels or ()) != len(dataset.sources):
         return dataset
@@ -41,7 +42,7 @@ def named_after(dataset: Dataset, known: Sequence[str]) -> Dataset:
 
 
 def is_uncut_recording(origin: Origin, raw: Dataset) -> bool:
-    """A lone recording opens with a row for each sample. A screen must have it cut into windows first."""
+    """Whether it is a lone recording, read as a row for each sample. A screen needs it cut into windows."""
     is_lone = len(origin.paths) == len(raw.sources) == 1
     return is_lone and origin.options.recordings is None and could_be_cut([raw], origin.options)
 

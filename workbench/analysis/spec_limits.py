@@ -59,7 +59,7 @@ def group_codes(dataset: Dataset) -> Ints | None:
 
 
 def capability_of(column: Column, rows: slice | Ints, groups: Ints | None) -> Capability:
-    """Against the latest limits."""
+    """The column's Cpk and Ppk on these rows, against its latest limits."""
     low, high = (column.limits.low, column.limits.high) if column.limits else (None, None)
     return capability(column.values[rows], low, high, groups)
 
@@ -89,7 +89,7 @@ def spec_problem(dataset: Dataset) -> Problem:
 
 
 def spec_learner(problem: Problem) -> SpecLearner:
-    """With the latest limits of the problem's features."""
+    """The method `spec`, with the latest limits of the problem's features."""
     features = problem.dataset.having(Role.feature)
     limits = {c.name: c.limits.latest_passing for c in features if c.limits}
     settled = tuple(c.name for c in features if c.limits and c.limits.inclusive)

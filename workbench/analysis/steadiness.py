@@ -23,7 +23,7 @@ MOST_ROWS, MOST_VALUES = 5000, 2_000_000
 
 
 def drift_findings(problem: Problem, is_in_time_order: bool, monitor: Monitor) -> list[Finding]:
-    """For two classes. Batches are left alone: they differ anyway, and are held out whole."""
+    """A finding if a process with two classes drifts. Batches differ anyway, and are held out whole, so give none."""
     sample = problem.sample
     if len(sample.classes) != 2 or sample.curves or has_several_groups(sample):
         return []

@@ -22,6 +22,8 @@ UNPRICED = "So far an escape costs no more than a false alarm."
 
 @dataclass(frozen=True)
 class Figures:
+    """A rule's held-out figures, as sentences."""
+
     headline: str  # "Costs 105 per 1,000 rows"
     basis: str  # its interval, and the rows that it was judged on
     lines: tuple[str, ...]

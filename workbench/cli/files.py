@@ -72,7 +72,7 @@ def read_options(given: argparse.Namespace, prefix: str = "") -> ReadOptions:
 
 
 def reading_notes(dataset: Dataset, prefix: str = "") -> list[str]:
-    """The doubts first. The advice on getting a label is the window's: a command names its own options."""
+    """The doubts and notes from reading, with advice that names options where the window's would not."""
     notes = [*doubts_of(dataset, prefix), *(note for note in dataset.notes if as_note(note).topic != Topic.no_label)]
     if giveaway_note(dataset) and not prefix:
         keep = spelling.shell_line(spelling.option("keep", spelling.joined(dataset.giveaways)))
@@ -81,7 +81,7 @@ def reading_notes(dataset: Dataset, prefix: str = "") -> list[str]:
 
 
 def no_label_advice(dataset: Dataset, more: str = "") -> str:
-    """It ends on the likeliest option, where that is easy to copy."""
+    """How to name a label or a target. It ends on the likeliest option, where that is easy to copy."""
     if not (known := [column.name for column in references(dataset)]):
         return NO_LABEL_ADVICE + more
     target = spelling.shell_line(spelling.option("target", known[0]))

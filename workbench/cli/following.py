@@ -29,7 +29,7 @@ MOST_NOTES = 200  # a run of months must not bury the terminal
 def follow(
     stored: StoredRule, origin: Origin, prepared: Callable[[Dataset], Dataset], given: argparse.Namespace
 ) -> None:
-    """`prepared` makes a piece ready for the rule. The output is begun only when there is a row for it."""
+    """Write decisions until stopped, to a file that is made only when a row comes. `prepared` edits each piece."""
     follower = follower_for(stored, origin, lambda table: corrected(table, given), [given.output, given.rule])
     counts, monitor, told, outage, alarm = Counts(), Monitor(), set[str](), "", _DriftAlarm(stored)
 

@@ -11,6 +11,8 @@ from workbench.cli import console, wildcards
 
 
 class Parser(argparse.ArgumentParser):
+    """A parser that expands wildcards, takes values that begin with a dash, and complains in one line."""
+
     def __init__(self, prog: str, description: str) -> None:
         super().__init__(prog, description=description, allow_abbrev=False)
         self.appendix: Callable[[], str] | None = None  # made only for --help

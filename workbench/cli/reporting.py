@@ -17,7 +17,7 @@ SUFFIXES = (".html", ".htm", ".pdf")
 
 
 def prepare(given: argparse.Namespace, path: Path, monitor: Monitor) -> None:
-    """Before the fit, so that a slip costs no time."""
+    """Check the report's path and begin recording its plots. Call it before the fit, so that a slip costs no time."""
     if path.suffix.lower() not in SUFFIXES:
         raise InputError(f"Cannot tell the format of {path.name}: end its name in .html or .pdf.")
     outputs.check_output(given, path, work.inputs(given), outputs.is_report)

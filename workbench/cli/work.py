@@ -81,7 +81,7 @@ def read(given: argparse.Namespace, origin: Origin, monitor: Monitor, prefix: st
 
 
 def entry_of(given: argparse.Namespace, origin: Origin, raw: Dataset, *, proposing: bool = True) -> Entry:
-    """When `proposing`, the data may call for another method than the usual one, unless options have been set."""
+    """The data set with the edits and settings of the options. With `proposing`, it may choose its own method."""
     edits = edits_of(given, raw)
     roles = edited(raw, edits.columns_only(edits.roles))
     has_target = bool(roles.having(Role.target))

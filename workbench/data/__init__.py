@@ -1,0 +1,1 @@
+"""Reading files into data sets, proposing each column's role, and making the user's edits."""

@@ -20,7 +20,7 @@ _FORMULA = re.compile(r"'*(?:[=@\t\r]|[+-](?!$|[\d.]+(?:[eE][+-]?\d+)?$))")
 
 
 def number_column(name: str, values: ArrayLike, unit: str = "", role: Role = Role.feature) -> Column:
-    """A float64 array is not copied. Whole numbers too long for a float keep their digits as text."""
+    """A column of numbers. A float64 array is not copied. Whole numbers too long for a float keep their digits."""
     given = np.asarray(values)
     too_long = given.dtype.kind in "iu" and given.size and max(int(given.max()), -int(given.min())) > EXACT_INTEGERS
     spelling = text_column(name, map(str, given.tolist())) if too_long else None
@@ -57,7 +57,7 @@ def sides_of(column: Column) -> Column | None:
 
 
 def unique_names(names: Iterable[str]) -> list[str]:
-    """Names a nameless column by its place, and numbers repeated names: U, U_2, U_3."""
+    """Distinct names: a nameless column is named by its place, and repeats are numbered, as in U, U_2, U_3."""
     wanted = [name or f"column {place}" for place, name in enumerate(names, 1)]
     taken, counts, result = set(wanted), dict[str, int](), []
     for name in wanted:

@@ -80,7 +80,7 @@ def overview(dataset: Dataset) -> list[Column]:
 
 
 def unfolded(columns: Iterable[Column], curves: Mapping[str, Sequence[Column]]) -> tuple[Column, ...]:
-    """The inverse of `folded`."""
+    """The columns with each curve's first sample replaced by all of its samples. It undoes `folded`."""
     return tuple(each for column in columns for each in (curves[column.curve] if column.curve else [column]))
 
 

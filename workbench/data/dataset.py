@@ -27,6 +27,8 @@ Rows = slice | Sequence[int] | NDArray[np.integer[Any]] | NDArray[np.bool_]
 
 
 class Role(StrEnum):
+    """What a column is for."""
+
     feature = "feature"
     label = "label"
     target = "target"
@@ -124,10 +126,7 @@ class Column:
         return summary
 
     def standing_for(self, dataset: Dataset) -> Column:
-        """Of a curve's first sample: a column with the curve's name, and the summary of all its samples.
-
-        The mean and the spread are those of rows spread through the table.
-        """
+        """A column that stands for the whole curve whose first sample this is. Its mean and spread are of some rows."""
         samples = dataset.curves[self.curve]
         if "curve" not in self._cache:
             block = dataset.matrix(sample.name for sample in samples)

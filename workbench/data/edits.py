@@ -48,6 +48,8 @@ class ColumnLimits(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Edits(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """All that the user has changed about a data set's columns, classes and rows. `edited` makes the changes."""
+
     # (column, the unit that its numbers are in). Nothing is converted.
     units: tuple[tuple[str, str], ...] = ()
     # (column, all the codes that mean no reading in it), in place of those that were found.

@@ -23,6 +23,8 @@ OTHER_COLUMNS = 4  # room for the label, serials, batches and the work of drawin
 
 
 class Recipe(msgspec.Struct, frozen=True, omit_defaults=True):
+    """All that it takes to generate the same data set again."""
+
     name: str
     rows: int | None = None  # None is the generator's own default
     seed: int = 0

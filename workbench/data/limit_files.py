@@ -42,6 +42,8 @@ Cells = list[list[str]]
 
 @dataclass(frozen=True)
 class LimitsFile:
+    """A file of spec limits as it was read, before its tests are matched to columns."""
+
     name: str
     lines: tuple[dict[str, str], ...]  # for each test, its cells by "low", "high" and the keys of `_HEADINGS`
     decimal_comma: bool

@@ -53,6 +53,8 @@ class Reader:
 
 @dataclass(frozen=True)
 class Format:
+    """A file format: how to recognise it, and where its reader is."""
+
     title: str
     suffixes: str  # the usual ones, for file dialogs only: the content tells the format
     signature: bytes  # a regular expression for the start of the file, once it is unpacked

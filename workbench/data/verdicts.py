@@ -26,13 +26,15 @@ _MOST_WORDS = 30
 
 
 class Verdict(IntEnum):
+    """What a tester's word says about a part."""
+
     NONE = 0
     PASSED = 1
     FAILED = 2
 
 
 def verdict_of(word: str) -> Verdict:
-    """Any unfamiliar word, such as ERROR or LOW, is a failure: nothing passes by a word that is not understood."""
+    """What a word says of a part. An unfamiliar one, such as ERROR, fails it: none passes by a word not understood."""
     key = _key(word)
     return Verdict.PASSED if _PASSED.fullmatch(key) else Verdict.NONE if _UNJUDGED.fullmatch(key) else Verdict.FAILED
 

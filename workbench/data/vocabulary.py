@@ -12,6 +12,8 @@ from workbench.units import is_unit
 
 
 class Hint(Enum):
+    """What a column's name suggests that it holds."""
+
     NONE = auto()
     LABEL = auto()
     # Often a label, but as often a measurement or a remark.

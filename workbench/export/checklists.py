@@ -31,7 +31,7 @@ def checklist_in_words(rule: Rule, model: Checklist) -> str:
 
 
 def line_in_words(line: Line) -> str:
-    """Without its class."""
+    """A line's limit and any condition, without the class that it gives."""
     if line.condition is None:
         return bounds_in_words(line.limit)
     return f"{bounds_in_words(line.limit)} {joint(line)} {bounds_in_words(line.condition)}"

@@ -34,7 +34,7 @@ def reading(value: float, feature: Feature, resolution: float) -> str:
 
 
 def number(value: float, unit: str, resolution: float) -> str:
-    """A round number, such as a typed limit, keeps all of its digits."""
+    """A quantity shown to this resolution. A round one, such as a typed limit, keeps all of its digits."""
     if abs(value) < resolution * 1e-9:  # rounding's way to say zero
         return quantity(0.0, unit)
     is_round = math.isclose(value, float(f"{value:.7g}"), rel_tol=1e-14)
@@ -42,7 +42,7 @@ def number(value: float, unit: str, resolution: float) -> str:
 
 
 def score(rule: Rule, direction: Direction, resolution: float) -> str:
-    """What follows the word 'score'. Each term is a difference over a span in the same unit, so has no unit."""
+    """The formula that follows the word 'score'. Each term is a difference over a span, so it has no unit."""
     features, guard = rule.model_features, rule.fitted.guard
     if np.count_nonzero(direction.weights) > MOST_TERMS or any(feature.is_indicator for feature in features):
         return f"is a weighted sum of {names(features)}"
@@ -143,14 +143,14 @@ def _signed_sum(terms: Sequence[tuple[float, str]]) -> str:
 
 
 def names(features: Sequence[Feature]) -> str:
-    """The indicators of a text input go by its name, and several measures of curves by their number."""
+    """The features as a short list. Indicators go by their text input's name, and many measures by their count."""
     if len(others := [each for each in features if not isinstance(each.formula, Measure)]) < len(features) - 2:
         features = [Feature(f"{len(features) - len(others)} features of the waveform"), *others]
     return listed(list(dict.fromkeys(feature.subject for feature in features)), 4)
 
 
 def definitions(rule: BaseRule) -> str:
-    """Such as '; P = Torque × Speed', for each formula whose name does not spell it out."""
+    """The formulas whose names do not spell them out, such as '; P = Torque × Speed'."""
     made = [
         (each.name, each.formula)
         for each in rule.model_features

@@ -11,6 +11,8 @@ PLOTS = "Plots"
 
 @dataclass(frozen=True)
 class Text:
+    """A paragraph. Its `kind` chooses its style."""
+
     text: str
     kind: Literal["plain", "finding", "muted", "note", "words", "headline", "subheading", "code"] = "plain"
 
@@ -27,6 +29,8 @@ class Facts:
 
 @dataclass(frozen=True)
 class Table:
+    """A table of finished text."""
+
     rows: Sequence[Sequence[str]]  # the first is the heading
     left: tuple[int, ...] = (0,)  # the columns of words; the others hold numbers
     diagonal: bool = False  # mark where a row meets its own column
@@ -35,6 +39,8 @@ class Table:
 
 @dataclass(frozen=True)
 class Picture:
+    """A plot with its caption."""
+
     title: str
     caption: str
     png: bytes
@@ -47,12 +53,16 @@ Part = Text | Facts | Table | Picture
 
 @dataclass(frozen=True)
 class Section:
+    """A titled part of the report."""
+
     title: str
     parts: Sequence[Part]
 
 
 @dataclass(frozen=True)
 class Report:
+    """All the words of a report."""
+
     title: str
     byline: str
     summary: Sequence[Part]

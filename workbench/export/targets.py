@@ -34,6 +34,8 @@ def _without_infinity(stored: StoredRule) -> Program:
 
 @dataclass(frozen=True)
 class Target:
+    """A language or format to export to. `prepare` lowers a rule for it, and raises `CannotHold` if it cannot."""
+
     title: str
     about: str
     emitter: type[Emitter | workbook.Workbook]
@@ -77,7 +79,7 @@ class Code:
     remarks: tuple[str, ...]
 
     def write(self, folder: Path) -> list[Path]:
-        """Into `folder`, which is made if need be. No old file is replaced until all the new ones are written."""
+        """Write the files into `folder`, which is made if need be. No old file is replaced until all are written."""
         try:
             folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
@@ -90,7 +92,7 @@ class Code:
 
 
 def generate(stored: StoredRule, target: str, name: str) -> Code:
-    """`name` may be any text: 'Stand 3' gives stand_3_rule.c."""
+    """A rule's files for one target. `name` may be any text: 'Stand 3' gives stand_3_rule.c."""
     if target not in TARGETS:
         raise InputError(f"A rule cannot be exported to '{target}'. Choose {listed(list(TARGETS), joint='or')}.")
     # By way of the rule file, so that code is never written for a rule that would not open.

@@ -4,7 +4,7 @@ import sys
 import h5py
 import numpy as np
 
-from workbench.data.hdf5 import Node, Preview, children, preview
+from workbench.data.hdf5 import Node, TablePreview, children, preview
 
 
 def test_one_level_is_listed_with_shapes_types_and_units(saved):
@@ -26,7 +26,7 @@ def test_preview_shows_the_corner_of_what_would_be_read(saved):
     corner = preview(path, "/big")
     assert (corner.rows, corner.columns, len(corner.cells), len(corner.headings)) == (1000, 70, 50, 50)
     assert corner.cells[1][:2] == ("70", "71")
-    assert preview(path, "/g") == Preview(("ok", "U [V]"), (("a", "1.5"), ("b", "")), rows=2, columns=2)
+    assert preview(path, "/g") == TablePreview(("ok", "U [V]"), (("a", "1.5"), ("b", "")), rows=2, columns=2)
 
 
 def test_every_listed_path_can_be_listed_and_previewed(samples):

@@ -1,4 +1,4 @@
-"""What each kind of rule answers for itself, so that nothing else need ask which kind it has."""
+"""The interface of a kind of rule. Each kind answers these, so that nothing else need ask which kind it has."""
 
 from __future__ import annotations
 

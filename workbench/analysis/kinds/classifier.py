@@ -34,6 +34,8 @@ from workbench.export.report_parts import Fact, Part
 
 
 class ClassifierKind(Kind[Rule, Learner, HeldOut]):
+    """Rules that learn classes from a label, and decide by priors and costs."""
+
     method_type: type[Method] = Classifier
     rule_type, default_method, for_target = Rule, "auto", False
     advice = "tells classes apart, so it needs --label."

@@ -22,6 +22,8 @@ from workbench.data.limits import check_memory
 
 
 class MomentSums:
+    """The `Sums` of the normal rules: each class's count, mean and scatter."""
+
     def __init__(self, model: Problem, learner: Learner) -> None:
         self._mapping, self._learner = model.mapping, learner
         self._classes: tuple[str, ...] = ()

@@ -37,6 +37,8 @@ MOST_SAMPLED = 1000  # rows whose intervals are summed up
 
 
 class RegressionKind(Kind[Regression, RegressionLearner, Accuracy]):
+    """Rules that learn to predict a numeric target."""
+
     rule_type, method_type, default_method, for_target = Regression, Regressor, "auto", True
     advice = "predicts a number. Name that column with --target."
     stream_advice = "least-squares would use them all."

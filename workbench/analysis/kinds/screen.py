@@ -31,6 +31,8 @@ from workbench.export.report_parts import Fact, Facts, Part
 
 
 class ScreenKind(PassFailKind):
+    """Screens, which learn from good parts alone."""
+
     method_type: type[Method] = Screening
     default_method = "screen"
     why_not_compared = "A screen compares its own shapes as it is fitted. Choose another method to compare methods."

@@ -32,6 +32,8 @@ from workbench.export.report_parts import Fact, Facts, Part, Table, Text
 
 
 class SpecKind(PassFailKind):
+    """The data set's spec limits, taken as its rule."""
+
     method_type, default_method = Specification, "spec"
     why_not_compared = "Spec limits are not fitted. Choose another method, and its figures stand beside theirs."
 

@@ -33,13 +33,15 @@ MOST_TESTS, MOST_ODD, MOST_CAUSES = 6, 5, 8
 
 @dataclass(frozen=True, eq=False)
 class Lot:
+    """A tester's runs, sorted into those that passed and those that failed."""
+
     dataset: Dataset
     passed: Bools  # for every row
     failed: Bools  # a row with no verdict, or one that is excluded, has neither
 
     @staticmethod
     def of(problem: Problem, good: str | None, monitor: Monitor) -> Lot:
-        """By the label, whose `good` class passes. Without that, by the limits."""
+        """The lot as judged by the label, whose `good` class passes, or else by the limits."""
         dataset = problem.dataset
         if problem.label and good is not None:
             codes, levels = problem.label.coded()
@@ -83,7 +85,7 @@ class Lot:
         return ("die", "dies") if die_places(self.dataset) else ("part", "parts")
 
     def _losses(self, causes: dict[str, Ints]) -> tuple[list[Finding], list[Finding]]:
-        """On the tests that fail most, and on those that are not capable."""
+        """Findings on the tests that fail most, and on those that are not capable."""
         rows, groups = counted_rows(self.dataset), group_codes(self.dataset)
         cpks = {column.name: capability_of(column, rows, groups).cpk for column in limited(self.dataset)}
         weak = sorted((name for name in cpks if cpks[name] < CAPABLE), key=cpks.__getitem__)
@@ -132,7 +134,7 @@ class Lot:
         return [Finding(text, offer=Offer("Leave those tests out", ignored=tuple(waived), urgency=urgency))]
 
     def _odd_parts(self, monitor: Monitor) -> list[Finding]:
-        """By part average testing, which the offer then makes the rule."""
+        """A finding on the passing parts that part average testing would stop, with an offer to do so."""
         kind = LotKind()
         problem, learner = kind.pose(self.dataset), Settings().learner(kind.methods[kind.default_method])
         try:

@@ -19,7 +19,7 @@ GLANCE_ROWS = 100
 
 
 def size_on_disk(paths: Iterable[Path | str]) -> int:
-    """A file that is not there counts for nothing: its reader will say what is wrong."""
+    """The files' bytes. One that is not there counts for nothing: its reader will say what is wrong."""
     return sum(path.stat().st_size for path in map(Path, paths) if path.is_file())
 
 
@@ -28,7 +28,7 @@ def chunk_rows(columns: int) -> int:
 
 
 def in_pieces(origin: Origin, monitor: Monitor) -> Iterator[Dataset]:
-    """A small text file comes whole, just as the window reads it. A small HDF5 file may unpack to any size."""
+    """The files in chunks, or whole if they are small. A small HDF5 file may unpack to any size, so is cut up too."""
     path, options = Path(origin.paths[0]), origin.options
     if len(origin.paths) > 1 or needs_whole(options.but(join=None)):
         return iter([read_many(origin.paths, options, origin.combine, monitor)])

@@ -59,7 +59,7 @@ class Pass:
                 self._notes = list(dict.fromkeys(self._notes))
 
     def described(self, dataset: Dataset) -> Dataset:
-        """With the sources, notes and doubts of the whole pass."""
+        """The data set with the sources, notes and doubts of the whole pass."""
         parts, several = self._last_chunks, len(self._last_chunks) > 1
         notes = [about(part.name, note) if several else note for part in parts for note in part.notes]
         return replace(
@@ -70,7 +70,7 @@ class Pass:
         )
 
     def _conformed(self, chunk: Dataset, place: int) -> Dataset:
-        """With the columns and units of the files together."""
+        """The chunk of file number `place`, with the columns and units that the files have together."""
         own = {column.name: column for column in chunk.columns}
         if late := own.keys() - set(self._start.names):
             self._notes.append(f"Left out, since the first rows lack them: {listed(sorted(late))}.")

@@ -1,3 +1,5 @@
+"""`quadric apply`: a saved rule's decision for every row of some files, as CSV."""
+
 from __future__ import annotations
 
 import argparse

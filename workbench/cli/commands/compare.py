@@ -1,3 +1,5 @@
+"""`quadric compare`: every method, judged on the same rows."""
+
 from __future__ import annotations
 
 import argparse

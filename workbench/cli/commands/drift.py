@@ -1,3 +1,5 @@
+"""`quadric drift`: whether the measurements have moved since a saved rule was learnt."""
+
 from __future__ import annotations
 
 import argparse

@@ -1,3 +1,5 @@
+"""`quadric evaluate`: the figures of a method, or of a saved rule, on rows that it has not seen."""
+
 from __future__ import annotations
 
 import argparse

@@ -1,3 +1,5 @@
+"""`quadric export`: a saved rule as code, or as a workbook."""
+
 from __future__ import annotations
 
 import argparse

@@ -1,3 +1,5 @@
+"""`quadric fit`: fit a rule, judge it and save it."""
+
 from __future__ import annotations
 
 import argparse

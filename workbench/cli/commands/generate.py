@@ -1,3 +1,5 @@
+"""`quadric generate`: a made-up data set whose true densities are known."""
+
 from __future__ import annotations
 
 import argparse

@@ -1,3 +1,5 @@
+"""`quadric inspect`: how files are read, with each column's unit, role and figures."""
+
 from __future__ import annotations
 
 import argparse

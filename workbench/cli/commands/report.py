@@ -1,3 +1,5 @@
+"""`quadric report`: fit a rule and write its report."""
+
 from __future__ import annotations
 
 import argparse

@@ -9,8 +9,8 @@ import numpy as np
 
 from workbench.data.columns import unique_names
 from workbench.data.dataset import Column, number_text
-from workbench.data.delimited.fields import Field
-from workbench.data.delimited.findings import Findings
+from workbench.data.delimited.fields import TextField
+from workbench.data.delimited.findings import LineFaults
 from workbench.data.delimited.parsing import ParsedBlock
 from workbench.data.limits import check_memory
 from workbench.data.numbers import MISSING
@@ -19,8 +19,10 @@ from workbench.data.vocabulary import hint
 
 
 class Assembly:
-    def __init__(self, fields: Sequence[Field], where: str) -> None:
-        self.rows, self.findings = 0, Findings()
+    """A table's columns, as they grow block by block."""
+
+    def __init__(self, fields: Sequence[TextField], where: str) -> None:
+        self.rows, self.findings = 0, LineFaults()
         self._fields, self._where = fields, where
         numeric = [index for index, field in enumerate(fields) if field.style]
         self._places = {index: place for place, index in enumerate(numeric)}

@@ -42,7 +42,7 @@ _GRADE = re.compile(r"\d+ ?[+-]|\(\d+\)")
 
 
 @dataclass(frozen=True)
-class Field:
+class TextField:
     """One column of the file. Without a `style` it is text."""
 
     name: str
@@ -60,8 +60,10 @@ class Field:
 
 
 @dataclass(frozen=True)
-class Fields:
-    fields: tuple[Field, ...]
+class PlannedFields:
+    """How each column is to be read, with the doubts and notes from deciding that."""
+
+    fields: tuple[TextField, ...]
     decimal: str
     # False if the sample holds only whole numbers, so that the decimal mark is a mere default.
     marked: bool
@@ -154,7 +156,7 @@ def _quantities(cells: Sequence[str], plain: list[str]) -> tuple[list[str], str,
 
 def plan_fields(
     names: Sequence[tuple[str, str]], columns: Sequence[Sequence[str]], options: ReadOptions, separator: str
-) -> Fields:
+) -> PlannedFields:
     """Decide how to read each column, from its name and unit in `names` and a sample of its cells in `columns`."""
     _check(options)
     samples = [_Sample.of(cells, options.missing or ()) for cells in columns]
@@ -167,13 +169,13 @@ def plan_fields(
     for place, ((name, unit), sample) in enumerate(zip(names, samples, strict=True), 1):
         field = _field(name, unit, sample, decimal, options)
         if (name or f"column {place}") in (options.hexadecimal or ()):
-            field = Field(name, unit, NumberStyle(hexadecimal=True))
+            field = TextField(name, unit, NumberStyle(hexadecimal=True))
         elif damaged and regrouped(sample.numbers):
             field = replace(field, style=None, spelled=False, damaged=True)
         elif field.style and _is_unsure(sample, field.style, settled, options, separator):
             unsure[name or f"column {place}"] = (sample.marks.unsettled, field.style)
         fields.append(field)
-    return Fields(
+    return PlannedFields(
         tuple(fields),
         decimal,
         settled or any(sample.marks.unsettled for sample in samples),
@@ -201,10 +203,10 @@ def _check(options: ReadOptions) -> None:
         raise InputError(f"“{options.decimal}” cannot be both the decimal mark and the thousands mark.")
 
 
-def _field(name: str, unit: str, sample: _Sample, decimal: str, options: ReadOptions) -> Field:
+def _field(name: str, unit: str, sample: _Sample, decimal: str, options: ReadOptions) -> TextField:
     varied = len(set(sample.cells)) > max(100, len(sample.cells) / 2)
     if not sample.numeric:
-        return Field(name, unit, varied=varied, empty=all(map(_is_unread, sample.cells)))
+        return TextField(name, unit, varied=varied, empty=all(map(_is_unread, sample.cells)))
     style = sample.marks.style(commonest(sample.marks.decimals) or decimal, sample.unit)
     style = replace(style, caption=sample.caption)
     if options.thousands is not None:
@@ -212,7 +214,7 @@ def _field(name: str, unit: str, sample: _Sample, decimal: str, options: ReadOpt
     codes = all(map(str.isalnum, sample.numbers)) and any(map(_LOSES_DIGITS.fullmatch, sample.numbers))
     named = hint(name, unit).names_things and not any("," in cell for cell in sample.numbers) and not style.thousands
     spelled = (codes or named) and not is_unit(sample.unit or unit)
-    return Field(
+    return TextField(
         name, unit if sample.unit in ("", PREFIXED) else sample.unit, style, spelled, varied, markers=sample.markers
     )
 
@@ -245,7 +247,7 @@ def _mark_doubt(unsure: dict[str, tuple[str, NumberStyle]]) -> list[str]:
     return [doubt(f"{guess} If it does, set the decimal mark and the thousands mark.", "decimal", "thousands")]
 
 
-def _buried_note(fields: Sequence[Field], samples: Sequence[_Sample]) -> tuple[str, ...]:
+def _buried_note(fields: Sequence[TextField], samples: Sequence[_Sample]) -> tuple[str, ...]:
     """For text columns whose every cell has a reading inside, such as "21.5 at 3 V"."""
     buried = {
         field.name or f"column {place}": sample.cells[0].strip()
@@ -260,7 +262,7 @@ def _buried_note(fields: Sequence[Field], samples: Sequence[_Sample]) -> tuple[s
     return (f"Read as text, since the numbers stand among other signs, as in “{example}”: {listed(list(buried))}.",)
 
 
-def _hexadecimal_note(fields: Sequence[Field], samples: Sequence[_Sample]) -> list[str]:
+def _hexadecimal_note(fields: Sequence[TextField], samples: Sequence[_Sample]) -> list[str]:
     """Without 0x it is not read unasked: the next file may have no letter in it, and would then pass for decimal."""
     names = [
         field.name or f"column {place}"
@@ -271,7 +273,7 @@ def _hexadecimal_note(fields: Sequence[Field], samples: Sequence[_Sample]) -> li
     return [f"Read as text, since they may be codes or hexadecimal: {listed(names)}. {advice}"] if names else []
 
 
-def _damage_doubt(fields: Sequence[Field], samples: Sequence[_Sample]) -> list[str]:
+def _damage_doubt(fields: Sequence[TextField], samples: Sequence[_Sample]) -> list[str]:
     damaged = [index for index, field in enumerate(fields) if field.damaged]
     if not damaged:
         return []

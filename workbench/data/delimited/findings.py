@@ -51,7 +51,9 @@ class LineList:
 
 
 @dataclass
-class Findings:
+class LineFaults:
+    """The lines and cells of a table that could not be read as they stood."""
+
     skipped: Tally = field(default_factory=Tally)
     ragged: Tally = field(default_factory=Tally)
     empty: LineList = field(default_factory=LineList)
@@ -67,7 +69,7 @@ class Findings:
     def stray(self, index: int) -> Tally:
         return self.strays.setdefault(index, Tally())
 
-    def merge(self, later: Findings) -> None:
+    def merge(self, later: LineFaults) -> None:
         for name, tally in vars(later).items():
             if isinstance(tally, Tally | LineList):
                 getattr(self, name).merge(tally)

@@ -11,7 +11,7 @@ from itertools import pairwise
 
 from workbench.data.columns import unguarded
 from workbench.data.delimited.cells import DATE, EMPTY, NUMBER, QUANTITY, SPACES, WORD, Splitter, kind, numbers_in
-from workbench.data.delimited.rows import Line, Template
+from workbench.data.delimited.rows import Template, TextLine
 from workbench.data.numbers import NumberStyle
 from workbench.data.vocabulary import Hint, hint
 from workbench.units import bare_unit, is_unit
@@ -25,14 +25,16 @@ UNITS_CAPTION = re.compile(r"(?:v|meas\w*\.? )?(?:units?|einheit(?:en)?|unités?
 
 
 @dataclass(frozen=True)
-class Header:
-    names: Line | None = None
-    units: Line | None = None
+class HeaderLines:
+    """The lines above a table that name its columns and give their units."""
+
+    names: TextLine | None = None
+    units: TextLine | None = None
     # The line above the names, which may say which channel each "mean" belongs to.
-    groups: Line | None = None
+    groups: TextLine | None = None
 
 
-def header_cells(line: Line | None, template: Template, splitter: Splitter) -> list[str]:
+def header_cells(line: TextLine | None, template: Template, splitter: Splitter) -> list[str]:
     """A heading line's cells, without a comment mark, and lined up with the columns."""
     if line is None:
         return []
@@ -61,7 +63,7 @@ def header_cells(line: Line | None, template: Template, splitter: Splitter) -> l
     return [unguarded(unicodedata.normalize("NFC", " ".join(cell.split()))) for cell in cells]
 
 
-def lacks_row_names(line: Line, template: Template, splitter: Splitter) -> bool:
+def lacks_row_names(line: TextLine, template: Template, splitter: Splitter) -> bool:
     """Whether these names are one short because the first column, which names the rows, seems to have none."""
     cells = splitter.split(line.text)
     plain = splitter.separator in (SPACES, "\t") and set(line.pattern) == {WORD} and '"' not in line.text
@@ -76,7 +78,7 @@ def _spaced_names(text: str, width: int) -> list[str] | None:
     return next((cells for cells in readings if len(cells) == width and '"' not in text), None)
 
 
-def find_header(above: Sequence[Line], template: Template, splitter: Splitter) -> Header:
+def find_header(above: Sequence[TextLine], template: Template, splitter: Splitter) -> HeaderLines:
     """The lines of names and units, chosen among those just above the rows."""
     if template.kinds[0] == EMPTY and (captioned := _captioned(above, template, splitter)):
         return captioned
@@ -93,7 +95,7 @@ def find_header(above: Sequence[Line], template: Template, splitter: Splitter) -
     needed = 0.5 * len(template.kinds.replace(EMPTY, ""))
     choices = [i for i in choices if sum(map(bool, cells[i])) >= needed]
     if not choices:
-        return Header()
+        return HeaderLines()
     names = max(choices, key=lambda i: (scores[i], i))
     if names and scores[names - 1] >= scores[names] > 2 and _may_be_units(cells[names], cells[names - 1]):
         names -= 1
@@ -102,11 +104,11 @@ def find_header(above: Sequence[Line], template: Template, splitter: Splitter) -
         units = next((i for i, share in beside if are_units(cells[i], share)), None)
     groups = block[names - 1] if names and units != names - 1 else None
     return _completed(
-        Header(block[names], None if units is None else block[units], groups), above[-1], template, splitter
+        HeaderLines(block[names], None if units is None else block[units], groups), above[-1], template, splitter
     )
 
 
-def _completed(header: Header, last: Line, template: Template, splitter: Splitter) -> Header:
+def _completed(header: HeaderLines, last: TextLine, template: Template, splitter: Splitter) -> HeaderLines:
     """Names may be shared between two lines, the last one naming columns that the other leaves blank."""
     if last is header.names or set(last.pattern) - {EMPTY} != {WORD}:
         return header
@@ -114,12 +116,12 @@ def _completed(header: Header, last: Line, template: Template, splitter: Splitte
     fills = any(low and not up and usual != EMPTY for up, low, usual in zip(upper, lower, template.kinds, strict=False))
     if not fills or sum(map(bool, lower)) < 2 or (last is header.units and are_units(lower, 0.5)):
         return header
-    return Header(last, None if last is header.units else header.units, header.names)
+    return HeaderLines(last, None if last is header.units else header.units, header.names)
 
 
-def _heading_block(above: Sequence[Line], template: Template, splitter: Splitter) -> list[Line]:
+def _heading_block(above: Sequence[TextLine], template: Template, splitter: Splitter) -> list[TextLine]:
     """The lines of about the table's width, back to an empty or ruled line above the nearest words."""
-    block, worded = list[Line](), False
+    block, worded = list[TextLine](), False
     for line in reversed(above[-MAX_HEADER_LINES:]):
         cells = header_cells(line, template, splitter)
         exact = splitter.separator == SPACES
@@ -173,16 +175,16 @@ def _may_be_units(cells: Sequence[str], above: Sequence[str]) -> bool:
     return bool(known) and (wordier or sum(len(cell) > 1 for cell in known) > len(cells) / 4)
 
 
-def _captioned(above: Sequence[Line], template: Template, splitter: Splitter) -> Header | None:
+def _captioned(above: Sequence[TextLine], template: Template, splitter: Splitter) -> HeaderLines | None:
     """Where the rows leave the first column empty, it may say what each line above holds: Name, Unit."""
     lines = [line for line in above[-50:] if len(line.pattern) >= template.least]
     captions = [(splitter.split(line.text)[0].strip(), line) for line in reversed(lines)]
     names = next((line for caption, line in captions if _NAMES_CAPTION.fullmatch(caption)), None)
     units = next((line for caption, line in captions if UNITS_CAPTION.fullmatch(caption)), None)
-    return Header(names, units) if names and units else None
+    return HeaderLines(names, units) if names and units else None
 
 
-def names_are_numbers(rows: Sequence[Line], template: Template, splitter: Splitter) -> bool:
+def names_are_numbers(rows: Sequence[TextLine], template: Template, splitter: Splitter) -> bool:
     """Whether the first of these rows is a header after all: channels 1, 2, 3, or wavelengths."""
     if len(rows) < 3:
         return False
@@ -205,7 +207,7 @@ def names_are_numbers(rows: Sequence[Line], template: Template, splitter: Splitt
     return (counting and unlike and len(others) > 4) or ((alone or unlike) and len(first) > 9)
 
 
-def _numbers(line: Line, template: Template, splitter: Splitter) -> list[float]:
+def _numbers(line: TextLine, template: Template, splitter: Splitter) -> list[float]:
     cells = zip(template.kinds, splitter.split(line.text), strict=False)
     values = (NumberStyle().parse(cell.replace(",", ".")) for usual, cell in cells if usual == NUMBER)
     return [value for value in values if value is not None]

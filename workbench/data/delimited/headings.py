@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 from workbench.data.columns import unique_names
 from workbench.data.delimited.cells import NUMBER, Splitter
-from workbench.data.delimited.header import UNITS_CAPTION, Header, header_cells
-from workbench.data.delimited.rows import Line, Template
+from workbench.data.delimited.header import UNITS_CAPTION, HeaderLines, header_cells
+from workbench.data.delimited.rows import Template, TextLine
 from workbench.units import bare_unit, is_unit, split_unit
 
 _DECLARED = re.compile(
@@ -20,7 +20,7 @@ _AXIS_UNITS = re.compile(r"\W*(horizontal|vertical|x|y)[ _-]?units?(?:[ _]label)
 
 
 def names_and_units(
-    header: Header, context: Sequence[Line], template: Template, splitter: Splitter
+    header: HeaderLines, context: Sequence[TextLine], template: Template, splitter: Splitter
 ) -> list[tuple[str, str]]:
     """Each column's name (empty if it has none) and unit. `context` is the preamble and the first rows."""
     width = len(template.kinds)
@@ -66,14 +66,14 @@ def _with_groups(headings: list[str], groups: list[str]) -> list[str]:
     return result
 
 
-def _declared(context: Sequence[Line], width: int) -> list[str]:
+def _declared(context: Sequence[TextLine], width: int) -> list[str]:
     """Names given one to a line, as in "Column 2: Temperature (°C)", if every column has one."""
     names = [(match[1] or match[2]).strip("'\":") for line in context if (match := _DECLARED.match(line.text[:200]))]
     return names if len(names) == width else [""] * width
 
 
 def _unit_hints(
-    context: Sequence[Line], names: Sequence[str], names_line: int, template: Template, splitter: Splitter
+    context: Sequence[TextLine], names: Sequence[str], names_line: int, template: Template, splitter: Splitter
 ) -> dict[int, str]:
     """Units stated among the settings: "Column 1: energy eV", or "Vertical Units, V"."""
     measured = [index for index, usual in enumerate(template.kinds) if usual == NUMBER]

@@ -13,14 +13,14 @@ from workbench.data.columns import unique_names
 from workbench.data.delimited.cells import COMMENT, EMPTY, NUMBER, WORD, Splitter, numbers_in
 from workbench.data.delimited.header import (
     MAX_HEADER_LINES,
-    Header,
+    HeaderLines,
     are_units,
     find_header,
     header_cells,
     names_are_numbers,
 )
 from workbench.data.delimited.margins import statistics_blocks, trimmed_end, trimmed_start
-from workbench.data.delimited.rows import Fit, Line, Template, heads_statistics, is_names
+from workbench.data.delimited.rows import LineKind, Template, TextLine, heads_statistics, is_names
 from workbench.data.limits import MAX_TABLES
 from workbench.data.options import Ambiguous, ReadOptions
 
@@ -31,15 +31,15 @@ _MAX_PREAMBLE = 300
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     """Where one table lies in a text: `spans` are the first and last line of each stretch, `lines` a sample of rows."""
 
     name: str
     template: Template
-    header: Header
+    header: HeaderLines
     spans: tuple[tuple[int, int], ...]
-    lines: Sequence[Line]
-    preamble: Sequence[Line] = ()
+    lines: Sequence[TextLine]
+    preamble: Sequence[TextLine] = ()
 
     @property
     def rows(self) -> int:
@@ -61,7 +61,7 @@ class Layout:
         return self.rows >= 20 and self.template.numbers > 1
 
 
-def find_tables(lines: Sequence[Line], splitter: Splitter, monitor: Monitor) -> list[Layout]:
+def find_tables(lines: Sequence[TextLine], splitter: Splitter, monitor: Monitor) -> list[TableLayout]:
     """The tables, in the file's order. Where several have the same names, a last one called `all` joins them."""
     found = sorted(_tables_in(lines, splitter, _MAX_DEPTH, monitor), key=lambda table: table.spans)
     if not found:
@@ -75,7 +75,7 @@ def find_tables(lines: Sequence[Line], splitter: Splitter, monitor: Monitor) -> 
     return [*tables, replace(_joined(alike), name=ALL)] if len(alike) > 1 else tables
 
 
-def choose(tables: Sequence[Layout], wanted: str | None, where: str) -> Layout:
+def choose(tables: Sequence[TableLayout], wanted: str | None, where: str) -> TableLayout:
     """The table asked for, or the one beside which all others are small."""
     names = [table.name for table in tables]
     if wanted:
@@ -91,9 +91,11 @@ def choose(tables: Sequence[Layout], wanted: str | None, where: str) -> Layout:
     raise Ambiguous(f"{where} holds {len(described)} tables, {listed(described)}: choose one{together}.", names)
 
 
-def adjusted(table: Layout | None, lines: Sequence[Line], options: ReadOptions, splitter: Splitter) -> Layout | None:
+def adjusted(
+    table: TableLayout | None, lines: Sequence[TextLine], options: ReadOptions, splitter: Splitter
+) -> TableLayout | None:
     """The table with the lines that the user has given in place of those found."""
-    header = table.header if table else Header()
+    header = table.header if table else HeaderLines()
     by_number = {line.number: line for line in lines}
     heading = max(options.header_line or 0, options.units_line or 0)
     first = options.first_line or _first_line(table, options, heading, lines)
@@ -107,7 +109,7 @@ def adjusted(table: Layout | None, lines: Sequence[Line], options: ReadOptions, 
         header = header if kept else find_header(above, template, splitter)
     if options.header_line is not None and by_number.get(options.header_line) is not header.names:
         below = [line for line in above if line.number >= options.header_line > 0]
-        header = Header(by_number.get(options.header_line), find_header(below, template, splitter).units)
+        header = HeaderLines(by_number.get(options.header_line), find_header(below, template, splitter).units)
     if options.units_line is not None:
         header = replace(header, units=by_number.get(options.units_line))
     if header.units and (header.units is header.names or header.units.number >= first):
@@ -116,7 +118,7 @@ def adjusted(table: Layout | None, lines: Sequence[Line], options: ReadOptions, 
     return _table(table.name if table else "", template, header, spans, rows, above, splitter)
 
 
-def _first_line(table: Layout | None, options: ReadOptions, heading: int, lines: Sequence[Line]) -> int:
+def _first_line(table: TableLayout | None, options: ReadOptions, heading: int, lines: Sequence[TextLine]) -> int:
     if table is None or heading >= table.spans[0][0]:
         return heading + 1
     # What was taken for a heading is a row if the user says that it is none, or that the names are higher up.
@@ -127,7 +129,7 @@ def _first_line(table: Layout | None, options: ReadOptions, heading: int, lines:
     return table.spans[0][0]
 
 
-def _tables_in(lines: Sequence[Line], splitter: Splitter, depth: int, monitor: Monitor) -> Iterator[Layout]:
+def _tables_in(lines: Sequence[TextLine], splitter: Splitter, depth: int, monitor: Monitor) -> Iterator[TableLayout]:
     """The tables that share the commonest template, then those in the gaps between them."""
     template = Template.of(lines, splitter) if depth else None
     if template is None:
@@ -149,7 +151,7 @@ def _tables_in(lines: Sequence[Line], splitter: Splitter, depth: int, monitor: M
         yield from _tables_in(lines[done:], splitter, depth - 1, monitor)
 
 
-def _stretches(lines: Sequence[Line], template: Template, splitter: Splitter) -> Iterator[tuple[int, int]]:
+def _stretches(lines: Sequence[TextLine], template: Template, splitter: Splitter) -> Iterator[tuple[int, int]]:
     """Runs of lines from a row to the next line that could be a header."""
     start: int | None = None
     for index, line in enumerate(lines):
@@ -158,13 +160,13 @@ def _stretches(lines: Sequence[Line], template: Template, splitter: Splitter) ->
             if not _are_limits(lines, start, index, splitter):
                 yield start, index
             start = None
-        elif start is None and fit in (Fit.ROW, Fit.SHORT, Fit.LONG):
+        elif start is None and fit in (LineKind.ROW, LineKind.SHORT, LineKind.LONG):
             start = index if numbers_in(line.pattern) or (index and template.is_failed_row(line, splitter)) else None
     if start is not None:
         yield start, len(lines)
 
 
-def _are_limits(lines: Sequence[Line], start: int, end: int, splitter: Splitter) -> bool:
+def _are_limits(lines: Sequence[TextLine], start: int, end: int, splitter: Splitter) -> bool:
     """Whether a few captioned or half-filled lines lead straight to a line of units, and so are part of a header."""
     if end - start >= MAX_HEADER_LINES or lines[end].number > lines[end - 1].last + 1:
         return False
@@ -173,13 +175,13 @@ def _are_limits(lines: Sequence[Line], start: int, end: int, splitter: Splitter)
     return captioned and not repeated and are_units([cell.strip() for cell in splitter.split(lines[end].text)], 0.5)
 
 
-def _heads_table(lines: Sequence[Line], index: int, template: Template, splitter: Splitter) -> bool:
+def _heads_table(lines: Sequence[TextLine], index: int, template: Template, splitter: Splitter) -> bool:
     line = lines[index]
     if line.pattern == COMMENT:
         # Comments part two tables only where the rows change their width.
         after = lines[index + 1 : index + 4]
         return len(after) == 3 and all(
-            numbers_in(row.pattern) and template.fit(row, splitter) != Fit.ROW for row in after
+            numbers_in(row.pattern) and template.fit(row, splitter) != LineKind.ROW for row in after
         )
     if not is_names(line, template, splitter):
         return False
@@ -191,8 +193,8 @@ def _heads_table(lines: Sequence[Line], index: int, template: Template, splitter
 
 
 def _table_at(
-    above: Sequence[Line], run: Sequence[Line], worded_rows: frozenset[str], splitter: Splitter
-) -> Layout | None:
+    above: Sequence[TextLine], run: Sequence[TextLine], worded_rows: frozenset[str], splitter: Splitter
+) -> TableLayout | None:
     template = Template.of(run, splitter, worded_rows)
     if template is None:
         return None
@@ -201,16 +203,16 @@ def _table_at(
     header = find_header(above, template, splitter)
     if _ends_settings(header, above, run, template):
         start = run[0].pattern.startswith(WORD)
-        header, above, run = Header(), [*above, *run[:start]], run[start:]
+        header, above, run = HeaderLines(), [*above, *run[:start]], run[start:]
     complete = header.names and header.names.pattern.count(WORD) >= template.numbers
     failed = run and template.is_failed_row(run[0], splitter) and template.may_be_failed_row(run[0], splitter)
     if not complete and not failed and names_are_numbers(run, template, splitter):
-        header, above, run = Header(run[0]), [*above, run[0]], run[1:]
+        header, above, run = HeaderLines(run[0]), [*above, run[0]], run[1:]
     template = template.widened(len(header_cells(header.names, template, splitter)))
     if not (run := run[: trimmed_end(run, template, splitter)]):
         return None
     first = _first_row(above, header, template, run[0], splitter).number
-    spans, rows, start = [], list[Line](), 0
+    spans, rows, start = [], list[TextLine](), 0
     for block in (*statistics_blocks(run, template, splitter), range(len(run), len(run))):
         if stretch := run[start : block.start]:
             spans.append((stretch[0].number if start else first, stretch[-1].last))
@@ -219,7 +221,9 @@ def _table_at(
     return _table("", template, header, tuple(spans), rows, above, splitter)
 
 
-def _ends_settings(header: Header, above: Sequence[Line], rows: Sequence[Line], template: Template) -> bool:
+def _ends_settings(
+    header: HeaderLines, above: Sequence[TextLine], rows: Sequence[TextLine], template: Template
+) -> bool:
     """Whether what looks like two names is one more setting: "Mode,fast" after "Gain,5".
 
     It is so if an empty line follows, or another setting such as "Points,401".
@@ -233,11 +237,13 @@ def _ends_settings(header: Header, above: Sequence[Line], rows: Sequence[Line], 
     return bool(settings) and settings[-1].last + 1 == line.number < rows[0].number - 1
 
 
-def _first_row(above: Sequence[Line], header: Header, template: Template, first: Line, splitter: Splitter) -> Line:
+def _first_row(
+    above: Sequence[TextLine], header: HeaderLines, template: Template, first: TextLine, splitter: Splitter
+) -> TextLine:
     """Rows without a single reading are rows too, if they stand between the header and the others."""
     heading = max((line.number for line in (header.names, header.units) if line), default=0)
     for line in reversed(above):
-        sound = template.fit(line, splitter) == Fit.ROW and not numbers_in(line.pattern)
+        sound = template.fit(line, splitter) == LineKind.ROW and not numbers_in(line.pattern)
         if line.number <= heading or not sound or len(line.pattern.replace(EMPTY, "")) < (1 if heading else 2):
             break
         first = line
@@ -247,24 +253,24 @@ def _first_row(above: Sequence[Line], header: Header, template: Template, first:
 def _table(
     name: str,
     template: Template,
-    header: Header,
+    header: HeaderLines,
     spans: tuple[tuple[int, int], ...],
-    rows: Sequence[Line],
-    above: Sequence[Line],
+    rows: Sequence[TextLine],
+    above: Sequence[TextLine],
     splitter: Splitter,
-) -> Layout:
+) -> TableLayout:
     template = template.widened(len(header_cells(header.names, template, splitter)))
     top = header.names.number if header.names else spans[0][0]
     preamble = [line for line in above[-_MAX_PREAMBLE - MAX_HEADER_LINES :] if line.number < top]
-    return Layout(name, template, header, spans, rows, preamble)
+    return TableLayout(name, template, header, spans, rows, preamble)
 
 
-def _is_statistics(table: Layout, splitter: Splitter) -> bool:
+def _is_statistics(table: TableLayout, splitter: Splitter) -> bool:
     """Whether it is the block of averages that was trimmed off the table above."""
     return not table.header.names and any(heads_statistics(line, splitter) for line in table.preamble[-1:])
 
 
-def _same_names(one: Layout, other: Layout) -> bool:
+def _same_names(one: TableLayout, other: TableLayout) -> bool:
     first, second = one.header, other.header
     if not (first.names and second.names):
         return False
@@ -272,7 +278,7 @@ def _same_names(one: Layout, other: Layout) -> bool:
     return first.names.text == second.names.text and same_units
 
 
-def _continued(tables: Sequence[Layout]) -> list[Layout]:
+def _continued(tables: Sequence[TableLayout]) -> list[TableLayout]:
     """Join a table to the one before where it only repeats the header, as page breaks and appended runs do."""
     groups = [[tables[0]]]
     for table in tables[1:]:
@@ -287,7 +293,7 @@ def _continued(tables: Sequence[Layout]) -> list[Layout]:
     return [_joined(group) for group in groups]
 
 
-def _is_untitled(table: Layout, first: Layout, after: int) -> bool:
+def _is_untitled(table: TableLayout, first: TableLayout, after: int) -> bool:
     """Whether nothing new stands above it, but for page numbers and the footer of the rows that end at `after`."""
     footer = sum(line.number == after + place for place, line in enumerate(table.preamble, 1))
     set_off = table.header.names and table.header.names.number > after + footer + 1
@@ -296,12 +302,12 @@ def _is_untitled(table: Layout, first: Layout, after: int) -> bool:
     return all(line.text in known or re.match(r"(?i)\W*(page|seite)\b", line.text) for line in titles)
 
 
-def _joined(tables: Sequence[Layout]) -> Layout:
+def _joined(tables: Sequence[TableLayout]) -> TableLayout:
     spans = tuple(span for table in tables for span in table.spans)
     return replace(tables[0], spans=spans, lines=[line for table in tables for line in table.lines])
 
 
-def _title(table: Layout, splitter: Splitter) -> str:
+def _title(table: TableLayout, splitter: Splitter) -> str:
     """The first cell of the line above the table, if that is a short caption."""
     if not table.preamble:
         return ""

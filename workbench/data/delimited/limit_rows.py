@@ -10,7 +10,7 @@ import numpy as np
 from algorithms.base.arrays import Floats
 from workbench.data.dataset import Column
 from workbench.data.delimited.cells import Splitter
-from workbench.data.delimited.fields import Field
+from workbench.data.delimited.fields import TextField
 from workbench.data.numbers import NumberStyle
 from workbench.data.spec_limits import SpecLimits
 from workbench.data.vocabulary import LimitName, limit_name
@@ -27,7 +27,7 @@ def limit_caption(text: str, splitter: Splitter) -> LimitName | None:
 
 def with_limit_rows(
     columns: Sequence[Column],
-    fields: Sequence[Field],
+    fields: Sequence[TextField],
     lines: Iterable[tuple[int, str]],
     splitter: Splitter,
     rows_before: Callable[[int], int],
@@ -62,7 +62,7 @@ def with_limit_rows(
     ], taken
 
 
-def _values(cells: Sequence[str], fields: Sequence[Field]) -> Floats:
+def _values(cells: Sequence[str], fields: Sequence[TextField]) -> Floats:
     values = np.full(len(fields), np.nan)
     for place, (cell, field) in enumerate(zip(cells, fields, strict=False)):
         style: NumberStyle | None = field.style and replace(field.style, unit=field.style.unit or field.unit)

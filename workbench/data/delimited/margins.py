@@ -6,14 +6,14 @@ import re
 from collections.abc import Sequence
 
 from workbench.data.delimited.cells import DATE, EMPTY, NUMBER, WORD, Splitter, numbers_in, spread
-from workbench.data.delimited.rows import Fit, Line, Template, clashes, heads_statistics, summary_word
+from workbench.data.delimited.rows import LineKind, Template, TextLine, clashes, heads_statistics, summary_word
 
 _EDGE_LINES = 10
 # Mean, deviation, coefficient of variation and count, as materials testers caption them.
 _STATISTIC = re.compile("x\u0304?|[snvVνσµμ]")
 
 
-def trimmed_start(lines: Sequence[Line], template: Template, splitter: Splitter) -> int:
+def trimmed_start(lines: Sequence[TextLine], template: Template, splitter: Splitter) -> int:
     """How many lines at the top are limits, settings or the like, and not rows."""
     start = int(bool(lines) and _is_bracketed_heading(lines[0], splitter))
     while start < len(lines) and _is_margin(lines, start, template, splitter):
@@ -21,7 +21,7 @@ def trimmed_start(lines: Sequence[Line], template: Template, splitter: Splitter)
     return start
 
 
-def trimmed_end(lines: Sequence[Line], template: Template, splitter: Splitter) -> int:
+def trimmed_end(lines: Sequence[TextLine], template: Template, splitter: Splitter) -> int:
     """How many lines are left without the footer: totals, remarks and a row that was cut off."""
     end = len(lines)
     while end and _is_margin(lines, end - 1, template, splitter):
@@ -37,7 +37,7 @@ def trimmed_end(lines: Sequence[Line], template: Template, splitter: Splitter) -
     return end
 
 
-def statistics_blocks(lines: Sequence[Line], template: Template, splitter: Splitter) -> list[range]:
+def statistics_blocks(lines: Sequence[TextLine], template: Template, splitter: Splitter) -> list[range]:
     """The places of rows under a caption such as Average, with it, up to the next caption."""
     sparse = template.kinds[0] == EMPTY or 2 * sum(line.pattern[0] == EMPTY for line in lines) > len(lines)
     captions = [
@@ -54,7 +54,7 @@ def statistics_blocks(lines: Sequence[Line], template: Template, splitter: Split
     return blocks
 
 
-def _is_bracketed_heading(line: Line, splitter: Splitter) -> bool:
+def _is_bracketed_heading(line: TextLine, splitter: Splitter) -> bool:
     """Column numbers (1), (2), (3) and units (V), (1) are no negative readings."""
     cells = [cell.strip() for cell in splitter.split(line.text) if cell.strip()]
     if len(cells) < 2 or not all(cell[0] + cell[-1] == "()" for cell in cells):
@@ -66,16 +66,16 @@ def _is_thin(pattern: str, template: Template) -> bool:
     return 2 * (len(pattern) - pattern.count(EMPTY)) <= len(template.kinds) - template.kinds.count(EMPTY)
 
 
-def _is_margin(lines: Sequence[Line], index: int, template: Template, splitter: Splitter) -> bool:
+def _is_margin(lines: Sequence[TextLine], index: int, template: Template, splitter: Splitter) -> bool:
     line, fit = lines[index], template.fit(lines[index], splitter)
     pattern = line.pattern
     lead = len(pattern) - len(pattern.lstrip(EMPTY))
-    if fit == Fit.LONG or (fit == Fit.SHORT and index < len(lines) - 1 and pattern[0] not in (WORD, EMPTY)):
+    if fit == LineKind.LONG or (fit == LineKind.SHORT and index < len(lines) - 1 and pattern[0] not in (WORD, EMPTY)):
         return bool(clashes(template.kinds, pattern)) or len(pattern) > 2 * len(template.kinds)
-    if fit == Fit.ROW and _describes_columns(lines, index, template, splitter):
+    if fit == LineKind.ROW and _describes_columns(lines, index, template, splitter):
         return True
-    if fit != Fit.ROW or pattern[lead] != WORD:
-        return fit != Fit.ROW
+    if fit != LineKind.ROW or pattern[lead] != WORD:
+        return fit != LineKind.ROW
     if word := summary_word(line.text, splitter):
         # A class may be called Nominal or Max, but then it has more rows than one.
         return not any(other.text.lstrip(' "').startswith(word) for other in spread(lines, 2000) if other is not line)
@@ -90,7 +90,7 @@ def _is_margin(lines: Sequence[Line], index: int, template: Template, splitter: 
     return len(pattern.replace(EMPTY, "")) == 1 and (own != other or abs(line.number - neighbour.last) > 1)
 
 
-def _describes_columns(lines: Sequence[Line], index: int, template: Template, splitter: Splitter) -> bool:
+def _describes_columns(lines: Sequence[TextLine], index: int, template: Template, splitter: Splitter) -> bool:
     """Whether, in any language, a line has a caption or nothing where each row names its part, and lacks more."""
     line, edge = lines[index], min(_EDGE_LINES, len(lines) // 3)
     if line.pattern[0] not in (WORD, EMPTY) or not edge or template.is_failed_row(line, splitter):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from algorithms.base.monitor import Monitor
 from workbench.data.delimited.cells import separator_name
-from workbench.data.delimited.layout import Layout, choose
+from workbench.data.delimited.layout import TableLayout, choose
 from workbench.data.delimited.rewriting import looks_transposed, plainer, sides, transposed
 from workbench.data.delimited.source import TextSource
 from workbench.data.delimited.survey import Survey, survey
@@ -25,10 +25,10 @@ class Sheet:
     hidden_rows: Sequence[int] = ()
 
 
-class Offer(NamedTuple):
+class OfferedTable(NamedTuple):
     """A table that can be chosen. `table` is None if none was found: the user's line numbers may still make one."""
 
-    table: Layout | None
+    table: TableLayout | None
     sheet: Sheet
     found: Survey
     turned: bool
@@ -36,12 +36,12 @@ class Offer(NamedTuple):
 
 def chosen(
     sheets: Sequence[Sheet], options: ReadOptions, monitor: Monitor, whole: bool
-) -> tuple[Offer, tuple[str, ...]]:
+) -> tuple[OfferedTable, tuple[str, ...]]:
     """The table to read, and the names of all."""
-    offers, blanks = list[tuple[Layout, Offer]](), list[Offer]()
+    offers, blanks = list[tuple[TableLayout, OfferedTable]](), list[OfferedTable]()
     for sheet in sheets:
         found, turned = _oriented(sheet.source, options, monitor, whole or bool(options.table and not sheet.name))
-        blanks.append(Offer(None, sheet, found, turned))
+        blanks.append(OfferedTable(None, sheet, found, turned))
         if apart := {} if turned else sides(found):
             prefix = f"{sheet.name}: " if sheet.name else ""
             for name, source in apart.items():
@@ -59,9 +59,9 @@ def chosen(
     return next(offer for table, offer in offers if table is best), tuple(table.name for table in tables)
 
 
-def _offers(sheet: Sheet, found: Survey, turned: bool) -> list[tuple[Layout, Offer]]:
+def _offers(sheet: Sheet, found: Survey, turned: bool) -> list[tuple[TableLayout, OfferedTable]]:
     named = (replace(table, name=_table_name(sheet, table, len(found.tables))) for table in found.tables)
-    return [(table, Offer(table, sheet, found, turned)) for table in named]
+    return [(table, OfferedTable(table, sheet, found, turned)) for table in named]
 
 
 def _oriented(source: TextSource, options: ReadOptions, monitor: Monitor, whole: bool) -> tuple[Survey, bool]:
@@ -75,13 +75,13 @@ def _oriented(source: TextSource, options: ReadOptions, monitor: Monitor, whole:
     return survey(transposed(found, options), swapped, monitor, whole=True), True
 
 
-def _table_name(sheet: Sheet, table: Layout, count: int) -> str:
+def _table_name(sheet: Sheet, table: TableLayout, count: int) -> str:
     if not sheet.name:
         return table.name
     return sheet.name if count == 1 else f"{sheet.name}: {table.name}"
 
 
-def _at_line(tables: Sequence[Layout], options: ReadOptions) -> Layout | None:
+def _at_line(tables: Sequence[TableLayout], options: ReadOptions) -> TableLayout | None:
     """Within one sheet, a line given by the user tells which table is meant."""
     line = options.first_line or options.header_line
     if not line or options.table or options.transposed:

@@ -17,10 +17,10 @@ from numpy.typing import NDArray
 from algorithms.base.monitor import Monitor
 from workbench.data.columns import EXACT_INTEGERS
 from workbench.data.delimited.cells import COMMENT, EMPTY, NUMBER, SPACES, WORD, Splitter
-from workbench.data.delimited.fields import Field
-from workbench.data.delimited.findings import Findings, Tally
+from workbench.data.delimited.fields import TextField
+from workbench.data.delimited.findings import LineFaults, Tally
 from workbench.data.delimited.plain import plain_columns
-from workbench.data.delimited.rows import Fit, Line, Template, heads_statistics, summary_word
+from workbench.data.delimited.rows import LineKind, Template, TextLine, heads_statistics, summary_word
 from workbench.data.numbers import MISSING, MISSING_IN_TEXT, NumberStyle, beyond_range
 from workbench.data.texts import SOFT_BREAK, Places, Texts, cleaned
 
@@ -41,17 +41,17 @@ class ParsedBlock:
     rows: int
     numbers: dict[int, NDArray[np.float64]] = field(default_factory=dict)
     texts: dict[int, Texts] = field(default_factory=dict)
-    findings: Findings = field(default_factory=Findings)
+    findings: LineFaults = field(default_factory=LineFaults)
     lines: Sequence[int] | NDArray[np.int64] = ()  # each row's number in the file
 
 
 @dataclass(frozen=True)
-class Parser:
+class BlockParser:
     """Parses blocks, from any thread. Unless the whole file was `surveyed`, it may raise LayoutChanges."""
 
     splitter: Splitter
     template: Template
-    fields: Sequence[Field]
+    fields: Sequence[TextField]
     decimal: str
     missing: tuple[str, ...] | None
     headings: frozenset[str]
@@ -63,7 +63,7 @@ class Parser:
 
     def parse(self, data: bytes, lines: NDArray[np.int64], monitor: Monitor) -> ParsedBlock:
         """The rows in `data`. `lines` holds the number in the file of each of its lines."""
-        findings = Findings()
+        findings = LineFaults()
         data = self._without_strays(data, lines, findings)
         columns = self._columns(data, len(lines))
         if not columns or not self._is_sound(columns, data):
@@ -116,7 +116,7 @@ class Parser:
             "low_memory": False,
         }
 
-    def _without_strays(self, data: bytes, lines: NDArray[np.int64], findings: Findings) -> bytes:
+    def _without_strays(self, data: bytes, lines: NDArray[np.int64], findings: LineFaults) -> bytes:
         """One word makes pandas hand back a whole column as strings, so a few known ones are taken out first."""
         words = [word for word in self._strays.copy() if 0 < 5 * data.count(word.encode()) < len(lines)]
         if not words:
@@ -177,7 +177,7 @@ class Parser:
         return any(summary_word(str(caption), self.splitter) for caption in captions)
 
     def _mended(
-        self, data: bytes, numbers: NDArray[np.int64], findings: Findings, monitor: Monitor
+        self, data: bytes, numbers: NDArray[np.int64], findings: LineFaults, monitor: Monitor
     ) -> tuple[bytes, NDArray[np.int64]]:
         """Only the rows, each with one cell for every field."""
         rows, kept, empty, foreign, cell_end = [], list[int](), [], 0, 0
@@ -192,17 +192,17 @@ class Parser:
             cell_end = number + text.count(SOFT_BREAK)
             if pattern == COMMENT or text in self.headings:
                 continue
-            line = Line(number, text, pattern, number)
+            line = TextLine(number, text, pattern, number)
             fit = self.template.fit(line, self.splitter)
             follows_row = number == (kept[-1] + 1 if kept else numbers[0])
-            if fit != Fit.ROW and follows_row and self.template.may_be_failed_row(line, self.splitter):
-                fit = Fit.ROW
+            if fit != LineKind.ROW and follows_row and self.template.may_be_failed_row(line, self.splitter):
+                fit = LineKind.ROW
             if not self.surveyed and pattern.strip(EMPTY) == WORD and heads_statistics(line, self.splitter):
                 raise LayoutChanges
-            if fit == Fit.ROW and self.template.is_summary(line, self.splitter):
+            if fit == LineKind.ROW and self.template.is_summary(line, self.splitter):
                 findings.summary.append((number, text))
                 continue
-            if fit == Fit.ROW and not self._is_remark(line):
+            if fit == LineKind.ROW and not self._is_remark(line):
                 foreign, row = 0, self._padded(text, pattern)
             else:
                 foreign += 1
@@ -215,7 +215,7 @@ class Parser:
         findings.empty.add(empty)
         return b"".join(rows), np.array(kept, np.int64)
 
-    def _is_remark(self, line: Line) -> bool:
+    def _is_remark(self, line: TextLine) -> bool:
         lone_word = line.pattern.rstrip(EMPTY) == WORD and self.template.kinds[0] != WORD and len(self.fields) > 1
         return lone_word and not self.template.is_failed_row(line, self.splitter)
 
@@ -229,14 +229,14 @@ class Parser:
             return self._rewritten(self.splitter.split(text))
         return (text[:lacking] if lacking < 0 else text + separator * lacking).encode() + b"\n"
 
-    def _repaired(self, line: Line, fit: Fit, findings: Findings) -> bytes:
+    def _repaired(self, line: TextLine, fit: LineKind, findings: LineFaults) -> bytes:
         """A damaged row stays a row. Where its cells may have slipped sideways, it keeps only the first."""
         cells = self.splitter.split(line.text)
         complete = self.template.least <= len(line.pattern) and len(line.pattern.rstrip(EMPTY)) <= len(self.fields)
         filled = 2 * len(line.pattern.replace(EMPTY, "")) > len(self.template.kinds.replace(EMPTY, ""))
         if complete and filled:
             return self._rewritten(cells)
-        if fit in (Fit.SHORT, Fit.LONG) or (filled and NUMBER in line.pattern):
+        if fit in (LineKind.SHORT, LineKind.LONG) or (filled and NUMBER in line.pattern):
             findings.ragged.add(line.number, line.text)
             first = self.fields[0]
             return self._rewritten(cells[:1] if first.spelled or not first.style else [])
@@ -295,8 +295,8 @@ def _first_like_thousands(values: NDArray[np.float64]) -> int | None:
     return int(rows[0]) if alike else None
 
 
-def _heads_table(line: Line, fit: Fit) -> bool:
-    return fit == Fit.NAMES and line.pattern.count(WORD) > 1
+def _heads_table(line: TextLine, fit: LineKind) -> bool:
+    return fit == LineKind.NAMES and line.pattern.count(WORD) > 1
 
 
 def _factorised(cells: NDArray[Any], varied: bool) -> tuple[Places, list[str]]:

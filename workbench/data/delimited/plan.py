@@ -17,15 +17,15 @@ from algorithms.base.phrases import counted, listed
 from workbench.data.dataset import Column, Dataset
 from workbench.data.delimited import orange
 from workbench.data.delimited.cells import EMPTY, NUMBER, numbers_in, separator_name, spread
-from workbench.data.delimited.fields import Field, plan_fields
-from workbench.data.delimited.findings import Findings, LineList, excerpt
+from workbench.data.delimited.fields import TextField, plan_fields
+from workbench.data.delimited.findings import LineFaults, LineList, excerpt
 from workbench.data.delimited.header import MAX_HEADER_LINES, header_cells, lacks_row_names
 from workbench.data.delimited.headings import names_and_units
-from workbench.data.delimited.layout import END, Layout
+from workbench.data.delimited.layout import END, TableLayout
 from workbench.data.delimited.limit_rows import with_limit_rows
 from workbench.data.delimited.offers import Sheet, chosen
-from workbench.data.delimited.parsing import Parser
-from workbench.data.delimited.rows import Fit, Line
+from workbench.data.delimited.parsing import BlockParser
+from workbench.data.delimited.rows import LineKind, TextLine
 from workbench.data.delimited.source import TextSource
 from workbench.data.delimited.survey import Survey
 from workbench.data.numbers import NumberStyle
@@ -37,9 +37,11 @@ _SAMPLE_CELLS = 5_000
 
 
 @dataclass(frozen=True)
-class Plan:
+class TablePlan:
+    """How to parse one text table: where its rows lie, how each column is read, and the notes so far."""
+
     source: TextSource
-    parser: Parser
+    parser: BlockParser
     spans: tuple[tuple[int, int], ...]
     # The fields that are no columns of the table, unless they turn out to hold something.
     spare: frozenset[int]
@@ -62,20 +64,20 @@ class Plan:
         return self.source.name
 
     @property
-    def fields(self) -> Sequence[Field]:
+    def fields(self) -> Sequence[TextField]:
         return self.parser.fields
 
     @property
     def open_ended(self) -> bool:
         return self.spans[-1][1] == END and not self.parser.surveyed
 
-    def for_chunks(self) -> Plan:
+    def for_chunks(self) -> TablePlan:
         """A column that is empty so far must be ready for numbers and for words alike."""
         style = NumberStyle(self.parser.decimal)
         fields = [replace(field, style=style, spelled=True) if field.empty else field for field in self.fields]
         return replace(self, parser=replace(self.parser, fields=fields))
 
-    def revised(self, samples: Mapping[int, Sequence[str]]) -> Plan | None:
+    def revised(self, samples: Mapping[int, Sequence[str]]) -> TablePlan | None:
         """The plan with those text fields made numeric whose cells are numbers after all. None if there are none."""
         names = [(self.fields[index].name, self.fields[index].unit) for index in samples]
         found = plan_fields(names, list(samples.values()), self.asked, self.parser.splitter.separator)
@@ -89,7 +91,7 @@ class Plan:
     def dataset(
         self,
         columns: Sequence[Column],
-        findings: Findings,
+        findings: LineFaults,
         last_line: int,
         rows_before: Callable[[int], int],
         *,
@@ -137,7 +139,7 @@ class Plan:
             read_as=read_as,
         )
 
-    def _empty_note(self, columns: Sequence[Column], findings: Findings) -> list[str]:
+    def _empty_note(self, columns: Sequence[Column], findings: LineFaults) -> list[str]:
         """Without serials, only their order tells which row is which part."""
         empty = LineList()
         empty.add(self.leading)
@@ -150,7 +152,7 @@ class Plan:
         return [f"Skipped {counted(empty.count, 'line')} with no value at all ({empty})."]
 
 
-def make_plan(sheets: Sequence[Sheet], options: ReadOptions, monitor: Monitor, *, whole: bool = False) -> Plan:
+def make_plan(sheets: Sequence[Sheet], options: ReadOptions, monitor: Monitor, *, whole: bool = False) -> TablePlan:
     (table, sheet, found, turned), names = chosen(sheets, options, monitor, whole)
     lines = ReadOptions() if turned else options
     declared = () if turned or options.header_line not in (None, 1) else orange.declarations(found)
@@ -168,14 +170,16 @@ def make_plan(sheets: Sequence[Sheet], options: ReadOptions, monitor: Monitor, *
     )
 
 
-def _check_hexadecimal(plan: Plan) -> None:
+def _check_hexadecimal(plan: TablePlan) -> None:
     names = [field.name or f"column {place}" for place, field in enumerate(plan.fields, 1)]
     for name in plan.asked.hexadecimal or ():
         if name not in names:
             raise InputError(f"{plan.name} has no column “{name}” to read as hexadecimal. {suggestion(name, names)}")
 
 
-def _plan(found: Survey, table: Layout, options: ReadOptions, lines: ReadOptions, names: tuple[str, ...]) -> Plan:
+def _plan(
+    found: Survey, table: TableLayout, options: ReadOptions, lines: ReadOptions, names: tuple[str, ...]
+) -> TablePlan:
     splitter, template, header = found.splitter, table.template, table.header
     # Some scopes write their settings beside the first rows.
     context = [line for line in found.lines if line.number < table.spans[0][0] + 30][-1000:]
@@ -186,7 +190,7 @@ def _plan(found: Survey, table: Layout, options: ReadOptions, lines: ReadOptions
         spans = (*spans[:-1], (spans[-1][0], lines.last_line or END))
     repeated = frozenset(line.text for line in (header.names, header.units) if line)
     surveyed = found.whole or lines.last_line is not None
-    parser = Parser(
+    parser = BlockParser(
         splitter, template, fields.fields, fields.decimal, options.missing, repeated, surveyed, fields.marked
     )
     thousands = next((field.style.thousands for field in fields.fields if field.style and field.style.thousands), "")
@@ -211,20 +215,22 @@ def _plan(found: Survey, table: Layout, options: ReadOptions, lines: ReadOptions
     spare, leading = _spare(found, table, fields.fields), [] if lines.first_line else _leading(found, table)
     above = [line for line in table.preamble[-MAX_HEADER_LINES:] if len(line.pattern) >= template.least > 2]
     around = [(line.number, line.text) for line in (*above, *edges)]
-    plan = Plan(found.source, parser, spans, spare, options, read_as, names, notes, doubts, leading, margins=around)
+    plan = TablePlan(
+        found.source, parser, spans, spare, options, read_as, names, notes, doubts, leading, margins=around
+    )
     return replace(plan, footer=[(line.number, line.text) for line in margins])
 
 
-def _leading(found: Survey, table: Layout) -> range:
+def _leading(found: Survey, table: TableLayout) -> range:
     """The empty lines between the header and the first row."""
     first = table.spans[0][0]
     above = (line.last + line.text.count(SOFT_BREAK) for line in found.lines if line.number < first)
     return range(max(above) + 1 if table.header.names else first, first)
 
 
-def _sample(found: Survey, table: Layout) -> list[Sequence[str]]:
+def _sample(found: Survey, table: TableLayout) -> list[Sequence[str]]:
     width = len(table.template.kinds)
-    sound = [line for line in table.lines if table.template.fit(line, found.splitter) == Fit.ROW] or table.lines
+    sound = [line for line in table.lines if table.template.fit(line, found.splitter) == LineKind.ROW] or table.lines
     rows = [found.splitter.split(line.text) for line in spread(sound, max(20, 8 * _SAMPLE_CELLS // width))]
     columns = zip(*((row + [""] * width)[:width] for row in rows), strict=True)
     return [_telling(cells, max(20, _SAMPLE_CELLS // width)) for cells in columns]
@@ -238,7 +244,7 @@ def _telling(cells: Sequence[str], count: int) -> Sequence[str]:
     return [*some, *(cell for cell in cells if not cell.isdigit())]
 
 
-def _spare(found: Survey, table: Layout, fields: Sequence[Field]) -> frozenset[int]:
+def _spare(found: Survey, table: TableLayout, fields: Sequence[TextField]) -> frozenset[int]:
     """Empty columns at either edge that have no name, or a name that no row reaches."""
     used = [index for index, field in enumerate(fields) if not field.empty] or [0]
     named = [index for index, field in enumerate(fields) if field.name]
@@ -248,7 +254,7 @@ def _spare(found: Survey, table: Layout, fields: Sequence[Field]) -> frozenset[i
     return frozenset(range(len(fields))) - frozenset(range(min(used), max(used) + 1))
 
 
-def _notes(table: Layout, names: Sequence[str]) -> tuple[str, ...]:
+def _notes(table: TableLayout, names: Sequence[str]) -> tuple[str, ...]:
     notes = []
     if others := [name for name in names if name != table.name]:
         notes.append(f"Read the table “{table.name}”. The file also offers {listed(others)}.")
@@ -257,7 +263,7 @@ def _notes(table: Layout, names: Sequence[str]) -> tuple[str, ...]:
     return tuple(notes)
 
 
-def _margins(found: Survey, table: Layout) -> list[Line]:
+def _margins(found: Survey, table: TableLayout) -> list[TextLine]:
     """Lines that were left out and might be rows: under the names, between the parts, or below the table."""
     first, last = table.spans[0][0], table.spans[-1][1] if found.whole else END
     top = table.header.names.number if table.header.names else first
@@ -265,7 +271,7 @@ def _margins(found: Survey, table: Layout) -> list[Line]:
     end = min((number - 1 for number in following if number > last), default=END)
     rows = {line.number for line in table.lines}
     blocks = [line for line in found.lines if first < line.number < table.spans[-1][0] and line.number not in rows]
-    sound = [line for line in blocks if table.template.fit(line, found.splitter) == Fit.ROW]
+    sound = [line for line in blocks if table.template.fit(line, found.splitter) == LineKind.ROW]
     edges = [line for line in found.lines if top < line.number < first or last < line.number < end]
     return [
         line
@@ -275,7 +281,9 @@ def _margins(found: Survey, table: Layout) -> list[Line]:
     ]
 
 
-def _header_doubts(found: Survey, table: Layout, fields: Sequence[Field], options: ReadOptions) -> tuple[str, ...]:
+def _header_doubts(
+    found: Survey, table: TableLayout, fields: Sequence[TextField], options: ReadOptions
+) -> tuple[str, ...]:
     """Names that do not line up with the data may sit over the wrong columns."""
     above = table.header.names or next((line for line in table.preamble[::-1] if NUMBER not in line.pattern), None)
     if above is None or options.header_line is not None:
@@ -297,7 +305,7 @@ def _header_doubts(found: Survey, table: Layout, fields: Sequence[Field], option
     return ()
 
 
-def _comma_doubts(found: Survey, table: Layout, options: ReadOptions) -> tuple[str, ...]:
+def _comma_doubts(found: Survey, table: TableLayout, options: ReadOptions) -> tuple[str, ...]:
     """With no names above them, two whole numbers may be one number with a decimal comma."""
     if found.splitter.separator != "," or options.separator or options.decimal or table.header.names:
         return ()
@@ -310,7 +318,7 @@ def _comma_doubts(found: Survey, table: Layout, options: ReadOptions) -> tuple[s
     return (doubt(f"{guess} If it does, set the separator to none.", "separator"),)
 
 
-def _commas_clash(found: Survey, table: Layout) -> bool:
+def _commas_clash(found: Survey, table: TableLayout) -> bool:
     pointed = any(
         re.search(r"(?:^|,)\s*[+-]?\d*\.\d+(?:[eE][+-]?\d+)?\s*(?:,|$)", line.text) for line in table.lines[:50]
     )

@@ -18,14 +18,14 @@ from algorithms.base.monitor import Monitor
 from workbench.data.dataset import Column, Dataset
 from workbench.data.delimited.assembly import Assembly
 from workbench.data.delimited.cells import EMPTY, numbers_in
-from workbench.data.delimited.findings import Findings
+from workbench.data.delimited.findings import LineFaults
 from workbench.data.delimited.margins import trimmed_end
 from workbench.data.delimited.offers import Sheet
 from workbench.data.delimited.parsing import LayoutChanges, ParsedBlock
 from workbench.data.delimited.plain import LEAST_BYTES
-from workbench.data.delimited.plan import Plan, make_plan
+from workbench.data.delimited.plan import TablePlan, make_plan
 from workbench.data.delimited.rows import surveyed
-from workbench.data.delimited.source import Block, TextSource
+from workbench.data.delimited.source import TextBlock, TextSource
 from workbench.data.delimited.survey import NoNumbers
 from workbench.data.delimited.testers import long_tables, tester_of
 from workbench.data.delimited.text_only import read_text_only
@@ -86,7 +86,7 @@ def _chunks(sheets: Sequence[Sheet], options: ReadOptions, rows: int, monitor: M
     if isinstance(plan, Dataset):
         yield plan
         return
-    plan, findings = plan.for_chunks(), Findings()
+    plan, findings = plan.for_chunks(), LineFaults()
     assembly, last_line = Assembly(plan.fields, plan.name), 0
     for parsed in _resuming(plan, sheets, options, monitor):
         if assembly.rows >= rows and parsed.part.rows:
@@ -99,7 +99,7 @@ def _chunks(sheets: Sequence[Sheet], options: ReadOptions, rows: int, monitor: M
     yield plan.dataset(assembly.columns(), findings, last_line, assembly.rows_before, whole=False)
 
 
-def _plan_or_table(sheets: Sequence[Sheet], options: ReadOptions, monitor: Monitor) -> Plan | Dataset:
+def _plan_or_table(sheets: Sequence[Sheet], options: ReadOptions, monitor: Monitor) -> TablePlan | Dataset:
     """A table of text alone needs no plan."""
     try:
         return make_plan(sheets, options, monitor)
@@ -109,7 +109,7 @@ def _plan_or_table(sheets: Sequence[Sheet], options: ReadOptions, monitor: Monit
         return table
 
 
-def _resuming(plan: Plan, sheets: Sequence[Sheet], options: ReadOptions, monitor: Monitor) -> Iterator[_Parsed]:
+def _resuming(plan: TablePlan, sheets: Sequence[Sheet], options: ReadOptions, monitor: Monitor) -> Iterator[_Parsed]:
     """The rows handed out cannot be taken back, so a late change of layout may only move the table's end."""
     done = 0
     try:
@@ -124,7 +124,7 @@ def _resuming(plan: Plan, sheets: Sequence[Sheet], options: ReadOptions, monitor
         yield from _parsed(replace(plan, spans=spans, parser=replace(plan.parser, surveyed=True)), monitor)
 
 
-def _read(plan: Plan, monitor: Monitor, *, revise: bool = True) -> Dataset:
+def _read(plan: TablePlan, monitor: Monitor, *, revise: bool = True) -> Dataset:
     assembly, last_line = Assembly(plan.fields, plan.name), 0
     for parsed in _parsed(plan, monitor):
         assembly.add(parsed.part, parsed.progress)
@@ -144,14 +144,14 @@ def _some_cells(column: Column) -> list[str]:
     return column.text(filled[:: 1 + len(filled) // 500])
 
 
-def _check_rows(assembly: Assembly, plan: Plan) -> None:
+def _check_rows(assembly: Assembly, plan: TablePlan) -> None:
     if not assembly.rows and assembly.findings.hidden.count:
         raise InputError(f"Every row of {plan.name} is hidden. To read them, turn on the option Hidden rows.")
     if not assembly.rows:
         raise InputError(f"{plan.name} has no rows of data from line {plan.spans[0][0]} on.")
 
 
-def _parsed(plan: Plan, monitor: Monitor) -> Iterator[_Parsed]:
+def _parsed(plan: TablePlan, monitor: Monitor) -> Iterator[_Parsed]:
     """In order, with only a few blocks in hand at a time."""
     waiting: deque[Future[_Parsed]] = deque()
     plan = replace(plan, parser=replace(plan.parser, is_large=plan.source.size >= LEAST_BYTES))
@@ -167,9 +167,9 @@ def _parsed(plan: Plan, monitor: Monitor) -> Iterator[_Parsed]:
             yield waiting.popleft().result()
 
 
-def _parse(plan: Plan, block: Block, monitor: Monitor) -> _Parsed:
+def _parse(plan: TablePlan, block: TextBlock, monitor: Monitor) -> _Parsed:
     monitor.check()
-    spans, findings = plan.spans, Findings()
+    spans, findings = plan.spans, LineFaults()
     if block.final and plan.open_ended:
         spans = (*spans[:-1], (spans[-1][0], _last_row(plan, block, findings, monitor)))
     data, lines = _within(block, spans)
@@ -183,7 +183,7 @@ def _parse(plan: Plan, block: Block, monitor: Monitor) -> _Parsed:
 
 
 def _without_hidden(
-    plan: Plan, data: bytes, lines: NDArray[np.int64], findings: Findings
+    plan: TablePlan, data: bytes, lines: NDArray[np.int64], findings: LineFaults
 ) -> tuple[bytes, NDArray[np.int64]]:
     texts, hidden = data.split(b"\n"), np.isin(lines, plan.hidden)
     findings.hidden.add([int(lines[place]) for place in np.flatnonzero(hidden) if texts[place].strip()])
@@ -192,7 +192,7 @@ def _without_hidden(
     return b"".join(text + b"\n" for text in compress(texts, ~hidden)), lines[~hidden]
 
 
-def _empty_rows_after(plan: Plan, block: Block, last: int) -> list[int]:
+def _empty_rows_after(plan: TablePlan, block: TextBlock, last: int) -> list[int]:
     """The lines of empty cells with which the file ends, straight after the rows."""
     if plan.asked.last_line or not block.final or block.first + block.count > last + _FOOTER_LINES:
         return []
@@ -203,7 +203,7 @@ def _empty_rows_after(plan: Plan, block: Block, last: int) -> list[int]:
     return [number for number, pattern in zip(lines.tolist(), patterns, strict=True) if len(pattern) > 1]
 
 
-def _last_row(plan: Plan, block: Block, findings: Findings, monitor: Monitor) -> int:
+def _last_row(plan: TablePlan, block: TextBlock, findings: LineFaults, monitor: Monitor) -> int:
     """The line before the footer, if there is one."""
     count = min(block.count, _FOOTER_LINES)
     tail = [line.decode() for line in block.data.rsplit(b"\n", count + 1)[-count - 1 : -1]]
@@ -217,7 +217,7 @@ def _last_row(plan: Plan, block: Block, findings: Findings, monitor: Monitor) ->
     return lines[end - 1].last if lines else block.first + block.count
 
 
-def _within(block: Block, spans: Sequence[tuple[int, int]]) -> tuple[bytes, NDArray[np.int64]]:
+def _within(block: TextBlock, spans: Sequence[tuple[int, int]]) -> tuple[bytes, NDArray[np.int64]]:
     """The block's lines that lie in the spans, and their numbers."""
     end = block.first + block.count
     ranges = [(max(first, block.first), min(last + 1, end)) for first, last in spans if first < end]

@@ -46,7 +46,7 @@ _DIGITS = re.compile(r"\d+")
 
 
 @dataclass
-class Line:
+class TextLine:
     """A line that is not blank. In a long table it also stands for like rows after it, up to `last`."""
 
     number: int
@@ -56,7 +56,7 @@ class Line:
     rows: int = 1
 
 
-def surveyed(numbered: Iterable[tuple[int, str]], splitter: Splitter, monitor: Monitor) -> Iterator[Line]:
+def surveyed(numbered: Iterable[tuple[int, str]], splitter: Splitter, monitor: Monitor) -> Iterator[TextLine]:
     """The line last yielded may still grow to stand for more rows."""
     line, seen = None, Counter[str]()
     for number, text in numbered:
@@ -71,10 +71,12 @@ def surveyed(numbered: Iterable[tuple[int, str]], splitter: Splitter, monitor: M
         if line and usual and not summary_word(text, splitter):
             line.last, line.rows = number, line.rows + 1
         else:
-            yield (line := Line(number, text, pattern, number))
+            yield (line := TextLine(number, text, pattern, number))
 
 
-class Fit(Enum):
+class LineKind(Enum):
+    """How a line compares with a table's rows."""
+
     ROW = auto()
     # Numbers where they belong, but too few or too many cells.
     SHORT = auto()
@@ -103,7 +105,7 @@ class Template:
 
     @classmethod
     def of(
-        cls, lines: Sequence[Line], splitter: Splitter, worded_rows: frozenset[str] = frozenset()
+        cls, lines: Sequence[TextLine], splitter: Splitter, worded_rows: frozenset[str] = frozenset()
     ) -> Template | None:
         """The template of the width that holds the most numbers. None if there are no numbers."""
         patterns, numbers, rows = Counter[str](), Counter[int](), Counter[int]()
@@ -129,18 +131,18 @@ class Template:
         template = cls(kinds.ljust(max(widths), EMPTY), least, classes, row_names, serials, worded_rows, counted)
         return template.knowing(lines, splitter)
 
-    def knowing(self, lines: Sequence[Line], splitter: Splitter) -> Template:
+    def knowing(self, lines: Sequence[TextLine], splitter: Splitter) -> Template:
         """The template, extended to count lines of words that directly follow a row, unless they repeat a header."""
         rows, headers, after_row, worded = set(self.worded_rows), set[str](), False, False
         for before, line in zip([None, *lines], lines, strict=False):
             joined = before is not None and before.last + 1 == line.number
-            if _fit(self.kinds, self.least, line.pattern) == Fit.ROW and numbers_in(line.pattern):
+            if _fit(self.kinds, self.least, line.pattern) == LineKind.ROW and numbers_in(line.pattern):
                 after_row, worded = True, False
                 continue
             if not (joined and (after_row or worded)):
                 headers.add(line.text)
             after_row = after_row and joined and line.text not in headers
-            if after_row and self.fit(line, splitter) != Fit.ROW:
+            if after_row and self.fit(line, splitter) != LineKind.ROW:
                 after_row = self.may_be_failed_row(line, splitter)
                 rows.update([line.text] * after_row)
             worded = len(line.pattern) >= self.least
@@ -153,18 +155,18 @@ class Template:
     def widened(self, width: int) -> Template:
         return replace(self, kinds=self.kinds.ljust(width, EMPTY))
 
-    def fit(self, line: Line, splitter: Splitter) -> Fit:
+    def fit(self, line: TextLine, splitter: Splitter) -> LineKind:
         fit = _fit(self.kinds, self.least, line.pattern)
-        return Fit.ROW if fit in (Fit.NAMES, Fit.OTHER) and self.is_failed_row(line, splitter) else fit
+        return LineKind.ROW if fit in (LineKind.NAMES, LineKind.OTHER) and self.is_failed_row(line, splitter) else fit
 
-    def is_summary(self, line: Line, splitter: Splitter) -> bool:
+    def is_summary(self, line: TextLine, splitter: Splitter) -> bool:
         """Whether a line among the rows is captioned like a limit or a total, and lacks a word that parts have."""
         if line.pattern[0] != WORD or (WORD, EMPTY) not in zip(self.kinds, line.pattern, strict=False):
             return False
         word = summary_word(line.text, splitter)
         return bool(word) and (0, word) not in self.classes
 
-    def is_failed_row(self, line: Line, splitter: Splitter) -> bool:
+    def is_failed_row(self, line: TextLine, splitter: Splitter) -> bool:
         """Whether a line without readings is a row all the same: it names a part or a class, or says OVER or n.c."""
         if line.pattern == COMMENT or len(line.pattern) > len(self.kinds) + 1:
             return False
@@ -187,7 +189,7 @@ class Template:
         alone = len(words) + (line.pattern[0] == NUMBER) >= len(readings)
         return failed and (alone or (full and clashes(self.kinds, line.pattern) > 0))
 
-    def may_be_failed_row(self, line: Line, splitter: Splitter) -> bool:
+    def may_be_failed_row(self, line: TextLine, splitter: Splitter) -> bool:
         """Whether it is one if it follows a row: names differ from each other, and none is a word such as OVER."""
         if line.pattern == COMMENT or not self.least <= len(line.pattern) <= len(self.kinds):
             return False
@@ -208,12 +210,12 @@ class Template:
         return [cell for cell, _ in filled], [cell for cell, worded in filled if worded]
 
 
-def _counts_parts(rows: Sequence[Line], splitter: Splitter) -> bool:
+def _counts_parts(rows: Sequence[TextLine], splitter: Splitter) -> bool:
     firsts = [splitter.split(row.text)[0].strip() for row in rows]
     return len(firsts) > 2 and all(map(str.isdigit, firsts)) and 2 * len(set(firsts)) > len(firsts)
 
 
-def _serials(rows: Sequence[Line], kinds: str, splitter: Splitter) -> frozenset[tuple[int, str]]:
+def _serials(rows: Sequence[TextLine], kinds: str, splitter: Splitter) -> frozenset[tuple[int, str]]:
     words = {
         (place, cell.strip())
         for row in rows
@@ -224,13 +226,13 @@ def _serials(rows: Sequence[Line], kinds: str, splitter: Splitter) -> frozenset[
     return frozenset(spelling for spelling, count in spellings.items() if count > len(rows) / 10)
 
 
-def _has_row_names(rows: Sequence[Line], kinds: str, splitter: Splitter) -> bool:
+def _has_row_names(rows: Sequence[TextLine], kinds: str, splitter: Splitter) -> bool:
     firsts = [splitter.split(row.text)[0] for row in rows]
     counts = ([str(start + step) for step in range(len(rows))] for start in (0, 1))
     return len(rows) > 2 and (len(set(firsts)) == len(rows) if kinds[0] == WORD else firsts in counts)
 
 
-def _classes(rows: Sequence[Line], kinds: str, splitter: Splitter) -> frozenset[tuple[int, str]]:
+def _classes(rows: Sequence[TextLine], kinds: str, splitter: Splitter) -> frozenset[tuple[int, str]]:
     words = Counter(
         (place, cell.strip())
         for row in rows
@@ -263,28 +265,28 @@ def clashes(kinds: str, pattern: str) -> int:
 
 
 @lru_cache(maxsize=4096)
-def _fit(kinds: str, least: int, pattern: str) -> Fit:
+def _fit(kinds: str, least: int, pattern: str) -> LineKind:
     if pattern == COMMENT:
-        return Fit.OTHER
+        return LineKind.OTHER
     pairs = list(zip(kinds, pattern, strict=False))
     wrong = clashes(kinds, pattern)
     agree = sum(usual in (NUMBER, QUANTITY, DATE) and cell in (usual, NUMBER) for usual, cell in pairs)
     if wrong > agree and (DATE, DATE) not in pairs:
-        return Fit.NAMES if wrong >= min(2, numbers_in(kinds)) else Fit.OTHER
+        return LineKind.NAMES if wrong >= min(2, numbers_in(kinds)) else LineKind.OTHER
     if len(pattern.rstrip(EMPTY)) > len(kinds):
-        return Fit.LONG if agree else Fit.OTHER
+        return LineKind.LONG if agree else LineKind.OTHER
     if len(pattern) < least:
-        return Fit.SHORT if agree and not wrong else Fit.OTHER
-    return Fit.ROW
+        return LineKind.SHORT if agree and not wrong else LineKind.OTHER
+    return LineKind.ROW
 
 
-def is_names(line: Line, template: Template, splitter: Splitter) -> bool:
+def is_names(line: TextLine, template: Template, splitter: Splitter) -> bool:
     """Whether this line could head a table."""
     fit = template.fit(line, splitter)
-    return WORD in line.pattern and (fit == Fit.NAMES or (fit == Fit.OTHER and not numbers_in(line.pattern)))
+    return WORD in line.pattern and (fit == LineKind.NAMES or (fit == LineKind.OTHER and not numbers_in(line.pattern)))
 
 
-def heads_statistics(line: Line, splitter: Splitter) -> bool:
+def heads_statistics(line: TextLine, splitter: Splitter) -> bool:
     """Whether a line begins with a caption such as Average."""
     if not line.pattern.lstrip(EMPTY).startswith(WORD):
         return False

@@ -28,7 +28,7 @@ _CLOSES_QUOTE = re.compile(rb'(?:[^"]|"")*+" *(?:[,;\t|]|$)')
 
 
 @dataclass(frozen=True)
-class Block:
+class TextBlock:
     """A piece of text: `count` lines from line `first` on, each ending in a newline. `progress` runs from 0 to 1."""
 
     first: int
@@ -73,7 +73,7 @@ class TextSource:
         with unpacked(self._content, self.name) as (stream, _):
             return stream.read(size).replace(b"\0", b"").decode("ascii", "ignore").replace("\r", "\n")
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self) -> Iterator[TextBlock]:
         first, rest = 1, b""
         for piece, progress, final in self._pieces():
             data, rest = _cut(rest + piece, final)
@@ -88,7 +88,7 @@ class TextSource:
                 if self._changes:
                     data = "".join(self.changed(line) + "\n" for line in data.decode().split("\n")[:-1]).encode()
                 count = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
-                yield Block(first, count, data, progress, final)
+                yield TextBlock(first, count, data, progress, final)
                 first += count
 
     def _pieces(self) -> Iterator[tuple[bytes, float, bool]]:

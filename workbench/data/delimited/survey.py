@@ -10,9 +10,9 @@ from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from workbench.data.delimited.cells import Splitter, find_splitter, spread
 from workbench.data.delimited.findings import excerpt
-from workbench.data.delimited.layout import Layout, adjusted, find_tables
-from workbench.data.delimited.rows import Line, surveyed
-from workbench.data.delimited.source import Block, TextSource
+from workbench.data.delimited.layout import TableLayout, adjusted, find_tables
+from workbench.data.delimited.rows import TextLine, surveyed
+from workbench.data.delimited.source import TextBlock, TextSource
 from workbench.data.limits import MAX_SURVEY_LINES, check_columns
 from workbench.data.options import ReadOptions
 
@@ -35,11 +35,11 @@ class Survey:
 
     source: TextSource
     splitter: Splitter
-    lines: Sequence[Line]
-    tables: Sequence[Layout]
+    lines: Sequence[TextLine]
+    tables: Sequence[TableLayout]
     whole: bool
 
-    def table(self, found: Layout | None, options: ReadOptions) -> Layout:
+    def table(self, found: TableLayout | None, options: ReadOptions) -> TableLayout:
         """The table found, with any lines that the user has set."""
         given = (options.header_line, options.units_line, options.first_line, options.last_line)
         if any(line is not None for line in given):
@@ -83,14 +83,14 @@ def survey(source: TextSource, options: ReadOptions, monitor: Monitor, *, whole:
     return _survey(source, sample, numbered, options, monitor, whole=True)
 
 
-def _head(block: Block) -> list[str]:
+def _head(block: TextBlock) -> list[str]:
     if block.final and len(block.data) < 2 * _HEAD_BYTES:
         return block.lines()
     count = max(block.data.count(b"\n", 0, _HEAD_BYTES), min(_HEAD_LINES, block.count))
     return [line.decode() for line in block.data.split(b"\n", count)[:count]]
 
 
-def _watched(source: TextSource, monitor: Monitor) -> Iterator[Block]:
+def _watched(source: TextSource, monitor: Monitor) -> Iterator[TextBlock]:
     for block in source.blocks():
         monitor.report(f"Looking through {source.name}", block.progress)
         if not block.data.isspace():

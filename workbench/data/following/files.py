@@ -11,13 +11,13 @@ from algorithms.base.monitor import Monitor
 from workbench.data.dataset import Dataset
 from workbench.data.delimited.findings import excerpt
 from workbench.data.following.handles import Stamp
-from workbench.data.following.ledger import Keys, Place, keys_of
+from workbench.data.following.ledger import Keys, TrailPlace, keys_of
 from workbench.data.following.open_runs import OpenRuns
-from workbench.data.following.reading import Reading
+from workbench.data.following.reading import FileReading
 from workbench.data.following.record_feeds import JsonFeed, TesterFeed
-from workbench.data.following.shared import Shared
+from workbench.data.following.shared import FollowerState
 from workbench.data.following.table_feed import TOP_LINES, TableFeed
-from workbench.data.following.watching import Watch, is_rotation
+from workbench.data.following.watching import WatchedPath, is_rotation
 from workbench.data.steps.long_log import long_log
 from workbench.data.steps.windows import file_column
 
@@ -31,13 +31,15 @@ _BUFFER_BYTES = 512  # a writer's buffer is a multiple of this, and ends in mid-
 
 
 class FollowedFile:
-    def __init__(self, shared: Shared, watch: Watch, path: Path, family: Path, *, is_old: bool) -> None:
+    """One file that is followed, under whatever names it takes."""
+
+    def __init__(self, shared: FollowerState, watch: WatchedPath, path: Path, family: Path, *, is_old: bool) -> None:
         self.watch, self.path, self.family = watch, path, family
         self.stamp: Stamp | None = None  # when it was last looked at
         self.is_absent = False
         self._shared, self._may_be_old = shared, is_old
-        self._reading = Reading(shared, shared.layout_of(family))
-        self._place: Place | None = None
+        self._reading = FileReading(shared, shared.layout_of(family))
+        self._place: TrailPlace | None = None
         self._read: Stamp | None = None  # when it was last read
         self._age = 0.0  # when the following began, if it has not changed since
         self._begun: Stamp | None = None
@@ -121,7 +123,7 @@ class FollowedFile:
         if self._is_newest:
             del self._shared.feeds[self.family]
             self._shared.runs.pop(self.family, None)
-        self._reading, self._is_put_away = Reading(self._shared, None), True
+        self._reading, self._is_put_away = FileReading(self._shared, None), True
 
     @property
     def _quiet(self) -> float:
@@ -238,7 +240,7 @@ class FollowedFile:
     def _unseen(self, table: Dataset, keys: Keys, least: int) -> Dataset | None:
         shared = self._shared
         if self._place is None:
-            self._place = Place(shared.ledger, shared.ledger.trail_for(self.path, keys, least, self._is_kin))
+            self._place = TrailPlace(shared.ledger, shared.ledger.trail_for(self.path, keys, least, self._is_kin))
             shared.options = shared.options or self._reading.options
         new = self._place.new_among(keys)
         if not new.any():

@@ -15,9 +15,9 @@ from workbench.data.dataset import Dataset
 from workbench.data.following.cursor import Rewritten
 from workbench.data.following.files import FollowedFile
 from workbench.data.following.handles import Stamp
-from workbench.data.following.shared import Shared
+from workbench.data.following.shared import FollowerState
 from workbench.data.following.wanted import Wanted
-from workbench.data.following.watching import Watch, is_rotation
+from workbench.data.following.watching import WatchedPath, is_rotation
 
 SHORTEST_PAUSE = 0.2  # s
 
@@ -36,12 +36,12 @@ class Follower:
         clock: Callable[[], float] = time.time,
     ) -> None:
         try:
-            self._watches = [Watch(path.absolute()) for path in paths]
+            self._watches = [WatchedPath(path.absolute()) for path in paths]
         except OSError as error:
             raise InputError(f"Cannot read {error.filename}: {access.cause(error)}.") from error
         self.outage = ""  # why the files cannot be reached at present
         self.pause = SHORTEST_PAUSE  # until the next look is due; longer for a folder of very many files
-        self._shared = Shared(wanted, clock, names_files=len(paths) > 1 or self._watches[0].is_folder)
+        self._shared = FollowerState(wanted, clock, names_files=len(paths) > 1 or self._watches[0].is_folder)
         self._ignored = ignored
         self._files: dict[Path, FollowedFile] = {}
         self._is_first_look = True
@@ -69,7 +69,7 @@ class Follower:
         names = [file.path.name for file in self._files.values() if file.is_waiting]
         return f"The last row of {listed(names)} is not complete yet, so it was left out." if names else ""
 
-    def _look_at(self, watch: Watch, monitor: Monitor) -> Iterator[Dataset]:
+    def _look_at(self, watch: WatchedPath, monitor: Monitor) -> Iterator[Dataset]:
         began = time.monotonic()
         stamps = watch.files(monitor)
         self.pause = max(SHORTEST_PAUSE, 5 * (time.monotonic() - began))
@@ -96,7 +96,7 @@ class Follower:
         if watch.path not in stamps and not watch.is_folder and not any(file.is_lively for file in moved):
             watch.path.stat()
 
-    def _displaced(self, watch: Watch, stamps: dict[Path, Stamp]) -> list[FollowedFile]:
+    def _displaced(self, watch: WatchedPath, stamps: dict[Path, Stamp]) -> list[FollowedFile]:
         """The files that their paths no longer hold."""
 
         def is_gone(file: FollowedFile, now: Stamp | None) -> bool:
@@ -105,7 +105,7 @@ class Follower:
         own = (file for file in self._files.values() if file.watch is watch and file.stamp)
         return [file for file in own if is_gone(file, stamps.get(file.path))]
 
-    def _rotated(self, watch: Watch, stamps: dict[Path, Stamp], gone: list[FollowedFile]) -> dict[Path, Stamp]:
+    def _rotated(self, watch: WatchedPath, stamps: dict[Path, Stamp], gone: list[FollowedFile]) -> dict[Path, Stamp]:
         file, now = self._files.get(watch.path), stamps.get(watch.path)
         if not (file and file.stamp) or now == file.stamp:
             return {}
@@ -117,7 +117,7 @@ class Follower:
             )
         return {}
 
-    def _take_up(self, watch: Watch, stamps: dict[Path, Stamp], gone: list[FollowedFile]) -> list[FollowedFile]:
+    def _take_up(self, watch: WatchedPath, stamps: dict[Path, Stamp], gone: list[FollowedFile]) -> list[FollowedFile]:
         """Give each path its file: the one that it had, one that has moved there, or a new one. Return the moved."""
         before = {file.path: self._files.pop(file.path) for file in gone}
         moved = []
@@ -142,7 +142,7 @@ class Follower:
                 self._shared.rotating.add(path)
         return moved
 
-    def _family(self, watch: Watch, path: Path, before: Collection[Path]) -> Path:
+    def _family(self, watch: WatchedPath, path: Path, before: Collection[Path]) -> Path:
         """The path under which the tester writes, if this file is or was there."""
         if not watch.is_folder:
             return watch.path

@@ -53,7 +53,9 @@ class Trail:
         return len(np.unique(self.part(0))) >= _DISTINCT * len(self.keys)
 
 
-class Ledger:
+class RowLedger:
+    """The trail of every file so far, by which a copied or renamed file is known again."""
+
     def __init__(self) -> None:
         self._by_first_row: dict[int, list[Trail]] = {}
         self._by_path: dict[Path, Trail] = {}
@@ -83,10 +85,10 @@ class Ledger:
         return trail
 
 
-class Place:
+class TrailPlace:
     """How far along its trail one reading of a file has come."""
 
-    def __init__(self, ledger: Ledger, trail: Trail) -> None:
+    def __init__(self, ledger: RowLedger, trail: Trail) -> None:
         self._ledger, self.trail, self._at = ledger, trail, 0
         self._given = Counter[int]()  # the rows that the trail has beyond the place where the file left it
 

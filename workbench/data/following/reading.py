@@ -14,7 +14,7 @@ from workbench.data.delimited.testers import tester_of
 from workbench.data.following.cursor import Cursor
 from workbench.data.following.handles import stand_in
 from workbench.data.following.record_feeds import JsonFeed, TesterFeed, is_record
-from workbench.data.following.shared import Shared
+from workbench.data.following.shared import FollowerState
 from workbench.data.following.table_feed import TableFeed, Turned
 from workbench.data.formats.json_records import READER as JSON_READER
 from workbench.data.formats.json_records import is_json
@@ -28,10 +28,10 @@ Feed = TableFeed | JsonFeed | TesterFeed
 _GLANCE_BYTES = BLOCK_BYTES // 16
 
 
-class Reading:
+class FileReading:
     """A text is read line by line, from a `cursor` through a `feed`. Any other file `is_whole`, and read at once."""
 
-    def __init__(self, shared: Shared, layout: TableFeed | None) -> None:
+    def __init__(self, shared: FollowerState, layout: TableFeed | None) -> None:
         self.options = ReadOptions()
         self.cursor: Cursor | None = None
         self.feed: Feed | None = None

@@ -11,7 +11,7 @@ from algorithms.base.monitor import Monitor
 from workbench.data.dataset import Dataset
 from workbench.data.delimited.findings import excerpt
 from workbench.data.delimited.testers import runs_table
-from workbench.data.delimited.testers.runs import Run
+from workbench.data.delimited.testers.runs import BoardRun
 from workbench.data.formats.json_records import read_json
 from workbench.data.options import ReadOptions
 
@@ -24,6 +24,8 @@ def is_record(text: str) -> bool:
 
 
 class JsonFeed:
+    """Turns the new lines of a JSON Lines file into rows."""
+
     def __init__(self, name: str, options: ReadOptions, notices: list[str]) -> None:
         self._name, self._options, self._notices = name, options.but(encoding=None), notices
 
@@ -48,12 +50,12 @@ class JsonFeed:
 
 
 class TesterFeed:
-    """It keeps the lines of the last few runs, and reads them again as more come."""
+    """Turns the new lines of a tester's log into runs. It keeps the last few runs' lines, and reads them again."""
 
     def __init__(self, name: str, options: ReadOptions, tester: ModuleType) -> None:
         self._name, self._options, self._tester = name, options, tester
         self._lines: list[str] = []
-        self._open: list[Run] = []  # nothing has followed them yet
+        self._open: list[BoardRun] = []  # nothing has followed them yet
         self._given = 0  # of the runs in those lines
         self._total = 0
 
@@ -82,14 +84,14 @@ class TesterFeed:
             runs, self._open = self._open, []
             yield from self._give(runs)
 
-    def _give(self, runs: list[Run]) -> Iterator[Dataset]:
+    def _give(self, runs: list[BoardRun]) -> Iterator[Dataset]:
         before, self._total, self._given = self._total, self._total + len(runs), self._given + len(runs)
         if runs:
             yield runs_table(runs, before, self._name, (), self._options)
 
-    def _runs(self, lines: list[str]) -> tuple[list[Run], list[int]]:
+    def _runs(self, lines: list[str]) -> tuple[list[BoardRun], list[int]]:
         """The runs, and for each the line at which it was seen to be over."""
-        place, runs, ends = 0, list[Run](), list[int]()
+        place, runs, ends = 0, list[BoardRun](), list[int]()
 
         def counting() -> Iterator[str]:
             nonlocal place

@@ -31,6 +31,8 @@ _OF_ONE_PIECE = (Topic.step, Topic.proposal, Topic.gap_count, Topic.no_label)
 
 
 class Shaper:
+    """Gives each piece of new rows the table steps, missing codes, columns and roles of the first."""
+
     def __init__(self, wanted: Wanted, *, names_files: bool) -> None:
         self._wanted, self._names_files = wanted, names_files
         self._first: Dataset | None = None

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from algorithms.base.monitor import Monitor
 from workbench.data.dataset import Dataset
-from workbench.data.following.ledger import Ledger
+from workbench.data.following.ledger import RowLedger
 from workbench.data.following.open_runs import OpenRuns
 from workbench.data.following.shaping import Shaper
 from workbench.data.following.table_feed import TableFeed
@@ -16,12 +16,12 @@ from workbench.data.options import ReadOptions
 from workbench.data.steps.long_log import long_log
 
 
-class Shared:
-    """A *family* is a path under which the tester writes. It stands for every file that was rotated from there."""
+class FollowerState:
+    """What a follower's files share. A *family* is a path that the tester writes to, with all rotated from it."""
 
     def __init__(self, wanted: Wanted, clock: Callable[[], float], *, names_files: bool) -> None:
         self.wanted, self.clock, self.last_change = wanted, clock, 0.0
-        self.ledger, self.shaper = Ledger(), Shaper(wanted, names_files=names_files)
+        self.ledger, self.shaper = RowLedger(), Shaper(wanted, names_files=names_files)
         self.notices: list[str] = []
         self.options: ReadOptions | None = None  # once a file has given rows
         self.decimal: str | None = None  # once a file has shown it

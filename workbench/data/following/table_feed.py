@@ -15,8 +15,8 @@ from workbench.data.delimited.assembly import Assembly
 from workbench.data.delimited.cells import EMPTY, numbers_in
 from workbench.data.delimited.offers import Sheet
 from workbench.data.delimited.parsing import LayoutChanges, ParsedBlock
-from workbench.data.delimited.plan import Plan, make_plan
-from workbench.data.delimited.rows import Fit, Line, is_names, summary_word
+from workbench.data.delimited.plan import TablePlan, make_plan
+from workbench.data.delimited.rows import LineKind, TextLine, is_names, summary_word
 from workbench.data.delimited.source import TextSource
 from workbench.data.options import Ambiguous, ReadOptions
 
@@ -31,10 +31,12 @@ class Turned(Exception):
 
 
 class TableFeed:
+    """Turns the new lines of a text table into rows."""
+
     def __init__(self, name: str, options: ReadOptions, check: Callable[[Dataset], object]) -> None:
         self.trouble: InputError | None = None  # why the waiting lines are no rows
         self.waiting: list[str] = []
-        self.plan: Plan | None = None
+        self.plan: TablePlan | None = None
         self._name, self._options, self._check = name, options, check
         self._heading: list[str] = []
         self._sample: list[str] = []
@@ -51,7 +53,7 @@ class TableFeed:
         if not (plan := self.plan or self._planned([*self.waiting, text], Monitor())):
             return False
         line = _line_of(text, plan)
-        return plan.parser.template.fit(line, plan.parser.splitter) == Fit.ROW and text.count('"') % 2 == 0
+        return plan.parser.template.fit(line, plan.parser.splitter) == LineKind.ROW and text.count('"') % 2 == 0
 
     def rows(self, lines: list[str], monitor: Monitor) -> Iterator[Dataset]:
         if len(lines) > TOP_LINES and not self._is_settled:  # so that the rest can go the quick way
@@ -82,7 +84,7 @@ class TableFeed:
         self.plan, self.trouble, self._sample, self._line = plan, None, [], self._line + start
         return lines
 
-    def _planned(self, lines: list[str], monitor: Monitor) -> Plan | None:
+    def _planned(self, lines: list[str], monitor: Monitor) -> TablePlan | None:
         source = TextSource(self._name, "".join(line + "\n" for line in lines).encode(), "utf-8")
         try:
             plan = make_plan([Sheet("", source)], self._options, monitor).for_chunks()
@@ -169,12 +171,12 @@ class TableFeed:
         return len(cells & known) > 1 or is_full or has_other_units
 
 
-def _line_of(text: str, plan: Plan) -> Line:
+def _line_of(text: str, plan: TablePlan) -> TextLine:
     text = plan.source.changed(text)
-    return Line(0, text, plan.parser.splitter.pattern(text), 0)
+    return TextLine(0, text, plan.parser.splitter.pattern(text), 0)
 
 
-def _parsed(plan: Plan, lines: list[str], first: int, monitor: Monitor, *, strict: bool = False) -> ParsedBlock:
+def _parsed(plan: TablePlan, lines: list[str], first: int, monitor: Monitor, *, strict: bool = False) -> ParsedBlock:
     """With `strict`, lines that may head another table raise `LayoutChanges`."""
     numbers = np.arange(first, first + len(lines))
     if not all(lines):
@@ -183,7 +185,7 @@ def _parsed(plan: Plan, lines: list[str], first: int, monitor: Monitor, *, stric
     return replace(plan.parser, surveyed=not strict).parse(data, numbers, monitor) if lines else ParsedBlock(0)
 
 
-def _table(plan: Plan, part: ParsedBlock) -> Dataset:
+def _table(plan: TablePlan, part: ParsedBlock) -> Dataset:
     assembly = Assembly(plan.fields, plan.name)
     assembly.add(part, 1)
     return plan.dataset(assembly.columns(), assembly.findings, 0, lambda _: 0, whole=False)

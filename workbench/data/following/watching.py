@@ -23,7 +23,7 @@ def is_rotation(name: str, of: str) -> bool:
     return name != of and bool(re.fullmatch(rf"{stem}{_MARK}*(?:{suffix})?{_MARK}*", name, re.IGNORECASE))
 
 
-class Watch:
+class WatchedPath:
     """One path that the user gave."""
 
     def __init__(self, path: Path) -> None:

@@ -13,25 +13,25 @@ from workbench.data.columns import unique_names
 from workbench.data.hdf5 import frames, layouts, matlab
 from workbench.data.hdf5.choice import by_paths
 from workbench.data.hdf5.datasets import UNIT_ATTRIBUTES
-from workbench.data.hdf5.messages import Listing, Node, Preview
+from workbench.data.hdf5.messages import Node, NodeListing, TablePreview
 from workbench.data.hdf5.stored import check_storage
-from workbench.data.hdf5.tree import UNREADABLE, Entry, TooLarge, check_depth, damaged
+from workbench.data.hdf5.tree import UNREADABLE, TooLarge, TreeEntry, check_depth, damaged
 from workbench.data.options import ReadOptions
 
 _PREVIEW_ROWS = 50
 _PREVIEW_COLUMNS = 50
 
 
-def listing(root: Entry, options: ReadOptions) -> Listing:
+def listing(root: TreeEntry, options: ReadOptions) -> NodeListing:
     trail = layouts.locate(root, options.table or "/")
     check_depth(len(trail) - 1)
     if not layouts.has_members(trail[-1]):
-        return Listing(())
+        return NodeListing(())
     above = {entry.identity: entry.path for entry in reversed(trail)}
-    return Listing(tuple(_node(entry, above) for entry in layouts.members(trail[-1])))
+    return NodeListing(tuple(_node(entry, above) for entry in layouts.members(trail[-1])))
 
 
-def preview(root: Entry, options: ReadOptions) -> Preview:
+def preview(root: TreeEntry, options: ReadOptions) -> TablePreview:
     try:
         table = by_paths(root, options)
         limits.check_columns(table.width, table.name)
@@ -39,13 +39,13 @@ def preview(root: Entry, options: ReadOptions) -> Preview:
         fields, rows = parts[0][:_PREVIEW_COLUMNS], min(table.parts[0].rows, _PREVIEW_ROWS)
         columns = [field.read(0, rows).text() for field in fields]
     except (InputError, TooLarge) as error:
-        return Preview(problem=str(error)[:1].upper() + str(error)[1:])
+        return TablePreview(problem=str(error)[:1].upper() + str(error)[1:])
     names = unique_names(field.name for field in fields)
     headings = (f"{name} [{f.unit}]" if f.unit else name for name, f in zip(names, fields, strict=True))
-    return Preview(tuple(headings), tuple(zip(*columns, strict=True)), table.rows, len(parts[0]))
+    return TablePreview(tuple(headings), tuple(zip(*columns, strict=True)), table.rows, len(parts[0]))
 
 
-def _node(entry: Entry, above: dict[Any, str]) -> Node:
+def _node(entry: TreeEntry, above: dict[Any, str]) -> Node:
     shape, kind = None, "link"
     try:
         if entry.problem:
@@ -65,7 +65,7 @@ def _node(entry: Entry, above: dict[Any, str]) -> Node:
     return Node(entry.name, entry.path, shape=shape, type=kind, problem=f"I{problem[1:]}.")
 
 
-def _shape(entry: Entry) -> tuple[int, ...] | None:
+def _shape(entry: TreeEntry) -> tuple[int, ...] | None:
     """As the program that wrote it would show it."""
     if not entry.is_dataset or entry.item.shape is None:
         return None
@@ -74,7 +74,7 @@ def _shape(entry: Entry) -> tuple[int, ...] | None:
     return tuple(entry.item.shape[:: -1 if matlab.class_of(entry) else 1])
 
 
-def _type(entry: Entry) -> str:
+def _type(entry: TreeEntry) -> str:
     if frames.is_frame(entry):
         return f"pandas {entry.text('pandas_type').removesuffix('_table')}"
     if named := entry.text("MATLAB_class", "NX_class"):

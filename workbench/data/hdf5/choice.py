@@ -12,10 +12,10 @@ from algorithms.base.notes import Topic, as_note, doubt
 from algorithms.base.phrases import counted, listed
 from workbench.data.hdf5 import frames, joining, labels, layouts
 from workbench.data.hdf5.fields import Piece
-from workbench.data.hdf5.search import OFFERED, Search, is_slight
+from workbench.data.hdf5.search import OFFERED, TableSearch, is_slight
 from workbench.data.hdf5.stored import shape_text
-from workbench.data.hdf5.tables import Candidate, stacked
-from workbench.data.hdf5.tree import UNREADABLE, Entry, TooLarge, damaged
+from workbench.data.hdf5.tables import CandidateTable, stacked
+from workbench.data.hdf5.tree import UNREADABLE, TooLarge, TreeEntry, damaged
 from workbench.data.limits import MAX_TABLES
 from workbench.data.options import Ambiguous, ReadOptions
 
@@ -26,9 +26,9 @@ _PROBLEMS_TOLD = 5
 _FEW_NEIGHBOURS = 200
 
 
-def choose(root: Entry, options: ReadOptions) -> tuple[Candidate, tuple[str, ...]]:
+def choose(root: TreeEntry, options: ReadOptions) -> tuple[CandidateTable, tuple[str, ...]]:
     """The table to read, with its notes, and the names of all candidates."""
-    search = Search(options.transposed)
+    search = TableSearch(options.transposed)
     try:
         tables = _candidates(search, root)
     except (TooLarge, *UNREADABLE) as error:
@@ -55,12 +55,12 @@ def choose(root: Entry, options: ReadOptions) -> tuple[Candidate, tuple[str, ...
     return replace(table, notes=tuple(notes), doubts=tuple(doubts)), _names(tables)
 
 
-def by_paths(root: Entry, options: ReadOptions) -> Candidate:
+def by_paths(root: TreeEntry, options: ReadOptions) -> CandidateTable:
     """Datasets and groups joined by +. They are stacked if they have the same columns, else set side by side."""
     name = options.table or "/"
     trails = _trails(root, name)
     contents = [_content(trail, options) for trail in trails]
-    if len(contents) == 1 and isinstance(contents[0], Candidate):
+    if len(contents) == 1 and isinstance(contents[0], CandidateTable):
         return replace(contents[0], name=name)
     if len(contents) > 1:
         contents = [labels.from_one_hot(c) if isinstance(c, Piece) else c for c in contents]
@@ -68,7 +68,7 @@ def by_paths(root: Entry, options: ReadOptions) -> Candidate:
     lists = _lists_beside(trails, pieces)
     upright = dict(zip(pieces, joining.oriented(pieces, lists, options.transposed), strict=True))
     tables = [
-        c if isinstance(c, Candidate) else Candidate(name, (joining.side_by_side([upright[c]], lists),))
+        c if isinstance(c, CandidateTable) else CandidateTable(name, (joining.side_by_side([upright[c]], lists),))
         for c in contents
     ]
     if any(len(table.parts) > 1 for table in tables):
@@ -79,11 +79,11 @@ def by_paths(root: Entry, options: ReadOptions) -> Candidate:
     columns = parts[0].width == 1 and len({part.rows for part in parts}) == 1
     if len(parts) > 1 and len({part.form for part in parts}) == 1 and not columns:
         return stacked(name, parts)
-    beside = [piece for c in contents for piece in (c.pieces if isinstance(c, Candidate) else [upright[c]])]
-    return Candidate(name, (joining.side_by_side(beside, lists, chosen=True),))
+    beside = [piece for c in contents for piece in (c.pieces if isinstance(c, CandidateTable) else [upright[c]])]
+    return CandidateTable(name, (joining.side_by_side(beside, lists, chosen=True),))
 
 
-def _by_paths_or_why_not(root: Entry, options: ReadOptions, search: Search) -> Candidate:
+def _by_paths_or_why_not(root: TreeEntry, options: ReadOptions, search: TableSearch) -> CandidateTable:
     """A name may be unknown only because the search could not read that table."""
     try:
         return by_paths(root, options)
@@ -94,7 +94,7 @@ def _by_paths_or_why_not(root: Entry, options: ReadOptions, search: Search) -> C
         raise InputError(" ".join([str(error), *unsaid])) from error
 
 
-def _with_legends(table: Candidate, legends: list[Piece]) -> Candidate:
+def _with_legends(table: CandidateTable, legends: list[Piece]) -> CandidateTable:
     """Takes names from lists in other groups, where the file has only one list of each name."""
     folders = {posixpath.dirname(piece.entry.path) for piece in table.pieces}
     counts = Counter(piece.key for piece in legends)
@@ -105,22 +105,22 @@ def _with_legends(table: Candidate, legends: list[Piece]) -> Candidate:
     return replace(table, parts=tuple(named))
 
 
-def _candidates(search: Search, group: Entry) -> list[Candidate]:
+def _candidates(search: TableSearch, group: TreeEntry) -> list[CandidateTable]:
     tables = search.tables(group)
     return [table for table in tables if not is_slight(table)] or tables
 
 
-def _names(tables: Sequence[Candidate]) -> tuple[str, ...]:
+def _names(tables: Sequence[CandidateTable]) -> tuple[str, ...]:
     return tuple(table.name for table in tables[:MAX_TABLES])
 
 
-def _problems(search: Search, but: str = "") -> list[str]:
+def _problems(search: TableSearch, but: str = "") -> list[str]:
     told = [f"{path} was left out: {reason}." for path, reason in search.problems.items() if reason not in but]
     rest = len(told) - _PROBLEMS_TOLD
     return told[:_PROBLEMS_TOLD] + ([f"{rest:,} more were left out."] if rest > 0 else [])
 
 
-def _by_name(root: Entry, name: str, tables: Sequence[Candidate]) -> Candidate | None:
+def _by_name(root: TreeEntry, name: str, tables: Sequence[CandidateTable]) -> CandidateTable | None:
     """The end of a name will do where only one table has it, and it is no path."""
     exact = [table for table in tables if table.name == (name.lstrip("/") if name.endswith("*") else name)]
     ends = [table for table in tables if table.name.endswith(f"/{name}")]
@@ -131,7 +131,7 @@ def _by_name(root: Entry, name: str, tables: Sequence[Candidate]) -> Candidate |
     return replace(matches[0], doubts=())
 
 
-def _outstanding(group: Entry, tables: list[Candidate], search: Search) -> Candidate:
+def _outstanding(group: TreeEntry, tables: list[CandidateTable], search: TableSearch) -> CandidateTable:
     if not tables:
         cubes = [f"{cube.entry.path} ({shape_text(cube.entry.item.shape)})" for cube in search.cubes]
         hint = [f"To read {listed(cubes, 3)} a slice to a row, give its path as the table."] if cubes else []
@@ -150,20 +150,20 @@ def _outstanding(group: Entry, tables: list[Candidate], search: Search) -> Candi
     raise Ambiguous(f"{where} holds {len(tables):,} tables: {listed(sizes, 12)}. Choose one.{advice}", _names(tables))
 
 
-def _are_alike(one: Candidate, other: Candidate) -> bool:
+def _are_alike(one: CandidateTable, other: CandidateTable) -> bool:
     """As a training set and its test set are, though the second may lack the label."""
     return one.width - one.parts[0].labelled == other.width - other.parts[0].labelled
 
 
-def _dwarfs(table: Candidate, other: Candidate) -> bool:
+def _dwarfs(table: CandidateTable, other: CandidateTable) -> bool:
     return table.rows * table.width >= _DWARFING * other.rows * other.width
 
 
-def _outweighs(table: Candidate, other: Candidate) -> bool:
+def _outweighs(table: CandidateTable, other: CandidateTable) -> bool:
     return _dwarfs(table, other) and not _are_alike(table, other) and table.parts[0].labelled >= other.parts[0].labelled
 
 
-def _trails(root: Entry, name: str) -> list[list[Entry]]:
+def _trails(root: TreeEntry, name: str) -> list[list[TreeEntry]]:
     """A + may also be part of a name, as in V+, so the longest path that exists wins."""
     trails, steps = [], name.split("+")
     while steps:
@@ -179,12 +179,12 @@ def _trails(root: Entry, name: str) -> list[list[Entry]]:
     return trails
 
 
-def _content(trail: list[Entry], options: ReadOptions) -> Piece | Candidate:
+def _content(trail: list[TreeEntry], options: ReadOptions) -> Piece | CandidateTable:
     entry = trail[-1]
     # The datasets inside a pandas table make sense only through the group around them.
     if entry.name == "table" and len(trail) > 1 and frames.is_frame(trail[-2]):
         entry = trail[-2]
-    search = Search(options.transposed)
+    search = TableSearch(options.transposed)
     if pieces := search.pieces([entry]):
         return pieces[0]
     if search.problems:
@@ -194,12 +194,12 @@ def _content(trail: list[Entry], options: ReadOptions) -> Piece | Candidate:
     return _outstanding(entry, _candidates(search, entry), search)
 
 
-def _lists_beside(trails: list[list[Entry]], pieces: list[Piece]) -> list[Piece]:
+def _lists_beside(trails: list[list[TreeEntry]], pieces: list[Piece]) -> list[Piece]:
     """The lists of names in the groups that the chosen datasets lie in."""
     parents = {trail[-2].path: trail[-2] for trail in trails if len(trail) > 1 and trail[-2].is_group}
     chosen = {piece.entry.path for piece in pieces}
     near = [
         entry for group in parents.values() if len(group.item) <= _FEW_NEIGHBOURS for entry in layouts.members(group)
     ]
-    texts = [piece for piece in Search(None).pieces([e for e in near if e.path not in chosen]) if piece.is_text]
+    texts = [piece for piece in TableSearch(None).pieces([e for e in near if e.path not in chosen]) if piece.is_text]
     return [piece for piece in joining.name_lists(pieces + texts) if piece in texts]

@@ -17,11 +17,11 @@ from numpy.typing import NDArray
 
 from workbench.data.hdf5 import naming, netcdf
 from workbench.data.hdf5.fields import (
-    Cells,
+    ColumnCells,
     Decode,
-    Field,
-    Kind,
     Piece,
+    PieceKind,
+    StoredColumn,
     Verbatim,
     decoder,
     is_text,
@@ -30,7 +30,7 @@ from workbench.data.hdf5.fields import (
     text_cells,
 )
 from workbench.data.hdf5.stored import Stored, check_storage, holds_channels
-from workbench.data.hdf5.tree import Entry
+from workbench.data.hdf5.tree import TreeEntry
 
 UNIT_ATTRIBUTES = ("units", "unit", "column_units", "unit_string", "engineering_units")
 _NAME_ATTRIBUTES = (
@@ -77,17 +77,17 @@ def count_leaves(dtype: np.dtype[Any]) -> int:
     return math.prod(dtype.shape) * count_leaves(dtype.base) if dtype.shape else 1 + (dtype.kind == "c")
 
 
-def stored_field(stored: Stored, name: str, decode: Decode, cell: int = 0, pick: Pick = np.asarray) -> Field:
-    def read(start: int, stop: int) -> Cells:
+def stored_field(stored: Stored, name: str, decode: Decode, cell: int = 0, pick: Pick = np.asarray) -> StoredColumn:
+    def read(start: int, stop: int) -> ColumnCells:
         blanks = stored.blanks(start, stop)
         cells = decode(pick(stored.read(start, stop)[:, cell]))
         return cells if blanks is None else cells.without(blanks[:, cell])
 
     extent = stored.extent(cell, pick) if decode is number_cells else None
-    return Field(name, Verbatim(read, extent) if extent else read)
+    return StoredColumn(name, Verbatim(read, extent) if extent else read)
 
 
-def listed_in(entry: Entry, attributes: Sequence[str], count: int) -> list[str]:
+def listed_in(entry: TreeEntry, attributes: Sequence[str], count: int) -> list[str]:
     """An attribute that lists `count` texts: as an array, as JSON, or with separators."""
     for attribute in filter(entry.has, attributes):
         texts = entry.texts(attribute)
@@ -102,7 +102,7 @@ def listed_in(entry: Entry, attributes: Sequence[str], count: int) -> list[str]:
     return []
 
 
-def dataset_piece(entry: Entry, *, column_major: bool = False) -> Piece | None:
+def dataset_piece(entry: TreeEntry, *, column_major: bool = False) -> Piece | None:
     """The columns of a dataset. None if it is empty, or of a type that makes no column."""
     dataset = entry.item
     shape, dtype = dataset.shape, dataset.dtype
@@ -117,17 +117,17 @@ def dataset_piece(entry: Entry, *, column_major: bool = False) -> Piece | None:
         return record
     axes = [axis for axis, length in enumerate(shape) if length > 1]
     if len(shape) == 2 and len(axes) == 1 and listed_in(entry, _NAME_ATTRIBUTES, dataset.size):
-        return _piece(entry, 1 - axes[0], Kind.matrix)
+        return _piece(entry, 1 - axes[0], PieceKind.matrix)
     if not column_major and _is_one_part(entry):
-        return replace(_piece(entry, 0, Kind.matrix), turn=lambda: _piece(entry, 1, Kind.vector))
+        return replace(_piece(entry, 0, PieceKind.matrix), turn=lambda: _piece(entry, 1, PieceKind.vector))
     axes = axes[::-1] if column_major else axes
     if len(axes) == 2:
-        upright, turned = (_piece(entry, axis, Kind.matrix) for axis in axes)
+        upright, turned = (_piece(entry, axis, PieceKind.matrix) for axis in axes)
         return replace(upright, turn=lambda: replace(turned, turned=True))
-    return _piece(entry, axes[0] if axes else 0, Kind.cube if len(axes) > 2 else Kind.vector)
+    return _piece(entry, axes[0] if axes else 0, PieceKind.cube if len(axes) > 2 else PieceKind.vector)
 
 
-def _is_one_part(entry: Entry) -> bool:
+def _is_one_part(entry: TreeEntry) -> bool:
     """Whether a 1 × n dataset is a matrix with a single row so far, and not a vector that lies on its side."""
     dataset = entry.item
     if dataset.ndim != 2 or dataset.shape[0] != 1 or dataset.size == 1 or is_text(dataset.dtype):
@@ -136,18 +136,18 @@ def _is_one_part(entry: Entry) -> bool:
     return growing or (dataset.size <= _FEW_COLUMNS and naming.is_matrix(entry.name))
 
 
-def _column_names(entry: Entry, width: int) -> list[str]:
+def _column_names(entry: TreeEntry, width: int) -> list[str]:
     """From the matrix's own attributes, or else from those of its group."""
     group = replace(entry, item=entry.item.parent)
     return listed_in(entry, _NAME_ATTRIBUTES, width) or listed_in(group, _GROUP_ATTRIBUTES, width)
 
 
-def _piece(entry: Entry, axis: int, kind: Kind) -> Piece:
+def _piece(entry: TreeEntry, axis: int, kind: PieceKind) -> Piece:
     stored, dtype = Stored(entry, axis), entry.item.dtype
     width = stored.width * count_leaves(dtype)
-    names = _column_names(entry, width) if kind is Kind.matrix else []
-    if kind is Kind.vector and dtype.names and dtype.names != ("real", "imag"):
-        kind, names = Kind.records, list(dtype.names)
+    names = _column_names(entry, width) if kind is PieceKind.matrix else []
+    if kind is PieceKind.vector and dtype.names and dtype.names != ("real", "imag"):
+        kind, names = PieceKind.records, list(dtype.names)
     scale = netcdf.scale(entry, axis) if netcdf.is_variable(entry) else None
     return Piece(
         entry,
@@ -161,18 +161,18 @@ def _piece(entry: Entry, axis: int, kind: Kind) -> Piece:
     )
 
 
-def _fields(stored: Stored, kind: Kind, names: list[str]) -> list[Field]:
+def _fields(stored: Stored, kind: PieceKind, names: list[str]) -> list[StoredColumn]:
     entry, dtype = stored.entry, stored.entry.item.dtype
     unpack = netcdf.unpacker(entry) if dtype.kind in "iuf" and not is_text(dtype) else None
     parts = list(leaves(np.dtype([("cell", dtype)]) if dtype.shape else dtype))
-    stems = [""] if kind is Kind.records else _cell_names(stored)
+    stems = [""] if kind is PieceKind.records else _cell_names(stored)
     columns = [(cell, stem, leaf) for cell, stem in enumerate(stems) for leaf in parts]
     units = listed_in(entry, UNIT_ATTRIBUTES, len(columns))
     member_units = _member_units(entry)
     fields = []
     for place, (cell, stem, leaf) in enumerate(columns):
         inner = leaf.name.removeprefix("cell_") if dtype.shape else leaf.name
-        name = names[place] if names and kind is Kind.matrix else ".".join(filter(None, (stem, inner)))
+        name = names[place] if names and kind is PieceKind.matrix else ".".join(filter(None, (stem, inner)))
         if decode := unpack or decoder(entry, leaf.dtype):
             unit = units[place] if units else member_units.get(leaf.member, member_units[""])
             field = stored_field(stored, name, decode, cell, leaf.pick).titled(name, unit)
@@ -180,7 +180,7 @@ def _fields(stored: Stored, kind: Kind, names: list[str]) -> list[Field]:
     return fields
 
 
-def _member_units(entry: Entry) -> dict[str, str]:
+def _member_units(entry: TreeEntry) -> dict[str, str]:
     """By member of a compound type, and under the empty name for all the rest."""
     members = entry.item.dtype.names or ()
     listed, common = listed_in(entry, UNIT_ATTRIBUTES, len(members)), entry.texts(*UNIT_ATTRIBUTES)
@@ -210,18 +210,18 @@ def _cell_names(stored: Stored) -> list[str]:
     return [f"{entry.name}_{place}" for place in range(1, stored.width + 1)]
 
 
-def _characters(entry: Entry) -> Piece:
+def _characters(entry: TreeEntry) -> Piece:
     """netCDF's classic text: a character to a cell."""
     stored = Stored(entry)
 
-    def read(start: int, stop: int) -> Cells:
+    def read(start: int, stop: int) -> ColumnCells:
         words = np.ascontiguousarray(stored.read(start, stop)).view(f"S{stored.width}")
         return text_cells(words.ravel().tolist(), lambda word: entry.opened.text(word).rstrip())
 
-    return _piece(entry, 0, Kind.vector).with_fields([Field(entry.name, read)])
+    return _piece(entry, 0, PieceKind.vector).with_fields([StoredColumn(entry.name, read)])
 
 
-def _record_of_vectors(entry: Entry) -> Piece | None:
+def _record_of_vectors(entry: TreeEntry) -> Piece | None:
     """A single record whose array members are equally long holds its columns in them."""
     dtype = entry.item.dtype
     members = [name for name in dtype.names if dtype[name].shape and decoder(entry, dtype[name].base)]
@@ -230,10 +230,10 @@ def _record_of_vectors(entry: Entry) -> Piece | None:
         return None
     stored, units = Stored(entry), _member_units(entry)
 
-    def field(name: str) -> Field:
+    def field(name: str) -> StoredColumn:
         decode = decoder(entry, dtype[name].base)
         assert decode
-        column = Field(name, lambda start, stop: decode(stored.read(0, 1)[name][0, 0, start:stop]))
+        column = StoredColumn(name, lambda start, stop: decode(stored.read(0, 1)[name][0, 0, start:stop]))
         return column.titled(name, units[name])
 
-    return Piece(entry, Kind.records, shape[0], len(members), lambda: [*map(field, members)], names=(*members,))
+    return Piece(entry, PieceKind.records, shape[0], len(members), lambda: [*map(field, members)], names=(*members,))

@@ -14,19 +14,28 @@ from numpy.typing import NDArray
 
 from algorithms.base.errors import InputError
 from workbench.data.hdf5.datasets import Leaf, leaves, stored_field
-from workbench.data.hdf5.fields import Cells, Decode, Field, Kind, Piece, decoder, number_cells, text_cells
-from workbench.data.hdf5.pickles import Call, plain_value
+from workbench.data.hdf5.fields import (
+    ColumnCells,
+    Decode,
+    Piece,
+    PieceKind,
+    StoredColumn,
+    decoder,
+    number_cells,
+    text_cells,
+)
+from workbench.data.hdf5.pickles import UnbuiltObject, plain_value
 from workbench.data.hdf5.stored import Stored, check_storage
-from workbench.data.hdf5.tree import Entry
+from workbench.data.hdf5.tree import TreeEntry
 
 _NOT_A_TIME = np.iinfo(np.int64).min
 
 
-def is_frame(entry: Entry) -> bool:
+def is_frame(entry: TreeEntry) -> bool:
     return entry.is_group and entry.has("pandas_type")
 
 
-def frame_piece(group: Entry) -> Piece | None:
+def frame_piece(group: TreeEntry) -> Piece | None:
     layout = group.text("pandas_type")
     if layout.endswith("_table"):
         rows, index, columns = _table_format(group)
@@ -35,12 +44,12 @@ def frame_piece(group: Entry) -> Piece | None:
     else:
         raise InputError(f"it is a pandas “{layout}”, and only frames and series are tables")
     fields = [field.titled(field.name) for field in index + columns]
-    kind = Kind.vector if layout.startswith("series") and len(fields) == 1 else Kind.records
+    kind = PieceKind.vector if layout.startswith("series") and len(fields) == 1 else PieceKind.records
     names = tuple(field.name for field in fields)
     return Piece(group, kind, rows, len(fields), lambda: list(fields), names=names) if rows else None
 
 
-def _pickled(entry: Entry, attribute: str) -> Any:
+def _pickled(entry: TreeEntry, attribute: str) -> Any:
     """PyTables pickles any attribute that is not a number or a text."""
     values = entry.attribute(attribute).tolist()
     value = values[0] if values else None
@@ -49,14 +58,14 @@ def _pickled(entry: Entry, attribute: str) -> Any:
     return entry.opened.text(value) if isinstance(value, bytes) else value
 
 
-def _spelled(entry: Entry, value: Any) -> str:
+def _spelled(entry: TreeEntry, value: Any) -> str:
     """A name or a cell as text. The levels of a name are joined by spaces."""
     parts = value if isinstance(value, tuple) else (value,)
     plain = [part for part in parts if isinstance(part, str | bytes | int | float) and part == part]
     return " ".join(map(entry.opened.text, plain)).strip() if len(parts) > 1 else "".join(map(entry.opened.text, plain))
 
 
-def _field(stored: Stored, name: str, kind: str, gap: str, cell: int = 0, leaf: Leaf | None = None) -> Field:
+def _field(stored: Stored, name: str, kind: str, gap: str, cell: int = 0, leaf: Leaf | None = None) -> StoredColumn:
     """A column of times as dates, of durations in seconds, and of text with `gap` for a missing value."""
     entry = stored.entry
     dtype, pick = (leaf.dtype, leaf.pick) if leaf else (entry.item.dtype, np.asarray)
@@ -64,14 +73,14 @@ def _field(stored: Stored, name: str, kind: str, gap: str, cell: int = 0, leaf: 
     time = re.match(r"(datetime|timedelta)64(?:\[(\w+))?", kind)
     tick = (time and time[2]) or "ns"
 
-    def decode(values: NDArray[Any]) -> Cells:
+    def decode(values: NDArray[Any]) -> ColumnCells:
         if time and time[1] == "timedelta":
-            return Cells(values.astype(f"m8[{tick}]") / np.timedelta64(1, "s"))
+            return ColumnCells(values.astype(f"m8[{tick}]") / np.timedelta64(1, "s"))
         if time:
             distinct, codes = np.unique(values, return_inverse=True)
             moments = np.datetime_as_string(distinct.astype(f"M8[{tick}]")).tolist()
             levels = [_short(moment) for moment in moments]
-            return Cells(None, codes, levels).without(values == _NOT_A_TIME)
+            return ColumnCells(None, codes, levels).without(values == _NOT_A_TIME)
         if not plain:
             raise InputError(f"column “{name}” of {entry.path} holds neither numbers nor text.")
         cells = plain(values)
@@ -86,22 +95,22 @@ def _short(moment: str) -> str:
     return (moment.rstrip("0").rstrip(".") if "." in moment else moment).replace("T", " ")
 
 
-def _looked_up(codes: Field, rows: int, categories: Field) -> Field:
+def _looked_up(codes: StoredColumn, rows: int, categories: StoredColumn) -> StoredColumn:
     """A column stored as positions in a list of its `rows` values, with -1 for a gap."""
     values = cache(lambda: categories.read(0, rows))
 
-    def read(start: int, stop: int) -> Cells:
+    def read(start: int, stop: int) -> ColumnCells:
         places, known = np.asarray(codes.read(start, stop).numbers), values()
         if known.codes is None:
-            return Cells(np.asarray(known.numbers)[places]).without(places < 0)
+            return ColumnCells(np.asarray(known.numbers)[places]).without(places < 0)
         used, inverse = np.unique(known.codes[places], return_inverse=True)
         levels = [known.levels[code] if code >= 0 else "" for code in used.tolist()]
-        return Cells(None, inverse, levels).without(places < 0)
+        return ColumnCells(None, inverse, levels).without(places < 0)
 
     return replace(codes, read=read, unit=categories.unit)
 
 
-def _table_format(group: Entry) -> tuple[int, list[Field], list[Field]]:
+def _table_format(group: TreeEntry) -> tuple[int, list[StoredColumn], list[StoredColumn]]:
     table = group.need("table")
     check_storage(table)
     stored, members = Stored(table), dict[str, list[Leaf]]()
@@ -122,11 +131,11 @@ def _table_format(group: Entry) -> tuple[int, list[Field], list[Field]]:
     return stored.rows, [index] if name or kind != "integer" else [], columns
 
 
-def _gap(entry: Entry, attribute: str, otherwise: str = "nan") -> str:
+def _gap(entry: TreeEntry, attribute: str, otherwise: str = "nan") -> str:
     return _spelled(entry, _pickled(entry, attribute)) if entry.has(attribute) else otherwise
 
 
-def _block_fields(group: Entry, stored: Stored, member: str, parts: list[Leaf]) -> list[Field]:
+def _block_fields(group: TreeEntry, stored: Stored, member: str, parts: list[Leaf]) -> list[StoredColumn]:
     table = stored.entry
     names = [_spelled(table, name) for name in _pickled(table, f"{member}_kind")]
     if len(parts) == 2 * len(names):
@@ -139,7 +148,7 @@ def _block_fields(group: Entry, stored: Stored, member: str, parts: list[Leaf]) 
     return fields
 
 
-def _fixed_format(group: Entry, *, series: bool) -> tuple[int, list[Field], list[Field]]:
+def _fixed_format(group: TreeEntry, *, series: bool) -> tuple[int, list[StoredColumn], list[StoredColumn]]:
     rows, index = _axis(group, "index" if series else "axis1")
     if not rows:
         return 0, [], []
@@ -157,12 +166,12 @@ def _fixed_format(group: Entry, *, series: bool) -> tuple[int, list[Field], list
     return rows, index, columns
 
 
-def _counts(level: Field) -> bool:
+def _counts(level: StoredColumn) -> bool:
     numbers = level.read(0, 1).numbers
     return numbers is not None and numbers.dtype.kind in "iu"
 
 
-def _axis(group: Entry, key: str) -> tuple[int, list[Field]]:
+def _axis(group: TreeEntry, key: str) -> tuple[int, list[StoredColumn]]:
     """The length of an index, and a column for each of its levels."""
     if group.text(f"{key}_variety") != "multi":
         rows, field = _index(group.need(key))
@@ -175,13 +184,13 @@ def _axis(group: Entry, key: str) -> tuple[int, list[Field]]:
     return rows, levels
 
 
-def _axis_names(group: Entry, key: str) -> list[str]:
+def _axis_names(group: TreeEntry, key: str) -> list[str]:
     count, levels = _axis(group, key)
     spelled = [level.read(0, count).text() for level in levels] if count else []
     return [" ".join(parts).strip() for parts in zip(*spelled, strict=True)]
 
 
-def _index(entry: Entry) -> tuple[int, Field]:
+def _index(entry: TreeEntry) -> tuple[int, StoredColumn]:
     name = _spelled(entry, _pickled(entry, "name"))
     if entry.has("PSEUDOATOM"):
         rows = len(_objects(entry))
@@ -191,7 +200,7 @@ def _index(entry: Entry) -> tuple[int, Field]:
     return rows, _field(Stored(entry), name, entry.text("kind"), _gap(entry, "nan_rep"))
 
 
-def _values(entry: Entry, names: list[str], rows: int) -> list[Field]:
+def _values(entry: TreeEntry, names: list[str], rows: int) -> list[StoredColumn]:
     check_storage(entry)
     if entry.has("PSEUDOATOM"):
         objects = cache(lambda: _objects(entry))
@@ -207,21 +216,21 @@ def _values(entry: Entry, names: list[str], rows: int) -> list[Field]:
     ]
 
 
-def _objects(entry: Entry) -> list[Any]:
+def _objects(entry: TreeEntry) -> list[Any]:
     """The cells, row by row, of an array of Python objects. The fixed format keeps all text that way."""
     pickled = Stored(entry).whole()[0, 0].tobytes()
     entry.opened.watchdog.feed(10 * len(pickled))
     match plain_value(pickled):
-        case Call(state=(*_, list(cells))):
+        case UnbuiltObject(state=(*_, list(cells))):
             return cells
     raise InputError(f"{entry.path} holds pickled Python objects, which Quadric never runs.")
 
 
-def _object_field(entry: Entry, name: str, objects: Callable[[], list[Any]], span: slice) -> Field:
+def _object_field(entry: TreeEntry, name: str, objects: Callable[[], list[Any]], span: slice) -> StoredColumn:
     @cache
     def column() -> tuple[list[Any], Decode]:
         cells = objects()[span]
-        kinds = {cell.name if isinstance(cell, Call) else type(cell) for cell in cells}
+        kinds = {cell.name if isinstance(cell, UnbuiltObject) else type(cell) for cell in cells}
         if strange := kinds - {str, bytes, int, float, bool, tuple, type(None), "NA", "_nat_unpickle"}:
             what = min(getattr(kind, "__name__", str(kind)) for kind in strange)
             raise InputError(
@@ -233,8 +242,8 @@ def _object_field(entry: Entry, name: str, objects: Callable[[], list[Any]], spa
         cells = [cell if isinstance(cell, int | float) else math.nan for cell in cells]
         return cells, lambda part: number_cells(part.astype(float))
 
-    def read(start: int, stop: int) -> Cells:
+    def read(start: int, stop: int) -> ColumnCells:
         cells, decode = column()
         return decode(np.fromiter(cells[start:stop], object, stop - start))
 
-    return Field(name, read)
+    return StoredColumn(name, read)

@@ -10,9 +10,9 @@ from algorithms.base.errors import InputError
 from algorithms.base.notes import doubt
 from workbench.data import limits
 from workbench.data.hdf5 import labels, naming, netcdf
-from workbench.data.hdf5.fields import Field, Kind, Piece
+from workbench.data.hdf5.fields import Piece, PieceKind, StoredColumn
 from workbench.data.hdf5.stored import holds_channels
-from workbench.data.hdf5.tables import Part
+from workbench.data.hdf5.tables import TablePart
 from workbench.data.vocabulary import Hint, hint
 
 # With nothing else to go by, a matrix is taken to be transposed if it has so few rows, and so many more columns.
@@ -22,7 +22,7 @@ _FAR_WIDER = 3
 _FEWEST_PARTS = 20
 
 
-def parts_of(pieces: Sequence[Piece], transposed: bool | None) -> list[Part]:
+def parts_of(pieces: Sequence[Piece], transposed: bool | None) -> list[TablePart]:
     """The tables that neighbouring pieces make. A part's key is its split, such as train, if it has one."""
     pieces = [labels.from_one_hot(piece) for piece in pieces]
     lists = name_lists(pieces)
@@ -54,27 +54,27 @@ def _without_split(piece: Piece) -> Piece:
 
 def _numbered(piece: Piece) -> Piece:
     """Columns that nothing names are called as in a text file, so that a rule fits any such matrix."""
-    if piece.kind is not Kind.matrix or piece.names or piece.dimension:
+    if piece.kind is not PieceKind.matrix or piece.names or piece.dimension:
         return piece
     stems = (piece.entry.name, naming.without_split(piece.entry.name))
     return piece.renamed(lambda at, name: f"column {at}" if name in (f"{stem}_{at}" for stem in stems) else name)
 
 
-def side_by_side(pieces: Sequence[Piece], lists: Sequence[Piece], *, chosen: bool = False) -> Part:
+def side_by_side(pieces: Sequence[Piece], lists: Sequence[Piece], *, chosen: bool = False) -> TablePart:
     if len({piece.rows for piece in pieces}) > 1:
         lengths = ", ".join(f"{piece.entry.path} has {piece.rows:,}" for piece in pieces[:8])
         raise InputError(f"these cannot stand side by side, since their rows differ: {lengths}.")
     marked, labelled = labels.with_label([_named(piece, lists) for piece in pieces], lists, chosen=chosen)
-    if sum(piece.kind is Kind.matrix for piece in marked) == 1:
+    if sum(piece.kind is PieceKind.matrix for piece in marked) == 1:
         marked = [*map(_numbered, marked)]
-    return Part(pieces[0].key if len(pieces) == 1 else "", tuple(marked), labelled)
+    return TablePart(pieces[0].key if len(pieces) == 1 else "", tuple(marked), labelled)
 
 
 def name_lists(pieces: Sequence[Piece]) -> list[Piece]:
     """The short text vectors that name columns, units or classes, and are no columns themselves."""
-    matrices = [piece for piece in pieces if piece.kind is Kind.matrix]
+    matrices = [piece for piece in pieces if piece.kind is PieceKind.matrix]
     sides = {side for piece in matrices for side in (piece.rows, piece.width)}
-    texts = [p for p in pieces if p.kind is Kind.vector and p.is_text and p.rows <= limits.MAX_COLUMNS]
+    texts = [p for p in pieces if p.kind is PieceKind.vector and p.is_text and p.rows <= limits.MAX_COLUMNS]
     texts = [piece for piece in texts if not piece.dimension and not _names_parts(piece)]
     # The length of the table: that of a label, or else of the longest thing here.
     lengths = {p.rows for p in pieces if labels.is_named_label(p) and labels.is_discrete(p)}
@@ -114,7 +114,7 @@ class _Clues:
     """What a matrix's neighbours say about which of its axes runs over the parts."""
 
     def __init__(self, pieces: Sequence[Piece], lists: Sequence[Piece]) -> None:
-        vectors = [piece for piece in pieces if piece.kind in (Kind.vector, Kind.records)]
+        vectors = [piece for piece in pieces if piece.kind in (PieceKind.vector, PieceKind.records)]
         matrices = [piece for piece in pieces if piece.turn]
         sides = {side for piece in matrices for side in (piece.rows, piece.width)}
         self.label_rows = {piece.rows for piece in vectors if labels.is_named_label(piece)}
@@ -172,13 +172,13 @@ def _equally_long(pieces: Sequence[Piece]) -> list[list[Piece]]:
     return [[netcdf.padded(piece, longest[key]) for piece in run] for key, run in runs.items()]
 
 
-def _combine(run: list[Piece], lists: Sequence[Piece]) -> list[Part]:
-    vectors, matrices, cubes, records = ([piece for piece in run if piece.kind is kind] for kind in Kind)
+def _combine(run: list[Piece], lists: Sequence[Piece]) -> list[TablePart]:
+    vectors, matrices, cubes, records = ([piece for piece in run if piece.kind is kind] for kind in PieceKind)
     has_label = any(map(labels.is_named_label, vectors))
     # Images and the like are features only if a label says so and there are no others. Waveforms may have company.
     is_alone = len(cubes) == 1 and not matrices and not records
     if not (has_label and is_alone and (len(vectors) == 1 or holds_channels(cubes[0].entry.item.shape, cubes[0].rows))):
-        run = [piece for piece in run if piece.kind is not Kind.cube]
+        run = [piece for piece in run if piece.kind is not PieceKind.cube]
     apart = set(records if len(records) > 1 or (matrices and not has_label) else ())
     alike = len(matrices) > 1 and len({piece.width for piece in matrices}) == 1
     if alike and not vectors:
@@ -192,10 +192,10 @@ def _combine(run: list[Piece], lists: Sequence[Piece]) -> list[Part]:
 
 def _named(piece: Piece, lists: Sequence[Piece]) -> Piece:
     """Takes a matrix's names and units from the lists beside it, and a bare `data` vector's from its group."""
-    if piece.alias and piece.kind is Kind.vector and piece.width == 1 and naming.is_anonymous(piece.entry.name):
+    if piece.alias and piece.kind is PieceKind.vector and piece.width == 1 and naming.is_anonymous(piece.entry.name):
         return replace(piece, fields=lambda: [piece.fields()[0].titled(piece.alias)])
     fitting = [other for other in lists if other.rows == piece.width]
-    if piece.kind is not Kind.matrix or not fitting:
+    if piece.kind is not PieceKind.matrix or not fitting:
         return piece
     units = [other.sample(other.rows).text() for other in fitting if naming.lists_units(other.key)]
     titles = [other for other in fitting if not naming.lists_units(other.key)]
@@ -204,7 +204,7 @@ def _named(piece: Piece, lists: Sequence[Piece]) -> Piece:
     ]
     names = piece.names or (tuple(titles[0].sample(piece.width).text()) if titles else ())
 
-    def fields() -> list[Field]:
+    def fields() -> list[StoredColumn]:
         return [
             field.titled(field.name if piece.names or not names else names[at], units[0][at] if units else "")
             for at, field in enumerate(piece.fields())

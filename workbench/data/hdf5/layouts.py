@@ -7,20 +7,20 @@ from workbench.data.formats.copying import PROBLEM
 from workbench.data.hdf5 import frames, matlab
 from workbench.data.hdf5.datasets import dataset_piece
 from workbench.data.hdf5.fields import Piece
-from workbench.data.hdf5.tree import Entry
+from workbench.data.hdf5.tree import TreeEntry
 
 
-def has_members(entry: Entry) -> bool:
+def has_members(entry: TreeEntry) -> bool:
     return entry.is_group or (matlab.holds_references(entry) and not entry.has("MATLAB_empty"))
 
 
-def members(entry: Entry) -> list[Entry]:
+def members(entry: TreeEntry) -> list[TreeEntry]:
     if entry.is_dataset or entry.element is not None or matlab.is_struct_array(entry):
         return matlab.members(entry) if has_members(entry) else []
     return [entry.child(link) for link in entry.links() if link not in matlab.BOOKKEEPING]
 
 
-def piece_of(entry: Entry) -> Piece | None:
+def piece_of(entry: TreeEntry) -> Piece | None:
     """The columns that an entry can give, if any. InputError's reason, for one that is unreadable, starts “it ...”."""
     if entry.problem:
         raise InputError(entry.problem)
@@ -36,7 +36,7 @@ def piece_of(entry: Entry) -> Piece | None:
     return dataset_piece(entry)
 
 
-def locate(root: Entry, path: str) -> list[Entry]:
+def locate(root: TreeEntry, path: str) -> list[TreeEntry]:
     """The entries from the root down to `path`, which may end in MATLAB's way: raw(2).h or trials{3}."""
     trail = [root]
     for step in (step for step in path.split("/") if step not in ("", ".")):
@@ -46,7 +46,7 @@ def locate(root: Entry, path: str) -> list[Entry]:
     return trail
 
 
-def _descend(group: Entry, step: str) -> list[Entry]:
+def _descend(group: TreeEntry, step: str) -> list[TreeEntry]:
     stem = step.replace("{", "(").partition("(")[0]
     if stem in ("", step) or step in group.item or stem not in group.item:
         return [group.linked(step)]

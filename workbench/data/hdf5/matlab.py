@@ -12,30 +12,30 @@ import numpy as np
 from algorithms.base.errors import InputError
 from workbench.data.dataset import number_text
 from workbench.data.hdf5.datasets import dataset_piece
-from workbench.data.hdf5.fields import Cells, Field, Kind, Piece, text_cells
+from workbench.data.hdf5.fields import ColumnCells, Piece, PieceKind, StoredColumn, text_cells
 from workbench.data.hdf5.stored import Stored
-from workbench.data.hdf5.tree import Entry, check_count
+from workbench.data.hdf5.tree import TreeEntry, check_count
 
 BOOKKEEPING = ("#refs#", "#subsystem#")
 _CELLS_SAMPLED = 20
 
 
-def class_of(entry: Entry) -> str:
+def class_of(entry: TreeEntry) -> str:
     return entry.text("MATLAB_class")
 
 
-def holds_references(entry: Entry) -> bool:
+def holds_references(entry: TreeEntry) -> bool:
     return entry.is_dataset and h5py.check_ref_dtype(entry.item.dtype) is h5py.Reference
 
 
-def is_struct_array(entry: Entry) -> bool:
+def is_struct_array(entry: TreeEntry) -> bool:
     """Whether its fields are arrays of references that, unlike cell arrays, have no class."""
     if not entry.is_group or entry.element is not None or class_of(entry) != "struct":
         return False
     return any(holds_references(field) and not class_of(field) for field in map(entry.child, entry.links()[:1]))
 
 
-def check_readable(entry: Entry) -> None:
+def check_readable(entry: TreeEntry) -> None:
     if entry.has("MATLAB_sparse"):
         raise InputError("it is a sparse matrix: save full(...) of it")
     if entry.has("MATLAB_object_decode"):
@@ -45,7 +45,7 @@ def check_readable(entry: Entry) -> None:
         )
 
 
-def members(entry: Entry) -> list[Entry]:
+def members(entry: TreeEntry) -> list[TreeEntry]:
     """What a cell array, a struct array or one of its elements holds, named as MATLAB would."""
     if entry.element is not None:
         fields = map(entry.child, entry.links())
@@ -60,22 +60,22 @@ def members(entry: Entry) -> list[Entry]:
     ]
 
 
-def _target(references: Entry, place: int, name: str, path: str) -> Entry:
+def _target(references: TreeEntry, place: int, name: str, path: str) -> TreeEntry:
     references.opened.watchdog.feed()
     dataset = references.item
     reference = dataset[np.unravel_index(place, dataset.shape)]
     if not reference:
-        return Entry(references.opened, name, path, problem="it refers to nothing")
-    return Entry(references.opened, name, path, dataset.file[reference])
+        return TreeEntry(references.opened, name, path, problem="it refers to nothing")
+    return TreeEntry(references.opened, name, path, dataset.file[reference])
 
 
-def holds_values(references: Entry) -> bool:
+def holds_values(references: TreeEntry) -> bool:
     """Whether these cells are each one number or text, so that together they make columns."""
     places = range(0, references.item.size, references.item.size // _CELLS_SAMPLED + 1)
     return all(_value(_target(references, place, "", "")) is not ... for place in places)
 
 
-def matlab_piece(entry: Entry) -> Piece | None:
+def matlab_piece(entry: TreeEntry) -> Piece | None:
     if entry.has("MATLAB_empty"):
         return None
     if holds_references(entry):
@@ -83,8 +83,8 @@ def matlab_piece(entry: Entry) -> Piece | None:
     if class_of(entry) != "char":
         return dataset_piece(entry, column_major=True)
     stored = Stored(entry, axis=1)
-    field = Field(entry.name, lambda start, stop: text_cells(map(_characters, stored.read(start, stop))))
-    return Piece(entry, Kind.vector, stored.rows, 1, lambda: [field], is_text=True)
+    field = StoredColumn(entry.name, lambda start, stop: text_cells(map(_characters, stored.read(start, stop))))
+    return Piece(entry, PieceKind.vector, stored.rows, 1, lambda: [field], is_text=True)
 
 
 def _characters(codes: Any) -> str:
@@ -93,7 +93,7 @@ def _characters(codes: Any) -> str:
     return str(codes.astype(width).tobytes().decode(encoding, "replace").rstrip(" \0"))
 
 
-def _value(cell: Entry) -> Any:
+def _value(cell: TreeEntry) -> Any:
     """One number or text; None for an empty cell; Ellipsis for anything larger."""
     if cell.problem or cell.has("MATLAB_empty"):
         return None
@@ -104,7 +104,7 @@ def _value(cell: Entry) -> Any:
     return float(cell.item[()].item()) if cell.item.size == 1 else ...
 
 
-def _cell_piece(entry: Entry) -> Piece:
+def _cell_piece(entry: TreeEntry) -> Piece:
     stored = Stored(entry, axis=1 if entry.item.shape[1] > 1 else 0)
     file = entry.item.file
 
@@ -112,7 +112,7 @@ def _cell_piece(entry: Entry) -> Piece:
         found = []
         for row, reference in enumerate(stored.read(start, stop)[:, column], start + 1):
             entry.opened.watchdog.feed()
-            found.append(_value(Entry(entry.opened, "", "", file[reference])) if reference else None)
+            found.append(_value(TreeEntry(entry.opened, "", "", file[reference])) if reference else None)
             if found[-1] is ...:
                 raise InputError(f"row {row:,} of {entry.path} holds more than one number or text.")
         return found
@@ -127,8 +127,8 @@ def _cell_piece(entry: Entry) -> Piece:
     skip = int(named and not all(is_text(column, 1) for column in range(stored.width)))
     texts = [is_text(column, skip) for column in range(stored.width)]
 
-    def field(column: int) -> Field:
-        def read(start: int, stop: int) -> Cells:
+    def field(column: int) -> StoredColumn:
+        def read(start: int, stop: int) -> ColumnCells:
             cells = values(column, start + skip, stop + skip)
             if texts[column]:
                 return text_cells(
@@ -138,11 +138,11 @@ def _cell_piece(entry: Entry) -> Piece:
             for row, cell in enumerate(cells, start + skip + 1):
                 if isinstance(cell, str):
                     raise InputError(f"row {row:,} of {entry.path} holds the text “{cell}” among numbers.")
-            return Cells(np.array(cells, float))
+            return ColumnCells(np.array(cells, float))
 
         name = entry.name if stored.width == 1 else f"{entry.name}_{column + 1}"
-        return Field(name, read).titled(top[column] if skip else name)
+        return StoredColumn(name, read).titled(top[column] if skip else name)
 
     fields = [*map(field, range(stored.width))]
-    kind, names = (Kind.vector, ()) if stored.width == 1 else (Kind.records, tuple(f.name for f in fields))
+    kind, names = (PieceKind.vector, ()) if stored.width == 1 else (PieceKind.records, tuple(f.name for f in fields))
     return Piece(entry, kind, stored.rows - skip, stored.width, lambda: list(fields), all(texts), names)

@@ -15,7 +15,9 @@ class Message(msgspec.Struct, frozen=True, tag=True, tag_field="message"):
     pass
 
 
-class Request(Message, frozen=True):
+class FileRequest(Message, frozen=True):
+    """What every request says: the file, and how to read it."""
+
     # As the system spells it, which need not be valid text.
     path: bytes
     options: ReadOptions
@@ -23,25 +25,25 @@ class Request(Message, frozen=True):
     patience: float
 
 
-class Read(Request, frozen=True):
-    """Asks for a table. A Header answers, then Blocks, none of which crosses a multiple of `rows`, unless that is 0."""
+class Read(FileRequest, frozen=True):
+    """Asks for a table. A `TableHeader` answers, then `RowBlock`s, which end at each multiple of `rows` if not 0."""
 
     rows: int
 
 
-class List(Request, frozen=True):
-    """Asks for a Listing of `options.table`."""
+class List(FileRequest, frozen=True):
+    """Asks for a `NodeListing` of `options.table`."""
 
 
-class Peek(Request, frozen=True):
-    """Asks for a Preview of `options.table`."""
+class Peek(FileRequest, frozen=True):
+    """Asks for a `TablePreview` of `options.table`."""
 
 
 class Ready(Message, frozen=True):
     """The worker's first word, which tells a faulty installation from a faulty file."""
 
 
-class Extent(Message, frozen=True):
+class FileExtent(Message, frozen=True):
     """Where a column of plain numbers lies in the file: `within` each row, for rows from `offset`."""
 
     offset: int
@@ -50,7 +52,7 @@ class Extent(Message, frozen=True):
     dtype: str
 
 
-class Heading(Message, frozen=True):
+class ColumnHeading(Message, frozen=True):
     name: str
     unit: str
     numeric: bool
@@ -58,12 +60,14 @@ class Heading(Message, frozen=True):
     logarithm: bool
     limits: tuple[float, ...]  # `SpecLimits.changes`, line after line
     # If given, the caller reads the column itself, which is several times faster than the pipe.
-    extent: Extent | None
+    extent: FileExtent | None
 
 
-class Header(Message, frozen=True):
+class TableHeader(Message, frozen=True):
+    """All that is known of a table before its rows are sent."""
+
     rows: int
-    headings: tuple[Heading, ...]
+    headings: tuple[ColumnHeading, ...]
     table: str
     tables: tuple[str, ...]
     transposed: bool | None
@@ -74,7 +78,7 @@ class Header(Message, frozen=True):
     rate: float | None
 
 
-class Block(Message, frozen=True):
+class RowBlock(Message, frozen=True):
     """Announces rows: float64 follows for each numeric column with no extent, then int32 codes for each in `levels`."""
 
     rows: int
@@ -94,11 +98,11 @@ class Node(Message, frozen=True):
     problem: str = ""
 
 
-class Listing(Message, frozen=True):
+class NodeListing(Message, frozen=True):
     nodes: tuple[Node, ...]
 
 
-class Preview(Message, frozen=True):
+class TablePreview(Message, frozen=True):
     """The top left corner, as text, of a table of `rows` × `columns`; or why there is no table."""
 
     headings: tuple[str, ...] = ()
@@ -108,7 +112,7 @@ class Preview(Message, frozen=True):
     problem: str = ""
 
 
-class Refusal(Message, frozen=True):
+class Failure(Message, frozen=True):
     """An error, in place of any answer. It has `tables` if the remedy is to choose one."""
 
     reason: str
@@ -116,7 +120,9 @@ class Refusal(Message, frozen=True):
     exceeds_memory: bool = False
 
 
-_DECODER = msgspec.msgpack.Decoder(Read | List | Peek | Ready | Header | Block | Listing | Preview | Refusal)
+_DECODER = msgspec.msgpack.Decoder(
+    Read | List | Peek | Ready | TableHeader | RowBlock | NodeListing | TablePreview | Failure
+)
 
 
 def send(stream: IO[bytes], message: Message, *arrays: NDArray[Any]) -> None:

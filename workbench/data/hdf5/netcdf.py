@@ -8,23 +8,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from workbench.data.hdf5.fields import Cells, Decode, Field, Piece, named_cells, number_cells
-from workbench.data.hdf5.tree import Entry
+from workbench.data.hdf5.fields import ColumnCells, Decode, Piece, StoredColumn, named_cells, number_cells
+from workbench.data.hdf5.tree import TreeEntry
 
 _GAP_MARKS = ("_FillValue", "missing_value", "valid_range", "valid_min", "valid_max")
 _CONVENTIONS = (*_GAP_MARKS, "scale_factor", "add_offset", "flag_meanings", "_Unsigned")
 
 
-def is_variable(entry: Entry) -> bool:
+def is_variable(entry: TreeEntry) -> bool:
     return entry.has("_Netcdf4Dimid") or entry.has("_Netcdf4Coordinates")
 
 
-def is_bare_dimension(entry: Entry) -> bool:
+def is_bare_dimension(entry: TreeEntry) -> bool:
     """A dimension with no coordinates is kept as a dataset of zeros."""
     return entry.has("NAME") and entry.text("NAME").startswith("This is a netCDF dimension but not")
 
 
-def scale(entry: Entry, axis: int) -> Entry | None:
+def scale(entry: TreeEntry, axis: int) -> TreeEntry | None:
     """The dataset that names an axis and may give its coordinates."""
     if entry.has("CLASS") and entry.text("CLASS") == "DIMENSION_SCALE":
         return entry if axis == 0 else None
@@ -33,26 +33,26 @@ def scale(entry: Entry, axis: int) -> Entry | None:
         return None
     item = entry.item.file[scales[axis][0]]
     path = entry.opened.text(item.name or "")
-    return Entry(entry.opened, path.rpartition("/")[2], path, item)
+    return TreeEntry(entry.opened, path.rpartition("/")[2], path, item)
 
 
 def padded(piece: Piece, rows: int) -> Piece:
     """The field with gaps after its end: along an unlimited dimension, a variable ends where it was last written."""
 
-    def pad(field: Field) -> Field:
-        def read(start: int, stop: int) -> Cells:
+    def pad(field: StoredColumn) -> StoredColumn:
+        def read(start: int, stop: int) -> ColumnCells:
             first = min(start, piece.rows - 1)
             cells, places = field.read(first, min(stop, piece.rows)), np.arange(start, stop)
             taken = np.minimum(places, piece.rows - 1) - first
             numbers, codes = (None if part is None else part[taken] for part in (cells.numbers, cells.codes))
-            return Cells(numbers, codes, cells.levels).without(places >= piece.rows)
+            return ColumnCells(numbers, codes, cells.levels).without(places >= piece.rows)
 
         return replace(field, read=read)
 
     return piece if piece.rows == rows else replace(piece, rows=rows, fields=lambda: [*map(pad, piece.fields())])
 
 
-def unpacker(entry: Entry) -> Decode | None:
+def unpacker(entry: TreeEntry) -> Decode | None:
     """Applies fill values, the valid range, packing and flag names. None if the dataset has none of these."""
     if not (is_variable(entry) or any(map(entry.has, _CONVENTIONS))):
         return None
@@ -78,7 +78,7 @@ def unpacker(entry: Entry) -> Decode | None:
     named = len(meanings) == len(flags) and not entry.has("flag_masks")
     names = dict(zip(map(float, flags), meanings, strict=True)) if named else {}
 
-    def unpack(values: NDArray[Any]) -> Cells:
+    def unpack(values: NDArray[Any]) -> ColumnCells:
         values = values.astype(meant, copy=False)
         tests = [values == fill for fill in fills]
         tests += [values < low for low in lows] + [values > high for high in highs]

@@ -16,7 +16,7 @@ _TUPLE_SIZES = {"EMPTY_TUPLE": 0, "TUPLE1": 1, "TUPLE2": 2, "TUPLE3": 3}
 
 
 @dataclass(eq=False)
-class Call:
+class UnbuiltObject:
     """An object that unpickling would have built."""
 
     name: str
@@ -25,7 +25,7 @@ class Call:
 
 
 def plain_value(pickled: bytes) -> Any:
-    """Numbers, text, lists, tuples and dicts, with a `Call` for all else. ValueError if it is no pickle."""
+    """Numbers, text, lists, tuples and dicts, with a `UnbuiltObject` for all else. ValueError if it is no pickle."""
     machine = _Machine()
     try:
         for code, argument, _ in pickletools.genops(pickled):
@@ -79,10 +79,10 @@ class _Machine:
 
     def _describe(self, code: str, argument: Any) -> None:
         if code in ("GLOBAL", "STACK_GLOBAL"):
-            self.stack.append(Call(argument.split()[-1] if code == "GLOBAL" else self._take(2)[1]))
+            self.stack.append(UnbuiltObject(argument.split()[-1] if code == "GLOBAL" else self._take(2)[1]))
         elif code in ("REDUCE", "NEWOBJ"):
             function, arguments = self._take(2)
-            self.stack.append(_simplified(Call(function.name, arguments)))
+            self.stack.append(_simplified(UnbuiltObject(function.name, arguments)))
         elif code == "BUILD":
             target, state = self._take(2)
             target.state = state
@@ -91,12 +91,14 @@ class _Machine:
             raise ValueError(f"a pickled value holds more than plain data: {code}")
 
 
-def _simplified(call: Call) -> Any:
+def _simplified(call: UnbuiltObject) -> Any:
     """NumPy's scalars, and bytes in the oldest protocol, are pickled as calls."""
     match call:
-        case Call("encode", (str(text), "latin1")):
+        case UnbuiltObject("encode", (str(text), "latin1")):
             return text.encode("latin1")
-        case Call("scalar", (Call("dtype", (str(kind), *_), (_, "<" | ">" | "|" as order, *_)), bytes(raw))):
+        case UnbuiltObject(
+            "scalar", (UnbuiltObject("dtype", (str(kind), *_), (_, "<" | ">" | "|" as order, *_)), bytes(raw))
+        ):
             if re.fullmatch(r"[biufUS][1-9]\d{0,5}", kind):
                 return np.frombuffer(raw, order + kind)[0].item()
     return call

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from algorithms.base.workers import start_worker
-from workbench.data.hdf5.messages import Message, Ready, Refusal, Request, receive, send
+from workbench.data.hdf5.messages import Failure, FileRequest, Message, Ready, receive, send
 from workbench.data.limits import ExceedsMemory
 from workbench.data.options import Ambiguous
 
@@ -22,13 +22,15 @@ Answer = TypeVar("Answer", bound=Message)
 
 
 class Worker:
+    """The child process that reads HDF5 files, as its caller sees it."""
+
     def __init__(self) -> None:
         self.process = start_worker("workbench.data.hdf5.worker", "--hdf5-worker")
         self.requests = cast(IO[bytes], self.process.stdin)
         self.answers = cast(BufferedReader, self.process.stdout)
         self.ready = self.refused = False
 
-    def ask(self, request: Request) -> None:
+    def ask(self, request: FileRequest) -> None:
         if not self.ready:
             self.answer(Ready)
         self.ready, self.refused = True, False
@@ -36,8 +38,8 @@ class Worker:
 
     def answer(self, kind: type[Answer]) -> Answer:
         message = receive(self.answers)
-        self.refused = isinstance(message, Refusal)
-        if isinstance(message, Refusal):
+        self.refused = isinstance(message, Failure)
+        if isinstance(message, Failure):
             if message.tables:
                 raise Ambiguous(message.reason, message.tables)
             raise (ExceedsMemory if message.exceeds_memory else InputError)(message.reason)
@@ -97,7 +99,7 @@ def _killed_on_cancel(worker: Worker, monitor: Monitor) -> Iterator[None]:
 
 
 @contextmanager
-def asking(request: Request, name: str, monitor: Monitor) -> Iterator[Worker]:
+def asking(request: FileRequest, name: str, monitor: Monitor) -> Iterator[Worker]:
     """A worker that has been sent `request` about the file `name`. Take all its answers, or raise."""
     monitor.check()
     worker, finished = _borrow(), False

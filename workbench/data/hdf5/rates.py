@@ -11,14 +11,14 @@ import numpy as np
 
 from algorithms.base.errors import InputError
 from workbench.data.hdf5 import layouts
-from workbench.data.hdf5.tables import Candidate
-from workbench.data.hdf5.tree import UNREADABLE, Entry
+from workbench.data.hdf5.tables import CandidateTable
+from workbench.data.hdf5.tree import UNREADABLE, TreeEntry
 
 _RATE = re.compile(r"(?:fs|sr|srate|sfreq|(?:sample|sampling|samp)_?(?:rate|freq|frequency))(?:_?hz)?", re.IGNORECASE)
 _FEW_NEIGHBOURS = 200
 
 
-def sample_rate(root: Entry, table: Candidate) -> float | None:
+def sample_rate(root: TreeEntry, table: CandidateTable) -> float | None:
     """In hertz, from an attribute or a single number called fs or the like. The nearest to the table wins."""
     first = table.pieces[0].entry
     with suppress(InputError, *UNREADABLE):

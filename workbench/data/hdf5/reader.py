@@ -13,7 +13,7 @@ from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from algorithms.base.notes import doubt
 from workbench.data.dataset import Column, Dataset, Role, number_text
-from workbench.data.hdf5.messages import Block, Header, List, Listing, Node, Peek, Preview, Read
+from workbench.data.hdf5.messages import List, Node, NodeListing, Peek, Read, RowBlock, TableHeader, TablePreview
 from workbench.data.hdf5.process import Worker, asking
 from workbench.data.options import GUESS, ReadOptions
 from workbench.data.readers import Reader
@@ -63,7 +63,7 @@ def hdf5_chunks(
     monitor = monitor or Monitor()
     monitor.report(f"Searching {path.name}", 0)
     with asking(Read(_address(path), options, PATIENCE_SECONDS, rows), path.name, monitor) as worker:
-        header = worker.answer(Header)
+        header = worker.answer(TableHeader)
         for start in range(0, header.rows, rows or header.rows):
             chunk = _Chunk(path, header, start, min(rows or header.rows, header.rows - start))
             while chunk.filled < chunk.rows:
@@ -87,14 +87,14 @@ def children(path: Path, inner: str = "/", monitor: Monitor | None = None) -> tu
     """What lies directly in the group at `inner`. No data is read."""
     request = List(_address(path), ReadOptions(table=inner), PATIENCE_SECONDS)
     with asking(request, path.name, monitor or Monitor()) as worker:
-        return worker.answer(Listing).nodes
+        return worker.answer(NodeListing).nodes
 
 
-def preview(path: Path, inner: str, monitor: Monitor | None = None) -> Preview:
+def preview(path: Path, inner: str, monitor: Monitor | None = None) -> TablePreview:
     """The first cells of what `ReadOptions(table=inner)` would read."""
     request = Peek(_address(path), ReadOptions(table=inner), PATIENCE_SECONDS)
     with asking(request, path.name, monitor or Monitor()) as worker:
-        return worker.answer(Preview)
+        return worker.answer(TablePreview)
 
 
 def _address(path: Path) -> bytes:
@@ -119,7 +119,7 @@ class _Text:
 class _Chunk:
     """Receives numbers straight into the one array that the columns will share."""
 
-    def __init__(self, path: Path, header: Header, first_row: int, rows: int) -> None:
+    def __init__(self, path: Path, header: TableHeader, first_row: int, rows: int) -> None:
         self.path, self.first_row = path, first_row
         self.headings, self.rows, self.filled = header.headings, rows, 0
         places = [place for place, heading in enumerate(header.headings) if heading.numeric]
@@ -129,7 +129,7 @@ class _Chunk:
         self.texts: dict[int, _Text] = {}
 
     def add_block(self, worker: Worker) -> None:
-        block = worker.answer(Block)
+        block = worker.answer(RowBlock)
         span = slice(self.filled, self.filled + block.rows)
         for place, values in self.numbers.items():
             if not self.headings[place].extent:

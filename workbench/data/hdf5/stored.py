@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from algorithms.base.errors import InputError
 from algorithms.base.notes import Note, Topic
 from workbench.data import limits
-from workbench.data.hdf5.messages import Extent
-from workbench.data.hdf5.tree import UNREADABLE, Entry, cause
+from workbench.data.hdf5.messages import FileExtent
+from workbench.data.hdf5.tree import UNREADABLE, TreeEntry, cause
 
 # A dataset with less than this share of its chunks written has a size that cannot be meant.
 _LEAST_WRITTEN = 1e-3
@@ -24,7 +24,7 @@ _MOST_CHANNELS = 16
 _AHEAD_BYTES = 2**27
 
 
-def check_storage(entry: Entry) -> None:
+def check_storage(entry: TreeEntry) -> None:
     """Raise the reason if the library would fail on this dataset, or would make up its values."""
     dataset = entry.item
     properties = dataset.id.get_create_plist()
@@ -47,11 +47,11 @@ def _stands_for_npy(dataset: Any) -> bool:
     return bool(dataset.file.driver == "core" and dataset.external)
 
 
-def _check_source(entry: Entry, file_name: str, inner: str) -> None:
+def _check_source(entry: TreeEntry, file_name: str, inner: str) -> None:
     opened = entry.opened
-    source = Entry(opened, "", "/", entry.item.file)
+    source = TreeEntry(opened, "", "/", entry.item.file)
     if file_name != ".":
-        source = Entry(opened, "", "/", opened.file(opened.neighbour(entry.item, file_name)))
+        source = TreeEntry(opened, "", "/", opened.file(opened.neighbour(entry.item, file_name)))
     for step in filter(None, inner.split("/")):
         source = source.child(step)
     if not source.is_dataset:
@@ -74,7 +74,7 @@ def shape_text(shape: tuple[int, ...]) -> str:
 class Stored:
     """A dataset as rows × cells, with rows along `axis`. All its columns share the band last read."""
 
-    def __init__(self, entry: Entry, axis: int = 0) -> None:
+    def __init__(self, entry: TreeEntry, axis: int = 0) -> None:
         self.entry, self.axis = entry, axis
         self.shape: tuple[int, ...] = entry.item.shape or (1,)
         self.rows = self.shape[axis]
@@ -108,7 +108,7 @@ class Stored:
             self._blanks = (start, stop, self._as_rows(~self._written[places]))
         return self._blanks[2]
 
-    def extent(self, cell: int, pick: Callable[[NDArray[Any]], NDArray[Any]]) -> Extent | None:
+    def extent(self, cell: int, pick: Callable[[NDArray[Any]], NDArray[Any]]) -> FileExtent | None:
         """Where the part of a cell that `pick` takes lies in the file, if it is a plain number there."""
         if self._contiguous is None:
             return None
@@ -119,9 +119,9 @@ class Stored:
             return None
         within, size = part.ctypes.data - element.ctypes.data, element.itemsize
         if math.prod(self.shape[: self.axis]) == 1:
-            return Extent(offset, self.width * size, cell * size + within, part.dtype.str)
+            return FileExtent(offset, self.width * size, cell * size + within, part.dtype.str)
         if math.prod(self.shape[self.axis + 1 :]) == 1:
-            return Extent(offset + cell * self.rows * size, size, within, part.dtype.str)
+            return FileExtent(offset + cell * self.rows * size, size, within, part.dtype.str)
         return None
 
     @cached_property

@@ -51,13 +51,13 @@ class Opened:
         self.path, self.encoding, self.watchdog = path, encoding, watchdog
         self._files: dict[Path, h5py.File] = {}
 
-    def root(self) -> Entry:
+    def root(self) -> TreeEntry:
         try:
             self.text(b" ")
         except LookupError:
             raise InputError(f"“{self.encoding}” is not a character set.") from None
         try:
-            return Entry(self, "", "/", self.file(self.path))
+            return TreeEntry(self, "", "/", self.file(self.path))
         except OSError as error:
             if error.errno:
                 raise InputError(f"{os.strerror(error.errno)}.") from error
@@ -92,7 +92,7 @@ class Opened:
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
+class TreeEntry:
     """A group or a dataset; or, with no `item`, a `problem`. `element` picks one of a MATLAB struct array."""
 
     opened: Opened
@@ -138,9 +138,9 @@ class Entry:
     def text(self, *names: str) -> str:
         return "".join(self.texts(*names)[:1])
 
-    def child(self, link: str | bytes) -> Entry:
+    def child(self, link: str | bytes) -> TreeEntry:
         name = self.opened.text(link)
-        entry = Entry(self.opened, name, posixpath.join(self.path, name))
+        entry = TreeEntry(self.opened, name, posixpath.join(self.path, name))
         try:
             return replace(entry, item=_follow(self.opened, self.item, _raw(link), iter(range(MAX_LINK_HOPS))))
         except InputError as error:
@@ -148,7 +148,7 @@ class Entry:
         except UNREADABLE as error:
             return replace(entry, problem=damaged(error))
 
-    def need(self, link: str) -> Entry:
+    def need(self, link: str) -> TreeEntry:
         entry = self.child(link)
         if entry.problem:
             raise InputError(f"{entry.path} is needed, but {entry.problem}.")
@@ -163,7 +163,7 @@ class Entry:
             links.sort(key=lambda link: natural_key(self.opened.text(link)))
         return links
 
-    def linked(self, name: str) -> Entry:
+    def linked(self, name: str) -> TreeEntry:
         """The child that is shown under this name."""
         if self.item.id.links.exists(_raw(name)):
             return self.child(name)

@@ -20,23 +20,23 @@ from workbench.data import limits
 from workbench.data.columns import unique_names
 from workbench.data.hdf5 import browser
 from workbench.data.hdf5.choice import choose
-from workbench.data.hdf5.fields import Cells, Field
+from workbench.data.hdf5.fields import ColumnCells, StoredColumn
 from workbench.data.hdf5.messages import (
-    Block,
-    Header,
-    Heading,
+    ColumnHeading,
+    Failure,
+    FileRequest,
     Message,
     Peek,
     Read,
     Ready,
-    Refusal,
-    Request,
+    RowBlock,
+    TableHeader,
     receive,
     send,
 )
 from workbench.data.hdf5.rates import sample_rate
-from workbench.data.hdf5.tables import Candidate
-from workbench.data.hdf5.tree import Entry, Opened, TooLarge, cause
+from workbench.data.hdf5.tables import CandidateTable
+from workbench.data.hdf5.tree import Opened, TooLarge, TreeEntry, cause
 from workbench.data.hdf5.watchdog import Watchdog
 from workbench.data.options import Ambiguous
 from workbench.data.readers import PARQUET, start_of
@@ -55,7 +55,7 @@ def serve() -> None:
     _widen(answers)
     send(answers, Ready())
     with os.fdopen(0, "rb") as requests, suppress(EOFError), np.errstate(all="ignore"):
-        while isinstance(request := receive(requests), Request):
+        while isinstance(request := receive(requests), FileRequest):
             watchdog = Watchdog(request.patience)
             for reply in _replies(request, watchdog):
                 watchdog.rest()
@@ -73,7 +73,7 @@ def _widen(pipe: IO[bytes]) -> None:
             fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 8 * _BLOCK_CELLS)
 
 
-def _replies(request: Request, watchdog: Watchdog) -> Iterator[Reply]:
+def _replies(request: FileRequest, watchdog: Watchdog) -> Iterator[Reply]:
     """The last reply waits until the file is closed: on Windows an open file cannot be replaced."""
     path = Path(os.fsdecode(request.path))
     last: Reply
@@ -87,15 +87,15 @@ def _replies(request: Request, watchdog: Watchdog) -> Iterator[Reply]:
                 look = browser.preview if isinstance(request, Peek) else browser.listing
                 last = (look(opened.root(), request.options),)
     except Ambiguous as error:
-        last = (Refusal(str(error), error.tables),)
+        last = (Failure(str(error), error.tables),)
     except (InputError, TooLarge) as error:
-        last = (Refusal(f"Cannot read {path.name}: {error}", exceeds_memory=isinstance(error, limits.ExceedsMemory)),)
+        last = (Failure(f"Cannot read {path.name}: {error}", exceeds_memory=isinstance(error, limits.ExceedsMemory)),)
     except Exception as error:  # h5py reports damage through nearly every built-in exception.
-        last = (Refusal(f"Cannot read {path.name}: it is damaged or incomplete ({cause(error)})."),)
+        last = (Failure(f"Cannot read {path.name}: it is damaged or incomplete ({cause(error)})."),)
     yield last
 
 
-def _table(root: Entry, request: Read) -> Generator[Reply, None, Reply]:
+def _table(root: TreeEntry, request: Read) -> Generator[Reply, None, Reply]:
     table, tables = choose(root, request.options)
     chunk = min(request.rows or table.rows, table.rows)
     limits.check_size(chunk, table.width, f"the table {table.name}")
@@ -124,31 +124,33 @@ def _parquet(path: Path, request: Read, watchdog: Watchdog) -> Generator[Reply, 
     columns, headings = parquet_columns(path, watchdog.feed), []
     for column in columns:
         changes = tuple(column.limits.changes().ravel().tolist()) if column.limits else ()
-        headings.append(Heading(column.name, column.unit, column.numeric, None, False, changes, None))
+        headings.append(ColumnHeading(column.name, column.unit, column.numeric, None, False, changes, None))
     texts = {place: c.spelling or c for place, c in enumerate(columns) if c.spelling or not c.numeric}
     levels = {place: list(text.levels or ()) for place, text in texts.items()}
     arrays = [*(column.values for column in columns if column.numeric), *(text.values for text in texts.values())]
     rows = len(arrays[0])
-    reply: Reply = (Header(rows, tuple(headings), "", (), None, (), {}, False, False, None),)
+    reply: Reply = (TableHeader(rows, tuple(headings), "", (), None, (), {}, False, False, None),)
     for start in range(0, rows, request.rows or rows):
         yield reply
         stop = min(start + (request.rows or rows), rows)
-        reply = (Block(stop - start, levels), *(array[start:stop] for array in arrays))
+        reply = (RowBlock(stop - start, levels), *(array[start:stop] for array in arrays))
     return reply
 
 
-def _header(table: Candidate, fields: list[Field], tables: tuple[str, ...], rate: float | None) -> Header:
+def _header(
+    table: CandidateTable, fields: list[StoredColumn], tables: tuple[str, ...], rate: float | None
+) -> TableHeader:
     whole = len(table.parts) == 1
     headings = tuple(
-        Heading(name, f.unit, f.is_numeric(), f.role, f.logarithm, f.limits, f.extent if whole else None)
+        ColumnHeading(name, f.unit, f.is_numeric(), f.role, f.logarithm, f.limits, f.extent if whole else None)
         for name, f in zip(unique_names(field.name for field in fields), fields, strict=True)
     )
     doubts = {str(text): as_note(text).options for text in table.doubts}
     told = (table.notes, doubts, table.ordered, table.rates_unknown, rate)
-    return Header(table.rows, headings, table.name, tables, table.transposed, *told)
+    return TableHeader(table.rows, headings, table.name, tables, table.transposed, *told)
 
 
-def _block(columns: dict[int, Cells], numeric: int, rows: int) -> Reply:
+def _block(columns: dict[int, ColumnCells], numeric: int, rows: int) -> Reply:
     numbers = np.empty((numeric, rows))
     given = (cells.numbers for cells in columns.values() if cells.numbers is not None)
     for line, values in zip(numbers, given, strict=True):
@@ -156,7 +158,7 @@ def _block(columns: dict[int, Cells], numeric: int, rows: int) -> Reply:
     texts = {place: cells for place, cells in columns.items() if cells.codes is not None}
     arrays: list[NDArray[Any]] = [numbers.ravel()]
     arrays += [np.ascontiguousarray(cells.codes, np.int32) for cells in texts.values()]
-    return (Block(rows, {place: list(cells.levels) for place, cells in texts.items()}), *arrays)
+    return (RowBlock(rows, {place: list(cells.levels) for place, cells in texts.items()}), *arrays)
 
 
 if __name__ == "__main__":

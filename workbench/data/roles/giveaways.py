@@ -94,7 +94,7 @@ def _set_aside(dataset: Dataset, names: Sequence[str]) -> Dataset:
 
 
 def _giveaways(columns: Sequence[Column], label: Column) -> list[str]:
-    """None are named unless some feature would remain."""
+    """The names of the columns that give this label away, or none if no feature would remain."""
     suspects = {
         place: column for place, column in enumerate(columns) if column.name != label.name and _is_suspect(column)
     }

@@ -24,23 +24,25 @@ from workbench.data.steps.windows import WINDOW_OPTIONS, is_cut
 
 
 @dataclass(frozen=True)
-class Step:
+class TableStep:
+    """A table step as the user meets it: its options, and the choices that one click makes."""
+
     options: tuple[str, ...]  # its fields of `ReadOptions`; the first is the one that its note names
     choices: dict[str, object]  # what one click can make of that first field, by title
     repeated: bool = True  # by `apply`, from the rule file
 
 
 STEPS = (
-    Step(("pivot", *COLUMN_OPTIONS), {"Long to wide": True, "Lines as they stand": False}),
-    Step(("unit_columns",), {"Units from their column": True, "Unit column ignored": False}),
-    Step(("one_hot",), {"Label from 0/1 columns": None, "0/1 columns as they are": ()}),
-    Step(("join", "join_key"), {"Files joined": True, "Files not joined": False}),
-    Step(("waveform",), {"Each row a waveform": True, "Samples as separate columns": False}),
-    Step(
+    TableStep(("pivot", *COLUMN_OPTIONS), {"Long to wide": True, "Lines as they stand": False}),
+    TableStep(("unit_columns",), {"Units from their column": True, "Unit column ignored": False}),
+    TableStep(("one_hot",), {"Label from 0/1 columns": None, "0/1 columns as they are": ()}),
+    TableStep(("join", "join_key"), {"Files joined": True, "Files not joined": False}),
+    TableStep(("waveform",), {"Each row a waveform": True, "Samples as separate columns": False}),
+    TableStep(
         WINDOW_OPTIONS,
         {"Cut into windows": "windows", "Each file one curve": "whole", "Each sample a row": "rows"},
     ),
-    Step(("retests",), {"Every run": "all", "First runs only": "first", "Last runs only": "last"}, repeated=False),
+    TableStep(("retests",), {"Every run": "all", "First runs only": "first", "Last runs only": "last"}, repeated=False),
 )
 STEP_OPTIONS = tuple(name for step in STEPS for name in step.options)
 # What follows the pivot, in each file and each chunk.

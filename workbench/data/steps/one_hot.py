@@ -26,7 +26,7 @@ _LEAST_ROWS = 10
 
 
 def with_one_hot_label(dataset: Dataset, options: ReadOptions) -> Dataset:
-    """The data set with a new label. A row with no 1 is of the class `none`, and one with two of `A + B`."""
+    """The data set with a label made from 0/1 columns. A row with no 1 is `none`, and one with two is `A + B`."""
     flags = _proposed(dataset) if options.one_hot is None else list(map(dataset.column, options.one_hot))
     if not flags:
         return dataset

@@ -32,7 +32,7 @@ _ADVICE = "Check the test column and the part columns."
 
 
 @dataclass(frozen=True)
-class Grid:
+class PivotGrid:
     """Where each line goes: `run` is its row and `test` its column, both counted in order of appearance."""
 
     run: Ints
@@ -109,7 +109,7 @@ def pivoted_alike(parts: Sequence[Dataset], monitor: Monitor) -> Sequence[Datase
     ]
 
 
-def grid_of(log: LongLog, units: Column | None, dataset: Dataset) -> Grid:
+def grid_of(log: LongLog, units: Column | None, dataset: Dataset) -> PivotGrid:
     parts = numbered(codes_of(map(_filled_down, log.part), dataset.rows))[0]
     tests, starts = numbered(codes_of(log.test, dataset.rows))
     names = [" ".join(filter(None, cells)) for cells in zip(*(c.text(starts) for c in log.test), strict=True)]
@@ -124,7 +124,7 @@ def grid_of(log: LongLog, units: Column | None, dataset: Dataset) -> Grid:
     if repeats is not None:
         finer, starts = numbered(tests * (repeats.max() + 1) + repeats)
         tests, names = finer, [names[test] for test in tests[starts]]
-    grid = Grid(*numbered(runs), tests, starts, names)
+    grid = PivotGrid(*numbered(runs), tests, starts, names)
     check_size(len(grid.run_starts), len(names), f"{dataset.name}, once wide,", _ADVICE)
     return grid
 
@@ -183,7 +183,7 @@ def _limit(column: Column | None, units: Column | None, dataset: Dataset) -> Flo
 
 
 def _tests(
-    log: LongLog, grid: Grid, values: Floats, sides: Sequence[Floats], units: Column | None, monitor: Monitor
+    log: LongLog, grid: PivotGrid, values: Floats, sides: Sequence[Floats], units: Column | None, monitor: Monitor
 ) -> Iterator[tuple[int, Column]]:
     """Each test that has a reading, and its column with its unit and limits."""
     block = grid.spread(values, np.nan)
@@ -210,7 +210,7 @@ def _differing(cells: np.ndarray, others: np.ndarray) -> Ints:
     return np.compress((cells[places] == cells[places]) | (others[places] == others[places]), places)
 
 
-def _run_columns(log: LongLog, grid: Grid, dataset: Dataset, monitor: Monitor) -> tuple[list[Column], list[str]]:
+def _run_columns(log: LongLog, grid: PivotGrid, dataset: Dataset, monitor: Monitor) -> tuple[list[Column], list[str]]:
     """The other columns that describe a run, and the names of those that differ from line to line."""
     kept, varying = [], []
     for column in dataset.columns:
@@ -229,7 +229,7 @@ def _run_columns(log: LongLog, grid: Grid, dataset: Dataset, monitor: Monitor) -
     return kept, varying
 
 
-def _verdicts(column: Column, grid: Grid, kept: Sequence[Column]) -> tuple[Column, Ints]:
+def _verdicts(column: Column, grid: PivotGrid, kept: Sequence[Column]) -> tuple[Column, Ints]:
     """The worst verdict of each run, in the file's own words, and the `Verdict` of each line.
 
     The first is the label unless the run has one of its own.

@@ -24,7 +24,7 @@ MOST_SITES = 50  # a tester logs one test for so many parts at once, at most
 
 
 def pivoted_chunks(chunks: Iterator[Dataset], options: ReadOptions, monitor: Monitor) -> Iterator[Dataset]:
-    """A log that is sorted by test has no whole run before its end, so it comes in one piece."""
+    """The chunks turned wide if they are a long log. One that is sorted by test comes in one piece."""
     first = next(chunks)
     log = long_log(first, options)
     if not log and not may_prove_long(first, options):

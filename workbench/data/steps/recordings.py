@@ -28,6 +28,8 @@ _TIME = re.compile(r"t|s|x_value|secs?|seconds?", re.IGNORECASE)
 
 @dataclass(frozen=True, eq=False)
 class Recording:
+    """A file's columns, sorted into channels, marks and an axis."""
+
     file: Dataset
     channels: tuple[Column, ...]
     marks: tuple[Column, ...]  # columns that name stretches of it, such as a class

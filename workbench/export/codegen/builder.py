@@ -155,7 +155,7 @@ class Builder:
         return total
 
     def invoke(self, lower: Callable[..., Any], arguments: dict[str, Any], name: str, result: str) -> Value | None:
-        """What `function` does."""
+        """Lower a function once, and add a call of it. The decorator `function` calls this."""
         passed = {key: value for key, value in arguments.items() if isinstance(value, Value)}
         body: list[Statement] = []
         with self._block(body):

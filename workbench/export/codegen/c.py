@@ -23,6 +23,8 @@ class Slot(NamedTuple):
 
 
 class C(Emitter):
+    """Writes a program as C99 in double precision, with a self-test."""
+
     spellings: ClassVar = {
         "assign": "{} = {}", "+=": "{} {}= {}", "call": "{}({})", "end": ";", "comment": "/* {} */",
         "loop": "for (int {0} = {1}; {0} < {2}; {0}++) {{", "end loop": "}",

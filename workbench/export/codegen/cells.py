@@ -21,8 +21,8 @@ _OVER, _UNDER = ("OVER", "OL", "OVLD", "OVERLOAD", "INF"), ("UNDER", "-OVER", "-
 _SCPI_NAN = 9.91e37
 
 
-class Cells(Emitter):
-    """The readings stand in the first columns. `workings` are the heading and formula of each column from `first`."""
+class RowFormulas(Emitter):
+    """The formulas of one row. The readings stand first, and the `workings` (heading, formula) from column `first`."""
 
     lacks = ("log1p", "is_gap")
     calls = ("choose", "and", "or", "not", "//", "%")

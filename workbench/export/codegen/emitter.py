@@ -42,6 +42,8 @@ _SUBSTITUTES: dict[str, Callable[..., Value]] = {
 
 
 class Emitter:
+    """Writes a program as text. A subclass gives one language's spellings, and puts its files together."""
+
     spellings: ClassVar[dict[str, str]]  # of statements, and of operations that are not written 'a + b' or 'name(a, b)'
     library = "{}"  # the name of a mathematical function
     lacks: ClassVar[tuple[str, ...]] = ()

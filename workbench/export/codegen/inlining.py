@@ -9,7 +9,7 @@ Scope = dict[Variable, Node]  # what each variable of one call stands for
 
 
 class Inlined:
-    """`body` holds no `Invoke`. `variables` are all that it declares, each with a name of its own."""
+    """A program's body with no calls left in it. `variables` are all that it declares, each with its own name."""
 
     def __init__(self, program: Program) -> None:
         self._homes: dict[tuple[Variable, int], Variable] = {}

@@ -28,7 +28,7 @@ def nested(value: Any, spell: Callable[[Any], str], brackets: str, indent: int =
 
 
 def finite(value: float, beyond: float, gap: float) -> float:
-    """With these stand-ins for infinity and NaN."""
+    """The value, with `beyond` in place of infinity and `gap` in place of NaN."""
     return gap if math.isnan(value) else max(-beyond, min(value, beyond)) if math.isinf(value) else value
 
 
@@ -57,7 +57,7 @@ def visible(text: object) -> str:
 
 
 def commented(text: object) -> str:
-    """It can neither end a comment of C or Structured Text, begin one, form a trigraph nor join the next line."""
+    """Text that is safe in a comment of C or Structured Text: it cannot end one, begin one or form a trigraph."""
     return re.sub(r"(?<=\*)(?=[/)])|(?<=[/(])(?=\*)|(?<=\?)(?=\?)", " ", visible(text))
 
 

@@ -71,6 +71,8 @@ if __name__ == '__main__':
 
 
 class Python(Emitter):
+    """Writes a program as a module, with a self-test."""
+
     library = "math.{}"
     spellings: ClassVar = {
         "assign": "{} = {}", "+=": "{} {}= {}", "call": "_{}({})", "end": "", "comment": "# {}",
@@ -146,7 +148,7 @@ class Python(Emitter):
             return f"None if {found}[0] is None else dict(zip(CLASSES, {found}))"
         return f"None if {found} < 0 else CLASSES[{found}]" if output.type is Type.INTEGER else found
 
-    def check(self, check: tree.Check) -> str:
+    def check(self, check: tree.CheckRow) -> str:
         def spelt(value: float) -> str:
             return repr([*self.program.classes, None][value]) if isinstance(value, int) else self.or_none(value)
 

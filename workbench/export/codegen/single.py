@@ -17,6 +17,8 @@ LARGEST_SAMPLE = 1e16  # of a curve: beyond it their squares could not be summed
 
 
 class SingleC(C):
+    """Writes a program as C99 with floats, with any offsets that the caller must subtract."""
+
     library = "{}f"
     lacks = ("log1p", "asinh")  # in avr-libc
     spellings: ClassVar = C.spellings | {

@@ -47,6 +47,8 @@ END_FUNCTION"""
 
 
 class StructuredText(Emitter):
+    """Writes a program as a function block, with its functions inlined."""
+
     lacks = ("log1p", "asinh", "atan2", "floor", "is_finite", "is_gap")
     calls = ("choose",)
     spellings: ClassVar = {

@@ -115,6 +115,8 @@ class Function:
 
 @dataclass
 class Invoke:
+    """A call of a function, as a statement."""
+
     function: Function
     arguments: list[Node]
     result: Variable | None  # which this declares
@@ -133,7 +135,9 @@ class Output:
 
 
 @dataclass(frozen=True)
-class Check:
+class CheckRow:
+    """A row of the self-test, and what the code must give for it."""
+
     values: list[float]  # NaN is a gap
     reason: Reason
     outputs: list[Any]  # for each of the program's
@@ -153,7 +157,7 @@ class Program:
     reasons: tuple[Reason, ...]
     tables: list[Variable]
     body: list[Statement]
-    checks: list[Check]
+    checks: list[CheckRow]
     tolerance: float
     classes: tuple[object, ...] = ()
     target: Input | None = None

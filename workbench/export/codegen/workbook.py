@@ -15,10 +15,10 @@ from xlsxwriter.utility import xl_col_to_name, xl_rowcol_to_cell
 
 from algorithms.expressions.features import Input
 from workbench.export.codegen import literals
-from workbench.export.codegen.cells import CONSTANTS, Cells
+from workbench.export.codegen.cells import CONSTANTS, RowFormulas
 from workbench.export.codegen.emitter import BEYOND, GAP, OVERLOAD
 from workbench.export.codegen.literals import MARK, heading
-from workbench.export.codegen.tree import Check, Program, Type
+from workbench.export.codegen.tree import CheckRow, Program, Type
 
 MOST_ROWS, FEWEST_ROWS = 1000, 20  # that have formulas ready
 FORMULA_BYTES = 20_000_000  # a large rule gets fewer rows, so that the workbook stays quick to open
@@ -27,6 +27,8 @@ _DATE = datetime.datetime(2000, 1, 1)  # fixed, so that one rule always gives th
 
 
 class Workbook:
+    """Lays out a program's formulas, check rows and constants on three sheets."""
+
     def __init__(self, program: Program, name: str) -> None:
         self.program, self.name = program, name
         self.headings = ["reason"]  # of the results
@@ -36,7 +38,7 @@ class Workbook:
         self.headings[:2] = self.headings[1::-1]
         # On the sheet of the rule, what each check row must give lies between the results and the workings.
         self.first_working = len(program.inputs) + 2 * len(self.headings) + 2
-        self.cells = Cells(program, self.first_working)
+        self.cells = RowFormulas(program, self.first_working)
         first, *others = (formula for output in self.cells.results for formula in output)
         self.results = [first, self.cells.reason, *others]
         row_bytes = sum(len(formula) + 30 for _, formula in self.cells.workings)
@@ -129,7 +131,7 @@ class Workbook:
         sheet.write_string(top - 2, 0, "Failed check rows", self._styles["bold"])
         sheet.write_formula(top - 2, 1, f"={len(program.checks)} - COUNTIF({agreeing}, TRUE)", self._styles["bold"], "")
 
-    def _expected(self, check: Check) -> list[object]:
+    def _expected(self, check: CheckRow) -> list[object]:
         classes: list[object] = [*self.program.classes, math.nan]
         first, *others = (
             classes[value] if isinstance(value, int) else value

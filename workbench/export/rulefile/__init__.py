@@ -60,7 +60,7 @@ class StoredRule:
 
 
 def stored(rule: Rule | Regression, provenance: Provenance | None = None, rows: ArrayLike | None = None) -> StoredRule:
-    """The rule on only the features that it reads. `rows` has a raw column for each of `rule.inputs`."""
+    """A rule made ready for its file, on only the features that it reads. `rows` are readings for its checks."""
     matrix = np.empty((0, len(rule.inputs))) if rows is None else rule.matrix(rows)
     columns = rule.mapping.places_of(rule.used_inputs)
     few, narrow = matrix[:: len(matrix) // checks.MOST_CANDIDATES + 1, columns], rule.narrowed()
@@ -80,7 +80,7 @@ def encode(stored: StoredRule) -> bytes:
 
 
 def decode(content: bytes, name: str) -> StoredRule:
-    """`name` says in a complaint where the content came from."""
+    """The rule in a file's bytes, once it has passed its check rows. `name` is the file's, for complaints."""
     try:
         file: Document = msgspec.convert(migrated(_parsed(content.removeprefix(codecs.BOM_UTF8), name)), _ANY_KIND)
         rule: Any
@@ -101,7 +101,7 @@ def decode(content: bytes, name: str) -> StoredRule:
 
 
 def write_rule(stored: StoredRule, path: Path) -> None:
-    """Never leaves a file that cannot be opened, and never half of one."""
+    """Save a rule. It never leaves a file that cannot be opened, nor half of one."""
     content = encode(stored)
     _check_size(len(content), path)
     decode(content, f"The rule for {path.name}")

@@ -1,4 +1,4 @@
-"""A few rows that show whether a copy of a rule still works."""
+"""Check rows: a few rows, with their results, that show whether a copy of a rule still works."""
 
 import numpy as np
 

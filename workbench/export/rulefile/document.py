@@ -1,4 +1,4 @@
-"""What every kind of rule has in its file, and what each kind must answer for itself."""
+"""The top level of a rule file: the fields that every kind of rule has, and the methods that each must add."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -46,6 +46,8 @@ class Provenance(Part, frozen=True):
 
 
 class Check(Part, frozen=True):
+    """A check row: readings, and what the rule gives for them. Each kind of rule adds its own results."""
+
     values: list[Cell]  # by input
     reason: ReasonName | None
 
@@ -56,6 +58,8 @@ class Check(Part, frozen=True):
 
 
 class Document(Part, frozen=True, kw_only=True, tag_field="kind"):
+    """A whole rule file. Each kind of rule has a subclass."""
+
     verb: ClassVar[str]  # what generated code calls its entry point
     reasons: ClassVar[tuple[Reason, ...]]  # that it can give, besides that of an unknown category
 
@@ -122,7 +126,7 @@ class Document(Part, frozen=True, kw_only=True, tag_field="kind"):
             f"{text} in {listed(names, 20)} counts as a missing reading." for text, names in _by_code(codes).items()
         ]
         checks = [
-            tree.Check(
+            tree.CheckRow(
                 readings_of([*c.values, *(c.optional_values.get(each.name) for each in optional)]),
                 Reason(REASON_NAMES.index(c.reason)),
                 self.outputs_of(c),

@@ -20,7 +20,7 @@ from workbench.data.columns import number_column, text_column
 from workbench.data.dataset import Dataset, Role
 from workbench.data.delimited.source import TextSource
 from workbench.data.delimited.testers import genrad, i3070, spea, spectrum, takaya
-from workbench.data.delimited.testers.runs import Run
+from workbench.data.delimited.testers.runs import BoardRun
 from workbench.data.options import ReadOptions
 
 TESTERS = (spea, takaya, genrad, spectrum, i3070)
@@ -69,7 +69,9 @@ def _notes(title: str, counts: Counter[str]) -> tuple[str, ...]:
     return tuple(notes)
 
 
-def runs_table(runs: Sequence[Run], before: int, name: str, notes: tuple[str, ...], options: ReadOptions) -> Dataset:
+def runs_table(
+    runs: Sequence[BoardRun], before: int, name: str, notes: tuple[str, ...], options: ReadOptions
+) -> Dataset:
     steps = [run.judged_steps() for run in runs]
     owners = np.repeat(np.arange(len(runs)), list(map(len, steps)))
     tests, values, units, lows, highs, verdicts = zip(*(step for own in steps for step in own), strict=True)

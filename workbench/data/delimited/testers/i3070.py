@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator
 
-from workbench.data.delimited.testers.runs import Run, Step, number
+from workbench.data.delimited.testers.runs import BoardRun, BoardStep, number
 
 TITLE = "a Keysight i3070 in-circuit tester"
 START = re.compile(r"\{@BTEST\|")
@@ -15,7 +15,7 @@ _UNITS = dict.fromkeys(("RES", "JUM", "FUS", "SWI", "POT", "NFE", "PFE"), "Ω")
 _UNITS |= {"CAP": "F", "IND": "H", "DIO": "V", "ZEN": "V"}
 
 
-def runs(lines: Iterable[str]) -> Iterator[Run]:
+def runs(lines: Iterable[str]) -> Iterator[BoardRun]:
     run, block, waiting = None, "", None
     for kind, content in (record for line in lines for record in _RECORD.findall(line)):
         cells = [*map(str.strip, content.split("|")), "", ""]
@@ -27,12 +27,12 @@ def runs(lines: Iterable[str]) -> Iterator[Run]:
         waiting = None
         if kind == "BTEST":
             yield from filter(None, [run])
-            run = Run({"Serial": cells[0], "Time": cells[2]}, verdict=_verdict(cells[1]))
+            run = BoardRun({"Serial": cells[0], "Time": cells[2]}, verdict=_verdict(cells[1]))
         elif kind == "BLOCK":
             block = cells[0]
         elif kind.startswith("A-"):
             name = " ".join(dict.fromkeys(filter(None, (block, cells[2]))))
-            waiting = Step(name or kind, number(cells[1]), _UNITS.get(kind[2:], ""), verdict=_verdict(cells[0]))
+            waiting = BoardStep(name or kind, number(cells[1]), _UNITS.get(kind[2:], ""), verdict=_verdict(cells[0]))
     if run and waiting:
         run.add(waiting)
     yield from filter(None, [run])

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from workbench.data.delimited.testers.runs import Run, Step, number
+from workbench.data.delimited.testers.runs import BoardRun, BoardStep, number
 
 TITLE = "a SPEA in-circuit tester"
 START = re.compile(r'(?ims)^\W*START"? *([;,\t|]).*?^\W*(?:ANL|FUNC)"? *\1[" ]*\d+[" ]*\1')
@@ -16,11 +16,11 @@ _OPENING = re.compile(r'(?i)\W*START"? *([;,\t|])')
 _STEP_CELLS = 12
 
 
-def runs(lines: Iterable[str]) -> Iterator[Run]:
+def runs(lines: Iterable[str]) -> Iterator[BoardRun]:
     """A run for each site between START and END."""
     lines = iter(lines)
     opening = next(filter(None, map(_OPENING.match, lines)))
-    sites, facts = dict[str, Run](), dict[str, str]()
+    sites, facts = dict[str, BoardRun](), dict[str, str]()
     for line in chain([opening.string], lines):
         cells = (
             next(csv.reader([line], delimiter=opening[1], skipinitialspace=True))
@@ -45,17 +45,17 @@ def runs(lines: Iterable[str]) -> Iterator[Run]:
                 for known in [run.facts for run in own] or [facts] if key == "SN" else ():
                     known["Serial"] = filled[-1]
             case _ if len(cells) >= _STEP_CELLS - 1 and cells[0].isdigit():
-                sites.setdefault(cells[0], Run()).add(_step(cells))
+                sites.setdefault(cells[0], BoardRun()).add(_step(cells))
     for run in sites.values():
         run.facts, run.finished = facts | run.facts, False
         yield run
 
 
-def _step(cells: list[str]) -> Step:
+def _step(cells: list[str]) -> BoardStep:
     _, name, task, place, remark, _, verdict, *numbers, unit = cells[: _STEP_CELLS - 1]
     # Functional steps all have task 0, and differ only in their remarks.
     test = f"{task}.{place} {name}" if task != "0" else f"{name} {remark}"
     value, low, high = map(number, numbers)
     if not unit and (math.isnan(low) or low >= high):  # an action, such as connecting, and no measurement
-        return Step(test, verdict=verdict)
-    return Step(test, value, unit, *((low, high) if low < high else (math.nan, math.nan)), verdict)
+        return BoardStep(test, verdict=verdict)
+    return BoardStep(test, value, unit, *((low, high) if low < high else (math.nan, math.nan)), verdict)

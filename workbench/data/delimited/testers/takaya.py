@@ -7,7 +7,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from workbench.data.delimited.testers.runs import Run, Step, number
+from workbench.data.delimited.testers.runs import BoardRun, BoardStep, number
 
 TITLE = "a Takaya flying probe"
 START = re.compile(r'(?im)^\W*(?:GROUP No\. ?\d+ *\*|Group header"*#)')
@@ -23,9 +23,9 @@ _UNIT = re.compile(r"([PNUKMpnukm]?)([OHFVAohfva])")
 _PREFIXES = {"p": -12, "n": -9, "u": -6, "m": -3, "k": 3, "": 0}
 
 
-def runs(lines: Iterable[str]) -> Iterator[Run]:
+def runs(lines: Iterable[str]) -> Iterator[BoardRun]:
     """A run for each test of a panel. Its groups' steps have numbers of their own, and share the row."""
-    run, serials, names, separator, in_header = Run(), dict[str, None](), list[str](), "", False
+    run, serials, names, separator, in_header = BoardRun(), dict[str, None](), list[str](), "", False
     for line in lines:
         if _HEADER.match(line):
             in_header = True
@@ -33,7 +33,7 @@ def runs(lines: Iterable[str]) -> Iterator[Run]:
             in_header = False
             if run.steps:
                 yield run
-                run, serials = Run(), {}
+                run, serials = BoardRun(), {}
         if heading := _NAMES.match(line):
             separator = heading[1]
             names = [name.casefold() for name in _cells(line, separator)]
@@ -59,14 +59,14 @@ def _cells(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def _plain_step(cells: Sequence[str]) -> Step:
+def _plain_step(cells: Sequence[str]) -> BoardStep:
     """The APT-94xx writes no names, and each unit in its value's cell."""
     quantities = [(*cell.split(), "", "")[:2] for cell in cells[6:9]]
     function = next((cell for cell in cells[16:] if not cell.isdigit()), "")
     return _step(cells[0], cells[1], quantities, cells[9:11], cells[11], function)
 
 
-def _named_step(names: list[str], cells: Sequence[str]) -> Step:
+def _named_step(names: list[str], cells: Sequence[str]) -> BoardStep:
     def at(*choices: str) -> int:
         return next((names.index(name) for name in choices if name in names), -1)
 
@@ -83,7 +83,7 @@ def _named_step(names: list[str], cells: Sequence[str]) -> Step:
 
 def _step(
     place: str, part: str, quantities: Sequence[Sequence[str]], tolerances: Sequence[str], verdict: str, function: str
-) -> Step:
+) -> BoardStep:
     """`quantities` are the reference, the reading and the second try, each as number and unit."""
     (reference, _), first, second = (_quantity(*quantity) for quantity in quantities)
     value, unit = first if math.isnan(second[0]) else second  # the verdict rests on the last try
@@ -91,7 +91,7 @@ def _step(
     # Other functions look for an open or a short, where the tolerances do not apply.
     limits = (reference - below, reference + above) if function.upper() in ("**", "EQ") else (math.nan, math.nan)
     low, high = (float(f"{limit:.12g}") for limit in limits)  # so that a reading on the limit is inside
-    return Step(f"{place.lstrip('0')} {part.strip('*')}".strip(), value, unit, low, high, verdict)
+    return BoardStep(f"{place.lstrip('0')} {part.strip('*')}".strip(), value, unit, low, high, verdict)
 
 
 def _quantity(cell: str, unit: str) -> tuple[float, str]:

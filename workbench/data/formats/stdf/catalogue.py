@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from workbench.data.formats.stdf.records import Fields, Kind
+from workbench.data.formats.stdf.records import RecordFields, RecordType
 from workbench.data.limits import check_columns
 
 # Bits of OPT_FLAG, for the low and the high limit.
@@ -21,7 +21,7 @@ _SPELLINGS |= {"mhz": "MHz", "ghz": "GHz", "pf": "pF", "nf": "nF", "uf": "uF", "
 class Description:
     """What a record says about its test. A limit is None where the default holds, and NaN where there is none."""
 
-    kind: Kind
+    kind: RecordType
     number: int
     text: str
     unit: str = ""
@@ -41,16 +41,16 @@ class Description:
         )
 
 
-def described(kind: Kind, number: int, pins: int, fields: Fields) -> Description:
+def described(kind: RecordType, number: int, pins: int, fields: RecordFields) -> Description:
     """`fields` are those from the first text on. `pins` is the count of them that an MPR gives."""
-    if kind == Kind.FTR:
+    if kind == RecordType.FTR:
         pattern, _, _, text = (fields.text() for _ in range(4))
         return Description(kind, number, text or pattern)
     text, _, flags = fields.text(), fields.text(), fields.number("B") or 0
     # The three exponents only say how to display the numbers, which are stored in the unit itself.
     fields.skip(3)
     low, high = (_limit(fields.number("f"), flags, side) for side in (0, 1))
-    indexes = fields.skip(8).numbers("H", pins) if kind == Kind.MPR else ()
+    indexes = fields.skip(8).numbers("H", pins) if kind == RecordType.MPR else ()
     return Description(kind, number, text, _spelled(fields.text()), low, high, indexes)
 
 
@@ -100,7 +100,7 @@ class Catalogue:
         self._slots: list[_Slot] = []
         self._repeats: dict[tuple[int, int], int] = {}
         # The first record under each name, by kind and number.
-        self._defaults: dict[tuple[Kind, int], dict[str, Description]] = {}
+        self._defaults: dict[tuple[RecordType, int], dict[str, Description]] = {}
 
     def forget_defaults(self) -> None:
         self._defaults.clear()
@@ -129,10 +129,10 @@ class Catalogue:
 
     def _add(self, slot: _Slot) -> None:
         whole = self._completed(slot.said)
-        test = Test(whole.number, whole.text, whole.unit, whole.kind == Kind.FTR, turn=slot.turn)
+        test = Test(whole.number, whole.text, whole.unit, whole.kind == RecordType.FTR, turn=slot.turn)
         if len(whole.pins) == slot.results:
             test = test._replace(pin=whole.pins[slot.place])
-        elif whole.kind == Kind.MPR:
+        elif whole.kind == RecordType.MPR:
             test = test._replace(place=slot.place + 1)
         self.columns.append(self.tests.setdefault(test, len(self.tests)))
         self.limits.append(

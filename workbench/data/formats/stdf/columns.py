@@ -13,13 +13,13 @@ from algorithms.base.monitor import Monitor
 from workbench.data.columns import unique_names
 from workbench.data.dataset import Column, Role
 from workbench.data.formats.stdf.catalogue import Test
-from workbench.data.formats.stdf.runs import Names, Runs
+from workbench.data.formats.stdf.runs import EndedRuns, Names
 from workbench.data.spec_limits import SpecLimits
 
 VERDICTS = ("PASS", "FAIL")
 
 
-def columns_of_tests(runs: Runs, rows: Ints, monitor: Monitor) -> tuple[list[Column], list[str]]:
+def columns_of_tests(runs: EndedRuns, rows: Ints, monitor: Monitor) -> tuple[list[Column], list[str]]:
     """The columns, and for each test of the catalogue its column's name. `rows` has each run's row."""
     tests, places = _merged(runs)
     names = unique_names(_name(test, runs.names) for test in tests)
@@ -61,7 +61,7 @@ def with_trusted_flags(tests: list[Column], passed: Bools) -> list[Column]:
 class _Limits:
     """Keeps limits row by row only for the columns whose results had more than one pair."""
 
-    def __init__(self, runs: Runs, lines: Ints, shape: tuple[int, int]) -> None:
+    def __init__(self, runs: EndedRuns, lines: Ints, shape: tuple[int, int]) -> None:
         used = np.zeros(len(lines), bool)
         for cells in runs.cells:
             used[cells.slots] = True
@@ -92,7 +92,7 @@ class _Limits:
         return SpecLimits.of_rows(*np.where(slots[:, None] < 0, np.nan, self._pairs[slots]).T)
 
 
-def _merged(runs: Runs) -> tuple[list[Test], Ints]:
+def _merged(runs: EndedRuns) -> tuple[list[Test], Ints]:
     """The tests that some run has, and the place among them of each test of the catalogue, or -1.
 
     Some testers write the channel into a test's name, or list other pins, on each site. Those are still one test.

@@ -17,7 +17,7 @@ from workbench.data.columns import coded_column, number_column, text_column
 from workbench.data.dataset import Column, Dataset, Role
 from workbench.data.formats.stdf.columns import VERDICTS, columns_of_tests, with_trusted_flags
 from workbench.data.formats.stdf.records import Records
-from workbench.data.formats.stdf.runs import NO_BIN, NO_PLACE, Runs
+from workbench.data.formats.stdf.runs import NO_BIN, NO_PLACE, EndedRuns
 from workbench.data.limits import check_size, check_unpacked
 from workbench.data.named_tests import FIRST_FAILED
 from workbench.data.options import ReadOptions
@@ -56,8 +56,8 @@ class StdfReader(Reader):
 READER = StdfReader()
 
 
-def _gathered(path: Path, monitor: Monitor) -> tuple[Runs, str]:
-    runs, size, read = Runs(path.name), path.stat().st_size, 0
+def _gathered(path: Path, monitor: Monitor) -> tuple[EndedRuns, str]:
+    runs, size, read = EndedRuns(path.name), path.stat().st_size, 0
     with unpacked(path, path.name) as (stream, progress):
         records = Records(stream, path.name)
         for block in records:
@@ -69,7 +69,7 @@ def _gathered(path: Path, monitor: Monitor) -> tuple[Runs, str]:
     return runs, records.flaw
 
 
-def _origins(runs: Runs, ended: NDArray[Any]) -> Iterator[Column]:
+def _origins(runs: EndedRuns, ended: NDArray[Any]) -> Iterator[Column]:
     lots = runs.names.lots
     yield coded_column("Lot", np.searchsorted(list(lots), ended["ended"]) - 1, lots.values())
     codes, names = np.full(len(ended), -1), list[str]()
@@ -124,7 +124,7 @@ def _outcomes(ended: NDArray[Any], names: list[str]) -> Iterator[Column]:
     yield coded_column("Result", verdicts, VERDICTS, Role.label)
 
 
-def _notes(runs: Runs, ended: NDArray[Any], flaw: str) -> Iterator[str]:
+def _notes(runs: EndedRuns, ended: NDArray[Any], flaw: str) -> Iterator[str]:
     if flaw:
         yield f"The file {flaw}. The {counted(runs.count, 'whole run')} before that were read."
     if runs.unfinished:

@@ -24,7 +24,7 @@ _TYPES = np.isin(np.arange(256), [0, 1, 2, 5, 10, 15, 20, 50, 180, 181, *range(2
 _BYTE_ORDERS = {b"\2\0\0\x0a": "<", b"\0\2\0\x0a": ">"}
 
 
-class Kind(IntEnum):
+class RecordType(IntEnum):
     """A record's type × 256 + its subtype, under the standard's abbreviation."""
 
     FAR = 10  # file attributes
@@ -43,16 +43,16 @@ class Kind(IntEnum):
 
 # A shorter record could not say what it is about.
 _LEAST_BYTES = np.zeros(2**16, np.intp)
-_LEAST_BYTES[[0, Kind.PIR, Kind.PRR, Kind.PTR, Kind.MPR, Kind.FTR]] = 2**16, 2, 7, 8, 8, 7
+_LEAST_BYTES[[0, RecordType.PIR, RecordType.PRR, RecordType.PTR, RecordType.MPR, RecordType.FTR]] = 2**16, 2, 7, 8, 8, 7
 
 
-class Fields:
+class RecordFields:
     """A record's fields in turn. The standard lets a record end after any of them, so each may be absent."""
 
     def __init__(self, body: bytes, order: str) -> None:
         self._body, self._order, self._at = body, order, 0
 
-    def skip(self, count: int) -> Fields:
+    def skip(self, count: int) -> RecordFields:
         self._at += count
         return self
 
@@ -81,7 +81,7 @@ def decoded(text: bytes) -> str:
 
 
 @dataclass(frozen=True)
-class Block:
+class RecordBlock:
     """Whole records. Each one's fields lie in `data` from its `starts` to its `ends`."""
 
     data: bytes
@@ -92,11 +92,11 @@ class Block:
     starts: Ints
     ends: Ints
 
-    def having(self, *kinds: Kind) -> Ints:
+    def having(self, *kinds: RecordType) -> Ints:
         return np.flatnonzero(np.logical_or.reduce([self.kinds == kind for kind in kinds]))
 
-    def fields(self, record: int) -> Fields:
-        return Fields(self.data[self.starts[record] : self.ends[record]], self.order)
+    def fields(self, record: int) -> RecordFields:
+        return RecordFields(self.data[self.starts[record] : self.ends[record]], self.order)
 
     def at(self, places: Ints, code: str) -> NDArray[Any]:
         """The values of this NumPy type that begin at these bytes."""
@@ -123,7 +123,7 @@ class Records:
         self._stream, self._name = stream, name
         self.flaw = ""
 
-    def __iter__(self) -> Iterator[Block]:
+    def __iter__(self) -> Iterator[RecordBlock]:
         data, offset, count, last = self._read(), 0, 0, 0
         order = self._byte_order(data)
         while True:
@@ -133,18 +133,18 @@ class Records:
             unsound = np.flatnonzero(~_TYPES[kinds >> 8] | (np.diff(edges) - HEADER < _LEAST_BYTES[kinds]))
             sound = int(unsound[0]) if len(unsound) else len(kinds)
             # Files may be joined end to end. Each then starts a block, since it has defaults of its own.
-            cuts = sorted({0, *np.flatnonzero(kinds[:sound] == Kind.FAR).tolist(), sound})
+            cuts = sorted({0, *np.flatnonzero(kinds[:sound] == RecordType.FAR).tolist(), sound})
             for start, stop in pairwise(cuts):
                 places = edges[start : stop + 1]
                 own = places - places[0]
-                yield Block(
+                yield RecordBlock(
                     data[places[0] : places[-1]], order, count + start, kinds[start:stop], own[:-1] + HEADER, own[1:]
                 )
             count, offset, data = count + sound, offset + int(edges[sound]), data[edges[sound] :]
             last = kinds[sound - 1] if sound else last
             if len(unsound) or not (more := self._read()):
                 # Tapes and some transfers pad a whole file with zeros.
-                if last != Kind.MRR or data.strip(b"\0\x1a\r\n "):
+                if last != RecordType.MRR or data.strip(b"\0\x1a\r\n "):
                     self.flaw = f"{'is damaged' if len(unsound) else 'is cut off'} at byte {offset:,}"
                 return
             data += more

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from algorithms.base.arrays import Ints
 from workbench.data.formats.stdf.catalogue import Catalogue, described
-from workbench.data.formats.stdf.records import Block, Fields, Kind
+from workbench.data.formats.stdf.records import RecordBlock, RecordFields, RecordType
 
 # `record` counts through the file, and `site` is the head and the site together.
 RESULT = np.dtype(
@@ -38,11 +38,11 @@ class ResultReader:
         self._known.clear()
         self._catalogue.forget_defaults()
 
-    def read(self, block: Block) -> Results:
+    def read(self, block: RecordBlock) -> Results:
         """In the file's order, without the tests that were not executed. A functional test reads 1 if it failed."""
-        records = block.having(Kind.PTR, Kind.MPR, Kind.FTR)
+        records = block.having(RecordType.PTR, RecordType.MPR, RecordType.FTR)
         kinds, starts, ends = block.kinds[records], block.starts[records], block.ends[records]
-        functional, several = kinds == Kind.FTR, np.flatnonzero(kinds == Kind.MPR)
+        functional, several = kinds == RecordType.FTR, np.flatnonzero(kinds == RecordType.MPR)
         firsts, counts, shapes = starts + 8, np.ones(len(records), np.intp), np.zeros(len(records), np.intp)
         pins = block.field(records[several], 8, "u2").astype(np.intp)
         firsts[several] = starts[several] + _FIRST_RESULT + (pins + 1) // 2
@@ -69,10 +69,10 @@ class ResultReader:
         results["value"] = values
         return results
 
-    def _slots(self, block: Block, tests: Ints, shapes: Ints, starts: Ints, tails: Ints, ends: Ints) -> Ints:
+    def _slots(self, block: RecordBlock, tests: Ints, shapes: Ints, starts: Ints, tails: Ints, ends: Ints) -> Ints:
         """Each record's first slot. `tests` is its kind and number, `shapes` its counts of pins and results."""
         # A functional test's cycle counts and failing pins differ from part to part, and say nothing about the test.
-        functional = np.flatnonzero(tests >> 32 == Kind.FTR)
+        functional = np.flatnonzero(tests >> 32 == RecordType.FTR)
         tails[functional] = _functional_texts(block, tails[functional], ends[functional])
         models = np.empty(len(tests), np.intp)
         for alike in groups((ends - tails + 7) // 8):
@@ -83,18 +83,18 @@ class ResultReader:
         for test, shape, start, tail, end in zip(*records, strict=True):
             key = (test, shape, block.data[tail:end])
             if (slot := self._known.get(key)) is None:
-                kind, (pins, count) = Kind(test >> 32), divmod(shape, 2**16)
-                said = described(kind, test & 0xFFFFFFFF, pins, Fields(key[2], block.order))
+                kind, (pins, count) = RecordType(test >> 32), divmod(shape, 2**16)
+                said = described(kind, test & 0xFFFFFFFF, pins, RecordFields(key[2], block.order))
                 flags = block.data[start + 7] if start + 7 < end else 0
                 said = replace(said, inclusive=(bool(flags & _PASSES_ON_LOW), bool(flags & _PASSES_ON_HIGH)))
-                slot = self._known[key] = self._catalogue.add(said, count if kind == Kind.MPR else 1)
+                slot = self._known[key] = self._catalogue.add(said, count if kind == RecordType.MPR else 1)
             found.append(slot)
         slots = np.empty(len(tests), np.intp)
         slots[distinct] = found
         return slots.take(models)
 
 
-def _functional_texts(block: Block, flags: Ints, ends: Ints) -> Ints:
+def _functional_texts(block: RecordBlock, flags: Ints, ends: Ints) -> Ints:
     """Where VECT_NAM stands in each FTR, given where its OPT_FLAG does."""
 
     def count(places: Ints) -> Ints:
@@ -112,7 +112,7 @@ def groups(keys: NDArray[np.integer]) -> Iterator[Ints]:
     return filter(len, np.split(order, np.flatnonzero(np.diff(keys[order])) + 1))
 
 
-def _words(block: Block, tests: Ints, shapes: Ints, tails: Ints, ends: Ints) -> NDArray[np.uint64]:
+def _words(block: RecordBlock, tests: Ints, shapes: Ints, tails: Ints, ends: Ints) -> NDArray[np.uint64]:
     """A row of numbers for each record, equal where the records say the same. Their tails fill equally many."""
     lengths = ends - tails
     width = (int(lengths[0]) + 7) // 8

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from algorithms.base.arrays import Ints
 from workbench.data.formats.stdf.catalogue import Catalogue
-from workbench.data.formats.stdf.records import Block, Kind, decoded
+from workbench.data.formats.stdf.records import RecordBlock, RecordType, decoded
 from workbench.data.formats.stdf.results import ResultReader, Results, groups
 
 NO_PLACE, NO_BIN = -32768, 65535
@@ -33,7 +33,7 @@ RUN = np.dtype(
 )
 
 
-class Cells(NamedTuple):
+class PackedResults(NamedTuple):
     """Results in the smallest types that hold them, since all are kept until the table's size is known."""
 
     first_run: int
@@ -51,30 +51,32 @@ class Names:
     pins: dict[int, str] = field(default_factory=dict)
     tests: dict[int, str] = field(default_factory=dict)
 
-    def add(self, block: Block) -> None:
-        for record in block.having(Kind.MIR, Kind.WIR, Kind.WRR, Kind.PMR, Kind.TSR).tolist():
+    def add(self, block: RecordBlock) -> None:
+        for record in block.having(
+            RecordType.MIR, RecordType.WIR, RecordType.WRR, RecordType.PMR, RecordType.TSR
+        ).tolist():
             fields, place = block.fields(record), block.first + record
             match block.kinds[record]:
-                case Kind.MIR:
+                case RecordType.MIR:
                     self.lots[place] = fields.skip(15).text()
-                case Kind.WIR:
+                case RecordType.WIR:
                     wafers = self.wafers[fields.number("B")]
                     wafers[place] = fields.skip(5).text() or f"wafer {len(wafers) + 1}"
-                case Kind.WRR:
+                case RecordType.WRR:
                     # The name given at the end overrides that at the start.
                     wafers = self.wafers[fields.number("B")]
                     if wafers and (name := fields.skip(25).text()):
                         wafers[next(reversed(wafers))] = name
-                case Kind.PMR:
+                case RecordType.PMR:
                     index = fields.number("H")
                     channel, physical, logical = fields.skip(2).text(), fields.text(), fields.text()
                     self.pins.setdefault(index, logical or physical or channel)
-                case Kind.TSR:
+                case RecordType.TSR:
                     number = fields.skip(3).number("I")
                     self.tests[number] = self.tests.get(number) or fields.skip(12).text()
 
 
-class Runs:
+class EndedRuns:
     """The runs that have ended, in that order, with their results."""
 
     def __init__(self, name: str) -> None:
@@ -82,7 +84,7 @@ class Runs:
         self.count = 0
         self.blocks: list[NDArray[np.void]] = []
         self.part_ids: list[str] = []
-        self.cells: list[Cells] = []
+        self.cells: list[PackedResults] = []
         # The columns that each site has filled.
         self.columns_of: defaultdict[int, set[int]] = defaultdict(set)
         self._reader = ResultReader(self.catalogue)
@@ -101,15 +103,15 @@ class Runs:
         """Results that belong to no finished run."""
         return self._strays + sum(len(results) for site in self._waiting.values() for results in site)
 
-    def add(self, block: Block) -> None:
-        if block.kinds[0] == Kind.FAR:
+    def add(self, block: RecordBlock) -> None:
+        if block.kinds[0] == RecordType.FAR:
             self._reader.forget_defaults()
         self.names.add(block)
         results = self._reader.read(block)
         for site, own in _by_site(results["site"]):
             self._waiting[site].append(results.take(own))
-        events = block.having(Kind.PIR, Kind.PRR)
-        ending = block.kinds[events] == Kind.PRR
+        events = block.having(RecordType.PIR, RecordType.PRR)
+        ending = block.kinds[events] == RecordType.PRR
         runs, numbers = self._ended(block, events[ending]), np.where(ending, np.cumsum(ending) - 1, -1)
         for site, own in _by_site(block.at(block.starts[events], "u2")):
             self._begin(site, runs, events[own] + block.first, numbers[own])
@@ -123,7 +125,7 @@ class Runs:
             self._slot_columns = np.append(self._slot_columns, new)
         return self._slot_columns.take(slots)
 
-    def _ended(self, block: Block, records: Ints) -> NDArray[np.void]:
+    def _ended(self, block: RecordBlock, records: Ints) -> NDArray[np.void]:
         runs = np.zeros(len(records), RUN)
         runs["began"] = runs["ended"] = records + block.first
         runs["failed"] = -1
@@ -162,7 +164,7 @@ class Runs:
         np.add.at(runs["voids"], owners[results["void"]], 1)
         self.columns_of[site].update(np.flatnonzero(np.bincount(columns)).tolist())
         small = (array.astype(np.min_scalar_type(array.max())) for array in (owners, slots))
-        self.cells.append(Cells(self.count, next(small), next(small), results["value"].copy()))
+        self.cells.append(PackedResults(self.count, next(small), next(small), results["value"].copy()))
 
     def _one_to_a_cell(self, owners: Ints, slots: NDArray[np.integer]) -> Ints:
         """Gives further columns to the results of a test that a run repeats."""

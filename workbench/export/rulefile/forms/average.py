@@ -1,3 +1,5 @@
+"""The average of several models' posteriors."""
+
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,6 +18,8 @@ MOST_DEPTH = 2  # it may be an understudy, but no member of another
 
 
 class Average(Form, frozen=True):
+    """The workings of `table.Average`, which adds the forms that its members may take."""
+
     weights: list[Positive]
     features: Annotated[list[Annotated[list[Count], NotEmpty]], NotEmpty]
     members: Sequence[Form]

@@ -1,3 +1,5 @@
+"""A checklist: lines of limits, of which the first that holds decides."""
+
 import functools
 import math
 import operator

@@ -1,4 +1,4 @@
-"""What each form of model answers for."""
+"""The interface of a form, which is one sort of model in the rule file, and helpers that several forms share."""
 
 from __future__ import annotations
 
@@ -14,6 +14,8 @@ Classes = Mapping[Label | None, int]  # the generated code's constant for each c
 
 
 class Form(Part, frozen=True, tag_field="form"):
+    """A model in the rule file. It packs a fitted model, unpacks one, and lowers itself to generated code."""
+
     @classmethod
     def pack(cls, model: Any, packer: Packer) -> Self:
         raise NotImplementedError
@@ -37,6 +39,8 @@ class Form(Part, frozen=True, tag_field="form"):
 
 @dataclass(frozen=True)
 class Packer:
+    """Packs any fitted model as its form. A model that holds others uses it for those."""
+
     labels: list[Label]
     forms: Mapping[type, type[Form]]
 

@@ -1,3 +1,5 @@
+"""Limits on one feature, or on one weighted sum of features."""
+
 from typing import Self
 
 from msgspec import structs

@@ -1,3 +1,5 @@
+"""A linear score for each class."""
+
 from typing import Self
 
 from algorithms.models import linear

@@ -1,3 +1,5 @@
+"""Normal densities and their mixtures, with the distances that the guard and screens also use."""
+
 import math
 from collections.abc import Sequence
 from typing import Annotated, Any, Self

@@ -1,3 +1,5 @@
+"""A screen's model: hard limits, and the distance from the good parts."""
+
 import math
 from typing import Annotated, Self
 

@@ -1,3 +1,5 @@
+"""Parzen windows, which sit on stored training rows."""
+
 import math
 from collections.abc import Callable
 from contextlib import nullcontext

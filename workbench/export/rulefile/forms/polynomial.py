@@ -1,3 +1,5 @@
+"""A regression's polynomial."""
+
 import math
 from collections import Counter
 from typing import Annotated, Self

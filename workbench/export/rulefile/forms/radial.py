@@ -1,3 +1,5 @@
+"""A radial basis network, for classes or for a target."""
+
 from typing import Annotated, Self
 
 from msgspec import structs

@@ -1,3 +1,5 @@
+"""Spec limits as a model."""
+
 import math
 from typing import Self
 

@@ -1,3 +1,5 @@
+"""A sum of shallow trees."""
+
 from typing import Annotated, Self
 
 import numpy as np

@@ -1,3 +1,5 @@
+"""A model of features that have each been stretched by an increasing map."""
+
 from dataclasses import replace
 from typing import Annotated, Self
 
@@ -46,6 +48,8 @@ class Knots(Part, frozen=True, tag_field="form", tag="knots"):
 
 
 class Warped(Form, frozen=True):
+    """The workings of `table.Warped`, which adds the forms that `inner` may take."""
+
     warps: list[Asinh | Knots | None]
     inner: Form
 

@@ -12,7 +12,7 @@ from algorithms.base.options import parse
 from workbench.analysis.entry import Entry
 from workbench.data.dataset import number_text
 from workbench.data.options import ReadOptions
-from workbench.data.steps import STEPS, Step
+from workbench.data.steps import STEPS, TableStep
 from workbench.quantities import Scale
 from workbench.ui.hub import Hub
 from workbench.ui.widgets import Choice, Field, boxed, column, explained, label, row
@@ -79,7 +79,7 @@ class StepList(QWidget):
         else:
             self._hub.reread.emit(title, {option: value, **others})
 
-    def _choose(self, step: Step, title: str) -> None:
+    def _choose(self, step: TableStep, title: str) -> None:
         self.show_entry(self._entry)  # until the file has been read in the new way
         if title == DETAILS:
             self._hub.actions["preview"].trigger()
