@@ -149,6 +149,21 @@ def test_a_writer_may_go_on_in_the_rotated_file_or_without_a_header(watch, log):
     assert watcher.look().cells() == serials(6) and not watcher.follower.outage
 
 
+def test_a_rotation_in_the_middle_of_a_look_is_noticed_in_the_next(watch, log):
+    def rotate(number, first, last):
+        shutil.copy(log, log.with_suffix(f".{number}"))
+        log.write_text(HEADER + rows(first, last))
+
+    watcher = watch(log).look()
+    append(log, rows(3, 4))
+    rotate(1, 4, 5)
+    looking = watcher.follower.look(Monitor())
+    watcher.pieces.append(next(looking))
+    rotate(2, 5, 6)
+    watcher.pieces += looking
+    assert sorted(watcher.look().cells()) == serials(6)
+
+
 def test_earlier_rotations_and_another_station_are_left_alone(watch, log):
     for name in ("log.csv.1", "log_2.csv"):
         log.with_name(name).write_text(HEADER + rows(50, 53))

@@ -106,16 +106,24 @@ class Follower:
         return [file for file in own if is_gone(file, stamps.get(file.path))]
 
     def _rotated(self, watch: WatchedPath, stamps: dict[Path, Stamp], gone: list[FollowedFile]) -> dict[Path, Stamp]:
+        """What a search of its folder finds. One is made on any sign of a rotation, and once more after that.
+
+        The tester may rotate again between the search and the reading of its new file, which leaves no sign.
+        """
         file, now = self._files.get(watch.path), stamps.get(watch.path)
-        if not (file and file.stamp) or now == file.stamp:
-            return {}
-        last = file.stamp
-        # A header alone is the same in the next file, so without rows there may be no sign of a rotation.
-        if file in gone or now is None or now.inode != last.inode or not file.has_rows:
-            return watch.find_rotated(
-                last, lambda path, stamp: (file.has_rows or stamp.inode == last.inode) and file.is_in(path, stamp)
-            )
-        return {}
+        last = file.stamp if file else None
+        # A header alone is the same in the next file, so without rows any change may be a rotation.
+        is_other = now != last and not (now and last and file and file.has_rows and now.inode == last.inode)
+        has_signs = bool(gone) or (is_other and now is not None)
+
+        def holds_it(path: Path, stamp: Stamp) -> bool:
+            if not (file and last and stamp.modified >= last.modified and stamp.size >= last.size):
+                return False
+            return (file.has_rows or stamp.inode == last.inode) and file.is_in(path, stamp)
+
+        found = watch.find_rotated(holds_it) if has_signs or watch.is_restless else {}
+        watch.is_restless = has_signs or not found.keys() <= stamps.keys()
+        return found
 
     def _take_up(self, watch: WatchedPath, stamps: dict[Path, Stamp], gone: list[FollowedFile]) -> list[FollowedFile]:
         """Give each path its file: the one that it had, one that has moved there, or a new one. Return the moved."""

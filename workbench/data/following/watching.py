@@ -31,6 +31,7 @@ class WatchedPath:
         self._at_start = path.stat()
         if not (self.is_folder or path.is_file()):
             raise InputError(f"Cannot follow {path}: it is a pipe or a device, not a file.")
+        self.is_restless = False  # the last search for rotated files may have been overtaken
         self._rotated: set[Path] = set()
         alike = () if self.is_folder else (own for own in self._beside() if is_rotation(own.name, path.name))
         self._strangers = stamps_of(alike)
@@ -57,8 +58,8 @@ class WatchedPath:
     def forget(self, path: Path) -> None:
         self._rotated.discard(path)
 
-    def find_rotated(self, last: Stamp, holds_it: Callable[[Path, Stamp], bool]) -> dict[Path, Stamp]:
-        """Where the file has gone since it was `last` seen, and any that came and went under its name meanwhile."""
+    def find_rotated(self, holds_it: Callable[[Path, Stamp], bool]) -> dict[Path, Stamp]:
+        """Where the file has gone, and any that came and went under its name meanwhile."""
         old = {stamp[:2] for stamp in self._strangers.values()}
         found = {}
         for path, stamp in stamps_of(self._beside()).items():
@@ -67,7 +68,7 @@ class WatchedPath:
             is_stranger = path in self._strangers and self._strangers[path].inode == stamp.inode
             is_own = is_new and not is_stranger and is_rotation(path.name, self.path.name)
             with suppress(PermissionError):  # somebody else's file
-                if is_own or (stamp.modified >= last.modified and stamp.size >= last.size and holds_it(path, stamp)):
+                if is_own or holds_it(path, stamp):
                     found[path] = stamp
         self._rotated |= found.keys()
         return found
