@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from algorithms.assess.heldout import HeldOut, Ledger
-from algorithms.assess.validation import gathered
+from algorithms.assess.heldout import HeldOut
+from algorithms.assess.validation import hold_out_by
 from algorithms.base.arrays import Bools, Floats, Ints
 from algorithms.base.blocks import row_blocks
 from algorithms.base.errors import InputError
@@ -94,11 +94,7 @@ class SpecLearner:
 
     def hold_out(self, sample: Sample, folds: Folds, group_name: str, monitor: Monitor) -> HeldOut:
         """Each fold is judged by what the others teach. Unlike a fitted rule, it needs no row of a class to give it."""
-        ledger = Ledger(sample, monitor)
-        for fold in range(folds.count):
-            scorer = self.train(sample.take(np.flatnonzero(folds.trains(fold))), monitor).scorer
-            ledger.enter(np.flatnonzero(folds.of_row == fold), scorer, np.arange(len(sample.classes)))
-        return replace(gathered(ledger, folds, group_name), notes=())
+        return hold_out_by(lambda rows: self.train(rows, monitor).scorer, sample, folds, group_name, monitor)
 
     def bounds(self, features: tuple[str, ...]) -> tuple[list[int], Floats, Floats]:
         """The features that have limits, and their lows and highs, which are infinite on an open side."""

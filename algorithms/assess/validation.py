@@ -122,8 +122,7 @@ def begin_folds(
         errands = iter(Errands(calls, context.monitor))
 
     def judge(fold: int) -> list[str]:
-        stage = f"Validating{folds.manner(group_name)}, round {fold + 1} of {folds.count}"
-        context.monitor.report(stage, fold / folds.count)
+        context.monitor.report(*folds.stage(fold, group_name))
         training, rows = split(fold)
         return _entered(ledger, rows, *(next(errands) if errands else train_on_part(training, learner, context)))
 
@@ -142,6 +141,18 @@ def gathered(ledger: Ledger, folds: Folds, group_name: str, faults: Sequence[str
     notes = (*_scheme_notes(ledger.sample, folds.kind, group_name), *dict.fromkeys(faults))
     held_out = ledger.held_out(folds.kind, folds.description(group_name), notes, folds.of_row)
     return held_out.of_rows(np.flatnonzero(folds.of_row >= 0)) if folds.kind == "time" else held_out
+
+
+def hold_out_by(
+    train: Callable[[Sample], Scorer], sample: Sample, folds: Folds, group_name: str, monitor: Monitor
+) -> HeldOut:
+    """Cross-validate a screen or a spec: a rule that can give every class, even one that it had no rows of."""
+    ledger = Ledger(sample, monitor)
+    for fold in range(folds.count):
+        monitor.report(*folds.stage(fold, group_name))
+        scorer = train(sample.take(np.flatnonzero(folds.trains(fold))))
+        ledger.enter(np.flatnonzero(folds.of_row == fold), scorer, np.arange(len(sample.classes)))
+    return replace(gathered(ledger, folds, group_name), notes=())
 
 
 def judged_on(

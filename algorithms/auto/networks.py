@@ -9,6 +9,7 @@ from algorithms.auto.candidates import Candidate, Family
 from algorithms.auto.views import View
 from algorithms.base.arrays import Floats
 from algorithms.kernel.classes import ClassNetwork, class_widths
+from algorithms.models.model import Model
 from algorithms.rules.fits import Context, Fit
 from algorithms.sampling.sample import Sample
 from algorithms.sampling.says import class_says
@@ -19,14 +20,17 @@ MOST_FEATURES = 120
 
 
 @dataclass(frozen=True, eq=False)
-class _Known:
+class _Known(Model):
     """Stands in for a fold's network, which is never built."""
 
     densities: Floats
-    size: int = 0
 
     def log_densities(self, points: Floats) -> Floats:
         return self.densities.copy()
+
+    @property
+    def size(self) -> int:
+        return 0
 
 
 def network(bench: Bench, view: View, select: bool) -> list[Candidate]:

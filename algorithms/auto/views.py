@@ -14,8 +14,8 @@ from algorithms.auto.partial import Partial
 from algorithms.auto.stepwise import relevance
 from algorithms.base.arrays import Floats, Ints
 from algorithms.densities.parzen_space import rank_warp
-from algorithms.models.marginals import marginal_log_densities, with_marginals
 from algorithms.models.model import Model
+from algorithms.models.understudy import with_marginals
 from algorithms.models.warps import Asinh, Warp, warped
 from algorithms.rules.census import Census
 from algorithms.sampling.sample import Sample, fair_share
@@ -51,9 +51,8 @@ class Split:
         for own, model in zip(densities, models, strict=True):
             found = model.log_densities(self.points)
             if self.partial and len(rows := self.partial.rows):
-                found[:, rows] = marginal_log_densities(
-                    with_marginals(model, self.training), self.partial.points[:, rows]
-                )
+                stand_in = with_marginals(model, self.training)
+                found[:, rows] = stand_in.marginal_log_densities(self.partial.points[:, rows])
             own[known] = found
         return self.partial.judged(densities) if self.partial else densities
 

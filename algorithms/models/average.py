@@ -18,7 +18,7 @@ class Member:
 
 
 @dataclass(frozen=True, eq=False)
-class Average:
+class Average(Model):
     """The posteriors are taken under `weights`, which are then divided out again to leave densities."""
 
     members: tuple[Member, ...]
@@ -26,6 +26,14 @@ class Average:
 
     def log_densities(self, points: Floats) -> Floats:
         return averaged([each.model.log_densities(points[list(each.columns)]) for each in self.members], self.weights)
+
+    @property
+    def has_marginals(self) -> bool:
+        return all(each.model.has_marginals for each in self.members)
+
+    def marginal_log_densities(self, points: Floats) -> Floats:
+        parts = [each.model.marginal_log_densities(points[list(each.columns)]) for each in self.members]
+        return averaged(parts, self.weights)
 
     @property
     def size(self) -> int:

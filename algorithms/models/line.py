@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from algorithms.base.arrays import Bools, Floats, Ints
 from algorithms.models.mixtures import Mixtures
+from algorithms.models.model import Model
 from algorithms.models.normals import Normals
 from algorithms.models.roots import normal_threshold
 from algorithms.policy import NO_DECISION, TIE, Policy
@@ -46,7 +48,7 @@ class Intervals:
 
 
 @dataclass(frozen=True, eq=False)
-class Line:
+class Line(Model):
     """The model of a threshold rule: class densities along one direction."""
 
     direction: Direction
@@ -69,8 +71,11 @@ class Line:
         """A value this close to a limit is on it, which is a tie between the neighbours."""
         return TIE / float(self.components.factors.max())
 
-    def settled(self, policy: Policy) -> Line:
+    def settled(self, policy: Policy, within: Floats | None = None) -> Self:
         """The model with the Bayes limits for this policy, unless its limits are fixed already."""
+        if within is not None and within.any():  # limits only ever judge a reading that is within range
+            priors = policy.priors * np.exp(within)
+            policy = replace(policy, priors=priors / priors.sum())
         return self if self.intervals else replace(self, intervals=self._bayes_intervals(policy))
 
     def candidates(self, points: Floats) -> Bools | None:

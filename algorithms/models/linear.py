@@ -8,18 +8,21 @@ import numpy as np
 
 from algorithms.base.arrays import Floats
 from algorithms.base.lazy import lazy
+from algorithms.models.model import Model
 
 MOST_CANCELLED = 1e3  # terms of this size leave a score right to about 1e-13
 
 
 @dataclass(frozen=True, eq=False)
-class Linear:
+class Linear(Model):
     """w_k · (x − centre) + b_k. Measuring from a centre keeps the digits of a column with a large offset."""
 
     centre: Floats  # features
     weights: Floats  # classes × features
     offsets: Floats  # classes
     pooled_factor: Floats | None = None  # of any covariance that the classes share: lower-triangular W, or its diagonal
+
+    propagates_lapses = True
 
     def log_densities(self, points: Floats) -> Floats:
         offsets = self._plain_offsets

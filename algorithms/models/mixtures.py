@@ -8,11 +8,12 @@ import numpy as np
 
 from algorithms.base.arrays import Floats, Ints
 from algorithms.base.blocks import spans_of
+from algorithms.models.model import Model
 from algorithms.models.normals import Normals
 
 
 @dataclass(frozen=True, eq=False)
-class Mixtures:
+class Mixtures(Model):
     """p_k(x) = Σ_j w_j N(x; μ_j, Σ_j) over the components of class k."""
 
     components: Normals  # those of class 0, then those of class 1, and so on
@@ -30,6 +31,14 @@ class Mixtures:
             terms += np.log(self.weights[own, None])
             densities[k] = log_sum_exp(terms)
         return densities
+
+    @property
+    def has_marginals(self) -> bool:
+        return True
+
+    def marginal_log_densities(self, points: Floats) -> Floats:
+        terms = self.components.marginal_log_densities(points) + np.log(self.weights)[:, None]
+        return np.array([log_sum_exp(terms[own]) for own in spans_of(self.counts)])
 
     @property
     def size(self) -> int:

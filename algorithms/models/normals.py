@@ -3,26 +3,30 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import scipy
 
-from algorithms.base.arrays import Floats, Ints
-from algorithms.base.blocks import along_rows
+from algorithms.base.arrays import Bools, Floats, Ints
+from algorithms.base.blocks import along_rows, row_blocks
 from algorithms.base.lazy import lazy
+from algorithms.models.model import Model
 
 BRIEF_INVERSE = 1000  # rows of a triangle that takes some 10 ms to invert
 BAND = 64  # rows of a large factor that are multiplied at once, so as to skip most of its zeros
 
 
 @dataclass(frozen=True, eq=False)
-class Normals:
+class Normals(Model):
     """Several normal densities. With one for each class, this is the model of a quadric rule."""
 
     centres: Floats  # densities × features
     # Lower-triangular W with WᵀW = Σ⁻¹: densities × features × features. For diagonal Σ, densities × features.
     factors: Floats
+
+    propagates_lapses = True
 
     @staticmethod
     def of(centres: Floats, covariances: Floats) -> Normals:
@@ -134,6 +138,44 @@ class Normals:
         densities += self.log_peaks[:, None]
         return densities
 
+    @property
+    def has_marginals(self) -> bool:
+        return True
+
+    def marginal_log_densities(self, points: Floats) -> Floats:
+        squares, log_determinants = self.marginal_distances(points)
+        return log_determinants - 0.5 * squares
+
+    def marginal_distances(self, points: Floats) -> tuple[Floats, Floats]:
+        """Squared distances and −½ ln|Σ| over each row's finite values. Both are densities × rows."""
+        squares, log_determinants = np.empty((2, len(self), points.shape[1]))
+        for j, (whitened, own) in enumerate(self.marginal_offsets(points)):
+            squares[j], log_determinants[j] = np.square(whitened).sum(axis=0), own
+        return squares, log_determinants
+
+    def marginal_offsets(self, points: Floats) -> Iterator[tuple[Floats, Floats]]:
+        """For each density, W (x − μ) with every absent value at its likeliest, and −½ ln|Σ| over the others.
+
+        With the precision Λ = WᵀW and the absent features a, the distance is the least that any values of those give,
+        and the determinant loses that of Λ_aa. So the work for a row grows only with the number of its gaps.
+        """
+        absent = ~np.isfinite(points)
+        groups = [] if self.is_diagonal else list(_by_count(absent))
+        for centre, factor, whole in zip(self.centres, self.factors, self.log_determinants, strict=True):
+            scales = factor if self.is_diagonal else np.linalg.norm(factor, axis=0)  # units drop out
+            offsets = np.where(absent, 0, points - centre[:, None]) * scales[:, None]
+            log_determinants = whole - np.log(scales) @ absent
+            if not self.is_diagonal:
+                root = factor / scales
+                precision = root.T @ root
+                pulls = precision @ offsets
+                for rows, gaps in groups:
+                    among = precision[gaps[:, :, None], gaps[:, None, :]]
+                    offsets[gaps, rows] = -np.linalg.solve(among, pulls[gaps, rows, None])[:, :, 0]
+                    log_determinants[rows[:, 0]] -= 0.5 * np.linalg.slogdet(among).logabsdet
+                offsets = root @ offsets
+            yield offsets, log_determinants
+
 
 def whitening(covariance: Floats) -> Floats | None:
     """The inverse Cholesky factor, or None if there is none. Cholesky's accuracy does not depend on units."""
@@ -158,3 +200,12 @@ def lower_inverse(triangle: Floats) -> Floats:
             inverse[part, part] = lower_inverse(triangle[part, part])
         inverse[second, first] = -inverse[second, second] @ (triangle[second, first] @ inverse[first, first])
     return inverse
+
+
+def _by_count(absent: Bools) -> Iterator[tuple[Ints, Ints]]:
+    """Blocks of rows with equally many gaps: the rows as a column, and each one's absent features."""
+    counts = absent.sum(axis=0)
+    for count in np.unique(counts[counts > 0]).tolist():
+        rows = np.flatnonzero(counts == count)
+        for block in row_blocks(len(rows), count * count, least=1):
+            yield rows[block, None], absent.T[rows[block]].nonzero()[1].reshape(-1, count)

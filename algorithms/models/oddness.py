@@ -10,7 +10,6 @@ import numpy as np
 
 from algorithms.base.arrays import Bools, Floats
 from algorithms.base.blocks import row_blocks
-from algorithms.models.marginals import marginal_offsets
 from algorithms.models.model import Linewise
 from algorithms.models.normals import Normals
 from algorithms.models.spec import outside
@@ -93,7 +92,7 @@ class Shape:
     def _whitened(self, points: Floats) -> list[Floats]:
         points = warped(points, self.warps) if any(self.warps) else points
         if np.isnan(points).any():
-            return [z for z, _ in marginal_offsets(self.normals, points)]
+            return [z for z, _ in self.normals.marginal_offsets(points)]
         return [self.normals.whitened(k, points) for k in range(len(self.normals))]
 
     def _squares(self, whitened: list[Floats]) -> Floats:

@@ -14,6 +14,7 @@ from algorithms.base.arrays import Floats, Ints
 from algorithms.base.blocks import row_blocks, spans_of
 from algorithms.base.lazy import lazy
 from algorithms.models.mixtures import log_sum_exp
+from algorithms.models.model import Model
 
 Kernel = Literal["gaussian", "exponential", "epanechnikov", "quartic", "triangular", "rectangular"]
 Distance = Literal["euclidean", "city-block"]
@@ -25,7 +26,7 @@ FEW_ROWS = 200  # a search on fewer has no other need of Numba
 
 
 @dataclass(frozen=True, eq=False)
-class Parzen:
+class Parzen(Model):
     """Kernel density estimates of the classes.
 
     ln p_k(x) = ln Σ_i w_i K(ρ(z, z_i) / h_k) − n ln h_k over the rows of class k, where z = factor (x − centre).
@@ -60,8 +61,11 @@ class Parzen:
             densities[:, far] = self._in_logs(z[far])
         return densities
 
+    @property
+    def has_marginals(self) -> bool:
+        return self.factor.ndim == 1
+
     def marginal_log_densities(self, points: Floats) -> Floats:
-        """From each row's finite values alone. `factor` must be a vector."""
         z, densities = scaled(points, self.centre, self.factor), np.empty((len(self.counts), points.shape[1]))
         for block in self.blocks(len(z)):
             distances = partial_distances(z[block], self.rows, self.distance)

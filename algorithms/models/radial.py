@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from algorithms.base.arrays import Floats
+from algorithms.models.model import Model
 from algorithms.models.warps import Warp, warped
 
 FAR = 1000.0  # widths, at which a bump is zero; farther, a squared distance could overflow
@@ -26,7 +27,7 @@ class Scaling:
 
 
 @dataclass(frozen=True, eq=False)
-class RadialNetwork:
+class RadialNetwork(Model):
     """Output k is offsets_k + Σ_m weights_km × bump(‖z − centres_m‖)."""
 
     scaling: Scaling

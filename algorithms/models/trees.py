@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from algorithms.base.arrays import Floats, Ints
+from algorithms.models.model import Model
 
 
 @dataclass(frozen=True, eq=False)
-class Trees:
+class Trees(Model):
     """Full trees of one depth. Node i leads to 2i + 2 if its feature is above its cut, and else to 2i + 1.
 
     The leaves that a row reaches add up to each class's log-density less that of the first class.
@@ -29,6 +30,13 @@ class Trees:
         # A copy has the one layout that the walk is compiled for.
         add_leaves(np.array(points.T, order="C"), self.features, self.cuts, self.shares, self.leaves, sums)
         return np.ascontiguousarray(sums.T)
+
+    @property
+    def has_marginals(self) -> bool:
+        return True
+
+    def marginal_log_densities(self, points: Floats) -> Floats:
+        return self.log_densities(points)
 
     @property
     def size(self) -> int:

@@ -53,7 +53,7 @@ Warp = Asinh | Knots
 
 
 @dataclass(frozen=True, eq=False)
-class Warped:
+class Warped(Model):
     """A model of warped features. The Jacobian is the same for every class, so it is left out."""
 
     warps: tuple[Warp | None, ...]  # one per feature
@@ -61,6 +61,13 @@ class Warped:
 
     def log_densities(self, points: Floats) -> Floats:
         return self.inner.log_densities(warped(points, self.warps))
+
+    @property
+    def has_marginals(self) -> bool:
+        return self.inner.has_marginals
+
+    def marginal_log_densities(self, points: Floats) -> Floats:
+        return self.inner.marginal_log_densities(warped(points, self.warps))
 
     @property
     def size(self) -> int:

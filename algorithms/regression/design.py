@@ -22,6 +22,16 @@ MOST_TERMS = 2000
 MOST_DEGREE = 15
 
 
+Products = Annotated[
+    bool,
+    Meta(
+        title="Products",
+        description="Also multiply different features, for when the effect of one depends on another.",
+        extra={"when": {"degree": list(range(2, MOST_DEGREE + 1))}},
+    ),
+]
+
+
 class RegressionOptions(Options, frozen=True):
     @property
     def follows_drift(self) -> bool:
@@ -53,14 +63,7 @@ class TermOptions(RegressionOptions, frozen=True):
             le=MOST_DEGREE,
         ),
     ] = 1
-    products: Annotated[
-        bool,
-        Meta(
-            title="Products",
-            description="Also multiply different features, for when the effect of one depends on another.",
-            extra={"when": {"degree": list(range(2, MOST_DEGREE + 1))}},
-        ),
-    ] = True
+    products: Products = True
     intercept: Annotated[
         bool,
         Meta(title="Offset (intercept)", description="Fit a constant term. Without it, inputs of zero predict zero."),

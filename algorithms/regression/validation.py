@@ -78,7 +78,7 @@ def hold_out(
     else:
         folds = validation.divide(sample)
         kind, description = folds.kind, folds.description(group_name)
-        judged, (predicted, *ends), means = _by_folds(known, learner, monitor, folds, folds.manner(group_name))
+        judged, (predicted, *ends), means = _by_folds(known, learner, monitor, folds, group_name)
     clusters = _clusters(sample.take(judged), in_time=kind in ("contiguous", "time"))
     accuracy = _accuracy(
         rows[judged], known.measured()[judged], predicted[judged], means[judged], clusters, description
@@ -146,13 +146,13 @@ def _refitted(readings: Readings, training: Ints, tested: Ints, learner: Regress
 
 
 def _by_folds(
-    readings: Readings, learner: RegressionLearner, monitor: Monitor, folds: Folds, manner: str
+    readings: Readings, learner: RegressionLearner, monitor: Monitor, folds: Folds, group_name: str
 ) -> tuple[Ints, Floats, Floats]:
     """The rows that were held out and, for every row, its `_predictions` and the mean of what was trained on."""
     measured = readings.measured()
     predicted, means = np.full((3, len(readings)), math.nan), np.full(len(readings), math.nan)
     for fold in range(folds.count):
-        monitor.report(f"Validating{manner}, round {fold + 1} of {folds.count}", fold / folds.count)
+        monitor.report(*folds.stage(fold, group_name))
         training, tested = np.flatnonzero(folds.trains(fold)), np.flatnonzero(folds.of_row == fold)
         predicted[:, tested] = _refitted(readings, training, tested, learner, monitor)
         means[tested] = measured[training].mean()

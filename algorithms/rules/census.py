@@ -13,8 +13,8 @@ from algorithms.base.arrays import Bools, Floats, Ints
 from algorithms.base.blocks import row_blocks
 from algorithms.expressions.tree import Lookup, parts
 from algorithms.models.line import Line
-from algorithms.models.marginals import has_marginals, with_marginals
 from algorithms.models.model import Linewise, Model
+from algorithms.models.understudy import with_marginals
 from algorithms.rules.guard import Guard
 from algorithms.rules.lapses import OVER, SIDES, UNDER, WITHIN, Lapses
 from algorithms.sampling.imputation import skipped_steps
@@ -96,7 +96,7 @@ def fit_lapses(sample: Sample, model: Model, guard: Guard) -> Lapses | None:
         lapses = _beyond_limits(lapses, model, guard, sample.counts)
     if lapses.is_empty:
         return None
-    if n == 1 or isinstance(model, Linewise) or has_marginals(model):
+    if n == 1 or isinstance(model, Linewise) or model.has_marginals:
         return lapses
     return replace(lapses, understudy=with_marginals(model, sample))
 

@@ -16,7 +16,6 @@ from algorithms.base.arrays import Bools, Floats, Ints
 from algorithms.base.blocks import BLOCK_VALUES, along_rows, parallel_map, points_of, row_blocks
 from algorithms.base.lazy import lazy
 from algorithms.models.covariance import pooled_variances
-from algorithms.models.marginals import marginal_distances
 from algorithms.models.normals import Normals
 from algorithms.sampling.moments import Moments
 from algorithms.sampling.sample import WIDE, Sample
@@ -82,7 +81,7 @@ class Guard:
 
     def outside_ellipsoids(self, points: Floats) -> Bools:
         """Classes × rows, going by each row's finite values."""
-        return ~(marginal_distances(self.normals, points)[0] <= self.limits[:, None])
+        return ~(self.normals.marginal_distances(points)[0] <= self.limits[:, None])
 
     def memberships(self, points: Floats) -> Floats:
         """Classes × rows: the share of a normal class that lies farther out than the row."""

@@ -11,11 +11,7 @@ from algorithms.base.blocks import along_rows
 from algorithms.base.lazy import lazy
 from algorithms.expressions.features import FeatureMap
 from algorithms.expressions.refusals import UNDEFINED, UNSEEN, marked
-from algorithms.models.line import Line
-from algorithms.models.linear import Linear
-from algorithms.models.marginals import marginal_log_densities
 from algorithms.models.model import Linewise, Model
-from algorithms.models.normals import Normals
 from algorithms.policy import Decisions, Evidence, Policy
 from algorithms.rules.guard import Guard
 from algorithms.rules.lapses import Lapses
@@ -47,12 +43,8 @@ class Scorer:
 
     def settled(self, policy: Policy) -> Scorer:
         """With the limits of a threshold worked out for this policy."""
-        if not isinstance(self.model, Line):
-            return self
-        if self.lapses and self.lapses.within.any():  # limits only ever judge a reading that is within range
-            priors = policy.priors * np.exp(self.lapses.within)
-            policy = replace(policy, priors=priors / priors.sum())
-        return replace(self, model=self.model.settled(policy))
+        model = self.model.settled(policy, self.lapses.within if self.lapses else None)
+        return self if model is self.model else replace(self, model=model)
 
     @lazy
     def known_lapses(self) -> Lapses | None:
@@ -82,7 +74,7 @@ class Scorer:
         if stops is not None:
             untypical |= stops
         unseen = np.asarray(marked(points, UNSEEN).any(axis=0)) if missing.any() else None
-        return Evidence(densities, missing, untypical, self._candidates(points), unsettled, by_costs, unseen)
+        return Evidence(densities, missing, untypical, self.model.candidates(points), unsettled, by_costs, unseen)
 
     @np.errstate(invalid="ignore", over="ignore")
     def decide(self, points: Floats, policy: Policy, stops: Bools | None = None) -> Decisions:
@@ -94,7 +86,7 @@ class Scorer:
             found = self.guard.untypical(points, choices)
             return found if stops is None or not stops.any() else found | stops[choices, np.arange(len(choices))]
 
-        whole = policy.decide_from(densities, missing, untypical, self._candidates(points))
+        whole = policy.decide_from(densities, missing, untypical, self.model.candidates(points))
         if len(rows):
             evidence = self._partial_evidence(points[:, rows])
             if stops is not None:
@@ -120,7 +112,7 @@ class Scorer:
     def _log_densities(self, points: Floats) -> tuple[Floats, Bools, Ints]:
         """As if every lapse left its row missing. Last come the rows with a lapse, if more can be made of them."""
         lapsed, given = np.zeros(points.shape[1], bool), points
-        densities = self.model.log_densities(points) if isinstance(self.model, Linear | Normals) else None
+        densities = self.model.log_densities(points) if self.model.propagates_lapses else None
         if densities is None or not np.isfinite(densities[0].sum()):  # any lapse would show here
             if not np.isfinite(np.ones(len(points)) @ points).all():  # a sum is the fastest way to look
                 lapsed[:] = ~np.isfinite(points).all(axis=0)
@@ -144,7 +136,7 @@ class Scorer:
         missing = np.isnan(densities[0])
         if len(points) > 1 and not missing.all():
             model = self.lapses.understudy or self.model
-            densities[:, ~missing] += marginal_log_densities(model, points[:, ~missing])
+            densities[:, ~missing] += model.marginal_log_densities(points[:, ~missing])
         return densities, missing
 
     def _partial_evidence(self, points: Floats) -> Evidence:
@@ -157,6 +149,3 @@ class Scorer:
             return Evidence(densities, missing, untypical, self.model.candidates(points))
         untypical[:, ~missing] |= self.guard.outside_ellipsoids(points[:, ~missing])
         return Evidence(densities, missing, untypical, None, lapses.unsettled(points, densities))
-
-    def _candidates(self, points: Floats) -> Bools | None:
-        return self.model.candidates(points) if isinstance(self.model, Line | Linewise) else None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -38,8 +38,10 @@ class Trained:
     scorer: Scorer
     fit: Fit  # its columns and outliers index the sample that was given to `train`
 
+    kind: ClassVar[type[Rule]] = Rule
+
     def rule(self, classes: tuple[Hashable, ...], mapping: FeatureMap, policy: Policy) -> Rule:
-        return Rule(
+        return self.kind(
             method=self.method,
             mapping=mapping,
             classes=classes,

@@ -43,10 +43,10 @@ class Folds:
 
         return split
 
-    def manner(self, group_name: str) -> str:
-        """Words to follow "Validating", such as " by Batch"."""
+    def stage(self, fold: int, group_name: str) -> tuple[str, float]:
+        """What to tell a monitor as that fold begins, such as "Validating by Batch, round 2 of 5"."""
         manners = {"grouped": f" by {group_name}", "contiguous": " in stretches", "time": " in time order"}
-        return manners.get(self.kind, "")
+        return f"Validating{manners.get(self.kind, '')}, round {fold + 1} of {self.count}", fold / self.count
 
     def description(self, group_name: str) -> str:
         sets = {

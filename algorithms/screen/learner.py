@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from algorithms.assess.heldout import HeldOut, Ledger
-from algorithms.assess.validation import gathered
+from algorithms.assess.heldout import HeldOut
+from algorithms.assess.validation import hold_out_by
 from algorithms.base.arrays import Floats, Ints
 from algorithms.base.blocks import single_threaded_blas
 from algorithms.base.errors import InputError, Unlearnable
@@ -26,6 +26,7 @@ from algorithms.policy import Policy
 from algorithms.rules.census import usual_sides
 from algorithms.rules.fits import Fit
 from algorithms.rules.guard import Guard
+from algorithms.rules.rule import Rule
 from algorithms.rules.scorer import Scorer
 from algorithms.rules.screen import Screen
 from algorithms.rules.training import Trained
@@ -45,16 +46,10 @@ SAME = 1e-12  # a constant may differ by this share of itself, as after a change
 
 @dataclass(frozen=True, eq=False)
 class TrainedScreen(Trained):
-    def rule(self, classes: tuple[Hashable, ...], mapping: FeatureMap, policy: Policy) -> Screen:
-        return Screen(
-            method=self.method,
-            mapping=mapping,
-            classes=classes,
-            fitted=self.scorer,
-            policy=spec_policy(policy),
-            notes=self.fit.notes,
-            summary=self.fit.summary,
-        )
+    kind = Screen
+
+    def rule(self, classes: tuple[Hashable, ...], mapping: FeatureMap, policy: Policy) -> Rule:
+        return super().rule(classes, mapping, spec_policy(policy))
 
 
 # It is given good rows of one class, in which every value is within the bounds or is a gap. Its model is an `Oddness`.
@@ -111,14 +106,9 @@ class ScreenLearner:
 
     def hold_out(self, sample: Sample, good: int, folds: Folds, group_name: str, monitor: Monitor) -> HeldOut:
         """Each fold's good and faulty rows are judged by a screen of the good rows in the others."""
-        ledger = Ledger(sample, monitor)
-        for fold in range(folds.count):
-            monitor.report(
-                f"Validating{folds.manner(group_name)}, round {fold + 1} of {folds.count}", fold / folds.count
-            )
-            scorer = self.train(sample.take(np.flatnonzero(folds.trains(fold))), good, monitor.quiet()).scorer
-            ledger.enter(np.flatnonzero(folds.of_row == fold), scorer, np.arange(2))
-        return replace(gathered(ledger, folds, group_name), notes=())
+        return hold_out_by(
+            lambda rows: self.train(rows, good, monitor.quiet()).scorer, sample, folds, group_name, monitor
+        )
 
     def _spec(self, features: tuple[str, ...], limits: Mapping[str, SpecBounds]) -> tuple[list[int], Floats, Floats]:
         return SpecLearner(self.method, SpecOptions(), limits).bounds(features)

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,16 +19,19 @@ from algorithms.models.roots import normal_threshold
 from algorithms.policy import Policy
 
 
-class Population(Model, Protocol):
+class Population(Model):
     """A true model that rows can be drawn from. Its densities integrate to one."""
 
+    @abstractmethod
     def place(self, y: Ints, noise: Floats, rng: np.random.Generator) -> Floats:
         """Points of the classes `y`, from standard normal `noise` of the same shape, which it may overwrite."""
 
+    @abstractmethod
     def exact_risk(self, policy: Policy) -> float | None:
         """The Bayes risk, if there is a formula for it."""
 
     @property
+    @abstractmethod
     def essence(self) -> tuple[Population, int]:
         """The simplest population with the same Bayes risk, and its number of features."""
 
@@ -44,7 +47,7 @@ def unavoidable_risk(policy: Policy) -> float:
 
 
 @dataclass(frozen=True, eq=False)
-class NormalClasses(Mixtures):
+class NormalClasses(Mixtures, Population):
     """Each class is one normal density, or a mixture of them."""
 
     @staticmethod
@@ -114,7 +117,7 @@ class NormalClasses(Mixtures):
 
 
 @dataclass(frozen=True, eq=False)
-class LogNormal:
+class LogNormal(Population):
     """Normal classes, with some features replaced by their exponentials. That changes no posterior."""
 
     logarithms: NormalClasses
@@ -145,7 +148,7 @@ class LogNormal:
 
 
 @dataclass(frozen=True, eq=False)
-class SplitCloud:
+class SplitCloud(Population):
     """A standard normal cloud in the plane, cut through its centre, with the two halves moved apart."""
 
     direction: Floats  # the unit vector across the cut, from the first class's half to the second's

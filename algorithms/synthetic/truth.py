@@ -86,7 +86,7 @@ class Control:
 
 
 @dataclass(frozen=True, eq=False)
-class Truth:
+class Truth(Model):
     """A problem with known densities. It is a `Model` too, so it can be drawn like a rule. Any thread may use it."""
 
     features: tuple[Feature, ...]

@@ -18,7 +18,7 @@ from algorithms.base.traces import Chart
 from algorithms.kernel.network import MOST_CENTRES
 from algorithms.regression.auto.equations import ROUNDING, Equation, equations
 from algorithms.regression.auto.outliers import wild_points
-from algorithms.regression.design import MOST_DEGREE, Design, RegressionOptions, TermOptions
+from algorithms.regression.design import MOST_DEGREE, Design, Products, RegressionOptions, TermOptions
 from algorithms.regression.kernel import TUNING_ROWS, KernelTrial
 from algorithms.regression.least_squares import fit_least_squares
 from algorithms.regression.readings import Readings
@@ -39,14 +39,7 @@ class AutoTargetOptions(RegressionOptions, frozen=True):
         Annotated[int, Meta(ge=1, le=MOST_DEGREE)] | None,
         Meta(title="Degree", description="Give one to skip the search, and fit that polynomial by least squares."),
     ] = None
-    products: Annotated[
-        bool,
-        Meta(
-            title="Products",
-            description="Also multiply different features, for when the effect of one depends on another.",
-            extra={"when": {"degree": list(range(2, MOST_DEGREE + 1))}},
-        ),
-    ] = True
+    products: Products = True
     intercept: Annotated[
         bool,
         Meta(title="Offset (intercept)", description="Turn off to skip the search, and fit through zero."),

@@ -10,7 +10,6 @@ from msgspec import Meta, structs
 from algorithms import policy
 from algorithms.base.arrays import Floats, Ints
 from algorithms.base.names import class_name
-from algorithms.models.marginals import has_marginals
 from algorithms.models.model import Linewise
 from algorithms.policy import NO_DECISION, TIE, Reason
 from algorithms.rules.rule import Rule
@@ -101,7 +100,7 @@ class Classifier(Document, frozen=True, kw_only=True, tag="classifier"):
         model, guard = self.model.unpack(at / "model"), guards.unpack_regions(at.each(self, "guard", "class"))
         lapses, n = self.lapses.unpack(at / "lapses") if self.lapses else None, len(self.features)
         if lapses and n > 1 and not isinstance(model, Linewise):
-            (at / "lapses").require(has_marginals(lapses.understudy or model), "This model needs an understudy")
+            (at / "lapses").require((lapses.understudy or model).has_marginals, "This model needs an understudy")
         scorer = Scorer(tuple(range(n)), model, guard, lapses=lapses, watch=unpack_watch(self.watch, at / "watch"))
         return Rule(classes=at.labels, fitted=scorer, policy=self.policy.unpack(at / "policy"), **common)
 

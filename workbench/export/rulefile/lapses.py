@@ -8,7 +8,6 @@ import numpy as np
 from msgspec import Meta
 
 from algorithms.base.arrays import Floats
-from algorithms.models.marginals import has_marginals
 from algorithms.policy import Reason
 from algorithms.rules import lapses as fitted
 from algorithms.rules.lapses import OVER, UNDER, WITHIN
@@ -93,7 +92,7 @@ class Lapses(Part, frozen=True):
                 own.gap_weights[j] = each.gap.weight
                 own.leads[:, j] = np.nan_to_num((place / "gap").array(each.gap, "leads", "class"), nan=np.inf)
         understudy = self.understudy.unpack(replace(at, depth=1) / "understudy") if self.understudy else None
-        (at / "understudy").require(not understudy or has_marginals(understudy), "This form has no marginals")
+        (at / "understudy").require(not understudy or understudy.has_marginals, "This form has no marginals")
         return replace(own, understudy=understudy)
 
 
