@@ -5,7 +5,7 @@ from PIL import Image
 from algorithms.methods import METHODS
 from algorithms.policy import Reason
 from algorithms.synthetic import GENERATORS
-from tests.manual_pictures.pictures import DOCS, SCENES, remake
+from tests.manual_pictures import DOCS, SCENES, remake
 from workbench.export.targets import TARGETS
 
 

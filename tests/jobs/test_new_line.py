@@ -1,40 +1,27 @@
 """New line: a screen from the stand's good parts, and then a warning when later lots move."""
 
 import signal
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from tests.driving import wait_until
+from tests.jobs.line import ALL, STEADY, good_parts, later_lots
 from tests.jobs.steps import plain
 from workbench.cli import following, main
 
-HEADER_LINES, STEADY, ALL = 6, 1500, 2750  # rows: 12 lots as before, and then 10 that have moved
-SHIFT = 0.2e-12  # of C_par, in farads: about 2 σ
 MOVED = ("C_par has moved", "C_par rose by", f"since row {STEADY + 1:,} (batch 4112")
 
 
 @pytest.fixture
 def good(shared, tmp_path):
-    lines = (shared / "stand" / "stand.csv").read_bytes().splitlines(keepends=True)
-    (path := tmp_path / "good.csv").write_bytes(b"".join(line for line in lines if b";FAIL" not in line))
-    return path
+    return good_parts(shared, tmp_path)
 
 
 @pytest.fixture
 def lots(shared, tmp_path):
-    """Writes so many of next month's rows, for which nobody knows the result yet."""
-    lines = (shared / "stand" / "next-month.csv").read_bytes().splitlines()
-    table = [line.split(b";")[:-1] for line in lines[4 : HEADER_LINES + ALL]]
-    for cells in table[2 + STEADY :]:
-        cells[3] = (b"%.6e" % (float(cells[3].replace(b",", b".")) + SHIFT)).replace(b".", b",")
-
-    def write(rows):
-        text = b"\r\n".join([*lines[:4], *map(b";".join, table[: 2 + rows]), b""])
-        (path := tmp_path / "line.csv").write_bytes(text)
-        return path
-
-    return write
+    return partial(later_lots, shared, tmp_path)
 
 
 def test_in_the_window(user, good, lots):

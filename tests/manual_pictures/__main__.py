@@ -6,7 +6,7 @@ import tempfile
 
 from PySide6.QtCore import qInstallMessageHandler
 
-from tests.manual_pictures.pictures import DOCS, SCENES, remake
+from tests.manual_pictures import DOCS, SCENES, remake
 
 
 def tell(kind, context, message):

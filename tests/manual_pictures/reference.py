@@ -1,74 +1,8 @@
-"""Each picture is a scene, played in a fresh window on generated data."""
+"""The scenes of the first steps and the reference, on generated data."""
 
-from pathlib import Path
-
-from PIL import Image
-from PySide6.QtCore import QPoint
-from PySide6.QtGui import QImage, QPainter
-from PySide6.QtWidgets import QApplication
-
-from tests.driving import generated, show_small, spin
-from tests.user import User
+from tests.driving import generated
+from tests.manual_pictures.stage import alone, grabbed, scene, tiled
 from workbench.analysis.settings import Settings
-from workbench.app import prepare
-from workbench.state.document import Document
-from workbench.ui.window import Window
-
-DOCS = Path(__file__).parents[2] / "docs"
-SCENES = {}
-
-
-def scene(play):
-    SCENES[play.__name__.replace("_", "-")] = play
-    return play
-
-
-def remake(name, folder):
-    prepare(QApplication.instance() or QApplication([]))
-    window = Window()
-    show_small(window)
-    user = User(window)
-    user.command("theme-light")
-    image, path = SCENES[name](user), folder / f"{name}.png"
-    save_small(image, path)
-    window.session.load(Document())
-    window.close()
-    window.deleteLater()
-    spin()
-    return path
-
-
-def save_small(image, path):
-    image = image.convertToFormat(QImage.Format.Format_RGB888)
-    size, stride = image.size().toTuple(), image.bytesPerLine()
-    picture = Image.frombytes("RGB", size, bytes(image.constBits()), "raw", "RGB", stride)
-    picture.quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=1, dither=Image.Dither.NONE).save(path, optimize=True)
-
-
-def grabbed(user, widget):
-    user.rest()
-    if focused := QApplication.focusWidget():
-        focused.clearFocus()
-    return widget.grab().toImage()
-
-
-def tiled(images, across):
-    width, height = images[0].size().toTuple()
-    sheet = QImage(width * across, height * len(images) // across, QImage.Format.Format_RGB32)
-    with QPainter(sheet) as painter:
-        for index, image in enumerate(images):
-            painter.drawImage(QPoint(index % across * width, index // across * height), image)
-    return sheet
-
-
-def alone(user, title, width, height):
-    """That dock's panel at this size, with the other docks closed."""
-    workspace, panel = user.window.workspace, user.panel(title)
-    for dock in workspace.docks.values():
-        dock.setVisible(dock.panel is panel)
-    panel.setFixedSize(width, height)
-    user.rest()
-    return panel
 
 
 def fitted(user, generator, method, rows=None, **options):
