@@ -121,7 +121,10 @@ class ScreenOutcome(PassFailOutcome):
         passing, faults = self.assessment.misses[good], self.assessment.misses[1 - good]
         stops = [f"stops {percent(passing.rate)} of good parts"] if passing.rate is not None else []
         catches = [f"catches {percent(1 - faults.rate)} of known faults"] if faults.rate is not None else []
-        basis = f"Judged on {self.held_out.description}." + " No fault was learnt from." * bool(catches)
+        basis = f"Judged on {self.held_out.description}."
+        if stops:
+            basis += f" The share stopped has a 95% interval of {' to '.join(map(percent, passing.interval))}."
+        basis += " No fault was learnt from." * bool(catches)
         return Figures(", ".join(stops + catches).capitalize(), basis, figures.lines[:-1])
 
     def guard(self) -> tuple[bool, str]:
