@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import scipy
@@ -24,6 +26,8 @@ from algorithms.sampling.scoring import tuning_weights
 WIDTH_ROWS, TRIAL_ROWS, FINAL_ROWS = 1700, 4000, 50_000
 LEAST_OF_A_CLASS = 5
 FOLDS = 5
+FIRST_CENTRES = 125
+WORTH_DOUBLING = 0.97  # of the held-out squared error
 FIRST_LOG_NOISE = -1.5  # where the search starts: labels are noisier than readings
 RESTRAINT = 4.0  # a label says less than a number does, so widths would otherwise follow chance
 
@@ -89,11 +93,21 @@ def fit_class_network(sample: Sample, options: NetworkOptions, context: Context)
     widths = class_widths(few, WIDTH_ROWS, monitor)
     monitor.report("Training the network", 0.5)
     of_row, weights = make_folds(few, FOLDS).of_row, tuning_weights(sample.counts)
-    trial = ClassNetwork.on(few.select(widths.columns), weights, of_row, widths, options.centres, monitor)
+    trial = _grown(partial(ClassNetwork.on, few.select(widths.columns), weights, of_row, widths), options, monitor)
     model = trial.model(sample.select(widths.columns), monitor)
     names = listed([sample.features[j] for j in widths.columns], 6)
     summary = f"Fitted a radial basis network of {counted(len(model.centres), 'centre')} on {names}."
     return Fit(model, widths.columns, summary=summary)
+
+
+def _grown(network: Callable[[int, Monitor], ClassNetwork], options: NetworkOptions, monitor: Monitor) -> ClassNetwork:
+    """The centres are doubled while held-out rows gain from it. Noisy labels seldom repay more than a few hundred."""
+    found = network(most := min(FIRST_CENTRES, options.centres), monitor)
+    while len(found.fit.network.centres) == most < options.centres:
+        last, found = found, network(most := min(2 * most, options.centres), monitor)
+        if found.fit.error > WORTH_DOUBLING * last.fit.error:
+            break
+    return found
 
 
 def _thinned(sample: Sample, rows: int) -> Sample:

@@ -13,6 +13,7 @@ from msgspec import Meta
 from algorithms.base.arrays import Floats, Ints
 from algorithms.base.blocks import parallel_map, row_blocks
 from algorithms.base.monitor import Monitor
+from algorithms.base.phrases import counted
 from algorithms.base.traces import Chart
 from algorithms.kernel.widths import DIGITS, Widths
 from algorithms.models.radial import RadialNetwork, bumps, distances
@@ -45,6 +46,7 @@ class NetworkFit:
     remoteness: Floats  # 1 − the highest bump of a centre from another fold
     whitening: Floats  # takes bumps to coordinates in which the penalty is a plain sum of squares
     ridge: float
+    error: float  # the weighted mean square of `residuals`
 
     def refitted(self, points: Floats, outputs: Floats, says: Floats, monitor: Monitor) -> RadialNetwork:
         """The same centres and penalty, with weights from any number of rows."""
@@ -78,18 +80,18 @@ def fit_network(
         rows = slice(start, start + BRIEF_ROWS)
         basis[rows] = scipy.linalg.blas.dtrmm(1.0, triangle, basis[rows].T, lower=1, overwrite_b=True).T
     ridges = RidgeFolds(basis, (outputs - offsets) * roots, of_row)
-    best, least, ridge = None, math.inf, widths.noise
+    best, least, ridge, series = None, math.inf, widths.noise, counted(len(chosen), "centre")
     while True:
         residuals = ridges.residuals(ridge, monitor)
         error = float(np.mean(residuals * residuals))
-        monitor.journal.point(RIDGES, "held-out rows", ridge, error)
+        monitor.journal.point(RIDGES, series, ridge, error)
         if best and not error < 0.995 * least:
             break
         best, least, ridge = (ridge, residuals), error, STIFFER * ridge
     ridge, residuals = best
-    monitor.journal.choose(RIDGES, "held-out rows", ridge)
+    monitor.journal.choose(RIDGES, series, ridge)
     network = RadialNetwork(widths.scaling, z[chosen], ridges.weights(ridge).T @ whitening, offsets)
-    return NetworkFit(network, residuals / roots, remoteness, whitening, ridge)
+    return NetworkFit(network, residuals / roots, remoteness, whitening, ridge, least)
 
 
 def _centres(z: Floats, noise: float, most: int) -> tuple[Ints, Floats]:

@@ -48,8 +48,7 @@ class Mixtures(Model):
 def log_sum_exp(terms: Floats) -> Floats:
     """ln Σ exp down each column, which overwrites `terms`. SciPy's is several times slower."""
     peaks = terms.max(axis=0)
-    peaks[peaks == -np.inf] = 0
-    terms -= peaks
-    with np.errstate(divide="ignore"):
-        total: Floats = np.log(np.exp(terms, out=terms).sum(axis=0)) + peaks
+    terms -= np.where(peaks == -np.inf, 0, peaks)
+    np.maximum(terms, -700, out=terms)  # `exp` is ten times slower where it underflows
+    total: Floats = np.log(np.exp(terms, out=terms).sum(axis=0)) + peaks
     return total
