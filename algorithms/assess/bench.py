@@ -22,7 +22,8 @@ from algorithms.sampling.scoring import brier_losses
 MOST_ROWS = 4000
 MOST_OF_A_CLASS = 2000
 LEAST_OF_A_CLASS = 30
-FOLDS = 5
+FOLDS, FEWER_FOLDS = 5, 3  # fewer take half the time, and plentiful rows hardly miss those that are held out
+PLENTY_OF_ROWS, PLENTY_OF_A_CLASS = 1000, 40
 ROWS_PER_ODDS = 100  # a class thinned to ℓ rows can show odds of up to ℓ / this against the others
 LEAST_WEIGHT = 1e-6
 LEEWAY = 0.25  # standard errors by which a simpler rule may trail the best
@@ -60,7 +61,7 @@ class Bench:
         weights = np.maximum(weights / (weights.sum() or 1), LEAST_WEIGHT)
         resolved = (weights.sum() - weights) * quota / min(ROWS_PER_ODDS, quota)
         weights = np.where(whole.counts > quota, np.minimum(weights, resolved), weights)
-        folds = make_folds(sample, FOLDS)
+        folds = make_folds(sample, FEWER_FOLDS if is_plentiful(sample) else FOLDS)
         table = np.zeros((len(weights), folds.count), np.int64)
         np.add.at(table, (sample.y, folds.of_row), 1)
         judged = table[sample.y, folds.of_row] < sample.counts[sample.y]
@@ -180,6 +181,10 @@ class Bench:
         strays = gaps - means[y] * self._says
         sums = [strays, *(np.bincount(codes, strays) for codes in self.clusters)]
         return float(gaps.sum()), math.sqrt(max(own @ own for own in sums))
+
+
+def is_plentiful(sample: Sample) -> bool:
+    return len(sample) >= PLENTY_OF_ROWS and int(sample.counts.min()) >= PLENTY_OF_A_CLASS
 
 
 def _regrets(policy: Policy) -> Floats | None:

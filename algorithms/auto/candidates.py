@@ -10,7 +10,7 @@ from typing import get_args
 
 import numpy as np
 
-from algorithms.assess.bench import Bench
+from algorithms.assess.bench import Bench, is_plentiful
 from algorithms.auto.views import Scale, Split, View
 from algorithms.base.arrays import Floats, Ints
 from algorithms.densities.regularized import (
@@ -33,6 +33,7 @@ WARPED_CELLS = 1_000_000  # rows × features that a final fit warps
 PLAIN_METHODS = {(1.0, 0.0): "lda", (0.0, 0.0): "qda", (0.0, 1.0): "naive"}  # by pooling and shrinkage
 NARROWINGS = (1.0, 0.5, 0.2, 0.05)  # of the usual width of a smoothed histogram
 FINE_GRID_CELLS = 100_000  # classes × rows, beyond which fewer amounts of regularisation are tried
+FEW_CLASSES = 4  # beyond which the slower families are tried only on a sign that they may win
 CURVED_WORK = 3e6  # classes × features³, beyond which only straight boundaries are tried
 
 
@@ -121,6 +122,8 @@ def normal_rules(bench: Bench, view: View, leader: Floats | None = None) -> list
     curved: tuple[float, ...] = POOLINGS[-2::-1] if len(bench.weights) * n**3 <= CURVED_WORK else ()
     if len(bench.weights) * len(bench.sample) > FINE_GRID_CELLS:
         shrinkages, curved = shrinkages[1::2] or shrinkages, curved[1::2]
+    elif is_plentiful(bench.sample):
+        curved = curved[::2]
     found = []
     for family, offered in ((Family.LINEAR, (1.0,)), (Family.QUADRATIC, curved)):
         grids = {pooling: bench.raced(_grids(view, pooling, shrinkages), leader) for pooling in offered}

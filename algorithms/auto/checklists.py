@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from algorithms.assess.bench import CLEARLY, Bench
-from algorithms.auto.candidates import Candidate, Family, normal_rules
+from algorithms.auto.candidates import FEW_CLASSES, Candidate, Family, normal_rules
 from algorithms.auto.narrowing import narrowed
 from algorithms.auto.views import View, whole_views
 from algorithms.base.arrays import Floats
@@ -20,13 +20,13 @@ from algorithms.rules.fits import Context, Fit
 from algorithms.sampling.sample import Sample
 
 PAIRS = (10, 36)  # fewer than `checklist` tries, unless many measurements tell
-FEW_CLASSES = 4  # more are tried only if most rows are of one class, as where faults are binned by their cause
 MOST_CLASSES = 12
 FAR_AHEAD = 0.75  # of a rival's score
 WITHIN_REACH, DECISIVELY = 1.0, 3.0  # standard errors
 
 
 def suits_a_checklist(whole: Sample) -> bool:
+    """Many classes do only if most rows are of one, as where faults are binned by their cause."""
     classes = len(whole.classes)
     return classes <= FEW_CLASSES or (classes <= MOST_CLASSES and 2 * whole.counts.max() > len(whole))
 

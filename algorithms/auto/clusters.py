@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 
 from algorithms.assess.bench import Bench
-from algorithms.auto.candidates import Candidate, Family, in_view
+from algorithms.auto.candidates import FEW_CLASSES, Candidate, Family, in_view
 from algorithms.auto.views import Split, View
 from algorithms.base.arrays import Floats
 from algorithms.densities.em.forms import FormName, form_named
@@ -64,6 +64,11 @@ def mixtures(bench: Bench, view: View, context: Context, leader: Floats | None =
         return []
     extra = sum((plan.components or 1) - 1 for plan in plans if plan)
     return [Candidate(Family.MIXTURE, view, losses[0], in_view(view, fit), extra, densities)]
+
+
+def is_slow_to_cluster(view: View) -> bool:
+    classes = len(view.sample.classes)
+    return classes > FEW_CLASSES and classes * len(view.columns) > MOST_WORK / 2
 
 
 def _plan(own: Sample, context: Context) -> MixtureOptions | None:

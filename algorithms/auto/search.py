@@ -13,7 +13,7 @@ from algorithms.auto.averages import average
 from algorithms.auto.bulky import LEAST_ROWS, bulky_rule, bulky_rules
 from algorithms.auto.candidates import Candidate, Family, best_of, normal_rules, shaped_limits
 from algorithms.auto.checklists import PAIRS, checklist, is_far_ahead, suits_a_checklist, with_formulas
-from algorithms.auto.clusters import mixtures
+from algorithms.auto.clusters import is_slow_to_cluster, mixtures
 from algorithms.auto.explanation import FAMILIES, SCALES, UNJUDGED, explained, record
 from algorithms.auto.narrowing import drifting_suspects, narrowed, without_gaps
 from algorithms.auto.numbers import numeric_features
@@ -212,7 +212,7 @@ def _flexible(
 
     def clusters() -> list[Candidate]:
         bench.monitor.report("Looking for clusters", 0.6)
-        return mixtures(bench, _view_for_clusters(bench, normal), context, leader())
+        return mixtures(bench, view, context, leader())
 
     def leader() -> Floats:
         return best_of(bench, [*normal, *found]).losses
@@ -221,10 +221,13 @@ def _flexible(
     found: list[Candidate] = []
     hopes = search.hopeful_losses if search and search.drafts else None
     deferred = hopes is not None and is_far_ahead(bench, hopes, leader())
-    found += [] if deferred else clusters()
-    any_size = options.rules == "any"
+    view, any_size = _view_for_clusters(bench, normal), options.rules == "any"
+    on_evidence = any_size and not deferred and is_slow_to_cluster(view)
+    found += [] if deferred or on_evidence else clusters()
     if any_size:
         found += bulky_rules(bench, views, hopes if hopes is not None and deferred else leader(), options.select)
+    if on_evidence and is_far_ahead(bench, leader(), best_of(bench, normal).losses):  # boundaries miss some shape
+        found += clusters()
     lists = checklist(search, views[0], leader()) if search else []
     if deferred and not (lists and is_far_ahead(bench, lists[0].losses, leader())):
         found += clusters()

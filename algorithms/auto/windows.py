@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from algorithms.assess.bench import Bench
+from algorithms.assess.bench import Bench, is_plentiful
 from algorithms.auto.candidates import Candidate, Family
 from algorithms.auto.emphasis import emphasis
 from algorithms.auto.views import Split, View
@@ -109,8 +109,9 @@ def windows(bench: Bench, views: Sequence[View], leader: Floats) -> list[Candida
         space = metric.space(view.sample, bench, WEIGHING_ROWS)
         space = replace(space, warps=view.warps if any(view.warps) else None)
         kernel: Literal["gaussian", "exponential"] = "gaussian" if metric.distance == "euclidean" else "exponential"
-        options = ParzenOptions(kernel=kernel, distance=metric.distance)
         near = found.width if len(whole) <= 2 * len(bench.sample) else None  # more rows may want a far narrower one
+        settled = near if is_plentiful(bench.sample) else None  # leave-one-out would be slow, and find much the same
+        options = ParzenOptions(kernel=kernel, distance=metric.distance, width=settled)
         fitted = fit_in_space(whole, space, options, context.monitor, bench.weights, near)
         settings = {"kernel": kernel, "distance": metric.distance, "metric": metric.scaling}
         return replace(fitted, chosen={"method": "parzen", **settings, **fitted.chosen})
@@ -139,7 +140,16 @@ def _judged(bench: Bench, view: View, metric: Metric, spaces: list[Space], enter
     losses = bench.losses(parts.values())
     best = bench.best(losses)
     densities = {split: own[[best]] for split, (_, own) in parts.items()}
-    return _Trial(view, metric, spaces, WIDEST / 2 ** (best / 2), losses[best], densities)
+    return _Trial(view, metric, spaces, _width(bench.scores(losses), best), losses[best], densities)
+
+
+def _width(scores: Floats, best: int) -> float:
+    """The width at the foot of the parabola through the best step of the ladder and its neighbours."""
+    step = float(best)
+    if 0 < best < WIDTHS - 1:
+        wider, narrower = np.maximum(scores[[best - 1, best + 1]] - scores[best], 1e-4 * scores[best])
+        step += round(float((wider - narrower) / (wider + narrower)) / 2, 1)
+    return float(f"{WIDEST / 2 ** (step / 2):.3g}")
 
 
 def _ladder(bench: Bench, queries: Floats, z: Floats, y: Ints, distance: Distance) -> Floats:
