@@ -14,7 +14,7 @@ from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from algorithms.base.names import class_name
 from algorithms.base.phrases import listed
-from algorithms.drift.channels import Truth, class_indices
+from algorithms.drift.channels import KnownAnswers, class_indices
 from algorithms.drift.check import DriftCheck
 from algorithms.drift.findings import Drift
 from algorithms.drift.summary import with_excerpt
@@ -29,7 +29,7 @@ from algorithms.rules.training import check_classes
 from algorithms.sampling.labels import as_column, coded_labels
 from algorithms.sampling.sample import Sample
 from algorithms.screen.learner import screen_classes
-from algorithms.spec import PASS, Bounds, spec_classes, spec_policy
+from algorithms.spec import PASS, LimitPair, spec_classes, spec_policy
 from algorithms.stakes import Stakes
 from algorithms.waveforms.finding import find_curves
 
@@ -138,7 +138,7 @@ def check_drift(
         raise InputError(f"check_drift takes a rule, as fit gives it, and not a {type(rule).__name__}.")
     check = DriftCheck(rule)
     rule, matrix = rule.given(X) if isinstance(rule, Rule) else (rule, rule.matrix(X))
-    labels: Truth = None
+    labels: KnownAnswers = None
     batches = None
     if y is not None and isinstance(rule, Regression):
         labels = Readings.of(matrix, y, rule.mapping, rule.target).y
@@ -193,7 +193,7 @@ def _check_length(rows: int, **given: Ints | Floats | None) -> None:
             raise InputError(f"X has {rows} rows, but {name} has {len(values)}.")
 
 
-def _bounds(limits: Any, mapping: FeatureMap) -> dict[str, Bounds]:
+def _bounds(limits: Any, mapping: FeatureMap) -> dict[str, LimitPair]:
     """Spec limits as the model reads its features."""
     try:
         pairs = {str(name): np.array(pair, float).reshape(2) for name, pair in limits.items()}

@@ -64,6 +64,8 @@ class Method(ABC):
 
 @dataclass(frozen=True)
 class Classifier(Method):
+    """A method that learns classes from labelled rows."""
+
     fit: Callable[[Sample, Any, Context], Fit]
     finds_outliers: bool = False  # so it is given even the rows that are plainly misread
     reads_categories: bool = False  # so a text column reaches it as one feature, and not as indicators
@@ -77,6 +79,8 @@ class Classifier(Method):
 
 @dataclass(frozen=True)
 class Regressor(Method):
+    """A method that learns a numeric target."""
+
     options: type[RegressionOptions]
     fit: FitRegression
     takes_rows_in_turn: bool = False
@@ -90,12 +94,16 @@ class Regressor(Method):
 
 @dataclass(frozen=True)
 class Specification(Method):
+    """The method that takes given limits as its rule."""
+
     def learner(self, options: Mapping[str, object]) -> SpecLearner:
         return SpecLearner(self.name, parse(SpecOptions, options, self.name))
 
 
 @dataclass(frozen=True)
 class Screening(Method):
+    """A method that learns from good parts alone."""
+
     fit: FitScreen
 
     def learner(self, options: Mapping[str, object]) -> ScreenLearner:
@@ -104,6 +112,8 @@ class Screening(Method):
 
 @dataclass(frozen=True)
 class LotScreening(Screening):
+    """A screening method with limits for each lot."""
+
     def learner(self, options: Mapping[str, object]) -> ScreenLearner:
         return replace(super().learner(options), numbers=with_lot_last)
 

@@ -31,7 +31,7 @@ from algorithms.sampling.sample import Sample
 FAIL, PASS = "FAIL", "PASS"  # the classes, where the rows have none
 OFTEN, LEAST_SKIPS = 0.01, 2  # a test is optional if this share of the good rows skip it, and at least so many
 BY_CHANCE = 0.01  # rows on a limit must fail more surely than this for the limit itself to count as outside
-Bounds = tuple[float | None, float | None]
+LimitPair = tuple[float | None, float | None]
 
 
 class SpecOptions(Options, frozen=True):
@@ -47,7 +47,7 @@ def spec_classes(found: tuple[str, ...]) -> tuple[str, ...]:
     return (found[0], PASS) if is_fault(found[0]) else (FAIL, found[0])
 
 
-def good_class(classes: tuple[str, ...], within: Ints) -> int:
+def class_within_limits(classes: tuple[str, ...], within: Ints) -> int:
     """The class of a row within all limits: by its name, or else the one with the most rows `within` them."""
     return max(range(len(classes)), key=lambda k: (is_good(classes[k]), within[k], classes[k] != FAIL))
 
@@ -63,7 +63,7 @@ class SpecLearner:
 
     method: str
     options: SpecOptions
-    limits: Mapping[str, Bounds] = field(default_factory=dict, compare=False)
+    limits: Mapping[str, LimitPair] = field(default_factory=dict, compare=False)
     tallies: tuple[str, ...] = ()  # features among them that count faults, and are no readings of their own
     settled: tuple[str, ...] = ()  # those whose limits already say whether a reading on them passes
 
@@ -75,7 +75,9 @@ class SpecLearner:
         first, gaps = _survey(tests, lows, highs, monitor)
         tested = ~gaps[~is_tally].all(axis=0)
         clean = tested & (first < 0)
-        good = good_class(sample.classes, np.bincount(sample.y[clean & labelled], minlength=len(sample.classes)))
+        good = class_within_limits(
+            sample.classes, np.bincount(sample.y[clean & labelled], minlength=len(sample.classes))
+        )
         y = sample.y if labelled else np.where(first < 0, good, 1 - good)
         passed = tested & (y == good)
         least = 1 if labelled and passed.sum() == 1 else LEAST_SKIPS  # the only good part must be able to pass

@@ -15,6 +15,8 @@ from algorithms.policy import Policy
 
 
 class Stakes(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """The user's priors and costs by class name. `policy` turns them into arrays for some classes."""
+
     priors: dict[str, float] = {}  # the other classes share the rest by their counts
     costs: dict[str, float] = {}  # of misjudging a row of that true class
     losses: dict[str, dict[str, float]] = {}  # true class → decided class → loss; overrides `costs`

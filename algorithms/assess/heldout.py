@@ -19,7 +19,7 @@ from algorithms.sampling.folds import has_spread_groups
 from algorithms.sampling.sample import Sample
 from algorithms.sampling.twins import Tallied, first_rows
 
-Kind = Literal["stratified", "grouped", "contiguous", "time", "loo", "test", "training"]
+HeldOutKind = Literal["stratified", "grouped", "contiguous", "time", "loo", "test", "training"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,7 @@ class HeldOut(Tallied):
     classes: tuple[str, ...]
     groups: Ints | None
     ordered: bool  # the order of the rows may be time
-    kind: Kind
+    kind: HeldOutKind
     description: str  # such as "5 folds by Batch"
     notes: tuple[str, ...] = ()  # what limits the trust in this validation
     parts: Ints | None = None  # rows that share a code are runs of one part
@@ -99,7 +99,9 @@ class Ledger:
 
         parallel_map(fill, scoring_blocks(len(rows), scorer, len(classes), len(places)), self._monitor)
 
-    def held_out(self, kind: Kind, description: str, notes: tuple[str, ...] = (), folds: Ints | None = None) -> HeldOut:
+    def held_out(
+        self, kind: HeldOutKind, description: str, notes: tuple[str, ...] = (), folds: Ints | None = None
+    ) -> HeldOut:
         sample = self.sample
         candidates = self._candidates if self._has_fixed_limits else None
         partial = self._unsettled if self._unsettled.any() else None, self._by_costs if self._has_fixed_limits else None

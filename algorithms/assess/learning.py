@@ -26,6 +26,8 @@ JUDGED_ROWS = 10_000
 
 @dataclass(frozen=True)
 class LearningPoint:
+    """The result of training on one number of rows."""
+
     rows: int  # trained on, on average over the folds
     training_risk: float
     risk: float  # held out
@@ -34,6 +36,8 @@ class LearningPoint:
 
 @dataclass(frozen=True, eq=False)
 class LearningCurve:
+    """How the risk changes with the number of training rows."""
+
     sizes: tuple[int, ...]
     training: tuple[HeldOut, ...]
     held_out: tuple[HeldOut, ...]  # the same rows at every size

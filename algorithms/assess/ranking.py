@@ -34,6 +34,8 @@ Side = Literal["high", "low", "both", "inside"]
 
 @dataclass(frozen=True)
 class Ranked:
+    """One feature's entry in a ranking."""
+
     column: int
     merit: float  # the share of the held-out Brier score that it removes: 0 is useless and 1 is perfect
     side: Side  # where the rarest class lies: above the others, below, on both sides, or between them

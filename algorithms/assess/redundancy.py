@@ -15,6 +15,8 @@ FOLDS = 10
 
 @dataclass(frozen=True, eq=False)
 class Redundancy:
+    """Which tests catch no part that the others miss."""
+
     never_alone: Ints  # the tests that no part fails without failing another
     droppable: Ints  # those of them that can all go at once, with every failing part still caught
     escapes: int  # parts that got through, when the tests to drop were chosen without them

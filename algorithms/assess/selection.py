@@ -26,6 +26,8 @@ NEAR = 0.08
 
 @dataclass(frozen=True)
 class SelectionPoint:
+    """One step of forward selection."""
+
     columns: tuple[int, ...]  # the last is the one that this step adds
     risk: float
     risk_interval: Interval

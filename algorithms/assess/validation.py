@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 import numpy as np
 from msgspec import Meta
 
-from algorithms.assess.heldout import HeldOut, Kind, Ledger
+from algorithms.assess.heldout import HeldOut, HeldOutKind, Ledger
 from algorithms.assess.leave_one_out import closed_form
 from algorithms.base.arrays import Ints
 from algorithms.base.blocks import BLOCK_VALUES, parallel_map, single_threaded_blas
@@ -224,7 +224,7 @@ def _among(policy: Policy, classes: Ints) -> Policy:
     return replace(policy, priors=priors / priors.sum(), losses=policy.losses[np.ix_(kept, kept)], fallback=fallback)
 
 
-def _scheme_notes(sample: Sample, kind: Kind, group_name: str) -> list[str]:
+def _scheme_notes(sample: Sample, kind: HeldOutKind, group_name: str) -> list[str]:
     if kind == "loo" and sample.parts is not None:
         return ["Other runs of a held-out part were trained on, so leave-one-out flatters the rule. Use folds."]
     if kind in ("stratified", "loo") and not has_several_groups(sample) and neighbours_are_alike(sample):

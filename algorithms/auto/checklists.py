@@ -13,7 +13,7 @@ from algorithms.auto.narrowing import narrowed
 from algorithms.auto.views import View, whole_views
 from algorithms.base.arrays import Floats
 from algorithms.checklist.lines import feature_of
-from algorithms.checklist.quantities import Form, Quantity
+from algorithms.checklist.quantities import Quantity, QuantityForm
 from algorithms.checklist.search import Search
 from algorithms.expressions.features import Feature
 from algorithms.rules.fits import Context, Fit
@@ -67,7 +67,7 @@ def with_formulas(
     `bench` has the numeric `features`. Weighted differences are left out, since such rules form their own.
     """
     quantities = [term.quantity for draft in search.drafts for term in draft.terms]
-    wanted = [each for each in dict.fromkeys(quantities) if each.form in (Form.PRODUCT, Form.RATIO)]
+    wanted = [each for each in dict.fromkeys(quantities) if each.form in (QuantityForm.PRODUCT, QuantityForm.RATIO)]
     found = _tried(search, bench, features, wanted, leader)
     if found[0] and (proven := [each for each in wanted if each.pair and search.is_proven(each.pair)]) != wanted:
         return _tried(search, bench, features, proven, leader)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from algorithms.base.errors import Unlearnable
 from algorithms.base.phrases import listed
 from algorithms.checklist.levels import by_variant
-from algorithms.checklist.quantities import Quantity, Readings
+from algorithms.checklist.quantities import Quantity, SearchRows
 from algorithms.expressions.categories import indicators, lookup
 from algorithms.expressions.features import Feature
 from algorithms.expressions.tree import Call, Reading
@@ -15,7 +15,7 @@ ROWS_PER_LEVEL = 8  # ordinary rows, on average: with fewer, the levels add more
 UNLIKE_SPREADS = 1.5  # the ratio from which it is also divided by its variant's spread
 
 
-def numeric_features(readings: Readings) -> list[Feature]:
+def numeric_features(readings: SearchRows) -> list[Feature]:
     """A text column becomes indicators, and a measurement whose level it sets becomes the deviation from that level."""
     deviations = {
         j: quantity
@@ -34,7 +34,7 @@ def numeric_features(readings: Readings) -> list[Feature]:
     return found
 
 
-def _deviation(quantity: Quantity, readings: Readings) -> Feature:
+def _deviation(quantity: Quantity, readings: SearchRows) -> Feature:
     measured, text = (readings.features[j] for j in quantity.columns)
     centres = lookup(text, {level.category: level.centre for level in quantity.levels})
     spreads = {level.category: level.spread for level in quantity.levels}

@@ -14,7 +14,7 @@ from algorithms.rules.census import Census
 
 @dataclass(frozen=True, eq=False)
 class Partial:
-    """A fold's held-out rows as they were read, and what its training rows showed of lapses."""
+    """A fold's held-out rows with their gaps and overloads, and the census of those in its training rows."""
 
     census: Census
     points: Floats

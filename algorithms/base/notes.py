@@ -6,6 +6,8 @@ from enum import StrEnum, auto
 
 
 class Topic(StrEnum):
+    """What a note is about."""
+
     other = auto()
     left_out = auto()  # rows or features that a fit did not use
     no_label = auto()

@@ -25,7 +25,9 @@ class Chart:
 
 
 @dataclass(frozen=True)
-class Curve:
+class Trace:
+    """One named series of points on a chart of a fit's progress."""
+
     chart: Chart
     name: str
     points: tuple[tuple[float, float], ...]
@@ -94,10 +96,10 @@ class Journal:
             with self._lock:
                 self._frames.add(Frame(chart, float(step), caption, model))
 
-    def curves(self) -> tuple[Curve, ...]:
+    def curves(self) -> tuple[Trace, ...]:
         with self._lock:
             return tuple(
-                Curve(chart, name, points.items(), reference, self._chosen.get((chart, name)))
+                Trace(chart, name, points.items(), reference, self._chosen.get((chart, name)))
                 for (chart, name, reference), points in self._points.items()
             )
 

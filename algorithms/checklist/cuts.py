@@ -8,49 +8,49 @@ from dataclasses import dataclass
 import numpy as np
 
 from algorithms.base.arrays import Bools, Floats, Ints
-from algorithms.checklist.quantities import ROUNDING, Quantity, Readings
-from algorithms.models.checklist import Check, Limit
+from algorithms.checklist.quantities import ROUNDING, Quantity, SearchRows
+from algorithms.models.checklist import ChecklistLine, Limit
 
 
 @dataclass(frozen=True)
-class Term:
-    """One side of a limit, while it is searched for. It holds where sign × quantity > bound."""
+class Cut:
+    """A one-sided limit during the search. It holds where sign × quantity > bound."""
 
     quantity: Quantity
     sign: float
     bound: float
 
-    def holds(self, readings: Readings) -> Bools:
+    def holds(self, readings: SearchRows) -> Bools:
         return self.sign * readings.values(self.quantity) > self.bound
 
 
 @dataclass(frozen=True)
-class Draft:
+class DraftLine:
     """A line while it is searched for: the class is `verdict` where its one or two terms hold."""
 
     verdict: int
-    terms: tuple[Term, ...]
+    terms: tuple[Cut, ...]
 
     @property
     def pairs(self) -> set[frozenset[int]]:
         return {term.quantity.pair for term in self.terms if term.quantity.pair}
 
-    def holds(self, readings: Readings) -> Bools:
+    def holds(self, readings: SearchRows) -> Bools:
         holds = self.terms[0].holds(readings)
         return holds & self.terms[1].holds(readings) if len(self.terms) > 1 else holds
 
-    def with_term(self, place: int, term: Term | None) -> Draft:
-        return Draft(self.verdict, (*self.terms[:place], *([term] if term else []), *self.terms[place + 1 :]))
+    def with_term(self, place: int, term: Cut | None) -> DraftLine:
+        return DraftLine(self.verdict, (*self.terms[:place], *([term] if term else []), *self.terms[place + 1 :]))
 
 
-def as_checks(drafts: Sequence[Draft], readings: Readings) -> tuple[list[Check], Floats]:
+def as_checks(drafts: Sequence[DraftLine], readings: SearchRows) -> tuple[list[ChecklistLine], Floats]:
     """The lines as a model's checks, and the points that those read: a feature for each term."""
     values: list[Floats] = []
     checks = []
     for draft in drafts:
         limits = [Limit(len(values) + place, high=term.bound) for place, term in enumerate(draft.terms)]
         values += [term.sign * readings.values(term.quantity) for term in draft.terms]
-        checks.append(Check(draft.verdict, *limits))
+        checks.append(ChecklistLine(draft.verdict, *limits))
     return checks, np.array(values).reshape(len(values), len(readings))
 
 

@@ -11,9 +11,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from algorithms.base.arrays import Bools, Floats
-from algorithms.checklist.cuts import Draft, Term, as_checks, evidence, worth
-from algorithms.checklist.pool import Panel, Pool
-from algorithms.checklist.quantities import Readings
+from algorithms.checklist.cuts import Cut, DraftLine, as_checks, evidence, worth
+from algorithms.checklist.pool import BinnedQuantities, QuantityPool
+from algorithms.checklist.quantities import SearchRows
 from algorithms.checklist.tuning import Tuner
 from algorithms.models.checklist import tally
 
@@ -25,15 +25,15 @@ HOPELESS = -4.0  # the worth below which tuning will not save a line
 
 @dataclass(frozen=True, eq=False)
 class Growth:
-    """A search on some of the pool's rows."""
+    """Greedy rule induction (sequential covering) on some of the pool's rows."""
 
-    pool: Pool
+    pool: QuantityPool
     rows: Bools
     most_lines: int
     conditions: bool = True
     allowed: Collection[frozenset[int]] | None = None  # the pairs whose formulas may be used; None is any
 
-    def grown(self, start: Sequence[Draft] = ()) -> list[Draft]:
+    def grown(self, start: Sequence[DraftLine] = ()) -> list[DraftLine]:
         """The lines, in order. There is at least one, if any quantity varies."""
         panel = self.pool.panel(self._left_by(start), self.allowed)
         best = self._extended(list(start), panel)
@@ -48,7 +48,7 @@ class Growth:
                     best = max(best, others, key=self._worth_of_all)
         return best
 
-    def _worth_of_all(self, drafts: list[Draft]) -> float:
+    def _worth_of_all(self, drafts: list[DraftLine]) -> float:
         """The log-likelihood of the rows, given the line that takes each, less the prices."""
         readings = self.pool.readings
         counts = tally(*as_checks(drafts, readings), readings.y, readings.classes, readings.weights * self.rows)
@@ -57,7 +57,7 @@ class Growth:
         prices = sum(self.pool.price(each, each in quantities[:i]) for i, each in enumerate(quantities))
         return round(float((counts * np.log(counts / counts.sum(axis=0))).sum()) - prices, 6)
 
-    def _extended(self, drafts: list[Draft], panel: Panel) -> list[Draft]:
+    def _extended(self, drafts: list[DraftLine], panel: BinnedQuantities) -> list[DraftLine]:
         screened_at = len(drafts)
         for _ in range(2 * self.most_lines):
             if len(drafts) >= self.most_lines:
@@ -74,7 +74,7 @@ class Growth:
                 break
         return self._revised(drafts, panel)
 
-    def _revised(self, drafts: list[Draft], panel: Panel) -> list[Draft]:
+    def _revised(self, drafts: list[DraftLine], panel: BinnedQuantities) -> list[DraftLine]:
         """Each line found again given all the others, since the first ones were found among every kind of fault."""
         index = 0
         while index < len(drafts):
@@ -92,11 +92,11 @@ class Growth:
                 del drafts[index]
         return drafts
 
-    def _left_by(self, drafts: Sequence[Draft]) -> Bools:
+    def _left_by(self, drafts: Sequence[DraftLine]) -> Bools:
         return _left(self.pool.readings, self.rows, drafts)
 
 
-def tuner_for(pool: Pool, readings: Readings, rows: Bools, drafts: Sequence[Draft], index: int) -> Tuner:
+def tuner_for(pool: QuantityPool, readings: SearchRows, rows: Bools, drafts: Sequence[DraftLine], index: int) -> Tuner:
     """For the line at `index`, on the rows whose class it settles."""
     verdict = drafts[index].verdict
     rivals = [*drafts[:index], *(draft for draft in drafts[index + 1 :] if draft.verdict == verdict)]
@@ -104,22 +104,22 @@ def tuner_for(pool: Pool, readings: Readings, rows: Bools, drafts: Sequence[Draf
     return Tuner(pool, readings, _left(readings, rows, rivals), verdict, known, sharp=False)
 
 
-def _left(readings: Readings, rows: Bools, drafts: Sequence[Draft]) -> Bools:
+def _left(readings: SearchRows, rows: Bools, drafts: Sequence[DraftLine]) -> Bools:
     for draft in drafts:
         rows = rows & ~draft.holds(readings)
     return rows
 
 
-def _is_pure(draft: Draft, tuner: Tuner) -> bool:
+def _is_pure(draft: DraftLine, tuner: Tuner) -> bool:
     """Whether a plain limit takes only its own class, so that no partner could improve it."""
     taken = tuner.readings.y[tuner.rows & draft.holds(tuner.readings)]
     return len(draft.terms) == 1 and bool((taken == draft.verdict).all())
 
 
-def _with_line(drafts: list[Draft], new: Draft) -> list[Draft]:
+def _with_line(drafts: list[DraftLine], new: DraftLine) -> list[DraftLine]:
     """A line that only widens the last one takes its place."""
 
-    def shape(draft: Draft) -> tuple[object, ...]:
+    def shape(draft: DraftLine) -> tuple[object, ...]:
         return draft.verdict, *((term.quantity, term.sign) for term in draft.terms)
 
     widens = drafts and len(new.terms) == 1 and shape(drafts[-1]) == shape(new)
@@ -131,14 +131,14 @@ class _Scan:
     """Every binned limit on every quantity of a panel, for the rows that are left."""
 
     growth: Growth
-    panel: Panel
+    panel: BinnedQuantities
     rows: Bools
     tuner: Tuner
     prices: Floats  # quantities × 1
     counts: dict[int, tuple[Floats, Floats]]  # for each class that can have a line: its hits, and the others
 
     @staticmethod
-    def of(growth: Growth, panel: Panel, rows: Bools, drafts: Sequence[Draft], *, sharp: bool) -> _Scan:
+    def of(growth: Growth, panel: BinnedQuantities, rows: Bools, drafts: Sequence[DraftLine], *, sharp: bool) -> _Scan:
         pool, y = growth.pool, growth.pool.readings.y
         known = frozenset(term.quantity for draft in drafts for term in draft.terms)
         prices = np.array([pool.price(quantity, quantity in known) for quantity in panel.quantities], np.float32)
@@ -149,14 +149,14 @@ class _Scan:
         tuner = Tuner(pool, pool.readings, rows, 0, known, sharp)
         return _Scan(growth, panel, rows, tuner, prices[:, None], counts)
 
-    def best_line(self) -> Draft | None:
+    def best_line(self) -> DraftLine | None:
         """The better of the best term and the best two terms, once both are tuned. None if it is not worth a line."""
         singles, seeds = [], []
         is_plain = np.array([quantity.pair is None for quantity in self.panel.quantities])
         for verdict, (hits, others) in self.counts.items():
             gains = evidence(hits, others, hits[..., -1:], others[..., -1:])
             worths = self._worths(gains, hits, others)
-            singles.append((float(worths.max()), Draft(verdict, (self._term(worths),))))
+            singles.append((float(worths.max()), DraftLine(verdict, (self._term(worths),))))
             net = gains[..., :-1] - self.prices
             tops = net.max(axis=2)
             leaders = np.argsort(-np.where(is_plain, tops, -np.inf), axis=None, kind="stable")[:SEEDS]
@@ -170,7 +170,7 @@ class _Scan:
             pairs = sorted(pairs, key=_first, reverse=True)[:2]
             finalists.append(max((self.with_partner(each.verdict, each.terms[0]) for _, each in pairs), key=_first))
         lead = max(map(_first, finalists))
-        tuned: list[tuple[float, Draft]] = []
+        tuned: list[tuple[float, DraftLine]] = []
         for found, draft in finalists:
             if found > max(HOPELESS, lead / 2 + HOPELESS) and not (tuned and found < WITHIN_REACH * tuned[0][0]):
                 tuner = replace(self.tuner, verdict=draft.verdict)
@@ -179,34 +179,34 @@ class _Scan:
         found, line = max(tuned, key=_first, default=(0.0, None))
         return line if found > 0 else None
 
-    def best_plain_line(self) -> list[Draft]:
+    def best_plain_line(self) -> list[DraftLine]:
         """The best limit on a measurement or a category, however little it proves."""
         is_plain = np.array([len(quantity.columns) == 1 for quantity in self.panel.quantities])[:, None]
         found = []
         for verdict, (hits, others) in self.counts.items():
             gains = np.where(is_plain, evidence(hits, others, hits[..., -1:], others[..., -1:]), -1)[..., :-1]
-            found.append((float(gains.max()), Draft(verdict, (self._term(gains),))))
+            found.append((float(gains.max()), DraftLine(verdict, (self._term(gains),))))
         return [max(found, key=_first)[1]]
 
-    def with_partner(self, verdict: int, term: Term) -> tuple[float, Draft]:
+    def with_partner(self, verdict: int, term: Cut) -> tuple[float, DraftLine]:
         """The best line of this term and another, with its worth. The new term comes first."""
         pool = self.growth.pool
         inside, is_hit = self.rows & term.holds(pool.readings), pool.readings.y == verdict
         hits, others = (self.panel.counts(inside & own, pool.weights) for own in (is_hit, ~is_hit))
         gains = evidence(hits, others, *(each[..., -1:] for each in self.counts[verdict]))
         worths = self._worths(gains, hits, others, self.tuner.price(term.quantity), pool.effect(term.quantity))
-        return float(worths.max()), Draft(verdict, (self._term(worths), term))
+        return float(worths.max()), DraftLine(verdict, (self._term(worths), term))
 
     def _worths(self, gains: Floats, hits: Floats, others: Floats, paid: float = 0, effect: float = 1) -> Floats:
         effects = np.maximum(self.panel.effects, effect)[:, None]
         return worth(gains, hits, others, self.prices + paid, effects, sharp=self.tuner.sharp)[..., :-1]
 
-    def _term(self, worths: Floats) -> Term:
+    def _term(self, worths: Floats) -> Cut:
         return self._term_at(*map(int, np.unravel_index(worths.argmax(), worths.shape)))
 
-    def _term_at(self, side: int, place: int, cut: int) -> Term:
+    def _term_at(self, side: int, place: int, cut: int) -> Cut:
         sign = 1.0 if side else -1.0
-        return Term(self.panel.quantities[place], sign, sign * float(self.panel.edges[place, cut]))
+        return Cut(self.panel.quantities[place], sign, sign * float(self.panel.edges[place, cut]))
 
 
 def _first(item: tuple[float, *tuple[object, ...]]) -> float:

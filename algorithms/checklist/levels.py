@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from algorithms.base.arrays import Ints
-from algorithms.checklist.quantities import Form, Level, Quantity, Readings, centre_and_spread
+from algorithms.checklist.quantities import Level, Quantity, QuantityForm, SearchRows, centre_and_spread
 from algorithms.expressions.tree import GAP
 
 MOST_VARIANTS = 40
@@ -16,7 +16,7 @@ LEAST_SHARE = 0.1  # of a measurement's variance, that the variants must explain
 LEAST_F = 5.0  # the ratio of the variances between and within variants
 
 
-def by_variant(readings: Readings) -> dict[int, tuple[Quantity, float]]:
+def by_variant(readings: SearchRows) -> dict[int, tuple[Quantity, float]]:
     """For each measurement that a category sets, its deviation from the level, and the share of variance explained."""
     found: dict[int, tuple[Quantity, float]] = {}
     rows = readings.ordinary
@@ -33,7 +33,7 @@ def by_variant(readings: Readings) -> dict[int, tuple[Quantity, float]]:
         for j, share, clear in zip(readings.measurements, shares.tolist(), beyond_chance, strict=True):
             if clear and share > (found[j][1] if j in found else LEAST_SHARE):
                 levels = _levels(readings, j, [np.flatnonzero(codes == k) for k in seen], seen)
-                found[j] = Quantity(Form.BY_VARIANT, (j, text), levels=levels), share
+                found[j] = Quantity(QuantityForm.BY_VARIANT, (j, text), levels=levels), share
     return found
 
 
@@ -47,7 +47,7 @@ def scalings(deviation: Quantity) -> list[Quantity]:
     return [deviation, *(replace(deviation, levels=own) for own in rescaled)]
 
 
-def _levels(readings: Readings, column: int, members: list[Ints], seen: list[int]) -> tuple[Level, ...]:
+def _levels(readings: SearchRows, column: int, members: list[Ints], seen: list[int]) -> tuple[Level, ...]:
     """From each variant's ordinary rows or, where it has too few of those, from all its rows."""
     values, found = readings.points[column], []
     for rows in members:

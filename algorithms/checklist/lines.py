@@ -14,12 +14,12 @@ import numpy as np
 
 from algorithms.base.errors import InputError, Unlearnable
 from algorithms.base.phrases import listed
-from algorithms.checklist.cuts import Draft, Term
-from algorithms.checklist.quantities import Form, Quantity, Readings
+from algorithms.checklist.cuts import Cut, DraftLine
+from algorithms.checklist.quantities import Quantity, QuantityForm, SearchRows
 from algorithms.expressions.features import Feature
 from algorithms.expressions.spelling import found_feature, quoted, spelled
 from algorithms.expressions.tree import GAP, Call, Lookup, Reading, substituted
-from algorithms.models.checklist import Check, Checklist, Limit
+from algorithms.models.checklist import Checklist, ChecklistLine, Limit
 from algorithms.rules.fits import Fit
 from algorithms.sampling.sample import Sample
 
@@ -31,8 +31,8 @@ _END = r"\s*(?:;|$)"
 
 
 @dataclass(frozen=True)
-class Bounds:
-    """It holds where the feature lies below `low` or above `high`, as the model reads it."""
+class FeatureLimit:
+    """A limit on a feature. It holds below `low` or above `high`, on the scale that the model reads."""
 
     feature: Feature
     low: float = -math.inf
@@ -48,29 +48,33 @@ class Bounds:
 
 
 @dataclass(frozen=True)
-class Line:
+class WrittenLine:
+    """A checklist's line as people read and write it: the class `verdict` where its limit and condition hold."""
+
     verdict: int
-    limit: Bounds
-    condition: Bounds | None = None
+    limit: FeatureLimit
+    condition: FeatureLimit | None = None
 
     @property
-    def bounds(self) -> tuple[Bounds, ...]:
+    def bounds(self) -> tuple[FeatureLimit, ...]:
         return (self.limit, self.condition) if self.condition else (self.limit,)
 
 
-def lines_of(model: Checklist, features: Sequence[Feature]) -> list[Line]:
+def lines_of(model: Checklist, features: Sequence[Feature]) -> list[WrittenLine]:
     """`features` are those that the model reads."""
     return [
-        Line(check.verdict, *(Bounds(features[limit.column], limit.low, limit.high) for limit in check.limits))
+        WrittenLine(
+            check.verdict, *(FeatureLimit(features[limit.column], limit.low, limit.high) for limit in check.limits)
+        )
         for check in model.checks
     ]
 
 
-def fit_of(lines: Sequence[Line], otherwise: int, sample: Sample) -> Fit:
+def fit_of(lines: Sequence[WrittenLine], otherwise: int, sample: Sample) -> Fit:
     """The model of these lines, with the shares of the sample's rows that each takes."""
     features = list(dict.fromkeys(bounds.feature for line in lines for bounds in line.bounds))
     checks = [
-        Check(line.verdict, *(Limit(features.index(each.feature), each.low, each.high) for each in line.bounds))
+        ChecklistLine(line.verdict, *(Limit(features.index(each.feature), each.low, each.high) for each in line.bounds))
         for line in lines
     ]
     learnt = tuple(
@@ -82,18 +86,18 @@ def fit_of(lines: Sequence[Line], otherwise: int, sample: Sample) -> Fit:
     )
 
 
-def from_drafts(drafts: Iterable[Draft], readings: Readings) -> list[Line]:
+def from_drafts(drafts: Iterable[DraftLine], readings: SearchRows) -> list[WrittenLine]:
     """A lower and an upper limit on one quantity become a window, unless a line for another class stands between."""
 
-    def bounds(term: Term) -> Bounds:
+    def bounds(term: Cut) -> FeatureLimit:
         feature, limit = feature_of(term.quantity, readings), term.sign * term.bound + 0.0
-        if term.quantity.form == Form.CATEGORY:
+        if term.quantity.form == QuantityForm.CATEGORY:
             limit = 0.5
-        return Bounds(feature, high=limit) if term.sign > 0 else Bounds(feature, low=limit)
+        return FeatureLimit(feature, high=limit) if term.sign > 0 else FeatureLimit(feature, low=limit)
 
-    lines: list[Line] = []
+    lines: list[WrittenLine] = []
     for draft in drafts:
-        new = Line(draft.verdict, *map(bounds, draft.terms))
+        new = WrittenLine(draft.verdict, *map(bounds, draft.terms))
         for index in reversed(range(len(lines))):
             old = lines[index]
             if old.verdict != new.verdict:
@@ -101,19 +105,19 @@ def from_drafts(drafts: Iterable[Draft], readings: Readings) -> list[Line]:
                 break
             low, high = max(old.limit.low, new.limit.low), min(old.limit.high, new.limit.high)
             if (old.limit.feature, old.condition) == (new.limit.feature, new.condition) and low < high:
-                lines[index] = replace(old, limit=Bounds(old.limit.feature, low, high))
+                lines[index] = replace(old, limit=FeatureLimit(old.limit.feature, low, high))
                 break
         else:
             lines.append(new)
     return lines
 
 
-def feature_of(quantity: Quantity, readings: Readings) -> Feature:
+def feature_of(quantity: Quantity, readings: SearchRows) -> Feature:
     """The quantity with its name and unit. Its formula reads the sample's features."""
     first, expression = readings.features[quantity.columns[0]], readings.expression(quantity)
-    if quantity.form == Form.READING:
+    if quantity.form == QuantityForm.READING:
         return first
-    if quantity.form == Form.CATEGORY:
+    if quantity.form == QuantityForm.CATEGORY:
         category = NOT_GIVEN if quantity.category == GAP else first.categories[quantity.category]
         return Feature(f"{first.name} is {category}", formula=expression)
     read = [readings.features[j] for j in quantity.columns]
@@ -123,10 +127,10 @@ def feature_of(quantity: Quantity, readings: Readings) -> Feature:
     return replace(named, name=f"({named.name})" if is_taken else named.name, formula=expression)
 
 
-def written(lines: Sequence[Line], otherwise: int, classes: Sequence[str], columns: Container[str]) -> str:
+def written(lines: Sequence[WrittenLine], otherwise: int, classes: Sequence[str], columns: Container[str]) -> str:
     """The text that `parsed` reads. `columns` names the sample's own features; the others are spelled already."""
 
-    def test(bounds: Bounds) -> str:
+    def test(bounds: FeatureLimit) -> str:
         if category := bounds.category:
             return f"{_word(category[0])} is {'not ' * (bounds.low > -math.inf)}{_word(category[1])}"
         feature, sides = bounds.feature, (("<", bounds.low), (">", bounds.high))
@@ -141,7 +145,7 @@ def _word(name: str) -> str:
     return name if re.fullmatch(r"\w+", name) else quoted(name)
 
 
-def parsed(text: str, readings: Readings, classes: Sequence[str]) -> tuple[list[Line], int | None]:
+def parsed(text: str, readings: SearchRows, classes: Sequence[str]) -> tuple[list[WrittenLine], int | None]:
     """The lines, and the class after `otherwise` if the text names one."""
     if len(text) > MOST_CHARACTERS:
         raise InputError(f"The lines of a checklist may have {MOST_CHARACTERS:,} characters.")
@@ -155,7 +159,7 @@ def parsed(text: str, readings: Readings, classes: Sequence[str]) -> tuple[list[
             verdict = reader.one_of(classes, "a class", Unlearnable)
             reader.expect(r"if\b", "“if”")
             limit = reader.bounds()
-            lines.append(Line(verdict, limit, reader.bounds() if reader.take(r"(?:and|when)\b") else None))
+            lines.append(WrittenLine(verdict, limit, reader.bounds() if reader.take(r"(?:and|when)\b") else None))
         reader.expect(_END, "a semicolon")
     if not lines:
         raise InputError(f"A checklist needs a line, as in: {EXAMPLE}")
@@ -165,7 +169,7 @@ def parsed(text: str, readings: Readings, classes: Sequence[str]) -> tuple[list[
 class _Reader:
     """Takes a checklist's text apart from the left. Names are matched against those that exist, the longest first."""
 
-    def __init__(self, text: str, readings: Readings) -> None:
+    def __init__(self, text: str, readings: SearchRows) -> None:
         self.rest, self._line, self._readings = text, text, readings
         self._names = [feature.name for feature in readings.features]
 
@@ -190,7 +194,7 @@ class _Reader:
                 return spellings[spelling]
         raise error(f"{self._complaint(what)} There are {listed(names, 12)}.")
 
-    def bounds(self) -> Bounds:
+    def bounds(self) -> FeatureLimit:
         bracketed = self.rest.lstrip().startswith("(") and not self._starts_with_a_name() and self.take(r"\(")
         first = self._column()
         if self._readings.features[first].categories:
@@ -202,26 +206,26 @@ class _Reader:
         while not limits or self.take(r"or\b"):
             side = "low" if self.expect("[<>]", "< or >") == "<" else "high"
             limits[side] = float(feature.to_model(np.array(self._number())))
-        bounds = Bounds(feature, **limits)
+        bounds = FeatureLimit(feature, **limits)
         if not (bounds.low < bounds.high and all(map(math.isfinite, limits.values()))):
             need = "above zero, with" if feature.logarithm else "finite, with"
             raise InputError(f"The limits of {feature.name} must be {need} the lower one below the upper.")
         return bounds
 
-    def _category(self, column: int) -> Bounds:
+    def _category(self, column: int) -> FeatureLimit:
         self.expect(r"is\b", "“is”")
         names = [*self._readings.features[column].categories, NOT_GIVEN]
         negated = not any(self.rest.lstrip().startswith(n) for n in names if n.startswith("not")) and self.take(
             r"not\b"
         )
         index = self.one_of(names, "a category")
-        quantity = Quantity(Form.CATEGORY, (column,), category=GAP if index == len(names) - 1 else index)
+        quantity = Quantity(QuantityForm.CATEGORY, (column,), category=GAP if index == len(names) - 1 else index)
         feature = feature_of(quantity, self._readings)
-        return Bounds(feature, low=0.5) if negated else Bounds(feature, high=0.5)
+        return FeatureLimit(feature, low=0.5) if negated else FeatureLimit(feature, high=0.5)
 
     def _quantity(self, first: int) -> Quantity:
         if (sign := self.take("[-−+*×/]")) is None:
-            return Quantity(Form.READING, (first,))
+            return Quantity(QuantityForm.READING, (first,))
         weight = 1.0
         if sign in "-−+" and re.match(rf"\s*{_NUMBER}\s*[*×]", self.rest):
             weight = self._number()
@@ -230,8 +234,8 @@ class _Reader:
         if self._readings.features[second].categories:
             raise InputError(f"{self._names[second]} holds text, and a formula needs numbers.")
         if sign in "*×/":
-            return Quantity(Form.RATIO if sign == "/" else Form.PRODUCT, (first, second))
-        return Quantity(Form.DIFFERENCE, (first, second), -weight if sign == "+" else weight)
+            return Quantity(QuantityForm.RATIO if sign == "/" else QuantityForm.PRODUCT, (first, second))
+        return Quantity(QuantityForm.DIFFERENCE, (first, second), -weight if sign == "+" else weight)
 
     def _column(self) -> int:
         for j, feature in enumerate(self._readings.features):

@@ -11,7 +11,7 @@ from algorithms.assess.bench import Bench
 from algorithms.base.options import Options
 from algorithms.base.phrases import counted, listed
 from algorithms.checklist.lines import EXAMPLE, fit_of, parsed
-from algorithms.checklist.quantities import Readings
+from algorithms.checklist.quantities import SearchRows
 from algorithms.checklist.search import SETTLING_ROWS, Search, usual_class
 from algorithms.expressions.tree import Call
 from algorithms.models.checklist import Checklist
@@ -78,7 +78,7 @@ def in_brief(fit: Fit) -> str:
 def _as_written(sample: Sample, text: str, context: Context) -> Fit:
     few = sample.take(bounded_rows(sample, SETTLING_ROWS))
     usual = usual_class(sample, context.policy)
-    lines, otherwise = parsed(text, Readings.of(few, usual), sample.classes)
+    lines, otherwise = parsed(text, SearchRows.of(few, usual), sample.classes)
     if otherwise is None:
         unnamed = sorted(set(range(len(sample.classes))) - {line.verdict for line in lines})
         otherwise = usual if usual in unnamed or not unnamed else max(unnamed, key=lambda k: sample.counts[k])

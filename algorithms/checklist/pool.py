@@ -16,7 +16,7 @@ from algorithms.base.blocks import parallel_map, row_blocks
 from algorithms.base.lazy import lazy
 from algorithms.checklist.cuts import evidence
 from algorithms.checklist.levels import by_variant, scalings
-from algorithms.checklist.quantities import ROUNDING, Form, Quantity, Readings
+from algorithms.checklist.quantities import ROUNDING, Quantity, QuantityForm, SearchRows
 
 CUTS = 40  # for each quantity, closer together in the tails; the one that is chosen is then placed exactly
 BINS = CUTS + 2  # the last is for gaps
@@ -34,8 +34,8 @@ REBATE = 0.5
 
 
 @dataclass(frozen=True, eq=False)
-class Panel:
-    """Some quantities, with each row's bin in each of them."""
+class BinnedQuantities:
+    """Some quantities with each row's histogram bin in each, so that one pass counts the rows beyond every cut."""
 
     quantities: list[Quantity]
     edges: Floats  # quantities × CUTS
@@ -55,19 +55,19 @@ class Panel:
         return sides
 
 
-class Pool:
+class QuantityPool:
     """All that a search on the bench's rows may put limits on. The folds share it, since binning needs no labels.
 
     Where there are more pairs than `least_pairs`, only the promising ones are ever worked out.
     """
 
-    def __init__(self, bench: Bench, readings: Readings, least_pairs: int, most_pairs: int) -> None:
+    def __init__(self, bench: Bench, readings: SearchRows, least_pairs: int, most_pairs: int) -> None:
         self.bench, self.readings, self.least_pairs, self.most_pairs = bench, readings, least_pairs, most_pairs
         self.weights = bench.sample.weights
         self.singles = [
-            *(Quantity(Form.READING, (j,)) for j in readings.measurements),
+            *(Quantity(QuantityForm.READING, (j,)) for j in readings.measurements),
             *(
-                Quantity(Form.CATEGORY, (j,), category=k)
+                Quantity(QuantityForm.CATEGORY, (j,), category=k)
                 for j, seen in readings.seen.items()
                 for k in (seen[1:] if len(seen) <= 2 else seen[:MOST_CATEGORIES])
             ),
@@ -84,17 +84,19 @@ class Pool:
     def price(self, quantity: Quantity, known: bool = False) -> float:
         """What the best of so many limits seldom gains by luck. It is less for a quantity that another line has."""
         plain = PRICE_OF_A_LIMIT + math.log(2 * len(self.singles))
-        if quantity.form == Form.CATEGORY:
+        if quantity.form == QuantityForm.CATEGORY:
             return plain - PRICE_OF_A_LIMIT + PRICE_OF_A_CATEGORY
-        if known or quantity.form == Form.READING:
+        if known or quantity.form == QuantityForm.READING:
             return plain - REBATE * known
-        weight = PRICE_OF_A_WEIGHT * (quantity.form in (Form.DIFFERENCE, Form.BY_VARIANT))
+        weight = PRICE_OF_A_WEIGHT * (quantity.form in (QuantityForm.DIFFERENCE, QuantityForm.BY_VARIANT))
         return plain + weight + (math.log(3 * len(self.readings.measurements)) if quantity.pair else 0)
 
     def effect(self, quantity: Quantity) -> float:
         return max(self._effects[j] for j in quantity.columns)
 
-    def panel(self, rows: Bools, allowed: Collection[frozenset[int]] | None, *, again: bool = False) -> Panel:
+    def panel(
+        self, rows: Bools, allowed: Collection[frozenset[int]] | None, *, again: bool = False
+    ) -> BinnedQuantities:
         """The quantities that promise most on these rows. If pairs are `allowed`, only those give formulas."""
         singles, pairs = (
             self._screened(rows, AGAIN if again else self.least_pairs)
@@ -126,7 +128,7 @@ class Pool:
         order = np.argsort(-promise, kind="stable").tolist()
         telling = sum(gain > self.price(each) for each, gain in zip(self.singles, promise.tolist(), strict=True))
         count = min(max(math.comb(telling + 1, 2), least), self.most_pairs)
-        ranked = [self.singles[i].columns[0] for i in order if self.singles[i].form == Form.READING]
+        ranked = [self.singles[i].columns[0] for i in order if self.singles[i].form == QuantityForm.READING]
         related = self._related(rows, ranked[:MOST_RELATED])[: math.ceil(RELATED_SHARE * count)]
         leading = ((min(a, b), max(a, b)) for place, b in enumerate(ranked[:MOST_SINGLES]) for a in ranked[:place])
         pairs = list(dict.fromkeys([*related, *leading]))[:count]
@@ -150,10 +152,10 @@ class Pool:
         return [(columns[a], columns[b]) for a, b in places]
 
     @lazy
-    def _all_singles(self) -> Panel:
+    def _all_singles(self) -> BinnedQuantities:
         return self._panel(self.singles)
 
-    def _panel(self, quantities: Sequence[Quantity]) -> Panel:
+    def _panel(self, quantities: Sequence[Quantity]) -> BinnedQuantities:
         readings, new = self.readings, [each for each in quantities if each not in self._binned]
         grains = {each: readings.grain(each) for each in new}
         found = parallel_map(lambda each: _binned(readings.worked_out(each), grains[each]), new, self.bench.monitor)
@@ -161,7 +163,9 @@ class Pool:
         edges, bins = zip(*(self._binned[quantity] for quantity in quantities), strict=True)
         offsets = (BINS * np.arange(len(bins))).astype(np.min_scalar_type(BINS * len(bins)))
         effects = np.array([self.effect(each) for each in quantities], np.float32)
-        return Panel(list(quantities), np.array(edges), np.add(np.array(bins).T, offsets, order="C"), effects)
+        return BinnedQuantities(
+            list(quantities), np.array(edges), np.add(np.array(bins).T, offsets, order="C"), effects
+        )
 
     @lazy
     def _effects(self) -> list[float]:

@@ -19,7 +19,9 @@ MOST_KEPT = 48  # quantities whose values are remembered
 WILD = 6.0  # standard deviations, at which standard scores are cut off
 
 
-class Form(Enum):
+class QuantityForm(Enum):
+    """The ways in which a quantity is made from the sample's columns."""
+
     READING = auto()
     CATEGORY = auto()  # 1 for one category, and 0 for the others
     BY_VARIANT = auto()  # (reading − level) / scale, where a category sets both
@@ -28,7 +30,7 @@ class Form(Enum):
     DIFFERENCE = auto()  # first − weight × second
 
 
-FORMULAS = (Form.PRODUCT, Form.RATIO, Form.DIFFERENCE)
+FORMULAS = (QuantityForm.PRODUCT, QuantityForm.RATIO, QuantityForm.DIFFERENCE)
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,9 @@ class Level:
 
 @dataclass(frozen=True)
 class Quantity:
-    form: Form
+    """Something that a limit can be put on: a reading, a category, or a formula of two columns."""
+
+    form: QuantityForm
     columns: tuple[int, ...]  # of the sample; BY_VARIANT has the measurement and then the category
     weight: float = 1.0
     category: int = 0
@@ -56,7 +60,7 @@ class Quantity:
 
 
 @dataclass(frozen=True, eq=False)
-class Readings:
+class SearchRows:
     """Labelled rows, laid out for a search that reads each feature many times. They may have gaps."""
 
     points: Floats  # features × rows
@@ -68,18 +72,18 @@ class Readings:
     seen: dict[int, list[int]]  # for each text column, the categories that a rule may know
 
     @staticmethod
-    def of(sample: Sample, otherwise: int, seen: dict[int, list[int]] | None = None) -> Readings:
+    def of(sample: Sample, otherwise: int, seen: dict[int, list[int]] | None = None) -> SearchRows:
         points = np.ascontiguousarray(sample.as_read.points())
         features = tuple(sample.descriptions)
         if seen is None:
             seen = {j: seen_categories(points[j]) for j, feature in enumerate(features) if feature.categories}
         weights = np.ones(len(sample)) if sample.weights is None else sample.weights
-        return Readings(points, sample.y, weights, features, len(sample.classes), otherwise, seen)
+        return SearchRows(points, sample.y, weights, features, len(sample.classes), otherwise, seen)
 
     def __len__(self) -> int:
         return len(self.y)
 
-    def take(self, rows: Ints) -> Readings:
+    def take(self, rows: Ints) -> SearchRows:
         return replace(self, points=self.points.take(rows, axis=1), y=self.y[rows], weights=self.weights[rows])
 
     def expression(self, quantity: Quantity) -> Expression:
@@ -87,19 +91,19 @@ class Readings:
         first, second = (Reading(self.features[quantity.columns[place]].name) for place in (0, -1))
         text = self.features[quantity.columns[-1]]
         match quantity.form:
-            case Form.READING:
+            case QuantityForm.READING:
                 return first
-            case Form.CATEGORY:
+            case QuantityForm.CATEGORY:
                 return lookup(text, {k: float(k == quantity.category) for k in self.seen[quantity.columns[0]]})
-            case Form.BY_VARIANT:
+            case QuantityForm.BY_VARIANT:
                 centres = lookup(text, {level.category: level.centre for level in quantity.levels})
                 scales = lookup(text, {level.category: level.scale for level in quantity.levels})
                 return Call("divide", (Call("subtract", (first, centres)), scales))
-            case Form.PRODUCT:
+            case QuantityForm.PRODUCT:
                 return Call("multiply", (first, second))
-            case Form.RATIO:
+            case QuantityForm.RATIO:
                 return Call("divide", (first, second))
-            case Form.DIFFERENCE:
+            case QuantityForm.DIFFERENCE:
                 size = abs(quantity.weight)
                 weighted = second if size == 1 else Call("multiply", (Constant(size), second))
                 return Call("subtract" if quantity.weight > 0 else "add", (first, weighted))
@@ -122,16 +126,19 @@ class Readings:
     def grain(self, quantity: Quantity) -> float:
         """The rounding error that a subtraction leaves, beyond that of the result's own size."""
         size = ROUNDING * abs(float(self.centres[quantity.columns[0]]))
-        if quantity.form == Form.BY_VARIANT:
+        if quantity.form == QuantityForm.BY_VARIANT:
             return ROUNDING * max(abs(level.centre / level.scale) for level in quantity.levels)
-        return size if quantity.form == Form.DIFFERENCE else 0.0
+        return size if quantity.form == QuantityForm.DIFFERENCE else 0.0
 
     def products(self, first: int, second: int) -> list[Quantity]:
         """The product and the ratio, as far as they mean anything."""
         if self.features[first].logarithm or self.features[second].logarithm:
             return []
         orders = [pair for pair in ((first, second), (second, first)) if self._keeps_its_sign[pair[1]]]
-        return [Quantity(Form.PRODUCT, (first, second)), *(Quantity(Form.RATIO, pair) for pair in orders[:1])]
+        return [
+            Quantity(QuantityForm.PRODUCT, (first, second)),
+            *(Quantity(QuantityForm.RATIO, pair) for pair in orders[:1]),
+        ]
 
     def differences(self, first: int, second: int, angles: Floats) -> tuple[list[Quantity], Floats]:
         """The weighted difference that rises along each angle, and the sign that it needs for that.
@@ -146,7 +153,7 @@ class Readings:
         sums, gaps = np.cos(angles) / along, np.sin(angles) / across
         of_first = np.where(sums + gaps, sums + gaps, 1e-9)
         weights = (gaps - sums) / of_first * self.spreads[first] / self.spreads[second]
-        return [Quantity(Form.DIFFERENCE, (first, second), w) for w in weights.tolist()], np.sign(of_first)
+        return [Quantity(QuantityForm.DIFFERENCE, (first, second), w) for w in weights.tolist()], np.sign(of_first)
 
     @lazy
     def measurements(self) -> list[int]:

@@ -13,11 +13,11 @@ from algorithms.base.errors import Unlearnable
 from algorithms.base.lazy import lazy
 from algorithms.base.phrases import listed
 from algorithms.base.traces import Chart, Journal
-from algorithms.checklist.cuts import Draft, as_checks
+from algorithms.checklist.cuts import DraftLine, as_checks
 from algorithms.checklist.growing import Growth, tuner_for
 from algorithms.checklist.lines import fit_of, from_drafts
-from algorithms.checklist.pool import Pool
-from algorithms.checklist.quantities import Readings
+from algorithms.checklist.pool import QuantityPool
+from algorithms.checklist.quantities import SearchRows
 from algorithms.checklist.settling import Costs, retuned, supported
 from algorithms.checklist.variants import parted_by_variant
 from algorithms.models.checklist import Checklist, tally
@@ -47,17 +47,17 @@ class Search:
         self, bench: Bench, policy: Policy, most_lines: int, pairs: tuple[int, int], conditions: bool = True
     ) -> None:
         self.bench, self.policy = bench, policy
-        self.readings = Readings.of(bench.sample, usual_class(bench.sample, policy))
-        self.pool = Pool(bench, self.readings, *pairs)
+        self.readings = SearchRows.of(bench.sample, usual_class(bench.sample, policy))
+        self.pool = QuantityPool(bench, self.readings, *pairs)
         self._growth = Growth(self.pool, np.ones(len(bench.sample), bool), most_lines, conditions)
-        self._of_folds: dict[int, list[Draft]] = {}
+        self._of_folds: dict[int, list[DraftLine]] = {}
 
     @lazy
-    def drafts(self) -> list[Draft]:
+    def drafts(self) -> list[DraftLine]:
         """The lines of all the bench's rows."""
         return self._growth.grown() if self.pool.singles else []
 
-    def drafts_of(self, fold: int) -> list[Draft]:
+    def drafts_of(self, fold: int) -> list[DraftLine]:
         if fold not in self._of_folds:
             self._of_folds[fold] = replace(self._growth, rows=self.bench.folds.trains(fold)).grown()
         return self._of_folds[fold]
@@ -68,13 +68,13 @@ class Search:
         losses: Floats = np.sum([self.held_out_losses(fold, self.drafts) for fold in range(self.bench.folds.count)], 0)
         return losses
 
-    def held_out_losses(self, fold: int, drafts: Sequence[Draft] | None = None) -> Floats:
+    def held_out_losses(self, fold: int, drafts: Sequence[DraftLine] | None = None) -> Floats:
         """Each row's loss under that fold's lines, or under `drafts`; 0 for the rows of other folds."""
         trains = self.bench.folds.trains(fold)
         losses: Floats = self.bench.losses([self._densities(drafts or self.drafts_of(fold), trains, ~trains)])[0]
         return losses
 
-    def _densities(self, drafts: Sequence[Draft], trains: Bools, asked: Bools) -> tuple[Ints, Floats]:
+    def _densities(self, drafts: Sequence[DraftLine], trains: Bools, asked: Bools) -> tuple[Ints, Floats]:
         readings = self.readings
         drafts = Costs(self.pool, readings.take(np.flatnonzero(trains)), self.policy).cheapest(drafts)
         checks, points = as_checks(drafts, readings)
@@ -85,7 +85,7 @@ class Search:
         wrong = np.where(np.arange(readings.classes)[:, None] == readings.y[asked], -np.inf, 0)  # as no decision costs
         return np.flatnonzero(asked), np.where(np.isnan(densities), wrong, densities)[None]
 
-    def proven(self) -> list[Draft]:
+    def proven(self) -> list[DraftLine]:
         """`drafts`, with only the formulas that held-out rows prove. Plain limits take the place of the others."""
         useful = Costs(self.pool, self.readings, self.policy).cheapest(self.drafts)
         proven = set(filter(self.is_proven, {pair for draft in useful for pair in draft.pairs}))
@@ -133,11 +133,11 @@ class Search:
             _record(journal, fit, few, self.policy)
         return fit
 
-    def _readings_of(self, sample: Sample, most: int) -> Readings:
+    def _readings_of(self, sample: Sample, most: int) -> SearchRows:
         most = min(most, SETTLING_CELLS // len(sample.features))
         if min(len(sample), most) <= len(self.readings):
             return self.readings
-        return Readings.of(sample.take(bounded_rows(sample, most)), self.readings.otherwise, self.readings.seen)
+        return SearchRows.of(sample.take(bounded_rows(sample, most)), self.readings.otherwise, self.readings.seen)
 
 
 def _record(journal: Journal, fit: Fit, sample: Sample, policy: Policy) -> None:

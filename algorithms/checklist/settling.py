@@ -9,10 +9,10 @@ from dataclasses import replace
 import numpy as np
 
 from algorithms.base.arrays import Bools, Floats
-from algorithms.checklist.cuts import Draft, Ranking, Term, as_checks, gap_between
+from algorithms.checklist.cuts import Cut, DraftLine, Ranking, as_checks, gap_between
 from algorithms.checklist.growing import tuner_for
-from algorithms.checklist.pool import Pool
-from algorithms.checklist.quantities import Form, Quantity, Readings
+from algorithms.checklist.pool import QuantityPool
+from algorithms.checklist.quantities import Quantity, QuantityForm, SearchRows
 from algorithms.models.checklist import deciding_lines
 from algorithms.policy import NO_DECISION, Policy
 
@@ -23,7 +23,7 @@ MIDWAY = 0.3  # the share of a gap, about its middle, in which a round number is
 NUDGE, ROUNDING = 0.4, 0.1
 
 
-def retuned(pool: Pool, readings: Readings, drafts: Sequence[Draft]) -> list[Draft]:
+def retuned(pool: QuantityPool, readings: SearchRows, drafts: Sequence[DraftLine]) -> list[DraftLine]:
     """With the limits and weights found again on `readings`, and the weights rounded."""
     found, rows = list(drafts), np.ones(len(readings), bool)
     for index, draft in enumerate(found):
@@ -33,7 +33,7 @@ def retuned(pool: Pool, readings: Readings, drafts: Sequence[Draft]) -> list[Dra
     return found
 
 
-def supported(pool: Pool, readings: Readings, drafts: Sequence[Draft]) -> list[Draft]:
+def supported(pool: QuantityPool, readings: SearchRows, drafts: Sequence[DraftLine]) -> list[DraftLine]:
     """Without the lines that these rows do not prove, as when the costs shrink one to a stray fault. One stays."""
     found, rows = list(drafts), np.ones(len(readings), bool)
     for index in reversed(range(len(found))):
@@ -43,9 +43,9 @@ def supported(pool: Pool, readings: Readings, drafts: Sequence[Draft]) -> list[D
 
 
 class Costs:
-    """What lines cost on some rows, with each class as common as its prior."""
+    """Works out the expected cost of lines on some rows, and moves their limits to lower it."""
 
-    def __init__(self, pool: Pool, readings: Readings, policy: Policy) -> None:
+    def __init__(self, pool: QuantityPool, readings: SearchRows, policy: Policy) -> None:
         self.pool, self.readings = pool, readings
         parts = np.bincount(readings.y, readings.weights, readings.classes)
         self._stakes = (policy.priors / np.where(parts, parts, 1))[readings.y] * readings.weights
@@ -55,13 +55,13 @@ class Costs:
         self._has_gaps = bool(np.isnan(readings.points).any())
         self._trifle = 1e-9 * float(self._stakes @ policy.worst_losses[readings.y])
 
-    def total(self, drafts: Sequence[Draft]) -> float:
+    def total(self, drafts: Sequence[DraftLine]) -> float:
         """The expected cost of a part. One that a gap leaves undecided is charged too."""
         verdicts = np.array([*(draft.verdict for draft in drafts), self.readings.otherwise, NO_DECISION])
         decisions = verdicts[deciding_lines(*as_checks(drafts, self.readings))]
         return float(self._charges[self.readings.y, decisions] @ self._stakes)
 
-    def cheapest(self, drafts: Sequence[Draft]) -> list[Draft]:
+    def cheapest(self, drafts: Sequence[DraftLine]) -> list[DraftLine]:
         """Each limit where it costs least given the others, without the lines that save nothing. One always stays."""
         found = [self._in_order(draft) for draft in drafts]
         for _ in range(2):
@@ -77,12 +77,12 @@ class Costs:
                     found = without
         return sorted(found, key=self._impurity) if len({draft.verdict for draft in found}) == 1 else found
 
-    def _impurity(self, draft: Draft) -> float:
+    def _impurity(self, draft: DraftLine) -> float:
         """Where order changes no decision, the surest lines go first, so that their rows get their posteriors."""
         taken = self.readings.y[draft.holds(self.readings)]
         return (np.count_nonzero(taken != draft.verdict) + 1) / (len(taken) + 2)
 
-    def rounded(self, drafts: Sequence[Draft]) -> list[Draft]:
+    def rounded(self, drafts: Sequence[DraftLine]) -> list[DraftLine]:
         """With a line for each variant where limits differ by variant, and every limit a round number."""
         leeways = [each for draft in drafts for each in self._for_each_variant(draft)]
         found = [draft for draft, _ in leeways]
@@ -92,18 +92,18 @@ class Costs:
                 found[index] = self._nudged(found[index], savings, leeway * NUDGE / ROUNDING)
             matters = savings != 0
             for place, term in enumerate(found[index].terms):
-                if term.quantity.form != Form.CATEGORY:
+                if term.quantity.form != QuantityForm.CATEGORY:
                     rows = matters & self._region(found[index], place)
                     found[index] = found[index].with_term(place, self._round(term, rows, leeway))
         return found
 
-    def _in_order(self, draft: Draft) -> Draft:
+    def _in_order(self, draft: DraftLine) -> DraftLine:
         """The limit first and its condition second: a formula is a limit, and a category a condition."""
-        ranks = {Form.CATEGORY: 2, Form.READING: 1}
+        ranks = {QuantityForm.CATEGORY: 2, QuantityForm.READING: 1}
         terms = sorted(draft.terms, key=lambda term: (ranks.get(term.quantity.form, 0), term.quantity.columns))
-        return Draft(draft.verdict, tuple(terms))
+        return DraftLine(draft.verdict, tuple(terms))
 
-    def _savings(self, drafts: Sequence[Draft], index: int) -> Floats:
+    def _savings(self, drafts: Sequence[DraftLine], index: int) -> Floats:
         """What each row saves if that line holds for it. A gap in a later line is no reason to take a row."""
         verdicts = np.full(len(self.readings), self.readings.otherwise)
         for draft in reversed(drafts[index + 1 :]):
@@ -114,11 +114,11 @@ class Costs:
         weighted: Floats = savings * self._stakes
         return weighted
 
-    def _region(self, draft: Draft, place: int) -> Bools:
+    def _region(self, draft: DraftLine, place: int) -> Bools:
         rest = draft.with_term(place, None)
         return rest.holds(self.readings) if rest.terms else np.ones(len(self.readings), bool)
 
-    def _placed(self, draft: Draft, place: int, savings: Floats) -> Draft:
+    def _placed(self, draft: DraftLine, place: int, savings: Floats) -> DraftLine:
         """With that term's limit at its cheapest; without the term, if it is one of two and shuts nothing out."""
         term = draft.terms[place]
         values = term.sign * self.readings.values(term.quantity)
@@ -133,14 +133,14 @@ class Costs:
             best = taken - 1
         if best == len(rows) - 1 and len(draft.terms) > 1:
             return draft.with_term(place, None)
-        if term.quantity.form == Form.CATEGORY:
+        if term.quantity.form == QuantityForm.CATEGORY:
             return draft.with_term(place, replace(term, bound=term.sign / 2))
         if saved[best] <= self._trifle:  # no cut pays, so the limit lies beyond every row
             bound = sum(gap_between(float(ranking.values[0, 0]), np.nan, ranking.values[0])) / 2
             return draft.with_term(place, replace(term, bound=bound))
         return draft.with_term(place, replace(term, bound=ranking.bound(0, best)))
 
-    def _nudged(self, draft: Draft, savings: Floats, leeway: float) -> Draft:
+    def _nudged(self, draft: DraftLine, savings: Floats, leeway: float) -> DraftLine:
         """A variant's level is only an estimate, so its own rows may move its limit, to save half a miss or more."""
         term = draft.terms[0]
         near = np.abs(term.sign * self.readings.values(term.quantity) - term.bound) < leeway
@@ -152,24 +152,28 @@ class Costs:
         saved = savings @ nudged.holds(self.readings) - savings @ draft.holds(self.readings)
         return nudged if saved > savings.max() / 2 else draft
 
-    def _for_each_variant(self, draft: Draft) -> list[tuple[Draft, float]]:
+    def _for_each_variant(self, draft: DraftLine) -> list[tuple[DraftLine, float]]:
         """The lines that say the same in plain readings, each with how far its limit may move."""
         term = draft.terms[0]
-        if term.quantity.form != Form.BY_VARIANT:
+        if term.quantity.form != QuantityForm.BY_VARIANT:
             return [(draft, math.inf)]
         column, text = term.quantity.columns
         values = term.sign * self.readings.values(term.quantity)
         half_gap = float(np.abs(values[np.isfinite(values)] - term.bound).min())
         found = []
         for level in term.quantity.levels:
-            limit = Term(
-                Quantity(Form.READING, (column,)), term.sign, term.sign * level.centre + term.bound * level.scale
+            limit = Cut(
+                Quantity(QuantityForm.READING, (column,)),
+                term.sign,
+                term.sign * level.centre + term.bound * level.scale,
             )
-            variant = Term(Quantity(Form.CATEGORY, (text,), category=level.category), 1.0, 0.5)
-            found.append((Draft(draft.verdict, (limit, variant)), max(ROUNDING * level.spread, half_gap * level.scale)))
+            variant = Cut(Quantity(QuantityForm.CATEGORY, (text,), category=level.category), 1.0, 0.5)
+            found.append(
+                (DraftLine(draft.verdict, (limit, variant)), max(ROUNDING * level.spread, half_gap * level.scale))
+            )
         return found
 
-    def _round(self, term: Term, rows: Bools, leeway: float) -> Term:
+    def _round(self, term: Cut, rows: Bools, leeway: float) -> Cut:
         values = term.sign * self.readings.values(term.quantity)[rows]
         below = float(values[values <= term.bound].max(initial=term.bound - leeway))
         above = float(values[values > term.bound].min(initial=term.bound + leeway))
@@ -178,7 +182,7 @@ class Costs:
             return term
         middle = ends.mean() + MIDWAY * (ends - ends.mean())
         feature = self.readings.features[term.quantity.columns[0]]
-        if term.quantity.form == Form.READING and feature.logarithm:
+        if term.quantity.form == QuantityForm.READING and feature.logarithm:
             return replace(term, bound=term.sign * math.log(roundest(*feature.to_readings(middle).tolist())))
         return replace(term, bound=term.sign * roundest(*middle.tolist()))
 

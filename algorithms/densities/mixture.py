@@ -19,9 +19,9 @@ from algorithms.base.blocks import parallel_map, row_blocks, single_threaded_bla
 from algorithms.base.monitor import Monitor
 from algorithms.base.options import Options, parse
 from algorithms.base.phrases import counted, listed
-from algorithms.densities.em.forms import Form, FormName, form_named
+from algorithms.densities.em.forms import CovarianceForm, FormName, form_named
 from algorithms.densities.em.replay import ClassFit, joined, record_frames, record_starts
-from algorithms.densities.em.search import Algorithm, Plan, Search, bic_of, most_components, polished
+from algorithms.densities.em.search import Algorithm, MixtureSearch, SearchSettings, bic_of, most_components, polished
 from algorithms.densities.em.steps import WhitenedRows
 from algorithms.densities.em.unseen import ROUGH, lasting_components, misleads_bic
 from algorithms.densities.unlabelled import one_class
@@ -139,7 +139,9 @@ def fit_mixture(
 
 @single_threaded_blas()
 def _fit(sample: Sample, options: RbfOptions, covariance: FormName, monitor: Monitor, or_fewer: bool = True) -> Fit:
-    plan = Plan(options.components, options.algorithm, options.starts, options.steps, options.tolerance, options.seed)
+    plan = SearchSettings(
+        options.components, options.algorithm, options.starts, options.steps, options.tolerance, options.seed
+    )
     plan = replace(plan, or_fewer=or_fewer)
     form = form_named(covariance, len(sample.features))
     moments = sample.diagonal_moments if form.is_diagonal else sample.moments
@@ -162,7 +164,9 @@ def _fit(sample: Sample, options: RbfOptions, covariance: FormName, monitor: Mon
     return Fit(model, notes=notes, summary=summary)
 
 
-def _fit_class(sample: Sample, k: int, whole: Normals, form: Form, plan: Plan, monitor: Monitor) -> ClassFit:
+def _fit_class(
+    sample: Sample, k: int, whole: Normals, form: CovarianceForm, plan: SearchSettings, monitor: Monitor
+) -> ClassFit:
     name, count = sample.classes[k], int(sample.counts[k])
 
     def progress(stage: str, start: float, length: float) -> Callable[[float], None]:
@@ -178,7 +182,7 @@ def _fit_class(sample: Sample, k: int, whole: Normals, form: Form, plan: Plan, m
     cloud = WhitenedRows(lambda block: points[:, block], len(some), whole, form, monitor)
     if capped := plan.components is None and misleads_bic(own := sample.take(some), form):
         plan = replace(plan, most=lasting_components(cloud, make_folds(own, FOLDS), name, plan.seed))
-    search = Search(cloud, count, plan, name, searching)
+    search = MixtureSearch(cloud, count, plan, name, searching)
     final = found = search.best()
     if found.components == 1:
         return replace(plain, capped=capped)
@@ -190,11 +194,11 @@ def _fit_class(sample: Sample, k: int, whole: Normals, form: Form, plan: Plan, m
     return ClassFit(name, final.mixture, found, baseline, final, capped)
 
 
-def _search_rows(form: Form, plan: Plan) -> int:
+def _search_rows(form: CovarianceForm, plan: SearchSettings) -> int:
     return max(SEARCH_ROWS, 10 * form.least_rows * (plan.components or 4))
 
 
-def _summary(fits: list[ClassFit], plan: Plan, searched: int | None) -> str:
+def _summary(fits: list[ClassFit], plan: SearchSettings, searched: int | None) -> str:
     """What was chosen, and why EM stopped. `searched` is the cap on a class's rows, if one was reached."""
     counts = listed([f"{len(fit.mixture.weights)} for {fit.name}" for fit in fits], 12)
     manner = ", chosen by BIC" + (" and held-out fit" if any(fit.capped for fit in fits) else "")

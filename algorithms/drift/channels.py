@@ -20,19 +20,21 @@ from algorithms.expressions.features import Feature, FeatureMap, Input
 from algorithms.expressions.tree import Reading, names_read, parts
 from algorithms.models.spec import Spec
 from algorithms.regression.rule import Regression
-from algorithms.rules.baseline import Scaling
+from algorithms.rules.baseline import ScoreScaling
 from algorithms.rules.causes import good_class
 from algorithms.rules.rule import Rule
 from algorithms.rules.screen import Screen
 
 AnyRule = Rule | Regression
-Truth = Ints | Floats | None  # each row's class with −1 for none, or a regression's target
+KnownAnswers = Ints | Floats | None  # each row's class with −1 for none, or a regression's target
 EXACT = 1e-9  # of a target; a smaller error is only rounding
 ROUNDING = 2e-7  # single precision, or a change of unit, may move a constant by this share of itself
 UNSEEN_WANDER = 0.1  # the share of variance presumed to lie between batches, which each batch seen makes less
 
 
 class Aspect(StrEnum):
+    """The ways in which a measurement can move."""
+
     level = "level"
     spread = "spread"
     gaps = "gaps"
@@ -74,7 +76,9 @@ def error_input(rule: AnyRule) -> tuple[Input, ...]:
 
 
 @np.errstate(invalid="ignore", over="ignore")
-def points_of(rule: AnyRule, features: tuple[Feature, ...], X: Floats, outcomes: Floats, y: Truth) -> Floats:
+def measured_points(
+    rule: AnyRule, features: tuple[Feature, ...], X: Floats, outcomes: Floats, y: KnownAnswers
+) -> Floats:
     """`features`, the rule's `measurements_of`, × the rows of X. A regression's errors need its `outcomes` and y."""
     if isinstance(rule, Regression):
         measured = np.full(len(X), np.nan) if y is None else rule.target.to_model(np.where(outcomes[1], np.nan, y))
@@ -126,7 +130,7 @@ def stopped_rows(outcomes: Floats, good: int) -> Bools:
     return stopped
 
 
-def channel_count(scaling: Scaling) -> int:
+def channel_count(scaling: ScoreScaling) -> int:
     return 4 * len(scaling.centres) + sum(len(shown) + 2 for shown in scaling.categories)
 
 
@@ -135,7 +139,7 @@ class Channels:
     """The channels of some measurements: all levels, all spreads, all gaps, all overloads, and then each text's."""
 
     features: tuple[Feature, ...]  # a rule's `measurements_of`
-    scaling: Scaling
+    scaling: ScoreScaling
     has_error: bool  # the last number is a regression's error
 
     @property

@@ -14,18 +14,18 @@ from algorithms.drift.channels import (
     AnyRule,
     Aspect,
     Channels,
-    Truth,
+    KnownAnswers,
+    measured_points,
     measurements_of,
     outcomes_of,
     passing_class,
-    points_of,
     stopped_rows,
 )
 from algorithms.drift.findings import Drift, FeatureDrift, Move, Outcomes
 from algorithms.drift.history import History, widths_of
-from algorithms.drift.ledger import CELL_ROWS, Ledger, Mark, Runs
+from algorithms.drift.ledger import CELL_ROWS, CellCutter, CellLedger, Mark
 from algorithms.drift.rates import class_rates
-from algorithms.drift.search import Found, search
+from algorithms.drift.search import FoundMove, search
 from algorithms.drift.summary import baseline_of
 from algorithms.rules.rule import Rule
 
@@ -52,13 +52,13 @@ class DriftCheck:
         self._channels = Channels(measurements_of(rule), baseline.scaling, not self._classes)
         capacity = min(max(MOST_SUMS // (baseline.means.size * len(baseline.means)), LEAST_CELLS), MOST_CELLS)
         self._width = sum(widths_of(baseline, self._good is not None))
-        self._ledger, self._runs = Ledger(capacity, self._width), Runs(CELL_ROWS)
+        self._ledger, self._runs = CellLedger(capacity, self._width), CellCutter(CELL_ROWS)
 
     def add(
         self,
         rule: AnyRule,
         X: Floats,
-        y: Truth = None,
+        y: KnownAnswers = None,
         batches: tuple[Ints, Sequence[str]] | None = None,
         mark: Callable[[Ints], list[Mark]] | None = None,
         monitor: Monitor | None = None,
@@ -81,10 +81,10 @@ class DriftCheck:
             values = self._values(rule, X[block], None if y is None else y[block], places[block])
             self._ledger.add(values, cuts[block], places[block] == 0, mark(block.start + np.flatnonzero(cuts[block])))
 
-    def _values(self, rule: AnyRule, X: Floats, y: Truth, places: Ints) -> Floats:
+    def _values(self, rule: AnyRule, X: Floats, y: KnownAnswers, places: Ints) -> Floats:
         """What the rows add to each field of `Sums`."""
         outcomes = outcomes_of(rule, X)
-        scores, offsets = self._channels.scores(points_of(rule, self._channels.features, X, outcomes, y))
+        scores, offsets = self._channels.scores(measured_points(rule, self._channels.features, X, outcomes, y))
         labels = (np.full(len(X), -1) if y is None else y) == np.arange(len(self._classes))[:, None]
         parts = [np.ones((1, len(X))), 2 * places[None] + 1, labels, outcomes, offsets, scores]
         if self._good is not None:
@@ -124,7 +124,7 @@ class DriftCheck:
         return Outcomes({}, none, None if np.isnan(answers[0]) else answers[0])
 
 
-def _move(history: History, found: Found) -> Move:
+def _move(history: History, found: FoundMove) -> Move:
     """What was found, in the measurement's own unit."""
     (channel, start, stop, usual, change), marks = found, history.ledger.marks
     (j, aspect, category), scaling = history.channels.meanings[channel], history.baseline.scaling

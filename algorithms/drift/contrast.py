@@ -24,7 +24,7 @@ MARGINS = {Aspect.level: 0.3, Aspect.spread: 1.3, Aspect.gaps: 0.2}  # sigmas, a
 LEAST_SHARE = 0.01
 
 
-class Windows(NamedTuple):
+class WindowMeans(NamedTuple):
     """Averages over runs of cells. Each field has an entry for each window."""
 
     means: Floats  # × channels, over the rows that count there
@@ -36,8 +36,8 @@ class Windows(NamedTuple):
     rates: Floats  # × kinds: as labelled, and as in training for the rows that are not
     unlabelled: Floats  # the share of such rows
 
-    def take(self, windows: slice | list[int]) -> Windows:
-        return Windows(*(each[windows] for each in self))
+    def take(self, windows: slice | list[int]) -> WindowMeans:
+        return WindowMeans(*(each[windows] for each in self))
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +62,7 @@ class Contrast:
 
 @dataclass(frozen=True, eq=False)
 class Reference:
-    """A baseline, with the wander to allow for: the widest of several accounts of it."""
+    """What new rows are tested against: the baseline, and the largest of several estimates of its wander."""
 
     baseline: Baseline
     channels: Channels
@@ -78,7 +78,7 @@ class Reference:
     def _presence(self) -> Floats:
         return self.channels.presence(self.baseline.means).clip(RESOLUTION**2)
 
-    def contrast(self, windows: Windows, trusted: Bools, slack: float = FREE_RATES) -> Contrast:
+    def contrast(self, windows: WindowMeans, trusted: Bools, slack: float = FREE_RATES) -> Contrast:
         """`trusted` marks the channels that may bear on the rates, for all windows or for each."""
         step = max(VALUES_AT_ONCE // self.baseline.means.size, 1)
         trusted = np.broadcast_to(trusted, windows.means.shape) & (windows.counts > 0)
@@ -87,7 +87,7 @@ class Reference:
         return Contrast(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(Contrast)))
 
     @np.errstate(invalid="ignore", divide="ignore")
-    def _contrast(self, windows: Windows, trusted: Bools, slack: float) -> Contrast:
+    def _contrast(self, windows: WindowMeans, trusted: Bools, slack: float) -> Contrast:
         """Weighted least squares for the rates π in  Σₖ πₖ pₖ (observed − meanₖ) = 0,  where p is the share read."""
         basis, rates = self.basis, windows.rates
         belief = np.eye(basis.shape[1]) / np.square(slack * windows.unlabelled + 1e-6)[:, None, None]
@@ -114,7 +114,7 @@ class Reference:
             rates, precision, misfit, usual, change, studentised, leverage, statistic, variance, excess, *noise[:4]
         )
 
-    def _noise(self, windows: Windows, rates: Floats) -> _Noise:
+    def _noise(self, windows: WindowMeans, rates: Floats) -> _Noise:
         """The variance of each window's means about the baseline's, at these rates."""
         baseline, present, channels = self.baseline, self._presence, self.channels
         level, spread, shares = channels.block(Aspect.level), channels.block(Aspect.spread), channels.shares
@@ -146,12 +146,12 @@ class Reference:
         freedom = (np.square(total + between) / (doubt + unsure)).clip(2)
         return _Noise(total + between, scatter, inherited, freedom, total, read, class_variance)
 
-    def _batches(self, windows: Windows, wander: Wander) -> Floats:
+    def _batches(self, windows: WindowMeans, wander: Wander) -> Floats:
         if wander.batch_rows is None:
             return windows.batches
         return (windows.rows / wander.batch_rows).clip(1 if self.baseline.batches > 1 else 0)
 
-    def _changes(self, windows: Windows, noise: _Noise, residual: Floats, alone: Floats) -> tuple[Floats, ...]:
+    def _changes(self, windows: WindowMeans, noise: _Noise, residual: Floats, alone: Floats) -> tuple[Floats, ...]:
         """For each channel: what is usual, the change, the same as it is tested, and the most that does not matter."""
         channels, constant = self.channels, self.baseline.scaling.sigmas == 0
         level, spread, shares = channels.block(Aspect.level), channels.block(Aspect.spread), channels.shares

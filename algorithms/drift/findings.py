@@ -25,6 +25,8 @@ class Move:
 
 @dataclass(frozen=True)
 class FeatureDrift:
+    """Whether one measurement has moved, and how."""
+
     name: str
     unit: str
     drifted: bool

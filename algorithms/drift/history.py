@@ -10,8 +10,8 @@ import numpy as np
 from algorithms.base.arrays import Floats, Ints
 from algorithms.base.lazy import lazy
 from algorithms.drift.channels import Aspect, Channels
-from algorithms.drift.contrast import Reference, Windows
-from algorithms.drift.ledger import Ledger, Runs
+from algorithms.drift.contrast import Reference, WindowMeans
+from algorithms.drift.ledger import CellCutter, CellLedger
 from algorithms.drift.variation import Wander
 from algorithms.rules.baseline import Baseline
 
@@ -41,12 +41,12 @@ def widths_of(baseline: Baseline, sets_aside: bool) -> list[int]:
 
 @dataclass(frozen=True, eq=False)
 class History:
-    """The rows so far. A span is a pair of cells: its first, and the one after its last."""
+    """The new rows as cumulative sums over cells. A span is a pair: its first cell, and the one after its last."""
 
     baseline: Baseline
     channels: Channels
-    ledger: Ledger
-    runs: Runs
+    ledger: CellLedger
+    runs: CellCutter
     sets_aside: bool  # the rows that the rule stops are faults of no known kind
 
     @property
@@ -84,7 +84,7 @@ class History:
         powers = [counts[:, level] * means[:, level] ** power for power in range(3)]
         return np.cumulative_sum(powers, axis=1, include_initial=True)
 
-    def windows(self, spans: Ints) -> Windows:
+    def windows(self, spans: Ints) -> WindowMeans:
         sums = self.sums(spans)
         rows, means, counts = self._kept(sums)
         read, levels, squares = self._level_sums[:, spans[:, 1]] - self._level_sums[:, spans[:, 0]]
@@ -97,7 +97,7 @@ class History:
         if not self.runs.are_batches:
             batches = (sums.rows / self.baseline.batch_rows).clip(1, max(self.runs.batches, 1))
         cells = np.diff(spans)[:, 0].astype(float)
-        return Windows(means, counts, swing, cells, sums.rows[:, 0], batches[:, 0], rates, unlabelled[:, 0])
+        return WindowMeans(means, counts, swing, cells, sums.rows[:, 0], batches[:, 0], rates, unlabelled[:, 0])
 
     @lazy
     def reference(self) -> Reference:

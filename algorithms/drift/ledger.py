@@ -24,7 +24,7 @@ class Mark:
     file: str = ""  # where there are several
 
 
-class Runs:
+class CellCutter:
     """Cuts rows into cells, at each new batch and every `step` rows, in a way that chunking does not change."""
 
     def __init__(self, step: int) -> None:
@@ -56,7 +56,7 @@ class Runs:
         return np.where(begins, is_full, places % self.step == 0), places
 
 
-class Ledger:
+class CellLedger:
     """Cells of sums, in order. When it is full, older cells merge, while the latest keep their detail."""
 
     def __init__(self, capacity: int, width: int) -> None:

@@ -9,7 +9,7 @@ import scipy
 
 from algorithms.base.arrays import Bools, Floats, Ints
 from algorithms.drift.channels import Aspect, sources_of
-from algorithms.drift.contrast import Contrast, Windows
+from algorithms.drift.contrast import Contrast, WindowMeans
 from algorithms.drift.history import History
 
 FALSE_ALARMS = 0.02  # in a whole check, however many rows and measurements it has
@@ -22,7 +22,9 @@ CLEAR_CUT, TIE = 0.02, 4.0  # a rule that errs less shows the rates, whatever ha
 SURE_EDGE = 8.0  # χ², for a move to begin or end within the data
 
 
-class Found(NamedTuple):
+class FoundMove(NamedTuple):
+    """A change in one channel, from cell `start` up to cell `stop`, on the scale of its scores."""
+
     channel: int
     start: int
     stop: int
@@ -35,7 +37,7 @@ class _Scan(NamedTuple):
     strengths: Floats  # windows × channels: the sureness over its bar, or 0 for no move
 
 
-def search(history: History) -> tuple[list[Found], Bools]:
+def search(history: History) -> tuple[list[FoundMove], Bools]:
     """The moves, the surest first, and the channels that can still be trusted to show the class rates."""
     owners, spans = history.channels.owners, _spans(history.cells)
     windows = history.windows(spans)
@@ -58,7 +60,9 @@ def search(history: History) -> tuple[list[Found], Bools]:
     return _located(history, found, windows, {c: spans[strengths[:, c].argmax()] for c in moved}, trusted), trusted
 
 
-def _located(history: History, scan: Contrast, windows: Windows, spans: dict[int, Ints], trusted: Bools) -> list[Found]:
+def _located(
+    history: History, scan: Contrast, windows: WindowMeans, spans: dict[int, Ints], trusted: Bools
+) -> list[FoundMove]:
     """Each channel's move with sharper ends than its span has, unless the change between those is too small."""
     if not spans:
         return []
@@ -69,11 +73,11 @@ def _located(history: History, scan: Contrast, windows: Windows, spans: dict[int
     for channel, (sharp, rough) in zip(spans, places.reshape(-1, 2).tolist(), strict=True):
         own = sharp if found.excess[sharp, channel] > 0 else rough
         start, stop = distinct[own].tolist()
-        moves.append(Found(channel, start, stop, found.usual[own], float(found.change[own, channel])))
+        moves.append(FoundMove(channel, start, stop, found.usual[own], float(found.change[own, channel])))
     return moves
 
 
-def _scan(history: History, spans: Ints, windows: Windows, bars: Floats, trusted: Bools) -> _Scan:
+def _scan(history: History, spans: Ints, windows: WindowMeans, bars: Floats, trusted: Bools) -> _Scan:
     found = history.reference.contrast(windows, trusted)
     statistic, variance, level = found.statistic.copy(), found.variance.copy(), history.channels.block(Aspect.level)
     if len(later := np.flatnonzero(spans[:, 0])):
@@ -109,7 +113,7 @@ def _spans(cells: int) -> Ints:
     return np.concatenate(spans)
 
 
-def _bars(history: History, spans: Ints, windows: Windows) -> Floats:
+def _bars(history: History, spans: Ints, windows: WindowMeans) -> Floats:
     """Windows × channels: the sureness that is needed, by Bonferroni over the channels and the distinct windows.
 
     The whole, the windows that reach the present, and all the others each have a third of the false alarms.

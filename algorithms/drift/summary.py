@@ -12,10 +12,10 @@ from algorithms.base.blocks import row_blocks
 from algorithms.drift.channels import (
     AnyRule,
     Channels,
+    measured_points,
     measurements_of,
     outcomes_of,
     passing_class,
-    points_of,
     stopped_rows,
 )
 from algorithms.drift.history import MOST_FAULTS
@@ -23,7 +23,7 @@ from algorithms.drift.variation import variation_of
 from algorithms.expressions.features import Feature
 from algorithms.models.spec import Spec
 from algorithms.rules.base import BaseRule
-from algorithms.rules.baseline import Baseline, Excerpt, Scaling
+from algorithms.rules.baseline import Baseline, Excerpt, ScoreScaling
 from algorithms.rules.rule import Rule
 from algorithms.sampling.sample import Sample
 
@@ -88,7 +88,7 @@ def baseline_of(rule: AnyRule, confusion: Floats | None = None) -> Baseline | No
         rows = rows[passed] if passed.mean() > 1 - MOST_FAULTS else rows
     elif excerpt.y is not None:
         kinds, weights = excerpt.y, rates
-    points = points_of(rule, features, excerpt.X, outcomes, excerpt.targets)[:, rows]
+    points = measured_points(rule, features, excerpt.X, outcomes, excerpt.targets)[:, rows]
     channels = Channels(features, _scaling(features, points, kinds[rows], weights), not len(rates))
     batches = excerpt.batches if _shows_batches(excerpt) else min(excerpt.batches, 1)
     batches *= excerpt.rows >= 2 * batches  # single rows cannot show what their batches add
@@ -140,7 +140,7 @@ def _outcome_shares(
 
 
 @np.errstate(invalid="ignore", over="ignore", divide="ignore")
-def _scaling(features: tuple[Feature, ...], points: Floats, kinds: Ints, rates: Floats) -> Scaling:
+def _scaling(features: tuple[Feature, ...], points: Floats, kinds: Ints, rates: Floats) -> ScoreScaling:
     numbers = sum(not feature.categories for feature in features)
     major = np.flatnonzero((rates >= MAJOR_SHARE * rates.max()) & (np.bincount(kinds, minlength=len(rates)) > 0))
     members = [points[:numbers, kinds == k] for k in major]
@@ -156,7 +156,7 @@ def _scaling(features: tuple[Feature, ...], points: Floats, kinds: Ints, rates: 
     # Classes that each have one value of their own leave next to no scatter to measure by.
     sigmas = np.nan_to_num(ranges * np.sqrt(squares / np.maximum((read - 1).clip(0).sum(axis=0), 1)).clip(1e-3))
     ends = [np.where(sigmas > 0, (end - centres) / sigmas, side).round(2) for end, side in ((lows, -1), (highs, 1))]
-    return Scaling(centres, sigmas, ends[0], ends[1], tuple(map(_commonest, points[numbers:])))
+    return ScoreScaling(centres, sigmas, ends[0], ends[1], tuple(map(_commonest, points[numbers:])))
 
 
 def _quantiles(points: Floats) -> Floats:

@@ -16,6 +16,8 @@ LEAST_UNITS, SURE_LAG = 8, 2.0  # to look for persistence; the sigmas by which n
 
 
 class Variation(NamedTuple):
+    """The means of the channels, and their variances within and between batches."""
+
     means: Floats  # kinds × channels
     within: Floats  # kinds × channels: variances
     between: Floats  # channels
@@ -24,7 +26,7 @@ class Variation(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Wander:
-    """The usual change from batch to batch, for each channel."""
+    """The batch-to-batch variance of each channel in a stable process: a random effect."""
 
     variances: Floats
     persistence: Floats

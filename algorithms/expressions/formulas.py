@@ -12,8 +12,8 @@ from algorithms.base.names import suggestion
 from algorithms.base.phrases import counted
 from algorithms.expressions import terms
 from algorithms.expressions.features import Feature, Input
-from algorithms.expressions.syntax import MOST_DEPTH, FormulaError, Kind, Syntax, head_of, parsed, spellings
-from algorithms.expressions.terms import Term
+from algorithms.expressions.syntax import MOST_DEPTH, FormulaError, Syntax, TokenKind, head_of, parsed, spellings
+from algorithms.expressions.terms import UnitTerm
 
 MOST_FORMULAS = 200
 CONSTANTS = {"pi": math.pi, "π": math.pi, "e": math.e}
@@ -25,14 +25,14 @@ class Function:
     """A function that a formula may call. It takes so many `values`, or any number from two on if that is None."""
 
     values: int | None
-    build: Callable[[Sequence[Term]], Term]
+    build: Callable[[Sequence[UnitTerm]], UnitTerm]
 
 
 def _operation(name: str, values: int = 1) -> Function:
     return Function(values, lambda operands: terms.applied(name, operands))
 
 
-def _joined(operation: str, operands: Sequence[Term]) -> Term:
+def _joined(operation: str, operands: Sequence[UnitTerm]) -> UnitTerm:
     """By halves, which keeps the tree shallow."""
     if len(operands) == 1:
         return operands[0]
@@ -40,12 +40,12 @@ def _joined(operation: str, operands: Sequence[Term]) -> Term:
     return terms.applied(operation, (_joined(operation, operands[:half]), _joined(operation, operands[half:])))
 
 
-def _over(term: Term, number: float) -> Term:
-    return terms.applied("divide", (term, Term.number(number)))
+def _over(term: UnitTerm, number: float) -> UnitTerm:
+    return terms.applied("divide", (term, UnitTerm.number(number)))
 
 
-def _length(operands: Sequence[Term]) -> Term:
-    squares = [terms.applied("power", (term, Term.number(2))) for term in operands]
+def _length(operands: Sequence[UnitTerm]) -> UnitTerm:
+    squares = [terms.applied("power", (term, UnitTerm.number(2))) for term in operands]
     return terms.applied("sqrt", [_joined("add", squares)])
 
 
@@ -80,7 +80,7 @@ class Scope:
     def __init__(self, inputs: Sequence[Input], texts: Container[str]) -> None:
         self._units = {each.name: each.unit for each in inputs}
         self._texts = texts
-        self._formulas: dict[str, tuple[Term, frozenset[str]]] = {}
+        self._formulas: dict[str, tuple[UnitTerm, frozenset[str]]] = {}
 
     def add(self, text: str) -> Derived:
         """Read `NAME = EXPRESSION` or `NAME [UNIT] = EXPRESSION`. A wrong one raises `FormulaError`."""
@@ -94,28 +94,28 @@ class Scope:
         if term.constant is not None:
             raise syntax.error("This reads no column, so it is the same in every row.", syntax.root)
         term = _located(syntax, syntax.root, lambda: terms.finished(term, head.unit))
-        named = {token.value for token in syntax.owners if token.kind == Kind.column}
+        named = {token.value for token in syntax.owners if token.kind == TokenKind.column}
         uses = frozenset(named).union(*(self._formulas[name][1] for name in named & self._formulas.keys()))
         self._units[head.name] = unit = head.unit or ("" if term.is_guessed else str(term.unit or ""))
         self._formulas[head.name] = replace(term, notes=()), uses
         return Derived(text, Feature(head.name, unit, formula=term.expression), uses, term.notes)
 
-    def _term(self, syntax: Syntax, node: ast.expr, depth: int) -> Term:
+    def _term(self, syntax: Syntax, node: ast.expr, depth: int) -> UnitTerm:
         if depth > MOST_DEPTH:
             raise syntax.error(f"A formula may be {MOST_DEPTH} steps deep. For a long sum, use sum(a, b, …).", node)
 
-        def inner(*nodes: ast.expr) -> list[Term]:
+        def inner(*nodes: ast.expr) -> list[UnitTerm]:
             return [self._term(syntax, each, depth + 1) for each in nodes]
 
         match node:
             case ast.Name():
                 return _located(syntax, node, lambda: self._value(syntax, node))
             case ast.Constant(int(exponent)):
-                return Term.number(float(exponent))
+                return UnitTerm.number(float(exponent))
             case ast.UnaryOp(ast.UAdd(), operand):
                 return inner(operand)[0]
             case ast.UnaryOp(ast.USub(), operand):
-                operation, operands = "multiply", [Term.number(-1.0), *inner(operand)]
+                operation, operands = "multiply", [UnitTerm.number(-1.0), *inner(operand)]
             case ast.BinOp(left, operator, right):
                 operation, operands = _OPERATORS[type(operator)], inner(left, right)
             case ast.Call(ast.Name() as name, values):
@@ -125,20 +125,20 @@ class Scope:
                 raise syntax.error("This is not arithmetic.", node)
         return _located(syntax, node, lambda: terms.applied(operation, operands))
 
-    def _value(self, syntax: Syntax, node: ast.Name) -> Term:
+    def _value(self, syntax: Syntax, node: ast.Name) -> UnitTerm:
         token = syntax.token(node)
         name = token.value
-        if token.kind == Kind.number:
-            return Term.number(float(name.replace("−", "-")))
+        if token.kind == TokenKind.number:
+            return UnitTerm.number(float(name.replace("−", "-")))
         if name in self._formulas:
             return self._formulas[name][0]
         if name in self._texts:
             raise InputError(f"“{name}” holds text, and a formula needs numbers.")
         if name in self._units:
-            return Term.reading(name, self._units[name])
-        if token.kind == Kind.word and name in CONSTANTS:
-            return Term.number(CONSTANTS[name])
-        if token.kind == Kind.word and name in FUNCTIONS:
+            return UnitTerm.reading(name, self._units[name])
+        if token.kind == TokenKind.word and name in CONSTANTS:
+            return UnitTerm.number(CONSTANTS[name])
+        if token.kind == TokenKind.word and name in FUNCTIONS:
             raise InputError(f"{name} is a function, so write {name}(…).")
         raise InputError(f"The table has no column or earlier formula “{name}”. {suggestion(name, list(self._units))}")
 
@@ -153,7 +153,7 @@ def _function(syntax: Syntax, node: ast.Name, given: int) -> Function:
     return function
 
 
-def _located(syntax: Syntax, node: ast.expr, build: Callable[[], Term]) -> Term:
+def _located(syntax: Syntax, node: ast.expr, build: Callable[[], UnitTerm]) -> UnitTerm:
     try:
         return build()
     except InputError as error:

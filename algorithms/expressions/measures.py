@@ -31,21 +31,21 @@ _ROUNDED = 0.01  # people write 9.55 for 60 / 2π
 
 
 @dataclass(frozen=True)
-class Change:
-    """Takes a reading in one unit to another: value × scale + offset."""
+class Conversion:
+    """A change of unit: value × scale + offset."""
 
     scale: float = 1.0
     offset: float = 0.0
 
-    def resembles(self, other: Change) -> bool:
+    def resembles(self, other: Conversion) -> bool:
         same_scale = math.isclose(self.scale, other.scale, rel_tol=_ROUNDED)
         return same_scale and math.isclose(self.offset, other.offset, rel_tol=_ROUNDED)
 
 
-def change_between(source: Unit, target: Unit) -> Change | None:
+def change_between(source: Unit, target: Unit) -> Conversion | None:
     """None if they measure different things."""
     if dict(source.factors) == dict(target.factors):
-        return Change()
+        return Conversion()
     source, target = _beside(source, target), _beside(target, source)
     (scale, rest), (_, bases) = _in_bases(source / target), _in_bases(source)
     angles = dict(rest.factors).get("radian", 0)
@@ -54,7 +54,7 @@ def change_between(source: Unit, target: Unit) -> Change | None:
     if bases in (_PER_SECOND, _RADIAN * _PER_SECOND, _PER_SECOND * _RADIAN):
         scale /= math.tau ** float(angles)  # a hertz is a turn each second, where Pint has a radian
     offset = _ZEROS.get(str(source), 0) * scale - _ZEROS.get(str(target), 0)
-    return Change(float(f"{scale:.15g}"), float(f"{offset:.13g}"))
+    return Conversion(float(f"{scale:.15g}"), float(f"{offset:.13g}"))
 
 
 def has_own_zero(unit: Unit) -> bool:
@@ -79,12 +79,12 @@ def named(unit: Unit, weight: float) -> Unit | None:
     if not unit.factors or (weight == 1 and [power for _, power in unit.factors] == [1]):
         return None
     for clock in map(Unit.of, ("min", "h")):
-        if (change := change_between(unit, clock)) and change.resembles(Change(weight)):
+        if (change := change_between(unit, clock)) and change.resembles(Conversion(weight)):
             return clock
     for symbol in _NAMED:
         if change := change_between(unit, Unit.of(symbol)):
             for prefix, exponent in _PREFIXES.items():
-                if Change(change.scale / 10.0**exponent).resembles(Change(weight)):
+                if Conversion(change.scale / 10.0**exponent).resembles(Conversion(weight)):
                     return Unit.of(prefix + symbol)
     return None
 

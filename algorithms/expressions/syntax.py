@@ -38,7 +38,9 @@ class FormulaError(InputError):
         super().__init__(f"At character {start + 1:,} of the formula: {reason}\n  {shown}\n  {marks}")
 
 
-class Kind(Enum):
+class TokenKind(Enum):
+    """The kinds of word and symbol in a formula."""
+
     column = auto()
     word = auto()  # a function, a constant, or a name that no column has
     number = auto()
@@ -47,7 +49,9 @@ class Kind(Enum):
 
 @dataclass(frozen=True)
 class Token:
-    kind: Kind
+    """One word or symbol of a formula."""
+
+    kind: TokenKind
     value: str
     start: int
     end: int
@@ -98,7 +102,7 @@ def parsed(text: str, start: int, names: Mapping[str, str], functions: Collectio
         raise FormulaError(reason, text, found[MOST_TOKENS].start, len(text))
     _check_order(text, found)
     _check_brackets(text, found)
-    pieces = [(_PYTHON_SIGNS.get(t.value, t.value) if t.kind == Kind.sign else "x") + " " for t in found]
+    pieces = [(_PYTHON_SIGNS.get(t.value, t.value) if t.kind == TokenKind.sign else "x") + " " for t in found]
     owners = tuple(token for token, piece in zip(found, pieces, strict=True) for _ in piece)
     return Syntax(text, ast.parse("".join(pieces), mode="eval").body, owners)
 
@@ -137,15 +141,15 @@ def _bare_name(
         if len(pieces) > 1 and all(not p or p in names or p in functions or _NUMBER.fullmatch(p) for p in pieces):
             reason = f"“{name}” is both a column and arithmetic. Put the column or columns that you mean in quotes."
             raise FormulaError(reason, text, start, end)
-        return Token(Kind.column, names[name], start, end)
+        return Token(TokenKind.column, names[name], start, end)
     return None
 
 
 def _other_token(text: str, start: int, names: Mapping[str, str]) -> Token:
     if match := _QUOTED.match(text, start):
         name = _unquoted(match[0])
-        return Token(Kind.column, names.get(name, name), *match.span())
-    for kind, pattern in ((Kind.number, _NUMBER), (Kind.sign, _SIGN), (Kind.word, _WORD)):
+        return Token(TokenKind.column, names.get(name, name), *match.span())
+    for kind, pattern in ((TokenKind.number, _NUMBER), (TokenKind.sign, _SIGN), (TokenKind.word, _WORD)):
         if match := pattern.match(text, start):
             return Token(kind, match[0], *match.span())
     if text[start] in "\"'`“[":
@@ -162,11 +166,11 @@ def _check_order(text: str, found: list[Token]) -> None:
     """Values and operators must take turns."""
     wants_value, before = True, None
     for token in found:
-        sign = _PYTHON_SIGNS.get(token.value, token.value) if token.kind == Kind.sign else ""
+        sign = _PYTHON_SIGNS.get(token.value, token.value) if token.kind == TokenKind.sign else ""
         if wants_value and sign not in ("", "(", "+", "-"):
             raise FormulaError(f"A column or a number is missing before “{token.value}”.", text, token.start, token.end)
-        if before and not wants_value and (not sign or (sign == "(" and before.kind != Kind.word)):
-            if before.kind == Kind.word or (token.kind == Kind.word and before.kind == Kind.column):
+        if before and not wants_value and (not sign or (sign == "(" and before.kind != TokenKind.word)):
+            if before.kind == TokenKind.word or (token.kind == TokenKind.word and before.kind == TokenKind.column):
                 reason = f"There is no column “{text[before.start : token.end]}”, or an operator is missing in it."
                 raise FormulaError(reason, text, before.start, token.end)
             raise FormulaError("An operator such as * is missing before this.", text, token.start, token.end)
@@ -178,14 +182,14 @@ def _check_order(text: str, found: list[Token]) -> None:
 def _check_brackets(text: str, found: list[Token]) -> None:
     opened: list[int] = []
     for place, token in enumerate(found):
-        sign, reason = token.value if token.kind == Kind.sign else "", ""
+        sign, reason = token.value if token.kind == TokenKind.sign else "", ""
         if sign == "(":
             opened.append(place)
             reason = f"Brackets may be {MOST_DEPTH} deep." * (len(opened) > MOST_DEPTH)
         elif sign == ")":
             reason = "This bracket was never opened." * (not opened)
             del opened[-1:]
-        elif sign == "," and not (opened and opened[-1] and found[opened[-1] - 1].kind == Kind.word):
+        elif sign == "," and not (opened and opened[-1] and found[opened[-1] - 1].kind == TokenKind.word):
             reason = "A comma goes only between a function's values. Write decimals with a point."
         if reason:
             raise FormulaError(reason, text, token.start, token.end)

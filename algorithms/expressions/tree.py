@@ -22,11 +22,15 @@ class Reading:
 
 @dataclass(frozen=True)
 class Constant:
+    """A number in an expression."""
+
     value: float
 
 
 @dataclass(frozen=True)
 class Call:
+    """An operation on other expressions."""
+
     operation: str  # a key of OPERATIONS
     operands: tuple[Expression, ...]
 

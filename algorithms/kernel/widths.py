@@ -26,6 +26,8 @@ DIGITS = 9  # kept of standardised values, so that a change of units cannot tip 
 
 @dataclass(frozen=True, eq=False)
 class Widths:
+    """A network's kernel hyperparameters: the features kept, the length scale of each, and the noise."""
+
     columns: tuple[int, ...]  # the features that matter
     scaling: Scaling  # of those
     noise: float  # its variance over the signal's, which is also the ridge penalty

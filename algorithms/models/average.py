@@ -13,6 +13,8 @@ from algorithms.models.model import Model
 
 @dataclass(frozen=True, eq=False)
 class Member:
+    """One of the models that are averaged."""
+
     columns: tuple[int, ...]  # the features that it reads
     model: Model
 

@@ -30,7 +30,7 @@ class Limit:
 
 
 @dataclass(frozen=True)
-class Check:
+class ChecklistLine:
     """One line: the class is `verdict` if the limit holds, and the condition too."""
 
     verdict: int
@@ -57,13 +57,18 @@ class Check:
 class Checklist(Linewise):
     """The lines decide, whatever the costs. The posteriors come from the training rows that each line took."""
 
-    checks: tuple[Check, ...]
+    checks: tuple[ChecklistLine, ...]
     otherwise: int  # the class where every line is judged and none holds
     log_shares: Floats  # classes × (lines + 1): ln of the share of a class that each line takes, and that none does
 
     @staticmethod
     def counted(
-        checks: Sequence[Check], otherwise: int, points: Floats, y: Ints, classes: int, weights: Floats | None = None
+        checks: Sequence[ChecklistLine],
+        otherwise: int,
+        points: Floats,
+        y: Ints,
+        classes: int,
+        weights: Floats | None = None,
     ) -> Checklist:
         """With the shares of these rows. One imagined row is added to each line, so that no posterior is 0 or 1."""
         counts = tally(checks, points, y, classes, weights)[:, :UNJUDGED] + 1 / classes
@@ -102,7 +107,7 @@ class Checklist(Linewise):
         return causes
 
 
-def deciding_lines(checks: Sequence[Check], points: Floats) -> Ints:
+def deciding_lines(checks: Sequence[ChecklistLine], points: Floats) -> Ints:
     """For each row, the first line that holds; else UNJUDGED if a line lacks a reading; else the number of lines."""
     lines = np.full(points.shape[1], len(checks))
     if np.isnan(points).any():
@@ -113,7 +118,9 @@ def deciding_lines(checks: Sequence[Check], points: Floats) -> Ints:
     return lines
 
 
-def tally(checks: Sequence[Check], points: Floats, y: Ints, classes: int, weights: Floats | None = None) -> Floats:
+def tally(
+    checks: Sequence[ChecklistLine], points: Floats, y: Ints, classes: int, weights: Floats | None = None
+) -> Floats:
     """Classes × (lines + 2): the rows that each line takes, then those that none does, then the unjudged."""
     width = len(checks) + 2
     cells = y.astype(np.intp) * width + deciding_lines(checks, points) % width

@@ -119,8 +119,8 @@ class Shape:
 
 
 @dataclass(frozen=True, eq=False)
-class Bounds:
-    """What is asked of each reading on its own. The arrays have an entry for each feature."""
+class HardLimits:
+    """A screen's checks on each reading alone: its limits, and whether it may lack. One entry for each feature."""
 
     lows: Floats  # finite hard limits: the spec's, the one value that good parts have, or else very far out
     highs: Floats
@@ -149,7 +149,7 @@ class Oddness(Linewise):
 
     shape: Shape
     limit: float
-    bounds: Bounds
+    bounds: HardLimits
     otherwise: int  # the good class
 
     @property

@@ -22,7 +22,10 @@ TAIL_FREEDOM = 6  # the noise is fitted as Student's t, so that a few large erro
 
 @dataclass(frozen=True)
 class Noise:
-    """Its variance is floor² + (slope × (v − origin))², where v is the prediction or else feature number `driver`."""
+    """The measurement noise, which may grow along one value v: the prediction, or else feature number `driver`.
+
+    Its variance is floor² + (slope × (v − origin))².
+    """
 
     floor: float
     slope: float = 0.0
@@ -36,7 +39,10 @@ class Noise:
 
 @dataclass(frozen=True)
 class Remoteness:
-    """A network's own variance is near² × d + (far × max(d − usual, 0))², where d is 1 − its highest bump."""
+    """How a network's error grows away from its centres.
+
+    Its variance is near² × d + (far × max(d − usual, 0))², where d is 1 − the row's highest bump.
+    """
 
     near: float
     far: float
@@ -49,7 +55,7 @@ class Remoteness:
 
 @dataclass(frozen=True)
 class Band:
-    """A prediction ± multiplier × √(the noise's variance + the model's own)."""
+    """A prediction interval: the prediction ± multiplier × √(the noise's variance + the model's own)."""
 
     multiplier: float
     noise: Noise

@@ -10,7 +10,7 @@ import scipy
 from algorithms.regression.band import Band, calibrated_band, steady_band
 from algorithms.regression.polynomial import Polynomial
 from algorithms.regression.readings import Readings
-from algorithms.regression.solution import Curve, Solution
+from algorithms.regression.solution import Predictor, Solution
 from algorithms.regression.trial import TrialRows
 from algorithms.sampling.smoothers import held_out_residuals
 
@@ -19,7 +19,7 @@ LEAST_FREEDOM = 20  # with less, the residuals cannot show more than their size
 MOST_TERMS = 150  # beyond this, refitting costs too much, and the coefficients' covariance is too large to ship
 
 
-def polynomial_band(solution: Solution[Curve], model: Polynomial, readings: Readings, intercept: bool) -> Band:
+def polynomial_band(solution: Solution[Predictor], model: Polynomial, readings: Readings, intercept: bool) -> Band:
     """`model` is the solution's, on the features of `readings`. Its own variance comes on top of this band's noise."""
     freedom = len(readings) - len(model.terms) - intercept
     if solution.errors_ahead is not None and len(readings) >= 2 * LEAST_FREEDOM:

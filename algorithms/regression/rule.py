@@ -18,12 +18,14 @@ from algorithms.policy import Reason
 from algorithms.regression.band import Band
 from algorithms.regression.naming import coefficient_unit, term_name
 from algorithms.regression.polynomial import Polynomial, Term
-from algorithms.regression.solution import Curve
+from algorithms.regression.solution import Predictor
 from algorithms.rules.base import BaseRule, Result
 
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
+    """A regression's answer for each row or, where it has none, the reason."""
+
     values: Floats  # NaN for no prediction
     reasons: Ints  # a Reason per row: NONE, MISSING, NOVEL or UNSEEN
 
@@ -38,7 +40,7 @@ class Regression(BaseRule):
 
     target: Feature
     columns: tuple[int, ...]  # the features that the model reads
-    model: Curve
+    model: Predictor
     lows: Floats  # the range guard, for each of `columns`
     highs: Floats
     intercept: bool

@@ -27,8 +27,8 @@ from algorithms.regression.readings import Readings
 DEPENDENT = 1e-7  # a term with less than this share of its spread to itself follows from those before it
 ENTANGLED = 1e-3  # with less than this it still counts, but its coefficient means little
 
-Curve = Polynomial | RadialNetwork
-M = TypeVar("M", bound=Curve, covariant=True)
+Predictor = Polynomial | RadialNetwork
+M = TypeVar("M", bound=Predictor, covariant=True)
 
 
 @dataclass(frozen=True, eq=False)

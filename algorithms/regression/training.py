@@ -23,14 +23,14 @@ from algorithms.regression.gaps import costly_features
 from algorithms.regression.polynomial import Polynomial
 from algorithms.regression.readings import Readings
 from algorithms.regression.rule import Regression
-from algorithms.regression.solution import Curve, Solution, solve
+from algorithms.regression.solution import Predictor, Solution, solve
 from algorithms.regression.waveforms import with_measures
 from algorithms.sampling.wild import misread_note
 
 REACH = 1  # the guard lets a feature go this many times its training range beyond either end
 WORTH_REGAINING = 0.97  # of the rows
 
-FitRegression = Callable[[Readings, Design, Any, Monitor], Solution[Curve]]
+FitRegression = Callable[[Readings, Design, Any, Monitor], Solution[Predictor]]
 
 
 @dataclass(frozen=True)
@@ -151,7 +151,7 @@ def _omissions(design: Design, features: tuple[Feature, ...], target: Feature) -
 
 @np.errstate(over="ignore", invalid="ignore")
 def _finished(
-    method: str, solution: Solution[Curve], design: Design, mapping: FeatureMap, target: Feature, notes: list[str]
+    method: str, solution: Solution[Predictor], design: Design, mapping: FeatureMap, target: Feature, notes: list[str]
 ) -> Regression:
     model, band, root = solution.model, solution.band, solution.error_root
     columns, errors = tuple(range(len(mapping.features))), np.empty(0)

@@ -15,6 +15,8 @@ FOLDS = 10  # more than the headline's, so that each fit is nearer the final one
 
 @dataclass(frozen=True, eq=False)
 class TrialRows:
+    """A subsample of complete rows with their folds, held in memory while models are tried."""
+
     readings: Readings
     points: Floats  # features × rows
     targets: Floats  # as the model gives them

@@ -13,7 +13,7 @@ from algorithms.regression.readings import Readings
 from algorithms.sampling.folds import Folds, make_folds
 from algorithms.waveforms.choosing import FOLDS, MOST_ROWS, summary_of, without_lapses
 from algorithms.waveforms.flaws import sound_rows, with_limit
-from algorithms.waveforms.pool import Pool
+from algorithms.waveforms.pool import MeasurePool
 from algorithms.waveforms.trial import COUNTS
 from algorithms.waveforms.weighing import standardised, stepwise
 
@@ -34,7 +34,7 @@ def with_measures(readings: Readings, monitor: Monitor) -> tuple[Readings, str, 
     few = readings.take(rows).thinned(MOST_ROWS)
     sample = replace(few.as_sample(), classes=whole.classes)
     monitor.report("Measuring the waveforms", 0)
-    pool = Pool.of(sample, curves, monitor)
+    pool = MeasurePool.of(sample, curves, monitor)
     try:
         beside = few.with_features(ordinary).with_indicators().inputs(slice(None))
     except Unlearnable:  # they are only texts that tell nothing

@@ -9,7 +9,7 @@ from algorithms.expressions.features import Input
 
 
 @dataclass(frozen=True, eq=False)
-class Scaling:
+class ScoreScaling:
     """How readings become scores: (x − centre) / sigma, held between `lows` and `highs`. One entry per measurement."""
 
     centres: Floats
@@ -29,7 +29,7 @@ class Baseline:
     rows: int
     batches: int  # that a column named, or 0
     batch_rows: float  # in a batch or, with under two batches, in each of the stretches that stand in for them
-    scaling: Scaling
+    scaling: ScoreScaling
     kind_rows: Floats  # how many were summarised
     kind_batches: Floats  # how many batches or stretches those amount to
     means: Floats  # kinds × channels

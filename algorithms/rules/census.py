@@ -32,7 +32,7 @@ BORROWED_ROWS = 10
 
 @dataclass(frozen=True, eq=False)
 class Census:
-    """What the lapses of each feature show on their own. The last axis of every array is the features."""
+    """Statistics of each feature's gaps and over-range readings, by class. Every array's last axis is features."""
 
     log_shares: Floats  # as in `Lapses`
     usual: Bools
@@ -116,7 +116,7 @@ def _is_rare(counts: Ints) -> Bools:
 
 
 def _shared_out(common: Bools, counts: Ints) -> Bools:
-    """What is common among ordinary parts is no surprise in a rare class, which may have too few rows to show it."""
+    """`common`, with what is common in the largest class also allowed in rare ones, whose rows are too few."""
     shared: Bools = common | np.multiply.outer(_is_rare(counts), common[counts == counts.max()].any(axis=0))
     return shared
 
@@ -171,7 +171,7 @@ def _information(sample: Sample) -> Floats:
 
 
 def _vouching(gaps: Ints, counts: Ints) -> Floats:
-    """A test that only ordinary parts are spared speaks for them. Both rates are taken at a cautious bound."""
+    """Classes × features: the log-ratio by which a gap favours the largest class, with both rates at a bound."""
     vouching, k = np.zeros(gaps.shape), int(counts.argmax())
     if np.delete(_is_rare(counts), k).all():
         rows = counts[:, None]

@@ -36,7 +36,7 @@ class Scorer:
     watch: Watch | None = None
 
     def behind(self, mapping: FeatureMap) -> Scorer:
-        """For a scorer of `mapping`'s features, the same scorer of that mapping's inputs."""
+        """This scorer of `mapping`'s features, turned into one that reads that mapping's inputs."""
         read = mapping.narrowed(self.columns)
         read = read.then(self.learnt.features) if self.learnt else read
         return replace(self, columns=tuple(mapping.places_of(read.inputs)), learnt=None if read.is_plain else read)
@@ -110,7 +110,7 @@ class Scorer:
         return self.guard.memberships(self.model_points(points))
 
     def _log_densities(self, points: Floats) -> tuple[Floats, Bools, Ints]:
-        """As if every lapse left its row missing. Last come the rows with a lapse, if more can be made of them."""
+        """Log-densities with NaN for any row that has a lapse; those rows; and the ones that can be scored still."""
         lapsed, given = np.zeros(points.shape[1], bool), points
         densities = self.model.log_densities(points) if self.model.propagates_lapses else None
         if densities is None or not np.isfinite(densities[0].sum()):  # any lapse would show here

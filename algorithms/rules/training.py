@@ -26,7 +26,7 @@ from algorithms.sampling.imputation import imputed, lapses_note
 from algorithms.sampling.labels import check_class_count
 from algorithms.sampling.sample import Sample
 from algorithms.sampling.wild import misread_note, wild_rows
-from algorithms.waveforms.choosing import Choice, choose_features
+from algorithms.waveforms.choosing import MeasureChoice, choose_features
 from algorithms.waveforms.weighing import weighted_sum
 
 
@@ -51,8 +51,8 @@ class Trained:
             summary=self.fit.summary,
         )
 
-    def behind(self, choice: Choice, sample: Sample) -> Self:
-        """What was trained on the measures of a `choice`, for the `sample` of raw curves that it was made from."""
+    def behind(self, choice: MeasureChoice, sample: Sample) -> Self:
+        """This result, trained on the measures of a `choice`, turned into one that reads `sample`'s raw curves."""
         fit, scorer = self.fit, self.scorer.behind(FeatureMap(sample.mapping.inputs, choice.features))
         outliers = None if fit.outliers is None else choice.rows[fit.outliers]
         summary, notes = f"{choice.summary} {fit.summary}".strip(), (*choice.notes, *fit.notes)

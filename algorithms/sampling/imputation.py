@@ -31,7 +31,7 @@ def imputed(sample: Sample) -> Sample:
     lapsed = ~np.isfinite(X)
     X[lapsed] = np.nan
     numeric = np.array([not feature.categories for feature in sample.descriptions])
-    pools = [_Pool(X[sample.rows_of(k, DONOR_ROWS)].T, numeric) for k in range(len(sample.classes))]
+    pools = [_DonorPool(X[sample.rows_of(k, DONOR_ROWS)].T, numeric) for k in range(len(sample.classes))]
     skipped, reference = skipped_steps(sample)
     donors = np.array([pool.known.sum(axis=1) for pool in pools])
     lenders = np.where(donors[reference] >= LEAST_DONORS, reference, donors.argmax(axis=0))
@@ -82,7 +82,7 @@ def _bulk(points: Floats, rarity: int, least: int = 0) -> tuple[Floats, Floats]:
     return ordered[each, cut], ordered[each, counts - 1 - cut]
 
 
-class _Pool:
+class _DonorPool:
     """Some rows of one class, from which values are drawn."""
 
     def __init__(self, points: Floats, numeric: Bools) -> None:

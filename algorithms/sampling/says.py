@@ -1,4 +1,4 @@
-"""How much each row counts in a fit that weighs the classes."""
+"""Row weights for a fit that balances the classes. Throughout, a row's *say* is its weight."""
 
 from __future__ import annotations
 

@@ -79,7 +79,7 @@ def _widening(common: float, count: int, share: float) -> float:
 
 
 def stragglers(distances: Floats, batches: Ints | None) -> Bools:
-    """The few rows beyond a gap that even a heavy tail would not leave. A batch that lies there whole is not one."""
+    """Which rows are outliers: the few beyond a gap that even a heavy tail would not leave, but no whole batch."""
     order, n = np.argsort(-distances, kind="stable"), int(np.count_nonzero(distances))
     most, found = max(int(MOST_FAULTS * n), 2), np.zeros(len(distances), bool)
     k = min(n // 3, max(TAIL_ROWS, most))

@@ -20,7 +20,7 @@ from algorithms.base.options import Options
 from algorithms.base.phrases import counted, listed
 from algorithms.expressions.features import Feature, FeatureMap
 from algorithms.models.normals import Normals
-from algorithms.models.oddness import Bounds, Oddness
+from algorithms.models.oddness import HardLimits, Oddness
 from algorithms.models.spec import outside
 from algorithms.policy import Policy
 from algorithms.rules.census import usual_sides
@@ -34,8 +34,17 @@ from algorithms.sampling.folds import Folds
 from algorithms.sampling.labels import is_fault, is_good
 from algorithms.sampling.sample import WIDE, Sample, spread_rows
 from algorithms.screen.shapes import shrunk_normal, spreads_of
-from algorithms.spec import FAIL, LEAST_SKIPS, OFTEN, PASS, SpecLearner, SpecOptions, spec_classes, spec_policy
-from algorithms.spec import Bounds as SpecBounds
+from algorithms.spec import (
+    FAIL,
+    LEAST_SKIPS,
+    OFTEN,
+    PASS,
+    LimitPair,
+    SpecLearner,
+    SpecOptions,
+    spec_classes,
+    spec_policy,
+)
 from algorithms.waveforms.choosing import survey_features
 
 LEAST_ROWS = 8
@@ -46,6 +55,8 @@ SAME = 1e-12  # a constant may differ by this share of itself, as after a change
 
 @dataclass(frozen=True, eq=False)
 class TrainedScreen(Trained):
+    """The result of `ScreenLearner.train`, which becomes a `Screen` once it is given a policy."""
+
     kind = Screen
 
     def rule(self, classes: tuple[Hashable, ...], mapping: FeatureMap, policy: Policy) -> Rule:
@@ -53,7 +64,7 @@ class TrainedScreen(Trained):
 
 
 # It is given good rows of one class, in which every value is within the bounds or is a gap. Its model is an `Oddness`.
-FitScreen = Callable[[Sample, Bounds, Any, Monitor], Fit]
+FitScreen = Callable[[Sample, HardLimits, Any, Monitor], Fit]
 
 
 @dataclass(frozen=True)
@@ -64,7 +75,7 @@ class ScreenLearner:
     fit: FitScreen
     options: Options
     numbers: Callable[[Sample], list[Feature]] = Sample.numeric_features  # what its model reads in place of text
-    limits: Mapping[str, SpecBounds] = field(default_factory=dict, compare=False)
+    limits: Mapping[str, LimitPair] = field(default_factory=dict, compare=False)
 
     @single_threaded_blas()
     def train(self, sample: Sample, good: int, monitor: Monitor) -> TrainedScreen:
@@ -110,10 +121,10 @@ class ScreenLearner:
             lambda rows: self.train(rows, good, monitor.quiet()).scorer, sample, folds, group_name, monitor
         )
 
-    def _spec(self, features: tuple[str, ...], limits: Mapping[str, SpecBounds]) -> tuple[list[int], Floats, Floats]:
+    def _spec(self, features: tuple[str, ...], limits: Mapping[str, LimitPair]) -> tuple[list[int], Floats, Floats]:
         return SpecLearner(self.method, SpecOptions(), limits).bounds(features)
 
-    def _bounded(self, sample: Sample) -> tuple[Sample, Bounds, Ints, list[str]]:
+    def _bounded(self, sample: Sample) -> tuple[Sample, HardLimits, Ints, list[str]]:
         """The rows that are within the bounds, with stand-ins; those bounds; which rows they are; and notes."""
         points, spec = sample.points(), np.full((2, len(sample.features)), [[-math.inf], [math.inf]])
         if limits := {name: pair for name, pair in self.limits.items() if name in sample.features}:
@@ -147,7 +158,7 @@ class ScreenLearner:
         if count := int(failed.sum()):
             where = "outside the spec limits or " * bool(limits)
             notes.append(f"Not learnt from: {counted(count, 'row')} with a reading {where}over range. Such rows fail.")
-        bounds = Bounds(lows, highs, under, over, optional, fewest)
+        bounds = HardLimits(lows, highs, under, over, optional, fewest)
         return sample.take(kept).with_values(points.T), bounds, kept, notes
 
 

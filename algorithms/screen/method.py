@@ -13,7 +13,7 @@ from algorithms.base.errors import Unlearnable
 from algorithms.base.monitor import Monitor
 from algorithms.base.options import Options
 from algorithms.base.phrases import counted, listed, percent
-from algorithms.models.oddness import Bounds, Oddness
+from algorithms.models.oddness import HardLimits, Oddness
 from algorithms.rules.fits import Fit
 from algorithms.sampling.folds import make_folds
 from algorithms.sampling.imputation import imputed
@@ -45,7 +45,7 @@ class ScreenOptions(Options, frozen=True):
     ] = "auto"
 
 
-def fit_screen(sample: Sample, bounds: Bounds, options: ScreenOptions, monitor: Monitor) -> Fit:
+def fit_screen(sample: Sample, bounds: HardLimits, options: ScreenOptions, monitor: Monitor) -> Fit:
     as_read = sample.points()
     if (np.nanmin(as_read, axis=1) == np.nanmax(as_read, axis=1)).all():
         raise Unlearnable(f"Nothing to learn from: {listed(sample.features)} never changes from row to row.")

@@ -15,7 +15,7 @@ from algorithms.expressions.categories import lookup
 from algorithms.expressions.features import Feature
 from algorithms.expressions.tree import Lookup
 from algorithms.models.normals import Normals
-from algorithms.models.oddness import Bounds, Oddness, Shape
+from algorithms.models.oddness import HardLimits, Oddness, Shape
 from algorithms.rules.fits import Fit
 from algorithms.sampling.sample import Sample
 from algorithms.screen.shapes import spreads_of, wide_sigmas
@@ -42,7 +42,7 @@ def with_lot_last(sample: Sample) -> list[Feature]:
     return [each for each in features if not each.categories] + lot
 
 
-def fit_pat(sample: Sample, bounds: Bounds, options: PatOptions, monitor: Monitor) -> Fit:
+def fit_pat(sample: Sample, bounds: HardLimits, options: PatOptions, monitor: Monitor) -> Fit:
     points, last = sample.points(), sample.feature(len(sample.features) - 1)
     by_lot = isinstance(last.formula, Lookup)
     overall = _robust(points, spreads_of(np.where(np.isnan(points), np.nanmedian(points, 1)[:, None], points)))

@@ -23,7 +23,7 @@ WARP_SCALES = (1.0, 0.5, 0.25, 0.12, 0.06)  # of the span of the middle nine ten
 
 @dataclass(frozen=True, eq=False)
 class Recipe:
-    """A shape to fit to any part of some rows."""
+    """A kind of shape with the rows and warps for it, which can be fitted to any subset of those rows."""
 
     name: ShapeName
     points: Floats

@@ -129,7 +129,7 @@ _TABLE = (
         "Other shapes",
         "Each class is several clusters, which a mixture finds and a single normal blurs.",
         1000,
-        shapes.MixtureOptions,
+        shapes.ClusterOptions,
     ),
     Generator(
         "xor",

@@ -22,7 +22,7 @@ BEAD_SPACING = 1.5  # in sigmas; a row of normals this close has a ripple of 0.0
 ACROSS = np.array([0.8, 0.6])  # a slanted cut, so that neither feature is enough alone
 
 
-class MixtureOptions(Options, frozen=True):
+class ClusterOptions(Options, frozen=True):
     spread: Annotated[float, Meta(title="Spread", description="Scales the width of every cluster.", ge=0.1, le=5)] = 1.0
 
     def truth(self) -> Truth:

@@ -16,8 +16,8 @@ from algorithms.expressions.features import Feature, FeatureMap
 from algorithms.sampling.folds import make_folds
 from algorithms.sampling.sample import Sample, fair_share
 from algorithms.waveforms.flaws import sound_rows, with_limit
-from algorithms.waveforms.pool import Pool
-from algorithms.waveforms.trial import Trial
+from algorithms.waveforms.pool import MeasurePool
+from algorithms.waveforms.trial import MeasureTrial
 
 MOST_ROWS, LEAST_OF_A_CLASS = 800, 20  # that the choice is made on
 FOLDS = 5
@@ -28,8 +28,8 @@ Picks = tuple[list[int], float | None]  # places in a pool and, if they are many
 
 
 @dataclass(frozen=True, eq=False)
-class Choice:
-    """Chosen measures, then the ordinary columns, and the rows under them."""
+class MeasureChoice:
+    """The measures that were chosen, followed by the ordinary columns, and the sample with those as features."""
 
     features: tuple[Feature, ...]  # their formulas read the features of the sample that was given
     sample: Sample
@@ -40,24 +40,26 @@ class Choice:
     notes: tuple[str, ...]
 
 
-def choose_features(whole: Sample, may_weigh_many: bool, monitor: Monitor) -> Choice | None:
+def choose_features(whole: Sample, may_weigh_many: bool, monitor: Monitor) -> MeasureChoice | None:
     """The fewest measures that are as good as any. None if the sample has no whole curve."""
 
-    def best(pool: Pool, few: Sample, ordinary: list[int]) -> Picks:
+    def best(pool: MeasurePool, few: Sample, ordinary: list[int]) -> Picks:
         monitor.report("Choosing features of the waveforms", 0.1)
         says = pool.says * pool.steadiness(few.y)
-        trial = Trial(pool.values, says, _numbers(few.select(ordinary)), few.y, len(few.classes), monitor)
+        trial = MeasureTrial(pool.values, says, _numbers(few.select(ordinary)), few.y, len(few.classes), monitor)
         return trial.choice(make_folds(few, FOLDS), may_weigh_many)
 
     return _choice(whole, best, monitor)
 
 
-def survey_features(good: Sample, monitor: Monitor) -> Choice | None:
+def survey_features(good: Sample, monitor: Monitor) -> MeasureChoice | None:
     """Measures that cover the curves of good parts, for a screen. None if the sample has no whole curve."""
     return _choice(good, None, monitor)
 
 
-def _choice(whole: Sample, pick: Callable[[Pool, Sample, list[int]], Picks] | None, monitor: Monitor) -> Choice | None:
+def _choice(
+    whole: Sample, pick: Callable[[MeasurePool, Sample, list[int]], Picks] | None, monitor: Monitor
+) -> MeasureChoice | None:
     names = set(whole.features)
     if not (curves := [with_limit(curve, whole) for curve in whole.curves if names.issuperset(curve.samples)]):
         return None
@@ -68,7 +70,7 @@ def _choice(whole: Sample, pick: Callable[[Pool, Sample, list[int]], Picks] | No
     surveyed = _surveyed(sample)
     few = sample.take(surveyed)
     monitor.report("Measuring the waveforms", 0)
-    pool = Pool.of(few, curves, monitor, is_survey=pick is None)
+    pool = MeasurePool.of(few, curves, monitor, is_survey=pick is None)
     if not (pool.entries or ordinary):
         raise Unlearnable("Nothing to learn from: the waveform never changes from row to row.")
     chosen, sharpness = pick(pool, few, ordinary) if pick and pool.entries else (list(range(len(pool.entries))), None)
@@ -81,7 +83,7 @@ def _choice(whole: Sample, pick: Callable[[Pool, Sample, list[int]], Picks] | No
     features, summary = (*measures, *beside.mapping.features), summary_of(len(chosen), pool, sharpness is not None)
     room = ROOM_FOR_MANY if sharpness is not None else 1.0
     room = ROOM_FOR_RECORDINGS if pool.windows and _has_few_recordings(sample) else room
-    return Choice(features, replace(measured, described=described), rows, sharpness, room, summary, notes)
+    return MeasureChoice(features, replace(measured, described=described), rows, sharpness, room, summary, notes)
 
 
 def _has_few_recordings(sample: Sample) -> bool:
@@ -121,7 +123,7 @@ def _measure(sample: Sample, measures: list[Feature], rows: Ints, values: Floats
     parallel_map(fill, row_blocks(len(rows), len(sample.features), least=16), monitor)
 
 
-def summary_of(chosen: int, pool: Pool, are_many: bool = False) -> str:
+def summary_of(chosen: int, pool: MeasurePool, are_many: bool = False) -> str:
     if chosen == (tried := len(pool.entries)):
         return f"Took {counted(tried, 'feature')} of the waveform."
     if not are_many:

@@ -28,7 +28,7 @@ WORK_PER_SAMPLE = 10  # so that a block of rows takes some tens of milliseconds
 
 
 @dataclass(frozen=True, eq=False)
-class Pool:
+class MeasurePool:
     """Measures that vary, with their values (rows × measures) as a model would read them."""
 
     entries: list[Learnt]
@@ -37,7 +37,7 @@ class Pool:
     windows: frozenset[Curve]  # that were cut from recordings of a running machine, and so start anywhere
 
     @staticmethod
-    def of(sample: Sample, curves: list[Curve], monitor: Monitor, is_survey: bool = False) -> Pool:
+    def of(sample: Sample, curves: list[Curve], monitor: Monitor, is_survey: bool = False) -> MeasurePool:
         """From the whole bank or, for a survey, from the few that are all to be used."""
         entries, logged, columns, windows = [], [], [], set()
         for curve in curves:
@@ -56,7 +56,7 @@ class Pool:
             entries += [own[j] for j in kept]
             logged += takes_log[kept].tolist()
             columns.append(values.take(kept, axis=1))
-        return Pool(entries, logged, np.hstack(columns), frozenset(windows))
+        return MeasurePool(entries, logged, np.hstack(columns), frozenset(windows))
 
     @property
     def says(self) -> Floats:

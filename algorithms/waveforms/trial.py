@@ -26,9 +26,11 @@ BEYOND_DOUBT = 4.0  # a lead in log-density on the fewest measures; if every hel
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class MeasureTrial:
+    """Cross-validated feature selection among the measures of curves."""
+
     measures: Floats  # rows × measures
-    says: Floats  # see `Pool`
+    says: Floats  # see `MeasurePool.says`
     beside: Floats  # rows × ordinary columns, which compete with them
     y: Ints
     classes: int

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from algorithms.base.traces import Chart, Curve
+from algorithms.base.traces import Chart, Trace
 from algorithms.expressions.features import Feature
 from algorithms.methods import METHODS
 from workbench.state.views.graph import spanning
@@ -13,7 +13,7 @@ CHART = Chart("Error", "step", "error per row, above the least", log_y=True)
 
 
 def run(points, failed=False, **options):
-    return Run(METHODS["lms"].learner(options), (Curve(CHART, "error", tuple(points)),), failed)
+    return Run(METHODS["lms"].learner(options), (Trace(CHART, "error", tuple(points)),), failed)
 
 
 def test_runs_are_named_by_what_sets_them_apart():
@@ -31,7 +31,7 @@ def test_a_run_that_blew_up_does_not_flatten_the_others():
 
 def test_many_starts_take_their_classs_colour_and_the_winner_stands_out():
     curves = [
-        Curve(CHART, f"{name}, start {start}", ((0, 1), (1, 2)), chosen=1 if start == 3 else None)
+        Trace(CHART, f"{name}, start {start}", ((0, 1), (1, 2)), chosen=1 if start == 3 else None)
         for name in ("FAIL", "a, b")
         for start in range(6)
     ]

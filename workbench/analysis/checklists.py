@@ -10,7 +10,7 @@ import numpy as np
 from algorithms.base.blocks import row_blocks
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
-from algorithms.checklist.lines import Line, lines_of, written
+from algorithms.checklist.lines import WrittenLine, lines_of, written
 from algorithms.models.checklist import Checklist, tally
 from algorithms.rules.rule import Rule
 from workbench.analysis.problem import Problem
@@ -39,7 +39,7 @@ def checklist_of(rule: Rule | None) -> Checklist | None:
     return rule.fitted.model if rule and isinstance(rule.fitted.model, Checklist) else None
 
 
-def lines_in(rule: Rule | None) -> list[Line]:
+def lines_in(rule: Rule | None) -> list[WrittenLine]:
     """The lines of a checklist, or none for any other rule."""
     model = checklist_of(rule)
     return lines_of(model, rule.model_features) if rule and model else []
@@ -89,7 +89,7 @@ def line_table(problem: Problem, rule: Rule) -> list[list[str]]:
     return [["Class", "If", *headings(rule) * bool(figures)], *rows] if rows else []
 
 
-def with_lines(settings: Settings, problem: Problem, rule: Rule, lines: Sequence[Line]) -> Settings:
+def with_lines(settings: Settings, problem: Problem, rule: Rule, lines: Sequence[WrittenLine]) -> Settings:
     """The settings under which these lines, set by hand, are the rule."""
     model = checklist_of(rule)
     if model is None or not lines:

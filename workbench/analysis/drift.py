@@ -6,7 +6,7 @@ import numpy as np
 
 from algorithms.base.arrays import Ints
 from algorithms.base.monitor import Monitor
-from algorithms.drift.channels import Truth, class_indices
+from algorithms.drift.channels import KnownAnswers, class_indices
 from algorithms.drift.check import NO_BASELINE as NO_BASELINE
 from algorithms.drift.check import DriftCheck
 from algorithms.drift.ledger import Mark
@@ -70,7 +70,7 @@ class DriftWatch:
         """What the rows so far show. Its cost does not grow with their number."""
         return DriftReport(self._check.result(), self._rule, tuple(self._notes))
 
-    def _truth(self, chunk: Dataset) -> Truth:
+    def _truth(self, chunk: Dataset) -> KnownAnswers:
         rule = self._rule
         if not isinstance(rule, Rule):
             target = Input(self._label or rule.target.name, rule.target.unit)

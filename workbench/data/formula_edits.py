@@ -8,7 +8,7 @@ from algorithms.base.errors import InputError
 from algorithms.base.phrases import listed
 from algorithms.expressions.formulas import FUNCTIONS
 from algorithms.expressions.spelling import typed
-from algorithms.expressions.syntax import Kind, Token, head_of, spellings, tokens
+from algorithms.expressions.syntax import Token, TokenKind, head_of, spellings, tokens
 from workbench.data.dataset import Dataset
 from workbench.data.edits import Edits
 
@@ -55,7 +55,7 @@ def _mentions(edits: Edits, raw: Dataset, name: str) -> dict[str, list[Token]]:
     units, found = {column.name: column.unit for column in raw.columns} | dict(edits.units), {}
     for own, text in formulas_by_name(edits).items():
         read = tokens(text, head_of(text).end, spellings(units), FUNCTIONS) if name in units else ()
-        if mentions := [token for token in read if token.kind == Kind.column and token.value == name]:
+        if mentions := [token for token in read if token.kind == TokenKind.column and token.value == name]:
             found[own] = mentions
         units[own] = ""
     return found

@@ -22,7 +22,7 @@ FormName = Literal["full", "shared", "diagonal", "spherical"]
 MOST_EXPANDED = 24  # features; with more, the products of all pairs take too much room
 
 
-class Form(ABC):
+class CovarianceForm(ABC):
     """A kind of covariance for n features: which terms of a row it needs, and its part in the E and M steps."""
 
     is_diagonal = False
@@ -67,7 +67,7 @@ class Form(ABC):
         """Put −½ zᵀΣ⁻¹z into the coefficients."""
 
 
-class Full(Form):
+class Full(CovarianceForm):
     def __init__(self, n: int) -> None:
         super().__init__(n, n * (n + 1) // 2, least_rows=2 * (n + 1))
 
@@ -116,7 +116,7 @@ class WideFull(Full):
         return lambda terms: normals.log_densities(terms[1:]) + np.log(weights.reshape(-1, 1))
 
 
-class Shared(Form):
+class Shared(CovarianceForm):
     def __init__(self, n: int) -> None:
         super().__init__(n, 0)
 
@@ -137,7 +137,7 @@ class Shared(Form):
         coefficients[:, 0] -= 0.5 * precisions.reshape(len(precisions), -1) @ second_moment.ravel()
 
 
-class Diagonal(Form):
+class Diagonal(CovarianceForm):
     is_diagonal = True
 
     def __init__(self, n: int) -> None:
@@ -173,7 +173,7 @@ def full_form(n: int) -> Full:
     return Full(n) if n <= MOST_EXPANDED else WideFull(n)
 
 
-def form_named(name: FormName, n: int) -> Form:
+def form_named(name: FormName, n: int) -> CovarianceForm:
     if name == "full":
         return full_form(n)
     return Shared(n) if name == "shared" else Diagonal(n) if name == "diagonal" else Spherical(n)

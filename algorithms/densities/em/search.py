@@ -12,7 +12,7 @@ import numpy as np
 from algorithms.base.arrays import Floats, Ints
 from algorithms.base.lazy import lazy
 from algorithms.base.traces import Chart
-from algorithms.densities.em.forms import Form
+from algorithms.densities.em.forms import CovarianceForm
 from algorithms.densities.em.starts import Seeder
 from algorithms.densities.em.steps import Runs, WhitenedRows
 from algorithms.models.mixtures import Mixtures
@@ -41,7 +41,7 @@ BIC = Chart("BIC by component count", "components", "BIC, above one normal (lowe
 
 
 @dataclass(frozen=True)
-class Plan:
+class SearchSettings:
     """The settings of a search."""
 
     components: int | None
@@ -90,11 +90,11 @@ class BestRun:
         return float(abs(self.runs.gains[self.winner]))
 
 
-def bic_of(form: Form, k: int, rows: int, log_likelihood: float) -> float:
+def bic_of(form: CovarianceForm, k: int, rows: int, log_likelihood: float) -> float:
     return _parameters(form, k) * math.log(rows) - 2 * log_likelihood
 
 
-def _parameters(form: Form, k: int) -> int:
+def _parameters(form: CovarianceForm, k: int) -> int:
     return k - 1 + k * form.n + form.parameters(k)
 
 
@@ -109,7 +109,7 @@ def _price_of_a_component(cloud: WhitenedRows, all_rows: int) -> float:
     return min(parameters * math.log(rows) / (2 * rows), parameters * foreseen + CLEAR_GAIN)
 
 
-def most_components(form: Form, rows: int) -> int:
+def most_components(form: CovarianceForm, rows: int) -> int:
     spare = rows if form.is_diagonal else rows - form.n
     return max(min(rows // form.least_rows, spare // 2), 1)
 
@@ -122,9 +122,9 @@ def _steps_within(work: float, cloud: WhitenedRows, k: int) -> int:
     return max(int(work / (k * _step_work(cloud))), 5)
 
 
-class Search:
+class MixtureSearch:
     def __init__(
-        self, cloud: WhitenedRows, all_rows: int, plan: Plan, name: str, progress: Callable[[float], None]
+        self, cloud: WhitenedRows, all_rows: int, plan: SearchSettings, name: str, progress: Callable[[float], None]
     ) -> None:
         """`cloud` may hold only some of the class's `all_rows`."""
         self.cloud, self.plan, self.name, self._progress = cloud, plan, name, progress
@@ -280,7 +280,9 @@ class Search:
                     self._journal.point(RACES, f"{self.name}, {runs.sums.shape[1]} components", step, gain)
 
 
-def polished(found: BestRun, cloud: WhitenedRows, plan: Plan, progress: Callable[[float], None]) -> BestRun | None:
+def polished(
+    found: BestRun, cloud: WhitenedRows, plan: SearchSettings, progress: Callable[[float], None]
+) -> BestRun | None:
     """Continue EM on all rows from a mixture found on a subsample, with bounded work. None if it collapses."""
     runs, only = Runs(cloud, found.sums[None] * (cloud.rows / found.runs.cloud.rows)), np.arange(1)
     steps = min(_steps_within(POLISH_WORK, cloud, found.components), plan.steps)

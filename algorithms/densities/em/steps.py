@@ -11,7 +11,7 @@ from algorithms.base.arrays import Bools, Floats, Ints
 from algorithms.base.blocks import parallel_map, row_blocks
 from algorithms.base.lazy import lazy
 from algorithms.base.monitor import Monitor
-from algorithms.densities.em.forms import Form
+from algorithms.densities.em.forms import CovarianceForm
 from algorithms.models.mixtures import Mixtures
 from algorithms.models.normals import Normals, whitening
 
@@ -27,7 +27,7 @@ class WhitenedRows:
     points: Callable[[slice], Floats]  # features × rows, in the file's units
     rows: int
     whole: Normals
-    form: Form
+    form: CovarianceForm
     monitor: Monitor
 
     def terms(self, block: slice) -> Floats:

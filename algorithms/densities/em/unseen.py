@@ -8,8 +8,15 @@ import numpy as np
 
 from algorithms.base.arrays import Floats
 from algorithms.base.traces import Chart
-from algorithms.densities.em.forms import Form
-from algorithms.densities.em.search import GAIN, MOST_COMPONENTS, PATIENCE, Plan, Search, most_components
+from algorithms.densities.em.forms import CovarianceForm
+from algorithms.densities.em.search import (
+    GAIN,
+    MOST_COMPONENTS,
+    PATIENCE,
+    MixtureSearch,
+    SearchSettings,
+    most_components,
+)
 from algorithms.densities.em.steps import WhitenedRows
 from algorithms.models.mixtures import Mixtures
 from algorithms.sampling.folds import Folds, has_several_groups
@@ -17,10 +24,10 @@ from algorithms.sampling.sample import Sample
 
 UNSEEN = Chart("Held-out fit by component count", "components", GAIN)
 HOPELESS = 3  # log-likelihood per row: a count that loses so much has far too few rows, and a larger one fewer
-ROUGH = Plan(components=None, algorithm="em", starts=4, steps=40, tolerance=3e-4, seed=0)
+ROUGH = SearchSettings(components=None, algorithm="em", starts=4, steps=40, tolerance=3e-4, seed=0)
 
 
-def misleads_bic(own: Sample, form: Form) -> bool:
+def misleads_bic(own: Sample, form: CovarianceForm) -> bool:
     """Whether the rows are dependent, or fewer than the parameters. BIC would then fit a component to each batch."""
     return own.ordered or own.parts is not None or has_several_groups(own) or len(own) < form.parameters(2)
 
@@ -48,8 +55,8 @@ def lasting_components(cloud: WhitenedRows, folds: Folds, name: str, seed: int) 
     return best
 
 
-def _mixture_of(cloud: WhitenedRows, plan: Plan) -> Mixtures:
-    return Search(cloud, cloud.rows, plan, "", lambda _: None).best().mixture
+def _mixture_of(cloud: WhitenedRows, plan: SearchSettings) -> Mixtures:
+    return MixtureSearch(cloud, cloud.rows, plan, "", lambda _: None).best().mixture
 
 
 def _cloud_of(points: Floats, like: WhitenedRows) -> WhitenedRows:

@@ -22,7 +22,7 @@ from algorithms.regression.design import MOST_DEGREE, Design, Products, Regressi
 from algorithms.regression.kernel import TUNING_ROWS, KernelTrial
 from algorithms.regression.least_squares import fit_least_squares
 from algorithms.regression.readings import Readings
-from algorithms.regression.solution import Curve, Solution
+from algorithms.regression.solution import Predictor, Solution
 from algorithms.regression.trial import TrialRows
 from algorithms.sampling.wild import most_wild
 
@@ -60,7 +60,7 @@ class AutoTargetOptions(RegressionOptions, frozen=True):
 
 def fit_auto_target(
     readings: Readings, design: Design, options: AutoTargetOptions, monitor: Monitor
-) -> Solution[Curve]:
+) -> Solution[Predictor]:
     if options.is_least_squares or len(readings) < LEAST_ROWS:
         return fit_least_squares(readings, design, options.polynomial, monitor)
     monitor.report("Trying equations", 0)
@@ -82,7 +82,7 @@ def fit_auto_target(
     rivals = (each for each in candidates if _rivals(rows, each.residuals, best.residuals, *AMONG_EQUATIONS))
     winner = min(rivals, key=lambda each: (each.size, _error(rows, each.residuals)))
     _record(monitor, rows, candidates, winner)
-    solution: Solution[Curve]
+    solution: Solution[Predictor]
     network = None
     if options.rules == "any" and len(rows) >= LEAST_NETWORK_ROWS and len(rows.points) <= MOST_NETWORK_FEATURES:
         monitor.report("Trying a network", 0.3)
@@ -141,7 +141,7 @@ def _wild_notes(outliers: Ints) -> list[str]:
     return [omission(f"Set aside {rows}: far off the curve that the others follow.")] if len(outliers) else []
 
 
-def _unused(readings: Readings, solution: Solution[Curve]) -> str:
+def _unused(readings: Readings, solution: Solution[Predictor]) -> str:
     assert solution.on is not None
     read = set(solution.on.mapping.narrowed(range(len(solution.on.features))).inputs)
     unused = [each.name for each in readings.mapping.narrowed(range(len(readings.features))).inputs if each not in read]

@@ -73,7 +73,7 @@ class Baseline(Part, frozen=True, kw_only=True):
             place.require(max(shown, default=0) < len(text.categories), f"{text.name} has no such category")
             place.check_distinct(shown)
         middles, sigmas, floors, ceilings = (at.array(self, name, "number") for name in self.__struct_fields__[3:7])
-        scaling = learnt.Scaling(middles, sigmas, floors, ceilings, tuple(map(tuple, self.categories)))
+        scaling = learnt.ScoreScaling(middles, sigmas, floors, ceilings, tuple(map(tuple, self.categories)))
         at = at.sized(channel=channel_count(scaling), truth=classes or 1, outcome=(classes or 1) + 1)
         rates = at.array(self, "rates", "class")
         if classes:

@@ -15,7 +15,7 @@ from algorithms.base.arrays import Floats
 from algorithms.base.blocks import row_blocks
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
-from algorithms.checklist.lines import Bounds, Line
+from algorithms.checklist.lines import FeatureLimit, WrittenLine
 from algorithms.expressions.features import Feature
 from algorithms.expressions.tree import names_read
 from algorithms.rules.rule import Rule
@@ -33,19 +33,19 @@ class Spot(NamedTuple):
     part: int
 
 
-def spots(lines: Sequence[Line]) -> list[Spot]:
+def spots(lines: Sequence[WrittenLine]) -> list[Spot]:
     return [Spot(index, part) for index, line in enumerate(lines) for part in range(len(line.bounds))]
 
 
-def with_bounds(lines: Sequence[Line], spot: Spot, bounds: Bounds | None) -> list[Line]:
+def with_bounds(lines: Sequence[WrittenLine], spot: Spot, bounds: FeatureLimit | None) -> list[WrittenLine]:
     """With other bounds at that spot. A spot without a limit is dropped, and so is a line that is left empty."""
     line = lines[spot.line]
     kept = [bounds] if bounds and (math.isfinite(bounds.low) or math.isfinite(bounds.high)) else []
     parts = [*line.bounds[: spot.part], *kept, *line.bounds[spot.part + 1 :]]
-    return [*lines[: spot.line], *([Line(line.verdict, *parts)] if parts else []), *lines[spot.line + 1 :]]
+    return [*lines[: spot.line], *([WrittenLine(line.verdict, *parts)] if parts else []), *lines[spot.line + 1 :]]
 
 
-def with_typed(bounds: Bounds, is_upper: bool, typed: str) -> Bounds:
+def with_typed(bounds: FeatureLimit, is_upper: bool, typed: str) -> FeatureLimit:
     """An empty text removes that limit."""
     limit = math.inf if is_upper else -math.inf
     if typed.strip():
@@ -55,13 +55,13 @@ def with_typed(bounds: Bounds, is_upper: bool, typed: str) -> Bounds:
     return replace(bounds, high=limit) if is_upper else replace(bounds, low=limit)
 
 
-def spreadsheet_text(rule: Rule, lines: Sequence[Line], figures: Sequence[LineFigures], point: str = ".") -> str:
+def spreadsheet_text(rule: Rule, lines: Sequence[WrittenLine], figures: Sequence[LineFigures], point: str = ".") -> str:
     """Cells parted by tabs, with bare numbers in the file's units. `point` is the user's decimal mark."""
 
     def number(value: float | None, digits: int = 15) -> str:
         return "" if value is None else f"{value:.{digits}g}".replace(".", point)
 
-    def cells(bounds: Bounds | None) -> list[str]:
+    def cells(bounds: FeatureLimit | None) -> list[str]:
         if bounds is None:
             return [""] * 4
         return [guarded(subject(bounds)), *map(number, readings(bounds)), guarded(bounds.feature.unit)]

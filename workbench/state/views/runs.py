@@ -10,7 +10,7 @@ import numpy as np
 
 from algorithms.assess.learning import LearningCurve
 from algorithms.base.arrays import Floats
-from algorithms.base.traces import Chart, Curve
+from algorithms.base.traces import Chart, Trace
 from algorithms.expressions.features import Feature
 from algorithms.linear.paths import ERROR
 from algorithms.methods import AnyLearner
@@ -32,11 +32,11 @@ UNEVEN = 20  # where one run is this many times longer than another, the axis tu
 @dataclass(frozen=True, eq=False)
 class Run:
     learner: AnyLearner
-    curves: tuple[Curve, ...]
+    curves: tuple[Trace, ...]
     failed: bool = False
     learning: LearningCurve | None = None
 
-    def on(self, title: str) -> list[Curve]:
+    def on(self, title: str) -> list[Trace]:
         return [curve for curve in self.curves if curve.chart.title == title]
 
     def has_course(self, title: str) -> bool:
@@ -52,7 +52,7 @@ def trace_graph(
     runs: Sequence[Run],
     title: str,
     ranks: Mapping[str, int],
-    truths: Sequence[Curve] = (),
+    truths: Sequence[Trace] = (),
     target: Feature | None = None,
 ) -> Graph:
     """The chart of this title. `ranks` colours the classes, and `truths` are curves that only a generator knows."""
@@ -110,7 +110,7 @@ def _run_names(runs: Sequence[Run]) -> list[str]:
     return [name + " (failed)" * run.failed for name, run in zip(names, runs, strict=True)]
 
 
-def _in_detail(frame: Graph, curves: list[Curve], ranks: Mapping[str, int], truths: list[Curve]) -> Graph:
+def _in_detail(frame: Graph, curves: list[Trace], ranks: Mapping[str, int], truths: list[Trace]) -> Graph:
     """One run's curves. Many share a colour by what stands before the comma in their names: 'FAIL, start 3'."""
     paths = [curve for curve in curves if not curve.reference]
     letters = sum(len(curve.name) for curve in paths if ", " in curve.name)
@@ -134,7 +134,7 @@ def _in_detail(frame: Graph, curves: list[Curve], ranks: Mapping[str, int], trut
     return replace(frame, series=tuple(series), legend=tuple(dict.fromkeys(legend)), labels=tuple(labels[:MOST_NAMED]))
 
 
-def _overlaid(frame: Graph, runs: list[tuple[str, int, list[Curve]]], truths: list[Curve]) -> Graph:
+def _overlaid(frame: Graph, runs: list[tuple[str, int, list[Trace]]], truths: list[Trace]) -> Graph:
     """A colour for each run. The longest one gives the references, and the names of the curves."""
     longest = max((curves for _, _, curves in runs), key=lambda curves: max(c.points[-1][0] for c in curves))
     paths = [curve for curve in longest if not curve.reference]
@@ -151,12 +151,12 @@ def _overlaid(frame: Graph, runs: list[tuple[str, int, list[Curve]]], truths: li
     return replace(frame, series=tuple(series), legend=tuple(dict.fromkeys(legend)), labels=tuple(labels))
 
 
-def _references(curves: list[Curve], truths: list[Curve]) -> list[tuple[Curve, Style, str]]:
-    known: list[tuple[Curve, Style, str]] = [(curve, "broad", "true") for curve in truths]
+def _references(curves: list[Trace], truths: list[Trace]) -> list[tuple[Trace, Style, str]]:
+    known: list[tuple[Trace, Style, str]] = [(curve, "broad", "true") for curve in truths]
     return known + [(curve, "dashed", "batch answer") for curve in curves if curve.reference]
 
 
-def _path(name: str, curve: Curve, colour: int, outdone: bool, dotted: bool) -> list[Series]:
+def _path(name: str, curve: Trace, colour: int, outdone: bool, dotted: bool) -> list[Series]:
     xs, ys = _points(curve)
     style: Style = "faint" if outdone else "linked" if dotted and len(xs) <= MOST_DOTTED else "line"
     path = Series(name, xs, ys, colour, style)
@@ -165,13 +165,13 @@ def _path(name: str, curve: Curve, colour: int, outdone: bool, dotted: bool) -> 
     return [path, Series("", [curve.chosen], [np.interp(curve.chosen, xs, ys)], colour, "ring")]
 
 
-def _points(curve: Curve) -> tuple[Floats, Floats]:
+def _points(curve: Trace) -> tuple[Floats, Floats]:
     """A curve's points from left to right, which is not always the order that a search takes."""
     xs, ys = np.array(sorted(curve.points, key=lambda point: point[0])).T
     return xs, ys
 
 
-def _framed(curve: Curve) -> Floats:
+def _framed(curve: Trace) -> Floats:
     """The values to make room for. On a logarithmic axis, a row that was nearly right by luck would take most of it."""
     ys = _points(curve)[1]
     lucky = curve.chart.log_y and len(ys) > MOST_DOTTED

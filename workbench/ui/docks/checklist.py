@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QHeaderView, QTableWidget, QTableWid
 
 from algorithms.base.errors import InputError
 from algorithms.base.phrases import opening, spoken
-from algorithms.checklist.lines import Line
+from algorithms.checklist.lines import WrittenLine
 from algorithms.rules.rule import Rule
 from workbench.analysis import checklists
 from workbench.analysis.checklists import LineFigures, checklist_of, line_figures, lines_in
@@ -47,7 +47,7 @@ class ChecklistPanel(Panel):
         self.copy = button("Copy", "Copy the table, to paste into a spreadsheet (Ctrl+C).", self._copy, "quiet")
         self.search = button("Search again", "Forget the changes, and search for lines.", self._search, "quiet")
         self._rule: Rule | None = None
-        self._lines: list[Line] = []
+        self._lines: list[WrittenLine] = []
         self._figures: list[LineFigures] = []
         self._set_up_table()
         for key, control in ((QKeySequence.StandardKey.Delete, self.drop), (QKeySequence.StandardKey.Copy, self.copy)):
@@ -174,7 +174,7 @@ class ChecklistPanel(Panel):
         elif spot:
             self._change("Drop line", lambda: lines[: spot.line] + lines[spot.line + 1 :])
 
-    def _change(self, name: str, changed: Callable[[], list[Line]]) -> None:
+    def _change(self, name: str, changed: Callable[[], list[WrittenLine]]) -> None:
         snapshot = self.snapshot
         if self._rule and snapshot.problem:
             try:

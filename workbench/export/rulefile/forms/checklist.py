@@ -57,9 +57,11 @@ class Check(Part, frozen=True):
     limit: Limit
     condition: Limit | None = None
 
-    def unpack(self, at: Place) -> checklist.Check:
+    def unpack(self, at: Place) -> checklist.ChecklistLine:
         condition = self.condition.unpack(at / "condition") if self.condition else None
-        return checklist.Check(_index(self.decision, at / "decision"), self.limit.unpack(at / "limit"), condition)
+        return checklist.ChecklistLine(
+            _index(self.decision, at / "decision"), self.limit.unpack(at / "limit"), condition
+        )
 
     def holds(self, x: Value) -> Value:
         return self.limit.holds(x) & self.condition.holds(x) if self.condition else self.limit.holds(x)

@@ -105,7 +105,9 @@ class Oddness(Form, frozen=True, kw_only=True, tag="screen"):
             rows = at.sized(row=len(self.rows)).array(self, "rows", "row", "feature")
         warps = tuple(warp and warp.unpack(place) for warp, place in at.each(self, "warps", "feature"))
         lows, highs, under, over = map(np.array, self._sides().values())
-        bounds = oddness.Bounds(lows, highs, under, over, np.array([own.optional for own in self.bounds]), self.fewest)
+        bounds = oddness.HardLimits(
+            lows, highs, under, over, np.array([own.optional for own in self.bounds]), self.fewest
+        )
         good = (at / "passes_as").index(self.passes_as)
         assert good is not None
         return oddness.Oddness(oddness.Shape(self.shape, warps, fitted, penalties, rows), self.limit, bounds, good)

@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor
 
 from algorithms.assess.metrics import risk_of
 from algorithms.base.phrases import counted, shares_lost
-from algorithms.checklist.lines import Bounds
+from algorithms.checklist.lines import FeatureLimit
 from algorithms.linear.threshold import likeliest_winners
 from algorithms.models.line import Intervals, Line
 from algorithms.policy import Policy
@@ -248,7 +248,7 @@ class ThresholdPanel(PlotPanel):
         lines = lines_in(rule)
         bounds = lines[spot.line].bounds[spot.part]
         ends = [side for side in ("low", "high") if math.isfinite(getattr(bounds, side))]
-        moved = Bounds(bounds.feature, **dict(zip(ends, by_hand.limits, strict=True)))
+        moved = FeatureLimit(bounds.feature, **dict(zip(ends, by_hand.limits, strict=True)))
         settings = with_lines(snapshot.settings, problem, rule, with_bounds(lines, spot, moved))
         self.session.configure("Change limit", settings)
 
