@@ -76,7 +76,7 @@ def test_the_chart_has_the_files_times_lots_and_faults_and_the_rules_limit(user,
     user.drag(panel.plot, (x.position(250.5), y.position(5.04)), (1.02, 1.03), Qt.KeyboardModifier.ShiftModifier)
     assert set(user.snapshot.selection[1:]) == set(range(263, 500, 10))
     user.choose(panel.subject, "The rule's score")
-    assert panel.chart.series.limits == (0.5,) and panel.chart.series.feature.name == "P(FAIL)"
+    assert panel.chart.series.limits == (0.5,) and panel.chart.series.feature.name == "Chance of FAIL"
 
 
 def test_following_grows_the_rows_and_tells_of_drift(user, log):

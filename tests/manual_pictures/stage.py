@@ -78,5 +78,6 @@ def beside_result(user, title, height=480):
         dock.setVisible(dock.panel in panels)
     panels[1].setFixedWidth(340)
     user.window.setMinimumSize(1, 1)
-    workspace.setFixedSize(900, height)
+    workspace.setContentsMargins(6, 6, 6, 6)
+    workspace.setFixedSize(900, height + 12)
     return grabbed(user, workspace)

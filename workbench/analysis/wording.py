@@ -82,7 +82,8 @@ def stakes_text(classes: tuple[str, ...], policy: Policy) -> str:
     else:
         dearest = np.argsort(-policy.worst_losses, kind="stable").tolist()
         each = [
-            f"{'row with ' * (' = ' in classes[k])}{classes[k]} costs {_rounded(policy.worst_losses[k])}"
+            f"{('row with ' if k == dearest[0] else 'one with ') * (' = ' in classes[k])}{classes[k]} "
+            f"costs {_rounded(policy.worst_losses[k])}"
             for k in dearest
         ]
         costs = f"that a misjudged {listed(each, MOST_NAMED)}"

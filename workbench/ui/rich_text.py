@@ -34,7 +34,7 @@ td {{ padding: 2px 5px; }}
 
 def paragraph(text: str, style: str = "", *links: tuple[str, str]) -> str:
     """HTML for a paragraph. `links` are (name, text), and follow the text; `RichText.followed` gives the name."""
-    anchors = "".join(f" {_link(*link)}" for link in links)
+    anchors = " ·".join(f" {_link(*link)}" for link in links)
     return f'<p class="{style}">{_explained(one_line(text, 1200))}{anchors}</p>' if text or links else ""
 
 

@@ -59,10 +59,9 @@ class Drawing:
         return TOP * (np.sqrt(share) if self._is_rooted else share)
 
     def draw_classes(self) -> None:
-        name = "Rows × cost" if len(self.profile.curves) else "Share of rows"
-        self.plot.begin(
-            self.profile.ruler, Ruler(Feature(name + ", magnified" * self._is_rooted), 0.036, 0.96), y_numbers=False
-        )
+        name, short = ("Rows × cost", "Cost") if len(self.profile.curves) else ("Share of rows", "Share")
+        title = f"{short}, magnified" if self._is_rooted else name
+        self.plot.begin(self.profile.ruler, Ruler(Feature(title), 0.036, 0.96), y_numbers=False)
         opacity = 0.22 if len(self.profile.curves) else 0.5
         for key, (edges, heights), weight in zip(self.bar_keys, self.profile.bars, self._bar_weights, strict=True):
             tops = np.minimum(self.height(heights * weight), 0.84)

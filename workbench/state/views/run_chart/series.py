@@ -84,16 +84,16 @@ def _score(outcome: Outcome, monitor: Monitor) -> Series:
         assert isinstance(rule, Regression)
         return Series(Feature(f"Predicted {rule.target.name}", rule.target.unit), found.values)
     assert isinstance(rule, Rule)
-    good, classes = good_class(problem), problem.classes
+    good, classes = good_class(problem), problem.spoken_classes
     shares = np.maximum(1 - found.posteriors[good], LEAST_SHARE)
     if len(classes) != 2:
-        return Series(Feature(f"P(not {classes[good]})", logarithm=True), shares)
+        return Series(Feature(f"Chance of any but {classes[good]}", logarithm=True), shares)
     losses, fault = rule.policy.losses, 1 - good
     alarm, escape = losses[good, fault] - losses[good, good], losses[fault, good] - losses[fault, fault]
     limit, judged = float(alarm / (alarm + escape)), found.reasons == 0
     # Fixed limits, as a checklist has, do not go by the probability.
     decides = np.array_equal(shares[judged] > limit, found.choices[judged] == fault)
-    return Series(Feature(f"P({classes[fault]})", logarithm=True), shares, limits=(limit,) * decides)
+    return Series(Feature(f"Chance of {classes[fault]}", logarithm=True), shares, limits=(limit,) * decides)
 
 
 def _rule_limits(column: Column, feature: Feature, outcome: Outcome) -> tuple[float, ...]:

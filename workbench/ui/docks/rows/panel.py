@@ -128,6 +128,7 @@ class RowsPanel(Panel):
             room = self.view.width() - SCROLL_BAR - widths[0] - sum(widths[decision + 1 : decision + 2])
             names = slice(1, decision + 1)
             widths[names] = _squeezed(widths[names], room)
+            widths[decision] = max(widths[decision], measure(table.fields[decision].heading) + PADDING)
         for place, width in enumerate(widths):
             self.view.setColumnWidth(place, width)
 
