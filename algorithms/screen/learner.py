@@ -19,6 +19,7 @@ from algorithms.base.notes import omission
 from algorithms.base.options import Options
 from algorithms.base.phrases import counted, listed
 from algorithms.expressions.features import Feature, FeatureMap
+from algorithms.expressions.tree import Lookup
 from algorithms.models.normals import Normals
 from algorithms.models.oddness import HardLimits, Oddness
 from algorithms.models.spec import outside
@@ -103,10 +104,12 @@ class ScreenLearner:
         columns = np.flatnonzero(np.isfinite(own.points()).any(axis=1)).tolist()
         if not columns or numeric == []:
             raise Unlearnable(f"Nothing to learn from: the good parts have no reading of {listed(names)}.")
-        empty = [name for j, name in enumerate(own.features) if j not in set(columns)]
+        empty = [own.features[j] for j in np.delete(np.arange(len(own.features)), columns)]
         notes: list[str] = [omission(f"Left out {listed(empty)}: no good part has a reading.")] * bool(empty)
         own, bounds, kept, remarks = self._bounded(own.select(columns))
+        monitor.check()
         fit = self.fit(own, bounds, self.options, monitor)
+        monitor.check()
         assert isinstance(fit.model, Oddness)
         scorer = Scorer(tuple(columns), replace(fit.model, otherwise=good), _nominal(own.points(), good))
         scorer = scorer.behind(FeatureMap(inputs, tuple(numeric))) if numeric else scorer
@@ -134,14 +137,13 @@ class ScreenLearner:
         usual = usual_sides(sides, np.array([len(sample)]), sample.counts)[0] & np.isinf(spec)
         finite = np.where(np.isinf(points), np.nan, points)
         ends = np.array([np.nanmin(finite, axis=1), np.nanmax(finite, axis=1)])
-        for j in np.flatnonzero(abs(ends).max(axis=0) > 1e140)[:1]:
-            raise InputError(f"The values of {sample.features[j]} are too large to square. Keep them under 1e140.")
-        for j in np.flatnonzero((np.ptp(ends, axis=0) > 0) & (np.ptp(ends, axis=0) < 1e-140))[:1]:
-            raise InputError(f"The values of {sample.features[j]} are too small to square. Keep them over 1e-140.")
+        _check_sizes(sample.features, ends)
         under, over = np.where(usual, ends, [[-math.inf], [math.inf]])
         points = np.where(np.isinf(points), np.where(points > 0, over[:, None], under[:, None]), points)
         failed, gaps = outside(points, spec[0, :, None], spec[1, :, None]).any(axis=0), np.isnan(points)
-        kept = np.flatnonzero(~failed & ~gaps.all(axis=0))
+        measured = np.array([not isinstance(each.formula, Lookup) for each in sample.descriptions])
+        measured |= not measured.any()  # a text counts as a reading only where there is nothing else
+        kept = np.flatnonzero(~failed & ~gaps[measured].all(axis=0))
         _check_rows(len(kept), "with readings within range" + " and within the spec limits" * bool(limits))
         points, gaps = points[:, kept], gaps[:, kept]
         points[gaps.all(axis=1), 0] = np.clip(ends[0], *spec)[gaps.all(axis=1)]  # only failed parts had that test
@@ -152,7 +154,8 @@ class ScreenLearner:
         counts = gaps.sum(axis=1)
         optional = counts >= max(OFTEN * len(kept), LEAST_SKIPS)
         optional |= np.count_nonzero(counts) > max(len(counts) / 2, 2)  # gaps that fall anywhere
-        fewest = min(math.ceil(len(points) / 2), int(np.quantile((~gaps).sum(axis=0), OFTEN)))
+        readings = min(math.ceil(measured.sum() / 2), int(np.quantile((~gaps[measured]).sum(axis=0), OFTEN)))
+        fewest = readings + int((~measured).sum())
         steady = [sample.features[j] for j in np.flatnonzero((high == low) & np.isinf(spec).all(axis=0))]
         notes = [f"Every good part has the same {listed(steady)}, so any other value fails."] * bool(steady)
         if count := int(failed.sum()):
@@ -178,6 +181,14 @@ def screen_classes(found: tuple[str, ...], counts: Ints | Floats) -> tuple[tuple
 def _check_rows(count: int, which: str) -> None:
     if count < LEAST_ROWS:
         raise Unlearnable(f"A screen needs at least {LEAST_ROWS} good parts. Found {counted(count, 'row')} {which}.")
+
+
+def _check_sizes(names: tuple[str, ...], ends: Floats) -> None:
+    for name, (low, high) in zip(names, ends.T.tolist(), strict=True):
+        if max(-low, high) > 1e140:
+            raise InputError(f"The values of {name} are too large to square. Keep them under 1e140.")
+        if 0 < high - low < 1e-140:
+            raise InputError(f"The values of {name} are too small to square. Keep them over 1e-140.")
 
 
 def _nominal(points: Floats, good: int) -> Guard:

@@ -54,6 +54,7 @@ def fit_screen(sample: Sample, bounds: HardLimits, options: ScreenOptions, monit
     batches = sample.groups if folds.kind == "grouped" else None
     points = imputed(sample).points() if np.isnan(as_read).any() else as_read
     good = GoodRows(points, as_read, folds.of_row, batches, monitor)
+    monitor.check()
     kept = np.flatnonzero(~unmarked_faults(good))
     good = good.take(kept)
     recipe = chosen_recipe(good, None if options.shape == "auto" else options.shape)

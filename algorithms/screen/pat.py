@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import Meta
 
 from algorithms.base.arrays import Floats
+from algorithms.base.errors import Unlearnable
 from algorithms.base.monitor import Monitor
 from algorithms.base.options import Options
 from algorithms.base.phrases import counted, listed
@@ -45,17 +46,19 @@ def with_lot_last(sample: Sample) -> list[Feature]:
 def fit_pat(sample: Sample, bounds: HardLimits, options: PatOptions, monitor: Monitor) -> Fit:
     points, last = sample.points(), sample.feature(len(sample.features) - 1)
     by_lot = isinstance(last.formula, Lookup)
-    overall = _robust(points, spreads_of(np.where(np.isnan(points), np.nanmedian(points, 1)[:, None], points)))
+    if by_lot and len(points) == 1:
+        raise Unlearnable("Nothing to learn from: part average testing needs a measurement beside the lot.")
+    spreads = spreads_of(np.where(np.isnan(points), np.nanmedian(points, 1)[:, None], points))
+    overall = _robust(points, spreads, monitor)
     lots, small = [overall], 0
     if by_lot:
         lots = []
         for lot in range(int(np.nanmax(points[-1])) + 1):
-            monitor.check()
             own = points[:, points[-1] == lot]
             enough = np.isfinite(own).sum(axis=1) >= LEAST_IN_LOT
             lots.append(overall.copy())
             if enough.any():
-                lots[-1][:, enough] = _robust(own[enough], overall[1, enough])
+                lots[-1][:, enough] = _robust(own[enough], overall[1, enough], monitor)
             lots[-1][:, -1], small = (lot, 1), small + (not enough[-1])
         bounds.lows[-1], bounds.highs[-1], bounds.optional[-1] = 0, len(lots) - 1, False
     centres, sigmas = np.swapaxes(lots, 0, 1)
@@ -74,10 +77,11 @@ def fit_pat(sample: Sample, bounds: HardLimits, options: PatOptions, monitor: Mo
     return Fit(model, notes=(note,) * bool(small), summary=summary, outliers=odd)
 
 
-def _robust(points: Floats, otherwise: Floats) -> Floats:
+def _robust(points: Floats, otherwise: Floats, monitor: Monitor) -> Floats:
     """The medians and the robust sigmas, as 2 × features."""
     found = []
     for values, last_resort in zip(points, otherwise, strict=True):
+        monitor.check()
         values = values[np.isfinite(values)]
         low, median, high = np.quantile(values, [0.25, 0.5, 0.75])
         sigma = (high - low) / QUARTILE_SIGMAS

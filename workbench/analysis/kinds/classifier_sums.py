@@ -40,9 +40,10 @@ class MomentSums:
         self._classes = classes
         self._totals += np.bincount(y, minlength=MOST_CLASSES)
         if not np.isfinite(sample.moments.means).all():
-            self._with_gaps += np.bincount(y[~sample.complete], minlength=MOST_CLASSES)
             X, codes = np.concatenate([sample.X, self._donors[0]]), np.concatenate([y, self._donors[1]])
-            if not np.isfinite(X).any(axis=0).all():  # a measurement that no row has had yet cannot be imputed
+            read = np.flatnonzero(np.isfinite(X).any(axis=0)).tolist()
+            self._with_gaps += np.bincount(y[~sample.select(read).complete], minlength=MOST_CLASSES)
+            if len(read) < len(names):  # a measurement that no row has had yet cannot be imputed
                 return
             sample = imputed(replace(sample, source=X, y=codes)).take(np.arange(len(y)))
         if len(self._donors[1]) < DONOR_ROWS:
