@@ -1,12 +1,14 @@
 """A seeded run of random actions. QUADRIC_ACTIONS and QUADRIC_SEED give a longer or another one."""
 
+import html
 import os
 import random
+import re
 import threading
 
 import numpy as np
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QUrl
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QCheckBox, QDialog, QMenu, QSlider, QTabBar, QToolButton
 
@@ -14,10 +16,13 @@ from algorithms.expressions.spelling import typed
 from algorithms.synthetic import GENERATORS
 from tests.data.test_long_logs import long_log
 from tests.driving import spin, wait_until
+from tests.recordings import recordings
 from workbench.analysis.origin import Origin
 from workbench.analysis.provenance import stored_rule
 from workbench.data.generated import Recipe
 from workbench.export.rulefile import decode, encode
+from workbench.ui.dialogs.corrections import CorrectionsDialog
+from workbench.ui.dialogs.export import ExportDialog
 from workbench.ui.dialogs.formula import FormulaDialog
 from workbench.ui.docks.checklist import LOWER, UPPER
 from workbench.ui.docks.data.lists import Listing
@@ -35,22 +40,38 @@ KEYS = [Qt.Key.Key_Left, Qt.Key.Key_Up, Qt.Key.Key_Plus, Qt.Key.Key_Minus, Qt.Ke
 
 
 def awkward_table():
-    """With gaps, a constant column, a class of one row and markup in its names."""
-    lines = ["Serial,Lot,<i>u</i> [mV],v,flat,Result"]
+    """With gaps, overloads, a text feature, a constant column, a class of one row and markup in its names."""
+    lines = ["Serial,Lot,<i>u</i> [mV],v,Variant,flat,Result"]
     for i in range(45):
         u = "" if i % 11 == 3 else f"{(i * 37 % 23) / 7:.3f}"
-        lines.append(f"{100 + i},L{i // 9},{u},{i * i % 17 - 3}.5,1.5,{('ok', 'b&d')[i % 5 // 3] if i else 'lone'}")
+        v = "9.9E37" if i % 20 == 8 else f"{i * i % 17 - 3}.5"
+        result = ("ok", "b&d")[i % 5 // 3] if i else "lone"
+        lines.append(f"{100 + i},L{i // 9},{u},{v},{('<b>A', 'B', 'C')[i * i % 7 % 3]},1.5,{result}")
     return "\n".join(lines)
 
 
+def good_parts(seed, shift):
+    """Without a label, in lots and in time."""
+    readings = np.random.default_rng(seed).normal([10 + shift, 10, 10], 1, (60, 3))
+    lines = [
+        f"2026-03-0{seed} 08:{i:02},L{seed}{i // 20},{a:.3f},{b:.3f},{c:.3f}" for i, (a, b, c) in enumerate(readings)
+    ]
+    return "\n".join(["Time,Lot,gain [dB],offset [mV],ripple [mV]", *lines, ""])
+
+
 def write_files(folder):
-    """The awkward table, a tester's log with limits and retests, and a calibration with weights."""
-    paths = [folder / name for name in ("awkward.csv", "long.csv", "weighted.csv")]
-    paths[0].write_text(awkward_table())
-    long_log(1, retests=True)[0].to_csv(paths[1], index=False)
+    """The files that are opened together, by the name of their case."""
     lines = [f"{i / 4},{3 + i / 2 + (i * 37 % 23 - 11) / 50 / (1 + i % 3)},{(1 + i % 3) ** 2}" for i in range(40)]
-    paths[2].write_text("\n".join(["load [N],signal [mV],trust", *lines]))
-    return paths
+    texts = {
+        "awkward": awkward_table(),
+        "log": long_log(1, retests=True)[0].to_csv(index=False),
+        "calibration": "\n".join(["load [N],signal [mV],trust", *lines]),
+        "good": good_parts(1, 0),
+        "drifted": good_parts(2, 3),
+    }
+    for name, text in texts.items():
+        (folder / f"{name}.csv").write_text(text)
+    return {name: [folder / f"{name}.csv"] for name in texts} | {"recordings": recordings(folder)}
 
 
 class Monkey:
@@ -66,22 +87,30 @@ class Monkey:
     def act(self):
         if not self._deck:  # dealt like cards, so that even a short run does each deed
             self._deck = [self.choose] * 5 + [self.type, self.click, self.use_menu, self.use_plot] * 3
-            self._deck += [self.command, self.slide, self.switch] * 2 + [self.open, self.select, self.search]
+            self._deck += [self.command, self.slide, self.switch] * 2 + [self.open, self.select]
+            self._deck *= 2
             self._deck += [self.write_formula, self.edit_checklist, self.type_spec_limit, self.change_step, self.weigh]
             self._deck += [self.follow, self.append, self.append, self.use_run_chart]
+            self._deck += [self.screen, self.use_waveforms, self.take_link, self.take_link, self.find_column]
+            self._deck += [self.export, self.correct_column, self.search]
             self.rng.shuffle(self._deck)
         deed = self._deck.pop() if self.user.snapshot.entry else self.open
         deed()
         spin()
-        for dialog in self.window.findChildren(QDialog):
-            dialog.reject()
+        self.close_popups()
         return deed.__name__
 
-    def open(self, file=None):
+    def close_popups(self):
+        while menu := QApplication.activePopupWidget():
+            menu.close()
+        for dialog in self.window.findChildren(QDialog):
+            dialog.reject()
+
+    def open(self, case=None):
         if len(self.user.snapshot.document.entries) > 3:
             self.window.hub.actions["remove"].trigger()
-        if file or self.rng.random() < 0.3:
-            self.window.opener.open_paths([file or self.files[0]])
+        if case or self.rng.random() < 0.3:
+            self.window.opener.open_paths(self.files[case or self.rng.choice(list(self.files))])
         else:
             self.window.opener.open(
                 Origin(recipe=Recipe(self.rng.choice(list(GENERATORS)), self.rng.choice([8, 60, 200])))
@@ -154,7 +183,7 @@ class Monkey:
 
     def edit_checklist(self):
         if not self.user.rest().classifier:
-            self.open(self.files[0])
+            self.open("awkward")
             self.user.rest()
         self.use_method("checklist")
         self.user.rest()
@@ -180,21 +209,21 @@ class Monkey:
             self.use_method("spec")
 
     def change_step(self):
-        self.open(self.files[1])
+        self.open("log")
         self.user.rest()
         choice = self.rng.choice([each for each in self.user.panel("Data").steps.choices if each.isVisible()])
         others = [choice.itemText(index) for index in range(choice.count() - 1) if index != choice.currentIndex()]
         self.user.choose(choice, self.rng.choice(others))
 
     def follow(self):
-        self.open(self.files[0])
+        self.open("awkward")
         self.user.rest()
         self.window.hub.actions["follow"].trigger()
         self.user.rest()
 
     def append(self):
         """The tester writes on, perhaps in a new file."""
-        path, (header, *rows) = self.files[0], awkward_table().split("\n")
+        path, (header, *rows) = self.files["awkward"][0], awkward_table().split("\n")
         if self.rng.random() < 0.3:
             path.replace(path.with_suffix(".1.csv"))
             path.write_text("\n".join([header, *(f"{self.rng.randrange(999)}{row}" for row in rows)]))
@@ -209,8 +238,58 @@ class Monkey:
                 self.user.choose(dock.panel.subject, dock.panel.subject.itemText(self.rng.randrange(subjects)))
             dock.panel.axis.choose(self.rng.random() < 0.5)
 
+    def screen(self):
+        """A rule from good parts, and then a later lot that has moved."""
+        self.open("good")
+        self.user.rest()
+        self.use_method(self.rng.choice(["screen", "screen", "pat"]))
+        self.user.rest()
+        if self.rng.random() < 0.7:
+            self.open("drifted")
+            self.take_link()
+
+    def use_waveforms(self):
+        self.open("recordings")
+        self.user.rest()
+        self.close_popups()
+        steps = self.user.panel("Data").steps
+        self.user.type(
+            self.rng.choice([steps.window_length, steps.rate]), self.rng.choice([*TYPED[:2], "400", "4 kHz"])
+        )
+        if not (dock := self.window.workspace.guests["Waveforms"]).isHidden():
+            dock.bring_up()
+            self.user.choose(dock.panel.domain, self.rng.choice(["Spectrum", "Envelope"]))
+
+    def take_link(self):
+        """Any link in Result, with the next step among them."""
+        self.user.rest()
+        text = self.user.panel("Result").text
+        if links := re.findall(r'href="([^"]+)"', text.toHtml()):
+            text.anchorClicked.emit(QUrl(html.unescape(self.rng.choice(links))))
+
+    def find_column(self):
+        data = self.user.panel("Data")
+        data.search.setText(self.rng.choice(["", "", "v", "<i>", "[m", "no such"]))
+        self.user.choose(data.order, data.order.itemText(self.rng.randrange(data.order.count())))
+        data.columns.selectAll()
+        data.search.clear()
+
+    def correct_column(self):
+        dialog = CorrectionsDialog(self.window.hub, self.window, [self.rng.choice(self.user.snapshot.entry.raw.names)])
+        dialog.open()
+        self.rng.choice([dialog.unit, dialog.codes]).insert(self.rng.choice(TYPED))
+        self.user.click(dialog.ok)
+
+    def export(self):
+        if self.user.rest().final:
+            self.user.command("export")
+            dialog = self.user.dialog(ExportDialog)
+            for target in self.rng.sample(list(dialog.formats), 3):
+                self.user.click(dialog.formats[target])
+                assert dialog.preview.toPlainText() or dialog.facts.text(), "neither the files nor a refusal"
+
     def weigh(self):
-        self.open(self.files[2])
+        self.open("calibration")
         self.user.rest()
         for name, role in self.rng.sample([("signal", "Target"), ("trust", "Weights")], 2):
             self.user.pick(self.user.panel("Data").columns, name, role)
@@ -219,6 +298,7 @@ class Monkey:
 
 def check_agreement(user):
     """The plots, Result and the exported rule all come from one rule."""
+    user.panel("Result")
     snapshot = user.rest()
     assert not snapshot.busy
     if snapshot.outcome is None:
@@ -231,6 +311,9 @@ def check_agreement(user):
     np.testing.assert_array_equal(exported.predict(used), outcome.rule.predict(outcome.problem.matrix))
     if snapshot.classifier and len(outcome.problem.sample) and not user.snapshot.frame:
         regions, threshold = user.panel("Decision regions"), user.panel("Threshold")
+        snapshot = user.rest()  # rows that are followed may have come meanwhile
+        if (outcome := snapshot.final) is None:
+            return True
         drawn = snapshot.measured.outcome  # of waveforms, the plots show the features that the rule works out
         np.testing.assert_array_equal(drawn.decisions.choices, outcome.decisions.choices)
         assert regions.painted is drawn.rule or regions.plot.message
