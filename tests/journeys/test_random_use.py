@@ -307,6 +307,7 @@ def check_agreement(user):
     assert one_line(outcome.words, 1200) in result
     assert outcome.figures() is None or outcome.figures().headline in result
     exported = decode(encode(stored_rule(outcome, snapshot.entry)), "rule.json").rule
+    exported = exported.with_optional(outcome.rule.features)  # as a file of these columns would give them
     used = outcome.problem.matrix[:, [outcome.rule.features.index(feature) for feature in exported.features]]
     np.testing.assert_array_equal(exported.predict(used), outcome.rule.predict(outcome.problem.matrix))
     if snapshot.classifier and len(outcome.problem.sample) and not user.snapshot.frame:
