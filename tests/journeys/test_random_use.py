@@ -307,8 +307,9 @@ def check_agreement(user):
     assert one_line(outcome.words, 1200) in result
     assert outcome.figures() is None or outcome.figures().headline in result
     exported = decode(encode(stored_rule(outcome, snapshot.entry)), "rule.json").rule
-    exported = exported.with_optional(outcome.rule.features)  # as a file of these columns would give them
-    used = outcome.problem.matrix[:, [outcome.rule.features.index(feature) for feature in exported.features]]
+    names = [each.name for each in outcome.rule.inputs]
+    exported = exported.with_optional(names)  # the watched readings, which a file of these columns would give
+    used = outcome.problem.matrix[:, [names.index(each.name) for each in exported.inputs]]
     np.testing.assert_array_equal(exported.predict(used), outcome.rule.predict(outcome.problem.matrix))
     if snapshot.classifier and len(outcome.problem.sample) and not user.snapshot.frame:
         regions, threshold = user.panel("Decision regions"), user.panel("Threshold")

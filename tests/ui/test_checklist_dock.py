@@ -8,7 +8,10 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
+from tests.driving import entry_of
 from tests.user import User
+from workbench.analysis.origin import Origin
+from workbench.analysis.settings import Settings
 from workbench.ui.docks.checklist import CAUGHT, FALSE, NAME, SAVES, UPPER
 
 
@@ -65,3 +68,14 @@ def test_lines_are_shown_changed_dropped_copied_and_undone(window, parts):
 
     user.choose(user.panel("Rule").method, "Linear")
     assert dock.isHidden()
+
+
+def test_a_change_made_during_the_refit_does_not_take_back_the_one_before(window, parts):
+    user = User(window)
+    user.session.put("Open", entry_of(Origin(paths=(str(parts[0]),)), settings=Settings(method="checklist")))
+    user.rest()
+    panel = user.panel("Checklist")
+    panel.table.item(1, UPPER).setText("70")
+    panel.table.item(0, UPPER).setText("6")
+    user.rest()
+    assert cells(panel, 1)[UPPER] == "70" and "this change was not made" in user.banner

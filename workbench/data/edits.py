@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 import msgspec
 import numpy as np
@@ -22,6 +23,7 @@ from workbench.data.roles.giveaways import following_label
 from workbench.data.spec_limits import SpecLimits
 
 _OUTCOMES = (Role.label, Role.target)
+_LAST_VALUES: WeakKeyDictionary[Dataset, tuple[object, Dataset]] = WeakKeyDictionary()
 
 
 class LimitLabel(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -132,9 +134,19 @@ def edited(raw: Dataset, edits: Edits) -> Dataset:
 
 def with_cell_edits(dataset: Dataset, edits: Edits) -> Dataset:
     """The first stage, which takes any piece of a table: units, missing codes and new columns."""
-    dataset = _with_missing_codes(_with_units(dataset, edits.units), edits.missing_codes)
-    dataset = _with_spec_limits(with_formulas(dataset, edits.formulas), edits.spec_limits)
+    dataset = _with_spec_limits(_with_values(dataset, edits), edits.spec_limits)
     return _with_limit_label(dataset, edits.limit_label) if edits.limit_label else dataset
+
+
+def _with_values(raw: Dataset, edits: Edits) -> Dataset:
+    """With units, missing codes and formulas. The last result is kept, so that other edits need no pass over rows."""
+    if not (edits.missing_codes or edits.formulas):
+        return _with_units(raw, edits.units)
+    recipe, known = (edits.corrections, edits.formulas), _LAST_VALUES.get(raw)
+    if known is None or known[0] != recipe:
+        corrected = _with_missing_codes(_with_units(raw, edits.units), edits.missing_codes)
+        known = _LAST_VALUES[raw] = recipe, with_formulas(corrected, edits.formulas)
+    return known[1]
 
 
 def with_roles(dataset: Dataset, raw: Dataset, edits: Edits) -> Dataset:

@@ -107,6 +107,10 @@ class Snapshot:
     def classifier(self) -> Rule | None:
         return self.outcome.classifier if self.outcome else None
 
+    def stands_by(self, rule: Rule) -> bool:
+        """Whether a rule that a dock shows is the fit for the present settings, and so may be changed by hand."""
+        return self.phase != Phase.FITTING and self.classifier is not None and self.classifier.fitted is rule.fitted
+
     @property
     def policy(self) -> Policy | None:
         return self.classifier.policy if self.classifier else None

@@ -24,8 +24,6 @@ class Hub(QObject):
     refused = Signal(str)  # for the banner
     remedy = Signal(str, object)  # follows a refusal: a button's text, and what it runs
     told = Signal(str)  # good news, for the status bar
-    # A dock asks for something that belongs to the window, by the name of its action.
-    wanted = Signal(str)
     # Read the active data set again: a name for Undo, and the reading options that change.
     reread = Signal(str, object)
     test_chosen = Signal()  # the user has changed the test set, which may have to be read again

@@ -25,6 +25,9 @@ from workbench.analysis.wording import risk_axis
 from workbench.data.columns import guarded
 from workbench.export.checklists import readings, scale_of, subject
 
+AS_IT_IS = "A rule from a file is applied as it is."
+OUTDATED = "The checklist is still being worked out, so this change was not made. Make it again in a moment."
+
 
 class Spot(NamedTuple):
     """A line's limit (part 0), or its condition (part 1)."""

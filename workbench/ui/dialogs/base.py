@@ -10,6 +10,8 @@ from PySide6.QtGui import QFont, QFontDatabase, QKeyEvent
 from PySide6.QtWidgets import QApplication, QDialogButtonBox, QFrame, QWidget
 
 from algorithms.base.monitor import Monitor
+from workbench.analysis.entry import Entry
+from workbench.data.edits import Edits
 from workbench.ui.hub import Hub
 from workbench.ui.rich_text import RichText
 from workbench.ui.tab_order import move_focus
@@ -64,6 +66,15 @@ class Dialog(Popup):
     def complain(self, text: str) -> None:
         self.fault.setText(one_line(text, 400))
         self.fault.setVisible(bool(text))
+
+    def submit(self, name: str, opened_on: Entry, edits: Edits) -> None:
+        """Close, and make edits that were worked out for `opened_on`. It may have gained rows since, but no more."""
+        entry = self.session.snapshot.entry
+        if entry and (entry.key, entry.edits, entry.raw.names) == (opened_on.key, opened_on.edits, opened_on.raw.names):
+            self.accept()
+            self.session.edit(name, edits)
+        else:
+            self.complain("The data set has changed meanwhile. Close this, and open it again.")
 
     def note_entry(self) -> None:
         """Note that a field was just entered, so that the same Enter does not also confirm the dialog."""

@@ -10,12 +10,12 @@ from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 from algorithms.base.errors import InputError
 from algorithms.base.phrases import listed
 from workbench.data.dataset import Column, number_text
-from workbench.data.edits import Edits
 from workbench.data.missing_codes import recoded
 from workbench.ui.dialogs.base import Dialog
 from workbench.ui.hub import Hub
 from workbench.ui.widgets import MARGIN, ElidedLabel, column, enable, explained, label, push_button, row
 
+STEP = "Change unit or missing codes"
 UNIT_HELP = "The unit that the numbers are in. They are not converted."
 CODES_HELP = "Codes that mean no reading, parted by semicolons: -200; 999.9. Delete one to make it a reading again."
 
@@ -60,20 +60,13 @@ class CorrectionsDialog(Dialog):
                     self.complain(str(error))
                     return
                 edits = edits.with_missing_codes(each.name, None if codes == _found(each) else codes)
-        self._edit(edits)
+        self.submit(STEP, self._opened_on, edits)
 
     def _reset(self) -> None:
         edits = self._opened_on.edits
         for each in self._columns:
             edits = edits.with_unit(each.name, None).with_missing_codes(each.name, None)
-        self._edit(edits)
-
-    def _edit(self, edits: Edits) -> None:
-        if self.session.snapshot.entry is not self._opened_on:
-            self.complain("The data set has changed meanwhile. Close this, and choose the columns again.")
-            return
-        self.accept()
-        self.session.edit("Change unit or missing codes", edits)
+        self.submit(STEP, self._opened_on, edits)
 
 
 def _field(texts: set[str], help: str) -> QLineEdit:

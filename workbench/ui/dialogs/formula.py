@@ -51,7 +51,8 @@ class FormulaDialog(Dialog):
         self._open(name)
 
     def confirm(self) -> None:
-        self._check(lambda edits, _: self._edit("Change formula" if self.which.value else "Add formula", edits), 0)
+        name = "Change formula" if self.which.value else "Add formula"
+        self._check(lambda edits, _: self.submit(name, self._entry_opened, edits), 0)
 
     def _lay_out(self) -> None:
         self.parts.setFixedWidth(210)
@@ -141,13 +142,4 @@ class FormulaDialog(Dialog):
         except InputError as error:
             self.complain(str(error))
         else:
-            self._edit("Remove formula", edits)
-
-    def _edit(self, name: str, edits: Edits) -> None:
-        entry, opened = self.session.snapshot.entry, self._entry_opened
-        if entry is None or entry.raw is not opened.raw or entry.edits != opened.edits:
-            self.complain("The data set has changed meanwhile. Close this, and open the formula again.")
-            return
-        self.accept()
-        if edits != entry.edits:
-            self.session.edit(name, edits)
+            self.submit("Remove formula", self._entry_opened, edits)

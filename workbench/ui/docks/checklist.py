@@ -17,7 +17,7 @@ from workbench.analysis.checklists import LineFigures, checklist_of, line_figure
 from workbench.analysis.outcome import Outcome
 from workbench.export.checklists import joint, limit_numbers, line_in_words, scale_of, subject
 from workbench.state.snapshot import Snapshot
-from workbench.state.views.checklist import Spot, spots, spreadsheet_text, with_bounds, with_typed
+from workbench.state.views.checklist import AS_IT_IS, OUTDATED, Spot, spots, spreadsheet_text, with_bounds, with_typed
 from workbench.ui import theme
 from workbench.ui.hub import Hub
 from workbench.ui.panel import Panel
@@ -149,7 +149,7 @@ class ChecklistPanel(Panel):
         obstacle = "" if spot else "Select a line first."
         if spot == (0, 0) and len(self._lines) == 1:
             obstacle = "A checklist needs at least one line."
-        enable(self.drop, "A rule from a file is applied as it is." if entry and entry.applied else obstacle)
+        enable(self.drop, AS_IT_IS if entry and entry.applied else obstacle)
         enable(self.copy, "" if self._rule else "There is no checklist.")
         self.search.setVisible(checklists.is_by_hand(self.snapshot.settings) and not (entry and entry.applied))
 
@@ -176,7 +176,9 @@ class ChecklistPanel(Panel):
 
     def _change(self, name: str, changed: Callable[[], list[WrittenLine]]) -> None:
         snapshot = self.snapshot
-        if self._rule and snapshot.problem:
+        if self._rule and not snapshot.stands_by(self._rule):  # its lines would take back the last change
+            self.session.refuse(OUTDATED)
+        elif self._rule and snapshot.problem:
             try:
                 settings = checklists.with_lines(snapshot.settings, snapshot.problem, self._rule, changed())
             except InputError as error:

@@ -1,3 +1,5 @@
+"""The data sets, and the active one's table steps, columns and classes."""
+
 from __future__ import annotations
 
 from workbench.data.dataset import Role

@@ -42,6 +42,7 @@ class MeasurementsPanel(Panel):
         self.views.button(TABLE).setChecked(True)
         self.charts: dict[int, PlotPanel] = {}  # each is made when it is first wanted
         self._found: Measurements | None = None
+        self._key: int | None = None  # of the data set that the table is about
         self._current = ""
         self._pages = QStackedWidget()
         self._pages.addWidget(page := boxed(column(self.table, controls(self.caption), spacing=0)))
@@ -57,9 +58,13 @@ class MeasurementsPanel(Panel):
         self.table.content.typed.connect(self._set_limit)
 
     def watched(self, snapshot: Snapshot) -> tuple[object, ...]:
-        return snapshot.problem, _must_wait(snapshot)
+        return snapshot.problem, _must_wait(snapshot), snapshot.document.active_key
 
     def present(self, snapshot: Snapshot) -> None:
+        if self._key != snapshot.document.active_key:
+            self._key = snapshot.document.active_key
+            self.session.jobs.drop(self)
+            self._show(None)
         if (problem := snapshot.problem) is None:
             if not snapshot.busy:
                 self._show(None)
@@ -118,15 +123,18 @@ class MeasurementsPanel(Panel):
             self.hub.measurement_chosen.emit(self._current)
 
     def _set_limit(self, line: Measurement, side: int, typed: str) -> None:
-        limits, entry = list(line.limits), self.snapshot.entry
+        if (entry := self.snapshot.entry) is None or entry.key != self._key:
+            return
+        # The line may be older than the limit that was typed just before.
+        own = [[each.low, each.high] for each in entry.edits.spec_limits if each.column == line.column.name]
+        limits = own[0] if own else list(line.limits)
         try:
             limits[side] = line.scale.parse(typed) if typed else None
         except InputError as error:
             self.session.refuse(str(error))
             return
-        if entry:
-            self._current = line.column.name
-            self.session.edit("Change limit", entry.edits.with_spec_limits([ColumnLimits(self._current, *limits)]))
+        self._current = line.column.name
+        self.session.edit("Change limit", entry.edits.with_spec_limits([ColumnLimits(self._current, *limits)]))
 
 
 def _must_wait(snapshot: Snapshot) -> bool:

@@ -1,3 +1,5 @@
+"""The plot of a plane through the features, coloured by the rule's decision."""
+
 from __future__ import annotations
 
 from dataclasses import dataclass

@@ -1,3 +1,5 @@
+"""The table of rows, with its filters."""
+
 from __future__ import annotations
 
 import numpy as np

@@ -1,3 +1,5 @@
+"""The choice of method, and the tabs for costs, doubt, options and validation."""
+
 from __future__ import annotations
 
 from contextlib import suppress

@@ -1,3 +1,5 @@
+"""The plot along one line, its limits, and making them the rule."""
+
 from __future__ import annotations
 
 import math
@@ -16,7 +18,7 @@ from workbench.analysis.checklists import lines_in, with_lines
 from workbench.analysis.wording import counts_errors, fault_class, misses_text, risk_number, risk_text
 from workbench.state.snapshot import Snapshot
 from workbench.state.views.cases import case_in_words, spec_in_words, why_no_limits
-from workbench.state.views.checklist import Spot, with_bounds
+from workbench.state.views.checklist import AS_IT_IS, OUTDATED, Spot, with_bounds
 from workbench.state.views.threshold import RULE, Along, Scene, Wish, lines_on_offer, scene_of
 from workbench.ui import theme
 from workbench.ui.cloud_panel import class_keys, legend_order, row_keys
@@ -241,8 +243,9 @@ class ThresholdPanel(PlotPanel):
         rule, problem = snapshot.classifier, snapshot.problem
         if spot is None or not (by_hand and rule and problem and self.scene and self.scene.wish.scorer is rule.fitted):
             return
-        if snapshot.entry and snapshot.entry.applied:
-            self.session.refuse("A rule from a file is applied as it is.")
+        is_applied = bool(snapshot.entry and snapshot.entry.applied)
+        if is_applied or not snapshot.stands_by(rule):
+            self.session.refuse(AS_IT_IS if is_applied else OUTDATED)
             self._reset()
             return
         lines = lines_in(rule)

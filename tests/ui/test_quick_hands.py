@@ -1,0 +1,48 @@
+"""Changes that are made before the window has caught up with the last one."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from tests.driving import generated
+from tests.user import User
+from workbench.data.edits import ColumnLimits
+from workbench.ui.dialogs.corrections import CorrectionsDialog
+from workbench.ui.docks.measurements.table import LIMITS
+
+pytestmark = pytest.mark.usefixtures("no_search")
+
+
+@pytest.fixture
+def user(window):
+    user = User(window)
+    user.session.put("Open", generated("two-roots", 60))
+    user.rest()
+    return user
+
+
+def test_a_high_limit_typed_straight_after_the_low_one_keeps_it(user):
+    content = user.panel("Measurements").table.content
+    name = content.lines[0].column.name
+    for place, typed in zip(LIMITS, ("-20", "30"), strict=True):
+        content.setData(content.index(0, place), typed)
+    assert user.rest().entry.edits.spec_limits == (ColumnLimits(name, -20, 30),)
+
+
+def test_a_limit_typed_into_one_data_sets_table_does_not_reach_the_next(user):
+    content = user.panel("Measurements").table.content
+    user.session.put("Open", generated("two-roots", 50))
+    content.setData(content.index(0, LIMITS[0]), "-20")
+    assert not user.rest().entry.edits.spec_limits
+
+
+def test_rows_that_arrive_while_a_dialog_is_open_do_not_void_it(user):
+    entry = user.snapshot.entry
+    name = entry.raw.names[0]
+    dialog = CorrectionsDialog(user.window.hub, user.window, [name])
+    dialog.open()
+    dialog.unit.selectAll()
+    dialog.unit.insert("mm")
+    user.session.put("Grow", replace(entry, raw=entry.raw.take(np.arange(70) % 60)))
+    assert user.click(dialog.ok).entry.edits.units == ((name, "mm"),)
