@@ -21,6 +21,7 @@ from algorithms.base.names import suggestion
 from algorithms.expressions.formulas import Derived
 from workbench.data.options import ReadOptions
 from workbench.data.spec_limits import SpecLimits
+from workbench.data.summaries import Summary, summarise_numbers, summarise_text
 
 Codes = NDArray[np.int32]
 Rows = slice | Sequence[int] | NDArray[np.integer[Any]] | NDArray[np.bool_]
@@ -36,19 +37,6 @@ class Role(StrEnum):
     weights = "weights"
     identifier = "identifier"
     ignored = "ignored"
-
-
-@dataclass(frozen=True)
-class Summary:
-    """A column's statistics. Min, max, mean and sd cover finite values, and are NaN for text or too few values."""
-
-    missing: int
-    distinct: int
-    min: float = math.nan
-    max: float = math.nan
-    mean: float = math.nan
-    sd: float = math.nan
-    beyond: int = 0  # readings over or under range
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +108,7 @@ class Column:
     @property
     def summary(self) -> Summary:
         if "summary" not in self._cache:
-            summarise = _summarise_numbers if self.numeric else _summarise_text
+            summarise = summarise_numbers if self.numeric else summarise_text
             self._cache["summary"] = summarise(self.values)
         summary: Summary = self._cache["summary"]
         return summary
@@ -130,7 +118,7 @@ class Column:
         samples = dataset.curves[self.curve]
         if "curve" not in self._cache:
             block = dataset.matrix(sample.name for sample in samples)
-            some = _summarise_numbers(block[:: block.size // 500_000 + 1].ravel())
+            some = summarise_numbers(block[:: block.size // 500_000 + 1].ravel())
             low, high = (float(end.reduce(block, axis=None, initial=math.nan)) for end in (np.fmin, np.fmax))
             self._cache["curve"] = replace(some, missing=int(np.isnan(block).any(axis=1).sum()), min=low, max=high)
         is_used = any(sample.role == Role.feature for sample in samples)
@@ -276,28 +264,3 @@ def _code_text(codes: Codes, levels: Sequence[str]) -> tuple[Codes, tuple[str, .
     recode = np.full(len(levels) + 1, -1, np.int32)
     recode[used] = [place[levels[code]] for code in used]
     return recode[codes], names
-
-
-def _summarise_text(codes: Codes) -> Summary:
-    counts = np.bincount(codes + 1, minlength=1)
-    return Summary(missing=int(counts[0]), distinct=int(np.count_nonzero(counts[1:])))
-
-
-def _summarise_numbers(values: NDArray[np.float64]) -> Summary:
-    ordered = np.sort(values)
-    first, last, gaps = *ordered.searchsorted([-np.inf], "right"), *ordered.searchsorted([np.inf, np.nan])
-    finite, missing = ordered[first:last], len(values) - int(gaps)
-    beyond = len(values) - missing - len(finite)
-    if not len(finite):
-        return Summary(missing, distinct=0, beyond=beyond)
-    distinct = 1 + int(np.count_nonzero(finite[1:] != finite[:-1]))
-    low, high = float(finite[0]), float(finite[-1])
-    if low == high:  # a sum would leave its rounding in both figures
-        return Summary(missing, distinct, low, high, low, 0.0 if len(finite) > 1 else math.nan, beyond)
-    # A power of two scales exactly, and keeps the squares of huge or tiny values in range.
-    scale = math.ldexp(0.5, math.frexp(max(-low, high))[1])
-    finite /= scale
-    mean = float(finite.mean())
-    finite -= mean
-    sd = math.sqrt(np.square(finite, out=finite).sum() / (len(finite) - 1))
-    return Summary(missing, distinct, low, high, mean * scale, sd * scale, beyond)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from algorithms.base.blocks import BLOCK_VALUES, parallel_map
@@ -14,7 +15,7 @@ from workbench.analysis.outcome import Fitted
 from workbench.analysis.problem import Problem
 from workbench.analysis.repeating import as_recorded
 from workbench.data.curves import overview
-from workbench.data.dataset import Dataset
+from workbench.data.dataset import Column, Dataset, Role
 from workbench.data.edits import Edits, edited
 
 MOST_AT_ONCE = 4  # columns that are summarised, since each takes a sorted copy
@@ -27,9 +28,18 @@ def problem_under(rule: NamedRule, raw: Dataset, edits: Edits) -> Problem:
 def warm_up(problem: Problem) -> None:
     """Work out on this worker what the docks would ask for on the window's thread."""
     _ = problem.ranks, problem.sample.counts
+    _for_each_column(problem, lambda column: column.summary if column.role == Role.feature else column.summary.distinct)
+
+
+def warm_up_hints(problem: Problem, monitor: Monitor) -> None:
+    """Likewise for what is shown only on hover, which need not hold up the first rule."""
+    _for_each_column(problem, lambda column: column.summary.distinct, monitor)
+
+
+def _for_each_column(problem: Problem, work: Callable[[Column], object], monitor: Monitor | None = None) -> None:
     columns, is_short = overview(problem.dataset), problem.dataset.rows < BLOCK_VALUES
     for first in range(0, len(columns), MOST_AT_ONCE):
-        parallel_map(lambda column: column.summary, columns[first : first + MOST_AT_ONCE], alone=is_short)
+        parallel_map(work, columns[first : first + MOST_AT_ONCE], monitor, alone=is_short)
 
 
 def judged(rule: NamedRule, problem: Problem, monitor: Monitor) -> Fitted:

@@ -25,7 +25,7 @@ from workbench.data.dataset import Dataset
 from workbench.data.edits import Edits, edited
 from workbench.state.document import Document
 from workbench.state.jobs import Jobs
-from workbench.state.judging import DriftSoFar, judged, meets_new_rows, problem_under, warm_up
+from workbench.state.judging import DriftSoFar, judged, meets_new_rows, problem_under, warm_up, warm_up_hints
 from workbench.state.snapshot import Phase
 
 MOST_CORRELATED = 300  # features; with more, the rule shown while a search runs ignores correlations, to be quick
@@ -180,6 +180,7 @@ class Refitter:
                 with suppress(InputError):  # it is raised again below, once the problem is on show
                     fitted = _first_look(problem, settings, monitor)
             publish(problem=problem, **(shown(fitted) if fitted else {}))
+            warm_up_hints(problem, monitor)
         if applied:
             changes = shown(judged(applied, problem, monitor))
             if meets_new_rows(applied, request.raw):
