@@ -14,7 +14,7 @@ from algorithms.auto.views import View, whole_views
 from algorithms.base.arrays import Floats
 from algorithms.checklist.lines import feature_of
 from algorithms.checklist.quantities import Quantity, QuantityForm
-from algorithms.checklist.search import Search
+from algorithms.checklist.search import ChecklistSearch
 from algorithms.expressions.features import Feature
 from algorithms.rules.fits import Context, Fit
 from algorithms.sampling.sample import Sample
@@ -35,7 +35,7 @@ def is_far_ahead(bench: Bench, losses: Floats, rival: Floats, errors: float = CL
     return bench.score(losses) < FAR_AHEAD * bench.score(rival) and bench.beats(losses, rival, errors)
 
 
-def checklist(search: Search, view: View, leader: Floats) -> list[Candidate]:
+def checklist(search: ChecklistSearch, view: View, leader: Floats) -> list[Candidate]:
     """The candidate, or nothing as soon as it is clearly behind the losses of the `leader`.
 
     Its fit takes the sample with its text columns. Its search allows for drift itself, so its view has no columns.
@@ -60,7 +60,7 @@ def checklist(search: Search, view: View, leader: Floats) -> list[Candidate]:
 
 
 def with_formulas(
-    search: Search, bench: Bench, features: Sequence[Feature], leader: Floats
+    search: ChecklistSearch, bench: Bench, features: Sequence[Feature], leader: Floats
 ) -> tuple[list[Candidate], list[Feature]]:
     """Normal rules that also read products and ratios, if they clearly beat the `leader`; and those formulas.
 
@@ -75,7 +75,7 @@ def with_formulas(
 
 
 def _tried(
-    search: Search, bench: Bench, features: Sequence[Feature], quantities: Sequence[Quantity], leader: Floats
+    search: ChecklistSearch, bench: Bench, features: Sequence[Feature], quantities: Sequence[Quantity], leader: Floats
 ) -> tuple[list[Candidate], list[Feature]]:
     formulas = [feature_of(quantity, search.readings) for quantity in quantities]
     sample = search.bench.sample.mapped([*features, *formulas])

@@ -22,7 +22,7 @@ from algorithms.base.arrays import Floats
 from algorithms.base.blocks import single_threaded_blas
 from algorithms.base.options import Options
 from algorithms.checklist.method import NO_PAIRS, most_limits
-from algorithms.checklist.search import Search
+from algorithms.checklist.search import ChecklistSearch
 from algorithms.densities.plugin import NormalOptions, fit_lda
 from algorithms.expressions.features import Feature
 from algorithms.expressions.tree import Call
@@ -85,7 +85,7 @@ class AutoOptions(Options, frozen=True):
 
 def fit_auto(sample: Sample, options: AutoOptions, context: Context) -> Fit:
     with_text = Bench.of(sample, context)
-    search = Search(
+    search = ChecklistSearch(
         with_text, context.policy, most_limits(len(sample.classes)), PAIRS if options.formulas else NO_PAIRS
     )
     features = numeric_features(search.readings)
@@ -204,7 +204,7 @@ def _flexible(
     bench: Bench,
     normal: list[Candidate],
     views: list[View],
-    search: Search | None,
+    search: ChecklistSearch | None,
     options: AutoOptions,
     context: Context,
 ) -> list[Candidate]:
@@ -238,7 +238,12 @@ def _flexible(
 
 
 def _pinned(
-    bench: Bench, normal: list[Candidate], views: list[View], search: Search, options: AutoOptions, context: Context
+    bench: Bench,
+    normal: list[Candidate],
+    views: list[View],
+    search: ChecklistSearch,
+    options: AutoOptions,
+    context: Context,
 ) -> list[Candidate]:
     """The rules of the family that was asked for, if it is not among the normal ones."""
     family = PINNED[options.rules]

@@ -12,7 +12,7 @@ from algorithms.base.options import Options
 from algorithms.base.phrases import counted, listed
 from algorithms.checklist.lines import EXAMPLE, fit_of, parsed
 from algorithms.checklist.quantities import SearchRows
-from algorithms.checklist.search import SETTLING_ROWS, Search, usual_class
+from algorithms.checklist.search import SETTLING_ROWS, ChecklistSearch, usual_class
 from algorithms.expressions.tree import Call
 from algorithms.models.checklist import Checklist
 from algorithms.rules.fits import Context, Fit
@@ -56,7 +56,7 @@ def fit_checklist(sample: Sample, options: ChecklistOptions, context: Context) -
         return _as_written(sample, options.lines, context)
     context.monitor.report("Looking for limits", 0.1)
     most = options.most_limits or most_limits(len(sample.classes))
-    search = Search(
+    search = ChecklistSearch(
         Bench.of(sample, context), context.policy, most, PAIRS if options.formulas else NO_PAIRS, options.conditions
     )
     fit = search.fit(sample, context.monitor.journal)

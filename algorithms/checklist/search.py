@@ -40,7 +40,7 @@ def usual_class(sample: Sample, policy: Policy) -> int:
     return int(np.where(claims >= claims.max() * (1 - 1e-9), sample.appearance, len(claims)).argmin())
 
 
-class Search:
+class ChecklistSearch:
     """Each fold's lines are found once, when first asked for. `pairs` is the least and the most that are tried."""
 
     def __init__(
