@@ -37,7 +37,7 @@ def test_from_a_drop_of_recordings_to_the_picture_and_the_project(window, tmp_pa
     assert user.snapshot.problem.dataset.rows == 80 and rule.regions
     marked = [name for panel in (dock.panel.time, dock.panel.spectrum) for name, _, _ in panel.marked]
     assert set(marked) <= set(names) and all(region.feature in dock.panel.caption.text() for region in rule.regions)
-    assert user.panel("Threshold").scene.wish.problem.sample.features == tuple(names)
+    assert user.panel("Threshold").scene.request.problem.sample.features == tuple(names)
     assert not user.panel("Decision regions").plot.message and not user.panel("Projection").plot.message
     assert [line.column.name for line in user.panel("Measurements").table.content.lines] == names
     assert len(user.panel("Rows").model.table.fields) < 8 + len(names)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
+from algorithms.synthetic import Truth
 from workbench.state.snapshot import Snapshot, why_no_rule
 from workbench.ui.widgets import enable
 
@@ -37,6 +38,26 @@ def needs_rule(snapshot: Snapshot) -> str:
 
 def needs_final_rule(snapshot: Snapshot) -> str:
     return "" if snapshot.final else why_no_rule(snapshot)
+
+
+def needs_file(snapshot: Snapshot) -> str:
+    return "" if snapshot.entry and snapshot.entry.origin.paths else "Only a data set from a file can be read again."
+
+
+def needs_text(snapshot: Snapshot) -> str:
+    return "" if snapshot.entry and snapshot.entry.origin.is_read else "This is for data from a file or the clipboard."
+
+
+def needs_truth(snapshot: Snapshot) -> str:
+    return "" if isinstance(snapshot.truth, Truth) else "A study needs generated classes, with all their features."
+
+
+def needs_past(snapshot: Snapshot) -> str:
+    return "" if snapshot.history.past else "Nothing has been changed."
+
+
+def needs_future(snapshot: Snapshot) -> str:
+    return "" if snapshot.history.future else "Nothing has been undone."
 
 
 class Actions(dict[str, QAction]):

@@ -27,7 +27,7 @@ class Layout(IntEnum):
 
 
 @dataclass(frozen=True)
-class Plan:
+class DockPlan:
     """The docks of each place by name, the front one first. A dock that is not named joins the lead."""
 
     lead: tuple[str, ...]  # above, as wide as the other two
@@ -38,12 +38,12 @@ class Plan:
 
 _DETAILS = ("Checklist", "Rows", "Compare", "Convergence")
 PLANS = {
-    Layout.USUAL: Plan(("Decision regions", "Projection"), ("Threshold",), ("Measurements", *_DETAILS)),
-    Layout.LIMITS: Plan(("Measurements", "Projection", "Decision regions"), ("Threshold",), _DETAILS, 0.5),
-    Layout.WAVEFORMS: Plan(
+    Layout.USUAL: DockPlan(("Decision regions", "Projection"), ("Threshold",), ("Measurements", *_DETAILS)),
+    Layout.LIMITS: DockPlan(("Measurements", "Projection", "Decision regions"), ("Threshold",), _DETAILS, 0.5),
+    Layout.WAVEFORMS: DockPlan(
         ("Waveforms",), ("Projection", "Decision regions", "Threshold"), ("Measurements", *_DETAILS)
     ),
-    Layout.TARGET: Plan(("Projection", "Measurements"), ("Threshold",), ("Decision regions", *_DETAILS), 0.5),
+    Layout.TARGET: DockPlan(("Projection", "Measurements"), ("Threshold",), ("Decision regions", *_DETAILS), 0.5),
 }
 
 

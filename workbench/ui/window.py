@@ -10,10 +10,19 @@ from PySide6.QtCore import QByteArray, QEvent, QSettings, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget, QToolBar
 
-from algorithms.synthetic import Truth
-from workbench.state.snapshot import NO_ROWS, Snapshot
+from workbench.state.snapshot import NO_ROWS
 from workbench.ui.about import show_about
-from workbench.ui.actions import DATA_SET_MENU, Command, needs_data, needs_rule
+from workbench.ui.actions import (
+    DATA_SET_MENU,
+    Command,
+    needs_data,
+    needs_file,
+    needs_future,
+    needs_past,
+    needs_rule,
+    needs_text,
+    needs_truth,
+)
 from workbench.ui.appearance import Appearance
 from workbench.ui.data_commands import DataCommands
 from workbench.ui.following import FollowCommand
@@ -152,7 +161,7 @@ class Window(QMainWindow):
             Command("generate", "&Generate data…", "Make data whose best rule is known.", opener.generate, "Ctrl+G"),
             Command("paste", "&Paste a table", "Read the table on the clipboard.", opener.paste, Key.Paste),
             Command(
-                "reload", "&Reload", "Read the file again, and keep your settings.", opener.reload, "F5", _needs_file
+                "reload", "&Reload", "Read the file again, and keep your settings.", opener.reload, "F5", needs_file
             ),
             Command(
                 "preview",
@@ -160,7 +169,7 @@ class Window(QMainWindow):
                 "See how the file was read, and correct it.",
                 opener.preview,
                 "Ctrl+I",
-                _needs_text,
+                needs_text,
             ),
             Command(
                 "export",
@@ -176,7 +185,7 @@ class Window(QMainWindow):
                 "See how near each method comes to the best rule as rows are added.",
                 self._study,
                 "",
-                _needs_truth,
+                needs_truth,
             ),
             Command("report", "Repor&t…", REPORT_HELP, ask_for_report, "Ctrl+R", needs_rule),
             Command("manual", "&Manual", "Read the manual. It needs no network.", self.show_manual, "F1"),
@@ -190,8 +199,8 @@ class Window(QMainWindow):
                 needs_data,
             ),
             Command("quit", "&Quit", "Close Quadric.", self.close, "Ctrl+Q"),
-            Command("undo", "&Undo", "Take back the last change.", session.undo, Key.Undo, _needs_past),
-            Command("redo", "&Redo", "Make that change again.", session.redo, Key.Redo, _needs_future),
+            Command("undo", "&Undo", "Take back the last change.", session.undo, Key.Undo, needs_past),
+            Command("redo", "&Redo", "Make that change again.", session.redo, Key.Redo, needs_future),
             Command(
                 "deselect",
                 "&Cancel, or select nothing",
@@ -292,23 +301,3 @@ class Window(QMainWindow):
 def _stored(name: str) -> bytes:
     value = QSettings().value(name)
     return bytes(value.data()) if isinstance(value, QByteArray) else b""
-
-
-def _needs_file(snapshot: Snapshot) -> str:
-    return "" if snapshot.entry and snapshot.entry.origin.paths else "Only a data set from a file can be read again."
-
-
-def _needs_text(snapshot: Snapshot) -> str:
-    return "" if snapshot.entry and snapshot.entry.origin.is_read else "This is for data from a file or the clipboard."
-
-
-def _needs_truth(snapshot: Snapshot) -> str:
-    return "" if isinstance(snapshot.truth, Truth) else "A study needs generated classes, with all their features."
-
-
-def _needs_past(snapshot: Snapshot) -> str:
-    return "" if snapshot.history.past else "Nothing has been changed."
-
-
-def _needs_future(snapshot: Snapshot) -> str:
-    return "" if snapshot.history.future else "Nothing has been undone."

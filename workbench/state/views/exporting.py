@@ -29,7 +29,7 @@ class ExportedFile:
 
 
 @dataclass(frozen=True)
-class Preview:
+class ExportPreview:
     files: list[ExportedFile]
     example: ExportedFile  # of their use
     remarks: str
@@ -44,15 +44,15 @@ class Export:
     format: str  # "json", or a key of TARGETS
     stem: str  # of the files' names
 
-    def preview(self) -> Preview:
+    def preview(self) -> ExportPreview:
         """Raises a `Refusal` if the target cannot hold the rule."""
         if self.format == "json":
             name = f"{self.stem}.json"
             example = _JSON_EXAMPLE.format(shell_line(["quadric", "apply", name, "new-parts.csv"]), name)
-            return Preview([_output(name, encode(self._stored).decode())], _output("", example), "")
+            return ExportPreview([_output(name, encode(self._stored).decode())], _output("", example), "")
         code = self._code
         files = [_output(name, content, code.preview) for name, content in code.files.items()]
-        return Preview(files, _output("", code.example), " ".join(code.remarks))
+        return ExportPreview(files, _output("", code.example), " ".join(code.remarks))
 
     def in_the_way(self, folder: Path) -> list[str]:
         """The files that writing code into `folder` would replace."""

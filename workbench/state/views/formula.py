@@ -21,7 +21,7 @@ MOST_COMPLETIONS = 50
 
 
 @dataclass(frozen=True, eq=False)
-class Preview:
+class FormulaPreview:
     heading: str  # such as "P, in W"
     meaning: str  # the formula on the raw columns, with its conversions
     remarks: str
@@ -29,7 +29,7 @@ class Preview:
     spread: Spread | None  # None if no row has a value
 
 
-def preview_of(raw: Dataset, edits: Edits, name: str) -> Preview:
+def preview_of(raw: Dataset, edits: Edits, name: str) -> FormulaPreview:
     """It raises `InputError` if any of the edits cannot be made. Call it on a worker."""
     dataset = edited(raw, edits)
     made = dataset.column(name)
@@ -42,7 +42,7 @@ def preview_of(raw: Dataset, edits: Edits, name: str) -> Preview:
     if name in dataset.giveaways:
         remarks.append("It rests on the answer, so the rule will not use it.")
     shown = [*inputs[:SHOWN_INPUTS], made]
-    return Preview(
+    return FormulaPreview(
         f"{name}, in {made.unit}" if made.unit else f"{name}, with no unit",
         f"{name} = {spelled(formula)}",
         " ".join(remarks),

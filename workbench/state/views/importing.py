@@ -46,7 +46,7 @@ class Corner:
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class TrialRead:
     """Either a data set or a failure. The lines, and the choice of tables, are there in both cases."""
 
     origin: Origin
@@ -70,7 +70,7 @@ class Reading:
             read_as if read_as.transposed else msgspec.structs.replace(read_as, thousands=read_as.thousands or "none")
         )
 
-    def failed(self, error: InputError) -> Reading:
+    def failed(self, error: InputError) -> TrialRead:
         tables = error.tables if isinstance(error, Ambiguous) else ()
         return replace(
             self,
@@ -83,8 +83,8 @@ class Reading:
         )
 
 
-def reading_of(origin: Origin, monitor: Monitor) -> Reading:
-    reading = Reading(origin, is_tree=bool(origin.paths) and hdf5.is_hdf5(Path(origin.paths[0])))
+def reading_of(origin: Origin, monitor: Monitor) -> TrialRead:
+    reading = TrialRead(origin, is_tree=bool(origin.paths) and hdf5.is_hdf5(Path(origin.paths[0])))
     try:
         if whole := _size(origin) <= READ_WHOLE:
             dataset = origin.load(monitor)

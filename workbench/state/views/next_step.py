@@ -11,29 +11,29 @@ from workbench.data.steps.windows import is_cut
 from workbench.state.snapshot import Phase, Snapshot
 
 
-class Step(NamedTuple):
+class NextStep(NamedTuple):
     command: str  # a link that Result follows
     title: str
     reason: str = ""
 
 
 OFFER = "offer-"  # a link, followed by the place of its finding
-USE_LIMITS = Step("spec", "Use the spec limits", "They give this label exactly.")
-PRICE = Step("stakes", "Give the cost of an escape", UNPRICED)
-RATE = Step("sample-rate", "Give the sample rate", "The files state none, so the bands are not yet in hertz.")
-LOOK = Step("show-measurements", "See what each measurement tells", "This rule is no better than having none.")
-SAVE_DECISIONS = Step("save-decisions", "Save the decisions…")
-EXPORT = Step("export", "Export the rule…")
+USE_LIMITS = NextStep("spec", "Use the spec limits", "They give this label exactly.")
+PRICE = NextStep("stakes", "Give the cost of an escape", UNPRICED)
+RATE = NextStep("sample-rate", "Give the sample rate", "The files state none, so the bands are not yet in hertz.")
+LOOK = NextStep("show-measurements", "See what each measurement tells", "This rule is no better than having none.")
+SAVE_DECISIONS = NextStep("save-decisions", "Save the decisions…")
+EXPORT = NextStep("export", "Export the rule…")
 
 
-def next_step(snapshot: Snapshot) -> Step | None:
+def next_step(snapshot: Snapshot) -> NextStep | None:
     if snapshot.phase != Phase.DONE or (outcome := snapshot.outcome) is None:
         return None
     if outcome.fitted.applied:
         return SAVE_DECISIONS
     for place, finding in enumerate(outcome.findings()):
         if finding.offer and finding.offer.urgency:
-            return Step(f"{OFFER}{place}", finding.offer.title, finding.offer.urgency)
+            return NextStep(f"{OFFER}{place}", finding.offer.title, finding.offer.urgency)
     review, figures, judged = outcome.fitted.limits, outcome.figures(), outcome.assessment
     is_learnt = isinstance(snapshot.method, Classifier)
     if is_learnt and review and review.restatement:

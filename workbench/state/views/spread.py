@@ -16,7 +16,9 @@ from workbench.state.views.profile import along_feature
 from workbench.state.views.ruler import Ruler
 
 
-class Split(NamedTuple):
+class LimitCounts(NamedTuple):
+    """How many rows lie below, within and above two limits."""
+
     below: int
     inside: int
     above: int
@@ -34,11 +36,11 @@ class Spread:
     def count_ruler(self) -> Ruler:
         return Ruler.between(Feature("Rows"), 0, 1.12 * self.counts.max(initial=1), whole=True)
 
-    def split(self, low: float | None, high: float | None) -> Split:
+    def split(self, low: float | None, high: float | None) -> LimitCounts:
         """How many readings lie below, within and above two limits. One on a limit is within."""
         below = int(np.searchsorted(self.ordered, -math.inf if low is None else low, "left"))
         end = int(np.searchsorted(self.ordered, math.inf if high is None else high, "right"))
-        return Split(below, end - below, len(self.ordered) - end)
+        return LimitCounts(below, end - below, len(self.ordered) - end)
 
     def outline(self, low: float, high: float) -> tuple[Floats, Floats]:
         """The outline of the bars, or of the parts of them, that lie between two values."""

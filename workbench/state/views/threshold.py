@@ -41,7 +41,9 @@ RULE: Along = ("rule", "")
 
 
 @dataclass(frozen=True)
-class Wish:
+class LineRequest:
+    """All that the drawn profile depends on."""
+
     problem: Problem
     along: Along | None  # None is the test that fails most, or else the feature that separates best
     cut: Cut
@@ -50,7 +52,7 @@ class Wish:
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    wish: Wish
+    request: LineRequest
     along: Along
     profile: Profile
     policy: Policy | None  # for the profile's classes; None if there is nothing to cut
@@ -74,12 +76,12 @@ def lines_on_offer(problem: Problem, rule: Rule | None) -> list[tuple[Along, str
 
 
 def scene_of(
-    wish: Wish, known: Scene | None, rule: Rule | None, truth: Truth | Plant | None, monitor: Monitor
+    request: LineRequest, known: Scene | None, rule: Rule | None, truth: Truth | Plant | None, monitor: Monitor
 ) -> Scene:
-    """What to draw. `known` is an earlier scene for the same wish, whose profile is then not worked out again."""
-    scene = _fitted_scene(wish, known, rule, truth, monitor)
+    """What to draw. `known` is an earlier scene for the same request, whose profile is then not worked out again."""
+    scene = _fitted_scene(request, known, rule, truth, monitor)
     ruler, model = scene.profile.ruler, rule.fitted.model if rule else None
-    limits = next((c.limits for c in wish.problem.dataset.columns if c.name == ruler.feature.name), None)
+    limits = next((c.limits for c in request.problem.dataset.columns if c.name == ruler.feature.name), None)
     if limits is None:
         return scene
     low, high = ruler.feature.to_model(np.array([limits.low, limits.high], float))
@@ -105,25 +107,25 @@ def _with_room(profile: Profile, limits: tuple[float, ...]) -> Profile:
 
 
 def _fitted_scene(
-    wish: Wish, known: Scene | None, rule: Rule | None, truth: Truth | Plant | None, monitor: Monitor
+    request: LineRequest, known: Scene | None, rule: Rule | None, truth: Truth | Plant | None, monitor: Monitor
 ) -> Scene:
-    if rule and wish.along and wish.along[0] == "line":
-        return _scene_of_line(wish, wish.along[1], known, rule, monitor)
-    along, profile = (known.along, known.profile) if known else _profile(wish, monitor)
+    if rule and request.along and request.along[0] == "line":
+        return _scene_of_line(request, request.along[1], known, rule, monitor)
+    along, profile = (known.along, known.profile) if known else _profile(request, monitor)
     if rule is None or profile.densities is None:
-        return Scene(wish, along, profile, None, None, None)
+        return Scene(request, along, profile, None, None, None)
     policy = profile.policy(rule.policy)
     found = best = profile.best_intervals(policy)
     if along == RULE and isinstance(line := rule.scorer.model, Line) and line.intervals:
         found = line.intervals
-    elif wish.cut == "midpoint":
+    elif request.cut == "midpoint":
         found = midpoints(np.array([own.mean() for own in profile.ordered]))
     on_its_feature = isinstance(truth, Truth) and (profile.ruler.feature,) == truth.features
     true = profile.true_limits(truth, rule.policy) if isinstance(truth, Truth) and on_its_feature else ()
-    return Scene(wish, along, profile, policy, found, best, true)
+    return Scene(request, along, profile, policy, found, best, true)
 
 
-def _scene_of_line(wish: Wish, spot: Spot, known: Scene | None, rule: Rule, monitor: Monitor) -> Scene:
+def _scene_of_line(request: LineRequest, spot: Spot, known: Scene | None, rule: Rule, monitor: Monitor) -> Scene:
     """The rows that one limit of a checklist decides. It has no curves, since the limit rests on no densities."""
     line, model = lines_in(rule)[spot.line], checklist_of(rule)
     bounds = line.bounds[spot.part]
@@ -132,24 +134,24 @@ def _scene_of_line(wish: Wish, spot: Spot, known: Scene | None, rule: Rule, moni
     if known:
         profile = known.profile
     else:
-        profile = along_values(wish.problem, bounds.feature, values_at(wish.problem, rule, spot, monitor), limits)
+        profile = along_values(request.problem, bounds.feature, values_at(request.problem, rule, spot, monitor), limits)
     outside = (line.verdict,)
     winners = (*outside * math.isfinite(bounds.low), model.otherwise, *outside * math.isfinite(bounds.high))
-    return Scene(wish, ("line", spot), profile, rule.policy, Intervals(limits, winners), None)
+    return Scene(request, ("line", spot), profile, rule.policy, Intervals(limits, winners), None)
 
 
-def _profile(wish: Wish, monitor: Monitor) -> tuple[Along, Profile]:
-    problem, names = wish.problem, wish.problem.sample.features
-    if wish.scorer:
-        return RULE, along_rule(problem, wish.scorer, monitor)
-    if wish.along and wish.along[0] == "combination":
-        return wish.along, along_combination(problem, wish.along[1], wish.cut, monitor)
-    column = names.index(wish.along[1]) if wish.along and wish.along[0] == "feature" else 0
-    failures = failure_counts(problem.dataset, monitor)[0] if wish.along is None else {}
+def _profile(request: LineRequest, monitor: Monitor) -> tuple[Along, Profile]:
+    problem, names = request.problem, request.problem.sample.features
+    if request.scorer:
+        return RULE, along_rule(problem, request.scorer, monitor)
+    if request.along and request.along[0] == "combination":
+        return request.along, along_combination(problem, request.along[1], request.cut, monitor)
+    column = names.index(request.along[1]) if request.along and request.along[0] == "feature" else 0
+    failures = failure_counts(problem.dataset, monitor)[0] if request.along is None else {}
     if failing := [name for name in names if failures.get(name)]:  # as at the top of Measurements
         column = names.index(max(failing, key=failures.__getitem__))
-    elif wish.along is None and problem.label and len(names) > 1:
+    elif request.along is None and problem.label and len(names) > 1:
         measured = [j for j, feature in enumerate(problem.features) if not feature.categories]
         sample, columns = usable(problem, measured or range(len(names)))
         column = columns[rank_features(sample, monitor)[0].column if len(sample.classes) > 1 else 0]
-    return ("feature", names[column]), along_feature(problem, column, wish.cut)
+    return ("feature", names[column]), along_feature(problem, column, request.cut)

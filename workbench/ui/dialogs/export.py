@@ -13,7 +13,7 @@ from algorithms.base.phrases import listed
 from workbench.analysis.command_line import fit_command
 from workbench.export.targets import TARGETS, Refusal
 from workbench.state.snapshot import Snapshot, why_no_rule
-from workbench.state.views.exporting import Export, ExportedFile, Preview, size_text
+from workbench.state.views.exporting import Export, ExportedFile, ExportPreview, size_text
 from workbench.ui.dialogs.base import Dialog, Words, card, code_font
 from workbench.ui.file_dialogs import ask_folder, ask_save_path, file_stem
 from workbench.ui.hub import Hub
@@ -152,7 +152,7 @@ class ExportDialog(Dialog):
             settings = entry.settings.with_method(method, entry.settings.options.get(method, {}) | options)
             self.session.configure("Fit a smaller rule", settings)
 
-    def _show_preview(self, preview: Preview | None, instead: str = "", refusal: Refusal | None = None) -> None:
+    def _show_preview(self, preview: ExportPreview | None, instead: str = "", refusal: Refusal | None = None) -> None:
         self._outputs, self._refusal, entry = [], refusal, self.session.snapshot.entry
         while self.files.count():
             self.files.removeTab(0)

@@ -14,7 +14,7 @@ from algorithms.expressions.spelling import typed
 from algorithms.expressions.syntax import FormulaError, head_of
 from workbench.data.edits import Edits
 from workbench.data.formula_edits import formulas_by_name, with_formula, without_formula
-from workbench.state.views.formula import Preview, preview_of
+from workbench.state.views.formula import FormulaPreview, preview_of
 from workbench.state.views.spread import Spread
 from workbench.ui import theme
 from workbench.ui.dialogs.base import Dialog, card
@@ -90,14 +90,14 @@ class FormulaDialog(Dialog):
         self.field.moveCursor(QTextCursor.MoveOperation.End)
         self.field.setFocus()
 
-    def _check(self, then: Callable[[Edits, Preview], None], delay: float) -> None:
+    def _check(self, then: Callable[[Edits, FormulaPreview], None], delay: float) -> None:
         text, entry, old_name = self.field.toPlainText(), self._entry_opened, self.which.value
         if delay and "=" not in text:  # the name is still being typed
             self.drop("preview")
             self._clear()
             return
 
-        def work(_: object) -> tuple[Edits, Preview]:
+        def work(_: object) -> tuple[Edits, FormulaPreview]:
             edits = with_formula(entry.edits, entry.raw, text.rstrip().replace("\n", " "), old_name)
             return edits, preview_of(entry.raw, edits, head_of(text).name)
 
@@ -121,7 +121,7 @@ class FormulaDialog(Dialog):
         else:
             self.complain(f"In {one_line(error.text)}: {error.reason}")
 
-    def _show(self, _: Edits, preview: Preview) -> None:
+    def _show(self, _: Edits, preview: FormulaPreview) -> None:
         self._clear()
         self.heading.setText(preview.heading)
         self.meaning.setText(preview.meaning)

@@ -36,7 +36,7 @@ from workbench.ui.widgets import MARGIN, button, column, enable, explained, labe
 _NAME = Qt.ItemDataRole.UserRole
 
 
-class Draw(msgspec.Struct, frozen=True):
+class SampleOptions(msgspec.Struct, frozen=True):
     rows: Annotated[int, Meta(title="Rows", description="How many rows to make.", ge=1, le=MAX_ROWS)] = 1
     seed: Annotated[int, Meta(title="Seed", description="The same seed always gives the same rows.", ge=0)] = 0
 
@@ -137,7 +137,7 @@ class GenerateDialog(Dialog):
     def _with_draw(self, name: str, typed: str | None) -> Recipe:
         if typed is None:
             return msgspec.structs.replace(self.recipe, **{name: getattr(Recipe(self.recipe.name), name)})
-        draw = parse(Draw, {name: re.sub(r"[,\s](?=\d{3}\b)", "", typed)}, "Draw")
+        draw = parse(SampleOptions, {name: re.sub(r"[,\s](?=\d{3}\b)", "", typed)}, "Draw")
         return msgspec.structs.replace(self.recipe, **{name: getattr(draw, name)})
 
     def _reseed(self) -> None:
@@ -152,7 +152,7 @@ class GenerateDialog(Dialog):
         self._title.setText(generator.title)
         self._summary.setText(generator.summary)
         self.options.show_options(parse(generator.options, recipe.options, generator.title))
-        self.draw.show_options(Draw(rows_of(recipe), recipe.seed))
+        self.draw.show_options(SampleOptions(rows_of(recipe), recipe.seed))
         self.complain("")
         enable(self.ok, "")
         enable(self.reset, "" if recipe != Recipe(recipe.name) else "These are the generator's own settings.")

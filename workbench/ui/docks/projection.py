@@ -38,7 +38,9 @@ HELP = (
 
 
 @dataclass(frozen=True)
-class Wish:
+class ProjectionRequest:
+    """All that the drawn projection depends on."""
+
     problem: Problem
     view: View
     columns: tuple[int, ...]
@@ -55,7 +57,7 @@ class ProjectionPanel(CloudPanel):
         self.view.keep_whole()
         self.pair = PairChoice()
         self._chosen_view: View | None = None
-        self._drawn: tuple[Wish, Projection] | None = None
+        self._drawn: tuple[ProjectionRequest, Projection] | None = None
         self.view.chosen.connect(self._choose_view)
         self.pair.changed.connect(self.present_again)
         self.setLayout(column(controls(self.view, self.pair, None), self.plot, spacing=2))
@@ -79,19 +81,19 @@ class ProjectionPanel(CloudPanel):
         self.view.offer([item for item in VIEWS if len(everything) > 1 or item[0] == "features"])
         self.view.show_value(view)
         self.pair.setVisible(view == "features")
-        wish = Wish(problem, view, columns, self.pair.wanted(problem))
-        known = self._drawn[1] if self._drawn and self._drawn[0] == wish else None
+        request = ProjectionRequest(problem, view, columns, self.pair.wanted(problem))
+        known = self._drawn[1] if self._drawn and self._drawn[0] == request else None
         scorer = replayed.fitted if isinstance(replayed := snapshot.replayed, Rule) else None
         outliers = snapshot.outcome.fitted.outliers if snapshot.outcome else NO_ROWS
 
         def work(monitor: Monitor) -> tuple[Projection, list[Ellipse]]:
-            projection = known or _project(wish, monitor)
+            projection = known or _project(request, monitor)
             if (projection.pair and projection.plane is None) or not problem.classes:
                 return projection, []
             own = scorer and projection.plane and model_ellipses(scorer, projection.plane)
             return projection, own or (row_ellipses(projection.cloud) if problem.label else [])
 
-        self.compute(work, lambda result: self._draw(wish, *result, outliers), queue=known is not None)
+        self.compute(work, lambda result: self._draw(request, *result, outliers), queue=known is not None)
 
     def say(self, message: str) -> None:
         self._drawn = None
@@ -101,9 +103,11 @@ class ProjectionPanel(CloudPanel):
         self._chosen_view = view
         self.present_again()
 
-    def _draw(self, wish: Wish, projection: Projection, ellipses: list[Ellipse], outliers: np.ndarray) -> None:
-        problem, colours = wish.problem, theme.current()
-        self._drawn = wish, projection
+    def _draw(
+        self, request: ProjectionRequest, projection: Projection, ellipses: list[Ellipse], outliers: np.ndarray
+    ) -> None:
+        problem, colours = request.problem, theme.current()
+        self._drawn = request, projection
         if projection.pair:
             self.pair.show_pair(problem, projection.pair)
         self.show_cloud(projection.cloud, problem)
@@ -128,7 +132,7 @@ class ProjectionPanel(CloudPanel):
         return items
 
 
-def _project(wish: Wish, monitor: Monitor) -> Projection:
-    if wish.view != "features":
-        return on_mixed_axes(wish.problem, wish.columns, wish.view, monitor)
-    return on_features(wish.problem, wish.pair or telling_pair(wish.problem, wish.columns, monitor))
+def _project(request: ProjectionRequest, monitor: Monitor) -> Projection:
+    if request.view != "features":
+        return on_mixed_axes(request.problem, request.columns, request.view, monitor)
+    return on_features(request.problem, request.pair or telling_pair(request.problem, request.columns, monitor))

@@ -17,7 +17,7 @@ from workbench.analysis.origin import Origin
 from workbench.analysis.spelling import shell_line
 from workbench.data.dataset import Dataset
 from workbench.data.options import GUESS, ReadOptions
-from workbench.state.views.importing import Reading, corrected, reading_of
+from workbench.state.views.importing import TrialRead, corrected, reading_of
 from workbench.ui.dialogs.base import Dialog, Words, card, code_font
 from workbench.ui.dialogs.importing.guesses import Guesses
 from workbench.ui.dialogs.importing.lines import LinesView
@@ -62,7 +62,7 @@ class ImportDialog(Dialog):
         reason: str = "",
     ) -> None:
         super().__init__(hub, parent, f"Import {one_line(origin.title)}", "Open", "Read it all as shown (Enter).")
-        self.origin, self.reading = origin, Reading(origin)
+        self.origin, self.reading = origin, TrialRead(origin)
         self._accepted, self._reason = accepted, reason
         self._tables: tuple[str, ...] = ()
         self._monitor = Monitor()
@@ -183,7 +183,7 @@ class ImportDialog(Dialog):
             self._show(self.reading.failed(error))
         self._show_progress()
 
-    def _show(self, reading: Reading) -> None:
+    def _show(self, reading: TrialRead) -> None:
         before, self.reading = self.reading.origin.options, reading
         self._offer_tables(reading)
         now = reading.origin.options
@@ -195,7 +195,7 @@ class ImportDialog(Dialog):
         else:
             self._present(reading)
 
-    def _present(self, reading: Reading) -> None:
+    def _present(self, reading: TrialRead) -> None:
         self.lines.setVisible(not reading.is_tree)
         self.tree.setVisible(reading.is_tree)
         if reading.is_tree:
@@ -210,7 +210,7 @@ class ImportDialog(Dialog):
         self._show_settings()
         self._show_progress()
 
-    def _offer_tables(self, reading: Reading) -> None:
+    def _offer_tables(self, reading: TrialRead) -> None:
         """A failure keeps the list that was there, so that another table can be tried."""
         with QSignalBlocker(self.tables):
             if reading.tables and reading.tables != self._tables:
@@ -228,7 +228,7 @@ class ImportDialog(Dialog):
         if reading.must_choose and not self.tree.hasFocus():
             self.tables.setFocus()
 
-    def _show_notes(self, reading: Reading) -> None:
+    def _show_notes(self, reading: TrialRead) -> None:
         doubts, notes = (reading.dataset.doubts, reading.dataset.notes) if reading.dataset else ((), ())
         warnings = [text for text in (reading.failure, *doubts) if text]
         if self._reason and not any(text in self._reason for text in warnings):

@@ -15,7 +15,7 @@ from workbench.data.options import ReadOptions
 from workbench.data.steps import STEP_OPTIONS
 from workbench.data.steps.long_log import COLUMN_OPTIONS
 from workbench.data.steps.windows import is_cut
-from workbench.state.views.importing import Reading
+from workbench.state.views.importing import TrialRead
 from workbench.ui.widgets import Choice, Field, add_action, boxed, caption, column, label, popup_menu, tip
 
 COLUMNS = 6
@@ -76,7 +76,7 @@ class Guesses(QWidget):
         for index, option in enumerate(options):
             self._grid.addWidget(self._cell(option), *divmod(index, COLUMNS))
 
-    def show_options(self, given: ReadOptions, reading: Reading) -> None:
+    def show_options(self, given: ReadOptions, reading: TrialRead) -> None:
         guessed, hidden = reading.read_as, set[str]()
         if not (guessed.pivot or given.pivot or any(getattr(given, name) for name in COLUMN_OPTIONS)):
             hidden |= {*COLUMN_OPTIONS}

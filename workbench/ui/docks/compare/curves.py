@@ -14,7 +14,7 @@ from workbench.quantities import Scale
 from workbench.state.views.reliability import calibration_graph
 from workbench.state.views.tradeoffs import cost_route, reject_route, roc_route
 from workbench.ui.docks.compare.route_view import RouteView
-from workbench.ui.docks.compare.view import ClassChoice, View
+from workbench.ui.docks.compare.view import ClassChoice, CompareView
 from workbench.ui.hub import Hub
 from workbench.ui.plots.graph import show_graph
 from workbench.ui.widgets import Field, enable, label
@@ -143,7 +143,7 @@ class RejectView(RouteView):
         self.session.configure("Change cost of no decision", settings, continuing=continuing)
 
 
-class CalibrationView(View):
+class CalibrationView(CompareView):
     title = "Stated chances"
     help = "Whether the stated chances are true: of the rows given a 1% chance of a fault, was 1% faulty?"
 
@@ -166,7 +166,7 @@ class CalibrationView(View):
             )
 
 
-def _awaits_stakes(view: View) -> bool:
+def _awaits_stakes(view: CompareView) -> bool:
     """Whether the outcome is still that of an earlier cost, whose curve would pull the point back."""
     outcome = view.snapshot.outcome
     return outcome is not None and outcome.stakes != view.snapshot.settings.stakes

@@ -8,12 +8,12 @@ from workbench.state.snapshot import Snapshot
 from workbench.ui.docks.compare.curves import CalibrationView, CostView, RejectView, RocView
 from workbench.ui.docks.compare.measurements import SelectionView
 from workbench.ui.docks.compare.methods import MethodsView, SimplicityView, SweepView
-from workbench.ui.docks.compare.view import View
+from workbench.ui.docks.compare.view import CompareView
 from workbench.ui.hub import Hub
 from workbench.ui.panel import Panel
 from workbench.ui.widgets import Choice, column, controls, enable, explained
 
-VIEWS: tuple[type[View], ...] = (
+VIEWS: tuple[type[CompareView], ...] = (
     MethodsView, SimplicityView, RocView, CostView, RejectView, CalibrationView, SweepView, SelectionView,
 )  # fmt: skip
 
@@ -25,15 +25,15 @@ class ComparePanel(Panel):
         super().__init__(hub)
         self.views = Choice("What to compare.")
         self.views.chosen.connect(self.present_again)
-        self._made: dict[type[View], View] = {}
+        self._made: dict[type[CompareView], CompareView] = {}
         self._stack = QStackedWidget()
         self._bar = controls(self.views)
         self.setLayout(column(self._bar, self._stack, spacing=0))
 
     @property
-    def view(self) -> View:
+    def view(self) -> CompareView:
         """The one on show."""
-        kind: type[View] = self.views.value
+        kind: type[CompareView] = self.views.value
         if kind not in self._made:
             self._made[kind] = made = kind(self.hub)
             self._bar.addWidget(made.controls, 1)

@@ -14,7 +14,7 @@ from algorithms.base.arrays import Floats
 from algorithms.base.monitor import Monitor
 from workbench.state.views.graph import Route
 from workbench.ui import theme
-from workbench.ui.docks.compare.view import View
+from workbench.ui.docks.compare.view import CompareView
 from workbench.ui.hub import Hub
 from workbench.ui.plots.graph import keys_of, position, show_graph
 
@@ -24,7 +24,7 @@ MOST_MOVES, RESTING_TIME = 10, 120  # ms
 _STEPS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_PageDown: -10, Qt.Key.Key_PageUp: 10}
 
 
-class RouteView(View):
+class RouteView(CompareView):
     def __init__(self, hub: Hub) -> None:
         super().__init__(hub)
         self.route: Route[Any] | None = None

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionView
 
 from workbench.state.views.bars import BAR, BarRow, Bars
 from workbench.ui import theme
-from workbench.ui.docks.compare.view import View
+from workbench.ui.docks.compare.view import CompareView
 from workbench.ui.hub import Hub
 from workbench.ui.widgets import ElidedLabel, one_line, tip
 
@@ -166,7 +166,7 @@ class BarTable(QTableView):
         self.verticalHeader().setDefaultSectionSize(height)
 
 
-class TableView(View):
+class TableView(CompareView):
     """A view that shows a table. Its plot only serves for a message in place of the table."""
 
     def __init__(self, hub: Hub) -> None:

@@ -22,7 +22,7 @@ from workbench.ui.panel import PlotPanel
 from workbench.ui.widgets import Choice, boxed, button, column, row
 
 
-class View(PlotPanel):
+class CompareView(PlotPanel):
     """One view of Compare. Its `controls` stand beside the list of views; its `inquiry` stops while it is hidden."""
 
     help: ClassVar[str]

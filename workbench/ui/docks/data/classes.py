@@ -13,7 +13,7 @@ from workbench.analysis.problem import Problem
 from workbench.state.session import Session
 from workbench.ui import theme
 from workbench.ui.class_label import class_icon
-from workbench.ui.docks.data.lists import Line, Listing
+from workbench.ui.docks.data.lists import Listing, ListLine
 from workbench.ui.widgets import add_action, caption
 
 
@@ -36,7 +36,9 @@ class ClassList(Listing):
         for k, name in zip(problem.listing_order, self._names, strict=True):
             cells = (name, f"{counts[k]:,}", percent(counts[k] / max(counts.sum(), 1)))
             help = f"{name}\n{counted(counts[k], 'row')}. Right-click to merge it with another or to leave it out."
-            lines.append(Line(cells, help, (colours.text, colours.text, colours.muted), class_icon(problem.ranks[k])))
+            lines.append(
+                ListLine(cells, help, (colours.text, colours.text, colours.muted), class_icon(problem.ranks[k]))
+            )
         (codes, levels), rows = problem.label.coded(), problem.sample.rows
         if rows is not None and len(levels) > len(problem.classes):
             codes = codes[rows]
@@ -45,7 +47,7 @@ class ClassList(Listing):
             if name not in problem.classes and code not in codes:
                 self._names.append(name)
                 lines.append(
-                    Line((name, "", "left out"), f"{name}\nRight-click to bring it back.", (colours.muted,) * 3)
+                    ListLine((name, "", "left out"), f"{name}\nRight-click to bring it back.", (colours.muted,) * 3)
                 )
         self.show_lines(lines)
         self.setMaximumHeight(self.height_of(len(lines)))

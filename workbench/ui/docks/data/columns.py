@@ -20,7 +20,7 @@ from workbench.data.steps.windows import is_cut
 from workbench.quantities import Scale
 from workbench.state.views.columns import listed_columns
 from workbench.ui import theme
-from workbench.ui.docks.data.lists import Line, Listing
+from workbench.ui.docks.data.lists import Listing, ListLine
 from workbench.ui.hub import Hub
 from workbench.ui.widgets import add_action, one_line
 
@@ -184,7 +184,7 @@ class ColumnList(Listing):
         LimitLabelDialog(self._hub, self, column.name).open()
 
 
-def _line(column: Column, roomy: bool, spare: bool, samples: int | None, colours: theme.Theme) -> Line:
+def _line(column: Column, roomy: bool, spare: bool, samples: int | None, colours: theme.Theme) -> ListLine:
     summary = column.summary
     if samples:
         spread = f"×{samples:,}"
@@ -203,7 +203,7 @@ def _line(column: Column, roomy: bool, spare: bool, samples: int | None, colours
     cells = (f"ln {column.name}" if column.logarithm else column.name, spread, f"{role} ▾")
     spread_colour = colours.warning if summary.missing else colours.muted
     inks = (colours.text if used else colours.muted, spread_colour, role_colour)
-    return Line(cells, partial(_about, column, spare, samples), inks)
+    return ListLine(cells, partial(_about, column, spare, samples), inks)
 
 
 def _about(column: Column, spare: bool, samples: int | None) -> str:

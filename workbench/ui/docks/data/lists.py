@@ -29,7 +29,9 @@ ONLY_THIS_LINE = QItemSelectionModel.SelectionFlag.ClearAndSelect | QItemSelecti
 
 
 @dataclass(frozen=True)
-class Line:
+class ListLine:
+    """One line of a list in the Data dock."""
+
     cells: tuple[str, ...]
     about: str | Callable[[], str]  # put off, where there may be thousands of lines
     colours: tuple[str, ...]
@@ -40,13 +42,13 @@ class Line:
         return self.about if isinstance(self.about, str) else self.about()
 
 
-class LinesModel(QAbstractTableModel):
+class ListModel(QAbstractTableModel):
     def __init__(self, parent: QObject, cells: int) -> None:
         super().__init__(parent)
-        self.lines: Sequence[Line] = ()
+        self.lines: Sequence[ListLine] = ()
         self._cells = cells
 
-    def show_lines(self, lines: Sequence[Line]) -> None:
+    def show_lines(self, lines: Sequence[ListLine]) -> None:
         if len(lines) == len(self.lines):
             self.lines = lines
         else:
@@ -83,7 +85,7 @@ class Listing(QTreeView):
         super().__init__()
         self.session, self._most_lines = session, most_lines
         self.setAccessibleName(name)
-        self._model = LinesModel(self, cells)
+        self._model = ListModel(self, cells)
         self.setModel(self._model)
         self.setHeaderHidden(True)
         self.setRootIsDecorated(False)
@@ -98,7 +100,7 @@ class Listing(QTreeView):
             self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
 
     @property
-    def lines(self) -> Sequence[Line]:
+    def lines(self) -> Sequence[ListLine]:
         return self._model.lines
 
     @property
@@ -108,7 +110,7 @@ class Listing(QTreeView):
     def choose(self, line: int) -> None:
         self.selectionModel().setCurrentIndex(self._model.index(line, 0), ONLY_THIS_LINE)
 
-    def show_lines(self, lines: Sequence[Line]) -> None:
+    def show_lines(self, lines: Sequence[ListLine]) -> None:
         """Fill the list. While it has as many lines as before, the selection and the scrolling stay."""
         self._model.show_lines(lines)
         for place in range(1, self._model.columnCount()):

@@ -8,7 +8,7 @@ from algorithms.base.phrases import counted
 from workbench.state.document import Document
 from workbench.ui import theme
 from workbench.ui.actions import DATA_SET_MENU
-from workbench.ui.docks.data.lists import Line, Listing
+from workbench.ui.docks.data.lists import Listing, ListLine
 from workbench.ui.hub import Hub
 
 
@@ -26,7 +26,9 @@ class SetList(Listing):
             about = [entry.name, *entry.origin.paths[:8], counted(entry.raw.rows, "row")]
             about += ["The test set: it judges the rules of the other data sets."] * is_test
             cells = (entry.name, "test set" if is_test else f"{entry.raw.rows:,}")
-            lines.append(Line(cells, "\n".join(about), (colours.text, colours.accent if is_test else colours.muted)))
+            lines.append(
+                ListLine(cells, "\n".join(about), (colours.text, colours.accent if is_test else colours.muted))
+            )
         self._keys = [entry.key for entry in document.entries]
         self.show_lines(lines)
         if document.active_key in self._keys:

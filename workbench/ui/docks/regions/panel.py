@@ -38,7 +38,9 @@ MOST_REPLAYED_ROWS = 50_000  # are judged again at each step of a replay
 
 
 @dataclass(frozen=True)
-class Wish:
+class PlaneRequest:
+    """All that the rows on the drawn plane depend on."""
+
     problem: Problem
     columns: tuple[int, ...]
     pair: Pair | None  # None is the pair that separates best
@@ -48,20 +50,20 @@ class Wish:
 class Ground:
     """The rows on the chosen plane. They stay the same while costs change or the view moves."""
 
-    wish: Wish
+    request: PlaneRequest
     pair: Pair
     cloud: Cloud
     centres: Floats
     rulers: list[Ruler]
 
     @staticmethod
-    def of(wish: Wish, monitor: Monitor) -> Ground:
-        pair = wish.pair or telling_pair(wish.problem, wish.columns, monitor)
-        return Ground(wish, pair, feature_cloud(wish.problem, *pair), *centres_and_rulers(wish.problem))
+    def of(request: PlaneRequest, monitor: Monitor) -> Ground:
+        pair = request.pair or telling_pair(request.problem, request.columns, monitor)
+        return Ground(request, pair, feature_cloud(request.problem, *pair), *centres_and_rulers(request.problem))
 
     @property
     def hidden(self) -> list[int]:
-        return [j for j in self.wish.columns if j not in self.pair]
+        return [j for j in self.request.columns if j not in self.pair]
 
 
 class RegionsPanel(CloudPanel):
@@ -96,11 +98,11 @@ class RegionsPanel(CloudPanel):
                 self.say(why_no_rule(snapshot) if rule is None else "There is no row to draw.")
             return
         pair = self.pair.wanted(problem) or plane_of(problem, rule, self._spot)
-        wish = Wish(problem, rule.fitted.columns, pair)
-        if self._ground and self._ground.wish == wish:
+        request = PlaneRequest(problem, rule.fitted.columns, pair)
+        if self._ground and self._ground.request == request:
             self._lay(self._ground)
         else:
-            self.compute(lambda monitor: Ground.of(wish, monitor), self._lay)
+            self.compute(lambda monitor: Ground.of(request, monitor), self._lay)
 
     def say(self, message: str) -> None:
         self._ground = self.painted = None
@@ -115,25 +117,25 @@ class RegionsPanel(CloudPanel):
 
     def _lay(self, ground: Ground) -> None:
         self.session.jobs.drop(self)
-        if self._ground is None or self._ground.wish.problem.features != ground.wish.problem.features:
+        if self._ground is None or self._ground.request.problem.features != ground.request.problem.features:
             self._held = {}
         self._ground = ground
         self._controls.show()
-        self.pair.show_pair(ground.wish.problem, ground.pair)
+        self.pair.show_pair(ground.request.problem, ground.pair)
         enable(self.slice, "" if ground.hidden else "The plane holds every feature that the rule uses.")
-        self.show_cloud(ground.cloud, ground.wish.problem)
+        self.show_cloud(ground.cloud, ground.request.problem)
         self._paint()
         self._ring_errors()
 
     def _current(self) -> tuple[Ground, Outcome, Rule] | None:
         """What to draw now, or None if it is outdated. During a replay the rule is that of the step on show."""
         ground, snapshot, rule = self._ground, self.snapshot, self.snapshot.replayed
-        if not (ground and isinstance(rule, Rule) and snapshot.outcome and ground.wish.problem is snapshot.problem):
+        if not (ground and isinstance(rule, Rule) and snapshot.outcome and ground.request.problem is snapshot.problem):
             return None
         return ground, snapshot.outcome, rule
 
     def _through(self, ground: Ground) -> Floats:
-        names = ground.wish.problem.sample.features
+        names = ground.request.problem.sample.features
         return np.array([self._held.get(name, centre) for name, centre in zip(names, ground.centres, strict=True)])
 
     def _paint(self) -> None:
@@ -142,7 +144,7 @@ class RegionsPanel(CloudPanel):
         ground, _, rule = current
         plane = Slice(ground.cloud.x, ground.cloud.y, ground.pair, self._through(ground))
         box, size, truth = self.box, self.pixels, self.snapshot.truth
-        colours, hatch = [rgb(key.colour) for key in class_keys(ground.wish.problem)], QColor(theme.current().muted)
+        colours, hatch = [rgb(key.colour) for key in class_keys(ground.request.problem)], QColor(theme.current().muted)
 
         def work(monitor: Monitor) -> tuple[Regions, Floats | None]:
             true = true_boundary(truth, rule.policy, plane, box, size) if isinstance(truth, Truth) else None
@@ -153,7 +155,7 @@ class RegionsPanel(CloudPanel):
     def _draw(self, ground: Ground, rule: Rule, found: Regions, true: Floats | None) -> None:
         if ground is not self._ground:
             return
-        colours, problem, frame = theme.current(), ground.wish.problem, self.snapshot.frame
+        colours, problem, frame = theme.current(), ground.request.problem, self.snapshot.frame
         ink, truth_ink = QColor(colours.text), QColor(colours.truth)
         items = [self.plot.add(picture(found.pixels, found.box), -10), self.plot.segments(found.boundary, ink, 1.6, 19)]
         keys = legend_order(class_keys(problem), problem)
@@ -175,7 +177,7 @@ class RegionsPanel(CloudPanel):
         through, hidden = self._through(ground), ground.hidden
         if len(hidden) > 2 and not self._held:
             has_text = any(ground.rulers[j].feature.categories for j in hidden)
-            are_means = not (has_text or any(column.limits for column in ground.wish.problem.dataset.columns))
+            are_means = not (has_text or any(column.limits for column in ground.request.problem.dataset.columns))
             return (
                 f"A slice, with the other {len(hidden)} features at their {'means' if are_means else 'usual values'}."
             )
@@ -187,7 +189,7 @@ class RegionsPanel(CloudPanel):
         if (current := self._current()) is None:
             return
         ground, outcome, rule = current
-        problem, cloud = ground.wish.problem, ground.cloud
+        problem, cloud = ground.request.problem, ground.cloud
 
         def work(monitor: Monitor) -> Ints:
             if not problem.label or (rule is not outcome.rule and len(cloud.rows) > MOST_REPLAYED_ROWS):

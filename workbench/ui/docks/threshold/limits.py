@@ -22,7 +22,9 @@ HELP = (
 MOST_FIELDS = 2  # more limits share one field
 
 
-class Limits(QWidget):
+class LimitEditor(QWidget):
+    """The limits as lines to drag and fields to type in."""
+
     moved = Signal(object)  # Intervals
     settled = Signal()  # a drag has ended, or a limit was typed
     refused = Signal(str)

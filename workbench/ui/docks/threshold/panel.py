@@ -19,10 +19,10 @@ from workbench.analysis.wording import counts_errors, fault_class, misses_text, 
 from workbench.state.snapshot import Snapshot
 from workbench.state.views.cases import case_in_words, spec_in_words, why_no_limits
 from workbench.state.views.checklist import AS_IT_IS, OUTDATED, Spot, with_bounds
-from workbench.state.views.threshold import RULE, Along, Scene, Wish, lines_on_offer, scene_of
+from workbench.state.views.threshold import RULE, Along, LineRequest, Scene, lines_on_offer, scene_of
 from workbench.ui import theme
 from workbench.ui.cloud_panel import class_keys, legend_order, row_keys
-from workbench.ui.docks.threshold.limits import Limits
+from workbench.ui.docks.threshold.limits import LimitEditor
 from workbench.ui.hub import Hub
 from workbench.ui.panel import PlotPanel
 from workbench.ui.plots.header import Key
@@ -51,7 +51,7 @@ class ThresholdPanel(PlotPanel):
         self.along = Choice("What to put limits on: one feature, or one combination of them all.")
         self.cut = Choice(CUT_HELP, CUTS)
         self.cut.keep_whole()
-        self.limits = Limits(self.plot)
+        self.limits = LimitEditor(self.plot)
         self.readout = Readout()
         self.reset = button("Reset", "Put the limits back where they were found.", self._reset, "quiet")
         self.use = button("Use as rule", "Make these limits the rule.", self._use_as_rule)
@@ -101,10 +101,12 @@ class ThresholdPanel(PlotPanel):
         along = self._along if self._along in dict(offered) else next(iter(own), None)
         self.along.offer(offered)
         enable(self.cut, "The rule's own cut is chosen in the Rule dock." if along == RULE else "")
-        wish = Wish(problem, along, self.cut.value, rule.fitted if rule and along in own else None)
-        known = self.scene if self.scene and self.scene.wish == wish else None
+        request = LineRequest(problem, along, self.cut.value, rule.fitted if rule and along in own else None)
+        known = self.scene if self.scene and self.scene.request == request else None
         truth = snapshot.truth
-        self.compute(lambda monitor: scene_of(wish, known, rule, truth, monitor), self._draw, queue=known is not None)
+        self.compute(
+            lambda monitor: scene_of(request, known, rule, truth, monitor), self._draw, queue=known is not None
+        )
 
     def say(self, message: str) -> None:
         self.scene = self._drawing = self._by_hand = None
@@ -131,9 +133,9 @@ class ThresholdPanel(PlotPanel):
             self._show_intervals()
 
     def _draw(self, scene: Scene) -> None:
-        problem, profile, old = scene.wish.problem, scene.profile, self.scene
-        is_alike = old and old.profile.ruler == profile.ruler and old.wish.problem.classes == problem.classes
-        if not is_alike or (old and scene.along[0] == "line" and old.wish != scene.wish):
+        problem, profile, old = scene.request.problem, scene.profile, self.scene
+        is_alike = old and old.profile.ruler == profile.ruler and old.request.problem.classes == problem.classes
+        if not is_alike or (old and scene.along[0] == "line" and old.request != scene.request):
             self._by_hand = None
         self.scene = scene
         self.along.show_value(scene.along)
@@ -153,8 +155,8 @@ class ThresholdPanel(PlotPanel):
         self._show_intervals()
 
     def _draw_selection(self, scene: Scene) -> None:
-        rows, sample = self.snapshot.selection, scene.wish.problem.sample
-        if scene.wish.problem is self.snapshot.problem and len(rows):
+        rows, sample = self.snapshot.selection, scene.request.problem.sample
+        if scene.request.problem is self.snapshot.problem and len(rows):
             rows = rows[:: len(rows) // MOST_TICKS + 1]
             chosen = rows if sample.rows is None else np.flatnonzero(np.isin(sample.rows, rows))
             values = scene.profile.values[chosen]
@@ -168,7 +170,7 @@ class ThresholdPanel(PlotPanel):
             part.setVisible(intervals is not None and (self.spot is None or part in (self.limits, self.readout)))
         if not (scene and self._drawing):
             return
-        problem, keys = scene.wish.problem, list(self._drawing.keys)
+        problem, keys = scene.request.problem, list(self._drawing.keys)
         if intervals is None or scene.policy is None:
             words = why_no_limits(problem, scene.profile)
             self.plot.describe(spec_in_words(scene.spec, scene.profile.ruler) or words, keys + _spec_keys(scene))
@@ -218,10 +220,10 @@ class ThresholdPanel(PlotPanel):
         """The options of the method `threshold` that give this line, if any do."""
         kind, name = scene.along
         if kind != "rule":
-            return {"feature" if kind == "feature" else "direction": name, "cut": scene.wish.cut}
+            return {"feature" if kind == "feature" else "direction": name, "cut": scene.request.cut}
         rule, settings = self.snapshot.classifier, self.snapshot.settings
         own = settings.options.get("threshold", {}) if rule and rule.method == "threshold" else None
-        line = scene.wish.scorer.model if scene.wish.scorer and not scene.wish.scorer.learnt else None
+        line = scene.request.scorer.model if scene.request.scorer and not scene.request.scorer.learnt else None
         if isinstance(line, Line) and line.direction.is_plain:
             return {"feature": scene.profile.ruler.feature.name, "cut": (own or {}).get("cut", "normal")}
         return own if self.snapshot.entry and not self.snapshot.entry.applied else None
@@ -229,11 +231,11 @@ class ThresholdPanel(PlotPanel):
     def _obstacle(self, scene: Scene, intervals: Intervals) -> str:
         if (scene.along == RULE or scene.is_spec) and not self._by_hand:
             return "These limits are the rule already."
-        if scene.wish.problem is not self.session.snapshot.problem:
+        if scene.request.problem is not self.session.snapshot.problem:
             return "Each fit chooses its own features of a waveform. For limits on one, use the method Threshold."
         if self._options(scene) is None:
             return "This score belongs to another method. Choose a feature or a combination to set limits on."
-        if not scene.wish.problem.label or None in intervals.winners:
+        if not scene.request.problem.label or None in intervals.winners:
             return "Limits need labelled rows, and a class for every stretch."
         return ""
 
@@ -241,7 +243,9 @@ class ThresholdPanel(PlotPanel):
         """A checklist's limit takes effect at once."""
         spot, by_hand, snapshot = self.spot, self._by_hand, self.snapshot
         rule, problem = snapshot.classifier, snapshot.problem
-        if spot is None or not (by_hand and rule and problem and self.scene and self.scene.wish.scorer is rule.fitted):
+        if spot is None or not (
+            by_hand and rule and problem and self.scene and self.scene.request.scorer is rule.fitted
+        ):
             return
         is_applied = bool(snapshot.entry and snapshot.entry.applied)
         if is_applied or not snapshot.stands_by(rule):
@@ -260,7 +264,7 @@ class ThresholdPanel(PlotPanel):
         if scene is None or (options := self._options(scene)) is None:
             return
         if by_hand:
-            ruler, names = scene.profile.ruler, [scene.wish.problem.classes[k] for k in scene.profile.classes]
+            ruler, names = scene.profile.ruler, [scene.request.problem.classes[k] for k in scene.profile.classes]
             options = options | {
                 "limits": [float(f"{ruler.reading(limit):.15g}") for limit in by_hand.limits],
                 "winners": [names[k] for k in by_hand.winners if k is not None],
