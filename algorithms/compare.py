@@ -103,7 +103,8 @@ def side_by_side(
     begun = {}  # helpers get on with the searches, while the other methods have their turns here
     with suppress(InputError):
         begun = {title: begin(learner) for title, learner in contenders if is_shared_out(few, learner)}
-    for title, learner in announced(contenders, context.monitor):
+    last = list(begun)[1:]  # the first search keeps its turn: joining in loads the loops that would else be timed
+    for title, learner in announced(sorted(contenders, key=lambda each: each[0] in last), context.monitor):
         try:
             held_out = (begun.pop(title, None) or begin(learner))().within(rows, len(sample))
             # Timed only now, so that compiling a loop is not counted.

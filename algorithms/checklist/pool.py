@@ -44,15 +44,24 @@ class BinnedQuantities:
 
     def counts(self, rows: Bools, weights: Floats | None) -> Floats:
         """2 × quantities × CUTS + 1: the parts below each edge and above it. The last entry is all without a gap."""
+        is_most = weights is None and 2 * np.count_nonzero(rows) > len(rows)
+        counts = self._of_all - self._histograms(~rows, None) if is_most else self._histograms(rows, weights)
+        below = np.cumsum(counts[:, :-1], axis=1)
+        sides = np.array([below, below[:, -1:] - below], np.float32)
+        sides[1, :, -1] = sides[0, :, -1]
+        return sides
+
+    @lazy
+    def _of_all(self) -> Floats:
+        return self._histograms(np.ones(len(self.cells), bool), None)
+
+    def _histograms(self, rows: Bools, weights: Floats | None) -> Floats:
         chosen, width = np.flatnonzero(rows), len(self.quantities)
         counts = np.zeros(width * BINS)
         for block in row_blocks(len(chosen), 2 * width, least=64):
             shares = None if weights is None else weights[chosen[block]].repeat(width)
             counts += np.bincount(self.cells[chosen[block]].ravel(), shares, width * BINS)
-        below = np.cumsum(counts.reshape(width, BINS)[:, :-1], axis=1)
-        sides = np.array([below, below[:, -1:] - below], np.float32)
-        sides[1, :, -1] = sides[0, :, -1]
-        return sides
+        return counts.reshape(width, BINS)
 
 
 class QuantityPool:

@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Annotated, Literal
 
 import numpy as np
@@ -254,15 +255,24 @@ def _tune(
         settings = sorted(sorted(settings, key=lambda width: abs(math.log(width / near)))[:NEAR_WIDTHS])
     if len(settings) == 1:
         return settings[0]
-    densities = probes.log_densities(windows, settings, monitor)
     counts = np.bincount(probes.y)
     weights = tuning_weights(counts) if weights is None else weights
-    losses = brier_losses(densities, probes.y, weights)
-    losses[~np.isfinite(densities).any(axis=1)] = 2  # no decision is as bad as a wrong one
-    scores = losses @ (weights / counts)[probes.y]
-    best: float = settings[np.flatnonzero(near_best(scores))[-1]]  # the smoothest of equals
+    scores: dict[float, float] = {}
+
+    def best_with(more: list[float]) -> float:
+        densities = probes.log_densities(windows, more, monitor)
+        losses = brier_losses(densities, probes.y, weights)
+        losses[~np.isfinite(densities).any(axis=1)] = 2  # no decision is as bad as a wrong one
+        scores.update(zip(more, losses @ (weights / counts)[probes.y], strict=True))
+        return max(compress(scores, near_best(np.array(list(scores.values())))))  # the smoothest of equals
+
+    if len(settings) > 2 * NEAR_WIDTHS and len(probes.y) * len(windows.rows) > TUNING_PAIRS / 2:
+        place = settings.index(best_with(settings[::-3]))  # then only the neighbours of the best third one
+        best = best_with([each for i, each in enumerate(settings) if abs(i - place) == 1])
+    else:
+        best = best_with(settings)
     chart = BY_NEIGHBOURS if windows.options.window == "variable" else BY_WIDTH
-    for setting, score in zip(settings, scores, strict=True):
+    for setting, score in sorted(scores.items()):
         monitor.journal.point(chart, windows.options.kernel, setting, score)
         monitor.journal.frame(chart, setting, f"{chart.x_label}: {setting:g}", windows.model(setting))
     monitor.journal.choose(chart, windows.options.kernel, best)

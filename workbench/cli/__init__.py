@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import difflib
 import gc
 import importlib
@@ -63,6 +64,7 @@ def _dispatch(arguments: list[str]) -> int:
 def _run_command(name: str, arguments: list[str]) -> int:
     from algorithms.base.errors import InputError
 
+    atexit.register(gc.freeze)  # a last search for garbage among the libraries would take a third of a second
     command = importlib.import_module(f"{__name__}.commands.{name}")
     parser = Parser(f"quadric {name}", COMMANDS[name])
     command.declare(parser)
