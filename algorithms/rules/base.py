@@ -21,6 +21,8 @@ from algorithms.policy import Reason
 from algorithms.rules.baseline import Baseline, Excerpt
 from algorithms.rules.wording import in_words
 
+OVERLOAD = 9.9e37  # what an instrument answers when a reading is over range
+
 
 class Result(NamedTuple):
     """One column of what a rule says about rows: numbers, or codes into `levels` with −1 for none."""
@@ -120,9 +122,16 @@ class BaseRule(ABC):
         """Those of `features` that the rule reads."""
         return self._as_features(self.used_inputs)
 
+    @property
+    def judges_lapses(self) -> bool:
+        """Whether it can decide a row with a gap or an overload. Otherwise such a row is missing."""
+        return False
+
     def matrix(self, X: ArrayLike) -> Floats:
-        """A caller's array or data frame as rows × inputs, with NaN for each gap."""
+        """A caller's array or data frame as rows × inputs, with NaN for each gap and ±inf for an overload."""
         matrix = as_matrix(X, self.inputs)
+        if self.judges_lapses and (is_over := abs(matrix) == OVERLOAD).any():
+            matrix = np.where(is_over, np.copysign(np.inf, matrix), matrix)
         if not self.missing_codes:
             return matrix
         is_code = [np.isin(matrix[:, j], self.missing_codes.get(each.name, ())) for j, each in enumerate(self.inputs)]

@@ -56,6 +56,10 @@ class Rule(BaseRule):
     def size(self) -> int:
         return self.fitted.model.size
 
+    @property
+    def judges_lapses(self) -> bool:
+        return self.fitted.known_lapses is not None
+
     def replayed(self, model: Model) -> Rule:
         """As it stood in a frame of its fit."""
         return replace(self, fitted=replace(self.fitted, model=model))

@@ -23,6 +23,11 @@ def load(text):
     return rule
 
 
+def overload(rule, value):
+    judges_lapses = rule.get("lapses") or rule["kind"] == "screen" or rule["model"]["form"] in ("spec", "checklist")
+    return math.copysign(math.inf, value) if judges_lapses and value in (9.9e37, -9.9e37) else value
+
+
 def counted_out(entry):
     if "count" not in entry:
         return [entry]
@@ -38,6 +43,7 @@ def evaluate(rule, values, optional=None):
         None if "categories" not in each and value in map(float, codes.get(each["name"], [])) else value
         for each, value in zip(rule["inputs"], values, strict=True)
     ]
+    values = [overload(rule, value) for value in values]
     if has_unseen_category(rule, values):
         return (rule["policy"]["fallback"], "unseen", None) if "policy" in rule else (None, "unseen")
     inputs = {each["name"]: math.nan if is_gap(v) else v for each, v in zip(rule["inputs"], values, strict=True)}

@@ -106,3 +106,12 @@ def test_damaged_lapses_are_refused(change, complaint):
     change(file["lapses"])
     with pytest.raises(InputError, match=complaint):
         decode(json.dumps(file).encode(), "rule.json")
+
+
+@pytest.mark.parametrize("runner", RUNNERS, ids=lambda runner: runner.__name__)
+def test_an_instruments_overload_code_is_over_range(runner, tmp_path):
+    X, y = np.random.default_rng(0).normal(size=(300, 1)), np.where(np.arange(300) % 5, "PASS", "FAIL")
+    X[y == "FAIL"] += 4
+    X[::10] = np.inf
+    kept = stored(algorithms.fit("lda", X, y))
+    assert runner(kept, np.array([[9.9e37], [np.inf], [-9.9e37], [0]]), tmp_path)[0] == [0, 0, -1, 1]

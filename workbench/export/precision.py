@@ -9,10 +9,10 @@ import numpy as np
 from algorithms.base.arrays import Floats
 from algorithms.base.phrases import counted
 from algorithms.expressions.features import FeatureMap
+from algorithms.rules.base import OVERLOAD
 from algorithms.rules.rule import Rule
 from workbench.export import rulefile
 from workbench.export.codegen import tree
-from workbench.export.codegen.emitter import OVERLOAD
 from workbench.export.codegen.inlining import Inlined
 from workbench.export.codegen.literals import heading
 from workbench.export.codegen.tree import CannotHold, Program, Type

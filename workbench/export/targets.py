@@ -9,21 +9,22 @@ from typing import Any
 
 from algorithms.base.errors import InputError
 from algorithms.base.phrases import listed
+from algorithms.rules.base import OVERLOAD
 from workbench import access, atomic
 from workbench.export.codegen import c, literals, python, single, structured_text, workbook
-from workbench.export.codegen.emitter import OVERLOAD, Emitter
+from workbench.export.codegen.emitter import Emitter
 from workbench.export.codegen.tree import CannotHold, Program
 from workbench.export.precision import in_single_precision
 from workbench.export.rulefile import StoredRule, decode, encode
 
 
 def _lowered(stored: StoredRule) -> Program:
-    return stored.document.lower()
+    return stored.document.lower(overload_codes=True)
 
 
 def _without_infinity(stored: StoredRule) -> Program:
     """For a target that holds no stored rows, and takes 9.9E+37 or more as over range."""
-    program = _lowered(stored)
+    program = stored.document.lower()
     if program.stores_rows:
         raise CannotHold("it stores training rows")
     huge = [check for check in program.checks if any(OVERLOAD <= abs(value) < math.inf for value in check.values)]

@@ -90,8 +90,7 @@ def _by_paths_or_why_not(root: TreeEntry, options: ReadOptions, search: TableSea
     except Ambiguous:
         raise
     except InputError as error:
-        unsaid = _problems(search, but=str(error))
-        raise InputError(" ".join([str(error), *unsaid])) from error
+        raise InputError(" ".join([str(error), *_problems(search, but=options)])) from error
 
 
 def _with_legends(table: CandidateTable, legends: list[Piece]) -> CandidateTable:
@@ -114,8 +113,10 @@ def _names(tables: Sequence[CandidateTable]) -> tuple[str, ...]:
     return tuple(table.name for table in tables[:MAX_TABLES])
 
 
-def _problems(search: TableSearch, but: str = "") -> list[str]:
-    told = [f"{path} was left out: {reason}." for path, reason in search.problems.items() if reason not in but]
+def _problems(search: TableSearch, but: ReadOptions | None = None) -> list[str]:
+    """A sentence for each item that could not be read, unless `but` names it and so has had its own error."""
+    named = {path.strip("/ ") for path in (but.table or "").split("+")} if but else set()
+    told = [f"{path} was left out: {why}." for path, why in search.problems.items() if path.strip("/") not in named]
     rest = len(told) - _PROBLEMS_TOLD
     return told[:_PROBLEMS_TOLD] + ([f"{rest:,} more were left out."] if rest > 0 else [])
 

@@ -7,8 +7,9 @@ from typing import ClassVar
 from xlsxwriter.utility import xl_col_to_name, xl_range_abs, xl_rowcol_to_cell
 
 from algorithms.policy import Reason
+from algorithms.rules.base import OVERLOAD
 from workbench.export.codegen import literals
-from workbench.export.codegen.emitter import BEYOND, GAP, OVERLOAD, Emitter
+from workbench.export.codegen.emitter import BEYOND, GAP, Emitter
 from workbench.export.codegen.literals import heading
 from workbench.export.codegen.tree import CannotHold, Element, Node, Operation, Program, Type, Variable
 from workbench.export.codegen.unrolling import Unrolled, operands_of

@@ -15,7 +15,6 @@ _BINDING = {"choose": 0, "or": 1, "and": 1, "not": 2, "+": 4, "-": 4, "*": 5, "/
 _BINDING |= dict.fromkeys(["<", "<=", ">", ">=", "==", "!="], 3)
 _TIGHTEST = 9
 
-OVERLOAD = 9.9e37  # an instrument's code for over range; a target with less range than a double takes it so
 BEYOND, GAP = 1e300, 2e300  # stand for infinity and NaN where there are none
 
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from algorithms.expressions.curves import LARGEST
 from algorithms.policy import Reason
+from algorithms.rules.base import OVERLOAD
 from workbench.export.codegen import literals
 from workbench.export.codegen.c import C
-from workbench.export.codegen.emitter import OVERLOAD
 from workbench.export.codegen.tree import CannotHold, Statement, Type, Variable
 
 _RANGE = np.finfo(np.float32)

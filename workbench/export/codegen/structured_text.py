@@ -7,8 +7,9 @@ import numpy as np
 
 from algorithms.expressions.features import Input
 from algorithms.policy import Reason
+from algorithms.rules.base import OVERLOAD
 from workbench.export.codegen import literals, tree
-from workbench.export.codegen.emitter import BEYOND, OVERLOAD, Emitter
+from workbench.export.codegen.emitter import BEYOND, Emitter
 from workbench.export.codegen.inlining import Inlined
 from workbench.export.codegen.literals import commented, heading
 from workbench.export.codegen.tree import (

@@ -14,9 +14,10 @@ import xlsxwriter
 from xlsxwriter.utility import xl_col_to_name, xl_rowcol_to_cell
 
 from algorithms.expressions.features import Input
+from algorithms.rules.base import OVERLOAD
 from workbench.export.codegen import literals
 from workbench.export.codegen.cells import CONSTANTS, RowFormulas
-from workbench.export.codegen.emitter import BEYOND, GAP, OVERLOAD
+from workbench.export.codegen.emitter import BEYOND, GAP
 from workbench.export.codegen.literals import MARK, heading
 from workbench.export.codegen.tree import CheckRow, Program, Type
 

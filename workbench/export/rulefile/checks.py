@@ -89,7 +89,7 @@ def _is_steady(kind: type[Document], rule: BaseRule, points: Floats) -> Bools:
 def _with_lapses(kind: type[Document], rule: BaseRule, rows: Floats) -> list[Floats]:
     """A row that is decided in spite of a gap, one that is under range and one that is over, where there are such."""
     found, numbers = [], [j for j, each in enumerate(rule.inputs) if not each.categories]
-    if not (numbers and kind.keeps_lapses(rule)):
+    if not (numbers and rule.judges_lapses):
         return []
     for lapse in (np.nan, -np.inf, np.inf):
         made_up = rows[np.linspace(0, len(rows) - 1, _TRIALS).astype(int)]

@@ -104,10 +104,6 @@ class Classifier(Document, frozen=True, kw_only=True, tag="classifier"):
         scorer = Scorer(tuple(range(n)), model, guard, lapses=lapses, watch=unpack_watch(self.watch, at / "watch"))
         return Rule(classes=at.labels, fitted=scorer, policy=self.policy.unpack(at / "policy"), **common)
 
-    @staticmethod
-    def keeps_lapses(rule: Rule) -> bool:
-        return rule.fitted.known_lapses is not None
-
     def lower_kind(self, code: Builder, rule: Rule, x: Value, values: Value) -> dict[str, Any]:
         own, classes, count = self.policy, self._constants(), Named(len(self.classes), "N_CLASSES")
         fate = "none" if own.fallback is None else own.fallback

@@ -19,7 +19,7 @@ from workbench.export.rulefile.baseline import Baseline
 from workbench.export.rulefile.curves import Curve
 from workbench.export.rulefile.mapping import Feature, Input, lower_features
 from workbench.export.rulefile.parts import Cell, NotEmpty, Part, Place, readings_of
-from workbench.export.rulefile.reading import Reading, lower_codes
+from workbench.export.rulefile.reading import Reading, lower_codes, lower_overloads
 from workbench.export.words import rule_in_words
 
 FORMAT, VERSION = "quadric-rule", 2
@@ -111,14 +111,18 @@ class Document(Part, frozen=True, kw_only=True, tag_field="kind"):
         rows = [readings_of(check.values) for check in self.checks if not check.optional_values]
         return rule, np.array(rows).reshape(-1, len(names))
 
-    def lower(self) -> tree.Program:
-        """The rule as the tree of operations from which every export target is written."""
+    def lower(self, *, overload_codes: bool = False) -> tree.Program:
+        """The rule as the tree of operations from which every export target is written.
+
+        With `overload_codes` it begins by turning 9.9E+37 into infinity, for a target that does not do so itself.
+        """
         code, rule = Builder(), self.unpack()[0]
         mapping, optional = rule.mapping, rule.optional_inputs
         inputs, codes = (*mapping.inputs, *optional), self.reading.codes_of(rule)
         values = tree.Variable("values", tree.Type.REAL, (tree.Named(len(inputs), "N_INPUTS"),))
         readings = lower_codes(code, [codes.get(each.name, ()) for each in inputs], Value(values))
-        x = lower_features(code, mapping, self.features, readings, self.keeps_lapses(rule))
+        readings = lower_overloads(code, readings) if overload_codes and rule.judges_lapses else readings
+        x = lower_features(code, mapping, self.features, readings, rule.judges_lapses)
         of_kind = self.lower_kind(code, rule, x, readings)
         about = [self.in_words, f'{MARK} from a rule of the method "{self.method}".']
         about += [f"Learnt from {source.name}, SHA-256 {source.sha256}." for source in self.provenance.sources]
@@ -183,11 +187,6 @@ class Document(Part, frozen=True, kw_only=True, tag_field="kind"):
 
     def unpack_kind(self, at: Place, **common: Any) -> BaseRule:
         raise NotImplementedError
-
-    @staticmethod
-    def keeps_lapses(rule: Any) -> bool:
-        """Whether x may hold gaps and readings beyond the range. Otherwise such a row is missing."""
-        return False
 
     def lower_kind(self, code: Builder, rule: Any, x: Value, values: Value) -> dict[str, Any]:
         """Writes code to judge the features x of the inputs `values`. Returns this kind's part of a `Program`."""

@@ -6,7 +6,7 @@ from typing import Self
 
 import msgspec
 
-from algorithms.rules.base import BaseRule
+from algorithms.rules.base import OVERLOAD, BaseRule
 from workbench.export.codegen.builder import Builder, Value
 from workbench.export.rulefile.parts import Part
 
@@ -60,6 +60,18 @@ def lower_codes(code: Builder, codes: Sequence[Sequence[float]], values: Value) 
         with code.loop("i", places.size) as i, code.when(cleaned[places[i]].equals(number)):
             cleaned[places[i]] = math.nan
     return cleaned
+
+
+def lower_overloads(code: Builder, values: Value) -> Value:
+    """A copy of the inputs with an infinity for each overload code."""
+    code.add("An instrument answers 9.9E+37 when a reading is over range.")
+    ranged = code.array("ranged", values.size)
+    with code.loop("j", values.size) as j:
+        ranged[j] = values[j]
+        for sign in (1, -1):
+            with code.when(values[j].equals(sign * OVERLOAD)):
+                ranged[j] = sign * math.inf
+    return ranged
 
 
 def _number(code: str) -> float:
