@@ -181,3 +181,11 @@ def test_the_interface_imports_no_heavy_library():
     modules = ", ".join(f"workbench.data.{name}" for name in ("reading", "writing", "edits", "matching"))
     code = f"import sys, {modules}; print(*{{'pandas', 'h5py', 'chardet', 'python_calamine'}} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout.split() == []
+
+
+def test_a_formula_is_worked_out_again_only_when_its_numbers_could_change():
+    raw, edits = Dataset("parts", (number_column("a", [1.0, 2.0, 9.0]),)), Edits(formulas=("b = 2 * a",))
+    first = edited(raw, edits).column("b").values
+    assert edited(raw, edits.with_role("a", Role.ignored)).column("b").values is first
+    recoded = edited(raw, edits.with_missing_codes("a", ("9",))).column("b").values
+    np.testing.assert_array_equal(recoded, [2, 4, np.nan])

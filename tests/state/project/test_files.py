@@ -353,8 +353,11 @@ def run_saver(code, path):
 def test_killing_the_process_during_a_save_leaves_the_previous_file(saved):
     before = saved.read_bytes()
     code = "write_project(project, path, Monitor(lambda _, done: done > 0.5 and os.kill(os.getpid(), signal.SIGKILL)))"
-    assert run_saver(code, saved).returncode == -9
+    ended = run_saver(code, saved)
+    assert (ended.returncode, ended.stderr) == (-9, "")
     assert saved.read_bytes() == before
+    (unfinished,) = saved.parent.glob("*.part")
+    assert 0 < unfinished.stat().st_size < len(before), "the kill must come in mid-write"
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX limits")
