@@ -131,7 +131,9 @@ class Learner:
         if len(varying) < len(columns):
             notes += _dropped_notes(sample.as_read.select(np.delete(np.arange(len(columns)), varying).tolist()))
             sample, columns = sample.select(varying), [columns[j] for j in varying]
+        context.monitor.check()
         fit = self.fit(sample, self.options, context)
+        context.monitor.check()
         if fit.outliers is not None and len(fit.outliers):
             found = np.delete(np.arange(len(whole)), outliers)[fit.outliers]  # as rows of `whole`
             sample, outliers, wild = sample.without(fit.outliers), np.union1d(outliers, found), None

@@ -9,6 +9,7 @@ from tests.driving import generated
 from tests.user import User
 from workbench.data.edits import ColumnLimits
 from workbench.ui.dialogs.corrections import CorrectionsDialog
+from workbench.ui.docks.measurements import panel as measurements_panel
 from workbench.ui.docks.measurements.table import LIMITS
 
 pytestmark = pytest.mark.usefixtures("no_search")
@@ -46,3 +47,14 @@ def test_rows_that_arrive_while_a_dialog_is_open_do_not_void_it(user):
     dialog.unit.insert("mm")
     user.session.put("Grow", replace(entry, raw=entry.raw.take(np.arange(70) % 60)))
     assert user.click(dialog.ok).entry.edits.units == ((name, "mm"),)
+
+
+def test_measurements_are_kept_through_a_cancel_and_the_next_fit(user, monkeypatch):
+    monkeypatch.setattr(measurements_panel, "LARGE", 0)
+    content = user.panel("Measurements").table.content
+    found = content.found
+    user.session.configure("Method", user.snapshot.settings.but(method="lda"))
+    user.session.jobs.cancel()
+    user.rest()
+    user.session.resume()
+    assert user.rest().final and content.found is found is not None

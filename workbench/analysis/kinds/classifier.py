@@ -58,6 +58,7 @@ class ClassifierKind(Kind[Rule, Learner, HeldOut]):
     def fit(self, problem: Problem, learner: Learner, stakes: Stakes, monitor: Monitor) -> Fitted:
         sample, policy = problem.sample, problem.policy(stakes)
         trained = learner.train(sample, Context(policy, monitor))
+        monitor.check()
         notes = (*data_notes(sample, monitor.quiet()), *shape_notes(sample, trained, monitor.quiet()))
         rule = trained.rule(problem.classes, problem.mapping, policy)
         return Fitted(problem, rule, learner, trained.fit, notes=notes)

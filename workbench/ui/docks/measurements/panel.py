@@ -75,11 +75,13 @@ class MeasurementsPanel(Panel):
         if self.views.checkedId() not in offered:
             self.views.button(TABLE).setChecked(True)
         self._show_view(self.views.checkedId())
+        if self._found and self._found.problem is problem:
+            return
         if _must_wait(snapshot):
             self.session.jobs.drop(self)
             self._show(None)
             self.caption.setText("The figures follow the first rule…")
-        elif not (self._found and self._found.problem is problem):
+        else:
             self.session.jobs.start(self, lambda monitor: measurements_of(problem, monitor), self._show)
 
     def hideEvent(self, event: QHideEvent) -> None:
