@@ -23,7 +23,7 @@ def stand(user):
 
 @scene
 def start(user):
-    return grabbed(user, user.window)
+    return grabbed(user, user.window).copy(233, 100, 900, 590)
 
 
 @scene

@@ -89,7 +89,7 @@ class ExportDialog(Dialog):
             ask_folder(self, "Folder for the code", lambda folder: self._check_folder(export, folder))
 
     def _lay_out(self) -> None:
-        formats = row(row(*self.formats.values(), spacing=4), self._about, spacing=10)
+        formats = column(row(*self.formats.values(), None, spacing=4), self._about, spacing=6)
         foot = row(self.copy, self.copy_command, self.remark, self.buttons, spacing=8)
         facts = row(self.facts, self.refit, spacing=10)
         facts.setStretch(0, 1)
