@@ -62,10 +62,12 @@ class Bench:
         resolved = (weights.sum() - weights) * quota / min(ROWS_PER_ODDS, quota)
         weights = np.where(whole.counts > quota, np.minimum(weights, resolved), weights)
         folds = make_folds(sample, FEWER_FOLDS if is_plentiful(sample) else FOLDS)
-        table = np.zeros((len(weights), folds.count), np.int64)
-        np.add.at(table, (sample.y, folds.of_row), 1)
-        judged = table[sample.y, folds.of_row] < sample.counts[sample.y]
+        judged = _judged(sample, folds)
         return Bench(sample, weights / weights.sum(), _regrets(context.policy), folds, judged, context.monitor)
+
+    def in_all_folds(self) -> Bench:
+        folds = make_folds(self.sample, FOLDS)
+        return replace(self, folds=folds, judged=_judged(self.sample, folds))
 
     def within(self, rows: Bools) -> Bench:
         return replace(self, judged=self.judged & rows)
@@ -185,6 +187,13 @@ class Bench:
 
 def is_plentiful(sample: Sample) -> bool:
     return len(sample) >= PLENTY_OF_ROWS and int(sample.counts.min()) >= PLENTY_OF_A_CLASS
+
+
+def _judged(sample: Sample, folds: Folds) -> Bools:
+    table = np.zeros((len(sample.classes), folds.count), np.int64)
+    np.add.at(table, (sample.y, folds.of_row), 1)
+    judged: Bools = table[sample.y, folds.of_row] < sample.counts[sample.y]
+    return judged
 
 
 def _regrets(policy: Policy) -> Floats | None:

@@ -155,8 +155,9 @@ def _width(scores: Floats, best: int) -> float:
 def _ladder(bench: Bench, queries: Floats, z: Floats, y: Ints, distance: Distance) -> Floats:
     """Log-densities, widths × classes × queries. Squaring a kernel narrows it, so two `exp` serve all widths."""
     classes = len(bench.weights)
-    members = (np.eye(classes)[y] / np.maximum(np.bincount(y, minlength=classes), 1)).astype(np.float32)
-    sums = np.zeros((WIDTHS, len(queries), classes), np.float32)
+    padded = classes if classes <= 2 else classes + -classes % 4  # BLAS is twice as quick on 8 columns as on 7
+    members = (np.eye(padded)[y] / np.maximum(np.bincount(y, minlength=padded), 1)).astype(np.float32)
+    sums = np.zeros((WIDTHS, len(queries), padded), np.float32)
     stored, unit = np.asfortranarray(z), 2 * WIDEST**2 if distance == "euclidean" else WIDEST
     for block in row_blocks(len(queries) if len(z) else 0, len(z), least=16):
         bench.monitor.check()
@@ -173,4 +174,4 @@ def _ladder(bench: Bench, queries: Floats, z: Floats, y: Ints, distance: Distanc
             sums[step, block] = kernels @ members
             kernels *= kernels
     with np.errstate(divide="ignore"):
-        return np.log(sums.mT.astype(np.float64))
+        return np.log(sums.mT[:, :classes].astype(np.float64))

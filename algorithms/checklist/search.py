@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from algorithms.assess.bench import CLEARLY, Bench
+from algorithms.assess.bench import CLEARLY, FEWER_FOLDS, Bench
 from algorithms.base.arrays import Bools, Floats, Ints
 from algorithms.base.errors import Unlearnable
 from algorithms.base.lazy import lazy
@@ -115,7 +116,18 @@ class ChecklistSearch:
                 without += self.held_out_losses(fold, plain)
                 if bench.beats(with_it, without, CLEARLY):
                     return True
-        return bench.beats(with_it, without, PROOF)
+        if bench.beats(with_it, without, PROOF):
+            return True
+        finds = sum(any(pair in draft.pairs for draft in drafts) for drafts in self._of_folds.values())
+        is_in_doubt = bench.folds.count == FEWER_FOLDS < 2 * finds
+        return is_in_doubt and self._finer.bench.folds.count > FEWER_FOLDS and self._finer.is_proven(pair)
+
+    @lazy
+    def _finer(self) -> ChecklistSearch:
+        """The same search in more folds, for a formula that most found: one fold may have held all its faults."""
+        finer = copy.copy(self)
+        finer.bench, finer._of_folds = self.bench.in_all_folds(), {}
+        return finer
 
     def fit(self, sample: Sample, journal: Journal) -> Fit:
         """The checklist, with its weights and limits settled on the whole sample that the bench was drawn from."""

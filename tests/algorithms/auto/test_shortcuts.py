@@ -3,11 +3,13 @@
 import numpy as np
 import pytest
 
+import algorithms
 from algorithms.api import labelled_sample
 from algorithms.assess.bench import Bench
 from algorithms.base.blocks import extremes
 from algorithms.base.monitor import Monitor
 from algorithms.expressions.tables import features_of
+from algorithms.models.mixtures import log_sum_exp
 from algorithms.models.parzen import FEW_ROWS, partial_distances
 from algorithms.rules.fits import Context
 from algorithms.sampling.smoothers import RidgeFolds
@@ -55,3 +57,34 @@ def test_extremes_in_any_layout(order, rows):
     X = np.array(np.random.default_rng(0).normal(size=(rows, 3)), order=order)
     X[rows // 2, 1] = np.nan
     np.testing.assert_array_equal(extremes(X.T), [X.min(axis=0), X.max(axis=0)])
+
+
+@pytest.mark.parametrize(("counts", "folds"), [((960, 40), 3), ((1961, 39), 5), ((450, 450), 5)])
+def test_only_plentiful_rows_get_fewer_folds(counts, folds):
+    rng = np.random.default_rng(0)
+    y = rng.permutation(np.repeat([0, 1], counts))
+    sample, _ = labelled_sample(X := rng.normal(size=(len(y), 2)), y, features_of(X, 2))
+    bench = Bench.of(sample, Context(Stakes().policy(sample.classes, sample.counts), Monitor()))
+    assert (bench.folds.count, bench.in_all_folds().folds.count) == (folds, 5) and bench.judged.all()
+
+
+def test_a_network_gets_many_centres_only_where_they_help():
+    rng = np.random.default_rng(0)
+    X = rng.random((1500, 2))
+    noisy, chequered = X.sum(axis=1) + 0.3 * rng.normal(size=len(X)) > 1, np.floor(9 * X).sum(axis=1) % 2
+    few, many = (algorithms.fit("kernel", X, y).fitted.model.centres for y in (noisy, chequered))
+    assert len(few) <= 250 < len(many)
+
+
+def test_a_coarse_search_finds_the_window_width_of_a_full_one(monkeypatch):
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=1300)
+    X = rng.normal(size=(len(y), 2)) * (1 + y[:, None])
+    coarse = algorithms.fit("parzen", X, y).fitted.model.widths
+    monkeypatch.setattr("algorithms.densities.parzen.NEAR_WIDTHS", 100)
+    np.testing.assert_array_equal(coarse, algorithms.fit("parzen", X, y).fitted.model.widths)
+
+
+def test_sums_in_logarithms_keep_nothing_as_nothing():
+    terms = np.array([[-np.inf, -5000, 0], [-np.inf, -5001, -5000]])
+    assert log_sum_exp(terms.copy()) == pytest.approx(np.logaddexp(*terms))
