@@ -22,7 +22,7 @@ from workbench.analysis.origin import Origin
 from workbench.analysis.provenance import stored_rule
 from workbench.analysis.settings import Settings
 from workbench.data.edits import Edits
-from workbench.state.growing import Growth
+from workbench.state.growing import GrowingSet
 from workbench.state.judging import judged, problem_under
 from workbench.state.views.cloud import Box
 from workbench.state.views.run_chart import run_chart
@@ -56,7 +56,7 @@ def measure(path, rows):
     outcome = pipeline.analyse(pipeline.pose(entry.raw, settings), settings, monitor)
     rule = NamedRule("rule", stored_rule(outcome, entry))
     write(path, range(len(CELLS), rows))
-    follower, watch, growth = follower_for(rule.stored, origin), DriftWatch(rule.stored), Growth(rule)
+    follower, watch, growth = follower_for(rule.stored, origin), DriftWatch(rule.stored), GrowingSet(rule)
     entry, pieces, numbers = (
         growth.of(entry, list(follower.look(monitor)), monitor).entry,
         [],

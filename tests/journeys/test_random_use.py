@@ -27,8 +27,9 @@ from workbench.ui.dialogs.formula import FormulaDialog
 from workbench.ui.docks.checklist import LOWER, UPPER
 from workbench.ui.docks.data.lists import Listing
 from workbench.ui.docks.measurements.table import LIMITS
+from workbench.ui.plain_text import one_line
 from workbench.ui.plots.plot import Plot
-from workbench.ui.widgets import Choice, Field, one_line
+from workbench.ui.widgets import Choice, Field
 
 ACTIONS = int(os.environ.get("QUADRIC_ACTIONS", 100))
 SEED = int(os.environ.get("QUADRIC_SEED", 0))

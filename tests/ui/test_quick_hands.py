@@ -1,4 +1,4 @@
-"""Changes that are made before the window has caught up with the last one."""
+"""Changes that are made before the window has caught up, or while rows are coming in."""
 
 from dataclasses import replace
 
@@ -8,9 +8,11 @@ import pytest
 from tests.driving import generated
 from tests.user import User
 from workbench.data.edits import ColumnLimits
+from workbench.state.snapshot import Following
 from workbench.ui.dialogs.corrections import CorrectionsDialog
 from workbench.ui.docks.measurements import panel as measurements_panel
 from workbench.ui.docks.measurements.table import LIMITS
+from workbench.ui.layouts import Layout, fronts_for
 
 pytestmark = pytest.mark.usefixtures("no_search")
 
@@ -58,3 +60,9 @@ def test_measurements_are_kept_through_a_cancel_and_the_next_fit(user, monkeypat
     user.rest()
     user.session.resume()
     assert user.rest().final and content.found is found is not None
+
+
+def test_following_one_data_set_does_not_bring_up_the_run_chart_of_another(user):
+    key = user.snapshot.entry.key
+    leads = [fronts_for(replace(user.snapshot, following=Following(own, "log")), Layout.USUAL)[0] for own in (key, 0)]
+    assert leads == ["Run chart", "Decision regions"]

@@ -19,7 +19,7 @@ from workbench.state.snapshot import Following, Snapshot, why_no_rule
 
 if TYPE_CHECKING:
     from workbench.data.following import Follower
-    from workbench.state.growing import Grown, Growth
+    from workbench.state.growing import GrowingSet, Grown
 
 MOST_NOTICES = 20
 REST = 3  # after working new rows in, it rests so many times as long, and the next rows come together
@@ -37,7 +37,7 @@ def why_not_following(snapshot: Snapshot) -> str:
 @dataclass(eq=False)
 class _Run:
     entry: Entry  # as it was left by the last rows, or before the first
-    growth: Growth
+    growth: GrowingSet
     follower: Follower
     has_begun: bool = False
     is_on: bool = True
@@ -65,7 +65,7 @@ class Tracker:
 
     def toggle(self) -> None:
         from workbench.analysis.provenance import stored_rule
-        from workbench.state.growing import Growth
+        from workbench.state.growing import GrowingSet
 
         snapshot, run = self._session.snapshot, self._run
         entry, outcome = snapshot.entry, snapshot.final
@@ -79,7 +79,9 @@ class Tracker:
                 rule = entry.applied or NamedRule(entry.name, stored_rule(outcome, entry))
                 corrections = entry.edits.corrections
                 return _Run(
-                    entry, Growth(rule), follower_for(rule.stored, entry.origin, lambda raw: edited(raw, corrections))
+                    entry,
+                    GrowingSet(rule),
+                    follower_for(rule.stored, entry.origin, lambda raw: edited(raw, corrections)),
                 )
 
             self._jobs.start(GROWING, prepare, self._begin, stage=f"Starting to follow {entry.origin.title}")

@@ -26,8 +26,8 @@ class Grown(NamedTuple):
     lost: str  # a sentence on the edits that no longer apply
 
 
-class Growth:
-    """For one worker at a time. A call that fails or is cancelled spoils it."""
+class GrowingSet:
+    """The rows so far, and their drift. For one worker at a time. A call that fails or is cancelled spoils it."""
 
     def __init__(self, rule: NamedRule) -> None:
         self._rule, self._pile = rule, Pile()

@@ -95,6 +95,11 @@ class Snapshot:
     def busy(self) -> bool:
         return self.phase in (Phase.FITTING, Phase.VALIDATING)
 
+    @property
+    def is_followed(self) -> bool:
+        """Whether it is the active data set that is being followed."""
+        return self.following is not None and self.following.key == self.document.active_key
+
     @lazy
     def measured(self) -> Snapshot:
         """With the rule's own features in place of any waveforms. There is no problem while they are being chosen."""

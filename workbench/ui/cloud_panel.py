@@ -19,8 +19,8 @@ from workbench.state.views.cloud import Box, Cloud, Colour, Pixels
 from workbench.ui import theme
 from workbench.ui.hub import Hub
 from workbench.ui.panel import PlotPanel
+from workbench.ui.plain_text import tip
 from workbench.ui.plots.header import Key
-from workbench.ui.widgets import tip
 
 MOST_RINGS = 1500
 FEW_IN_VIEW = 3000

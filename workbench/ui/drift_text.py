@@ -13,7 +13,7 @@ MOST_MOVES = 4
 
 def drift_pieces(snapshot: Snapshot) -> list[str]:
     entry, following, pieces = snapshot.entry, snapshot.following, list[str]()
-    if entry and following and following.key == entry.key:
+    if following and snapshot.is_followed:
         pieces += map(note, [following.text] * bool(following.outage) + list(following.notices[-2:]))
     if snapshot.drift:
         pieces += [*_verdict(snapshot.drift), paragraph("The rule on these rows", "heading")]

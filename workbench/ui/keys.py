@@ -17,7 +17,7 @@ def end_typing(window: QWidget) -> None:
 
 
 class ShortcutKeeper(QObject):
-    """On Linux and macOS a field would take keys such as Ctrl+E for moving its cursor."""
+    """Gives the window its shortcuts. On Linux and macOS a field would take Ctrl+E, say, to move its cursor."""
 
     def __init__(self, window: QWidget) -> None:
         super().__init__(window)

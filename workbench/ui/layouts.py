@@ -59,7 +59,7 @@ def fronts_for(snapshot: Snapshot, layout: Layout) -> tuple[str, str, str]:
     """The dock that has most to say in each place."""
     plan = PLANS[layout]
     lead, right = plan.lead[0], next(name for name in plan.right if name != ChecklistPanel.title)
-    if snapshot.drift or snapshot.following:
+    if snapshot.drift or snapshot.is_followed:
         return "Run chart", plan.left[0], "Rows"
     if PairPanel.suits(snapshot):
         return lead, plan.left[0], "Rows"  # the table helps to choose a label

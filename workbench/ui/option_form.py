@@ -10,7 +10,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QWidget
 
 from algorithms.base.options import Option, describe
-from workbench.ui.widgets import Choice, Field, check_box, clear, label, tip
+from workbench.ui.plain_text import tip
+from workbench.ui.widgets import Choice, Field, check_box, clear, label
 
 T = TypeVar("T")
 AUTOMATIC = "automatic"

@@ -21,7 +21,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QApplication
 
 from workbench.ui import theme
-from workbench.ui.widgets import one_line
+from workbench.ui.plain_text import one_line
 
 RESOLUTION = 96  # so that a pixel is what CSS means by one
 BODY = QRectF(61, 56, 672, 996)

@@ -24,8 +24,8 @@ from workbench.ui.file_dialogs import ask_save_path, file_stem
 from workbench.ui.hub import Hub
 from workbench.ui.keys import end_typing
 from workbench.ui.opening import remember_file
+from workbench.ui.plain_text import one_line
 from workbench.ui.question import Answer, Question, Role
-from workbench.ui.widgets import one_line
 
 if TYPE_CHECKING:
     from workbench.ui.workspace import Workspace

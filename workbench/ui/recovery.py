@@ -17,9 +17,9 @@ from workbench.state.document import Document
 from workbench.state.project.drafts import Draft, Glance
 from workbench.state.project.work import Project
 from workbench.ui.hub import Hub
+from workbench.ui.plain_text import one_line
 from workbench.ui.projects import Projects
 from workbench.ui.question import Answer, Question, Role
-from workbench.ui.widgets import one_line
 
 DELAY = 1000  # ms from a change to its draft
 

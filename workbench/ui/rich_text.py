@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QTextBrowser
 
 from workbench.analysis.glossary import annotated
 from workbench.ui import theme
-from workbench.ui.widgets import one_line, tip, unbroken
+from workbench.ui.plain_text import one_line, tip, unbroken
 
 _SHEET = """
 p {{ margin: 0 0 4px 0; }}

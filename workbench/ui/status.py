@@ -11,7 +11,8 @@ from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar
 from algorithms.base.phrases import counted
 from workbench.state.document import Document
 from workbench.ui.hub import Hub
-from workbench.ui.widgets import ElidedLabel, boxed, button, label, one_line, row
+from workbench.ui.plain_text import one_line
+from workbench.ui.widgets import ElidedLabel, boxed, button, label, row
 
 POLL = 80  # ms
 NOTICE = 8000  # ms

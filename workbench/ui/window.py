@@ -29,12 +29,13 @@ from workbench.ui.following import FollowCommand
 from workbench.ui.hub import Hub
 from workbench.ui.keys import ShortcutKeeper
 from workbench.ui.opening import Opener, recent_files
+from workbench.ui.plain_text import caption, one_line
 from workbench.ui.projects import Projects
 from workbench.ui.recovery import Recovery
 from workbench.ui.start_page import StartPage
 from workbench.ui.status import Banner, StatusBar
 from workbench.ui.tab_order import move_focus
-from workbench.ui.widgets import add_action, boxed, caption, column, one_line
+from workbench.ui.widgets import add_action, boxed, column
 
 if TYPE_CHECKING:
     from workbench.ui.manual import Manual

@@ -175,7 +175,7 @@ class Workspace(QMainWindow):
                 self._show_guest(self.guests[name], is_here)
 
     def _show_guest(self, guest: Dock, shown: bool) -> None:
-        """Its coming leaves the front dock of its place in front."""
+        """Show or hide a guest, and keep in front the dock that was in front of its place."""
         fronts = [dock for dock in self._every.values() if dock.in_front and dock is not guest]
         guest.setVisible(shown)
         for dock in [dock for dock in self.tabifiedDockWidgets(guest) if dock in fronts]:

@@ -14,7 +14,7 @@ from workbench.state.session import Session
 
 
 class Offers:
-    """Those that find their readings in it, and are not applied to it already. It remembers, for the sake of drags."""
+    """The rules that find their readings in the active data set. Answers are kept, since a drag asks again."""
 
     def __init__(self) -> None:
         self._fits: WeakKeyDictionary[Outcome, tuple[ref[Problem], bool]] = WeakKeyDictionary()

@@ -52,6 +52,8 @@ class LineRequest:
 
 @dataclass(frozen=True, eq=False)
 class Scene:
+    """What Threshold draws: the rows along one line, and the limits on it."""
+
     request: LineRequest
     along: Along
     profile: Profile

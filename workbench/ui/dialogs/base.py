@@ -13,9 +13,10 @@ from algorithms.base.monitor import Monitor
 from workbench.analysis.entry import Entry
 from workbench.data.edits import Edits
 from workbench.ui.hub import Hub
+from workbench.ui.plain_text import one_line
 from workbench.ui.rich_text import RichText
 from workbench.ui.tab_order import move_focus
-from workbench.ui.widgets import Part, Popup, column, label, one_line, push_button
+from workbench.ui.widgets import Part, Popup, column, label, push_button
 
 T = TypeVar("T")
 

@@ -17,20 +17,9 @@ from workbench.state.views.exporting import Export, ExportedFile, ExportPreview,
 from workbench.ui.dialogs.base import Dialog, Words, card, code_font
 from workbench.ui.file_dialogs import ask_folder, ask_save_path, file_stem
 from workbench.ui.hub import Hub
+from workbench.ui.plain_text import abridged, caption
 from workbench.ui.rich_text import note, paragraph
-from workbench.ui.widgets import (
-    MARGIN,
-    ElidedLabel,
-    abridged,
-    button,
-    caption,
-    column,
-    enable,
-    explained,
-    label,
-    push_button,
-    row,
-)
+from workbench.ui.widgets import MARGIN, ElidedLabel, button, column, enable, explained, label, push_button, row
 
 FORMATS: dict[str, tuple[str, str]] = {
     "json": ("&JSON", "The rule file: Quadric opens it again, and any language can read it."),

@@ -20,9 +20,10 @@ from workbench.ui import theme
 from workbench.ui.dialogs.base import Dialog, card
 from workbench.ui.dialogs.formula_field import HELP, FormulaField
 from workbench.ui.hub import Hub
+from workbench.ui.plain_text import one_line
 from workbench.ui.plots.plot import Plot
 from workbench.ui.rich_text import RichText, table
-from workbench.ui.widgets import MARGIN, Choice, ElidedLabel, column, explained, one_line, push_button, row
+from workbench.ui.widgets import MARGIN, Choice, ElidedLabel, column, explained, push_button, row
 
 PAUSE = 0.15  # s without a keystroke, before the preview is worked out
 MOST_LISTED = 2_000

@@ -26,12 +26,13 @@ from workbench.ui.cloud_panel import class_keys, legend_order
 from workbench.ui.dialogs.base import Dialog, Words, card
 from workbench.ui.hub import Hub
 from workbench.ui.option_form import OptionForm, with_entry
+from workbench.ui.plain_text import tip
 from workbench.ui.plots.graph import show_graph
 from workbench.ui.plots.header import Key
 from workbench.ui.plots.plot import Plot
 from workbench.ui.plots.threshold import Drawing
 from workbench.ui.rich_text import paragraph
-from workbench.ui.widgets import MARGIN, button, column, enable, explained, label, row, tip
+from workbench.ui.widgets import MARGIN, button, column, enable, explained, label, row
 
 _NAME = Qt.ItemDataRole.UserRole
 

@@ -22,9 +22,10 @@ from workbench.ui import theme
 from workbench.ui.class_label import ClassLabel
 from workbench.ui.dialogs.base import Dialog, card
 from workbench.ui.hub import Hub
+from workbench.ui.plain_text import one_line
 from workbench.ui.plots.overlays import Tag
 from workbench.ui.plots.plot import Plot
-from workbench.ui.widgets import MARGIN, Choice, ElidedLabel, enable, explained, label, one_line, push_button, row
+from workbench.ui.widgets import MARGIN, Choice, ElidedLabel, enable, explained, label, push_button, row
 from workbench.ui.widgets import column as stacked
 
 SIDES = ("Lower", "Upper")

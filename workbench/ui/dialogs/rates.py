@@ -12,8 +12,9 @@ from workbench.state.views.rates import completed, rate_of, rate_text
 from workbench.ui.class_label import ClassLabel
 from workbench.ui.dialogs.base import Dialog, Words
 from workbench.ui.hub import Hub
+from workbench.ui.plain_text import one_line
 from workbench.ui.rich_text import paragraph
-from workbench.ui.widgets import MARGIN, clear, column, enable, explained, label, one_line, push_button, row, scrolling
+from workbench.ui.widgets import MARGIN, clear, column, enable, explained, label, push_button, row, scrolling
 
 QUESTION = "How common is each class in real use?"
 WHY = (

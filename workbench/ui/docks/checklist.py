@@ -21,7 +21,8 @@ from workbench.state.views.checklist import AS_IT_IS, OUTDATED, Spot, spots, spr
 from workbench.ui import theme
 from workbench.ui.hub import Hub
 from workbench.ui.panel import Panel
-from workbench.ui.widgets import ElidedLabel, button, column, controls, enable, one_line, tip
+from workbench.ui.plain_text import one_line, tip
+from workbench.ui.widgets import ElidedLabel, button, column, controls, enable
 
 LIMIT_HELP = "The line holds {} this value. Type another, or clear the cell. Its line in Threshold can be dragged too."
 COLUMNS = (

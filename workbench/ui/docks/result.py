@@ -29,8 +29,9 @@ from workbench.state.views.result import extra_lines
 from workbench.ui.drift_text import CHART, drift_pieces, move_behind
 from workbench.ui.hub import Hub
 from workbench.ui.panel import Panel
+from workbench.ui.plain_text import abridged, caption, one_line
 from workbench.ui.rich_text import RichText, call_to_act, mark, note, paragraph, table
-from workbench.ui.widgets import abridged, add_action, caption, column, one_line, popup_menu
+from workbench.ui.widgets import add_action, column, popup_menu
 
 LONGEST_WORDS = 200  # letters; a longer rule stands below its figures
 WIDEST_HEADING = 26  # letters, over all the columns of a confusion matrix

@@ -90,7 +90,7 @@ class RunChartPanel(CloudPanel):
         wishes = (self._name, *(move.name for move in moves))
         name = next((names[loose_name(w)] for w in wishes if w is not None and loose_name(w) in names), offered[0][0])
         self.subject.show_value(name)
-        is_growing = bool(snapshot.following and self.chart and self.chart.name == name)
+        is_growing = bool(snapshot.is_followed and self.chart and self.chart.name == name)
         self.compute(partial(run_chart, problem, outcome, name, self._timed, moves), self._draw, queue=is_growing)
 
     def say(self, message: str) -> None:

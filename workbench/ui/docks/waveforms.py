@@ -15,9 +15,10 @@ from workbench.state.views.waveforms import BAND_POINTS, Domain, Waves, curves_s
 from workbench.ui import theme
 from workbench.ui.hub import Hub
 from workbench.ui.panel import Panel, PlotPanel
+from workbench.ui.plain_text import tip
 from workbench.ui.plots.graph import keys_of, show_graph
 from workbench.ui.plots.header import Key
-from workbench.ui.widgets import Choice, ElidedLabel, column, controls, row, tip
+from workbench.ui.widgets import Choice, ElidedLabel, column, controls, row
 
 SPECTRA = (("spectrum", "Spectrum"), ("envelope", "Envelope spectrum"))
 SPECTRA_HELP = "The envelope spectrum shows how often the level swells, as at each blow of a damaged bearing."

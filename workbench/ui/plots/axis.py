@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication
 from algorithms.expressions.features import Feature
 from workbench.state.views.ruler import Ruler
 from workbench.ui import theme
-from workbench.ui.widgets import one_line
+from workbench.ui.plain_text import one_line
 
 
 class RulerAxis(pg.AxisItem):

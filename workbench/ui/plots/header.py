@@ -13,7 +13,7 @@ from PySide6.QtGui import QBrush, QColor, QFontMetrics, QPainter, QPen
 from PySide6.QtWidgets import QApplication
 
 from workbench.ui import theme
-from workbench.ui.widgets import one_line, tip, unbroken
+from workbench.ui.plain_text import one_line, tip, unbroken
 
 LEGENDS = ((32, 2), (20, 2), (32, 3), (14, 2))  # letters in a name, and lines; the first that fits all keys is taken
 SIGN_WIDTH, GAP = 16, 10

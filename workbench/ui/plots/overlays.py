@@ -12,8 +12,8 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
 from PySide6.QtWidgets import QApplication
 
 from workbench.ui import theme
+from workbench.ui.plain_text import one_line
 from workbench.ui.plots.axis import RulerAxis
-from workbench.ui.widgets import one_line
 
 FEWEST_LETTERS = 5  # of a shortened name; fewer tell nothing
 

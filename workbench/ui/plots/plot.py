@@ -17,10 +17,10 @@ from workbench.data.columns import number_column, text_column
 from workbench.data.dataset import Column
 from workbench.state.views.ruler import Ruler
 from workbench.ui import theme
+from workbench.ui.plain_text import one_line
 from workbench.ui.plots.axis import RulerAxis
 from workbench.ui.plots.header import Header, Key
 from workbench.ui.plots.overlays import Grid, Tags
-from workbench.ui.widgets import one_line
 
 MARGIN = 0.04
 _PANS = {Qt.Key.Key_Left: (-1, 0), Qt.Key.Key_Right: (1, 0), Qt.Key.Key_Up: (0, 1), Qt.Key.Key_Down: (0, -1)}

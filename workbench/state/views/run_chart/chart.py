@@ -21,7 +21,7 @@ from workbench.data.dataset import Role
 from workbench.data.matching import loose_name
 from workbench.state.views.cloud import ROW_NUMBER, Cloud
 from workbench.state.views.ruler import Ruler
-from workbench.state.views.run_chart.series import SCORE, Series, series_of, stopped_rows
+from workbench.state.views.run_chart.series import SCORE, RunSeries, series_of, stopped_rows
 from workbench.state.views.run_chart.times import Clock, seconds_of
 
 MOST_BATCHES = 2000  # a column that changes more often than this marks no stretches
@@ -36,7 +36,7 @@ class RowRuler(Ruler):
         return [(at, f"{round(self.value(at)):,}") for at, _ in super().ticks(low, high, most)]
 
 
-class Change(NamedTuple):
+class DriftSpan(NamedTuple):
     """A stretch in which the measurement had moved, in ruler positions."""
 
     start: float
@@ -48,7 +48,7 @@ class Change(NamedTuple):
 class RunChart:
     problem: Problem
     name: str
-    series: Series
+    series: RunSeries
     cloud: Cloud
     by_decision: bool  # the cloud's classes are the rule's decisions, and one more for none
     stopped: Ints  # rows that the rule stops, where the cloud's classes are the true ones
@@ -59,7 +59,7 @@ class RunChart:
     levels: Floats  # 2 × points: the median of each stretch, as steps
     spec: tuple[Floats, ...]  # 2 × points for each side that has a limit
     limits: tuple[float, ...]
-    changes: tuple[Change, ...]
+    changes: tuple[DriftSpan, ...]
 
 
 def run_chart(
@@ -92,7 +92,7 @@ def run_chart(
     changes = []
     for move, before in zip(own, y.position(model(np.array(befores, float))).tolist(), strict=True):
         start, end = at(np.array([move.since.row, move.until.row if move.until else dataset.rows])).tolist()
-        changes.append(Change(start, end, None if np.isnan(before) else before))
+        changes.append(DriftSpan(start, end, None if np.isnan(before) else before))
     edges = _stretches(dataset.rows, starts) if cloud.in_order else np.empty(0, int)
     return RunChart(
         problem,
@@ -139,7 +139,7 @@ def _classes(problem: Problem, outcome: Outcome | None) -> tuple[Ints, Ints, int
     return rows, found.choices[rows] % count, count
 
 
-def _is_level_of(move: Move, series: Series) -> bool:
+def _is_level_of(move: Move, series: RunSeries) -> bool:
     return series.column is not None and move.aspect == Aspect.level and move.unit == series.column.unit
 
 
@@ -175,7 +175,7 @@ def _steps(edges: Floats, heights: Floats) -> Floats:
     return np.array([edges.repeat(2)[1:-1], heights.repeat(2)])
 
 
-def _spec_sides(series: Series, in_order: bool) -> list[tuple[Ints, Floats]]:
+def _spec_sides(series: RunSeries, in_order: bool) -> list[tuple[Ints, Floats]]:
     """For each side, the rows at which its limit changes, with the end, and the limits between them."""
     if series.column is None or series.column.limits is None:
         return []

@@ -28,7 +28,9 @@ _TYPICAL_ROWS, _PROBES, _MOST_INPUTS = 5000, 121, 2000
 
 
 @dataclass(frozen=True, eq=False)
-class Series:
+class RunSeries:
+    """One value for each row, and the limits to draw with it."""
+
     feature: Feature
     readings: Floats  # for every row of the data set, without any logarithm
     column: Column | None = None
@@ -51,7 +53,7 @@ def series_on_offer(problem: Problem, outcome: Outcome | None) -> list[tuple[str
     return readings + score if rule and isinstance(rule.fitted.model, Spec | Checklist) else score + readings
 
 
-def series_of(name: str, problem: Problem, outcome: Outcome | None, monitor: Monitor) -> Series:
+def series_of(name: str, problem: Problem, outcome: Outcome | None, monitor: Monitor) -> RunSeries:
     if name == SCORE:
         assert outcome is not None
         return _score(outcome, monitor)
@@ -61,7 +63,7 @@ def series_of(name: str, problem: Problem, outcome: Outcome | None, monitor: Mon
     is_skewed = bool(len(some) and some.min() > 0 and np.quantile(some, 0.999) > SKEW * np.median(some))
     feature = Feature(name, column.unit, column.logarithm or (is_skewed and not (column.values <= 0).any()))
     limits = _rule_limits(column, feature, outcome) if outcome and outcome.classifier else ()
-    return Series(feature, column.values, column, limits)
+    return RunSeries(feature, column.values, column, limits)
 
 
 def good_class(problem: Problem) -> int:
@@ -75,25 +77,25 @@ def stopped_rows(outcome: Outcome) -> Bools | None:
     return np.asarray(found.choices != good_class(outcome.problem))
 
 
-def _score(outcome: Outcome, monitor: Monitor) -> Series:
+def _score(outcome: Outcome, monitor: Monitor) -> RunSeries:
     rule, problem = outcome.rule, outcome.problem
     if isinstance(rule, Screen):
-        return Series(Feature("Score", logarithm=True), rule.score(problem.matrix, monitor).clip(0.01), limits=(1,))
+        return RunSeries(Feature("Score", logarithm=True), rule.score(problem.matrix, monitor).clip(0.01), limits=(1,))
     found = outcome.decisions
     if not isinstance(found, Decisions):
         assert isinstance(rule, Regression)
-        return Series(Feature(f"Predicted {rule.target.name}", rule.target.unit), found.values)
+        return RunSeries(Feature(f"Predicted {rule.target.name}", rule.target.unit), found.values)
     assert isinstance(rule, Rule)
     good, classes = good_class(problem), problem.spoken_classes
     shares = np.maximum(1 - found.posteriors[good], LEAST_SHARE)
     if len(classes) != 2:
-        return Series(Feature(f"Chance of any but {classes[good]}", logarithm=True), shares)
+        return RunSeries(Feature(f"Chance of any but {classes[good]}", logarithm=True), shares)
     losses, fault = rule.policy.losses, 1 - good
     alarm, escape = losses[good, fault] - losses[good, good], losses[fault, good] - losses[fault, fault]
     limit, judged = float(alarm / (alarm + escape)), found.reasons == 0
     # Fixed limits, as a checklist has, do not go by the probability.
     decides = np.array_equal(shares[judged] > limit, found.choices[judged] == fault)
-    return Series(Feature(f"Chance of {classes[fault]}", logarithm=True), shares, limits=(limit,) * decides)
+    return RunSeries(Feature(f"Chance of {classes[fault]}", logarithm=True), shares, limits=(limit,) * decides)
 
 
 def _rule_limits(column: Column, feature: Feature, outcome: Outcome) -> tuple[float, ...]:

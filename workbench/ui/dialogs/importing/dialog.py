@@ -24,20 +24,9 @@ from workbench.ui.dialogs.importing.lines import LinesView
 from workbench.ui.dialogs.importing.table import CornerView
 from workbench.ui.dialogs.importing.tree import Tree
 from workbench.ui.hub import Hub
+from workbench.ui.plain_text import one_line
 from workbench.ui.rich_text import note, paragraph
-from workbench.ui.widgets import (
-    MARGIN,
-    Choice,
-    ElidedLabel,
-    boxed,
-    button,
-    column,
-    enable,
-    explained,
-    label,
-    one_line,
-    row,
-)
+from workbench.ui.widgets import MARGIN, Choice, ElidedLabel, boxed, button, column, enable, explained, label, row
 
 COMBINATIONS = (
     ("auto", "as their names and labels suggest"),

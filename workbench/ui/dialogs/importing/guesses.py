@@ -16,7 +16,8 @@ from workbench.data.steps import STEP_OPTIONS
 from workbench.data.steps.long_log import COLUMN_OPTIONS
 from workbench.data.steps.windows import is_cut
 from workbench.state.views.importing import TrialRead
-from workbench.ui.widgets import Choice, Field, add_action, boxed, caption, column, label, popup_menu, tip
+from workbench.ui.plain_text import caption, tip
+from workbench.ui.widgets import Choice, Field, add_action, boxed, column, label, popup_menu
 
 COLUMNS = 6
 TREE_OPTIONS = ("missing", "transposed")  # HDF5 has no lines or separators

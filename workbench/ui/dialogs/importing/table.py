@@ -12,7 +12,8 @@ from workbench.data.dataset import Role
 from workbench.state.views.importing import Corner, Heading
 from workbench.ui import theme
 from workbench.ui.dialogs.importing.lines import NO_INDEX, Index
-from workbench.ui.widgets import explained, one_line, tip
+from workbench.ui.plain_text import one_line, tip
+from workbench.ui.widgets import explained
 
 GAP = "–"
 PADDING, MOST_WIDTH = 4, 200

@@ -13,7 +13,8 @@ from algorithms.base.errors import InputError
 from workbench.data.hdf5 import Node, children
 from workbench.ui import theme
 from workbench.ui.dialogs.base import Dialog
-from workbench.ui.widgets import explained, one_line, tip
+from workbench.ui.plain_text import one_line, tip
+from workbench.ui.widgets import explained
 
 PAGE = 500  # members shown at a time
 JOINT = "+"

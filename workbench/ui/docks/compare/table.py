@@ -13,7 +13,8 @@ from workbench.state.views.bars import BAR, BarRow, Bars
 from workbench.ui import theme
 from workbench.ui.docks.compare.view import CompareView
 from workbench.ui.hub import Hub
-from workbench.ui.widgets import ElidedLabel, one_line, tip
+from workbench.ui.plain_text import one_line, tip
+from workbench.ui.widgets import ElidedLabel
 
 Index = QModelIndex | QPersistentModelIndex
 Role, Align = Qt.ItemDataRole, Qt.AlignmentFlag

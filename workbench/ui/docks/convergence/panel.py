@@ -31,9 +31,10 @@ from workbench.ui import theme
 from workbench.ui.docks.convergence.player import Player
 from workbench.ui.hub import Hub
 from workbench.ui.panel import PlotPanel
+from workbench.ui.plain_text import tip
 from workbench.ui.plots.graph import position, show_graph
 from workbench.ui.plots.overlays import Tag
-from workbench.ui.widgets import Choice, button, column, controls, enable, tip
+from workbench.ui.widgets import Choice, button, column, controls, enable
 
 POLLING_TIME = 200  # ms
 MOST_PINS = 7

@@ -14,7 +14,8 @@ from workbench.state.session import Session
 from workbench.ui import theme
 from workbench.ui.class_label import class_icon
 from workbench.ui.docks.data.lists import Listing, ListLine
-from workbench.ui.widgets import add_action, caption
+from workbench.ui.plain_text import caption
+from workbench.ui.widgets import add_action
 
 
 class ClassList(Listing):

@@ -22,7 +22,8 @@ from workbench.state.views.columns import listed_columns
 from workbench.ui import theme
 from workbench.ui.docks.data.lists import Listing, ListLine
 from workbench.ui.hub import Hub
-from workbench.ui.widgets import add_action, one_line
+from workbench.ui.plain_text import one_line
+from workbench.ui.widgets import add_action
 
 ROLES = {
     Role.feature: ("&Feature", "A measurement, or a text such as a variant, that the rule may use."),

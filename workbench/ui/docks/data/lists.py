@@ -20,7 +20,8 @@ from PySide6.QtGui import QColor, QContextMenuEvent, QIcon
 from PySide6.QtWidgets import QHeaderView, QMenu, QSizePolicy, QTreeView
 
 from workbench.state.session import Session
-from workbench.ui.widgets import one_line, popup_menu, tip
+from workbench.ui.plain_text import one_line, tip
+from workbench.ui.widgets import popup_menu
 
 Index = QModelIndex | QPersistentModelIndex
 MEASURED = 100  # texts

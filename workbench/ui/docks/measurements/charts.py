@@ -26,8 +26,9 @@ from workbench.state.views.wafers import WaferMap, wafer_map, wafers_of
 from workbench.ui import theme
 from workbench.ui.hub import Hub
 from workbench.ui.panel import PlotPanel
+from workbench.ui.plain_text import one_line
 from workbench.ui.plots.header import Key
-from workbench.ui.widgets import Choice, column, one_line
+from workbench.ui.widgets import Choice, column
 
 MOST_BARS = 10
 MOST_OUTLINED = 30  # dies across

@@ -1,4 +1,4 @@
-"""The dock's three views, the search, and typing a limit."""
+"""Measurements: a table of every test, in which limits can be typed, a Pareto and a wafer map."""
 
 from __future__ import annotations
 
@@ -140,5 +140,5 @@ class MeasurementsPanel(Panel):
 
 
 def _must_wait(snapshot: Snapshot) -> bool:
-    """On a large table these figures would take the processor from the first rule."""
+    """Whether to hold the figures back, since on a large table they would take the processor from the first rule."""
     return bool(snapshot.busy and not snapshot.outcome and snapshot.problem and snapshot.problem.matrix.size > LARGE)

@@ -12,7 +12,7 @@ from workbench.analysis.spec_limits import CAPABLE
 from workbench.state.views import measurements as views
 from workbench.state.views.measurements import BARS, FIGURES, MARGIN_BARS, Measurement, Measurements
 from workbench.ui import theme
-from workbench.ui.widgets import one_line, tip
+from workbench.ui.plain_text import one_line, tip
 
 Index = QModelIndex | QPersistentModelIndex
 Role, Align = Qt.ItemDataRole, Qt.AlignmentFlag

@@ -29,10 +29,11 @@ from workbench.ui.cloud_panel import CloudPanel, class_keys, legend_order, pictu
 from workbench.ui.docks.regions.slice_dialog import SliceDialog
 from workbench.ui.hub import Hub
 from workbench.ui.option_form import with_entry
+from workbench.ui.plain_text import one_line
 from workbench.ui.plots.ellipses import draw_ellipses
 from workbench.ui.plots.header import Key
 from workbench.ui.plots.pair_choice import PairChoice
-from workbench.ui.widgets import boxed, button, column, controls, enable, one_line
+from workbench.ui.widgets import boxed, button, column, controls, enable
 
 MOST_REPLAYED_ROWS = 50_000  # are judged again at each step of a replay
 

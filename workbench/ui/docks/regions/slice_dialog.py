@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QFormLayout, QWidget
 
 from algorithms.base.errors import InputError
 from workbench.state.views.ruler import Ruler
-from workbench.ui.widgets import ElidedLabel, Field, Popup, button, column, label, one_line, row, scrolling
+from workbench.ui.plain_text import one_line
+from workbench.ui.widgets import ElidedLabel, Field, Popup, button, column, label, row, scrolling
 
 
 class SliceDialog(Popup):

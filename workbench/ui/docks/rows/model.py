@@ -11,7 +11,7 @@ from PySide6.QtGui import QColor
 from workbench.state.snapshot import NO_ROWS
 from workbench.state.views.rows import RowTable
 from workbench.ui import theme
-from workbench.ui.widgets import one_line, tip
+from workbench.ui.plain_text import one_line, tip
 
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()

@@ -13,7 +13,8 @@ from workbench.state.views.rows import FILTERS, RowTable, filters_for, table_of
 from workbench.ui.docks.rows.model import RowsModel
 from workbench.ui.hub import Hub
 from workbench.ui.panel import Panel
-from workbench.ui.widgets import Choice, ElidedLabel, button, column, controls, enable, one_line
+from workbench.ui.plain_text import one_line
+from workbench.ui.widgets import Choice, ElidedLabel, button, column, controls, enable
 
 FILTER_HELP = (
     "Which rows to list. The decisions shown are the finished rule's. “Held-out errors” lists the rows "
@@ -108,7 +109,7 @@ class RowsPanel(Panel):
     def _show(self, table: RowTable | None) -> None:
         old, bar = self.model.table, self.view.verticalScrollBar()
         shows_newest = old is None or bar.value() == bar.maximum() or not self._was_following
-        self._was_following = self.snapshot.following is not None
+        self._was_following = self.snapshot.is_followed
         if not (old and table and np.array_equal(old.rows, table.rows)):
             self.view.selectionModel().reset()
         digits = {len(str(each.problem.dataset.rows)) for each in (old, table) if each}

@@ -14,7 +14,8 @@ from workbench.quantities import plain_number
 from workbench.ui import theme
 from workbench.ui.dialogs.base import Dialog
 from workbench.ui.hub import Hub
-from workbench.ui.widgets import column, explained, label, one_line, tip
+from workbench.ui.plain_text import one_line, tip
+from workbench.ui.widgets import column, explained, label
 
 
 class LossDialog(Dialog):

@@ -12,8 +12,9 @@ from PySide6.QtWidgets import QWidget
 from algorithms.base.errors import InputError
 from algorithms.models.line import Intervals
 from workbench.state.views.ruler import Ruler
+from workbench.ui.plain_text import tip
 from workbench.ui.plots.plot import Plot
-from workbench.ui.widgets import Field, row, tip
+from workbench.ui.widgets import Field, row
 
 HELP = (
     "Type a limit, or drag its line. Between semicolons you can type more limits than there are now; "

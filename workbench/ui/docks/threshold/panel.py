@@ -25,9 +25,10 @@ from workbench.ui.cloud_panel import class_keys, legend_order, row_keys
 from workbench.ui.docks.threshold.limits import LimitEditor
 from workbench.ui.hub import Hub
 from workbench.ui.panel import PlotPanel
+from workbench.ui.plain_text import one_line
 from workbench.ui.plots.header import Key
 from workbench.ui.plots.threshold import Drawing
-from workbench.ui.widgets import Choice, Readout, button, column, controls, enable, one_line
+from workbench.ui.widgets import Choice, Readout, button, column, controls, enable
 
 CUTS = (
     ("normal", "Normal curves"),
