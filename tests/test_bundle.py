@@ -35,8 +35,8 @@ def test_every_system_keeps_its_platform(name):
 
 
 def test_the_product_names_no_module_that_the_app_leaves_out():
-    unused = "|".join(map(re.escape, trimming.UNUSED_MODULES))
-    use = re.compile(rf"^\s*(?:import|from) (?:{unused})\b|\b(?=scipy\.)(?:{unused})\.\w+\(", re.MULTILINE)
+    unused, highs = "|".join(map(re.escape, trimming.UNUSED_MODULES)), r"\b(?:linprog|milp)\("
+    use = re.compile(rf"^\s*(?:import|from) (?:{unused})\b|\b(?=scipy\.)(?:{unused})\.\w+\(|{highs}", re.MULTILINE)
     assert use.search("x = scipy.cluster.vq(c)") and use.search("from PySide6.QtTest import QTest")
     sources = [path for package in ("algorithms", "workbench") for path in (FOLDER.parent / package).rglob("*.py")]
     assert [path for path in sources if use.search(path.read_text(encoding="utf-8"))] == []

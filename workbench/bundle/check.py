@@ -105,7 +105,8 @@ class Journey:
         self.say(f"Showed {len(texts)} licences")
 
     def _draw_docks(self) -> None:
-        for title, dock in self.window.workspace.docks.items():
+        for dock in self.window.workspace.all_docks:
+            title = dock.windowTitle()
             dock.bring_up()
             self._settle()
             for plot in dock.panel.findChildren(Plot):
@@ -119,6 +120,7 @@ class Journey:
         write_rule(stored_rule(snapshot.final, snapshot.entry), rule)
         for target in TARGETS:
             _expect(not cli.main(["export", str(rule), "--to", target, "-o", str(self._folder)]), "no export")
+        _expect(not cli.main(["drift", str(rule), str(self._folder / "stand.csv")]), "the rule's own rows have drifted")
         for name in ("report.html", "report.pdf"):
             (self._folder / name).unlink(missing_ok=True)
             self.window.save_report(self._folder / name)
