@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from algorithms.base.arrays import Floats
+from algorithms.base.blocks import row_blocks
 from algorithms.models.model import Model
 from algorithms.models.warps import Warp, warped
 
@@ -40,7 +41,11 @@ class RadialNetwork(Model):
         return bumps(distances(self.scaling(points).clip(-FAR, FAR), self.centres))
 
     def log_densities(self, points: Floats) -> Floats:
-        return self.weights @ self.bumps(points).T + self.offsets[:, None]
+        outputs = np.empty((len(self.offsets), points.shape[1]))
+        z = self.scaling(points).clip(-FAR, FAR)
+        for block in row_blocks(len(z), 4 * len(self.centres), least=32):  # several passes, so within the cache
+            outputs[:, block] = self.weights @ bumps(distances(z[block], self.centres)).T
+        return outputs + self.offsets[:, None]
 
     def predict(self, points: Floats) -> Floats:
         """The only output of a regression."""
