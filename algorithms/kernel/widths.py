@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -58,8 +59,8 @@ def tuned_widths(
     rows, steps = sum(own.size for _, own in blocks), iter(range(10 * MOST_STEPS))
 
     def objective(logs: Floats) -> tuple[float, Floats]:
-        deviance, slopes, _ = _deviance(blocks, logs, monitor)
-        strays = logs[:-1] - logs[:-1].mean()
+        deviance, its_slopes, _ = _deviance(blocks, logs, monitor)
+        slopes, strays = its_slopes(), logs[:-1] - logs[:-1].mean()
         deviance += restraint * float(strays @ strays)
         slopes[:-1] += 2 * restraint * strays
         monitor.journal.point(TUNING, "widths and noise", next(steps), deviance / rows)
@@ -113,9 +114,12 @@ def _neighbourhoods(z: Floats) -> list[Ints]:
     return blocks[:: max(len(blocks) // MOST_BLOCKS, 1)]
 
 
-def _deviance(blocks: list[tuple[Floats, Floats]], logs: Floats, monitor: Monitor) -> tuple[float, Floats, float]:
-    """−2 ln likelihood of independent blocks, its slopes, and the signal's variance. `logs` end with the noise's.
+def _deviance(
+    blocks: list[tuple[Floats, Floats]], logs: Floats, monitor: Monitor
+) -> tuple[float, Callable[[], Floats], float]:
+    """−2 ln likelihood of independent blocks, a call for its slopes, and the signal's variance.
 
+    `logs` end with the noise's.
     With C = K + noise × I and a = C⁻¹y, it is N ln(yᵀa / N) + ln det C, and its slope is tr((C⁻¹ − aaᵀ/s) dC).
     """
     lapack, scales, noise = scipy.linalg.lapack, np.exp(logs[:-1]), math.exp(logs[-1])
@@ -125,16 +129,26 @@ def _deviance(blocks: list[tuple[Floats, Floats]], logs: Floats, monitor: Monito
         r = distances(u := z * scales, u)
         falls = np.exp(-r)
         root = lapack.dpotrf((1 + r) * falls + noise * np.eye(len(z)), lower=1)[0]
-        a, inverse = lapack.dpotrs(root, y, lower=1)[0], lapack.dpotri(root, lower=1)[0]
+        a = lapack.dpotrs(root, y, lower=1)[0]
         determinant += 2 * y.shape[1] * np.log(root.diagonal()).sum()
         squares, count = squares + float(np.vdot(y, a)), count + y.size
-        parts.append((u, falls, a, y.shape[1] * (inverse + np.tril(inverse, -1).T)))
-    signal, slopes = squares / count + 1e-30, np.zeros(len(logs))
-    for u, falls, a, pulls in parts:
-        pulls -= a @ a.T / signal
-        slopes[-1] += noise * pulls.trace()
-        pulls *= falls
-        slopes[:-1] -= 2 * (pulls.sum(axis=1) @ (u * u) - ((pulls @ u) * u).sum(axis=0))
+        parts.append((u, falls, a, root))
+    signal = squares / count + 1e-30
+
+    def slopes() -> Floats:
+        found = np.zeros(len(logs))
+        for u, falls, a, root in parts:
+            monitor.check()
+            inverse = lapack.dpotri(root, lower=1)[0]  # its lower half; the rest is zero
+            pulls = inverse + inverse.T
+            np.fill_diagonal(pulls, inverse.diagonal())
+            pulls *= a.shape[1]
+            pulls -= a @ (a.T / signal)
+            found[-1] += noise * pulls.trace()
+            pulls *= falls
+            found[:-1] -= 2 * (pulls.sum(axis=1) @ (u * u) - ((pulls @ u) * u).sum(axis=0))
+        return found
+
     return count * math.log(signal) + determinant, slopes, signal
 
 
