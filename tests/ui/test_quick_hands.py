@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from algorithms.models.line import Intervals
 from tests.driving import generated
 from tests.user import User
 from workbench.data.edits import ColumnLimits
@@ -66,3 +67,18 @@ def test_following_one_data_set_does_not_bring_up_the_run_chart_of_another(user)
     key = user.snapshot.entry.key
     leads = [fronts_for(replace(user.snapshot, following=Following(own, "log")), Layout.USUAL)[0] for own in (key, 0)]
     assert leads == ["Run chart", "Decision regions"]
+
+
+def test_limits_set_by_hand_go_when_a_class_has_no_more_readings_on_their_line(user, tmp_path):
+    rows = [f"{centre + step / 4},{name}" for centre, name in ((0, "a"), (20, "c")) for step in range(8)]
+    (tmp_path / "three.csv").write_text("\n".join(["x,Result", *rows, *["10,b", "10.5,b"] * 4]))
+    user.drop(tmp_path / "three.csv")
+    panel = user.panel("Threshold")
+    user.type(panel.limits.fields[0], "6")
+    before = panel.scene
+    assert panel.intervals.winners == (0, 1, 2) and panel.intervals != before.found
+    after = replace(before.profile, classes=np.array([0, 2]))
+    after = replace(after, ordered=after.ordered[::2], bars=after.bars[::2], curves=after.curves[::2])
+    found = Intervals((11.0,), (0, 1))
+    panel._draw(replace(before, profile=after, policy=after.policy(before.policy), found=found, best=found))
+    assert panel.intervals == found

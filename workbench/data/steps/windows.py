@@ -137,6 +137,8 @@ def _matched_channels(
 def _planned(recordings: Sequence[Recording], channels: int, options: ReadOptions) -> _Cut:
     rate = _common_rate(recordings, options.rate)
     lengths = np.array([int(each.file.rows / _step(each, rate)) for each in recordings])
+    if not lengths.any():
+        raise InputError(f"No recording has a sample{at_rate(rate)}. Give a higher rate.")
     whole = options.recordings == "whole" if options.recordings or options.window else are_strokes(recordings)
     if options.window:
         window = options.window

@@ -136,6 +136,7 @@ class ThresholdPanel(PlotPanel):
     def _draw(self, scene: Scene) -> None:
         problem, profile, old = scene.request.problem, scene.profile, self.scene
         is_alike = old and old.profile.ruler == profile.ruler and old.request.problem.classes == problem.classes
+        is_alike = is_alike and old and np.array_equal(old.profile.classes, profile.classes)  # winners count these
         if not is_alike or (old and scene.along[0] == "line" and old.request != scene.request):
             self._by_hand = None
         self.scene = scene
