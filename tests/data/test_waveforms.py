@@ -134,7 +134,7 @@ def test_no_window_straddles_a_change_of_class(tmp_path):
         ({"window": 10**6}, "8 to"),
         ({"channels": ("x", "y")}, "no channel x"),
         ({"recordings": "x"}, "whole"),
-        ({"rate": 0.02}, "higher rate"),
+        ({"rate": 0.02, "recordings": "windows"}, "higher rate"),
     ],
 )
 def test_refusals(tmp_path, options, cause):

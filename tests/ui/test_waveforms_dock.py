@@ -1,6 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
+import pytest
 
+from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from tests.driving import generated
 from tests.recordings import WHINE, recordings
@@ -73,3 +77,10 @@ def test_one_click_makes_a_waveform_and_another_unmakes_it(window, tmp_path):
     assert "--waveform" in fit_command(user.snapshot.entry) and window.workspace.guests["Waveforms"].in_front
     user.pick(columns, "Waveform", "Read as separate columns")
     assert len(columns.lines) == 13 and window.workspace.guests["Waveforms"].isHidden()
+
+
+def test_with_every_window_excluded_there_is_nothing_to_draw(tmp_path):
+    dataset = read_many(recordings(tmp_path))
+    problem = problem_of(replace(dataset, excluded=np.ones(dataset.rows, bool)))
+    with pytest.raises(InputError, match="no curve"):
+        waves_of(problem, problem.mapping.curves[0], "time", Monitor())

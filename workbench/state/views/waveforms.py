@@ -69,7 +69,7 @@ def waves_of(problem: Problem, curve: Curve, domain: Domain, monitor: Monitor) -
     """From a bounded sample of the rows, so it takes no longer for a long recording."""
     samples = matched(problem.dataset, [Input(name, curve.unit) for name in curve.samples])[0]
     sample, series = problem.sample, list[Series]()
-    most = int(np.clip(MOST_VALUES / len(curve) / len(sample.classes), 10, MOST_ROWS))
+    most = int(np.clip(MOST_VALUES / len(curve) / max(len(sample.classes), 1), 10, MOST_ROWS))
     for k, name in enumerate(sample.classes):
         monitor.check()
         rows = samples[dataset_rows(sample, sample.rows_of(k, most))]
