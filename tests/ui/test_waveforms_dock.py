@@ -2,7 +2,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import pytest
 
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
