@@ -30,8 +30,8 @@ def linked(record: records.Project, project: Path) -> records.Project:
     keys = {path: new.get(str(file)) or known[str(file)] for path, file in files.items()}
     ways = {path: relative_path(file, full_path(project).parent) for path, file in files.items()}
     far = [path for path, way in ways.items() if way is None]
-    links = {keys[path]: records.Link(way, relative=True) for path, way in ways.items() if way}
-    links |= {keys[path]: records.Link(name) for path, name in zip(far, short_paths(far), strict=True)}
+    links = {keys[path]: records.Link(_rootless(way), relative=True) for path, way in ways.items() if way}
+    links |= {keys[path]: records.Link(_rootless(name)) for path, name in zip(far, short_paths(far), strict=True)}
     return replace(_with_paths(record, keys), links=links)
 
 
@@ -50,6 +50,11 @@ def located(record: records.Project, project: Path) -> records.Project:
         return places[1] if os.path.isfile(places[1]) and not os.path.isfile(places[0]) else places[0]  # noqa: PTH113
 
     return _with_paths(record, {key: locate(key) for key in _paths(record)})
+
+
+def _rootless(path: str) -> str:
+    """A Linux file name may begin with a backslash, which is a root on Windows."""
+    return f"./{path}" if PureWindowsPath(path).root else path
 
 
 def _paths(record: records.Project) -> list[str]:
