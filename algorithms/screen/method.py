@@ -76,7 +76,7 @@ def fit_screen(sample: Sample, bounds: HardLimits, options: ScreenOptions, monit
     )
     # A row that was learnt from looks less odd than it is, so these are found by their held-out distances.
     if len(odd := kept[trusted][distances > limit]):
-        summary += f" Held out, {counted(len(odd), 'row')} lay beyond it: see Outliers in Rows."
+        summary += f" Outliers, in Rows, lists the oddest of them: {counted(len(odd), 'row')}."
     outliers = np.union1d(outliers, odd)
     return Fit(model, notes=tuple(notes), summary=summary, chosen={"shape": recipe.name}, outliers=outliers)
 

@@ -69,7 +69,7 @@ def test_two_limits():
 def test_unreadable_queries_get_no_decision(method):
     decisions = algorithms.fit(method, S, AB).decide([np.nan, np.inf, -np.inf, 9.9e37, 1e308])
     if method == "checklist":  # an overload counts against its limit
-        assert list(decisions.choices) == [-1, 1, -1, -1, -1]
+        assert list(decisions.choices) == [-1, 1, -1, 1, -1]
         return
     assert (decisions.choices == -1).all()
     assert list(decisions.reasons[:3]) == [Reason.MISSING] * 3

@@ -106,7 +106,8 @@ def test_the_inlined_steps_agree_with_the_product():
     """The same inlining lies behind the Structured Text, so this checks it where there is no compiler."""
     for kept in rules_without_stored_rows().values():
         rows = queries(kept.rule, 10_000)
-        reasons, outputs = Unrolled(kept.document.lower(), 10**6).run(padded(kept.rule, rows), np.float64)
+        program = kept.document.lower(overload_codes=True)
+        reasons, outputs = Unrolled(program, 10**6).run(padded(kept.rule, rows), np.float64)
         choices, numbers = (
             (outputs[0][0], outputs[1]) if kept.document.verb == "decide" else (-np.ones(len(rows)), outputs[0])
         )

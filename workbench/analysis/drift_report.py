@@ -59,7 +59,7 @@ class DriftReport:
         when = _during(drift.moves[0], brief=True).capitalize() if drift.moves else "On these rows"
         said = [f"{when}, the rule gives {now}. In training: {before}."]
         if drift.rates:
-            source = "by the labels" if drift.rates_counted else "estimated"
+            source = "by the labels" if drift.rates_counted else "estimated by allowing for the rule's usual mistakes"
             said.append(f"Class rates, {source}: {_shares(drift.rates)}. In training: {_shares(drift.trained_rates)}.")
         return tuple(said)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from algorithms.base.errors import Cancelled, InputError
@@ -95,6 +95,7 @@ def test_a_formulas_column_is_made_again_from_the_edits(tmp_path):
     rows=st.lists(st.tuples(st.floats(), st.text(st.characters(), max_size=4), st.integers(0, 2**62)), max_size=8),
     name=st.text(st.characters(), max_size=5) | st.just(HOSTILE + "\udcff"),
 )
+@example(rows=[], name="\\")
 def test_any_cells_and_names_come_back(rows, name, tmp_path):
     numbers, words, serials = ([row[place] for row in rows] for place in range(3))
     columns = (
