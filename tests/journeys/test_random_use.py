@@ -312,17 +312,20 @@ def check_agreement(user):
     exported = exported.with_optional(names)  # the watched readings, which a file of these columns would give
     used = outcome.problem.matrix[:, [names.index(each.name) for each in exported.inputs]]
     np.testing.assert_array_equal(exported.predict(used), outcome.rule.predict(outcome.problem.matrix))
-    if snapshot.classifier and len(outcome.problem.sample) and not user.snapshot.frame:
-        regions, threshold = user.panel("Decision regions"), user.panel("Threshold")
-        snapshot = user.rest()  # rows that are followed may have come meanwhile
-        if (outcome := snapshot.final) is None:
-            return True
-        drawn = snapshot.measured.outcome  # of waveforms, the plots show the features that the rule works out
-        np.testing.assert_array_equal(drawn.decisions.choices, outcome.decisions.choices)
-        assert regions.painted is drawn.rule or regions.plot.message
+    if snapshot.classifier and len(outcome.problem.sample) and not snapshot.frame:
+        np.testing.assert_array_equal(snapshot.measured.outcome.decisions.choices, outcome.decisions.choices)
+        regions, rule = in_front(user, "Decision regions")
+        assert regions.painted is rule or regions.plot.message
+        threshold, rule = in_front(user, "Threshold")
         if threshold.scene and threshold.scene.along[0] == "rule":
-            assert threshold.scene.found == drawn.rule.scorer.model.intervals
+            assert threshold.scene.found == rule.scorer.model.intervals
     return True
+
+
+def in_front(user, title):
+    """A panel and the rule that it must show now. A hidden one does not keep up with rows that are followed."""
+    panel = user.panel(title)
+    return panel, user.rest().measured.classifier
 
 
 @pytest.mark.usefixtures("no_search")  # `search` asks for it now and then
