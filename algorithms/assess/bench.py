@@ -23,7 +23,7 @@ MOST_ROWS = 4000
 MOST_OF_A_CLASS = 2000
 LEAST_OF_A_CLASS = 30
 FOLDS, FEWER_FOLDS = 5, 3  # fewer take half the time, and plentiful rows hardly miss those that are held out
-PLENTY_OF_ROWS, PLENTY_OF_A_CLASS = 1000, 40
+PLENTY_OF_ROWS, PLENTY_OF_FAULTS, PLENTY_OF_A_CLASS = 1000, 200, 40
 ROWS_PER_ODDS = 100  # a class thinned to ℓ rows can show odds of up to ℓ / this against the others
 LEAST_WEIGHT = 1e-6
 LEEWAY = 0.25  # standard errors by which a simpler rule may trail the best
@@ -186,7 +186,9 @@ class Bench:
 
 
 def is_plentiful(sample: Sample) -> bool:
-    return len(sample) >= PLENTY_OF_ROWS and int(sample.counts.min()) >= PLENTY_OF_A_CLASS
+    """A hundred faults are not: with a third of them held out, their clusters are sometimes missed."""
+    least, second = int(sample.counts.min()), int(np.sort(sample.counts)[-2:][0])
+    return len(sample) >= PLENTY_OF_ROWS and second >= PLENTY_OF_FAULTS and least >= PLENTY_OF_A_CLASS
 
 
 def _judged(sample: Sample, folds: Folds) -> Bools:
