@@ -8,7 +8,7 @@ import pytest
 from algorithms.models.line import Intervals
 from tests.driving import generated
 from tests.user import User
-from workbench.data.edits import ColumnLimits
+from workbench.data.edits import ColumnLimits, Edits
 from workbench.state.snapshot import Following
 from workbench.ui.dialogs.corrections import CorrectionsDialog
 from workbench.ui.docks.measurements import panel as measurements_panel
@@ -82,3 +82,12 @@ def test_limits_set_by_hand_go_when_a_class_has_no_more_readings_on_their_line(u
     found = Intervals((11.0,), (0, 1))
     panel._draw(replace(before, profile=after, policy=after.policy(before.policy), found=found, best=found))
     assert panel.intervals == found
+
+
+def test_the_run_chart_is_drawn_with_the_good_class_left_out(user, tmp_path):
+    rows = [f"{10 * k + step / 4},{name}" for k, name in enumerate(("PASS", "open", "short")) for step in range(9 - k)]
+    (tmp_path / "three.csv").write_text("\n".join(["x,Result", *rows]))
+    user.drop(tmp_path / "three.csv")
+    user.session.edit("Leave out", Edits(left_out=("PASS",)))
+    user.rest()
+    assert user.panel("Run chart").chart.stopped[-7:].tolist() == list(range(17, 24))

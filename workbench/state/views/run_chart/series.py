@@ -67,7 +67,8 @@ def series_of(name: str, problem: Problem, outcome: Outcome | None, monitor: Mon
 
 
 def good_class(problem: Problem) -> int:
-    return problem.ranks.index(0)
+    """The best of the classes that count. The first in rank may have been left out."""
+    return problem.ranks.index(min(problem.ranks))
 
 
 def stopped_rows(outcome: Outcome) -> Bools | None:
