@@ -8,9 +8,11 @@ import pytest
 from algorithms.models.line import Intervals
 from tests.driving import generated
 from tests.user import User
+from workbench.data.dataset import Role
 from workbench.data.edits import ColumnLimits, Edits
 from workbench.state.snapshot import Following
 from workbench.ui.dialogs.corrections import CorrectionsDialog
+from workbench.ui.dialogs.rates import RatesDialog
 from workbench.ui.docks.measurements import panel as measurements_panel
 from workbench.ui.docks.measurements.table import LIMITS
 from workbench.ui.layouts import Layout, fronts_for
@@ -91,3 +93,13 @@ def test_the_run_chart_is_drawn_with_the_good_class_left_out(user, tmp_path):
     user.session.edit("Leave out", Edits(left_out=("PASS",)))
     user.rest()
     assert user.panel("Run chart").chart.stopped[-7:].tolist() == list(range(17, 24))
+
+
+def test_the_question_of_rates_lists_no_classes_for_a_screen_of_unlabelled_rows(user):
+    entry = user.snapshot.entry
+    edits = entry.edits.with_role(user.snapshot.problem.label.name, Role.ignored)
+    user.session.put("Screen", replace(entry, edits=edits, settings=entry.settings.but(method="screen")))
+    assert user.rest().problem.classes
+    dialog = RatesDialog(user.window.hub, user.window)
+    assert not dialog.fields
+    dialog.reject()

@@ -62,7 +62,8 @@ class RatesDialog(Dialog):
 
     def _follow(self) -> None:
         snapshot, before = self.session.snapshot, self._problem
-        problem = self._problem = snapshot.problem or before
+        # A screen or a finished rule has classes even where the rows have none.
+        problem = self._problem = snapshot.problem if snapshot.problem and snapshot.problem.label else before
         if problem and (before is None or before.classes != problem.classes):
             self._list_classes(problem, problem.own_stakes(snapshot.settings.stakes).priors)
             self._update()
