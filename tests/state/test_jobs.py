@@ -6,8 +6,9 @@ from algorithms import InputError
 
 
 def test_a_newer_job_drops_the_older_result(desk):
-    gate, results = threading.Event(), []
-    old = desk.session.jobs.start("a", lambda _: gate.wait() and "old", results.append)
+    started, gate, results = threading.Event(), threading.Event(), []
+    old = desk.session.jobs.start("a", lambda _: started.set() or (gate.wait() and "old"), results.append)
+    assert started.wait(60)  # or it would be dropped before it had a result
     desk.session.jobs.start("a", lambda _: "new", results.append)
     desk.settle()
     gate.set()
