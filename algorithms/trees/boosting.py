@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import cache
 
 import numpy as np
 
@@ -96,14 +97,21 @@ def _arranged(idle: Bools, mirrored: Bools, masses: Floats) -> tuple[Ints, Float
 
 def _binned(values: Floats, levels: int) -> tuple[Floats, Ints]:
     """`levels` − 1 rising cuts, of which the last may be repeated, and how many of them lie under each value."""
-    distinct, inverse, counts = np.unique(values, return_inverse=True, return_counts=True)
-    if len(distinct) == 1:
-        return np.full(levels - 1, distinct[0]), inverse
-    gaps = np.arange(len(distinct) - 1)
-    if len(distinct) > levels:
+    ordered = np.sort(values)
+    steps = (ordered[1:] != ordered[:-1]).nonzero()[0]  # the last place of each value but the highest
+    if not len(steps):
+        return np.full(levels - 1, ordered[0]), np.zeros(len(values), np.intp)
+    if len(steps) >= levels:
         # Spaced both by rows and by distinct values, and closer together in the tails, where limits tend to lie.
-        ranks = np.cumsum(counts + len(values) / len(distinct))[:-1] / (2 * len(values))
-        marks = (1 - np.cos(np.pi * np.arange(1, levels) / levels)) / 2
-        gaps = np.unique(np.minimum(ranks.searchsorted(marks), gaps[-1]))
-    cuts = distinct[gaps] + NEARLY_HALF * (distinct[gaps + 1] - distinct[gaps])
-    return cuts[np.minimum(np.arange(levels - 1), len(cuts) - 1)], gaps.searchsorted(np.arange(len(distinct)))[inverse]
+        ranks = (steps + 1 + np.arange(1, len(steps) + 1) * (len(values) / (len(steps) + 1))) / (2 * len(values))
+        chosen = np.zeros(len(steps), bool)
+        chosen[ranks[:-1].searchsorted(_marks(levels))] = True
+        steps = steps[chosen]
+    below = ordered[steps]
+    cuts = below + NEARLY_HALF * (ordered[steps + 1] - below)
+    return cuts.take(np.arange(levels - 1), mode="clip"), below.searchsorted(values)
+
+
+@cache
+def _marks(levels: int) -> Floats:
+    return (1 - np.cos(np.pi * np.arange(1, levels) / levels)) / 2

@@ -69,9 +69,12 @@ class Writer:
         stored, step = self._file.create_dataset(path, (len(values),), dtype), _BLOCK // values.itemsize
         for start in range(0, len(values), step):
             self.monitor.check()
-            stored.write_direct(
-                np.ascontiguousarray(values[start : start + step]), dest_sel=np.s_[start : start + step]
-            )
+            # h5py's own selections take longer than writing a short column, and a table may have thousands.
+            block = np.ascontiguousarray(values[start : start + step])
+            within, room = stored.id.get_space(), stored.id.get_space()
+            within.select_hyperslab((0,), block.shape)
+            room.select_hyperslab((start,), block.shape)
+            stored.id.write(within, room, block)
         return Array(path, stored.id.get_offset() if len(values) else 0, len(values))
 
     def content(self, path: str, content: bytes) -> Array:
