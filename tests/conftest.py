@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -8,6 +9,8 @@ from hypothesis import HealthCheck, settings
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 # The tests' matrices are small, and idle BLAS threads spin on the cores that the other test processes need.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# A shell starts a background job deaf to Ctrl+C, which some tests send.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 SHARED = Path(__file__).parents[2] / "shared"
 

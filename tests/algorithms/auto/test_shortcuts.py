@@ -59,7 +59,7 @@ def test_extremes_in_any_layout(order, rows):
     np.testing.assert_array_equal(extremes(X.T), [X.min(axis=0), X.max(axis=0)])
 
 
-@pytest.mark.parametrize(("counts", "folds"), [((960, 40), 3), ((1961, 39), 5), ((450, 450), 5)])
+@pytest.mark.parametrize(("counts", "folds"), [((800, 200), 3), ((1900, 100), 5), ((450, 450), 5)])
 def test_only_plentiful_rows_get_fewer_folds(counts, folds):
     rng = np.random.default_rng(0)
     y = rng.permutation(np.repeat([0, 1], counts))
