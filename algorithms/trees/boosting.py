@@ -114,4 +114,5 @@ def _binned(values: Floats, levels: int) -> tuple[Floats, Ints]:
 
 @cache
 def _marks(levels: int) -> Floats:
-    return (1 - np.cos(np.pi * np.arange(1, levels) / levels)) / 2
+    marks: Floats = (1 - np.cos(np.pi * np.arange(1, levels) / levels)) / 2
+    return marks
