@@ -10,9 +10,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
+from algorithms.base.arrays import Floats
 from algorithms.base.errors import InputError
 
 # The powers of ten that numbers are shown and typed in.
@@ -143,7 +141,7 @@ class Conversion:
     def identity(self) -> bool:
         return self.scale == 1 and self.offset == 0
 
-    def __call__(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+    def __call__(self, values: Floats) -> Floats:
         return values if self.identity else values * self.scale + self.offset
 
 

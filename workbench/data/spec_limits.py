@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Floats = NDArray[np.float64]
+from algorithms.base.arrays import Floats
+
 VOID_RESULTS = "Void results"  # the column in which a reader counts the results that the tester itself did not trust
 
 
@@ -91,6 +92,26 @@ class SpecLimits:
     @property
     def _latest(self) -> Floats:
         return np.array([self.low, self.high], np.float64)
+
+
+def about_nominal(nominal: Floats, low: Floats, high: Floats, readings: Floats) -> tuple[Floats, Floats]:
+    """The limits themselves, from those that may be given as distances from a nominal value: 10, −0.2 and 0.2."""
+    middle = (np.fmin(low, high) + np.fmax(low, high)) / 2
+    telling = ~np.isnan(nominal + middle) & (nominal != 0)
+    # A lone limit may well lie far from the typical value, but then the readings keep it.
+    are_distances = (abs(middle) < abs(middle - nominal)) & (~np.isnan(low + high) | (readings > high))
+    if 2 * np.count_nonzero(are_distances & telling) <= np.count_nonzero(telling):
+        return low, high
+    # A lower tolerance may be written without its minus. But a fit can also lie wholly above its nominal size.
+    above = (low > 0) & (low < high)
+    is_signed = (low < 0).any() or 2 * np.count_nonzero(above & (readings >= nominal + low)) > np.count_nonzero(low > 0)
+    return _sum(nominal, low if is_signed else -low), _sum(nominal, high)
+
+
+def _sum(nominal: Floats, distance: Floats) -> Floats:
+    """Rounded, so that 1.1 + 0.2 is exactly the 1.3 that a reading on the limit would be."""
+    sums, places = np.unique(nominal + distance, return_inverse=True)
+    return np.array([float(f"{value:.12g}") for value in sums.tolist()])[places]
 
 
 def _same(pairs: Floats, others: Floats) -> NDArray[np.bool_]:

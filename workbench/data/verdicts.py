@@ -9,12 +9,15 @@ import numpy as np
 
 from algorithms.base.arrays import Bools
 from workbench.data.dataset import Column
+from workbench.data.vocabulary import squeezed
 
 _PASSED = re.compile(
     r"p|pass(?:ed)?|ok(?:ay)?|good|normal|healthy|io|gut|bestanden|accept(?:ed)?|go|true|yes|success|conforme|合格|годен"
+    r"|bon|bueno|buono|aprobado|aprovado|réussi|accepté|良品|通过"
 )
 _FAILED = re.compile(
     r"f|fail.*|(?:low|high|up)?ng|nok|notok|bad|nio|schlecht|nichtbestanden|reject(?:ed)?|nogo|false|no|nonconforme|不合格|брак"
+    r"|mauvais|malo|scarto|rechazado|reprovado|échec|refusé|noconforme|不良品?|失败"
 )
 _UNJUDGED = re.compile(
     r"|skip(?:ped)?|done|n[at]|none|info|log(?:ged)?|un(?:test|set)\w*|not(?:run|tested|executed)|ignored|bypass\w*"
@@ -22,6 +25,7 @@ _UNJUDGED = re.compile(
 )
 # These pass or fail according to the question in the column's name.
 ANSWERS = frozenset({"true", "false", "yes", "no"})
+_PASS_FLAG, _FAIL_FLAG = r"(?:is)?(?:pass(?:ed)?|ok)(?:fail|flag)?", r"(?:is)?fail(?:ed)?(?:flag)?"
 _MOST_WORDS = 30
 
 
@@ -35,7 +39,7 @@ class Verdict(IntEnum):
 
 def verdict_of(word: str) -> Verdict:
     """What a word says of a part. An unfamiliar one, such as ERROR, fails it: none passes by a word not understood."""
-    key = _key(word)
+    key = squeezed(word)
     return Verdict.PASSED if _PASSED.fullmatch(key) else Verdict.NONE if _UNJUDGED.fullmatch(key) else Verdict.FAILED
 
 
@@ -49,10 +53,15 @@ def is_verdict_column(column: Column) -> bool:
     """Whether it is text with PASS, FAIL or OK, or in which most of the different words are familiar verdicts."""
     if not column.levels or len(column.levels) > _MOST_WORDS:
         return False
-    keys = [key for key in map(_key, column.levels) if not _UNJUDGED.fullmatch(key)]
+    keys = [key for key in map(squeezed, column.levels) if not _UNJUDGED.fullmatch(key)]
     known = [key for key in keys if _PASSED.fullmatch(key) or _FAILED.fullmatch(key)]
     return bool({"pass", "passed", "fail", "failed", "ok"} & {*keys}) or 2 * len(known) > len(keys)
 
 
-def _key(word: str) -> str:
-    return re.sub(r"[\W_]+", "", word.casefold())
+def is_flag(column: Column) -> bool:
+    """Whether its name says what a 1 means, as Passed and Failed do."""
+    return bool(re.fullmatch(f"{_PASS_FLAG}|{_FAIL_FLAG}", squeezed(column.name)))
+
+
+def fails_when_set(column: Column) -> bool:
+    return bool(re.fullmatch(_FAIL_FLAG, squeezed(column.name)))

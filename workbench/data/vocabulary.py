@@ -55,7 +55,7 @@ _SERIALS = _words(
 )
 _PARTS = _words(
     "part dut uut eut unit device sample specimen probe teil bauteil prüfling pièce pieza pezzo die chip "
-    "partid dutid uutid unitid deviceid dieid chipid"
+    "partid partnb dutid uutid unitid deviceid dieid chipid"
 )
 _COUNTERS = _words("record row rowid pt point obs scan counter seq sequence unnamed index idx step cycle test 序号")
 _PRODUCTS = _words("product item article model order material type sku program recipe error name code")
@@ -69,6 +69,7 @@ _LAST_WORD = {
     Hint.MAYBE_LABEL: _words(
         "status state fault defect defective failure fail failed faulty pass passed ok good target y category grade "
         "type condition quality bin hbin sbin hardbin softbin anomaly variety fehler zustand "
+        "statut estado stato "
         "ng nok survived errcode errorcode failcode fehlercode prediction predicted"
     ),
     Hint.BATCH: _words(
@@ -109,16 +110,26 @@ _ENDINGS = {Hint.LABEL: ("ergebnis", "判定", "结果", "結果"), Hint.SERIAL:
 _LIMIT = _words(
     "lsl usl lcl ucl ll ul limit lim lolim hilim lolimit hilimit spec tol tolerance nominal ugw ogw 上限 下限"
 )
-_SIDES, _SPEC = ("lo|low|lower|min|minimum", "hi|high|upper|max|maximum"), "(?:spec(?:ification)?|limits?|lim|bound)+"
+_SIDES = ("lo|low|lower|min|mini|minimum|m[ií]nimo", "hi|high|upper|max|maxi|maximum|m[aá]ximo|massimo")
+_SPEC = "(?:spec(?:ification)?|limits?|lim|bound)+"
 _GRENZE = "(?:er?)?(?:toleranz)?grenz(?:e|wert)"
-_FOREIGN = (f"ugw|utg|unter{_GRENZE}|下限[值値]?", f"ogw|otg|ober{_GRENZE}|上限[值値]?")
+_FOREIGN = (
+    f"ugw|utg|unter{_GRENZE}|l[ií]m(?:ite)?(?:inf(?:[eé]ri[eo]u?re?)?|basse)|下限[值値]?",
+    f"ogw|otg|ober{_GRENZE}|l[ií]m(?:ite)?(?:sup(?:[eé]ri[eo]u?re?)?|haute)|上限[值値]?",
+)
 _LIMIT_NAMES = [
     re.compile(rf"(?:test)?(?:(?:{side}){_SPEC}|{_SPEC}(?:{side}|{letter})|{letter}(?:[st]?l|limit|lim)|{foreign})")
     for side, letter, foreign in zip(_SIDES, ("l", "[uh]"), _FOREIGN, strict=True)
 ]
 _BOUND_NAMES = [re.compile(rf"(?:{side})(?:val|value)?") for side in _SIDES]
-_MAY_BE_LIMIT = re.compile(r"lo|hi|min|max|upper|lim|spec|[luh][st]?l|[uo]t?g|grenz|限")
-_EXCESS = re.compile(r"\bout ?(?:of)? ?(?:tol|tolerance|spec|limits?)\b|\boot\b|überschreitung")
+_MAY_BE_LIMIT = re.compile(r"lo|hi|m[ií]n|m[aá]x|massimo|upper|l[ií]m|spec|[luh][st]?l|[uo]t?g|grenz|限")
+_NOMINAL = re.compile(r"(?:nom(?:inal)?|target|design|soll|nenn)(?:val|value|wert|mass)?|typ(?:ical)?|設計値|标称值")
+# Not UTol, which is the upper in English and the lower in German.
+_TOLERANCES = [
+    re.compile(rf"(?:{side})(?:tol(?:erance|eranz)?|abmass)|tol(?:erance|eranz)?(?:{side})")
+    for side in (f"-|minus|neg|l|unt(?:ere[rs]?)?|{_SIDES[0]}", rf"\+|plus|pos|o|up|ob(?:ere[rs]?)?|{_SIDES[1]}")
+]
+_EXCESS = re.compile(r"\bout ?(?:of)? ?(?:tol|tolerance|spec|limits?)\b|\boot\b|\bexceed(?:ance)?\b|überschreitung")
 _BOUNDS = _words("low high lo hi lower upper")
 _EQUIPMENT = _words("tester station fixture instrument meter dmm handler socket card loadboard equipment reference")
 _PLACE = "(?:die|chip|wafer|map|coord|coordinate|koordinate|loc|location|pos|position|index|idx|addr|no|坐标|座標)*"
@@ -288,6 +299,18 @@ def limit_side(name: str) -> str:
     return ("low", "high")[found.side] if found and not found.stem else ""
 
 
+def names_nominal(name: str) -> bool:
+    return bool(_NOMINAL.fullmatch("".join(_split(name))))
+
+
+def tolerance_sides(name: str) -> tuple[int, ...]:
+    """The limits whose distance from the nominal value it names: 0 for -Tol, 1 for +Tol, and both for Tolerance."""
+    key = re.sub(r"[\s_.()]|(?<=\w)-(?=\w)", "", name.casefold().replace("−", "-"))
+    if re.fullmatch(r"(?:±|\+/?-)?tol(?:erance|eranz)?(?:±|\+/?-)?", key):
+        return (0, 1)
+    return tuple(side for side, pattern in enumerate(_TOLERANCES) if pattern.fullmatch(key))
+
+
 def measures_excess(name: str) -> bool:
     """How far a part is out of tolerance, as measuring machines report it, is the verdict over again."""
     return bool(_EXCESS.search(" ".join(_split(name))))
@@ -301,6 +324,16 @@ def finality(name: str) -> int:
     if not _OVERALL.isdisjoint(words) or name.casefold().startswith(("gesamt", "総合", "总")):
         return 2
     return int(len(set(words) - {"test"}) == 1)
+
+
+def subject(name: str) -> str:
+    """What a name such as Vout result or Vout max is about, in lower case without spaces."""
+    return "".join(_split(name)[:-1])
+
+
+def squeezed(name: str) -> str:
+    """A name in lower case, without spaces or signs."""
+    return re.sub(r"[\W_]+", "", name.casefold())
 
 
 def _ends_name(word: str) -> bool:

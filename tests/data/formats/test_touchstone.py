@@ -42,3 +42,13 @@ def test_the_noise_block_is_a_table_of_its_own(written):
 def test_a_fault_is_named_by_its_line(written):
     with pytest.raises(InputError, match="line 3"):
         read(written("# GHz S MA R 50\n1 0.5 10\n2 0.5 ten\n3 0.5 10\n", "dut.s1p"))
+
+
+def test_tabs_may_part_the_options(written):
+    assert read(written("#\tHz\tS\tRI\tR\t50\n1\t0.5\t0.25\n", "dut.s1p")).column("S11 imaginary").values == [0.25]
+
+
+def test_the_comma_in_a_pair_of_ports_is_no_decimal_mark(written):
+    head = "[Version] 2.0\n# Hz S RI R 50\n[Number of Ports] 2\n[Two-Port Data Order] 12_21\n"
+    text = f"{head}[Mixed-Mode Order] D1,2 C1,2\n[Network Data]\n1 0,5 0 0 0 0 0 0,25 0\n[End]\n"
+    assert read(written(text, "pair.ts")).column("Sdd11 real").values == [0.5]

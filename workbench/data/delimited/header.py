@@ -17,7 +17,7 @@ from workbench.data.vocabulary import Hint, hint
 from workbench.units import bare_unit, is_unit
 
 MAX_HEADER_LINES = 12
-_RULE = re.compile(r"[\s#%|+,;:]*[-=_*~─]{2}[-=_*~─\s|+,;:]*|\s*[#%!]\s*")
+RULE = re.compile(r"[\s#%|+,;:]*[-=_*~─]{2}[-=_*~─\s|+,;:]*|\s*[#%!]\s*")
 # In ARFF the rows follow this line, and the names are declared one to a line above it.
 _DATA_MARK = re.compile(r"\s*@data\s*", re.IGNORECASE)
 _NAMES_CAPTION = re.compile(r"(?:trace|channel|signal|ch)?[ _]?names?:?", re.IGNORECASE)
@@ -45,7 +45,7 @@ def header_cells(line: TextLine | None, template: Template, splitter: Splitter) 
         text = re.sub(r"^\s*(?:#[A-Z](?= )|[#%!/;]+)", lambda mark: " " * len(mark[0]), text)
     cells = splitter.split(text)
     if splitter.separator == SPACES or (splitter.separator == "\t" and len(cells) == 1):
-        cells = _spaced_names(text, width) or cells
+        cells = _spaced_names(text, width) or _after_row_names(text, splitter) or cells
     elif splitter.separator == "\t" and len(cells) > width and EMPTY not in template.kinds:
         # Extra tabs line short names up with long numbers.
         filled = [cell for cell in cells if cell.strip()]
@@ -78,6 +78,12 @@ def _spaced_names(text: str, width: int) -> list[str] | None:
     return next((cells for cells in readings if len(cells) == width and '"' not in text), None)
 
 
+def _after_row_names(text: str, splitter: Splitter) -> list[str] | None:
+    """The names that pandas and R print, with a blank over the first column and perhaps one space between."""
+    cells, spans = text.split(), splitter.spans
+    return ["", *cells] if spans and len(cells) == len(spans) - 1 and text[: spans[0][1] + 1].isspace() else None
+
+
 def find_header(above: Sequence[TextLine], template: Template, splitter: Splitter) -> HeaderLines:
     """The lines of names and units, chosen among those just above the rows."""
     if template.kinds[0] == EMPTY and (captioned := _captioned(above, template, splitter)):
@@ -97,7 +103,8 @@ def find_header(above: Sequence[TextLine], template: Template, splitter: Splitte
     if not choices:
         return HeaderLines()
     names = max(choices, key=lambda i: (scores[i], i))
-    if names and scores[names - 1] >= scores[names] > 2 and _may_be_units(cells[names], cells[names - 1]):
+    is_second = names and (scores[names] > 2 or _ends_in_settings(block[names], block[names - 1], template))
+    if is_second and scores[names - 1] >= scores[names] and _may_be_units(cells[names], cells[names - 1]):
         names -= 1
     if units is None:
         beside = [(i, 0.0) for i in range(names + 1, len(block))] + [(names - 1, 0.8)] * (names > 0)
@@ -106,6 +113,12 @@ def find_header(above: Sequence[TextLine], template: Template, splitter: Splitte
     return _completed(
         HeaderLines(block[names], None if units is None else block[units], groups), above[-1], template, splitter
     )
+
+
+def _ends_in_settings(line: TextLine, above: TextLine, template: Template) -> bool:
+    """Whether it has numbers beyond the table's edge, which the line above names: a scope's Start and Increment."""
+    edge = len(template.kinds.rstrip(EMPTY))
+    return (WORD, NUMBER) in zip(above.pattern[edge:], line.pattern[edge:], strict=False)
 
 
 def _completed(header: HeaderLines, last: TextLine, template: Template, splitter: Splitter) -> HeaderLines:
@@ -128,12 +141,12 @@ def _heading_block(above: Sequence[TextLine], template: Template, splitter: Spli
         fitting = len(cells) == len(template.kinds) if exact else len(cells) > 0.7 * template.least
         if _DATA_MARK.fullmatch(line.text):
             break
-        if worded and (not fitting or _RULE.fullmatch(line.text) or line.last + 1 < block[0].number):
+        if worded and (not fitting or RULE.fullmatch(line.text) or line.last + 1 < block[0].number):
             break
-        if fitting and not _RULE.fullmatch(line.text):
+        if fitting and not RULE.fullmatch(line.text):
             block.insert(0, line)
             worded = worded or (sum(kind(cell) == WORD for cell in cells) > 1 and not are_units(cells, 0.5))
-        elif numbers_in(line.pattern) or (exact and splitter.is_comment(line.text) and not _RULE.fullmatch(line.text)):
+        elif numbers_in(line.pattern) or (exact and splitter.is_comment(line.text) and not RULE.fullmatch(line.text)):
             break
     return block
 

@@ -13,6 +13,7 @@ from workbench.data.columns import unique_names
 from workbench.data.delimited.cells import COMMENT, EMPTY, NUMBER, WORD, Splitter, numbers_in
 from workbench.data.delimited.header import (
     MAX_HEADER_LINES,
+    RULE,
     HeaderLines,
     are_units,
     find_header,
@@ -244,6 +245,7 @@ def _first_row(
     heading = max((line.number for line in (header.names, header.units) if line), default=0)
     for line in reversed(above):
         sound = template.fit(line, splitter) == LineKind.ROW and not numbers_in(line.pattern)
+        sound = sound and not (line.number == heading + 1 and RULE.fullmatch(line.text))
         if line.number <= heading or not sound or len(line.pattern.replace(EMPTY, "")) < (1 if heading else 2):
             break
         first = line

@@ -12,17 +12,10 @@ from workbench.data.dataset import Column
 from workbench.data.delimited.cells import Splitter
 from workbench.data.delimited.fields import TextField
 from workbench.data.numbers import NumberStyle
-from workbench.data.spec_limits import SpecLimits
-from workbench.data.vocabulary import LimitName, limit_name
+from workbench.data.spec_limits import SpecLimits, about_nominal
+from workbench.data.vocabulary import LimitName, limit_name, names_nominal, tolerance_sides
 
 _CAPTION_CELLS = 12
-
-
-def limit_caption(text: str, splitter: Splitter) -> LimitName | None:
-    """What a line's caption says, if it is one such as Lower limit or USL."""
-    cells = (cell for cell in splitter.split(text[:400])[:_CAPTION_CELLS] if cell.strip())
-    name = limit_name(next(cells, ""))
-    return name if name and not name.stem else None
 
 
 def with_limit_rows(
@@ -37,15 +30,18 @@ def with_limit_rows(
     Each holds for the rows below it, or at the foot for all.
     """
     rows = len(columns[0].values)
-    named = [(at, name, text) for at, text in sorted(set(lines)) if (name := limit_caption(text, splitter))]
+    captioned = [(at, _caption(text, splitter), text) for at, text in sorted(set(lines))]
+    nominal = next((splitter.split(text) for _, caption, text in captioned if names_nominal(caption)), None)
+    named = [(at, name, text) for at, caption, text in captioned for name in _limits_named(caption, bool(nominal))]
     found = [(rows_before(at), name, _values(splitter.split(text), fields), at) for at, name, text in named]
     # Min and Max are limits only at the top, and only if they are not the readings' own extremes.
-    found = [each for each in found if each[1].sure] or [
+    sure = [each for each in found if each[1].sure]
+    found = sure or [
         (row, name, values, at)
         for row, name, values, at in found
         if row < rows and not _are_extremes(values, columns, name.side)
     ]
-    if not found:
+    if not found or not (sure or nominal or all(_are_kept(values, columns, name.side) for _, name, values, _ in found)):
         return columns, []
     starts = sorted({0, *(row for row, *_ in found if row < rows)})
     table = np.full((len(starts), 2, len(fields)), np.nan)
@@ -54,12 +50,27 @@ def with_limit_rows(
         if row < rows or np.isnan(table[:, name.side]).all():
             table[starts.index(row) if row < rows else 0 :, name.side] = values
             taken += [at] * (not np.isnan(values).all())
+    if nominal:
+        means = np.array([column.summary.mean if column.numeric else np.nan for column in columns])
+        for sides in table:
+            sides[:] = about_nominal(_values(nominal, fields), sides[0], sides[1], means)
     stretches = np.repeat(np.arange(len(starts)), np.diff([*starts, rows]))
     limits = (SpecLimits.of_rows(*table[:, :, place].T) for place in range(len(columns)))
     return [
         replace(column, limits=own.take(stretches)) if own and column.numeric else column
         for column, own in zip(columns, limits, strict=True)
     ], taken
+
+
+def _caption(text: str, splitter: Splitter) -> str:
+    return next((cell for cell in splitter.split(text[:400])[:_CAPTION_CELLS] if cell.strip()), "")
+
+
+def _limits_named(caption: str, has_nominal: bool) -> list[LimitName]:
+    """The limits that a caption such as USL or +Tol stands for."""
+    if (name := limit_name(caption)) and not name.stem:
+        return [name]
+    return [LimitName(side, "", sure=True) for side in tolerance_sides(caption) if has_nominal]
 
 
 def _values(cells: Sequence[str], fields: Sequence[TextField]) -> Floats:
@@ -69,6 +80,12 @@ def _values(cells: Sequence[str], fields: Sequence[TextField]) -> Floats:
         if style and (value := style.parse(cell.strip().lstrip("<>=≤≥ "))) is not None:
             values[place] = value
     return values
+
+
+def _are_kept(values: Floats, columns: Sequence[Column], side: int) -> bool:
+    """Whether any reading keeps these limits. If none does, they are settings, such as the ends of a sweep."""
+    pairs = [(value, column.summary) for value, column in zip(values, columns, strict=True) if value == value]
+    return any(summary.min <= value if side else summary.max >= value for value, summary in pairs)
 
 
 def _are_extremes(values: Floats, columns: Sequence[Column], side: int) -> bool:

@@ -12,6 +12,7 @@ from workbench.data.limits import check_columns
 from workbench.data.options import ReadOptions
 from workbench.units import is_unit, split_unit
 
+_TEXT_FORMULA = re.compile(r'(?<![^,;\t])(?:="([^"]*)"|"=""([^"]*)""")(?![^,;\t])')
 _LIST = re.compile(r"\s*[\[(]([^\[\]()]*)[\])],?\s*")
 
 
@@ -51,13 +52,20 @@ def transposed(found: Survey, options: ReadOptions) -> TextSource:
 
 def plainer(found: Survey) -> TextSource | None:
     """The source in the usual notation. None if it is in that already."""
-    return _unwrapped(found) or _requoted(found) or _unfolded(found)
+    return _unwrapped(found) or _without_formulas(found) or _requoted(found) or _unfolded(found)
 
 
 def _unwrapped(found: Survey) -> TextSource | None:
     """Without the quotes that a spreadsheet puts round each line when it has opened a CSV file as one column."""
     wrapped = sum(line.text[0] == line.text[-1] == '"' and len(line.pattern) == 1 for line in found.lines)
     return None if found.tables or 2 * wrapped <= len(found.lines) else found.source.rewritten(unquoted)
+
+
+def _without_formulas(found: Survey) -> TextSource | None:
+    """With 007 for ="007", which is how programs keep a spreadsheet from dropping the zeros."""
+    if 2 * sum("=" in line.text and bool(_TEXT_FORMULA.search(line.text)) for line in found.lines) <= len(found.lines):
+        return None
+    return found.source.rewritten(lambda line: _TEXT_FORMULA.sub(r'"\1\2"', line))
 
 
 def _requoted(found: Survey) -> TextSource | None:

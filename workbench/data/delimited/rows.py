@@ -23,7 +23,7 @@ from workbench.data.delimited.cells import (
     spread,
 )
 from workbench.data.numbers import FAULT
-from workbench.data.vocabulary import limit_side
+from workbench.data.vocabulary import limit_side, names_nominal, tolerance_sides
 from workbench.units import bare_unit, is_unit
 
 # Beyond this many lines of one pattern in a row, the rest are only counted.
@@ -32,7 +32,7 @@ _SUMMARY = re.compile(
     r"(?:grand |sub)?totals?|sum(?:me)?|gesamt|mean|average|avg|mittel(?:wert)?|median|min(?:imum)?|max(?:imum)?"
     r"|range|count|anzahl|sd|sigma|st(?:an)?d(?:ard)?[ ._]*(?:dev(?:iation)?|abw\w*)?|variance|cpk?|yield|nominal"
     r"|[lu][sct]?l|[ou][gt]w?|(?:lo|low|lower|hi|high|upper|min|max)[ ._]*(?:spec|lim|limit|tol)\w*(?: limit)?"
-    r"|(?:limits?|spec)[ _]?(?:l|lo|low|lower|h|hi|high|u|upper|min|max)?|tolerance|sollwert|nennmaß"
+    r"|(?:limits?|spec)[ _]?(?:l|lo|low|lower|h|hi|high|u|upper|min|max)?|[-+]? ?tol|tolerance"
     r"|(?:obere|untere)r? (?:toleranz|grenz)\w*|[上下]限值?|tests?[ _]?(?:#|no|num|number)",
     re.IGNORECASE,
 )
@@ -295,6 +295,7 @@ def heads_statistics(line: TextLine, splitter: Splitter) -> bool:
 
 
 def summary_word(text: str, splitter: Splitter) -> str:
-    first = re.match(r'[\s",;|]*([^\W\d][^\t",;|]{0,30})', text)
+    first = re.match(r'[\s",;|]*((?:[-+] ?(?=[Tt][Oo][Ll])|[^\W\d])[^\t",;|]{0,30})', text)
     word = splitter.split(first[1])[0].strip(" :.->") if first else ""
-    return word if _SUMMARY.fullmatch(word) or (len(word) > 6 and limit_side(word)) else ""
+    is_spec = len(word) > 6 and (limit_side(word) or names_nominal(word) or tolerance_sides(word))
+    return word if _SUMMARY.fullmatch(word) or is_spec else ""

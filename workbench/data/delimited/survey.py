@@ -57,7 +57,7 @@ class Survey:
             return f"{name} is empty."
         if len(lines) == 1:
             return f"{name} has no rows of data, only the line “{excerpt(lines[0].text)}”."
-        if lines[0].text.lstrip().startswith("<"):
+        if re.match(r"\s*<[?!a-zA-Z]", lines[0].text):
             return f"{name} looks like XML or HTML, not a table of numbers. Export it as CSV."
         return (
             f"{name} has no column of numbers: line {lines[-1].number} reads “{excerpt(lines[-1].text)}”. "

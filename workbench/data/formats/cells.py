@@ -60,10 +60,22 @@ def cells_column(name: str, cells: Sequence[Any], unit: str = "") -> Column:
 
 def named_measurements(items: Any) -> dict[str, Any] | None:
     """A list such as [{"name": "Vout", "value": 3.3}, ...] by name, if no name comes twice."""
+    named = _by_name(items)
+    return named if named and any(value in item for item in items for value in _VALUES) else None
+
+
+def _named_steps(cells: list[Any]) -> list[dict[str, Any] | None]:
+    """Each cell's list by name, where the records share their names. By place, a skipped step would shift the rest."""
+    named = [_by_name(cell) for cell in cells]
+    found = list(filter(None, named))
+    are_shared = len(set(chain.from_iterable(found))) <= 2 * max(map(len, found), default=0)
+    return named if are_shared else [named_measurements(cell) for cell in cells]
+
+
+def _by_name(items: Any) -> dict[str, Any] | None:
     if not (isinstance(items, list) and items and all(isinstance(item, dict) for item in items)):
         return None
-    key = next((key for key in _NAMES if all(isinstance(item.get(key), str) for item in items)), None)
-    if not key or not any(value in item for item in items for value in _VALUES):
+    if not (key := next((key for key in _NAMES if all(isinstance(item.get(key), str) for item in items)), None)):
         return None
     named = {item[key]: {inner: cell for inner, cell in item.items() if inner != key} for item in items}
     return named if len(named) == len(items) else None
@@ -90,7 +102,7 @@ class _Flattener:
         if depth > _DEEPEST:
             raise InputError(f"{self._where} is nested over {_DEEPEST} deep, at {name[:80]}. This is not a table.")
         kinds = set(map(type, cells))
-        if list in kinds and any(named := [named_measurements(cell) for cell in cells]):
+        if list in kinds and any(named := _named_steps(cells)):
             cells = [by_name or cell for by_name, cell in zip(named, cells, strict=True)]
             kinds = set(map(type, cells))
         if kinds - {dict, list, _NOTHING} or kinds == {_NOTHING}:

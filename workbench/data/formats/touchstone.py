@@ -25,6 +25,7 @@ from workbench.data.readers import Reader, named_table, start_of
 _SUFFIX = re.compile(r"\.([ghsyz])(\d{1,9})p(?:\.(?:gz|bz2|xz|zip))?$", re.IGNORECASE)
 _VERSION = re.compile(rb"(?im)^[ \t]*\[Version\][ \t]+2\.\d")
 _OPTION_LINE = re.compile(r"^[ \t]*#([^!\n]*)", re.MULTILINE)
+_PORT_PAIR = re.compile(r"(\b[CDcd]\d+)\.(\d)")
 _FREQUENCIES = {"hz": ("Hz", 1.0), "khz": ("kHz", 1e3), "mhz": ("MHz", 1e6), "ghz": ("GHz", 1e9)}
 _NOISE = (("Minimum noise figure", "dB"), ("Optimum reflection magnitude", ""), ("Optimum reflection angle", "°"))
 # The library works in complex numbers, whose rounding must not show in what the file gave as 0.11.
@@ -73,8 +74,9 @@ def _parsed(path: Path, monitor: Monitor) -> Any:
     content = content_of(path, monitor)
     text = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
     text = _OPTION_LINE.sub(_in_usual_order, text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\0\x1a"), 1)
-    # Analysers on a PC that is set to German write decimal commas. Any other comma is in a comment.
-    file = _Lines(text.replace(",", "."), path.name, monitor)
+    # Analysers on a PC that is set to German write decimal commas. But D2,3 is a pair of ports.
+    text = _PORT_PAIR.sub(r"\1,\2", text.replace(",", ".")) if "," in text else text
+    file = _Lines(text, path.name, monitor)
     stated = re.search(r"(?i)\[Number of Ports\]\s*(\d{1,9})", text[: 2**16])
     named = _SUFFIX.search(path.name)
     ports = int(stated[1] if stated else named[2] if named else 0)
@@ -110,8 +112,7 @@ class _Lines(io.StringIO):
 
 def _in_usual_order(line: re.Match[str]) -> str:
     """The standard allows the options in any order, and any of them to be left out."""
-    words, _, resistance = f"{line[1].lower()} ".partition(" r ")
-    given = [*words.split(), *resistance.split()]
+    given = [word for word in line[1].lower().split() if word != "r"]
     choices = (("ghz", "hz", "khz", "mhz"), ("s", "y", "z", "g", "h"), ("ma", "db", "ri"))
     chosen = [next((word for word in given if word in choice), choice[0]) for choice in choices]
     return " ".join(["#", *chosen, "r", *([word for word in given if word not in chosen] or ["50"])])

@@ -55,7 +55,7 @@ def _proposed(dataset: Dataset, monitor: Monitor) -> Dataset:
     if not label and Role.target not in roles.values():
         has_features = bool(dataset.curves) or any(column.limits for column in dataset.columns)
         has_features = has_features or any(is_category(look) for look in looks[:-1] if not look.column.numeric)
-        if label := proposed_label(undecided(), len(looks), has_features):
+        if label := proposed_label(undecided(), looks, has_features):
             roles[label] = Role.label
         else:
             notes.append(Note(NO_LABEL, Topic.no_label))

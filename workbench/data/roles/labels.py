@@ -11,18 +11,30 @@ from workbench.data.classes import VERDICTS
 from workbench.data.dataset import Column
 from workbench.data.limits import MAX_CLASSES
 from workbench.data.roles.looks import FEW_NUMBERS, FEW_WORDS, Look
+from workbench.data.verdicts import is_flag, is_verdict_column
 from workbench.data.vocabulary import (
     Hint,
     finality,
     names_source,
+    squeezed,
+    subject,
 )
 from workbench.units import is_unit
 
 
-def proposed_label(looks: Sequence[Look], width: int, has_features: bool = False) -> Look | None:
-    ranks = {look: (score, _rank(look), look.place) for look in looks if (score := _label_score(look, width))}
+def proposed_label(looks: Sequence[Look], table: Sequence[Look], has_features: bool = False) -> Look | None:
+    """The likeliest label among `looks`, which are those columns of the table that have no role yet."""
+    ranks = {look: (score, _rank(look), look.place) for look in looks if (score := _label_score(look, len(table)))}
+    # Torque result judges one test, so even a mere Status or Passed comes before it.
+    if any(map(_judges_part, ranks)):
+        tests = {squeezed(look.column.name) for look in table if look.column.numeric}
+        ranks = {look: rank for look, rank in ranks.items() if subject(look.column.name) not in tests}
     best = max(ranks, key=ranks.__getitem__, default=None)
     return best if has_features or any(look.column.numeric and look is not best for look in looks) else None
+
+
+def _judges_part(look: Look) -> bool:
+    return finality(look.column.name) > 0 and (is_flag(look.column) or is_verdict_column(look.column))
 
 
 def _rank(look: Look) -> int:

@@ -17,6 +17,7 @@ from workbench.data.vocabulary import (
     Hint,
     hint,
     is_wafer,
+    squeezed,
 )
 
 SAMPLE_ROWS = 5_000
@@ -87,9 +88,12 @@ class TableTraits:
     # It has stations, sites or lots.
     production: bool
     wafers: bool
+    limited: frozenset[str]  # the columns that have spec limits, by their squeezed names
 
     @classmethod
     def of(cls, looks: Sequence[Look]) -> TableTraits:
         named = not any(look.column.name == "column 2" for look in looks)
         production = any(look.hint in (Hint.SETTING, Hint.BATCH) for look in looks)
-        return cls(len(looks), named, production, any(is_wafer(look.column.name) for look in looks))
+        wafers = any(is_wafer(look.column.name) for look in looks)
+        limited = frozenset(squeezed(look.column.name) for look in looks if look.column.limits)
+        return cls(len(looks), named, production, wafers, limited)

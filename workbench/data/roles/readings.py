@@ -11,6 +11,8 @@ from workbench.data.roles.groups import numbers_sources
 from workbench.data.roles.looks import COUNTER_ROWS, FEW_NUMBERS, FEW_WORDS, SAMPLE_ROWS, Look, TableTraits
 from workbench.data.vocabulary import (
     Hint,
+    hint,
+    limit_name,
     measures_excess,
     mentions_limit,
     mentions_time,
@@ -34,7 +36,7 @@ def own_role(look: Look, table: TableTraits) -> Role:
     if numbers_sources(look):
         return Role.ignored
     # An elastic limit is measured, and varies. A test's limit changes only with the product or the program.
-    if mentions_limit(look.column.name) and look.distinct <= min(FEW_NUMBERS, look.present / 10):
+    if _names_limit(look.column.name, table) and look.distinct <= min(FEW_NUMBERS, look.present / 10):
         return Role.ignored
     # An excess over tolerance, a second verdict or a bin number would give the answer away.
     if measures_excess(look.column.name):
@@ -42,6 +44,12 @@ def own_role(look: Look, table: TableTraits) -> Role:
     if look.hint in (Hint.LABEL, Hint.MAYBE_LABEL) and look.has_classes(FEW_WORDS) and len(look.column.name) > 1:
         return Role.ignored
     return Role.identifier if _is_counter(look, table.width) or _is_index(look, table) else Role.feature
+
+
+def _names_limit(name: str, table: TableTraits) -> bool:
+    """Torque max is one only where Torque has limits."""
+    bound = limit_name(name) if table.limited else None
+    return mentions_limit(name) or bool(bound and (bound.stem in table.limited or not bound.stem.strip("0123456789")))
 
 
 def _is_duration(look: Look) -> bool:
@@ -80,14 +88,15 @@ def _is_counter(look: Look, width: int) -> bool:
         return look.rising or float(sample.min()) > 1e15
     if look.place == 0 and width > 2 and len(sample) >= 8 and sample[0] in (0, 1) and (np.diff(sample) == 1).all():
         return not is_unit(column.unit)
-    if width < 3 or len(sample) < COUNTER_ROWS:
+    if width < 2 or len(sample) < COUNTER_ROWS:
+        return False
+    in_seconds = column.unit in ("s", "ms") or column.unit.removesuffix("s").casefold() in ("sec", "second")
+    if (in_seconds or hint(column.unit) == Hint.SERIAL) and look.place == 0 and look.rising:
+        return True
+    if width == 2:
         return False
     if not look.rising:
         return column.name == "column 1" and look.whole and look.distinct > 0.9 * len(sample) and sample.min() >= 1000
-    if (
-        column.unit.removesuffix("s").casefold() in ("sec", "second") or column.unit in ("s", "ms")
-    ) and look.place == 0:
-        return True
     steps = np.diff(sample)
     even = bool(np.mean(np.isclose(steps, np.median(steps), rtol=0.01, atol=0)) > 0.9)
     unix_time = any(1e9 * unit < sample[0] and sample[-1] < 4e9 * unit for unit in (1, 1e3, 1e6, 1e9))

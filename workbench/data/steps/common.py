@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
@@ -18,11 +17,6 @@ def after_step(dataset: Dataset, columns: Iterable[Column], text: str, **setting
     """The data set with these columns, a note on the step, and the step's settings in `read_as`."""
     notes = (*dataset.notes, Note(text, Topic.step, tuple(settings)[:1]))
     return replace(dataset, columns=tuple(columns), notes=notes, read_as=dataset.read_as.but(**settings))
-
-
-def squeezed(name: str) -> str:
-    """A name in lower case, without spaces or signs."""
-    return re.sub(r"[\W_]+", "", name.casefold())
 
 
 def words_in(column: Column) -> Column | None:

@@ -17,8 +17,8 @@ from workbench.data.dataset import Column, Dataset, Role
 from workbench.data.options import ReadOptions
 from workbench.data.parts import joint_codes, value_codes
 from workbench.data.roles.looks import FEW_NUMBERS, FEW_WORDS, Look
-from workbench.data.steps.common import after_step, numbered, occurrences, squeezed, with_gaps
-from workbench.data.vocabulary import Hint, Naming, axis, hint, naming
+from workbench.data.steps.common import after_step, numbered, occurrences, with_gaps
+from workbench.data.vocabulary import Hint, Naming, axis, hint, naming, squeezed
 
 Keys = list[tuple[Column, Column]]  # each in the main table and in the other
 

@@ -12,12 +12,10 @@ from algorithms.base.arrays import Floats
 from workbench.data.dataset import Column, Dataset
 from workbench.data.options import ReadOptions
 from workbench.data.spec_limits import SpecLimits
-from workbench.data.steps.common import squeezed
-from workbench.data.vocabulary import Hint, LimitName, hint, limit_name
+from workbench.data.vocabulary import Hint, LimitName, hint, limit_name, names_nominal, squeezed
 from workbench.units import conversion, converts
 
 _MOST_SETTINGS = 12  # limits change with the product or the program; a measured minimum changes with each part
-_NOMINALS = ("nominal", "nom", "target", "soll", "sollwert", "typ", "typical")
 
 
 def with_limit_columns(dataset: Dataset, options: ReadOptions) -> Dataset:
@@ -33,7 +31,8 @@ def with_limit_columns(dataset: Dataset, options: ReadOptions) -> Dataset:
     for at, name in names.items():
         after = bisect(places, at)
         near = places[max(after - 1, 0) : after + (not follow)]
-        owner = readings.get(name.stem) if name.stem else _nearest(columns, near, at, name.side)
+        is_bare = not name.stem or (name.stem.isdigit() and name.stem not in readings)  # a second LSL is LSL_2
+        owner = _nearest(columns, near, at, name.side) if is_bare else readings.get(name.stem)
         if owner is None:
             continue
         limit, unit = columns[at], columns[owner].unit
@@ -52,7 +51,7 @@ def _limit(column: Column) -> LimitName | None:
 
 
 def _measured(column: Column) -> bool:
-    return column.numeric and hint(column.name, column.unit) == Hint.NONE and squeezed(column.name) not in _NOMINALS
+    return column.numeric and hint(column.name, column.unit) == Hint.NONE and not names_nominal(column.name)
 
 
 def _nearest(columns: Sequence[Column], near: Sequence[int], at: int, side: int) -> int | None:

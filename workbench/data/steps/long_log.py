@@ -14,10 +14,10 @@ from workbench.data.dataset import Column, Dataset
 from workbench.data.numbers import is_number, normalised, split_quantity
 from workbench.data.options import ReadOptions
 from workbench.data.parts import joint_codes, value_codes
-from workbench.data.steps.common import numbered, squeezed, words_in
+from workbench.data.steps.common import numbered, words_in
 from workbench.data.steps.unit_columns import dimensions, unit_words
-from workbench.data.verdicts import ANSWERS, is_verdict_column
-from workbench.data.vocabulary import Hint, Naming, axis, finality, hint, is_run, limit_side, naming
+from workbench.data.verdicts import ANSWERS, is_flag, is_verdict_column
+from workbench.data.vocabulary import Hint, Naming, axis, finality, hint, is_run, limit_side, naming, squeezed
 
 COLUMN_OPTIONS = (
     *("part_columns", "test_columns", "value_column", "unit_column", "low_column", "high_column", "verdict_column"),
@@ -32,7 +32,7 @@ _VALUES = (
 )
 _TEST = (
     r"(?:test|step|teststep|testitem|testcase|testpoint|param(?:eter)?|meas(?:ure(?:ment)?)?|characteristic|metric|check"
-    r"|variable|quantity|feature|prüfschritt|prüfung|merkmal|messgröße|messung|essai|prueba|测试项目?|項目)"
+    r"|variable|quantity|feature|dimension|prüfschritt|prüfung|merkmal|messgröße|messung|essai|prueba|测试项目?|項目)"
 )
 _TESTS = (
     rf"{_TEST}(?:name|txt|text|desc(?:ription)?|label|bezeichnung)?",
@@ -40,9 +40,9 @@ _TESTS = (
     rf"{_TEST}(?:num(?:ber)?|no|nr|id|code)",
 )
 # Columns that tell apart lines of one test: its number, pin or group.
-_DETAILS = rf"{_TEST}(?:name|num(?:ber)?|no|nr|id|code|group)?|(?:pin|channel|phase|condition|signal)(?:name)?"
+_DETAILS = rf"{_TEST}(?:name|num(?:ber)?|no|nr|id|code|group)?|(?:pin|channel|phase|condition|signal|axis)(?:name)?|id"
 _RUNS = r"(?:test)?(?:attempt|retest|try|insertion|versuch)(?:no|nr|num(?:ber)?|count|id)?"
-_PASS_FLAG, _FAIL_FLAG = r"(?:is)?(?:pass(?:ed)?|ok)(?:fail|flag)?", r"(?:is)?fail(?:ed)?(?:flag)?"
+_OUTCOME = r"r[eéi]sult|stat|estado|verdict|outcome|judg|ergebnis|bewertung|esito|wynik|результат|判定|[结結]果"
 _OTHER_PARTS = r"board(?:id|no|nr|number)?|pcb|sample|subject|patient"
 _FULL = 0.55  # of the tests; with two tests, one line for each part is a half
 _SAMPLE_LINES = 50_000
@@ -91,10 +91,6 @@ def may_prove_long(dataset: Dataset, options: ReadOptions) -> bool:
     return bool(log and re.fullmatch(_TESTS[0], squeezed(log.test[0].name)) and log.test[0].summary.distinct == 1)
 
 
-def fails_when_set(column: Column) -> bool:
-    return bool(re.fullmatch(_FAIL_FLAG, squeezed(column.name)))
-
-
 def codes_of(columns: Iterable[Column], rows: int) -> Ints:
     """One code for each combination of cells."""
     codes = [(column.spelling or column).values if column.levels else value_codes(column) for column in columns]
@@ -129,6 +125,8 @@ def _columns(dataset: Dataset, options: ReadOptions, asked: bool) -> LongLog | N
         test = _with_details(test, part, [column for column in rest if column not in part])
     if options.part_columns is None:
         part = _with_condition(part, test, [column for column in rest if column not in (*part, *test)])
+    if verdict is None and options.verdict_column is None and part:
+        verdict = next((c for c in rest if c not in (*part, *test) and _judges_lines(c, part)), None)
     return LongLog(tuple(part), tuple(test), value, unit, low, high, verdict)
 
 
@@ -145,12 +143,18 @@ def _holds_readings(column: Column) -> bool:
 
 
 def _is_verdict(column: Column) -> bool:
-    flag, meaning = re.fullmatch(f"{_PASS_FLAG}|{_FAIL_FLAG}", squeezed(column.name)), hint(column.name)
+    flag, meaning = is_flag(column), hint(column.name)
     if text := words_in(column):
         answers = is_verdict_column(text) and ANSWERS & {level.casefold() for level in text.levels or ()}
         named = flag or meaning in (Hint.LABEL, Hint.MAYBE_LABEL)
         return is_verdict_column(text) and bool(named or (meaning == Hint.NONE and not answers))
-    return bool(flag) and 0 <= column.summary.min <= column.summary.max <= 1
+    return flag and 0 <= column.summary.min <= column.summary.max <= 1
+
+
+def _judges_lines(column: Column, part: list[Column]) -> bool:
+    """Whether it is a verdict in unfamiliar words or in codes: named so, with two values, and both within a part."""
+    named = hint(column.name) in (Hint.LABEL, Hint.MAYBE_LABEL) and re.search(_OUTCOME, squeezed(column.name))
+    return bool(named) and column.summary.distinct == 2 and _count(*part, column) > _count(*part)
 
 
 def _test_column(columns: list[Column], unit: Column | None) -> list[Column]:

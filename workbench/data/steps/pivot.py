@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from algorithms.base.arrays import Floats, Ints
+from algorithms.base.arrays import Bools, Floats, Ints
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
 from algorithms.base.phrases import counted, listed
@@ -18,14 +18,14 @@ from workbench.data.dataset import Column, Dataset, Role
 from workbench.data.limits import check_size
 from workbench.data.numbers import NumberStyle, normalised, split_quantity
 from workbench.data.options import ReadOptions
-from workbench.data.spec_limits import SpecLimits
+from workbench.data.spec_limits import SpecLimits, about_nominal
 from workbench.data.steps.common import after_step, numbered, words_in
 from workbench.data.steps.line_verdicts import exceptions
-from workbench.data.steps.long_log import LongLog, codes_of, fails_when_set, long_log
+from workbench.data.steps.long_log import LongLog, codes_of, long_log
 from workbench.data.steps.runs import runs_of
 from workbench.data.steps.unit_columns import dimensions, in_one_unit
-from workbench.data.verdicts import ANSWERS, Verdict, is_verdict_column, verdict_of
-from workbench.data.vocabulary import Hint, hint
+from workbench.data.verdicts import ANSWERS, Verdict, fails_when_set, is_flag, is_verdict_column, verdict_of
+from workbench.data.vocabulary import Hint, hint, names_nominal, squeezed, tolerance_sides
 from workbench.units import bare_unit, conversion, converts, split_unit
 
 _ADVICE = "Check the test column and the part columns."
@@ -71,13 +71,13 @@ def pivoted(dataset: Dataset, options: ReadOptions, monitor: Monitor) -> Dataset
     monitor.check()
     if units is None and log.value.unit:
         units = Column("", np.zeros(dataset.rows, np.int32), (log.value.unit,))
-    sides = [_limit(side, units, dataset) for side in (log.low, log.high)]
-    by_test = dict(_tests(log, grid, values, sides, units, monitor))
+    sides = _sides(log, values, units, dataset)
+    by_test = dict(_tests(grid, values, sides, units, monitor))
     tests = list(by_test.values())
     if not tests:
         raise InputError(f"{dataset.name} has no number in {log.value.name}. Name the column that holds the values.")
     kept, varying = _run_columns(log, grid, dataset, monitor)
-    judged = _verdicts(log.verdict, grid, kept) if log.verdict else None
+    judged = _verdicts(log.verdict, grid, kept, (values < sides[0]) | (values > sides[1])) if log.verdict else None
     # A tester's own log gives each run its label, which makes the worst of its lines a mere copy.
     verdict = [judged[0]] if judged and not any(column.role == Role.label for column in kept) else []
     names = unique_names(column.name for column in (*kept, *verdict, *tests))
@@ -165,6 +165,18 @@ def _numbers(column: Column, dataset: Dataset) -> tuple[Floats, Column | None]:
     return np.append(values, np.nan)[column.values], coded_column("", column.values, (unit for _, unit in cells))
 
 
+def _sides(log: LongLog, values: Floats, units: Column | None, dataset: Dataset) -> Sequence[Floats]:
+    """Each line's low and high limit, which a measuring machine gives as a nominal value and tolerances."""
+    stated, numeric = [log.low, log.high], [column for column in dataset.columns if column.numeric]
+    nominal = next((column for column in numeric if names_nominal(column.name)), None)
+    if nominal and not any(stated):
+        stated = [next((c for c in numeric if side in tolerance_sides(c.name)), None) for side in (0, 1)]
+        # Beside OTol, UTol is the lower tolerance, and beside LTol the upper.
+        stated = [own or next((c for c in numeric if squeezed(c.name) == "utol"), None) for own in stated]
+    low, high = (_limit(side, units, dataset) for side in stated)
+    return about_nominal(_limit(nominal, units, dataset), low, high, values) if nominal else (low, high)
+
+
 def _limit(column: Column | None, units: Column | None, dataset: Dataset) -> Floats:
     """Each line's limit, in the unit of its value."""
     if column is None:
@@ -183,12 +195,13 @@ def _limit(column: Column | None, units: Column | None, dataset: Dataset) -> Flo
 
 
 def _tests(
-    log: LongLog, grid: PivotGrid, values: Floats, sides: Sequence[Floats], units: Column | None, monitor: Monitor
+    grid: PivotGrid, values: Floats, sides: Sequence[Floats], units: Column | None, monitor: Monitor
 ) -> Iterator[tuple[int, Column]]:
     """Each test that has a reading, and its column with its unit and limits."""
     block = grid.spread(values, np.nan)
     mixed = grid.varying(units.values) if units else np.zeros(len(block), bool)
-    changing = mixed | grid.varying(sides[0]) | grid.varying(sides[1]) if log.low or log.high else mixed
+    has_limits = not all(np.isnan(side).all() for side in sides)
+    changing = mixed | grid.varying(sides[0]) | grid.varying(sides[1]) if has_limits else mixed
     by_run = [grid.spread(side, np.nan) for side in sides] if changing.any() else []
     unit_codes = grid.spread(units.values, -1) if units and mixed.any() else None
     stated = units.text(grid.test_starts) if units else [""] * len(block)
@@ -229,20 +242,25 @@ def _run_columns(log: LongLog, grid: PivotGrid, dataset: Dataset, monitor: Monit
     return kept, varying
 
 
-def _verdicts(column: Column, grid: PivotGrid, kept: Sequence[Column]) -> tuple[Column, Ints]:
+def _verdicts(column: Column, grid: PivotGrid, kept: Sequence[Column], outside: Bools) -> tuple[Column, Ints]:
     """The worst verdict of each run, in the file's own words, and the `Verdict` of each line.
 
-    The first is the label unless the run has one of its own.
+    The first is the label unless the run has one of its own. `outside` are the lines that break their limits.
     """
     good = "PASS"
     if text := words_in(column):
         codes, words = text.values, list(text.levels or ())
         meanings = np.array([*map(verdict_of, words), Verdict.NONE], np.int8)
-        commonest = int(np.bincount(codes + 1, minlength=2)[1:].argmax())
-        if meanings[commonest] and Verdict.PASSED not in meanings and not _is_familiar(words[commonest]):
-            meanings[commonest], good = Verdict.PASSED, words[commonest]  # a class under its own name, not PASS
+        if Verdict.PASSED not in meanings:
+            usual = int(np.bincount(codes[~outside] + 1, minlength=2)[1:].argmax())
+            if meanings[usual] and not _is_familiar(words[usual]):
+                meanings[usual], good = Verdict.PASSED, words[usual]  # a class under its own name, not PASS
     else:
-        codes, words = np.where(column.gaps(), -1, column.values != 0).astype(np.int32), ["FAIL", "PASS"]
+        is_set = column.values != 0
+        if not is_flag(column):  # 0 may be the code for passed as well as for failed
+            held, counts = np.unique(column.values[~outside & ~column.gaps()], return_counts=True)
+            is_set = np.isin(column.values, held[np.argsort(counts)[-1:]])
+        codes, words = np.where(column.gaps(), -1, is_set).astype(np.int32), ["FAIL", "PASS"]
         meanings = np.array([Verdict.FAILED, Verdict.PASSED, Verdict.NONE], np.int8)
     if fails_when_set(column) and not {word.casefold() for word in words if text} & {"pass", "fail", "p", "f"}:
         meanings, words = np.array([0, 2, 1], np.int8)[meanings], [""] * len(words)

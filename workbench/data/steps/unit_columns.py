@@ -14,8 +14,8 @@ from algorithms.base.phrases import listed
 from workbench.data.dataset import Column, Dataset
 from workbench.data.options import ReadOptions
 from workbench.data.spec_limits import SpecLimits
-from workbench.data.steps.common import after_step, squeezed, words_in
-from workbench.data.vocabulary import Hint, hint, limit_side
+from workbench.data.steps.common import after_step, words_in
+from workbench.data.vocabulary import Hint, hint, limit_side, squeezed
 from workbench.units import bare_unit, conversion, converts, is_unit, split_prefix
 
 _UNIT_WORD = r"(?:eng(?:ineering)?|meas\w*?)?(?:units?(?:ofmeasure\w*)?|uom|einheit|unités?|unidad|unità|单位|単位)"

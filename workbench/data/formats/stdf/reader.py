@@ -126,7 +126,7 @@ def _outcomes(ended: NDArray[Any], names: list[str]) -> Iterator[Column]:
 
 def _notes(runs: EndedRuns, ended: NDArray[Any], flaw: str) -> Iterator[str]:
     if flaw:
-        yield f"The file {flaw}. The {counted(runs.count, 'whole run')} before that were read."
+        yield f"The file {flaw}. Before that, it has {counted(runs.count, 'whole run')}."
     if runs.unfinished:
         yield f"Left out, having no end: {counted(runs.unfinished, 'run')}."
     elif runs.strays:
