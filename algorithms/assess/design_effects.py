@@ -25,8 +25,12 @@ def design_effects(sample: Sample, kind: str) -> Floats:
         clusterings.append(sample.groups)
     elif kind == "contiguous":
         clusterings += [rows // length for length in {math.isqrt(len(rows)), len(rows) // LONG_STRETCHES + 1}]
-    z = (sample.X - moments.means[sample.y]) / np.sqrt(pooled_variances(moments))
-    effects: Floats = np.max([np.ones(z.shape[1]), *(_design_effects(sample, z, own) for own in clusterings)], axis=0)
+    if not clusterings:
+        return np.ones(len(sample.features))
+    z = moments.means[sample.y]
+    np.subtract(sample.points().T, z, out=z)
+    z /= np.sqrt(pooled_variances(moments))
+    effects: Floats = np.max([_design_effects(sample, z, own) for own in clusterings], axis=0)
     return effects
 
 
@@ -36,8 +40,9 @@ def _design_effects(sample: Sample, z: Floats, clusters: Ints) -> Floats:
     table = np.bincount(clusters * classes + sample.y, minlength=(clusters.max() + 1) * classes).reshape(-1, classes)
     sizes, shares = table.sum(axis=1), np.maximum(sample.counts, 1) / len(sample)
     bunching = ((table - np.outer(sizes, shares)) ** 2 / shares).sum() / (len(sample) * (classes - 1))
-    sums = np.add.reduceat(z[clusters.argsort(kind="stable")], np.cumsum(sizes) - sizes)
-    products = (sums * sums).sum(axis=0) - (z * z).sum(axis=0)
+    in_order = z if (clusters[1:] >= clusters[:-1]).all() else z[clusters.argsort(kind="stable")]
+    sums = np.add.reduceat(in_order, np.cumsum(sizes) - sizes)
+    products = np.einsum("ij,ij->j", sums, sums) - np.einsum("ij,ij->j", z, z)
     likeness = np.clip(products / max(sizes @ (sizes - 1), 1), 0, 1)  # the correlation of two rows of a cluster
     effects: Floats = 1 + likeness * max(bunching - 1, 0)
     return effects

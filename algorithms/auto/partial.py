@@ -39,9 +39,8 @@ class Partial:
         """
         lapses, points = self.census.lapses(), self.points[:, self.rows]
         judged: Floats = densities + lapses.within[:, None]
-        shares, unusual = lapses.log_shares_of(points), lapses.unusual(points)
-        for whole, part in zip(judged, densities[:, :, self.rows] + shares, strict=True):
-            choices = np.nan_to_num(part + np.log(self.weights)[:, None], nan=0).argmax(axis=0)
-            stopped = (lapses.unsettled(points, part) | unusual)[choices, np.arange(len(choices))]
-            whole[:, self.rows] = np.where(stopped, np.nan, part)
+        parts = densities[:, :, self.rows] + lapses.log_shares_of(points)
+        choices = np.nan_to_num(parts + np.log(self.weights)[:, None], nan=0).argmax(axis=1, keepdims=True)
+        stopped = np.take_along_axis(lapses.unsettled(points, parts) | lapses.unusual(points), choices, axis=1)
+        judged[:, :, self.rows] = np.where(stopped, np.nan, parts)
         return judged

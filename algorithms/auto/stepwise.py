@@ -36,24 +36,18 @@ class ForwardSelection:
         A feature's gain is ℓ ln(its residual variance over all rows) − Σ_k ℓ_k ln(its residual variance in class k).
         That is a likelihood ratio: for a useless feature it follows χ² times its design effect.
         """
-        counts, rows = moments.counts, int(moments.counts.sum())
-        pooled = moments.pooled(unbiased=False)
-        ridge = np.diag((1 + RIDGE) * pooled_variances(moments, unbiased=False) - pooled.diagonal())
-        own, sizes = pooled[None], np.array([rows])
-        if curved:
-            own, sizes = (moments.scatter + BORROWED_ROWS * pooled) / (counts + BORROWED_ROWS)[:, None, None], counts
-        offsets = moments.means - moments.centre
-        total = (np.tensordot(sizes, own, 1) + (offsets.T * counts) @ offsets) / rows
+        counts, (covariances, sizes) = moments.counts, _covariances(moments, curved=curved)
+        n = covariances.shape[1]
         # A step adds a mean to each class and, if curved, a variance and a slope on each earlier feature.
         others = max(int(np.count_nonzero(counts)) - 1, 1)
         freedoms = others * (np.arange(2.0, steps + 2) if curved else np.ones(steps))
         design_effects = design_effects * census.inflation if census else design_effects
-        bars = np.outer(_bar(freedoms, len(pooled)), design_effects) - (census.side_gains if census else 0)
-        covariances, sizes = np.concatenate([own, total[None]]) + ridge, np.append(-sizes, rows)
-        pair_bars = _bar(np.array(5.0 * others), len(pooled) ** 2 // 2) * np.maximum.outer(
-            design_effects, design_effects
-        )
-        promises = _pair_gains(covariances, sizes) - pair_bars if curved else None
+        bars = np.outer(_bar(freedoms, n), design_effects) - (census.side_gains if census else 0)
+        promises = None
+        if curved:
+            pair_bars = _bar(np.array(5.0 * others), n**2 // 2) * design_effects
+            promises = _pair_gains(covariances, sizes)
+            promises -= np.maximum.outer(pair_bars, pair_bars)
         order, gains, roots = _pivoted(covariances, sizes, bars, promises)
         means = np.where(counts[:, None] > 0, moments.means[:, order], np.inf)
         return ForwardSelection(order, int(np.cumprod(gains > 0).sum()), means, roots[:-1])
@@ -86,6 +80,25 @@ class ForwardSelection:
         return terms
 
 
+def _covariances(moments: Moments, *, curved: bool) -> tuple[Floats, Floats]:
+    """The covariance within each class, or within all, and last that of all rows; and each one's weight in a gain."""
+    counts, pooled = moments.counts, moments.pooled(unbiased=False)
+    sizes = counts if curved else np.array([moments.rows])
+    covariances = np.empty((len(sizes) + 1, *pooled.shape))  # filled in place, since wide tables make it large
+    own, total = covariances[:-1], covariances[-1]
+    if curved:
+        np.add(moments.scatter, BORROWED_ROWS * pooled, out=own)
+        own /= (counts + BORROWED_ROWS)[:, None, None]
+    else:
+        own[0] = pooled
+    offsets = moments.means - moments.centre
+    np.matmul(offsets.T * (counts / moments.rows), offsets, out=total)
+    total += np.tensordot(sizes / moments.rows, own, 1) if curved else pooled
+    ridge = (1 + RIDGE) * pooled_variances(moments, unbiased=False) - pooled.diagonal()
+    np.einsum("kii->ki", covariances)[:] += ridge
+    return covariances, np.append(-sizes, moments.rows)
+
+
 def _bar(freedoms: Floats, rivals: int) -> Floats:
     """A critical value for the largest of `rivals` χ² values, by Laurent and Massart's bound."""
     luck = math.log(rivals + 1)
@@ -95,10 +108,12 @@ def _bar(freedoms: Floats, rivals: int) -> Floats:
 
 def _pair_gains(covariances: Floats, sizes: Floats) -> Floats:
     """The gain of each two features from their correlation alone, as when a fault breaks a relation between them."""
-    sigmas = np.sqrt(covariances.diagonal(axis1=1, axis2=2))
-    free = np.maximum(1 - (covariances / sigmas[:, :, None] / sigmas[:, None, :]) ** 2, RESOLUTION)
+    scales = covariances.diagonal(axis1=1, axis2=2) ** -0.5
+    free = covariances * scales[:, :, None]
+    free *= scales[:, None, :]
+    np.maximum(np.subtract(1, np.square(free, out=free), out=free), RESOLUTION, out=free)
     np.einsum("kii->ki", free)[:] = 1
-    return np.tensordot(sizes, np.log(free), 1)
+    return np.tensordot(sizes, np.log(free, out=free), 1)
 
 
 def _pivoted(

@@ -81,9 +81,10 @@ class Lapses:
 
     @np.errstate(invalid="ignore")
     def unsettled(self, points: Floats, log_densities: Floats) -> Bools:
-        """Classes × rows: whether the row's gaps forbid that class."""
-        gaps, ordered = np.isnan(points), np.sort(log_densities, axis=0)
-        ahead = log_densities - np.where(log_densities == ordered[-1], ordered[-2], ordered[-1])
+        """Classes × rows, after any leading axes of `log_densities`: whether the row's gaps forbid that class."""
+        gaps, ordered = np.isnan(points), np.sort(log_densities, axis=-2)
+        best, second = ordered[..., -1:, :], ordered[..., -2:-1, :]
+        ahead = log_densities - np.where(log_densities == best, second, best)
         needed = np.array([np.where(gaps, own[:, None], np.inf).min(axis=0) for own in self.leads])
         unsettled: Bools = (np.isinf(self.leads) @ gaps) | ((self.gap_weights @ gaps > 1) & ~(ahead >= needed))
         return unsettled

@@ -49,7 +49,7 @@ def normal_scores(values: Floats) -> Floats:
     is_first[..., 1:] = ordered[..., 1:] != ordered[..., :-1]
     starts = np.flatnonzero(is_first)
     ties = np.diff(starts, append=values.size)
-    quantiles = scipy.special.ndtri((starts % count + ties / 2) / count)
+    quantiles = scipy.special.ndtri(np.arange(2 * count) / 2 / count)[2 * (starts % count) + ties]
     scores = np.empty(values.shape)
     np.put_along_axis(scores, order, quantiles.repeat(ties).reshape(values.shape), -1)
     return scores

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from functools import cache
 
 import numpy as np
 
 from algorithms.base.arrays import Bools, Floats, Ints
+from algorithms.base.blocks import row_blocks
 from algorithms.base.monitor import Monitor
 from algorithms.models.trees import Trees
 from algorithms.sampling.sample import Sample
@@ -17,7 +17,6 @@ DEPTH = 4
 NODES = 2**DEPTH - 1
 FIRST_RATE, LAST_RATE, RISING = 0.06, 0.3, 120  # over so many trees: small steps suit noisy labels, which stop early
 ROW_SHARE, MOST_DRAWN = 0.6, 5000
-NEARLY_HALF = 0.4987  # of the way between two readings: no count or rounded reading falls on a cut, in any units
 WORK_PER_CALL = 5e6  # which keeps Cancel prompt
 
 
@@ -25,16 +24,17 @@ class Boosting:
     """Gradient boosting of the log-loss, in which each class counts by its share of `weights`."""
 
     def __init__(self, sample: Sample, weights: Floats, monitor: Monitor) -> None:
-        from algorithms.trees.growing import LEVELS
+        from algorithms.trees.binning import LEVELS, fill_levels
 
         # The rows give each feature its direction and its place, so that no sign or order of columns changes a draw.
         points = sample.points()
         seconds = points[np.arange(len(points)), (points != points[:, :1]).argmax(axis=1)]
         self._signs = np.where(seconds < points[:, 0], -1.0, 1.0)
         self._cuts, levels = np.empty((len(points), LEVELS - 1)), np.empty(points.shape, np.uint8)
-        for j, values in enumerate(points):
+        for some in row_blocks(*points.shape, least=1):
             monitor.check()
-            self._cuts[j], levels[j] = _binned(values * self._signs[j], LEVELS)
+            values = np.multiply(points[some], self._signs[some, None], order="C")
+            fill_levels(values, np.sort(values), self._cuts[some], levels[some])
         self._order = np.array(sorted(range(len(levels)), key=lambda j: levels[j].tobytes()))
         self._levels, self._gains = levels[self._order], np.zeros(len(points))
         self._y, self._says, self._monitor = sample.y.astype(np.int64), class_says(sample, weights), monitor
@@ -49,7 +49,8 @@ class Boosting:
 
     def more(self, count: int) -> Trees:
         """The next trees."""
-        from algorithms.trees.growing import LEVELS, grow
+        from algorithms.trees.binning import LEVELS
+        from algorithms.trees.growing import grow
 
         (n, rows), outputs = self._levels.shape, self._scores.shape[1]
         drawn, offered = min(math.ceil(ROW_SHARE * rows), MOST_DRAWN), min(math.ceil(math.sqrt(n)) + 1, n)
@@ -93,26 +94,3 @@ def _arranged(idle: Bools, mirrored: Bools, masses: Floats) -> tuple[Ints, Float
         places[:, 2 * node + 1] = 2 * grown + 1 + (parts & turned)
         places[:, 2 * node + 2] = 2 * grown + 1 + (parts & ~turned)
     return places, masses[each[:, None], places]
-
-
-def _binned(values: Floats, levels: int) -> tuple[Floats, Ints]:
-    """`levels` − 1 rising cuts, of which the last may be repeated, and how many of them lie under each value."""
-    ordered = np.sort(values)
-    steps = (ordered[1:] != ordered[:-1]).nonzero()[0]  # the last place of each value but the highest
-    if not len(steps):
-        return np.full(levels - 1, ordered[0]), np.zeros(len(values), np.intp)
-    if len(steps) >= levels:
-        # Spaced both by rows and by distinct values, and closer together in the tails, where limits tend to lie.
-        ranks = (steps + 1 + np.arange(1, len(steps) + 1) * (len(values) / (len(steps) + 1))) / (2 * len(values))
-        chosen = np.zeros(len(steps), bool)
-        chosen[ranks[:-1].searchsorted(_marks(levels))] = True
-        steps = steps[chosen]
-    below = ordered[steps]
-    cuts = below + NEARLY_HALF * (ordered[steps + 1] - below)
-    return cuts.take(np.arange(levels - 1), mode="clip"), below.searchsorted(values)
-
-
-@cache
-def _marks(levels: int) -> Floats:
-    marks: Floats = (1 - np.cos(np.pi * np.arange(1, levels) / levels)) / 2
-    return marks

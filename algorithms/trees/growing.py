@@ -8,8 +8,8 @@ import numpy as np
 
 from algorithms.base.arrays import Floats, Ints
 from algorithms.base.compiling import compiled
+from algorithms.trees.binning import LEVELS
 
-LEVELS = 64  # that a feature is binned into
 RESTRAINT = 1.0  # added to the curvature of each leaf, so that a few rows move it little
 TIE = 1e-9  # a split must gain this share more than an earlier one, so that rounding never chooses
 
