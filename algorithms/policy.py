@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -48,13 +49,14 @@ class Decisions:
     def in_blocks(
         decide: Callable[[slice], Decisions], blocks: Sequence[slice], classes: int, monitor: Monitor | None = None
     ) -> Decisions:
-        """The decisions of every block, made on all cores and put together."""
+        """The decisions of every block, made on all cores. It keeps the posteriors of the first `classes`."""
         rows = blocks[-1].stop if blocks else 0
         choices, reasons, posteriors = np.empty(rows, np.int16), np.empty(rows, np.int8), np.empty((classes, rows))
 
         def fill(block: slice) -> None:
             part = decide(block)
-            choices[block], reasons[block], posteriors[:, block] = part.choices, part.reasons, part.posteriors
+            choices[block], reasons[block] = part.choices, part.reasons
+            posteriors[:, block] = part.posteriors[:classes]
 
         parallel_map(fill, blocks, monitor)
         return Decisions(choices, reasons, posteriors)
@@ -102,13 +104,10 @@ class Policy:
         return joint
 
     def decide(self, evidence: Evidence) -> Decisions:
-        def untypical(choices: Ints) -> Bools:
-            return np.take_along_axis(evidence.untypical, choices[None], axis=0).ravel()
-
         decisions = self.decide_from(
             evidence.log_densities,
             evidence.missing,
-            untypical,
+            partial(_of_choices, evidence.untypical),
             evidence.candidates,
             evidence.unsettled,
             evidence.by_costs,
@@ -139,7 +138,7 @@ class Policy:
             reasons[untypical(choices)] = Reason.NOVEL
         reasons[tied] = Reason.TIE
         if unsettled is not None:
-            reasons[np.where(tied, unsettled.all(axis=0), unsettled[choices, np.arange(len(choices))])] = Reason.MISSING
+            reasons[np.where(tied, unsettled.all(axis=0), _of_choices(unsettled, choices))] = Reason.MISSING
         reasons[np.isnan(posteriors[0])] = Reason.NO_DENSITY
         if missing.any():
             reasons[missing] = Reason.MISSING
@@ -163,3 +162,8 @@ class Policy:
             choices[several] = stakes.argmax(axis=0)
             tied[several] = (stakes == stakes.max(axis=0)).sum(axis=0) > 1
         return choices, tied
+
+
+def _of_choices(marks: Bools, choices: Ints) -> Bools:
+    """Each row's mark (classes × rows) for the class that it was given. Indexing takes several times as long."""
+    return np.asarray((marks & (np.arange(len(marks), dtype=choices.dtype)[:, None] == choices)).any(axis=0))

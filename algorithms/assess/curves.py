@@ -62,7 +62,7 @@ def operating_curve(held_out: HeldOut, policy: Policy, k: int, monitor: Monitor 
     _check_sides(held_out, k)
     cost = float(policy.worst_losses[k])
     if held_out.evidence.candidates is not None:
-        classes, choices = len(held_out.classes), held_out.decide(policy, monitor).choices
+        classes, choices = len(held_out.classes), held_out.decide(policy, monitor, posteriors=False).choices
         confusion = _tally(np.zeros(len(choices), np.intp), held_out.y, choices, held_out.weights, 1, classes)[0]
         only = _point(confusion, policy, k, cost)
         return OperatingCurve((only,), only)

@@ -58,10 +58,10 @@ class HeldOut(Tallied):
         description = f"{self.description}, on {len(rows):,} of {total:,} rows"
         return replace(self, rows=rows[self.rows], description=description)
 
-    def decide(self, policy: Policy, monitor: Monitor | None = None) -> Decisions:
-        classes = len(self.classes)
-        blocks = row_blocks(len(self), classes)
-        return Decisions.in_blocks(lambda block: policy.decide(self.evidence.of_rows(block)), blocks, classes, monitor)
+    def decide(self, policy: Policy, monitor: Monitor | None = None, *, posteriors: bool = True) -> Decisions:
+        """The decision on each row. Leaving out the `posteriors` saves much of the time and memory."""
+        blocks, kept = row_blocks(len(self), len(self.classes)), len(self.classes) if posteriors else 0
+        return Decisions.in_blocks(lambda block: policy.decide(self.evidence.of_rows(block)), blocks, kept, monitor)
 
 
 class Ledger:

@@ -48,11 +48,11 @@ class Assessment:
     reasons: Mapping[Reason, int]  # those that occur, also where the fallback class stepped in
     constant: int  # the best class to give every row, without measuring
     constant_risk: float
-    decisions: Decisions  # for `HeldOut.rows`
+    decisions: Decisions  # for `HeldOut.rows`, without posteriors
 
 
 def assess(held_out: HeldOut, policy: Policy, monitor: Monitor | None = None) -> Assessment:
-    decisions = held_out.decide(policy, monitor)
+    decisions = held_out.decide(policy, monitor, posteriors=False)
     clusters, counts = held_out.clusters, held_out.counts
     # Only the missed rows are tallied: they are few, and the rest follow from the totals.
     missed = np.flatnonzero(decisions.choices != held_out.y)
