@@ -69,16 +69,17 @@ def hold_out(
     known = readings if len(rows) == len(readings) else readings.take(rows)
     sample = known.as_sample()
     ends: list[Floats] = []
+    notes: set[str] = set()
     if learner.options.follows_drift and validation.scheme in ("auto", "time") and not has_curves:
         kind, description = "time", "one step ahead"
         judged, predicted, means = _one_step_ahead(known, learner, monitor, validation)
     elif validation.scheme == "loo":
         kind, description = "loo", "leave-one-out"
-        judged, predicted, means = _leave_one_out(known, learner, monitor)
+        judged, predicted, means = _leave_one_out(known, learner, monitor, notes)
     else:
         folds = validation.divide(sample)
         kind, description = folds.kind, folds.description(group_name)
-        judged, (predicted, *ends), means = _by_folds(known, learner, monitor, folds, group_name)
+        judged, (predicted, *ends), means = _by_folds(known, learner, monitor, folds, group_name, notes)
     clusters = _clusters(sample.take(judged), in_time=kind in ("contiguous", "time"))
     accuracy = _accuracy(
         rows[judged], known.measured()[judged], predicted[judged], means[judged], clusters, description
@@ -87,8 +88,8 @@ def hold_out(
     if sorted_by(sample) is None:
         accuracy = replace(accuracy, drift=drift_range(accuracy.measured - accuracy.predicted))
     if has_several_groups(sample) and kind in ("stratified", "contiguous", "loo"):
-        return replace(accuracy, notes=(*accuracy.notes, split_groups_note(group_name)))
-    return accuracy
+        notes.add(split_groups_note(group_name))
+    return replace(accuracy, notes=(*accuracy.notes, *sorted(notes)))
 
 
 def judged_on(
@@ -137,16 +138,20 @@ def _predictions(rule: Regression, readings: Readings, monitor: Monitor) -> Floa
     return values
 
 
-def _refitted(readings: Readings, training: Ints, tested: Ints, learner: RegressionLearner, monitor: Monitor) -> Floats:
+def _refitted(
+    readings: Readings, training: Ints, tested: Ints, learner: RegressionLearner, monitor: Monitor, notes: set[str]
+) -> Floats:
+    """`_predictions` for the `tested` rows. If the others give no rule, it is their mean, and a note is added."""
     try:
         rule = learner.train_on(readings.take(training), monitor.quiet())
     except Unlearnable:
+        notes.add("Some rounds of validation gave no rule, so the mean of the other rows stood in for one.")
         return np.outer([readings.take(training).measured().mean(), math.nan, math.nan], np.ones(len(tested)))
     return _predictions(rule, readings.take(tested), monitor)
 
 
 def _by_folds(
-    readings: Readings, learner: RegressionLearner, monitor: Monitor, folds: Folds, group_name: str
+    readings: Readings, learner: RegressionLearner, monitor: Monitor, folds: Folds, group_name: str, notes: set[str]
 ) -> tuple[Ints, Floats, Floats]:
     """The rows that were held out and, for every row, its `_predictions` and the mean of what was trained on."""
     measured = readings.measured()
@@ -154,7 +159,7 @@ def _by_folds(
     for fold in range(folds.count):
         monitor.report(*folds.stage(fold, group_name))
         training, tested = np.flatnonzero(folds.trains(fold)), np.flatnonzero(folds.of_row == fold)
-        predicted[:, tested] = _refitted(readings, training, tested, learner, monitor)
+        predicted[:, tested] = _refitted(readings, training, tested, learner, monitor, notes)
         means[tested] = measured[training].mean()
     return np.flatnonzero(folds.of_row >= 0), predicted, means
 
@@ -173,7 +178,9 @@ def _one_step_ahead(
     return np.arange(first, len(readings)), _from_errors(readings, complete, errors), means
 
 
-def _leave_one_out(readings: Readings, learner: RegressionLearner, monitor: Monitor) -> tuple[Ints, Floats, Floats]:
+def _leave_one_out(
+    readings: Readings, learner: RegressionLearner, monitor: Monitor, notes: set[str]
+) -> tuple[Ints, Floats, Floats]:
     monitor.report("Validating, one row at a time", 0)
     everyone: Ints = np.arange(len(readings))
     measured = readings.measured()
@@ -181,7 +188,7 @@ def _leave_one_out(readings: Readings, learner: RegressionLearner, monitor: Moni
     if learner.options.is_least_squares and not readings.mapping.curves:
         predicted, left = _by_leverage(readings, learner, monitor)
     for row in rows_to_refit(left, learner.method, monitor):
-        predicted[row] = _refitted(readings, np.delete(everyone, row), everyone[[row]], learner, monitor)[0, 0]
+        predicted[row] = _refitted(readings, np.delete(everyone, row), everyone[[row]], learner, monitor, notes)[0, 0]
     mean = measured.mean()
     return everyone, predicted, mean - (measured - mean) / (len(measured) - 1)
 

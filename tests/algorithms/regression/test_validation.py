@@ -127,3 +127,12 @@ def test_too_many_refits_are_refused():
 @pytest.mark.parametrize("scheme", ["auto", "contiguous", "time", "loo"])
 def test_two_rows(scheme):
     assert judge(np.array([[0.0], [1]]), np.array([0.0, 3]), scheme).rmse == 3
+
+
+@pytest.mark.parametrize("scheme", ["contiguous", "loo"])
+def test_a_round_that_gives_no_rule_is_owned_up_to(scheme):
+    X, y = np.zeros((20, 1)), np.random.default_rng(0).normal(size=20)
+    X[0] = 1
+    accuracy = judge(X, y, scheme)
+    assert any("gave no rule" in note for note in accuracy.notes)
+    assert not any("gave no rule" in note for note in judge(*noisy_plane(20), scheme).notes)
