@@ -11,7 +11,10 @@ from algorithms.assess.heldout import HeldOut
 from algorithms.assess.metrics import Assessment, Interval
 from algorithms.base.arrays import Ints
 from algorithms.base.phrases import after_count, counted, listed, percent, spoken
+from algorithms.models.oddness import Oddness
+from algorithms.models.spec import Spec
 from algorithms.policy import Policy, Reason
+from algorithms.rules.rule import Rule
 from algorithms.sampling.labels import is_good
 
 MOST_NAMED = 4  # classes in one sentence
@@ -50,30 +53,43 @@ def risk_axis(policy: Policy) -> tuple[str, str, float]:
     return ("Wrong", "%", 100.0) if counts_errors(policy) else ("Cost per 1,000 rows", "", 1000.0)
 
 
-def fault_class(classes: Sequence[str], policy: Policy) -> int:
-    """The class that the user is on the look-out for: never PASS, but the costliest to miss, and then the rarest."""
-    return min(range(len(classes)), key=lambda k: (is_good(classes[k]), -policy.worst_losses[k], policy.priors[k]))
+def passing_class(rule: Rule | None) -> int | None:
+    """The class that spec limits or a screen pass, whatever its name. None for a rule that only tells classes apart."""
+    model = rule.fitted.model if rule else None
+    return model.otherwise if isinstance(model, Spec | Oddness) else None
 
 
-def misses_text(classes: tuple[str, ...], confusion: Ints, policy: Policy) -> str:
+def fault_class(classes: Sequence[str], policy: Policy, passing: int | None = None) -> int:
+    """The class that the user is on the look-out for: never a good one, but the costliest to miss, then the rarest."""
+    return min(
+        range(len(classes)),
+        key=lambda k: (_is_good(classes, k, passing), -policy.worst_losses[k], policy.priors[k]),
+    )
+
+
+def _is_good(classes: Sequence[str], k: int, passing: int | None) -> bool:
+    return is_good(classes[k]) if passing is None else k == passing
+
+
+def misses_text(classes: tuple[str, ...], confusion: Ints, policy: Policy, passing: int | None) -> str:
     """'misses 12 of 87 FAIL; 3.1% false alarms', from a confusion matrix."""
     totals = confusion.sum(axis=1)
     missed = totals - confusion.diagonal()
     if len(classes) > 2:
         return f"misjudges {missed.sum():,} of {totals.sum():,}"
-    k = fault_class(classes, policy)
+    k = fault_class(classes, policy, passing)
     alarms = percent(missed[1 - k] / max(totals[1 - k], 1))
     return f"misses {missed[k]:,} of {totals[k]:,} {after_count(classes[k])}; {alarms} false alarms"
 
 
-def stakes_text(classes: tuple[str, ...], policy: Policy) -> str:
+def stakes_text(classes: tuple[str, ...], policy: Policy, passing: int | None = None) -> str:
     order = np.argsort(policy.priors, kind="stable").tolist()
     if len(classes) > 2 and np.ptp(policy.priors) < 1e-12:
         priors = "equally common classes"
     elif len(classes) > MOST_NAMED:
         priors = f"class shares from {percent(policy.priors.min())} to {percent(policy.priors.max())}"
     else:
-        shown = [fault_class(classes, policy)] if len(classes) == 2 else order
+        shown = [fault_class(classes, policy, passing)] if len(classes) == 2 else order
         priors = listed([f"{percent(policy.priors[k])} {after_count(classes[k])}" for k in shown], MOST_NAMED)
     if not policy.is_weighted_maximum or policy.losses.diagonal().any():
         costs = "a cost for each kind of mistake"
@@ -91,7 +107,8 @@ def stakes_text(classes: tuple[str, ...], policy: Policy) -> str:
     return f"Assumes {priors}, and {costs}{reject}."
 
 
-def class_figures(held_out: HeldOut, assessment: Assessment, policy: Policy, label: str = "") -> Figures:
+def class_figures(held_out: HeldOut, assessment: Assessment, rule: Rule, label: str = "") -> Figures:
+    policy, passing = rule.policy, passing_class(rule)
     classes, risk = spoken(held_out.classes, label), risk_number(assessment.risk, policy)
     undecided = " or undecided" if assessment.undecided else ""
     retested = assessment.parts < assessment.rows
@@ -99,7 +116,7 @@ def class_figures(held_out: HeldOut, assessment: Assessment, policy: Policy, lab
     if not counts_errors(policy):
         headline = f"Costs {risk} per 1,000 {'parts' if retested else 'rows'}"
     low, high = (risk_number(end, policy) for end in assessment.risk_interval)
-    lines = _miss_lines(classes, assessment, policy)
+    lines = _miss_lines(classes, assessment, policy, passing)
     if assessment.reasons:
         causes = listed([f"{count:,} {_cause(reason)}" for reason, count in assessment.reasons.items()])
         treated = "No decision" if policy.fallback is None else f"Treated as {classes[policy.fallback]}"
@@ -110,19 +127,19 @@ def class_figures(held_out: HeldOut, assessment: Assessment, policy: Policy, lab
     basis = interval_text(low, high, held_out.description, held_out.kind == "training")
     if retested:
         basis += f" A retested part counts once: the {assessment.rows:,} rows are {assessment.parts:,} parts."
-    figures = Figures(headline, basis, tuple(lines), stakes_text(classes, policy))
-    if counts_errors(policy) and (escapes := _escapes(classes, assessment, policy)):
-        fault = held_out.classes[fault_class(classes, policy)]
+    figures = Figures(headline, basis, tuple(lines), stakes_text(classes, policy, passing))
+    if counts_errors(policy) and (escapes := _escapes(classes, assessment, policy, passing)):
+        fault = held_out.classes[fault_class(classes, policy, passing)]
         return replace(figures, headline=escapes, basis=f"In all {headline}, {basis}", unpriced=fault)
     return figures
 
 
-def _escapes(classes: tuple[str, ...], assessment: Assessment, policy: Policy) -> str:
+def _escapes(classes: tuple[str, ...], assessment: Assessment, policy: Policy, passing: int | None) -> str:
     """'33% escapes, 0.1% false alarms' where a class is rare, and the share of wrong rows misleads. Else empty."""
-    good = max(range(len(classes)), key=lambda k: (is_good(classes[k]), policy.priors[k]))
+    good = max(range(len(classes)), key=lambda k: (_is_good(classes, k, passing), policy.priors[k]))
     faults = np.arange(len(classes)) != good
     parts = assessment.part_confusion[faults].sum()
-    has_good_class = is_good(classes[good]) or policy.priors[good] > 1 - RARE
+    has_good_class = _is_good(classes, good, passing) or policy.priors[good] > 1 - RARE
     is_rare = policy.priors.min() < min(RARE, policy.priors.max() / 3)
     if not (has_good_class and is_rare and parts and assessment.misses[good].rows):
         return ""
@@ -132,7 +149,7 @@ def _escapes(classes: tuple[str, ...], assessment: Assessment, policy: Policy) -
     return f"{percent(escaped / parts)} escapes, {percent(assessment.misses[good].rate or 0)} false alarms{held}"
 
 
-def _miss_lines(classes: tuple[str, ...], assessment: Assessment, policy: Policy) -> list[str]:
+def _miss_lines(classes: tuple[str, ...], assessment: Assessment, policy: Policy, passing: int | None) -> list[str]:
     """Sentences on the misses and false alarms. Counts are of rows and rates of parts, which they say if need be."""
     misses, retested = assessment.misses, assessment.parts < assessment.rows
     by_part = " by part" * retested
@@ -145,14 +162,15 @@ def _miss_lines(classes: tuple[str, ...], assessment: Assessment, policy: Policy
 
     def missing(k: int) -> str:
         own = misses[k]
-        escapes = len(classes) == 2 and is_good(classes[1 - k]) and not own.undecided  # a held part is no escape
+        # A held part is no escape.
+        escapes = len(classes) == 2 and _is_good(classes, 1 - k, passing) and not own.undecided
         rate = f"{'escape rate ' * escapes}{percent(own.rate or 0)}{by_part} {_between(own.interval)}"
         return f"Misses {among(k)}: {rate}."
 
     if len(classes) > 2:
         worst = sorted((k for k in range(len(classes)) if misses[k].count), key=lambda k: -(misses[k].rate or 0))
         return [missing(k) for k in worst[:2]]
-    k = fault_class(classes, policy)
+    k = fault_class(classes, policy, passing)
     good = misses[1 - k]
     alarms = f"{percent(good.rate or 0)} false alarms{by_part}: {among(1 - k)}."
     return [missing(k)] * bool(misses[k].rows) + [alarms] * bool(good.rows)

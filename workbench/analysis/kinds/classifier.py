@@ -145,7 +145,7 @@ class ClassifierOutcome(Outcome):
     def figures(self) -> wording.Figures | None:
         if self.held_out is None or self.assessment is None:
             return None
-        figures = wording.class_figures(self.held_out, self.assessment, self.rule.policy, self.problem.label_name)
+        figures = wording.class_figures(self.held_out, self.assessment, self.rule, self.problem.label_name)
         is_priced = self.fitted.applied or self.stakes.costs or self.stakes.losses
         return replace(figures, unpriced="") if is_priced else figures
 

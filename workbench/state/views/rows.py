@@ -19,7 +19,7 @@ from algorithms.rules.screen import Screen
 from algorithms.sampling.wild import wild_rows
 from workbench.analysis.outcome import Outcome
 from workbench.analysis.problem import Problem, dataset_rows
-from workbench.analysis.wording import fault_class
+from workbench.analysis.wording import fault_class, passing_class
 from workbench.data.dataset import Column, Role
 from workbench.data.steps.windows import file_column
 from workbench.quantities import Scale
@@ -103,8 +103,8 @@ def _filtered(problem: Problem, outcome: Outcome | None, wanted: str, truth: Int
     if wanted == "held-out":
         rows, assessment = outcome.fitted.held_out_rows, outcome.assessment
         return np.empty(0, int) if rows is None or not assessment else rows[assessment.decisions.choices != truth[rows]]
-    if wanted == "missed" and outcome.classifier:
-        return np.flatnonzero(wrong & (truth == fault_class(problem.classes, outcome.classifier.policy)))
+    if wanted == "missed" and (rule := outcome.classifier):
+        return np.flatnonzero(wrong & (truth == fault_class(problem.classes, rule.policy, passing_class(rule))))
     return np.flatnonzero(wrong)
 
 

@@ -15,7 +15,7 @@ from workbench.analysis.entry import NamedRule
 from workbench.analysis.kinds import kinds_for
 from workbench.analysis.pipeline import learner_of, validation_of
 from workbench.analysis.problem import Problem
-from workbench.analysis.wording import fault_class
+from workbench.analysis.wording import fault_class, passing_class
 from workbench.quantities import plain_number
 from workbench.state.snapshot import Snapshot
 from workbench.state.views.offers import Offers
@@ -140,7 +140,8 @@ class RulePanel(Panel):
         problem = self.snapshot.problem
         if not (problem and (policy := self._policy(self.snapshot, problem))):
             return
-        if cost := self.stakes.costs.get(problem.classes[fault_class(problem.classes, policy)]):
+        fault = fault_class(problem.classes, policy, passing_class(self.snapshot.classifier))
+        if cost := self.stakes.costs.get(problem.classes[fault]):
             cost.field.setFocus()
             cost.field.selectAll()
 

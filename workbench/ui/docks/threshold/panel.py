@@ -15,7 +15,7 @@ from algorithms.linear.threshold import likeliest_winners
 from algorithms.models.line import Intervals, Line
 from algorithms.policy import Policy
 from workbench.analysis.checklists import lines_in, with_lines
-from workbench.analysis.wording import counts_errors, fault_class, misses_text, risk_number, risk_text
+from workbench.analysis.wording import counts_errors, fault_class, misses_text, passing_class, risk_number, risk_text
 from workbench.state.snapshot import Snapshot
 from workbench.state.views.cases import case_in_words, spec_in_words, why_no_limits
 from workbench.state.views.checklist import AS_IT_IS, OUTDATED, Spot, with_bounds
@@ -198,15 +198,17 @@ class ThresholdPanel(PlotPanel):
 
     def _figures(self, scene: Scene, policy: Policy, intervals: Intervals, names: tuple[str, ...]) -> str:
         confusion = scene.profile.confusion(intervals, policy)
+        good, shown = passing_class(self.snapshot.classifier), scene.profile.classes.tolist()
+        passing = shown.index(good) if good in shown else None
         if scene.is_spec and len(names) == 2:  # one test of many is not meant to catch every fault
-            stopped = confusion[:, fault_class(names, policy)].tolist()
+            stopped = confusion[:, fault_class(names, policy, passing)].tolist()
             taken = shares_lost(names, stopped, confusion.sum(axis=1).tolist())
             return f"Of the rows with this reading, these limits stop {taken or 'none'}."
         risk = "costs " * (not counts_errors(policy)) + risk_text(risk_of(confusion, policy), policy)
         if scene.best and intervals != scene.best:
             least = risk_of(scene.profile.confusion(scene.best, policy), policy)
             risk += f" ({risk_number(least, policy)} at the crossings)"
-        misses = misses_text(tuple(one_line(name, 24) for name in names), confusion, policy)
+        misses = misses_text(tuple(one_line(name, 24) for name in names), confusion, policy, passing)
         gaps = scene.profile.gaps
         rows = f"Without {counted(gaps, 'row')} with gaps" if gaps else "On these rows"
         return f"{rows}: {misses}; {risk}."
