@@ -63,11 +63,11 @@ def _stakes(outcome: Outcome, policy: Policy) -> list[Part]:
     classes, given = outcome.problem.classes, outcome.stakes.priors
     plain = policy.is_weighted_maximum and not policy.losses.diagonal().any()
     rows = [["Class", "Share", "Share from", "Cost of misjudging it" if plain else "Highest cost"]]
+    counts = "the row counts" if outcome.problem.sample.parts is None else "the counts of parts"
+    unless_given = "the remainder" if given else counts
     for name, prior, cost in zip(classes, policy.priors, policy.worst_losses, strict=True):
-        origin = "the rule" if outcome.fitted.applied else "your setting" if name in given else "the row counts"
-        rows.append(
-            [name, percent(prior), "the remainder" if given and origin == "the row counts" else origin, f"{cost:g}"]
-        )
+        origin = "the rule" if outcome.fitted.applied else "your setting" if name in given else unless_given
+        rows.append([name, percent(prior), origin, f"{cost:g}"])
     parts: list[Part] = [Text("Shares and costs", "subheading"), Table(rows, (0, 2))]
     return parts if plain else [*parts, Text("The cost of each mistake", "subheading"), _losses(classes, policy)]
 

@@ -25,6 +25,7 @@ class DataPanel(Panel):
         self.steps = StepList(hub)
         self._classes_heading = ElidedLabel(role="heading")
         self.in_rule = label(role="muted")
+        self.counted = explained(label(role="muted"), "Every run that the analysis uses counts here, retests too.")
         self.search = search_field("Part of a column's name or unit.")
         self.order = Choice("How to sort the columns. By role, those in the rule come first.", list(ORDERS.items()))
         self.order.keep_whole()
@@ -42,7 +43,7 @@ class DataPanel(Panel):
             controls(self.search, self.order),
             self.columns,
             controls(None, self.legend),
-            controls(self._classes_heading),
+            controls(self._classes_heading, self.counted),
             self.classes,
             spacing=2,
         )
@@ -69,6 +70,8 @@ class DataPanel(Panel):
         self._classes_heading.setText(f"Classes of {context}" if context else "Classes")
         for part in (self._classes_heading, self.classes):
             part.setVisible(bool(problem and problem.label))
+        self.counted.setText(f"in {len(problem.sample):,} runs" if problem else "")
+        self.counted.setVisible(bool(problem and problem.label and problem.sample.parts is not None))
         if snapshot.entry:
             self.columns.show_dataset(problem.dataset if problem else snapshot.entry.raw, self._spare)
         self.legend.setVisible(self.columns.has_gaps)

@@ -40,6 +40,7 @@ from workbench.ui.widgets import (
 FINISHED = "A finished rule keeps its own settings. Choose a method to fit a new one."
 JUDGING = "The figures in Result come from rows that the rule was not fitted to, held out in turn."
 NO_AIM = "Costs and options appear here once there is a label or a target. Result, below, offers both."
+ONLY_PRICES = "These move no limit. They only price the mistakes."
 COSTS, DOUBT, OPTIONS, VALIDATION = range(4)
 
 
@@ -77,7 +78,8 @@ class RulePanel(Panel):
         self.pages.setCornerWidget(self.losses)
         self._judging = label(role="muted", wrap=True)
         self.test_set = Choice("Another open data set to judge the rule on, instead of this one's own rows.")
-        self.pages.addTab(_page(self.stakes), "Costs")
+        self._only_prices = label(ONLY_PRICES, "muted", wrap=True)
+        self.pages.addTab(_page(self.stakes, self._only_prices), "Costs")
         self._doubt = boxed(doubt)
         self.pages.addTab(_page(self._doubt, self.novelty), "Doubt")
         self.pages.addTab(_page(self.summary, self.options), "Options")
@@ -111,12 +113,17 @@ class RulePanel(Panel):
         self.pages.setTabVisible(VALIDATION, learnable)
         self._show_validation(snapshot)
         policy = self._policy(snapshot, problem)
-        if self.pages.isTabVisible(COSTS) != (policy is not None):
-            self.pages.setTabVisible(COSTS, policy is not None)
-            self.pages.setCurrentIndex(COSTS if policy else OPTIONS)
+        passes_or_fails = passing_class(snapshot.classifier) is not None if entry.applied else needs_no_label
+        has_costs = policy is not None and (not passes_or_fails or self._is_priced(snapshot))
+        if self.pages.isTabVisible(COSTS) != has_costs:
+            was_in_front = self.pages.currentIndex() == COSTS
+            self.pages.setTabVisible(COSTS, has_costs)
+            if has_costs or was_in_front:
+                self.pages.setCurrentIndex(COSTS if has_costs else OPTIONS)
         if isinstance(method, Screening) and method is not self._shown_method and needs_no_label:
-            self.pages.setCurrentIndex(OPTIONS)  # it follows no costs, and its one number is there
+            self.pages.setCurrentIndex(OPTIONS)  # its one number is there
         self._shown_method = method
+        self._only_prices.setVisible(passes_or_fails)
         self._doubt.setVisible(policy is not None)
         self.pages.setTabVisible(DOUBT, learnable or policy is not None)
         self.novelty.setVisible(learnable or policy is not None)
@@ -134,12 +141,19 @@ class RulePanel(Panel):
             self.undecided.offer([(None, "get no decision")] + [(name, f"count as {name}") for name in problem.classes])
             self.undecided.show_value(None if policy.fallback is None else problem.classes[policy.fallback])
 
+    def _is_priced(self, snapshot: Snapshot) -> bool:
+        """Whether shares and costs count in the figures of limits or a screen, though they never move such a rule."""
+        if snapshot.busy:  # the tab must not blink
+            return self.pages.isTabVisible(COSTS) and self._shown_method is snapshot.method
+        figures = snapshot.outcome.figures() if snapshot.outcome else None
+        return bool(figures and figures.assumptions)
+
     def ask_for_cost(self) -> None:
         """Put the cursor in the fault's cost, ready to be typed over."""
-        self.pages.setCurrentIndex(COSTS)
         problem = self.snapshot.problem
-        if not (problem and (policy := self._policy(self.snapshot, problem))):
+        if not (self.pages.isTabVisible(COSTS) and problem and (policy := self._policy(self.snapshot, problem))):
             return
+        self.pages.setCurrentIndex(COSTS)
         fault = fault_class(problem.classes, policy, passing_class(self.snapshot.classifier))
         if cost := self.stakes.costs.get(problem.classes[fault]):
             cost.field.setFocus()

@@ -10,6 +10,7 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QGridLayout, QSlider, QWidget
 
 from algorithms.base.errors import InputError
+from algorithms.base.phrases import percent
 from algorithms.policy import Policy
 from workbench.analysis.problem import Problem
 from workbench.quantities import plain_number
@@ -19,7 +20,7 @@ from workbench.ui.widgets import ElidedLabel, Field, clear, column, enable, expl
 
 PRIOR_HELP = (
     "How common this class is where the rule will be used, in per cent. "
-    "Left empty, it is the class's share of the rows."
+    "Left empty, it is the class's share in the file, where a retested part counts once."
 )
 COST_HELP = (
     "What it costs to misjudge a row of this class, such as 50 for a fault that escapes against 1 for a false alarm."
@@ -84,13 +85,14 @@ class StakesTable(QWidget):
     def show_policy(self, problem: Problem, policy: Policy, given_priors: set[str]) -> None:
         if (problem.classes, problem.ranks) != self._rows:
             self._build(problem)
+        self.share_heading.setText("Share" if problem.sample.parts is None else "Share of parts")
         for k, name in enumerate(problem.classes):
             prior, mistakes = (
                 float(policy.priors[k]),
                 [loss for j, loss in enumerate(policy.losses[k].tolist()) if j != k],
             )
-            share, uniform = f"{100 * prior:.4g}%", min(mistakes) == max(mistakes)
-            self.priors[name].show_amount(share * (name in given_priors), share, prior / max(1 - prior, 1e-9))
+            given, uniform = f"{100 * prior:.4g}%" * (name in given_priors), min(mistakes) == max(mistakes)
+            self.priors[name].show_amount(given, percent(prior), prior / max(1 - prior, 1e-9))
             self.costs[name].show_amount(f"{mistakes[0]:.4g}" * uniform, "varies", max(mistakes))
 
     def lock(self, obstacle: str) -> None:
@@ -101,8 +103,9 @@ class StakesTable(QWidget):
     def _build(self, problem: Problem) -> None:
         clear(self._grid)
         self._rows, self.priors, self.costs = (problem.classes, problem.ranks), {}, {}
-        for place, (title, help) in enumerate((("Share", PRIOR_HELP), ("Cost if wrong", COST_HELP)), 1):
-            self._grid.addWidget(explained(label(title, "muted"), help), 0, place)
+        self.share_heading = explained(label(role="muted"), PRIOR_HELP)
+        self._grid.addWidget(self.share_heading, 0, 1)
+        self._grid.addWidget(explained(label("Cost if wrong", "muted"), COST_HELP), 0, 2)
         self._grid.addWidget(ElidedLabel(problem.class_context, "muted"), 0, 0)
         sliding = len(problem.classes) <= MOST_SLIDERS
         for line, k in enumerate(problem.listing_order, 1):
