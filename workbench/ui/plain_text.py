@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable
 
 LONGEST_NAME = 32  # letters, within a sentence
+_SHIFTED = re.compile(r"\((?:[^()]|\([^()]*\)){1,32} [−+] \d[^()]{0,16}\)")  # as in "(T − 25)"
 
 
 def tip(text: str) -> str:
@@ -27,7 +28,8 @@ def abridged(text: str, names: Iterable[str]) -> str:
 
 
 def unbroken(text: str) -> str:
-    """The text with no-break spaces, so that a line never ends between a number and its unit."""
+    """The text with no-break spaces, so that a line never ends between a number and its unit, or inside a factor."""
+    text = _SHIFTED.sub(lambda factor: factor[0].replace(" ", "\N{NO-BREAK SPACE}"), text)
     return re.sub(r"(?<=\d) (?=[^\W\d]|[%°])", "\N{NO-BREAK SPACE}", text)
 
 

@@ -207,7 +207,8 @@ class CoefficientsPanel(Panel):
             advice = "For an equation, set “Kinds of rule” to compact under Automatic."
             self.text.show_html(paragraph(f"This rule is a network, which has no coefficients. {advice}", "muted"))
         elif rule:
-            rows = coefficient_rows(rule)
+            # With spaces, a long product wraps between its factors.
+            rows = [[term.replace("·", " · "), *cells] for term, *cells in coefficient_rows(rule)]
             rows = rows if any(unit for *_, unit in rows[1:]) else [row[:-1] for row in rows]
             hint = "A coefficient within twice its standard error of zero may well be zero."
             hints = paragraph(hint, "muted") * bool(np.isfinite(rule.standard_errors).any())
