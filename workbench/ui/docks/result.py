@@ -256,7 +256,7 @@ def _reading_notes(snapshot: Snapshot) -> list[str]:
     problem = snapshot.problem
     if problem is None:
         return []
-    notes = [text for text in (*problem.dataset.doubts, *problem.dataset.notes) if text not in snapshot.failure]
+    notes = (*problem.dataset.doubts, *problem.dataset.notes)
     pieces = [paragraph(text) for text in notes if as_note(text).topic != Topic.no_label]
     if problem.label and (alike := classes_spelled_alike(problem.label)):
         pieces.append(paragraph("", "", ("merge", f"Merge {listed(alike)}")))

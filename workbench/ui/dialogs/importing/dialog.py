@@ -219,9 +219,8 @@ class ImportDialog(Dialog):
 
     def _show_notes(self, reading: TrialRead) -> None:
         doubts, notes = (reading.dataset.doubts, reading.dataset.notes) if reading.dataset else ((), ())
-        warnings = [text for text in (reading.failure, *doubts) if text]
-        if self._reason and not any(text in self._reason for text in warnings):
-            warnings.insert(0, self._reason)
+        reason = "" if reading.must_choose else self._reason  # the failure then asks for a table itself
+        warnings = filter(None, (reason, reading.failure, *doubts))
         pieces = [*map(note, warnings), *map(paragraph, notes)]
         more = paragraph(f"And {len(pieces) - MOST_NOTES:,} more.", "muted") * (len(pieces) > MOST_NOTES)
         self.notes.setVisible(bool(pieces))
