@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
@@ -15,6 +15,9 @@ from workbench import atomic
 from workbench.state.session import Session
 from workbench.ui.actions import Actions
 from workbench.ui.pacer import Pacer
+
+if TYPE_CHECKING:
+    from workbench.state.views.offers import Offers
 
 T = TypeVar("T")
 
@@ -41,6 +44,13 @@ class Hub(QObject):
         self._posted.connect(self.soon, Qt.ConnectionType.QueuedConnection)
         self.session = Session(self._post, lambda: self.soon(self._announce), self.refused.emit)
         self._pacer = Pacer(self, self.session.jobs.held_back)
+
+    @cached_property
+    def offers(self) -> Offers:
+        """The other data sets' rules. Launch does without the code behind them."""
+        from workbench.state.views.offers import Offers
+
+        return Offers()
 
     @property
     def at_rest(self) -> bool:

@@ -170,7 +170,7 @@ class Opener:
         ImportDialog(self._hub, self._window, origin, then, reason).open()
 
     def _add(self, rules: Sequence[NamedRule], limits: Sequence[LimitsFile], origin: Origin, dataset: Dataset) -> None:
-        from workbench.analysis.provenance import stored_rule
+        from workbench.state.views.offers import named_rule
 
         if len(origin.paths) == 1:
             remember_file(Path(origin.paths[0]))
@@ -184,7 +184,7 @@ class Opener:
             return
         self._session.jobs.start(
             ("rule", origin.paths),
-            lambda _: replace(entry, applied=before.applied or NamedRule(before.name, stored_rule(outcome, before))),
+            lambda monitor: replace(entry, applied=named_rule(before, outcome, monitor)),
             partial(self._add_entry, (), ()),
             stage=f"Applying the rule of {before.name}",
         )

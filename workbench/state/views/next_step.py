@@ -1,4 +1,4 @@
-"""The one thing that is most worth doing next, once there is a finished rule."""
+"""The one thing that is most worth doing next."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from algorithms.expressions.curves import SPECTRA
 from algorithms.methods import Classifier
+from workbench.analysis.entry import Entry
 from workbench.analysis.wording import UNPRICED
 from workbench.data.steps.windows import is_cut
 from workbench.state.snapshot import Phase, Snapshot
@@ -18,6 +19,7 @@ class NextStep(NamedTuple):
 
 
 OFFER = "offer-"  # a link, followed by the place of its finding
+APPLY = "apply-"  # a link, followed by the key of a data set
 USE_LIMITS = NextStep("spec", "Use the spec limits", "They give this label exactly.")
 PRICE = NextStep("stakes", "Give the cost of an escape", UNPRICED)
 RATE = NextStep("sample-rate", "Give the sample rate", "The files state none, so the bands are not yet in hertz.")
@@ -26,7 +28,11 @@ SAVE_DECISIONS = NextStep("save-decisions", "Save the decisions…")
 EXPORT = NextStep("export", "Export the rule…")
 
 
-def next_step(snapshot: Snapshot) -> NextStep | None:
+def next_step(snapshot: Snapshot, earlier: Entry | None) -> NextStep | None:
+    """`earlier` is a data set of which this one looks like a later lot. Its rule need not wait for a new one."""
+    if earlier:
+        reason = "That shows how it does on these rows, and whether they have drifted."
+        return NextStep(f"{APPLY}{earlier.key}", f"Apply the rule of {earlier.name}", reason)
     if snapshot.phase != Phase.DONE or (outcome := snapshot.outcome) is None:
         return None
     if outcome.fitted.applied:

@@ -24,7 +24,7 @@ from workbench.data.classes import classes_spelled_alike, mergeable_classes
 from workbench.data.dataset import Column, Role
 from workbench.data.roles.giveaways import giveaway_note
 from workbench.state.snapshot import Phase, Snapshot
-from workbench.state.views.next_step import OFFER, next_step
+from workbench.state.views.next_step import APPLY, OFFER, NextStep, next_step
 from workbench.state.views.result import extra_lines
 from workbench.ui.drift_text import CHART, drift_pieces, move_behind
 from workbench.ui.hub import Hub
@@ -72,7 +72,7 @@ class ResultPanel(Panel):
         self._write(snapshot)
 
     def _write(self, snapshot: Snapshot) -> None:
-        pieces = []
+        pieces, step = [], next_step(snapshot, self.hub.offers.earlier(self.session))
         if snapshot.phase == Phase.FAILED:
             pieces += _failure(snapshot)
         elif snapshot.phase == Phase.STOPPED:
@@ -83,12 +83,14 @@ class ResultPanel(Panel):
             searches = snapshot.method and snapshot.method.follows_costs
             pieces.append(paragraph(("Searching for the best rule…" if searches else "Fitting…") + shown, "muted"))
         if snapshot.outcome:
-            pieces += drift_pieces(snapshot) + self._outcome(snapshot.outcome, snapshot)
+            pieces += drift_pieces(snapshot) + self._outcome(snapshot.outcome, snapshot, step)
+        elif step:
+            pieces.append(_call(step))
         self.text.show_html("".join(pieces + _reading_notes(snapshot)))
 
-    def _outcome(self, outcome: Outcome, snapshot: Snapshot) -> list[str]:
+    def _outcome(self, outcome: Outcome, snapshot: Snapshot, step: NextStep | None) -> list[str]:
         """What must be seen without scrolling comes first: the rule, its figure, the next step and its mistakes."""
-        rule, figures, step = outcome.rule, outcome.figures(), next_step(snapshot)
+        rule, figures = outcome.rule, outcome.figures()
         extras = self._extras[1] if self._extras and self._extras[0] is outcome.problem else ()
         brief = partial(abridged, names=outcome.problem.names)
         words = brief(outcome.words)
@@ -102,7 +104,7 @@ class ResultPanel(Panel):
         if outcome.notes and (mistakes or findings):
             pieces.append(paragraph("", "warning", ("#notes", f"{counted(len(outcome.notes), 'note')} below ↓")))
         if step:
-            pieces.append(call_to_act((step.command, step.title), step.reason))
+            pieces.append(_call(step))
         is_about_mistakes = outcome.assessment and outcome.assessment.errors and not outcome.fitted.lot_yield
         pieces += mistakes + findings if is_about_mistakes else findings + mistakes
         pieces += [paragraph(brief(line)) for line in extras]
@@ -148,6 +150,8 @@ class ResultPanel(Panel):
                 self.hub.reread.emit("Cut into windows", {"recordings": "windows"})
         elif link.startswith(OFFER):
             self._take_offer(int(link.removeprefix(OFFER)))
+        elif link.startswith(APPLY):
+            self.hub.offers.apply(self.session, int(link.removeprefix(APPLY)))
         elif link != "merge":
             self.hub.actions[link].trigger()
         elif entry and problem and problem.label:
@@ -181,6 +185,10 @@ class ResultPanel(Panel):
             choose = partial(self.session.edit, "Change role", entry.edits.with_role(offered.name, role))
             add_action(menu, caption(offered.heading), _values_in(offered), choose)
         menu.popup(QCursor.pos() if self.underMouse() else self.mapToGlobal(QPoint(16, 16)))
+
+
+def _call(step: NextStep) -> str:
+    return call_to_act((step.command, one_line(step.title)), step.reason)
 
 
 def _findings(outcome: Outcome) -> list[str]:

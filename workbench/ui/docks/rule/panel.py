@@ -18,7 +18,6 @@ from workbench.analysis.problem import Problem
 from workbench.analysis.wording import fault_class, passing_class
 from workbench.quantities import plain_number
 from workbench.state.snapshot import Snapshot
-from workbench.state.views.offers import Offers
 from workbench.ui.docks.rule.loss_dialog import LossDialog
 from workbench.ui.docks.rule.stakes_table import StakesTable
 from workbench.ui.hub import Hub
@@ -73,7 +72,6 @@ class RulePanel(Panel):
         doubt.addRow(label("Undecided rows"), self.undecided)
         self.pages = QTabWidget()
         self._shown_method: object = None
-        self._offers = Offers()
         self.pages.tabBar().setObjectName("pages")
         self.pages.setCornerWidget(self.losses)
         self._judging = label(role="muted", wrap=True)
@@ -175,7 +173,7 @@ class RulePanel(Panel):
         assert entry and method
         kinds = kinds_for(bool(snapshot.problem and snapshot.problem.target))
         items: list[tuple[object, str]] = [(name, m.title) for kind in kinds for name, m in kind.methods.items()]
-        items += [(other.key, f"Apply the rule of {other.name}") for other in self._offers.of(self.session)]
+        items += [(other.key, f"Apply the rule of {other.name}") for other in self.hub.offers.of(self.session)]
         finished = dict.fromkeys(rule for rule in (*snapshot.document.rules, entry.applied) if rule)
         self.method.offer(items + [(rule, f"Finished rule: {rule.name}") for rule in finished])
         self.method.show_value(entry.applied or method.name)
@@ -196,9 +194,7 @@ class RulePanel(Panel):
         elif isinstance(choice, NamedRule):
             self.session.apply(choice)
         else:
-            for entry, outcome in self.session.finished_rules():
-                if entry.key == choice:
-                    self.session.apply(self._offers.take(entry, outcome))
+            self.hub.offers.apply(self.session, choice)
 
     def _set_option(self, name: str, value: object) -> None:
         settings, method = self.snapshot.settings, self.snapshot.method
