@@ -12,20 +12,28 @@ import msgspec
 
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
+from algorithms.base.options import describe, parse
 from algorithms.base.phrases import counted
+from algorithms.waveforms.finding import LEAST_BY_NAME
+from workbench.analysis import spelling
 from workbench.analysis.origin import Origin
 from workbench.data import hdf5
 from workbench.data.dataset import Column, Dataset, Role
 from workbench.data.delimited.source import TextSource
 from workbench.data.options import Ambiguous, ReadOptions
 from workbench.data.reading import column_names, raw_lines, read_pasted, read_start
+from workbench.data.steps import STEP_OPTIONS
+from workbench.data.steps.long_log import COLUMN_OPTIONS
+from workbench.data.steps.windows import is_cut
 from workbench.data.texts import SOFT_BREAK
+from workbench.quantities import Scale
 
 READ_WHOLE = 3_000_000  # bytes; anything smaller is read at once, so that its preview is exact
 FIRST_ROWS = 2_000
 MOST_ROWS, MOST_COLUMNS, MOST_CELLS = 200, 400, 12_000
 LINES_OF_DATA, MOST_LINES, MOST_LINE_LENGTH = 1_000, 100_000, 400
 LINE_OPTIONS = ("header_line", "units_line", "first_line", "last_line")
+TREE_OPTIONS = ("missing", "transposed")  # HDF5 has no lines or separators
 
 
 @dataclass(frozen=True)
@@ -115,6 +123,46 @@ def corrected(origin: Origin, **changes: Any) -> Origin:
     if changes.get("table", origin.options.table) != origin.options.table:
         changes = dict.fromkeys(LINE_OPTIONS) | changes
     return msgspec.structs.replace(origin, options=msgspec.structs.replace(origin.options, **changes))
+
+
+def entered(name: str, typed: object) -> object:
+    """The value of a reading option for what was typed or chosen. None is to guess."""
+    option = next(option for option in describe(ReadOptions) if option.name == name)
+    if isinstance(typed, str) and typed:
+        if name == "rate":
+            typed = Scale.of(1, "Hz").parse(typed)
+        elif option.kind == "texts":
+            typed = spelling.names(typed)
+    if typed is None or typed == "":  # an empty name means that there is no such column
+        return typed if name in COLUMN_OPTIONS else None
+    try:
+        return getattr(parse(ReadOptions, {name: typed}, "Import"), name)
+    except InputError:
+        wanted = "a whole number above 0" if option.kind == "integer" else "above 0, as in 12 kHz"
+        told = f"“{typed}” is not a line number." if name in LINE_OPTIONS else f"{option.title} must be {wanted}."
+        raise InputError(told) from None
+
+
+def idle_options(given: ReadOptions, reading: TrialRead) -> set[str]:
+    """The reading options that have no bearing on these files."""
+    guessed, idle, is_alone = reading.read_as, set[str](), len(reading.origin.paths) < 2
+    is_long = guessed.pivot or given.pivot or any(getattr(given, name) for name in COLUMN_OPTIONS)
+    idle |= {"unit_columns"} if is_long else {*COLUMN_OPTIONS}
+    if is_alone:
+        idle |= {"join", "join_key"}
+    if is_cut(guessed) or is_cut(given):
+        idle |= {"waveform", "pivot", "unit_columns", "one_hot", "join", "join_key", "retests"}
+    else:
+        idle |= {"window", "channels"}
+        if is_alone and guessed.header_line is not None:
+            idle.add("recordings")
+        if not (len(reading.names) >= LEAST_BY_NAME or given.waveform or given.rate):
+            idle.add("waveform")
+    if {"waveform", "recordings"} <= idle:
+        idle.add("rate")
+    if reading.is_tree:
+        idle |= {*ReadOptions.__struct_fields__} - {*TREE_OPTIONS, *STEP_OPTIONS}
+    return idle
 
 
 def line_part(number: int, read_as: ReadOptions) -> str:

@@ -11,13 +11,12 @@ from PySide6.QtWidgets import QApplication, QListWidget, QListWidgetItem, QProgr
 
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
-from algorithms.base.options import parse
 from workbench.analysis.command_line import read_arguments
 from workbench.analysis.origin import Origin
 from workbench.analysis.spelling import shell_line
 from workbench.data.dataset import Dataset
-from workbench.data.options import GUESS, ReadOptions
-from workbench.state.views.importing import TrialRead, corrected, reading_of
+from workbench.data.options import GUESS
+from workbench.state.views.importing import TrialRead, corrected, entered, reading_of
 from workbench.ui.dialogs.base import Dialog, Words, card, code_font
 from workbench.ui.dialogs.importing.guesses import Guesses
 from workbench.ui.dialogs.importing.lines import LinesView
@@ -138,11 +137,9 @@ class ImportDialog(Dialog):
     def _enter(self, name: str, typed: object) -> None:
         self.note_entry()
         try:
-            given = parse(ReadOptions, {} if typed is None else {name: typed}, "Import")
-        except InputError:
-            self.complain(f"“{typed}” is not a line number.")
-        else:
-            self._correct(**{name: getattr(given, name)})
+            self._correct(**{name: entered(name, typed)})
+        except InputError as error:
+            self.complain(str(error))
 
     def _correct(self, **changes: object) -> None:
         self._change(corrected(self.origin, **changes))

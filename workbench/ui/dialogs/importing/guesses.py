@@ -9,18 +9,17 @@ from PySide6.QtGui import QIcon, QKeyEvent
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QSizePolicy, QWidget
 
 from algorithms.base.options import Option, describe
-from algorithms.waveforms.finding import LEAST_BY_NAME
 from resources import FOLDER
+from workbench.analysis.spelling import escaped
+from workbench.data.dataset import number_text
 from workbench.data.options import ReadOptions
 from workbench.data.steps import STEP_OPTIONS
 from workbench.data.steps.long_log import COLUMN_OPTIONS
-from workbench.data.steps.windows import is_cut
-from workbench.state.views.importing import TrialRead
+from workbench.state.views.importing import TrialRead, idle_options
 from workbench.ui.plain_text import caption, tip
 from workbench.ui.widgets import Choice, Field, add_action, boxed, column, label, popup_menu
 
 COLUMNS = 6
-TREE_OPTIONS = ("missing", "transposed")  # HDF5 has no lines or separators
 COLUMN_FIELDS = (*COLUMN_OPTIONS, "one_hot", "join_key")
 NONE, MOST_SUGGESTED = "(none)", 60
 _MARKS = {".": "point", ",": "comma", "'": "apostrophe"}
@@ -78,23 +77,7 @@ class Guesses(QWidget):
             self._grid.addWidget(self._cell(option), *divmod(index, COLUMNS))
 
     def show_options(self, given: ReadOptions, reading: TrialRead) -> None:
-        guessed, hidden = reading.read_as, set[str]()
-        if not (guessed.pivot or given.pivot or any(getattr(given, name) for name in COLUMN_OPTIONS)):
-            hidden |= {*COLUMN_OPTIONS}
-        else:
-            hidden.add("unit_columns")
-        if len(reading.origin.paths) < 2:
-            hidden |= {"join", "join_key"}
-        if not (is_cut(guessed) or is_cut(given)):
-            hidden |= {"window", "channels"}
-            hidden |= {"recordings"} if len(reading.origin.paths) < 2 and guessed.header_line is not None else set()
-            hidden |= set() if len(reading.names) >= LEAST_BY_NAME or given.waveform or given.rate else {"waveform"}
-        else:
-            hidden |= {"waveform", "pivot", "unit_columns", "one_hot", "join", "join_key", "retests"}
-        if {"waveform", "recordings"} <= hidden:
-            hidden.add("rate")
-        if reading.is_tree:
-            hidden |= self.editors.keys() - {*TREE_OPTIONS, *STEP_OPTIONS}
+        guessed, hidden = reading.read_as, idle_options(given, reading)
         for index, name in enumerate(name for name in self.editors if name not in hidden):
             self._grid.addWidget(self._cells[name], *divmod(index, COLUMNS))
         for name, editor in self.editors.items():
@@ -109,7 +92,8 @@ class Guesses(QWidget):
                 editor.setPlaceholderText(_guess_text(name, guess))
                 editor.show_text(_text(name, value))
             if isinstance(editor, Suggesting) and name in COLUMN_FIELDS:
-                editor.usual = [NONE, *reading.names[:MOST_SUGGESTED]]
+                spelt = str if _takes_one(name) else _listed_name
+                editor.usual = [NONE, *map(spelt, reading.names[:MOST_SUGGESTED])]
 
     def _cell(self, option: Option) -> QWidget:
         editor: Field | Choice
@@ -128,11 +112,22 @@ class Guesses(QWidget):
         return self._cells[option.name]
 
 
+def _takes_one(name: str) -> bool:
+    return any(option.name == name and option.kind == "text" for option in describe(ReadOptions))
+
+
+def _listed_name(name: str) -> str:
+    """A name as it is typed in a list, where a bare comma would cut it in two."""
+    return escaped(name) if "," in name or "\\" in name else name
+
+
 def _text(name: str, value: object) -> str:
     if name in COLUMN_FIELDS and value in ("", ()):
         return NONE
     if isinstance(value, tuple):
-        return ", ".join(value)
+        return ", ".join(map(_listed_name, value))
+    if isinstance(value, float):
+        return number_text(value)
     text = "" if value is None else str(value)
     return _MARKS.get(text, text) if name in ("decimal", "thousands") else text
 
@@ -140,7 +135,7 @@ def _text(name: str, value: object) -> str:
 def _value(name: str, typed: str) -> object:
     """A lone point or comma is easily overlooked, so the two marks are shown, and may be typed, as words."""
     if name in COLUMN_FIELDS and typed == NONE:
-        return "" if name.endswith("_column") else ()
+        return "" if _takes_one(name) else ()
     marks = {word: mark for mark, word in _MARKS.items()} if name in ("decimal", "thousands") else {}
     return marks.get(typed, typed) or None
 

@@ -8,12 +8,10 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from algorithms.base.errors import InputError
 from algorithms.base.notes import Topic, as_note
-from algorithms.base.options import parse
 from workbench.analysis.entry import Entry
-from workbench.data.dataset import number_text
-from workbench.data.options import ReadOptions
 from workbench.data.steps import STEPS, TableStep
 from workbench.quantities import Scale
+from workbench.state.views.importing import entered
 from workbench.ui.hub import Hub
 from workbench.ui.widgets import Choice, Field, boxed, column, explained, label, row
 
@@ -66,14 +64,11 @@ class StepList(QWidget):
         self._set("window", typed, "Change the window", recordings=recordings)
 
     def _set_rate(self, typed: str) -> None:
-        try:
-            self._set("rate", typed and number_text(Scale.of(1, "Hz").parse(typed)), "Change the sample rate")
-        except InputError as error:
-            self._hub.session.refuse(str(error))
+        self._set("rate", typed, "Change the sample rate")
 
     def _set(self, option: str, typed: str, title: str, **others: object) -> None:
         try:
-            value = getattr(parse(ReadOptions, {option: typed}, "Table steps"), option)
+            value = entered(option, typed)
         except InputError as error:
             self._hub.session.refuse(str(error))
         else:
