@@ -17,6 +17,8 @@ from workbench.ui.plain_text import one_line
 
 
 class RulerAxis(pg.AxisItem):
+    """An axis that runs over ruler positions, and is labelled in readings."""
+
     def __init__(self, orientation: str) -> None:
         self.ruler = Ruler(Feature(""))
         self._numbered = True

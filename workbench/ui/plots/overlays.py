@@ -53,6 +53,8 @@ class Grid(Overlay):
 
 @dataclass(frozen=True)
 class Tag:
+    """A short text at a place, which is given in ruler positions."""
+
     text: str
     x: float
     y: float | None  # None is at the top, below any banners

@@ -5,31 +5,32 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QPoint, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QPoint, Qt, Signal
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QTableView, QWidget
+from PySide6.QtWidgets import QTableView
 
 from workbench.data.options import GUESS, ReadOptions
 from workbench.state.views.importing import line_part
 from workbench.ui import theme
 from workbench.ui.dialogs.base import code_font
+from workbench.ui.tables import ROOT, Index, make_compact
 from workbench.ui.widgets import add_action, explained, popup_menu
 
-Index = QModelIndex | QPersistentModelIndex
-NO_INDEX = QModelIndex()
 NUMBER, PART, TEXT = range(3)
 _RANKS = {"names": 0, "units": 2}
 _LINES_ABOVE = 4
 
 
 class LinesModel(QAbstractTableModel):
+    """A row for each line: its number, its part and its text."""
+
     lines: tuple[str, ...] = ()
     read_as = GUESS
 
-    def rowCount(self, parent: Index = NO_INDEX) -> int:
+    def rowCount(self, parent: Index = ROOT) -> int:
         return len(self.lines)
 
-    def columnCount(self, parent: Index = NO_INDEX) -> int:
+    def columnCount(self, parent: Index = ROOT) -> int:
         return 3
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
@@ -53,22 +54,16 @@ class LinesView(QTableView):
     chosen = Signal(str, int)  # an option and its line
 
     def __init__(self) -> None:
-        super().__init__(showGrid=False, wordWrap=False)
-        self.setTabKeyNavigation(False)
+        super().__init__(showGrid=False)
         explained(self, "The lines as they are in the file; → is a tab. Right-click one to say what it is.")
         self.lines = LinesModel(self)
         self.setModel(self.lines)
         self.setFont(code_font())
-        self.setCornerWidget(QWidget())
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.setAutoScroll(False)  # it would jump sideways to a long line
         self.horizontalHeader().hide()
         self.horizontalHeader().setStretchLastSection(True)
-        self.verticalHeader().hide()
-        self.verticalHeader().setMinimumSectionSize(1)
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 4)
+        make_compact(self)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.customContextMenuRequested.connect(self._show_menu)
 

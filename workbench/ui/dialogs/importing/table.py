@@ -6,13 +6,13 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QRect, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter
-from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
+from PySide6.QtWidgets import QHeaderView, QTableView
 
 from workbench.data.dataset import Role
 from workbench.state.views.importing import Corner, Heading
 from workbench.ui import theme
-from workbench.ui.dialogs.importing.lines import NO_INDEX, Index
 from workbench.ui.plain_text import one_line, tip
+from workbench.ui.tables import ROOT, Index, make_compact
 from workbench.ui.widgets import explained
 
 GAP = "–"
@@ -22,10 +22,10 @@ PADDING, MOST_WIDTH = 4, 200
 class CornerModel(QAbstractTableModel):
     corner = Corner()
 
-    def rowCount(self, parent: Index = NO_INDEX) -> int:
+    def rowCount(self, parent: Index = ROOT) -> int:
         return len(self.corner.columns[0]) if self.corner.columns else 0
 
-    def columnCount(self, parent: Index = NO_INDEX) -> int:
+    def columnCount(self, parent: Index = ROOT) -> int:
         return len(self.corner.headings)
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
@@ -49,6 +49,8 @@ class CornerModel(QAbstractTableModel):
 
 
 class Headings(QHeaderView):
+    """Headings of three lines: name, type and role."""
+
     def __init__(self, table: CornerModel) -> None:
         super().__init__(Qt.Orientation.Horizontal)
         self._table = table
@@ -84,19 +86,13 @@ class Headings(QHeaderView):
 
 class CornerView(QTableView):
     def __init__(self) -> None:
-        super().__init__(wordWrap=False)
-        self.setTabKeyNavigation(False)
+        super().__init__()
         explained(self, f"The first rows as they will be read; {GAP} is a gap. Roles can be changed later, in Data.")
         self.table = CornerModel(self)
         self._headings = Headings(self.table)
         self.setHorizontalHeader(self._headings)
         self.setModel(self.table)
-        self.setCornerWidget(QWidget())
-        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
-        self.verticalHeader().hide()
-        self.verticalHeader().setMinimumSectionSize(1)
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 4)
+        make_compact(self)
 
     def show_corner(self, corner: Corner) -> None:
         self.table.beginResetModel()

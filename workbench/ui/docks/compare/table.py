@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QKeyEvent, QPainter, QPen, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
@@ -14,11 +14,10 @@ from workbench.ui import theme
 from workbench.ui.docks.compare.view import CompareView
 from workbench.ui.hub import Hub
 from workbench.ui.plain_text import one_line, tip
+from workbench.ui.tables import ROOT, Index
 from workbench.ui.widgets import ElidedLabel
 
-Index = QModelIndex | QPersistentModelIndex
 Role, Align = Qt.ItemDataRole, Qt.AlignmentFlag
-ROOT = QModelIndex()
 PADDING, LEAST_BAR, LEAST_NAME = 8, 56, 90  # pixels
 
 

@@ -11,7 +11,6 @@ from PySide6.QtCore import (
     QItemSelectionModel,
     QModelIndex,
     QObject,
-    QPersistentModelIndex,
     QPoint,
     QSize,
     Qt,
@@ -21,9 +20,9 @@ from PySide6.QtWidgets import QHeaderView, QMenu, QSizePolicy, QTreeView
 
 from workbench.state.session import Session
 from workbench.ui.plain_text import one_line, tip
+from workbench.ui.tables import ROOT, Index
 from workbench.ui.widgets import popup_menu
 
-Index = QModelIndex | QPersistentModelIndex
 MEASURED = 100  # texts
 ROOT, ROLE = QModelIndex(), Qt.ItemDataRole
 ONLY_THIS_LINE = QItemSelectionModel.SelectionFlag.ClearAndSelect | QItemSelectionModel.SelectionFlag.Rows

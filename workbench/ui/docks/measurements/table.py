@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QLineF, QModelIndex, QPersistentModelIndex, QRectF, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QLineF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
@@ -13,10 +13,9 @@ from workbench.state.views import measurements as views
 from workbench.state.views.measurements import BARS, FIGURES, MARGIN_BARS, Measurement, Measurements
 from workbench.ui import theme
 from workbench.ui.plain_text import one_line, tip
+from workbench.ui.tables import ROOT, Index
 
-Index = QModelIndex | QPersistentModelIndex
 Role, Align = Qt.ItemDataRole, Qt.AlignmentFlag
-ROOT = QModelIndex()
 LIMITS = (views.LOW, views.HIGH)
 PADDING, LEAST_NAME, LEAST_HISTOGRAM, MOST_HISTOGRAM, LEAST_LIMIT = 16, 84, 76, 172, 48  # pixels
 MERIT_BAR = 72

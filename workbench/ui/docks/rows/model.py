@@ -5,16 +5,15 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, QObject, Qt
 from PySide6.QtGui import QColor
 
 from workbench.state.snapshot import NO_ROWS
 from workbench.state.views.rows import RowTable
 from workbench.ui import theme
 from workbench.ui.plain_text import one_line, tip
+from workbench.ui.tables import ROOT, Index
 
-Index = QModelIndex | QPersistentModelIndex
-ROOT = QModelIndex()
 SHORT_TEXT = 6  # letters; a longer cell may be cut off, so it has a tooltip
 TEXT, ALIGNMENT = Qt.ItemDataRole.DisplayRole.value, Qt.ItemDataRole.TextAlignmentRole.value
 INK, PAPER, TIP = (
