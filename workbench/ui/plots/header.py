@@ -78,7 +78,9 @@ class Header(pg.GraphicsWidget):
             self._legend_top = 0  # a wide plot needs its height
         else:
             self._legend_top = self._caption_height
-            any(self._place_keys(metrics, width, letters, most_lines) for letters, most_lines in LEGENDS)
+            for letters, most_lines in LEGENDS:
+                if self._place_keys(metrics, width, letters, most_lines):
+                    break
         lines = int(self._placed[-1][1].y()) + 1 if self._placed else 0
         height = max(self._legend_top + lines * metrics.height(), self._caption_height) + 4
         if height != self.maximumHeight():

@@ -96,7 +96,7 @@ class Tags(Overlay):
             if place is not None:
                 taken.append(place)
                 painter.setPen(Qt.PenStyle.NoPen)
-                painter.setBrush(theme.faded(theme.current().surface, 0.85))
+                painter.setBrush(theme.faded(theme.current().surface, 1 if tag.y is None else 0.85))  # hides its line
                 painter.drawRoundedRect(place, 3, 3)
                 painter.setPen(tag.colour)
                 painter.drawText(place, Qt.AlignmentFlag.AlignCenter, text)

@@ -13,7 +13,9 @@ from PySide6.QtCore import QBuffer, QPoint, QRectF
 from PySide6.QtGui import QImage, QPainter, QPen
 from PySide6.QtWidgets import QApplication
 
+from algorithms.base.monitor import Monitor
 from workbench import atomic
+from workbench.data.columns import uniquely_named
 from workbench.data.dataset import Dataset
 from workbench.data.writing import save
 from workbench.ui.file_dialogs import ask_save_path
@@ -48,17 +50,24 @@ def show_menu(plot: Plot, hub: Hub, place: QPoint) -> None:
         hub.save(path, lambda _: atomic.write_bytes(path, content()))
 
     def save_numbers(path: Path) -> None:
-        numbers = plot.numbers
-        hub.save(path, lambda monitor: save(Dataset(plot.name, tuple(numbers())), path, monitor, for_excel=True))
+        name, numbers = plot.name, plot.numbers
 
-    menu, stem = popup_menu(plot), plot.name.lower().replace(" ", "-")
+        def write(monitor: Monitor) -> None:  # a measurement may itself be called "row" or "series"
+            save(Dataset(name, tuple(uniquely_named(numbers()))), path, monitor, for_excel=True)
+
+        hub.save(path, write)
+
+    def ask(suffix: str, then: Callable[[Path], None]) -> None:
+        ask_save_path(plot, plot.name.lower().replace(" ", "-") + suffix, then, only_ending=True)
+
+    menu = popup_menu(plot)
     empty = "There is no plot yet." if plot.message else ""
     for text, help, run in (
         ("&Reset view", "Show all of it again. A double click or Home does the same.", plot.reset_view),
         ("&Copy picture", "Put it on the clipboard.", lambda: QApplication.clipboard().setImage(as_image(plot))),
-        ("Save as &PNG…", "Save the picture.", lambda: ask_save_path(plot, f"{stem}.png", save_picture)),
-        ("Save as &SVG…", "Save it as a drawing.", lambda: ask_save_path(plot, f"{stem}.svg", save_picture)),
-        ("Save &numbers…", "Save what is plotted as CSV.", lambda: ask_save_path(plot, f"{stem}.csv", save_numbers)),
+        ("Save as &PNG…", "Save the picture.", lambda: ask(".png", save_picture)),
+        ("Save as &SVG…", "Save it as a drawing.", lambda: ask(".svg", save_picture)),
+        ("Save &numbers…", "Save what is plotted as CSV.", lambda: ask(".csv", save_numbers)),
     ):
         add_action(menu, text, help, run, empty)
     menu.popup(place)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -59,9 +60,9 @@ class Plot(pg.GraphicsView):
         super().__init__(background=theme.current().surface)
         self.name = name
         self.message = ""
-        self.numbers: Callable[[], list[Column]] = self._drawn_numbers  # for "Save numbers"; runs on a worker
+        self.numbers: Callable[[], list[Column]] = list  # for "Save numbers"; runs on a worker
         self._items: list[Any] = []
-        self._series: list[tuple[str, Any, Any]] = []
+        self._series: list[tuple[str, Floats, Floats]] = []
         self.view = ViewBox(enableMenu=False, defaultPadding=0)
         self.view.disableAutoRange()
         self.view.setLimits(xMin=-1e4, xMax=1e4, yMin=-1e4, yMax=1e4, minXRange=1e-5, minYRange=1e-5)
@@ -92,6 +93,7 @@ class Plot(pg.GraphicsView):
         """Clear the plot. The user's zoom stays unless the rulers change."""
         moved = (x, y) != (self.bottom.ruler, self.left.ruler) or not self._frame.isVisible()
         self._clear("")
+        self.numbers = partial(_drawn_numbers, self._series, x, y)
         self._frame.show()  # first, since a hidden axis takes no room for its numbers
         self.bottom.set_ruler(x)
         self.left.set_ruler(y, y_numbers)
@@ -202,7 +204,7 @@ class Plot(pg.GraphicsView):
 
     def _clear(self, message: str) -> None:
         self.remove(list(self._items))
-        self.message, self._series, self.numbers = one_line(message, 600), [], self._drawn_numbers
+        self.message, self._series, self.numbers = one_line(message, 600), [], list
         self.tags.set_tags(())
         self.setBackground(theme.current().surface)
         self.viewport().update()
@@ -214,10 +216,12 @@ class Plot(pg.GraphicsView):
         # Qt takes very long to dash a line that runs far outside the view.
         return self.bottom.ruler.position(xs).clip(-1e3, 1e3), self.left.ruler.position(ys).clip(-1e3, 1e3)
 
-    def _drawn_numbers(self) -> list[Column]:
-        series = self._series or [("", np.empty(0), np.empty(0))]
-        columns = [text_column("series", (name for name, xs, _ in series for _ in xs))]
-        for index, ruler in enumerate((self.bottom.ruler, self.left.ruler), 1):
-            values = ruler.reading(np.concatenate([entry[index] for entry in series]))
-            columns.append(number_column(ruler.feature.name, values, ruler.feature.unit))
-        return columns
+
+def _drawn_numbers(drawn: list[tuple[str, Floats, Floats]], x: Ruler, y: Ruler) -> list[Column]:
+    """The named curves and dots as a table. It needs nothing of the plot, which may be drawn anew meanwhile."""
+    series = list(drawn) or [("", np.empty(0), np.empty(0))]
+    names, xs, ys = zip(*series, strict=True)
+    columns = [text_column("series", (name for name, own in zip(names, xs, strict=True) for _ in own))]
+    for ruler, values in ((x, xs), (y, ys)):
+        columns.append(number_column(ruler.feature.name, ruler.reading(np.concatenate(values)), ruler.feature.unit))
+    return columns
