@@ -73,3 +73,19 @@ def test_the_menu_saves_them(user, tmp_path, entry, name, start):
     next(action for action in menu.actions() if entry in action.text()).trigger()
     menu.close()
     assert user.name_file(tmp_path / name).read_bytes().startswith(start)
+
+
+def test_a_plot_is_saved_as_the_kind_that_was_asked_for_whatever_the_names(window, tmp_path):
+    path, user = tmp_path / "parts.csv", User(window)
+    path.write_text("series,Result\n" + "".join(f"{n * 7 % 11 / 9 + n % 2},{'AB'[n % 2]}\n" for n in range(60)))
+    entry = user.drop(path).entry
+    user.session.edit("Role", entry.edits.with_role("series", "feature"))
+    user.rest()
+    for title in ("&SVG", "&numbers"):
+        user.panel("Threshold").plot.menu_wanted.emit(window.pos())
+        menu = QApplication.activePopupWidget()
+        next(action for action in menu.actions() if title in action.text()).trigger()
+        menu.close()
+        user.name_file(tmp_path / "lot 4.2")
+    assert ElementTree.parse(tmp_path / "lot 4.2.svg").getroot().tag.endswith("svg")
+    assert (tmp_path / "lot 4.2.csv").read_text(encoding="utf-8").splitlines()[0].count("series") == 2

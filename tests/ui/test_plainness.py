@@ -10,11 +10,15 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent, QTextCursor
 from PySide6.QtWidgets import QApplication
 
+from algorithms.base.monitor import Monitor
 from tests.driving import generated
 from tests.user import User
 from workbench.analysis.glossary import TERMS
 from workbench.analysis.settings import Settings
+from workbench.data.edits import ColumnLimits
+from workbench.state.views.measurements import failure_counts
 from workbench.ui.docks.data.columns import GAP_MARK
+from workbench.ui.plain_text import unbroken
 
 pytestmark = pytest.mark.usefixtures("no_search")
 
@@ -180,3 +184,97 @@ def test_the_banner_of_a_full_disk_goes_once_a_save_succeeds(user, tmp_path, mon
     user.session.refuse("Something else.")
     save()
     assert user.banner == "Something else."
+
+
+def test_a_later_lot_with_labels_is_offered_the_earlier_rule(user, tmp_path):
+    first = drop(user, parts(400), tmp_path / "a.csv").entry
+    assert "Apply the rule" not in user.result
+    later = parts(300)
+    later["U [V]"] += 2
+    drop(user, later, tmp_path / "b.csv")
+    assert "Next: Apply the rule of a.csv" in user.result and user.result.count("Next:") == 1
+    assert user.follow("Apply the rule of").drift.drifted and "U has moved" in user.result
+    user.command("undo")
+    user.type(user.panel("Rule").stakes.costs["FAIL"].field, "50")
+    assert "Next: Export the rule" in user.result
+    user.session.activate(first.key)
+    user.rest()
+    assert "Apply the rule" not in user.result
+    drop(user, later.replace({"Result": {"PASS": "left", "FAIL": "right"}}), tmp_path / "c.csv")
+    assert "Apply the rule" not in user.result
+
+
+def with_limits(user, **limits):
+    entry = user.snapshot.entry
+    user.session.edit(
+        "Limits", entry.edits.with_spec_limits([ColumnLimits(name, *ends) for name, ends in limits.items()])
+    )
+    return user.rest()
+
+
+def test_costs_show_only_where_they_count(user, tmp_path):
+    table = parts()
+    drop(user, table, tmp_path / "a.csv")
+    rule = user.panel("Rule")
+
+    def has_costs():
+        return rule.pages.isTabVisible(0)
+
+    with_limits(user, I=(-2, 2))
+    user.choose(rule.method, "Spec limits")
+    assert has_costs() and rule.stakes.isVisible()
+    assert user.type(rule.stakes.costs["FAIL"].field, "50").final.figures().headline.startswith("Costs")
+    user.choose(rule.method, "Screen")
+    assert not has_costs()
+    drop(user, parts(60)[["U [V]"]].assign(Result=np.where(parts(60)["U [V]"] > 1, "FAIL", "PASS")), tmp_path / "b.csv")
+    assert has_costs()
+    assert with_limits(user, U=(None, 1)).final.rule.method == "spec" and not has_costs()
+
+
+def test_shares_say_whether_they_count_runs_or_parts(user, tmp_path):
+    table = parts()
+    drop(user, table, tmp_path / "a.csv")
+    data, stakes = user.panel("Data"), user.panel("Rule").stakes
+    assert not data.counted.isVisible() and stakes.share_heading.text() == "Share"
+    retests = table[table["Result"] == "FAIL"].assign(**{"I [A]": np.linspace(-1, 1, 20)})
+    drop(user, pd.concat([table, retests]), tmp_path / "b.csv")
+    assert (data.counted.text(), data.classes.lines[1].cells[2]) == ("in 220 runs", "18.2%")
+    assert (stakes.share_heading.text(), stakes.priors["FAIL"].field.placeholderText()) == ("Share of parts", "10%")
+
+
+@pytest.mark.parametrize(("good", "fault"), [("A", "B"), ("B", "A")])
+@pytest.mark.parametrize("faults", [100, 170])
+def test_the_fault_is_what_the_limits_stop_whatever_its_name_and_count(user, tmp_path, good, fault, faults):
+    readings = np.random.default_rng(0).uniform(0, 1, 200)
+    readings[20:faults] += 2
+    drop(user, pd.DataFrame({"U": readings, "Class": [fault] * faults + [good] * (200 - faults)}), tmp_path / "a.csv")
+    with_limits(user, U=(None, 1))
+    outcome = user.choose(user.panel("Rule").method, "Spec limits").final
+    assert outcome.figures().lines[0].startswith(f"Misses 20 of {faults} in class {fault}")
+    assert f"stop {faults - 20} of {faults} in class {fault}" in user.panel("Threshold").readout.text()
+    rows = user.panel("Rows")
+    user.choose(rows.filter, "Missed faults")
+    assert rows.model.table.rows.tolist() == list(range(20))
+
+
+def test_a_screen_of_two_equal_classes_misses_those_that_it_did_not_learn(user, tmp_path):
+    readings = np.random.default_rng(0).normal(size=400) + np.arange(400) % 2 * 4
+    drop(user, pd.DataFrame({"U": readings, "Class": ["A", "B"] * 200}), tmp_path / "a.csv")
+    outcome = user.choose(user.panel("Rule").method, "Screen").final
+    fault = outcome.rule.classes[1 - outcome.rule.oddness.otherwise]
+    assert f"of 200 in class {fault}" in outcome.figures().lines[0] and outcome.figures().lines[0].startswith("Misses")
+
+
+def test_threshold_opens_on_a_test_whose_readings_fail(user, tmp_path):
+    lines = ["Serial,Test,Value,Low,High,Result"]
+    for run in range(30):
+        lines.append(f"SN{run},Open,{'1.0,0,2,PASS' if run > 19 else ',0,2,FAIL'}")
+        lines.append(f"SN{run},Steady,{1 + run / 100},0,2,PASS")
+        lines.append(f"SN{run},Wide,{3 - run / 5:.1f},-9,2,{'FAIL' if run < 5 else 'PASS'}")
+    (path := tmp_path / "log.csv").write_text("\n".join(lines))
+    counts, _, _ = failure_counts(user.drop(path).problem.dataset, Monitor())
+    assert counts["Open"] > counts["Wide"] and user.panel("Threshold").scene.along == ("feature", "Wide")
+
+
+def test_a_line_never_ends_inside_a_factor():
+    assert unbroken("(S1(CO) − 1000) · (Air heat + 2.5)").count(" ") == 2

@@ -226,3 +226,19 @@ def test_hostile_names_stay_text(show, hostile):
     assert "<b>why</b> & how" in dialog.notes.toPlainText()
     hint = dialog.table.model().headerData(1, Qt.Orientation.Horizontal, Qt.ItemDataRole.ToolTipRole)
     assert "&lt;script&gt;" in hint and "<script>" not in hint
+
+
+def test_each_field_takes_its_own_kind_of_entry(hub, preview, tmp_path):
+    path = tmp_path / "log.csv"
+    rows = (f"SN{n};{test};{n + len(test) / 10};V" for n in range(30) for test in ("Out", "Ripple", "Noise"))
+    path.write_text("\n".join(["Serial;Test, short;Value;Unit", *rows]))
+    dialog = preview(path, options=ReadOptions(pivot=True))
+    type_in(hub, dialog, "unit_column", "(none)")
+    assert dialog.origin.options.unit_column == ""
+    QTest.keyClick(field := dialog.guesses.editors["test_columns"], Qt.Key.Key_Down)
+    pick(hub, field, "short")
+    assert dialog.origin.options.test_columns == ("Test, short",) and dialog.reading.dataset.rows == 30
+    type_in(hub, dialog, "rate", "12 kHz")
+    assert dialog.origin.options.rate == 12_000 and dialog.guesses.editors["rate"].text() == "12000"
+    type_in(hub, dialog, "window", "0")
+    assert dialog.fault.text() == "Window must be a whole number above 0."

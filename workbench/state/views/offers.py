@@ -37,11 +37,10 @@ class Offers:
 
     def earlier(self, session: Session) -> Entry | None:
         """The data set of which the active one looks like a later lot, until the user sets about a rule of its own."""
-        entry, problem = session.snapshot.entry, session.snapshot.problem
-        if not (entry and problem and problem.truth) or entry.applied or entry.settings != Settings():
+        entry, problem, document = session.snapshot.entry, session.snapshot.problem, session.snapshot.document
+        if not (entry and problem and problem.truth) or entry.applied or entry.settings != Settings() or document.test:
             return None
-        entries = session.snapshot.document.entries
-        before = entries[: entries.index(entry)]
+        before = document.entries[: document.entries.index(entry)]
         for other, outcome in reversed(session.finished_rules()):
             if other in before and _is_later_lot(problem, outcome) and self._suits(outcome, entry, problem):
                 return other

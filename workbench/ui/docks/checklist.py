@@ -114,7 +114,8 @@ class ChecklistPanel(Panel):
             self.table.setColumnHidden(place, not figures)
         model = checklist_of(rule)
         rest = f"Otherwise {names[model.otherwise]}." if model else ""
-        rest = f"{lead} any holds. {rest}" if len(verdicts) == 1 and not is_headed else rest
+        if model and len(verdicts) == 1 and not is_headed:
+            rest = f"{lead} any holds, else {rule.class_names[model.otherwise]}."
         self.caption.setText(rest + " Counts are of all rows." * bool(figures))
         self._enable()
 

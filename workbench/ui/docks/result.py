@@ -56,7 +56,7 @@ class ResultPanel(Panel):
         self.setLayout(column(self.text))
 
     def watched(self, snapshot: Snapshot) -> tuple[object, ...]:
-        return snapshot.outcome, snapshot.phase, snapshot.problem, snapshot.following
+        return snapshot.outcome, snapshot.phase, snapshot.problem, snapshot.following, snapshot.document
 
     def present(self, snapshot: Snapshot) -> None:
         outcome, truth = snapshot.outcome, snapshot.truth
@@ -128,6 +128,8 @@ class ResultPanel(Panel):
     def _take_link(self, link: str) -> None:
         if name := move_behind(link, self.snapshot):
             self.hub.drift_chosen.emit(name)
+        elif link.startswith(APPLY):
+            self.hub.offers.apply(self.session, int(link.removeprefix(APPLY)))
         elif not link.startswith(CHART):
             self._follow(link)
 
@@ -150,8 +152,6 @@ class ResultPanel(Panel):
                 self.hub.reread.emit("Cut into windows", {"recordings": "windows"})
         elif link.startswith(OFFER):
             self._take_offer(int(link.removeprefix(OFFER)))
-        elif link.startswith(APPLY):
-            self.hub.offers.apply(self.session, int(link.removeprefix(APPLY)))
         elif link != "merge":
             self.hub.actions[link].trigger()
         elif entry and problem and problem.label:

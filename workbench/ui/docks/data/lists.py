@@ -9,7 +9,6 @@ from typing import Any
 from PySide6.QtCore import (
     QAbstractTableModel,
     QItemSelectionModel,
-    QModelIndex,
     QObject,
     QPoint,
     QSize,
@@ -24,7 +23,7 @@ from workbench.ui.tables import ROOT, Index
 from workbench.ui.widgets import popup_menu
 
 MEASURED = 100  # texts
-ROOT, ROLE = QModelIndex(), Qt.ItemDataRole
+ROLE = Qt.ItemDataRole
 ONLY_THIS_LINE = QItemSelectionModel.SelectionFlag.ClearAndSelect | QItemSelectionModel.SelectionFlag.Rows
 
 
