@@ -107,7 +107,8 @@ def test_a_bad_file_gets_its_cause_and_changes_nothing(user, tmp_path, content, 
 def test_one_class_is_named_as_the_cause(user, tmp_path):
     (tmp_path / "good.csv").write_text("u,Result\n1.5,PASS\n2.1,PASS\n1.7,PASS\n")
     assert user.drop(tmp_path / "good.csv").outcome is None
-    assert "only one class, PASS" in user.result
+    assert "only one class, PASS" in user.result and "Next: Make a screen" in user.result
+    assert not user.panel("Decision regions").plot.message
 
 
 @pytest.mark.usefixtures("no_search")

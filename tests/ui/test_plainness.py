@@ -16,6 +16,7 @@ from tests.user import User
 from workbench.analysis.glossary import TERMS
 from workbench.analysis.settings import Settings
 from workbench.data.edits import ColumnLimits
+from workbench.state.report import report_of
 from workbench.state.views.measurements import failure_counts
 from workbench.ui.docks.data.columns import GAP_MARK
 from workbench.ui.plain_text import unbroken
@@ -194,6 +195,7 @@ def test_a_later_lot_with_labels_is_offered_the_earlier_rule(user, tmp_path):
     drop(user, later, tmp_path / "b.csv")
     assert "Next: Apply the rule of a.csv" in user.result and user.result.count("Next:") == 1
     assert user.follow("Apply the rule of").drift.drifted and "U has moved" in user.result
+    assert "U has moved" in report_of(user.snapshot).summary[-1].text
     user.command("undo")
     user.type(user.panel("Rule").stakes.costs["FAIL"].field, "50")
     assert "Next: Export the rule" in user.result
@@ -255,6 +257,7 @@ def test_the_fault_is_what_the_limits_stop_whatever_its_name_and_count(user, tmp
     rows = user.panel("Rows")
     user.choose(rows.filter, "Missed faults")
     assert rows.model.table.rows.tolist() == list(range(20))
+    assert user.panel("Run chart").chart.stopped.tolist() == list(range(20, faults))
 
 
 def test_a_screen_of_two_equal_classes_misses_those_that_it_did_not_learn(user, tmp_path):
@@ -274,6 +277,9 @@ def test_threshold_opens_on_a_test_whose_readings_fail(user, tmp_path):
     (path := tmp_path / "log.csv").write_text("\n".join(lines))
     counts, _, _ = failure_counts(user.drop(path).problem.dataset, Monitor())
     assert counts["Open"] > counts["Wide"] and user.panel("Threshold").scene.along == ("feature", "Wide")
+    user.choose(user.panel("Rule").method, "Spec limits")
+    chart = user.panel("Run chart")
+    assert (chart.subject.value, chart.chart.name, chart.chart.limits) == ("Wide", "Wide", ())
 
 
 def test_a_line_never_ends_inside_a_factor():

@@ -152,7 +152,7 @@ def _show(twin: PlotPanel, original: PlotPanel | None) -> None:
 def _follow_view(twin: PlotPanel, original: PlotPanel | None) -> None:
     plot = twin.plot
     if original and _axes(original.plot) == _axes(plot):
-        plot.view.setRange(original.plot.view.viewRect(), padding=0)
+        plot.view.setRange(original.plot.view.targetRect(), padding=0)  # not widened to keep a wafer round
     plot.moved.emit()
 
 

@@ -165,7 +165,7 @@ class RegressionOutcome(Outcome):
             low, high = feature.to_readings(np.array(ends)).tolist()
             ranges += [[feature.name, *span(low, high, feature.unit)]] * (not feature.is_indicator)
         guarded: list[Part] = [Text("Ranges of the guard", "subheading"), Table(ranges)] if rule.novelty else []
-        coefficients: list[Part] = [Text("Coefficients", "subheading"), Table(coefficient_rows(rule), (0, 3))]
+        coefficients: list[Part] = [Text("Coefficients", "subheading"), Table(coefficient_table(rule), (0, 3))]
         return [Facts([*facts, *own]), *(coefficients if rule.polynomial else []), *guarded]
 
     def equation(self) -> list[list[str]]:
@@ -187,6 +187,12 @@ def coefficient_rows(rule: Regression) -> list[list[str]]:
         margin = f"± {scale.number(float(f'{error:.2g}'))}" if known else "–"
         rows.append([term.name or "offset", shown, margin, scale.unit])
     return rows + [[f"{len(terms) - MOST_TERMS:,} more", "", "", ""]] * (len(terms) > MOST_TERMS)
+
+
+def coefficient_table(rule: Regression) -> list[list[str]]:
+    """`coefficient_rows` to be read: without a column of units if it would be empty."""
+    rows = coefficient_rows(rule)
+    return rows if any(unit for *_, unit in rows[1:]) else [row[:-1] for row in rows]
 
 
 def _scores(accuracy: Accuracy) -> dict[str, Any]:

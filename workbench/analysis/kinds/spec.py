@@ -114,9 +114,14 @@ class SpecOutcome(PassFailOutcome):
         return [Text("The rule against the tester's verdict", "subheading"), Table(confusion, diagonal=is_matrix)]
 
     def report_rule(self, facts: list[Fact]) -> list[Part]:
+        model = self.rule.fitted.model
+        assert isinstance(model, Spec)
+        fate = classifier_report.fate(self.rule) + ", unless good parts often skip that test" * bool(
+            model.optional.any()
+        )
         own = [
             ("Limits", "Those of the data set, as Measurements lists them. They alone decide: no cost moves them."),
-            ("Missing values", f"A row within its limits that lacks a reading {classifier_report.fate(self.rule)}."),
+            ("Missing values", f"A row within its limits that lacks a reading {fate}."),
         ]
         return [Facts([*facts, *own])]
 

@@ -17,10 +17,11 @@ def report_of(snapshot: Snapshot) -> Report:
     entry, outcome, test = snapshot.entry, snapshot.final, snapshot.document.test
     assert entry is not None and outcome is not None
     judge = test if outcome.fitted.held_out is not None and not outcome.fitted.applied else None
+    warning, moves = drift(outcome)
     sections = (
         Section("Approval", approval(entry, outcome)),
         Section("Figures", [*rule.figures(outcome), *measurements.beside_limits(outcome)]),
-        Section("Drift", drift(outcome)),
+        Section("Drift", moves),
         Section("The rule", rule.description(outcome)),
         Section(PLOTS, ()),
         Section("Measurements", measurements.measurements(outcome)),
@@ -29,4 +30,4 @@ def report_of(snapshot: Snapshot) -> Report:
         Section("Settings", data.settings(entry, outcome, judge)),
     )
     byline = f"Made by Quadric {version()} on {datetime.now().astimezone():%Y-%m-%d at %H:%M (UTC%z)}"
-    return Report(entry.name, byline, rule.summary(outcome, snapshot), sections)
+    return Report(entry.name, byline, [*rule.summary(outcome, snapshot), *warning], sections)

@@ -9,15 +9,17 @@ from workbench.export.report_parts import Part, Table, Text
 MOST_LINES = 50
 
 
-def drift(outcome: Outcome) -> list[Part]:
+def drift(outcome: Outcome) -> tuple[list[Part], list[Part]]:
+    """A warning to stand above the signatures, if the process has moved; and the section."""
     if not (applied := outcome.fitted.applied):
-        return []
+        return [], []
     if not has_baseline(applied.stored):
-        return [Text(NO_BASELINE, "muted")]
+        return [], [Text(NO_BASELINE, "muted")]
     found = drift_of(applied.stored, outcome.problem.dataset)
     parts: list[Part] = [Text(found.headline, "finding" if found.drifted else "plain")]
     if table := found.table:
         parts.append(Table(table[: MOST_LINES + 1], (0, 1, 4, 5)))
     if (more := len(table) - 1 - MOST_LINES) > 0:
         parts.append(Text(f"The {more:,} least sure are not listed.", "muted"))
-    return [*parts, *map(Text, found.consequences), *(Text(note, "note") for note in found.doubts)]
+    parts += [*map(Text, found.consequences), *(Text(note, "note") for note in found.doubts)]
+    return [Text(found.headline, "note")] if found.drifted else [], parts

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from algorithms.base.phrases import listed
+from algorithms.base.phrases import listed, opening
 from algorithms.models.line import Intervals
 from workbench.analysis.problem import Problem
 from workbench.quantities import limit_text
@@ -61,6 +61,6 @@ def case_in_words(intervals: Intervals, names: Sequence[str], ruler: Ruler, expl
     if low != high:
         below, above, far = (outer, inner, limits[1]) if low else (inner, outer, limits[0])
         again = f"{outer} wins again {'above' if low else 'below'} {ruler.text(far)}"
-        return f"Two limits, one far off: {below} below, {above} above. {again}."
+        return f"Two limits, one far off: {below} below, {above} above. {opening(again)}."
     why = f"{outer} is more spread out, so it wins on both sides." if explain else f"{outer} on both sides."
     return f"Two limits{'' if low else ', both far off'}: {inner} between them. {why}"

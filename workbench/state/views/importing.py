@@ -148,13 +148,15 @@ def idle_options(given: ReadOptions, reading: TrialRead) -> set[str]:
     guessed, idle, is_alone = reading.read_as, set[str](), len(reading.origin.paths) < 2
     is_long = guessed.pivot or given.pivot or any(getattr(given, name) for name in COLUMN_OPTIONS)
     idle |= {"unit_columns"} if is_long else {*COLUMN_OPTIONS}
+    if given.hidden_rows is None and guessed.hidden_rows is None and reading.dataset:
+        idle.add("hidden_rows")  # it was read, and has none
     if is_alone:
         idle |= {"join", "join_key"}
     if is_cut(guessed) or is_cut(given):
         idle |= {"waveform", "pivot", "unit_columns", "one_hot", "join", "join_key", "retests"}
     else:
         idle |= {"window", "channels"}
-        if is_alone and guessed.header_line is not None:
+        if is_alone and (is_long or guessed.header_line is not None):
             idle.add("recordings")
         if not (len(reading.names) >= LEAST_BY_NAME or given.waveform or given.rate):
             idle.add("waveform")

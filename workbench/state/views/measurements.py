@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 
 import numpy as np
@@ -206,6 +206,17 @@ def failure_counts(dataset: Dataset, monitor: Monitor) -> tuple[dict[str, int], 
         failing[rows] = True
         counts[name] = int(np.count_nonzero(counts_row[rows]))
     return counts, int(((tested | failing) & counts_row).sum()), int((failing & counts_row).sum())
+
+
+def worst_test(dataset: Dataset, among: Container[str], monitor: Monitor) -> str | None:
+    """The test with most failing readings, if any fails. One that fails for want of a reading has nothing to draw."""
+    if not (failed := failed_rows(dataset, monitor)):
+        return None
+    counts_row = np.zeros(dataset.rows, bool)
+    counts_row[counted_rows(dataset)] = True
+    tests = [column for column in limited(dataset) if column.name in failed and column.name in among]
+    counts = {column.name: int((counts_row & ~column.gaps())[failed[column.name]].sum()) for column in tests}
+    return max(filter(counts.__getitem__, counts), key=counts.__getitem__, default=None)
 
 
 def _histogram(values: Floats, column: Column) -> Floats:

@@ -18,10 +18,9 @@ from algorithms.rules.rule import Rule
 from algorithms.rules.scorer import Scorer
 from algorithms.synthetic import Plant, Truth
 from workbench.analysis.checklists import checklist_of, lines_in
-from workbench.analysis.failures import failed_rows
 from workbench.analysis.problem import Problem
-from workbench.analysis.spec_limits import counted_rows, limited
 from workbench.state.views.checklist import Spot, spots, values_at
+from workbench.state.views.measurements import worst_test
 from workbench.state.views.planes import usable
 from workbench.state.views.profile import (
     COMBINATIONS,
@@ -150,21 +149,10 @@ def _profile(request: LineRequest, monitor: Monitor) -> tuple[Along, Profile]:
     if request.along and request.along[0] == "combination":
         return request.along, along_combination(problem, request.along[1], request.cut, monitor)
     column = names.index(request.along[1]) if request.along and request.along[0] == "feature" else 0
-    failures = _failing_readings(problem, monitor) if request.along is None else {}
-    if failing := [name for name in names if failures.get(name)]:
-        column = names.index(max(failing, key=failures.__getitem__))
+    if request.along is None and (worst := worst_test(problem.dataset, names, monitor)):
+        column = names.index(worst)
     elif request.along is None and problem.label and len(names) > 1:
         measured = [j for j, feature in enumerate(problem.features) if not feature.categories]
         sample, columns = usable(problem, measured or range(len(names)))
         column = columns[rank_features(sample, monitor)[0].column if len(sample.classes) > 1 else 0]
     return ("feature", names[column]), along_feature(problem, column, request.cut)
-
-
-def _failing_readings(problem: Problem, monitor: Monitor) -> dict[str, int]:
-    """How many of each test's readings fail. A test that fails for want of a reading has nothing to draw."""
-    dataset = problem.dataset
-    if not (failed := failed_rows(dataset, monitor)):
-        return {}
-    counts = np.zeros(dataset.rows, bool)
-    counts[counted_rows(dataset)] = True
-    return {c.name: int((counts & ~c.gaps())[failed[c.name]].sum()) for c in limited(dataset) if c.name in failed}

@@ -29,8 +29,8 @@ COLUMNS = (
     ("If", "The first line that holds gives the class."),
     ("below", LIMIT_HELP.format("below")),
     ("above", LIMIT_HELP.format("above")),
-    ("Caught", "The rows of its own class that this line takes, after the lines above it."),
-    ("False", "False alarms: the rows of other classes that this line takes."),
+    ("Caught", "Of all rows, held out or not, those of its own class that this line takes after the lines above it."),
+    ("False", "False alarms: of all rows, those of other classes that this line takes."),
     ("Saves", "By how much the rule's cost would rise without this line."),
 )
 LONGEST_HEADING = 16  # letters
@@ -116,7 +116,7 @@ class ChecklistPanel(Panel):
         rest = f"Otherwise {names[model.otherwise]}." if model else ""
         if model and len(verdicts) == 1 and not is_headed:
             rest = f"{lead} any holds, else {rule.class_names[model.otherwise]}."
-        self.caption.setText(rest + " Counts are of all rows." * bool(figures))
+        self.caption.setText(rest)
         self._enable()
 
     def _fill(self, row: int, spot: Spot, rule: Rule, *, named: bool, editable: bool) -> None:

@@ -1,4 +1,4 @@
-"""The rows on any two features. It is shown in place of Decision regions until there is a label or a target."""
+"""The rows on any two features. It is shown in place of Decision regions until there are two classes or a target."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ class PairPanel(CloudPanel):
         entry, problem = snapshot.entry, snapshot.problem
         if not (entry and problem and problem.features and len(problem.sample)):
             return False
-        return not (problem.truth or problem.classes or entry.applied)
+        return not (problem.target or len(problem.classes) > 1 or entry.applied)
 
     def watched(self, snapshot: Snapshot) -> tuple[object, ...]:
         return (snapshot.problem,)
@@ -43,6 +43,6 @@ class PairPanel(CloudPanel):
         def draw(found: tuple[Pair, Cloud]) -> None:
             self.pair.show_pair(problem, found[0])
             self.show_cloud(found[1], problem)
-            self.plot.describe("With a label, the rule's regions appear here.", [])
+            self.plot.describe("Once there is a rule, its regions appear here.", [])
 
         self.compute(work, draw)

@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor
 from algorithms.base.arrays import Floats
 from algorithms.base.monitor import Monitor
 from algorithms.regression.rule import Regression
-from workbench.analysis.kinds.regression import coefficient_rows
+from workbench.analysis.kinds.regression import coefficient_table
 from workbench.analysis.problem import Problem
 from workbench.state.snapshot import NO_ROWS, Snapshot, why_no_rule
 from workbench.state.views.cloud import Cloud
@@ -208,8 +208,7 @@ class CoefficientsPanel(Panel):
             self.text.show_html(paragraph(f"This rule is a network, which has no coefficients. {advice}", "muted"))
         elif rule:
             # With spaces, a long product wraps between its factors.
-            rows = [[term.replace("·", " · "), *cells] for term, *cells in coefficient_rows(rule)]
-            rows = rows if any(unit for *_, unit in rows[1:]) else [row[:-1] for row in rows]
+            rows = [[term.replace("·", " · "), *cells] for term, *cells in coefficient_table(rule)]
             hint = "A coefficient within twice its standard error of zero may well be zero."
             hints = paragraph(hint, "muted") * bool(np.isfinite(rule.standard_errors).any())
             self.text.show_html(table(rows, left=(0, 3), letters=LONGEST_TERM) + hints)

@@ -245,7 +245,8 @@ def _failure(snapshot: Snapshot) -> list[str]:
     if not problem or problem.truth or problem.classes or (entry and entry.applied):
         offer = problem and problem.label and limited(problem.dataset) and snapshot.settings.method != "spec"
         offers = [USE_LIMITS] * bool(offer) + [USE_SCREEN] * bool(problem and len(problem.classes) == 1)
-        return [note(snapshot.failure), *(paragraph("", "", each[:2]) for each in offers)]
+        calls = [call_to_act((link, title), purpose) for link, title, purpose in offers[:1]]
+        return [note(snapshot.failure), *calls, *(paragraph("", "", each[:2]) for each in offers[1:])]
     pieces = [paragraph("What should the rule decide?", "words")]
     pieces.append(
         paragraph(f"{problem.dataset.name}: {lone_class(problem.dataset)}No column looks like a label.", "muted")

@@ -11,12 +11,14 @@ import pyqtgraph as pg
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QGraphicsRectItem, QSizePolicy
 
+from algorithms.base.monitor import Monitor
 from workbench.analysis.drift import time_columns
 from workbench.analysis.problem import Problem
 from workbench.data.columns import number_column
 from workbench.data.dataset import Column, Role
 from workbench.data.matching import loose_name
 from workbench.state.snapshot import Snapshot
+from workbench.state.views.measurements import worst_test
 from workbench.state.views.run_chart import SCORE, RunChart, run_chart, series_on_offer
 from workbench.ui import theme
 from workbench.ui.cloud_panel import CloudPanel, class_keys, legend_order, row_keys
@@ -88,10 +90,16 @@ class RunChartPanel(CloudPanel):
             return
         names = {loose_name(name): name for name, _ in offered}
         wishes = (self._name, *(move.name for move in moves))
-        name = next((names[loose_name(w)] for w in wishes if w is not None and loose_name(w) in names), offered[0][0])
-        self.subject.show_value(name)
-        is_growing = bool(snapshot.is_followed and self.chart and self.chart.name == name)
-        self.compute(partial(run_chart, problem, outcome, name, self._timed, moves), self._draw, queue=is_growing)
+        wish = next((names[loose_name(w)] for w in wishes if w is not None and loose_name(w) in names), None)
+        name, timed = offered[0][0] if wish is None else wish, self._timed
+
+        def work(monitor: Monitor) -> RunChart:
+            is_open = wish is None and name != SCORE
+            worst = worst_test(problem.dataset, dict(offered), monitor) if is_open else None
+            return run_chart(problem, outcome, worst or name, timed, moves, monitor)
+
+        is_growing = bool(snapshot.is_followed and self.chart and wish in (None, self.chart.name))
+        self.compute(work, self._draw, queue=is_growing)
 
     def say(self, message: str) -> None:
         self.chart = None
@@ -126,6 +134,7 @@ class RunChartPanel(CloudPanel):
 
     def _draw(self, chart: RunChart) -> None:
         old, (left, right), self.chart = self.chart, self.plot.view.viewRange()[0], chart
+        self.subject.show_value(chart.name)
         self.axis.setVisible(chart.has_time)
         self.axis.show_value(chart.is_timed)
         self.show_cloud(chart.cloud, chart.problem)

@@ -37,6 +37,7 @@ class Drawing:
     keys: Sequence[Key]  # of the profile's classes
     bar_keys: Sequence[Key]
     weights: Floats
+    is_priced: bool = True  # whether the axis is to speak of costs
 
     @cached_property
     def _peaks(self) -> Floats:
@@ -59,7 +60,8 @@ class Drawing:
         return TOP * (np.sqrt(share) if self._is_rooted else share)
 
     def draw_classes(self) -> None:
-        name, short = ("Rows × cost", "Cost") if len(self.profile.curves) else ("Share of rows", "Share")
+        has_costs = self.is_priced and len(self.profile.curves)
+        name, short = ("Rows × cost", "Cost") if has_costs else ("Share of rows", "Share")
         title = f"{short}, magnified" if self._is_rooted else name
         self.plot.begin(self.profile.ruler, Ruler(Feature(title), 0.036, 0.96), y_numbers=False)
         opacity = 0.22 if len(self.profile.curves) else 0.5

@@ -17,6 +17,7 @@ from algorithms.rules.rule import Rule
 from algorithms.rules.screen import Screen
 from workbench.analysis.outcome import Outcome
 from workbench.analysis.problem import Problem
+from workbench.analysis.wording import passing_class
 from workbench.data.dataset import Column, Role
 from workbench.data.matching import loose_name
 from workbench.state.views.ruler import Ruler
@@ -62,20 +63,23 @@ def series_of(name: str, problem: Problem, outcome: Outcome | None, monitor: Mon
     some = some[np.isfinite(some)]
     is_skewed = bool(len(some) and some.min() > 0 and np.quantile(some, 0.999) > SKEW * np.median(some))
     feature = Feature(name, column.unit, column.logarithm or (is_skewed and not (column.values <= 0).any()))
-    limits = _rule_limits(column, feature, outcome) if outcome and outcome.classifier else ()
+    rule = outcome.classifier if outcome else None
+    is_spec = outcome and rule and isinstance(rule.fitted.model, Spec) and not outcome.fitted.applied  # drawn anyway
+    limits = _rule_limits(column, feature, outcome) if outcome and rule and not is_spec else ()
     return RunSeries(feature, column.values, column, limits)
 
 
-def good_class(problem: Problem) -> int:
-    """The best of the classes that count. The first in rank may have been left out."""
-    return problem.ranks.index(min(problem.ranks))
+def good_class(outcome: Outcome) -> int:
+    """The class that passes, or else the best of those that count. The first in rank may have been left out."""
+    passing, ranks = passing_class(outcome.classifier), outcome.problem.ranks
+    return ranks.index(min(ranks)) if passing is None else passing
 
 
 def stopped_rows(outcome: Outcome) -> Bools | None:
     """The rows that a rule of two classes does not pass."""
     if len(outcome.problem.classes) != 2 or not isinstance(found := outcome.decisions, Decisions):
         return None
-    return np.asarray(found.choices != good_class(outcome.problem))
+    return np.asarray(found.choices != good_class(outcome))
 
 
 def _score(outcome: Outcome, monitor: Monitor) -> RunSeries:
@@ -87,7 +91,7 @@ def _score(outcome: Outcome, monitor: Monitor) -> RunSeries:
         assert isinstance(rule, Regression)
         return RunSeries(Feature(f"Predicted {rule.target.name}", rule.target.unit), found.values)
     assert isinstance(rule, Rule)
-    good, classes = good_class(problem), problem.spoken_classes
+    good, classes = good_class(outcome), problem.spoken_classes
     shares = np.maximum(1 - found.posteriors[good], LEAST_SHARE)
     if len(classes) != 2:
         return RunSeries(Feature(f"Chance of any but {classes[good]}", logarithm=True), shares)
@@ -108,7 +112,7 @@ def _rule_limits(column: Column, feature: Feature, outcome: Outcome) -> tuple[fl
         return ()
     some = problem.matrix[:: len(problem.matrix) // _TYPICAL_ROWS + 1]
     ruler = Ruler.over(feature, feature.to_model(some[:, places[0]]))
-    if not len(some := some[rule.decide(some).choices == good_class(problem)]):
+    if not len(some := some[rule.decide(some).choices == good_class(outcome)]):
         return ()
     # The lower median, which for a category is one that occurs. Gaps sort last.
     usual = np.sort(some, axis=0)[np.maximum((~np.isnan(some)).sum(axis=0) - 1, 0) // 2, np.arange(some.shape[1])]
@@ -116,7 +120,7 @@ def _rule_limits(column: Column, feature: Feature, outcome: Outcome) -> tuple[fl
     def passes(values: Floats) -> Bools:
         rows = np.tile(usual, (len(values), 1))
         rows[:, places[0]] = feature.to_readings(values)
-        return np.asarray(rule.decide(rows).choices == good_class(problem))
+        return np.asarray(rule.decide(rows).choices == good_class(outcome))
 
     limits = []
     for end in (-1, 2):

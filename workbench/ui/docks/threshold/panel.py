@@ -146,7 +146,9 @@ class ThresholdPanel(PlotPanel):
         weights = scene.policy.weights if scene.policy else np.array([len(own) for own in profile.ordered], float)
         if self.spot is not None and problem.label:  # only some of each class's rows are on show
             weights = weights * [len(own) for own in profile.ordered] / np.maximum(problem.sample.counts, 1)
-        self._drawing = Drawing(self.plot, profile, keys, keys if problem.label else row_keys(problem), weights)
+        bar_keys = keys if problem.label else row_keys(problem)
+        is_priced = not (scene.is_spec and scene.policy and counts_errors(scene.policy))
+        self._drawing = Drawing(self.plot, profile, keys, bar_keys, weights, is_priced)
         self._drawing.draw_classes()
         for limit in scene.true:
             self.plot.curve("", [limit, limit], [0, 1], QColor(theme.current().truth), 2.4)
