@@ -104,3 +104,15 @@ def test_parquet_types_and_gaps(written, files):
         "took [s]": ["0.5", "1.5", "2"],
     }
     assert [chunk.column("result").text() for chunk in read_chunks(path, rows=2)] == [["PASS", "FAIL"], ["PASS"]]
+
+
+@pytest.mark.parametrize("kind", ["mat", "npz"])
+@pytest.mark.parametrize("dtype", [np.float64, np.int16])
+def test_large_arrays_keep_their_values_whole_and_in_chunks(tmp_path, kind, dtype):
+    X, path = np.random.default_rng(0).integers(1, 900, (140_000, 4)).astype(dtype), tmp_path / f"large.{kind}"
+    arrays = {"X": X, "y": np.arange(len(X)) % 2}
+    scipy.io.savemat(path, arrays) if kind == "mat" else np.savez(path, **arrays)
+    dataset = read(path)
+    assert np.array_equal(dataset.matrix(dataset.names), np.c_[X, arrays["y"]])
+    chunks = [chunk.matrix(dataset.names[:4]) for chunk in read_chunks(path, rows=50_000)]
+    assert np.array_equal(np.vstack(chunks), X)

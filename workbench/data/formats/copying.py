@@ -24,17 +24,34 @@ from workbench.data.readers import MATLAB_5, NPY, start_of
 # The attribute of an empty group that says why its array could not be copied.
 PROBLEM = "quadric_problem"
 _MOST_OBJECTS = 20_000
+_HELD_BYTES = 2**20
 # A recorder's running number before each channel, as in X118_DE_time and X118RPM.
 _RUN_NUMBER = re.compile(r"[A-Za-z]\d{3,}_?(?=[A-Za-z])")
 
 
-def copied(path: Path, advance: Callable[[int], None]) -> h5py.File | None:
+class Copy(h5py.File):  # type: ignore[misc]
+    """An HDF5 file in memory. A large array of numbers is only declared in it, and `held` as it is."""
+
+    def __init__(self, path: Path) -> None:
+        name = f"{path} in memory"
+        super().__init__(name, "w", driver="core", backing_store=False, track_order=True, block_size=2**20)
+        self.held: dict[h5py.Dataset, NDArray[Any]] = {}
+
+    def add(self, group: h5py.Group, name: str, array: NDArray[Any]) -> h5py.Dataset:
+        if array.dtype.kind not in "fiu" or array.nbytes < _HELD_BYTES:
+            return group.create_dataset(name, data=array)
+        dataset = group.create_dataset(name, array.shape, array.dtype)
+        self.held[dataset] = array
+        return dataset
+
+
+def copied(path: Path, advance: Callable[[int], None]) -> Copy | None:
     """None for a file of any other kind. `advance` is told the bytes that are about to be read."""
     start, npz = start_of(path), is_npz(path)
     if not (npz or re.match(NPY + b"|" + MATLAB_5, start, re.DOTALL)):
         return None
     advance(path.stat().st_size)
-    copy = h5py.File(f"{path} in memory", "w", driver="core", backing_store=False, track_order=True, block_size=2**20)
+    copy = Copy(path)
     try:
         if npz:
             _copy_archive(path, copy)
@@ -52,7 +69,7 @@ def copied(path: Path, advance: Callable[[int], None]) -> h5py.File | None:
     return copy
 
 
-def _copy_archive(path: Path, copy: h5py.File) -> None:
+def _copy_archive(path: Path, copy: Copy) -> None:
     with zipfile.ZipFile(path) as archive:
         _check_room(sum(item.file_size for item in archive.infolist()), path.stat().st_size)
         for item in archive.infolist():
@@ -60,21 +77,21 @@ def _copy_archive(path: Path, copy: h5py.File) -> None:
                 _copy_npy(file, item.file_size, copy, item.filename.removesuffix(".npy").replace("/", "_"))
 
 
-def _copy_npy(file: IO[bytes], size: int, group: h5py.Group, name: str, path: Path | None = None) -> None:
+def _copy_npy(file: IO[bytes], size: int, copy: Copy, name: str, path: Path | None = None) -> None:
     """Given the `path` of the file, plain numbers are not copied but left there."""
     npy = np.lib.format
     read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
     shape, is_column_major, dtype = read_header(file)
     if dtype.hasobject:
-        group.create_group(name).attrs[PROBLEM] = "it holds pickled Python objects, which are not safe to load"
+        copy.create_group(name).attrs[PROBLEM] = "it holds pickled Python objects, which are not safe to load"
         return
     if (claimed := math.prod(shape) * max(dtype.itemsize, 1)) > size:
         raise InputError(f"it is cut off or damaged: {name} claims {claimed:,} bytes, and has {size:,}.")
     if path and shape and 0 < claimed <= size - file.tell() and dtype.kind in "fiu" and not is_column_major:
-        group.create_dataset(name, shape, dtype, external=[(path, file.tell(), claimed)])
+        copy.create_dataset(name, shape, dtype, external=[(path, file.tell(), claimed)])
         return
     file.seek(0)
-    group[name] = _storable(npy.read_array(file, allow_pickle=False))
+    copy.add(copy, name, _storable(npy.read_array(file, allow_pickle=False)))
 
 
 def _storable(array: NDArray[Any]) -> NDArray[Any]:
@@ -95,7 +112,7 @@ def _check_room(unpacked: int, size: int) -> None:
     check_memory(2 * unpacked, "it", ADVICE)
 
 
-def _copy_matlab(file: IO[bytes], size: int, copy: h5py.File) -> None:
+def _copy_matlab(file: IO[bytes], size: int, copy: Copy) -> None:
     import scipy.io
 
     with warnings.catch_warnings(action="ignore"):
@@ -124,7 +141,7 @@ def _declared(file: IO[bytes]) -> list[tuple[str, tuple[int, ...], str]]:
 class _MatlabWriter:
     """Lays values out as MATLAB 7.3 does: axes reversed, text as 16-bit codes, and cells as references."""
 
-    def __init__(self, file: h5py.File) -> None:
+    def __init__(self, file: Copy) -> None:
         self._file, self._objects = file, 0
 
     def put(self, group: h5py.Group, name: str, value: Any) -> Any:
@@ -147,7 +164,7 @@ class _MatlabWriter:
             codes = np.ascontiguousarray(value.ravel()).view(np.uint32).reshape(value.size, -1)
             item = _classed(group.create_dataset(name, data=codes.T), "char")
         else:
-            item = _classed(group.create_dataset(name, data=value.T), "double")
+            item = _classed(self._file.add(group, name, value.T), "double")
         return item
 
     def _put_fields(self, group: h5py.Group, struct: NDArray[Any]) -> None:

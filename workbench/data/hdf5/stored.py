@@ -38,7 +38,7 @@ def check_storage(entry: TreeEntry) -> None:
     if properties.get_layout() == h5py.h5d.VIRTUAL:
         for source in dataset.virtual_sources():
             _check_source(entry, source.file_name, source.dset_name)
-    elif dataset.size and not dataset.id.get_storage_size():
+    elif dataset.size and not dataset.id.get_storage_size() and dataset not in entry.opened.held:
         raise InputError(f"it is declared as {shape_text(dataset.shape)}, but no value was ever written")
 
 
@@ -173,6 +173,8 @@ class Stored:
 
     def _fetch(self, start: int, stop: int) -> NDArray[Any]:
         """Reads on to the end of a chunk, where memory allows, so that none is decompressed twice."""
+        if (array := self.entry.opened.held.get(self.entry.item)) is not None:
+            return self._as_rows(array[self._spans(start, stop)])
         cell_bytes = self.entry.item.dtype.itemsize
         row_bytes, chunk_bytes = self.width * cell_bytes, 0
         if self._chunks:

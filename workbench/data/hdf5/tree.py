@@ -13,6 +13,7 @@ from typing import Any
 
 import h5py
 import numpy as np
+from numpy.typing import NDArray
 
 from algorithms.base.errors import InputError
 from algorithms.base.names import suggestion
@@ -50,6 +51,8 @@ class Opened:
     def __init__(self, path: Path, encoding: str, watchdog: Watchdog) -> None:
         self.path, self.encoding, self.watchdog = path, encoding, watchdog
         self._files: dict[Path, h5py.File] = {}
+        # The values of those datasets that a copy of a MATLAB or NumPy file only declares.
+        self.held: dict[h5py.Dataset, NDArray[Any]] = {}
 
     def root(self) -> TreeEntry:
         try:
@@ -67,6 +70,7 @@ class Opened:
         self.watchdog.feed()
         if path not in self._files:
             copy = copied(path, self.watchdog.feed)
+            self.held |= copy.held if copy else {}
             # A lock would stop the logger that is still writing to the file.
             self._files[path] = copy or h5py.File(path, "r", locking=False, rdcc_nbytes=2**20)
         return self._files[path]
