@@ -20,7 +20,7 @@ def test_the_window_marks_its_csv_files_and_python_does_not(window, tmp_path, mo
     (out := tmp_path / "out").mkdir()
     window.data_commands.save_data(out / "data.csv")
     window.data_commands.save_decisions(out / "decisions.csv")
-    monkeypatch.setattr(pictures, "ask_save_path", lambda _, name, then: then(out / "numbers.csv"))
+    monkeypatch.setattr(pictures, "ask_save_path", lambda _, name, then, **__: then(out / "numbers.csv"))
     plot = next(plot for plot in window.findChildren(Plot) if plot.isVisible() and not plot.message)
     pictures.show_menu(plot, window.hub, QPoint())
     menu = plot.findChildren(QMenu)[-1]
