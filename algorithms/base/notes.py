@@ -12,7 +12,6 @@ class Topic(StrEnum):
     left_out = auto()  # rows or features that a fit did not use
     no_label = auto()
     proposal = auto()  # how roles were proposed, which is beside the point for a finished rule
-    gap_count = auto()  # a proposal that counts rows, and so holds only for the rows that were seen
     damaged = auto()
     step = auto()  # what a table step did
 

@@ -31,7 +31,7 @@ class Boosting:
         seconds = points[np.arange(len(points)), (points != points[:, :1]).argmax(axis=1)]
         self._signs = np.where(seconds < points[:, 0], -1.0, 1.0)
         self._cuts, levels = np.empty((len(points), LEVELS - 1)), np.empty(points.shape, np.uint8)
-        for some in row_blocks(*points.shape, least=1):
+        for some in row_blocks(len(points), len(sample), least=1):
             monitor.check()
             values = np.multiply(points[some], self._signs[some, None], order="C")
             fill_levels(values, np.sort(values), self._cuts[some], levels[some])

@@ -246,3 +246,10 @@ def test_cancel(written, small_blocks):
     monitor = Monitor(lambda stage, fraction: monitor.cancel())
     with pytest.raises(Cancelled):
         read(written(rows("{u},{v}", 500)), monitor=monitor)
+
+
+def test_years_name_the_columns_even_where_the_rows_rise_too():
+    lines = [f"Land {n},output," + ",".join(str(n + year**2) for year in range(7)) for n in range(9)]
+    years = [str(year) for year in range(2000, 2007)]
+    dataset = read_pasted("\n".join([",".join(["country", "series", *years]), *lines]))
+    assert (list(dataset.names), dataset.rows) == (["country", "series", *years], 9)

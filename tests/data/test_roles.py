@@ -97,9 +97,9 @@ def test_a_classifier_keeps_columns_with_gaps_unless_they_are_nearly_empty():
     assert notes[0].endswith("almost no readings: b.")
 
 
-def test_without_a_label_sparse_columns_are_left_out_and_gaps_counted():
+def test_for_a_target_sparse_columns_are_left_out():
     sparse, gappy = np.where(COUNT % 2, NOISE[0], np.nan), np.where(COUNT % 40, NOISE[1], np.nan)
-    roles, notes = proposed(number_column("a", sparse), number_column("b", gappy), number_column("c", NOISE[2]))
-    assert roles == [Role.ignored, Role.feature, Role.feature]
-    assert notes[-2].endswith("gaps: a.")
-    assert "3 of 120 rows" in notes[-1]
+    columns = (number_column("a", sparse), number_column("b", gappy), number_column("c", NOISE[2]))
+    roles, notes = proposed(*columns, number_column("t", NOISE[0]).used_as(Role.target))
+    assert roles == [Role.ignored, Role.feature, Role.feature, Role.target]
+    assert notes[-1].endswith("gaps: a.")

@@ -58,7 +58,7 @@ def test_from_a_drop_of_recordings_to_the_picture_and_the_project(window, tmp_pa
     assert problem_of(kept.raw).mapping.curves == user.snapshot.problem.mapping.curves
     assert user.command("undo").problem.dataset.rate == 8000
     user.type(data.steps.window_length, "many")
-    assert "window cannot be" in user.banner
+    assert "Window must be a whole number" in user.banner
     user.session.put("Open", generated("two-roots", 100, settings=Settings(method="lda")))
     user.rest()
     assert dock.isHidden() and window.workspace.docks["Decision regions"].in_front

@@ -22,6 +22,7 @@ from workbench.data.classes import mergeable_classes
 from workbench.data.dataset import Dataset, Role
 from workbench.data.edits import ColumnLimits, Edits, LimitLabel, edited
 from workbench.data.limit_files import read_limits
+from workbench.data.roles.categories import labelling_kinds
 
 MOST_EXCLUDED = 10_000_000
 
@@ -245,5 +246,7 @@ def _roles(own: argparse.Namespace, dataset: Dataset) -> tuple[tuple[str, Role],
         if roles.setdefault(name, role) != role:
             raise InputError(f"Column “{name}” cannot have two roles: {roles[name]} and {role}.")
     displaced = [Role.feature] * bool(own.features) + [Role.group] * own.no_group
-    dropped = dict.fromkeys(c.title for c in dataset.columns if c.role in displaced and c.title not in roles)
+    kinds = labelling_kinds(dataset) if own.features and (own.label or own.target) else []
+    unwanted = (column.title for column in dataset.columns if column.role in displaced or column in kinds)
+    dropped = dict.fromkeys(title for title in unwanted if title not in roles)
     return (*((name, Role.ignored) for name in dropped), *roles.items())

@@ -38,8 +38,7 @@ class NewData:
             for raw in in_pieces(repeated(self.stored, self.origin), monitor):
                 chunk = self.corrected(as_recorded(self.stored, raw))
                 # The rule names its features, so what would be proposed for this file is beside the point.
-                proposals = (Topic.proposal, Topic.gap_count)
-                self.notes = [note for note in files.reading_notes(chunk) if as_note(note).topic not in proposals]
+                self.notes = [note for note in files.reading_notes(chunk) if as_note(note).topic != Topic.proposal]
                 yield chunk
 
     def corrected(self, chunk: Dataset) -> Dataset:

@@ -156,6 +156,8 @@ class Dataset:
     rates_unknown: bool = False
     # The file states every role, so none is to be proposed.
     roles_saved: bool = False
+    # The user chose the label, which is otherwise a guess.
+    label_chosen: bool = False
     read_as: ReadOptions = field(default_factory=ReadOptions)
     # Rows that the user excluded, and rows of classes left out.
     excluded: NDArray[np.bool_] | None = None

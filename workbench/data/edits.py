@@ -18,7 +18,8 @@ from workbench.data.dataset import Column, Dataset, Role, number_text
 from workbench.data.derived import built_on_answer, with_formulas
 from workbench.data.limits import MAX_CLASSES
 from workbench.data.missing_codes import recoded
-from workbench.data.roles.gaps import still_true
+from workbench.data.roles.categories import labelling_kinds
+from workbench.data.roles.gaps import still_true, without_costly_gaps
 from workbench.data.roles.giveaways import following_label
 from workbench.data.spec_limits import SpecLimits
 
@@ -154,8 +155,14 @@ def with_roles(dataset: Dataset, raw: Dataset, edits: Edits) -> Dataset:
     dataset = _with_roles(dataset, edits.roles)
     chosen = {column.name for name, _ in edits.roles for column in dataset.columns_called(name)}
     limited = dataset.column(edits.limit_label.column).name if edits.limit_label else None
+    if limited or any(role in _OUTCOMES for _, role in edits.roles):
+        kinds = [column for column in labelling_kinds(raw) if column.name not in chosen]
+        dataset = _with_columns(dataset, {column.name: column.used_as(Role.feature) for column in kinds})
+        dataset = replace(dataset, label_chosen=True)
     dataset = following_label(dataset, raw, chosen, built_on_answer(dataset, limited))
     dataset = replace(dataset, notes=tuple(still_true(dataset.notes, chosen))) if chosen else dataset
+    if dataset.having(Role.target) and not (raw.having(Role.target) or raw.roles_saved):
+        dataset = without_costly_gaps(dataset, chosen)
     logged = map(dataset.column, edits.logarithms)
     return _with_columns(dataset, {column.name: column.used_as(column.role, logarithm=True) for column in logged})
 

@@ -13,7 +13,6 @@ from threading import Event
 
 from algorithms.base.errors import InputError
 from algorithms.base.monitor import Monitor
-from algorithms.base.notes import Topic, as_note
 from algorithms.base.phrases import listed
 from workbench import access
 from workbench.data.classes import tidied
@@ -142,7 +141,7 @@ def read_chunks(
         if first is None:
             first = without_flags(with_proposed_roles(replace(chunk, notes=()), monitor))
             source = replace(source, sha256=_sha256(path, Event(), monitor), table=chunk.read_as.table or "")
-            notes += [note for note in first.notes if chunk.rows < rows or as_note(note).topic != Topic.gap_count]
+            notes += first.notes
         roles = {model.name: model.role for model in first.columns}
         columns = [column.used_as(roles.get(column.name, column.role)) for column in chunk.columns]
         columns = [tidied(column, notes, spellings) if column.role == Role.label else column for column in columns]

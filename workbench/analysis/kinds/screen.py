@@ -27,7 +27,10 @@ from workbench.analysis.problem import Problem, labelled, problem_of, with_class
 from workbench.analysis.wording import Figures
 from workbench.data.columns import coded_column
 from workbench.data.dataset import Column, Dataset, Role
+from workbench.data.roles.categories import labelling_kinds
 from workbench.export.report_parts import Fact, Facts, Part
+
+_ALL_GOOD = "{} is read as a kind of part, so every part counts as good. If it marks faults, choose it as the label."
 
 
 class ScreenKind(PassFailKind):
@@ -51,10 +54,13 @@ class ScreenKind(PassFailKind):
     def pose(self, dataset: Dataset) -> Problem:
         # A test that gives the label away cannot do so here, since no fault is learnt from.
         tests = {c.name for c in dataset.having(Role.ignored) if c.limits and c.name in dataset.giveaways}
-        columns = tuple(c.used_as(Role.feature) if c.name in tests else c for c in dataset.columns)
+        # Nor are the parts of a second supplier faults.
+        kinds = {column.name for column in labelling_kinds(dataset)}
+        columns = tuple(c.used_as(Role.feature) if c.name in tests | kinds else c for c in dataset.columns)
         problem = problem_of(_without_numbered_files(replace(dataset, columns=columns)))
         if not problem.label:
-            return replace(problem, classes=screen_classes((), np.empty(0))[0])
+            notes = (*problem.notes, *map(_ALL_GOOD.format, kinds))
+            return replace(problem, classes=screen_classes((), np.empty(0))[0], notes=notes)
         classes, _, codes = screen_classes(problem.classes, problem.sample.counts)
         sample = replace(problem.sample, y=codes[problem.sample.y], classes=classes)
         return replace(problem, classes=classes, sample=sample)

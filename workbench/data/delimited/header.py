@@ -217,13 +217,20 @@ def names_are_numbers(rows: Sequence[TextLine], template: Template, splitter: Sp
     captioned = any(hint(cell).names_things for cell in splitter.split(rows[0].text) if not re.search(r"\d", cell))
     if worded or captioned or rows[0].pattern[0] == EMPTY != template.kinds[0]:
         return unlike or counting or (alone and len(first) > 3)
-    return (counting and unlike and len(others) > 4) or ((alone or unlike) and len(first) > 9)
+    if len(others) > 4 and ((counting and unlike) or (_stepped(first) and not any(map(_stepped, others)))):
+        return True
+    return (alone or unlike) and len(first) > 9
 
 
 def _numbers(line: TextLine, template: Template, splitter: Splitter) -> list[float]:
     cells = zip(template.kinds, splitter.split(line.text), strict=False)
     values = (NumberStyle().parse(cell.replace(",", ".")) for usual, cell in cells if usual == NUMBER)
     return [value for value in values if value is not None]
+
+
+def _stepped(values: Sequence[float]) -> bool:
+    """Whether they rise by one step, as years do, for longer than readings would by chance."""
+    return len(values) > 5 and len({after - before for before, after in pairwise(values)}) == 1
 
 
 def _ascending(values: Sequence[float]) -> bool:

@@ -27,7 +27,7 @@ from workbench.data.vocabulary import Hint, hint
 
 _CONTEXT_ROWS = 100  # a code such as 9999 shows only beside ordinary readings
 _TELLING_ROWS = 30
-_OF_ONE_PIECE = (Topic.step, Topic.proposal, Topic.gap_count, Topic.no_label)
+_OF_ONE_PIECE = (Topic.step, Topic.proposal, Topic.no_label)
 
 
 class Shaper:

@@ -11,7 +11,7 @@ from workbench.data.curves import folded, unfolded
 from workbench.data.dataset import Dataset, Role
 from workbench.data.named_tests import ALSO_FAILED, WAIVED
 from workbench.data.roles.categories import is_category
-from workbench.data.roles.gaps import nearly_empty, sparse
+from workbench.data.roles.gaps import without_costly_gaps
 from workbench.data.roles.giveaways import without_giveaways
 from workbench.data.roles.groups import proposed_group
 from workbench.data.roles.labels import proposed_label
@@ -66,16 +66,8 @@ def _proposed(dataset: Dataset, monitor: Monitor) -> Dataset:
         roles[look] = own_role(look, table)
     columns = [look.column.used_as(roles[look], logarithm=look.column.logarithm) for look in looks]
     columns = [tidied(column, notes) if has_classes(column) else column for column in columns]
-    dataset = replace(dataset, columns=tuple(columns))
-    if not dataset.roles_saved:
-        dataset = without_giveaways(dataset)
-        columns = list(dataset.columns)
-        # In text, a gap that is common is one more category.
-        measured = [look for look in looks if columns[look.place].role == Role.feature and look.column.numeric]
-        plain = [look for look in measured if not (look.column.limits or look.column.curve)]
-        for look in (nearly_empty if label else sparse)(plain, notes):
-            columns[look.place] = columns[look.place].used_as(Role.ignored)
-    return replace(dataset, columns=tuple(columns), notes=tuple(notes))
+    dataset = replace(dataset, columns=tuple(columns), notes=tuple(notes))
+    return dataset if dataset.roles_saved else without_costly_gaps(without_giveaways(dataset))
 
 
 def with_lot_as_group(dataset: Dataset) -> Dataset:

@@ -6,15 +6,30 @@ import numpy as np
 
 from algorithms.base.names import class_key
 from workbench.data.classes import VERDICTS
+from workbench.data.dataset import Column, Dataset, Role
 from workbench.data.delimited.cells import NUMBER, kind
 from workbench.data.roles.looks import FEW_NUMBERS, FEW_WORDS, Look
 from workbench.data.verdicts import ANSWERS
-from workbench.data.vocabulary import names_category, names_variant
+from workbench.data.vocabulary import Hint, names_category, names_variant
 
 _ROWS_PER_CATEGORY = 8
 # A value that came once foretells new ones, and a row with a new one gets no decision.
 _MOST_SINGLES = 0.01
 _LONGEST_NAME = 40
+
+
+def labelling_kinds(dataset: Dataset) -> list[Column]:
+    """The label, if it was proposed for want of a verdict and may only name a kind of part, such as a supplier."""
+    if dataset.label_chosen or dataset.roles_saved or dataset.rates_unknown:
+        return []
+    last, kinds = len(dataset.columns) - 1, []
+    for place, column in enumerate(dataset.columns):
+        if column.role == Role.label and not column.numeric:
+            look = Look(column, place)
+            signs_of_class = (look.hint != Hint.NONE) + (place == last)
+            if signs_of_class <= names_variant(column.name) and is_category(look):
+                kinds.append(column)
+    return kinds
 
 
 def is_category(look: Look) -> bool:

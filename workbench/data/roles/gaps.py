@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from algorithms.base.notes import Note, Topic, as_note
-from algorithms.base.phrases import counted, listed
-from workbench.data.roles.looks import Look
+from algorithms.base.notes import Note, Topic
+from algorithms.base.phrases import listed
+from workbench.data.dataset import Column, Dataset, Role
 
 LEAST_READINGS, LEAST_SHARE = 10, 0.02
 
@@ -30,52 +31,40 @@ class _Unproposed(Note):
 def still_true(notes: Sequence[str], chosen: Container[str]) -> Iterator[str]:
     """The notes, without what they said of columns to which the user has since given a role."""
     for note in notes:
-        if isinstance(note, _Unproposed):
-            if names := [name for name in note.names if name not in chosen]:
-                yield _Unproposed(note.reason, names)
-        elif as_note(note).topic != Topic.gap_count:  # a fit counts the gaps in the features that it reads
+        if not isinstance(note, _Unproposed):
             yield note
+        elif names := [name for name in note.names if name not in chosen]:
+            yield _Unproposed(note.reason, names)
 
 
-def nearly_empty(features: Sequence[Look], notes: list[str]) -> list[Look]:
-    """The features to leave out of a classifier, which learns from rows with gaps: those with next to no readings."""
-    left_out = [
-        look
-        for look in features
-        if look.present < min(max(LEAST_READINGS, LEAST_SHARE * len(look.column.values)), look.gaps / 4)
-        and _has_rival(look, features)
-    ]
-    if left_out:
-        notes.append(_Unproposed("they have almost no readings", [look.column.name for look in left_out]))
-    return left_out
+def without_costly_gaps(dataset: Dataset, chosen: Container[str] = ()) -> Dataset:
+    """The data set with such features ignored, unless they were `chosen`. Only a regression needs complete rows."""
+    # In text, a gap that is common is one more category.
+    plain = [c for c in dataset.having(Role.feature) if c.numeric and not (c.limits or c.curve or c.name in chosen)]
+    gaps = {column: int(np.count_nonzero(column.gaps())) for column in plain}
+    if dataset.having(Role.target):
+        left_out, reason = _sparse(gaps, dataset.rows), "too many rows would be lost to their gaps"
+    else:
+        left_out, reason = _nearly_empty(gaps, dataset.rows), "they have almost no readings"
+    if not (names := [column.name for column in plain if column in left_out]):
+        return dataset
+    columns = tuple(column.used_as(Role.ignored) if column.name in names else column for column in dataset.columns)
+    return replace(dataset, columns=columns, notes=(*dataset.notes, _Unproposed(reason, names)))
 
 
-def sparse(features: Sequence[Look], notes: list[str]) -> list[Look]:
-    """The features to leave out of a regression, emptiest first, so that most rows are complete."""
-    gappy = sorted((look for look in features if look.gaps), key=lambda look: look.gaps)
-    if not gappy:
-        return []
-    rows = len(gappy[0].column.values)
-    lacking, left_out = np.zeros(rows, bool), list[Look]()
-    for look in gappy:
-        wider = lacking | look.column.gaps()
-        bearable = 0.2 if look.gaps > max(2, rows / 20) else 0.5
-        if (
-            np.count_nonzero(wider) > bearable * rows
-            and len(left_out) < len(features) - 1
-            and _has_rival(look, features)
-        ):
-            left_out.append(look)
+def _nearly_empty(gaps: Mapping[Column, int], rows: int) -> set[Column]:
+    least, fewest = max(LEAST_READINGS, LEAST_SHARE * rows), min(gaps.values(), default=0)
+    return {column for column, count in gaps.items() if rows - count < min(least, count / 4) and count > fewest}
+
+
+def _sparse(gaps: Mapping[Column, int], rows: int) -> set[Column]:
+    """The emptiest, so that most rows are complete in the others. Leaving out the fullest would save none."""
+    lacking, left_out, fewest = np.zeros(rows, bool), set[Column](), min(gaps.values(), default=0)
+    for column in sorted(filter(gaps.__getitem__, gaps), key=gaps.__getitem__):
+        wider = lacking | column.gaps()
+        bearable = 0.2 if gaps[column] > max(2, rows / 20) else 0.5
+        if np.count_nonzero(wider) > bearable * rows and gaps[column] > fewest:
+            left_out.add(column)
         else:
             lacking = wider
-    if left_out:
-        names = [look.column.name for look in sorted(left_out, key=lambda look: look.place)]
-        notes.append(_Unproposed("too many rows would be lost to their gaps", names))
-    if count := int(np.count_nonzero(lacking)):
-        notes.append(Note(f"The proposed features have gaps in {count:,} of {counted(rows, 'row')}.", Topic.gap_count))
     return left_out
-
-
-def _has_rival(look: Look, features: Sequence[Look]) -> bool:
-    """Whether leaving it out could save any rows at all."""
-    return any(other.gaps < look.gaps for other in features)

@@ -30,6 +30,8 @@ _MOST_FLAGS = 200
 _SLIPS = 0.02
 _LEAST_MARKED, _MARKED_SHARE = 10, 0.3
 _AGREEING = 0.7
+# Text that is written after the test says the same of at least this share of the good parts.
+_USUAL_SHARE = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,9 +62,11 @@ def following_label(edited: Dataset, raw: Dataset, chosen: Container[str], known
     The `chosen` columns keep their roles.
     """
     proposed, names = raw.having(Role.label), [*raw.giveaways, *known]
+    features = {column.name for column in edited.having(Role.feature)}
+    columns = [old.used_as(Role.feature) if old in proposed and old.name in features else old for old in raw.columns]
     for label in edited.having(Role.label):
         if not any(label.name == old.name for old in proposed):
-            names += _giveaways(raw.columns, label)
+            names += _giveaways(columns, label)
     for target in edited.having(Role.target):
         names += _fellow_references(edited, target)
     return _set_aside(edited, [name for name in names if name not in chosen])
@@ -174,7 +178,7 @@ def _tells_outcome(text: _Code, quiet: Sequence[int]) -> bool:
         good, others = text.table[:, k], totals - text.table[:, k]
         marked = others[good <= _SLIPS * totals].sum()
         # All of one supplier's parts may be bad, but then the good ones still come from several.
-        may_be_true = names_variant(text.name) and good.max() < (1 - _SLIPS) * good.sum()
+        may_be_true = good.max() < (1 - _SLIPS if names_variant(text.name) else _USUAL_SHARE) * good.sum()
         if (
             good.sum() >= others.sum()
             and not may_be_true

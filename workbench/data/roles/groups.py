@@ -11,6 +11,7 @@ import numpy as np
 from algorithms.base.arrays import Floats, Ints
 from algorithms.base.monitor import Monitor
 from workbench.data.parts import MANY_PARTS, joint_codes, value_codes
+from workbench.data.roles.categories import is_category
 from workbench.data.roles.looks import FEW_NUMBERS, Look
 from workbench.data.vocabulary import (
     Hint,
@@ -86,6 +87,12 @@ def _may_be_group(look: Look) -> bool:
     return not (look.hint == Hint.SERIAL and naming(column.name) >= Naming.ID and look.distinct >= MANY_PARTS)
 
 
+def _are_kinds(look: Look) -> bool:
+    """Whether it holds words that keep coming back, such as coatings. Lots have numbers, or follow one another."""
+    words = look.column.levels or ()
+    return bool(words) and not any(map(str.isdigit, "".join(words))) and is_category(look)
+
+
 class _Evidence:
     """The classes and some readings, on a bounded sample of the rows."""
 
@@ -120,7 +127,7 @@ class _Evidence:
         doubted = look.column.numeric and not named and look.hint == Hint.NONE
         if _clusters(usual.astype(float), groups, 0.9 if doubted else 0.5, rough=doubted):
             return True
-        if not named and (len(sizes) < _MANY or (doubted and not self._is_numbering(look, groups))):
+        if not named and (len(sizes) < _MANY or _are_kinds(look) or (doubted and not self._is_numbering(look, groups))):
             return False
         others = (values for other, values in self._readings.items() if other is not look)
         return any(_clusters(values, groups, 0.3, rough=doubted) for values in others)
