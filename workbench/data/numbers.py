@@ -47,16 +47,18 @@ _PLAIN = re.compile(rf"[+-]?(?:\d+(?:([.,])\d*)?|([.,])\d+){_EXPONENT}(?<!,)", r
 _GROUPED = re.compile(r"[+-]?\d{1,3}(?:,\d\d(?=,))*([.,' ])\d{3}(?:\1\d{3})*(?:(?!\1)([.,])\d+)?", re.ASCII)
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}", re.ASCII)
 _ALPHABETS = {mark: np.isin(np.arange(256), list(f"0123456789+-eE\n{mark}".encode())) for mark in ".,"}
-_WITH_UNIT = re.compile(r"(.*\d) ?([^\d\s.,+-]\S{0,11})")
 # Testers mark readings outside their limits. A letter needs a space or brackets: 12F is a code.
 _FLAG = r"(?:[FHL]|HH|LL|HI|LO|HIGH|LOW|FAIL|NG)"
-_FLAGGED = re.compile(rf"\*?([+-]?[\d.,]*\d(?:[eE][+-]?\d+)?)(?: ?[*!↑↓]+| +{_FLAG}| ?\({_FLAG}\)|)", re.ASCII)
+_FLAG_AFTER = rf"(?: ?[*!↑↓]+| +{_FLAG}| ?\({_FLAG}\)|)"
+_FLAGGED = re.compile(rf"\*?([+-]?[\d.,]*\d(?:[eE][+-]?\d+)?){_FLAG_AFTER}", re.ASCII)
+_WITH_UNIT = re.compile(rf"(.*\d) ?([^\d\s.,+-]\S{{0,11}}?){_FLAG_AFTER}")
 _HEXADECIMAL = re.compile(r"[+-]?0[xX][0-9A-Fa-f]{1,16}")
 # As accounts and some loggers sign a number: (1.5), 1.5- and 1.5+. But 2+ is a grade.
 _SIGNED_AFTER = re.compile(r"\( *([\d.][^()]*?) *\)|([\d.][^+-]*?) ?-|(\d*[.,]\d+) ?\+")
 _INFINITE = re.compile(r"[+-]?(?:inf|infinity|∞|1\.#inf)", re.IGNORECASE)
 # The unit of cells such as 4.7k and 10n, which have a prefix and no unit.
 PREFIXED = "1"
+COMPARISONS = "<>=≤≥ \t"
 _OTHER = {".": ",", ",": "."}
 _LOOKALIKES = str.maketrans({"−": "-", "–": "-", "’": "'"})
 
@@ -93,7 +95,7 @@ def unflagged(cell: str) -> str | None:
 
 
 def split_quantity(cell: str) -> tuple[str, str] | None:
-    """`4.7 mV` as number and unit."""
+    """`4.7 mV` or `4.7 mV (F)` as number and unit."""
     match = _WITH_UNIT.fullmatch(cell) if len(cell) < 50 else None
     return (
         (match[1], match[2])
@@ -111,10 +113,11 @@ class NumberStyle:
     unit: str = ""
     caption: str = ""
     hexadecimal: bool = False
+    limits: bool = False  # so that <3.5 is a number, and no reading under range
 
     def parse(self, cell: str) -> float | None:
         """A cell's value. None for anything but a number, and for a 1,234 that this style does not settle."""
-        cell = normalised(cell.lstrip().removeprefix(self.caption))
+        cell = normalised(cell.lstrip(COMPARISONS if self.limits else None).removeprefix(self.caption))
         if self.hexadecimal:
             return float(int(cell, 16)) if DIGITS.fullmatch(cell) or _HEXADECIMAL.fullmatch(cell) else None
         if (either := _EITHER.fullmatch(cell)) and either[1] != self.decimal:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from enum import Enum, IntEnum, auto
 from functools import lru_cache
 from typing import NamedTuple
@@ -103,14 +104,14 @@ _TIME = _words(
 _ABOUT_TIME = _words(
     "start end elapsed unix local gmt system abs absolute rel relative of and s ms sec seconds fractional "
     # How long a test took tells whether it was cut short by a failure.
-    "t test total execution stop"
+    "t test total execution stop string"
 )
 # German, Chinese and Japanese join their words.
 _ENDINGS = {Hint.LABEL: ("ergebnis", "判定", "结果", "結果"), Hint.SERIAL: ("nummer", "番号", "编号")}
 _LIMIT = _words(
     "lsl usl lcl ucl ll ul limit lim lolim hilim lolimit hilimit spec tol tolerance nominal ugw ogw 上限 下限"
 )
-_SIDES = ("lo|low|lower|min|mini|minimum|m[ií]nimo", "hi|high|upper|max|maxi|maximum|m[aá]ximo|massimo")
+_SIDES = ("lo|low|lower|min|mini|minimum|m[ií]nimo|мин", "hi|high|upper|max|maxi|maximum|m[aá]ximo|massimo|макс")
 _SPEC = "(?:spec(?:ification)?|limits?|lim|bound)+"
 _GRENZE = "(?:er?)?(?:toleranz)?grenz(?:e|wert)"
 _FOREIGN = (
@@ -122,7 +123,7 @@ _LIMIT_NAMES = [
     for side, letter, foreign in zip(_SIDES, ("l", "[uh]"), _FOREIGN, strict=True)
 ]
 _BOUND_NAMES = [re.compile(rf"(?:{side})(?:val|value)?") for side in _SIDES]
-_MAY_BE_LIMIT = re.compile(r"lo|hi|m[ií]n|m[aá]x|massimo|upper|l[ií]m|spec|[luh][st]?l|[uo]t?g|grenz|限")
+_MAY_BE_LIMIT = re.compile(r"lo|hi|m[ií]n|m[aá]x|massimo|upper|l[ií]m|spec|[luh][st]?l|[uo]t?g|grenz|мин|макс|限")
 _NOMINAL = re.compile(r"(?:nom(?:inal)?|target|design|soll|nenn)(?:val|value|wert|mass)?|typ(?:ical)?|設計値|标称值")
 # Not UTol, which is the upper in English and the lower in German.
 _TOLERANCES = [
@@ -333,7 +334,7 @@ def subject(name: str) -> str:
 
 def squeezed(name: str) -> str:
     """A name in lower case, without spaces or signs."""
-    return re.sub(r"[\W_]+", "", name.casefold())
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def _ends_name(word: str) -> bool:

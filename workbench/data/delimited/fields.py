@@ -17,6 +17,7 @@ from workbench.data.delimited.cells import DATE, EMPTY, GAP, NUMBER, QUANTITY, W
 from workbench.data.delimited.findings import excerpt
 from workbench.data.hexadecimal import is_hexadecimal
 from workbench.data.numbers import (
+    COMPARISONS,
     FAULT,
     PREFIXED,
     Marks,
@@ -30,7 +31,7 @@ from workbench.data.numbers import (
     unflagged,
 )
 from workbench.data.options import ReadOptions
-from workbench.data.vocabulary import Hint, hint
+from workbench.data.vocabulary import Hint, hint, limit_name
 from workbench.units import is_unit
 
 FEW_COUNTS = 12
@@ -159,7 +160,11 @@ def plan_fields(
 ) -> PlannedFields:
     """Decide how to read each column, from its name and unit in `names` and a sample of its cells in `columns`."""
     _check(options)
-    samples = [_Sample.of(cells, options.missing or ()) for cells in columns]
+    compared = [_are_comparisons(name, cells) for (name, _), cells in zip(names, columns, strict=True)]
+    samples = [
+        _Sample.of([cell.lstrip(COMPARISONS) for cell in cells] if strip else cells, options.missing or ())
+        for cells, strip in zip(columns, compared, strict=True)
+    ]
     proven = commonest(sum((sample.marks.decimals for sample in samples), Counter[str]()))
     decimal = options.decimal or {".": ",", ",": "."}.get(options.thousands or "") or proven
     settled = bool(decimal)
@@ -168,6 +173,8 @@ def plan_fields(
     fields, unsure = [], {}
     for place, ((name, unit), sample) in enumerate(zip(names, samples, strict=True), 1):
         field = _field(name, unit, sample, decimal, options)
+        if field.style and compared[place - 1]:
+            field = replace(field, style=replace(field.style, limits=True))
         if (name or f"column {place}") in (options.hexadecimal or ()):
             field = TextField(name, unit, NumberStyle(hexadecimal=True))
         elif damaged and regrouped(sample.numbers):
@@ -182,6 +189,14 @@ def plan_fields(
         (*_damage_doubt(fields, samples), *_mark_doubt(unsure)),
         (*_buried_note(fields, samples), *_hexadecimal_note(fields, samples)),
     )
+
+
+def _are_comparisons(name: str, cells: Sequence[str]) -> bool:
+    """Whether it is a column of limits such as >=3.1. Under a mere Max, a few such cells are overloads."""
+    if not (limit := limit_name(name)):
+        return False
+    marked = [cell.strip() != cell.strip().lstrip(COMPARISONS) for cell in cells if kind(cell) not in (EMPTY, GAP)]
+    return any(marked) and (limit.sure or not limit.stem or all(marked))
 
 
 def _likely_decimal(samples: Sequence[_Sample], separator: str) -> str:

@@ -11,7 +11,6 @@ from algorithms.base.arrays import Floats
 from workbench.data.dataset import Column
 from workbench.data.delimited.cells import Splitter
 from workbench.data.delimited.fields import TextField
-from workbench.data.numbers import NumberStyle
 from workbench.data.spec_limits import SpecLimits, about_nominal
 from workbench.data.vocabulary import LimitName, limit_name, names_nominal, tolerance_sides
 
@@ -76,8 +75,8 @@ def _limits_named(caption: str, has_nominal: bool) -> list[LimitName]:
 def _values(cells: Sequence[str], fields: Sequence[TextField]) -> Floats:
     values = np.full(len(fields), np.nan)
     for place, (cell, field) in enumerate(zip(cells, fields, strict=False)):
-        style: NumberStyle | None = field.style and replace(field.style, unit=field.style.unit or field.unit)
-        if style and (value := style.parse(cell.strip().lstrip("<>=≤≥ "))) is not None:
+        style = field.style and replace(field.style, unit=field.style.unit or field.unit, limits=True)
+        if style and (value := style.parse(cell)) is not None:
             values[place] = value
     return values
 

@@ -21,6 +21,7 @@ from workbench.data.delimited.cells import EMPTY, numbers_in
 from workbench.data.delimited.findings import LineFaults
 from workbench.data.delimited.margins import trimmed_end
 from workbench.data.delimited.offers import Sheet
+from workbench.data.delimited.pairs import tabulated
 from workbench.data.delimited.parsing import LayoutChanges, ParsedBlock
 from workbench.data.delimited.plain import LEAST_BYTES
 from workbench.data.delimited.plan import TablePlan, make_plan
@@ -100,10 +101,14 @@ def _chunks(sheets: Sequence[Sheet], options: ReadOptions, rows: int, monitor: M
 
 
 def _plan_or_table(sheets: Sequence[Sheet], options: ReadOptions, monitor: Monitor) -> TablePlan | Dataset:
-    """A table of text alone needs no plan."""
+    """A table of text alone, or of named readings, needs no plan."""
     try:
         return make_plan(sheets, options, monitor)
     except NoNumbers as refusal:
+        if source := tabulated(refusal.source, monitor):
+            marks = ReadOptions(decimal=options.decimal, thousands=options.thousands, missing=options.missing)
+            pairs = _read(make_plan([Sheet("", source)], marks.but(header_line=1, first_line=2), monitor), monitor)
+            return replace(pairs, read_as=options)
         if (table := read_text_only(refusal.source, options, monitor)) is None:
             raise
         return table

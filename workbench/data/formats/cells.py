@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from itertools import chain
 from typing import Any
 
@@ -18,15 +20,14 @@ from workbench.data.dataset import Column, number_text
 from workbench.data.limits import check_columns, check_size, check_unpacked
 from workbench.data.numbers import FAULT, MISSING, Marks, NumberStyle, commonest, normalised
 from workbench.data.spec_limits import SpecLimits
+from workbench.data.vocabulary import limit_side, squeezed
 from workbench.units import bare_unit, conversion, split_unit
 
 _DEEPEST = 20
 _NOTHING = type(None)
-# What the parts of a measurement are called.
-_NAMES, _VALUES = ("name", "test", "test_name", "measurement", "parameter"), ("value", "measured_value", "measured")
-_UNITS = ("unit", "units")
-_LOWS = ("low", "lo", "min", "lsl", "lower", "low_limit", "lower_limit", "lowLimit", "lowerLimit")
-_HIGHS = ("high", "hi", "max", "usl", "upper", "high_limit", "upper_limit", "highLimit", "upperLimit")
+# What the parts of a measurement are called, without case or signs.
+_NAME = re.compile(r"(?:test|step|measurement|parameter)?name|test|measurement|parameter")
+_VALUE = re.compile(r"(?:measured|numeric)?value|measured")
 
 
 def record_columns(records: Sequence[Mapping[str, Any]], where: str, monitor: Monitor) -> list[Column]:
@@ -61,7 +62,7 @@ def cells_column(name: str, cells: Sequence[Any], unit: str = "") -> Column:
 def named_measurements(items: Any) -> dict[str, Any] | None:
     """A list such as [{"name": "Vout", "value": 3.3}, ...] by name, if no name comes twice."""
     named = _by_name(items)
-    return named if named and any(value in item for item in items for value in _VALUES) else None
+    return named if named and any(_part(key) == "value" for item in items for key in item) else None
 
 
 def _named_steps(cells: list[Any]) -> list[dict[str, Any] | None]:
@@ -75,10 +76,26 @@ def _named_steps(cells: list[Any]) -> list[dict[str, Any] | None]:
 def _by_name(items: Any) -> dict[str, Any] | None:
     if not (isinstance(items, list) and items and all(isinstance(item, dict) for item in items)):
         return None
-    if not (key := next((key for key in _NAMES if all(isinstance(item.get(key), str) for item in items)), None)):
+    keys = sorted((key for key in items[0] if _part(key) == "name"), key=lambda key: "name" not in key.casefold())
+    if not (key := next((key for key in keys if all(isinstance(item.get(key), str) for item in items)), None)):
         return None
     named = {item[key]: {inner: cell for inner, cell in item.items() if inner != key} for item in items}
     return named if len(named) == len(items) else None
+
+
+@lru_cache(maxsize=4096)
+def _part(key: object) -> str:
+    """Which part of a measurement a key names: name, value, unit, low, high or limits. Else empty."""
+    word = squeezed(str(key))
+    if word in ("unit", "units", "limit", "limits"):
+        return "unit" if word[0] == "u" else "limits"
+    return "name" if _NAME.fullmatch(word) else "value" if _VALUE.fullmatch(word) else limit_side(str(key))
+
+
+def _with_own_limits(record: Mapping[Any, Any], key: str) -> Mapping[Any, Any]:
+    """With what stands in an inner object such as "limits": {"min": 3.1} moved up."""
+    inner = record.get(key)
+    return {**inner, **{own: cell for own, cell in record.items() if own != key}} if type(inner) is dict else record
 
 
 class _Flattener:
@@ -88,8 +105,13 @@ class _Flattener:
     def members(self, prefix: str, records: Sequence[Mapping[Any, Any]], depth: int) -> Iterator[Column]:
         keys = dict.fromkeys(chain.from_iterable(records))
         self._make_room(len(records), len(keys), sum(map(len, records)))
-        if prefix and (value := next((key for key in _VALUES if key in keys), None)):
-            stated = [next((key for key in choices if key in keys), "") for choices in (_UNITS, _LOWS, _HIGHS)]
+        parts = {_part(key): key for key in reversed(keys)} if prefix else {}
+        if value := parts.get("value"):
+            if inner := parts.get("limits"):
+                records = [_with_own_limits(record, inner) for record in records]
+                keys = dict.fromkeys(chain.from_iterable(records))
+                parts = {_part(key): key for key in reversed(keys)}
+            stated = [parts.get(part, "") for part in ("unit", "low", "high")]
             cells, units, lows, highs = ([record.get(key) for record in records] for key in (value, *stated))
             if not set(map(type, chain(cells, units, lows, highs))) & {dict, list}:
                 yield _measurement(prefix[:-1], cells, units, lows, highs)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain, takewhile
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from workbench.data.steps.common import numbered, words_in
 from workbench.data.steps.unit_columns import dimensions, unit_words
 from workbench.data.verdicts import ANSWERS, is_flag, is_verdict_column
 from workbench.data.vocabulary import Hint, Naming, axis, finality, hint, is_run, limit_side, naming, squeezed
+from workbench.units import is_unit
 
 COLUMN_OPTIONS = (
     *("part_columns", "test_columns", "value_column", "unit_column", "low_column", "high_column", "verdict_column"),
@@ -25,26 +27,28 @@ COLUMN_OPTIONS = (
 
 # Names without spaces or signs, the surest first.
 _VALUES = (
-    r"(?:test|step|numeric|result|meas(?:ure[dm]?(?:ent)?)?|actual|raw|param(?:eter)?)?(?:val(?:ue)?|reading)"
-    r"|(?:mess|ist|prüf)?wert|valeur(?:mesurée)?|valor(?:medido)?|valore|测[量试]值|測定値",
+    r"(?:test|step|numeric|result|meas(?:ure[dm]?(?:ent)?)?|actual|raw|param(?:eter)?|var|tag)?"
+    r"(?:val(?:ue)?|reading)|readback"
+    r"|(?:mess|ist|prüf)?wert|valeur(?:mesurée)?|valor(?:medido)?|valore|wartość|значение|测[量试]值|測定値",
     r"meas(?:ure[dm]?(?:ent)?)?(?:result|data)?|actual|mesure|ist",
     r"(?:test|step|numeric)?(?:result|data)|ergebnis",
 )
 _TEST = (
-    r"(?:test|step|teststep|testitem|testcase|testpoint|param(?:eter)?|meas(?:ure(?:ment)?)?|characteristic|metric|check"
-    r"|variable|quantity|feature|dimension|prüfschritt|prüfung|merkmal|messgröße|messung|essai|prueba|测试项目?|項目)"
+    r"(?:test|step|teststep|testitem|testcase|testpoint|param(?:eter)?|meas(?:ure(?:ment)?)?|characteristic|metric|check(?:item|point)?"
+    r"|variable|quantity|feature|dimension|prüfschritt|prüfung|merkmal|messgröße|messung|essai|prueba|prova|параметр|测试项目?|項目)"
 )
 _TESTS = (
     rf"{_TEST}(?:name|txt|text|desc(?:ription)?|label|bezeichnung)?",
-    r"(?:signal|sensor|channel|item|tag|component|attribute|property)?(?:name)?|description|bezeichnung",
+    r"(?:signal|sensor|channel|item|tag|var|field|component|attribute|property)?(?:name)?|description|bezeichnung",
     rf"{_TEST}(?:num(?:ber)?|no|nr|id|code)",
 )
 # Columns that tell apart lines of one test: its number, pin or group.
 _DETAILS = rf"{_TEST}(?:name|num(?:ber)?|no|nr|id|code|group)?|(?:pin|channel|phase|condition|signal|axis)(?:name)?|id"
 _RUNS = r"(?:test)?(?:attempt|retest|try|insertion|versuch)(?:no|nr|num(?:ber)?|count|id)?"
 _OUTCOME = r"r[eéi]sult|stat|estado|verdict|outcome|judg|ergebnis|bewertung|esito|wynik|результат|判定|[结結]果"
-_OTHER_PARTS = r"board(?:id|no|nr|number)?|pcb|sample|subject|patient"
+_OTHER_PARTS = r"board(?:id|no|nr|number)?|pcba?|sample|subject|patient"
 _FULL = 0.55  # of the tests; with two tests, one line for each part is a half
+_MOST_UNITS = 30
 _SAMPLE_LINES = 50_000
 _MOST_OTHER_READINGS = 2
 
@@ -104,8 +108,8 @@ def _columns(dataset: Dataset, options: ReadOptions, asked: bool) -> LongLog | N
     columns = dataset.columns
     if not asked and sum(column.numeric for column in columns) > 40:
         return None
-    unit = given(options.unit_column, filter(unit_words, columns))
-    before_unit = columns[: columns.index(unit)][-1:] if unit else ()
+    unit = given(options.unit_column, chain(filter(unit_words, columns), filter(_mixes_units, columns)))
+    before_unit = _before(columns[: columns.index(unit)]) if unit else ()
     value = given(options.value_column, filter(_holds_readings, (*_named(columns, _VALUES), *before_unit)))
     if value is None:
         return None
@@ -133,6 +137,21 @@ def _columns(dataset: Dataset, options: ReadOptions, asked: bool) -> LongLog | N
 def _named(columns: Iterable[Column], patterns: Iterable[str]) -> list[Column]:
     names = [(squeezed(column.name), column) for column in columns]
     return [column for pattern in patterns for name, column in names if name and re.fullmatch(pattern, name)]
+
+
+def _mixes_units(column: Column) -> bool:
+    """Whether, under any name, it holds only units, and of several quantities. Single letters may be grades."""
+    levels = column.levels or ()
+    if not 1 < len(levels) <= _MOST_UNITS or not all(map(is_unit, levels)) or max(map(len, levels)) < 2:
+        return False
+    return len(set(dimensions(levels).tolist())) > 2
+
+
+def _before(columns: Sequence[Column]) -> list[Column]:
+    """The last of the columns that stand before the units. Limits may come between, and vary far less."""
+    numbers = list(takewhile(lambda column: column.numeric, columns[:-4:-1]))
+    most = max((column.summary.distinct for column in numbers), default=0)
+    return [column for column in numbers if 5 * column.summary.distinct > most][:1] or list(columns[-1:])
 
 
 def _holds_readings(column: Column) -> bool:
@@ -172,7 +191,7 @@ def _test_column(columns: list[Column], unit: Column | None) -> list[Column]:
 
 def _dimension_codes(unit: Column | None) -> Ints | None:
     """For the first lines, which kind of quantity each has. None unless there are several kinds."""
-    if not unit or not (words := unit_words(unit)):
+    if not unit or not (words := unit if _mixes_units(unit) else unit_words(unit)):
         return None
     kinds = dimensions(words.levels or ())
     return kinds[words.values[:_SAMPLE_LINES]] if len(set(kinds.tolist()) - {-1}) > 1 else None

@@ -16,7 +16,7 @@ from algorithms.base.phrases import counted, listed
 from workbench.data.columns import coded_column, text_column, unique_names
 from workbench.data.dataset import Column, Dataset, Role
 from workbench.data.limits import check_size
-from workbench.data.numbers import NumberStyle, normalised, split_quantity
+from workbench.data.numbers import COMPARISONS, NumberStyle, normalised, split_quantity
 from workbench.data.options import ReadOptions
 from workbench.data.spec_limits import SpecLimits, about_nominal
 from workbench.data.steps.common import after_step, numbered, words_in
@@ -71,7 +71,7 @@ def pivoted(dataset: Dataset, options: ReadOptions, monitor: Monitor) -> Dataset
     monitor.check()
     if units is None and log.value.unit:
         units = Column("", np.zeros(dataset.rows, np.int32), (log.value.unit,))
-    sides = _sides(log, values, units, dataset)
+    sides = _without_placeholders(_sides(log, values, units, dataset), values, grid)
     by_test = dict(_tests(grid, values, sides, units, monitor))
     tests = list(by_test.values())
     if not tests:
@@ -156,11 +156,12 @@ def _readings(log: LongLog, dataset: Dataset) -> tuple[Floats, Column | None]:
     return values, in_cells if units is None else coded_column("", units.values, map(bare_unit, units.levels or ()))
 
 
-def _numbers(column: Column, dataset: Dataset) -> tuple[Floats, Column | None]:
+def _numbers(column: Column, dataset: Dataset, *, limits: bool = False) -> tuple[Floats, Column | None]:
     """The numbers in a column, and their units if it is text such as 3.3 V and 45 µA."""
     if column.levels is None:
         return column.values, None
-    cells = [split_quantity(cell) or (cell, "") for cell in map(normalised, column.levels)]
+    words = (normalised(level.lstrip(COMPARISONS) if limits else level) for level in column.levels)
+    cells = [split_quantity(word) or (word, "") for word in words]
     values = NumberStyle(dataset.read_as.decimal or ".").parse_all([number for number, _ in cells])[0]
     return np.append(values, np.nan)[column.values], coded_column("", column.values, (unit for _, unit in cells))
 
@@ -177,11 +178,24 @@ def _sides(log: LongLog, values: Floats, units: Column | None, dataset: Dataset)
     return about_nominal(_limit(nominal, units, dataset), low, high, values) if nominal else (low, high)
 
 
+def _without_placeholders(sides: Sequence[Floats], values: Floats, grid: PivotGrid) -> Sequence[Floats]:
+    """A test that is only logged may have the limits 0 and 0. They are meant for a count, but not for fractions."""
+    zeros = np.flatnonzero((sides[0] == 0) & (sides[1] == 0))
+    tests = grid.test[zeros]
+    fractions = np.bincount(tests, np.nan_to_num(values[zeros]) % 1 > 0, len(grid.names))
+    unmeant = zeros[(2 * fractions > np.bincount(tests, minlength=len(grid.names)))[tests]]
+    if not len(unmeant):
+        return sides
+    cleared = np.array(sides)
+    cleared[:, unmeant] = np.nan
+    return list(cleared)
+
+
 def _limit(column: Column | None, units: Column | None, dataset: Dataset) -> Floats:
     """Each line's limit, in the unit of its value."""
     if column is None:
         return np.broadcast_to(np.nan, dataset.rows)
-    values, own = _numbers(column, dataset)
+    values, own = _numbers(column, dataset, limits=True)
     if own is None and column.unit:
         own = Column("", np.zeros(dataset.rows, np.int32), (column.unit,))
     if own and units:
