@@ -156,8 +156,6 @@ class Dataset:
     rates_unknown: bool = False
     # The file states every role, so none is to be proposed.
     roles_saved: bool = False
-    # The user chose the label, which is otherwise a guess.
-    label_chosen: bool = False
     read_as: ReadOptions = field(default_factory=ReadOptions)
     # Rows that the user excluded, and rows of classes left out.
     excluded: NDArray[np.bool_] | None = None
@@ -165,6 +163,8 @@ class Dataset:
     giveaways: tuple[str, ...] = ()
     # Samples a second, of its curves or else of its rows. Where files differ in this, only their sources have it.
     rate: float | None = None
+    # An edit chose the label, which is otherwise a guess.
+    label_chosen: bool = False
 
     @property
     def rows(self) -> int:

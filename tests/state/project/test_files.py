@@ -76,19 +76,20 @@ def test_an_empty_project_comes_back(tmp_path):
 
 @pytest.mark.parametrize(("live", "record"), [(Dataset, "Dataset"), (Column, "Column"), (Source, "Source")])
 def test_the_format_has_a_place_for_every_fact_of_a_data_set(live, record):
-    remade = {"derived"}  # from the formulas in the edits, as the next test shows
+    remade = {"derived", "label_chosen"}  # from the edits, as the next test shows
     assert {field.name for field in fields(live) if field.init} - remade <= set(
         getattr(records, record).__struct_fields__
     )
 
 
-def test_a_formulas_column_is_made_again_from_the_edits(tmp_path):
-    entry = replace(pasted_parts(), edits=Edits(formulas=("Q = U * C",)))
+def test_a_formulas_column_and_a_chosen_label_are_made_again_from_the_edits(tmp_path):
+    entry = replace(pasted_parts(), edits=Edits(formulas=("Q = U * C",), limit_label=LimitLabel("U", -np.inf, 0.1)))
     again = reopened(alone(entry), tmp_path).document.active
     before, after = (edited(each.raw, each.edits).column("Q") for each in (entry, again))
     assert again.raw.names == entry.raw.names and "Q" not in again.raw.names
     assert (after.derived.text, after.unit) == ("Q = U * C", before.unit)
     np.testing.assert_array_equal(after.values, before.values)
+    assert edited(again.raw, again.edits).label_chosen and not again.raw.label_chosen
 
 
 @given(
