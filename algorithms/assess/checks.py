@@ -17,6 +17,7 @@ from algorithms.rules.training import Trained
 from algorithms.sampling.folds import bounded_rows
 from algorithms.sampling.imputation import skipped_steps
 from algorithms.sampling.sample import Sample
+from algorithms.sampling.scoring import doubled_ranks
 
 FEW_ROWS = 10
 CHECKED_ROWS = 4000
@@ -54,9 +55,9 @@ def shape_notes(sample: Sample, trained: Trained, monitor: Monitor | None = None
         return ()
     members = [few.rows_of(k) for k in range(len(few.classes))]
     groups = few.groups if few.groups is not None else np.arange(len(few))
-    misfits = parallel_map(lambda values: [_misfit(values[own], groups[own]) for own in members], list(points), monitor)
-    found = [(*misfit, names[j], few.classes[k]) for j, row in enumerate(misfits) for k, misfit in enumerate(row)]
-    excess, shape, feature, name = max(found)
+    misfits = parallel_map(lambda own: _misfits(points[:, own], groups[own]), members, monitor)
+    found = [(excess, shape, names[j], few.classes[k]) for k, own in enumerate(misfits) for excess, shape, j in own]
+    excess, shape, feature, name = max(found, default=(0, "", "", ""))
     if excess <= 0:
         return ()
     more = sorted({other for excess, _, other, _ in found if excess > 0} - {feature}, key=names.index)
@@ -69,25 +70,37 @@ def _few(sample: Sample) -> Sample:
     return sample.take(bounded_rows(sample, min(CHECKED_ROWS, max(CHECKED_VALUES // len(sample.features), 200))))
 
 
-def _misfit(values: Floats, groups: Ints) -> tuple[float, str]:
-    """How far Kolmogorov's distance from the normal exceeds what is harmless or due to chance, and in what way."""
-    values, groups = values[np.isfinite(values)], groups[np.isfinite(values)]
-    levels, places, ties = np.unique(values, return_inverse=True, return_counts=True)
-    if len(values) < 3 * FEW_ROWS or len(levels) < 3:
-        return 0.0, ""
-    z = (levels - levels[0]) / (levels[-1] - levels[0])
-    z -= ties @ z / len(values)
-    z /= math.sqrt(ties @ z**2 / len(values))
+@np.errstate(invalid="ignore", divide="ignore")
+def _misfits(points: Floats, groups: Ints) -> list[tuple[float, str, int]]:
+    """The features whose Kolmogorov distance from the normal may be more than is harmless or due to chance.
+
+    Each comes as that excess, the way in which it is not normal, and its index.
+    """
+    if points.shape[1] < 3 * FEW_ROWS:
+        return []
+    known = np.isfinite(points)
+    points, counts = np.where(known, points, np.nan), known.sum(axis=1, keepdims=True)
+    z = points - np.fmin.reduce(points, axis=1, keepdims=True)
+    z /= np.fmax.reduce(z, axis=1, keepdims=True)
+    z -= np.nansum(z, axis=1, keepdims=True) / counts
+    z /= np.sqrt(np.nansum(z * z, axis=1, keepdims=True) / counts)
     # Taken at the middle of each step, so that a coarse resolution is no fault.
-    distance = abs((np.cumsum(ties) - ties / 2) / len(values) - scipy.special.ndtr(z)).max()
-    low, middle, high = z[np.searchsorted(np.cumsum(ties), np.array([0.1, 0.5, 0.9]) * len(values))]
-    if ties @ z**4 / len(values) < 2.5:
-        shape = "falls into separate clumps"
-    else:
-        shape = "is skewed" if abs(high + low - 2 * middle) > 0.3 * (high - low) else "has outliers or heavy tails"
-    # A feature that drifts from batch to batch is only as well sampled as the batches are.
-    independent = len(values) / max(float((np.bincount(groups, z[places]) ** 2).sum()) / len(values), 1)
-    return float(distance) - LEAST_MISFIT - 1 / math.sqrt(independent), shape
+    excesses = np.fmax.reduce(abs(doubled_ranks(points) / 2 / counts - scipy.special.ndtr(z)), axis=1) - LEAST_MISFIT
+    found = []
+    for j in np.flatnonzero(excesses > 1 / np.sqrt(counts[:, 0])).tolist():
+        own = z[j, known[j]]
+        if len(own) >= 3 * FEW_ROWS and len(np.unique(own)) > 2:
+            # A feature that drifts from batch to batch is only as well sampled as the batches are.
+            independent = len(own) / max(float((np.bincount(groups[known[j]], own) ** 2).sum()) / len(own), 1)
+            found.append((float(excesses[j]) - 1 / math.sqrt(independent), _shape(own), j))
+    return found
+
+
+def _shape(z: Floats) -> str:
+    if np.mean(z**4) < 2.5:
+        return "falls into separate clumps"
+    low, middle, high = np.quantile(z, [0.1, 0.5, 0.9], method="inverted_cdf")
+    return "is skewed" if abs(high + low - 2 * middle) > 0.3 * (high - low) else "has outliers or heavy tails"
 
 
 def _few_rows(sample: Sample) -> list[str]:

@@ -18,7 +18,7 @@ from algorithms.base.monitor import Monitor
 from algorithms.sampling.folds import make_folds
 from algorithms.sampling.moments import Moments, moments_of
 from algorithms.sampling.sample import Sample
-from algorithms.sampling.scoring import brier_losses, normal_scores, tuning_weights
+from algorithms.sampling.scoring import brier_losses, doubled_ranks, normal_scores, tuning_weights
 
 ROWS = 3000
 VALUES = 600_000  # rows × features, which leaves fewer rows for very wide data
@@ -198,12 +198,12 @@ def _sides(ranks: Sample) -> list[Side]:
     rarest = ranks.y == ranks.rarest
     if rarest.all():
         return ["inside"] * len(ranks.features)
-    own, others = ranks.X[rarest], ranks.X[~rarest]
+    points = ranks.points()
+    among_others = doubled_ranks(points)[:, rarest] - doubled_ranks(points[:, rarest])
+    places = among_others / np.count_nonzero(~rarest) - 1
     # One limit serves if the rarest class is shifted; two, if it is mostly wider or narrower than the rest.
     sides: list[Side] = []
-    for mine, theirs in zip(own.T, np.sort(others.T), strict=True):
-        places = (np.searchsorted(theirs, mine) + np.searchsorted(theirs, mine, "right")) / len(theirs) - 1
-        shift, remoteness = places.mean(), 2 * abs(places).mean() - 1
+    for shift, remoteness in zip(places.mean(axis=1), 2 * abs(places).mean(axis=1) - 1, strict=True):
         if abs(shift) >= 0.7 * abs(remoteness):
             sides.append("high" if shift > 0 else "low")
         else:

@@ -44,12 +44,18 @@ def brier_losses(log_densities: Floats, y: Ints, weights: Floats, regrets: Float
 
 def normal_scores(values: Floats) -> Floats:
     """Each value's rank along the last axis, as a quantile of the standard normal. Equal values share one."""
+    count = values.shape[-1]
+    scores: Floats = scipy.special.ndtri(np.arange(2 * count) / 2 / count)[doubled_ranks(values)]
+    return scores
+
+
+def doubled_ranks(values: Floats) -> Ints:
+    """For each value, twice the number of smaller ones along the last axis, plus the equal ones. NaN ranks last."""
     order, count = values.argsort(), values.shape[-1]
     ordered, is_first = np.take_along_axis(values, order, -1), np.ones(values.shape, bool)
     is_first[..., 1:] = ordered[..., 1:] != ordered[..., :-1]
     starts = np.flatnonzero(is_first)
     ties = np.diff(starts, append=values.size)
-    quantiles = scipy.special.ndtri(np.arange(2 * count) / 2 / count)[2 * (starts % count) + ties]
-    scores = np.empty(values.shape)
-    np.put_along_axis(scores, order, quantiles.repeat(ties).reshape(values.shape), -1)
-    return scores
+    ranks = np.empty(values.shape, np.intp)
+    np.put_along_axis(ranks, order, (2 * (starts % count) + ties).repeat(ties).reshape(values.shape), -1)
+    return ranks

@@ -8,7 +8,7 @@ import scipy
 from algorithms.base.arrays import Bools
 from algorithms.base.monitor import Monitor
 from algorithms.base.phrases import percent
-from algorithms.regression.drift import CHANCE, drift_range
+from algorithms.regression.drift import CHANCE, wandering
 from algorithms.sampling.folds import has_several_groups
 from algorithms.sampling.order import sorted_by
 from algorithms.sampling.sample import Sample
@@ -51,9 +51,7 @@ def _rates(faulty: Bools) -> tuple[float, ...]:
 def _wandering(sample: Sample, faulty: Bools, monitor: Monitor) -> tuple[int, int]:
     """How many measurements of the good parts wander, and how many there are."""
     good, most = np.flatnonzero(~faulty), max(min(MOST_ROWS, MOST_VALUES // len(sample.features)), 200)
-    points, moving = sample.points(good[:: len(good) // most + 1]), []
-    for values, feature in zip(points, sample.mapping.features, strict=True):
-        monitor.check()
-        if not feature.categories:
-            moving.append(drift_range(values) is not None)
-    return sum(moving), len(moving)
+    points = sample.points(good[:: len(good) // most + 1])
+    monitor.check()
+    moving = wandering(points[[not feature.categories for feature in sample.mapping.features]])[0]
+    return int(moving.sum()), len(moving)

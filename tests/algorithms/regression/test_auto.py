@@ -7,7 +7,7 @@ from scipy import stats
 
 import algorithms
 from algorithms import InputError
-from algorithms.regression.drift import drift_range
+from algorithms.regression.drift import drift_range, wandering
 from algorithms.sampling.smoothers import held_out_residuals, nested_residuals
 
 
@@ -136,6 +136,14 @@ def test_only_errors_that_wander_are_called_a_drift():
     assert drift_range(noise) is None
     noise[9] = 500
     assert drift_range(noise + np.linspace(-1, 1, 1000)) == pytest.approx((-1, 1), abs=0.3)
+
+
+def test_each_of_many_series_is_judged_by_its_own_readings():
+    noise, ramp = np.random.default_rng(1).normal(size=400), np.linspace(-1, 1, 400)
+    gappy = np.where(np.arange(400) % 3, noise + ramp, np.nan)
+    drifts, means = wandering(np.array([noise, 1e9 + 1e-3 * gappy, np.ones(400), np.full(400, np.nan), ramp]))
+    assert drifts.tolist() == [False, True, False, False, True]
+    assert means[4, 1:-1] == pytest.approx(ramp.reshape(20, 20).mean(axis=1)[1:-1])
 
 
 @pytest.mark.parametrize(("name", "most"), [("airfoil", 1.3), ("concrete", 4.4)])

@@ -63,19 +63,23 @@ class ChangedOnDisk(InputError):
 
 class Writer:
     def __init__(self, file: Any, monitor: Monitor) -> None:
-        self._file, self.monitor = file, monitor
+        import h5py
+
+        self._file, self.monitor, self._links = file, monitor, h5py.h5p.create(h5py.h5p.LINK_CREATE)
+        self._links.set_create_intermediate_group(True)
 
     def array(self, path: str, values: NDArray[Any], dtype: str) -> Array:
-        stored, step = self._file.create_dataset(path, (len(values),), dtype), _BLOCK // values.itemsize
+        # h5py's high-level calls take longer than writing a short column, and a table may have thousands.
+        from h5py import h5d, h5s, h5t
+
+        room, step = h5s.create_simple((len(values),)), _BLOCK // values.itemsize
+        stored = h5d.create(self._file.id, path.encode(), h5t.py_create(np.dtype(dtype)), room, lcpl=self._links)
         for start in range(0, len(values), step):
             self.monitor.check()
-            # h5py's own selections take longer than writing a short column, and a table may have thousands.
             block = np.ascontiguousarray(values[start : start + step])
-            within, room = stored.id.get_space(), stored.id.get_space()
-            within.select_hyperslab((0,), block.shape)
             room.select_hyperslab((start,), block.shape)
-            stored.id.write(within, room, block)
-        return Array(path, stored.id.get_offset() if len(values) else 0, len(values))
+            stored.write(h5s.create_simple(block.shape), room, block)
+        return Array(path, stored.get_offset() if len(values) else 0, len(values))
 
     def content(self, path: str, content: bytes) -> Array:
         return self.array(path, np.frombuffer(content, BYTES), BYTES)
