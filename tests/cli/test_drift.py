@@ -15,7 +15,6 @@ from workbench.analysis.drift import has_baseline
 from workbench.analysis.streaming import chunks, sampling
 from workbench.state.project.files import read_project, write_project
 
-REPORTED = Path(__file__).parents[3] / "shared" / "faults" / "reported"
 VERSION_1 = Path(__file__).parents[1] / "fixtures" / "rules" / "parzen-fixed.json"
 
 
@@ -117,10 +116,10 @@ def test_the_summary_does_not_grow_with_the_rows(tmp_path):
     assert max(sizes) < 1200
 
 
-@pytest.mark.shared
-def test_the_reported_lots(quadric):
-    truth = json.loads((REPORTED / "truth.json").read_bytes())
-    quadric("fit", REPORTED / "drift_reference_lot.csv", "--method", "screen", "-o", "rule.json")
+def test_the_reported_lots(quadric, shared):
+    reported = shared / "faults" / "reported"
+    truth = json.loads((reported / "truth.json").read_bytes())
+    quadric("fit", reported / "drift_reference_lot.csv", "--method", "screen", "-o", "rule.json")
     for name in ("drift_same_process_lot.csv", "drift_one_test_shifted_lot.csv"):
-        found = quadric("drift", "rule.json", REPORTED / name, "--json", status=3 * bool(truth[name]["drifted"])).json
+        found = quadric("drift", "rule.json", reported / name, "--json", status=3 * bool(truth[name]["drifted"])).json
         assert [each["name"] for each in found["features"] if each["drifted"]] == truth[name]["drifted"]
