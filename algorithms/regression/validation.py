@@ -29,6 +29,7 @@ from algorithms.sampling.sample import Sample
 from algorithms.sampling.twins import first_rows
 
 PIVOTAL = 0.99  # a row with more leverage than this is refitted: the formula would divide by nearly nothing
+SLIGHTLY_BETTER = 0.9  # times the error of the mean
 
 
 @dataclass(frozen=True, eq=False)
@@ -243,6 +244,8 @@ def _accuracy(
         interval = (rmse * low, rmse * high)
     if rmse >= mean_rmse:
         notes.append("The rule predicts no better than the mean of the training rows does.")
+    elif SLIGHTLY_BETTER * mean_rmse < rmse and mean_rmse <= interval[1]:
+        notes.append("The rule may predict no better than the mean of the training rows does: these rows cannot tell.")
     return Accuracy(rows, measured, predicted, missed, rmse, interval, mean_rmse, bias, description, tuple(notes))
 
 

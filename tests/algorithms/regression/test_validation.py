@@ -136,3 +136,13 @@ def test_a_round_that_gives_no_rule_is_owned_up_to(scheme):
     accuracy = judge(X, y, scheme)
     assert any("gave no rule" in note for note in accuracy.notes)
     assert not any("gave no rule" in note for note in judge(*noisy_plane(20), scheme).notes)
+
+
+def test_a_rule_that_beats_the_mean_only_by_chance_says_so():
+    lucky = 0
+    for seed in range(20):
+        x, noise = np.random.default_rng(seed).normal(size=(2, 100))
+        on_noise, on_signal = judge(x[:, None], noise, "random"), judge(x[:, None], x + noise, "random")
+        lucky += on_noise.rmse < on_noise.mean_rmse
+        assert "no better than the mean" in on_noise.notes[0] and not on_signal.notes
+    assert lucky
