@@ -16,7 +16,8 @@ def sheet(shared):
 def learns(text):
     text = plain(text)
     sensors = re.search(r"CO\(GT\) from (.*?), by", text)[1]
-    assert "PT08.S1(CO)" in sensors and "(GT)" not in sensors and "gives the answer away: C6H6(GT)" in text
+    assert "PT08.S1(CO)" in sensors and "(GT)" not in sensors
+    assert "give the answer away: NMHC(GT), C6H6(GT), NOx(GT) and NO2(GT)" in text
     assert 0.35 < float(re.search(r"Off by ([\d.]+)", text)[1]) < 0.55
     assert 0.5 < float(re.search(r"95% interval: typically ±([\d.]+)", text)[1]) < 1.1
     assert 93 < float(re.search(r"intervals of the predictions held ([\d.]+)%", text)[1]) < 97
