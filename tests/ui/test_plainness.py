@@ -124,6 +124,8 @@ def test_classes_named_0_and_1_are_named_with_their_label(user, tmp_path):
 
 
 def test_the_chance_of_a_fault_is_whole_and_in_sight(user, tmp_path):
+    if not QFontDatabase.families():
+        pytest.skip("widths need fonts, and Qt's offscreen platform finds none on Windows")
     drop(user, parts(), tmp_path / "a.csv")
     rows = user.panel("Rows")
     place = [field.heading for field in rows.model.table.fields].index("Chance of FAIL")
