@@ -150,6 +150,18 @@ def test_regressors_are_compared_with_the_users_own_options_among_them(panel):
     assert next(iter(rows(view))) == "rls, forgetting 0.95"
 
 
+@pytest.mark.parametrize("kind", VIEWS)
+def test_a_view_of_classes_gives_way_to_a_target_that_was_opened_while_it_was_hidden(panel, kind):
+    show(panel, kind, "correlated", 60)
+    panel.hide()
+    panel.session.put("Open", generated("plant", 60, settings=Settings(method="least-squares")))
+    settle(panel.hub)
+    panel.show()
+    settle(panel.hub)
+    assert isinstance(panel.view, MethodsView)
+    assert [name for name, row in rows(panel.view).items() if row.present] == ["Least squares"]
+
+
 @pytest.mark.parametrize("kind", [RocView, CostView])
 def test_the_keys_move_the_operating_point(panel, qtbot, kind):
     view = show(panel, kind, "two-roots")

@@ -41,6 +41,10 @@ class CompareView(PlotPanel):
         self.body = column(self.plot, spacing=2)
         self.setLayout(self.body)
 
+    @classmethod
+    def suits(cls, snapshot: Snapshot) -> bool:
+        return cls.for_targets or not (snapshot.problem and snapshot.problem.target)
+
     def subject(self, snapshot: Snapshot) -> Problem | None:
         return snapshot.problem
 
