@@ -68,6 +68,7 @@ class CloudPanel(PlotPanel):
         self.plot.view.boxed.connect(self._select_box)
         self.plot.view.clicked.connect(self._select_at)
         self.plot.viewport().installEventFilter(self)
+        hub.changed.connect(self._let_go)
         hub.changed.connect(self._show_selection)
 
     @property
@@ -109,6 +110,7 @@ class CloudPanel(PlotPanel):
         self._selection = NO_ROWS
         self._show_selection()
         self._rebin()
+        self.hub.soon(self._let_go)  # not at once: the caller is still drawing
 
     def _mark_beyond(self, cloud: Cloud, problem: Problem) -> None:
         """A row over or under range stands at the edge, in an arrowhead that points beyond it."""
@@ -182,10 +184,13 @@ class CloudPanel(PlotPanel):
             inside = self.cloud.within(Box(area.x(), area.y(), area.width(), area.height()))
             self.session.select(self.cloud.rows[inside])
 
-    def _show_selection(self) -> None:
+    def _let_go(self) -> None:
+        """A hidden panel must not keep a closed data set alive."""
         if self.cloud and not self._is_current() and not (self.isVisible() and self.suits(self.snapshot)):
-            self.say("")  # a hidden panel must not keep a closed data set alive
-        elif self.snapshot.selection is not self._selection:
+            self.say("")
+
+    def _show_selection(self) -> None:
+        if self.snapshot.selection is not self._selection:
             self._selection = self.snapshot.selection
             self.ring("selection", self._selection, QColor(theme.current().text), "s", 1.6)
 
