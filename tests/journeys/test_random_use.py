@@ -108,6 +108,8 @@ class Monkey:
             dialog.reject()
 
     def open(self, case=None):
+        if case:
+            self.user.rest()  # of two files that are opening, the one that ends last becomes active
         if len(self.user.snapshot.document.entries) > 3:
             self.window.hub.actions["remove"].trigger()
         if case or self.rng.random() < 0.3:
@@ -163,7 +165,8 @@ class Monkey:
 
     def select(self):
         rows = self.user.snapshot.entry.raw.rows
-        self.user.session.select(np.array(sorted(self.rng.sample(range(rows), self.rng.choice([1, rows // 2, rows])))))
+        chosen = self.rng.sample(range(rows), self.rng.choice([1, rows // 2, rows]))
+        self.user.session.select(np.array(sorted(chosen), int))
         if self.rng.random() < 0.4:
             self.user.session.exclude(self.user.snapshot.selection, self.rng.random() < 0.6)
 
