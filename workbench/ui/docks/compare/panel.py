@@ -44,9 +44,9 @@ class ComparePanel(Panel):
         return (snapshot.problem,)
 
     def present(self, snapshot: Snapshot) -> None:
-        numeric = bool(snapshot.problem.target) if snapshot.problem else self.views.count() == 1
-        self.views.offer([(kind, kind.title) for kind in VIEWS if kind.for_targets or not numeric])
-        view = self.view
+        if snapshot.problem or not self.views.count():
+            self.views.offer([(kind, kind.title) for kind in VIEWS if kind.suits(snapshot)])
+        view, numeric = self.view, self.views.count() < len(VIEWS)
         explained(self.views, f"What to compare.\n{view.title}: {view.help}")
         enable(self.views, "The other views need classes, and these rows have a numeric target." * numeric)
         for each in self._made.values():
