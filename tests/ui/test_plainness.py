@@ -11,14 +11,16 @@ from PySide6.QtGui import QFontDatabase, QKeyEvent, QTextCursor
 from PySide6.QtWidgets import QApplication
 
 from algorithms.base.monitor import Monitor
-from tests.driving import generated
+from tests.driving import entry_of, generated, settle
 from tests.user import User
 from workbench.analysis.glossary import TERMS
+from workbench.analysis.origin import Origin
 from workbench.analysis.settings import Settings
 from workbench.data.edits import ColumnLimits
 from workbench.state.report import report_of
 from workbench.state.views.measurements import failure_counts
 from workbench.ui.docks.data.columns import GAP_MARK
+from workbench.ui.docks.result import ResultPanel
 from workbench.ui.plain_text import unbroken
 
 pytestmark = pytest.mark.usefixtures("no_search")
@@ -286,3 +288,23 @@ def test_threshold_opens_on_a_test_whose_readings_fail(user, tmp_path):
 
 def test_a_line_never_ends_inside_a_factor():
     assert unbroken("(S1(CO) − 1000) · (Air heat + 2.5)").count(" ") == 2
+
+
+def test_a_wider_result_spells_out_the_classes_of_its_matrix(hub, qtbot):
+    rows = [f"{i % 7 + i / 100},Surface_fault_{'ABCDEFG'[i % 7]}" for i in range(70)]
+    qtbot.addWidget(panel := ResultPanel(hub))
+    panel.resize(300, 600)
+    panel.show()
+    hub.session.put("Open", entry_of(Origin(pasted="\n".join(["x,Class", *rows])), settings=Settings(method="lda")))
+    settle(hub)
+    assert "4 Surface_fault_D" not in " ".join(panel.text.toPlainText().split())
+    panel.resize(600, 600)
+    settle(hub)
+    assert "4 Surface_fault_D" in " ".join(panel.text.toPlainText().split())
+
+
+def test_the_axes_of_a_projection_have_a_unit(user):
+    user.session.put("Open", generated("stand", 600, settings=Settings(method="lda")))
+    user.rest()
+    cloud = user.panel("Projection").cloud
+    assert (cloud.x.feature.unit, cloud.y.feature.unit) == ("σ", "σ")

@@ -72,7 +72,7 @@ def on_mixed_axes(given: Problem, chosen: tuple[int, ...], mixing: Mixing, monit
         names[1] = "Difference in spread"
     if len(columns) > MOST_MIXED:
         names[0] += f", from {len(varying)} of {len(columns):,} features"
-    cloud = problem_cloud(problem, Feature(names[0]), values[0], Feature(names[1]), values[1])
+    cloud = problem_cloud(problem, Feature(names[0], "σ"), values[0], Feature(names[1], "σ"), values[1])
     moves = axes.weights[:2] * np.sqrt(sample.diagonal_moments.total())
     lengths = np.hypot(moves[0] / cloud.x.span, moves[1] / cloud.y.span)
     strongest = [j for j in np.argsort(-lengths)[:MOST_LOADINGS] if lengths[j] > lengths.max() / 4]

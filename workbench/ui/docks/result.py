@@ -7,7 +7,7 @@ from functools import partial
 
 import msgspec
 from PySide6.QtCore import QPoint
-from PySide6.QtGui import QCursor
+from PySide6.QtGui import QCursor, QResizeEvent
 
 from algorithms.base.notes import Topic, as_note
 from algorithms.base.phrases import counted, listed
@@ -35,6 +35,7 @@ from workbench.ui.widgets import add_action, column, popup_menu
 
 LONGEST_WORDS = 200  # letters; a longer rule stands below its figures
 WIDEST_HEADING = 26  # letters, over all the columns of a confusion matrix
+USUAL_WIDTH = 330  # pixels, for which that holds
 USE_LIMITS = ("spec", "Use the spec limits", "to pass the rows that are within them all.")
 USE_SCREEN = ("screen", "Make a screen", "to stop the parts that are unlike these, if these are good.")
 USE_PAT = ("pat", "Use part average testing", "to stop the parts that lie far from the others of their lot.")
@@ -52,6 +53,7 @@ class ResultPanel(Panel):
         super().__init__(hub)
         self.text = RichText("The rule and its figures")
         self._extras: tuple[object, tuple[str, ...]] | None = None
+        self._spare_letters = 0
         self.text.followed.connect(self._take_link)
         self.setLayout(column(self.text))
 
@@ -70,6 +72,12 @@ class ResultPanel(Panel):
 
             self.session.jobs.start(self, lambda _: extra_lines(outcome, truth), add, queue=True)
         self._write(snapshot)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        spare = max(self.width() - USUAL_WIDTH, 0) // max(self.fontMetrics().averageCharWidth(), 1)
+        if spare != self._spare_letters:
+            self._spare_letters = spare
+            self.hub.soon(self.present_again)
 
     def _write(self, snapshot: Snapshot) -> None:
         pieces, step = [], next_step(snapshot, self.hub.offers.earlier(self.session))
@@ -100,7 +108,7 @@ class ResultPanel(Panel):
             pieces += [paragraph(figures.headline, "headline"), paragraph(brief(figures.basis), "muted")]
         elif snapshot.phase == Phase.VALIDATING:
             pieces.append(paragraph("Judging it on held-out rows…", "muted"))
-        mistakes, findings = _mistakes(outcome), _findings(outcome)
+        mistakes, findings = _mistakes(outcome, self._spare_letters), _findings(outcome)
         if outcome.notes and (mistakes or findings):
             pieces.append(paragraph("", "warning", ("#notes", f"{counted(len(outcome.notes), 'note')} below ↓")))
         if step:
@@ -200,13 +208,14 @@ def _findings(outcome: Outcome) -> list[str]:
     return pieces
 
 
-def _mistakes(outcome: Outcome) -> list[str]:
+def _mistakes(outcome: Outcome, spare_letters: int) -> list[str]:
     if not outcome.assessment:
         return []
     rows, is_matrix = confusion_rows(outcome.problem.classes, outcome.assessment.confusion)
     can_show = outcome.fitted.held_out_rows is not None and outcome.assessment.errors
     links = [("show-errors", "Show the misjudged rows")] * bool(can_show)
-    return [table(_narrow(rows), diagonal=True) if is_matrix else table(rows, (0, 1)), paragraph("", "", *links)]
+    counts = table(_narrow(rows, spare_letters), diagonal=True) if is_matrix else table(rows, (0, 1))
+    return [counts, paragraph("", "", *links)]
 
 
 def _beside_limits(outcome: Outcome) -> list[str]:
@@ -222,13 +231,13 @@ def _beside_limits(outcome: Outcome) -> list[str]:
     return pieces
 
 
-def _narrow(matrix: list[list[str]]) -> list[list[str]]:
+def _narrow(matrix: list[list[str]], spare_letters: int) -> list[list[str]]:
     """The confusion matrix with numbers for headings, where the names of the classes would not fit side by side."""
     (corner, *names), *body = matrix
     if sum(map(len, names)) <= WIDEST_HEADING:
         return matrix
     numbers = [str(number) for number in range(1, len(body) + 1)]
-    letters = max(WIDEST_HEADING - 2 * len(names), 9)
+    letters = max(WIDEST_HEADING - 2 * len(names), 9) + spare_letters
     rows = [
         [f"{number} {one_line(name, letters)}", *counts] for number, (name, *counts) in zip(numbers, body, strict=True)
     ]
